@@ -1,0 +1,77 @@
+// Package dataset holds an experiment's rows in memory: views, labels and ids, by split.
+package dataset
+
+import "github.com/harmonium/harmonium/internal/dense"
+
+// Set is all the data of one run. Every split has the views of Names, in that order.
+type Set struct {
+	Names   []string // of the views
+	Classes []string // label i is Classes[i]; nil without labels
+
+	Train      *Split
+	Validation *Split // nil unless asked for
+	Test       *Split // nil unless given or split off
+	Unlabeled  *Split // nil unless given
+
+	Truth  *Truth            // what a generator planted; otherwise nil
+	Hashes map[string]string // the SHA-256 of each input, by its path as the config wrote it
+}
+
+// Learning returns the rows that preprocessing and the model are fitted on.
+func (s *Set) Learning() *Split {
+	if s.Unlabeled != nil {
+		return s.Unlabeled
+	}
+	return s.Train
+}
+
+// Split is some rows of every view, in the input's order.
+type Split struct {
+	Views   []Block
+	Labels  []int         // indices into Set.Classes; nil without labels
+	IDs     []string      // nil unless the rows were joined by id
+	Latents *dense.Matrix // a generator's true factors for these rows; otherwise nil
+}
+
+// Len returns the number of rows.
+func (s *Split) Len() int { return s.Views[0].Len() }
+
+// Block is one view's rows: either a matrix, or images that do not share a size.
+type Block struct {
+	Matrix  *dense.Matrix // NaN marks a missing cell, and a row of NaN a missing view
+	Shape   []int         // if each row is an image: height, width and, for colour, channels (last in memory)
+	Columns []string      // the columns' names, if the file had any
+	Images  []Image       // in place of Matrix, until preprocessing gives them one size
+}
+
+// Len returns the number of rows.
+func (b Block) Len() int {
+	if b.Matrix == nil {
+		return len(b.Images)
+	}
+	return b.Matrix.Rows
+}
+
+// Image returns row i of a block that has a Shape or Images. The caller must not change its pixels.
+func (b Block) Image(i int) Image {
+	if b.Matrix == nil {
+		return b.Images[i]
+	}
+	im := Image{Height: b.Shape[0], Width: b.Shape[1], Channels: 1, Pixels: dense.Values[float32](b.Matrix.Slice(i, i+1))}
+	if len(b.Shape) > 2 {
+		im.Channels = b.Shape[2]
+	}
+	return im
+}
+
+// Image is a grey or RGB picture, row by row with its channels last. Picture files are read as 0 to 1.
+type Image struct {
+	Height, Width, Channels int
+	Pixels                  []float32
+}
+
+// Truth describes the factors behind generated data.
+type Truth struct {
+	Factors []string // the name of each column of Split.Latents
+	Edges   [][]bool // Edges[factor][view]: whether that factor enters that view
+}

@@ -1,0 +1,228 @@
+// Package dense holds the row-major matrix that carries data between packages, in either precision.
+package dense
+
+import (
+	"fmt"
+
+	"gorgonia.org/tensor"
+)
+
+// Precision names an element type.
+type Precision int
+
+// The precisions that a Matrix can have.
+const (
+	Float32 Precision = iota
+	Float64
+)
+
+// Size returns the bytes in one element.
+func (p Precision) Size() int { return 4 << p }
+
+// Dtype returns Gorgonia's name for p.
+func (p Precision) Dtype() tensor.Dtype {
+	if p == Float32 {
+		return tensor.Float32
+	}
+	return tensor.Float64
+}
+
+// Float is an element of a Matrix.
+type Float interface{ float32 | float64 }
+
+// Matrix is a contiguous row-major matrix. Exactly one of F32 and F64 is non-nil.
+type Matrix struct {
+	Rows, Cols int
+	F32        []float32
+	F64        []float64
+}
+
+// New returns a matrix of zeros.
+func New(p Precision, rows, cols int) *Matrix {
+	if p == Float32 {
+		return Of(rows, cols, make([]float32, rows*cols))
+	}
+	return Of(rows, cols, make([]float64, rows*cols))
+}
+
+// Of wraps values, which must number rows × cols, without copying them.
+func Of[T Float](rows, cols int, values []T) *Matrix {
+	if len(values) != rows*cols {
+		panic(fmt.Sprintf("dense: %d values for a %d×%d matrix", len(values), rows, cols))
+	}
+	if values == nil {
+		values = []T{}
+	}
+	m := &Matrix{Rows: rows, Cols: cols}
+	switch v := any(values).(type) {
+	case []float32:
+		m.F32 = v
+	case []float64:
+		m.F64 = v
+	}
+	return m
+}
+
+// FromTensor shares the memory of a contiguous float matrix.
+func FromTensor(t *tensor.Dense) *Matrix {
+	rows, cols := t.Shape()[0], t.Shape()[1]
+	if t.Dtype() == tensor.Float32 {
+		return Of(rows, cols, t.Float32s())
+	}
+	return Of(rows, cols, t.Float64s())
+}
+
+// Values returns m's elements as T: m's own memory if the precision matches, and otherwise a copy.
+func Values[T Float](m *Matrix) []T {
+	if v, ok := any(m.F32).([]T); ok && v != nil {
+		return v
+	}
+	if v, ok := any(m.F64).([]T); ok && v != nil {
+		return v
+	}
+	out := make([]T, m.Rows*m.Cols)
+	Of(m.Rows, m.Cols, out).CopyFrom(m)
+	return out
+}
+
+// Precision returns the type of m's elements.
+func (m *Matrix) Precision() Precision {
+	if m.F32 != nil {
+		return Float32
+	}
+	return Float64
+}
+
+// Tensor returns a Gorgonia value that shares m's memory. m must not be empty.
+func (m *Matrix) Tensor() *tensor.Dense {
+	if m.F32 != nil {
+		return tensor.New(tensor.WithShape(m.Rows, m.Cols), tensor.WithBacking(m.F32))
+	}
+	return tensor.New(tensor.WithShape(m.Rows, m.Cols), tensor.WithBacking(m.F64))
+}
+
+// At returns the element in row i and column j.
+func (m *Matrix) At(i, j int) float64 {
+	if m.F32 != nil {
+		return float64(m.F32[i*m.Cols+j])
+	}
+	return m.F64[i*m.Cols+j]
+}
+
+// Set stores x in row i and column j.
+func (m *Matrix) Set(i, j int, x float64) {
+	if m.F32 != nil {
+		m.F32[i*m.Cols+j] = float32(x)
+		return
+	}
+	m.F64[i*m.Cols+j] = x
+}
+
+// ReadRow copies row i into dst[:m.Cols] and returns that slice.
+func (m *Matrix) ReadRow(dst []float64, i int) []float64 {
+	dst = dst[:m.Cols]
+	if m.F32 != nil {
+		convert(dst, m.F32[i*m.Cols:(i+1)*m.Cols])
+	} else {
+		copy(dst, m.F64[i*m.Cols:])
+	}
+	return dst
+}
+
+// SetRow overwrites row i with src[:m.Cols].
+func (m *Matrix) SetRow(i int, src []float64) {
+	if m.F32 != nil {
+		convert(m.F32[i*m.Cols:], src[:m.Cols])
+		return
+	}
+	copy(m.F64[i*m.Cols:], src[:m.Cols])
+}
+
+// Slice returns rows from up to to, sharing m's memory.
+func (m *Matrix) Slice(from, to int) *Matrix {
+	if m.F32 != nil {
+		return Of(to-from, m.Cols, m.F32[from*m.Cols:to*m.Cols])
+	}
+	return Of(to-from, m.Cols, m.F64[from*m.Cols:to*m.Cols])
+}
+
+// CopyFrom overwrites m's first elements with all of src's, converting their precision.
+func (m *Matrix) CopyFrom(src *Matrix) {
+	switch {
+	case m.F32 != nil && src.F32 != nil:
+		copy(m.F32, src.F32)
+	case m.F32 != nil:
+		convert(m.F32, src.F64)
+	case src.F32 != nil:
+		convert(m.F64, src.F32)
+	default:
+		copy(m.F64, src.F64)
+	}
+}
+
+// Clone returns a copy of m.
+func (m *Matrix) Clone() *Matrix {
+	out := New(m.Precision(), m.Rows, m.Cols)
+	out.CopyFrom(m)
+	return out
+}
+
+// As returns m itself if it has precision p, and otherwise a converted copy.
+func (m *Matrix) As(p Precision) *Matrix {
+	if m.Precision() == p {
+		return m
+	}
+	out := New(p, m.Rows, m.Cols)
+	out.CopyFrom(m)
+	return out
+}
+
+// Gather overwrites m's first rows with the listed rows of src, which has the same precision.
+func (m *Matrix) Gather(src *Matrix, rows []int) {
+	if m.F32 != nil {
+		gather(m.F32, src.F32, m.Cols, rows)
+		return
+	}
+	gather(m.F64, src.F64, m.Cols, rows)
+}
+
+// Take returns a copy of the listed rows.
+func (m *Matrix) Take(rows []int) *Matrix {
+	out := New(m.Precision(), len(rows), m.Cols)
+	out.Gather(m, rows)
+	return out
+}
+
+// Join sets matrices of equal height side by side, in the first one's precision. A single matrix is returned itself.
+func Join(parts ...*Matrix) *Matrix {
+	if len(parts) == 1 {
+		return parts[0]
+	}
+	cols := 0
+	for _, part := range parts {
+		cols += part.Cols
+	}
+	out := New(parts[0].Precision(), parts[0].Rows, cols)
+	row := make([]float64, cols)
+	for i := range out.Rows {
+		at := 0
+		for _, part := range parts {
+			at += len(part.ReadRow(row[at:], i))
+		}
+		out.SetRow(i, row)
+	}
+	return out
+}
+
+func gather[T Float](dst, src []T, cols int, rows []int) {
+	for i, row := range rows {
+		copy(dst[i*cols:(i+1)*cols], src[row*cols:])
+	}
+}
+
+func convert[To, From Float](dst []To, src []From) {
+	dst = dst[:len(src)]
+	for i, x := range src {
+		dst[i] = To(x)
+	}
+}

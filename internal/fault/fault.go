@@ -1,0 +1,67 @@
+// Package fault marks the errors that a user can mend by changing a config or an input file.
+// The command exits with status 2 on those, and with 1 on any other.
+package fault
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/agnivade/levenshtein"
+)
+
+type inputError struct {
+	key string
+	err error
+}
+
+func (e *inputError) Error() string { return e.err.Error() }
+func (e *inputError) Unwrap() error { return e.err }
+
+// Inputf is fmt.Errorf for bad input. The message names the file, the place and the remedy.
+func Inputf(format string, args ...any) error {
+	return &inputError{err: fmt.Errorf(format, args...)}
+}
+
+// At blames err on a config key such as "model.penalties.0.formula", so that the message gains that
+// key's file and line on its way out. If err is already blamed on a key, that key is taken to lie under
+// this one. At returns nil if err is nil.
+func At(key string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if inner := Key(err); inner != "" {
+		key += "." + inner
+	}
+	return &inputError{key: key, err: err}
+}
+
+// Atf is At with a new message.
+func Atf(key, format string, args ...any) error {
+	return At(key, fmt.Errorf(format, args...))
+}
+
+// IsInput reports whether err comes from Inputf or At.
+func IsInput(err error) bool {
+	var e *inputError
+	return errors.As(err, &e)
+}
+
+// Key returns the config key that err is blamed on, or "".
+func Key(err error) string {
+	var e *inputError
+	if errors.As(err, &e) {
+		return e.key
+	}
+	return ""
+}
+
+// Nearest returns the known name that word is most likely a slip for, or "" if none is close.
+func Nearest(word string, known []string) string {
+	best, least := "", max(2, len(word)/3)+1
+	for _, name := range known {
+		if d := levenshtein.ComputeDistance(word, name); d < least && d < max(len(word), len(name)) {
+			best, least = name, d
+		}
+	}
+	return best
+}

@@ -1,0 +1,55 @@
+// Package testenv finds what tests need from outside the module. A test that lacks it is skipped,
+// except in CI, where it fails.
+package testenv
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+)
+
+// Root returns the folder that holds go.mod.
+func Root(t testing.TB) string {
+	t.Helper()
+	for dir := startDir; ; dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			return dir
+		}
+		if dir == filepath.Dir(dir) {
+			t.Fatalf("no go.mod above %s", startDir)
+		}
+	}
+}
+
+// startDir is read before any test changes folder.
+var startDir, _ = os.Getwd()
+
+// Shared returns a path under ../shared, the folder of public data beside the module.
+func Shared(t testing.TB, elems ...string) string {
+	t.Helper()
+	path := filepath.Join(append([]string{Root(t), "..", "shared"}, elems...)...)
+	if _, err := os.Stat(path); err != nil {
+		Lacks(t, path)
+	}
+	return path
+}
+
+// Program returns the path of an outside program.
+func Program(t testing.TB, name string) string {
+	t.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil {
+		Lacks(t, "the program "+name)
+	}
+	return path
+}
+
+// Lacks ends a test that cannot run without what.
+func Lacks(t testing.TB, what string) {
+	t.Helper()
+	if os.Getenv("HARMONIUM_NO_SKIP") != "" {
+		t.Fatalf("this test needs %s, and may not be skipped in CI", what)
+	}
+	t.Skipf("skipped: this test needs %s", what)
+}
