@@ -1,0 +1,66 @@
+package data
+
+import (
+	"github.com/harmonium/harmonium/internal/fault"
+)
+
+// Source names the files behind a view or the labels, and says how to read them.
+type Source struct {
+	Path    []string `option:"path,shorthand,required" help:"a file, a folder of pictures, a pattern such as batch_*.bin, or a list of these; their rows are stacked"`
+	Format  string   `option:"format" help:"the kind of file; by default, told from its contents" choices:",table,npy,npz,mat,svmlight,matrix-market,idx,cifar,pictures"`
+	Columns []string `option:"columns" help:"the columns to keep: Python indices and slices such as 0:-1, or names; all by default"`
+	ID      string   `option:"id" help:"the column (in .npz and .mat, the array) that rows are joined by"`
+	Key     string   `option:"key" help:"the array in an .npz or .mat file, such as X, X{2} or data.train"`
+
+	Transpose bool `option:"transpose" help:"the file has a column for each sample"`
+
+	Header    *bool    `option:"header" help:"whether a table's first row names its columns; by default, told from the row"`
+	Skip      *int     `option:"skip" help:"lines above a table to pass over; by default, titles and comments" min:"0"`
+	Separator string   `option:"separator" help:"what stands between a table's cells: one character, tab or space; by default, told from the text"`
+	Decimal   string   `option:"decimal" help:"a table's decimal mark, point or comma; the other one then groups thousands" choices:",point,comma"`
+	Encoding  string   `option:"encoding" help:"a table's encoding, such as shift_jis; by default UTF-8, UTF-16 or Windows-1252"`
+	Missing   []string `option:"missing" help:"what marks a missing cell, beside NA, NaN and nothing"`
+
+	Width      int  `option:"width" help:"the number of columns of an SVMlight file; by default, up to its largest index" min:"0"`
+	FirstIndex *int `option:"first_index" help:"an SVMlight file's first index; by default 1, or 0 if that occurs" min:"0" max:"1"`
+
+	Classes  []string `option:"classes" help:"keep only the rows of these classes, in every view"`
+	PerClass int      `option:"per_class" help:"keep only the first so many rows of each class, in every view" min:"0"`
+	Limit    int      `option:"limit" help:"keep only the first so many rows, in every view" min:"0"`
+}
+
+// File returns the Source that reads path with no options.
+func File(path string) *Source { return &Source{Path: []string{path}} }
+
+// Labels names the sources of the rows' classes.
+type Labels struct {
+	Train *Source `option:"train" help:"the class of each training row"`
+	Test  *Source `option:"test" help:"the class of each test row"`
+}
+
+// Bundle names a MATLAB file that holds a cell array of views and their labels.
+type Bundle struct {
+	Path      string `option:"path,shorthand,required" help:"a .mat file with a cell array of views"`
+	Key       string `option:"key" help:"the cell array of views; by default, the only one"`
+	Labels    string `option:"labels" help:"the variable that holds the labels, or none; by default, the one vector with a value for each row"`
+	Transpose *bool  `option:"transpose" help:"whether the views have a column for each sample; by default, told from their sizes"`
+}
+
+// SplitOptions says how many rows to set apart. Every class gives its share.
+type SplitOptions struct {
+	Test       float64 `option:"test" help:"the share of the rows to test on" min:"0" below:"1"`
+	Validation float64 `option:"validation" help:"the share of the remaining rows to validate on" min:"0" below:"1"`
+}
+
+// Validate checks what the option tags cannot.
+func (s *Source) Validate() error {
+	for _, path := range s.Path {
+		if path == "" {
+			return fault.Atf("path", "the path is empty; name a file")
+		}
+	}
+	if len(s.Path) == 0 {
+		return fault.Atf("path", "the list of paths is empty; name a file")
+	}
+	return nil
+}
