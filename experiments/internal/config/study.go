@@ -1,0 +1,4 @@
+package config
+
+// Study holds the keys that make a config a study.
+type Study struct{}

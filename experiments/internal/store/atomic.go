@@ -1,0 +1,70 @@
+package store
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+// partial ends the name of a file that is still being written.
+const partial = ".partial"
+
+// WriteFile replaces path with what write produces, all at once: after a crash or an error, path holds what it held before.
+func WriteFile(path string, write func(io.Writer) error) error {
+	temporary := fmt.Sprintf("%s.%08x%s", path, rand.Uint32(), partial)
+	err := fill(temporary, write)
+	if err == nil {
+		err = os.Rename(temporary, path)
+	}
+	if err == nil {
+		return nil
+	}
+	_ = os.Remove(temporary) // It may never have been made.
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		return fmt.Errorf("cannot write %s: the disk is full; what was saved before is intact, so free some space and go on: %w", path, bare(err))
+	}
+	return fmt.Errorf("cannot write %s: %w", path, bare(err))
+}
+
+// WriteBytes is WriteFile for contents that are at hand.
+func WriteBytes(path string, contents []byte) error {
+	return WriteFile(path, func(w io.Writer) error {
+		_, err := w.Write(contents)
+		return err
+	})
+}
+
+// IsPartial reports whether a file is one that WriteFile had not finished when its process was killed.
+func IsPartial(name string) bool { return filepath.Ext(name) == partial }
+
+func fill(path string, write func(io.Writer) error) error {
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	buffer := bufio.NewWriterSize(f, 1<<16)
+	if err = write(buffer); err == nil {
+		err = buffer.Flush()
+	}
+	if err == nil {
+		err = f.Sync()
+	}
+	if closed := f.Close(); err == nil {
+		err = closed
+	}
+	return err
+}
+
+// bare drops the temporary file's name, which means nothing to a user.
+func bare(err error) error {
+	var p *os.PathError
+	if errors.As(err, &p) && IsPartial(p.Path) {
+		return p.Err
+	}
+	return err
+}
