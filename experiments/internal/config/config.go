@@ -83,3 +83,5 @@ func (c *Config) Elements() dense.Precision {
 	}
 	return dense.Float32
 }
+
+func (c *Config) validate() error { return nil }
