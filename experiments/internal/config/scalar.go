@@ -90,13 +90,15 @@ func setString(v reflect.Value, text string, tag reflect.StructTag) error {
 	if text == "" {
 		return errors.New("the text is empty; give a value, or remove the key")
 	}
-	if list := tag.Get("choices"); list != "" {
-		if choices := strings.Split(list, ","); !slices.Contains(choices, text) {
-			return fmt.Errorf("%q is not allowed; %s", text, suggest(text, choices, "choose one of"))
-		}
+	if choices := choicesOf(tag); len(choices) > 0 && !slices.Contains(choices, text) {
+		return fmt.Errorf("%q is not allowed; %s", text, suggest(text, choices, "choose one of"))
 	}
 	v.SetString(text)
 	return nil
+}
+
+func choicesOf(tag reflect.StructTag) []string {
+	return strings.FieldsFunc(tag.Get("choices"), func(r rune) bool { return r == ',' })
 }
 
 func setBool(v reflect.Value, text string) error {

@@ -7,7 +7,6 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/dataset"
 	"github.com/harmonium/harmonium/experiments/internal/store"
 	"github.com/harmonium/harmonium/internal/dense"
-	"github.com/harmonium/harmonium/random"
 )
 
 // Fitted is a trained model. Further abilities are found by type assertion.
@@ -32,5 +31,5 @@ type Predictor interface {
 // Sampler is a model that can be drawn from.
 type Sampler interface {
 	// Sample returns rows draws of each view, each from its own chain after the given number of steps.
-	Sample(ctx context.Context, rows, steps int, stream *random.Stream) ([]*dense.Matrix, error)
+	Sample(ctx context.Context, rows, steps int, seed uint64) ([]*dense.Matrix, error)
 }
