@@ -1,0 +1,42 @@
+package kernel
+
+// stripRows is the height of the tile of C that stays in registers. Six rows of A, read in place,
+// fit in an eight-way cache even when their stride maps them all to one set.
+const stripRows = 6
+
+// blocking holds the sizes that fit a product to one path's caches. The depths decide the order of
+// summation, and so the last bits of a result; the other sizes do not.
+type blocking struct {
+	depth      int // of a packed block of B
+	blockBytes int // of that block, which stays in L2 while the rows of A pass by
+
+	sparseDepth   int     // of a panel of B that stays in L1, in a product that skips zeros
+	sparseDensity float64 // the share of non-zeros in A up to which skipping the zeros pays
+}
+
+var portableBlocking = blocking{depth: 256, blockBytes: 128 << 10, sparseDepth: 64, sparseDensity: 0.3}
+
+const (
+	// taskWork is the fewest multiply-adds that are worth handing to another thread.
+	taskWork = 1 << 18
+	// splitRows is the fewest rows of a task. Each task packs B for itself, which costs about as
+	// much as multiplying by ten rows.
+	splitRows = 48
+	// chunkRows is how many rows of A are transposed, or scanned for zeros, at a time.
+	chunkRows = 22 * stripRows
+	// scratchRows is the most rows of a task whose sums are kept in a worker's own memory.
+	scratchRows = 4 * chunkRows
+	// inPlaceRows is the most rows of A for which B is read in place rather than packed.
+	inPlaceRows = 2 * stripRows
+	// densitySamples is how many rows of A are read to estimate its density.
+	densitySamples = 8
+	// cacheLine is the alignment of packed data, in bytes.
+	cacheLine = 64
+)
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }
+
+func roundUp(a, b int) int { return ceilDiv(a, b) * b }
+
+// evenPart returns the size of the parts when n is cut evenly into the fewest of at most limit.
+func evenPart(n, limit int) int { return ceilDiv(n, max(1, ceilDiv(n, limit))) }

@@ -1,0 +1,42 @@
+package kernel
+
+// Operand is a matrix in a product.
+type Operand[T Float] struct {
+	Data   []T
+	Stride int  // between the rows as they are stored
+	Trans  bool // Data holds the operand's transpose
+}
+
+// from returns the memory that starts at row i and column j of the operand.
+func (o Operand[T]) from(i, j int) []T {
+	if o.Trans {
+		i, j = j, i
+	}
+	return o.Data[i*o.Stride+j:]
+}
+
+// mustHold panics unless the operand has room for rows×cols elements.
+func (o Operand[T]) mustHold(rows, cols int) {
+	if o.Trans {
+		rows, cols = cols, rows
+	}
+	if rows < 0 || cols < 0 {
+		panic("kernel: negative size")
+	}
+	if rows > 0 && cols > 0 && (o.Stride < cols && rows > 1 || len(o.Data) < (rows-1)*o.Stride+cols) {
+		panic("kernel: matrix is smaller than its shape")
+	}
+}
+
+// Transpose sets the cols×rows matrix dst to the transpose of the rows×cols matrix src, which it
+// must not overlap. Their rows lie ldd and lds apart.
+func Transpose[T Float](dst []T, ldd int, src []T, lds, rows, cols int) {
+	Operand[T]{Data: src, Stride: lds}.mustHold(rows, cols)
+	Operand[T]{Data: dst, Stride: ldd}.mustHold(cols, rows)
+	const side = 64 // of a block whose source and destination fit in L1 together
+	for i := 0; i < rows; i += side {
+		for j := 0; j < cols; j += side {
+			current[T]().transpose(dst[j*ldd+i:], src[i*lds+j:], ldd, lds, min(side, rows-i), min(side, cols-j))
+		}
+	}
+}

@@ -1,0 +1,125 @@
+package kernel
+
+import (
+	"os"
+	"strings"
+	"unsafe"
+
+	"github.com/harmonium/harmonium/internal/fault"
+)
+
+// pathVariable is the environment variable that forces a path.
+const pathVariable = "HARMONIUM_KERNEL"
+
+// routines holds one path's inner loops for one element type. They trust their arguments: the
+// exported functions check the lengths.
+type routines[T Float] struct {
+	blocking
+	lanes         int // elements in a vector
+	panelWidth    int // columns of a packed panel of B
+	sparseColumns int // the same in a product that skips zeros
+
+	unary     [unaryCount]func(dst, x []T)
+	zip       [binaryCount]func(dst, a, b []T)
+	zipRight  [binaryCount]func(dst, a []T, s T)
+	zipLeft   [binaryCount]func(dst, b []T, s T)
+	mulAdd    func(dst, a, b, c []T)
+	addScaled func(dst, a, b []T, s T)
+	affine    func(dst, x []T, s, t T)
+	axpby     func(dst, x, y []T, s, t T)
+	fill      func(dst []T, s T)
+	momentum  func(w, velocity, g []T, momentum, rate T)
+	adam      func(w, mean, square, g []T, beta1, rest1, beta2, rest2, rate, epsilon T)
+
+	dot      func(x, y []T) T
+	sum      func(x []T) T
+	largest  func(x []T) T
+	residual func(x []T) T // Σ (x − x), which is zero if all of x is finite
+
+	combineRows   func(dst, base, matrix []T, stride int, index []int32, coef []T)
+	findExceeding func(found []int32, x, limits []T) int
+	findBelow     func(found []int32, x []T, limit T) int
+	findNonzero   func(found []int32, x []T) int
+
+	// strip[r-1] sets the r×cols matrix c to alpha·a·b + beta·c. Row p of b's panel j starts at
+	// b[j*panelStride+p*ldb], and can be read to the end of its last vector.
+	strip [stripRows]func(c, a, b []T, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta T)
+	// sparse does the same for one packed panel b and len(ends) rows, reading only the columns
+	// index[ends[i-1]:ends[i]] of a's row i.
+	sparse func(c, a, b []T, index, ends []int32, ldc, lda, cols int, alpha, beta T)
+	// pack copies a rows×cols matrix into panels of the given width, which lie panelStride apart.
+	pack      func(dst, src []T, lds, rows, cols, width, panelStride int)
+	transpose func(dst, src []T, ldd, lds, rows, cols int)
+
+	uniform   func(x []T)    // turns random bits into numbers in (0, 1)
+	boxMuller func(u, v []T) // turns pairs of those into normal numbers
+}
+
+// path is the implementation of the package for one instruction set.
+type path struct {
+	name       string
+	f32        routines[float32]
+	f64        routines[float64]
+	randomBits func(dst []uint32, schedule *[scheduleLength]uint32, c0, c1, c2, c3 uint32)
+}
+
+var (
+	paths    = append(nativePaths(), portablePath()) // fastest first
+	active   = paths[0]
+	errStart error
+)
+
+func init() {
+	if name := os.Getenv(pathVariable); name != "" {
+		errStart = Use(name)
+	}
+}
+
+// Name returns the path in use: avx512, avx2, neon or portable.
+func Name() string { return active.name }
+
+// Err reports a value of HARMONIUM_KERNEL that could not be honoured. The fastest path is then in use.
+func Err() error { return errStart }
+
+// Paths returns the names of the paths that this processor can run, fastest first.
+func Paths() []string {
+	names := make([]string, len(paths))
+	for i, p := range paths {
+		names[i] = p.name
+	}
+	return names
+}
+
+// Use switches to the named path. No other function of the package may be running.
+func Use(name string) error {
+	for _, p := range paths {
+		if p.name == name {
+			active = p
+			return nil
+		}
+	}
+	problem := "there is no such kernel"
+	if name == "avx512" || name == "avx2" || name == "neon" {
+		problem = "this processor cannot run that kernel"
+	}
+	return fault.Inputf("%s=%q: %s; unset it, or choose from %s",
+		pathVariable, name, problem, strings.Join(Paths(), ", "))
+}
+
+// sizeOf returns the bytes in a T.
+func sizeOf[T Float]() int { return int(unsafe.Sizeof(T(0))) }
+
+// pick returns whichever of its arguments is a *V, for a V that depends on T. Unlike a type switch,
+// it is resolved at compile time.
+func pick[T Float, V, V32, V64 any](single *V32, double *V64) *V {
+	if unsafe.Sizeof(T(0)) == 4 {
+		return (*V)(unsafe.Pointer(single))
+	}
+	return (*V)(unsafe.Pointer(double))
+}
+
+// current returns the routines of the path in use.
+func current[T Float]() *routines[T] { return pick[T, routines[T]](&active.f32, &active.f64) }
+
+// head returns x[:n], but panics if n is beyond x's length rather than its capacity.
+func head[E any](x []E, n int) []E { return x[:len(x):len(x)][:n] }

@@ -1,0 +1,3 @@
+package kernel
+
+func nativePaths() []*path { return nil }
