@@ -90,3 +90,6 @@ func Scale[T Float](alpha T, x []T) { current[T]().zipRight[Mul](x, x, alpha) }
 
 // Fill sets every element of dst to s.
 func Fill[T Float](dst []T, s T) { current[T]().fill(dst, s) }
+
+// Narrow rounds src to float32.
+func Narrow(dst []float32, src []float64) { active.narrow(dst, head(src, len(dst))) }

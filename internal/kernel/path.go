@@ -36,7 +36,7 @@ type routines[T Float] struct {
 	largest  func(x []T) T
 	residual func(x []T) T // Σ (x − x), which is zero if all of x is finite
 
-	combineRows   func(dst, base, matrix []T, stride int, index []int32, coef []T)
+	subtractRows  func(dst, base, matrix []T, stride int, index []int32, coef []T)
 	findExceeding func(found []int32, x, limits []T) int
 	findBelow     func(found []int32, x []T, limit T) int
 	findNonzero   func(found []int32, x []T) int
@@ -57,10 +57,15 @@ type routines[T Float] struct {
 
 // path is the implementation of the package for one instruction set.
 type path struct {
-	name       string
-	f32        routines[float32]
-	f64        routines[float64]
-	randomBits func(dst []uint32, schedule *[scheduleLength]uint32, c0, c1, c2, c3 uint32)
+	name string
+	f32  routines[float32]
+	f64  routines[float64]
+
+	randomBits  func(dst []uint32, schedule *[scheduleLength]uint32, c0, c1, c2, c3 uint32)
+	laneMaxima  func(x, limit []float32, mirror float32, best *[16]float32, at *[16]int32)
+	narrow      func(dst []float32, src []float64)
+	solveLower  func(x, l, inverse []float64, ld int)
+	solveLowerT func(x, l, inverse []float64, ld int)
 }
 
 var (

@@ -13,6 +13,7 @@ func portablePath() *path {
 		f32:        portableRoutines[float32](portableBlocking),
 		f64:        portableRoutines[float64](portableBlocking),
 		randomBits: randomBitsGo,
+		laneMaxima: laneMaximaGo, narrow: narrowGo, solveLower: solveLowerGo, solveLowerT: solveLowerTGo,
 	}
 }
 
@@ -23,7 +24,7 @@ func portableRoutines[T Float](b blocking) routines[T] {
 		mulAdd: mulAddGo[T], addScaled: addScaledGo[T], affine: affineGo[T], axpby: axpbyGo[T],
 		fill: fillGo[T], momentum: momentumGo[T], adam: adamGo[T],
 		dot: dotGo[T], sum: sumGo[T], largest: largestGo[T], residual: residualGo[T],
-		combineRows: combineRowsGo[T], findExceeding: findExceedingGo[T],
+		subtractRows: subtractRowsGo[T], findExceeding: findExceedingGo[T],
 		findBelow: findBelowGo[T], findNonzero: findNonzeroGo[T],
 		sparse: sparseGo[T], pack: packGo[T], transpose: transposeGo[T],
 		uniform: uniformGo[T], boxMuller: boxMullerGo[T],
@@ -185,10 +186,10 @@ func residualGo[T Float](x []T) (sum T) {
 	return sum
 }
 
-func combineRowsGo[T Float](dst, base, matrix []T, stride int, index []int32, coef []T) {
+func subtractRowsGo[T Float](dst, base, matrix []T, stride int, index []int32, coef []T) {
 	copy(dst, base)
 	for i, row := range index {
-		addScaledGo(dst, dst, matrix[int(row)*stride:], coef[i])
+		addScaledGo(dst, dst, matrix[int(row)*stride:], -coef[i])
 	}
 }
 
@@ -213,4 +214,34 @@ func findBelowGo[T Float](found []int32, x []T, limit T) int {
 
 func findNonzeroGo[T Float](found []int32, x []T) int {
 	return findGo(found, func(j int) bool { return x[j] != 0 })
+}
+
+func laneMaximaGo(x, limit []float32, mirror float32, best *[16]float32, at *[16]int32) {
+	for l := range best {
+		best[l], at[l] = float32(math.Inf(-1)), int32(l)
+	}
+	for j, v := range x {
+		if excess := max(v, mirror*v) - limit[j]; excess > best[j%16] {
+			best[j%16], at[j%16] = excess, int32(j)
+		}
+	}
+}
+
+func narrowGo(dst []float32, src []float64) {
+	for i, v := range src {
+		dst[i] = float32(v)
+	}
+}
+
+func solveLowerGo(x, l, inverse []float64, ld int) {
+	for i := range x {
+		x[i] = (x[i] - dotGo(x[:i], l[i*ld:])) * inverse[i]
+	}
+}
+
+func solveLowerTGo(x, l, inverse []float64, ld int) {
+	for i := len(x) - 1; i >= 0; i-- {
+		x[i] *= inverse[i]
+		addScaledGo(x[:i], x, l[i*ld:], -x[i])
+	}
 }
