@@ -40,6 +40,14 @@ func Atf(key, format string, args ...any) error {
 	return At(key, fmt.Errorf(format, args...))
 }
 
+// Under is At for an error that may not be the input's fault: any other is returned as it is.
+func Under(key string, err error) error {
+	if !IsInput(err) {
+		return err
+	}
+	return At(key, err)
+}
+
 // IsInput reports whether err comes from Inputf or At.
 func IsInput(err error) bool {
 	var e *inputError

@@ -7,16 +7,16 @@ import (
 	"io"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
+	"regexp"
 	"syscall"
 )
 
-// partial ends the name of a file that is still being written.
-const partial = ".partial"
+// partial matches the end of the name of a file that is still being written.
+var partial = regexp.MustCompile(`\.[0-9a-f]{8}\.partial$`)
 
 // WriteFile replaces path with what write produces, all at once: after a crash or an error, path holds what it held before.
 func WriteFile(path string, write func(io.Writer) error) error {
-	temporary := fmt.Sprintf("%s.%08x%s", path, rand.Uint32(), partial)
+	temporary := fmt.Sprintf("%s.%08x.partial", path, rand.Uint32())
 	err := fill(temporary, write)
 	if err == nil {
 		err = os.Rename(temporary, path)
@@ -40,7 +40,7 @@ func WriteBytes(path string, contents []byte) error {
 }
 
 // IsPartial reports whether a file is one that WriteFile had not finished when its process was killed.
-func IsPartial(name string) bool { return filepath.Ext(name) == partial }
+func IsPartial(name string) bool { return partial.MatchString(name) }
 
 func fill(path string, write func(io.Writer) error) error {
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
