@@ -1,0 +1,210 @@
+package features
+
+import (
+	"math"
+
+	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/kernel"
+)
+
+func init() {
+	Steps.Register("standardize", "subtract each column's mean and divide by its standard deviation", func() Step {
+		return &standardize{Center: true, Per: "column"}
+	})
+	Steps.Register("min-max", "map each column's range to 0 to 1", func() Step { return &minMax{Clip: true, Per: "column"} })
+}
+
+type standardize struct {
+	Center bool   `option:"center" json:"center" help:"subtract the mean"`
+	Per    string `option:"per" json:"per" help:"measure each column, or all the view's cells together" choices:"column,view"`
+	affine
+}
+
+func (o *standardize) fit(_ *job, learning dataset.Block) (state, error) {
+	return fitAffine(learning, o.Per, func(c summary) (shift, scale float64) {
+		if o.Center {
+			shift = c.mean
+		}
+		return shift, math.Sqrt(c.squares / c.count)
+	})
+}
+
+type minMax struct {
+	Clip bool   `option:"clip" json:"clip" help:"bring values beyond the learning rows' range back to 0 or 1"`
+	Per  string `option:"per" json:"per" help:"measure each column, or all the view's cells together" choices:"column,view"`
+	affine
+}
+
+func (o *minMax) fit(_ *job, learning dataset.Block) (state, error) {
+	return fitAffine(learning, o.Per, func(c summary) (shift, scale float64) { return c.low, c.high - c.low })
+}
+
+func (o *minMax) apply(j *job, in dataset.Block, s state) (dataset.Block, error) {
+	if o.Clip {
+		return applyAffine(j, in, s, 0, 1)
+	}
+	return o.affine.apply(j, in, s)
+}
+
+// affine is the part of a step that maps x to (x − shift) / scale. Both hold a value for each column, or one for all.
+type affine struct{}
+
+func (affine) apply(j *job, in dataset.Block, s state) (dataset.Block, error) {
+	return applyAffine(j, in, s, math.Inf(-1), math.Inf(1))
+}
+
+func applyAffine(j *job, in dataset.Block, s state, low, high float64) (dataset.Block, error) {
+	if s["shift"] == nil || s["scale"] == nil || len(s["shift"].F64) != len(s["scale"].F64) {
+		return in, errIncomplete
+	}
+	shift, scale := s["shift"].F64, s["scale"].F64
+	stride := 1
+	if s["whole"] != nil {
+		stride = 0
+	} else if err := needMatrix(in, len(shift)); err != nil {
+		return in, err
+	}
+	return j.mapRows(in, func(row []float64) error {
+		for i, x := range row {
+			x = (x - shift[i*stride]) / scale[i*stride]
+			if x < low {
+				x = low
+			} else if x > high {
+				x = high
+			}
+			row[i] = x
+		}
+		return nil
+	})
+}
+
+func (affine) invert(m *dense.Matrix, s state, directions bool) *dense.Matrix {
+	shift, scale := s["shift"], s["scale"]
+	if shift == nil || scale == nil || (s["whole"] == nil && scale.Cols != m.Cols) {
+		return nil
+	}
+	for i := range m.Rows {
+		for col := range m.Cols {
+			x := m.At(i, col) * scale.F64[col%scale.Cols]
+			if !directions {
+				x += shift.F64[col%shift.Cols]
+			}
+			m.Set(i, col, x)
+		}
+	}
+	return m
+}
+
+// wholeAffine returns the state that treats every cell alike, in rows of any length.
+func wholeAffine(shift, scale float64) state {
+	return state{"shift": dense.Of(1, 1, []float64{shift}), "scale": dense.Of(1, 1, []float64{scale}), "whole": dense.Of(1, 1, []float64{1})}
+}
+
+// fitAffine measures each column, or the whole view. A column that is constant or never observed gets scale 1.
+func fitAffine(learning dataset.Block, per string, measure func(summary) (shift, scale float64)) (state, error) {
+	var columns []summary
+	if per == "view" {
+		columns = []summary{summarizeWhole(learning)}
+	} else {
+		if err := needMatrix(learning, 0); err != nil {
+			return nil, err
+		}
+		columns = summarize(learning.Matrix)
+	}
+	shift, scale := make([]float64, len(columns)), make([]float64, len(columns))
+	for i, c := range columns {
+		if c.count > 0 {
+			shift[i], scale[i] = measure(c)
+		}
+		if sum := shift[i] + scale[i]; math.IsNaN(sum) || math.IsInf(sum, 0) {
+			return nil, fault.Inputf("column %d runs from %g to %g, which is too wide to measure; mend those values, or put log1p first", i+1, c.low, c.high)
+		}
+		if scale[i] == 0 {
+			scale[i] = 1
+		}
+	}
+	if per == "view" {
+		return wholeAffine(shift[0], scale[0]), nil
+	}
+	return state{"shift": dense.Of(1, len(shift), shift), "scale": dense.Of(1, len(scale), scale)}, nil
+}
+
+// summary describes the observed cells of a column. squares is the sum of their squared deviations from the mean.
+type summary struct{ count, mean, squares, low, high float64 }
+
+// merge adds other's cells, by the pairwise update of Chan, Golub and LeVeque.
+func (s *summary) merge(other summary) {
+	if s.count == 0 {
+		*s = other
+	} else if other.count > 0 {
+		count, gap := s.count+other.count, other.mean-s.mean
+		s.squares += other.squares + gap*gap*s.count*other.count/count
+		s.mean += gap * other.count / count
+		s.count, s.low, s.high = count, min(s.low, other.low), max(s.high, other.high)
+	}
+}
+
+// summarize describes each column of m. The rows are cut into parts by their number alone, which fixes the order of the sums.
+func summarize(m *dense.Matrix) []summary {
+	parts := make([][]summary, min(m.Rows/4096+1, 64))
+	kernel.For(len(parts), func(_, p int) {
+		rows := m.Slice(p*m.Rows/len(parts), (p+1)*m.Rows/len(parts))
+		if rows.F32 != nil {
+			parts[p] = summarizePart(rows.F32, m.Cols)
+		} else {
+			parts[p] = summarizePart(rows.F64, m.Cols)
+		}
+	})
+	for _, part := range parts[1:] {
+		for col := range part {
+			parts[0][col].merge(part[col])
+		}
+	}
+	return parts[0]
+}
+
+// summarizePart sums each column's deviations from its first value, so a constant column has exactly no spread
+// and a large mean costs no accuracy.
+func summarizePart[T dense.Float](values []T, cols int) []summary {
+	out, first := make([]summary, cols), make([]float64, cols)
+	for ; len(values) > 0; values = values[cols:] {
+		for col, v := range values[:cols] {
+			x, s := float64(v), &out[col]
+			switch {
+			case math.IsNaN(x):
+				continue
+			case s.count == 0:
+				first[col], s.low, s.high = x, x, x
+			case x < s.low:
+				s.low = x
+			case x > s.high:
+				s.high = x
+			}
+			x -= first[col]
+			s.count++
+			s.mean += x
+			s.squares += x * x
+		}
+	}
+	for col := range out {
+		if s := &out[col]; s.count > 0 {
+			s.squares = max(s.squares-s.mean*s.mean/s.count, 0)
+			s.mean = first[col] + s.mean/s.count
+		}
+	}
+	return out
+}
+
+func summarizeWhole(b dataset.Block) (whole summary) {
+	if b.Matrix != nil {
+		for _, column := range summarize(b.Matrix) {
+			whole.merge(column)
+		}
+	}
+	for _, im := range b.Images {
+		whole.merge(summarizePart(im.Pixels, 1)[0])
+	}
+	return whole
+}

@@ -1,0 +1,195 @@
+// Package patches lets a model learn from small squares of images, and describes a whole image by pooling the codes of its squares.
+package patches
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/features/pca"
+	"github.com/harmonium/harmonium/experiments/internal/features/picture"
+	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/random"
+)
+
+// Options is model.patches.
+type Options struct {
+	Size      int     `option:"size,shorthand" json:"size" help:"height and width of a patch, in pixels" min:"1" max:"256"`
+	Stride    int     `option:"stride" json:"stride" help:"distance between the patches that are coded" min:"1"`
+	Pool      []int   `option:"pool" json:"pool" help:"rows and columns of the regions that codes are pooled over" min:"1" max:"256"`
+	Pooling   string  `option:"pooling" json:"pooling" help:"what is kept of the |a| in a region" choices:"max,mean"`
+	Split     bool    `option:"split" json:"split" help:"pool positive and negative codes apart, which doubles the features"`
+	Count     int     `option:"count" json:"count" help:"random patches to learn from" min:"2" max:"100000000"`
+	Normalize bool    `option:"normalize" json:"normalize" help:"subtract each patch's mean, and divide it by √(‖x‖² + epsilon)"`
+	Epsilon   float64 `option:"epsilon" json:"epsilon" help:"keeps a nearly flat patch from being blown up; the default suits pixels from 0 to 1" min:"0"`
+	Whiten    bool    `option:"whiten" json:"whiten" help:"then whiten the patches by ZCA, keeping their mean square norm"`
+	Floor     float64 `option:"floor" json:"floor" help:"added to each variance in whitening, as a share of the mean variance" above:"0"`
+}
+
+// SetDefaults gives every option its default.
+func (o *Options) SetDefaults() {
+	*o = Options{Size: 8, Stride: 2, Pool: []int{2, 2}, Pooling: "max", Count: 20000, Normalize: true, Epsilon: 0.1, Floor: 0.1}
+}
+
+// Validate checks what the options' tags cannot.
+func (o *Options) Validate() error {
+	switch {
+	case len(o.Pool) != 2 || slices.Min(o.Pool) < 1:
+		return fault.Atf("pool", "pool is [rows, columns] of regions, such as [2, 2], and this is %v", o.Pool)
+	case o.Size < 1 || o.Stride < 1:
+		return fault.Inputf("a patch's size and stride are at least 1")
+	case o.Size == 1 && o.Normalize:
+		return fault.Atf("size", "nothing is left of one pixel once its mean is removed; choose a larger size, or normalize: false")
+	}
+	return nil
+}
+
+// Extractor cuts patches out of images and normalises them. It is safe for concurrent use.
+type Extractor struct {
+	options    Options
+	channels   int
+	components *pca.Model // nil unless the patches are whitened
+	whitening  pca.Map
+}
+
+// Fit draws o.Count patches at random from the learning images. It returns an Extractor, and those patches as it
+// prepares them. Every position in every image is equally likely, except that flat patches, which normalisation
+// turns into zeros, and patches with missing pixels are passed over.
+func Fit(o Options, learning dataset.Block, p dense.Precision, s *random.Stream) (*Extractor, *dense.Matrix, error) {
+	if err := o.Validate(); err != nil {
+		return nil, nil, err
+	}
+	if err := needImages(learning); err != nil {
+		return nil, nil, err
+	}
+	e := &Extractor{options: o, channels: picture.Channels(learning)}
+	if float64(o.Count)*float64(e.length()) > 1<<32 {
+		return nil, nil, fault.Atf("count", "%d patches of %d values would not fit in memory; ask for fewer", o.Count, e.length())
+	}
+	sample := dense.New(p, o.Count, e.length())
+	if err := e.draw(sample, learning, s.Fork("patches").Rand()); err != nil {
+		return nil, nil, err
+	}
+	if o.Whiten {
+		components, err := pca.Fit(sample, 0)
+		if err != nil {
+			return nil, nil, err
+		}
+		e.whitenWith(components)
+		e.whitening.Apply(sample, sample)
+	}
+	return e, sample, nil
+}
+
+// whitenWith keeps the patches' total variance, so that one β suits them with or without whitening.
+// Their mean is not subtracted, so that a flat patch stays zero.
+func (e *Extractor) whitenWith(components *pca.Model) {
+	e.components = components
+	forward, _ := components.ZCA(e.options.Floor)
+	gain := 1.0
+	if total := components.WhitenedTotal(e.options.Floor); total > 0 {
+		gain = math.Sqrt(components.Total / total)
+	}
+	e.whitening = forward.Linear().Times(gain)
+}
+
+func needImages(b dataset.Block) error {
+	if b.Matrix != nil && len(b.Shape) < 2 {
+		return fault.Inputf("patches are cut from images, and these rows are %d plain columns; give the view a shape such as [28, 28]", b.Matrix.Cols)
+	}
+	return nil
+}
+
+// Shape returns the shape of one patch.
+func (e *Extractor) Shape() []int { return picture.Shape(e.options.Size, e.options.Size, e.channels) }
+
+func (e *Extractor) length() int { return e.options.Size * e.options.Size * e.channels }
+
+// source is one image, read in the precision that it is stored in.
+type source struct {
+	height, width, channels int
+	pixels                  dense.Matrix
+}
+
+func sourceOf(b dataset.Block, i int) source {
+	if b.Matrix != nil {
+		return source{b.Shape[0], b.Shape[1], picture.Channels(b), *b.Matrix.Slice(i, i+1)}
+	}
+	im := b.Images[i]
+	return source{im.Height, im.Width, im.Channels, *dense.Of(1, len(im.Pixels), im.Pixels)}
+}
+
+func (e *Extractor) checkChannels(im source, index int) error {
+	if im.channels > 1 && im.channels != e.channels {
+		return fault.Inputf("image %d has %d channels, and the patches have %d; add grey to the view's preprocess", index+1, im.channels, e.channels)
+	}
+	return nil
+}
+
+// cut writes the normalised patch whose top left corner is (y, x), and reports whether none of its pixels is missing.
+func (e *Extractor) cut(patch []float64, im source, y, x int) (whole bool) {
+	if im.pixels.F32 != nil {
+		copySquare(patch, im.pixels.F32[(y*im.width+x)*im.channels:], im.width*im.channels, e.options.Size, e.channels/im.channels)
+	} else {
+		copySquare(patch, im.pixels.F64[(y*im.width+x)*im.channels:], im.width*im.channels, e.options.Size, e.channels/im.channels)
+	}
+	for _, v := range patch {
+		if math.IsNaN(v) {
+			return false
+		}
+	}
+	if e.options.Normalize {
+		picture.NormalizeContrast(patch, e.options.Epsilon)
+	}
+	return true
+}
+
+// copySquare writes each pixel repeat times, which spreads a grey image over colour channels.
+func copySquare[T dense.Float](patch []float64, pixels []T, stride, size, repeat int) {
+	line := len(patch) / size
+	for y := range size {
+		to, from := patch[y*line:(y+1)*line], pixels[y*stride:][:line/repeat]
+		if repeat == 1 {
+			for i, v := range from {
+				to[i] = float64(v)
+			}
+			continue
+		}
+		for i := range to {
+			to[i] = float64(from[i/repeat])
+		}
+	}
+}
+
+func (e *Extractor) draw(sample *dense.Matrix, images dataset.Block, r *rand.Rand) error {
+	size, total := e.options.Size, 0
+	ends := make([]int, images.Len()) // image i holds the positions below ends[i]
+	for i := range ends {
+		im := sourceOf(images, i)
+		if err := e.checkChannels(im, i); err != nil {
+			return err
+		}
+		total += max(im.height-size+1, 0) * max(im.width-size+1, 0)
+		ends[i] = total
+	}
+	if total == 0 {
+		return fault.Atf("size", "no learning image is as large as a %d×%d patch; choose a smaller size", size, size)
+	}
+	patch := make([]float64, e.length())
+	for n, tries := 0, 0; n < sample.Rows; tries++ {
+		if tries > 1000*(n+100) {
+			return fault.Inputf("nearly all the learning images' patches are flat or have missing pixels, so there is nothing to learn from; check the images and their preprocessing")
+		}
+		position := r.IntN(total)
+		i, _ := slices.BinarySearch(ends, position+1)
+		im := sourceOf(images, i)
+		position, across := ends[i]-1-position, im.width-size+1
+		if e.cut(patch, im, position/across, position%across) && slices.ContainsFunc(patch, func(v float64) bool { return v != 0 }) {
+			sample.SetRow(n, patch)
+			n++
+		}
+	}
+	return nil
+}

@@ -1,0 +1,122 @@
+package features
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/fault"
+)
+
+// Pipeline is one view's fitted preprocessing. It is safe for concurrent use.
+type Pipeline struct {
+	In, Out Layout // of the training rows, before and after
+	stages  []stage
+}
+
+// stage is a step with what it has learned.
+type stage struct {
+	name  string
+	step  Step
+	state state
+	in    Layout // of the training rows
+	key   string // where the view's config names it; "" once loaded from a file
+}
+
+var errIncomplete = fault.Inputf("what this step learned is missing from the model's file; train the model again")
+
+// Apply preprocesses new rows as the training rows were. Plain columns are taken to have the training rows' shape.
+func (p *Pipeline) Apply(ctx context.Context, b dataset.Block, env Env) (dataset.Block, error) {
+	if b.Matrix != nil && b.Shape == nil && p.In.Columns != 0 {
+		if b.Matrix.Cols != p.In.Columns {
+			return b, fault.Inputf("the model was trained on %v, and these rows have %d; choose the same columns", p.In, b.Matrix.Cols)
+		}
+		b.Shape = p.In.Shape
+	}
+	b, err := (&job{Env: env, ctx: ctx}).runAll(p.stages, b)
+	if err != nil {
+		return b, err
+	}
+	return b, p.checkOut(b)
+}
+
+func (p *Pipeline) checkOut(b dataset.Block) error {
+	got := layoutOf(b)
+	// Matching columns are not enough: a 16×8 image is no 8×16 one.
+	reshaped := len(got.Shape) > 1 && len(p.Out.Shape) > 1 && !slices.Equal(got.Shape[:2], p.Out.Shape[:2])
+	if p.Out.Columns != 0 && (got.Columns != p.Out.Columns || reshaped) {
+		return fault.Inputf("after preprocessing these rows are %v, but the training rows are %v; give them the same columns, or resize them", got, p.Out)
+	}
+	return nil
+}
+
+// runAll takes a block through some stages, and returns it in the job's precision.
+func (j *job) runAll(stages []stage, b dataset.Block) (dataset.Block, error) {
+	for i := range stages {
+		var err error
+		if b, err = j.run(&stages[i], b); err != nil {
+			return b, err
+		}
+	}
+	if b.Matrix != nil {
+		b.Matrix = b.Matrix.As(j.Precision)
+	}
+	return b, nil
+}
+
+func (j *job) run(s *stage, in dataset.Block) (dataset.Block, error) {
+	j.step = s.name
+	out, err := s.step.apply(j, in, s.state)
+	if err != nil {
+		return out, s.blame(err)
+	}
+	// Once a step has made a copy, later ones may work in it.
+	if out.Matrix != in.Matrix || (len(out.Images) > 0 && &out.Images[0] != &in.Images[0]) {
+		j.InPlace = true
+	}
+	return out, nil
+}
+
+func (s *stage) blame(err error) error {
+	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	err = fmt.Errorf("%s: %w", s.name, err)
+	if s.key == "" || !fault.IsInput(err) {
+		return err
+	}
+	return fault.At(s.key, err)
+}
+
+// Invert returns preprocessed rows in the input's units, with their shape if they are images. It undoes steps from the
+// last until it meets one without an inverse, such as resize; whole says that it met none. m is not changed.
+func (p *Pipeline) Invert(m *dense.Matrix) (out *dense.Matrix, shape []int, whole bool) {
+	return p.invert(m, false)
+}
+
+// InvertDirections is Invert for rows that are directions, such as atoms: no mean is added back, and only linear steps are undone.
+func (p *Pipeline) InvertDirections(m *dense.Matrix) (out *dense.Matrix, shape []int, whole bool) {
+	return p.invert(m, true)
+}
+
+func (p *Pipeline) invert(m *dense.Matrix, directions bool) (*dense.Matrix, []int, bool) {
+	if m.Cols != p.Out.Columns {
+		return m, nil, false
+	}
+	m, shape := m.Clone(), p.Out.Shape
+	for _, s := range slices.Backward(p.stages) {
+		step, ok := s.step.(inverter)
+		if !ok {
+			return m, shape, false
+		}
+		undone := step.invert(m, s.state, directions)
+		if undone == nil {
+			return m, shape, false
+		}
+		m, shape = undone, s.in.Shape
+	}
+	return m, shape, true
+}

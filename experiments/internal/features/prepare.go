@@ -1,0 +1,201 @@
+package features
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/internal/fault"
+)
+
+// Recipe is one view's preprocessing, as a config gives it.
+type Recipe struct {
+	Steps Chain // fitted on the learning rows, and applied to every split
+
+	// Each source's own steps come first, and may not learn anything.
+	// Validation rows take those of Train, and so do test rows if Test is nil.
+	Train, Test, Unlabeled Chain
+}
+
+// CheckSource returns an error, blamed on the step's index, if a source's own chain has a step that learns.
+func CheckSource(chain Chain) error {
+	for i, c := range chain {
+		if _, learns := c.Part.(fitter); learns {
+			return fault.Atf(strconv.Itoa(i), "%s learns from the rows, so it cannot be one source's own step; move it to the view's preprocess", c.Name)
+		}
+	}
+	return nil
+}
+
+// Prepare fits each view's recipe on the learning rows, and returns the preprocessed set with each view's pipeline.
+// Errors are blamed on keys such as "0.preprocess.1", where 0 is the view's index.
+func Prepare(ctx context.Context, set *dataset.Set, recipes []Recipe, env Env) (*dataset.Set, []*Pipeline, error) {
+	if len(recipes) != len(set.Names) {
+		return nil, nil, fmt.Errorf("features: %d recipes for %d views", len(recipes), len(set.Names))
+	}
+	views := make([]*fitting, len(recipes))
+	for i, r := range recipes {
+		views[i] = &fitting{index: i, name: set.Names[i], job: job{Env: env, ctx: ctx}, rows: set.Learning().Views[i]}
+		if err := views[i].start(r, set.Unlabeled != nil); err != nil {
+			return nil, nil, views[i].blame(err, "learning")
+		}
+	}
+	if err := fitTogether(views); err != nil {
+		return nil, nil, err
+	}
+
+	out := *set
+	for _, split := range []**dataset.Split{&out.Train, &out.Validation, &out.Test, &out.Unlabeled} {
+		if *split != nil {
+			fresh := **split
+			fresh.Views = slices.Clone(fresh.Views)
+			*split = &fresh
+		}
+	}
+	pipelines := make([]*Pipeline, len(views))
+	for i, v := range views {
+		var err error
+		if pipelines[i], err = v.finish(&out, env); err != nil {
+			return nil, nil, err
+		}
+	}
+	return &out, pipelines, nil
+}
+
+// fitTogether takes every view as far as its next balance step, or its end, and so learns the widths that those steps need.
+func fitTogether(views []*fitting) error {
+	meanWidth := 0.0
+	for waiting := true; waiting; {
+		waiting = false
+		total, count := 0.0, 0.0
+		for _, v := range views {
+			if err := v.advance(meanWidth); err != nil {
+				return v.blame(err, "learning")
+			}
+			waiting = waiting || v.fitted < len(v.shared)
+			if v.rows.Matrix != nil {
+				total += float64(v.rows.Matrix.Cols)
+				count++
+			}
+		}
+		meanWidth = max(total/max(count, 1), 1)
+	}
+	return nil
+}
+
+// fitting is one view on its way through Prepare.
+type fitting struct {
+	index               int
+	name                string
+	job                 job
+	train, test, shared []stage
+	in                  Layout
+	rows                dataset.Block // the learning rows, after shared[:fitted]
+	fitted              int
+}
+
+func stagesOf(chain Chain, key string) []stage {
+	stages := make([]stage, len(chain))
+	for i, c := range chain {
+		stages[i] = stage{name: c.Name, step: c.Part, key: key + "." + strconv.Itoa(i)}
+	}
+	return stages
+}
+
+// start applies the learning source's own steps.
+func (v *fitting) start(r Recipe, unlabeled bool) (err error) {
+	keys := []string{"train.preprocess", "test.preprocess", "unlabeled.preprocess"}
+	var sources [3][]stage
+	for i, chain := range []Chain{r.Train, r.Test, r.Unlabeled} {
+		if err := CheckSource(chain); err != nil {
+			return fault.At(keys[i], err)
+		}
+		sources[i] = stagesOf(chain, keys[i])
+	}
+	v.train, v.test, v.shared = sources[0], sources[1], stagesOf(r.Steps, "preprocess")
+	if r.Test == nil {
+		v.test = v.train
+	}
+	own := v.train
+	if unlabeled {
+		own = sources[2]
+	}
+	v.in = layoutOf(v.rows)
+	v.rows, err = v.job.record(own, v.rows)
+	return err
+}
+
+// record runs stages, and notes the layout that each one meets.
+func (j *job) record(stages []stage, b dataset.Block) (_ dataset.Block, err error) {
+	for i := range stages {
+		stages[i].in = layoutOf(b)
+		if b, err = j.run(&stages[i], b); err != nil {
+			break
+		}
+	}
+	return b, err
+}
+
+// advance fits and applies shared steps until it meets a balance step that meanWidth is not for. 0 is for none.
+func (v *fitting) advance(meanWidth float64) (err error) {
+	for ; v.fitted < len(v.shared); v.fitted++ {
+		s := &v.shared[v.fitted]
+		if _, balances := s.step.(*balance); balances && meanWidth == 0 {
+			return nil
+		}
+		v.job.step, v.job.meanWidth, meanWidth = s.name, meanWidth, 0
+		if step, learns := s.step.(fitter); learns {
+			if s.state, err = step.fit(&v.job, v.rows); err != nil {
+				return s.blame(err)
+			}
+		}
+		if v.rows, err = v.job.record(v.shared[v.fitted:v.fitted+1], v.rows); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// finish replaces the view's block in every split of set.
+func (v *fitting) finish(set *dataset.Set, env Env) (*Pipeline, error) {
+	p := &Pipeline{In: v.in, stages: slices.Concat(v.train, v.shared)}
+	set.Learning().Views[v.index], _ = v.job.runAll(nil, v.rows)
+	train := &set.Train.Views[v.index]
+	if set.Unlabeled != nil {
+		j := &job{Env: env, ctx: v.job.ctx}
+		p.In = layoutOf(*train)
+		rows, err := j.record(p.stages, *train)
+		if err != nil {
+			return nil, v.blame(err, "training")
+		}
+		*train, _ = j.runAll(nil, rows)
+	}
+	p.Out = layoutOf(*train)
+	for _, other := range []struct {
+		name   string
+		split  *dataset.Split
+		stages []stage
+	}{{"validation", set.Validation, p.stages}, {"test", set.Test, slices.Concat(v.test, v.shared)}} {
+		if other.split == nil {
+			continue
+		}
+		rows, err := (&job{Env: env, ctx: v.job.ctx}).runAll(other.stages, other.split.Views[v.index])
+		if err == nil {
+			err = p.checkOut(rows)
+		}
+		if err != nil {
+			return nil, v.blame(err, other.name)
+		}
+		other.split.Views[v.index] = rows
+	}
+	return p, nil
+}
+
+func (v *fitting) blame(err error, rows string) error {
+	if !fault.IsInput(err) {
+		return err
+	}
+	return fault.At(strconv.Itoa(v.index), fmt.Errorf("view %s, %s rows: %w", v.name, rows, err))
+}
