@@ -1,0 +1,117 @@
+package stock
+
+import (
+	"fmt"
+	"unsafe"
+
+	"gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
+
+	"github.com/harmonium/harmonium/internal/dense"
+)
+
+// Do calls the Do of n's op, and returns a value of its own that has n's shape. The op gets copies, since some
+// transpose or reshape their operands in place, and a panic comes back as an error.
+func Do(n *gorgonia.Node, operands ...gorgonia.Value) (out gorgonia.Value, err error) {
+	defer func() {
+		if r := recover(); r != nil {
+			err = fmt.Errorf("panic: %v", r)
+		}
+		if err != nil {
+			out, err = nil, fmt.Errorf("graph: op %v failed: %w", n.Op(), err)
+		}
+	}()
+	copies := make([]gorgonia.Value, len(operands))
+	for i, v := range operands {
+		if copies[i], err = gorgonia.CloneValue(v); err != nil {
+			return nil, err
+		}
+	}
+	if out, err = n.Op().Do(copies...); err != nil {
+		return nil, err
+	}
+	return conform(out, n)
+}
+
+// conform mends the results that Gorgonia's ops give as a view, or with axes of length 1 missing.
+func conform(v gorgonia.Value, n *gorgonia.Node) (gorgonia.Value, error) {
+	rows, cols := Extent(n)
+	if max(1, v.Shape().TotalSize()) != rows*cols || v.Dtype() != n.Dtype() {
+		return nil, fmt.Errorf("it gave a %v of shape %v for a %v of shape %v", v.Dtype(), v.Shape(), n.Dtype(), n.Shape())
+	}
+	if t, ok := v.(*tensor.Dense); ok && t.IsMaterializable() {
+		v = t.Materialize()
+	}
+	m := Memory(v)
+	if m == nil {
+		return v, nil
+	}
+	return Wrap(m.Clone(), n), nil
+}
+
+// Memory returns the elements of a contiguous float value as one row that shares them, or nil for other values.
+func Memory(v gorgonia.Value) *dense.Matrix {
+	if s := Elements[float32](v); s != nil {
+		return dense.Of(1, len(s), s)
+	}
+	if s := Elements[float64](v); s != nil {
+		return dense.Of(1, len(s), s)
+	}
+	return nil
+}
+
+// Elements returns the memory of v, or nil unless it is a contiguous row-major array of T. It does not allocate.
+func Elements[T dense.Float](v gorgonia.Value) []T {
+	var s []T
+	switch p := any(&s).(type) {
+	case *[]float32:
+		if x, ok := v.(*gorgonia.F32); ok {
+			*p = unsafe.Slice((*float32)(x), 1)
+		} else if t := contiguous(v, tensor.Float32); t != nil {
+			*p = t.Float32s()
+		}
+	case *[]float64:
+		if x, ok := v.(*gorgonia.F64); ok {
+			*p = unsafe.Slice((*float64)(x), 1)
+		} else if t := contiguous(v, tensor.Float64); t != nil {
+			*p = t.Float64s()
+		}
+	}
+	return s
+}
+
+func contiguous(v gorgonia.Value, dt tensor.Dtype) *tensor.Dense {
+	t, ok := v.(*tensor.Dense)
+	if !ok || t == nil || t.Dtype() != dt || t.RequiresIterator() || t.DataOrder().IsColMajor() {
+		return nil
+	}
+	return t
+}
+
+// Wrap returns a value of n's type and shape that shares m's memory.
+func Wrap(m *dense.Matrix, n *gorgonia.Node) gorgonia.Value {
+	switch {
+	case n.IsScalar() && m.F32 != nil:
+		return (*gorgonia.F32)(&m.F32[0])
+	case n.IsScalar():
+		return (*gorgonia.F64)(&m.F64[0])
+	case m.F32 != nil:
+		return tensor.New(tensor.WithShape(n.Shape()...), tensor.WithBacking(m.F32))
+	}
+	return tensor.New(tensor.WithShape(n.Shape()...), tensor.WithBacking(m.F64))
+}
+
+// CheckInput returns an error unless the input n has a value that can be read in place.
+func CheckInput(n *gorgonia.Node) error {
+	v := n.Value()
+	if v == nil {
+		return fmt.Errorf("graph: input %s has no value: give it one with gorgonia.Let", n.Name())
+	}
+	if dt := n.Dtype(); dt == tensor.Float32 || dt == tensor.Float64 {
+		rows, cols := Extent(n)
+		if m := Memory(v); m == nil || m.Cols != rows*cols || v.Dtype() != dt {
+			return fmt.Errorf("graph: input %s needs a contiguous %v value of shape %v", n.Name(), dt, n.Shape())
+		}
+	}
+	return nil
+}

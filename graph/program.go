@@ -1,0 +1,120 @@
+package graph
+
+import (
+	"fmt"
+	"slices"
+
+	"gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
+
+	"github.com/harmonium/harmonium/graph/internal/stock"
+	"github.com/harmonium/harmonium/internal/dense"
+)
+
+// An Engine is a way to run a graph.
+type Engine int
+
+const (
+	// Fast compiles the graph: it shares and removes work, allocates nothing in a run, and gives the same bits at
+	// any number of threads. It reorders arithmetic, so it agrees with Tape to rounding. An op that it has no
+	// kernel for runs by its own Do.
+	Fast Engine = iota
+	// Tape runs every op's own Do on Gorgonia's TapeMachine. It is the reference, and many times slower.
+	Tape
+)
+
+// An Update overwrites Input with Value at the end of each run. Outputs and all updates' values are computed from
+// the inputs as they were before the run.
+type Update struct {
+	Input, Value *gorgonia.Node
+}
+
+// A Program computes a fixed set of nodes. Each RunAll computes them afresh, whether or not Reset is called. It
+// reads an input's present value, so writing into that or binding another with gorgonia.Let both feed it.
+// A Program is not safe for concurrent use.
+type Program interface {
+	gorgonia.VM
+	// Value returns the storage of an output or of any input as a matrix, or nil for another node. An output's
+	// storage is the same for the life of the Program, and must not be written to.
+	Value(n *gorgonia.Node) *tensor.Dense
+}
+
+// Compile returns a Program that computes outputs and applies updates. It returns b's error, if there is one.
+func (b *Builder) Compile(engine Engine, outputs []*gorgonia.Node, updates ...Update) (Program, error) {
+	roots := slices.Clone(outputs)
+	var targets []*gorgonia.Node
+	for _, u := range updates {
+		switch {
+		case !b.usable(u.Input, u.Value):
+			return nil, b.err
+		case u.Input.Op() != nil:
+			return nil, fmt.Errorf("graph: only an input can be updated, and not %s", b.Describe(u.Input))
+		case slices.Contains(targets, u.Input):
+			return nil, fmt.Errorf("graph: %s is updated twice", u.Input.Name())
+		case shapeText(u.Input) != shapeText(u.Value):
+			return nil, fmt.Errorf("graph: %s is %s, and its update %s", u.Input.Name(), shapeText(u.Input), shapeText(u.Value))
+		}
+		roots, targets = append(roots, u.Value), append(targets, u.Input)
+	}
+	if !b.usable(roots...) {
+		return nil, b.err
+	}
+	for _, n := range slices.Concat(roots, targets) {
+		if n.Dtype() != b.Dtype() {
+			return nil, fmt.Errorf("graph: a Program of %v cannot give the %v of %s", b.Dtype(), n.Dtype(), b.Describe(n))
+		}
+	}
+	p := &program{values: map[*gorgonia.Node]*tensor.Dense{}}
+	var results []result
+	for _, n := range outputs {
+		if n.Op() != nil && p.values[n] == nil {
+			rows, cols := Shape(n)
+			into := dense.New(b.precision, rows, cols)
+			p.values[n] = into.Tensor()
+			results = append(results, result{n, into})
+		}
+	}
+	var err error
+	switch engine {
+	case Fast:
+		p.machine, err = newTape(results, updates)
+	case Tape:
+		p.machine, err = newTape(results, updates)
+	default:
+		err = fmt.Errorf("graph: there is no engine %d", engine)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// result is an output and its storage.
+type result struct {
+	node *gorgonia.Node
+	into *dense.Matrix
+}
+
+type program struct {
+	machine interface{ Run() error }
+	values  map[*gorgonia.Node]*tensor.Dense
+}
+
+func (p *program) RunAll() error { return p.machine.Run() }
+func (p *program) Reset()        {}
+func (p *program) Close() error  { return nil }
+
+func (p *program) Value(n *gorgonia.Node) *tensor.Dense {
+	if n == nil || n.Op() != nil {
+		return p.values[n]
+	}
+	if t, ok := n.Value().(*tensor.Dense); ok && t.Dims() == 2 {
+		return t
+	}
+	m := stock.Memory(n.Value())
+	if m == nil {
+		return nil
+	}
+	m.Rows, m.Cols = Shape(n)
+	return m.Tensor()
+}
