@@ -99,6 +99,9 @@ func (b *Builder) pullback(n, grad *gorgonia.Node) func(i int) *gorgonia.Node {
 		return func(int) *gorgonia.Node { return part }
 	}
 	switch op := stock.Describe(n); {
+	case op.Kind == stock.Function:
+		f := n.Op().(*stock.Func).Owner.(*Function)
+		return func(i int) *gorgonia.Node { return b.functionPullback(f, n, grad, i) }
 	case op.Name == "log2":
 		return only(b.Div(b.flat(grad), b.Scale(b.flat(x), math.Ln2)))
 	case op.Name == "invSqrt":

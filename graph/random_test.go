@@ -161,7 +161,9 @@ func (g *generator) expression(rows, cols, depth int) *gorgonia.Node {
 	if depth == 0 {
 		return g.input(fmt.Sprintf("%c_%d_%d", 'a'+g.pick(2), rows, cols), rows, cols)
 	}
-	n := g.compound(rows, cols, func(rows, cols int) *gorgonia.Node { return g.expression(rows, cols, g.pick(2)*(depth-1)/2+(depth-1)/2) })
+	n := g.compound(rows, cols, func(rows, cols int) *gorgonia.Node {
+		return g.expression(rows, cols, g.pick(2)*(depth-1)/2+(depth-1)/2)
+	})
 	must(g.t, g.Err())
 	g.made[shape] = append(g.made[shape], n)
 	return n
@@ -184,6 +186,7 @@ func (g *generator) compound(rows, cols int, sub func(rows, cols int) *gorgonia.
 		return from([]string{
 			"-x", "2.5 * x", "x - 0.5", "1 - x", "x / 3", "x^2", "tanh(x)^3", "tanh(x)^5", "sigmoid(x)", "softplus(x)", "sin(x)", "cos(x)",
 			"exp(tanh(x))", "log(2 + x^2)", "log1p(x^2)", "sqrt(1 + x^2)", "(1 + x^2)^-1.5", "(1 + x^2)^-1", "2^tanh(x)", "x + x", "x * 0",
+			"lgamma(1 + sigmoid(x))",
 		}, []string{"abs(x)", "relu(x)", "stop(x)"}, sub(rows, cols))
 	case 2, 3, 4, 5, 6:
 		// The two shapes broadcast to rows×cols.
@@ -226,6 +229,9 @@ func (g *generator) compound(rows, cols int, sub func(rows, cols int) *gorgonia.
 		if cols > 1 {
 			return g.Concat(1, sub(rows, cols/2), sub(rows, cols-cols/2))
 		}
+	}
+	if g.pick(2) == 0 {
+		return g.Where(g.Less(g.Constant("mask", matrixOf(g.expression(1, cols, 0)).Tensor()), g.Scalar(0)), sub(rows, 1), sub(rows, cols))
 	}
 	return g.Reshape(sub(cols, rows), rows, cols)
 }

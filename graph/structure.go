@@ -58,6 +58,8 @@ func affineIn(n *gorgonia.Node, operands []int) bool {
 		return true
 	case stock.MatMul, stock.MatVec, stock.Dot, stock.Outer:
 		return len(operands) == 1
+	case stock.Function:
+		return n.Op().(*stock.Func).Selects && operands[0] != 0
 	}
 	switch op.Name {
 	case "neg", "+", "-":

@@ -65,7 +65,7 @@ func (s *session) build(e *expr) (*gorgonia.Node, error) {
 		return nil, s.place(e).errorf("this number is too large for float32")
 	case e.kind == call && e.word == "stat":
 		return s.statistic(e)
-	case f.reduce != nil:
+	case f.reduce != nil || f.part != nil:
 		operands = operands[:1]
 	}
 	args := make([]*gorgonia.Node, len(operands))
@@ -89,6 +89,8 @@ func (s *session) build(e *expr) (*gorgonia.Node, error) {
 		n = f.unary(s.b, args[0])
 	case f.binary != nil:
 		n = f.binary(s.b, args[0], args[1])
+	case f.part != nil:
+		n = f.part(s.b, args[0], int(e.args[1].value))
 	case len(e.args) == 1:
 		n = f.reduce(s.b, args[0], graph.All)
 	default:

@@ -15,6 +15,7 @@ type function struct {
 	unary  func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node
 	binary binaryFunc
 	reduce func(b *graph.Builder, x *gorgonia.Node, axis int) *gorgonia.Node
+	part   func(b *graph.Builder, x *gorgonia.Node, index int) *gorgonia.Node
 }
 
 var operators = map[string]binaryFunc{
@@ -40,6 +41,7 @@ var functions = map[string]function{
 	"relu":      {unary: (*graph.Builder).Relu},
 	"sin":       {unary: (*graph.Builder).Sin},
 	"cos":       {unary: (*graph.Builder).Cos},
+	"lgamma":    {unary: (*graph.Builder).Lgamma},
 	"stop":      {unary: (*graph.Builder).Stop},
 	"minimum":   {binary: (*graph.Builder).Minimum},
 	"maximum":   {binary: (*graph.Builder).Maximum},
@@ -49,6 +51,8 @@ var functions = map[string]function{
 	"logsumexp": {reduce: (*graph.Builder).LogSumExp},
 	"norm1":     {reduce: (*graph.Builder).Norm1},
 	"norm2":     {reduce: (*graph.Builder).Norm2},
+	"row":       {part: func(b *graph.Builder, x *gorgonia.Node, k int) *gorgonia.Node { return b.SliceRows(x, k, k+1) }},
+	"column":    {part: func(b *graph.Builder, x *gorgonia.Node, k int) *gorgonia.Node { return b.SliceCols(x, k, k+1) }},
 	"stat":      {},
 }
 
@@ -75,13 +79,21 @@ func (f function) check(e *expr) error {
 			}
 			return axis.at.errorf("the axis must be 0 (down the rows) or 1 (along each row)%s", hint)
 		}
-	case count != 2 || e.args[0].kind != name || e.args[1].kind != number || e.args[1].value < 1 || e.args[1].value != math.Floor(e.args[1].value):
+	case f.part != nil:
+		if count != 2 || !e.args[1].isWhole(0) {
+			return e.at.errorf("%s takes a matrix and a whole number from 0, as in %[1]s(x, 0)", e.word)
+		}
+	case count != 2 || e.args[0].kind != name || !e.args[1].isWhole(1):
 		return e.at.errorf("stat takes a block's name and a whole number from 1, as in stat(x, 2)")
 	}
 	return nil
 }
 
 func (e *expr) is(value float64) bool { return e.kind == number && e.value == value }
+
+func (e *expr) isWhole(least float64) bool {
+	return e.kind == number && e.value >= least && e.value < math.MaxInt32 && e.value == math.Floor(e.value)
+}
 
 // stable rewrites the logarithms that overflow or lose their digits when taken as written.
 func stable(e *expr) *expr {

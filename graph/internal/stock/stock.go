@@ -36,6 +36,7 @@ const (
 	Slice
 	Unslice // Zeros shaped as the first child, with the second in the place of a slice.
 	Concat
+	Function // A Func.
 )
 
 // Op describes a node's op.
@@ -78,6 +79,9 @@ func Describe(n *gorgonia.Node) Op {
 			return Op{Kind: Stop}
 		}
 		return Op{Kind: Identity}
+	}
+	if _, ok := op.(*Func); ok {
+		return Op{Kind: Function}
 	}
 	v := reflect.Indirect(reflect.ValueOf(op))
 	if v.Type().PkgPath() != gorgoniaPath {
