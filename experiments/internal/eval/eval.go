@@ -1,0 +1,210 @@
+// Package eval scores a trained model: classifiers on its features, and comparisons with what a generator planted.
+package eval
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/model"
+	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/random"
+	"github.com/harmonium/harmonium/registry"
+)
+
+// ValidationPrefix starts the name of every metric that is measured on validation rows.
+const ValidationPrefix = "validation."
+
+// Evaluator scores a model, and changes nothing in its input but the stream.
+type Evaluator interface {
+	// Evaluate names its metrics, tables and arrays relative to in.Name: "" becomes that name, and "10" becomes NAME.10.
+	Evaluate(ctx context.Context, in *Input) (*model.Findings, error)
+}
+
+// Checker is an Evaluator that can tell before training that it would fail.
+type Checker interface {
+	Check(plan Plan) error
+}
+
+// Evaluators holds the types that `evaluate` can name.
+var Evaluators = registry.New[Evaluator]("evaluator")
+
+// Spec is one entry of `evaluate`.
+type Spec struct {
+	registry.Choice[Evaluator] `option:",inline"`
+
+	Title    string                        `option:"name" help:"heads the metrics; by default the type"`
+	Features []registry.Choice[FeatureSet] `option:"features" help:"what is evaluated, by default the model's features; several are scaled alike and joined"`
+}
+
+// Heading returns the name that heads the evaluator's metrics.
+func (s Spec) Heading() string {
+	if s.Title != "" {
+		return s.Title
+	}
+	return s.Name
+}
+
+// A name goes into file names, and a dot in it would make metrics ambiguous.
+var validName = regexp.MustCompile(`^[\pL\pN][\pL\pN_+-]{0,63}$`)
+
+// reserved are the heads of the runner's own metrics.
+var reserved = map[string]bool{"validation": true, "steps": true, "epochs": true, "seconds": true}
+
+// Plan is what is known of a run before training.
+type Plan struct {
+	Set     *dataset.Set
+	Model   string // the model's type, or "" if it is not known
+	Patches bool   // whether the model pools over patches
+}
+
+// Rows is one split, preprocessed, with its features. Both are nil if there is no such split.
+type Rows struct {
+	Features *dense.Matrix
+	*dataset.Split
+}
+
+// Input is what an evaluator may look at.
+type Input struct {
+	Train, Test, Validation Rows
+	Unlabeled               *dataset.Split
+	Views, Classes          []string
+	Truth                   *dataset.Truth
+	Fitted                  model.Fitted
+
+	// Stream depends on the seed alone, so every evaluator and every variant of a study makes the same draws.
+	Stream *random.Stream
+	// Name is the evaluator's. Run sets it.
+	Name string
+}
+
+func (in *Input) splits() []*Rows { return []*Rows{&in.Train, &in.Test, &in.Validation} }
+
+// CheckNames refuses names that are unusable or repeated. Its errors, like those of Check and Run, are
+// blamed on keys under `evaluate`.
+func CheckNames(specs []Spec) error {
+	taken := map[string]bool{}
+	for i, spec := range specs {
+		name, key := spec.Heading(), strconv.Itoa(i)
+		folded := strings.ToLower(name) // as some file systems do
+		switch {
+		case !validName.MatchString(name):
+			return fault.Atf(key+".name", "%q cannot name metrics and files; use up to 64 letters, digits, -, + and _", name)
+		case reserved[name]:
+			return fault.Atf(key+".name", "the run's own metrics use the name %q; choose another", name)
+		case taken[folded]:
+			return fault.Atf(key, "two evaluators are named %q, so their metrics would collide; give one a `name` of its own", name)
+		}
+		taken[folded] = true
+	}
+	return nil
+}
+
+// Check refuses, cheaply, the evaluators that could not score this run.
+func Check(specs []Spec, plan Plan) error {
+	if err := CheckNames(specs); err != nil {
+		return err
+	}
+	for i, spec := range specs {
+		if err := spec.check(plan); err != nil {
+			return fault.At(strconv.Itoa(i), err)
+		}
+	}
+	return nil
+}
+
+func (s Spec) check(plan Plan) error {
+	if svm, ok := s.Part.(*SVM); ok && svm.fisher() && len(s.Features) > 0 {
+		return fault.Atf("features", "the Fisher kernel is made of the model's codes and residuals; remove `features`")
+	}
+	if checker, ok := s.Part.(Checker); ok {
+		return checker.Check(plan)
+	}
+	return nil
+}
+
+// Run runs the evaluators in turn. If one fails, what the earlier ones found comes with the error.
+func Run(ctx context.Context, specs []Spec, in *Input) (*model.Findings, error) {
+	all := &model.Findings{Metrics: map[string]float64{}}
+	set := &dataset.Set{
+		Names: in.Views, Classes: in.Classes, Truth: in.Truth,
+		Train: in.Train.Split, Test: in.Test.Split, Validation: in.Validation.Split, Unlabeled: in.Unlabeled,
+	}
+	if err := Check(specs, Plan{Set: set}); err != nil {
+		return all, err
+	}
+	shelf := &featureShelf{in: in}
+	for i, spec := range specs {
+		own := *in
+		own.Name = spec.Heading()
+		err := shelf.supply(ctx, spec.Features, &own)
+		if err == nil {
+			err = runOne(ctx, spec.Part, own, all)
+		}
+		if fault.IsInput(err) {
+			return all, fault.At(strconv.Itoa(i), err)
+		}
+		if err != nil {
+			return all, fmt.Errorf("evaluating %s: %w", own.Name, err)
+		}
+	}
+	return all, nil
+}
+
+// runOne adds one evaluator's findings to all. A classifier scores validation rows itself, so as to learn
+// only once. Any other evaluator is run again with them in place of the test rows.
+func runOne(ctx context.Context, e Evaluator, in Input, all *model.Findings) error {
+	stream := in.Stream
+	in.Stream = stream.Fork("evaluator")
+	found, err := e.Evaluate(ctx, &in)
+	if err != nil {
+		return err
+	}
+	all.Add(headed(in.Name, found))
+	if _, ok := e.(classifier); ok || in.Validation.Split == nil {
+		return nil
+	}
+	in.Test, in.Stream = in.Validation, stream.Fork("evaluator")
+	if found, err = e.Evaluate(ctx, &in); err != nil {
+		return err
+	}
+	for key, value := range found.Metrics {
+		all.Metrics[ValidationPrefix+dotted(in.Name, key)] = value
+	}
+	return nil
+}
+
+// headed returns the findings under their full names.
+func headed(name string, found *model.Findings) *model.Findings {
+	out := *found
+	out.Metrics = map[string]float64{}
+	for key, value := range found.Metrics {
+		if rest, ok := strings.CutPrefix(key+".", ValidationPrefix); ok {
+			out.Metrics[ValidationPrefix+dotted(name, strings.TrimSuffix(rest, "."))] = value
+		} else {
+			out.Metrics[dotted(name, key)] = value
+		}
+	}
+	for i, table := range out.Tables {
+		out.Tables[i].Name = dotted(name, table.Name)
+	}
+	for i, array := range out.Arrays {
+		out.Arrays[i].Name = dotted(name, array.Name)
+	}
+	return &out
+}
+
+// dotted joins the parts of a name that are not empty.
+func dotted(parts ...string) string {
+	var kept []string
+	for _, part := range parts {
+		if part != "" {
+			kept = append(kept, part)
+		}
+	}
+	return strings.Join(kept, ".")
+}

@@ -1,0 +1,128 @@
+package eval
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+
+	"github.com/harmonium/harmonium/experiments/internal/model"
+	"github.com/harmonium/harmonium/experiments/internal/model/baseline"
+	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/kernel"
+	"github.com/harmonium/harmonium/registry"
+)
+
+// FeatureSet is an entry of an evaluator's `features`.
+type FeatureSet interface {
+	// Encoder returns the model that gives these features, or nil for the run's own.
+	Encoder(in *Input) (model.Fitted, error)
+}
+
+// FeatureSets holds the types that `features` can name.
+var FeatureSets = registry.New[FeatureSet]("feature set")
+
+func init() {
+	FeatureSets.Register("model", "the trained model's features or codes", func() FeatureSet { return &modelFeatures{} })
+	FeatureSets.Register("raw", "the preprocessed views, side by side", func() FeatureSet { return &rawFeatures{} })
+}
+
+type modelFeatures struct{}
+
+func (*modelFeatures) Encoder(*Input) (model.Fitted, error) { return nil, nil }
+
+type rawFeatures struct{}
+
+func (*rawFeatures) Encoder(in *Input) (model.Fitted, error) { return baseline.FitRaw(in.Train.Views) }
+
+// featureShelf computes each feature set once, however many evaluators use it.
+type featureShelf struct {
+	in     *Input
+	sets   []FeatureSet
+	blocks [][]*dense.Matrix // for each set, the features of each of in.splits()
+}
+
+// supply gives dst the chosen features.
+func (s *featureShelf) supply(ctx context.Context, choices []registry.Choice[FeatureSet], dst *Input) error {
+	var chosen [][]*dense.Matrix
+	for i, choice := range choices {
+		block, err := s.get(ctx, choice.Part)
+		if fault.IsInput(err) {
+			return fault.At(fmt.Sprint("features.", i), err)
+		}
+		if err != nil {
+			return err
+		}
+		chosen = append(chosen, block)
+	}
+	for i, rows := range dst.splits() {
+		if rows.Split == nil || len(chosen) == 0 {
+			continue
+		}
+		parts := make([]*dense.Matrix, len(chosen))
+		for j, block := range chosen {
+			if parts[j] = block[i]; len(chosen) > 1 {
+				parts[j] = divided(block[i], rmsNorm(block[0]))
+			}
+		}
+		rows.Features = dense.Join(parts...)
+	}
+	return nil
+}
+
+func (s *featureShelf) get(ctx context.Context, set FeatureSet) ([]*dense.Matrix, error) {
+	if i := slices.IndexFunc(s.sets, func(known FeatureSet) bool { return reflect.DeepEqual(known, set) }); i >= 0 {
+		return s.blocks[i], nil
+	}
+	encoder, err := set.Encoder(s.in)
+	if err != nil {
+		return nil, err
+	}
+	var block []*dense.Matrix
+	for _, rows := range s.in.splits() {
+		features := rows.Features
+		if encoder != nil && rows.Split != nil {
+			if features, err = encoder.Encode(ctx, rows.Views); err != nil {
+				return nil, err
+			}
+		}
+		block = append(block, features)
+	}
+	s.sets, s.blocks = append(s.sets, set), append(s.blocks, block)
+	return block, nil
+}
+
+// rmsNorm returns the root mean square of the rows' norms.
+func rmsNorm(m *dense.Matrix) float64 {
+	sum, row := 0.0, make([]float64, m.Cols)
+	for i := range m.Rows {
+		sum += kernel.Dot(m.ReadRow(row, i), row)
+	}
+	return math.Sqrt(sum / float64(m.Rows))
+}
+
+// divided returns m / by, or m if by is zero.
+func divided(m *dense.Matrix, by float64) *dense.Matrix {
+	if by == 0 {
+		return m
+	}
+	out, row := dense.New(m.Precision(), m.Rows, m.Cols), make([]float64, m.Cols)
+	for i := range m.Rows {
+		kernel.Scale(1/by, m.ReadRow(row, i))
+		out.SetRow(i, row)
+	}
+	return out
+}
+
+// checkFinite keeps a NaN from turning into a plausible score.
+func checkFinite(m *dense.Matrix) error {
+	row := make([]float64, m.Cols)
+	for i := range m.Rows {
+		if square := kernel.Dot(m.ReadRow(row, i), row); math.IsNaN(square) || math.IsInf(square, 0) {
+			return fmt.Errorf("the features of row %d are not finite, or are too large to square", i+1)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,213 @@
+package eval
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/eval/resample"
+	"github.com/harmonium/harmonium/experiments/internal/eval/svm"
+	"github.com/harmonium/harmonium/experiments/internal/model"
+	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/kernel"
+	"github.com/harmonium/harmonium/internal/memory"
+	"github.com/harmonium/harmonium/random"
+)
+
+func init() {
+	Evaluators.Register("svm", "accuracy of a one-against-one support vector machine", func() Evaluator {
+		return &SVM{Kernel: "linear", Offset: 1, Folds: 5, TuningRows: 2000, Protocol: defaultProtocol()}
+	})
+}
+
+// Decomposer is a model that writes each row as x = aB + r. The gradient of ‖r‖² with respect to B is
+// −2aᵀr, so the inner product of two rows' gradients, the Fisher kernel, is 4(a·a′)(r·r′).
+type Decomposer interface {
+	Decompose(ctx context.Context, rows *dataset.Split) (codes, residuals *dense.Matrix, err error)
+}
+
+// SVM is the support vector classifier.
+type SVM struct {
+	Kernel     string    `option:"kernel" choices:"linear,polynomial,gaussian,fisher,fisher-cosine" help:"the similarity of two rows"`
+	C          []float64 `option:"c" above:"0" help:"costs of a margin error, cross-validated; by default a range scaled to the kernel"`
+	Gamma      []float64 `option:"gamma" above:"0" help:"γ of exp(−γ‖x − y‖²) or (γ x·y + offset)^degree, cross-validated; by default scaled to the features"`
+	Degree     []int     `option:"degree" min:"1" max:"20" help:"degrees of the polynomial, cross-validated; by default 2 and 3"`
+	Offset     float64   `option:"offset" min:"0" help:"the polynomial's constant"`
+	Folds      int       `option:"folds" min:"2" help:"folds of cross-validation inside the training rows"`
+	TuningRows int       `option:"tuning_rows" min:"10" help:"the most training rows that cross-validation uses"`
+	Export     bool      `option:"export" help:"whether to write the kernel matrices NAME.kernel.train.npy and NAME.kernel.test.npy"`
+	Protocol   `option:",inline"`
+}
+
+func (e *SVM) fisher() bool { return e.Kernel == "fisher" || e.Kernel == "fisher-cosine" }
+
+// Validate refuses options that the kernel would ignore.
+func (e *SVM) Validate() error {
+	switch {
+	case len(e.Gamma) > 0 && e.Kernel != "gaussian" && e.Kernel != "polynomial":
+		return fault.Atf("gamma", "the %s kernel has no gamma; remove it, or set kernel: gaussian", e.Kernel)
+	case len(e.Degree) > 0 && e.Kernel != "polynomial":
+		return fault.Atf("degree", "the %s kernel has no degree; remove it, or set kernel: polynomial", e.Kernel)
+	}
+	return nil
+}
+
+var errNoResiduals = fault.Atf("kernel", "the Fisher kernel needs each row's code and residual: use model.type sparse-coding, without model.patches")
+
+// Check implements Checker.
+func (e *SVM) Check(plan Plan) error {
+	if err := e.Protocol.Check(plan); err != nil {
+		return err
+	}
+	if e.fisher() && (plan.Patches || plan.Model != "" && plan.Model != "sparse-coding") {
+		return errNoResiduals
+	}
+	n := len(plan.Set.Train.Labels)
+	tuned := min(e.TuningRows, slices.Max(e.drawSizes(plan.Set.Train.Labels)))
+	if err := memory.Need(memory.Bytes(8, 3, tuned, tuned), "the kernel matrix for cross-validation"); err != nil {
+		return fault.At("tuning_rows", err)
+	}
+	if !e.Export {
+		return nil
+	}
+	rows := n
+	if plan.Set.Test != nil {
+		rows += plan.Set.Test.Len()
+	}
+	return fault.At("export", memory.Need(memory.Bytes(8, 2, rows, n), "the exported kernel matrices"))
+}
+
+// Evaluate implements Evaluator.
+func (e *SVM) Evaluate(ctx context.Context, in *Input) (*model.Findings, error) {
+	t, err := newTask(in, func(rows Rows) ([]*dense.Matrix, error) {
+		if !e.fisher() {
+			return plainFeatures(rows)
+		}
+		decomposer, ok := in.Fitted.(Decomposer)
+		if !ok {
+			return nil, errNoResiduals
+		}
+		codes, residuals, err := decomposer.Decompose(ctx, rows.Split)
+		return []*dense.Matrix{codes, residuals}, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	found, err := e.classify(ctx, e, in, t)
+	if err != nil || !e.Export {
+		return found, err
+	}
+	return found, e.export(ctx, t, in.Stream.Fork("draw 0").Fork("folds"), found)
+}
+
+// export adds the kernel of all training rows, and of the test rows against them, with the parameters
+// that cross-validation picks on all training rows.
+func (e *SVM) export(ctx context.Context, t task, stream *random.Stream, found *model.Findings) error {
+	train := svm.NewPoints(t.train.factors...)
+	kernels := e.kernels(t.train)
+	setting := svm.Setting{Kernel: kernels[0]}
+	if len(kernels) > 1 {
+		var err error
+		if setting, err = e.choose(ctx, t.train, e.embedding(t.train)(t.train), stream); err != nil {
+			return err
+		}
+	}
+	embed := func(rows examples) svm.Points { return svm.NewPoints(rows.factors...) }
+	if e.Kernel == "gaussian" {
+		embed = e.embedding(t.train)
+		train = embed(t.train)
+	}
+	found.Arrays = append(found.Arrays, model.Array{Name: "kernel.train", Matrix: svm.Matrix(setting.Kernel, train, train)})
+	if t.test.labels != nil {
+		found.Arrays = append(found.Arrays, model.Array{Name: "kernel.test", Matrix: svm.Matrix(setting.Kernel, embed(t.test), train)})
+	}
+	return nil
+}
+
+func (*SVM) variants() []string { return []string{""} }
+
+func (e *SVM) learn(ctx context.Context, train examples, stream *random.Stream) (*learned, error) {
+	embed := e.embedding(train)
+	points := embed(train)
+	setting, err := e.choose(ctx, train, points, stream)
+	if err != nil {
+		return nil, err
+	}
+	fitted, err := svm.Fit(ctx, points, train.labels, setting)
+	if err != nil {
+		return nil, err
+	}
+	l := &learned{
+		predict: func(rows examples) ([][]int, error) { return [][]int{fitted.Predict(embed(rows))}, ctx.Err() },
+		chosen:  fmt.Sprintf("C %.3g", setting.C),
+	}
+	switch k := setting.Kernel.(type) {
+	case svm.Gaussian:
+		l.chosen += fmt.Sprintf(", gamma %.3g", k.Gamma)
+	case svm.Polynomial:
+		l.chosen += fmt.Sprintf(", gamma %.3g, degree %d", k.Gamma, k.Degree)
+	}
+	if !fitted.Converged() {
+		l.warning = "the SVM ran out of steps before its optimum; lower c, or standardize the features"
+	}
+	return l, nil
+}
+
+// embedding returns the map from examples to points. Moving the origin does not change a linear or
+// Gaussian machine, so their points are centred, which saves digits.
+func (e *SVM) embedding(train examples) func(examples) svm.Points {
+	if e.Kernel != "linear" && e.Kernel != "gaussian" {
+		return func(rows examples) svm.Points { return svm.NewPoints(rows.factors...) }
+	}
+	mean := columnMeans(train.factors[0])
+	return func(rows examples) svm.Points { return svm.NewPoints(centred(rows.factors[0], mean)) }
+}
+
+// kernels returns the candidates for cross-validation.
+func (e *SVM) kernels(train examples) (kernels []svm.Kernel) {
+	gammas := func(relative ...float64) []float64 {
+		if len(e.Gamma) > 0 {
+			return e.Gamma
+		}
+		if square := e.embedding(train)(train).MeanSquare(); square > 0 {
+			kernel.Scale(1/square, relative)
+		}
+		return relative
+	}
+	switch e.Kernel {
+	case "gaussian":
+		for _, gamma := range gammas(0.125, 0.25, 0.5, 1, 2, 4) {
+			kernels = append(kernels, svm.Gaussian{Gamma: gamma})
+		}
+	case "polynomial":
+		degrees := e.Degree
+		if len(degrees) == 0 {
+			degrees = []int{2, 3}
+		}
+		for _, gamma := range gammas(1, 4) {
+			for _, degree := range degrees {
+				kernels = append(kernels, svm.Polynomial{Gamma: gamma, Offset: e.Offset, Degree: degree})
+			}
+		}
+	case "fisher-cosine":
+		kernels = append(kernels, svm.Cosine{})
+	default:
+		kernels = append(kernels, svm.Linear{})
+	}
+	return kernels
+}
+
+// choose cross-validates the settings that are open, on the examples' points.
+func (e *SVM) choose(ctx context.Context, train examples, points svm.Points, stream *random.Stream) (svm.Setting, error) {
+	kernels, labels := e.kernels(train), train.labels
+	if len(kernels) == 1 && len(e.C) == 1 {
+		return svm.Setting{Kernel: kernels[0], C: e.C[0]}, nil
+	}
+	if len(labels) > e.TuningRows {
+		rows := resample.Order(labels, false, stream.Fork("rows").Rand())[:e.TuningRows]
+		points, labels = points.Take(rows), resample.Take(labels, rows)
+	}
+	return svm.Choose(ctx, points, labels, kernels, e.C, resample.Folds(labels, e.Folds, stream.Rand()))
+}
