@@ -9,16 +9,20 @@ package config
 import (
 	"time"
 
+	"github.com/harmonium/harmonium/experiments/internal/eval"
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/fault"
 )
 
 // Config is one experiment, or a study of many.
 type Config struct {
-	Seed      int64  `option:"seed" help:"fixes the split, the starting values and every draw" min:"0"`
-	Precision string `option:"precision" help:"the type of data and parameters; float64 by default for sparse coding and the baselines" choices:"float32,float64"`
-	Data      Data   `option:"data" help:"the views, their labels and how they are split"`
-	Model     Model  `option:"model" help:"what is learned"`
-	Train     Train  `option:"train" help:"how it is learned"`
+	Seed      int64       `option:"seed" help:"fixes the split, the starting values and every draw" min:"0"`
+	Precision string      `option:"precision" help:"the type of data and parameters; float64 by default for sparse coding and the baselines" choices:"float32,float64"`
+	Data      Data        `option:"data" help:"the views, their labels and how they are split"`
+	Model     Model       `option:"model" help:"what is learned"`
+	Train     Train       `option:"train" help:"how it is learned"`
+	Evaluate  []eval.Spec `option:"evaluate" help:"how the features are scored"`
+	Output    Output      `option:"output" help:"what is written beside the usual files"`
 	Study     `option:",inline"`
 }
 
@@ -26,7 +30,7 @@ type Config struct {
 type Model struct {
 	Type     string `option:"type" help:"the kind of model" choices:"efh,dwh,mvh,sa-mvh,energy,sparse-coding,pca,cca,sparse-filtering,raw"`
 	Hidden   *int   `option:"hidden" help:"units, atoms or components; by default 100, or as many as the data allow" min:"0" max:"1000000" for:"efh,dwh,mvh,sa-mvh,energy,sparse-coding,pca,cca,sparse-filtering"`
-	InitFrom string `option:"init_from" help:"an .npz file or a run's folder with starting values, named as in model.npz" for:"efh,dwh,mvh,sa-mvh,energy,sparse-coding,sparse-filtering"`
+	InitFrom string `option:"init_from,path" help:"an .npz file or a run's folder with starting values, named as in model.npz" for:"efh,dwh,mvh,sa-mvh,energy,sparse-coding,sparse-filtering"`
 
 	Penalised      `option:",inline" for:"efh,dwh,mvh,sa-mvh,energy,sparse-coding"`
 	HarmoniumModel `option:",inline" for:"efh,dwh,mvh,sa-mvh,energy"`
@@ -49,6 +53,12 @@ type Train struct {
 	SparseTrain    `option:",inline" for:"sparse-coding"`
 }
 
+// Output is the output section.
+type Output struct {
+	CSV    bool `option:"csv" help:"also write the features as features_train.csv and so on"`
+	Report bool `option:"report" help:"write report.html and figures/"`
+}
+
 // Settle returns the value of an option, first setting it to fallback if the config left it out.
 func Settle[T any](option **T, fallback T) T {
 	if *option == nil {
@@ -64,6 +74,7 @@ func Defaults(modelType string) *Config {
 		Precision: "float32",
 		Model:     Model{Type: modelType},
 		Train:     Train{Checkpoint: 30 * time.Second, Engine: "fast"},
+		Output:    Output{Report: true},
 	}
 	switch modelType {
 	case "efh", "dwh", "mvh", "sa-mvh", "energy":
@@ -84,4 +95,9 @@ func (c *Config) Elements() dense.Precision {
 	return dense.Float32
 }
 
-func (c *Config) validate() error { return nil }
+func (c *Config) validate() error {
+	if err := c.Data.validate(); err != nil {
+		return fault.At("data", err)
+	}
+	return nil
+}

@@ -1,12 +1,124 @@
 package config
 
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"github.com/harmonium/harmonium/experiments/internal/data"
+	"github.com/harmonium/harmonium/experiments/internal/features"
+	"github.com/harmonium/harmonium/experiments/internal/generate"
+	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/registry"
+)
+
 // Data is the data section.
 type Data struct {
-	Views []View `option:"views" help:"the views; with generate or bundle, settings for the views that those supply"`
+	Generate   registry.Choice[generate.Generator] `option:"generate" help:"makes the data, in place of files"`
+	Bundle     *data.Bundle                        `option:"bundle" help:"a .mat file that holds every view and the labels"`
+	Views      []View                              `option:"views" help:"the views; with generate or bundle, settings for the views that those supply"`
+	Preprocess features.Chain                      `option:"preprocess" help:"the steps for each view that has no preprocess of its own"`
+	Labels     data.Labels                         `option:"labels" help:"the rows' classes, used to split and to evaluate"`
+	Split      data.SplitOptions                   `option:"split" help:"sets training rows apart, each class giving its share"`
 }
 
 // View is one entry of data.views.
 type View struct {
 	Name          string `option:"name,required" help:"an identifier, by which formulas and -view know the view"`
 	HarmoniumView `option:",inline" for:"efh,dwh,mvh,sa-mvh,energy"`
+
+	Train      *Source        `option:"train" help:"the training rows"`
+	Test       *Source        `option:"test" help:"the test rows"`
+	Unlabeled  *Source        `option:"unlabeled" help:"rows that the model learns from, in place of the training rows"`
+	Shape      []int          `option:"shape" help:"if each row is an image: height, width and, for colour, 3" min:"1"`
+	Preprocess features.Chain `option:"preprocess" help:"steps fitted on the rows that the model learns from, and saved with it"`
+}
+
+// Source is where some rows of a view come from.
+type Source struct {
+	data.Source `option:",inline"`
+	Preprocess  features.Chain `option:"preprocess" help:"steps for this source alone, run before the view's; they may not need fitting"`
+}
+
+// File returns how s is read, or nil if s is.
+func (s *Source) File() *data.Source {
+	if s == nil {
+		return nil
+	}
+	return &s.Source
+}
+
+// Steps returns s's own preprocessing, or nil if s is nil.
+func (s *Source) Steps() features.Chain {
+	if s == nil {
+		return nil
+	}
+	return s.Preprocess
+}
+
+var identifier = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+
+// Validate checks what the tags cannot.
+func (v *View) Validate() error {
+	if !identifier.MatchString(v.Name) {
+		return fault.Atf("name", "%q is not an identifier; use letters, digits and _, and start with a letter", v.Name)
+	}
+	if v.Shape != nil && len(v.Shape) != 2 && len(v.Shape) != 3 {
+		return fault.Atf("shape", "give [height, width] or [height, width, channels]")
+	}
+	return nil
+}
+
+func (d *Data) validate() error {
+	supplier := ""
+	switch {
+	case d.Generate.Name != "" && d.Bundle != nil:
+		return errors.New("it has both generate and bundle; keep one")
+	case d.Generate.Name != "" && (d.Labels.Train != nil || d.Labels.Test != nil):
+		return fault.Atf("labels", "the generator supplies the labels; remove this key")
+	case d.Generate.Name != "":
+		supplier = "generate"
+	case d.Bundle != nil:
+		supplier = "bundle"
+	case len(d.Views) == 0:
+		return errors.New("there are no data; give views, generate or bundle, as in data: {generate: digits}")
+	}
+	for i, v := range d.Views {
+		key := "views." + strconv.Itoa(i)
+		switch {
+		case slices.ContainsFunc(d.Views[:i], func(w View) bool { return w.Name == v.Name }):
+			return fault.Atf(key+".name", "two views are named %s; rename one", v.Name)
+		case supplier != "" && (v.Train != nil || v.Test != nil || v.Unlabeled != nil):
+			return fault.Atf(key, "data.%s supplies this view's rows; remove its train, test and unlabeled", supplier)
+		case supplier == "" && v.Train == nil:
+			return fault.Atf(key, "the view %s has no rows; add train: FILE", v.Name)
+		case supplier == "generate" && !slices.Contains(d.generated(), v.Name):
+			return fault.Atf(key+".name", "the generator %s makes no view %q; %s", d.Generate.Name, v.Name, suggest(v.Name, d.generated(), "its views are"))
+		}
+	}
+	return nil
+}
+
+func (d *Data) generated() []string {
+	var names []string
+	for _, v := range d.Generate.Part.Views() {
+		names = append(names, v.Name)
+	}
+	return names
+}
+
+// Complete gives Views one entry for each of names, in that order, and moves data.preprocess into them.
+func (d *Data) Complete(names []string) {
+	views := make([]View, len(names))
+	for i, name := range names {
+		views[i] = View{Name: name}
+		if j := slices.IndexFunc(d.Views, func(v View) bool { return v.Name == name }); j >= 0 {
+			views[i] = d.Views[j]
+		}
+		if views[i].Preprocess == nil {
+			views[i].Preprocess = d.Preprocess
+		}
+	}
+	d.Views, d.Preprocess = views, nil
 }

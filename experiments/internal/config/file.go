@@ -58,6 +58,11 @@ func Parse(path string, text []byte, sets ...string) (*File, error) {
 	return build(path, root, "-set ", sets)
 }
 
+// ParseModel is Parse for the config inside a saved model. It drops the evaluators, which using the model does not need.
+func ParseModel(path string, text []byte) (*File, error) {
+	return Parse(path, text, "evaluate=null")
+}
+
 // Vary returns one run of a study: the config without the keys of Study, and with each key=value of sets
 // applied. A message about one of those begins with origin.
 func (f *File) Vary(origin string, sets ...string) (*File, error) {
@@ -67,6 +72,9 @@ func (f *File) Vary(origin string, sets ...string) (*File, error) {
 	}
 	return build(f.Path, root, origin, sets)
 }
+
+// IsStudy reports whether the config stands for many runs.
+func (f *File) IsStudy() bool { return f.Gives("variants") || f.Gives("sweep") || f.Gives("launcher") }
 
 // Dir returns the folder that relative paths are first looked up in.
 func (f *File) Dir() string { return filepath.Dir(f.Path) }

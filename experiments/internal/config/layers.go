@@ -12,7 +12,9 @@ import (
 
 var configType = reflect.TypeFor[Config]()
 
-func isSection(f field) bool { return slices.Contains([]string{"data", "model", "train"}, f.key) }
+var sections = []string{"data", "model", "train"}
+
+func isSection(f field) bool { return slices.Contains(sections, f.key) }
 
 // layer has viper lay the tree's settings over the defaults. Each setting reaches viper checked, typed and
 // whole, because viper would lower-case the names inside it, drop its empty entries and blend its lists.
@@ -34,7 +36,7 @@ func (d *decoder) layer() (*Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("layering the config: %w", err)
 	}
-	for _, section := range []string{"data", "model", "train", ""} {
+	for _, section := range append(slices.Clone(sections), "") {
 		// The last owner is the section itself, whose Validate could be one promoted from another model's keys.
 		owners := sectionOf(c, section).owners
 		d.validate(owners[:len(owners)-1], section)

@@ -68,13 +68,13 @@ func parseNumber(text string) (float64, error) {
 }
 
 var bounds = []struct {
-	tag, words string
-	holds      func(x, bound float64) bool
+	tag, words, sign, schema string
+	holds                    func(x, bound float64) bool
 }{
-	{"min", "at least", func(x, b float64) bool { return x >= b }},
-	{"above", "above", func(x, b float64) bool { return x > b }},
-	{"max", "at most", func(x, b float64) bool { return x <= b }},
-	{"below", "below", func(x, b float64) bool { return x < b }},
+	{"min", "at least", "≥", "minimum", func(x, b float64) bool { return x >= b }},
+	{"above", "above", ">", "exclusiveMinimum", func(x, b float64) bool { return x > b }},
+	{"max", "at most", "≤", "maximum", func(x, b float64) bool { return x <= b }},
+	{"below", "below", "<", "exclusiveMaximum", func(x, b float64) bool { return x < b }},
 }
 
 func checkBounds(x float64, text string, tag reflect.StructTag) error {

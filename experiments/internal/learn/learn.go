@@ -30,6 +30,7 @@ type View struct {
 	Name    string `json:"name"`
 	Columns int    `json:"columns"`         // 0 for images of differing sizes
 	Shape   []int  `json:"shape,omitempty"` // as in dataset.Block
+	Unit    string `json:"-"`               // the family that a generator suggests, or ""
 }
 
 // Job is what a model is trained from.

@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"io"
+
+	"github.com/harmonium/harmonium/experiments/internal/config"
+	"github.com/harmonium/harmonium/experiments/internal/console"
+	"github.com/harmonium/harmonium/experiments/internal/learn"
+	"github.com/harmonium/harmonium/experiments/internal/runner"
+	"github.com/harmonium/harmonium/experiments/internal/store"
+	"github.com/harmonium/harmonium/internal/fault"
+)
+
+var checkCommand = command{
+	name:    "check",
+	usage:   "-config FILE [-set key=value]... [-dot FILE]",
+	summary: "examine a config without training: shapes, gradients, samplers, normalisability",
+	examples: []string{
+		"harmonium check -config digits.yaml",
+		"harmonium check -config digits.yaml -dot graph.dot",
+	},
+	flags: func(flags *flag.FlagSet) action {
+		read := configFlags(flags)
+		dot := flags.String("dot", "", "write the model's graph for Graphviz to `FILE`, or to standard output if that is -")
+		force, quiet := forceFlag(flags), quietFlag(flags)
+		threadsFlag(flags)
+		return func(ctx context.Context, out streams, _ []string) error {
+			file, err := read()
+			if err != nil {
+				return err
+			}
+			items := out.stdout
+			if *dot == "-" {
+				items = out.stderr
+			} else if *dot != "" {
+				if err := mayWrite(*dot, *force); err != nil {
+					return err
+				}
+			}
+			checkup, err := check(ctx, file, items, console.New(out.stderr, *quiet))
+			if checkup == nil || *dot == "" {
+				return err
+			}
+			if dotErr := writeDOT(*dot, checkup.DOT, out.stdout); err == nil {
+				return dotErr
+			}
+			return err
+		}
+	},
+}
+
+// check prints a config's checkup. It returns that even if some items failed.
+func check(ctx context.Context, file *config.File, w io.Writer, log *console.Log) (*learn.Checkup, error) {
+	checkup, err := runner.Check(ctx, file, log)
+	if err != nil {
+		return nil, err
+	}
+	failed := 0
+	table := newTable(w)
+	for _, item := range checkup.Items {
+		verdict := "ok"
+		if item.Failed {
+			verdict = "FAILED"
+			failed++
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\n", verdict, item.Topic, console.Printable(item.Text))
+	}
+	table.Flush()
+	if failed > 0 {
+		return checkup, fmt.Errorf("%s: %d of %d checks failed", file.Path, failed, len(checkup.Items))
+	}
+	return checkup, nil
+}
+
+func writeDOT(path, dot string, stdout io.Writer) error {
+	switch {
+	case dot == "":
+		return fault.Inputf("this type of model has no graph; leave out -dot")
+	case path == "-":
+		_, err := io.WriteString(stdout, dot)
+		return err
+	}
+	return store.WriteBytes(path, []byte(dot))
+}

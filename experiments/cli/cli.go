@@ -1,0 +1,136 @@
+// Package cli is the harmonium command. A program of your own can register its parts and then call Main,
+// after which they can be named in YAML, are listed, and are examined by harmonium check.
+package cli
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/harmonium/harmonium/experiments/internal/console"
+	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/kernel"
+)
+
+// The exit statuses.
+const (
+	exitDone = iota
+	exitFailed
+	exitBadInput
+)
+
+// command is one sub-command.
+type command struct {
+	name     string
+	usage    string // what follows the name
+	summary  string
+	examples []string
+	operands int // the most arguments that are not flags; -1 for any number
+	// flags declares the flags, and returns what to do once they are parsed.
+	flags func(*flag.FlagSet) action
+}
+
+type action func(ctx context.Context, out streams, operands []string) error
+
+// streams is where a command writes: results to stdout, and all else to stderr.
+type streams struct{ stdout, stderr io.Writer }
+
+func commands() []command {
+	return []command{runCommand, checkCommand, initCommand, encodeCommand, predictCommand, sampleCommand, listCommand, schemaCommand, versionCommand}
+}
+
+// Main runs the command line in os.Args, and exits: with 0 when done, 1 on failure, 2 on a bad config or input.
+// The first Ctrl-C or SIGTERM saves and stops; a second ends the process at once.
+func Main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	os.Exit(execute(ctx, os.Args[1:], streams{os.Stdout, os.Stderr}))
+}
+
+func execute(ctx context.Context, args []string, out streams) (status int) {
+	defer func() {
+		// Go's own status after a panic is 2, which would blame the input.
+		if p := recover(); p != nil {
+			fmt.Fprintf(out.stderr, "harmonium: internal error: %v\n\n%s", p, debug.Stack())
+			status = exitFailed
+		}
+	}()
+	err := dispatch(ctx, args, out)
+	if err == nil {
+		return exitDone
+	}
+	message := err.Error()
+	if message == context.Canceled.Error() {
+		message = "interrupted"
+	}
+	fmt.Fprintln(out.stderr, "harmonium:", console.Printable(message))
+	if fault.IsInput(err) && ctx.Err() == nil {
+		return exitBadInput
+	}
+	return exitFailed
+}
+
+func dispatch(ctx context.Context, args []string, out streams) error {
+	if len(args) == 0 {
+		printOverview(out.stderr)
+		return fault.Inputf("name a command")
+	}
+	name, args := args[0], args[1:]
+	switch name {
+	case "help", "-h", "-help", "--help":
+		if len(args) == 0 {
+			printOverview(out.stdout)
+			return nil
+		}
+		name, args = args[0], []string{"-help"}
+	case "-version", "--version":
+		name = "version"
+	}
+	c, err := find(name)
+	if err != nil {
+		return err
+	}
+	flags := flag.NewFlagSet(c.name, flag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	act := c.flags(flags)
+	operands, err := parse(flags, args)
+	if err == nil && c.operands >= 0 && len(operands) > c.operands {
+		err = fmt.Errorf("unexpected argument %q", operands[c.operands])
+	}
+	switch {
+	case errors.Is(err, flag.ErrHelp):
+		c.printHelp(out.stdout, flags)
+		return nil
+	case err != nil:
+		return c.misuse(err)
+	case kernel.Err() != nil:
+		return fault.Inputf("%w", kernel.Err())
+	}
+	if err = act(ctx, out, operands); errors.As(err, new(missingFlag)) {
+		return c.misuse(err)
+	}
+	return err
+}
+
+func find(name string) (command, error) {
+	all := commands()
+	if i := slices.IndexFunc(all, func(c command) bool { return c.name == name }); i >= 0 {
+		return all[i], nil
+	}
+	var names []string
+	for _, c := range all {
+		names = append(names, c.name)
+	}
+	if near := fault.Nearest(name, names); near != "" {
+		return command{}, fault.Inputf("unknown command %q; did you mean %q?", name, near)
+	}
+	return command{}, fault.Inputf("unknown command %q; the commands are %s", name, strings.Join(names, ", "))
+}

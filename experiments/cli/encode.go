@@ -1,0 +1,86 @@
+package cli
+
+import (
+	"context"
+	"flag"
+
+	"github.com/harmonium/harmonium/experiments/internal/console"
+	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/runner"
+)
+
+var encodeCommand = command{
+	name:    "encode",
+	usage:   "-model RUN -view NAME=FILE... -o OUT.npy",
+	summary: "compute the features of new rows with a saved model",
+	examples: []string{
+		"harmonium encode -model runs/mine -view gene=gene.csv -view lipid=lipid.csv -o features.npy",
+		"harmonium encode -model runs/mine -view 'gene={path: gene.csv, id: sample}' -o features.csv",
+	},
+	flags: func(flags *flag.FlagSet) action {
+		f := newRowFlags(flags)
+		return func(ctx context.Context, out streams, _ []string) error {
+			in, err := f.read(out)
+			if err != nil {
+				return err
+			}
+			x, err := in.saved.Encode(ctx, in.given)
+			if err != nil {
+				return err
+			}
+			return f.output.write(out.stdout, "features", x, in.ids)
+		}
+	},
+}
+
+// modelFlags are the flags of every command that uses a saved model.
+type modelFlags struct {
+	path   *string
+	output output
+	quiet  *bool
+}
+
+func newModelFlags(flags *flag.FlagSet) modelFlags {
+	threadsFlag(flags)
+	return modelFlags{flags.String("model", "", "a `RUN`'s folder, or its model.npz"), outputFlags(flags), quietFlag(flags)}
+}
+
+func (f modelFlags) open() (*runner.Saved, error) {
+	if *f.path == "" {
+		return nil, missingFlag("-model")
+	}
+	if err := f.output.check(); err != nil {
+		return nil, err
+	}
+	return runner.Open(*f.path)
+}
+
+// rowFlags are the flags of a command that gives a saved model new rows.
+type rowFlags struct {
+	modelFlags
+	views *[]string
+}
+
+func newRowFlags(flags *flag.FlagSet) rowFlags {
+	const usage = "a view's rows, as `NAME=FILE`, read as its training file was; or NAME={path: FILE, ...} with a source's options"
+	return rowFlags{newModelFlags(flags), listFlag(flags, "view", usage)}
+}
+
+type newRows struct {
+	saved *runner.Saved
+	given map[string]dataset.Block
+	ids   []string
+	log   *console.Log
+}
+
+func (f rowFlags) read(out streams) (in newRows, err error) {
+	if in.saved, err = f.open(); err != nil {
+		return in, err
+	}
+	if len(*f.views) == 0 {
+		return in, missingFlag("-view")
+	}
+	in.log = console.New(out.stderr, *f.quiet)
+	in.given, in.ids, err = in.saved.Read(*f.views, in.log)
+	return in, err
+}

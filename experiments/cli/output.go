@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/harmonium/harmonium/experiments/internal/data"
+	"github.com/harmonium/harmonium/experiments/internal/store"
+	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/fault"
+)
+
+// output is the file that -o names.
+type output struct {
+	path  *string
+	force *bool
+}
+
+func outputFlags(flags *flag.FlagSet) output {
+	return output{flags.String("o", "", "write to `FILE`: .npy, .npz or .csv"), forceFlag(flags)}
+}
+
+func forceFlag(flags *flag.FlagSet) *bool {
+	return flags.Bool("force", false, "replace the output file if it exists")
+}
+
+func (o output) kind() string { return strings.ToLower(filepath.Ext(*o.path)) }
+
+// check refuses, before any work, an output that could not be written.
+func (o output) check() error {
+	switch o.kind() {
+	case ".npy", ".npz", ".csv":
+		return mayWrite(*o.path, *o.force)
+	}
+	if *o.path == "" {
+		return missingFlag("-o")
+	}
+	return fault.Inputf("-o %s: end the name with .npy, .npz or .csv", *o.path)
+}
+
+func mayWrite(path string, force bool) error {
+	if exists(path) && !force {
+		return fault.Inputf("%s already exists; name another file, or add -force to replace it", path)
+	}
+	if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
+		return fault.Inputf("cannot write %s: there is no folder %s; make it first", path, filepath.Dir(path))
+	}
+	return nil
+}
+
+// write saves x, under key in an .npz file. An .npy file has no room for ids, so they go in a file beside it.
+func (o output) write(stdout io.Writer, key string, x *dense.Matrix, ids []string) (err error) {
+	switch o.kind() {
+	case ".csv":
+		err = store.WriteFile(*o.path, func(w io.Writer) error { return data.WriteCSV(w, data.Features{Matrix: x, IDs: ids}) })
+	case ".npz":
+		a := store.New()
+		a.Put(key, x)
+		if ids != nil {
+			a.PutStrings("ids", ids)
+		}
+		err = a.Write(*o.path)
+	default:
+		if err = o.writeIDs(stdout, ids); err == nil {
+			err = store.WriteMatrix(*o.path, x)
+		}
+	}
+	if err == nil {
+		fmt.Fprintf(stdout, "%s: %d rows, %d columns\n", *o.path, x.Rows, x.Cols)
+	}
+	return err
+}
+
+func (o output) writeIDs(stdout io.Writer, ids []string) error {
+	if ids == nil {
+		return nil
+	}
+	path := strings.TrimSuffix(*o.path, filepath.Ext(*o.path)) + ".ids.csv"
+	if err := mayWrite(path, *o.force); err != nil {
+		return err
+	}
+	rows := make([][]any, len(ids))
+	for i, id := range ids {
+		rows[i] = []any{id}
+	}
+	fmt.Fprintf(stdout, "%s: the rows' ids\n", path)
+	return store.WriteTable(path, []string{"id"}, rows)
+}

@@ -1,0 +1,40 @@
+package cli
+
+import (
+	"context"
+	"flag"
+
+	"github.com/harmonium/harmonium/experiments/internal/console"
+)
+
+var predictCommand = command{
+	name:     "predict",
+	usage:    "-model RUN -view NAME=FILE... -target NAME -o OUT.npy",
+	summary:  "fill in one view of new rows from the others",
+	examples: []string{"harmonium predict -model runs/mine -view gene=gene.csv -target lipid -o lipid.npy"},
+	flags: func(flags *flag.FlagSet) action {
+		f := newRowFlags(flags)
+		target := flags.String("target", "", "the `NAME` of the view to predict")
+		return func(ctx context.Context, out streams, _ []string) error {
+			if *target == "" {
+				return missingFlag("-target")
+			}
+			in, err := f.read(out)
+			if err != nil {
+				return err
+			}
+			x, original, err := in.saved.Predict(ctx, in.given, *target)
+			if err != nil {
+				return err
+			}
+			if !original {
+				warnNoInverse(in.log, *target)
+			}
+			return f.output.write(out.stdout, *target, x, in.ids)
+		}
+	},
+}
+
+func warnNoInverse(log *console.Log, view string) {
+	log.Warn("the preprocessing of " + view + " has a step with no inverse, so its values are as that step leaves them")
+}

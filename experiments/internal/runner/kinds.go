@@ -1,0 +1,4 @@
+package runner
+
+// Each of these registers its values of model.type.
+import ()

@@ -1,0 +1,107 @@
+package runner
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/harmonium/harmonium/experiments/internal/config"
+	"github.com/harmonium/harmonium/experiments/internal/folder"
+	"github.com/harmonium/harmonium/experiments/internal/store"
+)
+
+// The files of a run's folder.
+const (
+	configFile     = folder.Config
+	resultFile     = "result.json"
+	historyFile    = "history.csv"
+	modelFile      = "model.npz"
+	featuresFile   = "features.npz"
+	structureFile  = "structure.csv"
+	checkpointFile = "checkpoint.npz"
+	tablesFolder   = "tables"
+)
+
+// writeStart records what -resume compares, before any checkpoint exists.
+func (r *run) writeStart() error {
+	if err := store.WriteBytes(r.folder.Path(configFile), config.Marshal(r.file.Config)); err != nil {
+		return err
+	}
+	return r.result.write()
+}
+
+// writeOutputs writes result.json last, so that the status done vouches for the whole folder.
+func (r *run) writeOutputs() error {
+	for _, name := range slices.Sorted(maps.Keys(r.findings.Metrics)) {
+		if x := r.findings.Metrics[name]; math.IsNaN(x) || math.IsInf(x, 0) {
+			r.warn(fmt.Sprintf("the metric %s came out as %v, and is left out", name, x))
+		} else {
+			r.result.Metrics[name] = x
+		}
+	}
+	var err error
+	for _, write := range []func() error{r.writeHistory, r.writeStructure, r.writeTables, r.writeReport} {
+		if err == nil {
+			err = write()
+		}
+	}
+	if err != nil && r.result.Status == Done {
+		r.result.Status, r.result.Error = Failed, err.Error()
+	}
+	r.result.Summary = append(r.result.Summary, r.findings.Summary...)
+	r.result.Warnings = append(r.result.Warnings, r.findings.Warnings...)
+	r.result.Seconds["total"] = time.Since(r.started).Seconds()
+	return firstOf(err, r.result.write())
+}
+
+func (r *run) writeHistory() error {
+	header := r.history.Columns
+	if header == nil {
+		header = []string{"epoch", "step"}
+	}
+	var rows [][]any
+	for _, figures := range r.history.Rows {
+		row := make([]any, len(figures))
+		for i, x := range figures {
+			if row[i] = x; i < 2 {
+				row[i] = int(x)
+			}
+		}
+		rows = append(rows, row)
+	}
+	return store.WriteTable(r.folder.Path(historyFile), header, rows)
+}
+
+func (r *run) writeStructure() error {
+	s := r.findings.Structure
+	if s == nil {
+		return nil
+	}
+	var rows [][]any
+	for unit, links := range s.Links {
+		for view, link := range links {
+			rows = append(rows, []any{unit, s.Views[view], link.Gate, link.Norm, link.Connected})
+		}
+	}
+	return store.WriteTable(r.folder.Path(structureFile), []string{"unit", "view", "gate", "norm", "connected"}, rows)
+}
+
+func (r *run) writeTables() error {
+	for _, t := range r.findings.Tables {
+		if err := os.MkdirAll(r.folder.Path(tablesFolder), 0o777); err != nil {
+			return err
+		}
+		if err := store.WriteTable(r.folder.Path(tablesFolder, t.Name+".csv"), t.Header, t.Rows); err != nil {
+			return err
+		}
+	}
+	for _, a := range r.findings.Arrays {
+		if err := store.WriteMatrix(r.folder.Path(a.Name+".npy"), a.Matrix); err != nil {
+			return err
+		}
+	}
+	return nil
+}

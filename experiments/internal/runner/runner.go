@@ -1,0 +1,165 @@
+// Package runner takes one config to its result: it reads, preprocesses, fits, encodes, evaluates and writes.
+// It also opens the models that runs have saved.
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/harmonium/harmonium/experiments/internal/config"
+	"github.com/harmonium/harmonium/experiments/internal/console"
+	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/features"
+	"github.com/harmonium/harmonium/experiments/internal/folder"
+	"github.com/harmonium/harmonium/experiments/internal/learn"
+	"github.com/harmonium/harmonium/experiments/internal/model"
+	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/random"
+)
+
+// Options says where a run goes.
+type Options struct {
+	Out    string // a new or empty folder; "" for a new one under runs/
+	Resume bool   // go on from whatever Out holds
+	Log    *console.Log
+}
+
+// run is the state of one experiment.
+type run struct {
+	file    *config.File
+	log     *console.Log
+	stream  *random.Stream
+	started time.Time
+
+	data      *dataset.Set // preprocessed
+	pipelines []*features.Pipeline
+	views     []learn.View
+	trainer   learn.Trainer
+
+	folder   *folder.Folder
+	result   *Result
+	findings model.Findings
+	history  model.History
+	encoded  map[*dataset.Split]*dense.Matrix
+}
+
+func newRun(file *config.File, log *console.Log) *run {
+	r := &run{file: file, log: log, stream: random.New(uint64(file.Seed)), started: time.Now(), result: newResult()}
+	r.warn(file.Warnings...)
+	return r
+}
+
+// Run runs an experiment. Once its folder exists, the Result is returned even with an error.
+func Run(ctx context.Context, file *config.File, o Options) (*Result, error) {
+	if err := folder.Usable(o.Out, o.Resume); err != nil {
+		return nil, err
+	}
+	r := newRun(file, o.Log)
+	if err := r.prepare(ctx); err != nil {
+		return nil, file.Locate(err)
+	}
+	var err error
+	if r.folder, err = folder.Claim(o.Out, file.Path, o.Resume); err != nil {
+		return nil, err
+	}
+	defer r.folder.Release()
+	r.result.Dir = r.folder.Dir
+
+	earlier, err := r.earlierResult()
+	if err != nil || earlier != nil && earlier.Status == Done {
+		return earlier, err
+	}
+	state, err := r.restore()
+	if err != nil {
+		return nil, err
+	}
+	if err := r.writeStart(); err != nil {
+		return nil, err
+	}
+	return r.result, r.conclude(file.Locate(r.execute(ctx, state)))
+}
+
+// execute does the work that follows the checks.
+func (r *run) execute(ctx context.Context, state trainingState) error {
+	trainErr := r.train(ctx, state)
+	if trainErr != nil && ctx.Err() != nil {
+		return trainErr
+	}
+	fitted, findings, err := r.trainer.Finish()
+	if err != nil {
+		return firstOf(trainErr, err)
+	}
+	r.add(findings)
+	if err := r.saveModel(fitted); err != nil || trainErr != nil {
+		return firstOf(trainErr, err)
+	}
+	if err := r.describe(fitted); err != nil {
+		return err
+	}
+	if err := r.timed("encode", func() error { return r.encode(ctx, fitted) }); err != nil {
+		return err
+	}
+	if err := r.timed("write", r.writeFeatures); err != nil {
+		return err
+	}
+	return r.timed("evaluate", func() error { return r.evaluate(ctx, fitted) })
+}
+
+// conclude writes what there is to write, whatever became of the run.
+func (r *run) conclude(runErr error) error {
+	switch {
+	case errors.Is(runErr, context.Canceled) || errors.Is(runErr, context.DeadlineExceeded):
+		r.result.Status = Interrupted
+		runErr = interruption{r.folder.Dir, runErr}
+	case runErr != nil:
+		r.result.Status, r.result.Error = Failed, runErr.Error()
+	default:
+		r.result.Status = Done
+	}
+	if err := r.writeOutputs(); err != nil || runErr != nil {
+		return firstOf(runErr, err)
+	}
+	if err := os.Remove(r.folder.Path(checkpointFile)); !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+type interruption struct {
+	dir   string
+	cause error
+}
+
+func (e interruption) Unwrap() error { return e.cause }
+func (e interruption) Error() string {
+	return fmt.Sprintf("interrupted; the work so far is saved. To go on, repeat the command with: -out %q -resume", e.dir)
+}
+
+func (r *run) timed(phase string, work func() error) error {
+	start := time.Now()
+	err := work()
+	r.result.Seconds[phase] += time.Since(start).Seconds()
+	return err
+}
+
+func (r *run) warn(warnings ...string) { r.add(&model.Findings{Warnings: warnings}) }
+
+func (r *run) add(f *model.Findings) {
+	if f == nil {
+		return
+	}
+	for _, warning := range f.Warnings {
+		r.log.Warn(warning)
+	}
+	r.findings.Add(f)
+}
+
+func firstOf(cause, consequence error) error {
+	if cause != nil {
+		return cause
+	}
+	return consequence
+}
