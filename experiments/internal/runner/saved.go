@@ -28,7 +28,7 @@ func (r *run) saveModel(fitted model.Fitted) error {
 		return err
 	}
 	for i, p := range r.pipelines {
-		if err := p.Save(a, "preprocess."+r.views[i].Name); err != nil {
+		if err := p.Save(a.Under("preprocess." + r.views[i].Name)); err != nil {
 			return err
 		}
 	}
@@ -77,7 +77,7 @@ func Open(path string) (*Saved, error) {
 		return nil, fault.Inputf("%s is damaged: its views do not match its config; copy it again from where it was written", path)
 	}
 	for _, v := range s.Views {
-		p, err := features.Load(a, "preprocess."+v.Name)
+		p, err := features.Load(a.Under("preprocess." + v.Name))
 		if err != nil {
 			return nil, err
 		}
