@@ -1,0 +1,54 @@
+package data
+
+import (
+	"encoding/csv"
+	"io"
+	"strconv"
+
+	"github.com/harmonium/harmonium/experiments/internal/store"
+	"github.com/harmonium/harmonium/internal/dense"
+)
+
+// Features is a matrix with what is known of its rows. IDs and Labels may be nil.
+type Features struct {
+	Matrix  *dense.Matrix
+	IDs     []string
+	Labels  []int
+	Classes []string
+}
+
+// WriteCSV writes the columns id, label, f0, f1 and so on, with as many digits as read back to the same bits.
+func WriteCSV(w io.Writer, f Features) error {
+	out := csv.NewWriter(w)
+	var record []string
+	if f.IDs != nil {
+		record = append(record, "id")
+	}
+	if f.Labels != nil {
+		record = append(record, "label")
+	}
+	for j := range f.Matrix.Cols {
+		record = append(record, "f"+strconv.Itoa(j))
+	}
+	if err := out.Write(record); err != nil {
+		return err
+	}
+	bits := 8 * f.Matrix.Precision().Size()
+	for i := range f.Matrix.Rows {
+		record = record[:0]
+		if f.IDs != nil {
+			record = append(record, store.Cell(f.IDs[i]))
+		}
+		if f.Labels != nil {
+			record = append(record, store.Cell(f.Classes[f.Labels[i]]))
+		}
+		for j := range f.Matrix.Cols {
+			record = append(record, strconv.FormatFloat(f.Matrix.At(i, j), 'g', -1, bits))
+		}
+		if err := out.Write(record); err != nil {
+			return err
+		}
+	}
+	out.Flush()
+	return out.Error()
+}
