@@ -1,0 +1,96 @@
+package report
+
+import (
+	"bytes"
+	"image"
+	"image/draw"
+	"image/png"
+	"strings"
+
+	"golang.org/x/image/font"
+	"golang.org/x/image/font/gofont/goregular"
+	"golang.org/x/image/font/opentype"
+	"golang.org/x/image/math/fixed"
+)
+
+// drawFilters writes figures/filters.png, and returns a figure for each group of units in it.
+func drawFilters(out *folder, r *Run) (figures []figure) {
+	p := picturesOf(r)
+	if len(p) == 0 {
+		return nil
+	}
+	groups := p.groups(r.Findings.Structure)
+	if len(groups) == 0 { // Every unit is dead, and their noise is still worth seeing.
+		groups = p.groups(nil)
+	}
+	note := "Grey is zero, white positive and black negative."
+	if len(p) > 1 {
+		var views []string
+		for _, f := range p {
+			views = append(views, f.View)
+		}
+		note = "Each tile is one unit, on one scale: " + strings.Join(views, " beside ") + ". " + note
+	}
+	var sheets []image.Image
+	var rows [][]any
+	across := p.tiling().across
+	for _, g := range groups {
+		sheet := p.sheet(g.units)
+		sheets = append(sheets, sheet)
+		figures = append(figures, figure{Title: g.title, Image: dataURL("image/png", out.encodePNG(sheet)), Wide: true, Pixels: true})
+		for n, unit := range g.units {
+			rows = append(rows, []any{g.name, n / across, n % across, unit})
+		}
+	}
+	poster, err := p.poster(groups, sheets)
+	out.fail(err)
+	last := &figures[len(figures)-1]
+	last.Note = note
+	last.Files = []link{out.bytes("filters.png", out.encodePNG(poster)), out.table("filters.csv", []string{"group", "row", "column", "unit"}, rows)}
+	return figures
+}
+
+// poster sets the groups' sheets one under another, each below its title.
+func (p pictures) poster(groups []group, sheets []image.Image) (image.Image, error) {
+	const margin, heading = 12, 32
+	var size image.Point
+	for _, sheet := range sheets {
+		size = image.Pt(max(size.X, sheet.Bounds().Dx()), size.Y+heading+sheet.Bounds().Dy()+margin)
+	}
+	out := p.blank(image.Rect(0, 0, size.X+2*margin, size.Y))
+	typeface, err := opentype.Parse(goregular.TTF)
+	if err != nil {
+		return out, err
+	}
+	face, err := opentype.NewFace(typeface, &opentype.FaceOptions{Size: 20, DPI: 72})
+	if err != nil {
+		return out, err
+	}
+	y := 0
+	for i, sheet := range sheets {
+		y += heading
+		(&font.Drawer{Dst: out, Src: image.Black, Face: face, Dot: fixed.P(margin, y-9)}).DrawString(groups[i].title)
+		paste(out, image.Pt(margin, y), sheet)
+		y += sheet.Bounds().Dy() + margin
+	}
+	return out, nil
+}
+
+// paste is draw.Draw, which has no quick way between grey images.
+func paste(out draw.Image, at image.Point, sheet image.Image) {
+	to, ok := out.(*image.Gray)
+	from, _ := sheet.(*image.Gray)
+	if !ok || from == nil {
+		draw.Draw(out, sheet.Bounds().Add(at), sheet, image.Point{}, draw.Src)
+		return
+	}
+	for y := range from.Rect.Dy() {
+		copy(to.Pix[to.PixOffset(at.X, at.Y+y):], from.Pix[y*from.Stride:(y+1)*from.Stride])
+	}
+}
+
+func (f *folder) encodePNG(im image.Image) []byte {
+	var buffer bytes.Buffer
+	f.fail((&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&buffer, im))
+	return buffer.Bytes()
+}

@@ -1,0 +1,212 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"image"
+	"image/color"
+	"image/draw"
+	"math"
+	"slices"
+
+	"github.com/harmonium/harmonium/experiments/internal/model"
+)
+
+// Limits that keep the picture of a large model quick to make and to open.
+const (
+	mostTiles  = 256     // in a group
+	mostValues = 1 << 19 // of all the filters in a group
+	sheetWidth = 1000    // in pixels, about
+)
+
+// pictures is the filters of those views that hold images.
+type pictures []model.Filters
+
+// picturesOf draws each view's filters in the input's units where the preprocessing can be undone that far.
+func picturesOf(r *Run) (out pictures) {
+	for _, f := range r.Findings.Filters {
+		if f.Weights == nil || f.Weights.Rows == 0 {
+			continue
+		}
+		if r.Data != nil {
+			if i := slices.Index(r.Data.Names, f.View); i >= 0 && i < len(r.Pipelines) && r.Pipelines[i] != nil {
+				if weights, shape, _ := r.Pipelines[i].InvertDirections(f.Weights); shape != nil {
+					f.Weights, f.Shape = weights, shape
+				}
+			}
+		}
+		if len(f.Shape) >= 2 && f.Shape[0]*f.Shape[1]*channels(f) == f.Weights.Cols && f.Weights.Cols > 0 &&
+			(len(out) == 0 || f.Weights.Rows == out[0].Weights.Rows) {
+			out = append(out, f)
+		}
+	}
+	return out
+}
+
+func channels(f model.Filters) int {
+	if len(f.Shape) > 2 {
+		return f.Shape[2]
+	}
+	return 1
+}
+
+// group is some units that are drawn together.
+type group struct {
+	name  string // in figures/filters.csv
+	title string
+	total int
+	units []int // those shown
+}
+
+// groups sorts the units into the shared ones and those of each view, the strongest first. Dead units are left out.
+func (p pictures) groups(s *model.Structure) []group {
+	units, values := p[0].Weights.Rows, 0
+	for _, f := range p {
+		values += f.Weights.Cols
+	}
+	all := []group{{name: "all", title: "All"}}
+	if s == nil || len(s.Links) != units {
+		for unit := range units {
+			all[0].units = append(all[0].units, unit)
+		}
+	} else {
+		all[0] = group{name: "shared", title: "Shared"}
+		for _, view := range s.Views {
+			all = append(all, group{name: "only " + view, title: "Only " + view})
+		}
+		if len(s.Views) == 1 {
+			all[1].name, all[1].title = "live", "Live"
+		}
+		for _, unit := range byStrength(s) {
+			views := connected(s.Links[unit])
+			switch {
+			case !slices.ContainsFunc(views, func(v int) bool { return p.has(s.Views[v]) }):
+			case len(views) > 1:
+				all[0].units = append(all[0].units, unit)
+			default:
+				all[1+views[0]].units = append(all[1+views[0]].units, unit)
+			}
+		}
+	}
+	all = slices.DeleteFunc(all, func(g group) bool { return len(g.units) == 0 })
+	for i := range all {
+		g := &all[i]
+		g.total = len(g.units)
+		g.units = g.units[:min(g.total, mostTiles, max(mostValues/values, 4))]
+		if g.title += ": " + count(g.total, "unit"); len(g.units) < g.total {
+			g.title += fmt.Sprintf(", of which the first %d are shown", len(g.units))
+		}
+	}
+	return all
+}
+
+func (p pictures) has(view string) bool {
+	return slices.ContainsFunc(p, func(f model.Filters) bool { return f.View == view })
+}
+
+func connected(links []model.Link) (views []int) {
+	for view, link := range links {
+		if link.Connected {
+			views = append(views, view)
+		}
+	}
+	return views
+}
+
+// byStrength lists the units, the largest gated weights first.
+func byStrength(s *model.Structure) []int {
+	units, strength := make([]int, len(s.Links)), make([]float64, len(s.Links))
+	for unit, links := range s.Links {
+		units[unit] = unit
+		for _, link := range links {
+			strength[unit] += link.Norm * link.Norm
+		}
+	}
+	slices.SortStableFunc(units, func(a, b int) int { return cmp.Compare(strength[b], strength[a]) })
+	return units
+}
+
+// tiling is where tiles lie in a sheet. A tile is one unit's filters side by side.
+type tiling struct {
+	zoom   []int // of each view
+	tile   image.Point
+	gap    int
+	across int
+}
+
+func (p pictures) tiling() tiling {
+	t := tiling{gap: 2 + 4*min(len(p)-1, 1)}
+	for _, f := range p {
+		zoom := max(56/max(f.Shape[0], f.Shape[1]), 1)
+		t.zoom = append(t.zoom, zoom)
+		t.tile = image.Pt(t.tile.X+zoom*f.Shape[1], max(t.tile.Y, zoom*f.Shape[0]))
+	}
+	t.tile.X += len(p) - 1
+	t.across = max(sheetWidth/(t.tile.X+t.gap), 1)
+	return t
+}
+
+// sheet draws units in reading order. Zero is mid-grey, and each unit's largest weight in any view is white or black,
+// so a view that the unit does not reach looks flat.
+func (p pictures) sheet(units []int) draw.Image {
+	t := p.tiling()
+	step := t.tile.Add(image.Pt(t.gap, t.gap))
+	bounds := image.Rect(0, 0, t.across*step.X-t.gap, (len(units)+t.across-1)/t.across*step.Y-t.gap)
+	out := p.blank(bounds)
+	for n, unit := range units {
+		rows, largest := make([][]float64, len(p)), 0.0
+		for i, f := range p {
+			rows[i] = f.Weights.ReadRow(make([]float64, f.Weights.Cols), unit)
+			for _, w := range rows[i] {
+				if finite(w) {
+					largest = max(largest, math.Abs(w))
+				}
+			}
+		}
+		corner := image.Pt(n%t.across*step.X, n/t.across*step.Y)
+		for i, f := range p {
+			paintFilter(out, corner, f, rows[i], largest, t.zoom[i])
+			corner.X += t.zoom[i]*f.Shape[1] + 1
+		}
+	}
+	return out
+}
+
+// blank returns a white image, which is grey unless a view has colour, since that is far quicker to encode.
+func (p pictures) blank(bounds image.Rectangle) draw.Image {
+	if slices.ContainsFunc(p, func(f model.Filters) bool { return channels(f) == 3 }) {
+		out := image.NewRGBA(bounds)
+		draw.Draw(out, bounds, image.White, image.Point{}, draw.Src)
+		return out
+	}
+	return &image.Gray{Pix: slices.Repeat([]uint8{255}, bounds.Dx()*bounds.Dy()), Stride: bounds.Dx(), Rect: bounds}
+}
+
+func paintFilter(out draw.Image, corner image.Point, f model.Filters, weights []float64, largest float64, zoom int) {
+	level := func(w float64) uint8 {
+		if w /= largest; !finite(w) {
+			return 128
+		}
+		return uint8(128 + 127*w)
+	}
+	depth, width := channels(f), f.Shape[1]
+	grey, _ := out.(*image.Gray)
+	rgba, _ := out.(*image.RGBA)
+	for i := range len(weights) / depth {
+		pixel := weights[i*depth:]
+		c := color.RGBA{level(pixel[0]), level(pixel[0]), level(pixel[0]), 255}
+		if depth == 3 {
+			c.G, c.B = level(pixel[1]), level(pixel[2])
+		}
+		at := corner.Add(image.Pt(i%width, i/width).Mul(zoom))
+		for y := at.Y; y < at.Y+zoom; y++ {
+			for x := at.X; x < at.X+zoom; x++ {
+				if grey != nil {
+					grey.SetGray(x, y, color.Gray{c.R})
+				} else {
+					rgba.SetRGBA(x, y, c)
+				}
+			}
+		}
+	}
+}
