@@ -10,6 +10,7 @@ import (
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/kernel"
+	"github.com/harmonium/harmonium/internal/memory"
 )
 
 // each calls f for every i below n, in parallel, and returns the error of the lowest i that has one.
@@ -70,12 +71,13 @@ func (j *job) mapRows(in dataset.Block, f func(row []float64) error) (dataset.Bl
 // A missing image stays missing, and grey images among coloured ones are spread over the channels.
 func (j *job) mapImages(in dataset.Block, height, width, channels int, f func(dataset.Image) (dataset.Image, error)) (dataset.Block, error) {
 	var out dataset.Block
-	switch {
-	case height == 0:
+	if height == 0 {
 		out.Images = make([]dataset.Image, in.Len())
-	case float64(in.Len())*float64(height)*float64(width)*float64(channels) > 1<<34:
-		return out, fault.Inputf("%d images of %d×%d would not fit in memory; choose a smaller size", in.Len(), height, width)
-	default:
+	} else {
+		what := fmt.Sprintf("%d images of %d×%d", in.Len(), height, width)
+		if err := memory.Need(memory.Bytes(j.Precision.Size(), in.Len(), height, width, channels), what); err != nil {
+			return out, err
+		}
 		out.Matrix, out.Shape = dense.New(j.Precision, in.Len(), height*width*channels), picture.Shape(height, width, channels)
 	}
 	return out, j.each(in.Len(), func(_, i int) error {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/harmonium/harmonium/experiments/internal/dataset"
 	"github.com/harmonium/harmonium/internal/dense"
-	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/random"
 	"github.com/harmonium/harmonium/registry"
 )
@@ -36,14 +36,9 @@ type Env struct {
 	Find      func(path string) (string, error) // locates a path that the config gave; nil takes it as it is
 }
 
-// maxCells bounds a generated set, so that a slip in a count is an error and does not exhaust the memory.
-const maxCells = 1 << 31
-
+// checkSize makes a slip in a count an error, before it exhausts the memory.
 func checkSize(rows, columns int) error {
-	if float64(rows)*float64(columns) > maxCells {
-		return fault.Inputf("%d rows of %d columns are too many to generate; ask for fewer", rows, columns)
-	}
-	return nil
+	return memory.Need(memory.Bytes(dense.Float64.Size(), rows, columns), "the generated rows")
 }
 
 func names(views []View) []string {

@@ -11,6 +11,7 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/features/picture"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/random"
 )
 
@@ -65,8 +66,8 @@ func Fit(o Options, learning dataset.Block, p dense.Precision, s *random.Stream)
 		return nil, nil, err
 	}
 	e := &Extractor{options: o, channels: picture.Channels(learning)}
-	if float64(o.Count)*float64(e.length()) > 1<<32 {
-		return nil, nil, fault.Atf("count", "%d patches of %d values would not fit in memory; ask for fewer", o.Count, e.length())
+	if err := memory.Need(memory.Bytes(p.Size(), o.Count, e.length()), "the patches to learn from"); err != nil {
+		return nil, nil, fault.At("count", err)
 	}
 	sample := dense.New(p, o.Count, e.length())
 	if err := e.draw(sample, learning, s.Fork("patches").Rand()); err != nil {

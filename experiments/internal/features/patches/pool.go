@@ -7,6 +7,7 @@ import (
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/kernel"
+	"github.com/harmonium/harmonium/internal/memory"
 )
 
 // batchValues bounds the cells of the patches, and of the codes, that are held at once.
@@ -28,6 +29,9 @@ func (e *Extractor) Width(codes int) int {
 // and a region with no other patch is zero.
 func (e *Extractor) Pool(ctx context.Context, images dataset.Block, p dense.Precision, codes int, encode func(codes, patches *dense.Matrix) error) (*dense.Matrix, error) {
 	if err := e.Check(images); err != nil {
+		return nil, err
+	}
+	if err := memory.Need(memory.Bytes(p.Size(), images.Len(), e.Width(codes)), "the pooled codes"); err != nil {
 		return nil, err
 	}
 	rows := max(batchValues/max(codes, e.length()), 256)
