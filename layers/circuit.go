@@ -1,0 +1,205 @@
+package layers
+
+import (
+	"fmt"
+	"slices"
+
+	"gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
+
+	"github.com/harmonium/harmonium/graph"
+	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/random"
+)
+
+// Circuit is a graph under construction that draws noise and remembers values from one run to the next:
+// a step of a Markov chain, of an optimiser, or of both.
+type Circuit struct {
+	*graph.Builder
+
+	memory  *Memory
+	noise   []noise
+	cells   []*cell
+	updates []graph.Update
+	gauges  []gauge
+	before  []func(*random.Stream) error
+}
+
+type noise struct {
+	node   *gorgonia.Node
+	normal bool
+}
+
+type cell struct {
+	name          string
+	input, latest *gorgonia.Node
+}
+
+type gauge struct {
+	name  string
+	nodes []*gorgonia.Node
+}
+
+// Memory holds what circuits remember: chains, step sizes, velocities. Circuits that share one go on from
+// each other's runs, and it is all that a checkpoint needs of them. The zero Memory is ready to use.
+type Memory struct{ cells []*graph.Parameter }
+
+// Cells returns the remembered matrices, in the order of their first use.
+func (m *Memory) Cells() []*graph.Parameter { return m.cells }
+
+// Cell returns the named matrix, or nil.
+func (m *Memory) Cell(name string) *graph.Parameter {
+	for _, p := range m.cells {
+		if p.Name() == name {
+			return p
+		}
+	}
+	return nil
+}
+
+// NewCircuit returns an empty circuit. If memory is nil, it has its own.
+func NewCircuit(dtype tensor.Dtype, memory *Memory) *Circuit {
+	if memory == nil {
+		memory = new(Memory)
+	}
+	return &Circuit{Builder: graph.NewBuilder(dtype), memory: memory}
+}
+
+// Memory returns where c remembers.
+func (c *Circuit) Memory() *Memory { return c.memory }
+
+// Uniform returns fresh noise on (0, 1) for each element of like, drawn anew at each run.
+func (c *Circuit) Uniform(like *gorgonia.Node) *gorgonia.Node { return c.draw("uniform", like) }
+
+// Normal returns fresh standard normal noise for each element of like, drawn anew at each run.
+func (c *Circuit) Normal(like *gorgonia.Node) *gorgonia.Node { return c.draw("normal", like) }
+
+func (c *Circuit) draw(kind string, like *gorgonia.Node) *gorgonia.Node {
+	rows, cols := graph.Shape(like)
+	node := c.Input(kind, rows, cols)
+	c.noise = append(c.noise, noise{node, kind == "normal"})
+	return node
+}
+
+// Recall returns what was last given to Remember under name, in this circuit or in an earlier run.
+// Before any, that is a rows × cols matrix filled with start.
+func (c *Circuit) Recall(name string, rows, cols int, start float64) *gorgonia.Node {
+	if known := c.cell(name); known != nil {
+		return known.latest
+	}
+	p := c.memory.Cell(name)
+	if p == nil {
+		p = Filled(name, c.Dtype(), rows, cols, start)
+		c.memory.cells = append(c.memory.cells, p)
+	}
+	node := c.Param(p)
+	c.cells = append(c.cells, &cell{name, node, node})
+	return node
+}
+
+// Remember keeps value under a name that was recalled before. No gradient passes through it.
+func (c *Circuit) Remember(name string, value *gorgonia.Node) {
+	known := c.cell(name)
+	if known == nil {
+		c.Fail(fmt.Errorf("layers: %q is remembered before it is recalled", name))
+		return
+	}
+	known.latest = c.Stop(value)
+}
+
+func (c *Circuit) cell(name string) *cell {
+	for _, known := range c.cells {
+		if known.name == name {
+			return known
+		}
+	}
+	return nil
+}
+
+// Assign overwrites an input, such as a parameter, with value at the end of each run.
+func (c *Circuit) Assign(input, value *gorgonia.Node) {
+	c.updates = append(c.updates, graph.Update{Input: input, Value: value})
+}
+
+// Report offers the mean of value to whoever runs the circuit, as a figure such as an acceptance rate.
+// Reports under one name are averaged.
+func (c *Circuit) Report(name string, value *gorgonia.Node) {
+	at := slices.IndexFunc(c.gauges, func(g gauge) bool { return g.name == name })
+	if at < 0 {
+		at, c.gauges = len(c.gauges), append(c.gauges, gauge{name: name})
+	}
+	c.gauges[at].nodes = append(c.gauges[at].nodes, c.Mean(value, graph.All))
+}
+
+// Before has f called at the start of each run, for work that is not a graph's. It may write to Memory's cells.
+func (c *Circuit) Before(f func(stream *random.Stream) error) { c.before = append(c.before, f) }
+
+// Machine is a compiled Circuit.
+type Machine struct {
+	program graph.Program
+	noise   []func(*random.Stream)
+	before  []func(*random.Stream) error
+	names   []string
+	reports []*dense.Matrix
+}
+
+// Compile returns a machine that computes outputs and the reports, and then updates what c remembers or assigns.
+func (c *Circuit) Compile(engine graph.Engine, outputs ...*gorgonia.Node) (*Machine, error) {
+	updates := slices.Clone(c.updates)
+	for _, known := range c.cells {
+		if known.latest != known.input {
+			updates = append(updates, graph.Update{Input: known.input, Value: known.latest})
+		}
+	}
+	var reports []*gorgonia.Node
+	for _, g := range c.gauges {
+		total := g.nodes[0]
+		for _, node := range g.nodes[1:] {
+			total = c.Add(total, node)
+		}
+		reports = append(reports, c.Scale(total, 1/float64(len(g.nodes))))
+	}
+	program, err := c.Builder.Compile(engine, slices.Concat(outputs, reports), updates...)
+	if err != nil {
+		return nil, err
+	}
+	m := &Machine{program: program, before: c.before}
+	for i, g := range c.gauges {
+		m.names = append(m.names, g.name)
+		m.reports = append(m.reports, dense.FromTensor(program.Value(reports[i])))
+	}
+	for _, n := range c.noise {
+		storage, fill := program.Value(n.node), (*random.Stream).Uniform
+		if n.normal {
+			fill = (*random.Stream).Normal
+		}
+		m.noise = append(m.noise, func(s *random.Stream) { fill(s, storage) })
+	}
+	return m, nil
+}
+
+// Run draws the noise from stream, which may be nil if there is none, and runs the circuit once.
+func (m *Machine) Run(stream *random.Stream) error {
+	for _, f := range m.before {
+		if err := f(stream); err != nil {
+			return err
+		}
+	}
+	for _, fill := range m.noise {
+		fill(stream)
+	}
+	m.program.Reset()
+	return m.program.RunAll()
+}
+
+// Value returns the storage of an output, or of an input, which is fed by writing to it.
+func (m *Machine) Value(node *gorgonia.Node) *tensor.Dense { return m.program.Value(node) }
+
+// Reports returns the names given to Circuit.Report.
+func (m *Machine) Reports() []string { return m.names }
+
+// Report returns the last run's value of Reports()[i].
+func (m *Machine) Report(i int) float64 { return m.reports[i].At(0, 0) }
+
+// Program returns the compiled graph.
+func (m *Machine) Program() graph.Program { return m.program }

@@ -1,0 +1,153 @@
+package objectives
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
+
+	"github.com/harmonium/harmonium/graph"
+	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/layers"
+	"github.com/harmonium/harmonium/random"
+)
+
+// Center makes each block's name in the formulas stand for its value less a fixed centre: the given column
+// means for the views, and for hidden units their mean at rest. For a pairwise energy with biases this changes
+// the coordinates and not the model, and conditions the gradient much better.
+// Call it before building a Field.
+func (e *Energy) Center(means [][]float64) error {
+	if h := e.Hidden(); h >= 0 && len(means) == h {
+		rest, err := e.blocks[h].Rest()
+		if err != nil {
+			return err
+		}
+		means = append(slices.Clip(means), rest)
+	}
+	var centers []*graph.Parameter
+	for k, block := range e.blocks {
+		if k >= len(means) || len(means[k]) != block.Size {
+			return fmt.Errorf("objectives: centring needs a mean for each of the %d columns of %s", block.Size, block.Name)
+		}
+		center := layers.Filled("center."+block.Name, e.dtype, 1, block.Size, 0)
+		matrix(center).SetRow(0, means[k])
+		centers = append(centers, center)
+	}
+	e.centers = centers
+	return nil
+}
+
+// Centers returns each block's centre, named center.NAME, or nil if e is not centred.
+func (e *Energy) Centers() []*graph.Parameter { return e.centers }
+
+// Plain returns a copy of e that is the same distribution without centring, which moves into the biases.
+// If the biases cannot hold it, as with terms in three blocks, the copy stays centred.
+func (e *Energy) Plain() (*Energy, error) {
+	shifts, err := e.shifts()
+	plain := e.Copy(e.dtype)
+	if shifts != nil {
+		plain.centers = nil
+		plain.shift(shifts, 1)
+	}
+	return plain, err
+}
+
+// SetPlain sets the named parameters to values in the form that Plain returns.
+func (e *Energy) SetPlain(values map[string]*tensor.Dense) error {
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		p := e.Parameter(name)
+		if p == nil || !slices.Equal(p.Tensor().Shape(), values[name].Shape()) {
+			return fmt.Errorf("objectives: the energy has no parameter %s of shape %v", name, values[name].Shape())
+		}
+		matrix(p).CopyFrom(dense.FromTensor(values[name]))
+	}
+	shifts, err := e.shifts()
+	maps.DeleteFunc(shifts, func(name string, _ []float64) bool { return values[name] == nil })
+	e.shift(shifts, -1)
+	return err
+}
+
+func (e *Energy) shift(shifts map[string][]float64, sign float64) {
+	for name, shift := range shifts {
+		bias := matrix(e.Parameter(name))
+		for j, x := range shift {
+			bias.Set(0, j, bias.At(0, j)+sign*x)
+		}
+	}
+}
+
+// shifts returns what to add to each bias so that the formula needs no centring, or nil if nothing would do.
+// Both the biases and the result are found by trial on a few arbitrary rows, so this holds for any formula.
+func (e *Energy) shifts() (map[string][]float64, error) {
+	if e.centers == nil {
+		return nil, nil
+	}
+	centered := e.Copy(tensor.Float64)
+	plain := *centered // It shares the parameters.
+	plain.centers = nil
+
+	const rows = 8
+	c := layers.NewCircuit(tensor.Float64, nil)
+	before, after := centered.On(c.Builder), plain.On(c.Builder)
+	s := make(State, len(e.blocks))
+	for k, block := range e.blocks {
+		s[k] = block.Statistics(c.Builder, c.Uniform(before.zero(k, rows)[0]))
+	}
+	outputs := []*gorgonia.Node{before.Energy(s), after.Energy(s)}
+	for k := range e.blocks {
+		origin := make(State, len(s))
+		outputs = append(outputs, c.Sub(before.Natural(origin, k)[0], after.Natural(origin, k)[0]))
+	}
+	m, err := c.Compile(graph.Fast, outputs...)
+	if err != nil {
+		return nil, err
+	}
+	// Every run sees the same rows.
+	run := func(output int) []float64 {
+		err = errors.Join(err, m.Run(random.New(0)))
+		return slices.Clone(m.Value(outputs[output]).Float64s())
+	}
+	wanted, start := run(0), run(1)
+
+	shifts := map[string][]float64{}
+	for k, block := range e.blocks {
+		for _, p := range plain.Trainable() {
+			if !slices.Equal(p.Tensor().Shape(), tensor.Shape{1, block.Size}) {
+				continue
+			}
+			// p is the block's bias if adding δ to it takes δ·x from the energy.
+			values, delta := p.Tensor().Float64s(), make([]float64, block.Size)
+			kept := slices.Clone(values)
+			random.FillNormal(random.New(1), delta)
+			floats.Add(values, delta)
+			moved := run(1)
+			copy(values, kept)
+			for i := range moved {
+				moved[i] += floats.Dot(delta, m.Value(s[k][0]).Float64s()[i*block.Size:][:block.Size])
+			}
+			if differByConstant(moved, start) {
+				shifts[p.Name()] = run(2 + k)
+				break
+			}
+		}
+	}
+	if plain.shift(shifts, 1); !differByConstant(run(1), wanted) {
+		return nil, err
+	}
+	return shifts, err
+}
+
+func differByConstant(a, b []float64) bool {
+	tolerance := 1e-9 * (1 + floats.Norm(a, math.Inf(1)))
+	for i := range a {
+		if !(math.Abs(a[i]-b[i]-a[0]+b[0]) <= tolerance) {
+			return false
+		}
+	}
+	return true
+}

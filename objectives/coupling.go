@@ -1,0 +1,45 @@
+package objectives
+
+import (
+	"slices"
+
+	"gorgonia.org/tensor"
+
+	"github.com/harmonium/harmonium/graph"
+	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/layers"
+)
+
+// Coupling returns how the first natural parameters of block to change when one unit of block from goes
+// from 0 to 1, all else being 0: a row for each unit of from, in float64. Between the hidden block and
+// a view of a preset, these rows are the gated weights.
+func (e *Energy) Coupling(from, to int) (*tensor.Dense, error) {
+	if e.dtype != tensor.Float64 {
+		e = e.Copy(tensor.Float64) // In float32, a large bias would swamp the difference.
+	}
+	size := e.blocks[from].Size
+	rows := min(size, 256)
+	c := layers.NewCircuit(tensor.Float64, nil)
+	f := e.On(c.Builder)
+	origin := make(State, len(e.blocks))
+	probe := slices.Clone(f.zero(from, rows))
+	probe[0] = c.Input("probe", rows, size)
+	change := c.Sub(f.Natural(origin.With(from, probe), to)[0], f.Natural(origin, to)[0])
+	m, err := c.Compile(graph.Fast, change, probe[0])
+	if err != nil {
+		return nil, err
+	}
+	out, units := dense.New(dense.Float64, size, e.blocks[to].Size), m.Value(probe[0]).Float64s()
+	for first := 0; first < size; first += rows {
+		count := min(rows, size-first)
+		clear(units)
+		for i := range count {
+			units[i*size+first+i] = 1
+		}
+		if err := m.Run(nil); err != nil {
+			return nil, err
+		}
+		copy(out.Slice(first, first+count).F64, m.Value(change).Float64s())
+	}
+	return out.Tensor(), nil
+}

@@ -1,0 +1,151 @@
+package objectives
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gorgonia.org/gorgonia"
+
+	"github.com/harmonium/harmonium/graph"
+	"github.com/harmonium/harmonium/internal/fault"
+)
+
+// form is an energy as it was built once, for questions about its structure. It is never run.
+type form struct {
+	b          *graph.Builder
+	state      State
+	slopes     State // ∂E/∂t
+	parameters map[string]*gorgonia.Node
+	value      *gorgonia.Node
+}
+
+// analyze builds the formulas, and checks their form.
+func (e *Energy) analyze() error {
+	b, rows := graph.NewBuilder(e.dtype), e.unusedSize()
+	f := e.On(b)
+	s := make(State, len(e.blocks))
+	for k := range s {
+		s[k] = f.zero(k, rows)
+	}
+	for i, d := range e.spec.Definitions {
+		if _, err := e.definitions[d.Name].Build(b, f.scope(s)); err != nil {
+			return fault.At(definitionKey(i), err)
+		}
+	}
+	e.form = form{b: b, state: s, parameters: f.Parameters(), value: f.Energy(s)}
+	if err := b.Err(); err != nil {
+		return fault.At("energy", err)
+	}
+	if mixer := e.form.mixer(rows); mixer != nil {
+		return fault.Atf("energy", "an energy treats each row alone, so reduce along axis 1, as in sum(..., 1); the rows of a batch are mixed by %s", b.Describe(mixer))
+	}
+	if r, c := graph.Shape(e.form.value); r != rows || c != 1 {
+		size := strings.ReplaceAll(fmt.Sprintf(" %d × %d ", r, c), fmt.Sprintf(" %d ", rows), " rows ")
+		return fault.Atf("energy", "the energy is%sbut must give one value for each row of the data, so wrap each term in sum(..., 1): %s", size, b.Describe(e.form.value))
+	}
+	for _, t := range s {
+		e.form.slopes = append(e.form.slopes, b.Grad(b.Sum(e.form.value, graph.All), t...))
+	}
+	h := e.Hidden()
+	switch {
+	case h < 0:
+	case !graph.DependsOn(e.form.value, s[h]...):
+		return fault.Atf("energy", "the model has hidden units, but the energy does not use h")
+	case !e.Affine(h):
+		return fault.Atf("energy", "hidden units can be drawn and summed out only if h is multiplied by what does not depend on h. "+
+			"Move the term into the base measure of a finite hidden_unit, or use the second statistic of gaussian-variance; %w", e.Conjugate(h))
+	}
+	return fault.At("energy", b.Err())
+}
+
+// mixer returns the first node that mixes rows, or nil. Whatever else depends on a block has the batch as exactly one side.
+func (f *form) mixer(rows int) *gorgonia.Node {
+	nodes := slices.Clone(f.b.Graph().AllNodes())
+	slices.SortFunc(nodes, func(x, y *gorgonia.Node) int { return cmp.Compare(x.ID(), y.ID()) })
+	statistics := slices.Concat(f.state...)
+	for _, node := range nodes {
+		batches := 0
+		for _, side := range node.Shape() {
+			if side == rows {
+				batches++
+			}
+		}
+		if batches != 1 && graph.DependsOn(node, statistics...) && graph.DependsOn(f.value, node) {
+			return node
+		}
+	}
+	return nil
+}
+
+// unusedSize returns a number of rows that no block or parameter has as a side, so that shapes show the batch.
+func (e *Energy) unusedSize() int {
+	var sides []int
+	for _, block := range e.blocks {
+		sides = append(sides, block.Size)
+	}
+	for _, p := range e.parameters {
+		sides = append(sides, p.Tensor().Shape()...)
+	}
+	rows := 7
+	for slices.Contains(sides, rows) {
+		rows++
+	}
+	return rows
+}
+
+// Affine reports whether E is affine in the statistics of the given blocks together: in each of them, and with
+// no term that couples two. It is read from the formula's form, so terms that cancel still count.
+func (e *Energy) Affine(blocks ...int) bool {
+	var statistics []*gorgonia.Node
+	for _, k := range blocks {
+		statistics = append(statistics, e.form.state[k]...)
+	}
+	return graph.NotAffine(e.form.value, statistics...) == nil
+}
+
+// Pairwise reports whether E is a sum of terms in at most two statistics each.
+func (e *Energy) Pairwise() bool {
+	statistics := slices.Concat(e.form.state...)
+	return !slices.ContainsFunc(slices.Concat(e.form.slopes...), func(slope *gorgonia.Node) bool {
+		return graph.NotAffine(slope, statistics...) != nil
+	})
+}
+
+// Conjugate returns nil if block k, given the others, has a distribution of its own family, so that it can be
+// drawn exactly or summed out. Otherwise it says why not, ending with the term in which E is not affine.
+func (e *Energy) Conjugate(k int) error {
+	if term := graph.NotAffine(e.form.value, e.form.state[k]...); term != nil {
+		return fault.Inputf("the energy is not affine in %s, because of %s", e.symbols[k], e.form.b.Describe(term))
+	}
+	if e.blocks[k].Conditional() == nil {
+		return fault.Inputf("the units of %s have no conditional distribution in closed form", e.blocks[k].Name)
+	}
+	return nil
+}
+
+// Unused returns the names of the views and parameters that the energy does not depend on.
+func (e *Energy) Unused() (names []string) {
+	for k, view := range e.Views() {
+		if !graph.DependsOn(e.form.value, e.form.state[k]...) {
+			names = append(names, view.Name)
+		}
+	}
+	for _, p := range e.parameters {
+		if !graph.DependsOn(e.form.value, e.form.parameters[p.Name()]) {
+			names = append(names, p.Name())
+		}
+	}
+	return names
+}
+
+func (e *Energy) affineInDrawnParameters() bool {
+	var drawn []*gorgonia.Node
+	for _, d := range e.spec.Parameters {
+		if isDrawn(d) && d.Mean == 0 {
+			drawn = append(drawn, e.form.parameters[d.Name])
+		}
+	}
+	return graph.NotAffine(e.form.value, drawn...) == nil
+}

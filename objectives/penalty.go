@@ -1,0 +1,46 @@
+package objectives
+
+import (
+	"gorgonia.org/gorgonia"
+
+	"github.com/harmonium/harmonium/graph"
+	"github.com/harmonium/harmonium/registry"
+)
+
+// Penalties holds the penalties that model.penalties can name.
+var Penalties = registry.New[Penalty]("penalty")
+
+// Penalty is an addition to the loss, before its weight. Its gradient is derived from the nodes it builds.
+//
+// A Penalty may also have these methods:
+//
+//	Reads() []string            the names it uses if it is given no `of`; Operand.Node is then the first
+//	Formula(of Operand) string  itself in the formula language, for reports; of.Node is nil
+type Penalty interface {
+	// Build returns a 1×1 node, or for an operand with a row for each sample, one value a row.
+	Build(b *graph.Builder, of Operand) (*gorgonia.Node, error)
+}
+
+// Operand is what a penalty is taken of.
+type Operand struct {
+	Name   string
+	Node   *gorgonia.Node
+	PerRow bool                      // it has a row for each sample, as hidden means and codes do
+	Scope  map[string]*gorgonia.Node // everything that the model names
+}
+
+// Axis returns the axis that a penalty sums over: 1 if it is to give a value for each row, and otherwise graph.All.
+func (o Operand) Axis() int {
+	if o.PerRow {
+		return 1
+	}
+	return graph.All
+}
+
+// call writes a reduction over Axis as a formula.
+func (o Operand) call(reduction, argument string) string {
+	if o.PerRow {
+		argument += ", 1"
+	}
+	return reduction + "(" + argument + ")"
+}
