@@ -68,7 +68,7 @@ func (o *siftWords) fit(j *job, learning dataset.Block) (state, error) {
 		if len(usable) == 0 {
 			return nil, fault.Inputf("every image is missing, so there is nothing to learn the words from")
 		}
-		if err := memory.Need(memory.Bytes(4, o.Samples, o.Length()), "the samples for the vocabulary"); err != nil {
+		if err := memory.Need(memory.Bytes(4, o.Samples, o.Length()), "the sample for the vocabulary"); err != nil {
 			return nil, fault.At("samples", err)
 		}
 		vocabulary, err := o.Learn(j.ctx, learning, usable)
@@ -105,7 +105,7 @@ func (j *job) describe(options any, s state, in dataset.Block, width int, create
 	if err := needImages(in); err != nil {
 		return in, err
 	}
-	if err := memory.Need(memory.Bytes(j.Precision.Size(), in.Len(), width), "the descriptors"); err != nil {
+	if err := memory.Need(memory.Bytes(j.Precision.Size(), in.Len(), width), "the matrix of descriptors"); err != nil {
 		return in, err
 	}
 	funcs := make([]descriptor.Func, kernel.Threads())

@@ -74,7 +74,7 @@ func (j *job) mapImages(in dataset.Block, height, width, channels int, f func(da
 	if height == 0 {
 		out.Images = make([]dataset.Image, in.Len())
 	} else {
-		what := fmt.Sprintf("%d images of %d×%d", in.Len(), height, width)
+		what := fmt.Sprintf("a set of %d images of %d×%d", in.Len(), height, width)
 		if err := memory.Need(memory.Bytes(j.Precision.Size(), in.Len(), height, width, channels), what); err != nil {
 			return out, err
 		}

@@ -38,7 +38,7 @@ type Env struct {
 
 // checkSize makes a slip in a count an error, before it exhausts the memory.
 func checkSize(rows, columns int) error {
-	return memory.Need(memory.Bytes(dense.Float64.Size(), rows, columns), "the generated rows")
+	return memory.Need(memory.Bytes(dense.Float64.Size(), rows, columns), "the generated set")
 }
 
 func names(views []View) []string {

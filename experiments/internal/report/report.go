@@ -4,7 +4,6 @@ package report
 
 import (
 	"github.com/harmonium/harmonium/experiments/internal/dataset"
-	"github.com/harmonium/harmonium/experiments/internal/features"
 	"github.com/harmonium/harmonium/experiments/internal/model"
 	"github.com/harmonium/harmonium/internal/dense"
 )
@@ -20,9 +19,8 @@ type Run struct {
 	Facts   []Fact             // provenance, such as the version, kernel and seed
 	Seconds map[string]float64 // by stage
 
-	Data        *dataset.Set         // after preprocessing; only its sizes, names and labels are read
-	Pipelines   []*features.Pipeline // of each view, so that filters are drawn in the input's units
-	Train, Test *dense.Matrix        // the features
+	Data        *dataset.Set  // after preprocessing; only its sizes, names and labels are read
+	Train, Test *dense.Matrix // the features
 	History     *model.History
 	Findings    *model.Findings // of the training, the model and the evaluators together, with every warning
 }

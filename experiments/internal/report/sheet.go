@@ -22,18 +22,10 @@ const (
 // pictures is the filters of those views that hold images.
 type pictures []model.Filters
 
-// picturesOf draws each view's filters in the input's units where the preprocessing can be undone that far.
 func picturesOf(r *Run) (out pictures) {
 	for _, f := range r.Findings.Filters {
 		if f.Weights == nil || f.Weights.Rows == 0 {
 			continue
-		}
-		if r.Data != nil {
-			if i := slices.Index(r.Data.Names, f.View); i >= 0 && i < len(r.Pipelines) && r.Pipelines[i] != nil {
-				if weights, shape, _ := r.Pipelines[i].InvertDirections(f.Weights); shape != nil {
-					f.Weights, f.Shape = weights, shape
-				}
-			}
 		}
 		if len(f.Shape) >= 2 && f.Shape[0]*f.Shape[1]*channels(f) == f.Weights.Cols && f.Weights.Cols > 0 &&
 			(len(out) == 0 || f.Weights.Rows == out[0].Weights.Rows) {

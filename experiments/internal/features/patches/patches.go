@@ -66,7 +66,7 @@ func Fit(o Options, learning dataset.Block, p dense.Precision, s *random.Stream)
 		return nil, nil, err
 	}
 	e := &Extractor{options: o, channels: picture.Channels(learning)}
-	if err := memory.Need(memory.Bytes(p.Size(), o.Count, e.length()), "the patches to learn from"); err != nil {
+	if err := memory.Need(memory.Bytes(p.Size(), o.Count, e.length()), "the sample of patches"); err != nil {
 		return nil, nil, fault.At("count", err)
 	}
 	sample := dense.New(p, o.Count, e.length())

@@ -31,7 +31,7 @@ func (e *Extractor) Pool(ctx context.Context, images dataset.Block, p dense.Prec
 	if err := e.Check(images); err != nil {
 		return nil, err
 	}
-	if err := memory.Need(memory.Bytes(p.Size(), images.Len(), e.Width(codes)), "the pooled codes"); err != nil {
+	if err := memory.Need(memory.Bytes(p.Size(), images.Len(), e.Width(codes)), "the matrix of pooled codes"); err != nil {
 		return nil, err
 	}
 	rows := max(batchValues/max(codes, e.length()), 256)
