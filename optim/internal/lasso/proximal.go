@@ -1,0 +1,52 @@
+package lasso
+
+const (
+	sufficientDecrease = 1e-4
+	backtracks         = 60
+)
+
+// proximalStep takes one step of monotone proximal gradient, and reports whether it found descent.
+//
+// The step stays in one orthant, where the ℓ1 term is linear and the penalty has no kink, so the
+// proximal map is a clip at 0. Its length is Barzilai and Borwein's, halved until the objective falls.
+func (p *Penalised) proximalStep() (bool, error) {
+	for range backtracks {
+		length := 0.0
+		for j, a := range p.at.code {
+			b := a - p.stride*p.steepest(&p.at, j)
+			if a*b < 0 {
+				b = 0
+			}
+			p.next.code[j] = b
+			length += (b - a) * (b - a)
+		}
+		if length == 0 {
+			break
+		}
+		if err := p.evaluate(&p.next); err != nil {
+			return false, err
+		}
+		if p.change() <= -sufficientDecrease*length/p.stride {
+			p.stride = p.nextStride()
+			return true, nil
+		}
+		p.stride /= 2
+	}
+	return false, nil
+}
+
+// nextStride estimates the inverse curvature from the coefficients that stayed away from 0.
+func (p *Penalised) nextStride() float64 {
+	var sy, yy float64
+	for j, a := range p.at.code {
+		if b := p.next.code[j]; a*b > 0 {
+			y := p.steepest(&p.next, j) - p.steepest(&p.at, j)
+			sy += (b - a) * y
+			yy += y * y
+		}
+	}
+	if sy <= 0 {
+		return 2 * p.stride
+	}
+	return sy / yy
+}

@@ -1,0 +1,63 @@
+package lasso
+
+import (
+	"math"
+	"slices"
+)
+
+// reweight replaces the penalty by its tangent in |a| and solves that lasso, which is the method of
+// Candès, Wakin and Boyd (2008) and of Zou and Li (2008). A concave penalty lies below its tangent,
+// so the objective cannot rise. reweight reports whether p.next is a step to keep.
+func (p *Penalised) reweight() (bool, error) {
+	for j, a := range p.at.code {
+		slope := p.at.up[j]
+		if a < 0 {
+			slope = p.at.down[j]
+		}
+		p.tangent[j] = nonNegativePart(p.weights[j] + slope)
+	}
+	copy(p.next.code, p.at.code)
+	p.Lasso.SetWeights(p.tangent)
+	p.Lasso.Solve(p.row, p.next.code)
+	if slices.Equal(p.next.code, p.at.code) {
+		return false, nil
+	}
+	if err := p.evaluate(&p.next); err != nil {
+		return false, err
+	}
+	rounding := 1e-15 * (p.row.Length*p.row.Length + math.Abs(p.at.penalty))
+	return p.change() <= rounding, nil
+}
+
+// secondStart writes to code the lasso solution under the penalty's tangent far from 0, where every
+// coefficient is ‖x‖. It reports false if that tangent is much like the one at 0, or is flat.
+func (p *Penalised) secondStart(code []float64) (bool, error) {
+	clear(code)
+	if _, err := p.Penalty.Evaluate(code, p.at.up, p.at.down); err != nil {
+		return false, err
+	}
+	for j := range p.next.code {
+		p.next.code[j] = p.row.Length
+	}
+	if _, err := p.Penalty.Evaluate(p.next.code, p.next.up, p.next.down); err != nil {
+		return false, err
+	}
+	differs := false
+	for j, w := range p.weights {
+		p.tangent[j] = nonNegativePart(w + p.next.up[j])
+		differs = differs || p.tangent[j] > 0 && p.tangent[j] < 0.9*(w+p.at.up[j])
+	}
+	if differs {
+		p.Lasso.SetWeights(p.tangent)
+		p.Lasso.Solve(p.row, code)
+	}
+	return differs, nil
+}
+
+// nonNegativePart is max(x, 0), and 0 for NaN.
+func nonNegativePart(x float64) float64 {
+	if x > 0 {
+		return x
+	}
+	return 0
+}
