@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/features/patches"
 	"github.com/harmonium/harmonium/experiments/internal/model"
 	"github.com/harmonium/harmonium/experiments/internal/model/baseline"
 	"github.com/harmonium/harmonium/internal/dense"
@@ -27,6 +29,9 @@ var FeatureSets = registry.New[FeatureSet]("feature set")
 func init() {
 	FeatureSets.Register("model", "the trained model's features or codes", func() FeatureSet { return &modelFeatures{} })
 	FeatureSets.Register("raw", "the preprocessed views, side by side", func() FeatureSet { return &rawFeatures{} })
+	FeatureSets.Register("pca", "principal components of the views, or pooled ones of their patches", func() FeatureSet {
+		return &pcaFeatures{Components: 100}
+	})
 }
 
 type modelFeatures struct{}
@@ -36,6 +41,28 @@ func (*modelFeatures) Encoder(*Input) (model.Fitted, error) { return nil, nil }
 type rawFeatures struct{}
 
 func (*rawFeatures) Encoder(in *Input) (model.Fitted, error) { return baseline.FitRaw(in.Train.Views) }
+
+type pcaFeatures struct {
+	Components int              `option:"components" min:"1" help:"how many to keep, if the data have as many"`
+	Patches    *patches.Options `option:"patches" help:"as model.patches"`
+}
+
+// Encoder learns from the rows that the model did, unless whole rows of those are of another size.
+func (f *pcaFeatures) Encoder(in *Input) (model.Fitted, error) {
+	views := in.Train.Views
+	sameWidth := func(a, b dataset.Block) bool {
+		return a.Matrix != nil && b.Matrix != nil && a.Matrix.Cols == b.Matrix.Cols
+	}
+	if in.Unlabeled != nil && (f.Patches != nil || slices.EqualFunc(in.Unlabeled.Views, views, sameWidth)) {
+		views = in.Unlabeled.Views
+	}
+	rows, err := baseline.NewRows(in.Views, views, f.Patches, in.Train.Features.Precision(), in.Stream.Fork("pca"))
+	if err != nil {
+		return nil, err
+	}
+	fitted, _, err := baseline.PCA(rows, f.Components)
+	return fitted, err
+}
 
 // featureShelf computes each feature set once, however many evaluators use it.
 type featureShelf struct {
