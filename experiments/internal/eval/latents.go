@@ -39,8 +39,10 @@ func (e *Latents) Evaluate(_ context.Context, in *Input) (*model.Findings, error
 		Summary: []string{fmt.Sprintf("%s: the features match the true factors with |corr| %.3f on average, and %.3f at worst.", in.Name, mean, least)},
 	}
 	table := model.Table{Kind: model.Latents, Title: in.Name, Header: []string{"factor", "unit", "row", "true", "recovered"}}
+	kept := min(e.Rows, m.rows.Features.Rows)
 	for f, unit := range m.units {
-		for i := 0; unit >= 0 && i < min(e.Rows, m.rows.Features.Rows); i++ {
+		for k := 0; unit >= 0 && k < kept; k++ {
+			i := k * m.rows.Features.Rows / kept
 			table.Rows = append(table.Rows, []any{in.Truth.Factors[f], unit, i, m.rows.Latents.At(i, f), m.rows.Features.At(i, unit)})
 		}
 	}
