@@ -41,7 +41,7 @@ func rosenbrockAt(x []float64) func([]float64) (float64, error) {
 }
 
 func TestLBFGSSolvesRosenbrockAndResumesExactly(t *testing.T) {
-	x := []float64{-1.2, 1, 0.5, 2, 1.5}
+	x := []float64{2.5, -1, 0.5, 2, 1.5}
 	solver, steps := lbfgsOn(t, x, rosenbrockAt(x))
 	err := steps(17)
 	state, saveErr := solver.MarshalBinary()

@@ -1,4 +1,6 @@
 package runner
 
 // Each of these registers its values of model.type.
-import ()
+import (
+	_ "github.com/harmonium/harmonium/experiments/internal/model/baseline/kinds" // raw, pca, cca, sparse-filtering
+)

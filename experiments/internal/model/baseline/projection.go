@@ -96,7 +96,7 @@ func (m *Projection) Save(a *store.Archive) error {
 		a.Put("scale", dense.Of(1, len(m.scale), m.scale))
 	}
 	if m.extractor != nil {
-		if err := m.extractor.Save(a, "patches"); err != nil {
+		if err := m.extractor.Save(a.Under("patches")); err != nil {
 			return err
 		}
 	}
@@ -137,7 +137,7 @@ func LoadProjection(a *store.Archive, pooled bool, precision dense.Precision) (m
 		}
 	}
 	if pooled {
-		if m.extractor, err = patches.Load(a, "patches"); err != nil {
+		if m.extractor, err = patches.Load(a.Under("patches")); err != nil {
 			return nil, err
 		}
 		length := 1
