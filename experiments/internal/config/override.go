@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
@@ -23,6 +24,9 @@ func parseOverride(text, place string) (override, error) {
 	value = strings.TrimSpace(value)
 	if !ok || value == "" || slices.Contains(path, "") {
 		return override{}, fault.Inputf("%s: expected key=value, such as train.epochs=10 or model.penalties.0.weight=0.5", place)
+	}
+	if !utf8.ValidString(text) {
+		return override{}, fault.Inputf("%s: the text is not UTF-8; check the terminal's encoding", place)
 	}
 	if !strings.ContainsRune(`[{"'`, rune(value[0])) {
 		// Bare text is taken whole, so that a formula or a path needs no quotes.
@@ -45,6 +49,9 @@ func (o override) apply(n, defaults *node, depth int) error {
 	}
 	if defaults != nil {
 		defaults = defaults.child(key)
+	}
+	if o.value.null && n.kind == yaml.MappingNode && n.child(key) == nil {
+		return nil // There is nothing to remove.
 	}
 	targets, err := o.targets(n, defaults, depth)
 	if err != nil {
