@@ -3,6 +3,7 @@
 package testenv
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -43,6 +44,16 @@ func Program(t testing.TB, name string) string {
 		Lacks(t, "the program "+name)
 	}
 	return path
+}
+
+// Python returns the path of a Python that can import module: $HARMONIUM_PYTHON, or else python3.
+func Python(t testing.TB, module string) string {
+	t.Helper()
+	python := Program(t, cmp.Or(os.Getenv("HARMONIUM_PYTHON"), "python3"))
+	if exec.Command(python, "-c", "import "+module).Run() != nil {
+		Lacks(t, "a Python with "+module+", named by HARMONIUM_PYTHON")
+	}
+	return python
 }
 
 // Lacks ends a test that cannot run without what.
