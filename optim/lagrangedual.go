@@ -60,7 +60,7 @@ func (s *dualSearch) minimise(f *atomFit) (Termination, int) {
 	if !(f.change(f.start, f.best) < 0) {
 		f.best.copyFrom(f.start)
 	}
-	end, sweeps := sweepAtoms(f, f.MaxSteps-steps)
+	end, sweeps := sweepAtoms(f, f.MaxSteps)
 	return end, steps + sweeps
 }
 

@@ -71,8 +71,11 @@ func (c *cholesky) remove(p int) {
 // forward overwrites x with L⁻¹x.
 func (c *cholesky) forward(x []float64) { kernel.SolveLower(c.l, c.stride, c.inverse, x) }
 
+// backward overwrites x with L⁻ᵀx.
+func (c *cholesky) backward(x []float64) { kernel.SolveLowerT(c.l, c.stride, c.inverse, x) }
+
 // solve writes the solution of LLᵀx = b to x[:n].
 func (c *cholesky) solve(x []float64) {
 	copy(x, c.z[:c.n])
-	kernel.SolveLowerT(c.l, c.stride, c.inverse, x[:c.n])
+	c.backward(x[:c.n])
 }

@@ -8,12 +8,10 @@ import (
 
 const (
 	// noise is the rounding error of a pull, relative to ‖x‖ + ‖a‖₁. Smaller violations are ignored.
-	noise = 1e-14
+	noise = 1e-15
 	// An answer counts as converged if it violates by less than this many times the noise.
-	slack = 1000
-	// An atom whose squared distance from the active span is below leastPivot is taken to lie in it.
-	leastPivot = 1e-14
-	// A pivot below smallPivot leaves errors in the factor's right-hand side when its atom is swapped in.
+	slack = 1e4
+	// An atom whose squared distance from the active span is below smallPivot enters by exchange.
 	smallPivot = 1e-4
 	// refinements bounds the rounds of iterative refinement for a row.
 	refinements = 3
@@ -46,7 +44,7 @@ type FeatureSign struct {
 // NewFeatureSign returns a search that solves at most maxSteps quadratics for a row.
 // If maxSteps is 0, the budget is far more than any row is known to need.
 func NewFeatureSign(g *Gram, nonNegative bool, maxSteps int) *FeatureSign {
-	capacity := min(g.Atoms, g.Columns+1)
+	capacity := min(g.Atoms, g.Columns) + 1
 	if maxSteps == 0 {
 		maxSteps = 1000 + 100*capacity
 	}
@@ -77,21 +75,18 @@ func (s *FeatureSign) SetWeights(w []float64) {
 func (s *FeatureSign) Solve(row Row, code []float64) Outcome {
 	s.row, s.steps = row, 0
 	kernel.Narrow(s.roughCorrelations, row.Correlations)
-	s.start(code)
-	var worst excess
-	for round := 0; ; round++ {
-		worst = s.admitViolators()
-		inside := s.activeExcess()
-		worst.merge(inside)
-		if inside.unit <= 4*noise*s.size || round == refinements || s.steps >= s.maxSteps {
-			break
-		}
-		s.refine()
+	warm := s.start(code)
+	worst := s.search()
+	if warm && worst.unit > slack*noise*row.Length && s.steps < s.maxSteps {
+		// Among many minima, the start led to one whose atoms are nearly dependent.
+		s.release()
+		s.start(code)
+		worst = s.search()
 	}
 	for i, j := range s.active {
 		code[j] = s.value[i] / s.gram.norms[j]
-		s.limit[j] = float32(s.threshold[j])
 	}
+	s.release()
 	out := Outcome{Steps: s.steps, Violation: worst.violation}
 	if worst.unit > slack*noise*s.size {
 		out.End = Stalled
@@ -102,21 +97,45 @@ func (s *FeatureSign) Solve(row Row, code []float64) Outcome {
 	return out
 }
 
+// search goes from a minimum over the active atoms to the minimum over all.
+func (s *FeatureSign) search() excess {
+	for round := 0; ; round++ {
+		worst, inside := s.admitViolators(), s.activeExcess()
+		if inside.unit <= 4*noise*s.size || round == refinements || s.steps >= s.maxSteps {
+			worst.merge(inside)
+			return worst
+		}
+		s.refine()
+	}
+}
+
+// release empties the active set.
+func (s *FeatureSign) release() {
+	for _, j := range s.active {
+		s.limit[j] = float32(s.threshold[j])
+	}
+	s.active, s.factor.n = s.active[:0], 0
+}
+
 // start activates the non-zeros of code, but for those that depend on others, and clears code.
-func (s *FeatureSign) start(code []float64) {
-	s.active, s.factor.n, s.size = s.active[:0], 0, s.row.Length
+// It reports whether there were any.
+func (s *FeatureSign) start(code []float64) (warm bool) {
+	s.size = s.row.Length
 	for _, j := range s.list[:kernel.NonZeros(s.list, code)] {
 		a := code[j]
 		code[j] = 0
-		if len(s.active) == s.gram.Columns || !feasible(a, s.threshold[j], s.nonNegative) {
+		// No pull at the minimum exceeds ‖x‖, and a threshold far above it would swamp the right-hand side.
+		if len(s.active) == s.gram.Columns || s.threshold[j] >= s.row.Length || !feasible(a, 0, s.nonNegative) {
 			continue
 		}
 		s.pullOn(j)
-		if pivot := s.factor.pivot(s.gram.row(j)[j]); pivot > math.Sqrt(leastPivot) {
+		if pivot := s.factor.pivot(s.gram.row(j)[j]); pivot > smallPivot {
 			s.activate(j, math.Copysign(1, a), a*s.gram.norms[j], pivot)
 		}
 	}
+	warm = len(s.active) > 0
 	s.descend()
+	return warm
 }
 
 // pullOn returns the pull on atom j, and leaves its Gram entries in the factor's border.
@@ -131,31 +150,28 @@ func (s *FeatureSign) pullOn(j int32) float64 {
 }
 
 // enter activates atom j if it violates optimality, and moves to the new minimum.
-// It reports whether the code changed.
-func (s *FeatureSign) enter(j int32) bool {
+// It reports whether the code changed. An atom near the active span enters only if it is the worst
+// violator, since a worse one makes for a better conditioned active set.
+func (s *FeatureSign) enter(j int32, worst bool) bool {
 	pull := s.pullOn(j)
-	if s.beyond(j, pull) <= noise*s.size {
+	by := s.beyond(j, pull)
+	if by <= noise*s.size {
 		return false
 	}
-	// If j lies in the active span, the quadratic has no minimum: it falls along a line that leaves
-	// the residual alone. A pivot the size of a rounding error puts the target far down that line, so
-	// the step ends where another atom reaches zero, and that atom's removal cures the factor.
-	n := len(s.active)
+	n, sign := len(s.active), math.Copysign(1, pull)
 	pivot := s.factor.pivot(s.gram.row(j)[j])
-	dependent := pivot < leastPivot || n == s.gram.Columns
-	s.activate(j, math.Copysign(1, pull), 0, max(pivot, leastPivot))
+	if pivot < smallPivot || n == s.gram.Columns {
+		return worst && s.exchange(j, sign, by, pivot)
+	}
+	s.activate(j, sign, 0, pivot)
 	leaving, share := s.aim()
-	if s.target[n]*s.sign[n] <= 0 || dependent && leaving < 0 {
-		s.deactivate(n) // neither can happen unless the violation was a rounding error
+	if s.target[n]*sign <= 0 {
+		s.deactivate(n) // only rounding can turn a violator back
 		return false
 	}
-	if s.advance(leaving, share) {
-		return true
+	if !s.advance(leaving, share) {
+		s.descend()
 	}
-	if pivot < smallPivot {
-		s.resetRightHandSide()
-	}
-	s.descend()
 	return true
 }
 
@@ -176,11 +192,11 @@ func (s *FeatureSign) aim() (leaving int, share float64) {
 	leaving, share = -1, math.Inf(1)
 	sign := s.sign[:len(s.active)]
 	for i, t := range s.target[:len(sign)] {
-		// A free coefficient has no kink at zero, and may pass through.
-		if t*sign[i] >= 0 || s.threshold[s.active[i]] == 0 && !s.nonNegative {
+		if t*sign[i] >= 0 || s.free(i) {
 			continue
 		}
-		if at := s.value[i] / (s.value[i] - t); at < share {
+		left := max(0, sign[i]*s.value[i]) // a tie can leave a value a rounding error past zero
+		if at := left / (left - sign[i]*t); at < share {
 			leaving, share = i, at
 		}
 	}
@@ -199,7 +215,6 @@ func (s *FeatureSign) advance(leaving int, share float64) bool {
 		s.size = size
 		return true
 	}
-	share = max(0, min(share, 1)) // a tie can leave a value a rounding error past zero
 	for i, t := range s.target[:len(value)] {
 		value[i] += share * (t - value[i])
 	}
@@ -226,14 +241,6 @@ func (s *FeatureSign) deactivate(i int) {
 func (s *FeatureSign) rightHandSide(i int) float64 {
 	j := s.active[i]
 	return s.row.Correlations[j] - s.sign[i]*s.threshold[j]
-}
-
-func (s *FeatureSign) resetRightHandSide() {
-	z := s.factor.z[:len(s.active)]
-	for i := range z {
-		z[i] = s.rightHandSide(i)
-	}
-	s.factor.forward(z)
 }
 
 // activeExcess measures the active atoms' conditions from the Gram matrix, not from the factor,

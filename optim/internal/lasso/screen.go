@@ -104,7 +104,7 @@ func (s *FeatureSign) roughPass() (entered, optimal bool) {
 		count++
 	}
 	for _, j := range s.at[:min(count, nominees)] {
-		if s.steps < s.maxSteps && s.enter(j) {
+		if s.steps < s.maxSteps && s.enter(j, !entered) {
 			entered = true
 		}
 	}
@@ -134,7 +134,7 @@ func (s *FeatureSign) exactPass() (entered bool, worst excess) {
 				first = i
 			}
 		}
-		if s.enter(violators[first]) {
+		if s.enter(violators[first], true) {
 			return true, worst
 		}
 		violators[first] = violators[0]
