@@ -114,8 +114,8 @@ func (o *GIST) filter(scale, orientation int) gabor {
 	for y := top; y <= bottom; y++ {
 		g.gains = append(g.gains, gains[y*n+left:y*n+right+1]...)
 	}
-	// Samples lie two pixels apart at the finest scale and farther at the others, with at least 4 along a cell.
-	g.samples = o.Grid * max(int(math.Ceil(float64(o.Size/o.Grid)/2/math.Pow(1.85, float64(scale)))), 4)
+	// Samples lie two pixels apart at the finest scale and farther at the others, with at least 8 along a cell.
+	g.samples = o.Grid * max(int(math.Ceil(float64(o.Size/o.Grid)/2/math.Pow(1.85, float64(scale)))), 8)
 	m := g.samples
 	g.down, g.across = make([]float32, 4*m*g.height), make([]float32, 2*m*g.width)
 	for i := range m {
