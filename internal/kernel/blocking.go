@@ -36,7 +36,5 @@ const (
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }
 
-func roundUp(a, b int) int { return ceilDiv(a, b) * b }
-
 // evenPart returns the size of the parts when n is cut evenly into the fewest of at most limit.
 func evenPart(n, limit int) int { return ceilDiv(n, max(1, ceilDiv(n, limit))) }

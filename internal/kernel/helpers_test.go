@@ -6,12 +6,16 @@ import (
 	"testing"
 )
 
-// onEveryPath runs a test for both element types on each path that the processor has.
+// onEveryPath runs a test for each element type that has one, on each path that the processor has.
 func onEveryPath(t *testing.T, single, double func(*testing.T)) {
 	defer func(before *path) { active = before }(active)
 	for _, active = range paths {
-		t.Run(Name()+"/float32", single)
-		t.Run(Name()+"/float64", double)
+		if single != nil {
+			t.Run(Name()+"/float32", single)
+		}
+		if double != nil {
+			t.Run(Name()+"/float64", double)
+		}
 	}
 }
 
@@ -42,4 +46,26 @@ func epsilon[T Float]() float64 {
 func identical[T Float](a, b T) bool {
 	x, y := float64(a), float64(b)
 	return math.Float64bits(x) == math.Float64bits(y) || math.IsNaN(x) && math.IsNaN(y)
+}
+
+// checkClose fails unless got is within some units of roundoff of want, at a scale of one.
+func checkClose[T Float](t *testing.T, what string, got T, want, units float64) {
+	if !(math.Abs(float64(got)-want) <= units*epsilon[T]()) {
+		t.Helper()
+		t.Fatalf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+func widen[T Float](x []T) []float64 {
+	wide := make([]float64, len(x))
+	for i, v := range x {
+		wide[i] = float64(v)
+	}
+	return wide
+}
+
+func panicOf(f func()) (recovered any) {
+	defer func() { recovered = recover() }()
+	f()
+	return nil
 }

@@ -30,7 +30,7 @@ func NonZeros[T Float](found []int32, x []T) int {
 
 // LaneMaxima finds, for each l, the largest excess max(x[j], mirror·x[j]) − limit[j] among the j
 // with j%16 = l, and the first j that has it; without one above −Inf they are −Inf and l. The length
-// of x is a multiple of 16 and below 2²⁴, and no excess is NaN.
+// of x is a multiple of 16, and no excess is NaN.
 func LaneMaxima(x, limit []float32, mirror float32, best *[16]float32, at *[16]int32) {
 	active.laneMaxima(x[:len(x)&^15], head(limit, len(x)), mirror, best, at)
 }

@@ -54,14 +54,30 @@ var unaryFunctions = [unaryCount]func(float64) float64{
 	Square:   func(x float64) float64 { return x * x },
 	Sqrt:     math.Sqrt,
 	Inverse:  func(x float64) float64 { return 1 / x },
-	Exp:      math.Exp,
-	Log:      math.Log,
+	Exp:      expGo,
+	Log:      logGo,
 	Log1p:    math.Log1p,
 	Sigmoid:  func(x float64) float64 { return 1 / (1 + math.Exp(-x)) },
 	Softplus: func(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x))) },
 	Tanh:     math.Tanh,
 	Sin:      math.Sin,
 	Cos:      math.Cos,
+}
+
+// expGo avoids the last third of a binade, where math.Exp overflows too early on amd64.
+func expGo(x float64) float64 {
+	if x > 709 {
+		return math.Exp(x-1) * math.E
+	}
+	return math.Exp(x)
+}
+
+// logGo avoids subnormal numbers, which math.Log misreads on amd64.
+func logGo(x float64) float64 {
+	if x < 0x1p-1022 {
+		return math.Log(x*0x1p52) - 52*math.Ln2
+	}
+	return math.Log(x)
 }
 
 // truth returns the outcome of comparing a with b as a number.

@@ -73,6 +73,7 @@ func testGemm[T Float](t *testing.T) {
 			if beta == 0 {
 				Fill(c.Data, T(math.NaN()))
 			}
+			a.Data, b.Data, c.Data = fenced(t, a.Data), fenced(t, b.Data), fenced(t, c.Data)
 			want.Scale(float64(beta), want)
 			addProduct(want, float64(alpha), twinA, twinB)
 			Gemm(a.Trans, b.Trans, m, n, k, alpha, a.Data, a.Stride, b.Data, b.Stride, beta, c.Data, c.Stride)
@@ -113,6 +114,7 @@ func testProduct[T Float](t *testing.T) {
 	}
 	for _, shape := range shapes {
 		p, want, depth := randomProduct[T](rng, shape[0], shape[1], shape[2])
+		p.C = fenced(t, p.C)
 		p.Run()
 		checkMatrix(t, fmt.Sprint(shape), Operand[T]{Data: p.C, Stride: p.Stride}, want, depth)
 	}
@@ -186,6 +188,7 @@ func testTranspose[T Float](t *testing.T) {
 		for _, cols := range sizes {
 			src, twin := randomOperand[T](rng, rows, cols, false, 1)
 			dst, _ := randomOperand[T](rng, cols, rows, false, 1)
+			src.Data, dst.Data = fenced(t, src.Data), fenced(t, dst.Data)
 			Transpose(dst.Data, dst.Stride, src.Data, src.Stride, rows, cols)
 			checkMatrix(t, fmt.Sprint(rows, cols), dst, mat.DenseCopyOf(twin.T()), 0)
 		}
