@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -28,6 +29,8 @@ type Spec struct {
 	Definitions []Definition
 	Formula     string // one value a row
 
+	// Sizes names further sizes for the parameters' shapes, beside the views' names and hidden.
+	Sizes map[string]int
 	// Symbols gives the name by which formulas know a view, where that is not the view's own.
 	Symbols map[string]string
 }
@@ -98,6 +101,7 @@ const maxElements = 1 << 31
 
 func (e *Energy) declareParameters(taken map[string]string) error {
 	sizes := map[string]int{}
+	maps.Copy(sizes, e.spec.Sizes)
 	if e.spec.Hidden != nil {
 		sizes["hidden"] = e.spec.Hidden.Size
 	}

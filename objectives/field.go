@@ -88,7 +88,7 @@ func (f *Field) Parameters() map[string]*gorgonia.Node {
 // Energy returns E. The statistics of a nil block are taken as 0.
 func (f *Field) Energy(s State) *gorgonia.Node {
 	s = f.fill(s)
-	value, _ := f.energy.formula.Build(f.b, f.scope(s)) // The builder keeps the error.
+	value, _ := f.Build(f.energy.formula, s) // The builder keeps the error.
 	if f.beta != nil {
 		value = f.b.Mul(f.beta, value)
 		if f.reference != nil {
@@ -96,6 +96,11 @@ func (f *Field) Energy(s State) *gorgonia.Node {
 		}
 	}
 	return value
+}
+
+// Build returns any formula in the names that the energy has, its definitions included.
+func (f *Field) Build(expression *formula.Formula, s State) (*gorgonia.Node, error) {
+	return expression.Build(f.b, f.scope(f.fill(s)))
 }
 
 func (f *Field) fill(s State) State {
@@ -209,4 +214,16 @@ func (f *Field) logBase(s State, except int) *gorgonia.Node {
 		total = f.b.Add(total, f.b.Sum(block.Family.LogBase(f.b, s[k][0]), 1))
 	}
 	return total
+}
+
+// PenaltyScope returns what penalties may read: the parameters, and as h the hidden means given the views of s.
+func (f *Field) PenaltyScope(s State) Scope {
+	scope := Scope{Nodes: f.Parameters(), PerRow: []string{HiddenName}}
+	for _, view := range f.energy.Views() {
+		scope.Views = append(scope.Views, view.Name)
+	}
+	if h := f.energy.Hidden(); h >= 0 {
+		scope.Nodes[HiddenName] = f.Mean(s, h)[0]
+	}
+	return scope
 }

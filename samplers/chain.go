@@ -1,6 +1,8 @@
 package samplers
 
 import (
+	"gorgonia.org/gorgonia"
+
 	"github.com/harmonium/harmonium/layers"
 	"github.com/harmonium/harmonium/objectives"
 )
@@ -20,37 +22,32 @@ type Chain struct {
 	samplers []Sampler
 }
 
-// NewChain returns a chain for e in c. chosen may give a sampler for each block; those that it leaves
-// out or nil are picked by Choose.
-func NewChain(c *layers.Circuit, e *objectives.Energy, chosen []Sampler) (*Chain, error) {
+// NewChain returns a chain for e in c. chosen may give a sampler for each block; one that it leaves out or nil
+// is picked by Choose. A sampler that does not suit its block fails the circuit when that block is moved.
+func NewChain(c *layers.Circuit, e *objectives.Energy, chosen []Sampler) *Chain {
 	chain := &Chain{Circuit: c, Field: e.On(c.Builder), samplers: make([]Sampler, len(e.Blocks()))}
 	copy(chain.samplers, chosen)
-	for k, sampler := range chain.samplers {
-		if sampler != nil {
-			if err := sampler.Accepts(e, k); err != nil {
-				return nil, err
-			}
-			continue
-		}
-		choice, err := Choose(e, k)
-		if err != nil {
-			return nil, err
-		}
-		chain.samplers[k] = choice.Part
-	}
-	return chain, nil
+	return chain
 }
 
 // Move returns s with block k moved.
 func (c *Chain) Move(s objectives.State, k int) objectives.State {
-	if c.Err() != nil {
-		return s
+	e, sampler := c.Field.Model(), c.samplers[k]
+	if sampler == nil {
+		choice, err := Choose(e, k)
+		if sampler = choice.Part; err != nil {
+			c.Fail(err)
+		}
+	} else if err := sampler.Accepts(e, k); err != nil {
+		c.Fail(err)
 	}
-	e := c.Field.Model()
-	if _, exact := c.samplers[k].(*Gibbs); exact && c.Means && k != e.Hidden() {
+	if c.Err() != nil {
+		return s.With(k, make(layers.Stats, e.Blocks()[k].NumStatistics()))
+	}
+	if _, exact := sampler.(*Gibbs); exact && c.Means && k != e.Hidden() {
 		return c.Field.Stop(s.With(k, c.Field.Mean(s, k)))
 	}
-	return s.With(k, e.Blocks()[k].Statistics(c.Builder, c.Stop(c.samplers[k].Move(c, s, k))))
+	return s.With(k, e.Blocks()[k].Statistics(c.Builder, c.Stop(sampler.Move(c, s, k))))
 }
 
 // MoveHidden returns s with the hidden block moved, if there is one.
@@ -72,3 +69,27 @@ func (c *Chain) MoveViews(s objectives.State) objectives.State {
 
 // Sweep moves the hidden block, which s need not hold, and then the views.
 func (c *Chain) Sweep(s objectives.State) objectives.State { return c.MoveViews(c.MoveHidden(s)) }
+
+// RecallState returns the persistent chains that RememberState kept under name. In the first run, each block is as
+// in start, if that has it with the same number of rows, and otherwise as near 0 as its support allows.
+func (c *Chain) RecallState(name string, rows int, start objectives.State) objectives.State {
+	fresh := c.Recall(name+".fresh", 1, 1, 1)
+	c.Remember(name+".fresh", c.Scalar(0))
+	var values []*gorgonia.Node
+	for k, block := range c.Field.Model().Blocks() {
+		support := block.Family.Support()
+		x := c.Recall(name+".block."+block.Name, rows, block.Size, min(max(0, support.Min), support.Max))
+		if k < len(start) && start[k] != nil && start.Rows() == rows {
+			x = c.Where(fresh, c.Stop(start[k][0]), x)
+		}
+		values = append(values, x)
+	}
+	return c.Field.Observe(values...)
+}
+
+// RememberState keeps s, which has a value for every block, for RecallState in the next run.
+func (c *Chain) RememberState(name string, s objectives.State) {
+	for k, block := range c.Field.Model().Blocks() {
+		c.Remember(name+".block."+block.Name, s[k][0])
+	}
+}

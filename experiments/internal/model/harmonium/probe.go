@@ -1,0 +1,81 @@
+package harmonium
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"gorgonia.org/gorgonia"
+
+	"github.com/harmonium/harmonium/experiments/internal/learn"
+	"github.com/harmonium/harmonium/graph"
+	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/objectives"
+	"github.com/harmonium/harmonium/samplers"
+)
+
+// probe measures the model after each epoch, always on the same few rows and without noise, so that the history
+// is smooth and costs about a fiftieth of training.
+type probe struct {
+	*pass
+	rows          []*dense.Matrix
+	reconstructed []int    // the views whose means are the first outputs
+	names         []string // of the outputs after those
+}
+
+func (t *trainer) newProbe() (*probe, error) {
+	p := &probe{rows: spread(t.data, min(max(t.data[0].Rows/20, 64), 1000))}
+	var err error
+	p.pass, err = t.model.newPass(p.rows[0].Rows, t.incomplete, func(c *samplers.Chain, data objectives.State) (outputs []*gorgonia.Node) {
+		p.reconstructed, outputs = reconstruct(c.Field, data)
+		add := func(name string, value *gorgonia.Node) {
+			p.names, outputs = append(p.names, name), append(outputs, c.Mean(value, graph.All))
+		}
+		add("free_energy", c.Field.FreeEnergy(data))
+		if t.model.switches() != nil {
+			add("mean_gate", c.Sigmoid(c.Param(t.model.energy.Parameter(objectives.SwitchName))))
+		}
+		for i, term := range t.cfg.Model.Penalties {
+			value, _ := term.Build(c.Builder, c.Field.PenaltyScope(data)) // It was built for the step already.
+			add(fmt.Sprint("penalty.", i), value)
+		}
+		return outputs
+	})
+	return p, err
+}
+
+// measure returns the figures, or an error that points at where one stopped being finite.
+func (p *probe) measure() ([]learn.Figure, error) {
+	var squares squaredErrors
+	if err := p.over(context.Background(), p.rows, func(first, count int) { squares.add(p.rows, p.reconstructed, p.outputs, first, count) }); err != nil {
+		return nil, err
+	}
+	var figures []learn.Figure
+	if p.reconstructed != nil {
+		figures = append(figures, learn.Figure{Name: reconstructionMetric, Value: squares.mean()})
+	}
+	for i, name := range p.names {
+		figures = append(figures, learn.Figure{Name: name, Value: p.outputs[len(p.reconstructed)+i].At(0, 0)})
+	}
+	if i := slices.IndexFunc(figures, func(f learn.Figure) bool { return notFinite(f.Value) }); i >= 0 {
+		return nil, p.explain(figures[i].Name)
+	}
+	return figures, nil
+}
+
+// spread returns at most limit rows, evenly spaced.
+func spread(views []*dense.Matrix, limit int) []*dense.Matrix {
+	n := views[0].Rows
+	if n <= limit {
+		return views
+	}
+	rows := make([]int, limit)
+	for i := range rows {
+		rows[i] = i * n / limit
+	}
+	var few []*dense.Matrix
+	for _, x := range views {
+		few = append(few, x.Take(rows))
+	}
+	return few
+}
