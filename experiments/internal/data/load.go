@@ -1,21 +1,19 @@
 // Package data reads researchers' files into a dataset.Set, and splits it.
+//
+// Loading has three stages: every file is measured, the rows and columns are given their places, and
+// only then are the numbers read, each view into one matrix of the run's precision. The sub-packages
+// read one family of formats each, and meet this one in package sheet.
 package data
 
 import (
-	"errors"
-	"math/rand/v2"
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
 
 	"github.com/harmonium/harmonium/experiments/internal/dataset"
-	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/fault"
 )
-
-// Env is what reading needs from its surroundings.
-type Env struct {
-	Folders   []string // where a relative path is looked up, before $HARMONIUM_DATA and the user's cache
-	Precision dense.Precision
-	Log       func(line string) // told what each file held; may be nil
-	Warn      func(line string) // may be nil
-}
 
 // View names the sources of one view. With a Bundle, it has only a name and perhaps a shape.
 type View struct {
@@ -33,19 +31,204 @@ type Request struct {
 	Env    Env
 }
 
+// loader holds what one Load has opened.
+type loader struct {
+	env                    Env
+	names                  []string // of the views
+	train, test, unlabeled group
+
+	files    []*os.File
+	unhashed []located
+	digests  digests
+	warned   map[string]bool
+}
+
 // Load reads every source of r, and lines up their rows.
-func Load(r Request) (*dataset.Set, error) { return nil, errors.ErrUnsupported }
+func Load(r Request) (*dataset.Set, error) {
+	l := &loader{env: r.Env, digests: digests{}, warned: map[string]bool{}}
+	defer func() {
+		for _, f := range l.files {
+			f.Close()
+		}
+	}()
+	open := l.openViews
+	if r.Bundle != nil {
+		open = l.openBundle
+	}
+	if err := open(r); err != nil {
+		return nil, err
+	}
+	if err := l.openLabels(r.Labels); err != nil {
+		return nil, err
+	}
+	return l.read()
+}
 
 // Read reads one source as a view. ids is nil unless the source has an id.
 func Read(src *Source, env Env) (block dataset.Block, ids []string, err error) {
-	return block, nil, errors.ErrUnsupported
+	set, err := Load(Request{Views: []View{{Train: src}}, Env: env})
+	if err != nil {
+		return block, nil, err
+	}
+	return set.Train.Views[0], set.Train.IDs, nil
 }
 
-// Split moves rows of set.Train to set.Test and set.Validation.
-func Split(set *dataset.Set, o SplitOptions, source rand.Source) error { return errors.ErrUnsupported }
+func (l *loader) openViews(r Request) error {
+	if len(r.Views) == 0 {
+		return fault.Inputf("there are no views; give views or bundle")
+	}
+	for i, v := range r.Views {
+		var inputs []*input
+		for _, s := range []struct {
+			name       string
+			src, first *Source
+			group      *group
+		}{
+			{"train", v.Train, cmp.Or(r.Views[0].Train, new(Source)), &l.train},
+			{"test", v.Test, r.Views[0].Test, &l.test},
+			{"unlabeled", v.Unlabeled, r.Views[0].Unlabeled, &l.unlabeled},
+		} {
+			if (s.src == nil) != (s.first == nil) {
+				return fault.Atf(fmt.Sprint("views.", i), "only some views have a %s source; give one to each", s.name)
+			}
+			in, err := l.open(fmt.Sprintf("views.%d.%s", i, s.name), s.src, asView)
+			if err != nil {
+				return err
+			}
+			if in != nil {
+				inputs, s.group.views = append(inputs, in), append(s.group.views, in)
+			}
+		}
+		if err := settleColumns(v, inputs); err != nil {
+			return err
+		}
+		l.names = append(l.names, v.Name)
+	}
+	return nil
+}
 
-// Find returns the absolute path of a file or folder that a config names.
-func (e Env) Find(path string) (string, error) { return path, nil }
+func (l *loader) openLabels(labels Labels) (err error) {
+	switch {
+	case labels.Train == nil && labels.Test != nil:
+		return fault.Atf("labels", "there are test labels but no training labels; add train")
+	case labels.Train == nil:
+		return nil
+	case labels.Test == nil && l.test.views != nil:
+		return fault.Atf("labels", "the views have test rows, which need labels too; add test")
+	case labels.Test != nil && l.test.views == nil:
+		return fault.Atf("labels.test", "no view has test rows; give each a test source, or remove this")
+	}
+	if l.train.labels, err = l.openLabelSource("labels.train", labels.Train); err != nil {
+		return err
+	}
+	l.test.labels, err = l.openLabelSource("labels.test", labels.Test)
+	return err
+}
 
-// Resolve makes the paths of r's sources and bundle absolute, in place, and expands their patterns.
-func (r Request) Resolve() error { return nil }
+func (l *loader) openLabelSource(key string, src *Source) (*input, error) {
+	in, err := l.open(key, src, asLabels)
+	if in == nil || err != nil {
+		return nil, err
+	}
+	for _, p := range in.parts {
+		if err := p.readLabels(src); err != nil {
+			return nil, in.blame(p, err)
+		}
+	}
+	return in, nil
+}
+
+// arrange lines up and filters the rows of every split.
+func (l *loader) arrange() (err error) {
+	var classes []string
+	for _, g := range []*group{&l.unlabeled, &l.train, &l.test} {
+		if g.views == nil {
+			continue
+		}
+		if err := g.align(l.env); err != nil {
+			return err
+		}
+		if in := g.labeller(); in != nil {
+			g.classes = in.placeLabels(g.rows)
+		}
+		if g != &l.test {
+			classes = nil // only the test rows take the training rows' classes
+		}
+		if classes, err = g.filter(classes); err != nil {
+			return err
+		}
+	}
+	l.unlabeled.classes = nil
+	return l.settleLabels()
+}
+
+func (g *group) labeller() *input { return cmp.Or(g.labels, g.carrier()) }
+
+// settleLabels checks the labels that were asked for. Those that a view merely carries are kept only if they are usable.
+func (l *loader) settleLabels() error {
+	asked := l.train.labels != nil
+	usable := asked || len(distinct(l.train.classes)) > 1
+	for _, g := range []*group{&l.train, &l.test} {
+		if g.views == nil || !usable {
+			continue
+		}
+		if usable = g.classes != nil; !usable {
+			break
+		}
+		err := g.checkLabels(g.labeller())
+		if usable = err == nil; !usable && asked {
+			return err
+		}
+	}
+	if !usable {
+		l.train.classes, l.test.classes = nil, nil
+	}
+	return nil
+}
+
+func (l *loader) read() (set *dataset.Set, err error) {
+	if err := l.arrange(); err != nil {
+		return nil, err
+	}
+	set = &dataset.Set{Names: l.names, Hashes: map[string]string{}}
+	if l.train.classes != nil {
+		set.Classes = listClasses(l.train.classes, l.test.classes, l.train.labeller().parts[0].Classes, l.env)
+	}
+	for _, s := range []struct {
+		group *group
+		split **dataset.Split
+	}{{&l.train, &set.Train}, {&l.test, &set.Test}, {&l.unlabeled, &set.Unlabeled}} {
+		if *s.split, err = l.readGroup(s.group, set.Classes); err != nil {
+			return nil, err
+		}
+	}
+	for _, file := range l.unhashed {
+		if set.Hashes[file.name], err = l.digests.of(file.path); err != nil {
+			return nil, fault.Inputf("%s: %w", file.name, err)
+		}
+	}
+	return set, nil
+}
+
+func (l *loader) readGroup(g *group, classes []string) (*dataset.Split, error) {
+	if g.views == nil {
+		return nil, nil
+	}
+	split := &dataset.Split{IDs: slices.Clip(g.ids)}
+	for _, in := range g.views {
+		block, err := l.fill(in, g.rows)
+		if err != nil {
+			return nil, err
+		}
+		split.Views = append(split.Views, block)
+	}
+	if g.classes != nil {
+		l.reportLabels(g, g.labeller())
+		index := indexOf(classes)
+		split.Labels = make([]int, g.rows)
+		for row, class := range g.classes {
+			split.Labels[row] = index[class]
+		}
+	}
+	return split, nil
+}

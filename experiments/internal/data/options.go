@@ -1,25 +1,30 @@
 package data
 
 import (
+	"slices"
+	"strings"
+
+	"github.com/harmonium/harmonium/experiments/internal/data/table"
 	"github.com/harmonium/harmonium/internal/fault"
 )
 
 // Source names the files behind a view or the labels, and says how to read them.
 type Source struct {
 	Path    []string `option:"path,shorthand,required" help:"a file, a folder of pictures, a pattern such as batch_*.bin, or a list of these; their rows are stacked"`
-	Format  string   `option:"format" help:"the kind of file; by default, told from its contents" choices:",table,npy,npz,mat,svmlight,matrix-market,idx,cifar,pictures"`
+	Format  string   `option:"format" help:"the kind of file; by default, told from its contents" choices:"table,npy,npz,mat,svmlight,matrix-market,idx,cifar,pictures"`
 	Columns []string `option:"columns" help:"the columns to keep: Python indices and slices such as 0:-1, or names; all by default"`
 	ID      string   `option:"id" help:"the column (in .npz and .mat, the array) that rows are joined by"`
 	Key     string   `option:"key" help:"the array in an .npz or .mat file, such as X, X{2} or data.train"`
 
-	Transpose bool `option:"transpose" help:"the file has a column for each sample"`
+	Transpose bool  `option:"transpose" help:"the file has a column for each sample"`
+	Shape     []int `option:"shape" help:"the size of this source's images, if it is not the view's" min:"1"`
 
 	Header    *bool    `option:"header" help:"whether a table's first row names its columns; by default, told from the row"`
 	Skip      *int     `option:"skip" help:"lines above a table to pass over; by default, titles and comments" min:"0"`
-	Separator string   `option:"separator" help:"what stands between a table's cells: one character, tab or space; by default, told from the text"`
-	Decimal   string   `option:"decimal" help:"a table's decimal mark, point or comma; the other one then groups thousands" choices:",point,comma"`
+	Separator string   `option:"separator" help:"what stands between a table's cells: one character, tab, space or none; by default, told from the text"`
+	Decimal   string   `option:"decimal" help:"a table's decimal mark, point or comma; the other one then groups thousands" choices:"point,comma"`
 	Encoding  string   `option:"encoding" help:"a table's encoding, such as shift_jis; by default UTF-8, UTF-16 or Windows-1252"`
-	Missing   []string `option:"missing" help:"what marks a missing cell, beside NA, NaN and nothing"`
+	Missing   []string `option:"missing" help:"what marks a missing cell in a table, beside nothing; by default NA, NaN and the like"`
 
 	Width      int  `option:"width" help:"the number of columns of an SVMlight file; by default, up to its largest index" min:"0"`
 	FirstIndex *int `option:"first_index" help:"an SVMlight file's first index; by default 1, or 0 if that occurs" min:"0" max:"1"`
@@ -61,6 +66,56 @@ func (s *Source) Validate() error {
 	}
 	if len(s.Path) == 0 {
 		return fault.Atf("path", "the list of paths is empty; name a file")
+	}
+	if _, known := separators[s.Separator]; !known && (len(s.Separator) != 1 || strings.ContainsAny(s.Separator, "\"\r\n")) {
+		return fault.Atf("separator", "%q is not a separator; give one character, tab, space or none", s.Separator)
+	}
+	if s.Shape != nil && len(s.Shape) != 2 && len(s.Shape) != 3 {
+		return fault.Atf("shape", "give [height, width] or [height, width, channels]")
+	}
+	return nil
+}
+
+var separators = map[string]byte{"": 0, "tab": '\t', `\t`: '\t', "space": ' ', "comma": ',', "semicolon": ';', "none": '\n'}
+
+// tableOptions returns how to read s as a table.
+func (s *Source) tableOptions(r role) table.Options {
+	o := table.Options{
+		Header: s.Header, Skip: s.Skip, Encoding: s.Encoding, Missing: s.Missing, Transpose: s.Transpose,
+		Decimal:   map[string]byte{"point": '.', "comma": ','}[s.Decimal],
+		Named:     !s.Transpose && (isName(s.ID) || slices.ContainsFunc(s.Columns, isName)),
+		OneColumn: r == asLabels && s.ID == "" && s.Columns == nil,
+	}
+	var named bool
+	if o.Separator, named = separators[s.Separator]; !named {
+		o.Separator = s.Separator[0]
+	}
+	return o
+}
+
+// checkApplies refuses an option that a format would silently ignore.
+func (s *Source) checkApplies(f format) error {
+	text, keyed, indexed := f == formatTable, f == formatNPZ || f == formatMAT, f == formatSVMlight
+	for _, option := range []struct {
+		key            string
+		given, applies bool
+	}{
+		{"header", s.Header != nil && *s.Header, text},
+		{"skip", s.Skip != nil, text},
+		{"separator", s.Separator != "", text},
+		{"decimal", s.Decimal != "", text},
+		{"encoding", s.Encoding != "", text},
+		{"missing", s.Missing != nil, text},
+		{"key", s.Key != "", keyed},
+		{"width", s.Width != 0, indexed},
+		{"first_index", s.FirstIndex != nil, indexed},
+		{"transpose", s.Transpose, text || keyed || f == formatNPY || f == formatMatrixMarket},
+		{"columns", s.Columns != nil, f != formatPictures},
+		{"shape", s.Shape != nil, f != formatPictures},
+	} {
+		if option.given && !option.applies {
+			return fault.Atf(option.key, "%s does not apply to the format %s; remove it", option.key, f)
+		}
 	}
 	return nil
 }

@@ -1,0 +1,251 @@
+package data
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/harmonium/harmonium/experiments/internal/data/sheet"
+	"github.com/harmonium/harmonium/internal/fault"
+)
+
+// readLabels sets p.Labels, unless the format carries them.
+func (p *part) readLabels(src *Source) (err error) {
+	if p.Labels != nil && src.Columns == nil {
+		return nil
+	}
+	if src.Columns == nil {
+		if err := p.standUp(); err != nil {
+			return err
+		}
+	}
+	if err := p.selectColumns(src.Columns); err != nil {
+		return err
+	}
+	if len(p.columns) == 1 {
+		p.Labels, err = p.Column(p.columns[0])
+		return err
+	}
+	if p.Labels, p.Classes, err = p.oneHot(); err != nil {
+		var names string
+		if p.Names != nil {
+			names = " (" + sheet.List(p.keptNames()) + ")"
+		}
+		return fmt.Errorf("it gives %d columns%s where labels need one; choose it with columns, as in columns: \"-1\"", len(p.columns), names)
+	}
+	return nil
+}
+
+var errNotOneHot = errors.New("the rows are not one 1 among zeros")
+
+// oneHot reads labels that have a column for each class.
+func (p *part) oneHot() (labels, classes []string, err error) {
+	m, err := p.Matrix(p.columns)
+	if err != nil {
+		return nil, nil, err
+	}
+	if classes = p.keptNames(); classes == nil {
+		for k := range p.columns {
+			classes = append(classes, strconv.Itoa(k))
+		}
+	}
+	for row := range slices.Chunk(m.F64, m.Cols) {
+		k := slices.Index(row, 1)
+		if k >= 0 {
+			row[k] = 0
+		}
+		if k < 0 || slices.ContainsFunc(row, func(x float64) bool { return x != 0 }) {
+			return nil, nil, errNotOneHot
+		}
+		labels = append(labels, classes[k])
+	}
+	return labels, classes, nil
+}
+
+var numericLabel = regexp.MustCompile(`^[-+]?\d+([.,]0{1,2}|(\.\d*)?([eE][-+]?\d+)?)$`)
+
+// labelValue returns the number that a label spells.
+func labelValue(label string) (float64, bool) {
+	const exact = 1 << 53
+	if !numericLabel.MatchString(label) {
+		return 0, false
+	}
+	x, err := strconv.ParseFloat(strings.Replace(label, ",", ".", 1), 64)
+	return x + 0, err == nil && math.Abs(x) < exact
+}
+
+// canonical gives 1, +1, 1.0 and 1.000e+00 one spelling.
+func canonical(label string) string {
+	if x, ok := labelValue(label); ok && x == math.Trunc(x) {
+		return strconv.FormatFloat(x, 'f', 0, 64)
+	}
+	return label
+}
+
+// looksContinuous reports whether labels are measurements, and returns one that is a fraction.
+func looksContinuous(distinct []string, rows int) (string, bool) {
+	const mostGrades = 20 // 0.5, 1, 1.5 and so on may well be classes
+	i := slices.IndexFunc(distinct, func(label string) bool {
+		x, ok := labelValue(label)
+		return ok && x != math.Trunc(x)
+	})
+	if i < 0 || len(distinct) <= min(mostGrades, rows/2) {
+		return "", false
+	}
+	return distinct[i], true
+}
+
+// placeLabels returns the class of each of n rows from an input that has labels.
+func (in *input) placeLabels(n int) []string {
+	classes, spelling := make([]string, n), map[string]string{}
+	for i, label := range in.stacked(func(p *part) []string { return p.Labels }) {
+		if _, known := spelling[label]; !known {
+			spelling[label] = canonical(label)
+		}
+		if row := in.place[i]; row != sheet.Dropped {
+			classes[row] = spelling[label]
+		}
+	}
+	return classes
+}
+
+// carrier returns the first view whose files have labels in them, or nil.
+func (g *group) carrier() *input {
+	for _, in := range g.views {
+		if !slices.ContainsFunc(in.parts, func(p *part) bool { return p.Labels == nil }) {
+			return in
+		}
+	}
+	return nil
+}
+
+// filter applies the options classes, per_class and limit of all of g's sources. inherited stands in
+// for classes if none gives them; filter returns those that it used.
+func (g *group) filter(inherited []string) (wanted []string, err error) {
+	limit, perClass, key := math.MaxInt, math.MaxInt, g.views[0].key
+	for _, in := range g.inputs() {
+		limit, perClass = min(limit, cmp.Or(in.src.Limit, limit)), min(perClass, cmp.Or(in.src.PerClass, perClass))
+		if in.src.Classes != nil && wanted != nil && !slices.Equal(in.src.Classes, wanted) {
+			return nil, fault.Atf(in.key+".classes", "%s has other classes; give them once, as they apply to every view", key)
+		}
+		if in.src.Classes != nil || in.src.PerClass > 0 && wanted == nil {
+			wanted, key = in.src.Classes, in.key
+		}
+	}
+	if g.classes == nil && (wanted != nil || perClass < math.MaxInt) {
+		return nil, fault.Atf(key, "classes and per_class need labels; add data.labels")
+	}
+	present := distinct(g.classes)
+	for _, class := range wanted {
+		if slices.Contains(present, canonical(class)) {
+			continue
+		}
+		if near := fault.Nearest(class, present); near != "" {
+			return nil, fault.Atf(key+".classes", "no row has the class %q; did you mean %q?", class, near)
+		}
+		return nil, fault.Atf(key+".classes", "no row has the class %q; the classes are %s", class, sheet.List(present))
+	}
+	if wanted == nil && g.classes != nil {
+		wanted = inherited
+	}
+	allowed, taken, total := map[string]bool{}, map[string]int{}, 0
+	for _, class := range wanted {
+		allowed[canonical(class)] = true
+	}
+	g.keep(func(row int) bool {
+		class := ""
+		if g.classes != nil {
+			class = g.classes[row]
+		}
+		if total == limit || taken[class] == perClass || wanted != nil && !allowed[class] {
+			return false
+		}
+		total++
+		taken[class]++
+		return true
+	})
+	if g.rows == 0 {
+		return nil, fault.Atf(key, "no row has one of the classes %s", sheet.List(wanted))
+	}
+	return wanted, nil
+}
+
+// checkLabels refuses labels that are lacking, or that are not classes.
+func (g *group) checkLabels(in *input) error {
+	if row := slices.Index(g.classes, ""); row >= 0 {
+		which := fmt.Sprintf("row %d (from 0)", slices.Index(in.place, row))
+		if g.ids != nil {
+			which = fmt.Sprintf("the id %q", g.ids[row])
+		}
+		return fault.Atf(in.key, "%s has no label for %s; add one, or list the classes to keep under classes", in.name(), which)
+	}
+	if label, continuous := looksContinuous(distinct(g.classes), g.rows); continuous {
+		return fault.Atf(in.key, "%s has labels such as %s, which are measurements and not classes; choose another column, or bin them", in.name(), label)
+	}
+	return nil
+}
+
+func (l *loader) reportLabels(g *group, in *input) {
+	place := in.place
+	for _, p := range in.parts {
+		rows := slices.DeleteFunc(slices.Clone(place[:p.Rows]), func(row int) bool { return row == sheet.Dropped })
+		classes := distinct(pick(g.classes, rows))
+		l.report(p, rows, fmt.Sprintf("%s (%s)", count(len(classes), "class"), sheet.List(classes)))
+		place = place[p.Rows:]
+	}
+}
+
+// distinct returns the labels that occur: numbers by value, and then names in order.
+func distinct(labels []string) []string {
+	value := map[string]float64{}
+	for _, label := range labels {
+		if _, known := value[label]; !known && label != "" {
+			if x, ok := labelValue(label); ok {
+				value[label] = x
+			} else {
+				value[label] = math.Inf(1)
+			}
+		}
+	}
+	return slices.SortedFunc(maps.Keys(value), func(a, b string) int {
+		return cmp.Or(cmp.Compare(value[a], value[b]), sheet.CompareNames(a, b))
+	})
+}
+
+// listClasses returns the classes of the training and test rows, in a format's own order if it has one.
+func listClasses(train, test, order []string, env Env) []string {
+	classes := distinct(slices.Concat(train, test))
+	if order != nil {
+		slices.SortStableFunc(classes, func(a, b string) int { return cmp.Compare(slices.Index(order, a), slices.Index(order, b)) })
+	}
+	trained, folded := indexOf(distinct(train)), map[string]string{}
+	var unseen []string
+	for _, class := range classes {
+		if _, seen := trained[class]; !seen {
+			unseen = append(unseen, class)
+		}
+		// Single letters of both cases are the classes of character recognition.
+		if other, twinned := folded[strings.ToLower(class)]; twinned && len(class) > 1 {
+			env.warnf("the labels %q and %q differ only in case, and are taken as two classes", other, class)
+		}
+		folded[strings.ToLower(class)] = class
+	}
+	if unseen != nil {
+		env.warnf("test rows have classes that no training row has: %s", sheet.List(unseen))
+	}
+	return classes
+}
+
+func indexOf(names []string) map[string]int {
+	index := make(map[string]int, len(names))
+	for i, name := range names {
+		index[name] = i
+	}
+	return index
+}

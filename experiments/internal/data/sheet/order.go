@@ -1,0 +1,38 @@
+package sheet
+
+import (
+	"cmp"
+	"strings"
+)
+
+// CompareNames orders names as people count: part2 comes before part10.
+func CompareNames(a, b string) int {
+	for x, y := a, b; ; {
+		if x == "" || y == "" {
+			return cmp.Or(cmp.Compare(len(x), len(y)), cmp.Compare(a, b))
+		}
+		m, n := leadingDigits(x), leadingDigits(y)
+		order := 0
+		if m > 0 && n > 0 {
+			p, q := strings.TrimLeft(x[:m], "0"), strings.TrimLeft(y[:n], "0")
+			order = cmp.Or(cmp.Compare(len(p), len(q)), cmp.Compare(p, q))
+		} else {
+			m, n, order = 1, 1, cmp.Compare(x[0], y[0])
+		}
+		if order != 0 {
+			return order
+		}
+		x, y = x[m:], y[n:]
+	}
+}
+
+func leadingDigits(s string) int { return len(s) - len(strings.TrimLeft(s, "0123456789")) }
+
+// List joins the first few of some names, for a message.
+func List(names []string) string {
+	const shown = 12
+	if len(names) > shown {
+		return strings.Join(names[:shown], ", ") + ", ..."
+	}
+	return strings.Join(names, ", ")
+}

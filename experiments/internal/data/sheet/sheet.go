@@ -1,0 +1,137 @@
+// Package sheet is the contract between the readers of file formats and the loader.
+//
+// A reader first learns a file's size and names, without keeping its numbers. The loader then decides
+// where each row and column goes, allocates one matrix, and has the reader pour the numbers into it.
+// So stacking, joining and selecting cost no copy.
+package sheet
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+
+	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/memory"
+)
+
+// The largest sheet, whatever the memory.
+const (
+	MaxRows    = 1<<31 - 1
+	MaxColumns = 1 << 24
+)
+
+// Sheet is a matrix in a file that has been measured but not yet read.
+type Sheet struct {
+	Rows, Cols int
+	Shape      []int    // of a row, if it is an image
+	Names      []string // of the columns; may be nil
+	RowNames   bool     // column 0 names the rows
+	Blank      []int    // rows of bare separators: either samples with nothing observed, or spacing
+
+	Labels  []string // the class of each row, in formats that carry one
+	Classes []string // the order of those classes, if the format has one
+
+	Notes    []string // what the reader assumed, for the log
+	Warnings []string
+
+	// Scan sends the numbers to a sink. It may leave out zeros.
+	Scan func(*Sink) error
+	// Text returns a column's cells, with "" for a missing one. It is nil if the cells are only numbers.
+	Text func(col int) ([]string, error)
+}
+
+// CheckSize refuses a sheet that is empty, past the limits, or too large even to index.
+func CheckSize(rows, cols int) error {
+	switch {
+	case rows <= 0 || cols <= 0:
+		return fmt.Errorf("it holds an empty %d×%d matrix", rows, cols)
+	case rows > MaxRows || cols > MaxColumns:
+		return fmt.Errorf("it claims a %d×%d matrix; the limits are %d rows and %d columns", rows, cols, MaxRows, MaxColumns)
+	}
+	const perIndex = 32 // bytes that the loader spends on placing a row or column
+	return memory.Need(memory.Bytes(perIndex, rows+cols), fmt.Sprintf("a %d×%d matrix", rows, cols))
+}
+
+// NewMatrix allocates a matrix if it fits in memory.
+func NewMatrix(p dense.Precision, rows, cols int) (*dense.Matrix, error) {
+	if err := memory.Need(memory.Bytes(p.Size(), rows, cols), fmt.Sprintf("a %d×%d matrix", rows, cols)); err != nil {
+		return nil, err
+	}
+	return dense.New(p, rows, cols), nil
+}
+
+// Matrix reads the listed columns of every row, in float64.
+func (s *Sheet) Matrix(cols []int) (*dense.Matrix, error) {
+	m, err := NewMatrix(dense.Float64, s.Rows, len(cols))
+	if err != nil {
+		return nil, err
+	}
+	return m, s.Pour(NewSink(m, Count(s.Rows), Places(cols, s.Cols)))
+}
+
+// Pour scans s into sink, and reports a value that the sink could not hold.
+func (s *Sheet) Pour(sink *Sink) error {
+	if err := s.Scan(sink); err != nil {
+		return err
+	}
+	return sink.err
+}
+
+// Column returns a column as text, with "" for a missing cell.
+func (s *Sheet) Column(col int) ([]string, error) {
+	if s.Text != nil {
+		return s.Text(col)
+	}
+	m, err := s.Matrix([]int{col})
+	if err != nil {
+		return nil, err
+	}
+	cells := make([]string, s.Rows)
+	for i, x := range m.F64 {
+		if !math.IsNaN(x) {
+			cells[i] = strconv.FormatFloat(x+0, 'f', -1, 64) // adding 0 turns -0 into 0
+		}
+	}
+	return cells, nil
+}
+
+// Oriented returns s or, if transposed, the sheet whose rows are its columns, and checks its size.
+func (s *Sheet) Oriented(transposed bool) (*Sheet, error) {
+	if !transposed {
+		return s, CheckSize(s.Rows, s.Cols)
+	}
+	return &Sheet{Rows: s.Cols, Cols: s.Rows, Notes: s.Notes, Warnings: s.Warnings, Scan: func(sink *Sink) error {
+		sink.Transpose()
+		return s.Scan(sink)
+	}}, CheckSize(s.Cols, s.Rows)
+}
+
+// OfText returns a sheet of one column of strings, which can be labels or ids but not a view.
+func OfText(cells []string) *Sheet {
+	return &Sheet{
+		Rows: len(cells), Cols: 1,
+		Text: func(int) ([]string, error) { return cells, nil },
+		Scan: func(*Sink) error { return fmt.Errorf("it holds text, such as %.40q, and not numbers", cells[0]) },
+	}
+}
+
+// Count returns 0, 1, ..., n-1.
+func Count(n int) []int {
+	list := make([]int, n)
+	for i := range list {
+		list[i] = i
+	}
+	return list
+}
+
+// Places inverts a selection from n things: it gives each its position in picked, or Dropped.
+func Places(picked []int, n int) []int {
+	places := make([]int, n)
+	for i := range places {
+		places[i] = Dropped
+	}
+	for place, i := range picked {
+		places[i] = place
+	}
+	return places
+}

@@ -1,0 +1,129 @@
+package data
+
+import (
+	"cmp"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/harmonium/harmonium/experiments/internal/data/sheet"
+	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/fault"
+)
+
+// Split moves rows of set.Train to set.Test and then to set.Validation. Each class gives its share and
+// keeps a training row, and each split stays in the input's order. The rows are rearranged in place.
+func Split(set *dataset.Set, o SplitOptions, source rand.Source) (err error) {
+	if o.Test > 0 && set.Test != nil {
+		return fault.Atf("test", "the data have test rows of their own; remove this key")
+	}
+	rng := rand.New(source)
+	if o.Test > 0 {
+		if set.Train, set.Test, err = divide(set.Train, o.Test, rng); err != nil {
+			return fault.At("test", err)
+		}
+	}
+	if o.Validation > 0 {
+		set.Train, set.Validation, err = divide(set.Train, o.Validation, rng)
+	}
+	return fault.At("validation", err)
+}
+
+func divide(all *dataset.Split, share float64, rng *rand.Rand) (rest, apart *dataset.Split, err error) {
+	n := all.Len()
+	chosen, total := make([]bool, n), 0
+	classes := byClass(all)
+	for c, quota := range quotas(classes, max(1, int(math.Round(share*float64(n)))), share, rng) {
+		rows := classes[c]
+		rng.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
+		for _, row := range rows[:quota] {
+			chosen[row] = true
+		}
+		total += quota
+	}
+	if total == 0 {
+		return all, nil, fault.Inputf("no row can be set apart, as none of the %s shares its class with another; remove this key", count(n, "row"))
+	}
+	order := make([]int, 0, n)
+	for _, side := range []bool{false, true} {
+		for row := range n {
+			if chosen[row] == side {
+				order = append(order, row)
+			}
+		}
+	}
+	for _, view := range all.Views {
+		permute(view.Matrix, order)
+	}
+	permute(all.Latents, order)
+	return section(all, order, 0, n-total), section(all, order, n-total, n), nil
+}
+
+// byClass returns the rows of each class. Rows without labels are one class.
+func byClass(s *dataset.Split) [][]int {
+	if s.Labels == nil {
+		return [][]int{sheet.Count(s.Len())}
+	}
+	classes := make([][]int, slices.Max(s.Labels)+1)
+	for row, label := range s.Labels {
+		classes[label] = append(classes[label], row)
+	}
+	return classes
+}
+
+// quotas shares out total rows by largest remainder, with ties broken at random. No class gives its last row.
+func quotas(classes [][]int, total int, share float64, rng *rand.Rand) []int {
+	quota, owed := make([]int, len(classes)), make([]float64, len(classes))
+	for c, rows := range classes {
+		exact := share * float64(len(rows))
+		quota[c] = max(0, min(int(exact), len(rows)-1))
+		owed[c], total = exact-float64(quota[c]), total-quota[c]
+	}
+	order := rng.Perm(len(classes))
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(owed[b], owed[a]) })
+	for _, c := range order {
+		if total > 0 && quota[c] < len(classes[c])-1 {
+			quota[c]++
+			total--
+		}
+	}
+	return quota
+}
+
+// permute makes row i of m what row order[i] was. It follows each cycle, and so needs one spare row.
+func permute(m *dense.Matrix, order []int) {
+	if m == nil {
+		return
+	}
+	spare, done := dense.New(m.Precision(), 1, m.Cols), make([]bool, m.Rows)
+	for start := range m.Rows {
+		if done[start] {
+			continue
+		}
+		spare.Gather(m, []int{start})
+		i := start
+		for ; order[i] != start; i = order[i] {
+			m.Slice(i, i+1).Gather(m, order[i:i+1])
+			done[i] = true
+		}
+		m.Slice(i, i+1).CopyFrom(spare)
+		done[i] = true
+	}
+}
+
+// section returns some rows of a split whose matrices, and nothing else, have been permuted.
+func section(all *dataset.Split, order []int, from, to int) *dataset.Split {
+	rows := order[from:to]
+	s := &dataset.Split{Labels: pick(all.Labels, rows), IDs: pick(all.IDs, rows)}
+	for _, view := range all.Views {
+		if view.Images = pick(view.Images, rows); view.Matrix != nil {
+			view.Matrix = view.Matrix.Slice(from, to)
+		}
+		s.Views = append(s.Views, view)
+	}
+	if all.Latents != nil {
+		s.Latents = all.Latents.Slice(from, to)
+	}
+	return s
+}
