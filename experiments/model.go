@@ -42,6 +42,9 @@ func (m *Model) Encode(ctx context.Context, views map[string]*tensor.Dense) (*te
 	return x.Tensor(), nil
 }
 
+// Warnings tells what fell short in the calls of Encode so far, such as a sparse code that did not converge.
+func (m *Model) Warnings() []string { return m.saved.Warnings() }
+
 // Predict returns a harmonium's expected value of the target view given the others,
 // with its preprocessing undone as far as that has an inverse.
 func (m *Model) Predict(ctx context.Context, views map[string]*tensor.Dense, target string) (*tensor.Dense, error) {

@@ -28,6 +28,9 @@ var encodeCommand = command{
 			if err != nil {
 				return err
 			}
+			for _, warning := range in.saved.Warnings() {
+				in.log.Warn(warning)
+			}
 			return f.output.write(out.stdout, "features", x, in.ids)
 		}
 	},

@@ -22,6 +22,12 @@ type Describer interface {
 	Describe() (*Findings, error)
 }
 
+// Auditor is a model whose Encode solves a problem for each row, and so can fall short.
+type Auditor interface {
+	// Audit tells how well the rows encoded so far were solved.
+	Audit() *Findings
+}
+
 // Predictor is a model that fills in one view from the others. All values are preprocessed ones.
 type Predictor interface {
 	// Predict returns the expected value of views[target], whose own contents it ignores. Views not given are all NaN.

@@ -23,7 +23,15 @@ func (r *run) encode(ctx context.Context, fitted model.Fitted) error {
 		}
 		r.encoded[s.Split] = x
 	}
+	r.add(audit(fitted))
 	return nil
+}
+
+func audit(fitted model.Fitted) *model.Findings {
+	if auditor, ok := fitted.(model.Auditor); ok {
+		return auditor.Audit()
+	}
+	return &model.Findings{}
 }
 
 func (r *run) writeFeatures() error {

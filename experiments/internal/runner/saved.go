@@ -120,6 +120,9 @@ func (s *Saved) Encode(ctx context.Context, given map[string]dataset.Block) (*de
 	return s.fitted.Encode(ctx, views)
 }
 
+// Warnings tells what fell short in the calls of Encode so far.
+func (s *Saved) Warnings() []string { return audit(s.fitted).Warnings }
+
 // Predict returns the expected value of the target view. original is false if its preprocessing has no inverse.
 func (s *Saved) Predict(ctx context.Context, given map[string]dataset.Block, target string) (x *dense.Matrix, original bool, err error) {
 	predictor, ok := s.fitted.(model.Predictor)
