@@ -11,6 +11,7 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/learn"
 	"github.com/harmonium/harmonium/experiments/internal/runner"
 	"github.com/harmonium/harmonium/experiments/internal/store"
+	"github.com/harmonium/harmonium/experiments/internal/study"
 	"github.com/harmonium/harmonium/internal/fault"
 )
 
@@ -32,6 +33,9 @@ var checkCommand = command{
 			if err != nil {
 				return err
 			}
+			if file.IsStudy() {
+				return checkStudy(ctx, file, *dot, out.stdout, console.New(out.stderr, *quiet))
+			}
 			items := out.stdout
 			if *dot == "-" {
 				items = out.stderr
@@ -50,6 +54,24 @@ var checkCommand = command{
 			return err
 		}
 	},
+}
+
+// checkStudy validates the config of every run, and examines one run for each row of the study's table.
+func checkStudy(ctx context.Context, file *config.File, dot string, w io.Writer, log *console.Log) error {
+	if dot != "" {
+		return fault.Inputf("a study has many graphs; use -dot with the config of one run")
+	}
+	samples, err := study.Samples(file)
+	if err != nil {
+		return err
+	}
+	for _, sample := range samples {
+		fmt.Fprintln(w, sample.Name)
+		if _, err := check(ctx, sample.File, w, log); err != nil {
+			return fmt.Errorf("in the run %s: %w", sample.Name, err)
+		}
+	}
+	return nil
 }
 
 // check prints a config's checkup. It returns that even if some items failed.

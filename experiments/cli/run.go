@@ -14,6 +14,7 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/config"
 	"github.com/harmonium/harmonium/experiments/internal/console"
 	"github.com/harmonium/harmonium/experiments/internal/runner"
+	"github.com/harmonium/harmonium/experiments/internal/study"
 )
 
 var runCommand = command{
@@ -37,6 +38,9 @@ var runCommand = command{
 				return err
 			}
 			options := runner.Options{Out: *dir, Resume: *resume, Log: console.New(out.stderr, *quiet)}
+			if file.IsStudy() {
+				return study.Run(ctx, file, options, out.stdout)
+			}
 			result, err := runner.Run(ctx, file, options)
 			if err != nil {
 				return err

@@ -96,6 +96,9 @@ func (c *Config) Elements() dense.Precision {
 }
 
 func (c *Config) validate() error {
+	if len(c.Variants)+len(c.Sweep) > 0 {
+		return nil // Each run is checked whole, and may be given its data by its variant.
+	}
 	if err := c.Data.validate(); err != nil {
 		return fault.At("data", err)
 	}

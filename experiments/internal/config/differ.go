@@ -29,7 +29,7 @@ func comparableTree(c *Config) (*node, error) {
 		return nil, err
 	}
 	copied.MapPaths(filepath.Base)
-	copied.Train.Checkpoint, copied.Output = 0, Output{}
+	copied.Train.Checkpoint, copied.Output, copied.PathsFrom = 0, Output{}, ""
 	return parseTree(Marshal(copied.Config), lineOf(name))
 }
 

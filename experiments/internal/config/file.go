@@ -74,10 +74,17 @@ func (f *File) Vary(origin string, sets ...string) (*File, error) {
 }
 
 // IsStudy reports whether the config stands for many runs.
-func (f *File) IsStudy() bool { return f.Gives("variants") || f.Gives("sweep") || f.Gives("launcher") }
+func (f *File) IsStudy() bool {
+	return slices.ContainsFunc([]string{"variants", "sweep", "tune", "choose", "summary", "launcher"}, f.Gives)
+}
 
 // Dir returns the folder that relative paths are first looked up in.
-func (f *File) Dir() string { return filepath.Dir(f.Path) }
+func (f *File) Dir() string {
+	if filepath.IsAbs(f.PathsFrom) {
+		return f.PathsFrom
+	}
+	return filepath.Join(filepath.Dir(f.Path), f.PathsFrom)
+}
 
 // Locate puts the file, line and key before an error made by fault.At, and returns any other as it is.
 func (f *File) Locate(err error) error { return locate(f.root, err) }

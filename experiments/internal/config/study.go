@@ -1,4 +1,146 @@
 package config
 
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/harmonium/harmonium/internal/fault"
+)
+
+// MostRuns bounds a study, so that a slip in a range is caught before it fills a disk.
+const MostRuns = 100_000
+
 // Study holds the keys that make a config a study.
-type Study struct{}
+type Study struct {
+	Variants  []Variant `option:"variants" help:"the settings to compare; each is run at every point of the sweep"`
+	Sweep     []Axis    `option:"sweep" help:"keys and their values, crossed with each other; results are averaged over seed"`
+	Tune      []Axis    `option:"tune" help:"keys whose values are chosen on the validation rows, for every variant"`
+	Choose    *Choose   `option:"choose" help:"the metric that decides between the values of tune"`
+	Summary   *Summary  `option:"summary" help:"what the study's tables show"`
+	Launcher  *Launcher `option:"launcher" help:"where the runs go; by default, this machine"`
+	PathsFrom string    `option:"paths_from,path" help:"the folder that relative paths are first looked up in; by default the config's own"`
+}
+
+// Variant is one entry of variants.
+type Variant struct {
+	Name string   `option:"name,required" help:"its name in the tables"`
+	Set  []string `option:"set" help:"key=value overrides, as for -set"`
+	Tune []Axis   `option:"tune" help:"keys whose values are chosen on the validation rows, for this variant alone"`
+}
+
+// Axis is one entry of sweep or tune.
+type Axis struct {
+	Key    string  `option:"key,required" help:"a key, as for -set"`
+	Values []Value `option:"values" help:"the values that it takes"`
+	Range  []int   `option:"range" min:"0" help:"in place of values: the first and last of a run of whole numbers"`
+}
+
+// Choose says how the values of tune are judged.
+type Choose struct {
+	By   string `option:"by,shorthand,required" help:"a metric such as knn.10, whose value on the validation rows decides"`
+	Goal string `option:"goal" choices:"max,min" help:"whether more or less of it is better"`
+}
+
+// SetDefaults gives every option its default.
+func (c *Choose) SetDefaults() { c.Goal = "max" }
+
+// Summary shapes a study's tables.
+type Summary struct {
+	Baseline string   `option:"baseline" help:"the variant that the others are tested against; by default the first"`
+	Metrics  []string `option:"metrics" help:"the columns of the short table; by default the evaluators' metrics"`
+}
+
+// Launcher says where a study's runs go. A local launcher ignores the keys for Slurm.
+type Launcher struct {
+	Type        string        `option:"type,shorthand" choices:"local,slurm" help:"child processes on this machine, or a Slurm job array"`
+	CPUs        int           `option:"cpus" min:"1" max:"4096" help:"threads for each run; by default 1 on Slurm, and an even share of -threads here"`
+	Concurrency int           `option:"concurrency" min:"1" help:"the most runs at one time"`
+	Partition   string        `option:"partition" help:"Slurm: the partition"`
+	Account     string        `option:"account" help:"Slurm: the account to charge"`
+	Time        string        `option:"time" help:"Slurm: the time limit of one attempt, such as 2:00:00"`
+	Memory      string        `option:"memory" help:"Slurm: the memory of each run, such as 4G"`
+	Requeues    int           `option:"requeues" min:"0" help:"Slurm: how often a run that nears its time limit may save itself and queue again"`
+	Options     []string      `option:"options" help:"Slurm: further arguments for sbatch, such as --qos=long"`
+	Poll        time.Duration `option:"poll" help:"Slurm: the time between looks at the queue"`
+}
+
+// SetDefaults gives every option its default.
+func (l *Launcher) SetDefaults() { *l = Launcher{Type: "local", Requeues: 10, Poll: 5 * time.Second} }
+
+// Validate checks what the tags cannot.
+func (l *Launcher) Validate() error {
+	if l.Poll < 100*time.Millisecond {
+		return fault.Atf("poll", "give at least 100ms, to spare the scheduler")
+	}
+	if i := slices.IndexFunc(l.Options, func(o string) bool { return !strings.HasPrefix(o, "-") }); i >= 0 {
+		return fault.Atf(fmt.Sprint("options.", i), "write each option and its value as one entry, such as --qos=long")
+	}
+	return nil
+}
+
+// Validate checks what the tags cannot.
+func (a *Axis) Validate() error {
+	switch {
+	case strings.ContainsAny(a.Key, "= "):
+		return fault.Atf("key", "%q is not a key; write one such as model.hidden", a.Key)
+	case (len(a.Values) == 0) == (len(a.Range) == 0):
+		return fault.Inputf("give either values, such as [1, 2, 3], or a range, such as [1, 3]")
+	case len(a.Range) > 0 && (len(a.Range) != 2 || a.Range[1] < a.Range[0] || a.Range[1]-a.Range[0] >= MostRuns):
+		return fault.Atf("range", "give [first, last], in that order and fewer than %d apart", MostRuns)
+	}
+	for i, value := range a.Values {
+		if slices.Index(a.Values, value) < i {
+			return fault.Atf(fmt.Sprint("values.", i), "%s is listed twice", value)
+		}
+	}
+	return nil
+}
+
+// Texts returns the axis's values, as they would follow key= in an override.
+func (a Axis) Texts() (texts []string) {
+	for _, value := range a.Values {
+		texts = append(texts, string(value))
+	}
+	for i := 0; len(a.Range) == 2 && i <= a.Range[1]-a.Range[0]; i++ {
+		texts = append(texts, strconv.Itoa(a.Range[0]+i))
+	}
+	return texts
+}
+
+// StudyText returns the study as it was written, with its overrides applied and its paths anchored in
+// dir. Defaults are not filled in, since they depend on each variant's model.
+func (f *File) StudyText(dir string) ([]byte, error) {
+	root := f.root.clone()
+	root.remove(root.child("paths_from"))
+	root.children = append(root.children, &node{kind: yaml.ScalarNode, key: "paths_from", text: dir, style: yaml.DoubleQuotedStyle})
+	document := asYAML(root)
+	document.Style = 0
+	var text bytes.Buffer
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	err := encoder.Encode(document)
+	return text.Bytes(), err
+}
+
+func asYAML(n *node) *yaml.Node {
+	if n.kind == yaml.ScalarNode {
+		if n.null {
+			return plain("null")
+		}
+		return &yaml.Node{Kind: n.kind, Value: n.text, Style: n.style}
+	}
+	out := &yaml.Node{Kind: n.kind}
+	for _, child := range n.children {
+		if n.kind == yaml.MappingNode {
+			out.Content = append(out.Content, quotable(child.key))
+		}
+		out.Content = append(out.Content, asYAML(child))
+	}
+	return compact(out)
+}

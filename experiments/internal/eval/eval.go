@@ -53,7 +53,7 @@ func (s Spec) Heading() string {
 var validName = regexp.MustCompile(`^[\pL\pN][\pL\pN_+-]{0,63}$`)
 
 // reserved are the heads of the runner's own metrics.
-var reserved = map[string]bool{"validation": true, "steps": true, "epochs": true, "seconds": true}
+var reserved = map[string]bool{"validation": true, "steps": true, "epochs": true, "stability": true}
 
 // Plan is what is known of a run before training.
 type Plan struct {

@@ -1,0 +1,157 @@
+package study
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/harmonium/harmonium/experiments/internal/console"
+	"github.com/harmonium/harmonium/experiments/internal/report"
+	"github.com/harmonium/harmonium/experiments/internal/store"
+	"github.com/harmonium/harmonium/internal/version"
+)
+
+const (
+	runsTable     = "runs.csv"
+	significance  = 0.05
+	metricsAcross = 5 // in one block of the terminal's table
+)
+
+func (s *study) header(rest ...string) []string {
+	return slices.Concat([]string{"variant"}, s.keys, rest)
+}
+
+// write stores every table, and then the report.
+func (s *study) write(sum *summary, status string) error {
+	long, short, runs := s.longTable(sum), s.shortTable(sum, sum.headline), s.runTable(sum)
+	err := errors.Join(
+		store.WriteTable(s.folder.Path("summary.csv"), long.header, long.rows),
+		store.WriteBytes(s.folder.Path("summary.md"), long.markdown()),
+		store.WriteBytes(s.folder.Path("summary.tex"), long.latex()),
+		store.WriteBytes(s.folder.Path("table.md"), short.markdown()),
+		store.WriteBytes(s.folder.Path("table.tex"), short.latex()),
+		store.WriteTable(s.folder.Path(runsTable), runs.header, runs.rows),
+	)
+	if err == nil && len(sum.structure) > 0 {
+		err = store.WriteTable(s.folder.Path("stability.csv"), s.header("views", "mean", "sd", "n"), sum.structure)
+	}
+	if err != nil {
+		return err
+	}
+	if err := s.writeReport(sum, status); err != nil {
+		s.log.Warn("the report is incomplete: " + err.Error())
+	}
+	return nil
+}
+
+// longTable has a row for each metric of each cell.
+func (s *study) longTable(sum *summary) table {
+	t := table{header: s.header("metric", "mean", "sd", "n", "low", "high", "baseline", "difference", "p")}
+	for _, r := range sum.rows {
+		baseline := ""
+		if r.paired.n > 0 {
+			baseline = s.baseline
+		}
+		t.rows = append(t.rows, labelled(r.cell, r.metric, r.mean, r.sd, r.n, r.low, r.high, baseline, r.paired.mean, r.paired.p))
+	}
+	return t
+}
+
+// shortTable has a row for each cell, and a column for each of the metrics.
+func (s *study) shortTable(sum *summary, metrics []string) table {
+	t := table{header: s.header(append([]string{"n"}, metrics...)...)}
+	rows := map[*cell][]row{}
+	for _, r := range sum.rows {
+		rows[r.cell] = append(rows[r.cell], r)
+	}
+	for _, c := range s.cells {
+		values, n := slices.Repeat([]any{math.NaN()}, len(metrics)), 0
+		for _, r := range rows[c] {
+			if i := slices.Index(metrics, r.metric); i >= 0 {
+				values[i], n = spread{r.mean, r.sd, r.paired.p < significance}, max(n, r.n)
+			}
+		}
+		t.rows = append(t.rows, append(labelled(c, n), values...))
+	}
+	return t
+}
+
+// runTable has a row for each run.
+func (s *study) runTable(sum *summary) table {
+	names := map[string]float64{}
+	for _, r := range s.runs {
+		if r.result != nil {
+			maps.Copy(names, r.result.Metrics)
+		}
+	}
+	metrics := slices.SortedFunc(maps.Keys(names), console.Natural)
+	t := table{header: s.header(append([]string{"seed", "tuned", "counted", "run", "status", "error", "seconds"}, metrics...)...)}
+	for _, r := range s.runs {
+		seconds := math.NaN()
+		if r.result != nil {
+			seconds = r.result.Seconds["total"]
+		}
+		row := labelled(r.cell, r.file.Seed, r.tunedText(), slices.Contains(sum.chosen[r.cell], r), r.name, r.status, r.reason, seconds)
+		for _, metric := range metrics {
+			row = append(row, r.metric(metric))
+		}
+		t.rows = append(t.rows, row)
+	}
+	return t
+}
+
+func (s *study) writeReport(sum *summary, status string) error {
+	text, err := s.file.StudyText(s.dir)
+	if err != nil {
+		return err
+	}
+	page := &report.Study{
+		Name: filepath.Base(s.file.Path), Status: status, Config: string(text),
+		Facts: []report.Fact{{Name: "version", Value: version.String()}},
+		Keys:  s.keys, Baseline: s.baseline, Metrics: sum.headline,
+		Summary: sum.notes, Warnings: slices.Concat(s.warnings, sum.warnings),
+	}
+	for _, r := range sum.rows {
+		page.Results = append(page.Results, report.Result{
+			Variant: r.cell.variant, Point: r.cell.label()[1:], Metric: r.metric,
+			N: r.n, Mean: r.mean, SD: r.sd, Low: r.low, High: r.high, Difference: r.paired.mean, P: r.paired.p,
+		})
+	}
+	for _, r := range s.runs {
+		entry := report.StudyRun{Name: r.name, Dir: runsFolder + "/" + r.name, Status: r.status, Reason: r.reason}
+		if r.result != nil {
+			entry.Warnings = r.result.Warnings
+		}
+		page.Runs = append(page.Runs, entry)
+	}
+	return report.WriteStudy(s.folder.Dir, page)
+}
+
+// print writes the short table for a terminal.
+func (s *study) print(out io.Writer, sum *summary) {
+	if len(sum.rows) == 0 {
+		return
+	}
+	for metrics := range slices.Chunk(sum.headline, metricsAcross) {
+		aligned := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
+		fmt.Fprintln(aligned, console.Printable(strings.Join(s.shortTable(sum, metrics).lines(terminal, "", "\t", ""), "")))
+		aligned.Flush()
+	}
+	legend := "Mean ± sd over n seeds."
+	if s.baseline != "" {
+		legend += fmt.Sprintf(" * differs from %s at p < %g, by a paired t-test.", s.baseline, significance)
+	}
+	lines := append([]string{legend}, sum.notes...)
+	warned := slices.DeleteFunc(slices.Clone(s.runs), func(r *run) bool { return r.result == nil || len(r.result.Warnings) == 0 })
+	if len(warned) > 0 {
+		s.log.Warn(fmt.Sprintf("%d of the runs gave warnings, which the report lists. The first is from %s: %s", len(warned), warned[0].name, warned[0].result.Warnings[0]))
+	}
+	lines = append(lines, "summary: "+s.folder.Path("summary.csv"), "report: "+s.folder.Path("report.html"))
+	fmt.Fprintln(out, console.Printable(strings.Join(lines, "\n")))
+}

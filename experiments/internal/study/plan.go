@@ -1,0 +1,280 @@
+package study
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/harmonium/harmonium/experiments/internal/config"
+	"github.com/harmonium/harmonium/experiments/internal/eval"
+	"github.com/harmonium/harmonium/experiments/internal/runner"
+	"github.com/harmonium/harmonium/internal/fault"
+)
+
+const (
+	seedKey     = "seed"
+	onlyVariant = "base" // the variant of a study that names none
+)
+
+// setting is one value of one key.
+type setting struct{ key, value string }
+
+func (s setting) String() string { return s.key + "=" + s.value }
+
+// shown returns the value without the quotes that YAML needed.
+func (s setting) shown() string {
+	if text, err := strconv.Unquote(s.value); err == nil {
+		return text
+	}
+	return s.value
+}
+
+// cell is one variant at one point of the sweep: a row of the table, averaged over seeds.
+type cell struct {
+	variant string
+	point   []setting // without the seed
+	seeds   [][]*run  // for each seed, a run for each choice of the tuned keys
+}
+
+func (c *cell) label() []string {
+	label := []string{c.variant}
+	for _, s := range c.point {
+		label = append(label, s.shown())
+	}
+	return label
+}
+
+// run is one experiment of a study.
+type run struct {
+	name  string // of its folder
+	cell  *cell
+	tuned []setting
+	file  *config.File
+
+	result *runner.Result // nil until it is done
+	status string
+	reason string // why it failed
+	input  bool   // whether its input was to blame
+}
+
+// plan is a study, laid out and checked.
+type plan struct {
+	file     *config.File
+	dir      string   // where relative paths start
+	keys     []string // those swept, other than the seed
+	baseline string   // "" if there is nothing to compare
+	cells    []*cell
+	runs     []*run
+	warnings []string
+}
+
+// newPlan builds and validates the config of every run.
+func newPlan(file *config.File) (*plan, error) {
+	p := &plan{file: file}
+	var err error
+	if p.dir, err = filepath.Abs(file.Dir()); err != nil {
+		return nil, err
+	}
+	variants := file.Variants
+	if len(variants) == 0 {
+		variants = []config.Variant{{Name: onlyVariant}}
+	}
+	if err := p.check(variants); err != nil {
+		return nil, file.Locate(err)
+	}
+	var seeds, others []config.Axis
+	for _, axis := range file.Sweep {
+		if axis.Key == seedKey {
+			seeds = append(seeds, axis)
+		} else {
+			others, p.keys = append(others, axis), append(p.keys, axis.Key)
+		}
+	}
+	for i, variant := range variants {
+		for _, point := range cross(others) {
+			c := &cell{variant: variant.Name, point: point}
+			p.cells = append(p.cells, c)
+			for _, seed := range cross(seeds) {
+				var candidates []*run
+				for _, tuned := range cross(slices.Concat(file.Tune, variant.Tune)) {
+					r := &run{cell: c, tuned: tuned, status: statusPending}
+					if err := p.configure(r, i, variant, slices.Concat(point, tuned, seed)); err != nil {
+						return nil, err
+					}
+					candidates = append(candidates, r)
+				}
+				c.seeds, p.runs = append(c.seeds, candidates), append(p.runs, candidates...)
+			}
+		}
+	}
+	return p, nil
+}
+
+// check refuses a study whose own keys do not fit together, and settles its baseline.
+func (p *plan) check(variants []config.Variant) error {
+	var names []string
+	total, tuned := 0.0, false
+	for i, variant := range variants {
+		if slices.Contains(names, variant.Name) {
+			return fault.Atf(fmt.Sprintf("variants.%d.name", i), "two variants are named %q; rename one", variant.Name)
+		}
+		names = append(names, variant.Name)
+		size, err := p.checkAxes(i, variant)
+		if err != nil {
+			return err
+		}
+		total, tuned = total+size, tuned || len(p.file.Tune)+len(variant.Tune) > 0
+	}
+	switch {
+	case total > config.MostRuns:
+		return fault.Atf("sweep", "the study has %.0f runs, and the most is %d; sweep fewer values", total, config.MostRuns)
+	case tuned && p.file.Choose == nil:
+		return fault.Atf("tune", "say which metric decides between the values, as in choose: {by: knn.10}")
+	case !tuned && p.file.Choose != nil:
+		return fault.Atf("choose", "there is nothing to choose between; list the keys and their values under tune")
+	}
+	if len(names) > 1 {
+		p.baseline = names[0]
+	}
+	if s := p.file.Summary; s != nil && s.Baseline != "" {
+		if p.baseline = s.Baseline; !slices.Contains(names, s.Baseline) {
+			return fault.Atf("summary.baseline", "there is no variant %q; choose one of %s", s.Baseline, strings.Join(names, ", "))
+		}
+	}
+	return nil
+}
+
+// checkAxes returns the number of one variant's runs.
+func (p *plan) checkAxes(index int, variant config.Variant) (size float64, err error) {
+	size = 1
+	var keys []string
+	places := []string{"sweep", "tune", fmt.Sprintf("variants.%d.tune", index)}
+	for l, axes := range [][]config.Axis{p.file.Sweep, p.file.Tune, variant.Tune} {
+		for i, axis := range axes {
+			place := fmt.Sprintf("%s.%d.key", places[l], i)
+			switch {
+			case slices.Contains(keys, axis.Key):
+				return 0, fault.Atf(place, "%s is varied twice; keep one list of its values", axis.Key)
+			case l > 0 && (axis.Key == seedKey || strings.HasPrefix(axis.Key, "data.split")):
+				return 0, fault.Atf(place, "%s decides which rows are test rows, so it cannot be tuned; move it to sweep", axis.Key)
+			}
+			keys, size = append(keys, axis.Key), size*float64(len(axis.Texts()))
+		}
+	}
+	for _, set := range variant.Set {
+		if key, _, _ := strings.Cut(set, "="); slices.Contains(keys, strings.TrimSpace(key)) {
+			p.warnings = append(p.warnings, fmt.Sprintf("the variant %s sets %s, but the values of sweep or tune replace that", variant.Name, key))
+		}
+	}
+	return size, nil
+}
+
+// configure gives a run its name and its config.
+func (p *plan) configure(r *run, index int, variant config.Variant, settings []setting) (err error) {
+	sets := slices.Clone(variant.Set)
+	for _, s := range settings {
+		sets = append(sets, s.String())
+	}
+	if r.file, err = p.file.Vary("", sets...); err == nil {
+		err = r.file.Locate(checkRun(r, p.file.Choose))
+	}
+	switch {
+	case err != nil && len(p.file.Variants) > 0:
+		return p.file.Locate(fault.Atf(fmt.Sprint("variants.", index), "in the variant %s: %w", variant.Name, err))
+	case err != nil && p.file.Gives("sweep"):
+		return p.file.Locate(fault.Atf("sweep", "%w", err))
+	case err != nil:
+		return err
+	}
+	r.name, r.file.PathsFrom = runName(variant.Name, settings), p.dir
+	return nil
+}
+
+func checkRun(r *run, choose *config.Choose) error {
+	if r.file.IsStudy() {
+		return fault.Inputf("a run cannot be given a study's own keys; set those at the top of the config")
+	}
+	if err := eval.CheckNames(r.file.Evaluate); err != nil || len(r.tuned) == 0 {
+		return fault.At("evaluate", err)
+	}
+	if r.file.Data.Split.Validation == 0 {
+		return fault.Inputf("tuning needs validation rows; set data.split.validation, such as 0.2")
+	}
+	if !ofEvaluator(r.file, chosenBy(choose)) {
+		return fault.Inputf("choose.by is %s, which no evaluator gives; a metric starts with its evaluator's name, as in knn.10", choose.By)
+	}
+	return nil
+}
+
+// chosenBy returns the deciding metric, without the prefix of the validation rows.
+func chosenBy(choose *config.Choose) string {
+	return strings.TrimPrefix(choose.By, eval.ValidationPrefix)
+}
+
+// ofEvaluator reports whether a metric is headed by the name of one of a config's evaluators.
+func ofEvaluator(file *config.File, metric string) bool {
+	head, _, _ := strings.Cut(metric, ".")
+	return slices.ContainsFunc(file.Evaluate, func(s eval.Spec) bool { return s.Heading() == head })
+}
+
+// cross returns every combination of the axes' values, the last axis changing fastest.
+func cross(axes []config.Axis) [][]setting {
+	points := [][]setting{nil}
+	for _, axis := range axes {
+		var longer [][]setting
+		for _, point := range points {
+			for _, value := range axis.Texts() {
+				longer = append(longer, append(slices.Clone(point), setting{axis.Key, value}))
+			}
+		}
+		points = longer
+	}
+	return points
+}
+
+var unsafeInName = regexp.MustCompile(`^\.|[^a-z0-9.+-]+|\.$`)
+
+// runName returns a folder's name such as dwh_hidden=10_seed=1. It depends on that run alone, so that a
+// sweep can grow. If anything had to be left out, a hash keeps it unique.
+func runName(variant string, settings []setting) string {
+	const longest = 100
+	lossy := false
+	safe := func(text string) string {
+		out := strings.Trim(unsafeInName.ReplaceAllString(strings.ToLower(text), "-"), "-")
+		lossy = lossy || out != text
+		return out
+	}
+	name := safe(variant)
+	for _, s := range settings {
+		key := unsafeInName.ReplaceAllString(s.key[strings.LastIndex(s.key, ".")+1:], "-")
+		name += "_" + key + "=" + safe(s.value)
+	}
+	if !lossy && len(name) <= longest {
+		return name
+	}
+	hash := sha256.Sum256(fmt.Appendf(nil, "%q %q", variant, settings))
+	return fmt.Sprintf("%s_%x", name[:min(len(name), longest)], hash[:4])
+}
+
+// Sample is the first run of one variant at one point of the sweep.
+type Sample struct {
+	Name string
+	File *config.File
+}
+
+// Samples validates the config of every run of a study, and returns one for each row of its table.
+func Samples(file *config.File) ([]Sample, error) {
+	p, err := newPlan(file)
+	if err != nil {
+		return nil, err
+	}
+	var samples []Sample
+	for _, c := range p.cells {
+		samples = append(samples, Sample{c.seeds[0][0].name, c.seeds[0][0].file})
+	}
+	return samples, nil
+}

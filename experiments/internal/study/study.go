@@ -1,0 +1,189 @@
+// Package study runs every variant of a config at every point of a sweep, and summarises the results.
+//
+// Each run is a child process of this executable, given its own config and folder. So a crash harms one
+// run, and a cluster takes the same path as one machine.
+package study
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/harmonium/harmonium/experiments/internal/config"
+	"github.com/harmonium/harmonium/experiments/internal/console"
+	"github.com/harmonium/harmonium/experiments/internal/folder"
+	"github.com/harmonium/harmonium/experiments/internal/runner"
+	"github.com/harmonium/harmonium/experiments/internal/store"
+	"github.com/harmonium/harmonium/internal/fault"
+)
+
+// The sub-folders of a study's folder.
+const (
+	runsFolder    = "runs"
+	jobsFolder    = "jobs"    // each run's config as it was launched, and its log
+	earlierFolder = "earlier" // failed runs that -resume has started afresh
+)
+
+// statusPending is the status of a run that has not been started; the others are those of result.json.
+const statusPending = "pending"
+
+// launcher carries runs out.
+type launcher interface {
+	// settle waits for whatever an earlier start of this study has left running.
+	settle(ctx context.Context) error
+	// launch returns once every run has ended, or has been stopped by ctx. It calls study.ended for each.
+	launch(ctx context.Context, runs []*run) error
+}
+
+type study struct {
+	*plan
+	folder  *folder.Folder
+	root    string // the folder's absolute path
+	program string
+	log     *console.Log
+}
+
+// Run runs a study, and prints its table to out. It fails if any run did, after summarising the others.
+func Run(ctx context.Context, file *config.File, o runner.Options, out io.Writer) error {
+	if err := folder.Usable(o.Out, o.Resume); err != nil {
+		return err
+	}
+	p, err := newPlan(file)
+	if err != nil {
+		return err
+	}
+	s := &study{plan: p, log: o.Log}
+	if s.program, err = os.Executable(); err != nil {
+		return fmt.Errorf("cannot find this program, to start the runs with: %w", err)
+	}
+	l, err := s.newLauncher()
+	if err != nil {
+		return file.Locate(err)
+	}
+	if s.folder, err = folder.Claim(o.Out, file.Path, o.Resume); err != nil {
+		return err
+	}
+	defer s.folder.Release()
+	if s.root, err = filepath.Abs(s.folder.Dir); err != nil {
+		return err
+	}
+	if err := l.settle(ctx); err != nil {
+		return err
+	}
+	missing, err := s.prepare()
+	if err != nil {
+		return err
+	}
+	for _, warning := range p.warnings {
+		s.log.Warn(warning)
+	}
+	s.log.Notef("%s: %d runs, of which %d are still to do", s.folder.Dir, len(s.runs), len(missing))
+	if len(missing) > 0 {
+		if err := l.launch(ctx, missing); err != nil {
+			return file.Locate(err)
+		}
+	}
+	return s.conclude(ctx, out)
+}
+
+func (s *study) newLauncher() (launcher, error) {
+	var options config.Launcher
+	if options.SetDefaults(); s.file.Launcher != nil {
+		options = *s.file.Launcher
+	}
+	if options.Type == "slurm" {
+		return newCluster(s, options)
+	}
+	return &local{s, options}, nil
+}
+
+func (s *study) runDir(r *run) string    { return filepath.Join(s.root, runsFolder, r.name) }
+func (s *study) runConfig(r *run) string { return filepath.Join(s.root, jobsFolder, r.name+".yaml") }
+func (s *study) runLog(r *run) string    { return filepath.Join(s.root, jobsFolder, r.name+".log") }
+
+// arguments returns the command line of a run, after the program.
+func (s *study) arguments(r *run, threads int) []string {
+	return []string{"run", "-config", s.runConfig(r), "-out", s.runDir(r), "-threads", fmt.Sprint(threads), "-resume", "-quiet"}
+}
+
+// prepare writes the configs of the study and of the runs that are not done, and returns those runs.
+// It changes nothing unless all that the folder holds can be built on.
+func (s *study) prepare() (missing []*run, err error) {
+	if s.folder.Has(folder.Config) && s.folder.Has("result.json") && !s.folder.Has(jobsFolder) {
+		return nil, fault.Inputf("-out %s holds a single run, not a study; name a new folder", s.folder.Dir)
+	}
+	var afresh []*run
+	for _, r := range s.runs {
+		restart, err := s.inspect(r)
+		if err != nil {
+			return nil, err
+		}
+		if restart {
+			afresh = append(afresh, r)
+		}
+		if r.result == nil {
+			missing = append(missing, r)
+		}
+	}
+	text, err := s.file.StudyText(s.dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := store.WriteBytes(s.folder.Path(folder.Config), text); err != nil {
+		return nil, err
+	}
+	for _, name := range []string{runsFolder, jobsFolder} {
+		if err := os.MkdirAll(s.folder.Path(name), 0o777); err != nil {
+			return nil, err
+		}
+	}
+	for _, r := range afresh {
+		if err := s.setAside(r); err != nil {
+			return nil, err
+		}
+	}
+	for _, r := range missing {
+		if err := store.WriteBytes(s.runConfig(r), config.Marshal(r.file.Config)); err != nil {
+			return nil, err
+		}
+		if err := os.WriteFile(s.runLog(r), nil, 0o666); err != nil {
+			return nil, err
+		}
+	}
+	return missing, nil
+}
+
+// conclude summarises what is done, and says what is not.
+func (s *study) conclude(ctx context.Context, out io.Writer) error {
+	failed := slices.DeleteFunc(slices.Clone(s.runs), func(r *run) bool { return r.status == runner.Done })
+	status := runner.Done
+	if len(failed) > 0 {
+		if status = runner.Failed; ctx.Err() != nil {
+			status = runner.Interrupted
+		}
+	}
+	sum := s.summarise()
+	for _, warning := range sum.warnings {
+		s.log.Warn(warning)
+	}
+	if err := s.write(sum, status); err != nil {
+		return err
+	}
+	s.print(out, sum)
+	again := fmt.Sprintf("repeat the command with: -out %q -resume", s.folder.Dir)
+	switch status {
+	case runner.Done:
+		return sum.err
+	case runner.Interrupted:
+		return fmt.Errorf("interrupted, with %d of %d runs done; the work so far is saved. To go on, %s", len(s.runs)-len(failed), len(s.runs), again)
+	}
+	err := fmt.Errorf("%d of %d runs failed, as %s lists. The first is %s: %s\nTo run those again, %s",
+		len(failed), len(s.runs), s.folder.Path(runsTable), failed[0].name, failed[0].reason, again)
+	if len(failed) == len(s.runs) && !slices.ContainsFunc(failed, func(r *run) bool { return !r.input }) {
+		return fault.Inputf("%w", err)
+	}
+	return err
+}

@@ -1,0 +1,110 @@
+package study
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+)
+
+// table is text and numbers to be set as Markdown or LaTeX. A cell is a string, an int, a float64 or a spread.
+type table struct {
+	header []string
+	rows   [][]any
+}
+
+// spread is a mean with its standard deviation, marked if it differs significantly from the baseline's.
+type spread struct {
+	mean, sd float64
+	marked   bool
+}
+
+// notation is one way to set a table's cells.
+type notation struct {
+	text      func(string) string
+	number    string // a format around a number
+	plusMinus string
+	mark      string
+}
+
+var (
+	terminal = notation{strings.NewReplacer("\t", " ", "\n", " ").Replace, "%s", " ± ", " *"}
+	markdown = notation{escapeMarkdown, "%s", " ± ", ` \*`}
+	latex    = notation{escapeLaTeX, "$%s$", ` $\pm$ `, `$^*$`}
+
+	escapeMarkdown = strings.NewReplacer(
+		`\`, `\\`, "|", `\|`, "*", `\*`, "_", `\_`, "`", "\\`", "[", `\[`, "]", `\]`, "~", `\~`, "$", `\$`,
+		"<", "&lt;", ">", "&gt;", "&", "&amp;", "\n", " ", "\r", " ",
+	).Replace
+	// Braces keep a leading [ or * from being read as an argument of the \\ before it.
+	escapeLaTeX = strings.NewReplacer(
+		`\`, `\textbackslash{}`, "&", `\&`, "%", `\%`, "$", `\$`, "#", `\#`, "_", `\_`, "{", `\{`, "}", `\}`,
+		"~", `\textasciitilde{}`, "^", `\textasciicircum{}`, "<", `\textless{}`, ">", `\textgreater{}`, "|", `\textbar{}`,
+		"[", "{[}", "]", "{]}", "*", "{*}", "\n", " ", "\r", " ",
+	).Replace
+)
+
+func (n notation) cells(values []any) []string {
+	out := make([]string, len(values))
+	for i, value := range values {
+		switch v := value.(type) {
+		case float64:
+			out[i] = n.figure(v, 4)
+		case spread:
+			if out[i] = n.figure(v.mean, 4); !math.IsNaN(v.sd) {
+				out[i] += n.plusMinus + n.figure(v.sd, 2)
+			}
+			if v.marked {
+				out[i] += n.mark
+			}
+		default:
+			out[i] = n.text(fmt.Sprint(v))
+		}
+	}
+	return out
+}
+
+// figure writes x to some significant digits, without an exponent. NaN is left blank.
+func (n notation) figure(x float64, digits int) string {
+	if math.IsNaN(x) {
+		return ""
+	}
+	const mostDecimals = 10
+	decimals := 0
+	if x != math.Trunc(x) {
+		decimals = min(max(0, digits-1-int(math.Floor(math.Log10(math.Abs(x))))), mostDecimals)
+	}
+	return fmt.Sprintf(n.number, strconv.FormatFloat(x, 'f', decimals, 64))
+}
+
+// lines sets the header and the rows.
+func (t table) lines(n notation, before, between, after string) []string {
+	var lines []string
+	for _, row := range append([][]any{anys(t.header)}, t.rows...) {
+		lines = append(lines, before+strings.Join(n.cells(row), between)+after+"\n")
+	}
+	return lines
+}
+
+func (t table) markdown() []byte {
+	lines := t.lines(markdown, "| ", " | ", " |")
+	return []byte(lines[0] + strings.Repeat("|---", len(t.header)) + "|\n" + strings.Join(lines[1:], ""))
+}
+
+// latex returns a tabular that needs no package.
+func (t table) latex() []byte {
+	lines := t.lines(latex, "", " & ", ` \\`)
+	return fmt.Appendf(nil, "\\begin{tabular}{%s}\n\\hline\n%s\\hline\n%s\\hline\n\\end{tabular}\n",
+		strings.Repeat("l", len(t.header)), lines[0], strings.Join(lines[1:], ""))
+}
+
+func anys(texts []string) []any {
+	out := make([]any, len(texts))
+	for i, text := range texts {
+		out[i] = text
+	}
+	return out
+}
+
+// labelled returns a row of a table: a cell's variant and swept values, and then the rest.
+func labelled(c *cell, rest ...any) []any { return append(anys(c.label()), rest...) }
