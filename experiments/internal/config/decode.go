@@ -112,7 +112,7 @@ func (d *decoder) longForm(n *node, o options, path string) *node {
 	case n.child(o.shorthand()) != nil: // -set has replaced it
 		n.remove(lone)
 	default:
-		lone.key = o.shorthand()
+		lone.key, *lone.meant = o.shorthand(), o.shorthand()
 	}
 	return n
 }

@@ -105,7 +105,7 @@ func (o override) targets(n, defaults *node, depth int) ([]*node, error) {
 // wrap turns a short form into the list or map that it stands for.
 func wrap(n *node, kind yaml.Kind) {
 	inner := *n
-	inner.key = ""
+	inner.key, inner.meant = "", new(string)
 	*n = node{kind: kind, key: n.key, place: n.place}
 	if !inner.null {
 		n.children = []*node{&inner}

@@ -138,7 +138,13 @@ func asYAML(n *node) *yaml.Node {
 	out := &yaml.Node{Kind: n.kind}
 	for _, child := range n.children {
 		if n.kind == yaml.MappingNode {
-			out.Content = append(out.Content, quotable(child.key))
+			key := child.key
+			if key == "" {
+				if key = *child.meant; key == "" { // a short form that -set has replaced
+					continue
+				}
+			}
+			out.Content = append(out.Content, quotable(key))
 		}
 		out.Content = append(out.Content, asYAML(child))
 	}

@@ -31,6 +31,7 @@ type node struct {
 	style    yaml.Style
 	null     bool
 	children []*node
+	meant    *string // for the key "", the key that it stands for, once decoded; shared with clones
 }
 
 func (n *node) child(key string) *node {
