@@ -1,0 +1,48 @@
+//go:build unix
+
+package study_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+)
+
+// endless trains until it is stopped.
+const endless = `
+data: {generate: {type: planted, views: 2, rows: 100, test: 0}}
+model: {type: dwh, hidden: 3}
+train: {epochs: 100000000, checkpoint: 0s, stop: never}
+output: {report: false}
+variants: [{name: quick, set: ["train.epochs=1"]}, {name: slow}, {name: waiting}]
+launcher: {concurrency: 1, poll: 200ms}
+`
+
+// slowIs reports whether the endless study's second run has this status.
+func (w workspace) slowIs(status string) func() bool {
+	return func() bool {
+		return w.has("out/runs/slow/result.json") && strings.Contains(w.read("out/runs/slow/result.json"), `"status": "`+status+`"`)
+	}
+}
+
+func (w workspace) wantInterrupted() {
+	w.Helper()
+	var statuses []string
+	for _, run := range w.table("out/runs.csv") {
+		statuses = append(statuses, run["status"])
+	}
+	if strings.Join(statuses, " ") != "done interrupted pending" || !w.has("out/runs/slow/checkpoint.npz") {
+		w.Errorf("the runs are %v, or the second saved nothing", statuses)
+	}
+}
+
+func TestInterruptionSavesTheRuns(t *testing.T) {
+	w := newWorkspace(t, endless)
+	for range 2 {
+		p := w.start("out", "-resume")
+		w.await("the second run", w.slowIs("running"))
+		must(0, p.Process.Signal(os.Interrupt))
+		p.exits(1, "interrupted, with 1 of 3 runs done", "-resume")
+		w.wantInterrupted()
+	}
+}

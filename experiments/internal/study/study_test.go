@@ -1,0 +1,154 @@
+package study_test
+
+import (
+	"math"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/harmonium/harmonium/experiments/internal/store"
+)
+
+const comparison = labelledRows + `
+variants:
+  - {name: pca}
+  - {name: "=raw & 100%_|", set: ["model.type=raw"]}
+sweep:
+  - {key: model.hidden, values: [1, 2]}
+  - {key: seed, range: [1, 3]}
+`
+
+func TestStudySummarisesResumesAndRepeats(t *testing.T) {
+	w := newWorkspace(t, comparison)
+	w.start("out", "-set", "sweep.1.range=[1, 2]", "-set", "launcher=local", "-set", "launcher.cpus=1").exits(0, "8 runs", "knn.3", "±")
+	w.start("again", "-config", w.path("out/config.yaml"), "-threads", "1").exits(0)
+	if w.read("again/summary.csv") != w.read("out/summary.csv") {
+		t.Error("the study's own config.yaml gives another summary")
+	}
+	w.start("out").exits(2, "-resume")
+	w.start("out", "-resume", "-set", "evaluate.0.k=5").exits(2, "has changed", "evaluate.0.k")
+	w.start("out", "-resume").exits(0, "12 runs, of which 4 are still to do")
+
+	const raw = "'=raw & 100%_|"
+	mean := func(variant string) (sum float64) {
+		for _, run := range w.table("out/runs.csv", "variant", variant, "model.hidden", "2") {
+			sum += number(run["knn.3"]) / 3
+		}
+		return sum
+	}
+	row := w.table("out/summary.csv", "variant", raw, "model.hidden", "2", "metric", "knn.3")[0]
+	if row["n"] != "3" || row["baseline"] != "pca" || number(row["p"]) > 0.05 ||
+		math.Abs(number(row["mean"])-mean(raw)) > 1e-12 || math.Abs(number(row["difference"])-mean(raw)+mean("pca")) > 1e-12 {
+		t.Errorf("the runs' means are %g and %g, and the summary has %v", mean(raw), mean("pca"), row)
+	}
+	for file, text := range map[string]string{"summary.tex": `=raw \& 100\%\_\textbar{} & 2 & knn.3`, "summary.md": `| =raw &amp; 100%\_\| | 2 | knn.3 |`} {
+		if !strings.Contains(w.read("out/"+file), text) {
+			t.Errorf("%s lacks %s", file, text)
+		}
+	}
+
+	testLabels := func(variant, seed string) []int {
+		run := w.table("out/runs.csv", "variant", variant, "seed", seed)[0]["run"]
+		return must(must(store.Read(w.path("out/runs/" + run + "/features.npz"))).Ints("test_labels"))
+	}
+	if !slices.Equal(testLabels("pca", "1"), testLabels(raw, "1")) || slices.Equal(testLabels("pca", "1"), testLabels("pca", "2")) {
+		t.Error("the split should depend on the seed, and on that alone")
+	}
+}
+
+func TestFailedRunsAreRecordedAndCanBeMended(t *testing.T) {
+	w := newWorkspace(t, labelledRows+`
+variants:
+  - {name: wide, set: ["model.hidden=9"]}
+  - {name: lost, set: ["data.views.x.train.path=later.csv"]}
+  - {name: good}
+`)
+	w.start("out").exits(1, "2 of 3 runs failed", "later.csv")
+	failed := w.table("out/runs.csv", "status", "failed")
+	if len(failed) != 2 || !strings.Contains(failed[0]["error"], "model.hidden") || len(w.table("out/summary.csv", "variant", "good")) == 0 ||
+		!strings.Contains(w.read("out/runs/wide/result.json"), `"failed"`) {
+		t.Errorf("failed runs: %v", failed)
+	}
+	w.write("later.csv", strings.Replace(w.read("rows.csv"), "1", "2", 1))
+	w.start("out", "-resume", "-set", "variants.wide.set=[]").exits(0, "2 are still to do")
+	if !w.has("out/earlier/wide.1/result.json") {
+		t.Error("the failed run was not kept")
+	}
+	must(0, os.Rename(w.path("later.csv"), w.path("rows.csv")))
+	w.start("out", "-resume", "-set", "variants=[{name: good}, {name: new}]").exits(0, "differ in the contents of rows.csv")
+	w.start("none", "-set", "model.hidden=9", "-set", "variants=[{name: a}]").exits(2, "1 of 1 runs failed")
+}
+
+func TestTuningLooksOnlyAtValidationRows(t *testing.T) {
+	w := newWorkspace(t, labelledRows+`
+variants: [{name: pca, tune: [{key: model.hidden, values: [1, 2, 3]}]}]
+sweep: [{key: seed, values: [1, 2, 3]}]
+choose: knn.30
+`)
+	w.start("out").exits(2, "no metric validation.knn.30")
+	for goal, sign := range map[string]float64{"max": 1, "min": -1} {
+		w.start("out", "-resume", "-set", "choose={by: knn.3, goal: "+goal+"}").exits(0, "0 are still to do", "pca chose model.hidden=")
+		want := 0.0
+		for _, seed := range []string{"1", "2", "3"} {
+			best := slices.MaxFunc(w.table("out/runs.csv", "seed", seed), func(a, b map[string]string) int {
+				return int(1e6 * sign * (number(a["validation.knn.3"]) - number(b["validation.knn.3"])))
+			})
+			if want += number(best["knn.3"]) / 3; best["counted"] != "1" {
+				t.Errorf("%s: %v was not chosen", goal, best)
+			}
+		}
+		if rows := w.table("out/summary.csv", "metric", "knn.3"); len(rows) != 1 || math.Abs(number(rows[0]["mean"])-want) > 1e-12 {
+			t.Errorf("%s: want a mean of %g in %v", goal, want, rows)
+		}
+	}
+}
+
+func TestBadStudiesAreRefusedBeforeAnythingStarts(t *testing.T) {
+	for study, phrase := range map[string]string{
+		`variants: [{name: a}, {name: b, set: ["model.hiden=3"]}]`:          "in the variant b",
+		`variants: [{name: a}, {name: a}]`:                                  "two variants",
+		`variants: [{name: a, set: ["launcher=slurm"]}]`:                    "study's own keys",
+		`variants: [{name: a, set: ["evaluate=[knn, knn]"]}]`:               "two evaluators",
+		`sweep: [{key: model.hidden, values: [1, 2.5]}]`:                    "2.5",
+		`sweep: [{key: seed, values: []}]`:                                  "either values",
+		`sweep: [{key: seed, values: [1, 1]}]`:                              "twice",
+		`sweep: [{key: seed, range: [5, 1]}]`:                               "[first, last]",
+		`sweep: [{key: seed, values: 1}, {key: seed, values: 2}]`:           "varied twice",
+		`sweep: [{key: seed, range: [1, 999]}, {key: a, range: [1, 999]}]`:  "998001 runs",
+		`summary: {baseline: raw}`:                                          "no variant",
+		`tune: [{key: model.hidden, values: 1}]`:                            "choose:",
+		"tune: [{key: seed, values: 1}]\nchoose: knn.3":                     "cannot be tuned",
+		"tune: [{key: model.hidden, values: 1}]\nchoose: svm":               "no evaluator",
+		"tune: [{key: data, values: [{generate: planted}]}]\nchoose: knn.3": "data.split.validation",
+	} {
+		w := newWorkspace(t, labelledRows+study)
+		if w.start("out").exits(2, "study.yaml:", phrase); w.has("out") {
+			t.Errorf("%s: a folder was made", study)
+		}
+	}
+}
+
+func TestStructureIsComparedAcrossSeeds(t *testing.T) {
+	w := newWorkspace(t, `
+data: {generate: {type: planted, views: 2, rows: 50, test: 0}}
+model: {type: dwh, hidden: 3}
+train: {epochs: 0}
+output: {report: false}
+sweep: [{key: seed, values: [1, 2]}]
+`)
+	w.start("out").exits(0)
+	// Of three units, one reaches both views in either seed, and one the first alone.
+	for seed, connected := range map[string]string{"1": "111000", "2": "101111"} {
+		text := "unit,view,gate,norm,connected\n"
+		for i, c := range connected {
+			text += string(rune('0'+i/2)) + ",v" + string(rune('1'+i%2)) + ",1,1," + string(c) + "\n"
+		}
+		w.write("out/runs/base_seed="+seed+"/structure.csv", text)
+	}
+	w.start("out", "-resume").exits(0)
+	stability, shared := w.table("out/summary.csv", "metric", "stability")[0], w.table("out/stability.csv", "views", "v1+v2")[0]
+	if math.Abs(number(stability["mean"])-2.0/3) > 1e-12 || shared["mean"] != "1.5" {
+		t.Errorf("stability %v, shared units %v", stability, shared)
+	}
+}
