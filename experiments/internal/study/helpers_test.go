@@ -126,7 +126,7 @@ func (p *process) exits(status int, phrases ...string) {
 
 func (w workspace) await(what string, holds func() bool) {
 	w.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			w.Fatalf("gave up waiting for %s", what)
 		}

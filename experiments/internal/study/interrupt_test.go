@@ -12,7 +12,7 @@ import (
 const endless = `
 data: {generate: {type: planted, views: 2, rows: 100, test: 0}}
 model: {type: dwh, hidden: 3}
-train: {epochs: 100000000, checkpoint: 0s, stop: never}
+train: {epochs: 100000000, checkpoint: 0s, convergence: {tolerance: 0}}
 output: {report: false}
 variants: [{name: quick, set: ["train.epochs=1"]}, {name: slow}, {name: waiting}]
 launcher: {concurrency: 1, poll: 200ms}

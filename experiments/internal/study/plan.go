@@ -202,10 +202,10 @@ func checkRun(r *run, choose *config.Choose) error {
 		return fault.At("evaluate", err)
 	}
 	if r.file.Data.Split.Validation == 0 {
-		return fault.Inputf("tuning needs validation rows; set data.split.validation, such as 0.2")
+		return fault.Atf("data.split", "tuning needs validation rows; set data.split.validation, such as 0.2")
 	}
 	if !ofEvaluator(r.file, chosenBy(choose)) {
-		return fault.Inputf("choose.by is %s, which no evaluator gives; a metric starts with its evaluator's name, as in knn.10", choose.By)
+		return fault.Atf("evaluate", "choose.by is %s, which no evaluator gives; a metric starts with its evaluator's name, as in knn.10", choose.By)
 	}
 	return nil
 }
@@ -236,7 +236,7 @@ func cross(axes []config.Axis) [][]setting {
 	return points
 }
 
-var unsafeInName = regexp.MustCompile(`^\.|[^a-z0-9.+-]+|\.$`)
+var unsafeInName = regexp.MustCompile(`[^a-z0-9.+-]+`)
 
 // runName returns a folder's name such as dwh_hidden=10_seed=1. It depends on that run alone, so that a
 // sweep can grow. If anything had to be left out, a hash keeps it unique.
@@ -244,7 +244,7 @@ func runName(variant string, settings []setting) string {
 	const longest = 100
 	lossy := false
 	safe := func(text string) string {
-		out := strings.Trim(unsafeInName.ReplaceAllString(strings.ToLower(text), "-"), "-")
+		out := strings.Trim(unsafeInName.ReplaceAllString(strings.ToLower(text), "-"), "-.")
 		lossy = lossy || out != text
 		return out
 	}

@@ -2,6 +2,7 @@ package study
 
 import (
 	"math"
+	"regexp"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -34,20 +35,13 @@ func TestShareStaysWithinTheBudget(t *testing.T) {
 }
 
 func TestRunNamesAreSafeAndDistinct(t *testing.T) {
-	seen := map[string]bool{}
+	seen, safe := map[string]bool{}, regexp.MustCompile(`^\w[a-z0-9_=.+-]{0,120}$`)
 	for _, text := range []string{"a", "A", "a b", "a-b", "a/b", "../a", "..", ".", "é", "è", "a_x=1", string(make([]byte, 300))} {
 		for _, name := range []string{runName(text, nil), runName("a", []setting{{"model.x", text}})} {
-			if seen[name] || len(name) > 120 || name == "" || name[0] == '.' || name != unsafeInName.ReplaceAllStringFunc(name, keepSeparators) {
+			if seen[name] || !safe.MatchString(name) {
 				t.Errorf("%q gives %q", text, name)
 			}
 			seen[name] = true
 		}
 	}
-}
-
-func keepSeparators(text string) string {
-	if text == "_" || text == "=" || text == "=_" {
-		return text
-	}
-	return ""
 }
