@@ -82,7 +82,7 @@ func (r *run) env() data.Env {
 func (r *run) read(ctx context.Context) error {
 	// The readers cannot be cancelled, and nothing is lost by leaving them.
 	done := make(chan error, 1)
-	go func() { done <- fault.Under("data", r.load()) }()
+	go func() { done <- fault.Under("data", r.load(ctx)) }()
 	select {
 	case err := <-done:
 		return err
@@ -91,23 +91,22 @@ func (r *run) read(ctx context.Context) error {
 	}
 }
 
-func (r *run) load() (err error) {
+func (r *run) load(ctx context.Context) (err error) {
 	section := &r.file.Data
 	if generator := section.Generate.Part; generator != nil {
-		r.data, err = generator.Generate(generate.Env{Stream: r.stream.Fork("generate"), Precision: r.file.Elements(), Find: r.env().Find})
+		r.data, err = r.reused(ctx, func(env data.Env) (*dataset.Set, error) {
+			return generator.Generate(generate.Env{Stream: r.stream.Fork("generate"), Precision: env.Precision, Find: env.Find})
+		})
 		if err != nil {
 			return fault.Under("generate", err)
 		}
 		section.Complete(r.data.Names)
 	} else {
-		request := data.Request{Labels: section.Labels, Bundle: section.Bundle, Env: r.env()}
-		for _, v := range section.Views {
-			request.Views = append(request.Views, data.View{Name: v.Name, Train: v.Train.File(), Test: v.Test.File(), Unlabeled: v.Unlabeled.File(), Shape: v.Shape})
-		}
-		if r.data, err = data.Load(request); err != nil {
+		r.data, err = r.reused(ctx, func(env data.Env) (*dataset.Set, error) { return data.Load(requestOf(section, env)) })
+		if err != nil {
 			return err
 		}
-		if err := request.Resolve(); err != nil {
+		if err := requestOf(section, r.env()).Resolve(); err != nil {
 			return err
 		}
 		section.Complete(r.data.Names)

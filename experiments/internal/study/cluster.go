@@ -128,7 +128,7 @@ func (c *cluster) submit(ctx context.Context, runs []*run) (map[string]*run, err
 			tasks = append(tasks, slurm.Task{Command: append([]string{program}, c.arguments(r, c.cpus())...), Log: c.runLog(r)})
 		}
 		script := filepath.Join(c.root, jobsFolder, fmt.Sprintf("array-%d.sh", len(submitted)))
-		if err := store.WriteBytes(script, []byte(slurm.Script(tasks, c.options.Requeues))); err != nil {
+		if err := store.WriteBytes(script, []byte(slurm.Script(tasks, c.environment(), c.options.Requeues))); err != nil {
 			return submitted, err
 		}
 		options := c.sbatchOptions()

@@ -75,6 +75,7 @@ func (l *local) execute(ctx context.Context, r *run, threads int) (how string, i
 	defer log.Close()
 	child := exec.CommandContext(ctx, l.program, l.arguments(r, threads)...)
 	child.Stdout, child.Stderr, child.WaitDelay = log, log, savingTime
+	child.Env = append(os.Environ(), l.environment()...)
 	supervise(child)
 	if err = child.Run(); err == nil {
 		return "exit status 0", false

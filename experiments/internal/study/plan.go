@@ -187,6 +187,8 @@ func (p *plan) configure(r *run, index int, variant config.Variant, settings []s
 		return p.file.Locate(fault.Atf(fmt.Sprint("variants.", index), "in the variant %s: %w", variant.Name, err))
 	case err != nil && p.file.Gives("sweep"):
 		return p.file.Locate(fault.Atf("sweep", "%w", err))
+	case err != nil && p.file.Gives("tune"):
+		return p.file.Locate(fault.Atf("tune", "%w", err))
 	case err != nil:
 		return err
 	}

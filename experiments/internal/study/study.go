@@ -14,6 +14,7 @@ import (
 
 	"github.com/harmonium/harmonium/experiments/internal/config"
 	"github.com/harmonium/harmonium/experiments/internal/console"
+	"github.com/harmonium/harmonium/experiments/internal/dataset/reuse"
 	"github.com/harmonium/harmonium/experiments/internal/folder"
 	"github.com/harmonium/harmonium/experiments/internal/runner"
 	"github.com/harmonium/harmonium/experiments/internal/store"
@@ -25,6 +26,7 @@ const (
 	runsFolder    = "runs"
 	jobsFolder    = "jobs"    // each run's config as it was launched, and its log
 	earlierFolder = "earlier" // failed runs that -resume has started afresh
+	dataFolder    = "parsed"  // data that the runs share, while they last
 )
 
 // statusPending is the status of a run that has not been started; the others are those of result.json.
@@ -86,6 +88,7 @@ func Run(ctx context.Context, file *config.File, o runner.Options, out io.Writer
 			return file.Locate(err)
 		}
 	}
+	_ = os.RemoveAll(s.folder.Path(dataFolder)) // It would only waste space.
 	return s.conclude(ctx, out)
 }
 
@@ -109,10 +112,15 @@ func (s *study) arguments(r *run, threads int) []string {
 	return []string{"run", "-config", s.runConfig(r), "-out", s.runDir(r), "-threads", fmt.Sprint(threads), "-resume", "-quiet"}
 }
 
+// environment returns the variables that a run gets beside this process's own.
+func (s *study) environment() []string {
+	return []string{reuse.Variable + "=" + filepath.Join(s.root, dataFolder)}
+}
+
 // prepare writes the configs of the study and of the runs that are not done, and returns those runs.
 // It changes nothing unless all that the folder holds can be built on.
 func (s *study) prepare() (missing []*run, err error) {
-	if s.folder.Has(folder.Config) && s.folder.Has("result.json") && !s.folder.Has(jobsFolder) {
+	if s.folder.Has("result.json") {
 		return nil, fault.Inputf("-out %s holds a single run, not a study; name a new folder", s.folder.Dir)
 	}
 	var afresh []*run
@@ -128,6 +136,9 @@ func (s *study) prepare() (missing []*run, err error) {
 			missing = append(missing, r)
 		}
 	}
+	if err := os.RemoveAll(s.folder.Path(dataFolder)); err != nil { // It may be another version's.
+		return nil, err
+	}
 	text, err := s.file.StudyText(s.dir)
 	if err != nil {
 		return nil, err
@@ -135,7 +146,7 @@ func (s *study) prepare() (missing []*run, err error) {
 	if err := store.WriteBytes(s.folder.Path(folder.Config), text); err != nil {
 		return nil, err
 	}
-	for _, name := range []string{runsFolder, jobsFolder} {
+	for _, name := range []string{runsFolder, jobsFolder, dataFolder} {
 		if err := os.MkdirAll(s.folder.Path(name), 0o777); err != nil {
 			return nil, err
 		}

@@ -40,9 +40,14 @@ exit "$status"
 `
 
 // Script returns the batch script of an array whose tasks are numbered from 0.
-func Script(tasks []Task, requeues int) string {
+// environment holds NAME=value pairs.
+func Script(tasks []Task, environment []string, requeues int) string {
 	var script strings.Builder
-	fmt.Fprintf(&script, "#!/bin/sh\nrequeues=%d\ncase $SLURM_ARRAY_TASK_ID in\n", requeues)
+	fmt.Fprintf(&script, "#!/bin/sh\nrequeues=%d\n", requeues)
+	for _, variable := range environment {
+		script.WriteString("export " + quote(variable) + "\n")
+	}
+	script.WriteString("case $SLURM_ARRAY_TASK_ID in\n")
 	for i, task := range tasks {
 		fmt.Fprintf(&script, "%d) log=%s; set --", i, quote(task.Log))
 		for _, word := range task.Command {
