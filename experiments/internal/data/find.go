@@ -131,6 +131,9 @@ func notFound(name, path string, folders []string) error {
 	if folders[0] != "" {
 		where = " in " + strings.Join(folders, " or ")
 	}
+	if set := fetch.Provider(name); set != "" {
+		return fault.Inputf("%s was not found%s; get it with: harmonium fetch %s", name, where, set)
+	}
 	for _, folder := range folders {
 		entries, _ := os.ReadDir(filepath.Dir(filepath.Join(folder, path))) // no folder, no suggestion
 		var siblings []string
@@ -138,10 +141,10 @@ func notFound(name, path string, folders []string) error {
 			siblings = append(siblings, entry.Name())
 		}
 		if near := fault.Nearest(filepath.Base(path), siblings); near != "" && near != filepath.Base(path) {
-			return fault.Inputf("%s was not found%s; did you mean %s? %s", name, where, near, fetch.Advice(name))
+			return fault.Inputf("%s was not found%s; did you mean %s?", name, where, near)
 		}
 	}
-	return fault.Inputf("%s was not found%s; %s", name, where, cmp.Or(fetch.Advice(name), "mend the path, or set HARMONIUM_DATA to the folder that holds it"))
+	return fault.Inputf("%s was not found%s; mend the path, or set HARMONIUM_DATA to the folder that holds it", name, where)
 }
 
 // Resolve makes the paths of r's sources and bundle absolute, in place, and expands their patterns.

@@ -1,0 +1,267 @@
+package fetch
+
+import (
+	"archive/tar"
+	"archive/zip"
+	"bytes"
+	"compress/gzip"
+	"context"
+	"crypto/md5"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/harmonium/harmonium/experiments/internal/console"
+	"github.com/harmonium/harmonium/internal/testenv"
+)
+
+// Every address in these tests is that of a server which the test started on loopback.
+
+func serve(t *testing.T, handler http.HandlerFunc) string {
+	server := httptest.NewServer(handler)
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
+func serveBytes(t *testing.T, content []byte) string {
+	return serve(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(content) })
+}
+
+func newFetcher(t *testing.T, log io.Writer) *Fetcher {
+	return &Fetcher{home: filepath.Join(t.TempDir(), "data"), log: console.New(log, false), firstWait: time.Millisecond, patience: time.Minute}
+}
+
+func single(one download, content []byte, addresses ...string) Dataset {
+	one.addresses, one.checksum, one.limit = addresses, fmt.Sprintf("%x", sha256.Sum256(content)), mib
+	return Dataset{Name: "set", downloads: []download{one}}
+}
+
+// wantFiles compares everything in and beside the home.
+func wantFiles(t *testing.T, f *Fetcher, want map[string]string) {
+	t.Helper()
+	got, tree := map[string]string{}, os.DirFS(filepath.Dir(f.home))
+	err := fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			content, _ := fs.ReadFile(tree, name)
+			got[strings.TrimPrefix(name, "data/")] = string(content)
+		}
+		return err
+	})
+	if err != nil || !maps.Equal(got, want) {
+		t.Errorf("the files are %.40q (%v), want %.40q", got, err, want)
+	}
+}
+
+func TestRetriesGoOnFromWhereTheyStopped(t *testing.T) {
+	content := bytes.Repeat([]byte("0123456789"), 1000)
+	for _, honoursRanges := range []bool{true, false} {
+		var calls atomic.Int32
+		address := serve(t, func(w http.ResponseWriter, r *http.Request) {
+			switch calls.Add(1) {
+			case 1:
+				w.WriteHeader(http.StatusServiceUnavailable)
+			case 2:
+				w.Header().Set("Content-Length", fmt.Sprint(len(content)))
+				_, _ = w.Write(content[:4321])
+			default:
+				if got := r.Header.Get("Range"); got != "bytes=4321-" {
+					t.Errorf("asked for %q", got)
+				}
+				if !honoursRanges {
+					r.Header.Del("Range")
+				}
+				http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(content))
+			}
+		})
+		f, d := newFetcher(t, nil), single(download{name: "x.csv"}, content, address)
+		for range 2 {
+			if _, err := f.Fetch(t.Context(), d); err != nil {
+				t.Fatal(err)
+			}
+		}
+		wantFiles(t, f, map[string]string{"set/x.csv": string(content)})
+		if calls.Load() != 3 {
+			t.Errorf("%d requests, want 3: none for a file that is there", calls.Load())
+		}
+	}
+}
+
+func TestTheNextAddressIsTried(t *testing.T) {
+	content := []byte("right")
+	encoded := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Encoding", "gzip") // as some hosts label .gz files
+		_, _ = w.Write(content)
+	})
+	f, d := newFetcher(t, nil), single(download{name: "x.gz"}, content, serve(t, http.NotFound), serveBytes(t, []byte("wrong and longer")), encoded)
+	d.downloads[0].checksum = fmt.Sprintf("%x", md5.Sum(content))
+	if _, err := f.Fetch(t.Context(), d); err != nil {
+		t.Fatal(err)
+	}
+	wantFiles(t, f, map[string]string{"set/x.gz": "right"})
+}
+
+func TestFailuresLeaveNothing(t *testing.T) {
+	for want, handler := range map[string]http.HandlerFunc{
+		"404":      http.NotFound,
+		"500":      func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusInternalServerError) },
+		"checksum": func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>") },
+		"more than the file has": func(w http.ResponseWriter, _ *http.Request) {
+			for err := error(nil); err == nil; {
+				_, err = w.Write(make([]byte, 1<<16))
+			}
+		},
+		"stopped sending": func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() },
+	} {
+		f := newFetcher(t, nil)
+		if want == "stopped sending" {
+			f.patience = 10 * time.Millisecond
+		}
+		_, err := f.Fetch(t.Context(), single(download{name: "x"}, []byte("right"), serve(t, handler)))
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+		wantFiles(t, f, nil)
+	}
+}
+
+func TestInterruption(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	address := serve(t, func(_ http.ResponseWriter, r *http.Request) {
+		cancel()
+		<-r.Context().Done()
+	})
+	f := newFetcher(t, nil)
+	if _, err := f.Fetch(ctx, single(download{name: "x"}, nil, address)); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+	wantFiles(t, f, nil)
+}
+
+func TestAChangedFileIsKept(t *testing.T) {
+	var log bytes.Buffer
+	f := newFetcher(t, &log)
+	if err := errors.Join(os.MkdirAll(f.home+"/set", 0o777), os.WriteFile(f.home+"/set/x", []byte("mine"), 0o666)); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := f.Fetch(t.Context(), single(download{name: "x"}, []byte("theirs"), serveBytes(t, []byte("theirs")))); err != nil {
+		t.Fatal(err)
+	}
+	wantFiles(t, f, map[string]string{"set/x": "mine"})
+	if !strings.Contains(log.String(), "differs") {
+		t.Errorf("no warning in %q", &log)
+	}
+}
+
+// tarball writes entries that hold their own names, or zeros if they have a size.
+func tarball(t *testing.T, entries ...tar.Header) []byte {
+	var out bytes.Buffer
+	z := gzip.NewWriter(&out)
+	w := tar.NewWriter(z)
+	for _, h := range entries {
+		content := make([]byte, h.Size)
+		if h.Size == 0 && h.Linkname == "" {
+			content = []byte(h.Name)
+		}
+		h.Size = int64(len(content))
+		if err := w.WriteHeader(&h); err != nil {
+			t.Fatal(err)
+		}
+		_, _ = w.Write(content)
+	}
+	if err := errors.Join(w.Close(), z.Close()); err != nil {
+		t.Fatal(err)
+	}
+	return out.Bytes()
+}
+
+func TestUnpackingStaysInside(t *testing.T) {
+	inner := tarball(t,
+		tar.Header{Name: "top/cat/1.jpg"}, tar.Header{Name: "./top/2.jpg"}, tar.Header{Name: "beside.txt"},
+		tar.Header{Name: "top/link", Typeflag: tar.TypeSymlink, Linkname: "../../.."}, tar.Header{Name: "top/link/3.jpg"})
+	var zipped bytes.Buffer
+	z := zip.NewWriter(&zipped)
+	w, _ := z.Create("a/b.tar.gz")
+	_, _ = w.Write(inner)
+	z.Close()
+	for content, one := range map[string]download{
+		string(inner):   {name: "x.tar.gz", folder: "top"},
+		zipped.String(): {name: "x.zip", tar: "a/b.tar.gz", folder: "top"},
+	} {
+		f := newFetcher(t, nil)
+		if _, err := f.Fetch(t.Context(), single(one, []byte(content), serveBytes(t, []byte(content)))); err != nil {
+			t.Fatal(err)
+		}
+		wantFiles(t, f, map[string]string{"set/cat/1.jpg": "top/cat/1.jpg", "set/2.jpg": "./top/2.jpg", "set/link/3.jpg": "top/link/3.jpg"})
+	}
+	for want, entry := range map[string]tar.Header{
+		"outside":         {Name: "top/../../../escaped"},
+		"unpacks to more": {Name: "top/zeros", Size: 5 * mib},
+		"no files":        {Name: "other/x"},
+	} {
+		f, content := newFetcher(t, nil), tarball(t, entry)
+		_, err := f.Fetch(t.Context(), single(download{name: "x.tar.gz", folder: "top"}, content, serveBytes(t, content)))
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+		wantFiles(t, f, nil)
+	}
+}
+
+// TestChecksumsMatchThePublicData serves the copies at hand as a mirror.
+func TestChecksumsMatchThePublicData(t *testing.T) {
+	root := testenv.Shared(t, "data")
+	f := newFetcher(t, nil)
+	f.mirror = serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if packed, err := os.ReadFile(root + r.URL.Path + ".gz"); err == nil {
+			plain, _ := gzip.NewReader(bytes.NewReader(packed))
+			_, _ = io.Copy(w, plain)
+			return
+		}
+		http.ServeFile(w, r, root+r.URL.Path)
+	})
+	for _, name := range []string{"mfeat", "nutrimouse", "multiview-mat", "ocr-letters", "photos", "mnist"} {
+		d, err := Find(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		d.downloads = slices.DeleteFunc(slices.Clone(d.downloads), func(one download) bool { return strings.HasPrefix(one.name, "train-") })
+		if _, err := f.Fetch(t.Context(), d); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
+func TestCatalog(t *testing.T) {
+	checksum := regexp.MustCompile(`^([0-9a-f]{32}){1,2}$`)
+	for _, d := range Datasets {
+		for _, one := range d.downloads {
+			if !checksum.MatchString(one.checksum) || one.addresses == nil || one.limit == 0 {
+				t.Errorf("%s: %+v is incomplete", d.Name, one)
+			}
+		}
+	}
+	if d, err := Find("CIFAR-10"); d.Name != "cifar10" {
+		t.Error(err)
+	}
+	for path, want := range map[string]string{
+		"mfeat/mfeat-fou.csv": "mfeat", "mfeat/mine.csv": "", "./photos": "photos", "photos/*.png": "photos",
+		"ocr-letters/train_struct.txt.gz": "ocr-letters", "cifar10/data_batch_*.bin": "cifar10", "x.csv": "",
+	} {
+		if got := Provider(path); got != want {
+			t.Errorf("Provider(%q) = %q, want %q", path, got, want)
+		}
+	}
+}
