@@ -47,7 +47,7 @@ func files(limit int64, bases []string, checksums ...[2]string) (downloads []dow
 var Datasets = []Dataset{
 	{
 		Name: "mfeat", Summary: "2,000 handwritten digits in six views (5 MB)", Credit: "R. P. W. Duin; UCI Multiple Features, as kept by mvlearn",
-		downloads: files(4*mib, []string{github + "mvlearn/mvlearn/main/mvlearn/datasets/UCImultifeature/"},
+		downloads: files(4*mib, []string{github + "mvlearn/mvlearn/HEAD/mvlearn/datasets/UCImultifeature/"},
 			[2]string{"mfeat-fac.csv", "fc9f88143a423f7cf9df6ce9a2afcdde23c1d4e3202e436e17447c09945da1ca"},
 			[2]string{"mfeat-fou.csv", "b517f89501eff177b4daf897d8f7e8eb6a5b0e5671f740e57cc1d768f6b969b3"},
 			[2]string{"mfeat-kar.csv", "685544902516d302e92f84736cec34cb7268169b1f0dbba706dbd46dc76426df"},
@@ -57,7 +57,7 @@ var Datasets = []Dataset{
 	},
 	{
 		Name: "nutrimouse", Summary: "genes and lipids of 40 mice (33 kB)", Credit: "Martin et al. 2007, as kept by mvlearn",
-		downloads: files(mib, []string{github + "mvlearn/mvlearn/main/mvlearn/datasets/nutrimouse/"},
+		downloads: files(mib, []string{github + "mvlearn/mvlearn/HEAD/mvlearn/datasets/nutrimouse/"},
 			[2]string{"diet.csv", "7b74c89740ce61d1a9d8f31244ac450db56510a225f2309da4da02a09c0f79e6"},
 			[2]string{"gene.csv", "a06b350192e12300d50d024328125670470a77996f20d6d339ee3d3264a08c7d"},
 			[2]string{"genotype.csv", "d504178dbfb1fd9dd48731b3c65bce7d3b1dc45911c953df63c9d96fe1d76c0f"},
@@ -90,7 +90,7 @@ var Datasets = []Dataset{
 	},
 	{
 		Name: "ocr-letters", Summary: "52,151 handwritten letters, 16×8 (8 MB)", Credit: "Rob Kassel; prepared by Ben Taskar",
-		downloads: files(16*mib, []string{github + "suwenyu/OCR-crf-model/master/data/"},
+		downloads: files(16*mib, []string{github + "suwenyu/OCR-crf-model/HEAD/data/"},
 			[2]string{"train_struct.txt", "569d4696e680449fb9328183283e2dac12ae0173d5c7eca69d7104b4a822925d"},
 			[2]string{"test_struct.txt", "0e15c5311873131a44c6738a83a5997f7011fa9e991e3d8c6d4486597cd3fd70"}),
 	},

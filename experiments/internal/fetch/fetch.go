@@ -118,7 +118,7 @@ func (f *Fetcher) bring(ctx context.Context, folder string, one download) error 
 	if err := unpack(ctx, file, one, unpacked); err != nil {
 		return fmt.Errorf("unpacking %s: %w", one.name, err)
 	}
-	_ = os.Remove(folder) // only an empty one goes
+	_ = os.Remove(folder)                                                      // only an empty one goes
 	if err := os.Rename(unpacked, folder); err != nil && !f.has(folder, one) { // another fetch may have finished first
 		return err
 	}
