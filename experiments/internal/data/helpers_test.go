@@ -1,12 +1,17 @@
 package data
 
 import (
+	"compress/gzip"
+	"flag"
+	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
 
+	"github.com/harmonium/harmonium/experiments/internal/dataset"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 )
@@ -58,4 +63,54 @@ func wantError(t *testing.T, err error, words ...string) {
 			t.Errorf("the error %q lacks %q", err, word)
 		}
 	}
+}
+
+// load reads r in float64 from a folder of files or from testdata, and returns what it logged too.
+func load(t testing.TB, contents files, r Request) (set *dataset.Set, log string, err error) {
+	t.Helper()
+	note := func(line string) { log += line + "\n" }
+	r.Env = Env{Folders: []string{write(t, contents), "testdata"}, Precision: dense.Float64, Log: note, Warn: note}
+	set, err = Load(r)
+	return set, log, err
+}
+
+func mustLoad(t *testing.T, contents files, r Request) *dataset.Set {
+	t.Helper()
+	set, _, err := load(t, contents, r)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return set
+}
+
+// at returns src with a path.
+func at(path string, src Source) *Source {
+	src.Path = []string{path}
+	return &src
+}
+
+// text prints a view, in a form in which NaN equals itself and zero has no sign.
+func text(b dataset.Block) string {
+	rows := rowsOf(b.Matrix)
+	for _, row := range rows {
+		for j := range row {
+			row[j] += 0
+		}
+	}
+	return fmt.Sprint(rows)
+}
+
+func labelsOf(set *dataset.Set) []string { return pick(set.Classes, set.Train.Labels) }
+
+func gzipped(content string) string {
+	var out strings.Builder
+	w := gzip.NewWriter(&out)
+	_, _ = io.WriteString(w, content)
+	w.Close()
+	return out.String()
+}
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1") // the command line, parsed later, may override it
+	m.Run()
 }

@@ -163,7 +163,7 @@ func (p *public) caltech(t *testing.T) {
 	grey, widths, heights := 0, []int{}, []int{}
 	for _, folder := range folders { // a class at a time, to stay small
 		class := filepath.Base(folder)
-		block := p.load(t, one(&Source{Path: []string{"caltech101"}, Classes: []string{class}})).Train.Views[0]
+		block := p.load(t, one(File("caltech101/"+class))).Train.Views[0]
 		same(t, block.Len(), 50)
 		for i := range block.Len() {
 			im := block.Image(i)
@@ -174,6 +174,9 @@ func (p *public) caltech(t *testing.T) {
 		}
 	}
 	same(t, []int{len(folders), slices.Min(widths), slices.Max(widths), slices.Min(heights), slices.Max(heights)}, []int{20, 128, 411, 102, 348})
+	pair := p.load(t, one(&Source{Path: []string{"caltech101"}, Classes: []string{"rhino", "elephant"}, PerClass: 3}))
+	same(t, pair.Classes, []string{"elephant", "rhino"})
+	same(t, pair.Train.Labels, []int{0, 0, 0, 1, 1, 1})
 	if grey < 61 { // some colour files hold grey pictures too
 		t.Errorf("%d pictures are grey, want at least 61", grey)
 	}
@@ -181,7 +184,7 @@ func (p *public) caltech(t *testing.T) {
 
 func isGrey(im dataset.Image) bool {
 	for pixel := range slices.Chunk(im.Pixels, im.Channels) {
-		if slices.Min(pixel) != slices.Max(pixel) {
+		if pixel[0] != pixel[len(pixel)/2] || pixel[0] != pixel[len(pixel)-1] {
 			return false
 		}
 	}

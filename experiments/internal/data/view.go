@@ -200,7 +200,7 @@ func (l *loader) fillPictures(in *input, n int) (dataset.Block, error) {
 	}
 	block, err := pictures.Read(paths, l.env.Precision)
 	if err != nil {
-		return block, fault.At(in.key, err)
+		return block, in.blame(p, err)
 	}
 	size := "pictures of several sizes"
 	if block.Shape != nil {

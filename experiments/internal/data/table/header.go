@@ -10,6 +10,7 @@ import (
 // A layout says where a table's data start, and what stands above them.
 type layout struct {
 	firstLine  int      // of the data
+	start      int      // the line at which reading starts; blank rows above the data count, unless under titles
 	titles     int      // rows passed over
 	names      []string // nil without a header
 	headerLine int
@@ -30,7 +31,10 @@ func (h headerFinder) find(o Options) (layout, error) {
 		at = h.skipTitles(o.Header == nil || *o.Header)
 	}
 	first := h.rows[at]
-	l := layout{firstLine: first.line, titles: at}
+	l := layout{firstLine: first.line, start: first.line, titles: at}
+	if at == 0 {
+		l.start = h.skipped + 1
+	}
 	if o.Header != nil && !*o.Header {
 		return l, nil
 	}
@@ -40,7 +44,7 @@ func (h headerFinder) find(o Options) (layout, error) {
 		return l, nil
 	}
 	switch {
-	case o.Header != nil, tally.words > tally.numbers, h.isPandasHeader(at):
+	case o.Header != nil, tally.words > tally.numbers, h.isPandasHeader(at), tally.numbers == 0 && h.leavesOutRowNames(at):
 	case o.Named && tally.numbers > 0 && tally.words == 0 && !h.hasWord(first):
 		return l, nil // so that the error is about the name
 	case o.Named:
@@ -56,7 +60,7 @@ func (h headerFinder) find(o Options) (layout, error) {
 		}
 		return l, nil
 	}
-	l.names, l.headerLine, l.firstLine = first.cells, first.line, first.line+1
+	l.names, l.headerLine, l.start, l.firstLine = first.cells, first.line, first.line, first.line+1
 	if h.leavesOutRowNames(at) {
 		l.names = append([]string{""}, l.names...)
 	}

@@ -2,7 +2,6 @@ package table
 
 import (
 	"bytes"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -28,6 +27,7 @@ type row struct {
 // A sample is the top of a table, split by one separator.
 type sample struct {
 	separator byte
+	skipped   int // lines that are not part of it
 	rows      []row
 	remarks   []row
 	width     int    // the usual number of cells
@@ -55,7 +55,7 @@ func readTop(f *sheet.File, o Options) (top []byte, skipped int, declared byte, 
 			skipped = lines.Number
 		default:
 			const perByte = 32 // each short cell is kept as a slice and as a string
-			if err := memory.Need(memory.Bytes(perByte, len(top)+len(line)), fmt.Sprintf("line %d", lines.Number)); err != nil {
+			if err := memory.Need(memory.Bytes(perByte, len(line)), "one of its lines"); err != nil {
 				return nil, 0, 0, err
 			}
 			top = append(append(top, line...), '\n')
@@ -110,7 +110,7 @@ func takeSample(f *sheet.File, o Options, missing markers) (*sample, error) {
 }
 
 func newSample(top []byte, skipped int, separator byte, missing markers) *sample {
-	s := &sample{separator: separator}
+	s := &sample{separator: separator, skipped: skipped}
 	scan := scanner{lines: sheet.NewLines(bytes.NewReader(top)), separator: separator}
 	scan.lines.Number = skipped
 	for gap := false; scan.next(); {

@@ -79,12 +79,12 @@ func (t *table) each(visit func(i int, s *scanner) error) error {
 	if err != nil {
 		return err
 	}
-	for lines.Number < cmp.Or(t.headerLine, t.firstLine)-1 && lines.Next() {
+	for lines.Number < t.start-1 && lines.Next() {
 		continue // titles need not even be well quoted
 	}
 	s := &scanner{lines: lines, separator: t.separator}
 	for i := 0; s.next(); {
-		if s.line < t.firstLine || isComment(s.cells, t.width) {
+		if s.line == t.headerLine || isComment(s.cells, t.width) {
 			continue
 		}
 		if err := visit(i, s); err != nil {
@@ -129,7 +129,7 @@ func (t *table) confirmHeader() error {
 		return nil
 	})
 	if errors.Is(err, errRecurs) {
-		t.layout = layout{firstLine: t.headerLine, titles: t.titles}
+		t.layout = layout{firstLine: t.headerLine, start: t.headerLine, titles: t.titles}
 		return nil
 	}
 	return err
@@ -218,7 +218,7 @@ func separatorName(separator byte) string {
 func (t *table) describe() {
 	out := t.sheet
 	if t.titles > 0 {
-		out.Notes = append(out.Notes, fmt.Sprintf("titles above line %d", cmp.Or(t.headerLine, t.firstLine)))
+		out.Notes = append(out.Notes, fmt.Sprintf("titles above line %d", t.start))
 	}
 	if t.names == nil {
 		out.Notes = append(out.Notes, "no header")

@@ -1,0 +1,69 @@
+"""Write the fixtures of this folder with NumPy and SciPy: python make.py."""
+
+from pathlib import Path
+
+import numpy as np
+import numpy.typing as npt
+import scipy.io  # type: ignore[import-untyped]
+import scipy.sparse  # type: ignore[import-untyped]
+
+HERE = Path(__file__).parent
+A = np.array([[1, 0, 3], [0, 5, 6]])
+
+
+def cell(*items: object) -> npt.NDArray[np.object_]:
+    out = np.empty((1, len(items)), dtype=object)
+    for i, item in enumerate(items):
+        out[0, i] = item
+    return out
+
+
+def numpy_files() -> None:
+    arrays = {}
+    for kind in ["i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8", "f16"]:
+        for name, order in [("le", "<"), ("be", ">")]:
+            typed = (A if kind[0] == "u" else -A).astype(order + kind)
+            arrays[f"{kind}_{name}_c"] = typed
+            arrays[f"{kind}_{name}_f"] = np.asfortranarray(typed)
+    images = np.arange(24).reshape(2, 2, 2, 3)
+    arrays |= {
+        "bool": A > 0,
+        "halves": np.array([6e-8, 65504, np.nan], dtype="f2"),
+        "nhwc": np.asfortranarray(images),
+        "nchw": images.transpose(0, 3, 1, 2).copy(),
+        "hwcn": images.transpose(1, 2, 3, 0).copy(),
+        "unicode": np.array(["café", "猫"], dtype=">U5"),
+        "bytes": np.array([b"dog", b"ox"]),
+        "ids": np.array([2**53 + 1, 2**63 + 1], dtype="u8"),
+        "one_hot": np.array([[0, 0, 1], [1, 0, 0]]),
+        "complex": A * 1j,
+        "objects": np.array([None, 1]),
+        "records": np.zeros(2, dtype=[("a", "f4")]),
+        "empty": np.zeros((0, 3)),
+    }
+    np.savez_compressed(HERE / "kinds.npz", allow_pickle=True, **arrays)
+    np.savez(HERE / "xy.npz", x=A, y=[7, 4])
+    with (HERE / "v3.npy").open("wb") as f:
+        np.lib.format.write_array(f, A.astype("f4"), version=(3, 0))
+    scipy.sparse.save_npz(HERE / "csr.npz", scipy.sparse.csr_matrix(A))
+    scipy.sparse.save_npz(HERE / "csc.npz", scipy.sparse.csc_matrix(A))
+
+
+def matlab_files() -> None:
+    sparse = scipy.sparse.csc_matrix(A.astype(float))
+    other = np.arange(8.0).reshape(2, 4)
+    save = scipy.io.savemat
+    save(HERE / "v4.mat", {"A": A.astype("i2"), "S": sparse, "names": ["cat", "ox "]}, format="4")
+    save(HERE / "rows.mat", {"X": cell(sparse, other), "gt": [[2, 1]], "weight": [[5, 5]]})
+    save(
+        HERE / "columns.mat",
+        {"data": cell(A.T, np.array([[1, 2], [3, 4]])), "names": cell("猫", "dog")},
+        do_compression=True,
+    )
+    save(HERE / "unsure.mat", {"X": cell(A, A)})
+    save(HERE / "nested.mat", {"s": {"a": A > 0, "b": cell("text", sparse > 0, A * 1j)}})
+
+
+if __name__ == "__main__":
+    numpy_files()
+    matlab_files()
