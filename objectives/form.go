@@ -34,10 +34,11 @@ func (e *Energy) analyze() error {
 			return fault.At(definitionKey(i), err)
 		}
 	}
-	e.form = form{b: b, state: s, parameters: f.Parameters(), value: f.Energy(s)}
-	if err := b.Err(); err != nil {
+	value, err := f.Build(e.formula, s)
+	if err != nil {
 		return fault.At("energy", err)
 	}
+	e.form = form{b: b, state: s, parameters: f.Parameters(), value: value}
 	if mixer := e.form.mixer(rows); mixer != nil {
 		return fault.Atf("energy", "an energy treats each row alone, so reduce along axis 1, as in sum(..., 1); the rows of a batch are mixed by %s", b.Describe(mixer))
 	}
