@@ -1,0 +1,172 @@
+package samplers
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/stat"
+	"gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
+
+	"github.com/harmonium/harmonium/graph"
+	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/layers"
+	"github.com/harmonium/harmonium/objectives"
+)
+
+// reference is the hot end of a path of temperatures: a distribution in which all the units are independent.
+type reference struct {
+	*layers.Circuit
+	parts []part // for each block
+}
+
+// part is one block of a reference: a member of the block's own family or, if that has none, a normal distribution.
+type part struct {
+	layers.Block
+	natural  layers.Stats
+	mean, sd *gorgonia.Node
+}
+
+// referenceLike returns the reference that has the means of some rows of the views, and of the hidden units given them.
+func referenceLike(c *layers.Circuit, e *objectives.Energy, views []*tensor.Dense) (*reference, error) {
+	blocks, err := withHiddenMeans(e, views)
+	if err != nil {
+		return nil, err
+	}
+	r := &reference{Circuit: c}
+	row := func(values []float64) *gorgonia.Node {
+		return c.Constant("reference", dense.Of(1, len(values), values).Tensor())
+	}
+	for k, block := range e.Blocks() {
+		means, sds := columnMoments(dense.FromTensor(blocks[k]))
+		p := part{Block: block, mean: row(means), sd: row(sds)}
+		if block.Conditional() != nil {
+			first, err := block.Natural(means)
+			if err != nil {
+				return nil, err
+			}
+			p.natural = layers.Stats{row(first), row(make([]float64, block.Size))}[:block.NumStatistics()]
+		}
+		r.add(p)
+	}
+	return r, c.Err()
+}
+
+func withHiddenMeans(e *objectives.Energy, views []*tensor.Dense) ([]*tensor.Dense, error) {
+	if len(views) != len(e.Views()) {
+		return nil, fault.Inputf("samplers: the model has %d views, and rows of %d were given", len(e.Views()), len(views))
+	}
+	b := graph.NewBuilder(e.Dtype())
+	var nodes []*gorgonia.Node
+	for k, x := range views {
+		if nodes = append(nodes, b.Constant("rows", x)); b.Err() == nil && x.Shape()[1] != e.Views()[k].Size {
+			return nil, fault.Inputf("samplers: %s has %d units, and its rows %d columns", e.Views()[k].Name, e.Views()[k].Size, x.Shape()[1])
+		}
+	}
+	if f := e.On(b); e.Hidden() >= 0 {
+		nodes = append(nodes, f.Mean(f.Observe(nodes...), e.Hidden())[0])
+	}
+	return layers.Evaluate(b, nodes...)
+}
+
+// columnMoments gives a column that does not vary a standard deviation of 1.
+func columnMoments(x *dense.Matrix) (means, sds []float64) {
+	column := make([]float64, x.Rows)
+	for j := range x.Cols {
+		for i := range column {
+			column[i] = x.At(i, j)
+		}
+		mean, sd := stat.PopMeanStdDev(column, nil)
+		if !(sd > 0) {
+			sd = 1
+		}
+		means, sds = append(means, mean), append(sds, sd)
+	}
+	return means, sds
+}
+
+// biasReference returns the reference that keeps the model's biases: each block's distribution when the others are
+// at their centres, or at 0.
+func biasReference(c *Chain) *reference {
+	e, r := c.Field.Model(), &reference{Circuit: c.Circuit}
+	origin := make(objectives.State, len(e.Blocks()))
+	for k, center := range e.Centers() {
+		origin[k] = e.Blocks()[k].Statistics(c.Builder, c.Param(center))
+	}
+	natural := make(objectives.State, len(origin))
+	for k := range natural {
+		if e.Conjugate(k) == nil {
+			natural[k] = c.Field.Natural(origin, k)
+		}
+	}
+	for k, eta := range c.Field.Stop(natural) {
+		block := e.Blocks()[k]
+		zeros := c.Input("reference", 1, block.Size)
+		if eta == nil && block.Conditional() != nil {
+			eta = layers.Stats{zeros, zeros}[:block.NumStatistics()]
+		}
+		r.add(part{Block: block, natural: eta, mean: zeros, sd: c.Add(zeros, c.Scalar(1))})
+	}
+	return r
+}
+
+func (r *reference) add(p part) {
+	if s := p.Family.Support(); p.natural == nil && (s.Discrete || !math.IsInf(s.Min, 0) || !math.IsInf(s.Max, 0)) {
+		r.Fail(fault.Inputf("tempering starts from a distribution that is easy to draw from, and the units of %s have none; "+
+			"give their family a log-partition, a mean and a sampler", p.Name))
+	}
+	r.parts = append(r.parts, p)
+}
+
+// energy is for Field.Tempered.
+func (r *reference) energy(s objectives.State) *gorgonia.Node {
+	total := r.Scalar(0)
+	for k, p := range r.parts {
+		for i, eta := range p.natural {
+			total = r.Sub(total, r.Sum(r.Mul(s[k][i], eta), 1))
+		}
+		if x := s[k][0]; p.natural == nil {
+			z := r.Div(r.Sub(x, p.mean), p.sd)
+			total = r.Add(total, r.Sum(r.Add(r.Scale(r.Mul(z, z), 0.5), p.Family.LogBase(r.Builder, x)), 1))
+		}
+	}
+	return total
+}
+
+// logPartition returns the log of the integral of base × exp(−energy).
+func (r *reference) logPartition() *gorgonia.Node {
+	total := r.Scalar(0)
+	for _, p := range r.parts {
+		each := r.Log(r.Scale(p.sd, math.Sqrt(2*math.Pi)))
+		if p.natural != nil {
+			each = p.Conditional().LogPartition(r.Builder, p.natural)
+		}
+		total = r.Add(total, r.Sum(each, graph.All))
+	}
+	return total
+}
+
+// draw returns an exact draw of each block.
+func (r *reference) draw(rows int) (values []*gorgonia.Node) {
+	for _, p := range r.parts {
+		like := r.Input("shape", rows, p.Size)
+		if p.natural == nil {
+			values = append(values, r.Add(p.mean, r.Mul(p.sd, r.Normal(like))))
+			continue
+		}
+		var eta layers.Stats
+		for _, row := range p.natural {
+			eta = append(eta, r.Broadcast(row, like))
+		}
+		values = append(values, p.Conditional().Sample(r.Circuit, eta))
+	}
+	return values
+}
+
+// logWeight returns the log density of the views of s under f, less the terms that no temperature changes.
+func logWeight(f *objectives.Field, s objectives.State) *gorgonia.Node {
+	if h := f.Model().Hidden(); h >= 0 {
+		return f.LogWeight(s, h)
+	}
+	return f.LogWeight(s)
+}
