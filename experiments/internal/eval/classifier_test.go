@@ -165,6 +165,7 @@ func TestCheckRefusals(t *testing.T) {
 		{drawn(false, 3), nil, "0.labels.0", "4 classes"},
 		{drawn(false, 30, 30), nil, "0.labels.1", "twice"},
 		{drawn(true, 50), nil, "0.labels.0", "smallest"},
+		{[]Spec{knn.on("model", "raw")}, func(s *dataset.Set) { s.Train.Views[0].Matrix = nil }, "0.features.1", "resize"},
 		{[]Spec{fisher}, nil, "0.kernel", "sparse-coding"},
 		{[]Spec{fisher.on("raw")}, nil, "0.features", "remove"},
 		{[]Spec{spec[*Latents]("latents", "", nil)}, nil, "0", "true factors"},
@@ -176,7 +177,7 @@ func TestCheckRefusals(t *testing.T) {
 		if c.edit != nil {
 			c.edit(set)
 		}
-		if err := Check(c.specs, Plan{Set: set, Model: "pca"}); fault.Key(err) != c.key || !strings.Contains(err.Error(), c.says) {
+		if err := Check(c.specs, Plan{Set: set, Model: "pca", Preprocessed: true}); fault.Key(err) != c.key || !strings.Contains(err.Error(), c.says) {
 			t.Errorf("want %q at %s, got %v at %s", c.says, c.key, err, fault.Key(err))
 		}
 	}

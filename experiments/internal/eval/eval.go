@@ -60,6 +60,8 @@ type Plan struct {
 	Set     *dataset.Set
 	Model   string // the model's type, or "" if it is not known
 	Patches bool   // whether the model pools over patches
+
+	Preprocessed bool // Check is called before preprocessing, which can be slow, and again after it
 }
 
 // Rows is one split, preprocessed, with its features. Both are nil if there is no such split.
@@ -121,6 +123,13 @@ func (s Spec) check(plan Plan) error {
 	if svm, ok := s.Part.(*SVM); ok && svm.fisher() && len(s.Features) > 0 {
 		return fault.Atf("features", "the Fisher kernel is made of the model's codes and residuals; remove `features`")
 	}
+	for i, features := range s.Features {
+		if checker, ok := features.Part.(Checker); ok && plan.Preprocessed {
+			if err := checker.Check(plan); err != nil {
+				return fault.At(fmt.Sprint("features.", i), err)
+			}
+		}
+	}
 	if checker, ok := s.Part.(Checker); ok {
 		return checker.Check(plan)
 	}
@@ -145,11 +154,8 @@ func Run(ctx context.Context, specs []Spec, in *Input) (*model.Findings, error) 
 		if err == nil {
 			err = runOne(ctx, spec.Part, own, all)
 		}
-		if fault.IsInput(err) {
-			return all, fault.At(strconv.Itoa(i), err)
-		}
 		if err != nil {
-			return all, fmt.Errorf("evaluating %s: %w", own.Name, err)
+			return all, fault.Under(strconv.Itoa(i), fmt.Errorf("evaluating %s: %w", own.Name, err))
 		}
 	}
 	return all, nil

@@ -42,9 +42,22 @@ type rawFeatures struct{}
 
 func (*rawFeatures) Encoder(in *Input) (model.Fitted, error) { return baseline.FitRaw(in.Train.Views) }
 
+func (*rawFeatures) Check(plan Plan) error { return baseline.NeedColumns(plan.Set.Train.Views) }
+
 type pcaFeatures struct {
 	Components int              `option:"components" min:"1" help:"how many to keep, if the data have as many"`
 	Patches    *patches.Options `option:"patches" help:"as model.patches"`
+}
+
+func (f *pcaFeatures) Check(plan Plan) error {
+	views := plan.Set.Train.Views
+	switch {
+	case f.Patches == nil:
+		return baseline.NeedColumns(views)
+	case len(views) != 1 || views[0].Shape == nil && views[0].Images == nil:
+		return fault.Atf("patches", "patches are cut from one view of images; give the view a shape such as [28, 28]")
+	}
+	return nil
 }
 
 // Encoder learns from the rows that the model did, unless whole rows of those are of another size.
@@ -76,11 +89,8 @@ func (s *featureShelf) supply(ctx context.Context, choices []registry.Choice[Fea
 	var chosen [][]*dense.Matrix
 	for i, choice := range choices {
 		block, err := s.get(ctx, choice.Part)
-		if fault.IsInput(err) {
-			return fault.At(fmt.Sprint("features.", i), err)
-		}
 		if err != nil {
-			return err
+			return fault.Under(fmt.Sprint("features.", i), err)
 		}
 		chosen = append(chosen, block)
 	}

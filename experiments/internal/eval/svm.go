@@ -105,19 +105,18 @@ func (e *SVM) Evaluate(ctx context.Context, in *Input) (*model.Findings, error) 
 // export adds the kernel of all training rows, and of the test rows against them, with the parameters
 // that cross-validation picks on all training rows.
 func (e *SVM) export(ctx context.Context, t task, stream *random.Stream, found *model.Findings) error {
-	train := svm.NewPoints(t.train.factors...)
+	embed := e.embedding(t.train)
+	if e.Kernel == "linear" { // centring would change its values
+		embed = pointsOf
+	}
+	train := embed(t.train)
 	kernels := e.kernels(t.train)
 	setting := svm.Setting{Kernel: kernels[0]}
 	if len(kernels) > 1 {
 		var err error
-		if setting, err = e.choose(ctx, t.train, e.embedding(t.train)(t.train), stream); err != nil {
+		if setting, err = e.choose(ctx, t.train, train, stream); err != nil {
 			return err
 		}
-	}
-	embed := func(rows examples) svm.Points { return svm.NewPoints(rows.factors...) }
-	if e.Kernel == "gaussian" {
-		embed = e.embedding(t.train)
-		train = embed(t.train)
 	}
 	found.Arrays = append(found.Arrays, model.Array{Name: "kernel.train", Matrix: svm.Matrix(setting.Kernel, train, train)})
 	if t.test.labels != nil {
@@ -159,11 +158,13 @@ func (e *SVM) learn(ctx context.Context, train examples, stream *random.Stream) 
 // Gaussian machine, so their points are centred, which saves digits.
 func (e *SVM) embedding(train examples) func(examples) svm.Points {
 	if e.Kernel != "linear" && e.Kernel != "gaussian" {
-		return func(rows examples) svm.Points { return svm.NewPoints(rows.factors...) }
+		return pointsOf
 	}
 	mean := columnMeans(train.factors[0])
 	return func(rows examples) svm.Points { return svm.NewPoints(centred(rows.factors[0], mean)) }
 }
+
+func pointsOf(rows examples) svm.Points { return svm.NewPoints(rows.factors...) }
 
 // kernels returns the candidates for cross-validation.
 func (e *SVM) kernels(train examples) (kernels []svm.Kernel) {

@@ -11,7 +11,7 @@ import (
 
 // checkEvaluators refuses, before any training, what could not be evaluated after it.
 func (r *run) checkEvaluators() error {
-	plan := eval.Plan{Set: r.data, Model: r.file.Model.Type, Patches: r.file.Model.Patches != nil}
+	plan := eval.Plan{Set: r.data, Model: r.file.Model.Type, Patches: r.file.Model.Patches != nil, Preprocessed: r.pipelines != nil}
 	return fault.At("evaluate", eval.Check(r.file.Evaluate, plan))
 }
 

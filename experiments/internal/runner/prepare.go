@@ -39,6 +39,9 @@ func (r *run) prepare(ctx context.Context) error {
 	if err := r.timed("preprocess", func() error { return r.preprocess(ctx) }); err != nil {
 		return err
 	}
+	if err := r.checkEvaluators(); err != nil {
+		return err
+	}
 	job := &learn.Job{Config: r.file.Config, Views: r.views, Data: r.data, Stream: r.stream.Fork("model"), Start: start}
 	if err := r.timed("setup", func() (err error) { r.trainer, err = kind.Prepare(job); return err }); err != nil {
 		return err

@@ -68,20 +68,20 @@ func (s *study) setAside(r *run) error {
 // Calls must not overlap.
 func (s *study) ended(ctx context.Context, r *run, how string) {
 	result, err := runner.ReadResult(s.runDir(r))
-	switch {
+	switch said := complaint(s.runLog(r)); {
 	case err == nil && result.Status == runner.Done:
 		r.status, r.result = runner.Done, result
 	case err == nil && result.Status == runner.Failed:
-		r.status, r.reason = runner.Failed, result.Error
+		r.status, r.reason = runner.Failed, cmp.Or(said, result.Error)
 	case ctx.Err() != nil:
 		if err == nil {
 			r.status = runner.Interrupted
 		}
 		return
-	case err == nil && result.Status == runner.Interrupted:
+	case strings.HasPrefix(said, "interrupted"):
 		r.status, r.reason = runner.Failed, "it was stopped from outside ("+how+")"
 	default:
-		r.status, r.reason = runner.Failed, cmp.Or(complaint(s.runLog(r)), fmt.Sprintf("it ended without a result (%s); see %s", how, s.runLog(r)))
+		r.status, r.reason = runner.Failed, cmp.Or(said, fmt.Sprintf("it ended without a result (%s); see %s", how, s.runLog(r)))
 		s.recordFailure(r)
 	}
 	over := 0

@@ -48,13 +48,23 @@ func (m *Raw) Encode(_ context.Context, views []dataset.Block) (*dense.Matrix, e
 	return filled(x, m.mean), nil
 }
 
+// NeedColumns refuses views that hold images of several sizes.
+func NeedColumns(views []dataset.Block) error {
+	for _, view := range views {
+		if view.Matrix == nil {
+			return fault.Inputf("the images differ in size, so they have no common columns; add `resize` to the view's preprocess")
+		}
+	}
+	return nil
+}
+
 // join sets the views side by side, and checks their width unless that is 0. It may share a view's memory.
 func join(views []dataset.Block, width int) (*dense.Matrix, error) {
+	if err := NeedColumns(views); err != nil {
+		return nil, err
+	}
 	parts := make([]*dense.Matrix, len(views))
 	for i, view := range views {
-		if view.Matrix == nil {
-			return nil, fault.Inputf("the images differ in size, so they have no common columns; add `resize` to the view's preprocess")
-		}
 		parts[i] = view.Matrix
 	}
 	x := dense.Join(parts...)
