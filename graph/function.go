@@ -39,14 +39,14 @@ func (b *Builder) Apply(f *Function, args ...*gorgonia.Node) *gorgonia.Node {
 }
 
 var where = &Function{Name: "where", Eval: func(args []float64) float64 {
-	if args[0] != 0 {
+	if args[0] > 0 || args[0] < 0 {
 		return args[1]
 	}
 	return args[2]
 }}
 
-// Where returns x where condition is not 0, and y elsewhere. Unlike a product with a mask, it lets no NaN or
-// infinity through from the side not chosen. That side's derivative is 0, but 0 × ∞ further down is still NaN.
+// Where returns x where condition is neither 0 nor NaN, and y elsewhere. Unlike a product with a mask, it lets no
+// NaN or infinity through from the side not chosen. That side's derivative is 0, but 0 × ∞ further down is NaN.
 func (b *Builder) Where(condition, x, y *gorgonia.Node) *gorgonia.Node {
 	return b.Apply(where, condition, x, y)
 }

@@ -17,7 +17,10 @@ type Engine int
 const (
 	// Fast compiles the graph: it shares and removes work, allocates nothing in a run, and gives the same bits at
 	// any number of threads. It reorders arithmetic, so it agrees with Tape to rounding. An op that it has no
-	// kernel for runs by its own Do.
+	// kernel for runs by its own Do, which does allocate.
+	//
+	// The engines differ on values that are not finite. Here x×0 and x−x are 0, as are the zeros of a sparse
+	// matrix times anything, and a comparison with NaN gives NaN.
 	Fast Engine = iota
 	// Tape runs every op's own Do on Gorgonia's TapeMachine. It is the reference, and many times slower.
 	Tape
@@ -37,6 +40,16 @@ type Program interface {
 	// Value returns the storage of an output or of any input as a matrix, or nil for another node. An output's
 	// storage is the same for the life of the Program, and must not be written to.
 	Value(n *gorgonia.Node) *tensor.Dense
+	// Plan says what a run does.
+	Plan() Plan
+}
+
+// A Plan tells where a Program's time goes.
+type Plan struct {
+	// MultiplyAdds counts those of all matrix products in one run, zeros that may be skipped included.
+	MultiplyAdds int64
+	// Listing shows the steps in order. It is for people, and its form may change.
+	Listing string
 }
 
 // Compile returns a Program that computes outputs and applies updates. It returns b's error, if there is one.
@@ -75,11 +88,13 @@ func (b *Builder) Compile(engine Engine, outputs []*gorgonia.Node, updates ...Up
 		}
 	}
 	var err error
-	switch engine {
-	case Fast:
-		p.machine, err = newTape(results, updates)
-	case Tape:
-		p.machine, err = newTape(results, updates)
+	switch {
+	case engine == Fast && b.precision == dense.Float32:
+		p.runner, err = newFast[float32](b.precision, results, updates)
+	case engine == Fast:
+		p.runner, err = newFast[float64](b.precision, results, updates)
+	case engine == Tape:
+		p.runner, err = newTape(results, updates)
 	default:
 		err = fmt.Errorf("graph: there is no engine %d", engine)
 	}
@@ -95,12 +110,18 @@ type result struct {
 	into *dense.Matrix
 }
 
-type program struct {
-	machine interface{ Run() error }
-	values  map[*gorgonia.Node]*tensor.Dense
+// runner is what an engine makes.
+type runner interface {
+	Run() error
+	Plan() Plan
 }
 
-func (p *program) RunAll() error { return p.machine.Run() }
+type program struct {
+	runner
+	values map[*gorgonia.Node]*tensor.Dense
+}
+
+func (p *program) RunAll() error { return p.Run() }
 func (p *program) Reset()        {}
 func (p *program) Close() error  { return nil }
 

@@ -1,6 +1,7 @@
 package graph_test
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"math"
@@ -19,7 +20,7 @@ import (
 
 func TestMain(m *testing.M) {
 	// A seed given on the command line, which is parsed later, takes this one's place.
-	if err := flag.Set("rapid.seed", "1"); err != nil {
+	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.nofailfile", "true")); err != nil {
 		panic(err)
 	}
 	os.Exit(m.Run())
@@ -231,7 +232,7 @@ func (g *generator) compound(rows, cols int, sub func(rows, cols int) *gorgonia.
 		}
 	}
 	if g.pick(2) == 0 {
-		return g.Where(g.Less(g.Constant("mask", matrixOf(g.expression(1, cols, 0)).Tensor()), g.Scalar(0)), sub(rows, 1), sub(rows, cols))
+		return g.Where(g.Less(g.Constant("mask", matrixOf(g.input(fmt.Sprint("mask", cols), 1, cols)).Tensor()), g.Scalar(0)), sub(rows, 1), sub(rows, cols))
 	}
 	return g.Reshape(sub(cols, rows), rows, cols)
 }
@@ -252,7 +253,7 @@ func (g *generator) squaredGradient(cost *gorgonia.Node) *gorgonia.Node {
 
 var (
 	dtypes     = rapid.SampledFrom([]tensor.Dtype{tensor.Float64, tensor.Float32})
-	smallSizes = []int{1, 2, 3, 5, 8, 17, 33}
+	smallSizes = []int{1, 2, 3, 5, 8, 17, 49}
 )
 
 func TestFastAgreesWithTape(t *testing.T) {

@@ -20,6 +20,7 @@ type tape struct {
 	ops     map[*gorgonia.Node]*guardedOp
 	results []result
 	updates []Update
+	plan    Plan
 }
 
 func newTape(results []result, updates []Update) (*tape, error) {
@@ -54,6 +55,7 @@ func newTape(results []result, updates []Update) (*tape, error) {
 				}
 			}
 			hashes[copies[n].Hashcode()] = true
+			t.record(n)
 		}
 		if len(roots) > 0 {
 			t.machine = gorgonia.NewTapeMachine(g)
@@ -61,6 +63,20 @@ func newTape(results []result, updates []Update) (*tape, error) {
 		return t, nil
 	})
 }
+
+// record adds n to the plan.
+func (t *tape) record(n *gorgonia.Node) {
+	op := stock.Describe(n)
+	if op.Kind == stock.MatMul {
+		a := stock.Children(n)[0]
+		t.plan.MultiplyAdds += int64(a.DataSize()) * int64(n.Shape()[1])
+	}
+	if t.ops[n] != nil {
+		t.plan.Listing += fmt.Sprintf("%s %s\n", stock.Label(n), shapeText(n))
+	}
+}
+
+func (t *tape) Plan() Plan { return t.plan }
 
 func (t *tape) Run() error {
 	if t.machine == nil {

@@ -19,7 +19,7 @@ type Func struct {
 	Args    int
 	Eval    func(args []float64) float64
 	Owner   any  // A pointer that tells this function from others.
-	Selects bool // Eval is: the second argument if the first is not 0, and otherwise the third.
+	Selects bool // Eval is: the second argument if the first is neither 0 nor NaN, and otherwise the third.
 }
 
 var _ gorgonia.Op = (*Func)(nil)

@@ -1,0 +1,38 @@
+package graph
+
+import (
+	"gorgonia.org/gorgonia"
+
+	"github.com/harmonium/harmonium/graph/internal/ir"
+	"github.com/harmonium/harmonium/graph/internal/machine"
+	"github.com/harmonium/harmonium/graph/internal/schedule"
+	"github.com/harmonium/harmonium/internal/dense"
+)
+
+// fast is the Fast engine. Its stages are the packages ir, schedule and machine.
+type fast[T dense.Float] struct {
+	*machine.Machine[T]
+	schedule *schedule.Plan
+}
+
+func newFast[T dense.Float](precision dense.Precision, results []result, updates []Update) (runner, error) {
+	return recovered(func() (runner, error) {
+		var (
+			outputs []*gorgonia.Node
+			storage [][]T
+			lowered []ir.Update
+		)
+		for _, r := range results {
+			outputs, storage = append(outputs, r.node), append(storage, dense.Values[T](r.into))
+		}
+		for _, u := range updates {
+			lowered = append(lowered, ir.Update(u))
+		}
+		plan := schedule.New(ir.Lower(precision.Dtype(), outputs, lowered))
+		return fast[T]{machine.New(plan, storage), plan}, nil
+	})
+}
+
+func (f fast[T]) Plan() Plan {
+	return Plan{MultiplyAdds: f.schedule.MultiplyAdds(), Listing: f.schedule.String()}
+}

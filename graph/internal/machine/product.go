@@ -1,0 +1,101 @@
+package machine
+
+import (
+	"github.com/harmonium/harmonium/graph/internal/ir"
+	"github.com/harmonium/harmonium/graph/internal/schedule"
+	"github.com/harmonium/harmonium/internal/kernel"
+)
+
+// leastPackedUses is how many dense products must share a right operand before packing it once pays. Without that,
+// each task packs its part into its own cache, which is hardly slower than reading a packed copy.
+const leastPackedUses = 3
+
+// product is a step that multiplies matrices, and may go on to work on the result's tiles.
+type product[T kernel.Float] struct {
+	kernel.Product[T]
+	args       []place[T] // Alpha, A and B of each term.
+	packs      []bool     // Whether a term is the first to use its packed operand.
+	into, beta place[T]
+}
+
+type rightOperand struct {
+	node  *ir.Node
+	trans bool
+}
+
+type pack[T kernel.Float] struct {
+	kernel.Packed[T]
+	uses    int
+	claimed bool
+}
+
+// sharedPacks counts the dense products of each right operand.
+func sharedPacks[T kernel.Float](plan *schedule.Plan) map[rightOperand]*pack[T] {
+	packs := map[rightOperand]*pack[T]{}
+	for _, step := range plan.Steps {
+		if step.Head == nil || step.Head.Op != ir.Product {
+			continue
+		}
+		for _, t := range step.Head.Terms() {
+			key := rightOperand{t.B, t.TransB}
+			if packs[key] == nil {
+				packs[key] = &pack[T]{}
+			}
+			if plan.Sparsity[t.A] != ir.Likely && step.Rows > 1 && step.Cols > 1 {
+				packs[key].uses++
+			}
+		}
+	}
+	return packs
+}
+
+func (m *Machine[T]) newProduct(step *schedule.Step, packs map[rightOperand]*pack[T]) *product[T] {
+	n := step.Head
+	p := &product[T]{args: m.locateAll(n.Args)}
+	p.M, p.N, p.Stride = n.Rows, n.Cols, n.Cols
+	for _, t := range n.Terms() {
+		term := kernel.Term[T]{
+			K: t.K, SkipZeros: m.plan.Sparsity[t.A] != ir.Dense,
+			A: kernel.Operand[T]{Stride: t.A.Cols, Trans: t.TransA},
+			B: kernel.Operand[T]{Stride: t.B.Cols, Trans: t.TransB},
+		}
+		shared := packs[rightOperand{t.B, t.TransB}]
+		if shared.uses >= leastPackedUses {
+			term.Packed = &shared.Packed
+		}
+		p.Terms, p.packs = append(p.Terms, term), append(p.packs, term.Packed != nil && !shared.claimed)
+		shared.claimed = true
+	}
+	if step.Accumulate != nil {
+		p.into, p.beta = m.locate(step.Accumulate), m.locate(step.Beta)
+	} else if m.plan.InMemory(n) {
+		p.into = m.locate(n)
+	}
+	if len(step.Body) > 0 {
+		epilogue := m.newPass(step)
+		p.Epilogue = func(t kernel.Tile[T]) {
+			w := m.workers[t.Worker]
+			w.tile = t
+			epilogue.sweep(w, block{row: t.Row, col: t.Col, rows: t.Rows, cols: t.Cols})
+		}
+	}
+	return p
+}
+
+func (p *product[T]) run() error {
+	for i := range p.Terms {
+		t := &p.Terms[i]
+		t.Alpha, t.A.Data, t.B.Data = p.args[3*i].slice()[0], p.args[3*i+1].slice(), p.args[3*i+2].slice()
+		if p.packs[i] {
+			t.Packed.Pack(t.B, t.K, p.N)
+		}
+	}
+	if p.into.data != nil {
+		p.C = p.into.slice()
+	}
+	if p.beta.data != nil {
+		p.Beta = p.beta.slice()[0]
+	}
+	p.Run()
+	return nil
+}
