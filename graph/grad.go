@@ -122,6 +122,13 @@ func (b *Builder) pullback(n, grad *gorgonia.Node) func(i int) *gorgonia.Node {
 			}
 			return b.MatMul(x, grad)
 		}
+	case op.Kind == stock.Softmax && n.Dims() <= 2:
+		// SymDiff's op has no derivative of its own.
+		axis := op.Axes[0] + 2 - n.Dims()
+		if op.Name == "log" {
+			return only(b.Sub(grad, b.Mul(b.Exp(n), b.Sum(grad, axis))))
+		}
+		return only(b.Mul(n, b.Sub(grad, b.Sum(b.Mul(grad, n), axis))))
 	case op.Kind == stock.Max:
 		// SymDiff gives every tied element the whole derivative, which is no subgradient.
 		ties := b.sumAxes(b.symDiff(n, b.filled(1, n))(0), op.Axes)

@@ -111,7 +111,7 @@ func (l *lowering) known(n *gorgonia.Node, op stock.Op, children []*gorgonia.Nod
 		return x, ok
 	case stock.MatMul, stock.MatVec, stock.Dot, stock.Outer:
 		return l.linear(op, l.lower(children[0]), l.lower(children[1])), true
-	case stock.Other:
+	case stock.Other, stock.Softmax:
 		return x, false
 	}
 	if n.Dims() > 2 || children[0].Dims() > 2 {

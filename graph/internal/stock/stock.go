@@ -36,6 +36,7 @@ const (
 	Slice
 	Unslice // Zeros shaped as the first child, with the second in the place of a slice.
 	Concat
+	Softmax  // Name is "log" for its logarithm.
 	Function // A Func.
 )
 
@@ -43,7 +44,7 @@ const (
 type Op struct {
 	Kind           Kind
 	Name           string // Unary: Gorgonia's name. Binary: + - * / ^ < > <= >= == != min max.
-	Axes           []int  // Sum, Max; one axis for Repeat, Slice, Unslice and Concat.
+	Axes           []int  // Sum, Max; one axis for Size, Repeat, Slice, Unslice, Concat and Softmax.
 	TransA, TransB bool
 	From, To, Step int // Slice and Unslice. Step is 0 for the whole axis.
 }
@@ -121,6 +122,12 @@ func Describe(n *gorgonia.Node) Op {
 		return Op{Kind: Transpose}
 	case "concatOp":
 		return Op{Kind: Concat, Axes: ints(v, "axis")}
+	case "softmaxOp":
+		out := Op{Kind: Softmax, Axes: []int{(ints(v, "axis")[0] + n.Dims()) % max(1, n.Dims())}}
+		if v.FieldByName("isLog").Bool() {
+			out.Name = "log"
+		}
+		return out
 	case "sliceOp":
 		return describeSlice(Slice, v, op)
 	case "sliceIncrOp":
