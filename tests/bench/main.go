@@ -1,0 +1,129 @@
+// Command bench times Harmonium on the workloads of peers.py, runs the other libraries in turn on the same
+// inputs, and prints the ratios beside each contender's quality.
+//
+//	go run ./tests/bench -python ENV/bin/python -peers peers.py
+//
+// All but gemm go through a config, as a user's run does, and are timed by the run's own result.json. Quality is
+// computed here, from the files that the run saved. Use an idle machine.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/harmonium/harmonium/experiments"
+	"github.com/harmonium/harmonium/internal/kernel"
+)
+
+// A workload measures one or more variants of a job.
+type workload struct {
+	name    string
+	measure func(*trial) []measurement
+	against string  // What the names of the peers that set the target contain.
+	target  float64 // The least ratio of the fastest such peer's time to ours.
+}
+
+var workloads = []workload{
+	{"gemm", gemm, "numpy", 0.95},
+	{"cd-large", contrastiveDivergence, "", 1.25},
+	{"cd-digits", contrastiveDivergence, "", 1.6},
+	{"rbm", rbm, "sklearn", 3.5},
+	{"encode", encode, "lasso_cd", 28},
+	{"dictionary", dictionary, "sklearn/DictionaryLearning", 12},
+	{"knn", nearestNeighbours, "numpy", 1.1},
+}
+
+type settings struct {
+	peers     peers
+	workloads []workload
+	threads   []int
+	runs      int
+	alone     bool
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	err := run(ctx, os.Args[1:], os.Stdout)
+	stop()
+	if err != nil && !errors.Is(err, flag.ErrHelp) {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func parse(args []string) (settings, error) {
+	var s settings
+	var names []string
+	for _, w := range workloads {
+		names = append(names, w.name)
+	}
+	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
+	flags.StringVar(&s.peers.python, "python", "python3", "the Python that has the peers' libraries")
+	flags.StringVar(&s.peers.script, "peers", filepath.Join("..", "shared", "peers", "peers.py"), "the peers' script")
+	flags.StringVar(&s.peers.inputs, "inputs", filepath.Join(os.TempDir(), "bench-inputs"), "the folder of dumped inputs; missing ones are dumped")
+	flags.StringVar(&s.peers.only, "only", "", "run only the peers whose names contain this")
+	flags.BoolVar(&s.alone, "no-peers", false, "time Harmonium alone")
+	flags.IntVar(&s.runs, "runs", 5, "how many times each config is run")
+	chosen := flags.String("workloads", strings.Join(names, ","), "the workloads to run")
+	threads := flags.String("threads", "1,2", "the numbers of threads")
+	if err := flags.Parse(args); err != nil {
+		return s, err
+	}
+	if flags.NArg() > 0 || s.runs < 1 {
+		return s, errors.New("only flags are taken, and -runs is at least 1; see -help")
+	}
+	for name := range strings.SplitSeq(*chosen, ",") {
+		i := slices.Index(names, name)
+		if i < 0 {
+			return s, fmt.Errorf("there is no workload %q; there are %s", name, strings.Join(names, ", "))
+		}
+		s.workloads = append(s.workloads, workloads[i])
+	}
+	for text := range strings.SplitSeq(*threads, ",") {
+		n, err := strconv.Atoi(text)
+		if err != nil || n < 1 {
+			return s, fmt.Errorf("-threads holds %q, which is no whole number from 1", text)
+		}
+		s.threads = append(s.threads, n)
+	}
+	return s, nil
+}
+
+func run(ctx context.Context, args []string, out io.Writer) error {
+	s, err := parse(args)
+	if err = errors.Join(err, kernel.Err()); err != nil {
+		return err
+	}
+	defer experiments.SetThreads(0)
+	fmt.Fprintf(out, "kernel %s; a ratio is a peer's median time over Harmonium's\n", kernel.Name())
+	var verdicts []verdict
+	for _, w := range s.workloads {
+		if err := s.peers.dump(ctx, w.name); err != nil {
+			return err
+		}
+		for _, threads := range s.threads {
+			experiments.SetThreads(threads)
+			ours, err := measure(ctx, w, filepath.Join(s.peers.inputs, w.name), s.runs)
+			if err != nil {
+				return fmt.Errorf("%s: %w", w.name, err)
+			}
+			var theirs []measurement
+			if !s.alone {
+				if theirs, err = s.peers.measure(ctx, w.name, threads); err != nil {
+					return err
+				}
+			}
+			verdicts = append(verdicts, compare(out, w, threads, ours, theirs)...)
+		}
+	}
+	return summarise(out, verdicts)
+}

@@ -1,0 +1,57 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// peers runs peers.py.
+type peers struct{ python, script, inputs, only string }
+
+// dump writes a workload's inputs, unless they are there.
+func (p peers) dump(ctx context.Context, workload string) error {
+	if entries, _ := os.ReadDir(filepath.Join(p.inputs, workload)); len(entries) > 0 {
+		return nil
+	}
+	_, err := p.run(ctx, workload, "--dump", p.inputs, "--only", "nothing")
+	return err
+}
+
+func (p peers) measure(ctx context.Context, workload string, threads int) ([]measurement, error) {
+	output, err := p.run(ctx, workload, "--load", p.inputs, "--threads", strconv.Itoa(threads), "--only", p.only)
+	if err != nil {
+		return nil, err
+	}
+	var measurements []measurement
+	for line := range bytes.Lines(output) {
+		var m measurement
+		if err := json.Unmarshal(line, &m); err != nil {
+			return nil, fmt.Errorf("%s printed %q: %w", p.script, line, err)
+		}
+		measurements = append(measurements, m)
+	}
+	return measurements, nil
+}
+
+func (p peers) run(ctx context.Context, args ...string) ([]byte, error) {
+	cmd := exec.CommandContext(ctx, p.python, append([]string{p.script}, args...)...)
+	cmd.Stderr = os.Stderr
+	// The first two would hold OpenBLAS to a slower kernel, and the last would count another clock than ours.
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return name == "OPENBLAS_CORETYPE" || name == "OPENBLAS_L2_SIZE" || name == "PEERS_CLOCK"
+	})
+	output, err := cmd.Output()
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w; -python and -peers say where these are", cmd, err)
+	}
+	return output, nil
+}
