@@ -23,7 +23,8 @@ type AtomOptions struct {
 
 	// Alternation zigzags: the codes hold the atoms back, and the atoms the codes. Going past the best
 	// atoms for the present codes saves passes, and on a quadratic any factor below 2 still descends.
-	Relax float64 `option:"relax" help:"go this many times as far as the best atoms, where that still lowers the objective; 1 stops at them" min:"1" max:"2"`
+	// It would only magnify the noise of mini-batches, so it is not applied while Moments.Keep is above 0.
+	Relax float64 `option:"relax" help:"on full batches, go this many times as far as the best atoms, where that still lowers the objective; 1 stops at them" min:"1" max:"2"`
 }
 
 func (o AtomOptions) orSteps(maxSteps int) AtomOptions {
@@ -177,7 +178,9 @@ func (s *atomSolver) Step(model []gorgonia.ValueGrad) error {
 		f.best.copyFrom(f.start)
 	}
 	s.report.Violation = f.violation(f.best)
-	f.relax()
+	if s.problem.Moments.Keep == 0 {
+		f.relax()
+	}
 	for i, j := range s.used {
 		atoms.SetRow(j, f.row(f.best.b, i))
 	}

@@ -24,7 +24,7 @@ func (s *FeatureSign) exchange(j int32, sign, by, pivot float64) bool {
 		for _, x := range u {
 			gain += math.Abs(x)
 		}
-		if !moved && by <= 2*noise*s.size*gain {
+		if !moved && by <= noise*s.size*gain/2 {
 			return false
 		}
 		independent := n < s.gram.Columns && pivot > noise*gain*gain

@@ -1,6 +1,7 @@
 package lasso
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -94,7 +95,7 @@ func (p *Penalised) descend(code []float64, cold bool) (out Outcome) {
 	}
 	reweighting := p.Lasso != nil && (p.Concave || cold)
 	p.stride = 0.5
-	for out.Violation = p.violation(); out.Violation > p.Tolerance*p.row.Length; out.Steps++ {
+	for out.Violation = p.violation(); out.Violation > p.Tolerance*cmp.Or(p.row.Length, 1); out.Steps++ {
 		if out.Steps == p.MaxSteps {
 			out.End = OutOfSteps
 			break
