@@ -6,12 +6,12 @@ data:
       unlabeled: mnist/t10k-images-idx3-ubyte.gz
       # The 16×8 letters are given the digits' layout: 20×20 inside 28×28.
       train:
-        path: ocr-letters/train_struct.txt.gz
+        path: ocr-letters/train_struct.txt
         shape: [16, 8]
         limit: 5000
         preprocess: [{type: resize, size: [20, 20]}, {type: pad, size: [28, 28]}]
       test:
-        path: ocr-letters/test_struct.txt.gz
+        path: ocr-letters/test_struct.txt
         shape: [16, 8]
         limit: 5000
         preprocess: [{type: resize, size: [20, 20]}, {type: pad, size: [28, 28]}]
