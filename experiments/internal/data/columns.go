@@ -2,7 +2,6 @@ package data
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -143,13 +142,11 @@ func (p *part) keptNames() []string {
 	return pick(p.Names, p.columns)
 }
 
-var errOtherNames = errors.New("the columns have other names")
-
 // orderLike puts p's columns in the order of the same names in another file.
-func (p *part) orderLike(names []string) error {
+func (p *part) orderLike(names []string, file string) {
 	own := p.keptNames()
 	if own == nil || names == nil || slices.EqualFunc(own, names, strings.EqualFold) {
-		return nil
+		return
 	}
 	byName := map[string]int{}
 	for k, name := range own {
@@ -159,13 +156,13 @@ func (p *part) orderLike(names []string) error {
 	for _, name := range names {
 		j, found := byName[name]
 		if !found {
-			return errOtherNames
+			p.Warnings = append(p.Warnings, fmt.Sprintf("it lacks the column %q of %s, so the columns were matched by position", name, file))
+			return
 		}
 		delete(byName, name)
 		columns = append(columns, j)
 	}
 	p.columns, p.Notes = columns, append(p.Notes, "columns reordered by name")
-	return nil
 }
 
 // pick returns the listed elements, or nil if values is.

@@ -183,7 +183,7 @@ func (g *group) checkLabels(in *input) error {
 		if g.ids != nil {
 			which = fmt.Sprintf("the id %q", g.ids[row])
 		}
-		return fault.Atf(in.key, "%s has no label for %s; add one, or list the classes to keep under classes", in.name(), which)
+		return fault.Atf(in.key, "%s, of %s, has no label for %s; add one, or list the classes to keep under classes", in.name(), in.describeRows(), which)
 	}
 	if label, continuous := looksContinuous(distinct(g.classes), g.rows); continuous {
 		return fault.Atf(in.key, "%s has labels such as %s, which are measurements and not classes; choose another column, or bin them", in.name(), label)

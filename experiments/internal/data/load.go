@@ -19,8 +19,9 @@ import (
 type View struct {
 	Name                   string
 	Train, Test, Unlabeled *Source
-	Shape                  []int // if each row is an image: height, width and perhaps channels
-	Width                  int   // the columns that a saved model expects, or 0; SVMlight files do not state theirs
+	Shape                  []int    // if each row is an image: height, width and perhaps channels
+	Width                  int      // the columns that a saved model expects, or 0; SVMlight files do not state theirs
+	Columns                []string // their names, if it has them; a table with the same names is put in this order
 }
 
 // Request is the data section of a config. Errors are blamed on keys under it, such as views.0.train.

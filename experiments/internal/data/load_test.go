@@ -96,6 +96,14 @@ func TestStackingAndChoosingRows(t *testing.T) {
 	wantError(t, err, "no view has test rows")
 }
 
+func TestColumnsFollowASavedModel(t *testing.T) {
+	contents := files{"x.csv": "b,a\n2,1\n"}
+	set := mustLoad(t, contents, Request{Views: []View{{Train: File("x.csv"), Columns: []string{"a", "b"}}}})
+	same(t, text(set.Train.Views[0]), "[[1 2]]")
+	_, log, _ := load(t, contents, Request{Views: []View{{Train: File("x.csv"), Columns: []string{"a", "c"}}}})
+	same(t, strings.Contains(log, `lacks the column "c"`), true)
+}
+
 func TestFind(t *testing.T) {
 	beside, home, cache := filepath.Join(write(t, files{"a [1]/x.csv": "1\n"}), "a [1]"), write(t, files{"x.csv": "", "y.bin.gz": ""}), t.TempDir()
 	t.Setenv("HARMONIUM_DATA", home)

@@ -166,6 +166,7 @@ func TestLabelFiles(t *testing.T) {
 		{"cat\ndog\ncat\ndog\n", Source{}, "[cat dog] [0 1 0 1]"},
 		{"kind\ncat\ndog \ncat\n\ndog\n", Source{}, "[cat dog] [0 1 0 1]"},
 		{"Animals\n\nkind\ncat\ndog\ncat\ndog\ncat\ndog\n", Source{Limit: 4}, "[cat dog] [0 1 0 1]"},
+		{"Animals\n\"\"\nkind\ncat\ndog\ncat\ndog\n", Source{}, "[cat dog] [0 1 0 1]"},
 		{"big cat\nold dog\nbig cat\nold dog\n", Source{}, "[big cat old dog] [0 1 0 1]"},
 		{"class 10\nclass 9\nclass 10\nclass 9\n", Source{}, "[class 9 class 10] [1 0 1 0]"},
 		{"caf\xe9\nthe\ncafe\u0301\ncaf\xe9\n", Source{}, "[café the] [0 1 0 0]"},

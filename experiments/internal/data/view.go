@@ -35,6 +35,9 @@ func settleColumns(v View, inputs []*input) error {
 			return in.blame(in.parts[0], err)
 		}
 		like := in.parts[0]
+		if len(v.Columns) == len(like.columns) {
+			like.orderLike(v.Columns, "the training file")
+		}
 		if in.shape == nil {
 			first = cmp.Or(first, like)
 			like = first
@@ -55,9 +58,7 @@ func (p *part) agreeWith(other *part, src *Source) error {
 	if p.Shape != nil && other.Shape != nil && !slices.Equal(p.Shape, other.Shape) {
 		return fmt.Errorf("its images are %s but those of %s are %s", npy.FormatShape(p.Shape), other.name, npy.FormatShape(other.Shape))
 	}
-	if err := p.orderLike(other.keptNames()); err != nil {
-		p.Warnings = append(p.Warnings, fmt.Sprintf("%v than in %s, and were matched by position", err, other.name))
-	}
+	p.orderLike(other.keptNames(), other.name)
 	if names := p.keptNames(); src.Columns == nil && len(names) > 1 {
 		for _, name := range []string{names[0], names[len(names)-1]} {
 			if slices.Contains([]string{"id", "index", "label", "class", "target"}, strings.ToLower(name)) {

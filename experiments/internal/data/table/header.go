@@ -51,7 +51,7 @@ func (h headerFinder) find(o Options) (layout, error) {
 	case !slices.Contains(h.numeric, true):
 		l.tentative = true
 	case tally.words > 0 || h.looksLikeColumnNumbers(at):
-		return l, fmt.Errorf("line %d (%.40s) may be a header or a row of data; set header: true or header: false",
+		return l, fmt.Errorf("line %d (%.40s) may be a header or a row of data; set header: true or header: false, or mend the line",
 			first.line, strings.Join(first.cells, " "))
 	default:
 		if at > 0 && h.mayBeOneDecimalColumn(at-1) {
@@ -143,7 +143,7 @@ func (h headerFinder) findNames() int {
 func (h headerFinder) findNamesAboveText() int {
 	const mostTitles = 6
 	found := 0
-	for at, r := range h.rows[:min(mostTitles, len(h.rows)/2)] {
+	for at, r := range h.rows[:min(mostTitles, (len(h.rows)+1)/2)] {
 		last := max(used(r.cells), 1) - 1
 		if slices.ContainsFunc(h.rows[at+1:], func(below row) bool { return last < len(below.cells) && below.cells[last] == r.cells[last] }) {
 			break

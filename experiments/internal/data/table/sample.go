@@ -114,7 +114,7 @@ func newSample(top []byte, skipped int, separator byte, missing markers) *sample
 	scan := scanner{lines: sheet.NewLines(bytes.NewReader(top)), separator: separator}
 	scan.lines.Number = skipped
 	for gap := false; scan.next(); {
-		if used(scan.cells) == 0 && !scan.quoted {
+		if used(scan.cells) == 0 {
 			gap = true
 			continue
 		}

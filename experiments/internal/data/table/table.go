@@ -222,6 +222,9 @@ func (t *table) describe() {
 	}
 	if t.names == nil {
 		out.Notes = append(out.Notes, "no header")
+		if t.width > out.Cols {
+			out.Notes = append(out.Notes, "empty cells at the ends of the rows left out")
+		}
 		return
 	}
 	out.Notes = append(out.Notes, fmt.Sprintf("header on line %d", t.headerLine))
