@@ -34,9 +34,9 @@ var sampleCommand = command{
 			if err != nil {
 				return err
 			}
-			names, only := saved.Names(), -1
+			names, only := saved.Outputs(), -1
 			if *target != "" {
-				if only, err = saved.View(*target); err != nil {
+				if only, err = saved.Output(*target); err != nil {
 					return err
 				}
 			}

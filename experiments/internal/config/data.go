@@ -21,6 +21,7 @@ type Data struct {
 	Preprocess features.Chain                      `option:"preprocess" help:"the steps for each view that has no preprocess of its own"`
 	Labels     data.Labels                         `option:"labels" help:"the rows' classes, used to split and to evaluate"`
 	Split      data.SplitOptions                   `option:"split" help:"sets training rows apart, each class giving its share"`
+	Hide       Hide                                `option:"hide" help:"makes some of the data missing, at random, in every split"`
 }
 
 // View is one entry of data.views.

@@ -19,6 +19,8 @@ type HarmoniumModel struct {
 	Center     bool                           `option:"center" help:"train with views less their means, and hidden units less theirs at rest; on for the presets, off for an energy"`
 	Features   string                         `option:"features" help:"means or pre-activations of the hidden units, or a formula with a row for each sample"`
 	SharedOnly bool                           `option:"shared_only" help:"keep only the features of units that are connected to two or more views"`
+	LabelView  string                         `option:"label_view" help:"adds the training labels as a categorical view of this name, which is never given when encoding or predicting"`
+	Missing    Missing                        `option:"missing" help:"how missing cells and views are inferred"`
 
 	Biases      string  `option:"biases" help:"where the views' biases start" choices:"data,zeros" for:"efh,dwh,mvh,sa-mvh"`
 	Specific    float64 `option:"specific" help:"the share of the hidden units that each view has to itself" min:"0" max:"1" for:"mvh"`
@@ -27,6 +29,13 @@ type HarmoniumModel struct {
 	Parameters []layers.Declaration    `option:"parameters" help:"the matrices that the energy learns" for:"energy"`
 	Define     []objectives.Definition `option:"define" help:"named sub-expressions" for:"energy"`
 	Energy     string                  `option:"energy" help:"one value a row, in the views' names, h and the parameters" for:"energy"`
+}
+
+// Missing is model.missing.
+type Missing struct {
+	Method   string `option:"method,shorthand" help:"gibbs averages over draws, and is right in the limit; mean-field has no noise, and is an approximation" choices:"gibbs,mean-field"`
+	Sweeps   int    `option:"sweeps" help:"when encoding or predicting" min:"1" max:"10000000"`
+	Training int    `option:"training" help:"sweeps in each step of training" min:"1" max:"100"`
 }
 
 // HarmoniumTrain holds the keys of train that only harmoniums use.
@@ -54,6 +63,7 @@ func harmoniumDefaults(c *Config) {
 		HiddenUnit:  layers.Families.Default("bernoulli"),
 		Center:      c.Model.Type != "energy",
 		Features:    "means",
+		Missing:     Missing{Method: "gibbs", Sweeps: 100, Training: 3},
 		Biases:      "data",
 		Specific:    0.1,
 		SwitchStart: -2,

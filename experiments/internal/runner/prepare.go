@@ -117,7 +117,10 @@ func (r *run) load(ctx context.Context) (err error) {
 	for path, hash := range r.data.Hashes {
 		r.result.Inputs[path] = hash
 	}
-	return fault.Under("split", data.Split(r.data, section.Split, r.stream.Fork("split")))
+	if err := data.Split(r.data, section.Split, r.stream.Fork("split")); err != nil {
+		return fault.Under("split", err)
+	}
+	return fault.Under("hide", hide(r.data, section.Hide, r.stream.Fork("hide")))
 }
 
 func (r *run) preprocess(ctx context.Context) (err error) {

@@ -129,7 +129,7 @@ func (s *Saved) Predict(ctx context.Context, given map[string]dataset.Block, tar
 	if !ok {
 		return nil, false, fault.Inputf("a model of type %s cannot predict a view; train a harmonium", s.Config.Model.Type)
 	}
-	index, err := s.View(target)
+	index, err := s.Output(target)
 	if err != nil {
 		return nil, false, err
 	}
@@ -143,7 +143,7 @@ func (s *Saved) Predict(ctx context.Context, given map[string]dataset.Block, tar
 	if x, err = predictor.Predict(ctx, views, index); err != nil {
 		return nil, false, err
 	}
-	x, _, original = s.pipelines[index].Invert(x)
+	x, original = s.invert(index, x)
 	return x, original, nil
 }
 
@@ -158,7 +158,7 @@ func (s *Saved) Sample(ctx context.Context, rows, steps int, seed uint64) (views
 	}
 	for i := range views {
 		var original bool
-		if views[i], _, original = s.pipelines[i].Invert(views[i]); !original {
+		if views[i], original = s.invert(i, views[i]); !original {
 			preprocessed = append(preprocessed, s.Views[i].Name)
 		}
 	}

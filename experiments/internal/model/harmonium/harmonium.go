@@ -53,7 +53,15 @@ func (kind) Prepare(job *learn.Job) (learn.Trainer, error) {
 			*unit = layers.Families.Default(cmp.Or(job.Views[k].Unit, surveys[k].likelyUnit()))
 		}
 	}
-	m, err := newModel(cfg, job.Views)
+	labels, err := trainingLabels(job)
+	if err != nil {
+		return nil, err
+	}
+	var classes []string
+	if labels != nil {
+		classes, data, surveys = job.Data.Classes, append(data, labels), append(surveys, newSurvey(labels))
+	}
+	m, err := newModel(cfg, job.Views, classes)
 	if err != nil {
 		return nil, err
 	}
@@ -75,13 +83,23 @@ func (kind) Prepare(job *learn.Job) (learn.Trainer, error) {
 	if err := t.start(job, surveys); err != nil {
 		return nil, err
 	}
+	if err := m.admitEvaluators(); err != nil {
+		return nil, err
+	}
 	return t, t.compile(surveys)
 }
 
 // Load implements learn.Kind.
 func (kind) Load(cfg *config.Config, views []learn.View, a *store.Archive) (model.Fitted, error) {
-	m, err := newModel(cfg, views)
+	classes, err := savedClasses(cfg, a)
 	if err != nil {
+		return nil, err
+	}
+	m, err := newModel(cfg, views, classes)
+	if err != nil {
+		return nil, err
+	}
+	if err := m.loadMeans(a); err != nil {
 		return nil, err
 	}
 	if err := loadCenters(m.energy, a); err != nil {

@@ -1,28 +1,186 @@
 package harmonium
 
 import (
+	"cmp"
+	"context"
+	"fmt"
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gorgonia.org/gorgonia"
 
+	"github.com/harmonium/harmonium/experiments/internal/store"
+	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/objectives"
+	"github.com/harmonium/harmonium/random"
 	"github.com/harmonium/harmonium/samplers"
 )
 
-// observe turns a batch of inputs, in which NaN marks a missing cell, into a state of the views.
-// Training and every pass go through it. incomplete says whether any cell may be missing.
-func (m *Model) observe(c *samplers.Chain, inputs []*gorgonia.Node, incomplete bool) (objectives.State, error) {
-	if incomplete {
-		return nil, fault.Inputf("some cells or views are missing, and this model needs them all; leave those rows out")
+// meansKey heads the name of each view's column means in model.npz.
+const meansKey = "mean."
+
+func (m *Model) loadMeans(a *store.Archive) error {
+	for _, view := range m.views {
+		means, err := a.Floats(meansKey + view.Name)
+		if err != nil {
+			return err
+		}
+		if len(means) != view.Columns || notFinite(floats.Sum(means)) {
+			return fault.Inputf("%s is damaged: %s%s must hold %d finite numbers", a.Path(), meansKey, view.Name, view.Columns)
+		}
+		m.means = append(m.means, means)
 	}
-	return c.Field.Observe(inputs...), nil
+	return nil
+}
+
+// observe turns a batch of inputs, in which NaN marks a missing cell, into a state of the views. Unless incomplete
+// is set, that costs nothing. A chain that tunes is one that trains, and only that draws the missing cells:
+// the history's figures are smoother with their means.
+func (m *Model) observe(c *samplers.Chain, inputs []*gorgonia.Node, incomplete bool) objectives.State {
+	if !incomplete {
+		return c.Field.Observe(inputs...)
+	}
+	clamped, s := m.clamp(c, inputs)
+	for range m.cfg.Model.Missing.Training {
+		if c.Tune && m.cfg.Model.Missing.Method == "gibbs" {
+			s = clamped.Sweep(s)
+		} else {
+			s = clamped.MeanField(s)
+		}
+	}
+	if h := m.energy.Hidden(); h >= 0 {
+		return s.With(h, nil)
+	}
+	return s
+}
+
+// clamp also returns the state that inference starts from, with the training means in the missing cells.
+func (m *Model) clamp(c *samplers.Chain, inputs []*gorgonia.Node) (*samplers.Clamped, objectives.State) {
+	var starts []*gorgonia.Node
+	for _, means := range m.means {
+		starts = append(starts, c.Constant("means", dense.Of(1, len(means), means).Tensor()))
+	}
+	clamped := c.Clamp(inputs...)
+	return clamped, clamped.Fill(starts...)
 }
 
 func hasMissing(views []*dense.Matrix) bool {
 	return slices.ContainsFunc(views, func(x *dense.Matrix) bool {
 		return slices.ContainsFunc(x.F64, math.IsNaN) || slices.ContainsFunc(x.F32, func(v float32) bool { return math.IsNaN(float64(v)) })
 	})
+}
+
+// quantity builds a function of the views, a row for each of theirs. The state has a hidden block only if that was
+// inferred with them.
+type quantity func(c *samplers.Chain, s objectives.State) *gorgonia.Node
+
+// expect returns the expectation of a quantity given each row's observed cells: exactly where the missing cells
+// have few states, and elsewhere as model.missing says.
+func (m *Model) expect(ctx context.Context, data []*dense.Matrix, q quantity) (*dense.Matrix, error) {
+	sums, err := m.sumMissing(ctx, data, q)
+	if err != nil {
+		return nil, err
+	}
+	if sums.left != nil {
+		var rest []*dense.Matrix
+		for _, x := range data {
+			rest = append(rest, x.Take(sums.left))
+		}
+		if err := m.infer(ctx, rest, q, func(i int, mean []float64) { sums.means.SetRow(sums.left[i], mean) }); err != nil {
+			return nil, err
+		}
+	}
+	if at := slices.IndexFunc(sums.means.F64, notFinite); at >= 0 {
+		return nil, fmt.Errorf("what was inferred for row %d is not finite: the energy is not finite near that row, or the model is not normalisable", at/sums.means.Cols+1)
+	}
+	return sums.means.As(m.cfg.Elements()), nil
+}
+
+// infer runs a clamped chain for each row, and gives use what it finds for the quantity.
+func (m *Model) infer(ctx context.Context, data []*dense.Matrix, q quantity, use func(row int, mean []float64)) error {
+	options := m.cfg.Model.Missing
+	draws := options.Method == "gibbs"
+	for k := range m.views {
+		draws = draws || m.energy.Conjugate(k) != nil
+	}
+	p, err := m.compilePass(passRows, func(c *samplers.Chain, inputs []*gorgonia.Node) []*gorgonia.Node {
+		clamped, s := m.clamp(c, inputs)
+		sweep := clamped.MeanField
+		if draws {
+			sweep = clamped.Sweep
+		}
+		return []*gorgonia.Node{q(c, continued(c, s, sweep))}
+	})
+	if err != nil {
+		return err
+	}
+	first := options.Sweeps - 1 // the sweep from which on results count
+	if draws {
+		first = options.Sweeps / 4
+	}
+	stream, output := random.New(0), p.outputs[0]
+	restart := matrix(p.circuit.Memory().Cell(restartCell))
+	total, row := dense.New(dense.Float64, passRows, output.Cols), make([]float64, output.Cols)
+	for top := 0; top < data[0].Rows; top += passRows {
+		count, visits := p.load(data, top), make([]float64, passRows)
+		restart.Set(0, 0, 1)
+		clear(total.F64)
+		for sweep := range options.Sweeps {
+			if err := cmp.Or(ctx.Err(), p.machine.Run(stream)); err != nil {
+				return err
+			}
+			// A short batch repeats its rows, and so has several chains for each.
+			for i := 0; sweep >= first && i < passRows && (draws || i < count); i++ {
+				floats.Add(total.F64[i%count*len(row):][:len(row)], output.ReadRow(row, i))
+				visits[i%count]++
+			}
+		}
+		for i := range count {
+			use(top+i, floats.ScaleTo(row, 1/visits[i], total.ReadRow(row, i)))
+		}
+	}
+	return nil
+}
+
+// restartCell is set to 1 to send the chains of continued back to their start.
+const restartCell = "restart"
+
+// continued returns the state after one sweep, which goes on from the views as the last run left them.
+func continued(c *samplers.Chain, start objectives.State, sweep func(objectives.State) objectives.State) objectives.State {
+	restart, s := c.Recall(restartCell, 1, 1, 1), slices.Clone(start)
+	c.Remember(restartCell, c.Scalar(0))
+	views := len(c.Field.Model().Views())
+	for k := range views {
+		s[k] = slices.Clone(s[k])
+		for i, t := range s[k] {
+			rows, cols := graph.Shape(t)
+			s[k][i] = c.Where(restart, t, c.Recall(fmt.Sprint("view.", k, ".", i), rows, cols, 0))
+		}
+	}
+	s = sweep(s)
+	for k := range views {
+		for i, t := range s[k] {
+			c.Remember(fmt.Sprint("view.", k, ".", i), t)
+		}
+	}
+	return s
+}
+
+func (m *Model) encodeIncomplete(ctx context.Context, data []*dense.Matrix) (*dense.Matrix, error) {
+	all, err := m.expect(ctx, data, func(c *samplers.Chain, s objectives.State) *gorgonia.Node {
+		return m.features(c.Builder, c.Field, s)
+	})
+	if err != nil || m.units == nil {
+		return all, err
+	}
+	kept := dense.New(all.Precision(), all.Rows, len(m.units))
+	for i := range all.Rows {
+		for j, unit := range m.units {
+			kept.Set(i, j, all.At(i, unit))
+		}
+	}
+	return kept, nil
 }

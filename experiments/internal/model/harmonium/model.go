@@ -29,6 +29,8 @@ type Model struct {
 	energy   *objectives.Energy
 	samplers []samplers.Sampler // for each view; nil where the choice is automatic
 	units    []int              // the features that are kept; nil for all
+	means    [][]float64        // of each view's columns in training: where missing cells and chains start
+	classes  []string           // of the label view, which is the last; nil without one
 }
 
 var (
@@ -44,6 +46,12 @@ func (m *Model) Save(a *store.Archive) error {
 	for _, p := range slices.Concat(m.energy.Parameters(), m.energy.Centers()) {
 		a.Put(p.Name(), matrix(p))
 	}
+	for k, view := range m.views {
+		a.PutFloats(meansKey+view.Name, m.means[k])
+	}
+	if m.classes != nil {
+		a.PutStrings(classesKey, m.classes)
+	}
 	a.PutText("energy.formula", m.energy.Spec().Formula)
 	return nil
 }
@@ -54,7 +62,10 @@ func (m *Model) Encode(ctx context.Context, blocks []dataset.Block) (*dense.Matr
 	if err != nil {
 		return nil, err
 	}
-	p, err := m.newPass(passRows, hasMissing(data), func(c *samplers.Chain, data objectives.State) []*gorgonia.Node {
+	if hasMissing(data) {
+		return m.encodeIncomplete(ctx, data)
+	}
+	p, err := m.newPass(passRows, false, func(c *samplers.Chain, data objectives.State) []*gorgonia.Node {
 		return []*gorgonia.Node{m.features(c.Builder, c.Field, data)}
 	})
 	if err != nil {

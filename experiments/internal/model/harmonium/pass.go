@@ -28,14 +28,17 @@ type pass struct {
 
 // newPass compiles the nodes that build returns for a batch of data.
 func (m *Model) newPass(rows int, incomplete bool, build func(c *samplers.Chain, data objectives.State) []*gorgonia.Node) (*pass, error) {
+	return m.compilePass(rows, func(c *samplers.Chain, inputs []*gorgonia.Node) []*gorgonia.Node {
+		return build(c, m.observe(c, inputs, incomplete))
+	})
+}
+
+func (m *Model) compilePass(rows int, build func(c *samplers.Chain, inputs []*gorgonia.Node) []*gorgonia.Node) (*pass, error) {
 	p := &pass{circuit: layers.NewCircuit(m.energy.Dtype(), nil)}
 	c := samplers.NewChain(p.circuit, m.energy, m.samplers)
 	inputs := c.Field.Inputs("data", rows)
-	data, err := m.observe(c, inputs, incomplete)
-	if err != nil {
-		return nil, err
-	}
-	p.nodes = build(c, data)
+	p.nodes = build(c, inputs)
+	var err error
 	if p.machine, err = c.Compile(m.engine(), slices.Concat(p.nodes, inputs)...); err != nil {
 		return nil, err
 	}
@@ -56,19 +59,26 @@ func (p *pass) over(ctx context.Context, views []*dense.Matrix, use func(first, 
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		count := min(size, views[0].Rows-first)
-		for k, input := range p.inputs {
-			// Repeating real rows keeps the spare ones within the formula's domain.
-			for at := 0; at < size; at += count {
-				input.Slice(at, size).CopyFrom(views[k].Slice(first, first+min(count, size-at)))
-			}
-		}
+		count := p.load(views, first)
 		if err := p.machine.Run(stream); err != nil {
 			return err
 		}
 		use(first, count)
 	}
 	return nil
+}
+
+// load fills p's inputs from the row first on, and returns how many rows of views that took.
+func (p *pass) load(views []*dense.Matrix, first int) int {
+	size := p.inputs[0].Rows
+	count := min(size, views[0].Rows-first)
+	for k, input := range p.inputs {
+		// Repeating real rows keeps the spare ones within the formula's domain.
+		for at := 0; at < size; at += count {
+			input.Slice(at, size).CopyFrom(views[k].Slice(first, first+min(count, size-at)))
+		}
+	}
+	return count
 }
 
 // explain returns an error for a result of the last batch that is not finite.

@@ -15,9 +15,9 @@ import (
 	"github.com/harmonium/harmonium/objectives"
 )
 
-// newModel returns the model that a config describes, with every parameter at 0.
-func newModel(cfg *config.Config, views []learn.View) (*Model, error) {
-	m := &Model{cfg: cfg, views: views}
+// newModel returns the model that a config describes, with every parameter at 0. classes is nil without a label view.
+func newModel(cfg *config.Config, views []learn.View, classes []string) (*Model, error) {
+	m := &Model{cfg: cfg, views: views, classes: classes}
 	var blocks []layers.Block
 	for k, view := range views {
 		block := layers.Block{Name: view.Name, Family: cfg.Data.Views[k].Unit.Part, Size: view.Columns}
@@ -29,6 +29,10 @@ func newModel(cfg *config.Config, views []learn.View) (*Model, error) {
 				cfg.Data.Views[k].Unit.Name)
 		}
 		blocks = append(blocks, block)
+	}
+	if classes != nil {
+		m.views = append(slices.Clip(views), learn.View{Name: cfg.Model.LabelView, Columns: len(classes)})
+		blocks = append(blocks, layers.Block{Name: cfg.Model.LabelView, Family: &layers.Categorical{}, Size: len(classes)})
 	}
 	write := presetSpec
 	if cfg.Model.Type == "energy" {

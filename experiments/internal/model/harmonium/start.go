@@ -24,6 +24,7 @@ func (t *trainer) start(job *learn.Job, surveys []survey) error {
 		means = append(means, s.means)
 		t.incomplete = t.incomplete || s.missing
 	}
+	t.model.means = means
 	if err := e.Initialize(job.Stream.Fork("start"), means); err != nil {
 		return fault.At("model", err)
 	}

@@ -91,7 +91,7 @@ func (t *trainer) problem() optim.Problem {
 		Batch:     t.batch,
 		Engine:    t.model.engine(),
 		Infer: func(s *optim.Step, views []*gorgonia.Node) (objectives.State, error) {
-			return t.model.observe(s.Chain, views, t.incomplete)
+			return t.model.observe(s.Chain, views, t.incomplete), nil
 		},
 	}
 }

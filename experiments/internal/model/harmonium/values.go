@@ -33,7 +33,7 @@ func matrices(blocks []dataset.Block, views []learn.View, precision dense.Precis
 
 // accept returns rows that the model can be applied to.
 func (m *Model) accept(blocks []dataset.Block) ([]*dense.Matrix, error) {
-	data, err := matrices(blocks, m.views, m.cfg.Elements())
+	data, err := matrices(m.withUnknownLabels(blocks), m.views, m.cfg.Elements())
 	for k := 0; k < len(data) && err == nil; k++ {
 		err = checkValues(m.energy.Views()[k], data[k])
 	}

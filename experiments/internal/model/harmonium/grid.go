@@ -1,0 +1,45 @@
+package harmonium
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// grid stands for all the values of a variable, so that a weighted sum over it is a sum or an integral over them.
+type grid struct {
+	values     [][]float64
+	logWeights []float64
+	cut        bool // the support goes on beyond it
+}
+
+// newGrid lists a finite variable's values. Otherwise it has the given number of points around a value: a run of
+// counts, or points that lie closest there and reach to about 70 times scale.
+func newGrid(v variable, points int, around, scale float64) grid {
+	s := v.Family.Support()
+	g := grid{cut: math.IsInf(v.states, 0) && math.IsInf(s.Max-s.Min, 0)}
+	add := func(weight float64, value ...float64) {
+		g.values, g.logWeights = append(g.values, value), append(g.logWeights, math.Log(weight))
+	}
+	switch {
+	case !math.IsInf(v.states, 0):
+		for i := range int(v.states) {
+			add(1, make([]float64, v.Size)...)
+			v.State(g.values[i], i)
+		}
+	case s.Discrete:
+		first := max(math.Ceil(s.Min), math.Round(around)-float64(points/2))
+		for x := first; x < first+float64(points) && x <= s.Max; x++ {
+			add(1, x)
+		}
+	default:
+		// The midpoint rule in u, where x = around + scale × sinh u.
+		const reach = 5
+		low, high := max(-reach, math.Asinh((s.Min-around)/scale)), min(reach, math.Asinh((s.Max-around)/scale))
+		width := (high - low) / float64(points)
+		for _, u := range floats.Span(make([]float64, points), low+width/2, high-width/2) {
+			add(scale*math.Cosh(u)*width, around+scale*math.Sinh(u))
+		}
+	}
+	return g
+}
