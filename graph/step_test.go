@@ -15,20 +15,21 @@ import (
 	"github.com/harmonium/harmonium/internal/kernel"
 )
 
-const batch, hidden = 12, 50
+const hidden = 50
 
 var viewSizes = []int{64, 70}
 
 // step describes contrastive divergence on two views, written with no thought of speed.
 type step struct {
 	coupling  string // One view's part of −E, in v, h, W and s.
-	k         int
+	batch, k  int
 	centred   bool
 	weighted  bool
 	optimiser string
 }
 
 func (s step) build(w *world) (outputs []*gorgonia.Node, updates []graph.Update) {
+	batch := s.batch
 	var params, data []*gorgonia.Node
 	for i, size := range viewSizes {
 		params = append(params, w.input(fmt.Sprint("W", i), size, hidden), w.input(fmt.Sprint("b", i), 1, size))
@@ -117,9 +118,9 @@ func TestAStepCostsFiveProductsAndOnePassOverTheWeights(t *testing.T) {
 	var steps []step
 	for _, coupling := range couplings {
 		steps = append(steps,
-			step{coupling, 1, false, false, "momentum"}, step{coupling, 1, true, true, "momentum"},
-			step{coupling, 1, true, false, "momentum, rate last"}, step{coupling, 1, false, true, "plain"},
-			step{coupling, 3, true, false, "rmsprop with decay"})
+			step{coupling, 12, 1, false, false, "momentum"}, step{coupling, 12, 1, true, true, "momentum"},
+			step{coupling, 12, 1, true, false, "momentum, rate last"}, step{coupling, 12, 1, false, true, "plain"},
+			step{coupling, 12, 3, true, false, "rmsprop with decay"})
 	}
 	for _, s := range steps {
 		t.Run(fmt.Sprint(s), func(t *testing.T) {
@@ -128,7 +129,7 @@ func TestAStepCostsFiveProductsAndOnePassOverTheWeights(t *testing.T) {
 			p, err := w.Compile(graph.Fast, outputs, updates...)
 			must(t, err)
 			plan := p.Plan()
-			if want := int64((3 + 2*s.k) * batch * hidden * (viewSizes[0] + viewSizes[1])); plan.MultiplyAdds != want {
+			if want := int64((3 + 2*s.k) * s.batch * hidden * (viewSizes[0] + viewSizes[1])); plan.MultiplyAdds != want {
 				t.Errorf("%d multiply-adds, want %d", plan.MultiplyAdds, want)
 			}
 			for _, size := range viewSizes {
@@ -145,6 +146,24 @@ func TestAStepCostsFiveProductsAndOnePassOverTheWeights(t *testing.T) {
 			}
 			agree(t, w.run(graph.Fast, 2, outputs, updates...), w.run(graph.Tape, 2, outputs, updates...), w.tolerance())
 		})
+	}
+}
+
+func TestCentringKeepsTheZerosOfBinaryViews(t *testing.T) {
+	for _, coupling := range couplings {
+		for _, weighted := range []bool{false, true} {
+			w := newWorld(t, tensor.Float64, 1)
+			s := step{coupling, 60, 1, true, weighted, "momentum"}
+			outputs, updates := s.build(w)
+			p, err := w.Compile(graph.Fast, outputs, updates...)
+			must(t, err)
+			// Five products, and two of a single row.
+			plan, want := p.Plan(), int64((5*s.batch+2)*hidden*(viewSizes[0]+viewSizes[1]))
+			if skipping := strings.Count(plan.Listing, "[k=60, skips zeros]"); plan.MultiplyAdds > want || skipping != 4 && !weighted {
+				t.Errorf("%v: %d multiply-adds for at most %d, and %d of 4 gradient terms skip zeros:\n%s", s, plan.MultiplyAdds, want, skipping, plan.Listing)
+			}
+			agree(t, w.run(graph.Fast, 2, outputs, updates...), w.run(graph.Tape, 2, outputs, updates...), w.tolerance())
+		}
 	}
 }
 
@@ -187,7 +206,7 @@ func TestLargeGraphsAgreeWithTapeAndAcrossThreads(t *testing.T) {
 
 func BenchmarkStep(b *testing.B) {
 	w := newWorld(b, tensor.Float32, 1)
-	outputs, updates := step{couplings[0], 1, true, false, "momentum"}.build(w)
+	outputs, updates := step{couplings[0], 100, 1, true, false, "momentum"}.build(w)
 	p, err := w.Compile(graph.Fast, outputs, updates...)
 	must(b, err)
 	for b.Loop() {

@@ -199,7 +199,7 @@ func TestGraphsCanBeBuiltAndRunInParallel(t *testing.T) {
 	for i := range results {
 		group.Go(func() {
 			w := newWorld(t, tensor.Float32, 1)
-			outputs, updates := step{couplings[0], 1, true, false, "momentum"}.build(w)
+			outputs, updates := step{couplings[0], 60, 1, true, false, "momentum"}.build(w)
 			results[i] = w.run(graph.Fast, 3, outputs, updates...)
 		})
 	}

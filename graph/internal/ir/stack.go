@@ -11,7 +11,7 @@ import (
 // smaller than the result. A weight gradient then needs no pass of its own over a matrix of the weights' size.
 func (t table) stackProducts(roots []*Node) []*Node {
 	order := Sorted(roots)
-	s := &stacker{table: t, uses: countUses(order), carries: map[*Node]bool{}, done: map[*Node]*Node{}}
+	s := &stacker{table: t, uses: countUses(order), centres: binaryCentres(order), carries: map[*Node]bool{}, done: map[*Node]*Node{}}
 	for _, n := range order {
 		s.carries[n] = n.Op == Product || slices.ContainsFunc(linearArgs(n), s.absorbs(n))
 	}
@@ -29,6 +29,7 @@ func replaceAll(nodes []*Node, replace func(*Node) *Node) []*Node {
 type stacker struct {
 	table
 	uses    map[*Node]int
+	centres map[*Node]bool
 	carries map[*Node]bool // The node is linear in a product that only it uses, or is a product.
 	done    map[*Node]*Node
 }
@@ -92,7 +93,9 @@ func (s *stacker) collect(c *combination, n *Node, weight term, flip bool) {
 		if flip {
 			a, b = s.transpose(b), s.transpose(a)
 		}
-		s.push(c, a, b, weight)
+		if !s.pushUncentred(c, a, b, weight) {
+			s.push(c, a, b, weight)
+		}
 	case n.Op == Transpose:
 		s.collect(c, n.Args[0], weight, !flip)
 	case n.is(kernel.Mul):
