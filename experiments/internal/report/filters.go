@@ -2,6 +2,7 @@ package report
 
 import (
 	"bytes"
+	"fmt"
 	"image"
 	"image/draw"
 	"image/png"
@@ -13,15 +14,23 @@ import (
 	"golang.org/x/image/math/fixed"
 )
 
+// The widths of the pictures, in pixels.
+const (
+	sheetWidth = 1080
+	briefWidth = 730
+)
+
 // drawFilters writes figures/filters.png, and returns a figure for each group of units in it.
-func drawFilters(out *folder, r *Run) (figures []figure) {
+// brief is a few of each group, for the first screen.
+func drawFilters(out *folder, r *Run) (brief, figures []figure) {
 	p := picturesOf(r)
 	if len(p) == 0 {
-		return nil
+		return nil, nil
 	}
-	groups := p.groups(r.Findings.Structure)
+	noun := unitNoun(r.Model)
+	groups := p.groups(r.Findings.Structure, noun)
 	if len(groups) == 0 { // Every unit is dead, and their noise is still worth seeing.
-		groups = p.groups(nil)
+		groups = p.groups(nil, noun)
 	}
 	note := "Grey is zero, white positive and black negative."
 	if len(p) > 1 {
@@ -29,25 +38,41 @@ func drawFilters(out *folder, r *Run) (figures []figure) {
 		for _, f := range p {
 			views = append(views, f.View)
 		}
-		note = "Each tile is one unit, on one scale: " + strings.Join(views, " beside ") + ". " + note
+		note = "Each tile is one " + noun + ": " + strings.Join(views, " beside ") + ", on one scale. " + note
 	}
-	var sheets []image.Image
+	var sheets, excerpts []image.Image
 	var rows [][]any
-	across := p.tiling().across
+	wide, narrow := p.tiling(sheetWidth), p.tiling(briefWidth)
 	for _, g := range groups {
-		sheet := p.sheet(g.units)
+		sheet := p.sheet(g.units, wide)
 		sheets = append(sheets, sheet)
-		figures = append(figures, figure{Title: g.title, Image: dataURL("image/png", out.encodePNG(sheet)), Wide: true, Pixels: true})
+		excerpts = append(excerpts, p.sheet(g.units[:min(len(g.units), max(6/len(groups), 1)*narrow.across)], narrow))
+		f := figure{Title: g.title, Image: dataURL("image/png", out.encodePNG(sheet)), Wide: true}
+		if len(g.units) < g.total {
+			f.Title += fmt.Sprintf(", of which %d are shown", len(g.units))
+		}
+		figures = append(figures, f)
 		for n, unit := range g.units {
-			rows = append(rows, []any{g.name, n / across, n % across, unit})
+			rows = append(rows, []any{g.name, n / wide.across, n % wide.across, unit})
 		}
 	}
-	poster, err := p.poster(groups, sheets)
-	out.fail(err)
 	last := &figures[len(figures)-1]
 	last.Note = note
-	last.Files = []link{out.bytes("filters.png", out.encodePNG(poster)), out.table("filters.csv", []string{"group", "row", "column", "unit"}, rows)}
-	return figures
+	last.Files = []link{
+		out.bytes("filters.png", out.encodePoster(p, groups, sheets)),
+		out.table("filters.csv", []string{"group", "row", "column", "unit"}, rows),
+	}
+	excerpt := out.encodePoster(p, groups, excerpts[:min(len(excerpts), 6)])
+	return []figure{{
+		Title: "Some of the " + noun + "s", Note: note, Image: dataURL("image/png", excerpt),
+		Files: []link{out.bytes("filters-brief.png", excerpt)},
+	}}, figures
+}
+
+func (f *folder) encodePoster(p pictures, groups []group, sheets []image.Image) []byte {
+	poster, err := p.poster(groups, sheets)
+	f.fail(err)
+	return f.encodePNG(poster)
 }
 
 // poster sets the groups' sheets one under another, each below its title.

@@ -19,7 +19,7 @@ type Run struct {
 	Facts   []Fact             // provenance, such as the version, kernel and seed
 	Seconds map[string]float64 // by stage
 
-	Data        *dataset.Set  // after preprocessing; only its sizes, names and labels are read
+	Data        *dataset.Set  // after preprocessing
 	Train, Test *dense.Matrix // the features
 	History     *model.History
 	Findings    *model.Findings // of the training, the model and the evaluators together, with every warning

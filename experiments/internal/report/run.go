@@ -1,10 +1,104 @@
 package report
 
-// WriteRun writes a run's figures into its folder.
-func WriteRun(dir string, r *Run) error {
-	out := &folder{dir: dir}
-	if r.Findings != nil {
-		drawFilters(out, r)
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/harmonium/harmonium/experiments/internal/console"
+	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/model"
+)
+
+// WriteRun writes report.html and figures into a run's folder. After an error, all that could be written is there.
+func WriteRun(dir string, run *Run) error {
+	r, out := *run, newFolder(dir)
+	r.Findings, r.Data = cmp.Or(r.Findings, &model.Findings{}), cmp.Or(r.Data, &dataset.Set{})
+	p := &page{
+		Title: cmp.Or(r.Name, "Run"), Subtitle: r.describe(), Reason: r.Reason,
+		Summary: listOf(r.Findings.Summary, 8), Facts: slices.Clone(r.Facts), Config: r.Config,
 	}
-	return out.err
+	p.judge(r.Status, r.Findings.Warnings)
+	if r.Status == "done" && r.Reason != "" {
+		p.Reason = "Training stopped: " + r.Reason
+	}
+	for _, stage := range slices.Sorted(maps.Keys(r.Seconds)) {
+		p.Facts = append(p.Facts, Fact{stage, fmt.Sprintf("%.2f s", r.Seconds[stage])})
+	}
+
+	brief, filters := drawFilters(out, &r)
+	structure, variance := drawStructure(out, r.Findings.Structure), drawVariance(out, &r)
+	latents, confusion := drawEach(out, &r, model.Latents, drawLatents), drawEach(out, &r, model.Confusion, drawConfusion)
+	labels, projection, curves := drawLabelCurves(out, r.tables(model.LabelCurve)), drawProjection(out, &r), drawHistory(out, r.History)
+	if r.Status != "done" {
+		p.lead(&curves)
+	}
+	if p.Lead == nil {
+		p.lead(&brief, &structure, &labels, &projection, &curves)
+	}
+	p.Sections = []section{
+		{Title: "What it learned", Figures: slices.Concat(structure, variance, latents, filters)},
+		{Title: "The features", Figures: slices.Concat(projection, labels, confusion)},
+		{Title: "Training", Formula: r.Findings.Objective, Figures: curves},
+		{Title: "Numbers", Tables: r.numbers()},
+	}
+	return p.write(out)
+}
+
+// describe says in a line what was trained on what.
+func (r *Run) describe() string {
+	parts := []string{r.Model}
+	if r.Train != nil {
+		parts = append(parts, count(r.Train.Cols, "feature"))
+	}
+	if names := r.Data.Names; len(names) > 8 {
+		parts = append(parts, count(len(names), "view"))
+	} else if len(names) > 0 {
+		parts = append(parts, count(len(names), "view")+": "+strings.Join(names, ", "))
+	}
+	var rows []string
+	for i, s := range []*dataset.Split{r.Data.Unlabeled, r.Data.Train, r.Data.Validation, r.Data.Test} {
+		if s != nil && len(s.Views) > 0 {
+			rows = append(rows, fmt.Sprint(s.Len(), " ", []string{"unlabelled", "training", "validation", "test"}[i]))
+		}
+	}
+	if rows != nil {
+		parts = append(parts, "rows: "+strings.Join(rows, ", "))
+	}
+	if n := len(r.Data.Classes); n > 1 {
+		parts = append(parts, fmt.Sprint(n, " classes"))
+	}
+	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), " · ")
+}
+
+// tables returns the tables of one kind that have any rows.
+func (r *Run) tables(kind model.TableKind) []model.Table {
+	return slices.DeleteFunc(slices.Clone(r.Findings.Tables), func(t model.Table) bool {
+		return t.Kind != kind || len(t.Rows) == 0 || slices.ContainsFunc(t.Rows, func(row []any) bool { return len(row) == 0 })
+	})
+}
+
+// drawEach draws the first few tables of a kind. The run's folder has them all.
+func drawEach(out *folder, r *Run, kind model.TableKind, draw func(model.Table) drawing) (figures []figure) {
+	tables := r.tables(kind)
+	for _, t := range tables[:min(len(tables), 6)] {
+		figures = append(figures, out.draw(draw(t))...)
+	}
+	return figures
+}
+
+func (r *Run) numbers() (tables []table) {
+	var metrics [][]any
+	for _, name := range slices.SortedFunc(maps.Keys(r.Findings.Metrics), console.CompareNatural) {
+		metrics = append(metrics, []any{name, r.Findings.Metrics[name]})
+	}
+	if metrics != nil {
+		tables = append(tables, tableOf("Metrics, as in result.json", []string{"metric", "value"}, metrics, len(metrics)))
+	}
+	for _, t := range r.tables(model.Plain) {
+		tables = append(tables, tableOf(cmp.Or(t.Title, t.Name), t.Header, t.Rows, 100))
+	}
+	return tables
 }

@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"fmt"
 	"image"
 	"image/color"
 	"image/draw"
@@ -16,7 +15,6 @@ import (
 const (
 	mostTiles  = 256     // in a group
 	mostValues = 1 << 19 // of all the filters in a group
-	sheetWidth = 1000    // in pixels, about
 )
 
 // pictures is the filters of those views that hold images.
@@ -51,7 +49,7 @@ type group struct {
 }
 
 // groups sorts the units into the shared ones and those of each view, the strongest first. Dead units are left out.
-func (p pictures) groups(s *model.Structure) []group {
+func (p pictures) groups(s *model.Structure, noun string) []group {
 	units, values := p[0].Weights.Rows, 0
 	for _, f := range p {
 		values += f.Weights.Cols
@@ -84,10 +82,8 @@ func (p pictures) groups(s *model.Structure) []group {
 	for i := range all {
 		g := &all[i]
 		g.total = len(g.units)
+		g.title += ": " + count(g.total, noun)
 		g.units = g.units[:min(g.total, mostTiles, max(mostValues/values, 4))]
-		if g.title += ": " + count(g.total, "unit"); len(g.units) < g.total {
-			g.title += fmt.Sprintf(", of which the first %d are shown", len(g.units))
-		}
 	}
 	return all
 }
@@ -126,7 +122,8 @@ type tiling struct {
 	across int
 }
 
-func (p pictures) tiling() tiling {
+// tiling fits as many tiles as it can in a width of so many pixels.
+func (p pictures) tiling(width int) tiling {
 	t := tiling{gap: 2 + 4*min(len(p)-1, 1)}
 	for _, f := range p {
 		zoom := max(56/max(f.Shape[0], f.Shape[1]), 1)
@@ -134,14 +131,13 @@ func (p pictures) tiling() tiling {
 		t.tile = image.Pt(t.tile.X+zoom*f.Shape[1], max(t.tile.Y, zoom*f.Shape[0]))
 	}
 	t.tile.X += len(p) - 1
-	t.across = max(sheetWidth/(t.tile.X+t.gap), 1)
+	t.across = max(width/(t.tile.X+t.gap), 1)
 	return t
 }
 
 // sheet draws units in reading order. Zero is mid-grey, and each unit's largest weight in any view is white or black,
 // so a view that the unit does not reach looks flat.
-func (p pictures) sheet(units []int) draw.Image {
-	t := p.tiling()
+func (p pictures) sheet(units []int, t tiling) draw.Image {
 	step := t.tile.Add(image.Pt(t.gap, t.gap))
 	bounds := image.Rect(0, 0, t.across*step.X-t.gap, (len(units)+t.across-1)/t.across*step.Y-t.gap)
 	out := p.blank(bounds)

@@ -26,7 +26,12 @@ const largestSquare = 4096
 
 // Fit returns the first k principal components of x's rows, or min(rows, columns) if that is fewer or k is 0.
 // A missing cell counts as its column's mean. x is never copied whole.
-func Fit(x *dense.Matrix, k int) (*Model, error) {
+func Fit(x *dense.Matrix, k int) (*Model, error) { return fit(x, k, largestSquare) }
+
+// Sketch is Fit in a fixed number of passes over x. Its components are inexact where their variances are close.
+func Sketch(x *dense.Matrix, k int) (*Model, error) { return fit(x, k, 0) }
+
+func fit(x *dense.Matrix, k, largestSquare int) (*Model, error) {
 	size := min(x.Rows, x.Cols)
 	if x.Rows < 2 || size == 0 {
 		return nil, fault.Inputf("principal components need at least 2 rows and 1 column, and there are %d and %d", x.Rows, x.Cols)
@@ -70,6 +75,15 @@ func Fit(x *dense.Matrix, k int) (*Model, error) {
 func (m *Model) Project(x *dense.Matrix) *dense.Matrix {
 	out := dense.New(x.Precision(), x.Rows, m.Components.Rows)
 	Map{subtract: m.Mean, analyse: m.Components}.Apply(out, x)
+	return out
+}
+
+// Centred returns a float64 copy of x less its columns' means, with 0 in a missing cell.
+func Centred(x *dense.Matrix) *dense.Matrix {
+	out, mean := dense.New(dense.Float64, x.Rows, x.Cols), centre(x).mean
+	for i := range x.Rows {
+		subtract(x.ReadRow(out.F64[i*x.Cols:], i), mean)
+	}
 	return out
 }
 

@@ -1,0 +1,99 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/harmonium/harmonium/experiments/internal/features/pca"
+	"github.com/harmonium/harmonium/experiments/internal/model"
+	"github.com/harmonium/harmonium/experiments/internal/report/chart"
+	"github.com/harmonium/harmonium/internal/kernel"
+)
+
+// drawVariance draws the share of each view's variance that each unit explains: the model's own table, or else an estimate.
+func drawVariance(out *folder, r *Run) []figure {
+	noun := unitNoun(r.Model)
+	d := drawing{name: "variance", title: "Variance explained", note: "The share of a view's variance that each " + noun + " explains by itself."}
+	if tables := r.tables(model.Variance); len(tables) > 0 {
+		d.header, d.rows = tables[0].Header, tables[0].Rows
+	} else if rows := r.varianceSample(); rows != nil {
+		d.header, d.rows = append([]string{"unit"}, r.Data.Names...), explainedShares(r, rows)
+		d.note += fmt.Sprintf(" It is measured by linear regression on %d training rows; the shares of correlated %ss overlap.", len(rows), noun)
+	}
+	if len(d.header) < 2 {
+		return nil
+	}
+	heat := chart.Heat{XLabel: noun, Rows: d.header[1:], Values: make([][]float64, len(d.header)-1), Percent: true}
+	units := spread(len(d.rows), len(d.rows))
+	if s := r.Findings.Structure; s != nil && len(s.Links) == len(d.rows) {
+		units, heat.Dividers = mapOrder(subsetsOf(s))
+		heat.XLabel = "units, sorted as in the map"
+	}
+	var positions []float64
+	for position, unit := range units {
+		positions = append(positions, float64(position))
+		for view := range heat.Values {
+			heat.Values[view] = append(heat.Values[view], number(d.rows[unit], 1+view))
+		}
+	}
+	if len(heat.Rows) > 1 {
+		d.chart = heat.Chart()
+		return out.draw(d)
+	}
+	shares := heat.Values[0]
+	slices.Sort(shares)
+	slices.Reverse(shares)
+	d.chart = chart.Lines(chart.Axis{Label: noun + "s, sorted by their share", Whole: true}, chart.Axis{Percent: true, Zero: true},
+		[]chart.Series{{X: positions, Y: shares}})
+	return out.draw(d)
+}
+
+// varianceSample picks the training rows to estimate from. It is nil unless each feature is one unit, and the work is small.
+func (r *Run) varianceSample() []int {
+	const mostProducts, mostRows, leastRows = 1 << 30, 2000, 200
+	f := r.Findings
+	if r.Train == nil || r.Data.Train == nil || r.Train.Rows < 3 || len(r.Data.Train.Views) != len(r.Data.Names) {
+		return nil
+	}
+	units, columns := 0, 0
+	if f.Structure != nil {
+		units = len(f.Structure.Links)
+	} else if len(f.Filters) > 0 && f.Filters[0].Weights != nil {
+		units = f.Filters[0].Weights.Rows
+	}
+	for _, view := range r.Data.Train.Views {
+		if view.Matrix == nil || view.Matrix.Rows != r.Train.Rows {
+			return nil
+		}
+		columns += view.Matrix.Cols
+	}
+	if units != r.Train.Cols || units*columns == 0 || mostProducts/(max(units, 128)*columns) < leastRows {
+		return nil
+	}
+	return sampleRows(r.Train.Rows, min(mostProducts/(max(units, 128)*columns), mostRows))
+}
+
+// explainedShares returns a row for each unit h: Σⱼ cov(xⱼ, h)² / var(h), over Σⱼ var(xⱼ), for the columns j of each view.
+func explainedShares(r *Run, rows []int) [][]any {
+	h := pca.Centred(r.Train.Take(rows))
+	table, spreads := make([][]any, h.Cols), make([]float64, h.Cols)
+	for i, x := range h.F64 {
+		spreads[i%h.Cols] += x * x
+	}
+	for unit := range table {
+		table[unit] = []any{unit}
+	}
+	for _, view := range r.Data.Train.Views {
+		x := pca.Centred(view.Matrix.Take(rows))
+		products, total := make([]float64, h.Cols*x.Cols), kernel.Dot(x.F64, x.F64)
+		kernel.Gemm(true, false, h.Cols, x.Cols, len(rows), 1, h.F64, h.Cols, x.F64, x.Cols, 0, products, x.Cols)
+		for unit := range table {
+			share, row := 0.0, products[unit*x.Cols:(unit+1)*x.Cols]
+			if spreads[unit]*total > 0 {
+				share = kernel.Dot(row, row) / (spreads[unit] * total)
+			}
+			table[unit] = append(table[unit], share)
+		}
+	}
+	return table
+}
