@@ -12,6 +12,7 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/dataset"
 	"github.com/harmonium/harmonium/experiments/internal/store"
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/kernel"
 )
 
@@ -52,6 +53,9 @@ func TestEveryStepKeepsTheContract(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			steps, in := chain(t, name, cmp.Or(options[name], "{}")), noise(1, 40, 10, 12, 3)
 			in.Matrix = in.Matrix.As(dense.Float64)
+			if name == "one-hot" {
+				in = table(1, slices.Repeat([]float64{3, -1, 8}, 4)...)
+			}
 			setMissing(in.Matrix, 7)
 			original := in.Matrix.Clone().F64
 			kernel.SetThreads(1)
@@ -126,6 +130,16 @@ func TestZCATakesAMissingCellAtItsMeanAndKeepsItMissing(t *testing.T) {
 	out, _ := fit(t, chain(t, "zca"), table(2, 1, nan, 5, 0, 3, 4), double)
 	filled.Matrix.Set(0, 1, nan)
 	near(t, out.Matrix, filled.Matrix.F64, 1e-12)
+}
+
+func TestOneHot(t *testing.T) {
+	out, p := fit(t, chain(t, "one-hot"), table(1, 7, -1, 7), double)
+	near(t, out.Matrix, []float64{0, 1, 1, 0, 0, 1}, 0)
+	if _, err := p.Apply(t.Context(), table(1, 2), double); !fault.IsInput(err) {
+		t.Errorf("an unseen class gave %v", err)
+	}
+	out, _ = fit(t, chain(t, "one-hot", `{"classes":[7,2,-1]}`), table(1, 7, -1), double)
+	near(t, out.Matrix, []float64{1, 0, 0, 0, 0, 1}, 0)
 }
 
 func TestMinMaxKeepsNewRowsInRange(t *testing.T) {

@@ -91,7 +91,7 @@ func drawEach(out *folder, r *Run, kind model.TableKind, draw func(model.Table) 
 
 func (r *Run) numbers() (tables []table) {
 	var metrics [][]any
-	for _, name := range slices.SortedFunc(maps.Keys(r.Findings.Metrics), console.CompareNatural) {
+	for _, name := range slices.SortedFunc(maps.Keys(r.Findings.Metrics), console.Natural) {
 		metrics = append(metrics, []any{name, r.Findings.Metrics[name]})
 	}
 	if metrics != nil {

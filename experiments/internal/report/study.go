@@ -91,7 +91,7 @@ func (s *Study) headlines() []string {
 			}
 			return 0
 		}
-		metrics = slices.SortedFunc(slices.Values(all), func(a, b string) int { return cmp.Or(rank(a)-rank(b), console.CompareNatural(a, b)) })
+		metrics = slices.SortedFunc(slices.Values(all), func(a, b string) int { return cmp.Or(rank(a)-rank(b), console.Natural(a, b)) })
 	}
 	return metrics[:min(len(metrics), most)]
 }

@@ -53,6 +53,7 @@ type Extractor struct {
 	channels   int
 	components *pca.Model // nil unless the patches are whitened
 	whitening  pca.Map
+	colouring  pca.Map // its inverse
 }
 
 // Fit draws o.Count patches at random from the learning images. It returns an Extractor, and those patches as it
@@ -88,12 +89,12 @@ func Fit(o Options, learning dataset.Block, p dense.Precision, s *random.Stream)
 // Their mean is not subtracted, so that a flat patch stays zero.
 func (e *Extractor) whitenWith(components *pca.Model) {
 	e.components = components
-	forward, _ := components.ZCA(e.options.Floor)
+	forward, inverse := components.ZCA(e.options.Floor)
 	gain := 1.0
 	if total := components.WhitenedTotal(e.options.Floor); total > 0 {
 		gain = math.Sqrt(components.Total / total)
 	}
-	e.whitening = forward.Linear().Times(gain)
+	e.whitening, e.colouring = forward.Linear().Times(gain), inverse.Linear().Times(1/gain)
 }
 
 func needImages(b dataset.Block) error {
@@ -193,4 +194,15 @@ func (e *Extractor) draw(sample *dense.Matrix, images dataset.Block, r *rand.Ran
 		}
 	}
 	return nil
+}
+
+// Unwhiten returns rows that are directions among the prepared patches, such as atoms, as pixels.
+// Without whitening, that is the matrix itself.
+func (e *Extractor) Unwhiten(atoms *dense.Matrix) *dense.Matrix {
+	if e.components == nil {
+		return atoms
+	}
+	out := atoms.Clone()
+	e.colouring.Apply(out, out)
+	return out
 }

@@ -155,6 +155,9 @@ func TestWhiteningFlattensTheSpectrumAndSurvivesSaving(t *testing.T) {
 	if v := variances(white); v[7] < 0.99*v[0] || math.Abs(floats.Sum(v)-floats.Sum(variances(plain))) > 1e-9 {
 		t.Errorf("variances %v", v)
 	}
+	if !floats.EqualApprox(e.Unwhiten(white).F64, plain.F64, 1e-9) {
+		t.Error("Unwhiten is not the inverse")
+	}
 	a := store.New()
 	if err := e.Save(a); err != nil {
 		t.Fatal(err)

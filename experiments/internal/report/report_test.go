@@ -1,0 +1,179 @@
+package report
+
+import (
+	"bytes"
+	"encoding/csv"
+	"encoding/xml"
+	"errors"
+	"image/png"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/model"
+	"github.com/harmonium/harmonium/internal/dense"
+)
+
+func read(t *testing.T, path ...string) []byte {
+	t.Helper()
+	contents, err := os.ReadFile(filepath.Join(path...))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return contents
+}
+
+func readCSV(t *testing.T, path ...string) [][]string {
+	t.Helper()
+	records, err := csv.NewReader(bytes.NewReader(read(t, path...))).ReadAll()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return records
+}
+
+// TestEveryKindOfReport keeps its reports in $HARMONIUM_KEEP_REPORTS, if that is set, for a person to look at.
+func TestEveryKindOfReport(t *testing.T) {
+	root, pages := os.Getenv("HARMONIUM_KEEP_REPORTS"), map[string]string{}
+	if root == "" {
+		root = t.TempDir()
+	}
+	for name, write := range samples() {
+		dir := filepath.Join(root, name)
+		if err := errors.Join(os.MkdirAll(dir, 0o777), write(dir)); err != nil {
+			t.Fatalf("%s: %v", name, err)
+		}
+		if pages[name] = string(read(t, dir, "report.html")); len(pages[name]) > 3<<20 {
+			t.Errorf("%s: the page has %d bytes", name, len(pages[name]))
+		}
+		figures, _ := filepath.Glob(filepath.Join(dir, "figures", "*.svg"))
+		for _, path := range figures {
+			checkFigure(t, strings.TrimSuffix(path, ".svg"))
+		}
+	}
+	for _, name := range strings.Fields(`structure.svg subsets.svg switches.svg variance.svg latents.svg features.svg labels.svg
+		confusion-arabic.svg curve-cost.svg curve-error.svg filters.png filters.csv`) {
+		if read(t, root, "ordinary", "figures", name); !strings.Contains(pages["ordinary"], `href="figures/`+name) {
+			t.Errorf("the page has no link to %s", name)
+		}
+	}
+	for name, text := range map[string]string{
+		"ordinary": "Finished, with no warnings", "named": "Finished, with 6 warnings", "diverged": "training diverged at step 41",
+		"interrupted": "-resume", "sweep": "knn.10 is highest for sa-mvh hidden=300 (0.87 ± 0.012)", "troubled study": "and 1 other warned: 3 units are dead",
+	} {
+		if !strings.Contains(pages[name], text) {
+			t.Errorf("%s does not say %q", name, text)
+		}
+	}
+	t.Run("in a browser", func(t *testing.T) { checkInBrowser(t, pages) })
+}
+
+func checkFigure(t *testing.T, base string) {
+	t.Helper()
+	svg, pdf := read(t, base+".svg"), read(t, base+".pdf")
+	if !bytes.HasPrefix(pdf, []byte("%PDF")) || bytes.Contains(svg, []byte("NaN")) || bytes.Contains(svg, []byte("Inf")) {
+		t.Errorf("%s is no PDF, or is drawn at places that are not finite", base)
+	}
+	for decoder := xml.NewDecoder(bytes.NewReader(svg)); ; {
+		token, err := decoder.Token()
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if tag, ok := token.(xml.StartElement); err != nil || ok && !slices.Contains([]string{"svg", "g", "path", "text"}, tag.Name.Local) {
+			t.Fatalf("%s.svg holds %v: %v", base, token, err)
+		}
+	}
+	records := readCSV(t, base+".csv")
+	if len(records) < 2 || slices.ContainsFunc(slices.Concat(records...), func(cell string) bool { return strings.HasPrefix(cell, "=") }) {
+		t.Errorf("%s.csv is empty, or holds a formula", base)
+	}
+}
+
+func TestUnitsAreGroupedAndDrawnOnOneScale(t *testing.T) {
+	on, strong, off := model.Link{Norm: 1, Connected: true}, model.Link{Norm: 5, Connected: true}, model.Link{}
+	found := &model.Findings{
+		Structure: &model.Structure{Views: []string{"a", "b"}, Links: [][]model.Link{{off, on}, {on, on}, {off, off}, {on, strong}}},
+		Filters: []model.Filters{
+			{View: "a", Shape: []int{1, 2}, Weights: dense.Of(4, 2, []float64{0, 0, 1, 1, 0, 0, -2, 0})},
+			{View: "b", Shape: []int{1, 1}, Weights: dense.Of(4, 1, []float64{1, 1, 0, 4})},
+		},
+	}
+	dir := t.TempDir()
+	if err := WriteRun(dir, &Run{Findings: found}); err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string]string{
+		"filters.csv": "group,row,column,unit\nshared,0,0,3\nshared,0,1,1\nonly b,0,0,0\n",
+		"subsets.csv": "views,units\na + b,2\nb only,1\nnone (dead),1\n",
+	} {
+		if got := string(read(t, dir, "figures", name)); got != want {
+			t.Errorf("%s is\n%s", name, got)
+		}
+	}
+	if _, err := png.Decode(bytes.NewReader(read(t, dir, "figures", "filters.png"))); err != nil {
+		t.Error(err)
+	}
+	p := pictures(found.Filters)
+	sheet := p.sheet([]int{3}, p.tiling(sheetWidth))
+	for x, want := range map[int]uint32{10: 64, 40: 128, 70: 255} {
+		if level, _, _, _ := sheet.At(x, 5).RGBA(); level>>8 != want {
+			t.Errorf("pixel %d is %d, want %d", x, level>>8, want)
+		}
+	}
+}
+
+func TestExplainedSharesOfOrthogonalColumns(t *testing.T) {
+	view := dense.Of(4, 2, []float64{8, 1, 8, -1, 2, 1, 2, -1}) // with variances 9 and 1
+	r := &Run{
+		Train: dense.Of(4, 3, []float64{1, 7, 5, 1, 0, 5, 0, 7, 5, 0, 0, 5}),
+		Data:  &dataset.Set{Train: &dataset.Split{Views: []dataset.Block{{Matrix: view}}}},
+	}
+	for unit, row := range explainedShares(r, []int{0, 1, 2, 3}) {
+		if want := []float64{0.9, 0.1, 0}[unit]; !(math.Abs(number(row, 1)-want) < 1e-12) {
+			t.Errorf("unit %d explains %v, want %g", unit, row[1], want)
+		}
+	}
+}
+
+func TestStudyLinksOnlyToReportsThatExist(t *testing.T) {
+	dir, name := t.TempDir(), "a b#c%"
+	run := filepath.Join(dir, "runs", name)
+	if err := errors.Join(os.MkdirAll(run, 0o777), WriteRun(run, &Run{})); err != nil {
+		t.Fatal(err)
+	}
+	if err := WriteStudy(dir, &Study{Runs: []StudyRun{{Dir: filepath.Join("runs", name)}, {Dir: "runs/absent"}}}); err != nil {
+		t.Fatal(err)
+	}
+	if page := string(read(t, dir, "report.html")); !strings.Contains(page, `href="./runs/a%20b%23c%25/report.html"`) || strings.Contains(page, "absent") {
+		t.Error(page)
+	}
+}
+
+func TestThePageSurvivesFiguresThatCannotBeWritten(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "figures"), nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if err := samples()["smallest"](dir); err == nil || !bytes.Contains(read(t, dir, "report.html"), []byte("<img")) {
+		t.Errorf("the error is %v, or the page has no figure", err)
+	}
+}
+
+func BenchmarkWriteRun(b *testing.B) {
+	all := samples()
+	for _, name := range []string{"ordinary", "large"} {
+		b.Run(name, func(b *testing.B) {
+			dir := b.TempDir()
+			for b.Loop() {
+				if err := all[name](dir); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
