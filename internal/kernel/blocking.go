@@ -23,11 +23,16 @@ const (
 	// much as multiplying by ten rows.
 	splitRows = 48
 	// chunkRows is how many rows of A are transposed, or scanned for zeros, at a time.
-	chunkRows = 22 * stripRows
+	// It is a whole number of strips and of square blocks.
+	chunkRows = 24 * stripRows
 	// scratchRows is the most rows of a task whose sums are kept in a worker's own memory.
 	scratchRows = 4 * chunkRows
 	// inPlaceRows is the most rows of A for which B is read in place rather than packed.
 	inPlaceRows = 2 * stripRows
+	// sharingTasks is how many tasks must need the same transposed rows of A before one copy, which
+	// comes from L3, is cheaper than one each. Such copies take up to sharedBytes.
+	sharingTasks = 3
+	sharedBytes  = 16 << 20
 	// densitySamples is how many rows of A are read to estimate its density.
 	densitySamples = 8
 	// cacheLine is the alignment of packed data, in bytes.

@@ -6883,91 +6883,96 @@ TEXT ·neonF32Strip0(SB), NOSPLIT, $0-128
 	MOVD cols+112(FP), R2
 	MOVD lda+80(FP), R3
 	LSL $2, R3
-	MOVD ldb+88(FP), R3
-	LSL $2, R3
+	MOVD ldb+88(FP), R4
+	LSL $2, R4
+	MOVD a_base+24(FP), R5
+	ADD R3<<2, R5, R6
+	ADD R3<<1, R6, R5
 	CMP $16, R2
 	BLT skip1
 loop2:
-	MOVD ldc+72(FP), R4
-	LSL $2, R4
-	ADD $0, R0, R4
+	MOVD ldc+72(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD a_base+24(FP), R4
-	ADD $0, R4, R5
-	ADD $0, R1, R4
-	MOVD depth+104(FP), R6
-	CMP $4, R6
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD $0, R1, R6
+	MOVD depth+104(FP), R8
+	ADD $0, R5, R9
+	CMP $4, R8
 	BLT skip3
 loop4:
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	ADD R3<<0, R4, R4
-	FMOVS 0(R5), F8
+	ADD $16, R9, R9
+	FMOVQ 0(R6), F4
+	FMOVQ 16(R6), F5
+	FMOVQ 32(R6), F6
+	FMOVQ 48(R6), F7
+	ADD R4<<0, R6, R6
+	FMOVS 0(R7), F8
 	WORD $0x4f881080 // fmla[0] [0 4 8]
 	WORD $0x4f8810a1 // fmla[0] [1 5 8]
 	WORD $0x4f8810c2 // fmla[0] [2 6 8]
 	WORD $0x4f8810e3 // fmla[0] [3 7 8]
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	ADD R3<<0, R4, R4
-	FMOVS 4(R5), F8
+	FMOVQ 0(R6), F4
+	FMOVQ 16(R6), F5
+	FMOVQ 32(R6), F6
+	FMOVQ 48(R6), F7
+	ADD R4<<0, R6, R6
+	FMOVS 4(R7), F8
 	WORD $0x4f881080 // fmla[0] [0 4 8]
 	WORD $0x4f8810a1 // fmla[0] [1 5 8]
 	WORD $0x4f8810c2 // fmla[0] [2 6 8]
 	WORD $0x4f8810e3 // fmla[0] [3 7 8]
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	ADD R3<<0, R4, R4
-	FMOVS 8(R5), F8
+	FMOVQ 0(R6), F4
+	FMOVQ 16(R6), F5
+	FMOVQ 32(R6), F6
+	FMOVQ 48(R6), F7
+	ADD R4<<0, R6, R6
+	FMOVS 8(R7), F8
 	WORD $0x4f881080 // fmla[0] [0 4 8]
 	WORD $0x4f8810a1 // fmla[0] [1 5 8]
 	WORD $0x4f8810c2 // fmla[0] [2 6 8]
 	WORD $0x4f8810e3 // fmla[0] [3 7 8]
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	ADD R3<<0, R4, R4
-	FMOVS 12(R5), F8
+	FMOVQ 0(R6), F4
+	FMOVQ 16(R6), F5
+	FMOVQ 32(R6), F6
+	FMOVQ 48(R6), F7
+	ADD R4<<0, R6, R6
+	FMOVS 12(R7), F8
 	WORD $0x4f881080 // fmla[0] [0 4 8]
 	WORD $0x4f8810a1 // fmla[0] [1 5 8]
 	WORD $0x4f8810c2 // fmla[0] [2 6 8]
 	WORD $0x4f8810e3 // fmla[0] [3 7 8]
-	ADD $16, R5, R5
-	ADD $-4, R6, R6
-	CMP $3, R6
+	ADD $16, R7, R7
+	ADD $-4, R8, R8
+	CMP $3, R8
 	BGT loop4
 skip3:
-	CMP $1, R6
+	CMP $1, R8
 	BLT skip5
 loop6:
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	ADD R3<<0, R4, R4
-	FMOVS 0(R5), F8
+	FMOVQ 0(R6), F4
+	FMOVQ 16(R6), F5
+	FMOVQ 32(R6), F6
+	FMOVQ 48(R6), F7
+	ADD R4<<0, R6, R6
+	FMOVS 0(R7), F8
 	WORD $0x4f881080 // fmla[0] [0 4 8]
 	WORD $0x4f8810a1 // fmla[0] [1 5 8]
 	WORD $0x4f8810c2 // fmla[0] [2 6 8]
 	WORD $0x4f8810e3 // fmla[0] [3 7 8]
-	ADD $4, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
+	ADD $4, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BGT loop6
 skip5:
-	MOVD ldc+72(FP), R4
-	LSL $2, R4
-	ADD $0, R0, R4
+	MOVD ldc+72(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R6
 	FMOVS alpha+120(FP), F4
 	VDUP V4.S[0], V4.S4
 	WORD $0x6e24dc00 // fmul [0 0 4]
@@ -6978,27 +6983,28 @@ skip5:
 	VDUP V4.S[0], V4.S4
 	VMOVI $0, V5.B16
 	WORD $0x4e24e4a6 // fcmeq [6 5 4]
-	VMOV V6.S[0], R5
-	AND $1, R5
-	CMP $1, R5
+	VMOV V6.S[0], R7
+	AND $1, R7
+	CMP $1, R7
 	BEQ skip7
-	FMOVQ 0(R4), F5
+	FMOVQ 0(R6), F5
 	WORD $0x4e25cc80 // fmla [0 4 5]
-	FMOVQ 16(R4), F5
+	FMOVQ 16(R6), F5
 	WORD $0x4e25cc81 // fmla [1 4 5]
-	FMOVQ 32(R4), F5
+	FMOVQ 32(R6), F5
 	WORD $0x4e25cc82 // fmla [2 4 5]
-	FMOVQ 48(R4), F5
+	FMOVQ 48(R6), F5
 	WORD $0x4e25cc83 // fmla [3 4 5]
 skip7:
-	FMOVQ F0, 0(R4)
-	FMOVQ F1, 16(R4)
-	FMOVQ F2, 32(R4)
-	FMOVQ F3, 48(R4)
+	FMOVQ F0, 0(R6)
+	FMOVQ F1, 16(R6)
+	FMOVQ F2, 32(R6)
+	FMOVQ F3, 48(R6)
 	ADD $64, R0, R0
-	MOVD panelStride+96(FP), R4
-	LSL $2, R4
-	ADD R4<<0, R1, R1
+	MOVD panelStride+96(FP), R6
+	LSL $2, R6
+	ADD R6<<0, R1, R1
+	ADD R3<<0, R5, R5
 	ADD $-16, R2, R2
 	CMP $15, R2
 	BGT loop2
@@ -7007,30 +7013,31 @@ skip1:
 	BEQ done8
 	CMP $4, R2
 	BGT skip9
-	MOVD ldc+72(FP), R4
-	LSL $2, R4
-	ADD $0, R0, R4
+	MOVD ldc+72(FP), R3
+	LSL $2, R3
+	ADD $0, R0, R3
 	VMOVI $0, V0.B16
-	MOVD a_base+24(FP), R4
-	ADD $0, R4, R5
-	ADD $0, R1, R4
-	MOVD depth+104(FP), R6
-	CMP $1, R6
+	MOVD a_base+24(FP), R3
+	ADD $0, R3, R6
+	ADD $0, R1, R3
+	MOVD depth+104(FP), R7
+	ADD $0, R5, R8
+	CMP $1, R7
 	BLT skip10
 loop11:
-	FMOVQ 0(R4), F1
-	ADD R3<<0, R4, R4
-	FMOVS 0(R5), F2
+	FMOVQ 0(R3), F1
+	ADD R4<<0, R3, R3
+	FMOVS 0(R6), F2
 	WORD $0x4f821020 // fmla[0] [0 1 2]
-	ADD $4, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
+	ADD $4, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BGT loop11
 skip10:
-	ADD $0, R2, R4
-	MOVD ldc+72(FP), R5
-	LSL $2, R5
-	ADD $0, R0, R5
+	ADD $0, R2, R3
+	MOVD ldc+72(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R6
 	FMOVS alpha+120(FP), F1
 	VDUP V1.S[0], V1.S4
 	WORD $0x6e21dc00 // fmul [0 0 1]
@@ -7038,71 +7045,72 @@ skip10:
 	VDUP V1.S[0], V1.S4
 	VMOVI $0, V2.B16
 	WORD $0x4e21e443 // fcmeq [3 2 1]
-	VMOV V3.S[0], R6
-	AND $1, R6
-	CMP $1, R6
+	VMOV V3.S[0], R7
+	AND $1, R7
+	CMP $1, R7
 	BEQ skip12
-	FMOVS 0(R5), F2
-	CMP $1, R4
-	BEQ lanes166
-	FMOVS 4(R5), F3
+	FMOVS 0(R6), F2
+	CMP $1, R3
+	BEQ lanes173
+	FMOVS 4(R6), F3
 	VMOV V3.S[0], V2.S[1]
-	CMP $2, R4
-	BEQ lanes166
-	FMOVS 8(R5), F3
+	CMP $2, R3
+	BEQ lanes173
+	FMOVS 8(R6), F3
 	VMOV V3.S[0], V2.S[2]
-	CMP $3, R4
-	BEQ lanes166
-	FMOVS 12(R5), F3
+	CMP $3, R3
+	BEQ lanes173
+	FMOVS 12(R6), F3
 	VMOV V3.S[0], V2.S[3]
-lanes166:
+lanes173:
 	WORD $0x4e22cc20 // fmla [0 1 2]
 skip12:
-	FMOVS F0, 0(R5)
-	CMP $1, R4
-	BEQ lanes182
+	FMOVS F0, 0(R6)
+	CMP $1, R3
+	BEQ lanes189
 	VMOV V0.S[1], V1.S[0]
-	FMOVS F1, 4(R5)
-	CMP $2, R4
-	BEQ lanes182
+	FMOVS F1, 4(R6)
+	CMP $2, R3
+	BEQ lanes189
 	VMOV V0.S[2], V1.S[0]
-	FMOVS F1, 8(R5)
-	CMP $3, R4
-	BEQ lanes182
+	FMOVS F1, 8(R6)
+	CMP $3, R3
+	BEQ lanes189
 	VMOV V0.S[3], V1.S[0]
-	FMOVS F1, 12(R5)
-lanes182:
+	FMOVS F1, 12(R6)
+lanes189:
 	B done8
 skip9:
 	CMP $8, R2
 	BGT skip13
-	MOVD ldc+72(FP), R4
-	LSL $2, R4
-	ADD $0, R0, R4
+	MOVD ldc+72(FP), R3
+	LSL $2, R3
+	ADD $0, R0, R3
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
-	MOVD a_base+24(FP), R4
-	ADD $0, R4, R5
-	ADD $0, R1, R4
-	MOVD depth+104(FP), R6
-	CMP $1, R6
+	MOVD a_base+24(FP), R3
+	ADD $0, R3, R6
+	ADD $0, R1, R3
+	MOVD depth+104(FP), R7
+	ADD $0, R5, R8
+	CMP $1, R7
 	BLT skip14
 loop15:
-	FMOVQ 0(R4), F2
-	FMOVQ 16(R4), F3
-	ADD R3<<0, R4, R4
-	FMOVS 0(R5), F4
+	FMOVQ 0(R3), F2
+	FMOVQ 16(R3), F3
+	ADD R4<<0, R3, R3
+	FMOVS 0(R6), F4
 	WORD $0x4f841040 // fmla[0] [0 2 4]
 	WORD $0x4f841061 // fmla[0] [1 3 4]
-	ADD $4, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
+	ADD $4, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BGT loop15
 skip14:
-	ADD $-4, R2, R4
-	MOVD ldc+72(FP), R5
-	LSL $2, R5
-	ADD $0, R0, R5
+	ADD $-4, R2, R3
+	MOVD ldc+72(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R6
 	FMOVS alpha+120(FP), F2
 	VDUP V2.S[0], V2.S4
 	WORD $0x6e22dc00 // fmul [0 0 2]
@@ -7111,77 +7119,78 @@ skip14:
 	VDUP V2.S[0], V2.S4
 	VMOVI $0, V3.B16
 	WORD $0x4e22e464 // fcmeq [4 3 2]
-	VMOV V4.S[0], R6
-	AND $1, R6
-	CMP $1, R6
+	VMOV V4.S[0], R7
+	AND $1, R7
+	CMP $1, R7
 	BEQ skip16
-	FMOVQ 0(R5), F3
+	FMOVQ 0(R6), F3
 	WORD $0x4e23cc40 // fmla [0 2 3]
-	FMOVS 16(R5), F3
-	CMP $1, R4
-	BEQ lanes241
-	FMOVS 20(R5), F4
+	FMOVS 16(R6), F3
+	CMP $1, R3
+	BEQ lanes249
+	FMOVS 20(R6), F4
 	VMOV V4.S[0], V3.S[1]
-	CMP $2, R4
-	BEQ lanes241
-	FMOVS 24(R5), F4
+	CMP $2, R3
+	BEQ lanes249
+	FMOVS 24(R6), F4
 	VMOV V4.S[0], V3.S[2]
-	CMP $3, R4
-	BEQ lanes241
-	FMOVS 28(R5), F4
+	CMP $3, R3
+	BEQ lanes249
+	FMOVS 28(R6), F4
 	VMOV V4.S[0], V3.S[3]
-lanes241:
+lanes249:
 	WORD $0x4e23cc41 // fmla [1 2 3]
 skip16:
-	FMOVQ F0, 0(R5)
-	FMOVS F1, 16(R5)
-	CMP $1, R4
-	BEQ lanes258
+	FMOVQ F0, 0(R6)
+	FMOVS F1, 16(R6)
+	CMP $1, R3
+	BEQ lanes266
 	VMOV V1.S[1], V0.S[0]
-	FMOVS F0, 20(R5)
-	CMP $2, R4
-	BEQ lanes258
+	FMOVS F0, 20(R6)
+	CMP $2, R3
+	BEQ lanes266
 	VMOV V1.S[2], V0.S[0]
-	FMOVS F0, 24(R5)
-	CMP $3, R4
-	BEQ lanes258
+	FMOVS F0, 24(R6)
+	CMP $3, R3
+	BEQ lanes266
 	VMOV V1.S[3], V0.S[0]
-	FMOVS F0, 28(R5)
-lanes258:
+	FMOVS F0, 28(R6)
+lanes266:
 	B done8
 skip13:
 	CMP $12, R2
 	BGT skip17
-	MOVD ldc+72(FP), R4
-	LSL $2, R4
-	ADD $0, R0, R4
+	MOVD ldc+72(FP), R3
+	LSL $2, R3
+	ADD $0, R0, R3
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
-	MOVD a_base+24(FP), R4
-	ADD $0, R4, R5
-	ADD $0, R1, R4
-	MOVD depth+104(FP), R6
-	CMP $1, R6
+	MOVD a_base+24(FP), R3
+	ADD $0, R3, R6
+	ADD $0, R1, R3
+	MOVD depth+104(FP), R7
+	ADD $0, R5, R8
+	CMP $1, R7
 	BLT skip18
 loop19:
-	FMOVQ 0(R4), F3
-	FMOVQ 16(R4), F4
-	FMOVQ 32(R4), F5
-	ADD R3<<0, R4, R4
-	FMOVS 0(R5), F6
+	FMOVQ 0(R3), F3
+	FMOVQ 16(R3), F4
+	FMOVQ 32(R3), F5
+	ADD R4<<0, R3, R3
+	FMOVS 0(R6), F6
 	WORD $0x4f861060 // fmla[0] [0 3 6]
 	WORD $0x4f861081 // fmla[0] [1 4 6]
 	WORD $0x4f8610a2 // fmla[0] [2 5 6]
-	ADD $4, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
+	ADD $4, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BGT loop19
 skip18:
-	ADD $-8, R2, R4
-	MOVD ldc+72(FP), R5
-	LSL $2, R5
-	ADD $0, R0, R5
+	ADD $-8, R2, R3
+	MOVD ldc+72(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R6
 	FMOVS alpha+120(FP), F3
 	VDUP V3.S[0], V3.S4
 	WORD $0x6e23dc00 // fmul [0 0 3]
@@ -7191,73 +7200,74 @@ skip18:
 	VDUP V3.S[0], V3.S4
 	VMOVI $0, V4.B16
 	WORD $0x4e23e485 // fcmeq [5 4 3]
-	VMOV V5.S[0], R6
-	AND $1, R6
-	CMP $1, R6
+	VMOV V5.S[0], R7
+	AND $1, R7
+	CMP $1, R7
 	BEQ skip20
-	FMOVQ 0(R5), F4
+	FMOVQ 0(R6), F4
 	WORD $0x4e24cc60 // fmla [0 3 4]
-	FMOVQ 16(R5), F4
+	FMOVQ 16(R6), F4
 	WORD $0x4e24cc61 // fmla [1 3 4]
-	FMOVS 32(R5), F4
-	CMP $1, R4
-	BEQ lanes323
-	FMOVS 36(R5), F5
+	FMOVS 32(R6), F4
+	CMP $1, R3
+	BEQ lanes332
+	FMOVS 36(R6), F5
 	VMOV V5.S[0], V4.S[1]
-	CMP $2, R4
-	BEQ lanes323
-	FMOVS 40(R5), F5
+	CMP $2, R3
+	BEQ lanes332
+	FMOVS 40(R6), F5
 	VMOV V5.S[0], V4.S[2]
-	CMP $3, R4
-	BEQ lanes323
-	FMOVS 44(R5), F5
+	CMP $3, R3
+	BEQ lanes332
+	FMOVS 44(R6), F5
 	VMOV V5.S[0], V4.S[3]
-lanes323:
+lanes332:
 	WORD $0x4e24cc62 // fmla [2 3 4]
 skip20:
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVS F2, 32(R5)
-	CMP $1, R4
-	BEQ lanes341
+	FMOVQ F0, 0(R6)
+	FMOVQ F1, 16(R6)
+	FMOVS F2, 32(R6)
+	CMP $1, R3
+	BEQ lanes350
 	VMOV V2.S[1], V0.S[0]
-	FMOVS F0, 36(R5)
-	CMP $2, R4
-	BEQ lanes341
+	FMOVS F0, 36(R6)
+	CMP $2, R3
+	BEQ lanes350
 	VMOV V2.S[2], V0.S[0]
-	FMOVS F0, 40(R5)
-	CMP $3, R4
-	BEQ lanes341
+	FMOVS F0, 40(R6)
+	CMP $3, R3
+	BEQ lanes350
 	VMOV V2.S[3], V0.S[0]
-	FMOVS F0, 44(R5)
-lanes341:
+	FMOVS F0, 44(R6)
+lanes350:
 	B done8
 skip17:
-	MOVD ldc+72(FP), R4
-	LSL $2, R4
-	ADD $0, R0, R4
+	MOVD ldc+72(FP), R3
+	LSL $2, R3
+	ADD $0, R0, R3
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD a_base+24(FP), R4
-	ADD $0, R4, R5
-	ADD $0, R1, R4
+	MOVD a_base+24(FP), R3
+	ADD $0, R3, R6
+	ADD $0, R1, R3
 	MOVD depth+104(FP), R1
+	ADD $0, R5, R7
 	CMP $1, R1
 	BLT skip21
 loop22:
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	ADD R3<<0, R4, R4
-	FMOVS 0(R5), F8
+	FMOVQ 0(R3), F4
+	FMOVQ 16(R3), F5
+	FMOVQ 32(R3), F6
+	FMOVQ 48(R3), F7
+	ADD R4<<0, R3, R3
+	FMOVS 0(R6), F8
 	WORD $0x4f881080 // fmla[0] [0 4 8]
 	WORD $0x4f8810a1 // fmla[0] [1 5 8]
 	WORD $0x4f8810c2 // fmla[0] [2 6 8]
 	WORD $0x4f8810e3 // fmla[0] [3 7 8]
-	ADD $4, R5, R5
+	ADD $4, R6, R6
 	ADD $-1, R1, R1
 	CMP $0, R1
 	BGT loop22
@@ -7288,18 +7298,18 @@ skip21:
 	WORD $0x4e25cc82 // fmla [2 4 5]
 	FMOVS 48(R2), F5
 	CMP $1, R1
-	BEQ lanes410
+	BEQ lanes420
 	FMOVS 52(R2), F6
 	VMOV V6.S[0], V5.S[1]
 	CMP $2, R1
-	BEQ lanes410
+	BEQ lanes420
 	FMOVS 56(R2), F6
 	VMOV V6.S[0], V5.S[2]
 	CMP $3, R1
-	BEQ lanes410
+	BEQ lanes420
 	FMOVS 60(R2), F6
 	VMOV V6.S[0], V5.S[3]
-lanes410:
+lanes420:
 	WORD $0x4e25cc83 // fmla [3 4 5]
 skip23:
 	FMOVQ F0, 0(R2)
@@ -7307,18 +7317,18 @@ skip23:
 	FMOVQ F2, 32(R2)
 	FMOVS F3, 48(R2)
 	CMP $1, R1
-	BEQ lanes429
+	BEQ lanes439
 	VMOV V3.S[1], V0.S[0]
 	FMOVS F0, 52(R2)
 	CMP $2, R1
-	BEQ lanes429
+	BEQ lanes439
 	VMOV V3.S[2], V0.S[0]
 	FMOVS F0, 56(R2)
 	CMP $3, R1
-	BEQ lanes429
+	BEQ lanes439
 	VMOV V3.S[3], V0.S[0]
 	FMOVS F0, 60(R2)
-lanes429:
+lanes439:
 done8:
 	RET
 
@@ -7332,13 +7342,16 @@ TEXT ·neonF32Strip1(SB), NOSPLIT, $0-128
 	LSL $2, R3
 	MOVD ldb+88(FP), R4
 	LSL $2, R4
+	MOVD a_base+24(FP), R5
+	ADD R3<<2, R5, R6
+	ADD R3<<1, R6, R5
 	CMP $16, R2
 	BLT skip1
 loop2:
-	MOVD ldc+72(FP), R5
-	LSL $2, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
+	MOVD ldc+72(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -7347,108 +7360,110 @@ loop2:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD $0, R1, R7
-	MOVD depth+104(FP), R8
-	CMP $4, R8
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD $0, R1, R8
+	MOVD depth+104(FP), R9
+	ADD $0, R5, R10
+	CMP $4, R9
 	BLT skip3
 loop4:
-	FMOVQ 0(R7), F8
-	FMOVQ 16(R7), F9
-	FMOVQ 32(R7), F10
-	FMOVQ 48(R7), F11
-	ADD R4<<0, R7, R7
+	ADD $16, R10, R10
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
+	ADD R4<<0, R8, R8
+	FMOVS 0(R7), F12
+	WORD $0x4f8c1100 // fmla[0] [0 8 12]
+	WORD $0x4f8c1121 // fmla[0] [1 9 12]
+	WORD $0x4f8c1142 // fmla[0] [2 10 12]
+	WORD $0x4f8c1163 // fmla[0] [3 11 12]
 	FMOVS 0(R6), F12
-	WORD $0x4f8c1100 // fmla[0] [0 8 12]
-	WORD $0x4f8c1121 // fmla[0] [1 9 12]
-	WORD $0x4f8c1142 // fmla[0] [2 10 12]
-	WORD $0x4f8c1163 // fmla[0] [3 11 12]
-	FMOVS 0(R5), F12
 	WORD $0x4f8c1104 // fmla[0] [4 8 12]
 	WORD $0x4f8c1125 // fmla[0] [5 9 12]
 	WORD $0x4f8c1146 // fmla[0] [6 10 12]
 	WORD $0x4f8c1167 // fmla[0] [7 11 12]
-	FMOVQ 0(R7), F8
-	FMOVQ 16(R7), F9
-	FMOVQ 32(R7), F10
-	FMOVQ 48(R7), F11
-	ADD R4<<0, R7, R7
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
+	ADD R4<<0, R8, R8
+	FMOVS 4(R7), F12
+	WORD $0x4f8c1100 // fmla[0] [0 8 12]
+	WORD $0x4f8c1121 // fmla[0] [1 9 12]
+	WORD $0x4f8c1142 // fmla[0] [2 10 12]
+	WORD $0x4f8c1163 // fmla[0] [3 11 12]
 	FMOVS 4(R6), F12
-	WORD $0x4f8c1100 // fmla[0] [0 8 12]
-	WORD $0x4f8c1121 // fmla[0] [1 9 12]
-	WORD $0x4f8c1142 // fmla[0] [2 10 12]
-	WORD $0x4f8c1163 // fmla[0] [3 11 12]
-	FMOVS 4(R5), F12
 	WORD $0x4f8c1104 // fmla[0] [4 8 12]
 	WORD $0x4f8c1125 // fmla[0] [5 9 12]
 	WORD $0x4f8c1146 // fmla[0] [6 10 12]
 	WORD $0x4f8c1167 // fmla[0] [7 11 12]
-	FMOVQ 0(R7), F8
-	FMOVQ 16(R7), F9
-	FMOVQ 32(R7), F10
-	FMOVQ 48(R7), F11
-	ADD R4<<0, R7, R7
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
+	ADD R4<<0, R8, R8
+	FMOVS 8(R7), F12
+	WORD $0x4f8c1100 // fmla[0] [0 8 12]
+	WORD $0x4f8c1121 // fmla[0] [1 9 12]
+	WORD $0x4f8c1142 // fmla[0] [2 10 12]
+	WORD $0x4f8c1163 // fmla[0] [3 11 12]
 	FMOVS 8(R6), F12
-	WORD $0x4f8c1100 // fmla[0] [0 8 12]
-	WORD $0x4f8c1121 // fmla[0] [1 9 12]
-	WORD $0x4f8c1142 // fmla[0] [2 10 12]
-	WORD $0x4f8c1163 // fmla[0] [3 11 12]
-	FMOVS 8(R5), F12
 	WORD $0x4f8c1104 // fmla[0] [4 8 12]
 	WORD $0x4f8c1125 // fmla[0] [5 9 12]
 	WORD $0x4f8c1146 // fmla[0] [6 10 12]
 	WORD $0x4f8c1167 // fmla[0] [7 11 12]
-	FMOVQ 0(R7), F8
-	FMOVQ 16(R7), F9
-	FMOVQ 32(R7), F10
-	FMOVQ 48(R7), F11
-	ADD R4<<0, R7, R7
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
+	ADD R4<<0, R8, R8
+	FMOVS 12(R7), F12
+	WORD $0x4f8c1100 // fmla[0] [0 8 12]
+	WORD $0x4f8c1121 // fmla[0] [1 9 12]
+	WORD $0x4f8c1142 // fmla[0] [2 10 12]
+	WORD $0x4f8c1163 // fmla[0] [3 11 12]
 	FMOVS 12(R6), F12
-	WORD $0x4f8c1100 // fmla[0] [0 8 12]
-	WORD $0x4f8c1121 // fmla[0] [1 9 12]
-	WORD $0x4f8c1142 // fmla[0] [2 10 12]
-	WORD $0x4f8c1163 // fmla[0] [3 11 12]
-	FMOVS 12(R5), F12
 	WORD $0x4f8c1104 // fmla[0] [4 8 12]
 	WORD $0x4f8c1125 // fmla[0] [5 9 12]
 	WORD $0x4f8c1146 // fmla[0] [6 10 12]
 	WORD $0x4f8c1167 // fmla[0] [7 11 12]
+	ADD $16, R7, R7
 	ADD $16, R6, R6
-	ADD $16, R5, R5
-	ADD $-4, R8, R8
-	CMP $3, R8
+	ADD $-4, R9, R9
+	CMP $3, R9
 	BGT loop4
 skip3:
-	CMP $1, R8
+	CMP $1, R9
 	BLT skip5
 loop6:
-	FMOVQ 0(R7), F8
-	FMOVQ 16(R7), F9
-	FMOVQ 32(R7), F10
-	FMOVQ 48(R7), F11
-	ADD R4<<0, R7, R7
-	FMOVS 0(R6), F12
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
+	ADD R4<<0, R8, R8
+	FMOVS 0(R7), F12
 	WORD $0x4f8c1100 // fmla[0] [0 8 12]
 	WORD $0x4f8c1121 // fmla[0] [1 9 12]
 	WORD $0x4f8c1142 // fmla[0] [2 10 12]
 	WORD $0x4f8c1163 // fmla[0] [3 11 12]
-	FMOVS 0(R5), F12
+	FMOVS 0(R6), F12
 	WORD $0x4f8c1104 // fmla[0] [4 8 12]
 	WORD $0x4f8c1125 // fmla[0] [5 9 12]
 	WORD $0x4f8c1146 // fmla[0] [6 10 12]
 	WORD $0x4f8c1167 // fmla[0] [7 11 12]
+	ADD $4, R7, R7
 	ADD $4, R6, R6
-	ADD $4, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
+	ADD $-1, R9, R9
+	CMP $0, R9
 	BGT loop6
 skip5:
-	MOVD ldc+72(FP), R5
-	LSL $2, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
+	MOVD ldc+72(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
 	FMOVS alpha+120(FP), F8
 	VDUP V8.S[0], V8.S4
 	WORD $0x6e28dc00 // fmul [0 0 8]
@@ -7463,39 +7478,40 @@ skip5:
 	VDUP V8.S[0], V8.S4
 	VMOVI $0, V9.B16
 	WORD $0x4e28e52a // fcmeq [10 9 8]
-	VMOV V10.S[0], R5
-	AND $1, R5
-	CMP $1, R5
+	VMOV V10.S[0], R6
+	AND $1, R6
+	CMP $1, R6
 	BEQ skip7
-	FMOVQ 0(R6), F9
-	WORD $0x4e29cd00 // fmla [0 8 9]
-	FMOVQ 16(R6), F9
-	WORD $0x4e29cd01 // fmla [1 8 9]
-	FMOVQ 32(R6), F9
-	WORD $0x4e29cd02 // fmla [2 8 9]
-	FMOVQ 48(R6), F9
-	WORD $0x4e29cd03 // fmla [3 8 9]
 	FMOVQ 0(R7), F9
-	WORD $0x4e29cd04 // fmla [4 8 9]
+	WORD $0x4e29cd00 // fmla [0 8 9]
 	FMOVQ 16(R7), F9
-	WORD $0x4e29cd05 // fmla [5 8 9]
+	WORD $0x4e29cd01 // fmla [1 8 9]
 	FMOVQ 32(R7), F9
-	WORD $0x4e29cd06 // fmla [6 8 9]
+	WORD $0x4e29cd02 // fmla [2 8 9]
 	FMOVQ 48(R7), F9
+	WORD $0x4e29cd03 // fmla [3 8 9]
+	FMOVQ 0(R8), F9
+	WORD $0x4e29cd04 // fmla [4 8 9]
+	FMOVQ 16(R8), F9
+	WORD $0x4e29cd05 // fmla [5 8 9]
+	FMOVQ 32(R8), F9
+	WORD $0x4e29cd06 // fmla [6 8 9]
+	FMOVQ 48(R8), F9
 	WORD $0x4e29cd07 // fmla [7 8 9]
 skip7:
-	FMOVQ F0, 0(R6)
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
-	FMOVQ F3, 48(R6)
-	FMOVQ F4, 0(R7)
-	FMOVQ F5, 16(R7)
-	FMOVQ F6, 32(R7)
-	FMOVQ F7, 48(R7)
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	FMOVQ F3, 48(R7)
+	FMOVQ F4, 0(R8)
+	FMOVQ F5, 16(R8)
+	FMOVQ F6, 32(R8)
+	FMOVQ F7, 48(R8)
 	ADD $64, R0, R0
-	MOVD panelStride+96(FP), R5
-	LSL $2, R5
-	ADD R5<<0, R1, R1
+	MOVD panelStride+96(FP), R6
+	LSL $2, R6
+	ADD R6<<0, R1, R1
+	ADD R3<<0, R5, R5
 	ADD $-16, R2, R2
 	CMP $15, R2
 	BGT loop2
@@ -7504,37 +7520,38 @@ skip1:
 	BEQ done8
 	CMP $4, R2
 	BGT skip9
-	MOVD ldc+72(FP), R5
-	LSL $2, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD $0, R1, R7
-	MOVD depth+104(FP), R8
-	CMP $1, R8
-	BLT skip10
-loop11:
-	FMOVQ 0(R7), F2
-	ADD R4<<0, R7, R7
-	FMOVS 0(R6), F3
-	WORD $0x4f831040 // fmla[0] [0 2 3]
-	FMOVS 0(R5), F3
-	WORD $0x4f831041 // fmla[0] [1 2 3]
-	ADD $4, R6, R6
-	ADD $4, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop11
-skip10:
-	ADD $0, R2, R5
 	MOVD ldc+72(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD $0, R1, R8
+	MOVD depth+104(FP), R9
+	ADD $0, R5, R10
+	CMP $1, R9
+	BLT skip10
+loop11:
+	FMOVQ 0(R8), F2
+	ADD R4<<0, R8, R8
+	FMOVS 0(R7), F3
+	WORD $0x4f831040 // fmla[0] [0 2 3]
+	FMOVS 0(R6), F3
+	WORD $0x4f831041 // fmla[0] [1 2 3]
+	ADD $4, R7, R7
+	ADD $4, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop11
+skip10:
+	ADD $0, R2, R6
+	MOVD ldc+72(FP), R7
+	LSL $2, R7
+	ADD $0, R0, R8
+	ADD R7<<0, R8, R9
 	FMOVS alpha+120(FP), F2
 	VDUP V2.S[0], V2.S4
 	WORD $0x6e22dc00 // fmul [0 0 2]
@@ -7543,109 +7560,110 @@ skip10:
 	VDUP V2.S[0], V2.S4
 	VMOVI $0, V3.B16
 	WORD $0x4e22e464 // fcmeq [4 3 2]
-	VMOV V4.S[0], R6
-	AND $1, R6
-	CMP $1, R6
+	VMOV V4.S[0], R7
+	AND $1, R7
+	CMP $1, R7
 	BEQ skip12
-	FMOVS 0(R7), F3
-	CMP $1, R5
-	BEQ lanes224
-	FMOVS 4(R7), F4
-	VMOV V4.S[0], V3.S[1]
-	CMP $2, R5
-	BEQ lanes224
-	FMOVS 8(R7), F4
-	VMOV V4.S[0], V3.S[2]
-	CMP $3, R5
-	BEQ lanes224
-	FMOVS 12(R7), F4
-	VMOV V4.S[0], V3.S[3]
-lanes224:
-	WORD $0x4e23cc40 // fmla [0 2 3]
 	FMOVS 0(R8), F3
-	CMP $1, R5
-	BEQ lanes239
+	CMP $1, R6
+	BEQ lanes231
 	FMOVS 4(R8), F4
 	VMOV V4.S[0], V3.S[1]
-	CMP $2, R5
-	BEQ lanes239
+	CMP $2, R6
+	BEQ lanes231
 	FMOVS 8(R8), F4
 	VMOV V4.S[0], V3.S[2]
-	CMP $3, R5
-	BEQ lanes239
+	CMP $3, R6
+	BEQ lanes231
 	FMOVS 12(R8), F4
 	VMOV V4.S[0], V3.S[3]
-lanes239:
+lanes231:
+	WORD $0x4e23cc40 // fmla [0 2 3]
+	FMOVS 0(R9), F3
+	CMP $1, R6
+	BEQ lanes246
+	FMOVS 4(R9), F4
+	VMOV V4.S[0], V3.S[1]
+	CMP $2, R6
+	BEQ lanes246
+	FMOVS 8(R9), F4
+	VMOV V4.S[0], V3.S[2]
+	CMP $3, R6
+	BEQ lanes246
+	FMOVS 12(R9), F4
+	VMOV V4.S[0], V3.S[3]
+lanes246:
 	WORD $0x4e23cc41 // fmla [1 2 3]
 skip12:
-	FMOVS F0, 0(R7)
-	CMP $1, R5
-	BEQ lanes255
+	FMOVS F0, 0(R8)
+	CMP $1, R6
+	BEQ lanes262
 	VMOV V0.S[1], V2.S[0]
-	FMOVS F2, 4(R7)
-	CMP $2, R5
-	BEQ lanes255
+	FMOVS F2, 4(R8)
+	CMP $2, R6
+	BEQ lanes262
 	VMOV V0.S[2], V2.S[0]
-	FMOVS F2, 8(R7)
-	CMP $3, R5
-	BEQ lanes255
+	FMOVS F2, 8(R8)
+	CMP $3, R6
+	BEQ lanes262
 	VMOV V0.S[3], V2.S[0]
-	FMOVS F2, 12(R7)
-lanes255:
-	FMOVS F1, 0(R8)
-	CMP $1, R5
-	BEQ lanes269
+	FMOVS F2, 12(R8)
+lanes262:
+	FMOVS F1, 0(R9)
+	CMP $1, R6
+	BEQ lanes276
 	VMOV V1.S[1], V0.S[0]
-	FMOVS F0, 4(R8)
-	CMP $2, R5
-	BEQ lanes269
+	FMOVS F0, 4(R9)
+	CMP $2, R6
+	BEQ lanes276
 	VMOV V1.S[2], V0.S[0]
-	FMOVS F0, 8(R8)
-	CMP $3, R5
-	BEQ lanes269
+	FMOVS F0, 8(R9)
+	CMP $3, R6
+	BEQ lanes276
 	VMOV V1.S[3], V0.S[0]
-	FMOVS F0, 12(R8)
-lanes269:
+	FMOVS F0, 12(R9)
+lanes276:
 	B done8
 skip9:
 	CMP $8, R2
 	BGT skip13
-	MOVD ldc+72(FP), R5
-	LSL $2, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD $0, R1, R7
-	MOVD depth+104(FP), R8
-	CMP $1, R8
-	BLT skip14
-loop15:
-	FMOVQ 0(R7), F4
-	FMOVQ 16(R7), F5
-	ADD R4<<0, R7, R7
-	FMOVS 0(R6), F6
-	WORD $0x4f861080 // fmla[0] [0 4 6]
-	WORD $0x4f8610a1 // fmla[0] [1 5 6]
-	FMOVS 0(R5), F6
-	WORD $0x4f861082 // fmla[0] [2 4 6]
-	WORD $0x4f8610a3 // fmla[0] [3 5 6]
-	ADD $4, R6, R6
-	ADD $4, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop15
-skip14:
-	ADD $-4, R2, R5
 	MOVD ldc+72(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD $0, R1, R8
+	MOVD depth+104(FP), R9
+	ADD $0, R5, R10
+	CMP $1, R9
+	BLT skip14
+loop15:
+	FMOVQ 0(R8), F4
+	FMOVQ 16(R8), F5
+	ADD R4<<0, R8, R8
+	FMOVS 0(R7), F6
+	WORD $0x4f861080 // fmla[0] [0 4 6]
+	WORD $0x4f8610a1 // fmla[0] [1 5 6]
+	FMOVS 0(R6), F6
+	WORD $0x4f861082 // fmla[0] [2 4 6]
+	WORD $0x4f8610a3 // fmla[0] [3 5 6]
+	ADD $4, R7, R7
+	ADD $4, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop15
+skip14:
+	ADD $-4, R2, R6
+	MOVD ldc+72(FP), R7
+	LSL $2, R7
+	ADD $0, R0, R8
+	ADD R7<<0, R8, R9
 	FMOVS alpha+120(FP), F4
 	VDUP V4.S[0], V4.S4
 	WORD $0x6e24dc00 // fmul [0 0 4]
@@ -7656,120 +7674,121 @@ skip14:
 	VDUP V4.S[0], V4.S4
 	VMOVI $0, V5.B16
 	WORD $0x4e24e4a6 // fcmeq [6 5 4]
-	VMOV V6.S[0], R6
-	AND $1, R6
-	CMP $1, R6
+	VMOV V6.S[0], R7
+	AND $1, R7
+	CMP $1, R7
 	BEQ skip16
-	FMOVQ 0(R7), F5
-	WORD $0x4e25cc80 // fmla [0 4 5]
-	FMOVS 16(R7), F5
-	CMP $1, R5
-	BEQ lanes339
-	FMOVS 20(R7), F6
-	VMOV V6.S[0], V5.S[1]
-	CMP $2, R5
-	BEQ lanes339
-	FMOVS 24(R7), F6
-	VMOV V6.S[0], V5.S[2]
-	CMP $3, R5
-	BEQ lanes339
-	FMOVS 28(R7), F6
-	VMOV V6.S[0], V5.S[3]
-lanes339:
-	WORD $0x4e25cc81 // fmla [1 4 5]
 	FMOVQ 0(R8), F5
-	WORD $0x4e25cc82 // fmla [2 4 5]
+	WORD $0x4e25cc80 // fmla [0 4 5]
 	FMOVS 16(R8), F5
-	CMP $1, R5
-	BEQ lanes356
+	CMP $1, R6
+	BEQ lanes347
 	FMOVS 20(R8), F6
 	VMOV V6.S[0], V5.S[1]
-	CMP $2, R5
-	BEQ lanes356
+	CMP $2, R6
+	BEQ lanes347
 	FMOVS 24(R8), F6
 	VMOV V6.S[0], V5.S[2]
-	CMP $3, R5
-	BEQ lanes356
+	CMP $3, R6
+	BEQ lanes347
 	FMOVS 28(R8), F6
 	VMOV V6.S[0], V5.S[3]
-lanes356:
+lanes347:
+	WORD $0x4e25cc81 // fmla [1 4 5]
+	FMOVQ 0(R9), F5
+	WORD $0x4e25cc82 // fmla [2 4 5]
+	FMOVS 16(R9), F5
+	CMP $1, R6
+	BEQ lanes364
+	FMOVS 20(R9), F6
+	VMOV V6.S[0], V5.S[1]
+	CMP $2, R6
+	BEQ lanes364
+	FMOVS 24(R9), F6
+	VMOV V6.S[0], V5.S[2]
+	CMP $3, R6
+	BEQ lanes364
+	FMOVS 28(R9), F6
+	VMOV V6.S[0], V5.S[3]
+lanes364:
 	WORD $0x4e25cc83 // fmla [3 4 5]
 skip16:
-	FMOVQ F0, 0(R7)
-	FMOVS F1, 16(R7)
-	CMP $1, R5
-	BEQ lanes373
+	FMOVQ F0, 0(R8)
+	FMOVS F1, 16(R8)
+	CMP $1, R6
+	BEQ lanes381
 	VMOV V1.S[1], V0.S[0]
-	FMOVS F0, 20(R7)
-	CMP $2, R5
-	BEQ lanes373
-	VMOV V1.S[2], V0.S[0]
-	FMOVS F0, 24(R7)
-	CMP $3, R5
-	BEQ lanes373
-	VMOV V1.S[3], V0.S[0]
-	FMOVS F0, 28(R7)
-lanes373:
-	FMOVQ F2, 0(R8)
-	FMOVS F3, 16(R8)
-	CMP $1, R5
-	BEQ lanes388
-	VMOV V3.S[1], V0.S[0]
 	FMOVS F0, 20(R8)
-	CMP $2, R5
-	BEQ lanes388
-	VMOV V3.S[2], V0.S[0]
+	CMP $2, R6
+	BEQ lanes381
+	VMOV V1.S[2], V0.S[0]
 	FMOVS F0, 24(R8)
-	CMP $3, R5
-	BEQ lanes388
-	VMOV V3.S[3], V0.S[0]
+	CMP $3, R6
+	BEQ lanes381
+	VMOV V1.S[3], V0.S[0]
 	FMOVS F0, 28(R8)
-lanes388:
+lanes381:
+	FMOVQ F2, 0(R9)
+	FMOVS F3, 16(R9)
+	CMP $1, R6
+	BEQ lanes396
+	VMOV V3.S[1], V0.S[0]
+	FMOVS F0, 20(R9)
+	CMP $2, R6
+	BEQ lanes396
+	VMOV V3.S[2], V0.S[0]
+	FMOVS F0, 24(R9)
+	CMP $3, R6
+	BEQ lanes396
+	VMOV V3.S[3], V0.S[0]
+	FMOVS F0, 28(R9)
+lanes396:
 	B done8
 skip13:
 	CMP $12, R2
 	BGT skip17
-	MOVD ldc+72(FP), R5
-	LSL $2, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
+	MOVD ldc+72(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD $0, R1, R7
-	MOVD depth+104(FP), R8
-	CMP $1, R8
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD $0, R1, R8
+	MOVD depth+104(FP), R9
+	ADD $0, R5, R10
+	CMP $1, R9
 	BLT skip18
 loop19:
-	FMOVQ 0(R7), F6
-	FMOVQ 16(R7), F7
-	FMOVQ 32(R7), F8
-	ADD R4<<0, R7, R7
-	FMOVS 0(R6), F9
+	FMOVQ 0(R8), F6
+	FMOVQ 16(R8), F7
+	FMOVQ 32(R8), F8
+	ADD R4<<0, R8, R8
+	FMOVS 0(R7), F9
 	WORD $0x4f8910c0 // fmla[0] [0 6 9]
 	WORD $0x4f8910e1 // fmla[0] [1 7 9]
 	WORD $0x4f891102 // fmla[0] [2 8 9]
-	FMOVS 0(R5), F9
+	FMOVS 0(R6), F9
 	WORD $0x4f8910c3 // fmla[0] [3 6 9]
 	WORD $0x4f8910e4 // fmla[0] [4 7 9]
 	WORD $0x4f891105 // fmla[0] [5 8 9]
+	ADD $4, R7, R7
 	ADD $4, R6, R6
-	ADD $4, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
+	ADD $-1, R9, R9
+	CMP $0, R9
 	BGT loop19
 skip18:
-	ADD $-8, R2, R5
-	MOVD ldc+72(FP), R6
-	LSL $2, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
+	ADD $-8, R2, R6
+	MOVD ldc+72(FP), R7
+	LSL $2, R7
+	ADD $0, R0, R8
+	ADD R7<<0, R8, R9
 	FMOVS alpha+120(FP), F6
 	VDUP V6.S[0], V6.S4
 	WORD $0x6e26dc00 // fmul [0 0 6]
@@ -7782,87 +7801,87 @@ skip18:
 	VDUP V6.S[0], V6.S4
 	VMOVI $0, V7.B16
 	WORD $0x4e26e4e8 // fcmeq [8 7 6]
-	VMOV V8.S[0], R6
-	AND $1, R6
-	CMP $1, R6
+	VMOV V8.S[0], R7
+	AND $1, R7
+	CMP $1, R7
 	BEQ skip20
-	FMOVQ 0(R7), F7
-	WORD $0x4e27ccc0 // fmla [0 6 7]
-	FMOVQ 16(R7), F7
-	WORD $0x4e27ccc1 // fmla [1 6 7]
-	FMOVS 32(R7), F7
-	CMP $1, R5
-	BEQ lanes467
-	FMOVS 36(R7), F8
-	VMOV V8.S[0], V7.S[1]
-	CMP $2, R5
-	BEQ lanes467
-	FMOVS 40(R7), F8
-	VMOV V8.S[0], V7.S[2]
-	CMP $3, R5
-	BEQ lanes467
-	FMOVS 44(R7), F8
-	VMOV V8.S[0], V7.S[3]
-lanes467:
-	WORD $0x4e27ccc2 // fmla [2 6 7]
 	FMOVQ 0(R8), F7
-	WORD $0x4e27ccc3 // fmla [3 6 7]
+	WORD $0x4e27ccc0 // fmla [0 6 7]
 	FMOVQ 16(R8), F7
-	WORD $0x4e27ccc4 // fmla [4 6 7]
+	WORD $0x4e27ccc1 // fmla [1 6 7]
 	FMOVS 32(R8), F7
-	CMP $1, R5
-	BEQ lanes486
+	CMP $1, R6
+	BEQ lanes476
 	FMOVS 36(R8), F8
 	VMOV V8.S[0], V7.S[1]
-	CMP $2, R5
-	BEQ lanes486
+	CMP $2, R6
+	BEQ lanes476
 	FMOVS 40(R8), F8
 	VMOV V8.S[0], V7.S[2]
-	CMP $3, R5
-	BEQ lanes486
+	CMP $3, R6
+	BEQ lanes476
 	FMOVS 44(R8), F8
 	VMOV V8.S[0], V7.S[3]
-lanes486:
+lanes476:
+	WORD $0x4e27ccc2 // fmla [2 6 7]
+	FMOVQ 0(R9), F7
+	WORD $0x4e27ccc3 // fmla [3 6 7]
+	FMOVQ 16(R9), F7
+	WORD $0x4e27ccc4 // fmla [4 6 7]
+	FMOVS 32(R9), F7
+	CMP $1, R6
+	BEQ lanes495
+	FMOVS 36(R9), F8
+	VMOV V8.S[0], V7.S[1]
+	CMP $2, R6
+	BEQ lanes495
+	FMOVS 40(R9), F8
+	VMOV V8.S[0], V7.S[2]
+	CMP $3, R6
+	BEQ lanes495
+	FMOVS 44(R9), F8
+	VMOV V8.S[0], V7.S[3]
+lanes495:
 	WORD $0x4e27ccc5 // fmla [5 6 7]
 skip20:
-	FMOVQ F0, 0(R7)
-	FMOVQ F1, 16(R7)
-	FMOVS F2, 32(R7)
-	CMP $1, R5
-	BEQ lanes504
+	FMOVQ F0, 0(R8)
+	FMOVQ F1, 16(R8)
+	FMOVS F2, 32(R8)
+	CMP $1, R6
+	BEQ lanes513
 	VMOV V2.S[1], V0.S[0]
-	FMOVS F0, 36(R7)
-	CMP $2, R5
-	BEQ lanes504
-	VMOV V2.S[2], V0.S[0]
-	FMOVS F0, 40(R7)
-	CMP $3, R5
-	BEQ lanes504
-	VMOV V2.S[3], V0.S[0]
-	FMOVS F0, 44(R7)
-lanes504:
-	FMOVQ F3, 0(R8)
-	FMOVQ F4, 16(R8)
-	FMOVS F5, 32(R8)
-	CMP $1, R5
-	BEQ lanes520
-	VMOV V5.S[1], V0.S[0]
 	FMOVS F0, 36(R8)
-	CMP $2, R5
-	BEQ lanes520
-	VMOV V5.S[2], V0.S[0]
+	CMP $2, R6
+	BEQ lanes513
+	VMOV V2.S[2], V0.S[0]
 	FMOVS F0, 40(R8)
-	CMP $3, R5
-	BEQ lanes520
-	VMOV V5.S[3], V0.S[0]
+	CMP $3, R6
+	BEQ lanes513
+	VMOV V2.S[3], V0.S[0]
 	FMOVS F0, 44(R8)
-lanes520:
+lanes513:
+	FMOVQ F3, 0(R9)
+	FMOVQ F4, 16(R9)
+	FMOVS F5, 32(R9)
+	CMP $1, R6
+	BEQ lanes529
+	VMOV V5.S[1], V0.S[0]
+	FMOVS F0, 36(R9)
+	CMP $2, R6
+	BEQ lanes529
+	VMOV V5.S[2], V0.S[0]
+	FMOVS F0, 40(R9)
+	CMP $3, R6
+	BEQ lanes529
+	VMOV V5.S[3], V0.S[0]
+	FMOVS F0, 44(R9)
+lanes529:
 	B done8
 skip17:
-	MOVD ldc+72(FP), R5
-	LSL $2, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
+	MOVD ldc+72(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -7871,11 +7890,12 @@ skip17:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
 	ADD $0, R1, R3
 	MOVD depth+104(FP), R1
+	ADD $0, R5, R8
 	CMP $1, R1
 	BLT skip21
 loop22:
@@ -7884,18 +7904,18 @@ loop22:
 	FMOVQ 32(R3), F10
 	FMOVQ 48(R3), F11
 	ADD R4<<0, R3, R3
-	FMOVS 0(R6), F12
+	FMOVS 0(R7), F12
 	WORD $0x4f8c1100 // fmla[0] [0 8 12]
 	WORD $0x4f8c1121 // fmla[0] [1 9 12]
 	WORD $0x4f8c1142 // fmla[0] [2 10 12]
 	WORD $0x4f8c1163 // fmla[0] [3 11 12]
-	FMOVS 0(R5), F12
+	FMOVS 0(R6), F12
 	WORD $0x4f8c1104 // fmla[0] [4 8 12]
 	WORD $0x4f8c1125 // fmla[0] [5 9 12]
 	WORD $0x4f8c1146 // fmla[0] [6 10 12]
 	WORD $0x4f8c1167 // fmla[0] [7 11 12]
+	ADD $4, R7, R7
 	ADD $4, R6, R6
-	ADD $4, R5, R5
 	ADD $-1, R1, R1
 	CMP $0, R1
 	BGT loop22
@@ -7931,18 +7951,18 @@ skip21:
 	WORD $0x4e29cd02 // fmla [2 8 9]
 	FMOVS 48(R3), F9
 	CMP $1, R1
-	BEQ lanes606
+	BEQ lanes616
 	FMOVS 52(R3), F10
 	VMOV V10.S[0], V9.S[1]
 	CMP $2, R1
-	BEQ lanes606
+	BEQ lanes616
 	FMOVS 56(R3), F10
 	VMOV V10.S[0], V9.S[2]
 	CMP $3, R1
-	BEQ lanes606
+	BEQ lanes616
 	FMOVS 60(R3), F10
 	VMOV V10.S[0], V9.S[3]
-lanes606:
+lanes616:
 	WORD $0x4e29cd03 // fmla [3 8 9]
 	FMOVQ 0(R0), F9
 	WORD $0x4e29cd04 // fmla [4 8 9]
@@ -7952,18 +7972,18 @@ lanes606:
 	WORD $0x4e29cd06 // fmla [6 8 9]
 	FMOVS 48(R0), F9
 	CMP $1, R1
-	BEQ lanes627
+	BEQ lanes637
 	FMOVS 52(R0), F10
 	VMOV V10.S[0], V9.S[1]
 	CMP $2, R1
-	BEQ lanes627
+	BEQ lanes637
 	FMOVS 56(R0), F10
 	VMOV V10.S[0], V9.S[2]
 	CMP $3, R1
-	BEQ lanes627
+	BEQ lanes637
 	FMOVS 60(R0), F10
 	VMOV V10.S[0], V9.S[3]
-lanes627:
+lanes637:
 	WORD $0x4e29cd07 // fmla [7 8 9]
 skip23:
 	FMOVQ F0, 0(R3)
@@ -7971,35 +7991,35 @@ skip23:
 	FMOVQ F2, 32(R3)
 	FMOVS F3, 48(R3)
 	CMP $1, R1
-	BEQ lanes646
+	BEQ lanes656
 	VMOV V3.S[1], V0.S[0]
 	FMOVS F0, 52(R3)
 	CMP $2, R1
-	BEQ lanes646
+	BEQ lanes656
 	VMOV V3.S[2], V0.S[0]
 	FMOVS F0, 56(R3)
 	CMP $3, R1
-	BEQ lanes646
+	BEQ lanes656
 	VMOV V3.S[3], V0.S[0]
 	FMOVS F0, 60(R3)
-lanes646:
+lanes656:
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
 	FMOVQ F6, 32(R0)
 	FMOVS F7, 48(R0)
 	CMP $1, R1
-	BEQ lanes663
+	BEQ lanes673
 	VMOV V7.S[1], V0.S[0]
 	FMOVS F0, 52(R0)
 	CMP $2, R1
-	BEQ lanes663
+	BEQ lanes673
 	VMOV V7.S[2], V0.S[0]
 	FMOVS F0, 56(R0)
 	CMP $3, R1
-	BEQ lanes663
+	BEQ lanes673
 	VMOV V7.S[3], V0.S[0]
 	FMOVS F0, 60(R0)
-lanes663:
+lanes673:
 done8:
 	RET
 
@@ -8013,14 +8033,17 @@ TEXT ·neonF32Strip2(SB), NOSPLIT, $0-128
 	LSL $2, R3
 	MOVD ldb+88(FP), R4
 	LSL $2, R4
+	MOVD a_base+24(FP), R5
+	ADD R3<<2, R5, R6
+	ADD R3<<1, R6, R5
 	CMP $16, R2
 	BLT skip1
 loop2:
-	MOVD ldc+72(FP), R5
-	LSL $2, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
+	MOVD ldc+72(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -8033,137 +8056,139 @@ loop2:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD R3<<0, R5, R7
-	ADD $0, R1, R8
-	MOVD depth+104(FP), R9
-	CMP $4, R9
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD R3<<0, R6, R8
+	ADD $0, R1, R9
+	MOVD depth+104(FP), R10
+	ADD $0, R5, R11
+	CMP $4, R10
 	BLT skip3
 loop4:
-	FMOVQ 0(R8), F12
-	FMOVQ 16(R8), F13
-	FMOVQ 32(R8), F14
-	FMOVQ 48(R8), F15
-	ADD R4<<0, R8, R8
-	FMOVS 0(R6), F16
-	WORD $0x4f901180 // fmla[0] [0 12 16]
-	WORD $0x4f9011a1 // fmla[0] [1 13 16]
-	WORD $0x4f9011c2 // fmla[0] [2 14 16]
-	WORD $0x4f9011e3 // fmla[0] [3 15 16]
-	FMOVS 0(R5), F16
-	WORD $0x4f901184 // fmla[0] [4 12 16]
-	WORD $0x4f9011a5 // fmla[0] [5 13 16]
-	WORD $0x4f9011c6 // fmla[0] [6 14 16]
-	WORD $0x4f9011e7 // fmla[0] [7 15 16]
+	ADD $16, R11, R11
+	FMOVQ 0(R9), F12
+	FMOVQ 16(R9), F13
+	FMOVQ 32(R9), F14
+	FMOVQ 48(R9), F15
+	ADD R4<<0, R9, R9
 	FMOVS 0(R7), F16
-	WORD $0x4f901188 // fmla[0] [8 12 16]
-	WORD $0x4f9011a9 // fmla[0] [9 13 16]
-	WORD $0x4f9011ca // fmla[0] [10 14 16]
-	WORD $0x4f9011eb // fmla[0] [11 15 16]
-	FMOVQ 0(R8), F12
-	FMOVQ 16(R8), F13
-	FMOVQ 32(R8), F14
-	FMOVQ 48(R8), F15
-	ADD R4<<0, R8, R8
-	FMOVS 4(R6), F16
 	WORD $0x4f901180 // fmla[0] [0 12 16]
 	WORD $0x4f9011a1 // fmla[0] [1 13 16]
 	WORD $0x4f9011c2 // fmla[0] [2 14 16]
 	WORD $0x4f9011e3 // fmla[0] [3 15 16]
-	FMOVS 4(R5), F16
+	FMOVS 0(R6), F16
 	WORD $0x4f901184 // fmla[0] [4 12 16]
 	WORD $0x4f9011a5 // fmla[0] [5 13 16]
 	WORD $0x4f9011c6 // fmla[0] [6 14 16]
 	WORD $0x4f9011e7 // fmla[0] [7 15 16]
+	FMOVS 0(R8), F16
+	WORD $0x4f901188 // fmla[0] [8 12 16]
+	WORD $0x4f9011a9 // fmla[0] [9 13 16]
+	WORD $0x4f9011ca // fmla[0] [10 14 16]
+	WORD $0x4f9011eb // fmla[0] [11 15 16]
+	FMOVQ 0(R9), F12
+	FMOVQ 16(R9), F13
+	FMOVQ 32(R9), F14
+	FMOVQ 48(R9), F15
+	ADD R4<<0, R9, R9
 	FMOVS 4(R7), F16
-	WORD $0x4f901188 // fmla[0] [8 12 16]
-	WORD $0x4f9011a9 // fmla[0] [9 13 16]
-	WORD $0x4f9011ca // fmla[0] [10 14 16]
-	WORD $0x4f9011eb // fmla[0] [11 15 16]
-	FMOVQ 0(R8), F12
-	FMOVQ 16(R8), F13
-	FMOVQ 32(R8), F14
-	FMOVQ 48(R8), F15
-	ADD R4<<0, R8, R8
-	FMOVS 8(R6), F16
 	WORD $0x4f901180 // fmla[0] [0 12 16]
 	WORD $0x4f9011a1 // fmla[0] [1 13 16]
 	WORD $0x4f9011c2 // fmla[0] [2 14 16]
 	WORD $0x4f9011e3 // fmla[0] [3 15 16]
-	FMOVS 8(R5), F16
+	FMOVS 4(R6), F16
 	WORD $0x4f901184 // fmla[0] [4 12 16]
 	WORD $0x4f9011a5 // fmla[0] [5 13 16]
 	WORD $0x4f9011c6 // fmla[0] [6 14 16]
 	WORD $0x4f9011e7 // fmla[0] [7 15 16]
+	FMOVS 4(R8), F16
+	WORD $0x4f901188 // fmla[0] [8 12 16]
+	WORD $0x4f9011a9 // fmla[0] [9 13 16]
+	WORD $0x4f9011ca // fmla[0] [10 14 16]
+	WORD $0x4f9011eb // fmla[0] [11 15 16]
+	FMOVQ 0(R9), F12
+	FMOVQ 16(R9), F13
+	FMOVQ 32(R9), F14
+	FMOVQ 48(R9), F15
+	ADD R4<<0, R9, R9
 	FMOVS 8(R7), F16
-	WORD $0x4f901188 // fmla[0] [8 12 16]
-	WORD $0x4f9011a9 // fmla[0] [9 13 16]
-	WORD $0x4f9011ca // fmla[0] [10 14 16]
-	WORD $0x4f9011eb // fmla[0] [11 15 16]
-	FMOVQ 0(R8), F12
-	FMOVQ 16(R8), F13
-	FMOVQ 32(R8), F14
-	FMOVQ 48(R8), F15
-	ADD R4<<0, R8, R8
-	FMOVS 12(R6), F16
 	WORD $0x4f901180 // fmla[0] [0 12 16]
 	WORD $0x4f9011a1 // fmla[0] [1 13 16]
 	WORD $0x4f9011c2 // fmla[0] [2 14 16]
 	WORD $0x4f9011e3 // fmla[0] [3 15 16]
-	FMOVS 12(R5), F16
+	FMOVS 8(R6), F16
 	WORD $0x4f901184 // fmla[0] [4 12 16]
 	WORD $0x4f9011a5 // fmla[0] [5 13 16]
 	WORD $0x4f9011c6 // fmla[0] [6 14 16]
 	WORD $0x4f9011e7 // fmla[0] [7 15 16]
-	FMOVS 12(R7), F16
+	FMOVS 8(R8), F16
 	WORD $0x4f901188 // fmla[0] [8 12 16]
 	WORD $0x4f9011a9 // fmla[0] [9 13 16]
 	WORD $0x4f9011ca // fmla[0] [10 14 16]
 	WORD $0x4f9011eb // fmla[0] [11 15 16]
-	ADD $16, R6, R6
-	ADD $16, R5, R5
+	FMOVQ 0(R9), F12
+	FMOVQ 16(R9), F13
+	FMOVQ 32(R9), F14
+	FMOVQ 48(R9), F15
+	ADD R4<<0, R9, R9
+	FMOVS 12(R7), F16
+	WORD $0x4f901180 // fmla[0] [0 12 16]
+	WORD $0x4f9011a1 // fmla[0] [1 13 16]
+	WORD $0x4f9011c2 // fmla[0] [2 14 16]
+	WORD $0x4f9011e3 // fmla[0] [3 15 16]
+	FMOVS 12(R6), F16
+	WORD $0x4f901184 // fmla[0] [4 12 16]
+	WORD $0x4f9011a5 // fmla[0] [5 13 16]
+	WORD $0x4f9011c6 // fmla[0] [6 14 16]
+	WORD $0x4f9011e7 // fmla[0] [7 15 16]
+	FMOVS 12(R8), F16
+	WORD $0x4f901188 // fmla[0] [8 12 16]
+	WORD $0x4f9011a9 // fmla[0] [9 13 16]
+	WORD $0x4f9011ca // fmla[0] [10 14 16]
+	WORD $0x4f9011eb // fmla[0] [11 15 16]
 	ADD $16, R7, R7
-	ADD $-4, R9, R9
-	CMP $3, R9
+	ADD $16, R6, R6
+	ADD $16, R8, R8
+	ADD $-4, R10, R10
+	CMP $3, R10
 	BGT loop4
 skip3:
-	CMP $1, R9
+	CMP $1, R10
 	BLT skip5
 loop6:
-	FMOVQ 0(R8), F12
-	FMOVQ 16(R8), F13
-	FMOVQ 32(R8), F14
-	FMOVQ 48(R8), F15
-	ADD R4<<0, R8, R8
-	FMOVS 0(R6), F16
+	FMOVQ 0(R9), F12
+	FMOVQ 16(R9), F13
+	FMOVQ 32(R9), F14
+	FMOVQ 48(R9), F15
+	ADD R4<<0, R9, R9
+	FMOVS 0(R7), F16
 	WORD $0x4f901180 // fmla[0] [0 12 16]
 	WORD $0x4f9011a1 // fmla[0] [1 13 16]
 	WORD $0x4f9011c2 // fmla[0] [2 14 16]
 	WORD $0x4f9011e3 // fmla[0] [3 15 16]
-	FMOVS 0(R5), F16
+	FMOVS 0(R6), F16
 	WORD $0x4f901184 // fmla[0] [4 12 16]
 	WORD $0x4f9011a5 // fmla[0] [5 13 16]
 	WORD $0x4f9011c6 // fmla[0] [6 14 16]
 	WORD $0x4f9011e7 // fmla[0] [7 15 16]
-	FMOVS 0(R7), F16
+	FMOVS 0(R8), F16
 	WORD $0x4f901188 // fmla[0] [8 12 16]
 	WORD $0x4f9011a9 // fmla[0] [9 13 16]
 	WORD $0x4f9011ca // fmla[0] [10 14 16]
 	WORD $0x4f9011eb // fmla[0] [11 15 16]
-	ADD $4, R6, R6
-	ADD $4, R5, R5
 	ADD $4, R7, R7
-	ADD $-1, R9, R9
-	CMP $0, R9
+	ADD $4, R6, R6
+	ADD $4, R8, R8
+	ADD $-1, R10, R10
+	CMP $0, R10
 	BGT loop6
 skip5:
-	MOVD ldc+72(FP), R5
-	LSL $2, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R8
+	MOVD ldc+72(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R9
 	FMOVS alpha+120(FP), F12
 	VDUP V12.S[0], V12.S4
 	WORD $0x6e2cdc00 // fmul [0 0 12]
@@ -8182,51 +8207,52 @@ skip5:
 	VDUP V12.S[0], V12.S4
 	VMOVI $0, V13.B16
 	WORD $0x4e2ce5ae // fcmeq [14 13 12]
-	VMOV V14.S[0], R5
-	AND $1, R5
-	CMP $1, R5
+	VMOV V14.S[0], R6
+	AND $1, R6
+	CMP $1, R6
 	BEQ skip7
-	FMOVQ 0(R6), F13
-	WORD $0x4e2dcd80 // fmla [0 12 13]
-	FMOVQ 16(R6), F13
-	WORD $0x4e2dcd81 // fmla [1 12 13]
-	FMOVQ 32(R6), F13
-	WORD $0x4e2dcd82 // fmla [2 12 13]
-	FMOVQ 48(R6), F13
-	WORD $0x4e2dcd83 // fmla [3 12 13]
 	FMOVQ 0(R7), F13
-	WORD $0x4e2dcd84 // fmla [4 12 13]
+	WORD $0x4e2dcd80 // fmla [0 12 13]
 	FMOVQ 16(R7), F13
-	WORD $0x4e2dcd85 // fmla [5 12 13]
+	WORD $0x4e2dcd81 // fmla [1 12 13]
 	FMOVQ 32(R7), F13
-	WORD $0x4e2dcd86 // fmla [6 12 13]
+	WORD $0x4e2dcd82 // fmla [2 12 13]
 	FMOVQ 48(R7), F13
-	WORD $0x4e2dcd87 // fmla [7 12 13]
+	WORD $0x4e2dcd83 // fmla [3 12 13]
 	FMOVQ 0(R8), F13
-	WORD $0x4e2dcd88 // fmla [8 12 13]
+	WORD $0x4e2dcd84 // fmla [4 12 13]
 	FMOVQ 16(R8), F13
-	WORD $0x4e2dcd89 // fmla [9 12 13]
+	WORD $0x4e2dcd85 // fmla [5 12 13]
 	FMOVQ 32(R8), F13
-	WORD $0x4e2dcd8a // fmla [10 12 13]
+	WORD $0x4e2dcd86 // fmla [6 12 13]
 	FMOVQ 48(R8), F13
+	WORD $0x4e2dcd87 // fmla [7 12 13]
+	FMOVQ 0(R9), F13
+	WORD $0x4e2dcd88 // fmla [8 12 13]
+	FMOVQ 16(R9), F13
+	WORD $0x4e2dcd89 // fmla [9 12 13]
+	FMOVQ 32(R9), F13
+	WORD $0x4e2dcd8a // fmla [10 12 13]
+	FMOVQ 48(R9), F13
 	WORD $0x4e2dcd8b // fmla [11 12 13]
 skip7:
-	FMOVQ F0, 0(R6)
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
-	FMOVQ F3, 48(R6)
-	FMOVQ F4, 0(R7)
-	FMOVQ F5, 16(R7)
-	FMOVQ F6, 32(R7)
-	FMOVQ F7, 48(R7)
-	FMOVQ F8, 0(R8)
-	FMOVQ F9, 16(R8)
-	FMOVQ F10, 32(R8)
-	FMOVQ F11, 48(R8)
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	FMOVQ F3, 48(R7)
+	FMOVQ F4, 0(R8)
+	FMOVQ F5, 16(R8)
+	FMOVQ F6, 32(R8)
+	FMOVQ F7, 48(R8)
+	FMOVQ F8, 0(R9)
+	FMOVQ F9, 16(R9)
+	FMOVQ F10, 32(R9)
+	FMOVQ F11, 48(R9)
 	ADD $64, R0, R0
-	MOVD panelStride+96(FP), R5
-	LSL $2, R5
-	ADD R5<<0, R1, R1
+	MOVD panelStride+96(FP), R6
+	LSL $2, R6
+	ADD R6<<0, R1, R1
+	ADD R3<<0, R5, R5
 	ADD $-16, R2, R2
 	CMP $15, R2
 	BGT loop2
@@ -8235,44 +8261,45 @@ skip1:
 	BEQ done8
 	CMP $4, R2
 	BGT skip9
-	MOVD ldc+72(FP), R5
-	LSL $2, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD R3<<0, R5, R7
-	ADD $0, R1, R8
-	MOVD depth+104(FP), R9
-	CMP $1, R9
-	BLT skip10
-loop11:
-	FMOVQ 0(R8), F3
-	ADD R4<<0, R8, R8
-	FMOVS 0(R6), F4
-	WORD $0x4f841060 // fmla[0] [0 3 4]
-	FMOVS 0(R5), F4
-	WORD $0x4f841061 // fmla[0] [1 3 4]
-	FMOVS 0(R7), F4
-	WORD $0x4f841062 // fmla[0] [2 3 4]
-	ADD $4, R6, R6
-	ADD $4, R5, R5
-	ADD $4, R7, R7
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BGT loop11
-skip10:
-	ADD $0, R2, R5
 	MOVD ldc+72(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R9
+	ADD R6<<0, R8, R7
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD R3<<0, R6, R8
+	ADD $0, R1, R9
+	MOVD depth+104(FP), R10
+	ADD $0, R5, R11
+	CMP $1, R10
+	BLT skip10
+loop11:
+	FMOVQ 0(R9), F3
+	ADD R4<<0, R9, R9
+	FMOVS 0(R7), F4
+	WORD $0x4f841060 // fmla[0] [0 3 4]
+	FMOVS 0(R6), F4
+	WORD $0x4f841061 // fmla[0] [1 3 4]
+	FMOVS 0(R8), F4
+	WORD $0x4f841062 // fmla[0] [2 3 4]
+	ADD $4, R7, R7
+	ADD $4, R6, R6
+	ADD $4, R8, R8
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BGT loop11
+skip10:
+	ADD $0, R2, R6
+	MOVD ldc+72(FP), R7
+	LSL $2, R7
+	ADD $0, R0, R8
+	ADD R7<<0, R8, R9
+	ADD R7<<0, R9, R10
 	FMOVS alpha+120(FP), F3
 	VDUP V3.S[0], V3.S4
 	WORD $0x6e23dc00 // fmul [0 0 3]
@@ -8282,147 +8309,148 @@ skip10:
 	VDUP V3.S[0], V3.S4
 	VMOVI $0, V4.B16
 	WORD $0x4e23e485 // fcmeq [5 4 3]
-	VMOV V5.S[0], R6
-	AND $1, R6
-	CMP $1, R6
+	VMOV V5.S[0], R7
+	AND $1, R7
+	CMP $1, R7
 	BEQ skip12
-	FMOVS 0(R7), F4
-	CMP $1, R5
-	BEQ lanes282
-	FMOVS 4(R7), F5
-	VMOV V5.S[0], V4.S[1]
-	CMP $2, R5
-	BEQ lanes282
-	FMOVS 8(R7), F5
-	VMOV V5.S[0], V4.S[2]
-	CMP $3, R5
-	BEQ lanes282
-	FMOVS 12(R7), F5
-	VMOV V5.S[0], V4.S[3]
-lanes282:
-	WORD $0x4e24cc60 // fmla [0 3 4]
 	FMOVS 0(R8), F4
-	CMP $1, R5
-	BEQ lanes297
+	CMP $1, R6
+	BEQ lanes289
 	FMOVS 4(R8), F5
 	VMOV V5.S[0], V4.S[1]
-	CMP $2, R5
-	BEQ lanes297
+	CMP $2, R6
+	BEQ lanes289
 	FMOVS 8(R8), F5
 	VMOV V5.S[0], V4.S[2]
-	CMP $3, R5
-	BEQ lanes297
+	CMP $3, R6
+	BEQ lanes289
 	FMOVS 12(R8), F5
 	VMOV V5.S[0], V4.S[3]
-lanes297:
-	WORD $0x4e24cc61 // fmla [1 3 4]
+lanes289:
+	WORD $0x4e24cc60 // fmla [0 3 4]
 	FMOVS 0(R9), F4
-	CMP $1, R5
-	BEQ lanes312
+	CMP $1, R6
+	BEQ lanes304
 	FMOVS 4(R9), F5
 	VMOV V5.S[0], V4.S[1]
-	CMP $2, R5
-	BEQ lanes312
+	CMP $2, R6
+	BEQ lanes304
 	FMOVS 8(R9), F5
 	VMOV V5.S[0], V4.S[2]
-	CMP $3, R5
-	BEQ lanes312
+	CMP $3, R6
+	BEQ lanes304
 	FMOVS 12(R9), F5
 	VMOV V5.S[0], V4.S[3]
-lanes312:
+lanes304:
+	WORD $0x4e24cc61 // fmla [1 3 4]
+	FMOVS 0(R10), F4
+	CMP $1, R6
+	BEQ lanes319
+	FMOVS 4(R10), F5
+	VMOV V5.S[0], V4.S[1]
+	CMP $2, R6
+	BEQ lanes319
+	FMOVS 8(R10), F5
+	VMOV V5.S[0], V4.S[2]
+	CMP $3, R6
+	BEQ lanes319
+	FMOVS 12(R10), F5
+	VMOV V5.S[0], V4.S[3]
+lanes319:
 	WORD $0x4e24cc62 // fmla [2 3 4]
 skip12:
-	FMOVS F0, 0(R7)
-	CMP $1, R5
-	BEQ lanes328
+	FMOVS F0, 0(R8)
+	CMP $1, R6
+	BEQ lanes335
 	VMOV V0.S[1], V3.S[0]
-	FMOVS F3, 4(R7)
-	CMP $2, R5
-	BEQ lanes328
+	FMOVS F3, 4(R8)
+	CMP $2, R6
+	BEQ lanes335
 	VMOV V0.S[2], V3.S[0]
-	FMOVS F3, 8(R7)
-	CMP $3, R5
-	BEQ lanes328
+	FMOVS F3, 8(R8)
+	CMP $3, R6
+	BEQ lanes335
 	VMOV V0.S[3], V3.S[0]
-	FMOVS F3, 12(R7)
-lanes328:
-	FMOVS F1, 0(R8)
-	CMP $1, R5
-	BEQ lanes342
+	FMOVS F3, 12(R8)
+lanes335:
+	FMOVS F1, 0(R9)
+	CMP $1, R6
+	BEQ lanes349
 	VMOV V1.S[1], V0.S[0]
-	FMOVS F0, 4(R8)
-	CMP $2, R5
-	BEQ lanes342
-	VMOV V1.S[2], V0.S[0]
-	FMOVS F0, 8(R8)
-	CMP $3, R5
-	BEQ lanes342
-	VMOV V1.S[3], V0.S[0]
-	FMOVS F0, 12(R8)
-lanes342:
-	FMOVS F2, 0(R9)
-	CMP $1, R5
-	BEQ lanes356
-	VMOV V2.S[1], V0.S[0]
 	FMOVS F0, 4(R9)
-	CMP $2, R5
-	BEQ lanes356
-	VMOV V2.S[2], V0.S[0]
+	CMP $2, R6
+	BEQ lanes349
+	VMOV V1.S[2], V0.S[0]
 	FMOVS F0, 8(R9)
-	CMP $3, R5
-	BEQ lanes356
-	VMOV V2.S[3], V0.S[0]
+	CMP $3, R6
+	BEQ lanes349
+	VMOV V1.S[3], V0.S[0]
 	FMOVS F0, 12(R9)
-lanes356:
+lanes349:
+	FMOVS F2, 0(R10)
+	CMP $1, R6
+	BEQ lanes363
+	VMOV V2.S[1], V0.S[0]
+	FMOVS F0, 4(R10)
+	CMP $2, R6
+	BEQ lanes363
+	VMOV V2.S[2], V0.S[0]
+	FMOVS F0, 8(R10)
+	CMP $3, R6
+	BEQ lanes363
+	VMOV V2.S[3], V0.S[0]
+	FMOVS F0, 12(R10)
+lanes363:
 	B done8
 skip9:
 	CMP $8, R2
 	BGT skip13
-	MOVD ldc+72(FP), R5
-	LSL $2, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
+	MOVD ldc+72(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD R3<<0, R5, R7
-	ADD $0, R1, R8
-	MOVD depth+104(FP), R9
-	CMP $1, R9
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD R3<<0, R6, R8
+	ADD $0, R1, R9
+	MOVD depth+104(FP), R10
+	ADD $0, R5, R11
+	CMP $1, R10
 	BLT skip14
 loop15:
-	FMOVQ 0(R8), F6
-	FMOVQ 16(R8), F7
-	ADD R4<<0, R8, R8
-	FMOVS 0(R6), F8
+	FMOVQ 0(R9), F6
+	FMOVQ 16(R9), F7
+	ADD R4<<0, R9, R9
+	FMOVS 0(R7), F8
 	WORD $0x4f8810c0 // fmla[0] [0 6 8]
 	WORD $0x4f8810e1 // fmla[0] [1 7 8]
-	FMOVS 0(R5), F8
+	FMOVS 0(R6), F8
 	WORD $0x4f8810c2 // fmla[0] [2 6 8]
 	WORD $0x4f8810e3 // fmla[0] [3 7 8]
-	FMOVS 0(R7), F8
+	FMOVS 0(R8), F8
 	WORD $0x4f8810c4 // fmla[0] [4 6 8]
 	WORD $0x4f8810e5 // fmla[0] [5 7 8]
-	ADD $4, R6, R6
-	ADD $4, R5, R5
 	ADD $4, R7, R7
-	ADD $-1, R9, R9
-	CMP $0, R9
+	ADD $4, R6, R6
+	ADD $4, R8, R8
+	ADD $-1, R10, R10
+	CMP $0, R10
 	BGT loop15
 skip14:
-	ADD $-4, R2, R5
-	MOVD ldc+72(FP), R6
-	LSL $2, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R9
+	ADD $-4, R2, R6
+	MOVD ldc+72(FP), R7
+	LSL $2, R7
+	ADD $0, R0, R8
+	ADD R7<<0, R8, R9
+	ADD R7<<0, R9, R10
 	FMOVS alpha+120(FP), F6
 	VDUP V6.S[0], V6.S4
 	WORD $0x6e26dc00 // fmul [0 0 6]
@@ -8435,116 +8463,116 @@ skip14:
 	VDUP V6.S[0], V6.S4
 	VMOVI $0, V7.B16
 	WORD $0x4e26e4e8 // fcmeq [8 7 6]
-	VMOV V8.S[0], R6
-	AND $1, R6
-	CMP $1, R6
+	VMOV V8.S[0], R7
+	AND $1, R7
+	CMP $1, R7
 	BEQ skip16
-	FMOVQ 0(R7), F7
-	WORD $0x4e27ccc0 // fmla [0 6 7]
-	FMOVS 16(R7), F7
-	CMP $1, R5
-	BEQ lanes437
-	FMOVS 20(R7), F8
-	VMOV V8.S[0], V7.S[1]
-	CMP $2, R5
-	BEQ lanes437
-	FMOVS 24(R7), F8
-	VMOV V8.S[0], V7.S[2]
-	CMP $3, R5
-	BEQ lanes437
-	FMOVS 28(R7), F8
-	VMOV V8.S[0], V7.S[3]
-lanes437:
-	WORD $0x4e27ccc1 // fmla [1 6 7]
 	FMOVQ 0(R8), F7
-	WORD $0x4e27ccc2 // fmla [2 6 7]
+	WORD $0x4e27ccc0 // fmla [0 6 7]
 	FMOVS 16(R8), F7
-	CMP $1, R5
-	BEQ lanes454
+	CMP $1, R6
+	BEQ lanes445
 	FMOVS 20(R8), F8
 	VMOV V8.S[0], V7.S[1]
-	CMP $2, R5
-	BEQ lanes454
+	CMP $2, R6
+	BEQ lanes445
 	FMOVS 24(R8), F8
 	VMOV V8.S[0], V7.S[2]
-	CMP $3, R5
-	BEQ lanes454
+	CMP $3, R6
+	BEQ lanes445
 	FMOVS 28(R8), F8
 	VMOV V8.S[0], V7.S[3]
-lanes454:
-	WORD $0x4e27ccc3 // fmla [3 6 7]
+lanes445:
+	WORD $0x4e27ccc1 // fmla [1 6 7]
 	FMOVQ 0(R9), F7
-	WORD $0x4e27ccc4 // fmla [4 6 7]
+	WORD $0x4e27ccc2 // fmla [2 6 7]
 	FMOVS 16(R9), F7
-	CMP $1, R5
-	BEQ lanes471
+	CMP $1, R6
+	BEQ lanes462
 	FMOVS 20(R9), F8
 	VMOV V8.S[0], V7.S[1]
-	CMP $2, R5
-	BEQ lanes471
+	CMP $2, R6
+	BEQ lanes462
 	FMOVS 24(R9), F8
 	VMOV V8.S[0], V7.S[2]
-	CMP $3, R5
-	BEQ lanes471
+	CMP $3, R6
+	BEQ lanes462
 	FMOVS 28(R9), F8
 	VMOV V8.S[0], V7.S[3]
-lanes471:
+lanes462:
+	WORD $0x4e27ccc3 // fmla [3 6 7]
+	FMOVQ 0(R10), F7
+	WORD $0x4e27ccc4 // fmla [4 6 7]
+	FMOVS 16(R10), F7
+	CMP $1, R6
+	BEQ lanes479
+	FMOVS 20(R10), F8
+	VMOV V8.S[0], V7.S[1]
+	CMP $2, R6
+	BEQ lanes479
+	FMOVS 24(R10), F8
+	VMOV V8.S[0], V7.S[2]
+	CMP $3, R6
+	BEQ lanes479
+	FMOVS 28(R10), F8
+	VMOV V8.S[0], V7.S[3]
+lanes479:
 	WORD $0x4e27ccc5 // fmla [5 6 7]
 skip16:
-	FMOVQ F0, 0(R7)
-	FMOVS F1, 16(R7)
-	CMP $1, R5
-	BEQ lanes488
+	FMOVQ F0, 0(R8)
+	FMOVS F1, 16(R8)
+	CMP $1, R6
+	BEQ lanes496
 	VMOV V1.S[1], V0.S[0]
-	FMOVS F0, 20(R7)
-	CMP $2, R5
-	BEQ lanes488
-	VMOV V1.S[2], V0.S[0]
-	FMOVS F0, 24(R7)
-	CMP $3, R5
-	BEQ lanes488
-	VMOV V1.S[3], V0.S[0]
-	FMOVS F0, 28(R7)
-lanes488:
-	FMOVQ F2, 0(R8)
-	FMOVS F3, 16(R8)
-	CMP $1, R5
-	BEQ lanes503
-	VMOV V3.S[1], V0.S[0]
 	FMOVS F0, 20(R8)
-	CMP $2, R5
-	BEQ lanes503
-	VMOV V3.S[2], V0.S[0]
+	CMP $2, R6
+	BEQ lanes496
+	VMOV V1.S[2], V0.S[0]
 	FMOVS F0, 24(R8)
-	CMP $3, R5
-	BEQ lanes503
-	VMOV V3.S[3], V0.S[0]
+	CMP $3, R6
+	BEQ lanes496
+	VMOV V1.S[3], V0.S[0]
 	FMOVS F0, 28(R8)
-lanes503:
-	FMOVQ F4, 0(R9)
-	FMOVS F5, 16(R9)
-	CMP $1, R5
-	BEQ lanes518
-	VMOV V5.S[1], V0.S[0]
+lanes496:
+	FMOVQ F2, 0(R9)
+	FMOVS F3, 16(R9)
+	CMP $1, R6
+	BEQ lanes511
+	VMOV V3.S[1], V0.S[0]
 	FMOVS F0, 20(R9)
-	CMP $2, R5
-	BEQ lanes518
-	VMOV V5.S[2], V0.S[0]
+	CMP $2, R6
+	BEQ lanes511
+	VMOV V3.S[2], V0.S[0]
 	FMOVS F0, 24(R9)
-	CMP $3, R5
-	BEQ lanes518
-	VMOV V5.S[3], V0.S[0]
+	CMP $3, R6
+	BEQ lanes511
+	VMOV V3.S[3], V0.S[0]
 	FMOVS F0, 28(R9)
-lanes518:
+lanes511:
+	FMOVQ F4, 0(R10)
+	FMOVS F5, 16(R10)
+	CMP $1, R6
+	BEQ lanes526
+	VMOV V5.S[1], V0.S[0]
+	FMOVS F0, 20(R10)
+	CMP $2, R6
+	BEQ lanes526
+	VMOV V5.S[2], V0.S[0]
+	FMOVS F0, 24(R10)
+	CMP $3, R6
+	BEQ lanes526
+	VMOV V5.S[3], V0.S[0]
+	FMOVS F0, 28(R10)
+lanes526:
 	B done8
 skip13:
 	CMP $12, R2
 	BGT skip17
-	MOVD ldc+72(FP), R5
-	LSL $2, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
+	MOVD ldc+72(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -8554,44 +8582,45 @@ skip13:
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
 	VMOVI $0, V8.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD R3<<0, R5, R7
-	ADD $0, R1, R8
-	MOVD depth+104(FP), R9
-	CMP $1, R9
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD R3<<0, R6, R8
+	ADD $0, R1, R9
+	MOVD depth+104(FP), R10
+	ADD $0, R5, R11
+	CMP $1, R10
 	BLT skip18
 loop19:
-	FMOVQ 0(R8), F9
-	FMOVQ 16(R8), F10
-	FMOVQ 32(R8), F11
-	ADD R4<<0, R8, R8
-	FMOVS 0(R6), F12
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	ADD R4<<0, R9, R9
+	FMOVS 0(R7), F12
 	WORD $0x4f8c1120 // fmla[0] [0 9 12]
 	WORD $0x4f8c1141 // fmla[0] [1 10 12]
 	WORD $0x4f8c1162 // fmla[0] [2 11 12]
-	FMOVS 0(R5), F12
+	FMOVS 0(R6), F12
 	WORD $0x4f8c1123 // fmla[0] [3 9 12]
 	WORD $0x4f8c1144 // fmla[0] [4 10 12]
 	WORD $0x4f8c1165 // fmla[0] [5 11 12]
-	FMOVS 0(R7), F12
+	FMOVS 0(R8), F12
 	WORD $0x4f8c1126 // fmla[0] [6 9 12]
 	WORD $0x4f8c1147 // fmla[0] [7 10 12]
 	WORD $0x4f8c1168 // fmla[0] [8 11 12]
-	ADD $4, R6, R6
-	ADD $4, R5, R5
 	ADD $4, R7, R7
-	ADD $-1, R9, R9
-	CMP $0, R9
+	ADD $4, R6, R6
+	ADD $4, R8, R8
+	ADD $-1, R10, R10
+	CMP $0, R10
 	BGT loop19
 skip18:
-	ADD $-8, R2, R5
-	MOVD ldc+72(FP), R6
-	LSL $2, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R9
+	ADD $-8, R2, R6
+	MOVD ldc+72(FP), R7
+	LSL $2, R7
+	ADD $0, R0, R8
+	ADD R7<<0, R8, R9
+	ADD R7<<0, R9, R10
 	FMOVS alpha+120(FP), F9
 	VDUP V9.S[0], V9.S4
 	WORD $0x6e29dc00 // fmul [0 0 9]
@@ -8607,123 +8636,123 @@ skip18:
 	VDUP V9.S[0], V9.S4
 	VMOVI $0, V10.B16
 	WORD $0x4e29e54b // fcmeq [11 10 9]
-	VMOV V11.S[0], R6
-	AND $1, R6
-	CMP $1, R6
+	VMOV V11.S[0], R7
+	AND $1, R7
+	CMP $1, R7
 	BEQ skip20
-	FMOVQ 0(R7), F10
-	WORD $0x4e2acd20 // fmla [0 9 10]
-	FMOVQ 16(R7), F10
-	WORD $0x4e2acd21 // fmla [1 9 10]
-	FMOVS 32(R7), F10
-	CMP $1, R5
-	BEQ lanes611
-	FMOVS 36(R7), F11
-	VMOV V11.S[0], V10.S[1]
-	CMP $2, R5
-	BEQ lanes611
-	FMOVS 40(R7), F11
-	VMOV V11.S[0], V10.S[2]
-	CMP $3, R5
-	BEQ lanes611
-	FMOVS 44(R7), F11
-	VMOV V11.S[0], V10.S[3]
-lanes611:
-	WORD $0x4e2acd22 // fmla [2 9 10]
 	FMOVQ 0(R8), F10
-	WORD $0x4e2acd23 // fmla [3 9 10]
+	WORD $0x4e2acd20 // fmla [0 9 10]
 	FMOVQ 16(R8), F10
-	WORD $0x4e2acd24 // fmla [4 9 10]
+	WORD $0x4e2acd21 // fmla [1 9 10]
 	FMOVS 32(R8), F10
-	CMP $1, R5
-	BEQ lanes630
+	CMP $1, R6
+	BEQ lanes620
 	FMOVS 36(R8), F11
 	VMOV V11.S[0], V10.S[1]
-	CMP $2, R5
-	BEQ lanes630
+	CMP $2, R6
+	BEQ lanes620
 	FMOVS 40(R8), F11
 	VMOV V11.S[0], V10.S[2]
-	CMP $3, R5
-	BEQ lanes630
+	CMP $3, R6
+	BEQ lanes620
 	FMOVS 44(R8), F11
 	VMOV V11.S[0], V10.S[3]
-lanes630:
-	WORD $0x4e2acd25 // fmla [5 9 10]
+lanes620:
+	WORD $0x4e2acd22 // fmla [2 9 10]
 	FMOVQ 0(R9), F10
-	WORD $0x4e2acd26 // fmla [6 9 10]
+	WORD $0x4e2acd23 // fmla [3 9 10]
 	FMOVQ 16(R9), F10
-	WORD $0x4e2acd27 // fmla [7 9 10]
+	WORD $0x4e2acd24 // fmla [4 9 10]
 	FMOVS 32(R9), F10
-	CMP $1, R5
-	BEQ lanes649
+	CMP $1, R6
+	BEQ lanes639
 	FMOVS 36(R9), F11
 	VMOV V11.S[0], V10.S[1]
-	CMP $2, R5
-	BEQ lanes649
+	CMP $2, R6
+	BEQ lanes639
 	FMOVS 40(R9), F11
 	VMOV V11.S[0], V10.S[2]
-	CMP $3, R5
-	BEQ lanes649
+	CMP $3, R6
+	BEQ lanes639
 	FMOVS 44(R9), F11
 	VMOV V11.S[0], V10.S[3]
-lanes649:
+lanes639:
+	WORD $0x4e2acd25 // fmla [5 9 10]
+	FMOVQ 0(R10), F10
+	WORD $0x4e2acd26 // fmla [6 9 10]
+	FMOVQ 16(R10), F10
+	WORD $0x4e2acd27 // fmla [7 9 10]
+	FMOVS 32(R10), F10
+	CMP $1, R6
+	BEQ lanes658
+	FMOVS 36(R10), F11
+	VMOV V11.S[0], V10.S[1]
+	CMP $2, R6
+	BEQ lanes658
+	FMOVS 40(R10), F11
+	VMOV V11.S[0], V10.S[2]
+	CMP $3, R6
+	BEQ lanes658
+	FMOVS 44(R10), F11
+	VMOV V11.S[0], V10.S[3]
+lanes658:
 	WORD $0x4e2acd28 // fmla [8 9 10]
 skip20:
-	FMOVQ F0, 0(R7)
-	FMOVQ F1, 16(R7)
-	FMOVS F2, 32(R7)
-	CMP $1, R5
-	BEQ lanes667
+	FMOVQ F0, 0(R8)
+	FMOVQ F1, 16(R8)
+	FMOVS F2, 32(R8)
+	CMP $1, R6
+	BEQ lanes676
 	VMOV V2.S[1], V0.S[0]
-	FMOVS F0, 36(R7)
-	CMP $2, R5
-	BEQ lanes667
-	VMOV V2.S[2], V0.S[0]
-	FMOVS F0, 40(R7)
-	CMP $3, R5
-	BEQ lanes667
-	VMOV V2.S[3], V0.S[0]
-	FMOVS F0, 44(R7)
-lanes667:
-	FMOVQ F3, 0(R8)
-	FMOVQ F4, 16(R8)
-	FMOVS F5, 32(R8)
-	CMP $1, R5
-	BEQ lanes683
-	VMOV V5.S[1], V0.S[0]
 	FMOVS F0, 36(R8)
-	CMP $2, R5
-	BEQ lanes683
-	VMOV V5.S[2], V0.S[0]
+	CMP $2, R6
+	BEQ lanes676
+	VMOV V2.S[2], V0.S[0]
 	FMOVS F0, 40(R8)
-	CMP $3, R5
-	BEQ lanes683
-	VMOV V5.S[3], V0.S[0]
+	CMP $3, R6
+	BEQ lanes676
+	VMOV V2.S[3], V0.S[0]
 	FMOVS F0, 44(R8)
-lanes683:
-	FMOVQ F6, 0(R9)
-	FMOVQ F7, 16(R9)
-	FMOVS F8, 32(R9)
-	CMP $1, R5
-	BEQ lanes699
-	VMOV V8.S[1], V0.S[0]
+lanes676:
+	FMOVQ F3, 0(R9)
+	FMOVQ F4, 16(R9)
+	FMOVS F5, 32(R9)
+	CMP $1, R6
+	BEQ lanes692
+	VMOV V5.S[1], V0.S[0]
 	FMOVS F0, 36(R9)
-	CMP $2, R5
-	BEQ lanes699
-	VMOV V8.S[2], V0.S[0]
+	CMP $2, R6
+	BEQ lanes692
+	VMOV V5.S[2], V0.S[0]
 	FMOVS F0, 40(R9)
-	CMP $3, R5
-	BEQ lanes699
-	VMOV V8.S[3], V0.S[0]
+	CMP $3, R6
+	BEQ lanes692
+	VMOV V5.S[3], V0.S[0]
 	FMOVS F0, 44(R9)
-lanes699:
+lanes692:
+	FMOVQ F6, 0(R10)
+	FMOVQ F7, 16(R10)
+	FMOVS F8, 32(R10)
+	CMP $1, R6
+	BEQ lanes708
+	VMOV V8.S[1], V0.S[0]
+	FMOVS F0, 36(R10)
+	CMP $2, R6
+	BEQ lanes708
+	VMOV V8.S[2], V0.S[0]
+	FMOVS F0, 40(R10)
+	CMP $3, R6
+	BEQ lanes708
+	VMOV V8.S[3], V0.S[0]
+	FMOVS F0, 44(R10)
+lanes708:
 	B done8
 skip17:
-	MOVD ldc+72(FP), R5
-	LSL $2, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
+	MOVD ldc+72(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -8736,12 +8765,13 @@ skip17:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD R3<<0, R5, R7
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD R3<<0, R6, R8
 	ADD $0, R1, R3
 	MOVD depth+104(FP), R1
+	ADD $0, R5, R9
 	CMP $1, R1
 	BLT skip21
 loop22:
@@ -8750,24 +8780,24 @@ loop22:
 	FMOVQ 32(R3), F14
 	FMOVQ 48(R3), F15
 	ADD R4<<0, R3, R3
-	FMOVS 0(R6), F16
+	FMOVS 0(R7), F16
 	WORD $0x4f901180 // fmla[0] [0 12 16]
 	WORD $0x4f9011a1 // fmla[0] [1 13 16]
 	WORD $0x4f9011c2 // fmla[0] [2 14 16]
 	WORD $0x4f9011e3 // fmla[0] [3 15 16]
-	FMOVS 0(R5), F16
+	FMOVS 0(R6), F16
 	WORD $0x4f901184 // fmla[0] [4 12 16]
 	WORD $0x4f9011a5 // fmla[0] [5 13 16]
 	WORD $0x4f9011c6 // fmla[0] [6 14 16]
 	WORD $0x4f9011e7 // fmla[0] [7 15 16]
-	FMOVS 0(R7), F16
+	FMOVS 0(R8), F16
 	WORD $0x4f901188 // fmla[0] [8 12 16]
 	WORD $0x4f9011a9 // fmla[0] [9 13 16]
 	WORD $0x4f9011ca // fmla[0] [10 14 16]
 	WORD $0x4f9011eb // fmla[0] [11 15 16]
-	ADD $4, R6, R6
-	ADD $4, R5, R5
 	ADD $4, R7, R7
+	ADD $4, R6, R6
+	ADD $4, R8, R8
 	ADD $-1, R1, R1
 	CMP $0, R1
 	BGT loop22
@@ -8808,18 +8838,18 @@ skip21:
 	WORD $0x4e2dcd82 // fmla [2 12 13]
 	FMOVS 48(R3), F13
 	CMP $1, R1
-	BEQ lanes802
+	BEQ lanes812
 	FMOVS 52(R3), F14
 	VMOV V14.S[0], V13.S[1]
 	CMP $2, R1
-	BEQ lanes802
+	BEQ lanes812
 	FMOVS 56(R3), F14
 	VMOV V14.S[0], V13.S[2]
 	CMP $3, R1
-	BEQ lanes802
+	BEQ lanes812
 	FMOVS 60(R3), F14
 	VMOV V14.S[0], V13.S[3]
-lanes802:
+lanes812:
 	WORD $0x4e2dcd83 // fmla [3 12 13]
 	FMOVQ 0(R0), F13
 	WORD $0x4e2dcd84 // fmla [4 12 13]
@@ -8829,18 +8859,18 @@ lanes802:
 	WORD $0x4e2dcd86 // fmla [6 12 13]
 	FMOVS 48(R0), F13
 	CMP $1, R1
-	BEQ lanes823
+	BEQ lanes833
 	FMOVS 52(R0), F14
 	VMOV V14.S[0], V13.S[1]
 	CMP $2, R1
-	BEQ lanes823
+	BEQ lanes833
 	FMOVS 56(R0), F14
 	VMOV V14.S[0], V13.S[2]
 	CMP $3, R1
-	BEQ lanes823
+	BEQ lanes833
 	FMOVS 60(R0), F14
 	VMOV V14.S[0], V13.S[3]
-lanes823:
+lanes833:
 	WORD $0x4e2dcd87 // fmla [7 12 13]
 	FMOVQ 0(R4), F13
 	WORD $0x4e2dcd88 // fmla [8 12 13]
@@ -8850,18 +8880,18 @@ lanes823:
 	WORD $0x4e2dcd8a // fmla [10 12 13]
 	FMOVS 48(R4), F13
 	CMP $1, R1
-	BEQ lanes844
+	BEQ lanes854
 	FMOVS 52(R4), F14
 	VMOV V14.S[0], V13.S[1]
 	CMP $2, R1
-	BEQ lanes844
+	BEQ lanes854
 	FMOVS 56(R4), F14
 	VMOV V14.S[0], V13.S[2]
 	CMP $3, R1
-	BEQ lanes844
+	BEQ lanes854
 	FMOVS 60(R4), F14
 	VMOV V14.S[0], V13.S[3]
-lanes844:
+lanes854:
 	WORD $0x4e2dcd8b // fmla [11 12 13]
 skip23:
 	FMOVQ F0, 0(R3)
@@ -8869,52 +8899,52 @@ skip23:
 	FMOVQ F2, 32(R3)
 	FMOVS F3, 48(R3)
 	CMP $1, R1
-	BEQ lanes863
+	BEQ lanes873
 	VMOV V3.S[1], V0.S[0]
 	FMOVS F0, 52(R3)
 	CMP $2, R1
-	BEQ lanes863
+	BEQ lanes873
 	VMOV V3.S[2], V0.S[0]
 	FMOVS F0, 56(R3)
 	CMP $3, R1
-	BEQ lanes863
+	BEQ lanes873
 	VMOV V3.S[3], V0.S[0]
 	FMOVS F0, 60(R3)
-lanes863:
+lanes873:
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
 	FMOVQ F6, 32(R0)
 	FMOVS F7, 48(R0)
 	CMP $1, R1
-	BEQ lanes880
+	BEQ lanes890
 	VMOV V7.S[1], V0.S[0]
 	FMOVS F0, 52(R0)
 	CMP $2, R1
-	BEQ lanes880
+	BEQ lanes890
 	VMOV V7.S[2], V0.S[0]
 	FMOVS F0, 56(R0)
 	CMP $3, R1
-	BEQ lanes880
+	BEQ lanes890
 	VMOV V7.S[3], V0.S[0]
 	FMOVS F0, 60(R0)
-lanes880:
+lanes890:
 	FMOVQ F8, 0(R4)
 	FMOVQ F9, 16(R4)
 	FMOVQ F10, 32(R4)
 	FMOVS F11, 48(R4)
 	CMP $1, R1
-	BEQ lanes897
+	BEQ lanes907
 	VMOV V11.S[1], V0.S[0]
 	FMOVS F0, 52(R4)
 	CMP $2, R1
-	BEQ lanes897
+	BEQ lanes907
 	VMOV V11.S[2], V0.S[0]
 	FMOVS F0, 56(R4)
 	CMP $3, R1
-	BEQ lanes897
+	BEQ lanes907
 	VMOV V11.S[3], V0.S[0]
 	FMOVS F0, 60(R4)
-lanes897:
+lanes907:
 done8:
 	RET
 
@@ -8928,15 +8958,18 @@ TEXT ·neonF32Strip3(SB), NOSPLIT, $0-128
 	LSL $2, R3
 	MOVD ldb+88(FP), R4
 	LSL $2, R4
+	MOVD a_base+24(FP), R5
+	ADD R3<<2, R5, R6
+	ADD R3<<1, R6, R5
 	CMP $16, R2
 	BLT skip1
 loop2:
-	MOVD ldc+72(FP), R5
-	LSL $2, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
-	ADD R5<<0, R6, R7
+	MOVD ldc+72(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
+	ADD R6<<0, R7, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -8953,166 +8986,168 @@ loop2:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD R3<<0, R5, R7
-	ADD R3<<0, R7, R8
-	ADD $0, R1, R9
-	MOVD depth+104(FP), R10
-	CMP $4, R10
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD R3<<0, R6, R8
+	ADD R3<<0, R8, R9
+	ADD $0, R1, R10
+	MOVD depth+104(FP), R11
+	ADD $0, R5, R12
+	CMP $4, R11
 	BLT skip3
 loop4:
-	FMOVQ 0(R9), F16
-	FMOVQ 16(R9), F17
-	FMOVQ 32(R9), F18
-	FMOVQ 48(R9), F19
-	ADD R4<<0, R9, R9
-	FMOVS 0(R6), F20
-	WORD $0x4f941200 // fmla[0] [0 16 20]
-	WORD $0x4f941221 // fmla[0] [1 17 20]
-	WORD $0x4f941242 // fmla[0] [2 18 20]
-	WORD $0x4f941263 // fmla[0] [3 19 20]
-	FMOVS 0(R5), F20
-	WORD $0x4f941204 // fmla[0] [4 16 20]
-	WORD $0x4f941225 // fmla[0] [5 17 20]
-	WORD $0x4f941246 // fmla[0] [6 18 20]
-	WORD $0x4f941267 // fmla[0] [7 19 20]
+	ADD $16, R12, R12
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	FMOVQ 32(R10), F18
+	FMOVQ 48(R10), F19
+	ADD R4<<0, R10, R10
 	FMOVS 0(R7), F20
-	WORD $0x4f941208 // fmla[0] [8 16 20]
-	WORD $0x4f941229 // fmla[0] [9 17 20]
-	WORD $0x4f94124a // fmla[0] [10 18 20]
-	WORD $0x4f94126b // fmla[0] [11 19 20]
+	WORD $0x4f941200 // fmla[0] [0 16 20]
+	WORD $0x4f941221 // fmla[0] [1 17 20]
+	WORD $0x4f941242 // fmla[0] [2 18 20]
+	WORD $0x4f941263 // fmla[0] [3 19 20]
+	FMOVS 0(R6), F20
+	WORD $0x4f941204 // fmla[0] [4 16 20]
+	WORD $0x4f941225 // fmla[0] [5 17 20]
+	WORD $0x4f941246 // fmla[0] [6 18 20]
+	WORD $0x4f941267 // fmla[0] [7 19 20]
 	FMOVS 0(R8), F20
+	WORD $0x4f941208 // fmla[0] [8 16 20]
+	WORD $0x4f941229 // fmla[0] [9 17 20]
+	WORD $0x4f94124a // fmla[0] [10 18 20]
+	WORD $0x4f94126b // fmla[0] [11 19 20]
+	FMOVS 0(R9), F20
 	WORD $0x4f94120c // fmla[0] [12 16 20]
 	WORD $0x4f94122d // fmla[0] [13 17 20]
 	WORD $0x4f94124e // fmla[0] [14 18 20]
 	WORD $0x4f94126f // fmla[0] [15 19 20]
-	FMOVQ 0(R9), F16
-	FMOVQ 16(R9), F17
-	FMOVQ 32(R9), F18
-	FMOVQ 48(R9), F19
-	ADD R4<<0, R9, R9
-	FMOVS 4(R6), F20
-	WORD $0x4f941200 // fmla[0] [0 16 20]
-	WORD $0x4f941221 // fmla[0] [1 17 20]
-	WORD $0x4f941242 // fmla[0] [2 18 20]
-	WORD $0x4f941263 // fmla[0] [3 19 20]
-	FMOVS 4(R5), F20
-	WORD $0x4f941204 // fmla[0] [4 16 20]
-	WORD $0x4f941225 // fmla[0] [5 17 20]
-	WORD $0x4f941246 // fmla[0] [6 18 20]
-	WORD $0x4f941267 // fmla[0] [7 19 20]
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	FMOVQ 32(R10), F18
+	FMOVQ 48(R10), F19
+	ADD R4<<0, R10, R10
 	FMOVS 4(R7), F20
-	WORD $0x4f941208 // fmla[0] [8 16 20]
-	WORD $0x4f941229 // fmla[0] [9 17 20]
-	WORD $0x4f94124a // fmla[0] [10 18 20]
-	WORD $0x4f94126b // fmla[0] [11 19 20]
+	WORD $0x4f941200 // fmla[0] [0 16 20]
+	WORD $0x4f941221 // fmla[0] [1 17 20]
+	WORD $0x4f941242 // fmla[0] [2 18 20]
+	WORD $0x4f941263 // fmla[0] [3 19 20]
+	FMOVS 4(R6), F20
+	WORD $0x4f941204 // fmla[0] [4 16 20]
+	WORD $0x4f941225 // fmla[0] [5 17 20]
+	WORD $0x4f941246 // fmla[0] [6 18 20]
+	WORD $0x4f941267 // fmla[0] [7 19 20]
 	FMOVS 4(R8), F20
+	WORD $0x4f941208 // fmla[0] [8 16 20]
+	WORD $0x4f941229 // fmla[0] [9 17 20]
+	WORD $0x4f94124a // fmla[0] [10 18 20]
+	WORD $0x4f94126b // fmla[0] [11 19 20]
+	FMOVS 4(R9), F20
 	WORD $0x4f94120c // fmla[0] [12 16 20]
 	WORD $0x4f94122d // fmla[0] [13 17 20]
 	WORD $0x4f94124e // fmla[0] [14 18 20]
 	WORD $0x4f94126f // fmla[0] [15 19 20]
-	FMOVQ 0(R9), F16
-	FMOVQ 16(R9), F17
-	FMOVQ 32(R9), F18
-	FMOVQ 48(R9), F19
-	ADD R4<<0, R9, R9
-	FMOVS 8(R6), F20
-	WORD $0x4f941200 // fmla[0] [0 16 20]
-	WORD $0x4f941221 // fmla[0] [1 17 20]
-	WORD $0x4f941242 // fmla[0] [2 18 20]
-	WORD $0x4f941263 // fmla[0] [3 19 20]
-	FMOVS 8(R5), F20
-	WORD $0x4f941204 // fmla[0] [4 16 20]
-	WORD $0x4f941225 // fmla[0] [5 17 20]
-	WORD $0x4f941246 // fmla[0] [6 18 20]
-	WORD $0x4f941267 // fmla[0] [7 19 20]
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	FMOVQ 32(R10), F18
+	FMOVQ 48(R10), F19
+	ADD R4<<0, R10, R10
 	FMOVS 8(R7), F20
-	WORD $0x4f941208 // fmla[0] [8 16 20]
-	WORD $0x4f941229 // fmla[0] [9 17 20]
-	WORD $0x4f94124a // fmla[0] [10 18 20]
-	WORD $0x4f94126b // fmla[0] [11 19 20]
-	FMOVS 8(R8), F20
-	WORD $0x4f94120c // fmla[0] [12 16 20]
-	WORD $0x4f94122d // fmla[0] [13 17 20]
-	WORD $0x4f94124e // fmla[0] [14 18 20]
-	WORD $0x4f94126f // fmla[0] [15 19 20]
-	FMOVQ 0(R9), F16
-	FMOVQ 16(R9), F17
-	FMOVQ 32(R9), F18
-	FMOVQ 48(R9), F19
-	ADD R4<<0, R9, R9
-	FMOVS 12(R6), F20
 	WORD $0x4f941200 // fmla[0] [0 16 20]
 	WORD $0x4f941221 // fmla[0] [1 17 20]
 	WORD $0x4f941242 // fmla[0] [2 18 20]
 	WORD $0x4f941263 // fmla[0] [3 19 20]
-	FMOVS 12(R5), F20
+	FMOVS 8(R6), F20
 	WORD $0x4f941204 // fmla[0] [4 16 20]
 	WORD $0x4f941225 // fmla[0] [5 17 20]
 	WORD $0x4f941246 // fmla[0] [6 18 20]
 	WORD $0x4f941267 // fmla[0] [7 19 20]
-	FMOVS 12(R7), F20
+	FMOVS 8(R8), F20
 	WORD $0x4f941208 // fmla[0] [8 16 20]
 	WORD $0x4f941229 // fmla[0] [9 17 20]
 	WORD $0x4f94124a // fmla[0] [10 18 20]
 	WORD $0x4f94126b // fmla[0] [11 19 20]
-	FMOVS 12(R8), F20
+	FMOVS 8(R9), F20
 	WORD $0x4f94120c // fmla[0] [12 16 20]
 	WORD $0x4f94122d // fmla[0] [13 17 20]
 	WORD $0x4f94124e // fmla[0] [14 18 20]
 	WORD $0x4f94126f // fmla[0] [15 19 20]
-	ADD $16, R6, R6
-	ADD $16, R5, R5
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	FMOVQ 32(R10), F18
+	FMOVQ 48(R10), F19
+	ADD R4<<0, R10, R10
+	FMOVS 12(R7), F20
+	WORD $0x4f941200 // fmla[0] [0 16 20]
+	WORD $0x4f941221 // fmla[0] [1 17 20]
+	WORD $0x4f941242 // fmla[0] [2 18 20]
+	WORD $0x4f941263 // fmla[0] [3 19 20]
+	FMOVS 12(R6), F20
+	WORD $0x4f941204 // fmla[0] [4 16 20]
+	WORD $0x4f941225 // fmla[0] [5 17 20]
+	WORD $0x4f941246 // fmla[0] [6 18 20]
+	WORD $0x4f941267 // fmla[0] [7 19 20]
+	FMOVS 12(R8), F20
+	WORD $0x4f941208 // fmla[0] [8 16 20]
+	WORD $0x4f941229 // fmla[0] [9 17 20]
+	WORD $0x4f94124a // fmla[0] [10 18 20]
+	WORD $0x4f94126b // fmla[0] [11 19 20]
+	FMOVS 12(R9), F20
+	WORD $0x4f94120c // fmla[0] [12 16 20]
+	WORD $0x4f94122d // fmla[0] [13 17 20]
+	WORD $0x4f94124e // fmla[0] [14 18 20]
+	WORD $0x4f94126f // fmla[0] [15 19 20]
 	ADD $16, R7, R7
+	ADD $16, R6, R6
 	ADD $16, R8, R8
-	ADD $-4, R10, R10
-	CMP $3, R10
+	ADD $16, R9, R9
+	ADD $-4, R11, R11
+	CMP $3, R11
 	BGT loop4
 skip3:
-	CMP $1, R10
+	CMP $1, R11
 	BLT skip5
 loop6:
-	FMOVQ 0(R9), F16
-	FMOVQ 16(R9), F17
-	FMOVQ 32(R9), F18
-	FMOVQ 48(R9), F19
-	ADD R4<<0, R9, R9
-	FMOVS 0(R6), F20
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	FMOVQ 32(R10), F18
+	FMOVQ 48(R10), F19
+	ADD R4<<0, R10, R10
+	FMOVS 0(R7), F20
 	WORD $0x4f941200 // fmla[0] [0 16 20]
 	WORD $0x4f941221 // fmla[0] [1 17 20]
 	WORD $0x4f941242 // fmla[0] [2 18 20]
 	WORD $0x4f941263 // fmla[0] [3 19 20]
-	FMOVS 0(R5), F20
+	FMOVS 0(R6), F20
 	WORD $0x4f941204 // fmla[0] [4 16 20]
 	WORD $0x4f941225 // fmla[0] [5 17 20]
 	WORD $0x4f941246 // fmla[0] [6 18 20]
 	WORD $0x4f941267 // fmla[0] [7 19 20]
-	FMOVS 0(R7), F20
+	FMOVS 0(R8), F20
 	WORD $0x4f941208 // fmla[0] [8 16 20]
 	WORD $0x4f941229 // fmla[0] [9 17 20]
 	WORD $0x4f94124a // fmla[0] [10 18 20]
 	WORD $0x4f94126b // fmla[0] [11 19 20]
-	FMOVS 0(R8), F20
+	FMOVS 0(R9), F20
 	WORD $0x4f94120c // fmla[0] [12 16 20]
 	WORD $0x4f94122d // fmla[0] [13 17 20]
 	WORD $0x4f94124e // fmla[0] [14 18 20]
 	WORD $0x4f94126f // fmla[0] [15 19 20]
-	ADD $4, R6, R6
-	ADD $4, R5, R5
 	ADD $4, R7, R7
+	ADD $4, R6, R6
 	ADD $4, R8, R8
-	ADD $-1, R10, R10
-	CMP $0, R10
+	ADD $4, R9, R9
+	ADD $-1, R11, R11
+	CMP $0, R11
 	BGT loop6
 skip5:
-	MOVD ldc+72(FP), R5
-	LSL $2, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R8
-	ADD R5<<0, R8, R9
+	MOVD ldc+72(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R9
+	ADD R6<<0, R9, R10
 	FMOVS alpha+120(FP), F16
 	VDUP V16.S[0], V16.S4
 	WORD $0x6e30dc00 // fmul [0 0 16]
@@ -9135,63 +9170,64 @@ skip5:
 	VDUP V16.S[0], V16.S4
 	VMOVI $0, V17.B16
 	WORD $0x4e30e632 // fcmeq [18 17 16]
-	VMOV V18.S[0], R5
-	AND $1, R5
-	CMP $1, R5
+	VMOV V18.S[0], R6
+	AND $1, R6
+	CMP $1, R6
 	BEQ skip7
-	FMOVQ 0(R6), F17
-	WORD $0x4e31ce00 // fmla [0 16 17]
-	FMOVQ 16(R6), F17
-	WORD $0x4e31ce01 // fmla [1 16 17]
-	FMOVQ 32(R6), F17
-	WORD $0x4e31ce02 // fmla [2 16 17]
-	FMOVQ 48(R6), F17
-	WORD $0x4e31ce03 // fmla [3 16 17]
 	FMOVQ 0(R7), F17
-	WORD $0x4e31ce04 // fmla [4 16 17]
+	WORD $0x4e31ce00 // fmla [0 16 17]
 	FMOVQ 16(R7), F17
-	WORD $0x4e31ce05 // fmla [5 16 17]
+	WORD $0x4e31ce01 // fmla [1 16 17]
 	FMOVQ 32(R7), F17
-	WORD $0x4e31ce06 // fmla [6 16 17]
+	WORD $0x4e31ce02 // fmla [2 16 17]
 	FMOVQ 48(R7), F17
-	WORD $0x4e31ce07 // fmla [7 16 17]
+	WORD $0x4e31ce03 // fmla [3 16 17]
 	FMOVQ 0(R8), F17
-	WORD $0x4e31ce08 // fmla [8 16 17]
+	WORD $0x4e31ce04 // fmla [4 16 17]
 	FMOVQ 16(R8), F17
-	WORD $0x4e31ce09 // fmla [9 16 17]
+	WORD $0x4e31ce05 // fmla [5 16 17]
 	FMOVQ 32(R8), F17
-	WORD $0x4e31ce0a // fmla [10 16 17]
+	WORD $0x4e31ce06 // fmla [6 16 17]
 	FMOVQ 48(R8), F17
-	WORD $0x4e31ce0b // fmla [11 16 17]
+	WORD $0x4e31ce07 // fmla [7 16 17]
 	FMOVQ 0(R9), F17
-	WORD $0x4e31ce0c // fmla [12 16 17]
+	WORD $0x4e31ce08 // fmla [8 16 17]
 	FMOVQ 16(R9), F17
-	WORD $0x4e31ce0d // fmla [13 16 17]
+	WORD $0x4e31ce09 // fmla [9 16 17]
 	FMOVQ 32(R9), F17
-	WORD $0x4e31ce0e // fmla [14 16 17]
+	WORD $0x4e31ce0a // fmla [10 16 17]
 	FMOVQ 48(R9), F17
+	WORD $0x4e31ce0b // fmla [11 16 17]
+	FMOVQ 0(R10), F17
+	WORD $0x4e31ce0c // fmla [12 16 17]
+	FMOVQ 16(R10), F17
+	WORD $0x4e31ce0d // fmla [13 16 17]
+	FMOVQ 32(R10), F17
+	WORD $0x4e31ce0e // fmla [14 16 17]
+	FMOVQ 48(R10), F17
 	WORD $0x4e31ce0f // fmla [15 16 17]
 skip7:
-	FMOVQ F0, 0(R6)
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
-	FMOVQ F3, 48(R6)
-	FMOVQ F4, 0(R7)
-	FMOVQ F5, 16(R7)
-	FMOVQ F6, 32(R7)
-	FMOVQ F7, 48(R7)
-	FMOVQ F8, 0(R8)
-	FMOVQ F9, 16(R8)
-	FMOVQ F10, 32(R8)
-	FMOVQ F11, 48(R8)
-	FMOVQ F12, 0(R9)
-	FMOVQ F13, 16(R9)
-	FMOVQ F14, 32(R9)
-	FMOVQ F15, 48(R9)
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	FMOVQ F3, 48(R7)
+	FMOVQ F4, 0(R8)
+	FMOVQ F5, 16(R8)
+	FMOVQ F6, 32(R8)
+	FMOVQ F7, 48(R8)
+	FMOVQ F8, 0(R9)
+	FMOVQ F9, 16(R9)
+	FMOVQ F10, 32(R9)
+	FMOVQ F11, 48(R9)
+	FMOVQ F12, 0(R10)
+	FMOVQ F13, 16(R10)
+	FMOVQ F14, 32(R10)
+	FMOVQ F15, 48(R10)
 	ADD $64, R0, R0
-	MOVD panelStride+96(FP), R5
-	LSL $2, R5
-	ADD R5<<0, R1, R1
+	MOVD panelStride+96(FP), R6
+	LSL $2, R6
+	ADD R6<<0, R1, R1
+	ADD R3<<0, R5, R5
 	ADD $-16, R2, R2
 	CMP $15, R2
 	BGT loop2
@@ -9200,51 +9236,52 @@ skip1:
 	BEQ done8
 	CMP $4, R2
 	BGT skip9
-	MOVD ldc+72(FP), R5
-	LSL $2, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
-	ADD R5<<0, R6, R7
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD R3<<0, R5, R7
-	ADD R3<<0, R7, R8
-	ADD $0, R1, R9
-	MOVD depth+104(FP), R10
-	CMP $1, R10
-	BLT skip10
-loop11:
-	FMOVQ 0(R9), F4
-	ADD R4<<0, R9, R9
-	FMOVS 0(R6), F5
-	WORD $0x4f851080 // fmla[0] [0 4 5]
-	FMOVS 0(R5), F5
-	WORD $0x4f851081 // fmla[0] [1 4 5]
-	FMOVS 0(R7), F5
-	WORD $0x4f851082 // fmla[0] [2 4 5]
-	FMOVS 0(R8), F5
-	WORD $0x4f851083 // fmla[0] [3 4 5]
-	ADD $4, R6, R6
-	ADD $4, R5, R5
-	ADD $4, R7, R7
-	ADD $4, R8, R8
-	ADD $-1, R10, R10
-	CMP $0, R10
-	BGT loop11
-skip10:
-	ADD $0, R2, R5
 	MOVD ldc+72(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R9
-	ADD R6<<0, R9, R10
+	ADD R6<<0, R8, R7
+	ADD R6<<0, R7, R8
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD R3<<0, R6, R8
+	ADD R3<<0, R8, R9
+	ADD $0, R1, R10
+	MOVD depth+104(FP), R11
+	ADD $0, R5, R12
+	CMP $1, R11
+	BLT skip10
+loop11:
+	FMOVQ 0(R10), F4
+	ADD R4<<0, R10, R10
+	FMOVS 0(R7), F5
+	WORD $0x4f851080 // fmla[0] [0 4 5]
+	FMOVS 0(R6), F5
+	WORD $0x4f851081 // fmla[0] [1 4 5]
+	FMOVS 0(R8), F5
+	WORD $0x4f851082 // fmla[0] [2 4 5]
+	FMOVS 0(R9), F5
+	WORD $0x4f851083 // fmla[0] [3 4 5]
+	ADD $4, R7, R7
+	ADD $4, R6, R6
+	ADD $4, R8, R8
+	ADD $4, R9, R9
+	ADD $-1, R11, R11
+	CMP $0, R11
+	BGT loop11
+skip10:
+	ADD $0, R2, R6
+	MOVD ldc+72(FP), R7
+	LSL $2, R7
+	ADD $0, R0, R8
+	ADD R7<<0, R8, R9
+	ADD R7<<0, R9, R10
+	ADD R7<<0, R10, R11
 	FMOVS alpha+120(FP), F4
 	VDUP V4.S[0], V4.S4
 	WORD $0x6e24dc00 // fmul [0 0 4]
@@ -9255,137 +9292,137 @@ skip10:
 	VDUP V4.S[0], V4.S4
 	VMOVI $0, V5.B16
 	WORD $0x4e24e4a6 // fcmeq [6 5 4]
-	VMOV V6.S[0], R6
-	AND $1, R6
-	CMP $1, R6
+	VMOV V6.S[0], R7
+	AND $1, R7
+	CMP $1, R7
 	BEQ skip12
-	FMOVS 0(R7), F5
-	CMP $1, R5
-	BEQ lanes340
-	FMOVS 4(R7), F6
-	VMOV V6.S[0], V5.S[1]
-	CMP $2, R5
-	BEQ lanes340
-	FMOVS 8(R7), F6
-	VMOV V6.S[0], V5.S[2]
-	CMP $3, R5
-	BEQ lanes340
-	FMOVS 12(R7), F6
-	VMOV V6.S[0], V5.S[3]
-lanes340:
-	WORD $0x4e25cc80 // fmla [0 4 5]
 	FMOVS 0(R8), F5
-	CMP $1, R5
-	BEQ lanes355
+	CMP $1, R6
+	BEQ lanes347
 	FMOVS 4(R8), F6
 	VMOV V6.S[0], V5.S[1]
-	CMP $2, R5
-	BEQ lanes355
+	CMP $2, R6
+	BEQ lanes347
 	FMOVS 8(R8), F6
 	VMOV V6.S[0], V5.S[2]
-	CMP $3, R5
-	BEQ lanes355
+	CMP $3, R6
+	BEQ lanes347
 	FMOVS 12(R8), F6
 	VMOV V6.S[0], V5.S[3]
-lanes355:
-	WORD $0x4e25cc81 // fmla [1 4 5]
+lanes347:
+	WORD $0x4e25cc80 // fmla [0 4 5]
 	FMOVS 0(R9), F5
-	CMP $1, R5
-	BEQ lanes370
+	CMP $1, R6
+	BEQ lanes362
 	FMOVS 4(R9), F6
 	VMOV V6.S[0], V5.S[1]
-	CMP $2, R5
-	BEQ lanes370
+	CMP $2, R6
+	BEQ lanes362
 	FMOVS 8(R9), F6
 	VMOV V6.S[0], V5.S[2]
-	CMP $3, R5
-	BEQ lanes370
+	CMP $3, R6
+	BEQ lanes362
 	FMOVS 12(R9), F6
 	VMOV V6.S[0], V5.S[3]
-lanes370:
-	WORD $0x4e25cc82 // fmla [2 4 5]
+lanes362:
+	WORD $0x4e25cc81 // fmla [1 4 5]
 	FMOVS 0(R10), F5
-	CMP $1, R5
-	BEQ lanes385
+	CMP $1, R6
+	BEQ lanes377
 	FMOVS 4(R10), F6
 	VMOV V6.S[0], V5.S[1]
-	CMP $2, R5
-	BEQ lanes385
+	CMP $2, R6
+	BEQ lanes377
 	FMOVS 8(R10), F6
 	VMOV V6.S[0], V5.S[2]
-	CMP $3, R5
-	BEQ lanes385
+	CMP $3, R6
+	BEQ lanes377
 	FMOVS 12(R10), F6
 	VMOV V6.S[0], V5.S[3]
-lanes385:
+lanes377:
+	WORD $0x4e25cc82 // fmla [2 4 5]
+	FMOVS 0(R11), F5
+	CMP $1, R6
+	BEQ lanes392
+	FMOVS 4(R11), F6
+	VMOV V6.S[0], V5.S[1]
+	CMP $2, R6
+	BEQ lanes392
+	FMOVS 8(R11), F6
+	VMOV V6.S[0], V5.S[2]
+	CMP $3, R6
+	BEQ lanes392
+	FMOVS 12(R11), F6
+	VMOV V6.S[0], V5.S[3]
+lanes392:
 	WORD $0x4e25cc83 // fmla [3 4 5]
 skip12:
-	FMOVS F0, 0(R7)
-	CMP $1, R5
-	BEQ lanes401
+	FMOVS F0, 0(R8)
+	CMP $1, R6
+	BEQ lanes408
 	VMOV V0.S[1], V4.S[0]
-	FMOVS F4, 4(R7)
-	CMP $2, R5
-	BEQ lanes401
+	FMOVS F4, 4(R8)
+	CMP $2, R6
+	BEQ lanes408
 	VMOV V0.S[2], V4.S[0]
-	FMOVS F4, 8(R7)
-	CMP $3, R5
-	BEQ lanes401
+	FMOVS F4, 8(R8)
+	CMP $3, R6
+	BEQ lanes408
 	VMOV V0.S[3], V4.S[0]
-	FMOVS F4, 12(R7)
-lanes401:
-	FMOVS F1, 0(R8)
-	CMP $1, R5
-	BEQ lanes415
+	FMOVS F4, 12(R8)
+lanes408:
+	FMOVS F1, 0(R9)
+	CMP $1, R6
+	BEQ lanes422
 	VMOV V1.S[1], V0.S[0]
-	FMOVS F0, 4(R8)
-	CMP $2, R5
-	BEQ lanes415
-	VMOV V1.S[2], V0.S[0]
-	FMOVS F0, 8(R8)
-	CMP $3, R5
-	BEQ lanes415
-	VMOV V1.S[3], V0.S[0]
-	FMOVS F0, 12(R8)
-lanes415:
-	FMOVS F2, 0(R9)
-	CMP $1, R5
-	BEQ lanes429
-	VMOV V2.S[1], V0.S[0]
 	FMOVS F0, 4(R9)
-	CMP $2, R5
-	BEQ lanes429
-	VMOV V2.S[2], V0.S[0]
+	CMP $2, R6
+	BEQ lanes422
+	VMOV V1.S[2], V0.S[0]
 	FMOVS F0, 8(R9)
-	CMP $3, R5
-	BEQ lanes429
-	VMOV V2.S[3], V0.S[0]
+	CMP $3, R6
+	BEQ lanes422
+	VMOV V1.S[3], V0.S[0]
 	FMOVS F0, 12(R9)
-lanes429:
-	FMOVS F3, 0(R10)
-	CMP $1, R5
-	BEQ lanes443
-	VMOV V3.S[1], V0.S[0]
+lanes422:
+	FMOVS F2, 0(R10)
+	CMP $1, R6
+	BEQ lanes436
+	VMOV V2.S[1], V0.S[0]
 	FMOVS F0, 4(R10)
-	CMP $2, R5
-	BEQ lanes443
-	VMOV V3.S[2], V0.S[0]
+	CMP $2, R6
+	BEQ lanes436
+	VMOV V2.S[2], V0.S[0]
 	FMOVS F0, 8(R10)
-	CMP $3, R5
-	BEQ lanes443
-	VMOV V3.S[3], V0.S[0]
+	CMP $3, R6
+	BEQ lanes436
+	VMOV V2.S[3], V0.S[0]
 	FMOVS F0, 12(R10)
-lanes443:
+lanes436:
+	FMOVS F3, 0(R11)
+	CMP $1, R6
+	BEQ lanes450
+	VMOV V3.S[1], V0.S[0]
+	FMOVS F0, 4(R11)
+	CMP $2, R6
+	BEQ lanes450
+	VMOV V3.S[2], V0.S[0]
+	FMOVS F0, 8(R11)
+	CMP $3, R6
+	BEQ lanes450
+	VMOV V3.S[3], V0.S[0]
+	FMOVS F0, 12(R11)
+lanes450:
 	B done8
 skip9:
 	CMP $8, R2
 	BGT skip13
-	MOVD ldc+72(FP), R5
-	LSL $2, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
-	ADD R5<<0, R6, R7
+	MOVD ldc+72(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
+	ADD R6<<0, R7, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -9394,46 +9431,47 @@ skip9:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD R3<<0, R5, R7
-	ADD R3<<0, R7, R8
-	ADD $0, R1, R9
-	MOVD depth+104(FP), R10
-	CMP $1, R10
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD R3<<0, R6, R8
+	ADD R3<<0, R8, R9
+	ADD $0, R1, R10
+	MOVD depth+104(FP), R11
+	ADD $0, R5, R12
+	CMP $1, R11
 	BLT skip14
 loop15:
-	FMOVQ 0(R9), F8
-	FMOVQ 16(R9), F9
-	ADD R4<<0, R9, R9
-	FMOVS 0(R6), F10
+	FMOVQ 0(R10), F8
+	FMOVQ 16(R10), F9
+	ADD R4<<0, R10, R10
+	FMOVS 0(R7), F10
 	WORD $0x4f8a1100 // fmla[0] [0 8 10]
 	WORD $0x4f8a1121 // fmla[0] [1 9 10]
-	FMOVS 0(R5), F10
+	FMOVS 0(R6), F10
 	WORD $0x4f8a1102 // fmla[0] [2 8 10]
 	WORD $0x4f8a1123 // fmla[0] [3 9 10]
-	FMOVS 0(R7), F10
+	FMOVS 0(R8), F10
 	WORD $0x4f8a1104 // fmla[0] [4 8 10]
 	WORD $0x4f8a1125 // fmla[0] [5 9 10]
-	FMOVS 0(R8), F10
+	FMOVS 0(R9), F10
 	WORD $0x4f8a1106 // fmla[0] [6 8 10]
 	WORD $0x4f8a1127 // fmla[0] [7 9 10]
-	ADD $4, R6, R6
-	ADD $4, R5, R5
 	ADD $4, R7, R7
+	ADD $4, R6, R6
 	ADD $4, R8, R8
-	ADD $-1, R10, R10
-	CMP $0, R10
+	ADD $4, R9, R9
+	ADD $-1, R11, R11
+	CMP $0, R11
 	BGT loop15
 skip14:
-	ADD $-4, R2, R5
-	MOVD ldc+72(FP), R6
-	LSL $2, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R9
-	ADD R6<<0, R9, R10
+	ADD $-4, R2, R6
+	MOVD ldc+72(FP), R7
+	LSL $2, R7
+	ADD $0, R0, R8
+	ADD R7<<0, R8, R9
+	ADD R7<<0, R9, R10
+	ADD R7<<0, R10, R11
 	FMOVS alpha+120(FP), F8
 	VDUP V8.S[0], V8.S4
 	WORD $0x6e28dc00 // fmul [0 0 8]
@@ -9448,149 +9486,149 @@ skip14:
 	VDUP V8.S[0], V8.S4
 	VMOVI $0, V9.B16
 	WORD $0x4e28e52a // fcmeq [10 9 8]
-	VMOV V10.S[0], R6
-	AND $1, R6
-	CMP $1, R6
+	VMOV V10.S[0], R7
+	AND $1, R7
+	CMP $1, R7
 	BEQ skip16
-	FMOVQ 0(R7), F9
-	WORD $0x4e29cd00 // fmla [0 8 9]
-	FMOVS 16(R7), F9
-	CMP $1, R5
-	BEQ lanes535
-	FMOVS 20(R7), F10
-	VMOV V10.S[0], V9.S[1]
-	CMP $2, R5
-	BEQ lanes535
-	FMOVS 24(R7), F10
-	VMOV V10.S[0], V9.S[2]
-	CMP $3, R5
-	BEQ lanes535
-	FMOVS 28(R7), F10
-	VMOV V10.S[0], V9.S[3]
-lanes535:
-	WORD $0x4e29cd01 // fmla [1 8 9]
 	FMOVQ 0(R8), F9
-	WORD $0x4e29cd02 // fmla [2 8 9]
+	WORD $0x4e29cd00 // fmla [0 8 9]
 	FMOVS 16(R8), F9
-	CMP $1, R5
-	BEQ lanes552
+	CMP $1, R6
+	BEQ lanes543
 	FMOVS 20(R8), F10
 	VMOV V10.S[0], V9.S[1]
-	CMP $2, R5
-	BEQ lanes552
+	CMP $2, R6
+	BEQ lanes543
 	FMOVS 24(R8), F10
 	VMOV V10.S[0], V9.S[2]
-	CMP $3, R5
-	BEQ lanes552
+	CMP $3, R6
+	BEQ lanes543
 	FMOVS 28(R8), F10
 	VMOV V10.S[0], V9.S[3]
-lanes552:
-	WORD $0x4e29cd03 // fmla [3 8 9]
+lanes543:
+	WORD $0x4e29cd01 // fmla [1 8 9]
 	FMOVQ 0(R9), F9
-	WORD $0x4e29cd04 // fmla [4 8 9]
+	WORD $0x4e29cd02 // fmla [2 8 9]
 	FMOVS 16(R9), F9
-	CMP $1, R5
-	BEQ lanes569
+	CMP $1, R6
+	BEQ lanes560
 	FMOVS 20(R9), F10
 	VMOV V10.S[0], V9.S[1]
-	CMP $2, R5
-	BEQ lanes569
+	CMP $2, R6
+	BEQ lanes560
 	FMOVS 24(R9), F10
 	VMOV V10.S[0], V9.S[2]
-	CMP $3, R5
-	BEQ lanes569
+	CMP $3, R6
+	BEQ lanes560
 	FMOVS 28(R9), F10
 	VMOV V10.S[0], V9.S[3]
-lanes569:
-	WORD $0x4e29cd05 // fmla [5 8 9]
+lanes560:
+	WORD $0x4e29cd03 // fmla [3 8 9]
 	FMOVQ 0(R10), F9
-	WORD $0x4e29cd06 // fmla [6 8 9]
+	WORD $0x4e29cd04 // fmla [4 8 9]
 	FMOVS 16(R10), F9
-	CMP $1, R5
-	BEQ lanes586
+	CMP $1, R6
+	BEQ lanes577
 	FMOVS 20(R10), F10
 	VMOV V10.S[0], V9.S[1]
-	CMP $2, R5
-	BEQ lanes586
+	CMP $2, R6
+	BEQ lanes577
 	FMOVS 24(R10), F10
 	VMOV V10.S[0], V9.S[2]
-	CMP $3, R5
-	BEQ lanes586
+	CMP $3, R6
+	BEQ lanes577
 	FMOVS 28(R10), F10
 	VMOV V10.S[0], V9.S[3]
-lanes586:
+lanes577:
+	WORD $0x4e29cd05 // fmla [5 8 9]
+	FMOVQ 0(R11), F9
+	WORD $0x4e29cd06 // fmla [6 8 9]
+	FMOVS 16(R11), F9
+	CMP $1, R6
+	BEQ lanes594
+	FMOVS 20(R11), F10
+	VMOV V10.S[0], V9.S[1]
+	CMP $2, R6
+	BEQ lanes594
+	FMOVS 24(R11), F10
+	VMOV V10.S[0], V9.S[2]
+	CMP $3, R6
+	BEQ lanes594
+	FMOVS 28(R11), F10
+	VMOV V10.S[0], V9.S[3]
+lanes594:
 	WORD $0x4e29cd07 // fmla [7 8 9]
 skip16:
-	FMOVQ F0, 0(R7)
-	FMOVS F1, 16(R7)
-	CMP $1, R5
-	BEQ lanes603
+	FMOVQ F0, 0(R8)
+	FMOVS F1, 16(R8)
+	CMP $1, R6
+	BEQ lanes611
 	VMOV V1.S[1], V0.S[0]
-	FMOVS F0, 20(R7)
-	CMP $2, R5
-	BEQ lanes603
-	VMOV V1.S[2], V0.S[0]
-	FMOVS F0, 24(R7)
-	CMP $3, R5
-	BEQ lanes603
-	VMOV V1.S[3], V0.S[0]
-	FMOVS F0, 28(R7)
-lanes603:
-	FMOVQ F2, 0(R8)
-	FMOVS F3, 16(R8)
-	CMP $1, R5
-	BEQ lanes618
-	VMOV V3.S[1], V0.S[0]
 	FMOVS F0, 20(R8)
-	CMP $2, R5
-	BEQ lanes618
-	VMOV V3.S[2], V0.S[0]
+	CMP $2, R6
+	BEQ lanes611
+	VMOV V1.S[2], V0.S[0]
 	FMOVS F0, 24(R8)
-	CMP $3, R5
-	BEQ lanes618
-	VMOV V3.S[3], V0.S[0]
+	CMP $3, R6
+	BEQ lanes611
+	VMOV V1.S[3], V0.S[0]
 	FMOVS F0, 28(R8)
-lanes618:
-	FMOVQ F4, 0(R9)
-	FMOVS F5, 16(R9)
-	CMP $1, R5
-	BEQ lanes633
-	VMOV V5.S[1], V0.S[0]
+lanes611:
+	FMOVQ F2, 0(R9)
+	FMOVS F3, 16(R9)
+	CMP $1, R6
+	BEQ lanes626
+	VMOV V3.S[1], V0.S[0]
 	FMOVS F0, 20(R9)
-	CMP $2, R5
-	BEQ lanes633
-	VMOV V5.S[2], V0.S[0]
+	CMP $2, R6
+	BEQ lanes626
+	VMOV V3.S[2], V0.S[0]
 	FMOVS F0, 24(R9)
-	CMP $3, R5
-	BEQ lanes633
-	VMOV V5.S[3], V0.S[0]
+	CMP $3, R6
+	BEQ lanes626
+	VMOV V3.S[3], V0.S[0]
 	FMOVS F0, 28(R9)
-lanes633:
-	FMOVQ F6, 0(R10)
-	FMOVS F7, 16(R10)
-	CMP $1, R5
-	BEQ lanes648
-	VMOV V7.S[1], V0.S[0]
+lanes626:
+	FMOVQ F4, 0(R10)
+	FMOVS F5, 16(R10)
+	CMP $1, R6
+	BEQ lanes641
+	VMOV V5.S[1], V0.S[0]
 	FMOVS F0, 20(R10)
-	CMP $2, R5
-	BEQ lanes648
-	VMOV V7.S[2], V0.S[0]
+	CMP $2, R6
+	BEQ lanes641
+	VMOV V5.S[2], V0.S[0]
 	FMOVS F0, 24(R10)
-	CMP $3, R5
-	BEQ lanes648
-	VMOV V7.S[3], V0.S[0]
+	CMP $3, R6
+	BEQ lanes641
+	VMOV V5.S[3], V0.S[0]
 	FMOVS F0, 28(R10)
-lanes648:
+lanes641:
+	FMOVQ F6, 0(R11)
+	FMOVS F7, 16(R11)
+	CMP $1, R6
+	BEQ lanes656
+	VMOV V7.S[1], V0.S[0]
+	FMOVS F0, 20(R11)
+	CMP $2, R6
+	BEQ lanes656
+	VMOV V7.S[2], V0.S[0]
+	FMOVS F0, 24(R11)
+	CMP $3, R6
+	BEQ lanes656
+	VMOV V7.S[3], V0.S[0]
+	FMOVS F0, 28(R11)
+lanes656:
 	B done8
 skip13:
 	CMP $12, R2
 	BGT skip17
-	MOVD ldc+72(FP), R5
-	LSL $2, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
-	ADD R5<<0, R6, R7
+	MOVD ldc+72(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
+	ADD R6<<0, R7, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -9603,51 +9641,52 @@ skip13:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD R3<<0, R5, R7
-	ADD R3<<0, R7, R8
-	ADD $0, R1, R9
-	MOVD depth+104(FP), R10
-	CMP $1, R10
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD R3<<0, R6, R8
+	ADD R3<<0, R8, R9
+	ADD $0, R1, R10
+	MOVD depth+104(FP), R11
+	ADD $0, R5, R12
+	CMP $1, R11
 	BLT skip18
 loop19:
-	FMOVQ 0(R9), F12
-	FMOVQ 16(R9), F13
-	FMOVQ 32(R9), F14
-	ADD R4<<0, R9, R9
-	FMOVS 0(R6), F15
+	FMOVQ 0(R10), F12
+	FMOVQ 16(R10), F13
+	FMOVQ 32(R10), F14
+	ADD R4<<0, R10, R10
+	FMOVS 0(R7), F15
 	WORD $0x4f8f1180 // fmla[0] [0 12 15]
 	WORD $0x4f8f11a1 // fmla[0] [1 13 15]
 	WORD $0x4f8f11c2 // fmla[0] [2 14 15]
-	FMOVS 0(R5), F15
+	FMOVS 0(R6), F15
 	WORD $0x4f8f1183 // fmla[0] [3 12 15]
 	WORD $0x4f8f11a4 // fmla[0] [4 13 15]
 	WORD $0x4f8f11c5 // fmla[0] [5 14 15]
-	FMOVS 0(R7), F15
+	FMOVS 0(R8), F15
 	WORD $0x4f8f1186 // fmla[0] [6 12 15]
 	WORD $0x4f8f11a7 // fmla[0] [7 13 15]
 	WORD $0x4f8f11c8 // fmla[0] [8 14 15]
-	FMOVS 0(R8), F15
+	FMOVS 0(R9), F15
 	WORD $0x4f8f1189 // fmla[0] [9 12 15]
 	WORD $0x4f8f11aa // fmla[0] [10 13 15]
 	WORD $0x4f8f11cb // fmla[0] [11 14 15]
-	ADD $4, R6, R6
-	ADD $4, R5, R5
 	ADD $4, R7, R7
+	ADD $4, R6, R6
 	ADD $4, R8, R8
-	ADD $-1, R10, R10
-	CMP $0, R10
+	ADD $4, R9, R9
+	ADD $-1, R11, R11
+	CMP $0, R11
 	BGT loop19
 skip18:
-	ADD $-8, R2, R5
-	MOVD ldc+72(FP), R6
-	LSL $2, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R9
-	ADD R6<<0, R9, R10
+	ADD $-8, R2, R6
+	MOVD ldc+72(FP), R7
+	LSL $2, R7
+	ADD $0, R0, R8
+	ADD R7<<0, R8, R9
+	ADD R7<<0, R9, R10
+	ADD R7<<0, R10, R11
 	FMOVS alpha+120(FP), F12
 	VDUP V12.S[0], V12.S4
 	WORD $0x6e2cdc00 // fmul [0 0 12]
@@ -9666,159 +9705,159 @@ skip18:
 	VDUP V12.S[0], V12.S4
 	VMOVI $0, V13.B16
 	WORD $0x4e2ce5ae // fcmeq [14 13 12]
-	VMOV V14.S[0], R6
-	AND $1, R6
-	CMP $1, R6
+	VMOV V14.S[0], R7
+	AND $1, R7
+	CMP $1, R7
 	BEQ skip20
-	FMOVQ 0(R7), F13
-	WORD $0x4e2dcd80 // fmla [0 12 13]
-	FMOVQ 16(R7), F13
-	WORD $0x4e2dcd81 // fmla [1 12 13]
-	FMOVS 32(R7), F13
-	CMP $1, R5
-	BEQ lanes755
-	FMOVS 36(R7), F14
-	VMOV V14.S[0], V13.S[1]
-	CMP $2, R5
-	BEQ lanes755
-	FMOVS 40(R7), F14
-	VMOV V14.S[0], V13.S[2]
-	CMP $3, R5
-	BEQ lanes755
-	FMOVS 44(R7), F14
-	VMOV V14.S[0], V13.S[3]
-lanes755:
-	WORD $0x4e2dcd82 // fmla [2 12 13]
 	FMOVQ 0(R8), F13
-	WORD $0x4e2dcd83 // fmla [3 12 13]
+	WORD $0x4e2dcd80 // fmla [0 12 13]
 	FMOVQ 16(R8), F13
-	WORD $0x4e2dcd84 // fmla [4 12 13]
+	WORD $0x4e2dcd81 // fmla [1 12 13]
 	FMOVS 32(R8), F13
-	CMP $1, R5
-	BEQ lanes774
+	CMP $1, R6
+	BEQ lanes764
 	FMOVS 36(R8), F14
 	VMOV V14.S[0], V13.S[1]
-	CMP $2, R5
-	BEQ lanes774
+	CMP $2, R6
+	BEQ lanes764
 	FMOVS 40(R8), F14
 	VMOV V14.S[0], V13.S[2]
-	CMP $3, R5
-	BEQ lanes774
+	CMP $3, R6
+	BEQ lanes764
 	FMOVS 44(R8), F14
 	VMOV V14.S[0], V13.S[3]
-lanes774:
-	WORD $0x4e2dcd85 // fmla [5 12 13]
+lanes764:
+	WORD $0x4e2dcd82 // fmla [2 12 13]
 	FMOVQ 0(R9), F13
-	WORD $0x4e2dcd86 // fmla [6 12 13]
+	WORD $0x4e2dcd83 // fmla [3 12 13]
 	FMOVQ 16(R9), F13
-	WORD $0x4e2dcd87 // fmla [7 12 13]
+	WORD $0x4e2dcd84 // fmla [4 12 13]
 	FMOVS 32(R9), F13
-	CMP $1, R5
-	BEQ lanes793
+	CMP $1, R6
+	BEQ lanes783
 	FMOVS 36(R9), F14
 	VMOV V14.S[0], V13.S[1]
-	CMP $2, R5
-	BEQ lanes793
+	CMP $2, R6
+	BEQ lanes783
 	FMOVS 40(R9), F14
 	VMOV V14.S[0], V13.S[2]
-	CMP $3, R5
-	BEQ lanes793
+	CMP $3, R6
+	BEQ lanes783
 	FMOVS 44(R9), F14
 	VMOV V14.S[0], V13.S[3]
-lanes793:
-	WORD $0x4e2dcd88 // fmla [8 12 13]
+lanes783:
+	WORD $0x4e2dcd85 // fmla [5 12 13]
 	FMOVQ 0(R10), F13
-	WORD $0x4e2dcd89 // fmla [9 12 13]
+	WORD $0x4e2dcd86 // fmla [6 12 13]
 	FMOVQ 16(R10), F13
-	WORD $0x4e2dcd8a // fmla [10 12 13]
+	WORD $0x4e2dcd87 // fmla [7 12 13]
 	FMOVS 32(R10), F13
-	CMP $1, R5
-	BEQ lanes812
+	CMP $1, R6
+	BEQ lanes802
 	FMOVS 36(R10), F14
 	VMOV V14.S[0], V13.S[1]
-	CMP $2, R5
-	BEQ lanes812
+	CMP $2, R6
+	BEQ lanes802
 	FMOVS 40(R10), F14
 	VMOV V14.S[0], V13.S[2]
-	CMP $3, R5
-	BEQ lanes812
+	CMP $3, R6
+	BEQ lanes802
 	FMOVS 44(R10), F14
 	VMOV V14.S[0], V13.S[3]
-lanes812:
+lanes802:
+	WORD $0x4e2dcd88 // fmla [8 12 13]
+	FMOVQ 0(R11), F13
+	WORD $0x4e2dcd89 // fmla [9 12 13]
+	FMOVQ 16(R11), F13
+	WORD $0x4e2dcd8a // fmla [10 12 13]
+	FMOVS 32(R11), F13
+	CMP $1, R6
+	BEQ lanes821
+	FMOVS 36(R11), F14
+	VMOV V14.S[0], V13.S[1]
+	CMP $2, R6
+	BEQ lanes821
+	FMOVS 40(R11), F14
+	VMOV V14.S[0], V13.S[2]
+	CMP $3, R6
+	BEQ lanes821
+	FMOVS 44(R11), F14
+	VMOV V14.S[0], V13.S[3]
+lanes821:
 	WORD $0x4e2dcd8b // fmla [11 12 13]
 skip20:
-	FMOVQ F0, 0(R7)
-	FMOVQ F1, 16(R7)
-	FMOVS F2, 32(R7)
-	CMP $1, R5
-	BEQ lanes830
+	FMOVQ F0, 0(R8)
+	FMOVQ F1, 16(R8)
+	FMOVS F2, 32(R8)
+	CMP $1, R6
+	BEQ lanes839
 	VMOV V2.S[1], V0.S[0]
-	FMOVS F0, 36(R7)
-	CMP $2, R5
-	BEQ lanes830
-	VMOV V2.S[2], V0.S[0]
-	FMOVS F0, 40(R7)
-	CMP $3, R5
-	BEQ lanes830
-	VMOV V2.S[3], V0.S[0]
-	FMOVS F0, 44(R7)
-lanes830:
-	FMOVQ F3, 0(R8)
-	FMOVQ F4, 16(R8)
-	FMOVS F5, 32(R8)
-	CMP $1, R5
-	BEQ lanes846
-	VMOV V5.S[1], V0.S[0]
 	FMOVS F0, 36(R8)
-	CMP $2, R5
-	BEQ lanes846
-	VMOV V5.S[2], V0.S[0]
+	CMP $2, R6
+	BEQ lanes839
+	VMOV V2.S[2], V0.S[0]
 	FMOVS F0, 40(R8)
-	CMP $3, R5
-	BEQ lanes846
-	VMOV V5.S[3], V0.S[0]
+	CMP $3, R6
+	BEQ lanes839
+	VMOV V2.S[3], V0.S[0]
 	FMOVS F0, 44(R8)
-lanes846:
-	FMOVQ F6, 0(R9)
-	FMOVQ F7, 16(R9)
-	FMOVS F8, 32(R9)
-	CMP $1, R5
-	BEQ lanes862
-	VMOV V8.S[1], V0.S[0]
+lanes839:
+	FMOVQ F3, 0(R9)
+	FMOVQ F4, 16(R9)
+	FMOVS F5, 32(R9)
+	CMP $1, R6
+	BEQ lanes855
+	VMOV V5.S[1], V0.S[0]
 	FMOVS F0, 36(R9)
-	CMP $2, R5
-	BEQ lanes862
-	VMOV V8.S[2], V0.S[0]
+	CMP $2, R6
+	BEQ lanes855
+	VMOV V5.S[2], V0.S[0]
 	FMOVS F0, 40(R9)
-	CMP $3, R5
-	BEQ lanes862
-	VMOV V8.S[3], V0.S[0]
+	CMP $3, R6
+	BEQ lanes855
+	VMOV V5.S[3], V0.S[0]
 	FMOVS F0, 44(R9)
-lanes862:
-	FMOVQ F9, 0(R10)
-	FMOVQ F10, 16(R10)
-	FMOVS F11, 32(R10)
-	CMP $1, R5
-	BEQ lanes878
-	VMOV V11.S[1], V0.S[0]
+lanes855:
+	FMOVQ F6, 0(R10)
+	FMOVQ F7, 16(R10)
+	FMOVS F8, 32(R10)
+	CMP $1, R6
+	BEQ lanes871
+	VMOV V8.S[1], V0.S[0]
 	FMOVS F0, 36(R10)
-	CMP $2, R5
-	BEQ lanes878
-	VMOV V11.S[2], V0.S[0]
+	CMP $2, R6
+	BEQ lanes871
+	VMOV V8.S[2], V0.S[0]
 	FMOVS F0, 40(R10)
-	CMP $3, R5
-	BEQ lanes878
-	VMOV V11.S[3], V0.S[0]
+	CMP $3, R6
+	BEQ lanes871
+	VMOV V8.S[3], V0.S[0]
 	FMOVS F0, 44(R10)
-lanes878:
+lanes871:
+	FMOVQ F9, 0(R11)
+	FMOVQ F10, 16(R11)
+	FMOVS F11, 32(R11)
+	CMP $1, R6
+	BEQ lanes887
+	VMOV V11.S[1], V0.S[0]
+	FMOVS F0, 36(R11)
+	CMP $2, R6
+	BEQ lanes887
+	VMOV V11.S[2], V0.S[0]
+	FMOVS F0, 40(R11)
+	CMP $3, R6
+	BEQ lanes887
+	VMOV V11.S[3], V0.S[0]
+	FMOVS F0, 44(R11)
+lanes887:
 	B done8
 skip17:
-	MOVD ldc+72(FP), R5
-	LSL $2, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
-	ADD R5<<0, R6, R7
+	MOVD ldc+72(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
+	ADD R6<<0, R7, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -9835,13 +9874,14 @@ skip17:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD R3<<0, R5, R7
-	ADD R3<<0, R7, R8
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD R3<<0, R6, R8
+	ADD R3<<0, R8, R9
 	ADD $0, R1, R3
 	MOVD depth+104(FP), R1
+	ADD $0, R5, R10
 	CMP $1, R1
 	BLT skip21
 loop22:
@@ -9850,30 +9890,30 @@ loop22:
 	FMOVQ 32(R3), F18
 	FMOVQ 48(R3), F19
 	ADD R4<<0, R3, R3
-	FMOVS 0(R6), F20
+	FMOVS 0(R7), F20
 	WORD $0x4f941200 // fmla[0] [0 16 20]
 	WORD $0x4f941221 // fmla[0] [1 17 20]
 	WORD $0x4f941242 // fmla[0] [2 18 20]
 	WORD $0x4f941263 // fmla[0] [3 19 20]
-	FMOVS 0(R5), F20
+	FMOVS 0(R6), F20
 	WORD $0x4f941204 // fmla[0] [4 16 20]
 	WORD $0x4f941225 // fmla[0] [5 17 20]
 	WORD $0x4f941246 // fmla[0] [6 18 20]
 	WORD $0x4f941267 // fmla[0] [7 19 20]
-	FMOVS 0(R7), F20
+	FMOVS 0(R8), F20
 	WORD $0x4f941208 // fmla[0] [8 16 20]
 	WORD $0x4f941229 // fmla[0] [9 17 20]
 	WORD $0x4f94124a // fmla[0] [10 18 20]
 	WORD $0x4f94126b // fmla[0] [11 19 20]
-	FMOVS 0(R8), F20
+	FMOVS 0(R9), F20
 	WORD $0x4f94120c // fmla[0] [12 16 20]
 	WORD $0x4f94122d // fmla[0] [13 17 20]
 	WORD $0x4f94124e // fmla[0] [14 18 20]
 	WORD $0x4f94126f // fmla[0] [15 19 20]
-	ADD $4, R6, R6
-	ADD $4, R5, R5
 	ADD $4, R7, R7
+	ADD $4, R6, R6
 	ADD $4, R8, R8
+	ADD $4, R9, R9
 	ADD $-1, R1, R1
 	CMP $0, R1
 	BGT loop22
@@ -9919,18 +9959,18 @@ skip21:
 	WORD $0x4e31ce02 // fmla [2 16 17]
 	FMOVS 48(R3), F17
 	CMP $1, R1
-	BEQ lanes998
+	BEQ lanes1008
 	FMOVS 52(R3), F18
 	VMOV V18.S[0], V17.S[1]
 	CMP $2, R1
-	BEQ lanes998
+	BEQ lanes1008
 	FMOVS 56(R3), F18
 	VMOV V18.S[0], V17.S[2]
 	CMP $3, R1
-	BEQ lanes998
+	BEQ lanes1008
 	FMOVS 60(R3), F18
 	VMOV V18.S[0], V17.S[3]
-lanes998:
+lanes1008:
 	WORD $0x4e31ce03 // fmla [3 16 17]
 	FMOVQ 0(R0), F17
 	WORD $0x4e31ce04 // fmla [4 16 17]
@@ -9940,18 +9980,18 @@ lanes998:
 	WORD $0x4e31ce06 // fmla [6 16 17]
 	FMOVS 48(R0), F17
 	CMP $1, R1
-	BEQ lanes1019
+	BEQ lanes1029
 	FMOVS 52(R0), F18
 	VMOV V18.S[0], V17.S[1]
 	CMP $2, R1
-	BEQ lanes1019
+	BEQ lanes1029
 	FMOVS 56(R0), F18
 	VMOV V18.S[0], V17.S[2]
 	CMP $3, R1
-	BEQ lanes1019
+	BEQ lanes1029
 	FMOVS 60(R0), F18
 	VMOV V18.S[0], V17.S[3]
-lanes1019:
+lanes1029:
 	WORD $0x4e31ce07 // fmla [7 16 17]
 	FMOVQ 0(R4), F17
 	WORD $0x4e31ce08 // fmla [8 16 17]
@@ -9961,18 +10001,18 @@ lanes1019:
 	WORD $0x4e31ce0a // fmla [10 16 17]
 	FMOVS 48(R4), F17
 	CMP $1, R1
-	BEQ lanes1040
+	BEQ lanes1050
 	FMOVS 52(R4), F18
 	VMOV V18.S[0], V17.S[1]
 	CMP $2, R1
-	BEQ lanes1040
+	BEQ lanes1050
 	FMOVS 56(R4), F18
 	VMOV V18.S[0], V17.S[2]
 	CMP $3, R1
-	BEQ lanes1040
+	BEQ lanes1050
 	FMOVS 60(R4), F18
 	VMOV V18.S[0], V17.S[3]
-lanes1040:
+lanes1050:
 	WORD $0x4e31ce0b // fmla [11 16 17]
 	FMOVQ 0(R5), F17
 	WORD $0x4e31ce0c // fmla [12 16 17]
@@ -9982,18 +10022,18 @@ lanes1040:
 	WORD $0x4e31ce0e // fmla [14 16 17]
 	FMOVS 48(R5), F17
 	CMP $1, R1
-	BEQ lanes1061
+	BEQ lanes1071
 	FMOVS 52(R5), F18
 	VMOV V18.S[0], V17.S[1]
 	CMP $2, R1
-	BEQ lanes1061
+	BEQ lanes1071
 	FMOVS 56(R5), F18
 	VMOV V18.S[0], V17.S[2]
 	CMP $3, R1
-	BEQ lanes1061
+	BEQ lanes1071
 	FMOVS 60(R5), F18
 	VMOV V18.S[0], V17.S[3]
-lanes1061:
+lanes1071:
 	WORD $0x4e31ce0f // fmla [15 16 17]
 skip23:
 	FMOVQ F0, 0(R3)
@@ -10001,69 +10041,69 @@ skip23:
 	FMOVQ F2, 32(R3)
 	FMOVS F3, 48(R3)
 	CMP $1, R1
-	BEQ lanes1080
+	BEQ lanes1090
 	VMOV V3.S[1], V0.S[0]
 	FMOVS F0, 52(R3)
 	CMP $2, R1
-	BEQ lanes1080
+	BEQ lanes1090
 	VMOV V3.S[2], V0.S[0]
 	FMOVS F0, 56(R3)
 	CMP $3, R1
-	BEQ lanes1080
+	BEQ lanes1090
 	VMOV V3.S[3], V0.S[0]
 	FMOVS F0, 60(R3)
-lanes1080:
+lanes1090:
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
 	FMOVQ F6, 32(R0)
 	FMOVS F7, 48(R0)
 	CMP $1, R1
-	BEQ lanes1097
+	BEQ lanes1107
 	VMOV V7.S[1], V0.S[0]
 	FMOVS F0, 52(R0)
 	CMP $2, R1
-	BEQ lanes1097
+	BEQ lanes1107
 	VMOV V7.S[2], V0.S[0]
 	FMOVS F0, 56(R0)
 	CMP $3, R1
-	BEQ lanes1097
+	BEQ lanes1107
 	VMOV V7.S[3], V0.S[0]
 	FMOVS F0, 60(R0)
-lanes1097:
+lanes1107:
 	FMOVQ F8, 0(R4)
 	FMOVQ F9, 16(R4)
 	FMOVQ F10, 32(R4)
 	FMOVS F11, 48(R4)
 	CMP $1, R1
-	BEQ lanes1114
+	BEQ lanes1124
 	VMOV V11.S[1], V0.S[0]
 	FMOVS F0, 52(R4)
 	CMP $2, R1
-	BEQ lanes1114
+	BEQ lanes1124
 	VMOV V11.S[2], V0.S[0]
 	FMOVS F0, 56(R4)
 	CMP $3, R1
-	BEQ lanes1114
+	BEQ lanes1124
 	VMOV V11.S[3], V0.S[0]
 	FMOVS F0, 60(R4)
-lanes1114:
+lanes1124:
 	FMOVQ F12, 0(R5)
 	FMOVQ F13, 16(R5)
 	FMOVQ F14, 32(R5)
 	FMOVS F15, 48(R5)
 	CMP $1, R1
-	BEQ lanes1131
+	BEQ lanes1141
 	VMOV V15.S[1], V0.S[0]
 	FMOVS F0, 52(R5)
 	CMP $2, R1
-	BEQ lanes1131
+	BEQ lanes1141
 	VMOV V15.S[2], V0.S[0]
 	FMOVS F0, 56(R5)
 	CMP $3, R1
-	BEQ lanes1131
+	BEQ lanes1141
 	VMOV V15.S[3], V0.S[0]
 	FMOVS F0, 60(R5)
-lanes1131:
+lanes1141:
 done8:
 	RET
 
@@ -10077,16 +10117,19 @@ TEXT ·neonF32Strip4(SB), NOSPLIT, $0-128
 	LSL $2, R3
 	MOVD ldb+88(FP), R4
 	LSL $2, R4
+	MOVD a_base+24(FP), R5
+	ADD R3<<2, R5, R6
+	ADD R3<<1, R6, R5
 	CMP $16, R2
 	BLT skip1
 loop2:
-	MOVD ldc+72(FP), R5
-	LSL $2, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
+	MOVD ldc+72(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -10107,195 +10150,197 @@ loop2:
 	VMOVI $0, V17.B16
 	VMOVI $0, V18.B16
 	VMOVI $0, V19.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD R3<<0, R5, R7
-	ADD R3<<0, R7, R8
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD R3<<0, R6, R8
 	ADD R3<<0, R8, R9
-	ADD $0, R1, R10
-	MOVD depth+104(FP), R11
-	CMP $4, R11
+	ADD R3<<0, R9, R10
+	ADD $0, R1, R11
+	MOVD depth+104(FP), R12
+	ADD $0, R5, R13
+	CMP $4, R12
 	BLT skip3
 loop4:
-	FMOVQ 0(R10), F20
-	FMOVQ 16(R10), F21
-	FMOVQ 32(R10), F22
-	FMOVQ 48(R10), F23
-	ADD R4<<0, R10, R10
-	FMOVS 0(R6), F24
-	WORD $0x4f981280 // fmla[0] [0 20 24]
-	WORD $0x4f9812a1 // fmla[0] [1 21 24]
-	WORD $0x4f9812c2 // fmla[0] [2 22 24]
-	WORD $0x4f9812e3 // fmla[0] [3 23 24]
-	FMOVS 0(R5), F24
-	WORD $0x4f981284 // fmla[0] [4 20 24]
-	WORD $0x4f9812a5 // fmla[0] [5 21 24]
-	WORD $0x4f9812c6 // fmla[0] [6 22 24]
-	WORD $0x4f9812e7 // fmla[0] [7 23 24]
+	ADD $16, R13, R13
+	FMOVQ 0(R11), F20
+	FMOVQ 16(R11), F21
+	FMOVQ 32(R11), F22
+	FMOVQ 48(R11), F23
+	ADD R4<<0, R11, R11
 	FMOVS 0(R7), F24
-	WORD $0x4f981288 // fmla[0] [8 20 24]
-	WORD $0x4f9812a9 // fmla[0] [9 21 24]
-	WORD $0x4f9812ca // fmla[0] [10 22 24]
-	WORD $0x4f9812eb // fmla[0] [11 23 24]
+	WORD $0x4f981280 // fmla[0] [0 20 24]
+	WORD $0x4f9812a1 // fmla[0] [1 21 24]
+	WORD $0x4f9812c2 // fmla[0] [2 22 24]
+	WORD $0x4f9812e3 // fmla[0] [3 23 24]
+	FMOVS 0(R6), F24
+	WORD $0x4f981284 // fmla[0] [4 20 24]
+	WORD $0x4f9812a5 // fmla[0] [5 21 24]
+	WORD $0x4f9812c6 // fmla[0] [6 22 24]
+	WORD $0x4f9812e7 // fmla[0] [7 23 24]
 	FMOVS 0(R8), F24
-	WORD $0x4f98128c // fmla[0] [12 20 24]
-	WORD $0x4f9812ad // fmla[0] [13 21 24]
-	WORD $0x4f9812ce // fmla[0] [14 22 24]
-	WORD $0x4f9812ef // fmla[0] [15 23 24]
+	WORD $0x4f981288 // fmla[0] [8 20 24]
+	WORD $0x4f9812a9 // fmla[0] [9 21 24]
+	WORD $0x4f9812ca // fmla[0] [10 22 24]
+	WORD $0x4f9812eb // fmla[0] [11 23 24]
 	FMOVS 0(R9), F24
+	WORD $0x4f98128c // fmla[0] [12 20 24]
+	WORD $0x4f9812ad // fmla[0] [13 21 24]
+	WORD $0x4f9812ce // fmla[0] [14 22 24]
+	WORD $0x4f9812ef // fmla[0] [15 23 24]
+	FMOVS 0(R10), F24
 	WORD $0x4f981290 // fmla[0] [16 20 24]
 	WORD $0x4f9812b1 // fmla[0] [17 21 24]
 	WORD $0x4f9812d2 // fmla[0] [18 22 24]
 	WORD $0x4f9812f3 // fmla[0] [19 23 24]
-	FMOVQ 0(R10), F20
-	FMOVQ 16(R10), F21
-	FMOVQ 32(R10), F22
-	FMOVQ 48(R10), F23
-	ADD R4<<0, R10, R10
-	FMOVS 4(R6), F24
-	WORD $0x4f981280 // fmla[0] [0 20 24]
-	WORD $0x4f9812a1 // fmla[0] [1 21 24]
-	WORD $0x4f9812c2 // fmla[0] [2 22 24]
-	WORD $0x4f9812e3 // fmla[0] [3 23 24]
-	FMOVS 4(R5), F24
-	WORD $0x4f981284 // fmla[0] [4 20 24]
-	WORD $0x4f9812a5 // fmla[0] [5 21 24]
-	WORD $0x4f9812c6 // fmla[0] [6 22 24]
-	WORD $0x4f9812e7 // fmla[0] [7 23 24]
+	FMOVQ 0(R11), F20
+	FMOVQ 16(R11), F21
+	FMOVQ 32(R11), F22
+	FMOVQ 48(R11), F23
+	ADD R4<<0, R11, R11
 	FMOVS 4(R7), F24
-	WORD $0x4f981288 // fmla[0] [8 20 24]
-	WORD $0x4f9812a9 // fmla[0] [9 21 24]
-	WORD $0x4f9812ca // fmla[0] [10 22 24]
-	WORD $0x4f9812eb // fmla[0] [11 23 24]
+	WORD $0x4f981280 // fmla[0] [0 20 24]
+	WORD $0x4f9812a1 // fmla[0] [1 21 24]
+	WORD $0x4f9812c2 // fmla[0] [2 22 24]
+	WORD $0x4f9812e3 // fmla[0] [3 23 24]
+	FMOVS 4(R6), F24
+	WORD $0x4f981284 // fmla[0] [4 20 24]
+	WORD $0x4f9812a5 // fmla[0] [5 21 24]
+	WORD $0x4f9812c6 // fmla[0] [6 22 24]
+	WORD $0x4f9812e7 // fmla[0] [7 23 24]
 	FMOVS 4(R8), F24
-	WORD $0x4f98128c // fmla[0] [12 20 24]
-	WORD $0x4f9812ad // fmla[0] [13 21 24]
-	WORD $0x4f9812ce // fmla[0] [14 22 24]
-	WORD $0x4f9812ef // fmla[0] [15 23 24]
+	WORD $0x4f981288 // fmla[0] [8 20 24]
+	WORD $0x4f9812a9 // fmla[0] [9 21 24]
+	WORD $0x4f9812ca // fmla[0] [10 22 24]
+	WORD $0x4f9812eb // fmla[0] [11 23 24]
 	FMOVS 4(R9), F24
+	WORD $0x4f98128c // fmla[0] [12 20 24]
+	WORD $0x4f9812ad // fmla[0] [13 21 24]
+	WORD $0x4f9812ce // fmla[0] [14 22 24]
+	WORD $0x4f9812ef // fmla[0] [15 23 24]
+	FMOVS 4(R10), F24
 	WORD $0x4f981290 // fmla[0] [16 20 24]
 	WORD $0x4f9812b1 // fmla[0] [17 21 24]
 	WORD $0x4f9812d2 // fmla[0] [18 22 24]
 	WORD $0x4f9812f3 // fmla[0] [19 23 24]
-	FMOVQ 0(R10), F20
-	FMOVQ 16(R10), F21
-	FMOVQ 32(R10), F22
-	FMOVQ 48(R10), F23
-	ADD R4<<0, R10, R10
-	FMOVS 8(R6), F24
-	WORD $0x4f981280 // fmla[0] [0 20 24]
-	WORD $0x4f9812a1 // fmla[0] [1 21 24]
-	WORD $0x4f9812c2 // fmla[0] [2 22 24]
-	WORD $0x4f9812e3 // fmla[0] [3 23 24]
-	FMOVS 8(R5), F24
-	WORD $0x4f981284 // fmla[0] [4 20 24]
-	WORD $0x4f9812a5 // fmla[0] [5 21 24]
-	WORD $0x4f9812c6 // fmla[0] [6 22 24]
-	WORD $0x4f9812e7 // fmla[0] [7 23 24]
+	FMOVQ 0(R11), F20
+	FMOVQ 16(R11), F21
+	FMOVQ 32(R11), F22
+	FMOVQ 48(R11), F23
+	ADD R4<<0, R11, R11
 	FMOVS 8(R7), F24
-	WORD $0x4f981288 // fmla[0] [8 20 24]
-	WORD $0x4f9812a9 // fmla[0] [9 21 24]
-	WORD $0x4f9812ca // fmla[0] [10 22 24]
-	WORD $0x4f9812eb // fmla[0] [11 23 24]
-	FMOVS 8(R8), F24
-	WORD $0x4f98128c // fmla[0] [12 20 24]
-	WORD $0x4f9812ad // fmla[0] [13 21 24]
-	WORD $0x4f9812ce // fmla[0] [14 22 24]
-	WORD $0x4f9812ef // fmla[0] [15 23 24]
-	FMOVS 8(R9), F24
-	WORD $0x4f981290 // fmla[0] [16 20 24]
-	WORD $0x4f9812b1 // fmla[0] [17 21 24]
-	WORD $0x4f9812d2 // fmla[0] [18 22 24]
-	WORD $0x4f9812f3 // fmla[0] [19 23 24]
-	FMOVQ 0(R10), F20
-	FMOVQ 16(R10), F21
-	FMOVQ 32(R10), F22
-	FMOVQ 48(R10), F23
-	ADD R4<<0, R10, R10
-	FMOVS 12(R6), F24
 	WORD $0x4f981280 // fmla[0] [0 20 24]
 	WORD $0x4f9812a1 // fmla[0] [1 21 24]
 	WORD $0x4f9812c2 // fmla[0] [2 22 24]
 	WORD $0x4f9812e3 // fmla[0] [3 23 24]
-	FMOVS 12(R5), F24
+	FMOVS 8(R6), F24
 	WORD $0x4f981284 // fmla[0] [4 20 24]
 	WORD $0x4f9812a5 // fmla[0] [5 21 24]
 	WORD $0x4f9812c6 // fmla[0] [6 22 24]
 	WORD $0x4f9812e7 // fmla[0] [7 23 24]
-	FMOVS 12(R7), F24
+	FMOVS 8(R8), F24
 	WORD $0x4f981288 // fmla[0] [8 20 24]
 	WORD $0x4f9812a9 // fmla[0] [9 21 24]
 	WORD $0x4f9812ca // fmla[0] [10 22 24]
 	WORD $0x4f9812eb // fmla[0] [11 23 24]
-	FMOVS 12(R8), F24
+	FMOVS 8(R9), F24
 	WORD $0x4f98128c // fmla[0] [12 20 24]
 	WORD $0x4f9812ad // fmla[0] [13 21 24]
 	WORD $0x4f9812ce // fmla[0] [14 22 24]
 	WORD $0x4f9812ef // fmla[0] [15 23 24]
-	FMOVS 12(R9), F24
+	FMOVS 8(R10), F24
 	WORD $0x4f981290 // fmla[0] [16 20 24]
 	WORD $0x4f9812b1 // fmla[0] [17 21 24]
 	WORD $0x4f9812d2 // fmla[0] [18 22 24]
 	WORD $0x4f9812f3 // fmla[0] [19 23 24]
-	ADD $16, R6, R6
-	ADD $16, R5, R5
+	FMOVQ 0(R11), F20
+	FMOVQ 16(R11), F21
+	FMOVQ 32(R11), F22
+	FMOVQ 48(R11), F23
+	ADD R4<<0, R11, R11
+	FMOVS 12(R7), F24
+	WORD $0x4f981280 // fmla[0] [0 20 24]
+	WORD $0x4f9812a1 // fmla[0] [1 21 24]
+	WORD $0x4f9812c2 // fmla[0] [2 22 24]
+	WORD $0x4f9812e3 // fmla[0] [3 23 24]
+	FMOVS 12(R6), F24
+	WORD $0x4f981284 // fmla[0] [4 20 24]
+	WORD $0x4f9812a5 // fmla[0] [5 21 24]
+	WORD $0x4f9812c6 // fmla[0] [6 22 24]
+	WORD $0x4f9812e7 // fmla[0] [7 23 24]
+	FMOVS 12(R8), F24
+	WORD $0x4f981288 // fmla[0] [8 20 24]
+	WORD $0x4f9812a9 // fmla[0] [9 21 24]
+	WORD $0x4f9812ca // fmla[0] [10 22 24]
+	WORD $0x4f9812eb // fmla[0] [11 23 24]
+	FMOVS 12(R9), F24
+	WORD $0x4f98128c // fmla[0] [12 20 24]
+	WORD $0x4f9812ad // fmla[0] [13 21 24]
+	WORD $0x4f9812ce // fmla[0] [14 22 24]
+	WORD $0x4f9812ef // fmla[0] [15 23 24]
+	FMOVS 12(R10), F24
+	WORD $0x4f981290 // fmla[0] [16 20 24]
+	WORD $0x4f9812b1 // fmla[0] [17 21 24]
+	WORD $0x4f9812d2 // fmla[0] [18 22 24]
+	WORD $0x4f9812f3 // fmla[0] [19 23 24]
 	ADD $16, R7, R7
+	ADD $16, R6, R6
 	ADD $16, R8, R8
 	ADD $16, R9, R9
-	ADD $-4, R11, R11
-	CMP $3, R11
+	ADD $16, R10, R10
+	ADD $-4, R12, R12
+	CMP $3, R12
 	BGT loop4
 skip3:
-	CMP $1, R11
+	CMP $1, R12
 	BLT skip5
 loop6:
-	FMOVQ 0(R10), F20
-	FMOVQ 16(R10), F21
-	FMOVQ 32(R10), F22
-	FMOVQ 48(R10), F23
-	ADD R4<<0, R10, R10
-	FMOVS 0(R6), F24
+	FMOVQ 0(R11), F20
+	FMOVQ 16(R11), F21
+	FMOVQ 32(R11), F22
+	FMOVQ 48(R11), F23
+	ADD R4<<0, R11, R11
+	FMOVS 0(R7), F24
 	WORD $0x4f981280 // fmla[0] [0 20 24]
 	WORD $0x4f9812a1 // fmla[0] [1 21 24]
 	WORD $0x4f9812c2 // fmla[0] [2 22 24]
 	WORD $0x4f9812e3 // fmla[0] [3 23 24]
-	FMOVS 0(R5), F24
+	FMOVS 0(R6), F24
 	WORD $0x4f981284 // fmla[0] [4 20 24]
 	WORD $0x4f9812a5 // fmla[0] [5 21 24]
 	WORD $0x4f9812c6 // fmla[0] [6 22 24]
 	WORD $0x4f9812e7 // fmla[0] [7 23 24]
-	FMOVS 0(R7), F24
+	FMOVS 0(R8), F24
 	WORD $0x4f981288 // fmla[0] [8 20 24]
 	WORD $0x4f9812a9 // fmla[0] [9 21 24]
 	WORD $0x4f9812ca // fmla[0] [10 22 24]
 	WORD $0x4f9812eb // fmla[0] [11 23 24]
-	FMOVS 0(R8), F24
+	FMOVS 0(R9), F24
 	WORD $0x4f98128c // fmla[0] [12 20 24]
 	WORD $0x4f9812ad // fmla[0] [13 21 24]
 	WORD $0x4f9812ce // fmla[0] [14 22 24]
 	WORD $0x4f9812ef // fmla[0] [15 23 24]
-	FMOVS 0(R9), F24
+	FMOVS 0(R10), F24
 	WORD $0x4f981290 // fmla[0] [16 20 24]
 	WORD $0x4f9812b1 // fmla[0] [17 21 24]
 	WORD $0x4f9812d2 // fmla[0] [18 22 24]
 	WORD $0x4f9812f3 // fmla[0] [19 23 24]
-	ADD $4, R6, R6
-	ADD $4, R5, R5
 	ADD $4, R7, R7
+	ADD $4, R6, R6
 	ADD $4, R8, R8
 	ADD $4, R9, R9
-	ADD $-1, R11, R11
-	CMP $0, R11
+	ADD $4, R10, R10
+	ADD $-1, R12, R12
+	CMP $0, R12
 	BGT loop6
 skip5:
-	MOVD ldc+72(FP), R5
-	LSL $2, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R8
-	ADD R5<<0, R8, R9
-	ADD R5<<0, R9, R10
+	MOVD ldc+72(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R9
+	ADD R6<<0, R9, R10
+	ADD R6<<0, R10, R11
 	FMOVS alpha+120(FP), F20
 	VDUP V20.S[0], V20.S4
 	WORD $0x6e34dc00 // fmul [0 0 20]
@@ -10322,75 +10367,76 @@ skip5:
 	VDUP V20.S[0], V20.S4
 	VMOVI $0, V21.B16
 	WORD $0x4e34e6b6 // fcmeq [22 21 20]
-	VMOV V22.S[0], R5
-	AND $1, R5
-	CMP $1, R5
+	VMOV V22.S[0], R6
+	AND $1, R6
+	CMP $1, R6
 	BEQ skip7
-	FMOVQ 0(R6), F21
-	WORD $0x4e35ce80 // fmla [0 20 21]
-	FMOVQ 16(R6), F21
-	WORD $0x4e35ce81 // fmla [1 20 21]
-	FMOVQ 32(R6), F21
-	WORD $0x4e35ce82 // fmla [2 20 21]
-	FMOVQ 48(R6), F21
-	WORD $0x4e35ce83 // fmla [3 20 21]
 	FMOVQ 0(R7), F21
-	WORD $0x4e35ce84 // fmla [4 20 21]
+	WORD $0x4e35ce80 // fmla [0 20 21]
 	FMOVQ 16(R7), F21
-	WORD $0x4e35ce85 // fmla [5 20 21]
+	WORD $0x4e35ce81 // fmla [1 20 21]
 	FMOVQ 32(R7), F21
-	WORD $0x4e35ce86 // fmla [6 20 21]
+	WORD $0x4e35ce82 // fmla [2 20 21]
 	FMOVQ 48(R7), F21
-	WORD $0x4e35ce87 // fmla [7 20 21]
+	WORD $0x4e35ce83 // fmla [3 20 21]
 	FMOVQ 0(R8), F21
-	WORD $0x4e35ce88 // fmla [8 20 21]
+	WORD $0x4e35ce84 // fmla [4 20 21]
 	FMOVQ 16(R8), F21
-	WORD $0x4e35ce89 // fmla [9 20 21]
+	WORD $0x4e35ce85 // fmla [5 20 21]
 	FMOVQ 32(R8), F21
-	WORD $0x4e35ce8a // fmla [10 20 21]
+	WORD $0x4e35ce86 // fmla [6 20 21]
 	FMOVQ 48(R8), F21
-	WORD $0x4e35ce8b // fmla [11 20 21]
+	WORD $0x4e35ce87 // fmla [7 20 21]
 	FMOVQ 0(R9), F21
-	WORD $0x4e35ce8c // fmla [12 20 21]
+	WORD $0x4e35ce88 // fmla [8 20 21]
 	FMOVQ 16(R9), F21
-	WORD $0x4e35ce8d // fmla [13 20 21]
+	WORD $0x4e35ce89 // fmla [9 20 21]
 	FMOVQ 32(R9), F21
-	WORD $0x4e35ce8e // fmla [14 20 21]
+	WORD $0x4e35ce8a // fmla [10 20 21]
 	FMOVQ 48(R9), F21
-	WORD $0x4e35ce8f // fmla [15 20 21]
+	WORD $0x4e35ce8b // fmla [11 20 21]
 	FMOVQ 0(R10), F21
-	WORD $0x4e35ce90 // fmla [16 20 21]
+	WORD $0x4e35ce8c // fmla [12 20 21]
 	FMOVQ 16(R10), F21
-	WORD $0x4e35ce91 // fmla [17 20 21]
+	WORD $0x4e35ce8d // fmla [13 20 21]
 	FMOVQ 32(R10), F21
-	WORD $0x4e35ce92 // fmla [18 20 21]
+	WORD $0x4e35ce8e // fmla [14 20 21]
 	FMOVQ 48(R10), F21
+	WORD $0x4e35ce8f // fmla [15 20 21]
+	FMOVQ 0(R11), F21
+	WORD $0x4e35ce90 // fmla [16 20 21]
+	FMOVQ 16(R11), F21
+	WORD $0x4e35ce91 // fmla [17 20 21]
+	FMOVQ 32(R11), F21
+	WORD $0x4e35ce92 // fmla [18 20 21]
+	FMOVQ 48(R11), F21
 	WORD $0x4e35ce93 // fmla [19 20 21]
 skip7:
-	FMOVQ F0, 0(R6)
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
-	FMOVQ F3, 48(R6)
-	FMOVQ F4, 0(R7)
-	FMOVQ F5, 16(R7)
-	FMOVQ F6, 32(R7)
-	FMOVQ F7, 48(R7)
-	FMOVQ F8, 0(R8)
-	FMOVQ F9, 16(R8)
-	FMOVQ F10, 32(R8)
-	FMOVQ F11, 48(R8)
-	FMOVQ F12, 0(R9)
-	FMOVQ F13, 16(R9)
-	FMOVQ F14, 32(R9)
-	FMOVQ F15, 48(R9)
-	FMOVQ F16, 0(R10)
-	FMOVQ F17, 16(R10)
-	FMOVQ F18, 32(R10)
-	FMOVQ F19, 48(R10)
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	FMOVQ F3, 48(R7)
+	FMOVQ F4, 0(R8)
+	FMOVQ F5, 16(R8)
+	FMOVQ F6, 32(R8)
+	FMOVQ F7, 48(R8)
+	FMOVQ F8, 0(R9)
+	FMOVQ F9, 16(R9)
+	FMOVQ F10, 32(R9)
+	FMOVQ F11, 48(R9)
+	FMOVQ F12, 0(R10)
+	FMOVQ F13, 16(R10)
+	FMOVQ F14, 32(R10)
+	FMOVQ F15, 48(R10)
+	FMOVQ F16, 0(R11)
+	FMOVQ F17, 16(R11)
+	FMOVQ F18, 32(R11)
+	FMOVQ F19, 48(R11)
 	ADD $64, R0, R0
-	MOVD panelStride+96(FP), R5
-	LSL $2, R5
-	ADD R5<<0, R1, R1
+	MOVD panelStride+96(FP), R6
+	LSL $2, R6
+	ADD R6<<0, R1, R1
+	ADD R3<<0, R5, R5
 	ADD $-16, R2, R2
 	CMP $15, R2
 	BGT loop2
@@ -10399,58 +10445,59 @@ skip1:
 	BEQ done8
 	CMP $4, R2
 	BGT skip9
-	MOVD ldc+72(FP), R5
-	LSL $2, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
+	MOVD ldc+72(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD R3<<0, R5, R7
-	ADD R3<<0, R7, R8
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD R3<<0, R6, R8
 	ADD R3<<0, R8, R9
-	ADD $0, R1, R10
-	MOVD depth+104(FP), R11
-	CMP $1, R11
+	ADD R3<<0, R9, R10
+	ADD $0, R1, R11
+	MOVD depth+104(FP), R12
+	ADD $0, R5, R13
+	CMP $1, R12
 	BLT skip10
 loop11:
-	FMOVQ 0(R10), F5
-	ADD R4<<0, R10, R10
-	FMOVS 0(R6), F6
-	WORD $0x4f8610a0 // fmla[0] [0 5 6]
-	FMOVS 0(R5), F6
-	WORD $0x4f8610a1 // fmla[0] [1 5 6]
+	FMOVQ 0(R11), F5
+	ADD R4<<0, R11, R11
 	FMOVS 0(R7), F6
-	WORD $0x4f8610a2 // fmla[0] [2 5 6]
+	WORD $0x4f8610a0 // fmla[0] [0 5 6]
+	FMOVS 0(R6), F6
+	WORD $0x4f8610a1 // fmla[0] [1 5 6]
 	FMOVS 0(R8), F6
-	WORD $0x4f8610a3 // fmla[0] [3 5 6]
+	WORD $0x4f8610a2 // fmla[0] [2 5 6]
 	FMOVS 0(R9), F6
+	WORD $0x4f8610a3 // fmla[0] [3 5 6]
+	FMOVS 0(R10), F6
 	WORD $0x4f8610a4 // fmla[0] [4 5 6]
-	ADD $4, R6, R6
-	ADD $4, R5, R5
 	ADD $4, R7, R7
+	ADD $4, R6, R6
 	ADD $4, R8, R8
 	ADD $4, R9, R9
-	ADD $-1, R11, R11
-	CMP $0, R11
+	ADD $4, R10, R10
+	ADD $-1, R12, R12
+	CMP $0, R12
 	BGT loop11
 skip10:
-	ADD $0, R2, R5
-	MOVD ldc+72(FP), R6
-	LSL $2, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R9
-	ADD R6<<0, R9, R10
-	ADD R6<<0, R10, R11
+	ADD $0, R2, R6
+	MOVD ldc+72(FP), R7
+	LSL $2, R7
+	ADD $0, R0, R8
+	ADD R7<<0, R8, R9
+	ADD R7<<0, R9, R10
+	ADD R7<<0, R10, R11
+	ADD R7<<0, R11, R12
 	FMOVS alpha+120(FP), F5
 	VDUP V5.S[0], V5.S4
 	WORD $0x6e25dc00 // fmul [0 0 5]
@@ -10462,167 +10509,167 @@ skip10:
 	VDUP V5.S[0], V5.S4
 	VMOVI $0, V6.B16
 	WORD $0x4e25e4c7 // fcmeq [7 6 5]
-	VMOV V7.S[0], R6
-	AND $1, R6
-	CMP $1, R6
+	VMOV V7.S[0], R7
+	AND $1, R7
+	CMP $1, R7
 	BEQ skip12
-	FMOVS 0(R7), F6
-	CMP $1, R5
-	BEQ lanes398
-	FMOVS 4(R7), F7
-	VMOV V7.S[0], V6.S[1]
-	CMP $2, R5
-	BEQ lanes398
-	FMOVS 8(R7), F7
-	VMOV V7.S[0], V6.S[2]
-	CMP $3, R5
-	BEQ lanes398
-	FMOVS 12(R7), F7
-	VMOV V7.S[0], V6.S[3]
-lanes398:
-	WORD $0x4e26cca0 // fmla [0 5 6]
 	FMOVS 0(R8), F6
-	CMP $1, R5
-	BEQ lanes413
+	CMP $1, R6
+	BEQ lanes405
 	FMOVS 4(R8), F7
 	VMOV V7.S[0], V6.S[1]
-	CMP $2, R5
-	BEQ lanes413
+	CMP $2, R6
+	BEQ lanes405
 	FMOVS 8(R8), F7
 	VMOV V7.S[0], V6.S[2]
-	CMP $3, R5
-	BEQ lanes413
+	CMP $3, R6
+	BEQ lanes405
 	FMOVS 12(R8), F7
 	VMOV V7.S[0], V6.S[3]
-lanes413:
-	WORD $0x4e26cca1 // fmla [1 5 6]
+lanes405:
+	WORD $0x4e26cca0 // fmla [0 5 6]
 	FMOVS 0(R9), F6
-	CMP $1, R5
-	BEQ lanes428
+	CMP $1, R6
+	BEQ lanes420
 	FMOVS 4(R9), F7
 	VMOV V7.S[0], V6.S[1]
-	CMP $2, R5
-	BEQ lanes428
+	CMP $2, R6
+	BEQ lanes420
 	FMOVS 8(R9), F7
 	VMOV V7.S[0], V6.S[2]
-	CMP $3, R5
-	BEQ lanes428
+	CMP $3, R6
+	BEQ lanes420
 	FMOVS 12(R9), F7
 	VMOV V7.S[0], V6.S[3]
-lanes428:
-	WORD $0x4e26cca2 // fmla [2 5 6]
+lanes420:
+	WORD $0x4e26cca1 // fmla [1 5 6]
 	FMOVS 0(R10), F6
-	CMP $1, R5
-	BEQ lanes443
+	CMP $1, R6
+	BEQ lanes435
 	FMOVS 4(R10), F7
 	VMOV V7.S[0], V6.S[1]
-	CMP $2, R5
-	BEQ lanes443
+	CMP $2, R6
+	BEQ lanes435
 	FMOVS 8(R10), F7
 	VMOV V7.S[0], V6.S[2]
-	CMP $3, R5
-	BEQ lanes443
+	CMP $3, R6
+	BEQ lanes435
 	FMOVS 12(R10), F7
 	VMOV V7.S[0], V6.S[3]
-lanes443:
-	WORD $0x4e26cca3 // fmla [3 5 6]
+lanes435:
+	WORD $0x4e26cca2 // fmla [2 5 6]
 	FMOVS 0(R11), F6
-	CMP $1, R5
-	BEQ lanes458
+	CMP $1, R6
+	BEQ lanes450
 	FMOVS 4(R11), F7
 	VMOV V7.S[0], V6.S[1]
-	CMP $2, R5
-	BEQ lanes458
+	CMP $2, R6
+	BEQ lanes450
 	FMOVS 8(R11), F7
 	VMOV V7.S[0], V6.S[2]
-	CMP $3, R5
-	BEQ lanes458
+	CMP $3, R6
+	BEQ lanes450
 	FMOVS 12(R11), F7
 	VMOV V7.S[0], V6.S[3]
-lanes458:
+lanes450:
+	WORD $0x4e26cca3 // fmla [3 5 6]
+	FMOVS 0(R12), F6
+	CMP $1, R6
+	BEQ lanes465
+	FMOVS 4(R12), F7
+	VMOV V7.S[0], V6.S[1]
+	CMP $2, R6
+	BEQ lanes465
+	FMOVS 8(R12), F7
+	VMOV V7.S[0], V6.S[2]
+	CMP $3, R6
+	BEQ lanes465
+	FMOVS 12(R12), F7
+	VMOV V7.S[0], V6.S[3]
+lanes465:
 	WORD $0x4e26cca4 // fmla [4 5 6]
 skip12:
-	FMOVS F0, 0(R7)
-	CMP $1, R5
-	BEQ lanes474
+	FMOVS F0, 0(R8)
+	CMP $1, R6
+	BEQ lanes481
 	VMOV V0.S[1], V5.S[0]
-	FMOVS F5, 4(R7)
-	CMP $2, R5
-	BEQ lanes474
+	FMOVS F5, 4(R8)
+	CMP $2, R6
+	BEQ lanes481
 	VMOV V0.S[2], V5.S[0]
-	FMOVS F5, 8(R7)
-	CMP $3, R5
-	BEQ lanes474
+	FMOVS F5, 8(R8)
+	CMP $3, R6
+	BEQ lanes481
 	VMOV V0.S[3], V5.S[0]
-	FMOVS F5, 12(R7)
-lanes474:
-	FMOVS F1, 0(R8)
-	CMP $1, R5
-	BEQ lanes488
+	FMOVS F5, 12(R8)
+lanes481:
+	FMOVS F1, 0(R9)
+	CMP $1, R6
+	BEQ lanes495
 	VMOV V1.S[1], V0.S[0]
-	FMOVS F0, 4(R8)
-	CMP $2, R5
-	BEQ lanes488
-	VMOV V1.S[2], V0.S[0]
-	FMOVS F0, 8(R8)
-	CMP $3, R5
-	BEQ lanes488
-	VMOV V1.S[3], V0.S[0]
-	FMOVS F0, 12(R8)
-lanes488:
-	FMOVS F2, 0(R9)
-	CMP $1, R5
-	BEQ lanes502
-	VMOV V2.S[1], V0.S[0]
 	FMOVS F0, 4(R9)
-	CMP $2, R5
-	BEQ lanes502
-	VMOV V2.S[2], V0.S[0]
+	CMP $2, R6
+	BEQ lanes495
+	VMOV V1.S[2], V0.S[0]
 	FMOVS F0, 8(R9)
-	CMP $3, R5
-	BEQ lanes502
-	VMOV V2.S[3], V0.S[0]
+	CMP $3, R6
+	BEQ lanes495
+	VMOV V1.S[3], V0.S[0]
 	FMOVS F0, 12(R9)
-lanes502:
-	FMOVS F3, 0(R10)
-	CMP $1, R5
-	BEQ lanes516
-	VMOV V3.S[1], V0.S[0]
+lanes495:
+	FMOVS F2, 0(R10)
+	CMP $1, R6
+	BEQ lanes509
+	VMOV V2.S[1], V0.S[0]
 	FMOVS F0, 4(R10)
-	CMP $2, R5
-	BEQ lanes516
-	VMOV V3.S[2], V0.S[0]
+	CMP $2, R6
+	BEQ lanes509
+	VMOV V2.S[2], V0.S[0]
 	FMOVS F0, 8(R10)
-	CMP $3, R5
-	BEQ lanes516
-	VMOV V3.S[3], V0.S[0]
+	CMP $3, R6
+	BEQ lanes509
+	VMOV V2.S[3], V0.S[0]
 	FMOVS F0, 12(R10)
-lanes516:
-	FMOVS F4, 0(R11)
-	CMP $1, R5
-	BEQ lanes530
-	VMOV V4.S[1], V0.S[0]
+lanes509:
+	FMOVS F3, 0(R11)
+	CMP $1, R6
+	BEQ lanes523
+	VMOV V3.S[1], V0.S[0]
 	FMOVS F0, 4(R11)
-	CMP $2, R5
-	BEQ lanes530
-	VMOV V4.S[2], V0.S[0]
+	CMP $2, R6
+	BEQ lanes523
+	VMOV V3.S[2], V0.S[0]
 	FMOVS F0, 8(R11)
-	CMP $3, R5
-	BEQ lanes530
-	VMOV V4.S[3], V0.S[0]
+	CMP $3, R6
+	BEQ lanes523
+	VMOV V3.S[3], V0.S[0]
 	FMOVS F0, 12(R11)
-lanes530:
+lanes523:
+	FMOVS F4, 0(R12)
+	CMP $1, R6
+	BEQ lanes537
+	VMOV V4.S[1], V0.S[0]
+	FMOVS F0, 4(R12)
+	CMP $2, R6
+	BEQ lanes537
+	VMOV V4.S[2], V0.S[0]
+	FMOVS F0, 8(R12)
+	CMP $3, R6
+	BEQ lanes537
+	VMOV V4.S[3], V0.S[0]
+	FMOVS F0, 12(R12)
+lanes537:
 	B done8
 skip9:
 	CMP $8, R2
 	BGT skip13
-	MOVD ldc+72(FP), R5
-	LSL $2, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
+	MOVD ldc+72(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -10633,52 +10680,53 @@ skip9:
 	VMOVI $0, V7.B16
 	VMOVI $0, V8.B16
 	VMOVI $0, V9.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD R3<<0, R5, R7
-	ADD R3<<0, R7, R8
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD R3<<0, R6, R8
 	ADD R3<<0, R8, R9
-	ADD $0, R1, R10
-	MOVD depth+104(FP), R11
-	CMP $1, R11
+	ADD R3<<0, R9, R10
+	ADD $0, R1, R11
+	MOVD depth+104(FP), R12
+	ADD $0, R5, R13
+	CMP $1, R12
 	BLT skip14
 loop15:
-	FMOVQ 0(R10), F10
-	FMOVQ 16(R10), F11
-	ADD R4<<0, R10, R10
-	FMOVS 0(R6), F12
+	FMOVQ 0(R11), F10
+	FMOVQ 16(R11), F11
+	ADD R4<<0, R11, R11
+	FMOVS 0(R7), F12
 	WORD $0x4f8c1140 // fmla[0] [0 10 12]
 	WORD $0x4f8c1161 // fmla[0] [1 11 12]
-	FMOVS 0(R5), F12
+	FMOVS 0(R6), F12
 	WORD $0x4f8c1142 // fmla[0] [2 10 12]
 	WORD $0x4f8c1163 // fmla[0] [3 11 12]
-	FMOVS 0(R7), F12
+	FMOVS 0(R8), F12
 	WORD $0x4f8c1144 // fmla[0] [4 10 12]
 	WORD $0x4f8c1165 // fmla[0] [5 11 12]
-	FMOVS 0(R8), F12
+	FMOVS 0(R9), F12
 	WORD $0x4f8c1146 // fmla[0] [6 10 12]
 	WORD $0x4f8c1167 // fmla[0] [7 11 12]
-	FMOVS 0(R9), F12
+	FMOVS 0(R10), F12
 	WORD $0x4f8c1148 // fmla[0] [8 10 12]
 	WORD $0x4f8c1169 // fmla[0] [9 11 12]
-	ADD $4, R6, R6
-	ADD $4, R5, R5
 	ADD $4, R7, R7
+	ADD $4, R6, R6
 	ADD $4, R8, R8
 	ADD $4, R9, R9
-	ADD $-1, R11, R11
-	CMP $0, R11
+	ADD $4, R10, R10
+	ADD $-1, R12, R12
+	CMP $0, R12
 	BGT loop15
 skip14:
-	ADD $-4, R2, R5
-	MOVD ldc+72(FP), R6
-	LSL $2, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R9
-	ADD R6<<0, R9, R10
-	ADD R6<<0, R10, R11
+	ADD $-4, R2, R6
+	MOVD ldc+72(FP), R7
+	LSL $2, R7
+	ADD $0, R0, R8
+	ADD R7<<0, R8, R9
+	ADD R7<<0, R9, R10
+	ADD R7<<0, R10, R11
+	ADD R7<<0, R11, R12
 	FMOVS alpha+120(FP), F10
 	VDUP V10.S[0], V10.S4
 	WORD $0x6e2adc00 // fmul [0 0 10]
@@ -10695,182 +10743,182 @@ skip14:
 	VDUP V10.S[0], V10.S4
 	VMOVI $0, V11.B16
 	WORD $0x4e2ae56c // fcmeq [12 11 10]
-	VMOV V12.S[0], R6
-	AND $1, R6
-	CMP $1, R6
+	VMOV V12.S[0], R7
+	AND $1, R7
+	CMP $1, R7
 	BEQ skip16
-	FMOVQ 0(R7), F11
-	WORD $0x4e2bcd40 // fmla [0 10 11]
-	FMOVS 16(R7), F11
-	CMP $1, R5
-	BEQ lanes633
-	FMOVS 20(R7), F12
-	VMOV V12.S[0], V11.S[1]
-	CMP $2, R5
-	BEQ lanes633
-	FMOVS 24(R7), F12
-	VMOV V12.S[0], V11.S[2]
-	CMP $3, R5
-	BEQ lanes633
-	FMOVS 28(R7), F12
-	VMOV V12.S[0], V11.S[3]
-lanes633:
-	WORD $0x4e2bcd41 // fmla [1 10 11]
 	FMOVQ 0(R8), F11
-	WORD $0x4e2bcd42 // fmla [2 10 11]
+	WORD $0x4e2bcd40 // fmla [0 10 11]
 	FMOVS 16(R8), F11
-	CMP $1, R5
-	BEQ lanes650
+	CMP $1, R6
+	BEQ lanes641
 	FMOVS 20(R8), F12
 	VMOV V12.S[0], V11.S[1]
-	CMP $2, R5
-	BEQ lanes650
+	CMP $2, R6
+	BEQ lanes641
 	FMOVS 24(R8), F12
 	VMOV V12.S[0], V11.S[2]
-	CMP $3, R5
-	BEQ lanes650
+	CMP $3, R6
+	BEQ lanes641
 	FMOVS 28(R8), F12
 	VMOV V12.S[0], V11.S[3]
-lanes650:
-	WORD $0x4e2bcd43 // fmla [3 10 11]
+lanes641:
+	WORD $0x4e2bcd41 // fmla [1 10 11]
 	FMOVQ 0(R9), F11
-	WORD $0x4e2bcd44 // fmla [4 10 11]
+	WORD $0x4e2bcd42 // fmla [2 10 11]
 	FMOVS 16(R9), F11
-	CMP $1, R5
-	BEQ lanes667
+	CMP $1, R6
+	BEQ lanes658
 	FMOVS 20(R9), F12
 	VMOV V12.S[0], V11.S[1]
-	CMP $2, R5
-	BEQ lanes667
+	CMP $2, R6
+	BEQ lanes658
 	FMOVS 24(R9), F12
 	VMOV V12.S[0], V11.S[2]
-	CMP $3, R5
-	BEQ lanes667
+	CMP $3, R6
+	BEQ lanes658
 	FMOVS 28(R9), F12
 	VMOV V12.S[0], V11.S[3]
-lanes667:
-	WORD $0x4e2bcd45 // fmla [5 10 11]
+lanes658:
+	WORD $0x4e2bcd43 // fmla [3 10 11]
 	FMOVQ 0(R10), F11
-	WORD $0x4e2bcd46 // fmla [6 10 11]
+	WORD $0x4e2bcd44 // fmla [4 10 11]
 	FMOVS 16(R10), F11
-	CMP $1, R5
-	BEQ lanes684
+	CMP $1, R6
+	BEQ lanes675
 	FMOVS 20(R10), F12
 	VMOV V12.S[0], V11.S[1]
-	CMP $2, R5
-	BEQ lanes684
+	CMP $2, R6
+	BEQ lanes675
 	FMOVS 24(R10), F12
 	VMOV V12.S[0], V11.S[2]
-	CMP $3, R5
-	BEQ lanes684
+	CMP $3, R6
+	BEQ lanes675
 	FMOVS 28(R10), F12
 	VMOV V12.S[0], V11.S[3]
-lanes684:
-	WORD $0x4e2bcd47 // fmla [7 10 11]
+lanes675:
+	WORD $0x4e2bcd45 // fmla [5 10 11]
 	FMOVQ 0(R11), F11
-	WORD $0x4e2bcd48 // fmla [8 10 11]
+	WORD $0x4e2bcd46 // fmla [6 10 11]
 	FMOVS 16(R11), F11
-	CMP $1, R5
-	BEQ lanes701
+	CMP $1, R6
+	BEQ lanes692
 	FMOVS 20(R11), F12
 	VMOV V12.S[0], V11.S[1]
-	CMP $2, R5
-	BEQ lanes701
+	CMP $2, R6
+	BEQ lanes692
 	FMOVS 24(R11), F12
 	VMOV V12.S[0], V11.S[2]
-	CMP $3, R5
-	BEQ lanes701
+	CMP $3, R6
+	BEQ lanes692
 	FMOVS 28(R11), F12
 	VMOV V12.S[0], V11.S[3]
-lanes701:
+lanes692:
+	WORD $0x4e2bcd47 // fmla [7 10 11]
+	FMOVQ 0(R12), F11
+	WORD $0x4e2bcd48 // fmla [8 10 11]
+	FMOVS 16(R12), F11
+	CMP $1, R6
+	BEQ lanes709
+	FMOVS 20(R12), F12
+	VMOV V12.S[0], V11.S[1]
+	CMP $2, R6
+	BEQ lanes709
+	FMOVS 24(R12), F12
+	VMOV V12.S[0], V11.S[2]
+	CMP $3, R6
+	BEQ lanes709
+	FMOVS 28(R12), F12
+	VMOV V12.S[0], V11.S[3]
+lanes709:
 	WORD $0x4e2bcd49 // fmla [9 10 11]
 skip16:
-	FMOVQ F0, 0(R7)
-	FMOVS F1, 16(R7)
-	CMP $1, R5
-	BEQ lanes718
+	FMOVQ F0, 0(R8)
+	FMOVS F1, 16(R8)
+	CMP $1, R6
+	BEQ lanes726
 	VMOV V1.S[1], V0.S[0]
-	FMOVS F0, 20(R7)
-	CMP $2, R5
-	BEQ lanes718
-	VMOV V1.S[2], V0.S[0]
-	FMOVS F0, 24(R7)
-	CMP $3, R5
-	BEQ lanes718
-	VMOV V1.S[3], V0.S[0]
-	FMOVS F0, 28(R7)
-lanes718:
-	FMOVQ F2, 0(R8)
-	FMOVS F3, 16(R8)
-	CMP $1, R5
-	BEQ lanes733
-	VMOV V3.S[1], V0.S[0]
 	FMOVS F0, 20(R8)
-	CMP $2, R5
-	BEQ lanes733
-	VMOV V3.S[2], V0.S[0]
+	CMP $2, R6
+	BEQ lanes726
+	VMOV V1.S[2], V0.S[0]
 	FMOVS F0, 24(R8)
-	CMP $3, R5
-	BEQ lanes733
-	VMOV V3.S[3], V0.S[0]
+	CMP $3, R6
+	BEQ lanes726
+	VMOV V1.S[3], V0.S[0]
 	FMOVS F0, 28(R8)
-lanes733:
-	FMOVQ F4, 0(R9)
-	FMOVS F5, 16(R9)
-	CMP $1, R5
-	BEQ lanes748
-	VMOV V5.S[1], V0.S[0]
+lanes726:
+	FMOVQ F2, 0(R9)
+	FMOVS F3, 16(R9)
+	CMP $1, R6
+	BEQ lanes741
+	VMOV V3.S[1], V0.S[0]
 	FMOVS F0, 20(R9)
-	CMP $2, R5
-	BEQ lanes748
-	VMOV V5.S[2], V0.S[0]
+	CMP $2, R6
+	BEQ lanes741
+	VMOV V3.S[2], V0.S[0]
 	FMOVS F0, 24(R9)
-	CMP $3, R5
-	BEQ lanes748
-	VMOV V5.S[3], V0.S[0]
+	CMP $3, R6
+	BEQ lanes741
+	VMOV V3.S[3], V0.S[0]
 	FMOVS F0, 28(R9)
-lanes748:
-	FMOVQ F6, 0(R10)
-	FMOVS F7, 16(R10)
-	CMP $1, R5
-	BEQ lanes763
-	VMOV V7.S[1], V0.S[0]
+lanes741:
+	FMOVQ F4, 0(R10)
+	FMOVS F5, 16(R10)
+	CMP $1, R6
+	BEQ lanes756
+	VMOV V5.S[1], V0.S[0]
 	FMOVS F0, 20(R10)
-	CMP $2, R5
-	BEQ lanes763
-	VMOV V7.S[2], V0.S[0]
+	CMP $2, R6
+	BEQ lanes756
+	VMOV V5.S[2], V0.S[0]
 	FMOVS F0, 24(R10)
-	CMP $3, R5
-	BEQ lanes763
-	VMOV V7.S[3], V0.S[0]
+	CMP $3, R6
+	BEQ lanes756
+	VMOV V5.S[3], V0.S[0]
 	FMOVS F0, 28(R10)
-lanes763:
-	FMOVQ F8, 0(R11)
-	FMOVS F9, 16(R11)
-	CMP $1, R5
-	BEQ lanes778
-	VMOV V9.S[1], V0.S[0]
+lanes756:
+	FMOVQ F6, 0(R11)
+	FMOVS F7, 16(R11)
+	CMP $1, R6
+	BEQ lanes771
+	VMOV V7.S[1], V0.S[0]
 	FMOVS F0, 20(R11)
-	CMP $2, R5
-	BEQ lanes778
-	VMOV V9.S[2], V0.S[0]
+	CMP $2, R6
+	BEQ lanes771
+	VMOV V7.S[2], V0.S[0]
 	FMOVS F0, 24(R11)
-	CMP $3, R5
-	BEQ lanes778
-	VMOV V9.S[3], V0.S[0]
+	CMP $3, R6
+	BEQ lanes771
+	VMOV V7.S[3], V0.S[0]
 	FMOVS F0, 28(R11)
-lanes778:
+lanes771:
+	FMOVQ F8, 0(R12)
+	FMOVS F9, 16(R12)
+	CMP $1, R6
+	BEQ lanes786
+	VMOV V9.S[1], V0.S[0]
+	FMOVS F0, 20(R12)
+	CMP $2, R6
+	BEQ lanes786
+	VMOV V9.S[2], V0.S[0]
+	FMOVS F0, 24(R12)
+	CMP $3, R6
+	BEQ lanes786
+	VMOV V9.S[3], V0.S[0]
+	FMOVS F0, 28(R12)
+lanes786:
 	B done8
 skip13:
 	CMP $12, R2
 	BGT skip17
-	MOVD ldc+72(FP), R5
-	LSL $2, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
+	MOVD ldc+72(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -10886,58 +10934,59 @@ skip13:
 	VMOVI $0, V12.B16
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD R3<<0, R5, R7
-	ADD R3<<0, R7, R8
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD R3<<0, R6, R8
 	ADD R3<<0, R8, R9
-	ADD $0, R1, R10
-	MOVD depth+104(FP), R11
-	CMP $1, R11
+	ADD R3<<0, R9, R10
+	ADD $0, R1, R11
+	MOVD depth+104(FP), R12
+	ADD $0, R5, R13
+	CMP $1, R12
 	BLT skip18
 loop19:
-	FMOVQ 0(R10), F15
-	FMOVQ 16(R10), F16
-	FMOVQ 32(R10), F17
-	ADD R4<<0, R10, R10
-	FMOVS 0(R6), F18
+	FMOVQ 0(R11), F15
+	FMOVQ 16(R11), F16
+	FMOVQ 32(R11), F17
+	ADD R4<<0, R11, R11
+	FMOVS 0(R7), F18
 	WORD $0x4f9211e0 // fmla[0] [0 15 18]
 	WORD $0x4f921201 // fmla[0] [1 16 18]
 	WORD $0x4f921222 // fmla[0] [2 17 18]
-	FMOVS 0(R5), F18
+	FMOVS 0(R6), F18
 	WORD $0x4f9211e3 // fmla[0] [3 15 18]
 	WORD $0x4f921204 // fmla[0] [4 16 18]
 	WORD $0x4f921225 // fmla[0] [5 17 18]
-	FMOVS 0(R7), F18
+	FMOVS 0(R8), F18
 	WORD $0x4f9211e6 // fmla[0] [6 15 18]
 	WORD $0x4f921207 // fmla[0] [7 16 18]
 	WORD $0x4f921228 // fmla[0] [8 17 18]
-	FMOVS 0(R8), F18
+	FMOVS 0(R9), F18
 	WORD $0x4f9211e9 // fmla[0] [9 15 18]
 	WORD $0x4f92120a // fmla[0] [10 16 18]
 	WORD $0x4f92122b // fmla[0] [11 17 18]
-	FMOVS 0(R9), F18
+	FMOVS 0(R10), F18
 	WORD $0x4f9211ec // fmla[0] [12 15 18]
 	WORD $0x4f92120d // fmla[0] [13 16 18]
 	WORD $0x4f92122e // fmla[0] [14 17 18]
-	ADD $4, R6, R6
-	ADD $4, R5, R5
 	ADD $4, R7, R7
+	ADD $4, R6, R6
 	ADD $4, R8, R8
 	ADD $4, R9, R9
-	ADD $-1, R11, R11
-	CMP $0, R11
+	ADD $4, R10, R10
+	ADD $-1, R12, R12
+	CMP $0, R12
 	BGT loop19
 skip18:
-	ADD $-8, R2, R5
-	MOVD ldc+72(FP), R6
-	LSL $2, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R9
-	ADD R6<<0, R9, R10
-	ADD R6<<0, R10, R11
+	ADD $-8, R2, R6
+	MOVD ldc+72(FP), R7
+	LSL $2, R7
+	ADD $0, R0, R8
+	ADD R7<<0, R8, R9
+	ADD R7<<0, R9, R10
+	ADD R7<<0, R10, R11
+	ADD R7<<0, R11, R12
 	FMOVS alpha+120(FP), F15
 	VDUP V15.S[0], V15.S4
 	WORD $0x6e2fdc00 // fmul [0 0 15]
@@ -10959,195 +11008,195 @@ skip18:
 	VDUP V15.S[0], V15.S4
 	VMOVI $0, V16.B16
 	WORD $0x4e2fe611 // fcmeq [17 16 15]
-	VMOV V17.S[0], R6
-	AND $1, R6
-	CMP $1, R6
+	VMOV V17.S[0], R7
+	AND $1, R7
+	CMP $1, R7
 	BEQ skip20
-	FMOVQ 0(R7), F16
-	WORD $0x4e30cde0 // fmla [0 15 16]
-	FMOVQ 16(R7), F16
-	WORD $0x4e30cde1 // fmla [1 15 16]
-	FMOVS 32(R7), F16
-	CMP $1, R5
-	BEQ lanes899
-	FMOVS 36(R7), F17
-	VMOV V17.S[0], V16.S[1]
-	CMP $2, R5
-	BEQ lanes899
-	FMOVS 40(R7), F17
-	VMOV V17.S[0], V16.S[2]
-	CMP $3, R5
-	BEQ lanes899
-	FMOVS 44(R7), F17
-	VMOV V17.S[0], V16.S[3]
-lanes899:
-	WORD $0x4e30cde2 // fmla [2 15 16]
 	FMOVQ 0(R8), F16
-	WORD $0x4e30cde3 // fmla [3 15 16]
+	WORD $0x4e30cde0 // fmla [0 15 16]
 	FMOVQ 16(R8), F16
-	WORD $0x4e30cde4 // fmla [4 15 16]
+	WORD $0x4e30cde1 // fmla [1 15 16]
 	FMOVS 32(R8), F16
-	CMP $1, R5
-	BEQ lanes918
+	CMP $1, R6
+	BEQ lanes908
 	FMOVS 36(R8), F17
 	VMOV V17.S[0], V16.S[1]
-	CMP $2, R5
-	BEQ lanes918
+	CMP $2, R6
+	BEQ lanes908
 	FMOVS 40(R8), F17
 	VMOV V17.S[0], V16.S[2]
-	CMP $3, R5
-	BEQ lanes918
+	CMP $3, R6
+	BEQ lanes908
 	FMOVS 44(R8), F17
 	VMOV V17.S[0], V16.S[3]
-lanes918:
-	WORD $0x4e30cde5 // fmla [5 15 16]
+lanes908:
+	WORD $0x4e30cde2 // fmla [2 15 16]
 	FMOVQ 0(R9), F16
-	WORD $0x4e30cde6 // fmla [6 15 16]
+	WORD $0x4e30cde3 // fmla [3 15 16]
 	FMOVQ 16(R9), F16
-	WORD $0x4e30cde7 // fmla [7 15 16]
+	WORD $0x4e30cde4 // fmla [4 15 16]
 	FMOVS 32(R9), F16
-	CMP $1, R5
-	BEQ lanes937
+	CMP $1, R6
+	BEQ lanes927
 	FMOVS 36(R9), F17
 	VMOV V17.S[0], V16.S[1]
-	CMP $2, R5
-	BEQ lanes937
+	CMP $2, R6
+	BEQ lanes927
 	FMOVS 40(R9), F17
 	VMOV V17.S[0], V16.S[2]
-	CMP $3, R5
-	BEQ lanes937
+	CMP $3, R6
+	BEQ lanes927
 	FMOVS 44(R9), F17
 	VMOV V17.S[0], V16.S[3]
-lanes937:
-	WORD $0x4e30cde8 // fmla [8 15 16]
+lanes927:
+	WORD $0x4e30cde5 // fmla [5 15 16]
 	FMOVQ 0(R10), F16
-	WORD $0x4e30cde9 // fmla [9 15 16]
+	WORD $0x4e30cde6 // fmla [6 15 16]
 	FMOVQ 16(R10), F16
-	WORD $0x4e30cdea // fmla [10 15 16]
+	WORD $0x4e30cde7 // fmla [7 15 16]
 	FMOVS 32(R10), F16
-	CMP $1, R5
-	BEQ lanes956
+	CMP $1, R6
+	BEQ lanes946
 	FMOVS 36(R10), F17
 	VMOV V17.S[0], V16.S[1]
-	CMP $2, R5
-	BEQ lanes956
+	CMP $2, R6
+	BEQ lanes946
 	FMOVS 40(R10), F17
 	VMOV V17.S[0], V16.S[2]
-	CMP $3, R5
-	BEQ lanes956
+	CMP $3, R6
+	BEQ lanes946
 	FMOVS 44(R10), F17
 	VMOV V17.S[0], V16.S[3]
-lanes956:
-	WORD $0x4e30cdeb // fmla [11 15 16]
+lanes946:
+	WORD $0x4e30cde8 // fmla [8 15 16]
 	FMOVQ 0(R11), F16
-	WORD $0x4e30cdec // fmla [12 15 16]
+	WORD $0x4e30cde9 // fmla [9 15 16]
 	FMOVQ 16(R11), F16
-	WORD $0x4e30cded // fmla [13 15 16]
+	WORD $0x4e30cdea // fmla [10 15 16]
 	FMOVS 32(R11), F16
-	CMP $1, R5
-	BEQ lanes975
+	CMP $1, R6
+	BEQ lanes965
 	FMOVS 36(R11), F17
 	VMOV V17.S[0], V16.S[1]
-	CMP $2, R5
-	BEQ lanes975
+	CMP $2, R6
+	BEQ lanes965
 	FMOVS 40(R11), F17
 	VMOV V17.S[0], V16.S[2]
-	CMP $3, R5
-	BEQ lanes975
+	CMP $3, R6
+	BEQ lanes965
 	FMOVS 44(R11), F17
 	VMOV V17.S[0], V16.S[3]
-lanes975:
+lanes965:
+	WORD $0x4e30cdeb // fmla [11 15 16]
+	FMOVQ 0(R12), F16
+	WORD $0x4e30cdec // fmla [12 15 16]
+	FMOVQ 16(R12), F16
+	WORD $0x4e30cded // fmla [13 15 16]
+	FMOVS 32(R12), F16
+	CMP $1, R6
+	BEQ lanes984
+	FMOVS 36(R12), F17
+	VMOV V17.S[0], V16.S[1]
+	CMP $2, R6
+	BEQ lanes984
+	FMOVS 40(R12), F17
+	VMOV V17.S[0], V16.S[2]
+	CMP $3, R6
+	BEQ lanes984
+	FMOVS 44(R12), F17
+	VMOV V17.S[0], V16.S[3]
+lanes984:
 	WORD $0x4e30cdee // fmla [14 15 16]
 skip20:
-	FMOVQ F0, 0(R7)
-	FMOVQ F1, 16(R7)
-	FMOVS F2, 32(R7)
-	CMP $1, R5
-	BEQ lanes993
+	FMOVQ F0, 0(R8)
+	FMOVQ F1, 16(R8)
+	FMOVS F2, 32(R8)
+	CMP $1, R6
+	BEQ lanes1002
 	VMOV V2.S[1], V0.S[0]
-	FMOVS F0, 36(R7)
-	CMP $2, R5
-	BEQ lanes993
-	VMOV V2.S[2], V0.S[0]
-	FMOVS F0, 40(R7)
-	CMP $3, R5
-	BEQ lanes993
-	VMOV V2.S[3], V0.S[0]
-	FMOVS F0, 44(R7)
-lanes993:
-	FMOVQ F3, 0(R8)
-	FMOVQ F4, 16(R8)
-	FMOVS F5, 32(R8)
-	CMP $1, R5
-	BEQ lanes1009
-	VMOV V5.S[1], V0.S[0]
 	FMOVS F0, 36(R8)
-	CMP $2, R5
-	BEQ lanes1009
-	VMOV V5.S[2], V0.S[0]
+	CMP $2, R6
+	BEQ lanes1002
+	VMOV V2.S[2], V0.S[0]
 	FMOVS F0, 40(R8)
-	CMP $3, R5
-	BEQ lanes1009
-	VMOV V5.S[3], V0.S[0]
+	CMP $3, R6
+	BEQ lanes1002
+	VMOV V2.S[3], V0.S[0]
 	FMOVS F0, 44(R8)
-lanes1009:
-	FMOVQ F6, 0(R9)
-	FMOVQ F7, 16(R9)
-	FMOVS F8, 32(R9)
-	CMP $1, R5
-	BEQ lanes1025
-	VMOV V8.S[1], V0.S[0]
+lanes1002:
+	FMOVQ F3, 0(R9)
+	FMOVQ F4, 16(R9)
+	FMOVS F5, 32(R9)
+	CMP $1, R6
+	BEQ lanes1018
+	VMOV V5.S[1], V0.S[0]
 	FMOVS F0, 36(R9)
-	CMP $2, R5
-	BEQ lanes1025
-	VMOV V8.S[2], V0.S[0]
+	CMP $2, R6
+	BEQ lanes1018
+	VMOV V5.S[2], V0.S[0]
 	FMOVS F0, 40(R9)
-	CMP $3, R5
-	BEQ lanes1025
-	VMOV V8.S[3], V0.S[0]
+	CMP $3, R6
+	BEQ lanes1018
+	VMOV V5.S[3], V0.S[0]
 	FMOVS F0, 44(R9)
-lanes1025:
-	FMOVQ F9, 0(R10)
-	FMOVQ F10, 16(R10)
-	FMOVS F11, 32(R10)
-	CMP $1, R5
-	BEQ lanes1041
-	VMOV V11.S[1], V0.S[0]
+lanes1018:
+	FMOVQ F6, 0(R10)
+	FMOVQ F7, 16(R10)
+	FMOVS F8, 32(R10)
+	CMP $1, R6
+	BEQ lanes1034
+	VMOV V8.S[1], V0.S[0]
 	FMOVS F0, 36(R10)
-	CMP $2, R5
-	BEQ lanes1041
-	VMOV V11.S[2], V0.S[0]
+	CMP $2, R6
+	BEQ lanes1034
+	VMOV V8.S[2], V0.S[0]
 	FMOVS F0, 40(R10)
-	CMP $3, R5
-	BEQ lanes1041
-	VMOV V11.S[3], V0.S[0]
+	CMP $3, R6
+	BEQ lanes1034
+	VMOV V8.S[3], V0.S[0]
 	FMOVS F0, 44(R10)
-lanes1041:
-	FMOVQ F12, 0(R11)
-	FMOVQ F13, 16(R11)
-	FMOVS F14, 32(R11)
-	CMP $1, R5
-	BEQ lanes1057
-	VMOV V14.S[1], V0.S[0]
+lanes1034:
+	FMOVQ F9, 0(R11)
+	FMOVQ F10, 16(R11)
+	FMOVS F11, 32(R11)
+	CMP $1, R6
+	BEQ lanes1050
+	VMOV V11.S[1], V0.S[0]
 	FMOVS F0, 36(R11)
-	CMP $2, R5
-	BEQ lanes1057
-	VMOV V14.S[2], V0.S[0]
+	CMP $2, R6
+	BEQ lanes1050
+	VMOV V11.S[2], V0.S[0]
 	FMOVS F0, 40(R11)
-	CMP $3, R5
-	BEQ lanes1057
-	VMOV V14.S[3], V0.S[0]
+	CMP $3, R6
+	BEQ lanes1050
+	VMOV V11.S[3], V0.S[0]
 	FMOVS F0, 44(R11)
-lanes1057:
+lanes1050:
+	FMOVQ F12, 0(R12)
+	FMOVQ F13, 16(R12)
+	FMOVS F14, 32(R12)
+	CMP $1, R6
+	BEQ lanes1066
+	VMOV V14.S[1], V0.S[0]
+	FMOVS F0, 36(R12)
+	CMP $2, R6
+	BEQ lanes1066
+	VMOV V14.S[2], V0.S[0]
+	FMOVS F0, 40(R12)
+	CMP $3, R6
+	BEQ lanes1066
+	VMOV V14.S[3], V0.S[0]
+	FMOVS F0, 44(R12)
+lanes1066:
 	B done8
 skip17:
-	MOVD ldc+72(FP), R5
-	LSL $2, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
+	MOVD ldc+72(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -11168,14 +11217,15 @@ skip17:
 	VMOVI $0, V17.B16
 	VMOVI $0, V18.B16
 	VMOVI $0, V19.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD R3<<0, R5, R7
-	ADD R3<<0, R7, R8
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD R3<<0, R6, R8
 	ADD R3<<0, R8, R9
+	ADD R3<<0, R9, R10
 	ADD $0, R1, R3
 	MOVD depth+104(FP), R1
+	ADD $0, R5, R11
 	CMP $1, R1
 	BLT skip21
 loop22:
@@ -11184,36 +11234,36 @@ loop22:
 	FMOVQ 32(R3), F22
 	FMOVQ 48(R3), F23
 	ADD R4<<0, R3, R3
-	FMOVS 0(R6), F24
+	FMOVS 0(R7), F24
 	WORD $0x4f981280 // fmla[0] [0 20 24]
 	WORD $0x4f9812a1 // fmla[0] [1 21 24]
 	WORD $0x4f9812c2 // fmla[0] [2 22 24]
 	WORD $0x4f9812e3 // fmla[0] [3 23 24]
-	FMOVS 0(R5), F24
+	FMOVS 0(R6), F24
 	WORD $0x4f981284 // fmla[0] [4 20 24]
 	WORD $0x4f9812a5 // fmla[0] [5 21 24]
 	WORD $0x4f9812c6 // fmla[0] [6 22 24]
 	WORD $0x4f9812e7 // fmla[0] [7 23 24]
-	FMOVS 0(R7), F24
+	FMOVS 0(R8), F24
 	WORD $0x4f981288 // fmla[0] [8 20 24]
 	WORD $0x4f9812a9 // fmla[0] [9 21 24]
 	WORD $0x4f9812ca // fmla[0] [10 22 24]
 	WORD $0x4f9812eb // fmla[0] [11 23 24]
-	FMOVS 0(R8), F24
+	FMOVS 0(R9), F24
 	WORD $0x4f98128c // fmla[0] [12 20 24]
 	WORD $0x4f9812ad // fmla[0] [13 21 24]
 	WORD $0x4f9812ce // fmla[0] [14 22 24]
 	WORD $0x4f9812ef // fmla[0] [15 23 24]
-	FMOVS 0(R9), F24
+	FMOVS 0(R10), F24
 	WORD $0x4f981290 // fmla[0] [16 20 24]
 	WORD $0x4f9812b1 // fmla[0] [17 21 24]
 	WORD $0x4f9812d2 // fmla[0] [18 22 24]
 	WORD $0x4f9812f3 // fmla[0] [19 23 24]
-	ADD $4, R6, R6
-	ADD $4, R5, R5
 	ADD $4, R7, R7
+	ADD $4, R6, R6
 	ADD $4, R8, R8
 	ADD $4, R9, R9
+	ADD $4, R10, R10
 	ADD $-1, R1, R1
 	CMP $0, R1
 	BGT loop22
@@ -11264,18 +11314,18 @@ skip21:
 	WORD $0x4e35ce82 // fmla [2 20 21]
 	FMOVS 48(R3), F21
 	CMP $1, R1
-	BEQ lanes1194
+	BEQ lanes1204
 	FMOVS 52(R3), F22
 	VMOV V22.S[0], V21.S[1]
 	CMP $2, R1
-	BEQ lanes1194
+	BEQ lanes1204
 	FMOVS 56(R3), F22
 	VMOV V22.S[0], V21.S[2]
 	CMP $3, R1
-	BEQ lanes1194
+	BEQ lanes1204
 	FMOVS 60(R3), F22
 	VMOV V22.S[0], V21.S[3]
-lanes1194:
+lanes1204:
 	WORD $0x4e35ce83 // fmla [3 20 21]
 	FMOVQ 0(R0), F21
 	WORD $0x4e35ce84 // fmla [4 20 21]
@@ -11285,18 +11335,18 @@ lanes1194:
 	WORD $0x4e35ce86 // fmla [6 20 21]
 	FMOVS 48(R0), F21
 	CMP $1, R1
-	BEQ lanes1215
+	BEQ lanes1225
 	FMOVS 52(R0), F22
 	VMOV V22.S[0], V21.S[1]
 	CMP $2, R1
-	BEQ lanes1215
+	BEQ lanes1225
 	FMOVS 56(R0), F22
 	VMOV V22.S[0], V21.S[2]
 	CMP $3, R1
-	BEQ lanes1215
+	BEQ lanes1225
 	FMOVS 60(R0), F22
 	VMOV V22.S[0], V21.S[3]
-lanes1215:
+lanes1225:
 	WORD $0x4e35ce87 // fmla [7 20 21]
 	FMOVQ 0(R4), F21
 	WORD $0x4e35ce88 // fmla [8 20 21]
@@ -11306,18 +11356,18 @@ lanes1215:
 	WORD $0x4e35ce8a // fmla [10 20 21]
 	FMOVS 48(R4), F21
 	CMP $1, R1
-	BEQ lanes1236
+	BEQ lanes1246
 	FMOVS 52(R4), F22
 	VMOV V22.S[0], V21.S[1]
 	CMP $2, R1
-	BEQ lanes1236
+	BEQ lanes1246
 	FMOVS 56(R4), F22
 	VMOV V22.S[0], V21.S[2]
 	CMP $3, R1
-	BEQ lanes1236
+	BEQ lanes1246
 	FMOVS 60(R4), F22
 	VMOV V22.S[0], V21.S[3]
-lanes1236:
+lanes1246:
 	WORD $0x4e35ce8b // fmla [11 20 21]
 	FMOVQ 0(R5), F21
 	WORD $0x4e35ce8c // fmla [12 20 21]
@@ -11327,18 +11377,18 @@ lanes1236:
 	WORD $0x4e35ce8e // fmla [14 20 21]
 	FMOVS 48(R5), F21
 	CMP $1, R1
-	BEQ lanes1257
+	BEQ lanes1267
 	FMOVS 52(R5), F22
 	VMOV V22.S[0], V21.S[1]
 	CMP $2, R1
-	BEQ lanes1257
+	BEQ lanes1267
 	FMOVS 56(R5), F22
 	VMOV V22.S[0], V21.S[2]
 	CMP $3, R1
-	BEQ lanes1257
+	BEQ lanes1267
 	FMOVS 60(R5), F22
 	VMOV V22.S[0], V21.S[3]
-lanes1257:
+lanes1267:
 	WORD $0x4e35ce8f // fmla [15 20 21]
 	FMOVQ 0(R6), F21
 	WORD $0x4e35ce90 // fmla [16 20 21]
@@ -11348,18 +11398,18 @@ lanes1257:
 	WORD $0x4e35ce92 // fmla [18 20 21]
 	FMOVS 48(R6), F21
 	CMP $1, R1
-	BEQ lanes1278
+	BEQ lanes1288
 	FMOVS 52(R6), F22
 	VMOV V22.S[0], V21.S[1]
 	CMP $2, R1
-	BEQ lanes1278
+	BEQ lanes1288
 	FMOVS 56(R6), F22
 	VMOV V22.S[0], V21.S[2]
 	CMP $3, R1
-	BEQ lanes1278
+	BEQ lanes1288
 	FMOVS 60(R6), F22
 	VMOV V22.S[0], V21.S[3]
-lanes1278:
+lanes1288:
 	WORD $0x4e35ce93 // fmla [19 20 21]
 skip23:
 	FMOVQ F0, 0(R3)
@@ -11367,86 +11417,86 @@ skip23:
 	FMOVQ F2, 32(R3)
 	FMOVS F3, 48(R3)
 	CMP $1, R1
-	BEQ lanes1297
+	BEQ lanes1307
 	VMOV V3.S[1], V0.S[0]
 	FMOVS F0, 52(R3)
 	CMP $2, R1
-	BEQ lanes1297
+	BEQ lanes1307
 	VMOV V3.S[2], V0.S[0]
 	FMOVS F0, 56(R3)
 	CMP $3, R1
-	BEQ lanes1297
+	BEQ lanes1307
 	VMOV V3.S[3], V0.S[0]
 	FMOVS F0, 60(R3)
-lanes1297:
+lanes1307:
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
 	FMOVQ F6, 32(R0)
 	FMOVS F7, 48(R0)
 	CMP $1, R1
-	BEQ lanes1314
+	BEQ lanes1324
 	VMOV V7.S[1], V0.S[0]
 	FMOVS F0, 52(R0)
 	CMP $2, R1
-	BEQ lanes1314
+	BEQ lanes1324
 	VMOV V7.S[2], V0.S[0]
 	FMOVS F0, 56(R0)
 	CMP $3, R1
-	BEQ lanes1314
+	BEQ lanes1324
 	VMOV V7.S[3], V0.S[0]
 	FMOVS F0, 60(R0)
-lanes1314:
+lanes1324:
 	FMOVQ F8, 0(R4)
 	FMOVQ F9, 16(R4)
 	FMOVQ F10, 32(R4)
 	FMOVS F11, 48(R4)
 	CMP $1, R1
-	BEQ lanes1331
+	BEQ lanes1341
 	VMOV V11.S[1], V0.S[0]
 	FMOVS F0, 52(R4)
 	CMP $2, R1
-	BEQ lanes1331
+	BEQ lanes1341
 	VMOV V11.S[2], V0.S[0]
 	FMOVS F0, 56(R4)
 	CMP $3, R1
-	BEQ lanes1331
+	BEQ lanes1341
 	VMOV V11.S[3], V0.S[0]
 	FMOVS F0, 60(R4)
-lanes1331:
+lanes1341:
 	FMOVQ F12, 0(R5)
 	FMOVQ F13, 16(R5)
 	FMOVQ F14, 32(R5)
 	FMOVS F15, 48(R5)
 	CMP $1, R1
-	BEQ lanes1348
+	BEQ lanes1358
 	VMOV V15.S[1], V0.S[0]
 	FMOVS F0, 52(R5)
 	CMP $2, R1
-	BEQ lanes1348
+	BEQ lanes1358
 	VMOV V15.S[2], V0.S[0]
 	FMOVS F0, 56(R5)
 	CMP $3, R1
-	BEQ lanes1348
+	BEQ lanes1358
 	VMOV V15.S[3], V0.S[0]
 	FMOVS F0, 60(R5)
-lanes1348:
+lanes1358:
 	FMOVQ F16, 0(R6)
 	FMOVQ F17, 16(R6)
 	FMOVQ F18, 32(R6)
 	FMOVS F19, 48(R6)
 	CMP $1, R1
-	BEQ lanes1365
+	BEQ lanes1375
 	VMOV V19.S[1], V0.S[0]
 	FMOVS F0, 52(R6)
 	CMP $2, R1
-	BEQ lanes1365
+	BEQ lanes1375
 	VMOV V19.S[2], V0.S[0]
 	FMOVS F0, 56(R6)
 	CMP $3, R1
-	BEQ lanes1365
+	BEQ lanes1375
 	VMOV V19.S[3], V0.S[0]
 	FMOVS F0, 60(R6)
-lanes1365:
+lanes1375:
 done8:
 	RET
 
@@ -11460,17 +11510,20 @@ TEXT ·neonF32Strip5(SB), NOSPLIT, $0-128
 	LSL $2, R3
 	MOVD ldb+88(FP), R4
 	LSL $2, R4
+	MOVD a_base+24(FP), R5
+	ADD R3<<2, R5, R6
+	ADD R3<<1, R6, R5
 	CMP $16, R2
 	BLT skip1
 loop2:
-	MOVD ldc+72(FP), R5
-	LSL $2, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
-	ADD R5<<0, R6, R7
+	MOVD ldc+72(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
+	ADD R6<<0, R7, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -11495,224 +11548,226 @@ loop2:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD R3<<0, R5, R7
-	ADD R3<<0, R7, R8
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD R3<<0, R6, R8
 	ADD R3<<0, R8, R9
 	ADD R3<<0, R9, R10
-	ADD $0, R1, R11
-	MOVD depth+104(FP), R12
-	CMP $4, R12
+	ADD R3<<0, R10, R11
+	ADD $0, R1, R12
+	MOVD depth+104(FP), R13
+	ADD $0, R5, R14
+	CMP $4, R13
 	BLT skip3
 loop4:
-	FMOVQ 0(R11), F24
-	FMOVQ 16(R11), F25
-	FMOVQ 32(R11), F26
-	FMOVQ 48(R11), F27
-	ADD R4<<0, R11, R11
-	FMOVS 0(R6), F28
-	WORD $0x4f9c1300 // fmla[0] [0 24 28]
-	WORD $0x4f9c1321 // fmla[0] [1 25 28]
-	WORD $0x4f9c1342 // fmla[0] [2 26 28]
-	WORD $0x4f9c1363 // fmla[0] [3 27 28]
-	FMOVS 0(R5), F28
-	WORD $0x4f9c1304 // fmla[0] [4 24 28]
-	WORD $0x4f9c1325 // fmla[0] [5 25 28]
-	WORD $0x4f9c1346 // fmla[0] [6 26 28]
-	WORD $0x4f9c1367 // fmla[0] [7 27 28]
+	ADD $16, R14, R14
+	FMOVQ 0(R12), F24
+	FMOVQ 16(R12), F25
+	FMOVQ 32(R12), F26
+	FMOVQ 48(R12), F27
+	ADD R4<<0, R12, R12
 	FMOVS 0(R7), F28
-	WORD $0x4f9c1308 // fmla[0] [8 24 28]
-	WORD $0x4f9c1329 // fmla[0] [9 25 28]
-	WORD $0x4f9c134a // fmla[0] [10 26 28]
-	WORD $0x4f9c136b // fmla[0] [11 27 28]
+	WORD $0x4f9c1300 // fmla[0] [0 24 28]
+	WORD $0x4f9c1321 // fmla[0] [1 25 28]
+	WORD $0x4f9c1342 // fmla[0] [2 26 28]
+	WORD $0x4f9c1363 // fmla[0] [3 27 28]
+	FMOVS 0(R6), F28
+	WORD $0x4f9c1304 // fmla[0] [4 24 28]
+	WORD $0x4f9c1325 // fmla[0] [5 25 28]
+	WORD $0x4f9c1346 // fmla[0] [6 26 28]
+	WORD $0x4f9c1367 // fmla[0] [7 27 28]
 	FMOVS 0(R8), F28
-	WORD $0x4f9c130c // fmla[0] [12 24 28]
-	WORD $0x4f9c132d // fmla[0] [13 25 28]
-	WORD $0x4f9c134e // fmla[0] [14 26 28]
-	WORD $0x4f9c136f // fmla[0] [15 27 28]
+	WORD $0x4f9c1308 // fmla[0] [8 24 28]
+	WORD $0x4f9c1329 // fmla[0] [9 25 28]
+	WORD $0x4f9c134a // fmla[0] [10 26 28]
+	WORD $0x4f9c136b // fmla[0] [11 27 28]
 	FMOVS 0(R9), F28
-	WORD $0x4f9c1310 // fmla[0] [16 24 28]
-	WORD $0x4f9c1331 // fmla[0] [17 25 28]
-	WORD $0x4f9c1352 // fmla[0] [18 26 28]
-	WORD $0x4f9c1373 // fmla[0] [19 27 28]
+	WORD $0x4f9c130c // fmla[0] [12 24 28]
+	WORD $0x4f9c132d // fmla[0] [13 25 28]
+	WORD $0x4f9c134e // fmla[0] [14 26 28]
+	WORD $0x4f9c136f // fmla[0] [15 27 28]
 	FMOVS 0(R10), F28
+	WORD $0x4f9c1310 // fmla[0] [16 24 28]
+	WORD $0x4f9c1331 // fmla[0] [17 25 28]
+	WORD $0x4f9c1352 // fmla[0] [18 26 28]
+	WORD $0x4f9c1373 // fmla[0] [19 27 28]
+	FMOVS 0(R11), F28
 	WORD $0x4f9c1314 // fmla[0] [20 24 28]
 	WORD $0x4f9c1335 // fmla[0] [21 25 28]
 	WORD $0x4f9c1356 // fmla[0] [22 26 28]
 	WORD $0x4f9c1377 // fmla[0] [23 27 28]
-	FMOVQ 0(R11), F24
-	FMOVQ 16(R11), F25
-	FMOVQ 32(R11), F26
-	FMOVQ 48(R11), F27
-	ADD R4<<0, R11, R11
-	FMOVS 4(R6), F28
-	WORD $0x4f9c1300 // fmla[0] [0 24 28]
-	WORD $0x4f9c1321 // fmla[0] [1 25 28]
-	WORD $0x4f9c1342 // fmla[0] [2 26 28]
-	WORD $0x4f9c1363 // fmla[0] [3 27 28]
-	FMOVS 4(R5), F28
-	WORD $0x4f9c1304 // fmla[0] [4 24 28]
-	WORD $0x4f9c1325 // fmla[0] [5 25 28]
-	WORD $0x4f9c1346 // fmla[0] [6 26 28]
-	WORD $0x4f9c1367 // fmla[0] [7 27 28]
+	FMOVQ 0(R12), F24
+	FMOVQ 16(R12), F25
+	FMOVQ 32(R12), F26
+	FMOVQ 48(R12), F27
+	ADD R4<<0, R12, R12
 	FMOVS 4(R7), F28
-	WORD $0x4f9c1308 // fmla[0] [8 24 28]
-	WORD $0x4f9c1329 // fmla[0] [9 25 28]
-	WORD $0x4f9c134a // fmla[0] [10 26 28]
-	WORD $0x4f9c136b // fmla[0] [11 27 28]
+	WORD $0x4f9c1300 // fmla[0] [0 24 28]
+	WORD $0x4f9c1321 // fmla[0] [1 25 28]
+	WORD $0x4f9c1342 // fmla[0] [2 26 28]
+	WORD $0x4f9c1363 // fmla[0] [3 27 28]
+	FMOVS 4(R6), F28
+	WORD $0x4f9c1304 // fmla[0] [4 24 28]
+	WORD $0x4f9c1325 // fmla[0] [5 25 28]
+	WORD $0x4f9c1346 // fmla[0] [6 26 28]
+	WORD $0x4f9c1367 // fmla[0] [7 27 28]
 	FMOVS 4(R8), F28
-	WORD $0x4f9c130c // fmla[0] [12 24 28]
-	WORD $0x4f9c132d // fmla[0] [13 25 28]
-	WORD $0x4f9c134e // fmla[0] [14 26 28]
-	WORD $0x4f9c136f // fmla[0] [15 27 28]
+	WORD $0x4f9c1308 // fmla[0] [8 24 28]
+	WORD $0x4f9c1329 // fmla[0] [9 25 28]
+	WORD $0x4f9c134a // fmla[0] [10 26 28]
+	WORD $0x4f9c136b // fmla[0] [11 27 28]
 	FMOVS 4(R9), F28
-	WORD $0x4f9c1310 // fmla[0] [16 24 28]
-	WORD $0x4f9c1331 // fmla[0] [17 25 28]
-	WORD $0x4f9c1352 // fmla[0] [18 26 28]
-	WORD $0x4f9c1373 // fmla[0] [19 27 28]
+	WORD $0x4f9c130c // fmla[0] [12 24 28]
+	WORD $0x4f9c132d // fmla[0] [13 25 28]
+	WORD $0x4f9c134e // fmla[0] [14 26 28]
+	WORD $0x4f9c136f // fmla[0] [15 27 28]
 	FMOVS 4(R10), F28
+	WORD $0x4f9c1310 // fmla[0] [16 24 28]
+	WORD $0x4f9c1331 // fmla[0] [17 25 28]
+	WORD $0x4f9c1352 // fmla[0] [18 26 28]
+	WORD $0x4f9c1373 // fmla[0] [19 27 28]
+	FMOVS 4(R11), F28
 	WORD $0x4f9c1314 // fmla[0] [20 24 28]
 	WORD $0x4f9c1335 // fmla[0] [21 25 28]
 	WORD $0x4f9c1356 // fmla[0] [22 26 28]
 	WORD $0x4f9c1377 // fmla[0] [23 27 28]
-	FMOVQ 0(R11), F24
-	FMOVQ 16(R11), F25
-	FMOVQ 32(R11), F26
-	FMOVQ 48(R11), F27
-	ADD R4<<0, R11, R11
-	FMOVS 8(R6), F28
-	WORD $0x4f9c1300 // fmla[0] [0 24 28]
-	WORD $0x4f9c1321 // fmla[0] [1 25 28]
-	WORD $0x4f9c1342 // fmla[0] [2 26 28]
-	WORD $0x4f9c1363 // fmla[0] [3 27 28]
-	FMOVS 8(R5), F28
-	WORD $0x4f9c1304 // fmla[0] [4 24 28]
-	WORD $0x4f9c1325 // fmla[0] [5 25 28]
-	WORD $0x4f9c1346 // fmla[0] [6 26 28]
-	WORD $0x4f9c1367 // fmla[0] [7 27 28]
+	FMOVQ 0(R12), F24
+	FMOVQ 16(R12), F25
+	FMOVQ 32(R12), F26
+	FMOVQ 48(R12), F27
+	ADD R4<<0, R12, R12
 	FMOVS 8(R7), F28
-	WORD $0x4f9c1308 // fmla[0] [8 24 28]
-	WORD $0x4f9c1329 // fmla[0] [9 25 28]
-	WORD $0x4f9c134a // fmla[0] [10 26 28]
-	WORD $0x4f9c136b // fmla[0] [11 27 28]
-	FMOVS 8(R8), F28
-	WORD $0x4f9c130c // fmla[0] [12 24 28]
-	WORD $0x4f9c132d // fmla[0] [13 25 28]
-	WORD $0x4f9c134e // fmla[0] [14 26 28]
-	WORD $0x4f9c136f // fmla[0] [15 27 28]
-	FMOVS 8(R9), F28
-	WORD $0x4f9c1310 // fmla[0] [16 24 28]
-	WORD $0x4f9c1331 // fmla[0] [17 25 28]
-	WORD $0x4f9c1352 // fmla[0] [18 26 28]
-	WORD $0x4f9c1373 // fmla[0] [19 27 28]
-	FMOVS 8(R10), F28
-	WORD $0x4f9c1314 // fmla[0] [20 24 28]
-	WORD $0x4f9c1335 // fmla[0] [21 25 28]
-	WORD $0x4f9c1356 // fmla[0] [22 26 28]
-	WORD $0x4f9c1377 // fmla[0] [23 27 28]
-	FMOVQ 0(R11), F24
-	FMOVQ 16(R11), F25
-	FMOVQ 32(R11), F26
-	FMOVQ 48(R11), F27
-	ADD R4<<0, R11, R11
-	FMOVS 12(R6), F28
 	WORD $0x4f9c1300 // fmla[0] [0 24 28]
 	WORD $0x4f9c1321 // fmla[0] [1 25 28]
 	WORD $0x4f9c1342 // fmla[0] [2 26 28]
 	WORD $0x4f9c1363 // fmla[0] [3 27 28]
-	FMOVS 12(R5), F28
+	FMOVS 8(R6), F28
 	WORD $0x4f9c1304 // fmla[0] [4 24 28]
 	WORD $0x4f9c1325 // fmla[0] [5 25 28]
 	WORD $0x4f9c1346 // fmla[0] [6 26 28]
 	WORD $0x4f9c1367 // fmla[0] [7 27 28]
-	FMOVS 12(R7), F28
+	FMOVS 8(R8), F28
 	WORD $0x4f9c1308 // fmla[0] [8 24 28]
 	WORD $0x4f9c1329 // fmla[0] [9 25 28]
 	WORD $0x4f9c134a // fmla[0] [10 26 28]
 	WORD $0x4f9c136b // fmla[0] [11 27 28]
-	FMOVS 12(R8), F28
+	FMOVS 8(R9), F28
 	WORD $0x4f9c130c // fmla[0] [12 24 28]
 	WORD $0x4f9c132d // fmla[0] [13 25 28]
 	WORD $0x4f9c134e // fmla[0] [14 26 28]
 	WORD $0x4f9c136f // fmla[0] [15 27 28]
-	FMOVS 12(R9), F28
+	FMOVS 8(R10), F28
 	WORD $0x4f9c1310 // fmla[0] [16 24 28]
 	WORD $0x4f9c1331 // fmla[0] [17 25 28]
 	WORD $0x4f9c1352 // fmla[0] [18 26 28]
 	WORD $0x4f9c1373 // fmla[0] [19 27 28]
-	FMOVS 12(R10), F28
+	FMOVS 8(R11), F28
 	WORD $0x4f9c1314 // fmla[0] [20 24 28]
 	WORD $0x4f9c1335 // fmla[0] [21 25 28]
 	WORD $0x4f9c1356 // fmla[0] [22 26 28]
 	WORD $0x4f9c1377 // fmla[0] [23 27 28]
-	ADD $16, R6, R6
-	ADD $16, R5, R5
+	FMOVQ 0(R12), F24
+	FMOVQ 16(R12), F25
+	FMOVQ 32(R12), F26
+	FMOVQ 48(R12), F27
+	ADD R4<<0, R12, R12
+	FMOVS 12(R7), F28
+	WORD $0x4f9c1300 // fmla[0] [0 24 28]
+	WORD $0x4f9c1321 // fmla[0] [1 25 28]
+	WORD $0x4f9c1342 // fmla[0] [2 26 28]
+	WORD $0x4f9c1363 // fmla[0] [3 27 28]
+	FMOVS 12(R6), F28
+	WORD $0x4f9c1304 // fmla[0] [4 24 28]
+	WORD $0x4f9c1325 // fmla[0] [5 25 28]
+	WORD $0x4f9c1346 // fmla[0] [6 26 28]
+	WORD $0x4f9c1367 // fmla[0] [7 27 28]
+	FMOVS 12(R8), F28
+	WORD $0x4f9c1308 // fmla[0] [8 24 28]
+	WORD $0x4f9c1329 // fmla[0] [9 25 28]
+	WORD $0x4f9c134a // fmla[0] [10 26 28]
+	WORD $0x4f9c136b // fmla[0] [11 27 28]
+	FMOVS 12(R9), F28
+	WORD $0x4f9c130c // fmla[0] [12 24 28]
+	WORD $0x4f9c132d // fmla[0] [13 25 28]
+	WORD $0x4f9c134e // fmla[0] [14 26 28]
+	WORD $0x4f9c136f // fmla[0] [15 27 28]
+	FMOVS 12(R10), F28
+	WORD $0x4f9c1310 // fmla[0] [16 24 28]
+	WORD $0x4f9c1331 // fmla[0] [17 25 28]
+	WORD $0x4f9c1352 // fmla[0] [18 26 28]
+	WORD $0x4f9c1373 // fmla[0] [19 27 28]
+	FMOVS 12(R11), F28
+	WORD $0x4f9c1314 // fmla[0] [20 24 28]
+	WORD $0x4f9c1335 // fmla[0] [21 25 28]
+	WORD $0x4f9c1356 // fmla[0] [22 26 28]
+	WORD $0x4f9c1377 // fmla[0] [23 27 28]
 	ADD $16, R7, R7
+	ADD $16, R6, R6
 	ADD $16, R8, R8
 	ADD $16, R9, R9
 	ADD $16, R10, R10
-	ADD $-4, R12, R12
-	CMP $3, R12
+	ADD $16, R11, R11
+	ADD $-4, R13, R13
+	CMP $3, R13
 	BGT loop4
 skip3:
-	CMP $1, R12
+	CMP $1, R13
 	BLT skip5
 loop6:
-	FMOVQ 0(R11), F24
-	FMOVQ 16(R11), F25
-	FMOVQ 32(R11), F26
-	FMOVQ 48(R11), F27
-	ADD R4<<0, R11, R11
-	FMOVS 0(R6), F28
+	FMOVQ 0(R12), F24
+	FMOVQ 16(R12), F25
+	FMOVQ 32(R12), F26
+	FMOVQ 48(R12), F27
+	ADD R4<<0, R12, R12
+	FMOVS 0(R7), F28
 	WORD $0x4f9c1300 // fmla[0] [0 24 28]
 	WORD $0x4f9c1321 // fmla[0] [1 25 28]
 	WORD $0x4f9c1342 // fmla[0] [2 26 28]
 	WORD $0x4f9c1363 // fmla[0] [3 27 28]
-	FMOVS 0(R5), F28
+	FMOVS 0(R6), F28
 	WORD $0x4f9c1304 // fmla[0] [4 24 28]
 	WORD $0x4f9c1325 // fmla[0] [5 25 28]
 	WORD $0x4f9c1346 // fmla[0] [6 26 28]
 	WORD $0x4f9c1367 // fmla[0] [7 27 28]
-	FMOVS 0(R7), F28
+	FMOVS 0(R8), F28
 	WORD $0x4f9c1308 // fmla[0] [8 24 28]
 	WORD $0x4f9c1329 // fmla[0] [9 25 28]
 	WORD $0x4f9c134a // fmla[0] [10 26 28]
 	WORD $0x4f9c136b // fmla[0] [11 27 28]
-	FMOVS 0(R8), F28
+	FMOVS 0(R9), F28
 	WORD $0x4f9c130c // fmla[0] [12 24 28]
 	WORD $0x4f9c132d // fmla[0] [13 25 28]
 	WORD $0x4f9c134e // fmla[0] [14 26 28]
 	WORD $0x4f9c136f // fmla[0] [15 27 28]
-	FMOVS 0(R9), F28
+	FMOVS 0(R10), F28
 	WORD $0x4f9c1310 // fmla[0] [16 24 28]
 	WORD $0x4f9c1331 // fmla[0] [17 25 28]
 	WORD $0x4f9c1352 // fmla[0] [18 26 28]
 	WORD $0x4f9c1373 // fmla[0] [19 27 28]
-	FMOVS 0(R10), F28
+	FMOVS 0(R11), F28
 	WORD $0x4f9c1314 // fmla[0] [20 24 28]
 	WORD $0x4f9c1335 // fmla[0] [21 25 28]
 	WORD $0x4f9c1356 // fmla[0] [22 26 28]
 	WORD $0x4f9c1377 // fmla[0] [23 27 28]
-	ADD $4, R6, R6
-	ADD $4, R5, R5
 	ADD $4, R7, R7
+	ADD $4, R6, R6
 	ADD $4, R8, R8
 	ADD $4, R9, R9
 	ADD $4, R10, R10
-	ADD $-1, R12, R12
-	CMP $0, R12
+	ADD $4, R11, R11
+	ADD $-1, R13, R13
+	CMP $0, R13
 	BGT loop6
 skip5:
-	MOVD ldc+72(FP), R5
-	LSL $2, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R8
-	ADD R5<<0, R8, R9
-	ADD R5<<0, R9, R10
-	ADD R5<<0, R10, R11
+	MOVD ldc+72(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R9
+	ADD R6<<0, R9, R10
+	ADD R6<<0, R10, R11
+	ADD R6<<0, R11, R12
 	FMOVS alpha+120(FP), F24
 	VDUP V24.S[0], V24.S4
 	WORD $0x6e38dc00 // fmul [0 0 24]
@@ -11743,87 +11798,88 @@ skip5:
 	VDUP V24.S[0], V24.S4
 	VMOVI $0, V25.B16
 	WORD $0x4e38e73a // fcmeq [26 25 24]
-	VMOV V26.S[0], R5
-	AND $1, R5
-	CMP $1, R5
+	VMOV V26.S[0], R6
+	AND $1, R6
+	CMP $1, R6
 	BEQ skip7
-	FMOVQ 0(R6), F25
-	WORD $0x4e39cf00 // fmla [0 24 25]
-	FMOVQ 16(R6), F25
-	WORD $0x4e39cf01 // fmla [1 24 25]
-	FMOVQ 32(R6), F25
-	WORD $0x4e39cf02 // fmla [2 24 25]
-	FMOVQ 48(R6), F25
-	WORD $0x4e39cf03 // fmla [3 24 25]
 	FMOVQ 0(R7), F25
-	WORD $0x4e39cf04 // fmla [4 24 25]
+	WORD $0x4e39cf00 // fmla [0 24 25]
 	FMOVQ 16(R7), F25
-	WORD $0x4e39cf05 // fmla [5 24 25]
+	WORD $0x4e39cf01 // fmla [1 24 25]
 	FMOVQ 32(R7), F25
-	WORD $0x4e39cf06 // fmla [6 24 25]
+	WORD $0x4e39cf02 // fmla [2 24 25]
 	FMOVQ 48(R7), F25
-	WORD $0x4e39cf07 // fmla [7 24 25]
+	WORD $0x4e39cf03 // fmla [3 24 25]
 	FMOVQ 0(R8), F25
-	WORD $0x4e39cf08 // fmla [8 24 25]
+	WORD $0x4e39cf04 // fmla [4 24 25]
 	FMOVQ 16(R8), F25
-	WORD $0x4e39cf09 // fmla [9 24 25]
+	WORD $0x4e39cf05 // fmla [5 24 25]
 	FMOVQ 32(R8), F25
-	WORD $0x4e39cf0a // fmla [10 24 25]
+	WORD $0x4e39cf06 // fmla [6 24 25]
 	FMOVQ 48(R8), F25
-	WORD $0x4e39cf0b // fmla [11 24 25]
+	WORD $0x4e39cf07 // fmla [7 24 25]
 	FMOVQ 0(R9), F25
-	WORD $0x4e39cf0c // fmla [12 24 25]
+	WORD $0x4e39cf08 // fmla [8 24 25]
 	FMOVQ 16(R9), F25
-	WORD $0x4e39cf0d // fmla [13 24 25]
+	WORD $0x4e39cf09 // fmla [9 24 25]
 	FMOVQ 32(R9), F25
-	WORD $0x4e39cf0e // fmla [14 24 25]
+	WORD $0x4e39cf0a // fmla [10 24 25]
 	FMOVQ 48(R9), F25
-	WORD $0x4e39cf0f // fmla [15 24 25]
+	WORD $0x4e39cf0b // fmla [11 24 25]
 	FMOVQ 0(R10), F25
-	WORD $0x4e39cf10 // fmla [16 24 25]
+	WORD $0x4e39cf0c // fmla [12 24 25]
 	FMOVQ 16(R10), F25
-	WORD $0x4e39cf11 // fmla [17 24 25]
+	WORD $0x4e39cf0d // fmla [13 24 25]
 	FMOVQ 32(R10), F25
-	WORD $0x4e39cf12 // fmla [18 24 25]
+	WORD $0x4e39cf0e // fmla [14 24 25]
 	FMOVQ 48(R10), F25
-	WORD $0x4e39cf13 // fmla [19 24 25]
+	WORD $0x4e39cf0f // fmla [15 24 25]
 	FMOVQ 0(R11), F25
-	WORD $0x4e39cf14 // fmla [20 24 25]
+	WORD $0x4e39cf10 // fmla [16 24 25]
 	FMOVQ 16(R11), F25
-	WORD $0x4e39cf15 // fmla [21 24 25]
+	WORD $0x4e39cf11 // fmla [17 24 25]
 	FMOVQ 32(R11), F25
-	WORD $0x4e39cf16 // fmla [22 24 25]
+	WORD $0x4e39cf12 // fmla [18 24 25]
 	FMOVQ 48(R11), F25
+	WORD $0x4e39cf13 // fmla [19 24 25]
+	FMOVQ 0(R12), F25
+	WORD $0x4e39cf14 // fmla [20 24 25]
+	FMOVQ 16(R12), F25
+	WORD $0x4e39cf15 // fmla [21 24 25]
+	FMOVQ 32(R12), F25
+	WORD $0x4e39cf16 // fmla [22 24 25]
+	FMOVQ 48(R12), F25
 	WORD $0x4e39cf17 // fmla [23 24 25]
 skip7:
-	FMOVQ F0, 0(R6)
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
-	FMOVQ F3, 48(R6)
-	FMOVQ F4, 0(R7)
-	FMOVQ F5, 16(R7)
-	FMOVQ F6, 32(R7)
-	FMOVQ F7, 48(R7)
-	FMOVQ F8, 0(R8)
-	FMOVQ F9, 16(R8)
-	FMOVQ F10, 32(R8)
-	FMOVQ F11, 48(R8)
-	FMOVQ F12, 0(R9)
-	FMOVQ F13, 16(R9)
-	FMOVQ F14, 32(R9)
-	FMOVQ F15, 48(R9)
-	FMOVQ F16, 0(R10)
-	FMOVQ F17, 16(R10)
-	FMOVQ F18, 32(R10)
-	FMOVQ F19, 48(R10)
-	FMOVQ F20, 0(R11)
-	FMOVQ F21, 16(R11)
-	FMOVQ F22, 32(R11)
-	FMOVQ F23, 48(R11)
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	FMOVQ F3, 48(R7)
+	FMOVQ F4, 0(R8)
+	FMOVQ F5, 16(R8)
+	FMOVQ F6, 32(R8)
+	FMOVQ F7, 48(R8)
+	FMOVQ F8, 0(R9)
+	FMOVQ F9, 16(R9)
+	FMOVQ F10, 32(R9)
+	FMOVQ F11, 48(R9)
+	FMOVQ F12, 0(R10)
+	FMOVQ F13, 16(R10)
+	FMOVQ F14, 32(R10)
+	FMOVQ F15, 48(R10)
+	FMOVQ F16, 0(R11)
+	FMOVQ F17, 16(R11)
+	FMOVQ F18, 32(R11)
+	FMOVQ F19, 48(R11)
+	FMOVQ F20, 0(R12)
+	FMOVQ F21, 16(R12)
+	FMOVQ F22, 32(R12)
+	FMOVQ F23, 48(R12)
 	ADD $64, R0, R0
-	MOVD panelStride+96(FP), R5
-	LSL $2, R5
-	ADD R5<<0, R1, R1
+	MOVD panelStride+96(FP), R6
+	LSL $2, R6
+	ADD R6<<0, R1, R1
+	ADD R3<<0, R5, R5
 	ADD $-16, R2, R2
 	CMP $15, R2
 	BGT loop2
@@ -11832,65 +11888,66 @@ skip1:
 	BEQ done8
 	CMP $4, R2
 	BGT skip9
-	MOVD ldc+72(FP), R5
-	LSL $2, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
-	ADD R5<<0, R6, R7
+	MOVD ldc+72(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
+	ADD R6<<0, R7, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD R3<<0, R5, R7
-	ADD R3<<0, R7, R8
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD R3<<0, R6, R8
 	ADD R3<<0, R8, R9
 	ADD R3<<0, R9, R10
-	ADD $0, R1, R11
-	MOVD depth+104(FP), R12
-	CMP $1, R12
+	ADD R3<<0, R10, R11
+	ADD $0, R1, R12
+	MOVD depth+104(FP), R13
+	ADD $0, R5, R14
+	CMP $1, R13
 	BLT skip10
 loop11:
-	FMOVQ 0(R11), F6
-	ADD R4<<0, R11, R11
-	FMOVS 0(R6), F7
-	WORD $0x4f8710c0 // fmla[0] [0 6 7]
-	FMOVS 0(R5), F7
-	WORD $0x4f8710c1 // fmla[0] [1 6 7]
+	FMOVQ 0(R12), F6
+	ADD R4<<0, R12, R12
 	FMOVS 0(R7), F7
-	WORD $0x4f8710c2 // fmla[0] [2 6 7]
+	WORD $0x4f8710c0 // fmla[0] [0 6 7]
+	FMOVS 0(R6), F7
+	WORD $0x4f8710c1 // fmla[0] [1 6 7]
 	FMOVS 0(R8), F7
-	WORD $0x4f8710c3 // fmla[0] [3 6 7]
+	WORD $0x4f8710c2 // fmla[0] [2 6 7]
 	FMOVS 0(R9), F7
-	WORD $0x4f8710c4 // fmla[0] [4 6 7]
+	WORD $0x4f8710c3 // fmla[0] [3 6 7]
 	FMOVS 0(R10), F7
+	WORD $0x4f8710c4 // fmla[0] [4 6 7]
+	FMOVS 0(R11), F7
 	WORD $0x4f8710c5 // fmla[0] [5 6 7]
-	ADD $4, R6, R6
-	ADD $4, R5, R5
 	ADD $4, R7, R7
+	ADD $4, R6, R6
 	ADD $4, R8, R8
 	ADD $4, R9, R9
 	ADD $4, R10, R10
-	ADD $-1, R12, R12
-	CMP $0, R12
+	ADD $4, R11, R11
+	ADD $-1, R13, R13
+	CMP $0, R13
 	BGT loop11
 skip10:
-	ADD $0, R2, R5
-	MOVD ldc+72(FP), R6
-	LSL $2, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R9
-	ADD R6<<0, R9, R10
-	ADD R6<<0, R10, R11
-	ADD R6<<0, R11, R12
+	ADD $0, R2, R6
+	MOVD ldc+72(FP), R7
+	LSL $2, R7
+	ADD $0, R0, R8
+	ADD R7<<0, R8, R9
+	ADD R7<<0, R9, R10
+	ADD R7<<0, R10, R11
+	ADD R7<<0, R11, R12
+	ADD R7<<0, R12, R13
 	FMOVS alpha+120(FP), F6
 	VDUP V6.S[0], V6.S4
 	WORD $0x6e26dc00 // fmul [0 0 6]
@@ -11903,197 +11960,197 @@ skip10:
 	VDUP V6.S[0], V6.S4
 	VMOVI $0, V7.B16
 	WORD $0x4e26e4e8 // fcmeq [8 7 6]
-	VMOV V8.S[0], R6
-	AND $1, R6
-	CMP $1, R6
+	VMOV V8.S[0], R7
+	AND $1, R7
+	CMP $1, R7
 	BEQ skip12
-	FMOVS 0(R7), F7
-	CMP $1, R5
-	BEQ lanes456
-	FMOVS 4(R7), F8
-	VMOV V8.S[0], V7.S[1]
-	CMP $2, R5
-	BEQ lanes456
-	FMOVS 8(R7), F8
-	VMOV V8.S[0], V7.S[2]
-	CMP $3, R5
-	BEQ lanes456
-	FMOVS 12(R7), F8
-	VMOV V8.S[0], V7.S[3]
-lanes456:
-	WORD $0x4e27ccc0 // fmla [0 6 7]
 	FMOVS 0(R8), F7
-	CMP $1, R5
-	BEQ lanes471
+	CMP $1, R6
+	BEQ lanes463
 	FMOVS 4(R8), F8
 	VMOV V8.S[0], V7.S[1]
-	CMP $2, R5
-	BEQ lanes471
+	CMP $2, R6
+	BEQ lanes463
 	FMOVS 8(R8), F8
 	VMOV V8.S[0], V7.S[2]
-	CMP $3, R5
-	BEQ lanes471
+	CMP $3, R6
+	BEQ lanes463
 	FMOVS 12(R8), F8
 	VMOV V8.S[0], V7.S[3]
-lanes471:
-	WORD $0x4e27ccc1 // fmla [1 6 7]
+lanes463:
+	WORD $0x4e27ccc0 // fmla [0 6 7]
 	FMOVS 0(R9), F7
-	CMP $1, R5
-	BEQ lanes486
+	CMP $1, R6
+	BEQ lanes478
 	FMOVS 4(R9), F8
 	VMOV V8.S[0], V7.S[1]
-	CMP $2, R5
-	BEQ lanes486
+	CMP $2, R6
+	BEQ lanes478
 	FMOVS 8(R9), F8
 	VMOV V8.S[0], V7.S[2]
-	CMP $3, R5
-	BEQ lanes486
+	CMP $3, R6
+	BEQ lanes478
 	FMOVS 12(R9), F8
 	VMOV V8.S[0], V7.S[3]
-lanes486:
-	WORD $0x4e27ccc2 // fmla [2 6 7]
+lanes478:
+	WORD $0x4e27ccc1 // fmla [1 6 7]
 	FMOVS 0(R10), F7
-	CMP $1, R5
-	BEQ lanes501
+	CMP $1, R6
+	BEQ lanes493
 	FMOVS 4(R10), F8
 	VMOV V8.S[0], V7.S[1]
-	CMP $2, R5
-	BEQ lanes501
+	CMP $2, R6
+	BEQ lanes493
 	FMOVS 8(R10), F8
 	VMOV V8.S[0], V7.S[2]
-	CMP $3, R5
-	BEQ lanes501
+	CMP $3, R6
+	BEQ lanes493
 	FMOVS 12(R10), F8
 	VMOV V8.S[0], V7.S[3]
-lanes501:
-	WORD $0x4e27ccc3 // fmla [3 6 7]
+lanes493:
+	WORD $0x4e27ccc2 // fmla [2 6 7]
 	FMOVS 0(R11), F7
-	CMP $1, R5
-	BEQ lanes516
+	CMP $1, R6
+	BEQ lanes508
 	FMOVS 4(R11), F8
 	VMOV V8.S[0], V7.S[1]
-	CMP $2, R5
-	BEQ lanes516
+	CMP $2, R6
+	BEQ lanes508
 	FMOVS 8(R11), F8
 	VMOV V8.S[0], V7.S[2]
-	CMP $3, R5
-	BEQ lanes516
+	CMP $3, R6
+	BEQ lanes508
 	FMOVS 12(R11), F8
 	VMOV V8.S[0], V7.S[3]
-lanes516:
-	WORD $0x4e27ccc4 // fmla [4 6 7]
+lanes508:
+	WORD $0x4e27ccc3 // fmla [3 6 7]
 	FMOVS 0(R12), F7
-	CMP $1, R5
-	BEQ lanes531
+	CMP $1, R6
+	BEQ lanes523
 	FMOVS 4(R12), F8
 	VMOV V8.S[0], V7.S[1]
-	CMP $2, R5
-	BEQ lanes531
+	CMP $2, R6
+	BEQ lanes523
 	FMOVS 8(R12), F8
 	VMOV V8.S[0], V7.S[2]
-	CMP $3, R5
-	BEQ lanes531
+	CMP $3, R6
+	BEQ lanes523
 	FMOVS 12(R12), F8
 	VMOV V8.S[0], V7.S[3]
-lanes531:
+lanes523:
+	WORD $0x4e27ccc4 // fmla [4 6 7]
+	FMOVS 0(R13), F7
+	CMP $1, R6
+	BEQ lanes538
+	FMOVS 4(R13), F8
+	VMOV V8.S[0], V7.S[1]
+	CMP $2, R6
+	BEQ lanes538
+	FMOVS 8(R13), F8
+	VMOV V8.S[0], V7.S[2]
+	CMP $3, R6
+	BEQ lanes538
+	FMOVS 12(R13), F8
+	VMOV V8.S[0], V7.S[3]
+lanes538:
 	WORD $0x4e27ccc5 // fmla [5 6 7]
 skip12:
-	FMOVS F0, 0(R7)
-	CMP $1, R5
-	BEQ lanes547
+	FMOVS F0, 0(R8)
+	CMP $1, R6
+	BEQ lanes554
 	VMOV V0.S[1], V6.S[0]
-	FMOVS F6, 4(R7)
-	CMP $2, R5
-	BEQ lanes547
+	FMOVS F6, 4(R8)
+	CMP $2, R6
+	BEQ lanes554
 	VMOV V0.S[2], V6.S[0]
-	FMOVS F6, 8(R7)
-	CMP $3, R5
-	BEQ lanes547
+	FMOVS F6, 8(R8)
+	CMP $3, R6
+	BEQ lanes554
 	VMOV V0.S[3], V6.S[0]
-	FMOVS F6, 12(R7)
-lanes547:
-	FMOVS F1, 0(R8)
-	CMP $1, R5
-	BEQ lanes561
+	FMOVS F6, 12(R8)
+lanes554:
+	FMOVS F1, 0(R9)
+	CMP $1, R6
+	BEQ lanes568
 	VMOV V1.S[1], V0.S[0]
-	FMOVS F0, 4(R8)
-	CMP $2, R5
-	BEQ lanes561
-	VMOV V1.S[2], V0.S[0]
-	FMOVS F0, 8(R8)
-	CMP $3, R5
-	BEQ lanes561
-	VMOV V1.S[3], V0.S[0]
-	FMOVS F0, 12(R8)
-lanes561:
-	FMOVS F2, 0(R9)
-	CMP $1, R5
-	BEQ lanes575
-	VMOV V2.S[1], V0.S[0]
 	FMOVS F0, 4(R9)
-	CMP $2, R5
-	BEQ lanes575
-	VMOV V2.S[2], V0.S[0]
+	CMP $2, R6
+	BEQ lanes568
+	VMOV V1.S[2], V0.S[0]
 	FMOVS F0, 8(R9)
-	CMP $3, R5
-	BEQ lanes575
-	VMOV V2.S[3], V0.S[0]
+	CMP $3, R6
+	BEQ lanes568
+	VMOV V1.S[3], V0.S[0]
 	FMOVS F0, 12(R9)
-lanes575:
-	FMOVS F3, 0(R10)
-	CMP $1, R5
-	BEQ lanes589
-	VMOV V3.S[1], V0.S[0]
+lanes568:
+	FMOVS F2, 0(R10)
+	CMP $1, R6
+	BEQ lanes582
+	VMOV V2.S[1], V0.S[0]
 	FMOVS F0, 4(R10)
-	CMP $2, R5
-	BEQ lanes589
-	VMOV V3.S[2], V0.S[0]
+	CMP $2, R6
+	BEQ lanes582
+	VMOV V2.S[2], V0.S[0]
 	FMOVS F0, 8(R10)
-	CMP $3, R5
-	BEQ lanes589
-	VMOV V3.S[3], V0.S[0]
+	CMP $3, R6
+	BEQ lanes582
+	VMOV V2.S[3], V0.S[0]
 	FMOVS F0, 12(R10)
-lanes589:
-	FMOVS F4, 0(R11)
-	CMP $1, R5
-	BEQ lanes603
-	VMOV V4.S[1], V0.S[0]
+lanes582:
+	FMOVS F3, 0(R11)
+	CMP $1, R6
+	BEQ lanes596
+	VMOV V3.S[1], V0.S[0]
 	FMOVS F0, 4(R11)
-	CMP $2, R5
-	BEQ lanes603
-	VMOV V4.S[2], V0.S[0]
+	CMP $2, R6
+	BEQ lanes596
+	VMOV V3.S[2], V0.S[0]
 	FMOVS F0, 8(R11)
-	CMP $3, R5
-	BEQ lanes603
-	VMOV V4.S[3], V0.S[0]
+	CMP $3, R6
+	BEQ lanes596
+	VMOV V3.S[3], V0.S[0]
 	FMOVS F0, 12(R11)
-lanes603:
-	FMOVS F5, 0(R12)
-	CMP $1, R5
-	BEQ lanes617
-	VMOV V5.S[1], V0.S[0]
+lanes596:
+	FMOVS F4, 0(R12)
+	CMP $1, R6
+	BEQ lanes610
+	VMOV V4.S[1], V0.S[0]
 	FMOVS F0, 4(R12)
-	CMP $2, R5
-	BEQ lanes617
-	VMOV V5.S[2], V0.S[0]
+	CMP $2, R6
+	BEQ lanes610
+	VMOV V4.S[2], V0.S[0]
 	FMOVS F0, 8(R12)
-	CMP $3, R5
-	BEQ lanes617
-	VMOV V5.S[3], V0.S[0]
+	CMP $3, R6
+	BEQ lanes610
+	VMOV V4.S[3], V0.S[0]
 	FMOVS F0, 12(R12)
-lanes617:
+lanes610:
+	FMOVS F5, 0(R13)
+	CMP $1, R6
+	BEQ lanes624
+	VMOV V5.S[1], V0.S[0]
+	FMOVS F0, 4(R13)
+	CMP $2, R6
+	BEQ lanes624
+	VMOV V5.S[2], V0.S[0]
+	FMOVS F0, 8(R13)
+	CMP $3, R6
+	BEQ lanes624
+	VMOV V5.S[3], V0.S[0]
+	FMOVS F0, 12(R13)
+lanes624:
 	B done8
 skip9:
 	CMP $8, R2
 	BGT skip13
-	MOVD ldc+72(FP), R5
-	LSL $2, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
-	ADD R5<<0, R6, R7
+	MOVD ldc+72(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
+	ADD R6<<0, R7, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -12106,58 +12163,59 @@ skip9:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD R3<<0, R5, R7
-	ADD R3<<0, R7, R8
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD R3<<0, R6, R8
 	ADD R3<<0, R8, R9
 	ADD R3<<0, R9, R10
-	ADD $0, R1, R11
-	MOVD depth+104(FP), R12
-	CMP $1, R12
+	ADD R3<<0, R10, R11
+	ADD $0, R1, R12
+	MOVD depth+104(FP), R13
+	ADD $0, R5, R14
+	CMP $1, R13
 	BLT skip14
 loop15:
-	FMOVQ 0(R11), F12
-	FMOVQ 16(R11), F13
-	ADD R4<<0, R11, R11
-	FMOVS 0(R6), F14
+	FMOVQ 0(R12), F12
+	FMOVQ 16(R12), F13
+	ADD R4<<0, R12, R12
+	FMOVS 0(R7), F14
 	WORD $0x4f8e1180 // fmla[0] [0 12 14]
 	WORD $0x4f8e11a1 // fmla[0] [1 13 14]
-	FMOVS 0(R5), F14
+	FMOVS 0(R6), F14
 	WORD $0x4f8e1182 // fmla[0] [2 12 14]
 	WORD $0x4f8e11a3 // fmla[0] [3 13 14]
-	FMOVS 0(R7), F14
+	FMOVS 0(R8), F14
 	WORD $0x4f8e1184 // fmla[0] [4 12 14]
 	WORD $0x4f8e11a5 // fmla[0] [5 13 14]
-	FMOVS 0(R8), F14
+	FMOVS 0(R9), F14
 	WORD $0x4f8e1186 // fmla[0] [6 12 14]
 	WORD $0x4f8e11a7 // fmla[0] [7 13 14]
-	FMOVS 0(R9), F14
+	FMOVS 0(R10), F14
 	WORD $0x4f8e1188 // fmla[0] [8 12 14]
 	WORD $0x4f8e11a9 // fmla[0] [9 13 14]
-	FMOVS 0(R10), F14
+	FMOVS 0(R11), F14
 	WORD $0x4f8e118a // fmla[0] [10 12 14]
 	WORD $0x4f8e11ab // fmla[0] [11 13 14]
-	ADD $4, R6, R6
-	ADD $4, R5, R5
 	ADD $4, R7, R7
+	ADD $4, R6, R6
 	ADD $4, R8, R8
 	ADD $4, R9, R9
 	ADD $4, R10, R10
-	ADD $-1, R12, R12
-	CMP $0, R12
+	ADD $4, R11, R11
+	ADD $-1, R13, R13
+	CMP $0, R13
 	BGT loop15
 skip14:
-	ADD $-4, R2, R5
-	MOVD ldc+72(FP), R6
-	LSL $2, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R9
-	ADD R6<<0, R9, R10
-	ADD R6<<0, R10, R11
-	ADD R6<<0, R11, R12
+	ADD $-4, R2, R6
+	MOVD ldc+72(FP), R7
+	LSL $2, R7
+	ADD $0, R0, R8
+	ADD R7<<0, R8, R9
+	ADD R7<<0, R9, R10
+	ADD R7<<0, R10, R11
+	ADD R7<<0, R11, R12
+	ADD R7<<0, R12, R13
 	FMOVS alpha+120(FP), F12
 	VDUP V12.S[0], V12.S4
 	WORD $0x6e2cdc00 // fmul [0 0 12]
@@ -12176,215 +12234,215 @@ skip14:
 	VDUP V12.S[0], V12.S4
 	VMOVI $0, V13.B16
 	WORD $0x4e2ce5ae // fcmeq [14 13 12]
-	VMOV V14.S[0], R6
-	AND $1, R6
-	CMP $1, R6
+	VMOV V14.S[0], R7
+	AND $1, R7
+	CMP $1, R7
 	BEQ skip16
-	FMOVQ 0(R7), F13
-	WORD $0x4e2dcd80 // fmla [0 12 13]
-	FMOVS 16(R7), F13
-	CMP $1, R5
-	BEQ lanes731
-	FMOVS 20(R7), F14
-	VMOV V14.S[0], V13.S[1]
-	CMP $2, R5
-	BEQ lanes731
-	FMOVS 24(R7), F14
-	VMOV V14.S[0], V13.S[2]
-	CMP $3, R5
-	BEQ lanes731
-	FMOVS 28(R7), F14
-	VMOV V14.S[0], V13.S[3]
-lanes731:
-	WORD $0x4e2dcd81 // fmla [1 12 13]
 	FMOVQ 0(R8), F13
-	WORD $0x4e2dcd82 // fmla [2 12 13]
+	WORD $0x4e2dcd80 // fmla [0 12 13]
 	FMOVS 16(R8), F13
-	CMP $1, R5
-	BEQ lanes748
+	CMP $1, R6
+	BEQ lanes739
 	FMOVS 20(R8), F14
 	VMOV V14.S[0], V13.S[1]
-	CMP $2, R5
-	BEQ lanes748
+	CMP $2, R6
+	BEQ lanes739
 	FMOVS 24(R8), F14
 	VMOV V14.S[0], V13.S[2]
-	CMP $3, R5
-	BEQ lanes748
+	CMP $3, R6
+	BEQ lanes739
 	FMOVS 28(R8), F14
 	VMOV V14.S[0], V13.S[3]
-lanes748:
-	WORD $0x4e2dcd83 // fmla [3 12 13]
+lanes739:
+	WORD $0x4e2dcd81 // fmla [1 12 13]
 	FMOVQ 0(R9), F13
-	WORD $0x4e2dcd84 // fmla [4 12 13]
+	WORD $0x4e2dcd82 // fmla [2 12 13]
 	FMOVS 16(R9), F13
-	CMP $1, R5
-	BEQ lanes765
+	CMP $1, R6
+	BEQ lanes756
 	FMOVS 20(R9), F14
 	VMOV V14.S[0], V13.S[1]
-	CMP $2, R5
-	BEQ lanes765
+	CMP $2, R6
+	BEQ lanes756
 	FMOVS 24(R9), F14
 	VMOV V14.S[0], V13.S[2]
-	CMP $3, R5
-	BEQ lanes765
+	CMP $3, R6
+	BEQ lanes756
 	FMOVS 28(R9), F14
 	VMOV V14.S[0], V13.S[3]
-lanes765:
-	WORD $0x4e2dcd85 // fmla [5 12 13]
+lanes756:
+	WORD $0x4e2dcd83 // fmla [3 12 13]
 	FMOVQ 0(R10), F13
-	WORD $0x4e2dcd86 // fmla [6 12 13]
+	WORD $0x4e2dcd84 // fmla [4 12 13]
 	FMOVS 16(R10), F13
-	CMP $1, R5
-	BEQ lanes782
+	CMP $1, R6
+	BEQ lanes773
 	FMOVS 20(R10), F14
 	VMOV V14.S[0], V13.S[1]
-	CMP $2, R5
-	BEQ lanes782
+	CMP $2, R6
+	BEQ lanes773
 	FMOVS 24(R10), F14
 	VMOV V14.S[0], V13.S[2]
-	CMP $3, R5
-	BEQ lanes782
+	CMP $3, R6
+	BEQ lanes773
 	FMOVS 28(R10), F14
 	VMOV V14.S[0], V13.S[3]
-lanes782:
-	WORD $0x4e2dcd87 // fmla [7 12 13]
+lanes773:
+	WORD $0x4e2dcd85 // fmla [5 12 13]
 	FMOVQ 0(R11), F13
-	WORD $0x4e2dcd88 // fmla [8 12 13]
+	WORD $0x4e2dcd86 // fmla [6 12 13]
 	FMOVS 16(R11), F13
-	CMP $1, R5
-	BEQ lanes799
+	CMP $1, R6
+	BEQ lanes790
 	FMOVS 20(R11), F14
 	VMOV V14.S[0], V13.S[1]
-	CMP $2, R5
-	BEQ lanes799
+	CMP $2, R6
+	BEQ lanes790
 	FMOVS 24(R11), F14
 	VMOV V14.S[0], V13.S[2]
-	CMP $3, R5
-	BEQ lanes799
+	CMP $3, R6
+	BEQ lanes790
 	FMOVS 28(R11), F14
 	VMOV V14.S[0], V13.S[3]
-lanes799:
-	WORD $0x4e2dcd89 // fmla [9 12 13]
+lanes790:
+	WORD $0x4e2dcd87 // fmla [7 12 13]
 	FMOVQ 0(R12), F13
-	WORD $0x4e2dcd8a // fmla [10 12 13]
+	WORD $0x4e2dcd88 // fmla [8 12 13]
 	FMOVS 16(R12), F13
-	CMP $1, R5
-	BEQ lanes816
+	CMP $1, R6
+	BEQ lanes807
 	FMOVS 20(R12), F14
 	VMOV V14.S[0], V13.S[1]
-	CMP $2, R5
-	BEQ lanes816
+	CMP $2, R6
+	BEQ lanes807
 	FMOVS 24(R12), F14
 	VMOV V14.S[0], V13.S[2]
-	CMP $3, R5
-	BEQ lanes816
+	CMP $3, R6
+	BEQ lanes807
 	FMOVS 28(R12), F14
 	VMOV V14.S[0], V13.S[3]
-lanes816:
+lanes807:
+	WORD $0x4e2dcd89 // fmla [9 12 13]
+	FMOVQ 0(R13), F13
+	WORD $0x4e2dcd8a // fmla [10 12 13]
+	FMOVS 16(R13), F13
+	CMP $1, R6
+	BEQ lanes824
+	FMOVS 20(R13), F14
+	VMOV V14.S[0], V13.S[1]
+	CMP $2, R6
+	BEQ lanes824
+	FMOVS 24(R13), F14
+	VMOV V14.S[0], V13.S[2]
+	CMP $3, R6
+	BEQ lanes824
+	FMOVS 28(R13), F14
+	VMOV V14.S[0], V13.S[3]
+lanes824:
 	WORD $0x4e2dcd8b // fmla [11 12 13]
 skip16:
-	FMOVQ F0, 0(R7)
-	FMOVS F1, 16(R7)
-	CMP $1, R5
-	BEQ lanes833
+	FMOVQ F0, 0(R8)
+	FMOVS F1, 16(R8)
+	CMP $1, R6
+	BEQ lanes841
 	VMOV V1.S[1], V0.S[0]
-	FMOVS F0, 20(R7)
-	CMP $2, R5
-	BEQ lanes833
-	VMOV V1.S[2], V0.S[0]
-	FMOVS F0, 24(R7)
-	CMP $3, R5
-	BEQ lanes833
-	VMOV V1.S[3], V0.S[0]
-	FMOVS F0, 28(R7)
-lanes833:
-	FMOVQ F2, 0(R8)
-	FMOVS F3, 16(R8)
-	CMP $1, R5
-	BEQ lanes848
-	VMOV V3.S[1], V0.S[0]
 	FMOVS F0, 20(R8)
-	CMP $2, R5
-	BEQ lanes848
-	VMOV V3.S[2], V0.S[0]
+	CMP $2, R6
+	BEQ lanes841
+	VMOV V1.S[2], V0.S[0]
 	FMOVS F0, 24(R8)
-	CMP $3, R5
-	BEQ lanes848
-	VMOV V3.S[3], V0.S[0]
+	CMP $3, R6
+	BEQ lanes841
+	VMOV V1.S[3], V0.S[0]
 	FMOVS F0, 28(R8)
-lanes848:
-	FMOVQ F4, 0(R9)
-	FMOVS F5, 16(R9)
-	CMP $1, R5
-	BEQ lanes863
-	VMOV V5.S[1], V0.S[0]
+lanes841:
+	FMOVQ F2, 0(R9)
+	FMOVS F3, 16(R9)
+	CMP $1, R6
+	BEQ lanes856
+	VMOV V3.S[1], V0.S[0]
 	FMOVS F0, 20(R9)
-	CMP $2, R5
-	BEQ lanes863
-	VMOV V5.S[2], V0.S[0]
+	CMP $2, R6
+	BEQ lanes856
+	VMOV V3.S[2], V0.S[0]
 	FMOVS F0, 24(R9)
-	CMP $3, R5
-	BEQ lanes863
-	VMOV V5.S[3], V0.S[0]
+	CMP $3, R6
+	BEQ lanes856
+	VMOV V3.S[3], V0.S[0]
 	FMOVS F0, 28(R9)
-lanes863:
-	FMOVQ F6, 0(R10)
-	FMOVS F7, 16(R10)
-	CMP $1, R5
-	BEQ lanes878
-	VMOV V7.S[1], V0.S[0]
+lanes856:
+	FMOVQ F4, 0(R10)
+	FMOVS F5, 16(R10)
+	CMP $1, R6
+	BEQ lanes871
+	VMOV V5.S[1], V0.S[0]
 	FMOVS F0, 20(R10)
-	CMP $2, R5
-	BEQ lanes878
-	VMOV V7.S[2], V0.S[0]
+	CMP $2, R6
+	BEQ lanes871
+	VMOV V5.S[2], V0.S[0]
 	FMOVS F0, 24(R10)
-	CMP $3, R5
-	BEQ lanes878
-	VMOV V7.S[3], V0.S[0]
+	CMP $3, R6
+	BEQ lanes871
+	VMOV V5.S[3], V0.S[0]
 	FMOVS F0, 28(R10)
-lanes878:
-	FMOVQ F8, 0(R11)
-	FMOVS F9, 16(R11)
-	CMP $1, R5
-	BEQ lanes893
-	VMOV V9.S[1], V0.S[0]
+lanes871:
+	FMOVQ F6, 0(R11)
+	FMOVS F7, 16(R11)
+	CMP $1, R6
+	BEQ lanes886
+	VMOV V7.S[1], V0.S[0]
 	FMOVS F0, 20(R11)
-	CMP $2, R5
-	BEQ lanes893
-	VMOV V9.S[2], V0.S[0]
+	CMP $2, R6
+	BEQ lanes886
+	VMOV V7.S[2], V0.S[0]
 	FMOVS F0, 24(R11)
-	CMP $3, R5
-	BEQ lanes893
-	VMOV V9.S[3], V0.S[0]
+	CMP $3, R6
+	BEQ lanes886
+	VMOV V7.S[3], V0.S[0]
 	FMOVS F0, 28(R11)
-lanes893:
-	FMOVQ F10, 0(R12)
-	FMOVS F11, 16(R12)
-	CMP $1, R5
-	BEQ lanes908
-	VMOV V11.S[1], V0.S[0]
+lanes886:
+	FMOVQ F8, 0(R12)
+	FMOVS F9, 16(R12)
+	CMP $1, R6
+	BEQ lanes901
+	VMOV V9.S[1], V0.S[0]
 	FMOVS F0, 20(R12)
-	CMP $2, R5
-	BEQ lanes908
-	VMOV V11.S[2], V0.S[0]
+	CMP $2, R6
+	BEQ lanes901
+	VMOV V9.S[2], V0.S[0]
 	FMOVS F0, 24(R12)
-	CMP $3, R5
-	BEQ lanes908
-	VMOV V11.S[3], V0.S[0]
+	CMP $3, R6
+	BEQ lanes901
+	VMOV V9.S[3], V0.S[0]
 	FMOVS F0, 28(R12)
-lanes908:
+lanes901:
+	FMOVQ F10, 0(R13)
+	FMOVS F11, 16(R13)
+	CMP $1, R6
+	BEQ lanes916
+	VMOV V11.S[1], V0.S[0]
+	FMOVS F0, 20(R13)
+	CMP $2, R6
+	BEQ lanes916
+	VMOV V11.S[2], V0.S[0]
+	FMOVS F0, 24(R13)
+	CMP $3, R6
+	BEQ lanes916
+	VMOV V11.S[3], V0.S[0]
+	FMOVS F0, 28(R13)
+lanes916:
 	B done8
 skip13:
 	CMP $12, R2
 	BGT skip17
-	MOVD ldc+72(FP), R5
-	LSL $2, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
-	ADD R5<<0, R6, R7
+	MOVD ldc+72(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
+	ADD R6<<0, R7, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -12403,65 +12461,66 @@ skip13:
 	VMOVI $0, V15.B16
 	VMOVI $0, V16.B16
 	VMOVI $0, V17.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD R3<<0, R5, R7
-	ADD R3<<0, R7, R8
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD R3<<0, R6, R8
 	ADD R3<<0, R8, R9
 	ADD R3<<0, R9, R10
-	ADD $0, R1, R11
-	MOVD depth+104(FP), R12
-	CMP $1, R12
+	ADD R3<<0, R10, R11
+	ADD $0, R1, R12
+	MOVD depth+104(FP), R13
+	ADD $0, R5, R14
+	CMP $1, R13
 	BLT skip18
 loop19:
-	FMOVQ 0(R11), F18
-	FMOVQ 16(R11), F19
-	FMOVQ 32(R11), F20
-	ADD R4<<0, R11, R11
-	FMOVS 0(R6), F21
+	FMOVQ 0(R12), F18
+	FMOVQ 16(R12), F19
+	FMOVQ 32(R12), F20
+	ADD R4<<0, R12, R12
+	FMOVS 0(R7), F21
 	WORD $0x4f951240 // fmla[0] [0 18 21]
 	WORD $0x4f951261 // fmla[0] [1 19 21]
 	WORD $0x4f951282 // fmla[0] [2 20 21]
-	FMOVS 0(R5), F21
+	FMOVS 0(R6), F21
 	WORD $0x4f951243 // fmla[0] [3 18 21]
 	WORD $0x4f951264 // fmla[0] [4 19 21]
 	WORD $0x4f951285 // fmla[0] [5 20 21]
-	FMOVS 0(R7), F21
+	FMOVS 0(R8), F21
 	WORD $0x4f951246 // fmla[0] [6 18 21]
 	WORD $0x4f951267 // fmla[0] [7 19 21]
 	WORD $0x4f951288 // fmla[0] [8 20 21]
-	FMOVS 0(R8), F21
+	FMOVS 0(R9), F21
 	WORD $0x4f951249 // fmla[0] [9 18 21]
 	WORD $0x4f95126a // fmla[0] [10 19 21]
 	WORD $0x4f95128b // fmla[0] [11 20 21]
-	FMOVS 0(R9), F21
+	FMOVS 0(R10), F21
 	WORD $0x4f95124c // fmla[0] [12 18 21]
 	WORD $0x4f95126d // fmla[0] [13 19 21]
 	WORD $0x4f95128e // fmla[0] [14 20 21]
-	FMOVS 0(R10), F21
+	FMOVS 0(R11), F21
 	WORD $0x4f95124f // fmla[0] [15 18 21]
 	WORD $0x4f951270 // fmla[0] [16 19 21]
 	WORD $0x4f951291 // fmla[0] [17 20 21]
-	ADD $4, R6, R6
-	ADD $4, R5, R5
 	ADD $4, R7, R7
+	ADD $4, R6, R6
 	ADD $4, R8, R8
 	ADD $4, R9, R9
 	ADD $4, R10, R10
-	ADD $-1, R12, R12
-	CMP $0, R12
+	ADD $4, R11, R11
+	ADD $-1, R13, R13
+	CMP $0, R13
 	BGT loop19
 skip18:
-	ADD $-8, R2, R5
-	MOVD ldc+72(FP), R6
-	LSL $2, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R9
-	ADD R6<<0, R9, R10
-	ADD R6<<0, R10, R11
-	ADD R6<<0, R11, R12
+	ADD $-8, R2, R6
+	MOVD ldc+72(FP), R7
+	LSL $2, R7
+	ADD $0, R0, R8
+	ADD R7<<0, R8, R9
+	ADD R7<<0, R9, R10
+	ADD R7<<0, R10, R11
+	ADD R7<<0, R11, R12
+	ADD R7<<0, R12, R13
 	FMOVS alpha+120(FP), F18
 	VDUP V18.S[0], V18.S4
 	WORD $0x6e32dc00 // fmul [0 0 18]
@@ -12486,231 +12545,231 @@ skip18:
 	VDUP V18.S[0], V18.S4
 	VMOVI $0, V19.B16
 	WORD $0x4e32e674 // fcmeq [20 19 18]
-	VMOV V20.S[0], R6
-	AND $1, R6
-	CMP $1, R6
+	VMOV V20.S[0], R7
+	AND $1, R7
+	CMP $1, R7
 	BEQ skip20
-	FMOVQ 0(R7), F19
-	WORD $0x4e33ce40 // fmla [0 18 19]
-	FMOVQ 16(R7), F19
-	WORD $0x4e33ce41 // fmla [1 18 19]
-	FMOVS 32(R7), F19
-	CMP $1, R5
-	BEQ lanes1043
-	FMOVS 36(R7), F20
-	VMOV V20.S[0], V19.S[1]
-	CMP $2, R5
-	BEQ lanes1043
-	FMOVS 40(R7), F20
-	VMOV V20.S[0], V19.S[2]
-	CMP $3, R5
-	BEQ lanes1043
-	FMOVS 44(R7), F20
-	VMOV V20.S[0], V19.S[3]
-lanes1043:
-	WORD $0x4e33ce42 // fmla [2 18 19]
 	FMOVQ 0(R8), F19
-	WORD $0x4e33ce43 // fmla [3 18 19]
+	WORD $0x4e33ce40 // fmla [0 18 19]
 	FMOVQ 16(R8), F19
-	WORD $0x4e33ce44 // fmla [4 18 19]
+	WORD $0x4e33ce41 // fmla [1 18 19]
 	FMOVS 32(R8), F19
-	CMP $1, R5
-	BEQ lanes1062
+	CMP $1, R6
+	BEQ lanes1052
 	FMOVS 36(R8), F20
 	VMOV V20.S[0], V19.S[1]
-	CMP $2, R5
-	BEQ lanes1062
+	CMP $2, R6
+	BEQ lanes1052
 	FMOVS 40(R8), F20
 	VMOV V20.S[0], V19.S[2]
-	CMP $3, R5
-	BEQ lanes1062
+	CMP $3, R6
+	BEQ lanes1052
 	FMOVS 44(R8), F20
 	VMOV V20.S[0], V19.S[3]
-lanes1062:
-	WORD $0x4e33ce45 // fmla [5 18 19]
+lanes1052:
+	WORD $0x4e33ce42 // fmla [2 18 19]
 	FMOVQ 0(R9), F19
-	WORD $0x4e33ce46 // fmla [6 18 19]
+	WORD $0x4e33ce43 // fmla [3 18 19]
 	FMOVQ 16(R9), F19
-	WORD $0x4e33ce47 // fmla [7 18 19]
+	WORD $0x4e33ce44 // fmla [4 18 19]
 	FMOVS 32(R9), F19
-	CMP $1, R5
-	BEQ lanes1081
+	CMP $1, R6
+	BEQ lanes1071
 	FMOVS 36(R9), F20
 	VMOV V20.S[0], V19.S[1]
-	CMP $2, R5
-	BEQ lanes1081
+	CMP $2, R6
+	BEQ lanes1071
 	FMOVS 40(R9), F20
 	VMOV V20.S[0], V19.S[2]
-	CMP $3, R5
-	BEQ lanes1081
+	CMP $3, R6
+	BEQ lanes1071
 	FMOVS 44(R9), F20
 	VMOV V20.S[0], V19.S[3]
-lanes1081:
-	WORD $0x4e33ce48 // fmla [8 18 19]
+lanes1071:
+	WORD $0x4e33ce45 // fmla [5 18 19]
 	FMOVQ 0(R10), F19
-	WORD $0x4e33ce49 // fmla [9 18 19]
+	WORD $0x4e33ce46 // fmla [6 18 19]
 	FMOVQ 16(R10), F19
-	WORD $0x4e33ce4a // fmla [10 18 19]
+	WORD $0x4e33ce47 // fmla [7 18 19]
 	FMOVS 32(R10), F19
-	CMP $1, R5
-	BEQ lanes1100
+	CMP $1, R6
+	BEQ lanes1090
 	FMOVS 36(R10), F20
 	VMOV V20.S[0], V19.S[1]
-	CMP $2, R5
-	BEQ lanes1100
+	CMP $2, R6
+	BEQ lanes1090
 	FMOVS 40(R10), F20
 	VMOV V20.S[0], V19.S[2]
-	CMP $3, R5
-	BEQ lanes1100
+	CMP $3, R6
+	BEQ lanes1090
 	FMOVS 44(R10), F20
 	VMOV V20.S[0], V19.S[3]
-lanes1100:
-	WORD $0x4e33ce4b // fmla [11 18 19]
+lanes1090:
+	WORD $0x4e33ce48 // fmla [8 18 19]
 	FMOVQ 0(R11), F19
-	WORD $0x4e33ce4c // fmla [12 18 19]
+	WORD $0x4e33ce49 // fmla [9 18 19]
 	FMOVQ 16(R11), F19
-	WORD $0x4e33ce4d // fmla [13 18 19]
+	WORD $0x4e33ce4a // fmla [10 18 19]
 	FMOVS 32(R11), F19
-	CMP $1, R5
-	BEQ lanes1119
+	CMP $1, R6
+	BEQ lanes1109
 	FMOVS 36(R11), F20
 	VMOV V20.S[0], V19.S[1]
-	CMP $2, R5
-	BEQ lanes1119
+	CMP $2, R6
+	BEQ lanes1109
 	FMOVS 40(R11), F20
 	VMOV V20.S[0], V19.S[2]
-	CMP $3, R5
-	BEQ lanes1119
+	CMP $3, R6
+	BEQ lanes1109
 	FMOVS 44(R11), F20
 	VMOV V20.S[0], V19.S[3]
-lanes1119:
-	WORD $0x4e33ce4e // fmla [14 18 19]
+lanes1109:
+	WORD $0x4e33ce4b // fmla [11 18 19]
 	FMOVQ 0(R12), F19
-	WORD $0x4e33ce4f // fmla [15 18 19]
+	WORD $0x4e33ce4c // fmla [12 18 19]
 	FMOVQ 16(R12), F19
-	WORD $0x4e33ce50 // fmla [16 18 19]
+	WORD $0x4e33ce4d // fmla [13 18 19]
 	FMOVS 32(R12), F19
-	CMP $1, R5
-	BEQ lanes1138
+	CMP $1, R6
+	BEQ lanes1128
 	FMOVS 36(R12), F20
 	VMOV V20.S[0], V19.S[1]
-	CMP $2, R5
-	BEQ lanes1138
+	CMP $2, R6
+	BEQ lanes1128
 	FMOVS 40(R12), F20
 	VMOV V20.S[0], V19.S[2]
-	CMP $3, R5
-	BEQ lanes1138
+	CMP $3, R6
+	BEQ lanes1128
 	FMOVS 44(R12), F20
 	VMOV V20.S[0], V19.S[3]
-lanes1138:
+lanes1128:
+	WORD $0x4e33ce4e // fmla [14 18 19]
+	FMOVQ 0(R13), F19
+	WORD $0x4e33ce4f // fmla [15 18 19]
+	FMOVQ 16(R13), F19
+	WORD $0x4e33ce50 // fmla [16 18 19]
+	FMOVS 32(R13), F19
+	CMP $1, R6
+	BEQ lanes1147
+	FMOVS 36(R13), F20
+	VMOV V20.S[0], V19.S[1]
+	CMP $2, R6
+	BEQ lanes1147
+	FMOVS 40(R13), F20
+	VMOV V20.S[0], V19.S[2]
+	CMP $3, R6
+	BEQ lanes1147
+	FMOVS 44(R13), F20
+	VMOV V20.S[0], V19.S[3]
+lanes1147:
 	WORD $0x4e33ce51 // fmla [17 18 19]
 skip20:
-	FMOVQ F0, 0(R7)
-	FMOVQ F1, 16(R7)
-	FMOVS F2, 32(R7)
-	CMP $1, R5
-	BEQ lanes1156
+	FMOVQ F0, 0(R8)
+	FMOVQ F1, 16(R8)
+	FMOVS F2, 32(R8)
+	CMP $1, R6
+	BEQ lanes1165
 	VMOV V2.S[1], V0.S[0]
-	FMOVS F0, 36(R7)
-	CMP $2, R5
-	BEQ lanes1156
-	VMOV V2.S[2], V0.S[0]
-	FMOVS F0, 40(R7)
-	CMP $3, R5
-	BEQ lanes1156
-	VMOV V2.S[3], V0.S[0]
-	FMOVS F0, 44(R7)
-lanes1156:
-	FMOVQ F3, 0(R8)
-	FMOVQ F4, 16(R8)
-	FMOVS F5, 32(R8)
-	CMP $1, R5
-	BEQ lanes1172
-	VMOV V5.S[1], V0.S[0]
 	FMOVS F0, 36(R8)
-	CMP $2, R5
-	BEQ lanes1172
-	VMOV V5.S[2], V0.S[0]
+	CMP $2, R6
+	BEQ lanes1165
+	VMOV V2.S[2], V0.S[0]
 	FMOVS F0, 40(R8)
-	CMP $3, R5
-	BEQ lanes1172
-	VMOV V5.S[3], V0.S[0]
+	CMP $3, R6
+	BEQ lanes1165
+	VMOV V2.S[3], V0.S[0]
 	FMOVS F0, 44(R8)
-lanes1172:
-	FMOVQ F6, 0(R9)
-	FMOVQ F7, 16(R9)
-	FMOVS F8, 32(R9)
-	CMP $1, R5
-	BEQ lanes1188
-	VMOV V8.S[1], V0.S[0]
+lanes1165:
+	FMOVQ F3, 0(R9)
+	FMOVQ F4, 16(R9)
+	FMOVS F5, 32(R9)
+	CMP $1, R6
+	BEQ lanes1181
+	VMOV V5.S[1], V0.S[0]
 	FMOVS F0, 36(R9)
-	CMP $2, R5
-	BEQ lanes1188
-	VMOV V8.S[2], V0.S[0]
+	CMP $2, R6
+	BEQ lanes1181
+	VMOV V5.S[2], V0.S[0]
 	FMOVS F0, 40(R9)
-	CMP $3, R5
-	BEQ lanes1188
-	VMOV V8.S[3], V0.S[0]
+	CMP $3, R6
+	BEQ lanes1181
+	VMOV V5.S[3], V0.S[0]
 	FMOVS F0, 44(R9)
-lanes1188:
-	FMOVQ F9, 0(R10)
-	FMOVQ F10, 16(R10)
-	FMOVS F11, 32(R10)
-	CMP $1, R5
-	BEQ lanes1204
-	VMOV V11.S[1], V0.S[0]
+lanes1181:
+	FMOVQ F6, 0(R10)
+	FMOVQ F7, 16(R10)
+	FMOVS F8, 32(R10)
+	CMP $1, R6
+	BEQ lanes1197
+	VMOV V8.S[1], V0.S[0]
 	FMOVS F0, 36(R10)
-	CMP $2, R5
-	BEQ lanes1204
-	VMOV V11.S[2], V0.S[0]
+	CMP $2, R6
+	BEQ lanes1197
+	VMOV V8.S[2], V0.S[0]
 	FMOVS F0, 40(R10)
-	CMP $3, R5
-	BEQ lanes1204
-	VMOV V11.S[3], V0.S[0]
+	CMP $3, R6
+	BEQ lanes1197
+	VMOV V8.S[3], V0.S[0]
 	FMOVS F0, 44(R10)
-lanes1204:
-	FMOVQ F12, 0(R11)
-	FMOVQ F13, 16(R11)
-	FMOVS F14, 32(R11)
-	CMP $1, R5
-	BEQ lanes1220
-	VMOV V14.S[1], V0.S[0]
+lanes1197:
+	FMOVQ F9, 0(R11)
+	FMOVQ F10, 16(R11)
+	FMOVS F11, 32(R11)
+	CMP $1, R6
+	BEQ lanes1213
+	VMOV V11.S[1], V0.S[0]
 	FMOVS F0, 36(R11)
-	CMP $2, R5
-	BEQ lanes1220
-	VMOV V14.S[2], V0.S[0]
+	CMP $2, R6
+	BEQ lanes1213
+	VMOV V11.S[2], V0.S[0]
 	FMOVS F0, 40(R11)
-	CMP $3, R5
-	BEQ lanes1220
-	VMOV V14.S[3], V0.S[0]
+	CMP $3, R6
+	BEQ lanes1213
+	VMOV V11.S[3], V0.S[0]
 	FMOVS F0, 44(R11)
-lanes1220:
-	FMOVQ F15, 0(R12)
-	FMOVQ F16, 16(R12)
-	FMOVS F17, 32(R12)
-	CMP $1, R5
-	BEQ lanes1236
-	VMOV V17.S[1], V0.S[0]
+lanes1213:
+	FMOVQ F12, 0(R12)
+	FMOVQ F13, 16(R12)
+	FMOVS F14, 32(R12)
+	CMP $1, R6
+	BEQ lanes1229
+	VMOV V14.S[1], V0.S[0]
 	FMOVS F0, 36(R12)
-	CMP $2, R5
-	BEQ lanes1236
-	VMOV V17.S[2], V0.S[0]
+	CMP $2, R6
+	BEQ lanes1229
+	VMOV V14.S[2], V0.S[0]
 	FMOVS F0, 40(R12)
-	CMP $3, R5
-	BEQ lanes1236
-	VMOV V17.S[3], V0.S[0]
+	CMP $3, R6
+	BEQ lanes1229
+	VMOV V14.S[3], V0.S[0]
 	FMOVS F0, 44(R12)
-lanes1236:
+lanes1229:
+	FMOVQ F15, 0(R13)
+	FMOVQ F16, 16(R13)
+	FMOVS F17, 32(R13)
+	CMP $1, R6
+	BEQ lanes1245
+	VMOV V17.S[1], V0.S[0]
+	FMOVS F0, 36(R13)
+	CMP $2, R6
+	BEQ lanes1245
+	VMOV V17.S[2], V0.S[0]
+	FMOVS F0, 40(R13)
+	CMP $3, R6
+	BEQ lanes1245
+	VMOV V17.S[3], V0.S[0]
+	FMOVS F0, 44(R13)
+lanes1245:
 	B done8
 skip17:
-	MOVD ldc+72(FP), R5
-	LSL $2, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
-	ADD R5<<0, R6, R7
+	MOVD ldc+72(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
+	ADD R6<<0, R7, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -12735,15 +12794,16 @@ skip17:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD R3<<0, R5, R7
-	ADD R3<<0, R7, R8
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD R3<<0, R6, R8
 	ADD R3<<0, R8, R9
 	ADD R3<<0, R9, R10
+	ADD R3<<0, R10, R11
 	ADD $0, R1, R3
 	MOVD depth+104(FP), R1
+	ADD $0, R5, R12
 	CMP $1, R1
 	BLT skip21
 loop22:
@@ -12752,42 +12812,42 @@ loop22:
 	FMOVQ 32(R3), F26
 	FMOVQ 48(R3), F27
 	ADD R4<<0, R3, R3
-	FMOVS 0(R6), F28
+	FMOVS 0(R7), F28
 	WORD $0x4f9c1300 // fmla[0] [0 24 28]
 	WORD $0x4f9c1321 // fmla[0] [1 25 28]
 	WORD $0x4f9c1342 // fmla[0] [2 26 28]
 	WORD $0x4f9c1363 // fmla[0] [3 27 28]
-	FMOVS 0(R5), F28
+	FMOVS 0(R6), F28
 	WORD $0x4f9c1304 // fmla[0] [4 24 28]
 	WORD $0x4f9c1325 // fmla[0] [5 25 28]
 	WORD $0x4f9c1346 // fmla[0] [6 26 28]
 	WORD $0x4f9c1367 // fmla[0] [7 27 28]
-	FMOVS 0(R7), F28
+	FMOVS 0(R8), F28
 	WORD $0x4f9c1308 // fmla[0] [8 24 28]
 	WORD $0x4f9c1329 // fmla[0] [9 25 28]
 	WORD $0x4f9c134a // fmla[0] [10 26 28]
 	WORD $0x4f9c136b // fmla[0] [11 27 28]
-	FMOVS 0(R8), F28
+	FMOVS 0(R9), F28
 	WORD $0x4f9c130c // fmla[0] [12 24 28]
 	WORD $0x4f9c132d // fmla[0] [13 25 28]
 	WORD $0x4f9c134e // fmla[0] [14 26 28]
 	WORD $0x4f9c136f // fmla[0] [15 27 28]
-	FMOVS 0(R9), F28
+	FMOVS 0(R10), F28
 	WORD $0x4f9c1310 // fmla[0] [16 24 28]
 	WORD $0x4f9c1331 // fmla[0] [17 25 28]
 	WORD $0x4f9c1352 // fmla[0] [18 26 28]
 	WORD $0x4f9c1373 // fmla[0] [19 27 28]
-	FMOVS 0(R10), F28
+	FMOVS 0(R11), F28
 	WORD $0x4f9c1314 // fmla[0] [20 24 28]
 	WORD $0x4f9c1335 // fmla[0] [21 25 28]
 	WORD $0x4f9c1356 // fmla[0] [22 26 28]
 	WORD $0x4f9c1377 // fmla[0] [23 27 28]
-	ADD $4, R6, R6
-	ADD $4, R5, R5
 	ADD $4, R7, R7
+	ADD $4, R6, R6
 	ADD $4, R8, R8
 	ADD $4, R9, R9
 	ADD $4, R10, R10
+	ADD $4, R11, R11
 	ADD $-1, R1, R1
 	CMP $0, R1
 	BGT loop22
@@ -12843,18 +12903,18 @@ skip21:
 	WORD $0x4e39cf02 // fmla [2 24 25]
 	FMOVS 48(R3), F25
 	CMP $1, R1
-	BEQ lanes1390
+	BEQ lanes1400
 	FMOVS 52(R3), F26
 	VMOV V26.S[0], V25.S[1]
 	CMP $2, R1
-	BEQ lanes1390
+	BEQ lanes1400
 	FMOVS 56(R3), F26
 	VMOV V26.S[0], V25.S[2]
 	CMP $3, R1
-	BEQ lanes1390
+	BEQ lanes1400
 	FMOVS 60(R3), F26
 	VMOV V26.S[0], V25.S[3]
-lanes1390:
+lanes1400:
 	WORD $0x4e39cf03 // fmla [3 24 25]
 	FMOVQ 0(R0), F25
 	WORD $0x4e39cf04 // fmla [4 24 25]
@@ -12864,18 +12924,18 @@ lanes1390:
 	WORD $0x4e39cf06 // fmla [6 24 25]
 	FMOVS 48(R0), F25
 	CMP $1, R1
-	BEQ lanes1411
+	BEQ lanes1421
 	FMOVS 52(R0), F26
 	VMOV V26.S[0], V25.S[1]
 	CMP $2, R1
-	BEQ lanes1411
+	BEQ lanes1421
 	FMOVS 56(R0), F26
 	VMOV V26.S[0], V25.S[2]
 	CMP $3, R1
-	BEQ lanes1411
+	BEQ lanes1421
 	FMOVS 60(R0), F26
 	VMOV V26.S[0], V25.S[3]
-lanes1411:
+lanes1421:
 	WORD $0x4e39cf07 // fmla [7 24 25]
 	FMOVQ 0(R4), F25
 	WORD $0x4e39cf08 // fmla [8 24 25]
@@ -12885,18 +12945,18 @@ lanes1411:
 	WORD $0x4e39cf0a // fmla [10 24 25]
 	FMOVS 48(R4), F25
 	CMP $1, R1
-	BEQ lanes1432
+	BEQ lanes1442
 	FMOVS 52(R4), F26
 	VMOV V26.S[0], V25.S[1]
 	CMP $2, R1
-	BEQ lanes1432
+	BEQ lanes1442
 	FMOVS 56(R4), F26
 	VMOV V26.S[0], V25.S[2]
 	CMP $3, R1
-	BEQ lanes1432
+	BEQ lanes1442
 	FMOVS 60(R4), F26
 	VMOV V26.S[0], V25.S[3]
-lanes1432:
+lanes1442:
 	WORD $0x4e39cf0b // fmla [11 24 25]
 	FMOVQ 0(R5), F25
 	WORD $0x4e39cf0c // fmla [12 24 25]
@@ -12906,18 +12966,18 @@ lanes1432:
 	WORD $0x4e39cf0e // fmla [14 24 25]
 	FMOVS 48(R5), F25
 	CMP $1, R1
-	BEQ lanes1453
+	BEQ lanes1463
 	FMOVS 52(R5), F26
 	VMOV V26.S[0], V25.S[1]
 	CMP $2, R1
-	BEQ lanes1453
+	BEQ lanes1463
 	FMOVS 56(R5), F26
 	VMOV V26.S[0], V25.S[2]
 	CMP $3, R1
-	BEQ lanes1453
+	BEQ lanes1463
 	FMOVS 60(R5), F26
 	VMOV V26.S[0], V25.S[3]
-lanes1453:
+lanes1463:
 	WORD $0x4e39cf0f // fmla [15 24 25]
 	FMOVQ 0(R6), F25
 	WORD $0x4e39cf10 // fmla [16 24 25]
@@ -12927,18 +12987,18 @@ lanes1453:
 	WORD $0x4e39cf12 // fmla [18 24 25]
 	FMOVS 48(R6), F25
 	CMP $1, R1
-	BEQ lanes1474
+	BEQ lanes1484
 	FMOVS 52(R6), F26
 	VMOV V26.S[0], V25.S[1]
 	CMP $2, R1
-	BEQ lanes1474
+	BEQ lanes1484
 	FMOVS 56(R6), F26
 	VMOV V26.S[0], V25.S[2]
 	CMP $3, R1
-	BEQ lanes1474
+	BEQ lanes1484
 	FMOVS 60(R6), F26
 	VMOV V26.S[0], V25.S[3]
-lanes1474:
+lanes1484:
 	WORD $0x4e39cf13 // fmla [19 24 25]
 	FMOVQ 0(R7), F25
 	WORD $0x4e39cf14 // fmla [20 24 25]
@@ -12948,18 +13008,18 @@ lanes1474:
 	WORD $0x4e39cf16 // fmla [22 24 25]
 	FMOVS 48(R7), F25
 	CMP $1, R1
-	BEQ lanes1495
+	BEQ lanes1505
 	FMOVS 52(R7), F26
 	VMOV V26.S[0], V25.S[1]
 	CMP $2, R1
-	BEQ lanes1495
+	BEQ lanes1505
 	FMOVS 56(R7), F26
 	VMOV V26.S[0], V25.S[2]
 	CMP $3, R1
-	BEQ lanes1495
+	BEQ lanes1505
 	FMOVS 60(R7), F26
 	VMOV V26.S[0], V25.S[3]
-lanes1495:
+lanes1505:
 	WORD $0x4e39cf17 // fmla [23 24 25]
 skip23:
 	FMOVQ F0, 0(R3)
@@ -12967,103 +13027,103 @@ skip23:
 	FMOVQ F2, 32(R3)
 	FMOVS F3, 48(R3)
 	CMP $1, R1
-	BEQ lanes1514
+	BEQ lanes1524
 	VMOV V3.S[1], V0.S[0]
 	FMOVS F0, 52(R3)
 	CMP $2, R1
-	BEQ lanes1514
+	BEQ lanes1524
 	VMOV V3.S[2], V0.S[0]
 	FMOVS F0, 56(R3)
 	CMP $3, R1
-	BEQ lanes1514
+	BEQ lanes1524
 	VMOV V3.S[3], V0.S[0]
 	FMOVS F0, 60(R3)
-lanes1514:
+lanes1524:
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
 	FMOVQ F6, 32(R0)
 	FMOVS F7, 48(R0)
 	CMP $1, R1
-	BEQ lanes1531
+	BEQ lanes1541
 	VMOV V7.S[1], V0.S[0]
 	FMOVS F0, 52(R0)
 	CMP $2, R1
-	BEQ lanes1531
+	BEQ lanes1541
 	VMOV V7.S[2], V0.S[0]
 	FMOVS F0, 56(R0)
 	CMP $3, R1
-	BEQ lanes1531
+	BEQ lanes1541
 	VMOV V7.S[3], V0.S[0]
 	FMOVS F0, 60(R0)
-lanes1531:
+lanes1541:
 	FMOVQ F8, 0(R4)
 	FMOVQ F9, 16(R4)
 	FMOVQ F10, 32(R4)
 	FMOVS F11, 48(R4)
 	CMP $1, R1
-	BEQ lanes1548
+	BEQ lanes1558
 	VMOV V11.S[1], V0.S[0]
 	FMOVS F0, 52(R4)
 	CMP $2, R1
-	BEQ lanes1548
+	BEQ lanes1558
 	VMOV V11.S[2], V0.S[0]
 	FMOVS F0, 56(R4)
 	CMP $3, R1
-	BEQ lanes1548
+	BEQ lanes1558
 	VMOV V11.S[3], V0.S[0]
 	FMOVS F0, 60(R4)
-lanes1548:
+lanes1558:
 	FMOVQ F12, 0(R5)
 	FMOVQ F13, 16(R5)
 	FMOVQ F14, 32(R5)
 	FMOVS F15, 48(R5)
 	CMP $1, R1
-	BEQ lanes1565
+	BEQ lanes1575
 	VMOV V15.S[1], V0.S[0]
 	FMOVS F0, 52(R5)
 	CMP $2, R1
-	BEQ lanes1565
+	BEQ lanes1575
 	VMOV V15.S[2], V0.S[0]
 	FMOVS F0, 56(R5)
 	CMP $3, R1
-	BEQ lanes1565
+	BEQ lanes1575
 	VMOV V15.S[3], V0.S[0]
 	FMOVS F0, 60(R5)
-lanes1565:
+lanes1575:
 	FMOVQ F16, 0(R6)
 	FMOVQ F17, 16(R6)
 	FMOVQ F18, 32(R6)
 	FMOVS F19, 48(R6)
 	CMP $1, R1
-	BEQ lanes1582
+	BEQ lanes1592
 	VMOV V19.S[1], V0.S[0]
 	FMOVS F0, 52(R6)
 	CMP $2, R1
-	BEQ lanes1582
+	BEQ lanes1592
 	VMOV V19.S[2], V0.S[0]
 	FMOVS F0, 56(R6)
 	CMP $3, R1
-	BEQ lanes1582
+	BEQ lanes1592
 	VMOV V19.S[3], V0.S[0]
 	FMOVS F0, 60(R6)
-lanes1582:
+lanes1592:
 	FMOVQ F20, 0(R7)
 	FMOVQ F21, 16(R7)
 	FMOVQ F22, 32(R7)
 	FMOVS F23, 48(R7)
 	CMP $1, R1
-	BEQ lanes1599
+	BEQ lanes1609
 	VMOV V23.S[1], V0.S[0]
 	FMOVS F0, 52(R7)
 	CMP $2, R1
-	BEQ lanes1599
+	BEQ lanes1609
 	VMOV V23.S[2], V0.S[0]
 	FMOVS F0, 56(R7)
 	CMP $3, R1
-	BEQ lanes1599
+	BEQ lanes1609
 	VMOV V23.S[3], V0.S[0]
 	FMOVS F0, 60(R7)
-lanes1599:
+lanes1609:
 done8:
 	RET
 
@@ -21133,91 +21193,96 @@ TEXT ·neonF64Strip0(SB), NOSPLIT, $0-136
 	MOVD cols+112(FP), R2
 	MOVD lda+80(FP), R3
 	LSL $3, R3
-	MOVD ldb+88(FP), R3
-	LSL $3, R3
+	MOVD ldb+88(FP), R4
+	LSL $3, R4
+	MOVD a_base+24(FP), R5
+	ADD R3<<2, R5, R6
+	ADD R3<<1, R6, R5
 	CMP $8, R2
 	BLT skip1
 loop2:
-	MOVD ldc+72(FP), R4
-	LSL $3, R4
-	ADD $0, R0, R4
+	MOVD ldc+72(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD a_base+24(FP), R4
-	ADD $0, R4, R5
-	ADD $0, R1, R4
-	MOVD depth+104(FP), R6
-	CMP $4, R6
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD $0, R1, R6
+	MOVD depth+104(FP), R8
+	ADD $0, R5, R9
+	CMP $4, R8
 	BLT skip3
 loop4:
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	ADD R3<<0, R4, R4
-	FMOVD 0(R5), F8
+	ADD $32, R9, R9
+	FMOVQ 0(R6), F4
+	FMOVQ 16(R6), F5
+	FMOVQ 32(R6), F6
+	FMOVQ 48(R6), F7
+	ADD R4<<0, R6, R6
+	FMOVD 0(R7), F8
 	WORD $0x4fc81080 // fmla[0] [0 4 8]
 	WORD $0x4fc810a1 // fmla[0] [1 5 8]
 	WORD $0x4fc810c2 // fmla[0] [2 6 8]
 	WORD $0x4fc810e3 // fmla[0] [3 7 8]
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	ADD R3<<0, R4, R4
-	FMOVD 8(R5), F8
+	FMOVQ 0(R6), F4
+	FMOVQ 16(R6), F5
+	FMOVQ 32(R6), F6
+	FMOVQ 48(R6), F7
+	ADD R4<<0, R6, R6
+	FMOVD 8(R7), F8
 	WORD $0x4fc81080 // fmla[0] [0 4 8]
 	WORD $0x4fc810a1 // fmla[0] [1 5 8]
 	WORD $0x4fc810c2 // fmla[0] [2 6 8]
 	WORD $0x4fc810e3 // fmla[0] [3 7 8]
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	ADD R3<<0, R4, R4
-	FMOVD 16(R5), F8
+	FMOVQ 0(R6), F4
+	FMOVQ 16(R6), F5
+	FMOVQ 32(R6), F6
+	FMOVQ 48(R6), F7
+	ADD R4<<0, R6, R6
+	FMOVD 16(R7), F8
 	WORD $0x4fc81080 // fmla[0] [0 4 8]
 	WORD $0x4fc810a1 // fmla[0] [1 5 8]
 	WORD $0x4fc810c2 // fmla[0] [2 6 8]
 	WORD $0x4fc810e3 // fmla[0] [3 7 8]
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	ADD R3<<0, R4, R4
-	FMOVD 24(R5), F8
+	FMOVQ 0(R6), F4
+	FMOVQ 16(R6), F5
+	FMOVQ 32(R6), F6
+	FMOVQ 48(R6), F7
+	ADD R4<<0, R6, R6
+	FMOVD 24(R7), F8
 	WORD $0x4fc81080 // fmla[0] [0 4 8]
 	WORD $0x4fc810a1 // fmla[0] [1 5 8]
 	WORD $0x4fc810c2 // fmla[0] [2 6 8]
 	WORD $0x4fc810e3 // fmla[0] [3 7 8]
-	ADD $32, R5, R5
-	ADD $-4, R6, R6
-	CMP $3, R6
+	ADD $32, R7, R7
+	ADD $-4, R8, R8
+	CMP $3, R8
 	BGT loop4
 skip3:
-	CMP $1, R6
+	CMP $1, R8
 	BLT skip5
 loop6:
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	ADD R3<<0, R4, R4
-	FMOVD 0(R5), F8
+	FMOVQ 0(R6), F4
+	FMOVQ 16(R6), F5
+	FMOVQ 32(R6), F6
+	FMOVQ 48(R6), F7
+	ADD R4<<0, R6, R6
+	FMOVD 0(R7), F8
 	WORD $0x4fc81080 // fmla[0] [0 4 8]
 	WORD $0x4fc810a1 // fmla[0] [1 5 8]
 	WORD $0x4fc810c2 // fmla[0] [2 6 8]
 	WORD $0x4fc810e3 // fmla[0] [3 7 8]
-	ADD $8, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
+	ADD $8, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BGT loop6
 skip5:
-	MOVD ldc+72(FP), R4
-	LSL $3, R4
-	ADD $0, R0, R4
+	MOVD ldc+72(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R6
 	FMOVD alpha+120(FP), F4
 	VDUP V4.D[0], V4.D2
 	WORD $0x6e64dc00 // fmul [0 0 4]
@@ -21228,27 +21293,28 @@ skip5:
 	VDUP V4.D[0], V4.D2
 	VMOVI $0, V5.B16
 	WORD $0x4e64e4a6 // fcmeq [6 5 4]
-	VMOV V6.S[0], R5
-	AND $1, R5
-	CMP $1, R5
+	VMOV V6.S[0], R7
+	AND $1, R7
+	CMP $1, R7
 	BEQ skip7
-	FMOVQ 0(R4), F5
+	FMOVQ 0(R6), F5
 	WORD $0x4e65cc80 // fmla [0 4 5]
-	FMOVQ 16(R4), F5
+	FMOVQ 16(R6), F5
 	WORD $0x4e65cc81 // fmla [1 4 5]
-	FMOVQ 32(R4), F5
+	FMOVQ 32(R6), F5
 	WORD $0x4e65cc82 // fmla [2 4 5]
-	FMOVQ 48(R4), F5
+	FMOVQ 48(R6), F5
 	WORD $0x4e65cc83 // fmla [3 4 5]
 skip7:
-	FMOVQ F0, 0(R4)
-	FMOVQ F1, 16(R4)
-	FMOVQ F2, 32(R4)
-	FMOVQ F3, 48(R4)
+	FMOVQ F0, 0(R6)
+	FMOVQ F1, 16(R6)
+	FMOVQ F2, 32(R6)
+	FMOVQ F3, 48(R6)
 	ADD $64, R0, R0
-	MOVD panelStride+96(FP), R4
-	LSL $3, R4
-	ADD R4<<0, R1, R1
+	MOVD panelStride+96(FP), R6
+	LSL $3, R6
+	ADD R6<<0, R1, R1
+	ADD R3<<0, R5, R5
 	ADD $-8, R2, R2
 	CMP $7, R2
 	BGT loop2
@@ -21257,30 +21323,31 @@ skip1:
 	BEQ done8
 	CMP $2, R2
 	BGT skip9
-	MOVD ldc+72(FP), R4
-	LSL $3, R4
-	ADD $0, R0, R4
+	MOVD ldc+72(FP), R3
+	LSL $3, R3
+	ADD $0, R0, R3
 	VMOVI $0, V0.B16
-	MOVD a_base+24(FP), R4
-	ADD $0, R4, R5
-	ADD $0, R1, R4
-	MOVD depth+104(FP), R6
-	CMP $1, R6
+	MOVD a_base+24(FP), R3
+	ADD $0, R3, R6
+	ADD $0, R1, R3
+	MOVD depth+104(FP), R7
+	ADD $0, R5, R8
+	CMP $1, R7
 	BLT skip10
 loop11:
-	FMOVQ 0(R4), F1
-	ADD R3<<0, R4, R4
-	FMOVD 0(R5), F2
+	FMOVQ 0(R3), F1
+	ADD R4<<0, R3, R3
+	FMOVD 0(R6), F2
 	WORD $0x4fc21020 // fmla[0] [0 1 2]
-	ADD $8, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BGT loop11
 skip10:
-	ADD $0, R2, R4
-	MOVD ldc+72(FP), R5
-	LSL $3, R5
-	ADD $0, R0, R5
+	ADD $0, R2, R3
+	MOVD ldc+72(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R6
 	FMOVD alpha+120(FP), F1
 	VDUP V1.D[0], V1.D2
 	WORD $0x6e61dc00 // fmul [0 0 1]
@@ -21288,55 +21355,56 @@ skip10:
 	VDUP V1.D[0], V1.D2
 	VMOVI $0, V2.B16
 	WORD $0x4e61e443 // fcmeq [3 2 1]
-	VMOV V3.S[0], R6
-	AND $1, R6
-	CMP $1, R6
+	VMOV V3.S[0], R7
+	AND $1, R7
+	CMP $1, R7
 	BEQ skip12
-	FMOVD 0(R5), F2
-	CMP $1, R4
-	BEQ lanes166
-	FMOVD 8(R5), F3
+	FMOVD 0(R6), F2
+	CMP $1, R3
+	BEQ lanes173
+	FMOVD 8(R6), F3
 	VMOV V3.D[0], V2.D[1]
-lanes166:
+lanes173:
 	WORD $0x4e62cc20 // fmla [0 1 2]
 skip12:
-	FMOVD F0, 0(R5)
-	CMP $1, R4
-	BEQ lanes174
+	FMOVD F0, 0(R6)
+	CMP $1, R3
+	BEQ lanes181
 	VMOV V0.D[1], V1.D[0]
-	FMOVD F1, 8(R5)
-lanes174:
+	FMOVD F1, 8(R6)
+lanes181:
 	B done8
 skip9:
 	CMP $4, R2
 	BGT skip13
-	MOVD ldc+72(FP), R4
-	LSL $3, R4
-	ADD $0, R0, R4
+	MOVD ldc+72(FP), R3
+	LSL $3, R3
+	ADD $0, R0, R3
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
-	MOVD a_base+24(FP), R4
-	ADD $0, R4, R5
-	ADD $0, R1, R4
-	MOVD depth+104(FP), R6
-	CMP $1, R6
+	MOVD a_base+24(FP), R3
+	ADD $0, R3, R6
+	ADD $0, R1, R3
+	MOVD depth+104(FP), R7
+	ADD $0, R5, R8
+	CMP $1, R7
 	BLT skip14
 loop15:
-	FMOVQ 0(R4), F2
-	FMOVQ 16(R4), F3
-	ADD R3<<0, R4, R4
-	FMOVD 0(R5), F4
+	FMOVQ 0(R3), F2
+	FMOVQ 16(R3), F3
+	ADD R4<<0, R3, R3
+	FMOVD 0(R6), F4
 	WORD $0x4fc41040 // fmla[0] [0 2 4]
 	WORD $0x4fc41061 // fmla[0] [1 3 4]
-	ADD $8, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BGT loop15
 skip14:
-	ADD $-2, R2, R4
-	MOVD ldc+72(FP), R5
-	LSL $3, R5
-	ADD $0, R0, R5
+	ADD $-2, R2, R3
+	MOVD ldc+72(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R6
 	FMOVD alpha+120(FP), F2
 	VDUP V2.D[0], V2.D2
 	WORD $0x6e62dc00 // fmul [0 0 2]
@@ -21345,61 +21413,62 @@ skip14:
 	VDUP V2.D[0], V2.D2
 	VMOVI $0, V3.B16
 	WORD $0x4e62e464 // fcmeq [4 3 2]
-	VMOV V4.S[0], R6
-	AND $1, R6
-	CMP $1, R6
+	VMOV V4.S[0], R7
+	AND $1, R7
+	CMP $1, R7
 	BEQ skip16
-	FMOVQ 0(R5), F3
+	FMOVQ 0(R6), F3
 	WORD $0x4e63cc40 // fmla [0 2 3]
-	FMOVD 16(R5), F3
-	CMP $1, R4
-	BEQ lanes225
-	FMOVD 24(R5), F4
+	FMOVD 16(R6), F3
+	CMP $1, R3
+	BEQ lanes233
+	FMOVD 24(R6), F4
 	VMOV V4.D[0], V3.D[1]
-lanes225:
+lanes233:
 	WORD $0x4e63cc41 // fmla [1 2 3]
 skip16:
-	FMOVQ F0, 0(R5)
-	FMOVD F1, 16(R5)
-	CMP $1, R4
-	BEQ lanes234
+	FMOVQ F0, 0(R6)
+	FMOVD F1, 16(R6)
+	CMP $1, R3
+	BEQ lanes242
 	VMOV V1.D[1], V0.D[0]
-	FMOVD F0, 24(R5)
-lanes234:
+	FMOVD F0, 24(R6)
+lanes242:
 	B done8
 skip13:
 	CMP $6, R2
 	BGT skip17
-	MOVD ldc+72(FP), R4
-	LSL $3, R4
-	ADD $0, R0, R4
+	MOVD ldc+72(FP), R3
+	LSL $3, R3
+	ADD $0, R0, R3
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
-	MOVD a_base+24(FP), R4
-	ADD $0, R4, R5
-	ADD $0, R1, R4
-	MOVD depth+104(FP), R6
-	CMP $1, R6
+	MOVD a_base+24(FP), R3
+	ADD $0, R3, R6
+	ADD $0, R1, R3
+	MOVD depth+104(FP), R7
+	ADD $0, R5, R8
+	CMP $1, R7
 	BLT skip18
 loop19:
-	FMOVQ 0(R4), F3
-	FMOVQ 16(R4), F4
-	FMOVQ 32(R4), F5
-	ADD R3<<0, R4, R4
-	FMOVD 0(R5), F6
+	FMOVQ 0(R3), F3
+	FMOVQ 16(R3), F4
+	FMOVQ 32(R3), F5
+	ADD R4<<0, R3, R3
+	FMOVD 0(R6), F6
 	WORD $0x4fc61060 // fmla[0] [0 3 6]
 	WORD $0x4fc61081 // fmla[0] [1 4 6]
 	WORD $0x4fc610a2 // fmla[0] [2 5 6]
-	ADD $8, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BGT loop19
 skip18:
-	ADD $-4, R2, R4
-	MOVD ldc+72(FP), R5
-	LSL $3, R5
-	ADD $0, R0, R5
+	ADD $-4, R2, R3
+	MOVD ldc+72(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R6
 	FMOVD alpha+120(FP), F3
 	VDUP V3.D[0], V3.D2
 	WORD $0x6e63dc00 // fmul [0 0 3]
@@ -21409,57 +21478,58 @@ skip18:
 	VDUP V3.D[0], V3.D2
 	VMOVI $0, V4.B16
 	WORD $0x4e63e485 // fcmeq [5 4 3]
-	VMOV V5.S[0], R6
-	AND $1, R6
-	CMP $1, R6
+	VMOV V5.S[0], R7
+	AND $1, R7
+	CMP $1, R7
 	BEQ skip20
-	FMOVQ 0(R5), F4
+	FMOVQ 0(R6), F4
 	WORD $0x4e64cc60 // fmla [0 3 4]
-	FMOVQ 16(R5), F4
+	FMOVQ 16(R6), F4
 	WORD $0x4e64cc61 // fmla [1 3 4]
-	FMOVD 32(R5), F4
-	CMP $1, R4
-	BEQ lanes291
-	FMOVD 40(R5), F5
+	FMOVD 32(R6), F4
+	CMP $1, R3
+	BEQ lanes300
+	FMOVD 40(R6), F5
 	VMOV V5.D[0], V4.D[1]
-lanes291:
+lanes300:
 	WORD $0x4e64cc62 // fmla [2 3 4]
 skip20:
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVD F2, 32(R5)
-	CMP $1, R4
-	BEQ lanes301
+	FMOVQ F0, 0(R6)
+	FMOVQ F1, 16(R6)
+	FMOVD F2, 32(R6)
+	CMP $1, R3
+	BEQ lanes310
 	VMOV V2.D[1], V0.D[0]
-	FMOVD F0, 40(R5)
-lanes301:
+	FMOVD F0, 40(R6)
+lanes310:
 	B done8
 skip17:
-	MOVD ldc+72(FP), R4
-	LSL $3, R4
-	ADD $0, R0, R4
+	MOVD ldc+72(FP), R3
+	LSL $3, R3
+	ADD $0, R0, R3
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD a_base+24(FP), R4
-	ADD $0, R4, R5
-	ADD $0, R1, R4
+	MOVD a_base+24(FP), R3
+	ADD $0, R3, R6
+	ADD $0, R1, R3
 	MOVD depth+104(FP), R1
+	ADD $0, R5, R7
 	CMP $1, R1
 	BLT skip21
 loop22:
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	ADD R3<<0, R4, R4
-	FMOVD 0(R5), F8
+	FMOVQ 0(R3), F4
+	FMOVQ 16(R3), F5
+	FMOVQ 32(R3), F6
+	FMOVQ 48(R3), F7
+	ADD R4<<0, R3, R3
+	FMOVD 0(R6), F8
 	WORD $0x4fc81080 // fmla[0] [0 4 8]
 	WORD $0x4fc810a1 // fmla[0] [1 5 8]
 	WORD $0x4fc810c2 // fmla[0] [2 6 8]
 	WORD $0x4fc810e3 // fmla[0] [3 7 8]
-	ADD $8, R5, R5
+	ADD $8, R6, R6
 	ADD $-1, R1, R1
 	CMP $0, R1
 	BGT loop22
@@ -21490,10 +21560,10 @@ skip21:
 	WORD $0x4e65cc82 // fmla [2 4 5]
 	FMOVD 48(R2), F5
 	CMP $1, R1
-	BEQ lanes362
+	BEQ lanes372
 	FMOVD 56(R2), F6
 	VMOV V6.D[0], V5.D[1]
-lanes362:
+lanes372:
 	WORD $0x4e65cc83 // fmla [3 4 5]
 skip23:
 	FMOVQ F0, 0(R2)
@@ -21501,10 +21571,10 @@ skip23:
 	FMOVQ F2, 32(R2)
 	FMOVD F3, 48(R2)
 	CMP $1, R1
-	BEQ lanes373
+	BEQ lanes383
 	VMOV V3.D[1], V0.D[0]
 	FMOVD F0, 56(R2)
-lanes373:
+lanes383:
 done8:
 	RET
 
@@ -21518,13 +21588,16 @@ TEXT ·neonF64Strip1(SB), NOSPLIT, $0-136
 	LSL $3, R3
 	MOVD ldb+88(FP), R4
 	LSL $3, R4
+	MOVD a_base+24(FP), R5
+	ADD R3<<2, R5, R6
+	ADD R3<<1, R6, R5
 	CMP $8, R2
 	BLT skip1
 loop2:
-	MOVD ldc+72(FP), R5
-	LSL $3, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
+	MOVD ldc+72(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -21533,108 +21606,110 @@ loop2:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD $0, R1, R7
-	MOVD depth+104(FP), R8
-	CMP $4, R8
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD $0, R1, R8
+	MOVD depth+104(FP), R9
+	ADD $0, R5, R10
+	CMP $4, R9
 	BLT skip3
 loop4:
-	FMOVQ 0(R7), F8
-	FMOVQ 16(R7), F9
-	FMOVQ 32(R7), F10
-	FMOVQ 48(R7), F11
-	ADD R4<<0, R7, R7
+	ADD $32, R10, R10
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
+	ADD R4<<0, R8, R8
+	FMOVD 0(R7), F12
+	WORD $0x4fcc1100 // fmla[0] [0 8 12]
+	WORD $0x4fcc1121 // fmla[0] [1 9 12]
+	WORD $0x4fcc1142 // fmla[0] [2 10 12]
+	WORD $0x4fcc1163 // fmla[0] [3 11 12]
 	FMOVD 0(R6), F12
-	WORD $0x4fcc1100 // fmla[0] [0 8 12]
-	WORD $0x4fcc1121 // fmla[0] [1 9 12]
-	WORD $0x4fcc1142 // fmla[0] [2 10 12]
-	WORD $0x4fcc1163 // fmla[0] [3 11 12]
-	FMOVD 0(R5), F12
 	WORD $0x4fcc1104 // fmla[0] [4 8 12]
 	WORD $0x4fcc1125 // fmla[0] [5 9 12]
 	WORD $0x4fcc1146 // fmla[0] [6 10 12]
 	WORD $0x4fcc1167 // fmla[0] [7 11 12]
-	FMOVQ 0(R7), F8
-	FMOVQ 16(R7), F9
-	FMOVQ 32(R7), F10
-	FMOVQ 48(R7), F11
-	ADD R4<<0, R7, R7
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
+	ADD R4<<0, R8, R8
+	FMOVD 8(R7), F12
+	WORD $0x4fcc1100 // fmla[0] [0 8 12]
+	WORD $0x4fcc1121 // fmla[0] [1 9 12]
+	WORD $0x4fcc1142 // fmla[0] [2 10 12]
+	WORD $0x4fcc1163 // fmla[0] [3 11 12]
 	FMOVD 8(R6), F12
-	WORD $0x4fcc1100 // fmla[0] [0 8 12]
-	WORD $0x4fcc1121 // fmla[0] [1 9 12]
-	WORD $0x4fcc1142 // fmla[0] [2 10 12]
-	WORD $0x4fcc1163 // fmla[0] [3 11 12]
-	FMOVD 8(R5), F12
 	WORD $0x4fcc1104 // fmla[0] [4 8 12]
 	WORD $0x4fcc1125 // fmla[0] [5 9 12]
 	WORD $0x4fcc1146 // fmla[0] [6 10 12]
 	WORD $0x4fcc1167 // fmla[0] [7 11 12]
-	FMOVQ 0(R7), F8
-	FMOVQ 16(R7), F9
-	FMOVQ 32(R7), F10
-	FMOVQ 48(R7), F11
-	ADD R4<<0, R7, R7
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
+	ADD R4<<0, R8, R8
+	FMOVD 16(R7), F12
+	WORD $0x4fcc1100 // fmla[0] [0 8 12]
+	WORD $0x4fcc1121 // fmla[0] [1 9 12]
+	WORD $0x4fcc1142 // fmla[0] [2 10 12]
+	WORD $0x4fcc1163 // fmla[0] [3 11 12]
 	FMOVD 16(R6), F12
-	WORD $0x4fcc1100 // fmla[0] [0 8 12]
-	WORD $0x4fcc1121 // fmla[0] [1 9 12]
-	WORD $0x4fcc1142 // fmla[0] [2 10 12]
-	WORD $0x4fcc1163 // fmla[0] [3 11 12]
-	FMOVD 16(R5), F12
 	WORD $0x4fcc1104 // fmla[0] [4 8 12]
 	WORD $0x4fcc1125 // fmla[0] [5 9 12]
 	WORD $0x4fcc1146 // fmla[0] [6 10 12]
 	WORD $0x4fcc1167 // fmla[0] [7 11 12]
-	FMOVQ 0(R7), F8
-	FMOVQ 16(R7), F9
-	FMOVQ 32(R7), F10
-	FMOVQ 48(R7), F11
-	ADD R4<<0, R7, R7
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
+	ADD R4<<0, R8, R8
+	FMOVD 24(R7), F12
+	WORD $0x4fcc1100 // fmla[0] [0 8 12]
+	WORD $0x4fcc1121 // fmla[0] [1 9 12]
+	WORD $0x4fcc1142 // fmla[0] [2 10 12]
+	WORD $0x4fcc1163 // fmla[0] [3 11 12]
 	FMOVD 24(R6), F12
-	WORD $0x4fcc1100 // fmla[0] [0 8 12]
-	WORD $0x4fcc1121 // fmla[0] [1 9 12]
-	WORD $0x4fcc1142 // fmla[0] [2 10 12]
-	WORD $0x4fcc1163 // fmla[0] [3 11 12]
-	FMOVD 24(R5), F12
 	WORD $0x4fcc1104 // fmla[0] [4 8 12]
 	WORD $0x4fcc1125 // fmla[0] [5 9 12]
 	WORD $0x4fcc1146 // fmla[0] [6 10 12]
 	WORD $0x4fcc1167 // fmla[0] [7 11 12]
+	ADD $32, R7, R7
 	ADD $32, R6, R6
-	ADD $32, R5, R5
-	ADD $-4, R8, R8
-	CMP $3, R8
+	ADD $-4, R9, R9
+	CMP $3, R9
 	BGT loop4
 skip3:
-	CMP $1, R8
+	CMP $1, R9
 	BLT skip5
 loop6:
-	FMOVQ 0(R7), F8
-	FMOVQ 16(R7), F9
-	FMOVQ 32(R7), F10
-	FMOVQ 48(R7), F11
-	ADD R4<<0, R7, R7
-	FMOVD 0(R6), F12
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
+	ADD R4<<0, R8, R8
+	FMOVD 0(R7), F12
 	WORD $0x4fcc1100 // fmla[0] [0 8 12]
 	WORD $0x4fcc1121 // fmla[0] [1 9 12]
 	WORD $0x4fcc1142 // fmla[0] [2 10 12]
 	WORD $0x4fcc1163 // fmla[0] [3 11 12]
-	FMOVD 0(R5), F12
+	FMOVD 0(R6), F12
 	WORD $0x4fcc1104 // fmla[0] [4 8 12]
 	WORD $0x4fcc1125 // fmla[0] [5 9 12]
 	WORD $0x4fcc1146 // fmla[0] [6 10 12]
 	WORD $0x4fcc1167 // fmla[0] [7 11 12]
+	ADD $8, R7, R7
 	ADD $8, R6, R6
-	ADD $8, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
+	ADD $-1, R9, R9
+	CMP $0, R9
 	BGT loop6
 skip5:
-	MOVD ldc+72(FP), R5
-	LSL $3, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
+	MOVD ldc+72(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
 	FMOVD alpha+120(FP), F8
 	VDUP V8.D[0], V8.D2
 	WORD $0x6e68dc00 // fmul [0 0 8]
@@ -21649,39 +21724,40 @@ skip5:
 	VDUP V8.D[0], V8.D2
 	VMOVI $0, V9.B16
 	WORD $0x4e68e52a // fcmeq [10 9 8]
-	VMOV V10.S[0], R5
-	AND $1, R5
-	CMP $1, R5
+	VMOV V10.S[0], R6
+	AND $1, R6
+	CMP $1, R6
 	BEQ skip7
-	FMOVQ 0(R6), F9
-	WORD $0x4e69cd00 // fmla [0 8 9]
-	FMOVQ 16(R6), F9
-	WORD $0x4e69cd01 // fmla [1 8 9]
-	FMOVQ 32(R6), F9
-	WORD $0x4e69cd02 // fmla [2 8 9]
-	FMOVQ 48(R6), F9
-	WORD $0x4e69cd03 // fmla [3 8 9]
 	FMOVQ 0(R7), F9
-	WORD $0x4e69cd04 // fmla [4 8 9]
+	WORD $0x4e69cd00 // fmla [0 8 9]
 	FMOVQ 16(R7), F9
-	WORD $0x4e69cd05 // fmla [5 8 9]
+	WORD $0x4e69cd01 // fmla [1 8 9]
 	FMOVQ 32(R7), F9
-	WORD $0x4e69cd06 // fmla [6 8 9]
+	WORD $0x4e69cd02 // fmla [2 8 9]
 	FMOVQ 48(R7), F9
+	WORD $0x4e69cd03 // fmla [3 8 9]
+	FMOVQ 0(R8), F9
+	WORD $0x4e69cd04 // fmla [4 8 9]
+	FMOVQ 16(R8), F9
+	WORD $0x4e69cd05 // fmla [5 8 9]
+	FMOVQ 32(R8), F9
+	WORD $0x4e69cd06 // fmla [6 8 9]
+	FMOVQ 48(R8), F9
 	WORD $0x4e69cd07 // fmla [7 8 9]
 skip7:
-	FMOVQ F0, 0(R6)
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
-	FMOVQ F3, 48(R6)
-	FMOVQ F4, 0(R7)
-	FMOVQ F5, 16(R7)
-	FMOVQ F6, 32(R7)
-	FMOVQ F7, 48(R7)
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	FMOVQ F3, 48(R7)
+	FMOVQ F4, 0(R8)
+	FMOVQ F5, 16(R8)
+	FMOVQ F6, 32(R8)
+	FMOVQ F7, 48(R8)
 	ADD $64, R0, R0
-	MOVD panelStride+96(FP), R5
-	LSL $3, R5
-	ADD R5<<0, R1, R1
+	MOVD panelStride+96(FP), R6
+	LSL $3, R6
+	ADD R6<<0, R1, R1
+	ADD R3<<0, R5, R5
 	ADD $-8, R2, R2
 	CMP $7, R2
 	BGT loop2
@@ -21690,37 +21766,38 @@ skip1:
 	BEQ done8
 	CMP $2, R2
 	BGT skip9
-	MOVD ldc+72(FP), R5
-	LSL $3, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD $0, R1, R7
-	MOVD depth+104(FP), R8
-	CMP $1, R8
-	BLT skip10
-loop11:
-	FMOVQ 0(R7), F2
-	ADD R4<<0, R7, R7
-	FMOVD 0(R6), F3
-	WORD $0x4fc31040 // fmla[0] [0 2 3]
-	FMOVD 0(R5), F3
-	WORD $0x4fc31041 // fmla[0] [1 2 3]
-	ADD $8, R6, R6
-	ADD $8, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop11
-skip10:
-	ADD $0, R2, R5
 	MOVD ldc+72(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD $0, R1, R8
+	MOVD depth+104(FP), R9
+	ADD $0, R5, R10
+	CMP $1, R9
+	BLT skip10
+loop11:
+	FMOVQ 0(R8), F2
+	ADD R4<<0, R8, R8
+	FMOVD 0(R7), F3
+	WORD $0x4fc31040 // fmla[0] [0 2 3]
+	FMOVD 0(R6), F3
+	WORD $0x4fc31041 // fmla[0] [1 2 3]
+	ADD $8, R7, R7
+	ADD $8, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop11
+skip10:
+	ADD $0, R2, R6
+	MOVD ldc+72(FP), R7
+	LSL $3, R7
+	ADD $0, R0, R8
+	ADD R7<<0, R8, R9
 	FMOVD alpha+120(FP), F2
 	VDUP V2.D[0], V2.D2
 	WORD $0x6e62dc00 // fmul [0 0 2]
@@ -21729,77 +21806,78 @@ skip10:
 	VDUP V2.D[0], V2.D2
 	VMOVI $0, V3.B16
 	WORD $0x4e62e464 // fcmeq [4 3 2]
-	VMOV V4.S[0], R6
-	AND $1, R6
-	CMP $1, R6
+	VMOV V4.S[0], R7
+	AND $1, R7
+	CMP $1, R7
 	BEQ skip12
-	FMOVD 0(R7), F3
-	CMP $1, R5
-	BEQ lanes224
-	FMOVD 8(R7), F4
-	VMOV V4.D[0], V3.D[1]
-lanes224:
-	WORD $0x4e63cc40 // fmla [0 2 3]
 	FMOVD 0(R8), F3
-	CMP $1, R5
+	CMP $1, R6
 	BEQ lanes231
 	FMOVD 8(R8), F4
 	VMOV V4.D[0], V3.D[1]
 lanes231:
+	WORD $0x4e63cc40 // fmla [0 2 3]
+	FMOVD 0(R9), F3
+	CMP $1, R6
+	BEQ lanes238
+	FMOVD 8(R9), F4
+	VMOV V4.D[0], V3.D[1]
+lanes238:
 	WORD $0x4e63cc41 // fmla [1 2 3]
 skip12:
-	FMOVD F0, 0(R7)
-	CMP $1, R5
-	BEQ lanes239
+	FMOVD F0, 0(R8)
+	CMP $1, R6
+	BEQ lanes246
 	VMOV V0.D[1], V2.D[0]
-	FMOVD F2, 8(R7)
-lanes239:
-	FMOVD F1, 0(R8)
-	CMP $1, R5
-	BEQ lanes245
+	FMOVD F2, 8(R8)
+lanes246:
+	FMOVD F1, 0(R9)
+	CMP $1, R6
+	BEQ lanes252
 	VMOV V1.D[1], V0.D[0]
-	FMOVD F0, 8(R8)
-lanes245:
+	FMOVD F0, 8(R9)
+lanes252:
 	B done8
 skip9:
 	CMP $4, R2
 	BGT skip13
-	MOVD ldc+72(FP), R5
-	LSL $3, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD $0, R1, R7
-	MOVD depth+104(FP), R8
-	CMP $1, R8
-	BLT skip14
-loop15:
-	FMOVQ 0(R7), F4
-	FMOVQ 16(R7), F5
-	ADD R4<<0, R7, R7
-	FMOVD 0(R6), F6
-	WORD $0x4fc61080 // fmla[0] [0 4 6]
-	WORD $0x4fc610a1 // fmla[0] [1 5 6]
-	FMOVD 0(R5), F6
-	WORD $0x4fc61082 // fmla[0] [2 4 6]
-	WORD $0x4fc610a3 // fmla[0] [3 5 6]
-	ADD $8, R6, R6
-	ADD $8, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop15
-skip14:
-	ADD $-2, R2, R5
 	MOVD ldc+72(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD $0, R1, R8
+	MOVD depth+104(FP), R9
+	ADD $0, R5, R10
+	CMP $1, R9
+	BLT skip14
+loop15:
+	FMOVQ 0(R8), F4
+	FMOVQ 16(R8), F5
+	ADD R4<<0, R8, R8
+	FMOVD 0(R7), F6
+	WORD $0x4fc61080 // fmla[0] [0 4 6]
+	WORD $0x4fc610a1 // fmla[0] [1 5 6]
+	FMOVD 0(R6), F6
+	WORD $0x4fc61082 // fmla[0] [2 4 6]
+	WORD $0x4fc610a3 // fmla[0] [3 5 6]
+	ADD $8, R7, R7
+	ADD $8, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop15
+skip14:
+	ADD $-2, R2, R6
+	MOVD ldc+72(FP), R7
+	LSL $3, R7
+	ADD $0, R0, R8
+	ADD R7<<0, R8, R9
 	FMOVD alpha+120(FP), F4
 	VDUP V4.D[0], V4.D2
 	WORD $0x6e64dc00 // fmul [0 0 4]
@@ -21810,88 +21888,89 @@ skip14:
 	VDUP V4.D[0], V4.D2
 	VMOVI $0, V5.B16
 	WORD $0x4e64e4a6 // fcmeq [6 5 4]
-	VMOV V6.S[0], R6
-	AND $1, R6
-	CMP $1, R6
+	VMOV V6.S[0], R7
+	AND $1, R7
+	CMP $1, R7
 	BEQ skip16
-	FMOVQ 0(R7), F5
-	WORD $0x4e65cc80 // fmla [0 4 5]
-	FMOVD 16(R7), F5
-	CMP $1, R5
-	BEQ lanes307
-	FMOVD 24(R7), F6
-	VMOV V6.D[0], V5.D[1]
-lanes307:
-	WORD $0x4e65cc81 // fmla [1 4 5]
 	FMOVQ 0(R8), F5
-	WORD $0x4e65cc82 // fmla [2 4 5]
+	WORD $0x4e65cc80 // fmla [0 4 5]
 	FMOVD 16(R8), F5
-	CMP $1, R5
-	BEQ lanes316
+	CMP $1, R6
+	BEQ lanes315
 	FMOVD 24(R8), F6
 	VMOV V6.D[0], V5.D[1]
-lanes316:
+lanes315:
+	WORD $0x4e65cc81 // fmla [1 4 5]
+	FMOVQ 0(R9), F5
+	WORD $0x4e65cc82 // fmla [2 4 5]
+	FMOVD 16(R9), F5
+	CMP $1, R6
+	BEQ lanes324
+	FMOVD 24(R9), F6
+	VMOV V6.D[0], V5.D[1]
+lanes324:
 	WORD $0x4e65cc83 // fmla [3 4 5]
 skip16:
-	FMOVQ F0, 0(R7)
-	FMOVD F1, 16(R7)
-	CMP $1, R5
-	BEQ lanes325
+	FMOVQ F0, 0(R8)
+	FMOVD F1, 16(R8)
+	CMP $1, R6
+	BEQ lanes333
 	VMOV V1.D[1], V0.D[0]
-	FMOVD F0, 24(R7)
-lanes325:
-	FMOVQ F2, 0(R8)
-	FMOVD F3, 16(R8)
-	CMP $1, R5
-	BEQ lanes332
-	VMOV V3.D[1], V0.D[0]
 	FMOVD F0, 24(R8)
-lanes332:
+lanes333:
+	FMOVQ F2, 0(R9)
+	FMOVD F3, 16(R9)
+	CMP $1, R6
+	BEQ lanes340
+	VMOV V3.D[1], V0.D[0]
+	FMOVD F0, 24(R9)
+lanes340:
 	B done8
 skip13:
 	CMP $6, R2
 	BGT skip17
-	MOVD ldc+72(FP), R5
-	LSL $3, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
+	MOVD ldc+72(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD $0, R1, R7
-	MOVD depth+104(FP), R8
-	CMP $1, R8
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD $0, R1, R8
+	MOVD depth+104(FP), R9
+	ADD $0, R5, R10
+	CMP $1, R9
 	BLT skip18
 loop19:
-	FMOVQ 0(R7), F6
-	FMOVQ 16(R7), F7
-	FMOVQ 32(R7), F8
-	ADD R4<<0, R7, R7
-	FMOVD 0(R6), F9
+	FMOVQ 0(R8), F6
+	FMOVQ 16(R8), F7
+	FMOVQ 32(R8), F8
+	ADD R4<<0, R8, R8
+	FMOVD 0(R7), F9
 	WORD $0x4fc910c0 // fmla[0] [0 6 9]
 	WORD $0x4fc910e1 // fmla[0] [1 7 9]
 	WORD $0x4fc91102 // fmla[0] [2 8 9]
-	FMOVD 0(R5), F9
+	FMOVD 0(R6), F9
 	WORD $0x4fc910c3 // fmla[0] [3 6 9]
 	WORD $0x4fc910e4 // fmla[0] [4 7 9]
 	WORD $0x4fc91105 // fmla[0] [5 8 9]
+	ADD $8, R7, R7
 	ADD $8, R6, R6
-	ADD $8, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
+	ADD $-1, R9, R9
+	CMP $0, R9
 	BGT loop19
 skip18:
-	ADD $-4, R2, R5
-	MOVD ldc+72(FP), R6
-	LSL $3, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
+	ADD $-4, R2, R6
+	MOVD ldc+72(FP), R7
+	LSL $3, R7
+	ADD $0, R0, R8
+	ADD R7<<0, R8, R9
 	FMOVD alpha+120(FP), F6
 	VDUP V6.D[0], V6.D2
 	WORD $0x6e66dc00 // fmul [0 0 6]
@@ -21904,55 +21983,55 @@ skip18:
 	VDUP V6.D[0], V6.D2
 	VMOVI $0, V7.B16
 	WORD $0x4e66e4e8 // fcmeq [8 7 6]
-	VMOV V8.S[0], R6
-	AND $1, R6
-	CMP $1, R6
+	VMOV V8.S[0], R7
+	AND $1, R7
+	CMP $1, R7
 	BEQ skip20
-	FMOVQ 0(R7), F7
-	WORD $0x4e67ccc0 // fmla [0 6 7]
-	FMOVQ 16(R7), F7
-	WORD $0x4e67ccc1 // fmla [1 6 7]
-	FMOVD 32(R7), F7
-	CMP $1, R5
-	BEQ lanes403
-	FMOVD 40(R7), F8
-	VMOV V8.D[0], V7.D[1]
-lanes403:
-	WORD $0x4e67ccc2 // fmla [2 6 7]
 	FMOVQ 0(R8), F7
-	WORD $0x4e67ccc3 // fmla [3 6 7]
+	WORD $0x4e67ccc0 // fmla [0 6 7]
 	FMOVQ 16(R8), F7
-	WORD $0x4e67ccc4 // fmla [4 6 7]
+	WORD $0x4e67ccc1 // fmla [1 6 7]
 	FMOVD 32(R8), F7
-	CMP $1, R5
-	BEQ lanes414
+	CMP $1, R6
+	BEQ lanes412
 	FMOVD 40(R8), F8
 	VMOV V8.D[0], V7.D[1]
-lanes414:
+lanes412:
+	WORD $0x4e67ccc2 // fmla [2 6 7]
+	FMOVQ 0(R9), F7
+	WORD $0x4e67ccc3 // fmla [3 6 7]
+	FMOVQ 16(R9), F7
+	WORD $0x4e67ccc4 // fmla [4 6 7]
+	FMOVD 32(R9), F7
+	CMP $1, R6
+	BEQ lanes423
+	FMOVD 40(R9), F8
+	VMOV V8.D[0], V7.D[1]
+lanes423:
 	WORD $0x4e67ccc5 // fmla [5 6 7]
 skip20:
-	FMOVQ F0, 0(R7)
-	FMOVQ F1, 16(R7)
-	FMOVD F2, 32(R7)
-	CMP $1, R5
-	BEQ lanes424
+	FMOVQ F0, 0(R8)
+	FMOVQ F1, 16(R8)
+	FMOVD F2, 32(R8)
+	CMP $1, R6
+	BEQ lanes433
 	VMOV V2.D[1], V0.D[0]
-	FMOVD F0, 40(R7)
-lanes424:
-	FMOVQ F3, 0(R8)
-	FMOVQ F4, 16(R8)
-	FMOVD F5, 32(R8)
-	CMP $1, R5
-	BEQ lanes432
-	VMOV V5.D[1], V0.D[0]
 	FMOVD F0, 40(R8)
-lanes432:
+lanes433:
+	FMOVQ F3, 0(R9)
+	FMOVQ F4, 16(R9)
+	FMOVD F5, 32(R9)
+	CMP $1, R6
+	BEQ lanes441
+	VMOV V5.D[1], V0.D[0]
+	FMOVD F0, 40(R9)
+lanes441:
 	B done8
 skip17:
-	MOVD ldc+72(FP), R5
-	LSL $3, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
+	MOVD ldc+72(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -21961,11 +22040,12 @@ skip17:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
 	ADD $0, R1, R3
 	MOVD depth+104(FP), R1
+	ADD $0, R5, R8
 	CMP $1, R1
 	BLT skip21
 loop22:
@@ -21974,18 +22054,18 @@ loop22:
 	FMOVQ 32(R3), F10
 	FMOVQ 48(R3), F11
 	ADD R4<<0, R3, R3
-	FMOVD 0(R6), F12
+	FMOVD 0(R7), F12
 	WORD $0x4fcc1100 // fmla[0] [0 8 12]
 	WORD $0x4fcc1121 // fmla[0] [1 9 12]
 	WORD $0x4fcc1142 // fmla[0] [2 10 12]
 	WORD $0x4fcc1163 // fmla[0] [3 11 12]
-	FMOVD 0(R5), F12
+	FMOVD 0(R6), F12
 	WORD $0x4fcc1104 // fmla[0] [4 8 12]
 	WORD $0x4fcc1125 // fmla[0] [5 9 12]
 	WORD $0x4fcc1146 // fmla[0] [6 10 12]
 	WORD $0x4fcc1167 // fmla[0] [7 11 12]
+	ADD $8, R7, R7
 	ADD $8, R6, R6
-	ADD $8, R5, R5
 	ADD $-1, R1, R1
 	CMP $0, R1
 	BGT loop22
@@ -22021,10 +22101,10 @@ skip21:
 	WORD $0x4e69cd02 // fmla [2 8 9]
 	FMOVD 48(R3), F9
 	CMP $1, R1
-	BEQ lanes510
+	BEQ lanes520
 	FMOVD 56(R3), F10
 	VMOV V10.D[0], V9.D[1]
-lanes510:
+lanes520:
 	WORD $0x4e69cd03 // fmla [3 8 9]
 	FMOVQ 0(R0), F9
 	WORD $0x4e69cd04 // fmla [4 8 9]
@@ -22034,10 +22114,10 @@ lanes510:
 	WORD $0x4e69cd06 // fmla [6 8 9]
 	FMOVD 48(R0), F9
 	CMP $1, R1
-	BEQ lanes523
+	BEQ lanes533
 	FMOVD 56(R0), F10
 	VMOV V10.D[0], V9.D[1]
-lanes523:
+lanes533:
 	WORD $0x4e69cd07 // fmla [7 8 9]
 skip23:
 	FMOVQ F0, 0(R3)
@@ -22045,19 +22125,19 @@ skip23:
 	FMOVQ F2, 32(R3)
 	FMOVD F3, 48(R3)
 	CMP $1, R1
-	BEQ lanes534
+	BEQ lanes544
 	VMOV V3.D[1], V0.D[0]
 	FMOVD F0, 56(R3)
-lanes534:
+lanes544:
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
 	FMOVQ F6, 32(R0)
 	FMOVD F7, 48(R0)
 	CMP $1, R1
-	BEQ lanes543
+	BEQ lanes553
 	VMOV V7.D[1], V0.D[0]
 	FMOVD F0, 56(R0)
-lanes543:
+lanes553:
 done8:
 	RET
 
@@ -22071,14 +22151,17 @@ TEXT ·neonF64Strip2(SB), NOSPLIT, $0-136
 	LSL $3, R3
 	MOVD ldb+88(FP), R4
 	LSL $3, R4
+	MOVD a_base+24(FP), R5
+	ADD R3<<2, R5, R6
+	ADD R3<<1, R6, R5
 	CMP $8, R2
 	BLT skip1
 loop2:
-	MOVD ldc+72(FP), R5
-	LSL $3, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
+	MOVD ldc+72(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -22091,137 +22174,139 @@ loop2:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD R3<<0, R5, R7
-	ADD $0, R1, R8
-	MOVD depth+104(FP), R9
-	CMP $4, R9
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD R3<<0, R6, R8
+	ADD $0, R1, R9
+	MOVD depth+104(FP), R10
+	ADD $0, R5, R11
+	CMP $4, R10
 	BLT skip3
 loop4:
-	FMOVQ 0(R8), F12
-	FMOVQ 16(R8), F13
-	FMOVQ 32(R8), F14
-	FMOVQ 48(R8), F15
-	ADD R4<<0, R8, R8
-	FMOVD 0(R6), F16
-	WORD $0x4fd01180 // fmla[0] [0 12 16]
-	WORD $0x4fd011a1 // fmla[0] [1 13 16]
-	WORD $0x4fd011c2 // fmla[0] [2 14 16]
-	WORD $0x4fd011e3 // fmla[0] [3 15 16]
-	FMOVD 0(R5), F16
-	WORD $0x4fd01184 // fmla[0] [4 12 16]
-	WORD $0x4fd011a5 // fmla[0] [5 13 16]
-	WORD $0x4fd011c6 // fmla[0] [6 14 16]
-	WORD $0x4fd011e7 // fmla[0] [7 15 16]
+	ADD $32, R11, R11
+	FMOVQ 0(R9), F12
+	FMOVQ 16(R9), F13
+	FMOVQ 32(R9), F14
+	FMOVQ 48(R9), F15
+	ADD R4<<0, R9, R9
 	FMOVD 0(R7), F16
-	WORD $0x4fd01188 // fmla[0] [8 12 16]
-	WORD $0x4fd011a9 // fmla[0] [9 13 16]
-	WORD $0x4fd011ca // fmla[0] [10 14 16]
-	WORD $0x4fd011eb // fmla[0] [11 15 16]
-	FMOVQ 0(R8), F12
-	FMOVQ 16(R8), F13
-	FMOVQ 32(R8), F14
-	FMOVQ 48(R8), F15
-	ADD R4<<0, R8, R8
-	FMOVD 8(R6), F16
 	WORD $0x4fd01180 // fmla[0] [0 12 16]
 	WORD $0x4fd011a1 // fmla[0] [1 13 16]
 	WORD $0x4fd011c2 // fmla[0] [2 14 16]
 	WORD $0x4fd011e3 // fmla[0] [3 15 16]
-	FMOVD 8(R5), F16
+	FMOVD 0(R6), F16
 	WORD $0x4fd01184 // fmla[0] [4 12 16]
 	WORD $0x4fd011a5 // fmla[0] [5 13 16]
 	WORD $0x4fd011c6 // fmla[0] [6 14 16]
 	WORD $0x4fd011e7 // fmla[0] [7 15 16]
+	FMOVD 0(R8), F16
+	WORD $0x4fd01188 // fmla[0] [8 12 16]
+	WORD $0x4fd011a9 // fmla[0] [9 13 16]
+	WORD $0x4fd011ca // fmla[0] [10 14 16]
+	WORD $0x4fd011eb // fmla[0] [11 15 16]
+	FMOVQ 0(R9), F12
+	FMOVQ 16(R9), F13
+	FMOVQ 32(R9), F14
+	FMOVQ 48(R9), F15
+	ADD R4<<0, R9, R9
 	FMOVD 8(R7), F16
-	WORD $0x4fd01188 // fmla[0] [8 12 16]
-	WORD $0x4fd011a9 // fmla[0] [9 13 16]
-	WORD $0x4fd011ca // fmla[0] [10 14 16]
-	WORD $0x4fd011eb // fmla[0] [11 15 16]
-	FMOVQ 0(R8), F12
-	FMOVQ 16(R8), F13
-	FMOVQ 32(R8), F14
-	FMOVQ 48(R8), F15
-	ADD R4<<0, R8, R8
-	FMOVD 16(R6), F16
 	WORD $0x4fd01180 // fmla[0] [0 12 16]
 	WORD $0x4fd011a1 // fmla[0] [1 13 16]
 	WORD $0x4fd011c2 // fmla[0] [2 14 16]
 	WORD $0x4fd011e3 // fmla[0] [3 15 16]
-	FMOVD 16(R5), F16
+	FMOVD 8(R6), F16
 	WORD $0x4fd01184 // fmla[0] [4 12 16]
 	WORD $0x4fd011a5 // fmla[0] [5 13 16]
 	WORD $0x4fd011c6 // fmla[0] [6 14 16]
 	WORD $0x4fd011e7 // fmla[0] [7 15 16]
+	FMOVD 8(R8), F16
+	WORD $0x4fd01188 // fmla[0] [8 12 16]
+	WORD $0x4fd011a9 // fmla[0] [9 13 16]
+	WORD $0x4fd011ca // fmla[0] [10 14 16]
+	WORD $0x4fd011eb // fmla[0] [11 15 16]
+	FMOVQ 0(R9), F12
+	FMOVQ 16(R9), F13
+	FMOVQ 32(R9), F14
+	FMOVQ 48(R9), F15
+	ADD R4<<0, R9, R9
 	FMOVD 16(R7), F16
-	WORD $0x4fd01188 // fmla[0] [8 12 16]
-	WORD $0x4fd011a9 // fmla[0] [9 13 16]
-	WORD $0x4fd011ca // fmla[0] [10 14 16]
-	WORD $0x4fd011eb // fmla[0] [11 15 16]
-	FMOVQ 0(R8), F12
-	FMOVQ 16(R8), F13
-	FMOVQ 32(R8), F14
-	FMOVQ 48(R8), F15
-	ADD R4<<0, R8, R8
-	FMOVD 24(R6), F16
 	WORD $0x4fd01180 // fmla[0] [0 12 16]
 	WORD $0x4fd011a1 // fmla[0] [1 13 16]
 	WORD $0x4fd011c2 // fmla[0] [2 14 16]
 	WORD $0x4fd011e3 // fmla[0] [3 15 16]
-	FMOVD 24(R5), F16
+	FMOVD 16(R6), F16
 	WORD $0x4fd01184 // fmla[0] [4 12 16]
 	WORD $0x4fd011a5 // fmla[0] [5 13 16]
 	WORD $0x4fd011c6 // fmla[0] [6 14 16]
 	WORD $0x4fd011e7 // fmla[0] [7 15 16]
-	FMOVD 24(R7), F16
+	FMOVD 16(R8), F16
 	WORD $0x4fd01188 // fmla[0] [8 12 16]
 	WORD $0x4fd011a9 // fmla[0] [9 13 16]
 	WORD $0x4fd011ca // fmla[0] [10 14 16]
 	WORD $0x4fd011eb // fmla[0] [11 15 16]
-	ADD $32, R6, R6
-	ADD $32, R5, R5
+	FMOVQ 0(R9), F12
+	FMOVQ 16(R9), F13
+	FMOVQ 32(R9), F14
+	FMOVQ 48(R9), F15
+	ADD R4<<0, R9, R9
+	FMOVD 24(R7), F16
+	WORD $0x4fd01180 // fmla[0] [0 12 16]
+	WORD $0x4fd011a1 // fmla[0] [1 13 16]
+	WORD $0x4fd011c2 // fmla[0] [2 14 16]
+	WORD $0x4fd011e3 // fmla[0] [3 15 16]
+	FMOVD 24(R6), F16
+	WORD $0x4fd01184 // fmla[0] [4 12 16]
+	WORD $0x4fd011a5 // fmla[0] [5 13 16]
+	WORD $0x4fd011c6 // fmla[0] [6 14 16]
+	WORD $0x4fd011e7 // fmla[0] [7 15 16]
+	FMOVD 24(R8), F16
+	WORD $0x4fd01188 // fmla[0] [8 12 16]
+	WORD $0x4fd011a9 // fmla[0] [9 13 16]
+	WORD $0x4fd011ca // fmla[0] [10 14 16]
+	WORD $0x4fd011eb // fmla[0] [11 15 16]
 	ADD $32, R7, R7
-	ADD $-4, R9, R9
-	CMP $3, R9
+	ADD $32, R6, R6
+	ADD $32, R8, R8
+	ADD $-4, R10, R10
+	CMP $3, R10
 	BGT loop4
 skip3:
-	CMP $1, R9
+	CMP $1, R10
 	BLT skip5
 loop6:
-	FMOVQ 0(R8), F12
-	FMOVQ 16(R8), F13
-	FMOVQ 32(R8), F14
-	FMOVQ 48(R8), F15
-	ADD R4<<0, R8, R8
-	FMOVD 0(R6), F16
+	FMOVQ 0(R9), F12
+	FMOVQ 16(R9), F13
+	FMOVQ 32(R9), F14
+	FMOVQ 48(R9), F15
+	ADD R4<<0, R9, R9
+	FMOVD 0(R7), F16
 	WORD $0x4fd01180 // fmla[0] [0 12 16]
 	WORD $0x4fd011a1 // fmla[0] [1 13 16]
 	WORD $0x4fd011c2 // fmla[0] [2 14 16]
 	WORD $0x4fd011e3 // fmla[0] [3 15 16]
-	FMOVD 0(R5), F16
+	FMOVD 0(R6), F16
 	WORD $0x4fd01184 // fmla[0] [4 12 16]
 	WORD $0x4fd011a5 // fmla[0] [5 13 16]
 	WORD $0x4fd011c6 // fmla[0] [6 14 16]
 	WORD $0x4fd011e7 // fmla[0] [7 15 16]
-	FMOVD 0(R7), F16
+	FMOVD 0(R8), F16
 	WORD $0x4fd01188 // fmla[0] [8 12 16]
 	WORD $0x4fd011a9 // fmla[0] [9 13 16]
 	WORD $0x4fd011ca // fmla[0] [10 14 16]
 	WORD $0x4fd011eb // fmla[0] [11 15 16]
-	ADD $8, R6, R6
-	ADD $8, R5, R5
 	ADD $8, R7, R7
-	ADD $-1, R9, R9
-	CMP $0, R9
+	ADD $8, R6, R6
+	ADD $8, R8, R8
+	ADD $-1, R10, R10
+	CMP $0, R10
 	BGT loop6
 skip5:
-	MOVD ldc+72(FP), R5
-	LSL $3, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R8
+	MOVD ldc+72(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R9
 	FMOVD alpha+120(FP), F12
 	VDUP V12.D[0], V12.D2
 	WORD $0x6e6cdc00 // fmul [0 0 12]
@@ -22240,51 +22325,52 @@ skip5:
 	VDUP V12.D[0], V12.D2
 	VMOVI $0, V13.B16
 	WORD $0x4e6ce5ae // fcmeq [14 13 12]
-	VMOV V14.S[0], R5
-	AND $1, R5
-	CMP $1, R5
+	VMOV V14.S[0], R6
+	AND $1, R6
+	CMP $1, R6
 	BEQ skip7
-	FMOVQ 0(R6), F13
-	WORD $0x4e6dcd80 // fmla [0 12 13]
-	FMOVQ 16(R6), F13
-	WORD $0x4e6dcd81 // fmla [1 12 13]
-	FMOVQ 32(R6), F13
-	WORD $0x4e6dcd82 // fmla [2 12 13]
-	FMOVQ 48(R6), F13
-	WORD $0x4e6dcd83 // fmla [3 12 13]
 	FMOVQ 0(R7), F13
-	WORD $0x4e6dcd84 // fmla [4 12 13]
+	WORD $0x4e6dcd80 // fmla [0 12 13]
 	FMOVQ 16(R7), F13
-	WORD $0x4e6dcd85 // fmla [5 12 13]
+	WORD $0x4e6dcd81 // fmla [1 12 13]
 	FMOVQ 32(R7), F13
-	WORD $0x4e6dcd86 // fmla [6 12 13]
+	WORD $0x4e6dcd82 // fmla [2 12 13]
 	FMOVQ 48(R7), F13
-	WORD $0x4e6dcd87 // fmla [7 12 13]
+	WORD $0x4e6dcd83 // fmla [3 12 13]
 	FMOVQ 0(R8), F13
-	WORD $0x4e6dcd88 // fmla [8 12 13]
+	WORD $0x4e6dcd84 // fmla [4 12 13]
 	FMOVQ 16(R8), F13
-	WORD $0x4e6dcd89 // fmla [9 12 13]
+	WORD $0x4e6dcd85 // fmla [5 12 13]
 	FMOVQ 32(R8), F13
-	WORD $0x4e6dcd8a // fmla [10 12 13]
+	WORD $0x4e6dcd86 // fmla [6 12 13]
 	FMOVQ 48(R8), F13
+	WORD $0x4e6dcd87 // fmla [7 12 13]
+	FMOVQ 0(R9), F13
+	WORD $0x4e6dcd88 // fmla [8 12 13]
+	FMOVQ 16(R9), F13
+	WORD $0x4e6dcd89 // fmla [9 12 13]
+	FMOVQ 32(R9), F13
+	WORD $0x4e6dcd8a // fmla [10 12 13]
+	FMOVQ 48(R9), F13
 	WORD $0x4e6dcd8b // fmla [11 12 13]
 skip7:
-	FMOVQ F0, 0(R6)
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
-	FMOVQ F3, 48(R6)
-	FMOVQ F4, 0(R7)
-	FMOVQ F5, 16(R7)
-	FMOVQ F6, 32(R7)
-	FMOVQ F7, 48(R7)
-	FMOVQ F8, 0(R8)
-	FMOVQ F9, 16(R8)
-	FMOVQ F10, 32(R8)
-	FMOVQ F11, 48(R8)
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	FMOVQ F3, 48(R7)
+	FMOVQ F4, 0(R8)
+	FMOVQ F5, 16(R8)
+	FMOVQ F6, 32(R8)
+	FMOVQ F7, 48(R8)
+	FMOVQ F8, 0(R9)
+	FMOVQ F9, 16(R9)
+	FMOVQ F10, 32(R9)
+	FMOVQ F11, 48(R9)
 	ADD $64, R0, R0
-	MOVD panelStride+96(FP), R5
-	LSL $3, R5
-	ADD R5<<0, R1, R1
+	MOVD panelStride+96(FP), R6
+	LSL $3, R6
+	ADD R6<<0, R1, R1
+	ADD R3<<0, R5, R5
 	ADD $-8, R2, R2
 	CMP $7, R2
 	BGT loop2
@@ -22293,44 +22379,45 @@ skip1:
 	BEQ done8
 	CMP $2, R2
 	BGT skip9
-	MOVD ldc+72(FP), R5
-	LSL $3, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD R3<<0, R5, R7
-	ADD $0, R1, R8
-	MOVD depth+104(FP), R9
-	CMP $1, R9
-	BLT skip10
-loop11:
-	FMOVQ 0(R8), F3
-	ADD R4<<0, R8, R8
-	FMOVD 0(R6), F4
-	WORD $0x4fc41060 // fmla[0] [0 3 4]
-	FMOVD 0(R5), F4
-	WORD $0x4fc41061 // fmla[0] [1 3 4]
-	FMOVD 0(R7), F4
-	WORD $0x4fc41062 // fmla[0] [2 3 4]
-	ADD $8, R6, R6
-	ADD $8, R5, R5
-	ADD $8, R7, R7
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BGT loop11
-skip10:
-	ADD $0, R2, R5
 	MOVD ldc+72(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R9
+	ADD R6<<0, R8, R7
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD R3<<0, R6, R8
+	ADD $0, R1, R9
+	MOVD depth+104(FP), R10
+	ADD $0, R5, R11
+	CMP $1, R10
+	BLT skip10
+loop11:
+	FMOVQ 0(R9), F3
+	ADD R4<<0, R9, R9
+	FMOVD 0(R7), F4
+	WORD $0x4fc41060 // fmla[0] [0 3 4]
+	FMOVD 0(R6), F4
+	WORD $0x4fc41061 // fmla[0] [1 3 4]
+	FMOVD 0(R8), F4
+	WORD $0x4fc41062 // fmla[0] [2 3 4]
+	ADD $8, R7, R7
+	ADD $8, R6, R6
+	ADD $8, R8, R8
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BGT loop11
+skip10:
+	ADD $0, R2, R6
+	MOVD ldc+72(FP), R7
+	LSL $3, R7
+	ADD $0, R0, R8
+	ADD R7<<0, R8, R9
+	ADD R7<<0, R9, R10
 	FMOVD alpha+120(FP), F3
 	VDUP V3.D[0], V3.D2
 	WORD $0x6e63dc00 // fmul [0 0 3]
@@ -22340,99 +22427,100 @@ skip10:
 	VDUP V3.D[0], V3.D2
 	VMOVI $0, V4.B16
 	WORD $0x4e63e485 // fcmeq [5 4 3]
-	VMOV V5.S[0], R6
-	AND $1, R6
-	CMP $1, R6
+	VMOV V5.S[0], R7
+	AND $1, R7
+	CMP $1, R7
 	BEQ skip12
-	FMOVD 0(R7), F4
-	CMP $1, R5
-	BEQ lanes282
-	FMOVD 8(R7), F5
-	VMOV V5.D[0], V4.D[1]
-lanes282:
-	WORD $0x4e64cc60 // fmla [0 3 4]
 	FMOVD 0(R8), F4
-	CMP $1, R5
+	CMP $1, R6
 	BEQ lanes289
 	FMOVD 8(R8), F5
 	VMOV V5.D[0], V4.D[1]
 lanes289:
-	WORD $0x4e64cc61 // fmla [1 3 4]
+	WORD $0x4e64cc60 // fmla [0 3 4]
 	FMOVD 0(R9), F4
-	CMP $1, R5
+	CMP $1, R6
 	BEQ lanes296
 	FMOVD 8(R9), F5
 	VMOV V5.D[0], V4.D[1]
 lanes296:
+	WORD $0x4e64cc61 // fmla [1 3 4]
+	FMOVD 0(R10), F4
+	CMP $1, R6
+	BEQ lanes303
+	FMOVD 8(R10), F5
+	VMOV V5.D[0], V4.D[1]
+lanes303:
 	WORD $0x4e64cc62 // fmla [2 3 4]
 skip12:
-	FMOVD F0, 0(R7)
-	CMP $1, R5
-	BEQ lanes304
+	FMOVD F0, 0(R8)
+	CMP $1, R6
+	BEQ lanes311
 	VMOV V0.D[1], V3.D[0]
-	FMOVD F3, 8(R7)
-lanes304:
-	FMOVD F1, 0(R8)
-	CMP $1, R5
-	BEQ lanes310
+	FMOVD F3, 8(R8)
+lanes311:
+	FMOVD F1, 0(R9)
+	CMP $1, R6
+	BEQ lanes317
 	VMOV V1.D[1], V0.D[0]
-	FMOVD F0, 8(R8)
-lanes310:
-	FMOVD F2, 0(R9)
-	CMP $1, R5
-	BEQ lanes316
-	VMOV V2.D[1], V0.D[0]
 	FMOVD F0, 8(R9)
-lanes316:
+lanes317:
+	FMOVD F2, 0(R10)
+	CMP $1, R6
+	BEQ lanes323
+	VMOV V2.D[1], V0.D[0]
+	FMOVD F0, 8(R10)
+lanes323:
 	B done8
 skip9:
 	CMP $4, R2
 	BGT skip13
-	MOVD ldc+72(FP), R5
-	LSL $3, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
+	MOVD ldc+72(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD R3<<0, R5, R7
-	ADD $0, R1, R8
-	MOVD depth+104(FP), R9
-	CMP $1, R9
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD R3<<0, R6, R8
+	ADD $0, R1, R9
+	MOVD depth+104(FP), R10
+	ADD $0, R5, R11
+	CMP $1, R10
 	BLT skip14
 loop15:
-	FMOVQ 0(R8), F6
-	FMOVQ 16(R8), F7
-	ADD R4<<0, R8, R8
-	FMOVD 0(R6), F8
+	FMOVQ 0(R9), F6
+	FMOVQ 16(R9), F7
+	ADD R4<<0, R9, R9
+	FMOVD 0(R7), F8
 	WORD $0x4fc810c0 // fmla[0] [0 6 8]
 	WORD $0x4fc810e1 // fmla[0] [1 7 8]
-	FMOVD 0(R5), F8
+	FMOVD 0(R6), F8
 	WORD $0x4fc810c2 // fmla[0] [2 6 8]
 	WORD $0x4fc810e3 // fmla[0] [3 7 8]
-	FMOVD 0(R7), F8
+	FMOVD 0(R8), F8
 	WORD $0x4fc810c4 // fmla[0] [4 6 8]
 	WORD $0x4fc810e5 // fmla[0] [5 7 8]
-	ADD $8, R6, R6
-	ADD $8, R5, R5
 	ADD $8, R7, R7
-	ADD $-1, R9, R9
-	CMP $0, R9
+	ADD $8, R6, R6
+	ADD $8, R8, R8
+	ADD $-1, R10, R10
+	CMP $0, R10
 	BGT loop15
 skip14:
-	ADD $-2, R2, R5
-	MOVD ldc+72(FP), R6
-	LSL $3, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R9
+	ADD $-2, R2, R6
+	MOVD ldc+72(FP), R7
+	LSL $3, R7
+	ADD $0, R0, R8
+	ADD R7<<0, R8, R9
+	ADD R7<<0, R9, R10
 	FMOVD alpha+120(FP), F6
 	VDUP V6.D[0], V6.D2
 	WORD $0x6e66dc00 // fmul [0 0 6]
@@ -22445,68 +22533,68 @@ skip14:
 	VDUP V6.D[0], V6.D2
 	VMOVI $0, V7.B16
 	WORD $0x4e66e4e8 // fcmeq [8 7 6]
-	VMOV V8.S[0], R6
-	AND $1, R6
-	CMP $1, R6
+	VMOV V8.S[0], R7
+	AND $1, R7
+	CMP $1, R7
 	BEQ skip16
-	FMOVQ 0(R7), F7
-	WORD $0x4e67ccc0 // fmla [0 6 7]
-	FMOVD 16(R7), F7
-	CMP $1, R5
-	BEQ lanes389
-	FMOVD 24(R7), F8
-	VMOV V8.D[0], V7.D[1]
-lanes389:
-	WORD $0x4e67ccc1 // fmla [1 6 7]
 	FMOVQ 0(R8), F7
-	WORD $0x4e67ccc2 // fmla [2 6 7]
+	WORD $0x4e67ccc0 // fmla [0 6 7]
 	FMOVD 16(R8), F7
-	CMP $1, R5
-	BEQ lanes398
+	CMP $1, R6
+	BEQ lanes397
 	FMOVD 24(R8), F8
 	VMOV V8.D[0], V7.D[1]
-lanes398:
-	WORD $0x4e67ccc3 // fmla [3 6 7]
+lanes397:
+	WORD $0x4e67ccc1 // fmla [1 6 7]
 	FMOVQ 0(R9), F7
-	WORD $0x4e67ccc4 // fmla [4 6 7]
+	WORD $0x4e67ccc2 // fmla [2 6 7]
 	FMOVD 16(R9), F7
-	CMP $1, R5
-	BEQ lanes407
+	CMP $1, R6
+	BEQ lanes406
 	FMOVD 24(R9), F8
 	VMOV V8.D[0], V7.D[1]
-lanes407:
+lanes406:
+	WORD $0x4e67ccc3 // fmla [3 6 7]
+	FMOVQ 0(R10), F7
+	WORD $0x4e67ccc4 // fmla [4 6 7]
+	FMOVD 16(R10), F7
+	CMP $1, R6
+	BEQ lanes415
+	FMOVD 24(R10), F8
+	VMOV V8.D[0], V7.D[1]
+lanes415:
 	WORD $0x4e67ccc5 // fmla [5 6 7]
 skip16:
-	FMOVQ F0, 0(R7)
-	FMOVD F1, 16(R7)
-	CMP $1, R5
-	BEQ lanes416
+	FMOVQ F0, 0(R8)
+	FMOVD F1, 16(R8)
+	CMP $1, R6
+	BEQ lanes424
 	VMOV V1.D[1], V0.D[0]
-	FMOVD F0, 24(R7)
-lanes416:
-	FMOVQ F2, 0(R8)
-	FMOVD F3, 16(R8)
-	CMP $1, R5
-	BEQ lanes423
-	VMOV V3.D[1], V0.D[0]
 	FMOVD F0, 24(R8)
-lanes423:
-	FMOVQ F4, 0(R9)
-	FMOVD F5, 16(R9)
-	CMP $1, R5
-	BEQ lanes430
-	VMOV V5.D[1], V0.D[0]
+lanes424:
+	FMOVQ F2, 0(R9)
+	FMOVD F3, 16(R9)
+	CMP $1, R6
+	BEQ lanes431
+	VMOV V3.D[1], V0.D[0]
 	FMOVD F0, 24(R9)
-lanes430:
+lanes431:
+	FMOVQ F4, 0(R10)
+	FMOVD F5, 16(R10)
+	CMP $1, R6
+	BEQ lanes438
+	VMOV V5.D[1], V0.D[0]
+	FMOVD F0, 24(R10)
+lanes438:
 	B done8
 skip13:
 	CMP $6, R2
 	BGT skip17
-	MOVD ldc+72(FP), R5
-	LSL $3, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
+	MOVD ldc+72(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -22516,44 +22604,45 @@ skip13:
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
 	VMOVI $0, V8.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD R3<<0, R5, R7
-	ADD $0, R1, R8
-	MOVD depth+104(FP), R9
-	CMP $1, R9
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD R3<<0, R6, R8
+	ADD $0, R1, R9
+	MOVD depth+104(FP), R10
+	ADD $0, R5, R11
+	CMP $1, R10
 	BLT skip18
 loop19:
-	FMOVQ 0(R8), F9
-	FMOVQ 16(R8), F10
-	FMOVQ 32(R8), F11
-	ADD R4<<0, R8, R8
-	FMOVD 0(R6), F12
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	ADD R4<<0, R9, R9
+	FMOVD 0(R7), F12
 	WORD $0x4fcc1120 // fmla[0] [0 9 12]
 	WORD $0x4fcc1141 // fmla[0] [1 10 12]
 	WORD $0x4fcc1162 // fmla[0] [2 11 12]
-	FMOVD 0(R5), F12
+	FMOVD 0(R6), F12
 	WORD $0x4fcc1123 // fmla[0] [3 9 12]
 	WORD $0x4fcc1144 // fmla[0] [4 10 12]
 	WORD $0x4fcc1165 // fmla[0] [5 11 12]
-	FMOVD 0(R7), F12
+	FMOVD 0(R8), F12
 	WORD $0x4fcc1126 // fmla[0] [6 9 12]
 	WORD $0x4fcc1147 // fmla[0] [7 10 12]
 	WORD $0x4fcc1168 // fmla[0] [8 11 12]
-	ADD $8, R6, R6
-	ADD $8, R5, R5
 	ADD $8, R7, R7
-	ADD $-1, R9, R9
-	CMP $0, R9
+	ADD $8, R6, R6
+	ADD $8, R8, R8
+	ADD $-1, R10, R10
+	CMP $0, R10
 	BGT loop19
 skip18:
-	ADD $-4, R2, R5
-	MOVD ldc+72(FP), R6
-	LSL $3, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R9
+	ADD $-4, R2, R6
+	MOVD ldc+72(FP), R7
+	LSL $3, R7
+	ADD $0, R0, R8
+	ADD R7<<0, R8, R9
+	ADD R7<<0, R9, R10
 	FMOVD alpha+120(FP), F9
 	VDUP V9.D[0], V9.D2
 	WORD $0x6e69dc00 // fmul [0 0 9]
@@ -22569,75 +22658,75 @@ skip18:
 	VDUP V9.D[0], V9.D2
 	VMOVI $0, V10.B16
 	WORD $0x4e69e54b // fcmeq [11 10 9]
-	VMOV V11.S[0], R6
-	AND $1, R6
-	CMP $1, R6
+	VMOV V11.S[0], R7
+	AND $1, R7
+	CMP $1, R7
 	BEQ skip20
-	FMOVQ 0(R7), F10
-	WORD $0x4e6acd20 // fmla [0 9 10]
-	FMOVQ 16(R7), F10
-	WORD $0x4e6acd21 // fmla [1 9 10]
-	FMOVD 32(R7), F10
-	CMP $1, R5
-	BEQ lanes515
-	FMOVD 40(R7), F11
-	VMOV V11.D[0], V10.D[1]
-lanes515:
-	WORD $0x4e6acd22 // fmla [2 9 10]
 	FMOVQ 0(R8), F10
-	WORD $0x4e6acd23 // fmla [3 9 10]
+	WORD $0x4e6acd20 // fmla [0 9 10]
 	FMOVQ 16(R8), F10
-	WORD $0x4e6acd24 // fmla [4 9 10]
+	WORD $0x4e6acd21 // fmla [1 9 10]
 	FMOVD 32(R8), F10
-	CMP $1, R5
-	BEQ lanes526
+	CMP $1, R6
+	BEQ lanes524
 	FMOVD 40(R8), F11
 	VMOV V11.D[0], V10.D[1]
-lanes526:
-	WORD $0x4e6acd25 // fmla [5 9 10]
+lanes524:
+	WORD $0x4e6acd22 // fmla [2 9 10]
 	FMOVQ 0(R9), F10
-	WORD $0x4e6acd26 // fmla [6 9 10]
+	WORD $0x4e6acd23 // fmla [3 9 10]
 	FMOVQ 16(R9), F10
-	WORD $0x4e6acd27 // fmla [7 9 10]
+	WORD $0x4e6acd24 // fmla [4 9 10]
 	FMOVD 32(R9), F10
-	CMP $1, R5
-	BEQ lanes537
+	CMP $1, R6
+	BEQ lanes535
 	FMOVD 40(R9), F11
 	VMOV V11.D[0], V10.D[1]
-lanes537:
+lanes535:
+	WORD $0x4e6acd25 // fmla [5 9 10]
+	FMOVQ 0(R10), F10
+	WORD $0x4e6acd26 // fmla [6 9 10]
+	FMOVQ 16(R10), F10
+	WORD $0x4e6acd27 // fmla [7 9 10]
+	FMOVD 32(R10), F10
+	CMP $1, R6
+	BEQ lanes546
+	FMOVD 40(R10), F11
+	VMOV V11.D[0], V10.D[1]
+lanes546:
 	WORD $0x4e6acd28 // fmla [8 9 10]
 skip20:
-	FMOVQ F0, 0(R7)
-	FMOVQ F1, 16(R7)
-	FMOVD F2, 32(R7)
-	CMP $1, R5
-	BEQ lanes547
+	FMOVQ F0, 0(R8)
+	FMOVQ F1, 16(R8)
+	FMOVD F2, 32(R8)
+	CMP $1, R6
+	BEQ lanes556
 	VMOV V2.D[1], V0.D[0]
-	FMOVD F0, 40(R7)
-lanes547:
-	FMOVQ F3, 0(R8)
-	FMOVQ F4, 16(R8)
-	FMOVD F5, 32(R8)
-	CMP $1, R5
-	BEQ lanes555
-	VMOV V5.D[1], V0.D[0]
 	FMOVD F0, 40(R8)
-lanes555:
-	FMOVQ F6, 0(R9)
-	FMOVQ F7, 16(R9)
-	FMOVD F8, 32(R9)
-	CMP $1, R5
-	BEQ lanes563
-	VMOV V8.D[1], V0.D[0]
+lanes556:
+	FMOVQ F3, 0(R9)
+	FMOVQ F4, 16(R9)
+	FMOVD F5, 32(R9)
+	CMP $1, R6
+	BEQ lanes564
+	VMOV V5.D[1], V0.D[0]
 	FMOVD F0, 40(R9)
-lanes563:
+lanes564:
+	FMOVQ F6, 0(R10)
+	FMOVQ F7, 16(R10)
+	FMOVD F8, 32(R10)
+	CMP $1, R6
+	BEQ lanes572
+	VMOV V8.D[1], V0.D[0]
+	FMOVD F0, 40(R10)
+lanes572:
 	B done8
 skip17:
-	MOVD ldc+72(FP), R5
-	LSL $3, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
+	MOVD ldc+72(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -22650,12 +22739,13 @@ skip17:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD R3<<0, R5, R7
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD R3<<0, R6, R8
 	ADD $0, R1, R3
 	MOVD depth+104(FP), R1
+	ADD $0, R5, R9
 	CMP $1, R1
 	BLT skip21
 loop22:
@@ -22664,24 +22754,24 @@ loop22:
 	FMOVQ 32(R3), F14
 	FMOVQ 48(R3), F15
 	ADD R4<<0, R3, R3
-	FMOVD 0(R6), F16
+	FMOVD 0(R7), F16
 	WORD $0x4fd01180 // fmla[0] [0 12 16]
 	WORD $0x4fd011a1 // fmla[0] [1 13 16]
 	WORD $0x4fd011c2 // fmla[0] [2 14 16]
 	WORD $0x4fd011e3 // fmla[0] [3 15 16]
-	FMOVD 0(R5), F16
+	FMOVD 0(R6), F16
 	WORD $0x4fd01184 // fmla[0] [4 12 16]
 	WORD $0x4fd011a5 // fmla[0] [5 13 16]
 	WORD $0x4fd011c6 // fmla[0] [6 14 16]
 	WORD $0x4fd011e7 // fmla[0] [7 15 16]
-	FMOVD 0(R7), F16
+	FMOVD 0(R8), F16
 	WORD $0x4fd01188 // fmla[0] [8 12 16]
 	WORD $0x4fd011a9 // fmla[0] [9 13 16]
 	WORD $0x4fd011ca // fmla[0] [10 14 16]
 	WORD $0x4fd011eb // fmla[0] [11 15 16]
-	ADD $8, R6, R6
-	ADD $8, R5, R5
 	ADD $8, R7, R7
+	ADD $8, R6, R6
+	ADD $8, R8, R8
 	ADD $-1, R1, R1
 	CMP $0, R1
 	BGT loop22
@@ -22722,10 +22812,10 @@ skip21:
 	WORD $0x4e6dcd82 // fmla [2 12 13]
 	FMOVD 48(R3), F13
 	CMP $1, R1
-	BEQ lanes658
+	BEQ lanes668
 	FMOVD 56(R3), F14
 	VMOV V14.D[0], V13.D[1]
-lanes658:
+lanes668:
 	WORD $0x4e6dcd83 // fmla [3 12 13]
 	FMOVQ 0(R0), F13
 	WORD $0x4e6dcd84 // fmla [4 12 13]
@@ -22735,10 +22825,10 @@ lanes658:
 	WORD $0x4e6dcd86 // fmla [6 12 13]
 	FMOVD 48(R0), F13
 	CMP $1, R1
-	BEQ lanes671
+	BEQ lanes681
 	FMOVD 56(R0), F14
 	VMOV V14.D[0], V13.D[1]
-lanes671:
+lanes681:
 	WORD $0x4e6dcd87 // fmla [7 12 13]
 	FMOVQ 0(R4), F13
 	WORD $0x4e6dcd88 // fmla [8 12 13]
@@ -22748,10 +22838,10 @@ lanes671:
 	WORD $0x4e6dcd8a // fmla [10 12 13]
 	FMOVD 48(R4), F13
 	CMP $1, R1
-	BEQ lanes684
+	BEQ lanes694
 	FMOVD 56(R4), F14
 	VMOV V14.D[0], V13.D[1]
-lanes684:
+lanes694:
 	WORD $0x4e6dcd8b // fmla [11 12 13]
 skip23:
 	FMOVQ F0, 0(R3)
@@ -22759,28 +22849,28 @@ skip23:
 	FMOVQ F2, 32(R3)
 	FMOVD F3, 48(R3)
 	CMP $1, R1
-	BEQ lanes695
+	BEQ lanes705
 	VMOV V3.D[1], V0.D[0]
 	FMOVD F0, 56(R3)
-lanes695:
+lanes705:
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
 	FMOVQ F6, 32(R0)
 	FMOVD F7, 48(R0)
 	CMP $1, R1
-	BEQ lanes704
+	BEQ lanes714
 	VMOV V7.D[1], V0.D[0]
 	FMOVD F0, 56(R0)
-lanes704:
+lanes714:
 	FMOVQ F8, 0(R4)
 	FMOVQ F9, 16(R4)
 	FMOVQ F10, 32(R4)
 	FMOVD F11, 48(R4)
 	CMP $1, R1
-	BEQ lanes713
+	BEQ lanes723
 	VMOV V11.D[1], V0.D[0]
 	FMOVD F0, 56(R4)
-lanes713:
+lanes723:
 done8:
 	RET
 
@@ -22794,15 +22884,18 @@ TEXT ·neonF64Strip3(SB), NOSPLIT, $0-136
 	LSL $3, R3
 	MOVD ldb+88(FP), R4
 	LSL $3, R4
+	MOVD a_base+24(FP), R5
+	ADD R3<<2, R5, R6
+	ADD R3<<1, R6, R5
 	CMP $8, R2
 	BLT skip1
 loop2:
-	MOVD ldc+72(FP), R5
-	LSL $3, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
-	ADD R5<<0, R6, R7
+	MOVD ldc+72(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
+	ADD R6<<0, R7, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -22819,166 +22912,168 @@ loop2:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD R3<<0, R5, R7
-	ADD R3<<0, R7, R8
-	ADD $0, R1, R9
-	MOVD depth+104(FP), R10
-	CMP $4, R10
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD R3<<0, R6, R8
+	ADD R3<<0, R8, R9
+	ADD $0, R1, R10
+	MOVD depth+104(FP), R11
+	ADD $0, R5, R12
+	CMP $4, R11
 	BLT skip3
 loop4:
-	FMOVQ 0(R9), F16
-	FMOVQ 16(R9), F17
-	FMOVQ 32(R9), F18
-	FMOVQ 48(R9), F19
-	ADD R4<<0, R9, R9
-	FMOVD 0(R6), F20
-	WORD $0x4fd41200 // fmla[0] [0 16 20]
-	WORD $0x4fd41221 // fmla[0] [1 17 20]
-	WORD $0x4fd41242 // fmla[0] [2 18 20]
-	WORD $0x4fd41263 // fmla[0] [3 19 20]
-	FMOVD 0(R5), F20
-	WORD $0x4fd41204 // fmla[0] [4 16 20]
-	WORD $0x4fd41225 // fmla[0] [5 17 20]
-	WORD $0x4fd41246 // fmla[0] [6 18 20]
-	WORD $0x4fd41267 // fmla[0] [7 19 20]
+	ADD $32, R12, R12
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	FMOVQ 32(R10), F18
+	FMOVQ 48(R10), F19
+	ADD R4<<0, R10, R10
 	FMOVD 0(R7), F20
-	WORD $0x4fd41208 // fmla[0] [8 16 20]
-	WORD $0x4fd41229 // fmla[0] [9 17 20]
-	WORD $0x4fd4124a // fmla[0] [10 18 20]
-	WORD $0x4fd4126b // fmla[0] [11 19 20]
+	WORD $0x4fd41200 // fmla[0] [0 16 20]
+	WORD $0x4fd41221 // fmla[0] [1 17 20]
+	WORD $0x4fd41242 // fmla[0] [2 18 20]
+	WORD $0x4fd41263 // fmla[0] [3 19 20]
+	FMOVD 0(R6), F20
+	WORD $0x4fd41204 // fmla[0] [4 16 20]
+	WORD $0x4fd41225 // fmla[0] [5 17 20]
+	WORD $0x4fd41246 // fmla[0] [6 18 20]
+	WORD $0x4fd41267 // fmla[0] [7 19 20]
 	FMOVD 0(R8), F20
+	WORD $0x4fd41208 // fmla[0] [8 16 20]
+	WORD $0x4fd41229 // fmla[0] [9 17 20]
+	WORD $0x4fd4124a // fmla[0] [10 18 20]
+	WORD $0x4fd4126b // fmla[0] [11 19 20]
+	FMOVD 0(R9), F20
 	WORD $0x4fd4120c // fmla[0] [12 16 20]
 	WORD $0x4fd4122d // fmla[0] [13 17 20]
 	WORD $0x4fd4124e // fmla[0] [14 18 20]
 	WORD $0x4fd4126f // fmla[0] [15 19 20]
-	FMOVQ 0(R9), F16
-	FMOVQ 16(R9), F17
-	FMOVQ 32(R9), F18
-	FMOVQ 48(R9), F19
-	ADD R4<<0, R9, R9
-	FMOVD 8(R6), F20
-	WORD $0x4fd41200 // fmla[0] [0 16 20]
-	WORD $0x4fd41221 // fmla[0] [1 17 20]
-	WORD $0x4fd41242 // fmla[0] [2 18 20]
-	WORD $0x4fd41263 // fmla[0] [3 19 20]
-	FMOVD 8(R5), F20
-	WORD $0x4fd41204 // fmla[0] [4 16 20]
-	WORD $0x4fd41225 // fmla[0] [5 17 20]
-	WORD $0x4fd41246 // fmla[0] [6 18 20]
-	WORD $0x4fd41267 // fmla[0] [7 19 20]
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	FMOVQ 32(R10), F18
+	FMOVQ 48(R10), F19
+	ADD R4<<0, R10, R10
 	FMOVD 8(R7), F20
-	WORD $0x4fd41208 // fmla[0] [8 16 20]
-	WORD $0x4fd41229 // fmla[0] [9 17 20]
-	WORD $0x4fd4124a // fmla[0] [10 18 20]
-	WORD $0x4fd4126b // fmla[0] [11 19 20]
+	WORD $0x4fd41200 // fmla[0] [0 16 20]
+	WORD $0x4fd41221 // fmla[0] [1 17 20]
+	WORD $0x4fd41242 // fmla[0] [2 18 20]
+	WORD $0x4fd41263 // fmla[0] [3 19 20]
+	FMOVD 8(R6), F20
+	WORD $0x4fd41204 // fmla[0] [4 16 20]
+	WORD $0x4fd41225 // fmla[0] [5 17 20]
+	WORD $0x4fd41246 // fmla[0] [6 18 20]
+	WORD $0x4fd41267 // fmla[0] [7 19 20]
 	FMOVD 8(R8), F20
+	WORD $0x4fd41208 // fmla[0] [8 16 20]
+	WORD $0x4fd41229 // fmla[0] [9 17 20]
+	WORD $0x4fd4124a // fmla[0] [10 18 20]
+	WORD $0x4fd4126b // fmla[0] [11 19 20]
+	FMOVD 8(R9), F20
 	WORD $0x4fd4120c // fmla[0] [12 16 20]
 	WORD $0x4fd4122d // fmla[0] [13 17 20]
 	WORD $0x4fd4124e // fmla[0] [14 18 20]
 	WORD $0x4fd4126f // fmla[0] [15 19 20]
-	FMOVQ 0(R9), F16
-	FMOVQ 16(R9), F17
-	FMOVQ 32(R9), F18
-	FMOVQ 48(R9), F19
-	ADD R4<<0, R9, R9
-	FMOVD 16(R6), F20
-	WORD $0x4fd41200 // fmla[0] [0 16 20]
-	WORD $0x4fd41221 // fmla[0] [1 17 20]
-	WORD $0x4fd41242 // fmla[0] [2 18 20]
-	WORD $0x4fd41263 // fmla[0] [3 19 20]
-	FMOVD 16(R5), F20
-	WORD $0x4fd41204 // fmla[0] [4 16 20]
-	WORD $0x4fd41225 // fmla[0] [5 17 20]
-	WORD $0x4fd41246 // fmla[0] [6 18 20]
-	WORD $0x4fd41267 // fmla[0] [7 19 20]
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	FMOVQ 32(R10), F18
+	FMOVQ 48(R10), F19
+	ADD R4<<0, R10, R10
 	FMOVD 16(R7), F20
-	WORD $0x4fd41208 // fmla[0] [8 16 20]
-	WORD $0x4fd41229 // fmla[0] [9 17 20]
-	WORD $0x4fd4124a // fmla[0] [10 18 20]
-	WORD $0x4fd4126b // fmla[0] [11 19 20]
-	FMOVD 16(R8), F20
-	WORD $0x4fd4120c // fmla[0] [12 16 20]
-	WORD $0x4fd4122d // fmla[0] [13 17 20]
-	WORD $0x4fd4124e // fmla[0] [14 18 20]
-	WORD $0x4fd4126f // fmla[0] [15 19 20]
-	FMOVQ 0(R9), F16
-	FMOVQ 16(R9), F17
-	FMOVQ 32(R9), F18
-	FMOVQ 48(R9), F19
-	ADD R4<<0, R9, R9
-	FMOVD 24(R6), F20
 	WORD $0x4fd41200 // fmla[0] [0 16 20]
 	WORD $0x4fd41221 // fmla[0] [1 17 20]
 	WORD $0x4fd41242 // fmla[0] [2 18 20]
 	WORD $0x4fd41263 // fmla[0] [3 19 20]
-	FMOVD 24(R5), F20
+	FMOVD 16(R6), F20
 	WORD $0x4fd41204 // fmla[0] [4 16 20]
 	WORD $0x4fd41225 // fmla[0] [5 17 20]
 	WORD $0x4fd41246 // fmla[0] [6 18 20]
 	WORD $0x4fd41267 // fmla[0] [7 19 20]
-	FMOVD 24(R7), F20
+	FMOVD 16(R8), F20
 	WORD $0x4fd41208 // fmla[0] [8 16 20]
 	WORD $0x4fd41229 // fmla[0] [9 17 20]
 	WORD $0x4fd4124a // fmla[0] [10 18 20]
 	WORD $0x4fd4126b // fmla[0] [11 19 20]
-	FMOVD 24(R8), F20
+	FMOVD 16(R9), F20
 	WORD $0x4fd4120c // fmla[0] [12 16 20]
 	WORD $0x4fd4122d // fmla[0] [13 17 20]
 	WORD $0x4fd4124e // fmla[0] [14 18 20]
 	WORD $0x4fd4126f // fmla[0] [15 19 20]
-	ADD $32, R6, R6
-	ADD $32, R5, R5
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	FMOVQ 32(R10), F18
+	FMOVQ 48(R10), F19
+	ADD R4<<0, R10, R10
+	FMOVD 24(R7), F20
+	WORD $0x4fd41200 // fmla[0] [0 16 20]
+	WORD $0x4fd41221 // fmla[0] [1 17 20]
+	WORD $0x4fd41242 // fmla[0] [2 18 20]
+	WORD $0x4fd41263 // fmla[0] [3 19 20]
+	FMOVD 24(R6), F20
+	WORD $0x4fd41204 // fmla[0] [4 16 20]
+	WORD $0x4fd41225 // fmla[0] [5 17 20]
+	WORD $0x4fd41246 // fmla[0] [6 18 20]
+	WORD $0x4fd41267 // fmla[0] [7 19 20]
+	FMOVD 24(R8), F20
+	WORD $0x4fd41208 // fmla[0] [8 16 20]
+	WORD $0x4fd41229 // fmla[0] [9 17 20]
+	WORD $0x4fd4124a // fmla[0] [10 18 20]
+	WORD $0x4fd4126b // fmla[0] [11 19 20]
+	FMOVD 24(R9), F20
+	WORD $0x4fd4120c // fmla[0] [12 16 20]
+	WORD $0x4fd4122d // fmla[0] [13 17 20]
+	WORD $0x4fd4124e // fmla[0] [14 18 20]
+	WORD $0x4fd4126f // fmla[0] [15 19 20]
 	ADD $32, R7, R7
+	ADD $32, R6, R6
 	ADD $32, R8, R8
-	ADD $-4, R10, R10
-	CMP $3, R10
+	ADD $32, R9, R9
+	ADD $-4, R11, R11
+	CMP $3, R11
 	BGT loop4
 skip3:
-	CMP $1, R10
+	CMP $1, R11
 	BLT skip5
 loop6:
-	FMOVQ 0(R9), F16
-	FMOVQ 16(R9), F17
-	FMOVQ 32(R9), F18
-	FMOVQ 48(R9), F19
-	ADD R4<<0, R9, R9
-	FMOVD 0(R6), F20
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	FMOVQ 32(R10), F18
+	FMOVQ 48(R10), F19
+	ADD R4<<0, R10, R10
+	FMOVD 0(R7), F20
 	WORD $0x4fd41200 // fmla[0] [0 16 20]
 	WORD $0x4fd41221 // fmla[0] [1 17 20]
 	WORD $0x4fd41242 // fmla[0] [2 18 20]
 	WORD $0x4fd41263 // fmla[0] [3 19 20]
-	FMOVD 0(R5), F20
+	FMOVD 0(R6), F20
 	WORD $0x4fd41204 // fmla[0] [4 16 20]
 	WORD $0x4fd41225 // fmla[0] [5 17 20]
 	WORD $0x4fd41246 // fmla[0] [6 18 20]
 	WORD $0x4fd41267 // fmla[0] [7 19 20]
-	FMOVD 0(R7), F20
+	FMOVD 0(R8), F20
 	WORD $0x4fd41208 // fmla[0] [8 16 20]
 	WORD $0x4fd41229 // fmla[0] [9 17 20]
 	WORD $0x4fd4124a // fmla[0] [10 18 20]
 	WORD $0x4fd4126b // fmla[0] [11 19 20]
-	FMOVD 0(R8), F20
+	FMOVD 0(R9), F20
 	WORD $0x4fd4120c // fmla[0] [12 16 20]
 	WORD $0x4fd4122d // fmla[0] [13 17 20]
 	WORD $0x4fd4124e // fmla[0] [14 18 20]
 	WORD $0x4fd4126f // fmla[0] [15 19 20]
-	ADD $8, R6, R6
-	ADD $8, R5, R5
 	ADD $8, R7, R7
+	ADD $8, R6, R6
 	ADD $8, R8, R8
-	ADD $-1, R10, R10
-	CMP $0, R10
+	ADD $8, R9, R9
+	ADD $-1, R11, R11
+	CMP $0, R11
 	BGT loop6
 skip5:
-	MOVD ldc+72(FP), R5
-	LSL $3, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R8
-	ADD R5<<0, R8, R9
+	MOVD ldc+72(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R9
+	ADD R6<<0, R9, R10
 	FMOVD alpha+120(FP), F16
 	VDUP V16.D[0], V16.D2
 	WORD $0x6e70dc00 // fmul [0 0 16]
@@ -23001,63 +23096,64 @@ skip5:
 	VDUP V16.D[0], V16.D2
 	VMOVI $0, V17.B16
 	WORD $0x4e70e632 // fcmeq [18 17 16]
-	VMOV V18.S[0], R5
-	AND $1, R5
-	CMP $1, R5
+	VMOV V18.S[0], R6
+	AND $1, R6
+	CMP $1, R6
 	BEQ skip7
-	FMOVQ 0(R6), F17
-	WORD $0x4e71ce00 // fmla [0 16 17]
-	FMOVQ 16(R6), F17
-	WORD $0x4e71ce01 // fmla [1 16 17]
-	FMOVQ 32(R6), F17
-	WORD $0x4e71ce02 // fmla [2 16 17]
-	FMOVQ 48(R6), F17
-	WORD $0x4e71ce03 // fmla [3 16 17]
 	FMOVQ 0(R7), F17
-	WORD $0x4e71ce04 // fmla [4 16 17]
+	WORD $0x4e71ce00 // fmla [0 16 17]
 	FMOVQ 16(R7), F17
-	WORD $0x4e71ce05 // fmla [5 16 17]
+	WORD $0x4e71ce01 // fmla [1 16 17]
 	FMOVQ 32(R7), F17
-	WORD $0x4e71ce06 // fmla [6 16 17]
+	WORD $0x4e71ce02 // fmla [2 16 17]
 	FMOVQ 48(R7), F17
-	WORD $0x4e71ce07 // fmla [7 16 17]
+	WORD $0x4e71ce03 // fmla [3 16 17]
 	FMOVQ 0(R8), F17
-	WORD $0x4e71ce08 // fmla [8 16 17]
+	WORD $0x4e71ce04 // fmla [4 16 17]
 	FMOVQ 16(R8), F17
-	WORD $0x4e71ce09 // fmla [9 16 17]
+	WORD $0x4e71ce05 // fmla [5 16 17]
 	FMOVQ 32(R8), F17
-	WORD $0x4e71ce0a // fmla [10 16 17]
+	WORD $0x4e71ce06 // fmla [6 16 17]
 	FMOVQ 48(R8), F17
-	WORD $0x4e71ce0b // fmla [11 16 17]
+	WORD $0x4e71ce07 // fmla [7 16 17]
 	FMOVQ 0(R9), F17
-	WORD $0x4e71ce0c // fmla [12 16 17]
+	WORD $0x4e71ce08 // fmla [8 16 17]
 	FMOVQ 16(R9), F17
-	WORD $0x4e71ce0d // fmla [13 16 17]
+	WORD $0x4e71ce09 // fmla [9 16 17]
 	FMOVQ 32(R9), F17
-	WORD $0x4e71ce0e // fmla [14 16 17]
+	WORD $0x4e71ce0a // fmla [10 16 17]
 	FMOVQ 48(R9), F17
+	WORD $0x4e71ce0b // fmla [11 16 17]
+	FMOVQ 0(R10), F17
+	WORD $0x4e71ce0c // fmla [12 16 17]
+	FMOVQ 16(R10), F17
+	WORD $0x4e71ce0d // fmla [13 16 17]
+	FMOVQ 32(R10), F17
+	WORD $0x4e71ce0e // fmla [14 16 17]
+	FMOVQ 48(R10), F17
 	WORD $0x4e71ce0f // fmla [15 16 17]
 skip7:
-	FMOVQ F0, 0(R6)
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
-	FMOVQ F3, 48(R6)
-	FMOVQ F4, 0(R7)
-	FMOVQ F5, 16(R7)
-	FMOVQ F6, 32(R7)
-	FMOVQ F7, 48(R7)
-	FMOVQ F8, 0(R8)
-	FMOVQ F9, 16(R8)
-	FMOVQ F10, 32(R8)
-	FMOVQ F11, 48(R8)
-	FMOVQ F12, 0(R9)
-	FMOVQ F13, 16(R9)
-	FMOVQ F14, 32(R9)
-	FMOVQ F15, 48(R9)
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	FMOVQ F3, 48(R7)
+	FMOVQ F4, 0(R8)
+	FMOVQ F5, 16(R8)
+	FMOVQ F6, 32(R8)
+	FMOVQ F7, 48(R8)
+	FMOVQ F8, 0(R9)
+	FMOVQ F9, 16(R9)
+	FMOVQ F10, 32(R9)
+	FMOVQ F11, 48(R9)
+	FMOVQ F12, 0(R10)
+	FMOVQ F13, 16(R10)
+	FMOVQ F14, 32(R10)
+	FMOVQ F15, 48(R10)
 	ADD $64, R0, R0
-	MOVD panelStride+96(FP), R5
-	LSL $3, R5
-	ADD R5<<0, R1, R1
+	MOVD panelStride+96(FP), R6
+	LSL $3, R6
+	ADD R6<<0, R1, R1
+	ADD R3<<0, R5, R5
 	ADD $-8, R2, R2
 	CMP $7, R2
 	BGT loop2
@@ -23066,51 +23162,52 @@ skip1:
 	BEQ done8
 	CMP $2, R2
 	BGT skip9
-	MOVD ldc+72(FP), R5
-	LSL $3, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
-	ADD R5<<0, R6, R7
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD R3<<0, R5, R7
-	ADD R3<<0, R7, R8
-	ADD $0, R1, R9
-	MOVD depth+104(FP), R10
-	CMP $1, R10
-	BLT skip10
-loop11:
-	FMOVQ 0(R9), F4
-	ADD R4<<0, R9, R9
-	FMOVD 0(R6), F5
-	WORD $0x4fc51080 // fmla[0] [0 4 5]
-	FMOVD 0(R5), F5
-	WORD $0x4fc51081 // fmla[0] [1 4 5]
-	FMOVD 0(R7), F5
-	WORD $0x4fc51082 // fmla[0] [2 4 5]
-	FMOVD 0(R8), F5
-	WORD $0x4fc51083 // fmla[0] [3 4 5]
-	ADD $8, R6, R6
-	ADD $8, R5, R5
-	ADD $8, R7, R7
-	ADD $8, R8, R8
-	ADD $-1, R10, R10
-	CMP $0, R10
-	BGT loop11
-skip10:
-	ADD $0, R2, R5
 	MOVD ldc+72(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R9
-	ADD R6<<0, R9, R10
+	ADD R6<<0, R8, R7
+	ADD R6<<0, R7, R8
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD R3<<0, R6, R8
+	ADD R3<<0, R8, R9
+	ADD $0, R1, R10
+	MOVD depth+104(FP), R11
+	ADD $0, R5, R12
+	CMP $1, R11
+	BLT skip10
+loop11:
+	FMOVQ 0(R10), F4
+	ADD R4<<0, R10, R10
+	FMOVD 0(R7), F5
+	WORD $0x4fc51080 // fmla[0] [0 4 5]
+	FMOVD 0(R6), F5
+	WORD $0x4fc51081 // fmla[0] [1 4 5]
+	FMOVD 0(R8), F5
+	WORD $0x4fc51082 // fmla[0] [2 4 5]
+	FMOVD 0(R9), F5
+	WORD $0x4fc51083 // fmla[0] [3 4 5]
+	ADD $8, R7, R7
+	ADD $8, R6, R6
+	ADD $8, R8, R8
+	ADD $8, R9, R9
+	ADD $-1, R11, R11
+	CMP $0, R11
+	BGT loop11
+skip10:
+	ADD $0, R2, R6
+	MOVD ldc+72(FP), R7
+	LSL $3, R7
+	ADD $0, R0, R8
+	ADD R7<<0, R8, R9
+	ADD R7<<0, R9, R10
+	ADD R7<<0, R10, R11
 	FMOVD alpha+120(FP), F4
 	VDUP V4.D[0], V4.D2
 	WORD $0x6e64dc00 // fmul [0 0 4]
@@ -23121,73 +23218,73 @@ skip10:
 	VDUP V4.D[0], V4.D2
 	VMOVI $0, V5.B16
 	WORD $0x4e64e4a6 // fcmeq [6 5 4]
-	VMOV V6.S[0], R6
-	AND $1, R6
-	CMP $1, R6
+	VMOV V6.S[0], R7
+	AND $1, R7
+	CMP $1, R7
 	BEQ skip12
-	FMOVD 0(R7), F5
-	CMP $1, R5
-	BEQ lanes340
-	FMOVD 8(R7), F6
-	VMOV V6.D[0], V5.D[1]
-lanes340:
-	WORD $0x4e65cc80 // fmla [0 4 5]
 	FMOVD 0(R8), F5
-	CMP $1, R5
+	CMP $1, R6
 	BEQ lanes347
 	FMOVD 8(R8), F6
 	VMOV V6.D[0], V5.D[1]
 lanes347:
-	WORD $0x4e65cc81 // fmla [1 4 5]
+	WORD $0x4e65cc80 // fmla [0 4 5]
 	FMOVD 0(R9), F5
-	CMP $1, R5
+	CMP $1, R6
 	BEQ lanes354
 	FMOVD 8(R9), F6
 	VMOV V6.D[0], V5.D[1]
 lanes354:
-	WORD $0x4e65cc82 // fmla [2 4 5]
+	WORD $0x4e65cc81 // fmla [1 4 5]
 	FMOVD 0(R10), F5
-	CMP $1, R5
+	CMP $1, R6
 	BEQ lanes361
 	FMOVD 8(R10), F6
 	VMOV V6.D[0], V5.D[1]
 lanes361:
+	WORD $0x4e65cc82 // fmla [2 4 5]
+	FMOVD 0(R11), F5
+	CMP $1, R6
+	BEQ lanes368
+	FMOVD 8(R11), F6
+	VMOV V6.D[0], V5.D[1]
+lanes368:
 	WORD $0x4e65cc83 // fmla [3 4 5]
 skip12:
-	FMOVD F0, 0(R7)
-	CMP $1, R5
-	BEQ lanes369
+	FMOVD F0, 0(R8)
+	CMP $1, R6
+	BEQ lanes376
 	VMOV V0.D[1], V4.D[0]
-	FMOVD F4, 8(R7)
-lanes369:
-	FMOVD F1, 0(R8)
-	CMP $1, R5
-	BEQ lanes375
+	FMOVD F4, 8(R8)
+lanes376:
+	FMOVD F1, 0(R9)
+	CMP $1, R6
+	BEQ lanes382
 	VMOV V1.D[1], V0.D[0]
-	FMOVD F0, 8(R8)
-lanes375:
-	FMOVD F2, 0(R9)
-	CMP $1, R5
-	BEQ lanes381
-	VMOV V2.D[1], V0.D[0]
 	FMOVD F0, 8(R9)
-lanes381:
-	FMOVD F3, 0(R10)
-	CMP $1, R5
-	BEQ lanes387
-	VMOV V3.D[1], V0.D[0]
+lanes382:
+	FMOVD F2, 0(R10)
+	CMP $1, R6
+	BEQ lanes388
+	VMOV V2.D[1], V0.D[0]
 	FMOVD F0, 8(R10)
-lanes387:
+lanes388:
+	FMOVD F3, 0(R11)
+	CMP $1, R6
+	BEQ lanes394
+	VMOV V3.D[1], V0.D[0]
+	FMOVD F0, 8(R11)
+lanes394:
 	B done8
 skip9:
 	CMP $4, R2
 	BGT skip13
-	MOVD ldc+72(FP), R5
-	LSL $3, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
-	ADD R5<<0, R6, R7
+	MOVD ldc+72(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
+	ADD R6<<0, R7, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -23196,46 +23293,47 @@ skip9:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD R3<<0, R5, R7
-	ADD R3<<0, R7, R8
-	ADD $0, R1, R9
-	MOVD depth+104(FP), R10
-	CMP $1, R10
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD R3<<0, R6, R8
+	ADD R3<<0, R8, R9
+	ADD $0, R1, R10
+	MOVD depth+104(FP), R11
+	ADD $0, R5, R12
+	CMP $1, R11
 	BLT skip14
 loop15:
-	FMOVQ 0(R9), F8
-	FMOVQ 16(R9), F9
-	ADD R4<<0, R9, R9
-	FMOVD 0(R6), F10
+	FMOVQ 0(R10), F8
+	FMOVQ 16(R10), F9
+	ADD R4<<0, R10, R10
+	FMOVD 0(R7), F10
 	WORD $0x4fca1100 // fmla[0] [0 8 10]
 	WORD $0x4fca1121 // fmla[0] [1 9 10]
-	FMOVD 0(R5), F10
+	FMOVD 0(R6), F10
 	WORD $0x4fca1102 // fmla[0] [2 8 10]
 	WORD $0x4fca1123 // fmla[0] [3 9 10]
-	FMOVD 0(R7), F10
+	FMOVD 0(R8), F10
 	WORD $0x4fca1104 // fmla[0] [4 8 10]
 	WORD $0x4fca1125 // fmla[0] [5 9 10]
-	FMOVD 0(R8), F10
+	FMOVD 0(R9), F10
 	WORD $0x4fca1106 // fmla[0] [6 8 10]
 	WORD $0x4fca1127 // fmla[0] [7 9 10]
-	ADD $8, R6, R6
-	ADD $8, R5, R5
 	ADD $8, R7, R7
+	ADD $8, R6, R6
 	ADD $8, R8, R8
-	ADD $-1, R10, R10
-	CMP $0, R10
+	ADD $8, R9, R9
+	ADD $-1, R11, R11
+	CMP $0, R11
 	BGT loop15
 skip14:
-	ADD $-2, R2, R5
-	MOVD ldc+72(FP), R6
-	LSL $3, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R9
-	ADD R6<<0, R9, R10
+	ADD $-2, R2, R6
+	MOVD ldc+72(FP), R7
+	LSL $3, R7
+	ADD $0, R0, R8
+	ADD R7<<0, R8, R9
+	ADD R7<<0, R9, R10
+	ADD R7<<0, R10, R11
 	FMOVD alpha+120(FP), F8
 	VDUP V8.D[0], V8.D2
 	WORD $0x6e68dc00 // fmul [0 0 8]
@@ -23250,85 +23348,85 @@ skip14:
 	VDUP V8.D[0], V8.D2
 	VMOVI $0, V9.B16
 	WORD $0x4e68e52a // fcmeq [10 9 8]
-	VMOV V10.S[0], R6
-	AND $1, R6
-	CMP $1, R6
+	VMOV V10.S[0], R7
+	AND $1, R7
+	CMP $1, R7
 	BEQ skip16
-	FMOVQ 0(R7), F9
-	WORD $0x4e69cd00 // fmla [0 8 9]
-	FMOVD 16(R7), F9
-	CMP $1, R5
-	BEQ lanes471
-	FMOVD 24(R7), F10
-	VMOV V10.D[0], V9.D[1]
-lanes471:
-	WORD $0x4e69cd01 // fmla [1 8 9]
 	FMOVQ 0(R8), F9
-	WORD $0x4e69cd02 // fmla [2 8 9]
+	WORD $0x4e69cd00 // fmla [0 8 9]
 	FMOVD 16(R8), F9
-	CMP $1, R5
-	BEQ lanes480
+	CMP $1, R6
+	BEQ lanes479
 	FMOVD 24(R8), F10
 	VMOV V10.D[0], V9.D[1]
-lanes480:
-	WORD $0x4e69cd03 // fmla [3 8 9]
+lanes479:
+	WORD $0x4e69cd01 // fmla [1 8 9]
 	FMOVQ 0(R9), F9
-	WORD $0x4e69cd04 // fmla [4 8 9]
+	WORD $0x4e69cd02 // fmla [2 8 9]
 	FMOVD 16(R9), F9
-	CMP $1, R5
-	BEQ lanes489
+	CMP $1, R6
+	BEQ lanes488
 	FMOVD 24(R9), F10
 	VMOV V10.D[0], V9.D[1]
-lanes489:
-	WORD $0x4e69cd05 // fmla [5 8 9]
+lanes488:
+	WORD $0x4e69cd03 // fmla [3 8 9]
 	FMOVQ 0(R10), F9
-	WORD $0x4e69cd06 // fmla [6 8 9]
+	WORD $0x4e69cd04 // fmla [4 8 9]
 	FMOVD 16(R10), F9
-	CMP $1, R5
-	BEQ lanes498
+	CMP $1, R6
+	BEQ lanes497
 	FMOVD 24(R10), F10
 	VMOV V10.D[0], V9.D[1]
-lanes498:
+lanes497:
+	WORD $0x4e69cd05 // fmla [5 8 9]
+	FMOVQ 0(R11), F9
+	WORD $0x4e69cd06 // fmla [6 8 9]
+	FMOVD 16(R11), F9
+	CMP $1, R6
+	BEQ lanes506
+	FMOVD 24(R11), F10
+	VMOV V10.D[0], V9.D[1]
+lanes506:
 	WORD $0x4e69cd07 // fmla [7 8 9]
 skip16:
-	FMOVQ F0, 0(R7)
-	FMOVD F1, 16(R7)
-	CMP $1, R5
-	BEQ lanes507
+	FMOVQ F0, 0(R8)
+	FMOVD F1, 16(R8)
+	CMP $1, R6
+	BEQ lanes515
 	VMOV V1.D[1], V0.D[0]
-	FMOVD F0, 24(R7)
-lanes507:
-	FMOVQ F2, 0(R8)
-	FMOVD F3, 16(R8)
-	CMP $1, R5
-	BEQ lanes514
-	VMOV V3.D[1], V0.D[0]
 	FMOVD F0, 24(R8)
-lanes514:
-	FMOVQ F4, 0(R9)
-	FMOVD F5, 16(R9)
-	CMP $1, R5
-	BEQ lanes521
-	VMOV V5.D[1], V0.D[0]
+lanes515:
+	FMOVQ F2, 0(R9)
+	FMOVD F3, 16(R9)
+	CMP $1, R6
+	BEQ lanes522
+	VMOV V3.D[1], V0.D[0]
 	FMOVD F0, 24(R9)
-lanes521:
-	FMOVQ F6, 0(R10)
-	FMOVD F7, 16(R10)
-	CMP $1, R5
-	BEQ lanes528
-	VMOV V7.D[1], V0.D[0]
+lanes522:
+	FMOVQ F4, 0(R10)
+	FMOVD F5, 16(R10)
+	CMP $1, R6
+	BEQ lanes529
+	VMOV V5.D[1], V0.D[0]
 	FMOVD F0, 24(R10)
-lanes528:
+lanes529:
+	FMOVQ F6, 0(R11)
+	FMOVD F7, 16(R11)
+	CMP $1, R6
+	BEQ lanes536
+	VMOV V7.D[1], V0.D[0]
+	FMOVD F0, 24(R11)
+lanes536:
 	B done8
 skip13:
 	CMP $6, R2
 	BGT skip17
-	MOVD ldc+72(FP), R5
-	LSL $3, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
-	ADD R5<<0, R6, R7
+	MOVD ldc+72(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
+	ADD R6<<0, R7, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -23341,51 +23439,52 @@ skip13:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD R3<<0, R5, R7
-	ADD R3<<0, R7, R8
-	ADD $0, R1, R9
-	MOVD depth+104(FP), R10
-	CMP $1, R10
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD R3<<0, R6, R8
+	ADD R3<<0, R8, R9
+	ADD $0, R1, R10
+	MOVD depth+104(FP), R11
+	ADD $0, R5, R12
+	CMP $1, R11
 	BLT skip18
 loop19:
-	FMOVQ 0(R9), F12
-	FMOVQ 16(R9), F13
-	FMOVQ 32(R9), F14
-	ADD R4<<0, R9, R9
-	FMOVD 0(R6), F15
+	FMOVQ 0(R10), F12
+	FMOVQ 16(R10), F13
+	FMOVQ 32(R10), F14
+	ADD R4<<0, R10, R10
+	FMOVD 0(R7), F15
 	WORD $0x4fcf1180 // fmla[0] [0 12 15]
 	WORD $0x4fcf11a1 // fmla[0] [1 13 15]
 	WORD $0x4fcf11c2 // fmla[0] [2 14 15]
-	FMOVD 0(R5), F15
+	FMOVD 0(R6), F15
 	WORD $0x4fcf1183 // fmla[0] [3 12 15]
 	WORD $0x4fcf11a4 // fmla[0] [4 13 15]
 	WORD $0x4fcf11c5 // fmla[0] [5 14 15]
-	FMOVD 0(R7), F15
+	FMOVD 0(R8), F15
 	WORD $0x4fcf1186 // fmla[0] [6 12 15]
 	WORD $0x4fcf11a7 // fmla[0] [7 13 15]
 	WORD $0x4fcf11c8 // fmla[0] [8 14 15]
-	FMOVD 0(R8), F15
+	FMOVD 0(R9), F15
 	WORD $0x4fcf1189 // fmla[0] [9 12 15]
 	WORD $0x4fcf11aa // fmla[0] [10 13 15]
 	WORD $0x4fcf11cb // fmla[0] [11 14 15]
-	ADD $8, R6, R6
-	ADD $8, R5, R5
 	ADD $8, R7, R7
+	ADD $8, R6, R6
 	ADD $8, R8, R8
-	ADD $-1, R10, R10
-	CMP $0, R10
+	ADD $8, R9, R9
+	ADD $-1, R11, R11
+	CMP $0, R11
 	BGT loop19
 skip18:
-	ADD $-4, R2, R5
-	MOVD ldc+72(FP), R6
-	LSL $3, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R9
-	ADD R6<<0, R9, R10
+	ADD $-4, R2, R6
+	MOVD ldc+72(FP), R7
+	LSL $3, R7
+	ADD $0, R0, R8
+	ADD R7<<0, R8, R9
+	ADD R7<<0, R9, R10
+	ADD R7<<0, R10, R11
 	FMOVD alpha+120(FP), F12
 	VDUP V12.D[0], V12.D2
 	WORD $0x6e6cdc00 // fmul [0 0 12]
@@ -23404,95 +23503,95 @@ skip18:
 	VDUP V12.D[0], V12.D2
 	VMOVI $0, V13.B16
 	WORD $0x4e6ce5ae // fcmeq [14 13 12]
-	VMOV V14.S[0], R6
-	AND $1, R6
-	CMP $1, R6
+	VMOV V14.S[0], R7
+	AND $1, R7
+	CMP $1, R7
 	BEQ skip20
-	FMOVQ 0(R7), F13
-	WORD $0x4e6dcd80 // fmla [0 12 13]
-	FMOVQ 16(R7), F13
-	WORD $0x4e6dcd81 // fmla [1 12 13]
-	FMOVD 32(R7), F13
-	CMP $1, R5
-	BEQ lanes627
-	FMOVD 40(R7), F14
-	VMOV V14.D[0], V13.D[1]
-lanes627:
-	WORD $0x4e6dcd82 // fmla [2 12 13]
 	FMOVQ 0(R8), F13
-	WORD $0x4e6dcd83 // fmla [3 12 13]
+	WORD $0x4e6dcd80 // fmla [0 12 13]
 	FMOVQ 16(R8), F13
-	WORD $0x4e6dcd84 // fmla [4 12 13]
+	WORD $0x4e6dcd81 // fmla [1 12 13]
 	FMOVD 32(R8), F13
-	CMP $1, R5
-	BEQ lanes638
+	CMP $1, R6
+	BEQ lanes636
 	FMOVD 40(R8), F14
 	VMOV V14.D[0], V13.D[1]
-lanes638:
-	WORD $0x4e6dcd85 // fmla [5 12 13]
+lanes636:
+	WORD $0x4e6dcd82 // fmla [2 12 13]
 	FMOVQ 0(R9), F13
-	WORD $0x4e6dcd86 // fmla [6 12 13]
+	WORD $0x4e6dcd83 // fmla [3 12 13]
 	FMOVQ 16(R9), F13
-	WORD $0x4e6dcd87 // fmla [7 12 13]
+	WORD $0x4e6dcd84 // fmla [4 12 13]
 	FMOVD 32(R9), F13
-	CMP $1, R5
-	BEQ lanes649
+	CMP $1, R6
+	BEQ lanes647
 	FMOVD 40(R9), F14
 	VMOV V14.D[0], V13.D[1]
-lanes649:
-	WORD $0x4e6dcd88 // fmla [8 12 13]
+lanes647:
+	WORD $0x4e6dcd85 // fmla [5 12 13]
 	FMOVQ 0(R10), F13
-	WORD $0x4e6dcd89 // fmla [9 12 13]
+	WORD $0x4e6dcd86 // fmla [6 12 13]
 	FMOVQ 16(R10), F13
-	WORD $0x4e6dcd8a // fmla [10 12 13]
+	WORD $0x4e6dcd87 // fmla [7 12 13]
 	FMOVD 32(R10), F13
-	CMP $1, R5
-	BEQ lanes660
+	CMP $1, R6
+	BEQ lanes658
 	FMOVD 40(R10), F14
 	VMOV V14.D[0], V13.D[1]
-lanes660:
+lanes658:
+	WORD $0x4e6dcd88 // fmla [8 12 13]
+	FMOVQ 0(R11), F13
+	WORD $0x4e6dcd89 // fmla [9 12 13]
+	FMOVQ 16(R11), F13
+	WORD $0x4e6dcd8a // fmla [10 12 13]
+	FMOVD 32(R11), F13
+	CMP $1, R6
+	BEQ lanes669
+	FMOVD 40(R11), F14
+	VMOV V14.D[0], V13.D[1]
+lanes669:
 	WORD $0x4e6dcd8b // fmla [11 12 13]
 skip20:
-	FMOVQ F0, 0(R7)
-	FMOVQ F1, 16(R7)
-	FMOVD F2, 32(R7)
-	CMP $1, R5
-	BEQ lanes670
+	FMOVQ F0, 0(R8)
+	FMOVQ F1, 16(R8)
+	FMOVD F2, 32(R8)
+	CMP $1, R6
+	BEQ lanes679
 	VMOV V2.D[1], V0.D[0]
-	FMOVD F0, 40(R7)
-lanes670:
-	FMOVQ F3, 0(R8)
-	FMOVQ F4, 16(R8)
-	FMOVD F5, 32(R8)
-	CMP $1, R5
-	BEQ lanes678
-	VMOV V5.D[1], V0.D[0]
 	FMOVD F0, 40(R8)
-lanes678:
-	FMOVQ F6, 0(R9)
-	FMOVQ F7, 16(R9)
-	FMOVD F8, 32(R9)
-	CMP $1, R5
-	BEQ lanes686
-	VMOV V8.D[1], V0.D[0]
+lanes679:
+	FMOVQ F3, 0(R9)
+	FMOVQ F4, 16(R9)
+	FMOVD F5, 32(R9)
+	CMP $1, R6
+	BEQ lanes687
+	VMOV V5.D[1], V0.D[0]
 	FMOVD F0, 40(R9)
-lanes686:
-	FMOVQ F9, 0(R10)
-	FMOVQ F10, 16(R10)
-	FMOVD F11, 32(R10)
-	CMP $1, R5
-	BEQ lanes694
-	VMOV V11.D[1], V0.D[0]
+lanes687:
+	FMOVQ F6, 0(R10)
+	FMOVQ F7, 16(R10)
+	FMOVD F8, 32(R10)
+	CMP $1, R6
+	BEQ lanes695
+	VMOV V8.D[1], V0.D[0]
 	FMOVD F0, 40(R10)
-lanes694:
+lanes695:
+	FMOVQ F9, 0(R11)
+	FMOVQ F10, 16(R11)
+	FMOVD F11, 32(R11)
+	CMP $1, R6
+	BEQ lanes703
+	VMOV V11.D[1], V0.D[0]
+	FMOVD F0, 40(R11)
+lanes703:
 	B done8
 skip17:
-	MOVD ldc+72(FP), R5
-	LSL $3, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
-	ADD R5<<0, R6, R7
+	MOVD ldc+72(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
+	ADD R6<<0, R7, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -23509,13 +23608,14 @@ skip17:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD R3<<0, R5, R7
-	ADD R3<<0, R7, R8
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD R3<<0, R6, R8
+	ADD R3<<0, R8, R9
 	ADD $0, R1, R3
 	MOVD depth+104(FP), R1
+	ADD $0, R5, R10
 	CMP $1, R1
 	BLT skip21
 loop22:
@@ -23524,30 +23624,30 @@ loop22:
 	FMOVQ 32(R3), F18
 	FMOVQ 48(R3), F19
 	ADD R4<<0, R3, R3
-	FMOVD 0(R6), F20
+	FMOVD 0(R7), F20
 	WORD $0x4fd41200 // fmla[0] [0 16 20]
 	WORD $0x4fd41221 // fmla[0] [1 17 20]
 	WORD $0x4fd41242 // fmla[0] [2 18 20]
 	WORD $0x4fd41263 // fmla[0] [3 19 20]
-	FMOVD 0(R5), F20
+	FMOVD 0(R6), F20
 	WORD $0x4fd41204 // fmla[0] [4 16 20]
 	WORD $0x4fd41225 // fmla[0] [5 17 20]
 	WORD $0x4fd41246 // fmla[0] [6 18 20]
 	WORD $0x4fd41267 // fmla[0] [7 19 20]
-	FMOVD 0(R7), F20
+	FMOVD 0(R8), F20
 	WORD $0x4fd41208 // fmla[0] [8 16 20]
 	WORD $0x4fd41229 // fmla[0] [9 17 20]
 	WORD $0x4fd4124a // fmla[0] [10 18 20]
 	WORD $0x4fd4126b // fmla[0] [11 19 20]
-	FMOVD 0(R8), F20
+	FMOVD 0(R9), F20
 	WORD $0x4fd4120c // fmla[0] [12 16 20]
 	WORD $0x4fd4122d // fmla[0] [13 17 20]
 	WORD $0x4fd4124e // fmla[0] [14 18 20]
 	WORD $0x4fd4126f // fmla[0] [15 19 20]
-	ADD $8, R6, R6
-	ADD $8, R5, R5
 	ADD $8, R7, R7
+	ADD $8, R6, R6
 	ADD $8, R8, R8
+	ADD $8, R9, R9
 	ADD $-1, R1, R1
 	CMP $0, R1
 	BGT loop22
@@ -23593,10 +23693,10 @@ skip21:
 	WORD $0x4e71ce02 // fmla [2 16 17]
 	FMOVD 48(R3), F17
 	CMP $1, R1
-	BEQ lanes806
+	BEQ lanes816
 	FMOVD 56(R3), F18
 	VMOV V18.D[0], V17.D[1]
-lanes806:
+lanes816:
 	WORD $0x4e71ce03 // fmla [3 16 17]
 	FMOVQ 0(R0), F17
 	WORD $0x4e71ce04 // fmla [4 16 17]
@@ -23606,10 +23706,10 @@ lanes806:
 	WORD $0x4e71ce06 // fmla [6 16 17]
 	FMOVD 48(R0), F17
 	CMP $1, R1
-	BEQ lanes819
+	BEQ lanes829
 	FMOVD 56(R0), F18
 	VMOV V18.D[0], V17.D[1]
-lanes819:
+lanes829:
 	WORD $0x4e71ce07 // fmla [7 16 17]
 	FMOVQ 0(R4), F17
 	WORD $0x4e71ce08 // fmla [8 16 17]
@@ -23619,10 +23719,10 @@ lanes819:
 	WORD $0x4e71ce0a // fmla [10 16 17]
 	FMOVD 48(R4), F17
 	CMP $1, R1
-	BEQ lanes832
+	BEQ lanes842
 	FMOVD 56(R4), F18
 	VMOV V18.D[0], V17.D[1]
-lanes832:
+lanes842:
 	WORD $0x4e71ce0b // fmla [11 16 17]
 	FMOVQ 0(R5), F17
 	WORD $0x4e71ce0c // fmla [12 16 17]
@@ -23632,10 +23732,10 @@ lanes832:
 	WORD $0x4e71ce0e // fmla [14 16 17]
 	FMOVD 48(R5), F17
 	CMP $1, R1
-	BEQ lanes845
+	BEQ lanes855
 	FMOVD 56(R5), F18
 	VMOV V18.D[0], V17.D[1]
-lanes845:
+lanes855:
 	WORD $0x4e71ce0f // fmla [15 16 17]
 skip23:
 	FMOVQ F0, 0(R3)
@@ -23643,37 +23743,37 @@ skip23:
 	FMOVQ F2, 32(R3)
 	FMOVD F3, 48(R3)
 	CMP $1, R1
-	BEQ lanes856
+	BEQ lanes866
 	VMOV V3.D[1], V0.D[0]
 	FMOVD F0, 56(R3)
-lanes856:
+lanes866:
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
 	FMOVQ F6, 32(R0)
 	FMOVD F7, 48(R0)
 	CMP $1, R1
-	BEQ lanes865
+	BEQ lanes875
 	VMOV V7.D[1], V0.D[0]
 	FMOVD F0, 56(R0)
-lanes865:
+lanes875:
 	FMOVQ F8, 0(R4)
 	FMOVQ F9, 16(R4)
 	FMOVQ F10, 32(R4)
 	FMOVD F11, 48(R4)
 	CMP $1, R1
-	BEQ lanes874
+	BEQ lanes884
 	VMOV V11.D[1], V0.D[0]
 	FMOVD F0, 56(R4)
-lanes874:
+lanes884:
 	FMOVQ F12, 0(R5)
 	FMOVQ F13, 16(R5)
 	FMOVQ F14, 32(R5)
 	FMOVD F15, 48(R5)
 	CMP $1, R1
-	BEQ lanes883
+	BEQ lanes893
 	VMOV V15.D[1], V0.D[0]
 	FMOVD F0, 56(R5)
-lanes883:
+lanes893:
 done8:
 	RET
 
@@ -23687,16 +23787,19 @@ TEXT ·neonF64Strip4(SB), NOSPLIT, $0-136
 	LSL $3, R3
 	MOVD ldb+88(FP), R4
 	LSL $3, R4
+	MOVD a_base+24(FP), R5
+	ADD R3<<2, R5, R6
+	ADD R3<<1, R6, R5
 	CMP $8, R2
 	BLT skip1
 loop2:
-	MOVD ldc+72(FP), R5
-	LSL $3, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
+	MOVD ldc+72(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -23717,195 +23820,197 @@ loop2:
 	VMOVI $0, V17.B16
 	VMOVI $0, V18.B16
 	VMOVI $0, V19.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD R3<<0, R5, R7
-	ADD R3<<0, R7, R8
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD R3<<0, R6, R8
 	ADD R3<<0, R8, R9
-	ADD $0, R1, R10
-	MOVD depth+104(FP), R11
-	CMP $4, R11
+	ADD R3<<0, R9, R10
+	ADD $0, R1, R11
+	MOVD depth+104(FP), R12
+	ADD $0, R5, R13
+	CMP $4, R12
 	BLT skip3
 loop4:
-	FMOVQ 0(R10), F20
-	FMOVQ 16(R10), F21
-	FMOVQ 32(R10), F22
-	FMOVQ 48(R10), F23
-	ADD R4<<0, R10, R10
-	FMOVD 0(R6), F24
-	WORD $0x4fd81280 // fmla[0] [0 20 24]
-	WORD $0x4fd812a1 // fmla[0] [1 21 24]
-	WORD $0x4fd812c2 // fmla[0] [2 22 24]
-	WORD $0x4fd812e3 // fmla[0] [3 23 24]
-	FMOVD 0(R5), F24
-	WORD $0x4fd81284 // fmla[0] [4 20 24]
-	WORD $0x4fd812a5 // fmla[0] [5 21 24]
-	WORD $0x4fd812c6 // fmla[0] [6 22 24]
-	WORD $0x4fd812e7 // fmla[0] [7 23 24]
+	ADD $32, R13, R13
+	FMOVQ 0(R11), F20
+	FMOVQ 16(R11), F21
+	FMOVQ 32(R11), F22
+	FMOVQ 48(R11), F23
+	ADD R4<<0, R11, R11
 	FMOVD 0(R7), F24
-	WORD $0x4fd81288 // fmla[0] [8 20 24]
-	WORD $0x4fd812a9 // fmla[0] [9 21 24]
-	WORD $0x4fd812ca // fmla[0] [10 22 24]
-	WORD $0x4fd812eb // fmla[0] [11 23 24]
+	WORD $0x4fd81280 // fmla[0] [0 20 24]
+	WORD $0x4fd812a1 // fmla[0] [1 21 24]
+	WORD $0x4fd812c2 // fmla[0] [2 22 24]
+	WORD $0x4fd812e3 // fmla[0] [3 23 24]
+	FMOVD 0(R6), F24
+	WORD $0x4fd81284 // fmla[0] [4 20 24]
+	WORD $0x4fd812a5 // fmla[0] [5 21 24]
+	WORD $0x4fd812c6 // fmla[0] [6 22 24]
+	WORD $0x4fd812e7 // fmla[0] [7 23 24]
 	FMOVD 0(R8), F24
-	WORD $0x4fd8128c // fmla[0] [12 20 24]
-	WORD $0x4fd812ad // fmla[0] [13 21 24]
-	WORD $0x4fd812ce // fmla[0] [14 22 24]
-	WORD $0x4fd812ef // fmla[0] [15 23 24]
+	WORD $0x4fd81288 // fmla[0] [8 20 24]
+	WORD $0x4fd812a9 // fmla[0] [9 21 24]
+	WORD $0x4fd812ca // fmla[0] [10 22 24]
+	WORD $0x4fd812eb // fmla[0] [11 23 24]
 	FMOVD 0(R9), F24
+	WORD $0x4fd8128c // fmla[0] [12 20 24]
+	WORD $0x4fd812ad // fmla[0] [13 21 24]
+	WORD $0x4fd812ce // fmla[0] [14 22 24]
+	WORD $0x4fd812ef // fmla[0] [15 23 24]
+	FMOVD 0(R10), F24
 	WORD $0x4fd81290 // fmla[0] [16 20 24]
 	WORD $0x4fd812b1 // fmla[0] [17 21 24]
 	WORD $0x4fd812d2 // fmla[0] [18 22 24]
 	WORD $0x4fd812f3 // fmla[0] [19 23 24]
-	FMOVQ 0(R10), F20
-	FMOVQ 16(R10), F21
-	FMOVQ 32(R10), F22
-	FMOVQ 48(R10), F23
-	ADD R4<<0, R10, R10
-	FMOVD 8(R6), F24
-	WORD $0x4fd81280 // fmla[0] [0 20 24]
-	WORD $0x4fd812a1 // fmla[0] [1 21 24]
-	WORD $0x4fd812c2 // fmla[0] [2 22 24]
-	WORD $0x4fd812e3 // fmla[0] [3 23 24]
-	FMOVD 8(R5), F24
-	WORD $0x4fd81284 // fmla[0] [4 20 24]
-	WORD $0x4fd812a5 // fmla[0] [5 21 24]
-	WORD $0x4fd812c6 // fmla[0] [6 22 24]
-	WORD $0x4fd812e7 // fmla[0] [7 23 24]
+	FMOVQ 0(R11), F20
+	FMOVQ 16(R11), F21
+	FMOVQ 32(R11), F22
+	FMOVQ 48(R11), F23
+	ADD R4<<0, R11, R11
 	FMOVD 8(R7), F24
-	WORD $0x4fd81288 // fmla[0] [8 20 24]
-	WORD $0x4fd812a9 // fmla[0] [9 21 24]
-	WORD $0x4fd812ca // fmla[0] [10 22 24]
-	WORD $0x4fd812eb // fmla[0] [11 23 24]
+	WORD $0x4fd81280 // fmla[0] [0 20 24]
+	WORD $0x4fd812a1 // fmla[0] [1 21 24]
+	WORD $0x4fd812c2 // fmla[0] [2 22 24]
+	WORD $0x4fd812e3 // fmla[0] [3 23 24]
+	FMOVD 8(R6), F24
+	WORD $0x4fd81284 // fmla[0] [4 20 24]
+	WORD $0x4fd812a5 // fmla[0] [5 21 24]
+	WORD $0x4fd812c6 // fmla[0] [6 22 24]
+	WORD $0x4fd812e7 // fmla[0] [7 23 24]
 	FMOVD 8(R8), F24
-	WORD $0x4fd8128c // fmla[0] [12 20 24]
-	WORD $0x4fd812ad // fmla[0] [13 21 24]
-	WORD $0x4fd812ce // fmla[0] [14 22 24]
-	WORD $0x4fd812ef // fmla[0] [15 23 24]
+	WORD $0x4fd81288 // fmla[0] [8 20 24]
+	WORD $0x4fd812a9 // fmla[0] [9 21 24]
+	WORD $0x4fd812ca // fmla[0] [10 22 24]
+	WORD $0x4fd812eb // fmla[0] [11 23 24]
 	FMOVD 8(R9), F24
+	WORD $0x4fd8128c // fmla[0] [12 20 24]
+	WORD $0x4fd812ad // fmla[0] [13 21 24]
+	WORD $0x4fd812ce // fmla[0] [14 22 24]
+	WORD $0x4fd812ef // fmla[0] [15 23 24]
+	FMOVD 8(R10), F24
 	WORD $0x4fd81290 // fmla[0] [16 20 24]
 	WORD $0x4fd812b1 // fmla[0] [17 21 24]
 	WORD $0x4fd812d2 // fmla[0] [18 22 24]
 	WORD $0x4fd812f3 // fmla[0] [19 23 24]
-	FMOVQ 0(R10), F20
-	FMOVQ 16(R10), F21
-	FMOVQ 32(R10), F22
-	FMOVQ 48(R10), F23
-	ADD R4<<0, R10, R10
-	FMOVD 16(R6), F24
-	WORD $0x4fd81280 // fmla[0] [0 20 24]
-	WORD $0x4fd812a1 // fmla[0] [1 21 24]
-	WORD $0x4fd812c2 // fmla[0] [2 22 24]
-	WORD $0x4fd812e3 // fmla[0] [3 23 24]
-	FMOVD 16(R5), F24
-	WORD $0x4fd81284 // fmla[0] [4 20 24]
-	WORD $0x4fd812a5 // fmla[0] [5 21 24]
-	WORD $0x4fd812c6 // fmla[0] [6 22 24]
-	WORD $0x4fd812e7 // fmla[0] [7 23 24]
+	FMOVQ 0(R11), F20
+	FMOVQ 16(R11), F21
+	FMOVQ 32(R11), F22
+	FMOVQ 48(R11), F23
+	ADD R4<<0, R11, R11
 	FMOVD 16(R7), F24
-	WORD $0x4fd81288 // fmla[0] [8 20 24]
-	WORD $0x4fd812a9 // fmla[0] [9 21 24]
-	WORD $0x4fd812ca // fmla[0] [10 22 24]
-	WORD $0x4fd812eb // fmla[0] [11 23 24]
-	FMOVD 16(R8), F24
-	WORD $0x4fd8128c // fmla[0] [12 20 24]
-	WORD $0x4fd812ad // fmla[0] [13 21 24]
-	WORD $0x4fd812ce // fmla[0] [14 22 24]
-	WORD $0x4fd812ef // fmla[0] [15 23 24]
-	FMOVD 16(R9), F24
-	WORD $0x4fd81290 // fmla[0] [16 20 24]
-	WORD $0x4fd812b1 // fmla[0] [17 21 24]
-	WORD $0x4fd812d2 // fmla[0] [18 22 24]
-	WORD $0x4fd812f3 // fmla[0] [19 23 24]
-	FMOVQ 0(R10), F20
-	FMOVQ 16(R10), F21
-	FMOVQ 32(R10), F22
-	FMOVQ 48(R10), F23
-	ADD R4<<0, R10, R10
-	FMOVD 24(R6), F24
 	WORD $0x4fd81280 // fmla[0] [0 20 24]
 	WORD $0x4fd812a1 // fmla[0] [1 21 24]
 	WORD $0x4fd812c2 // fmla[0] [2 22 24]
 	WORD $0x4fd812e3 // fmla[0] [3 23 24]
-	FMOVD 24(R5), F24
+	FMOVD 16(R6), F24
 	WORD $0x4fd81284 // fmla[0] [4 20 24]
 	WORD $0x4fd812a5 // fmla[0] [5 21 24]
 	WORD $0x4fd812c6 // fmla[0] [6 22 24]
 	WORD $0x4fd812e7 // fmla[0] [7 23 24]
-	FMOVD 24(R7), F24
+	FMOVD 16(R8), F24
 	WORD $0x4fd81288 // fmla[0] [8 20 24]
 	WORD $0x4fd812a9 // fmla[0] [9 21 24]
 	WORD $0x4fd812ca // fmla[0] [10 22 24]
 	WORD $0x4fd812eb // fmla[0] [11 23 24]
-	FMOVD 24(R8), F24
+	FMOVD 16(R9), F24
 	WORD $0x4fd8128c // fmla[0] [12 20 24]
 	WORD $0x4fd812ad // fmla[0] [13 21 24]
 	WORD $0x4fd812ce // fmla[0] [14 22 24]
 	WORD $0x4fd812ef // fmla[0] [15 23 24]
-	FMOVD 24(R9), F24
+	FMOVD 16(R10), F24
 	WORD $0x4fd81290 // fmla[0] [16 20 24]
 	WORD $0x4fd812b1 // fmla[0] [17 21 24]
 	WORD $0x4fd812d2 // fmla[0] [18 22 24]
 	WORD $0x4fd812f3 // fmla[0] [19 23 24]
-	ADD $32, R6, R6
-	ADD $32, R5, R5
+	FMOVQ 0(R11), F20
+	FMOVQ 16(R11), F21
+	FMOVQ 32(R11), F22
+	FMOVQ 48(R11), F23
+	ADD R4<<0, R11, R11
+	FMOVD 24(R7), F24
+	WORD $0x4fd81280 // fmla[0] [0 20 24]
+	WORD $0x4fd812a1 // fmla[0] [1 21 24]
+	WORD $0x4fd812c2 // fmla[0] [2 22 24]
+	WORD $0x4fd812e3 // fmla[0] [3 23 24]
+	FMOVD 24(R6), F24
+	WORD $0x4fd81284 // fmla[0] [4 20 24]
+	WORD $0x4fd812a5 // fmla[0] [5 21 24]
+	WORD $0x4fd812c6 // fmla[0] [6 22 24]
+	WORD $0x4fd812e7 // fmla[0] [7 23 24]
+	FMOVD 24(R8), F24
+	WORD $0x4fd81288 // fmla[0] [8 20 24]
+	WORD $0x4fd812a9 // fmla[0] [9 21 24]
+	WORD $0x4fd812ca // fmla[0] [10 22 24]
+	WORD $0x4fd812eb // fmla[0] [11 23 24]
+	FMOVD 24(R9), F24
+	WORD $0x4fd8128c // fmla[0] [12 20 24]
+	WORD $0x4fd812ad // fmla[0] [13 21 24]
+	WORD $0x4fd812ce // fmla[0] [14 22 24]
+	WORD $0x4fd812ef // fmla[0] [15 23 24]
+	FMOVD 24(R10), F24
+	WORD $0x4fd81290 // fmla[0] [16 20 24]
+	WORD $0x4fd812b1 // fmla[0] [17 21 24]
+	WORD $0x4fd812d2 // fmla[0] [18 22 24]
+	WORD $0x4fd812f3 // fmla[0] [19 23 24]
 	ADD $32, R7, R7
+	ADD $32, R6, R6
 	ADD $32, R8, R8
 	ADD $32, R9, R9
-	ADD $-4, R11, R11
-	CMP $3, R11
+	ADD $32, R10, R10
+	ADD $-4, R12, R12
+	CMP $3, R12
 	BGT loop4
 skip3:
-	CMP $1, R11
+	CMP $1, R12
 	BLT skip5
 loop6:
-	FMOVQ 0(R10), F20
-	FMOVQ 16(R10), F21
-	FMOVQ 32(R10), F22
-	FMOVQ 48(R10), F23
-	ADD R4<<0, R10, R10
-	FMOVD 0(R6), F24
+	FMOVQ 0(R11), F20
+	FMOVQ 16(R11), F21
+	FMOVQ 32(R11), F22
+	FMOVQ 48(R11), F23
+	ADD R4<<0, R11, R11
+	FMOVD 0(R7), F24
 	WORD $0x4fd81280 // fmla[0] [0 20 24]
 	WORD $0x4fd812a1 // fmla[0] [1 21 24]
 	WORD $0x4fd812c2 // fmla[0] [2 22 24]
 	WORD $0x4fd812e3 // fmla[0] [3 23 24]
-	FMOVD 0(R5), F24
+	FMOVD 0(R6), F24
 	WORD $0x4fd81284 // fmla[0] [4 20 24]
 	WORD $0x4fd812a5 // fmla[0] [5 21 24]
 	WORD $0x4fd812c6 // fmla[0] [6 22 24]
 	WORD $0x4fd812e7 // fmla[0] [7 23 24]
-	FMOVD 0(R7), F24
+	FMOVD 0(R8), F24
 	WORD $0x4fd81288 // fmla[0] [8 20 24]
 	WORD $0x4fd812a9 // fmla[0] [9 21 24]
 	WORD $0x4fd812ca // fmla[0] [10 22 24]
 	WORD $0x4fd812eb // fmla[0] [11 23 24]
-	FMOVD 0(R8), F24
+	FMOVD 0(R9), F24
 	WORD $0x4fd8128c // fmla[0] [12 20 24]
 	WORD $0x4fd812ad // fmla[0] [13 21 24]
 	WORD $0x4fd812ce // fmla[0] [14 22 24]
 	WORD $0x4fd812ef // fmla[0] [15 23 24]
-	FMOVD 0(R9), F24
+	FMOVD 0(R10), F24
 	WORD $0x4fd81290 // fmla[0] [16 20 24]
 	WORD $0x4fd812b1 // fmla[0] [17 21 24]
 	WORD $0x4fd812d2 // fmla[0] [18 22 24]
 	WORD $0x4fd812f3 // fmla[0] [19 23 24]
-	ADD $8, R6, R6
-	ADD $8, R5, R5
 	ADD $8, R7, R7
+	ADD $8, R6, R6
 	ADD $8, R8, R8
 	ADD $8, R9, R9
-	ADD $-1, R11, R11
-	CMP $0, R11
+	ADD $8, R10, R10
+	ADD $-1, R12, R12
+	CMP $0, R12
 	BGT loop6
 skip5:
-	MOVD ldc+72(FP), R5
-	LSL $3, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R8
-	ADD R5<<0, R8, R9
-	ADD R5<<0, R9, R10
+	MOVD ldc+72(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R9
+	ADD R6<<0, R9, R10
+	ADD R6<<0, R10, R11
 	FMOVD alpha+120(FP), F20
 	VDUP V20.D[0], V20.D2
 	WORD $0x6e74dc00 // fmul [0 0 20]
@@ -23932,75 +24037,76 @@ skip5:
 	VDUP V20.D[0], V20.D2
 	VMOVI $0, V21.B16
 	WORD $0x4e74e6b6 // fcmeq [22 21 20]
-	VMOV V22.S[0], R5
-	AND $1, R5
-	CMP $1, R5
+	VMOV V22.S[0], R6
+	AND $1, R6
+	CMP $1, R6
 	BEQ skip7
-	FMOVQ 0(R6), F21
-	WORD $0x4e75ce80 // fmla [0 20 21]
-	FMOVQ 16(R6), F21
-	WORD $0x4e75ce81 // fmla [1 20 21]
-	FMOVQ 32(R6), F21
-	WORD $0x4e75ce82 // fmla [2 20 21]
-	FMOVQ 48(R6), F21
-	WORD $0x4e75ce83 // fmla [3 20 21]
 	FMOVQ 0(R7), F21
-	WORD $0x4e75ce84 // fmla [4 20 21]
+	WORD $0x4e75ce80 // fmla [0 20 21]
 	FMOVQ 16(R7), F21
-	WORD $0x4e75ce85 // fmla [5 20 21]
+	WORD $0x4e75ce81 // fmla [1 20 21]
 	FMOVQ 32(R7), F21
-	WORD $0x4e75ce86 // fmla [6 20 21]
+	WORD $0x4e75ce82 // fmla [2 20 21]
 	FMOVQ 48(R7), F21
-	WORD $0x4e75ce87 // fmla [7 20 21]
+	WORD $0x4e75ce83 // fmla [3 20 21]
 	FMOVQ 0(R8), F21
-	WORD $0x4e75ce88 // fmla [8 20 21]
+	WORD $0x4e75ce84 // fmla [4 20 21]
 	FMOVQ 16(R8), F21
-	WORD $0x4e75ce89 // fmla [9 20 21]
+	WORD $0x4e75ce85 // fmla [5 20 21]
 	FMOVQ 32(R8), F21
-	WORD $0x4e75ce8a // fmla [10 20 21]
+	WORD $0x4e75ce86 // fmla [6 20 21]
 	FMOVQ 48(R8), F21
-	WORD $0x4e75ce8b // fmla [11 20 21]
+	WORD $0x4e75ce87 // fmla [7 20 21]
 	FMOVQ 0(R9), F21
-	WORD $0x4e75ce8c // fmla [12 20 21]
+	WORD $0x4e75ce88 // fmla [8 20 21]
 	FMOVQ 16(R9), F21
-	WORD $0x4e75ce8d // fmla [13 20 21]
+	WORD $0x4e75ce89 // fmla [9 20 21]
 	FMOVQ 32(R9), F21
-	WORD $0x4e75ce8e // fmla [14 20 21]
+	WORD $0x4e75ce8a // fmla [10 20 21]
 	FMOVQ 48(R9), F21
-	WORD $0x4e75ce8f // fmla [15 20 21]
+	WORD $0x4e75ce8b // fmla [11 20 21]
 	FMOVQ 0(R10), F21
-	WORD $0x4e75ce90 // fmla [16 20 21]
+	WORD $0x4e75ce8c // fmla [12 20 21]
 	FMOVQ 16(R10), F21
-	WORD $0x4e75ce91 // fmla [17 20 21]
+	WORD $0x4e75ce8d // fmla [13 20 21]
 	FMOVQ 32(R10), F21
-	WORD $0x4e75ce92 // fmla [18 20 21]
+	WORD $0x4e75ce8e // fmla [14 20 21]
 	FMOVQ 48(R10), F21
+	WORD $0x4e75ce8f // fmla [15 20 21]
+	FMOVQ 0(R11), F21
+	WORD $0x4e75ce90 // fmla [16 20 21]
+	FMOVQ 16(R11), F21
+	WORD $0x4e75ce91 // fmla [17 20 21]
+	FMOVQ 32(R11), F21
+	WORD $0x4e75ce92 // fmla [18 20 21]
+	FMOVQ 48(R11), F21
 	WORD $0x4e75ce93 // fmla [19 20 21]
 skip7:
-	FMOVQ F0, 0(R6)
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
-	FMOVQ F3, 48(R6)
-	FMOVQ F4, 0(R7)
-	FMOVQ F5, 16(R7)
-	FMOVQ F6, 32(R7)
-	FMOVQ F7, 48(R7)
-	FMOVQ F8, 0(R8)
-	FMOVQ F9, 16(R8)
-	FMOVQ F10, 32(R8)
-	FMOVQ F11, 48(R8)
-	FMOVQ F12, 0(R9)
-	FMOVQ F13, 16(R9)
-	FMOVQ F14, 32(R9)
-	FMOVQ F15, 48(R9)
-	FMOVQ F16, 0(R10)
-	FMOVQ F17, 16(R10)
-	FMOVQ F18, 32(R10)
-	FMOVQ F19, 48(R10)
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	FMOVQ F3, 48(R7)
+	FMOVQ F4, 0(R8)
+	FMOVQ F5, 16(R8)
+	FMOVQ F6, 32(R8)
+	FMOVQ F7, 48(R8)
+	FMOVQ F8, 0(R9)
+	FMOVQ F9, 16(R9)
+	FMOVQ F10, 32(R9)
+	FMOVQ F11, 48(R9)
+	FMOVQ F12, 0(R10)
+	FMOVQ F13, 16(R10)
+	FMOVQ F14, 32(R10)
+	FMOVQ F15, 48(R10)
+	FMOVQ F16, 0(R11)
+	FMOVQ F17, 16(R11)
+	FMOVQ F18, 32(R11)
+	FMOVQ F19, 48(R11)
 	ADD $64, R0, R0
-	MOVD panelStride+96(FP), R5
-	LSL $3, R5
-	ADD R5<<0, R1, R1
+	MOVD panelStride+96(FP), R6
+	LSL $3, R6
+	ADD R6<<0, R1, R1
+	ADD R3<<0, R5, R5
 	ADD $-8, R2, R2
 	CMP $7, R2
 	BGT loop2
@@ -24009,58 +24115,59 @@ skip1:
 	BEQ done8
 	CMP $2, R2
 	BGT skip9
-	MOVD ldc+72(FP), R5
-	LSL $3, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
+	MOVD ldc+72(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD R3<<0, R5, R7
-	ADD R3<<0, R7, R8
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD R3<<0, R6, R8
 	ADD R3<<0, R8, R9
-	ADD $0, R1, R10
-	MOVD depth+104(FP), R11
-	CMP $1, R11
+	ADD R3<<0, R9, R10
+	ADD $0, R1, R11
+	MOVD depth+104(FP), R12
+	ADD $0, R5, R13
+	CMP $1, R12
 	BLT skip10
 loop11:
-	FMOVQ 0(R10), F5
-	ADD R4<<0, R10, R10
-	FMOVD 0(R6), F6
-	WORD $0x4fc610a0 // fmla[0] [0 5 6]
-	FMOVD 0(R5), F6
-	WORD $0x4fc610a1 // fmla[0] [1 5 6]
+	FMOVQ 0(R11), F5
+	ADD R4<<0, R11, R11
 	FMOVD 0(R7), F6
-	WORD $0x4fc610a2 // fmla[0] [2 5 6]
+	WORD $0x4fc610a0 // fmla[0] [0 5 6]
+	FMOVD 0(R6), F6
+	WORD $0x4fc610a1 // fmla[0] [1 5 6]
 	FMOVD 0(R8), F6
-	WORD $0x4fc610a3 // fmla[0] [3 5 6]
+	WORD $0x4fc610a2 // fmla[0] [2 5 6]
 	FMOVD 0(R9), F6
+	WORD $0x4fc610a3 // fmla[0] [3 5 6]
+	FMOVD 0(R10), F6
 	WORD $0x4fc610a4 // fmla[0] [4 5 6]
-	ADD $8, R6, R6
-	ADD $8, R5, R5
 	ADD $8, R7, R7
+	ADD $8, R6, R6
 	ADD $8, R8, R8
 	ADD $8, R9, R9
-	ADD $-1, R11, R11
-	CMP $0, R11
+	ADD $8, R10, R10
+	ADD $-1, R12, R12
+	CMP $0, R12
 	BGT loop11
 skip10:
-	ADD $0, R2, R5
-	MOVD ldc+72(FP), R6
-	LSL $3, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R9
-	ADD R6<<0, R9, R10
-	ADD R6<<0, R10, R11
+	ADD $0, R2, R6
+	MOVD ldc+72(FP), R7
+	LSL $3, R7
+	ADD $0, R0, R8
+	ADD R7<<0, R8, R9
+	ADD R7<<0, R9, R10
+	ADD R7<<0, R10, R11
+	ADD R7<<0, R11, R12
 	FMOVD alpha+120(FP), F5
 	VDUP V5.D[0], V5.D2
 	WORD $0x6e65dc00 // fmul [0 0 5]
@@ -24072,87 +24179,87 @@ skip10:
 	VDUP V5.D[0], V5.D2
 	VMOVI $0, V6.B16
 	WORD $0x4e65e4c7 // fcmeq [7 6 5]
-	VMOV V7.S[0], R6
-	AND $1, R6
-	CMP $1, R6
+	VMOV V7.S[0], R7
+	AND $1, R7
+	CMP $1, R7
 	BEQ skip12
-	FMOVD 0(R7), F6
-	CMP $1, R5
-	BEQ lanes398
-	FMOVD 8(R7), F7
-	VMOV V7.D[0], V6.D[1]
-lanes398:
-	WORD $0x4e66cca0 // fmla [0 5 6]
 	FMOVD 0(R8), F6
-	CMP $1, R5
+	CMP $1, R6
 	BEQ lanes405
 	FMOVD 8(R8), F7
 	VMOV V7.D[0], V6.D[1]
 lanes405:
-	WORD $0x4e66cca1 // fmla [1 5 6]
+	WORD $0x4e66cca0 // fmla [0 5 6]
 	FMOVD 0(R9), F6
-	CMP $1, R5
+	CMP $1, R6
 	BEQ lanes412
 	FMOVD 8(R9), F7
 	VMOV V7.D[0], V6.D[1]
 lanes412:
-	WORD $0x4e66cca2 // fmla [2 5 6]
+	WORD $0x4e66cca1 // fmla [1 5 6]
 	FMOVD 0(R10), F6
-	CMP $1, R5
+	CMP $1, R6
 	BEQ lanes419
 	FMOVD 8(R10), F7
 	VMOV V7.D[0], V6.D[1]
 lanes419:
-	WORD $0x4e66cca3 // fmla [3 5 6]
+	WORD $0x4e66cca2 // fmla [2 5 6]
 	FMOVD 0(R11), F6
-	CMP $1, R5
+	CMP $1, R6
 	BEQ lanes426
 	FMOVD 8(R11), F7
 	VMOV V7.D[0], V6.D[1]
 lanes426:
+	WORD $0x4e66cca3 // fmla [3 5 6]
+	FMOVD 0(R12), F6
+	CMP $1, R6
+	BEQ lanes433
+	FMOVD 8(R12), F7
+	VMOV V7.D[0], V6.D[1]
+lanes433:
 	WORD $0x4e66cca4 // fmla [4 5 6]
 skip12:
-	FMOVD F0, 0(R7)
-	CMP $1, R5
-	BEQ lanes434
+	FMOVD F0, 0(R8)
+	CMP $1, R6
+	BEQ lanes441
 	VMOV V0.D[1], V5.D[0]
-	FMOVD F5, 8(R7)
-lanes434:
-	FMOVD F1, 0(R8)
-	CMP $1, R5
-	BEQ lanes440
+	FMOVD F5, 8(R8)
+lanes441:
+	FMOVD F1, 0(R9)
+	CMP $1, R6
+	BEQ lanes447
 	VMOV V1.D[1], V0.D[0]
-	FMOVD F0, 8(R8)
-lanes440:
-	FMOVD F2, 0(R9)
-	CMP $1, R5
-	BEQ lanes446
-	VMOV V2.D[1], V0.D[0]
 	FMOVD F0, 8(R9)
-lanes446:
-	FMOVD F3, 0(R10)
-	CMP $1, R5
-	BEQ lanes452
-	VMOV V3.D[1], V0.D[0]
+lanes447:
+	FMOVD F2, 0(R10)
+	CMP $1, R6
+	BEQ lanes453
+	VMOV V2.D[1], V0.D[0]
 	FMOVD F0, 8(R10)
-lanes452:
-	FMOVD F4, 0(R11)
-	CMP $1, R5
-	BEQ lanes458
-	VMOV V4.D[1], V0.D[0]
+lanes453:
+	FMOVD F3, 0(R11)
+	CMP $1, R6
+	BEQ lanes459
+	VMOV V3.D[1], V0.D[0]
 	FMOVD F0, 8(R11)
-lanes458:
+lanes459:
+	FMOVD F4, 0(R12)
+	CMP $1, R6
+	BEQ lanes465
+	VMOV V4.D[1], V0.D[0]
+	FMOVD F0, 8(R12)
+lanes465:
 	B done8
 skip9:
 	CMP $4, R2
 	BGT skip13
-	MOVD ldc+72(FP), R5
-	LSL $3, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
+	MOVD ldc+72(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -24163,52 +24270,53 @@ skip9:
 	VMOVI $0, V7.B16
 	VMOVI $0, V8.B16
 	VMOVI $0, V9.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD R3<<0, R5, R7
-	ADD R3<<0, R7, R8
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD R3<<0, R6, R8
 	ADD R3<<0, R8, R9
-	ADD $0, R1, R10
-	MOVD depth+104(FP), R11
-	CMP $1, R11
+	ADD R3<<0, R9, R10
+	ADD $0, R1, R11
+	MOVD depth+104(FP), R12
+	ADD $0, R5, R13
+	CMP $1, R12
 	BLT skip14
 loop15:
-	FMOVQ 0(R10), F10
-	FMOVQ 16(R10), F11
-	ADD R4<<0, R10, R10
-	FMOVD 0(R6), F12
+	FMOVQ 0(R11), F10
+	FMOVQ 16(R11), F11
+	ADD R4<<0, R11, R11
+	FMOVD 0(R7), F12
 	WORD $0x4fcc1140 // fmla[0] [0 10 12]
 	WORD $0x4fcc1161 // fmla[0] [1 11 12]
-	FMOVD 0(R5), F12
+	FMOVD 0(R6), F12
 	WORD $0x4fcc1142 // fmla[0] [2 10 12]
 	WORD $0x4fcc1163 // fmla[0] [3 11 12]
-	FMOVD 0(R7), F12
+	FMOVD 0(R8), F12
 	WORD $0x4fcc1144 // fmla[0] [4 10 12]
 	WORD $0x4fcc1165 // fmla[0] [5 11 12]
-	FMOVD 0(R8), F12
+	FMOVD 0(R9), F12
 	WORD $0x4fcc1146 // fmla[0] [6 10 12]
 	WORD $0x4fcc1167 // fmla[0] [7 11 12]
-	FMOVD 0(R9), F12
+	FMOVD 0(R10), F12
 	WORD $0x4fcc1148 // fmla[0] [8 10 12]
 	WORD $0x4fcc1169 // fmla[0] [9 11 12]
-	ADD $8, R6, R6
-	ADD $8, R5, R5
 	ADD $8, R7, R7
+	ADD $8, R6, R6
 	ADD $8, R8, R8
 	ADD $8, R9, R9
-	ADD $-1, R11, R11
-	CMP $0, R11
+	ADD $8, R10, R10
+	ADD $-1, R12, R12
+	CMP $0, R12
 	BGT loop15
 skip14:
-	ADD $-2, R2, R5
-	MOVD ldc+72(FP), R6
-	LSL $3, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R9
-	ADD R6<<0, R9, R10
-	ADD R6<<0, R10, R11
+	ADD $-2, R2, R6
+	MOVD ldc+72(FP), R7
+	LSL $3, R7
+	ADD $0, R0, R8
+	ADD R7<<0, R8, R9
+	ADD R7<<0, R9, R10
+	ADD R7<<0, R10, R11
+	ADD R7<<0, R11, R12
 	FMOVD alpha+120(FP), F10
 	VDUP V10.D[0], V10.D2
 	WORD $0x6e6adc00 // fmul [0 0 10]
@@ -24225,102 +24333,102 @@ skip14:
 	VDUP V10.D[0], V10.D2
 	VMOVI $0, V11.B16
 	WORD $0x4e6ae56c // fcmeq [12 11 10]
-	VMOV V12.S[0], R6
-	AND $1, R6
-	CMP $1, R6
+	VMOV V12.S[0], R7
+	AND $1, R7
+	CMP $1, R7
 	BEQ skip16
-	FMOVQ 0(R7), F11
-	WORD $0x4e6bcd40 // fmla [0 10 11]
-	FMOVD 16(R7), F11
-	CMP $1, R5
-	BEQ lanes553
-	FMOVD 24(R7), F12
-	VMOV V12.D[0], V11.D[1]
-lanes553:
-	WORD $0x4e6bcd41 // fmla [1 10 11]
 	FMOVQ 0(R8), F11
-	WORD $0x4e6bcd42 // fmla [2 10 11]
+	WORD $0x4e6bcd40 // fmla [0 10 11]
 	FMOVD 16(R8), F11
-	CMP $1, R5
-	BEQ lanes562
+	CMP $1, R6
+	BEQ lanes561
 	FMOVD 24(R8), F12
 	VMOV V12.D[0], V11.D[1]
-lanes562:
-	WORD $0x4e6bcd43 // fmla [3 10 11]
+lanes561:
+	WORD $0x4e6bcd41 // fmla [1 10 11]
 	FMOVQ 0(R9), F11
-	WORD $0x4e6bcd44 // fmla [4 10 11]
+	WORD $0x4e6bcd42 // fmla [2 10 11]
 	FMOVD 16(R9), F11
-	CMP $1, R5
-	BEQ lanes571
+	CMP $1, R6
+	BEQ lanes570
 	FMOVD 24(R9), F12
 	VMOV V12.D[0], V11.D[1]
-lanes571:
-	WORD $0x4e6bcd45 // fmla [5 10 11]
+lanes570:
+	WORD $0x4e6bcd43 // fmla [3 10 11]
 	FMOVQ 0(R10), F11
-	WORD $0x4e6bcd46 // fmla [6 10 11]
+	WORD $0x4e6bcd44 // fmla [4 10 11]
 	FMOVD 16(R10), F11
-	CMP $1, R5
-	BEQ lanes580
+	CMP $1, R6
+	BEQ lanes579
 	FMOVD 24(R10), F12
 	VMOV V12.D[0], V11.D[1]
-lanes580:
-	WORD $0x4e6bcd47 // fmla [7 10 11]
+lanes579:
+	WORD $0x4e6bcd45 // fmla [5 10 11]
 	FMOVQ 0(R11), F11
-	WORD $0x4e6bcd48 // fmla [8 10 11]
+	WORD $0x4e6bcd46 // fmla [6 10 11]
 	FMOVD 16(R11), F11
-	CMP $1, R5
-	BEQ lanes589
+	CMP $1, R6
+	BEQ lanes588
 	FMOVD 24(R11), F12
 	VMOV V12.D[0], V11.D[1]
-lanes589:
+lanes588:
+	WORD $0x4e6bcd47 // fmla [7 10 11]
+	FMOVQ 0(R12), F11
+	WORD $0x4e6bcd48 // fmla [8 10 11]
+	FMOVD 16(R12), F11
+	CMP $1, R6
+	BEQ lanes597
+	FMOVD 24(R12), F12
+	VMOV V12.D[0], V11.D[1]
+lanes597:
 	WORD $0x4e6bcd49 // fmla [9 10 11]
 skip16:
-	FMOVQ F0, 0(R7)
-	FMOVD F1, 16(R7)
-	CMP $1, R5
-	BEQ lanes598
+	FMOVQ F0, 0(R8)
+	FMOVD F1, 16(R8)
+	CMP $1, R6
+	BEQ lanes606
 	VMOV V1.D[1], V0.D[0]
-	FMOVD F0, 24(R7)
-lanes598:
-	FMOVQ F2, 0(R8)
-	FMOVD F3, 16(R8)
-	CMP $1, R5
-	BEQ lanes605
-	VMOV V3.D[1], V0.D[0]
 	FMOVD F0, 24(R8)
-lanes605:
-	FMOVQ F4, 0(R9)
-	FMOVD F5, 16(R9)
-	CMP $1, R5
-	BEQ lanes612
-	VMOV V5.D[1], V0.D[0]
+lanes606:
+	FMOVQ F2, 0(R9)
+	FMOVD F3, 16(R9)
+	CMP $1, R6
+	BEQ lanes613
+	VMOV V3.D[1], V0.D[0]
 	FMOVD F0, 24(R9)
-lanes612:
-	FMOVQ F6, 0(R10)
-	FMOVD F7, 16(R10)
-	CMP $1, R5
-	BEQ lanes619
-	VMOV V7.D[1], V0.D[0]
+lanes613:
+	FMOVQ F4, 0(R10)
+	FMOVD F5, 16(R10)
+	CMP $1, R6
+	BEQ lanes620
+	VMOV V5.D[1], V0.D[0]
 	FMOVD F0, 24(R10)
-lanes619:
-	FMOVQ F8, 0(R11)
-	FMOVD F9, 16(R11)
-	CMP $1, R5
-	BEQ lanes626
-	VMOV V9.D[1], V0.D[0]
+lanes620:
+	FMOVQ F6, 0(R11)
+	FMOVD F7, 16(R11)
+	CMP $1, R6
+	BEQ lanes627
+	VMOV V7.D[1], V0.D[0]
 	FMOVD F0, 24(R11)
-lanes626:
+lanes627:
+	FMOVQ F8, 0(R12)
+	FMOVD F9, 16(R12)
+	CMP $1, R6
+	BEQ lanes634
+	VMOV V9.D[1], V0.D[0]
+	FMOVD F0, 24(R12)
+lanes634:
 	B done8
 skip13:
 	CMP $6, R2
 	BGT skip17
-	MOVD ldc+72(FP), R5
-	LSL $3, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
+	MOVD ldc+72(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -24336,58 +24444,59 @@ skip13:
 	VMOVI $0, V12.B16
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD R3<<0, R5, R7
-	ADD R3<<0, R7, R8
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD R3<<0, R6, R8
 	ADD R3<<0, R8, R9
-	ADD $0, R1, R10
-	MOVD depth+104(FP), R11
-	CMP $1, R11
+	ADD R3<<0, R9, R10
+	ADD $0, R1, R11
+	MOVD depth+104(FP), R12
+	ADD $0, R5, R13
+	CMP $1, R12
 	BLT skip18
 loop19:
-	FMOVQ 0(R10), F15
-	FMOVQ 16(R10), F16
-	FMOVQ 32(R10), F17
-	ADD R4<<0, R10, R10
-	FMOVD 0(R6), F18
+	FMOVQ 0(R11), F15
+	FMOVQ 16(R11), F16
+	FMOVQ 32(R11), F17
+	ADD R4<<0, R11, R11
+	FMOVD 0(R7), F18
 	WORD $0x4fd211e0 // fmla[0] [0 15 18]
 	WORD $0x4fd21201 // fmla[0] [1 16 18]
 	WORD $0x4fd21222 // fmla[0] [2 17 18]
-	FMOVD 0(R5), F18
+	FMOVD 0(R6), F18
 	WORD $0x4fd211e3 // fmla[0] [3 15 18]
 	WORD $0x4fd21204 // fmla[0] [4 16 18]
 	WORD $0x4fd21225 // fmla[0] [5 17 18]
-	FMOVD 0(R7), F18
+	FMOVD 0(R8), F18
 	WORD $0x4fd211e6 // fmla[0] [6 15 18]
 	WORD $0x4fd21207 // fmla[0] [7 16 18]
 	WORD $0x4fd21228 // fmla[0] [8 17 18]
-	FMOVD 0(R8), F18
+	FMOVD 0(R9), F18
 	WORD $0x4fd211e9 // fmla[0] [9 15 18]
 	WORD $0x4fd2120a // fmla[0] [10 16 18]
 	WORD $0x4fd2122b // fmla[0] [11 17 18]
-	FMOVD 0(R9), F18
+	FMOVD 0(R10), F18
 	WORD $0x4fd211ec // fmla[0] [12 15 18]
 	WORD $0x4fd2120d // fmla[0] [13 16 18]
 	WORD $0x4fd2122e // fmla[0] [14 17 18]
-	ADD $8, R6, R6
-	ADD $8, R5, R5
 	ADD $8, R7, R7
+	ADD $8, R6, R6
 	ADD $8, R8, R8
 	ADD $8, R9, R9
-	ADD $-1, R11, R11
-	CMP $0, R11
+	ADD $8, R10, R10
+	ADD $-1, R12, R12
+	CMP $0, R12
 	BGT loop19
 skip18:
-	ADD $-4, R2, R5
-	MOVD ldc+72(FP), R6
-	LSL $3, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R9
-	ADD R6<<0, R9, R10
-	ADD R6<<0, R10, R11
+	ADD $-4, R2, R6
+	MOVD ldc+72(FP), R7
+	LSL $3, R7
+	ADD $0, R0, R8
+	ADD R7<<0, R8, R9
+	ADD R7<<0, R9, R10
+	ADD R7<<0, R10, R11
+	ADD R7<<0, R11, R12
 	FMOVD alpha+120(FP), F15
 	VDUP V15.D[0], V15.D2
 	WORD $0x6e6fdc00 // fmul [0 0 15]
@@ -24409,115 +24518,115 @@ skip18:
 	VDUP V15.D[0], V15.D2
 	VMOVI $0, V16.B16
 	WORD $0x4e6fe611 // fcmeq [17 16 15]
-	VMOV V17.S[0], R6
-	AND $1, R6
-	CMP $1, R6
+	VMOV V17.S[0], R7
+	AND $1, R7
+	CMP $1, R7
 	BEQ skip20
-	FMOVQ 0(R7), F16
-	WORD $0x4e70cde0 // fmla [0 15 16]
-	FMOVQ 16(R7), F16
-	WORD $0x4e70cde1 // fmla [1 15 16]
-	FMOVD 32(R7), F16
-	CMP $1, R5
-	BEQ lanes739
-	FMOVD 40(R7), F17
-	VMOV V17.D[0], V16.D[1]
-lanes739:
-	WORD $0x4e70cde2 // fmla [2 15 16]
 	FMOVQ 0(R8), F16
-	WORD $0x4e70cde3 // fmla [3 15 16]
+	WORD $0x4e70cde0 // fmla [0 15 16]
 	FMOVQ 16(R8), F16
-	WORD $0x4e70cde4 // fmla [4 15 16]
+	WORD $0x4e70cde1 // fmla [1 15 16]
 	FMOVD 32(R8), F16
-	CMP $1, R5
-	BEQ lanes750
+	CMP $1, R6
+	BEQ lanes748
 	FMOVD 40(R8), F17
 	VMOV V17.D[0], V16.D[1]
-lanes750:
-	WORD $0x4e70cde5 // fmla [5 15 16]
+lanes748:
+	WORD $0x4e70cde2 // fmla [2 15 16]
 	FMOVQ 0(R9), F16
-	WORD $0x4e70cde6 // fmla [6 15 16]
+	WORD $0x4e70cde3 // fmla [3 15 16]
 	FMOVQ 16(R9), F16
-	WORD $0x4e70cde7 // fmla [7 15 16]
+	WORD $0x4e70cde4 // fmla [4 15 16]
 	FMOVD 32(R9), F16
-	CMP $1, R5
-	BEQ lanes761
+	CMP $1, R6
+	BEQ lanes759
 	FMOVD 40(R9), F17
 	VMOV V17.D[0], V16.D[1]
-lanes761:
-	WORD $0x4e70cde8 // fmla [8 15 16]
+lanes759:
+	WORD $0x4e70cde5 // fmla [5 15 16]
 	FMOVQ 0(R10), F16
-	WORD $0x4e70cde9 // fmla [9 15 16]
+	WORD $0x4e70cde6 // fmla [6 15 16]
 	FMOVQ 16(R10), F16
-	WORD $0x4e70cdea // fmla [10 15 16]
+	WORD $0x4e70cde7 // fmla [7 15 16]
 	FMOVD 32(R10), F16
-	CMP $1, R5
-	BEQ lanes772
+	CMP $1, R6
+	BEQ lanes770
 	FMOVD 40(R10), F17
 	VMOV V17.D[0], V16.D[1]
-lanes772:
-	WORD $0x4e70cdeb // fmla [11 15 16]
+lanes770:
+	WORD $0x4e70cde8 // fmla [8 15 16]
 	FMOVQ 0(R11), F16
-	WORD $0x4e70cdec // fmla [12 15 16]
+	WORD $0x4e70cde9 // fmla [9 15 16]
 	FMOVQ 16(R11), F16
-	WORD $0x4e70cded // fmla [13 15 16]
+	WORD $0x4e70cdea // fmla [10 15 16]
 	FMOVD 32(R11), F16
-	CMP $1, R5
-	BEQ lanes783
+	CMP $1, R6
+	BEQ lanes781
 	FMOVD 40(R11), F17
 	VMOV V17.D[0], V16.D[1]
-lanes783:
+lanes781:
+	WORD $0x4e70cdeb // fmla [11 15 16]
+	FMOVQ 0(R12), F16
+	WORD $0x4e70cdec // fmla [12 15 16]
+	FMOVQ 16(R12), F16
+	WORD $0x4e70cded // fmla [13 15 16]
+	FMOVD 32(R12), F16
+	CMP $1, R6
+	BEQ lanes792
+	FMOVD 40(R12), F17
+	VMOV V17.D[0], V16.D[1]
+lanes792:
 	WORD $0x4e70cdee // fmla [14 15 16]
 skip20:
-	FMOVQ F0, 0(R7)
-	FMOVQ F1, 16(R7)
-	FMOVD F2, 32(R7)
-	CMP $1, R5
-	BEQ lanes793
+	FMOVQ F0, 0(R8)
+	FMOVQ F1, 16(R8)
+	FMOVD F2, 32(R8)
+	CMP $1, R6
+	BEQ lanes802
 	VMOV V2.D[1], V0.D[0]
-	FMOVD F0, 40(R7)
-lanes793:
-	FMOVQ F3, 0(R8)
-	FMOVQ F4, 16(R8)
-	FMOVD F5, 32(R8)
-	CMP $1, R5
-	BEQ lanes801
-	VMOV V5.D[1], V0.D[0]
 	FMOVD F0, 40(R8)
-lanes801:
-	FMOVQ F6, 0(R9)
-	FMOVQ F7, 16(R9)
-	FMOVD F8, 32(R9)
-	CMP $1, R5
-	BEQ lanes809
-	VMOV V8.D[1], V0.D[0]
+lanes802:
+	FMOVQ F3, 0(R9)
+	FMOVQ F4, 16(R9)
+	FMOVD F5, 32(R9)
+	CMP $1, R6
+	BEQ lanes810
+	VMOV V5.D[1], V0.D[0]
 	FMOVD F0, 40(R9)
-lanes809:
-	FMOVQ F9, 0(R10)
-	FMOVQ F10, 16(R10)
-	FMOVD F11, 32(R10)
-	CMP $1, R5
-	BEQ lanes817
-	VMOV V11.D[1], V0.D[0]
+lanes810:
+	FMOVQ F6, 0(R10)
+	FMOVQ F7, 16(R10)
+	FMOVD F8, 32(R10)
+	CMP $1, R6
+	BEQ lanes818
+	VMOV V8.D[1], V0.D[0]
 	FMOVD F0, 40(R10)
-lanes817:
-	FMOVQ F12, 0(R11)
-	FMOVQ F13, 16(R11)
-	FMOVD F14, 32(R11)
-	CMP $1, R5
-	BEQ lanes825
-	VMOV V14.D[1], V0.D[0]
+lanes818:
+	FMOVQ F9, 0(R11)
+	FMOVQ F10, 16(R11)
+	FMOVD F11, 32(R11)
+	CMP $1, R6
+	BEQ lanes826
+	VMOV V11.D[1], V0.D[0]
 	FMOVD F0, 40(R11)
-lanes825:
+lanes826:
+	FMOVQ F12, 0(R12)
+	FMOVQ F13, 16(R12)
+	FMOVD F14, 32(R12)
+	CMP $1, R6
+	BEQ lanes834
+	VMOV V14.D[1], V0.D[0]
+	FMOVD F0, 40(R12)
+lanes834:
 	B done8
 skip17:
-	MOVD ldc+72(FP), R5
-	LSL $3, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
+	MOVD ldc+72(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -24538,14 +24647,15 @@ skip17:
 	VMOVI $0, V17.B16
 	VMOVI $0, V18.B16
 	VMOVI $0, V19.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD R3<<0, R5, R7
-	ADD R3<<0, R7, R8
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD R3<<0, R6, R8
 	ADD R3<<0, R8, R9
+	ADD R3<<0, R9, R10
 	ADD $0, R1, R3
 	MOVD depth+104(FP), R1
+	ADD $0, R5, R11
 	CMP $1, R1
 	BLT skip21
 loop22:
@@ -24554,36 +24664,36 @@ loop22:
 	FMOVQ 32(R3), F22
 	FMOVQ 48(R3), F23
 	ADD R4<<0, R3, R3
-	FMOVD 0(R6), F24
+	FMOVD 0(R7), F24
 	WORD $0x4fd81280 // fmla[0] [0 20 24]
 	WORD $0x4fd812a1 // fmla[0] [1 21 24]
 	WORD $0x4fd812c2 // fmla[0] [2 22 24]
 	WORD $0x4fd812e3 // fmla[0] [3 23 24]
-	FMOVD 0(R5), F24
+	FMOVD 0(R6), F24
 	WORD $0x4fd81284 // fmla[0] [4 20 24]
 	WORD $0x4fd812a5 // fmla[0] [5 21 24]
 	WORD $0x4fd812c6 // fmla[0] [6 22 24]
 	WORD $0x4fd812e7 // fmla[0] [7 23 24]
-	FMOVD 0(R7), F24
+	FMOVD 0(R8), F24
 	WORD $0x4fd81288 // fmla[0] [8 20 24]
 	WORD $0x4fd812a9 // fmla[0] [9 21 24]
 	WORD $0x4fd812ca // fmla[0] [10 22 24]
 	WORD $0x4fd812eb // fmla[0] [11 23 24]
-	FMOVD 0(R8), F24
+	FMOVD 0(R9), F24
 	WORD $0x4fd8128c // fmla[0] [12 20 24]
 	WORD $0x4fd812ad // fmla[0] [13 21 24]
 	WORD $0x4fd812ce // fmla[0] [14 22 24]
 	WORD $0x4fd812ef // fmla[0] [15 23 24]
-	FMOVD 0(R9), F24
+	FMOVD 0(R10), F24
 	WORD $0x4fd81290 // fmla[0] [16 20 24]
 	WORD $0x4fd812b1 // fmla[0] [17 21 24]
 	WORD $0x4fd812d2 // fmla[0] [18 22 24]
 	WORD $0x4fd812f3 // fmla[0] [19 23 24]
-	ADD $8, R6, R6
-	ADD $8, R5, R5
 	ADD $8, R7, R7
+	ADD $8, R6, R6
 	ADD $8, R8, R8
 	ADD $8, R9, R9
+	ADD $8, R10, R10
 	ADD $-1, R1, R1
 	CMP $0, R1
 	BGT loop22
@@ -24634,10 +24744,10 @@ skip21:
 	WORD $0x4e75ce82 // fmla [2 20 21]
 	FMOVD 48(R3), F21
 	CMP $1, R1
-	BEQ lanes954
+	BEQ lanes964
 	FMOVD 56(R3), F22
 	VMOV V22.D[0], V21.D[1]
-lanes954:
+lanes964:
 	WORD $0x4e75ce83 // fmla [3 20 21]
 	FMOVQ 0(R0), F21
 	WORD $0x4e75ce84 // fmla [4 20 21]
@@ -24647,10 +24757,10 @@ lanes954:
 	WORD $0x4e75ce86 // fmla [6 20 21]
 	FMOVD 48(R0), F21
 	CMP $1, R1
-	BEQ lanes967
+	BEQ lanes977
 	FMOVD 56(R0), F22
 	VMOV V22.D[0], V21.D[1]
-lanes967:
+lanes977:
 	WORD $0x4e75ce87 // fmla [7 20 21]
 	FMOVQ 0(R4), F21
 	WORD $0x4e75ce88 // fmla [8 20 21]
@@ -24660,10 +24770,10 @@ lanes967:
 	WORD $0x4e75ce8a // fmla [10 20 21]
 	FMOVD 48(R4), F21
 	CMP $1, R1
-	BEQ lanes980
+	BEQ lanes990
 	FMOVD 56(R4), F22
 	VMOV V22.D[0], V21.D[1]
-lanes980:
+lanes990:
 	WORD $0x4e75ce8b // fmla [11 20 21]
 	FMOVQ 0(R5), F21
 	WORD $0x4e75ce8c // fmla [12 20 21]
@@ -24673,10 +24783,10 @@ lanes980:
 	WORD $0x4e75ce8e // fmla [14 20 21]
 	FMOVD 48(R5), F21
 	CMP $1, R1
-	BEQ lanes993
+	BEQ lanes1003
 	FMOVD 56(R5), F22
 	VMOV V22.D[0], V21.D[1]
-lanes993:
+lanes1003:
 	WORD $0x4e75ce8f // fmla [15 20 21]
 	FMOVQ 0(R6), F21
 	WORD $0x4e75ce90 // fmla [16 20 21]
@@ -24686,10 +24796,10 @@ lanes993:
 	WORD $0x4e75ce92 // fmla [18 20 21]
 	FMOVD 48(R6), F21
 	CMP $1, R1
-	BEQ lanes1006
+	BEQ lanes1016
 	FMOVD 56(R6), F22
 	VMOV V22.D[0], V21.D[1]
-lanes1006:
+lanes1016:
 	WORD $0x4e75ce93 // fmla [19 20 21]
 skip23:
 	FMOVQ F0, 0(R3)
@@ -24697,46 +24807,46 @@ skip23:
 	FMOVQ F2, 32(R3)
 	FMOVD F3, 48(R3)
 	CMP $1, R1
-	BEQ lanes1017
+	BEQ lanes1027
 	VMOV V3.D[1], V0.D[0]
 	FMOVD F0, 56(R3)
-lanes1017:
+lanes1027:
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
 	FMOVQ F6, 32(R0)
 	FMOVD F7, 48(R0)
 	CMP $1, R1
-	BEQ lanes1026
+	BEQ lanes1036
 	VMOV V7.D[1], V0.D[0]
 	FMOVD F0, 56(R0)
-lanes1026:
+lanes1036:
 	FMOVQ F8, 0(R4)
 	FMOVQ F9, 16(R4)
 	FMOVQ F10, 32(R4)
 	FMOVD F11, 48(R4)
 	CMP $1, R1
-	BEQ lanes1035
+	BEQ lanes1045
 	VMOV V11.D[1], V0.D[0]
 	FMOVD F0, 56(R4)
-lanes1035:
+lanes1045:
 	FMOVQ F12, 0(R5)
 	FMOVQ F13, 16(R5)
 	FMOVQ F14, 32(R5)
 	FMOVD F15, 48(R5)
 	CMP $1, R1
-	BEQ lanes1044
+	BEQ lanes1054
 	VMOV V15.D[1], V0.D[0]
 	FMOVD F0, 56(R5)
-lanes1044:
+lanes1054:
 	FMOVQ F16, 0(R6)
 	FMOVQ F17, 16(R6)
 	FMOVQ F18, 32(R6)
 	FMOVD F19, 48(R6)
 	CMP $1, R1
-	BEQ lanes1053
+	BEQ lanes1063
 	VMOV V19.D[1], V0.D[0]
 	FMOVD F0, 56(R6)
-lanes1053:
+lanes1063:
 done8:
 	RET
 
@@ -24750,17 +24860,20 @@ TEXT ·neonF64Strip5(SB), NOSPLIT, $0-136
 	LSL $3, R3
 	MOVD ldb+88(FP), R4
 	LSL $3, R4
+	MOVD a_base+24(FP), R5
+	ADD R3<<2, R5, R6
+	ADD R3<<1, R6, R5
 	CMP $8, R2
 	BLT skip1
 loop2:
-	MOVD ldc+72(FP), R5
-	LSL $3, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
-	ADD R5<<0, R6, R7
+	MOVD ldc+72(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
+	ADD R6<<0, R7, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -24785,224 +24898,226 @@ loop2:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD R3<<0, R5, R7
-	ADD R3<<0, R7, R8
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD R3<<0, R6, R8
 	ADD R3<<0, R8, R9
 	ADD R3<<0, R9, R10
-	ADD $0, R1, R11
-	MOVD depth+104(FP), R12
-	CMP $4, R12
+	ADD R3<<0, R10, R11
+	ADD $0, R1, R12
+	MOVD depth+104(FP), R13
+	ADD $0, R5, R14
+	CMP $4, R13
 	BLT skip3
 loop4:
-	FMOVQ 0(R11), F24
-	FMOVQ 16(R11), F25
-	FMOVQ 32(R11), F26
-	FMOVQ 48(R11), F27
-	ADD R4<<0, R11, R11
-	FMOVD 0(R6), F28
-	WORD $0x4fdc1300 // fmla[0] [0 24 28]
-	WORD $0x4fdc1321 // fmla[0] [1 25 28]
-	WORD $0x4fdc1342 // fmla[0] [2 26 28]
-	WORD $0x4fdc1363 // fmla[0] [3 27 28]
-	FMOVD 0(R5), F28
-	WORD $0x4fdc1304 // fmla[0] [4 24 28]
-	WORD $0x4fdc1325 // fmla[0] [5 25 28]
-	WORD $0x4fdc1346 // fmla[0] [6 26 28]
-	WORD $0x4fdc1367 // fmla[0] [7 27 28]
+	ADD $32, R14, R14
+	FMOVQ 0(R12), F24
+	FMOVQ 16(R12), F25
+	FMOVQ 32(R12), F26
+	FMOVQ 48(R12), F27
+	ADD R4<<0, R12, R12
 	FMOVD 0(R7), F28
-	WORD $0x4fdc1308 // fmla[0] [8 24 28]
-	WORD $0x4fdc1329 // fmla[0] [9 25 28]
-	WORD $0x4fdc134a // fmla[0] [10 26 28]
-	WORD $0x4fdc136b // fmla[0] [11 27 28]
+	WORD $0x4fdc1300 // fmla[0] [0 24 28]
+	WORD $0x4fdc1321 // fmla[0] [1 25 28]
+	WORD $0x4fdc1342 // fmla[0] [2 26 28]
+	WORD $0x4fdc1363 // fmla[0] [3 27 28]
+	FMOVD 0(R6), F28
+	WORD $0x4fdc1304 // fmla[0] [4 24 28]
+	WORD $0x4fdc1325 // fmla[0] [5 25 28]
+	WORD $0x4fdc1346 // fmla[0] [6 26 28]
+	WORD $0x4fdc1367 // fmla[0] [7 27 28]
 	FMOVD 0(R8), F28
-	WORD $0x4fdc130c // fmla[0] [12 24 28]
-	WORD $0x4fdc132d // fmla[0] [13 25 28]
-	WORD $0x4fdc134e // fmla[0] [14 26 28]
-	WORD $0x4fdc136f // fmla[0] [15 27 28]
+	WORD $0x4fdc1308 // fmla[0] [8 24 28]
+	WORD $0x4fdc1329 // fmla[0] [9 25 28]
+	WORD $0x4fdc134a // fmla[0] [10 26 28]
+	WORD $0x4fdc136b // fmla[0] [11 27 28]
 	FMOVD 0(R9), F28
-	WORD $0x4fdc1310 // fmla[0] [16 24 28]
-	WORD $0x4fdc1331 // fmla[0] [17 25 28]
-	WORD $0x4fdc1352 // fmla[0] [18 26 28]
-	WORD $0x4fdc1373 // fmla[0] [19 27 28]
+	WORD $0x4fdc130c // fmla[0] [12 24 28]
+	WORD $0x4fdc132d // fmla[0] [13 25 28]
+	WORD $0x4fdc134e // fmla[0] [14 26 28]
+	WORD $0x4fdc136f // fmla[0] [15 27 28]
 	FMOVD 0(R10), F28
+	WORD $0x4fdc1310 // fmla[0] [16 24 28]
+	WORD $0x4fdc1331 // fmla[0] [17 25 28]
+	WORD $0x4fdc1352 // fmla[0] [18 26 28]
+	WORD $0x4fdc1373 // fmla[0] [19 27 28]
+	FMOVD 0(R11), F28
 	WORD $0x4fdc1314 // fmla[0] [20 24 28]
 	WORD $0x4fdc1335 // fmla[0] [21 25 28]
 	WORD $0x4fdc1356 // fmla[0] [22 26 28]
 	WORD $0x4fdc1377 // fmla[0] [23 27 28]
-	FMOVQ 0(R11), F24
-	FMOVQ 16(R11), F25
-	FMOVQ 32(R11), F26
-	FMOVQ 48(R11), F27
-	ADD R4<<0, R11, R11
-	FMOVD 8(R6), F28
-	WORD $0x4fdc1300 // fmla[0] [0 24 28]
-	WORD $0x4fdc1321 // fmla[0] [1 25 28]
-	WORD $0x4fdc1342 // fmla[0] [2 26 28]
-	WORD $0x4fdc1363 // fmla[0] [3 27 28]
-	FMOVD 8(R5), F28
-	WORD $0x4fdc1304 // fmla[0] [4 24 28]
-	WORD $0x4fdc1325 // fmla[0] [5 25 28]
-	WORD $0x4fdc1346 // fmla[0] [6 26 28]
-	WORD $0x4fdc1367 // fmla[0] [7 27 28]
+	FMOVQ 0(R12), F24
+	FMOVQ 16(R12), F25
+	FMOVQ 32(R12), F26
+	FMOVQ 48(R12), F27
+	ADD R4<<0, R12, R12
 	FMOVD 8(R7), F28
-	WORD $0x4fdc1308 // fmla[0] [8 24 28]
-	WORD $0x4fdc1329 // fmla[0] [9 25 28]
-	WORD $0x4fdc134a // fmla[0] [10 26 28]
-	WORD $0x4fdc136b // fmla[0] [11 27 28]
+	WORD $0x4fdc1300 // fmla[0] [0 24 28]
+	WORD $0x4fdc1321 // fmla[0] [1 25 28]
+	WORD $0x4fdc1342 // fmla[0] [2 26 28]
+	WORD $0x4fdc1363 // fmla[0] [3 27 28]
+	FMOVD 8(R6), F28
+	WORD $0x4fdc1304 // fmla[0] [4 24 28]
+	WORD $0x4fdc1325 // fmla[0] [5 25 28]
+	WORD $0x4fdc1346 // fmla[0] [6 26 28]
+	WORD $0x4fdc1367 // fmla[0] [7 27 28]
 	FMOVD 8(R8), F28
-	WORD $0x4fdc130c // fmla[0] [12 24 28]
-	WORD $0x4fdc132d // fmla[0] [13 25 28]
-	WORD $0x4fdc134e // fmla[0] [14 26 28]
-	WORD $0x4fdc136f // fmla[0] [15 27 28]
+	WORD $0x4fdc1308 // fmla[0] [8 24 28]
+	WORD $0x4fdc1329 // fmla[0] [9 25 28]
+	WORD $0x4fdc134a // fmla[0] [10 26 28]
+	WORD $0x4fdc136b // fmla[0] [11 27 28]
 	FMOVD 8(R9), F28
-	WORD $0x4fdc1310 // fmla[0] [16 24 28]
-	WORD $0x4fdc1331 // fmla[0] [17 25 28]
-	WORD $0x4fdc1352 // fmla[0] [18 26 28]
-	WORD $0x4fdc1373 // fmla[0] [19 27 28]
+	WORD $0x4fdc130c // fmla[0] [12 24 28]
+	WORD $0x4fdc132d // fmla[0] [13 25 28]
+	WORD $0x4fdc134e // fmla[0] [14 26 28]
+	WORD $0x4fdc136f // fmla[0] [15 27 28]
 	FMOVD 8(R10), F28
+	WORD $0x4fdc1310 // fmla[0] [16 24 28]
+	WORD $0x4fdc1331 // fmla[0] [17 25 28]
+	WORD $0x4fdc1352 // fmla[0] [18 26 28]
+	WORD $0x4fdc1373 // fmla[0] [19 27 28]
+	FMOVD 8(R11), F28
 	WORD $0x4fdc1314 // fmla[0] [20 24 28]
 	WORD $0x4fdc1335 // fmla[0] [21 25 28]
 	WORD $0x4fdc1356 // fmla[0] [22 26 28]
 	WORD $0x4fdc1377 // fmla[0] [23 27 28]
-	FMOVQ 0(R11), F24
-	FMOVQ 16(R11), F25
-	FMOVQ 32(R11), F26
-	FMOVQ 48(R11), F27
-	ADD R4<<0, R11, R11
-	FMOVD 16(R6), F28
-	WORD $0x4fdc1300 // fmla[0] [0 24 28]
-	WORD $0x4fdc1321 // fmla[0] [1 25 28]
-	WORD $0x4fdc1342 // fmla[0] [2 26 28]
-	WORD $0x4fdc1363 // fmla[0] [3 27 28]
-	FMOVD 16(R5), F28
-	WORD $0x4fdc1304 // fmla[0] [4 24 28]
-	WORD $0x4fdc1325 // fmla[0] [5 25 28]
-	WORD $0x4fdc1346 // fmla[0] [6 26 28]
-	WORD $0x4fdc1367 // fmla[0] [7 27 28]
+	FMOVQ 0(R12), F24
+	FMOVQ 16(R12), F25
+	FMOVQ 32(R12), F26
+	FMOVQ 48(R12), F27
+	ADD R4<<0, R12, R12
 	FMOVD 16(R7), F28
-	WORD $0x4fdc1308 // fmla[0] [8 24 28]
-	WORD $0x4fdc1329 // fmla[0] [9 25 28]
-	WORD $0x4fdc134a // fmla[0] [10 26 28]
-	WORD $0x4fdc136b // fmla[0] [11 27 28]
-	FMOVD 16(R8), F28
-	WORD $0x4fdc130c // fmla[0] [12 24 28]
-	WORD $0x4fdc132d // fmla[0] [13 25 28]
-	WORD $0x4fdc134e // fmla[0] [14 26 28]
-	WORD $0x4fdc136f // fmla[0] [15 27 28]
-	FMOVD 16(R9), F28
-	WORD $0x4fdc1310 // fmla[0] [16 24 28]
-	WORD $0x4fdc1331 // fmla[0] [17 25 28]
-	WORD $0x4fdc1352 // fmla[0] [18 26 28]
-	WORD $0x4fdc1373 // fmla[0] [19 27 28]
-	FMOVD 16(R10), F28
-	WORD $0x4fdc1314 // fmla[0] [20 24 28]
-	WORD $0x4fdc1335 // fmla[0] [21 25 28]
-	WORD $0x4fdc1356 // fmla[0] [22 26 28]
-	WORD $0x4fdc1377 // fmla[0] [23 27 28]
-	FMOVQ 0(R11), F24
-	FMOVQ 16(R11), F25
-	FMOVQ 32(R11), F26
-	FMOVQ 48(R11), F27
-	ADD R4<<0, R11, R11
-	FMOVD 24(R6), F28
 	WORD $0x4fdc1300 // fmla[0] [0 24 28]
 	WORD $0x4fdc1321 // fmla[0] [1 25 28]
 	WORD $0x4fdc1342 // fmla[0] [2 26 28]
 	WORD $0x4fdc1363 // fmla[0] [3 27 28]
-	FMOVD 24(R5), F28
+	FMOVD 16(R6), F28
 	WORD $0x4fdc1304 // fmla[0] [4 24 28]
 	WORD $0x4fdc1325 // fmla[0] [5 25 28]
 	WORD $0x4fdc1346 // fmla[0] [6 26 28]
 	WORD $0x4fdc1367 // fmla[0] [7 27 28]
-	FMOVD 24(R7), F28
+	FMOVD 16(R8), F28
 	WORD $0x4fdc1308 // fmla[0] [8 24 28]
 	WORD $0x4fdc1329 // fmla[0] [9 25 28]
 	WORD $0x4fdc134a // fmla[0] [10 26 28]
 	WORD $0x4fdc136b // fmla[0] [11 27 28]
-	FMOVD 24(R8), F28
+	FMOVD 16(R9), F28
 	WORD $0x4fdc130c // fmla[0] [12 24 28]
 	WORD $0x4fdc132d // fmla[0] [13 25 28]
 	WORD $0x4fdc134e // fmla[0] [14 26 28]
 	WORD $0x4fdc136f // fmla[0] [15 27 28]
-	FMOVD 24(R9), F28
+	FMOVD 16(R10), F28
 	WORD $0x4fdc1310 // fmla[0] [16 24 28]
 	WORD $0x4fdc1331 // fmla[0] [17 25 28]
 	WORD $0x4fdc1352 // fmla[0] [18 26 28]
 	WORD $0x4fdc1373 // fmla[0] [19 27 28]
-	FMOVD 24(R10), F28
+	FMOVD 16(R11), F28
 	WORD $0x4fdc1314 // fmla[0] [20 24 28]
 	WORD $0x4fdc1335 // fmla[0] [21 25 28]
 	WORD $0x4fdc1356 // fmla[0] [22 26 28]
 	WORD $0x4fdc1377 // fmla[0] [23 27 28]
-	ADD $32, R6, R6
-	ADD $32, R5, R5
+	FMOVQ 0(R12), F24
+	FMOVQ 16(R12), F25
+	FMOVQ 32(R12), F26
+	FMOVQ 48(R12), F27
+	ADD R4<<0, R12, R12
+	FMOVD 24(R7), F28
+	WORD $0x4fdc1300 // fmla[0] [0 24 28]
+	WORD $0x4fdc1321 // fmla[0] [1 25 28]
+	WORD $0x4fdc1342 // fmla[0] [2 26 28]
+	WORD $0x4fdc1363 // fmla[0] [3 27 28]
+	FMOVD 24(R6), F28
+	WORD $0x4fdc1304 // fmla[0] [4 24 28]
+	WORD $0x4fdc1325 // fmla[0] [5 25 28]
+	WORD $0x4fdc1346 // fmla[0] [6 26 28]
+	WORD $0x4fdc1367 // fmla[0] [7 27 28]
+	FMOVD 24(R8), F28
+	WORD $0x4fdc1308 // fmla[0] [8 24 28]
+	WORD $0x4fdc1329 // fmla[0] [9 25 28]
+	WORD $0x4fdc134a // fmla[0] [10 26 28]
+	WORD $0x4fdc136b // fmla[0] [11 27 28]
+	FMOVD 24(R9), F28
+	WORD $0x4fdc130c // fmla[0] [12 24 28]
+	WORD $0x4fdc132d // fmla[0] [13 25 28]
+	WORD $0x4fdc134e // fmla[0] [14 26 28]
+	WORD $0x4fdc136f // fmla[0] [15 27 28]
+	FMOVD 24(R10), F28
+	WORD $0x4fdc1310 // fmla[0] [16 24 28]
+	WORD $0x4fdc1331 // fmla[0] [17 25 28]
+	WORD $0x4fdc1352 // fmla[0] [18 26 28]
+	WORD $0x4fdc1373 // fmla[0] [19 27 28]
+	FMOVD 24(R11), F28
+	WORD $0x4fdc1314 // fmla[0] [20 24 28]
+	WORD $0x4fdc1335 // fmla[0] [21 25 28]
+	WORD $0x4fdc1356 // fmla[0] [22 26 28]
+	WORD $0x4fdc1377 // fmla[0] [23 27 28]
 	ADD $32, R7, R7
+	ADD $32, R6, R6
 	ADD $32, R8, R8
 	ADD $32, R9, R9
 	ADD $32, R10, R10
-	ADD $-4, R12, R12
-	CMP $3, R12
+	ADD $32, R11, R11
+	ADD $-4, R13, R13
+	CMP $3, R13
 	BGT loop4
 skip3:
-	CMP $1, R12
+	CMP $1, R13
 	BLT skip5
 loop6:
-	FMOVQ 0(R11), F24
-	FMOVQ 16(R11), F25
-	FMOVQ 32(R11), F26
-	FMOVQ 48(R11), F27
-	ADD R4<<0, R11, R11
-	FMOVD 0(R6), F28
+	FMOVQ 0(R12), F24
+	FMOVQ 16(R12), F25
+	FMOVQ 32(R12), F26
+	FMOVQ 48(R12), F27
+	ADD R4<<0, R12, R12
+	FMOVD 0(R7), F28
 	WORD $0x4fdc1300 // fmla[0] [0 24 28]
 	WORD $0x4fdc1321 // fmla[0] [1 25 28]
 	WORD $0x4fdc1342 // fmla[0] [2 26 28]
 	WORD $0x4fdc1363 // fmla[0] [3 27 28]
-	FMOVD 0(R5), F28
+	FMOVD 0(R6), F28
 	WORD $0x4fdc1304 // fmla[0] [4 24 28]
 	WORD $0x4fdc1325 // fmla[0] [5 25 28]
 	WORD $0x4fdc1346 // fmla[0] [6 26 28]
 	WORD $0x4fdc1367 // fmla[0] [7 27 28]
-	FMOVD 0(R7), F28
+	FMOVD 0(R8), F28
 	WORD $0x4fdc1308 // fmla[0] [8 24 28]
 	WORD $0x4fdc1329 // fmla[0] [9 25 28]
 	WORD $0x4fdc134a // fmla[0] [10 26 28]
 	WORD $0x4fdc136b // fmla[0] [11 27 28]
-	FMOVD 0(R8), F28
+	FMOVD 0(R9), F28
 	WORD $0x4fdc130c // fmla[0] [12 24 28]
 	WORD $0x4fdc132d // fmla[0] [13 25 28]
 	WORD $0x4fdc134e // fmla[0] [14 26 28]
 	WORD $0x4fdc136f // fmla[0] [15 27 28]
-	FMOVD 0(R9), F28
+	FMOVD 0(R10), F28
 	WORD $0x4fdc1310 // fmla[0] [16 24 28]
 	WORD $0x4fdc1331 // fmla[0] [17 25 28]
 	WORD $0x4fdc1352 // fmla[0] [18 26 28]
 	WORD $0x4fdc1373 // fmla[0] [19 27 28]
-	FMOVD 0(R10), F28
+	FMOVD 0(R11), F28
 	WORD $0x4fdc1314 // fmla[0] [20 24 28]
 	WORD $0x4fdc1335 // fmla[0] [21 25 28]
 	WORD $0x4fdc1356 // fmla[0] [22 26 28]
 	WORD $0x4fdc1377 // fmla[0] [23 27 28]
-	ADD $8, R6, R6
-	ADD $8, R5, R5
 	ADD $8, R7, R7
+	ADD $8, R6, R6
 	ADD $8, R8, R8
 	ADD $8, R9, R9
 	ADD $8, R10, R10
-	ADD $-1, R12, R12
-	CMP $0, R12
+	ADD $8, R11, R11
+	ADD $-1, R13, R13
+	CMP $0, R13
 	BGT loop6
 skip5:
-	MOVD ldc+72(FP), R5
-	LSL $3, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R8
-	ADD R5<<0, R8, R9
-	ADD R5<<0, R9, R10
-	ADD R5<<0, R10, R11
+	MOVD ldc+72(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R9
+	ADD R6<<0, R9, R10
+	ADD R6<<0, R10, R11
+	ADD R6<<0, R11, R12
 	FMOVD alpha+120(FP), F24
 	VDUP V24.D[0], V24.D2
 	WORD $0x6e78dc00 // fmul [0 0 24]
@@ -25033,87 +25148,88 @@ skip5:
 	VDUP V24.D[0], V24.D2
 	VMOVI $0, V25.B16
 	WORD $0x4e78e73a // fcmeq [26 25 24]
-	VMOV V26.S[0], R5
-	AND $1, R5
-	CMP $1, R5
+	VMOV V26.S[0], R6
+	AND $1, R6
+	CMP $1, R6
 	BEQ skip7
-	FMOVQ 0(R6), F25
-	WORD $0x4e79cf00 // fmla [0 24 25]
-	FMOVQ 16(R6), F25
-	WORD $0x4e79cf01 // fmla [1 24 25]
-	FMOVQ 32(R6), F25
-	WORD $0x4e79cf02 // fmla [2 24 25]
-	FMOVQ 48(R6), F25
-	WORD $0x4e79cf03 // fmla [3 24 25]
 	FMOVQ 0(R7), F25
-	WORD $0x4e79cf04 // fmla [4 24 25]
+	WORD $0x4e79cf00 // fmla [0 24 25]
 	FMOVQ 16(R7), F25
-	WORD $0x4e79cf05 // fmla [5 24 25]
+	WORD $0x4e79cf01 // fmla [1 24 25]
 	FMOVQ 32(R7), F25
-	WORD $0x4e79cf06 // fmla [6 24 25]
+	WORD $0x4e79cf02 // fmla [2 24 25]
 	FMOVQ 48(R7), F25
-	WORD $0x4e79cf07 // fmla [7 24 25]
+	WORD $0x4e79cf03 // fmla [3 24 25]
 	FMOVQ 0(R8), F25
-	WORD $0x4e79cf08 // fmla [8 24 25]
+	WORD $0x4e79cf04 // fmla [4 24 25]
 	FMOVQ 16(R8), F25
-	WORD $0x4e79cf09 // fmla [9 24 25]
+	WORD $0x4e79cf05 // fmla [5 24 25]
 	FMOVQ 32(R8), F25
-	WORD $0x4e79cf0a // fmla [10 24 25]
+	WORD $0x4e79cf06 // fmla [6 24 25]
 	FMOVQ 48(R8), F25
-	WORD $0x4e79cf0b // fmla [11 24 25]
+	WORD $0x4e79cf07 // fmla [7 24 25]
 	FMOVQ 0(R9), F25
-	WORD $0x4e79cf0c // fmla [12 24 25]
+	WORD $0x4e79cf08 // fmla [8 24 25]
 	FMOVQ 16(R9), F25
-	WORD $0x4e79cf0d // fmla [13 24 25]
+	WORD $0x4e79cf09 // fmla [9 24 25]
 	FMOVQ 32(R9), F25
-	WORD $0x4e79cf0e // fmla [14 24 25]
+	WORD $0x4e79cf0a // fmla [10 24 25]
 	FMOVQ 48(R9), F25
-	WORD $0x4e79cf0f // fmla [15 24 25]
+	WORD $0x4e79cf0b // fmla [11 24 25]
 	FMOVQ 0(R10), F25
-	WORD $0x4e79cf10 // fmla [16 24 25]
+	WORD $0x4e79cf0c // fmla [12 24 25]
 	FMOVQ 16(R10), F25
-	WORD $0x4e79cf11 // fmla [17 24 25]
+	WORD $0x4e79cf0d // fmla [13 24 25]
 	FMOVQ 32(R10), F25
-	WORD $0x4e79cf12 // fmla [18 24 25]
+	WORD $0x4e79cf0e // fmla [14 24 25]
 	FMOVQ 48(R10), F25
-	WORD $0x4e79cf13 // fmla [19 24 25]
+	WORD $0x4e79cf0f // fmla [15 24 25]
 	FMOVQ 0(R11), F25
-	WORD $0x4e79cf14 // fmla [20 24 25]
+	WORD $0x4e79cf10 // fmla [16 24 25]
 	FMOVQ 16(R11), F25
-	WORD $0x4e79cf15 // fmla [21 24 25]
+	WORD $0x4e79cf11 // fmla [17 24 25]
 	FMOVQ 32(R11), F25
-	WORD $0x4e79cf16 // fmla [22 24 25]
+	WORD $0x4e79cf12 // fmla [18 24 25]
 	FMOVQ 48(R11), F25
+	WORD $0x4e79cf13 // fmla [19 24 25]
+	FMOVQ 0(R12), F25
+	WORD $0x4e79cf14 // fmla [20 24 25]
+	FMOVQ 16(R12), F25
+	WORD $0x4e79cf15 // fmla [21 24 25]
+	FMOVQ 32(R12), F25
+	WORD $0x4e79cf16 // fmla [22 24 25]
+	FMOVQ 48(R12), F25
 	WORD $0x4e79cf17 // fmla [23 24 25]
 skip7:
-	FMOVQ F0, 0(R6)
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
-	FMOVQ F3, 48(R6)
-	FMOVQ F4, 0(R7)
-	FMOVQ F5, 16(R7)
-	FMOVQ F6, 32(R7)
-	FMOVQ F7, 48(R7)
-	FMOVQ F8, 0(R8)
-	FMOVQ F9, 16(R8)
-	FMOVQ F10, 32(R8)
-	FMOVQ F11, 48(R8)
-	FMOVQ F12, 0(R9)
-	FMOVQ F13, 16(R9)
-	FMOVQ F14, 32(R9)
-	FMOVQ F15, 48(R9)
-	FMOVQ F16, 0(R10)
-	FMOVQ F17, 16(R10)
-	FMOVQ F18, 32(R10)
-	FMOVQ F19, 48(R10)
-	FMOVQ F20, 0(R11)
-	FMOVQ F21, 16(R11)
-	FMOVQ F22, 32(R11)
-	FMOVQ F23, 48(R11)
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	FMOVQ F3, 48(R7)
+	FMOVQ F4, 0(R8)
+	FMOVQ F5, 16(R8)
+	FMOVQ F6, 32(R8)
+	FMOVQ F7, 48(R8)
+	FMOVQ F8, 0(R9)
+	FMOVQ F9, 16(R9)
+	FMOVQ F10, 32(R9)
+	FMOVQ F11, 48(R9)
+	FMOVQ F12, 0(R10)
+	FMOVQ F13, 16(R10)
+	FMOVQ F14, 32(R10)
+	FMOVQ F15, 48(R10)
+	FMOVQ F16, 0(R11)
+	FMOVQ F17, 16(R11)
+	FMOVQ F18, 32(R11)
+	FMOVQ F19, 48(R11)
+	FMOVQ F20, 0(R12)
+	FMOVQ F21, 16(R12)
+	FMOVQ F22, 32(R12)
+	FMOVQ F23, 48(R12)
 	ADD $64, R0, R0
-	MOVD panelStride+96(FP), R5
-	LSL $3, R5
-	ADD R5<<0, R1, R1
+	MOVD panelStride+96(FP), R6
+	LSL $3, R6
+	ADD R6<<0, R1, R1
+	ADD R3<<0, R5, R5
 	ADD $-8, R2, R2
 	CMP $7, R2
 	BGT loop2
@@ -25122,65 +25238,66 @@ skip1:
 	BEQ done8
 	CMP $2, R2
 	BGT skip9
-	MOVD ldc+72(FP), R5
-	LSL $3, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
-	ADD R5<<0, R6, R7
+	MOVD ldc+72(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
+	ADD R6<<0, R7, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD R3<<0, R5, R7
-	ADD R3<<0, R7, R8
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD R3<<0, R6, R8
 	ADD R3<<0, R8, R9
 	ADD R3<<0, R9, R10
-	ADD $0, R1, R11
-	MOVD depth+104(FP), R12
-	CMP $1, R12
+	ADD R3<<0, R10, R11
+	ADD $0, R1, R12
+	MOVD depth+104(FP), R13
+	ADD $0, R5, R14
+	CMP $1, R13
 	BLT skip10
 loop11:
-	FMOVQ 0(R11), F6
-	ADD R4<<0, R11, R11
-	FMOVD 0(R6), F7
-	WORD $0x4fc710c0 // fmla[0] [0 6 7]
-	FMOVD 0(R5), F7
-	WORD $0x4fc710c1 // fmla[0] [1 6 7]
+	FMOVQ 0(R12), F6
+	ADD R4<<0, R12, R12
 	FMOVD 0(R7), F7
-	WORD $0x4fc710c2 // fmla[0] [2 6 7]
+	WORD $0x4fc710c0 // fmla[0] [0 6 7]
+	FMOVD 0(R6), F7
+	WORD $0x4fc710c1 // fmla[0] [1 6 7]
 	FMOVD 0(R8), F7
-	WORD $0x4fc710c3 // fmla[0] [3 6 7]
+	WORD $0x4fc710c2 // fmla[0] [2 6 7]
 	FMOVD 0(R9), F7
-	WORD $0x4fc710c4 // fmla[0] [4 6 7]
+	WORD $0x4fc710c3 // fmla[0] [3 6 7]
 	FMOVD 0(R10), F7
+	WORD $0x4fc710c4 // fmla[0] [4 6 7]
+	FMOVD 0(R11), F7
 	WORD $0x4fc710c5 // fmla[0] [5 6 7]
-	ADD $8, R6, R6
-	ADD $8, R5, R5
 	ADD $8, R7, R7
+	ADD $8, R6, R6
 	ADD $8, R8, R8
 	ADD $8, R9, R9
 	ADD $8, R10, R10
-	ADD $-1, R12, R12
-	CMP $0, R12
+	ADD $8, R11, R11
+	ADD $-1, R13, R13
+	CMP $0, R13
 	BGT loop11
 skip10:
-	ADD $0, R2, R5
-	MOVD ldc+72(FP), R6
-	LSL $3, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R9
-	ADD R6<<0, R9, R10
-	ADD R6<<0, R10, R11
-	ADD R6<<0, R11, R12
+	ADD $0, R2, R6
+	MOVD ldc+72(FP), R7
+	LSL $3, R7
+	ADD $0, R0, R8
+	ADD R7<<0, R8, R9
+	ADD R7<<0, R9, R10
+	ADD R7<<0, R10, R11
+	ADD R7<<0, R11, R12
+	ADD R7<<0, R12, R13
 	FMOVD alpha+120(FP), F6
 	VDUP V6.D[0], V6.D2
 	WORD $0x6e66dc00 // fmul [0 0 6]
@@ -25193,101 +25310,101 @@ skip10:
 	VDUP V6.D[0], V6.D2
 	VMOVI $0, V7.B16
 	WORD $0x4e66e4e8 // fcmeq [8 7 6]
-	VMOV V8.S[0], R6
-	AND $1, R6
-	CMP $1, R6
+	VMOV V8.S[0], R7
+	AND $1, R7
+	CMP $1, R7
 	BEQ skip12
-	FMOVD 0(R7), F7
-	CMP $1, R5
-	BEQ lanes456
-	FMOVD 8(R7), F8
-	VMOV V8.D[0], V7.D[1]
-lanes456:
-	WORD $0x4e67ccc0 // fmla [0 6 7]
 	FMOVD 0(R8), F7
-	CMP $1, R5
+	CMP $1, R6
 	BEQ lanes463
 	FMOVD 8(R8), F8
 	VMOV V8.D[0], V7.D[1]
 lanes463:
-	WORD $0x4e67ccc1 // fmla [1 6 7]
+	WORD $0x4e67ccc0 // fmla [0 6 7]
 	FMOVD 0(R9), F7
-	CMP $1, R5
+	CMP $1, R6
 	BEQ lanes470
 	FMOVD 8(R9), F8
 	VMOV V8.D[0], V7.D[1]
 lanes470:
-	WORD $0x4e67ccc2 // fmla [2 6 7]
+	WORD $0x4e67ccc1 // fmla [1 6 7]
 	FMOVD 0(R10), F7
-	CMP $1, R5
+	CMP $1, R6
 	BEQ lanes477
 	FMOVD 8(R10), F8
 	VMOV V8.D[0], V7.D[1]
 lanes477:
-	WORD $0x4e67ccc3 // fmla [3 6 7]
+	WORD $0x4e67ccc2 // fmla [2 6 7]
 	FMOVD 0(R11), F7
-	CMP $1, R5
+	CMP $1, R6
 	BEQ lanes484
 	FMOVD 8(R11), F8
 	VMOV V8.D[0], V7.D[1]
 lanes484:
-	WORD $0x4e67ccc4 // fmla [4 6 7]
+	WORD $0x4e67ccc3 // fmla [3 6 7]
 	FMOVD 0(R12), F7
-	CMP $1, R5
+	CMP $1, R6
 	BEQ lanes491
 	FMOVD 8(R12), F8
 	VMOV V8.D[0], V7.D[1]
 lanes491:
+	WORD $0x4e67ccc4 // fmla [4 6 7]
+	FMOVD 0(R13), F7
+	CMP $1, R6
+	BEQ lanes498
+	FMOVD 8(R13), F8
+	VMOV V8.D[0], V7.D[1]
+lanes498:
 	WORD $0x4e67ccc5 // fmla [5 6 7]
 skip12:
-	FMOVD F0, 0(R7)
-	CMP $1, R5
-	BEQ lanes499
+	FMOVD F0, 0(R8)
+	CMP $1, R6
+	BEQ lanes506
 	VMOV V0.D[1], V6.D[0]
-	FMOVD F6, 8(R7)
-lanes499:
-	FMOVD F1, 0(R8)
-	CMP $1, R5
-	BEQ lanes505
+	FMOVD F6, 8(R8)
+lanes506:
+	FMOVD F1, 0(R9)
+	CMP $1, R6
+	BEQ lanes512
 	VMOV V1.D[1], V0.D[0]
-	FMOVD F0, 8(R8)
-lanes505:
-	FMOVD F2, 0(R9)
-	CMP $1, R5
-	BEQ lanes511
-	VMOV V2.D[1], V0.D[0]
 	FMOVD F0, 8(R9)
-lanes511:
-	FMOVD F3, 0(R10)
-	CMP $1, R5
-	BEQ lanes517
-	VMOV V3.D[1], V0.D[0]
+lanes512:
+	FMOVD F2, 0(R10)
+	CMP $1, R6
+	BEQ lanes518
+	VMOV V2.D[1], V0.D[0]
 	FMOVD F0, 8(R10)
-lanes517:
-	FMOVD F4, 0(R11)
-	CMP $1, R5
-	BEQ lanes523
-	VMOV V4.D[1], V0.D[0]
+lanes518:
+	FMOVD F3, 0(R11)
+	CMP $1, R6
+	BEQ lanes524
+	VMOV V3.D[1], V0.D[0]
 	FMOVD F0, 8(R11)
-lanes523:
-	FMOVD F5, 0(R12)
-	CMP $1, R5
-	BEQ lanes529
-	VMOV V5.D[1], V0.D[0]
+lanes524:
+	FMOVD F4, 0(R12)
+	CMP $1, R6
+	BEQ lanes530
+	VMOV V4.D[1], V0.D[0]
 	FMOVD F0, 8(R12)
-lanes529:
+lanes530:
+	FMOVD F5, 0(R13)
+	CMP $1, R6
+	BEQ lanes536
+	VMOV V5.D[1], V0.D[0]
+	FMOVD F0, 8(R13)
+lanes536:
 	B done8
 skip9:
 	CMP $4, R2
 	BGT skip13
-	MOVD ldc+72(FP), R5
-	LSL $3, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
-	ADD R5<<0, R6, R7
+	MOVD ldc+72(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
+	ADD R6<<0, R7, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -25300,58 +25417,59 @@ skip9:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD R3<<0, R5, R7
-	ADD R3<<0, R7, R8
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD R3<<0, R6, R8
 	ADD R3<<0, R8, R9
 	ADD R3<<0, R9, R10
-	ADD $0, R1, R11
-	MOVD depth+104(FP), R12
-	CMP $1, R12
+	ADD R3<<0, R10, R11
+	ADD $0, R1, R12
+	MOVD depth+104(FP), R13
+	ADD $0, R5, R14
+	CMP $1, R13
 	BLT skip14
 loop15:
-	FMOVQ 0(R11), F12
-	FMOVQ 16(R11), F13
-	ADD R4<<0, R11, R11
-	FMOVD 0(R6), F14
+	FMOVQ 0(R12), F12
+	FMOVQ 16(R12), F13
+	ADD R4<<0, R12, R12
+	FMOVD 0(R7), F14
 	WORD $0x4fce1180 // fmla[0] [0 12 14]
 	WORD $0x4fce11a1 // fmla[0] [1 13 14]
-	FMOVD 0(R5), F14
+	FMOVD 0(R6), F14
 	WORD $0x4fce1182 // fmla[0] [2 12 14]
 	WORD $0x4fce11a3 // fmla[0] [3 13 14]
-	FMOVD 0(R7), F14
+	FMOVD 0(R8), F14
 	WORD $0x4fce1184 // fmla[0] [4 12 14]
 	WORD $0x4fce11a5 // fmla[0] [5 13 14]
-	FMOVD 0(R8), F14
+	FMOVD 0(R9), F14
 	WORD $0x4fce1186 // fmla[0] [6 12 14]
 	WORD $0x4fce11a7 // fmla[0] [7 13 14]
-	FMOVD 0(R9), F14
+	FMOVD 0(R10), F14
 	WORD $0x4fce1188 // fmla[0] [8 12 14]
 	WORD $0x4fce11a9 // fmla[0] [9 13 14]
-	FMOVD 0(R10), F14
+	FMOVD 0(R11), F14
 	WORD $0x4fce118a // fmla[0] [10 12 14]
 	WORD $0x4fce11ab // fmla[0] [11 13 14]
-	ADD $8, R6, R6
-	ADD $8, R5, R5
 	ADD $8, R7, R7
+	ADD $8, R6, R6
 	ADD $8, R8, R8
 	ADD $8, R9, R9
 	ADD $8, R10, R10
-	ADD $-1, R12, R12
-	CMP $0, R12
+	ADD $8, R11, R11
+	ADD $-1, R13, R13
+	CMP $0, R13
 	BGT loop15
 skip14:
-	ADD $-2, R2, R5
-	MOVD ldc+72(FP), R6
-	LSL $3, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R9
-	ADD R6<<0, R9, R10
-	ADD R6<<0, R10, R11
-	ADD R6<<0, R11, R12
+	ADD $-2, R2, R6
+	MOVD ldc+72(FP), R7
+	LSL $3, R7
+	ADD $0, R0, R8
+	ADD R7<<0, R8, R9
+	ADD R7<<0, R9, R10
+	ADD R7<<0, R10, R11
+	ADD R7<<0, R11, R12
+	ADD R7<<0, R12, R13
 	FMOVD alpha+120(FP), F12
 	VDUP V12.D[0], V12.D2
 	WORD $0x6e6cdc00 // fmul [0 0 12]
@@ -25370,119 +25488,119 @@ skip14:
 	VDUP V12.D[0], V12.D2
 	VMOVI $0, V13.B16
 	WORD $0x4e6ce5ae // fcmeq [14 13 12]
-	VMOV V14.S[0], R6
-	AND $1, R6
-	CMP $1, R6
+	VMOV V14.S[0], R7
+	AND $1, R7
+	CMP $1, R7
 	BEQ skip16
-	FMOVQ 0(R7), F13
-	WORD $0x4e6dcd80 // fmla [0 12 13]
-	FMOVD 16(R7), F13
-	CMP $1, R5
-	BEQ lanes635
-	FMOVD 24(R7), F14
-	VMOV V14.D[0], V13.D[1]
-lanes635:
-	WORD $0x4e6dcd81 // fmla [1 12 13]
 	FMOVQ 0(R8), F13
-	WORD $0x4e6dcd82 // fmla [2 12 13]
+	WORD $0x4e6dcd80 // fmla [0 12 13]
 	FMOVD 16(R8), F13
-	CMP $1, R5
-	BEQ lanes644
+	CMP $1, R6
+	BEQ lanes643
 	FMOVD 24(R8), F14
 	VMOV V14.D[0], V13.D[1]
-lanes644:
-	WORD $0x4e6dcd83 // fmla [3 12 13]
+lanes643:
+	WORD $0x4e6dcd81 // fmla [1 12 13]
 	FMOVQ 0(R9), F13
-	WORD $0x4e6dcd84 // fmla [4 12 13]
+	WORD $0x4e6dcd82 // fmla [2 12 13]
 	FMOVD 16(R9), F13
-	CMP $1, R5
-	BEQ lanes653
+	CMP $1, R6
+	BEQ lanes652
 	FMOVD 24(R9), F14
 	VMOV V14.D[0], V13.D[1]
-lanes653:
-	WORD $0x4e6dcd85 // fmla [5 12 13]
+lanes652:
+	WORD $0x4e6dcd83 // fmla [3 12 13]
 	FMOVQ 0(R10), F13
-	WORD $0x4e6dcd86 // fmla [6 12 13]
+	WORD $0x4e6dcd84 // fmla [4 12 13]
 	FMOVD 16(R10), F13
-	CMP $1, R5
-	BEQ lanes662
+	CMP $1, R6
+	BEQ lanes661
 	FMOVD 24(R10), F14
 	VMOV V14.D[0], V13.D[1]
-lanes662:
-	WORD $0x4e6dcd87 // fmla [7 12 13]
+lanes661:
+	WORD $0x4e6dcd85 // fmla [5 12 13]
 	FMOVQ 0(R11), F13
-	WORD $0x4e6dcd88 // fmla [8 12 13]
+	WORD $0x4e6dcd86 // fmla [6 12 13]
 	FMOVD 16(R11), F13
-	CMP $1, R5
-	BEQ lanes671
+	CMP $1, R6
+	BEQ lanes670
 	FMOVD 24(R11), F14
 	VMOV V14.D[0], V13.D[1]
-lanes671:
-	WORD $0x4e6dcd89 // fmla [9 12 13]
+lanes670:
+	WORD $0x4e6dcd87 // fmla [7 12 13]
 	FMOVQ 0(R12), F13
-	WORD $0x4e6dcd8a // fmla [10 12 13]
+	WORD $0x4e6dcd88 // fmla [8 12 13]
 	FMOVD 16(R12), F13
-	CMP $1, R5
-	BEQ lanes680
+	CMP $1, R6
+	BEQ lanes679
 	FMOVD 24(R12), F14
 	VMOV V14.D[0], V13.D[1]
-lanes680:
+lanes679:
+	WORD $0x4e6dcd89 // fmla [9 12 13]
+	FMOVQ 0(R13), F13
+	WORD $0x4e6dcd8a // fmla [10 12 13]
+	FMOVD 16(R13), F13
+	CMP $1, R6
+	BEQ lanes688
+	FMOVD 24(R13), F14
+	VMOV V14.D[0], V13.D[1]
+lanes688:
 	WORD $0x4e6dcd8b // fmla [11 12 13]
 skip16:
-	FMOVQ F0, 0(R7)
-	FMOVD F1, 16(R7)
-	CMP $1, R5
-	BEQ lanes689
+	FMOVQ F0, 0(R8)
+	FMOVD F1, 16(R8)
+	CMP $1, R6
+	BEQ lanes697
 	VMOV V1.D[1], V0.D[0]
-	FMOVD F0, 24(R7)
-lanes689:
-	FMOVQ F2, 0(R8)
-	FMOVD F3, 16(R8)
-	CMP $1, R5
-	BEQ lanes696
-	VMOV V3.D[1], V0.D[0]
 	FMOVD F0, 24(R8)
-lanes696:
-	FMOVQ F4, 0(R9)
-	FMOVD F5, 16(R9)
-	CMP $1, R5
-	BEQ lanes703
-	VMOV V5.D[1], V0.D[0]
+lanes697:
+	FMOVQ F2, 0(R9)
+	FMOVD F3, 16(R9)
+	CMP $1, R6
+	BEQ lanes704
+	VMOV V3.D[1], V0.D[0]
 	FMOVD F0, 24(R9)
-lanes703:
-	FMOVQ F6, 0(R10)
-	FMOVD F7, 16(R10)
-	CMP $1, R5
-	BEQ lanes710
-	VMOV V7.D[1], V0.D[0]
+lanes704:
+	FMOVQ F4, 0(R10)
+	FMOVD F5, 16(R10)
+	CMP $1, R6
+	BEQ lanes711
+	VMOV V5.D[1], V0.D[0]
 	FMOVD F0, 24(R10)
-lanes710:
-	FMOVQ F8, 0(R11)
-	FMOVD F9, 16(R11)
-	CMP $1, R5
-	BEQ lanes717
-	VMOV V9.D[1], V0.D[0]
+lanes711:
+	FMOVQ F6, 0(R11)
+	FMOVD F7, 16(R11)
+	CMP $1, R6
+	BEQ lanes718
+	VMOV V7.D[1], V0.D[0]
 	FMOVD F0, 24(R11)
-lanes717:
-	FMOVQ F10, 0(R12)
-	FMOVD F11, 16(R12)
-	CMP $1, R5
-	BEQ lanes724
-	VMOV V11.D[1], V0.D[0]
+lanes718:
+	FMOVQ F8, 0(R12)
+	FMOVD F9, 16(R12)
+	CMP $1, R6
+	BEQ lanes725
+	VMOV V9.D[1], V0.D[0]
 	FMOVD F0, 24(R12)
-lanes724:
+lanes725:
+	FMOVQ F10, 0(R13)
+	FMOVD F11, 16(R13)
+	CMP $1, R6
+	BEQ lanes732
+	VMOV V11.D[1], V0.D[0]
+	FMOVD F0, 24(R13)
+lanes732:
 	B done8
 skip13:
 	CMP $6, R2
 	BGT skip17
-	MOVD ldc+72(FP), R5
-	LSL $3, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
-	ADD R5<<0, R6, R7
+	MOVD ldc+72(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
+	ADD R6<<0, R7, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -25501,65 +25619,66 @@ skip13:
 	VMOVI $0, V15.B16
 	VMOVI $0, V16.B16
 	VMOVI $0, V17.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD R3<<0, R5, R7
-	ADD R3<<0, R7, R8
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD R3<<0, R6, R8
 	ADD R3<<0, R8, R9
 	ADD R3<<0, R9, R10
-	ADD $0, R1, R11
-	MOVD depth+104(FP), R12
-	CMP $1, R12
+	ADD R3<<0, R10, R11
+	ADD $0, R1, R12
+	MOVD depth+104(FP), R13
+	ADD $0, R5, R14
+	CMP $1, R13
 	BLT skip18
 loop19:
-	FMOVQ 0(R11), F18
-	FMOVQ 16(R11), F19
-	FMOVQ 32(R11), F20
-	ADD R4<<0, R11, R11
-	FMOVD 0(R6), F21
+	FMOVQ 0(R12), F18
+	FMOVQ 16(R12), F19
+	FMOVQ 32(R12), F20
+	ADD R4<<0, R12, R12
+	FMOVD 0(R7), F21
 	WORD $0x4fd51240 // fmla[0] [0 18 21]
 	WORD $0x4fd51261 // fmla[0] [1 19 21]
 	WORD $0x4fd51282 // fmla[0] [2 20 21]
-	FMOVD 0(R5), F21
+	FMOVD 0(R6), F21
 	WORD $0x4fd51243 // fmla[0] [3 18 21]
 	WORD $0x4fd51264 // fmla[0] [4 19 21]
 	WORD $0x4fd51285 // fmla[0] [5 20 21]
-	FMOVD 0(R7), F21
+	FMOVD 0(R8), F21
 	WORD $0x4fd51246 // fmla[0] [6 18 21]
 	WORD $0x4fd51267 // fmla[0] [7 19 21]
 	WORD $0x4fd51288 // fmla[0] [8 20 21]
-	FMOVD 0(R8), F21
+	FMOVD 0(R9), F21
 	WORD $0x4fd51249 // fmla[0] [9 18 21]
 	WORD $0x4fd5126a // fmla[0] [10 19 21]
 	WORD $0x4fd5128b // fmla[0] [11 20 21]
-	FMOVD 0(R9), F21
+	FMOVD 0(R10), F21
 	WORD $0x4fd5124c // fmla[0] [12 18 21]
 	WORD $0x4fd5126d // fmla[0] [13 19 21]
 	WORD $0x4fd5128e // fmla[0] [14 20 21]
-	FMOVD 0(R10), F21
+	FMOVD 0(R11), F21
 	WORD $0x4fd5124f // fmla[0] [15 18 21]
 	WORD $0x4fd51270 // fmla[0] [16 19 21]
 	WORD $0x4fd51291 // fmla[0] [17 20 21]
-	ADD $8, R6, R6
-	ADD $8, R5, R5
 	ADD $8, R7, R7
+	ADD $8, R6, R6
 	ADD $8, R8, R8
 	ADD $8, R9, R9
 	ADD $8, R10, R10
-	ADD $-1, R12, R12
-	CMP $0, R12
+	ADD $8, R11, R11
+	ADD $-1, R13, R13
+	CMP $0, R13
 	BGT loop19
 skip18:
-	ADD $-4, R2, R5
-	MOVD ldc+72(FP), R6
-	LSL $3, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R9
-	ADD R6<<0, R9, R10
-	ADD R6<<0, R10, R11
-	ADD R6<<0, R11, R12
+	ADD $-4, R2, R6
+	MOVD ldc+72(FP), R7
+	LSL $3, R7
+	ADD $0, R0, R8
+	ADD R7<<0, R8, R9
+	ADD R7<<0, R9, R10
+	ADD R7<<0, R10, R11
+	ADD R7<<0, R11, R12
+	ADD R7<<0, R12, R13
 	FMOVD alpha+120(FP), F18
 	VDUP V18.D[0], V18.D2
 	WORD $0x6e72dc00 // fmul [0 0 18]
@@ -25584,135 +25703,135 @@ skip18:
 	VDUP V18.D[0], V18.D2
 	VMOVI $0, V19.B16
 	WORD $0x4e72e674 // fcmeq [20 19 18]
-	VMOV V20.S[0], R6
-	AND $1, R6
-	CMP $1, R6
+	VMOV V20.S[0], R7
+	AND $1, R7
+	CMP $1, R7
 	BEQ skip20
-	FMOVQ 0(R7), F19
-	WORD $0x4e73ce40 // fmla [0 18 19]
-	FMOVQ 16(R7), F19
-	WORD $0x4e73ce41 // fmla [1 18 19]
-	FMOVD 32(R7), F19
-	CMP $1, R5
-	BEQ lanes851
-	FMOVD 40(R7), F20
-	VMOV V20.D[0], V19.D[1]
-lanes851:
-	WORD $0x4e73ce42 // fmla [2 18 19]
 	FMOVQ 0(R8), F19
-	WORD $0x4e73ce43 // fmla [3 18 19]
+	WORD $0x4e73ce40 // fmla [0 18 19]
 	FMOVQ 16(R8), F19
-	WORD $0x4e73ce44 // fmla [4 18 19]
+	WORD $0x4e73ce41 // fmla [1 18 19]
 	FMOVD 32(R8), F19
-	CMP $1, R5
-	BEQ lanes862
+	CMP $1, R6
+	BEQ lanes860
 	FMOVD 40(R8), F20
 	VMOV V20.D[0], V19.D[1]
-lanes862:
-	WORD $0x4e73ce45 // fmla [5 18 19]
+lanes860:
+	WORD $0x4e73ce42 // fmla [2 18 19]
 	FMOVQ 0(R9), F19
-	WORD $0x4e73ce46 // fmla [6 18 19]
+	WORD $0x4e73ce43 // fmla [3 18 19]
 	FMOVQ 16(R9), F19
-	WORD $0x4e73ce47 // fmla [7 18 19]
+	WORD $0x4e73ce44 // fmla [4 18 19]
 	FMOVD 32(R9), F19
-	CMP $1, R5
-	BEQ lanes873
+	CMP $1, R6
+	BEQ lanes871
 	FMOVD 40(R9), F20
 	VMOV V20.D[0], V19.D[1]
-lanes873:
-	WORD $0x4e73ce48 // fmla [8 18 19]
+lanes871:
+	WORD $0x4e73ce45 // fmla [5 18 19]
 	FMOVQ 0(R10), F19
-	WORD $0x4e73ce49 // fmla [9 18 19]
+	WORD $0x4e73ce46 // fmla [6 18 19]
 	FMOVQ 16(R10), F19
-	WORD $0x4e73ce4a // fmla [10 18 19]
+	WORD $0x4e73ce47 // fmla [7 18 19]
 	FMOVD 32(R10), F19
-	CMP $1, R5
-	BEQ lanes884
+	CMP $1, R6
+	BEQ lanes882
 	FMOVD 40(R10), F20
 	VMOV V20.D[0], V19.D[1]
-lanes884:
-	WORD $0x4e73ce4b // fmla [11 18 19]
+lanes882:
+	WORD $0x4e73ce48 // fmla [8 18 19]
 	FMOVQ 0(R11), F19
-	WORD $0x4e73ce4c // fmla [12 18 19]
+	WORD $0x4e73ce49 // fmla [9 18 19]
 	FMOVQ 16(R11), F19
-	WORD $0x4e73ce4d // fmla [13 18 19]
+	WORD $0x4e73ce4a // fmla [10 18 19]
 	FMOVD 32(R11), F19
-	CMP $1, R5
-	BEQ lanes895
+	CMP $1, R6
+	BEQ lanes893
 	FMOVD 40(R11), F20
 	VMOV V20.D[0], V19.D[1]
-lanes895:
-	WORD $0x4e73ce4e // fmla [14 18 19]
+lanes893:
+	WORD $0x4e73ce4b // fmla [11 18 19]
 	FMOVQ 0(R12), F19
-	WORD $0x4e73ce4f // fmla [15 18 19]
+	WORD $0x4e73ce4c // fmla [12 18 19]
 	FMOVQ 16(R12), F19
-	WORD $0x4e73ce50 // fmla [16 18 19]
+	WORD $0x4e73ce4d // fmla [13 18 19]
 	FMOVD 32(R12), F19
-	CMP $1, R5
-	BEQ lanes906
+	CMP $1, R6
+	BEQ lanes904
 	FMOVD 40(R12), F20
 	VMOV V20.D[0], V19.D[1]
-lanes906:
+lanes904:
+	WORD $0x4e73ce4e // fmla [14 18 19]
+	FMOVQ 0(R13), F19
+	WORD $0x4e73ce4f // fmla [15 18 19]
+	FMOVQ 16(R13), F19
+	WORD $0x4e73ce50 // fmla [16 18 19]
+	FMOVD 32(R13), F19
+	CMP $1, R6
+	BEQ lanes915
+	FMOVD 40(R13), F20
+	VMOV V20.D[0], V19.D[1]
+lanes915:
 	WORD $0x4e73ce51 // fmla [17 18 19]
 skip20:
-	FMOVQ F0, 0(R7)
-	FMOVQ F1, 16(R7)
-	FMOVD F2, 32(R7)
-	CMP $1, R5
-	BEQ lanes916
+	FMOVQ F0, 0(R8)
+	FMOVQ F1, 16(R8)
+	FMOVD F2, 32(R8)
+	CMP $1, R6
+	BEQ lanes925
 	VMOV V2.D[1], V0.D[0]
-	FMOVD F0, 40(R7)
-lanes916:
-	FMOVQ F3, 0(R8)
-	FMOVQ F4, 16(R8)
-	FMOVD F5, 32(R8)
-	CMP $1, R5
-	BEQ lanes924
-	VMOV V5.D[1], V0.D[0]
 	FMOVD F0, 40(R8)
-lanes924:
-	FMOVQ F6, 0(R9)
-	FMOVQ F7, 16(R9)
-	FMOVD F8, 32(R9)
-	CMP $1, R5
-	BEQ lanes932
-	VMOV V8.D[1], V0.D[0]
+lanes925:
+	FMOVQ F3, 0(R9)
+	FMOVQ F4, 16(R9)
+	FMOVD F5, 32(R9)
+	CMP $1, R6
+	BEQ lanes933
+	VMOV V5.D[1], V0.D[0]
 	FMOVD F0, 40(R9)
-lanes932:
-	FMOVQ F9, 0(R10)
-	FMOVQ F10, 16(R10)
-	FMOVD F11, 32(R10)
-	CMP $1, R5
-	BEQ lanes940
-	VMOV V11.D[1], V0.D[0]
+lanes933:
+	FMOVQ F6, 0(R10)
+	FMOVQ F7, 16(R10)
+	FMOVD F8, 32(R10)
+	CMP $1, R6
+	BEQ lanes941
+	VMOV V8.D[1], V0.D[0]
 	FMOVD F0, 40(R10)
-lanes940:
-	FMOVQ F12, 0(R11)
-	FMOVQ F13, 16(R11)
-	FMOVD F14, 32(R11)
-	CMP $1, R5
-	BEQ lanes948
-	VMOV V14.D[1], V0.D[0]
+lanes941:
+	FMOVQ F9, 0(R11)
+	FMOVQ F10, 16(R11)
+	FMOVD F11, 32(R11)
+	CMP $1, R6
+	BEQ lanes949
+	VMOV V11.D[1], V0.D[0]
 	FMOVD F0, 40(R11)
-lanes948:
-	FMOVQ F15, 0(R12)
-	FMOVQ F16, 16(R12)
-	FMOVD F17, 32(R12)
-	CMP $1, R5
-	BEQ lanes956
-	VMOV V17.D[1], V0.D[0]
+lanes949:
+	FMOVQ F12, 0(R12)
+	FMOVQ F13, 16(R12)
+	FMOVD F14, 32(R12)
+	CMP $1, R6
+	BEQ lanes957
+	VMOV V14.D[1], V0.D[0]
 	FMOVD F0, 40(R12)
-lanes956:
+lanes957:
+	FMOVQ F15, 0(R13)
+	FMOVQ F16, 16(R13)
+	FMOVD F17, 32(R13)
+	CMP $1, R6
+	BEQ lanes965
+	VMOV V17.D[1], V0.D[0]
+	FMOVD F0, 40(R13)
+lanes965:
 	B done8
 skip17:
-	MOVD ldc+72(FP), R5
-	LSL $3, R5
-	ADD $0, R0, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
-	ADD R5<<0, R6, R7
-	ADD R5<<0, R7, R6
-	ADD R5<<0, R6, R7
+	MOVD ldc+72(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R7
+	ADD R6<<0, R7, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -25737,15 +25856,16 @@ skip17:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVD a_base+24(FP), R5
-	ADD $0, R5, R6
-	ADD R3<<0, R6, R5
-	ADD R3<<0, R5, R7
-	ADD R3<<0, R7, R8
+	MOVD a_base+24(FP), R6
+	ADD $0, R6, R7
+	ADD R3<<0, R7, R6
+	ADD R3<<0, R6, R8
 	ADD R3<<0, R8, R9
 	ADD R3<<0, R9, R10
+	ADD R3<<0, R10, R11
 	ADD $0, R1, R3
 	MOVD depth+104(FP), R1
+	ADD $0, R5, R12
 	CMP $1, R1
 	BLT skip21
 loop22:
@@ -25754,42 +25874,42 @@ loop22:
 	FMOVQ 32(R3), F26
 	FMOVQ 48(R3), F27
 	ADD R4<<0, R3, R3
-	FMOVD 0(R6), F28
+	FMOVD 0(R7), F28
 	WORD $0x4fdc1300 // fmla[0] [0 24 28]
 	WORD $0x4fdc1321 // fmla[0] [1 25 28]
 	WORD $0x4fdc1342 // fmla[0] [2 26 28]
 	WORD $0x4fdc1363 // fmla[0] [3 27 28]
-	FMOVD 0(R5), F28
+	FMOVD 0(R6), F28
 	WORD $0x4fdc1304 // fmla[0] [4 24 28]
 	WORD $0x4fdc1325 // fmla[0] [5 25 28]
 	WORD $0x4fdc1346 // fmla[0] [6 26 28]
 	WORD $0x4fdc1367 // fmla[0] [7 27 28]
-	FMOVD 0(R7), F28
+	FMOVD 0(R8), F28
 	WORD $0x4fdc1308 // fmla[0] [8 24 28]
 	WORD $0x4fdc1329 // fmla[0] [9 25 28]
 	WORD $0x4fdc134a // fmla[0] [10 26 28]
 	WORD $0x4fdc136b // fmla[0] [11 27 28]
-	FMOVD 0(R8), F28
+	FMOVD 0(R9), F28
 	WORD $0x4fdc130c // fmla[0] [12 24 28]
 	WORD $0x4fdc132d // fmla[0] [13 25 28]
 	WORD $0x4fdc134e // fmla[0] [14 26 28]
 	WORD $0x4fdc136f // fmla[0] [15 27 28]
-	FMOVD 0(R9), F28
+	FMOVD 0(R10), F28
 	WORD $0x4fdc1310 // fmla[0] [16 24 28]
 	WORD $0x4fdc1331 // fmla[0] [17 25 28]
 	WORD $0x4fdc1352 // fmla[0] [18 26 28]
 	WORD $0x4fdc1373 // fmla[0] [19 27 28]
-	FMOVD 0(R10), F28
+	FMOVD 0(R11), F28
 	WORD $0x4fdc1314 // fmla[0] [20 24 28]
 	WORD $0x4fdc1335 // fmla[0] [21 25 28]
 	WORD $0x4fdc1356 // fmla[0] [22 26 28]
 	WORD $0x4fdc1377 // fmla[0] [23 27 28]
-	ADD $8, R6, R6
-	ADD $8, R5, R5
 	ADD $8, R7, R7
+	ADD $8, R6, R6
 	ADD $8, R8, R8
 	ADD $8, R9, R9
 	ADD $8, R10, R10
+	ADD $8, R11, R11
 	ADD $-1, R1, R1
 	CMP $0, R1
 	BGT loop22
@@ -25845,10 +25965,10 @@ skip21:
 	WORD $0x4e79cf02 // fmla [2 24 25]
 	FMOVD 48(R3), F25
 	CMP $1, R1
-	BEQ lanes1102
+	BEQ lanes1112
 	FMOVD 56(R3), F26
 	VMOV V26.D[0], V25.D[1]
-lanes1102:
+lanes1112:
 	WORD $0x4e79cf03 // fmla [3 24 25]
 	FMOVQ 0(R0), F25
 	WORD $0x4e79cf04 // fmla [4 24 25]
@@ -25858,10 +25978,10 @@ lanes1102:
 	WORD $0x4e79cf06 // fmla [6 24 25]
 	FMOVD 48(R0), F25
 	CMP $1, R1
-	BEQ lanes1115
+	BEQ lanes1125
 	FMOVD 56(R0), F26
 	VMOV V26.D[0], V25.D[1]
-lanes1115:
+lanes1125:
 	WORD $0x4e79cf07 // fmla [7 24 25]
 	FMOVQ 0(R4), F25
 	WORD $0x4e79cf08 // fmla [8 24 25]
@@ -25871,10 +25991,10 @@ lanes1115:
 	WORD $0x4e79cf0a // fmla [10 24 25]
 	FMOVD 48(R4), F25
 	CMP $1, R1
-	BEQ lanes1128
+	BEQ lanes1138
 	FMOVD 56(R4), F26
 	VMOV V26.D[0], V25.D[1]
-lanes1128:
+lanes1138:
 	WORD $0x4e79cf0b // fmla [11 24 25]
 	FMOVQ 0(R5), F25
 	WORD $0x4e79cf0c // fmla [12 24 25]
@@ -25884,10 +26004,10 @@ lanes1128:
 	WORD $0x4e79cf0e // fmla [14 24 25]
 	FMOVD 48(R5), F25
 	CMP $1, R1
-	BEQ lanes1141
+	BEQ lanes1151
 	FMOVD 56(R5), F26
 	VMOV V26.D[0], V25.D[1]
-lanes1141:
+lanes1151:
 	WORD $0x4e79cf0f // fmla [15 24 25]
 	FMOVQ 0(R6), F25
 	WORD $0x4e79cf10 // fmla [16 24 25]
@@ -25897,10 +26017,10 @@ lanes1141:
 	WORD $0x4e79cf12 // fmla [18 24 25]
 	FMOVD 48(R6), F25
 	CMP $1, R1
-	BEQ lanes1154
+	BEQ lanes1164
 	FMOVD 56(R6), F26
 	VMOV V26.D[0], V25.D[1]
-lanes1154:
+lanes1164:
 	WORD $0x4e79cf13 // fmla [19 24 25]
 	FMOVQ 0(R7), F25
 	WORD $0x4e79cf14 // fmla [20 24 25]
@@ -25910,10 +26030,10 @@ lanes1154:
 	WORD $0x4e79cf16 // fmla [22 24 25]
 	FMOVD 48(R7), F25
 	CMP $1, R1
-	BEQ lanes1167
+	BEQ lanes1177
 	FMOVD 56(R7), F26
 	VMOV V26.D[0], V25.D[1]
-lanes1167:
+lanes1177:
 	WORD $0x4e79cf17 // fmla [23 24 25]
 skip23:
 	FMOVQ F0, 0(R3)
@@ -25921,55 +26041,55 @@ skip23:
 	FMOVQ F2, 32(R3)
 	FMOVD F3, 48(R3)
 	CMP $1, R1
-	BEQ lanes1178
+	BEQ lanes1188
 	VMOV V3.D[1], V0.D[0]
 	FMOVD F0, 56(R3)
-lanes1178:
+lanes1188:
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
 	FMOVQ F6, 32(R0)
 	FMOVD F7, 48(R0)
 	CMP $1, R1
-	BEQ lanes1187
+	BEQ lanes1197
 	VMOV V7.D[1], V0.D[0]
 	FMOVD F0, 56(R0)
-lanes1187:
+lanes1197:
 	FMOVQ F8, 0(R4)
 	FMOVQ F9, 16(R4)
 	FMOVQ F10, 32(R4)
 	FMOVD F11, 48(R4)
 	CMP $1, R1
-	BEQ lanes1196
+	BEQ lanes1206
 	VMOV V11.D[1], V0.D[0]
 	FMOVD F0, 56(R4)
-lanes1196:
+lanes1206:
 	FMOVQ F12, 0(R5)
 	FMOVQ F13, 16(R5)
 	FMOVQ F14, 32(R5)
 	FMOVD F15, 48(R5)
 	CMP $1, R1
-	BEQ lanes1205
+	BEQ lanes1215
 	VMOV V15.D[1], V0.D[0]
 	FMOVD F0, 56(R5)
-lanes1205:
+lanes1215:
 	FMOVQ F16, 0(R6)
 	FMOVQ F17, 16(R6)
 	FMOVQ F18, 32(R6)
 	FMOVD F19, 48(R6)
 	CMP $1, R1
-	BEQ lanes1214
+	BEQ lanes1224
 	VMOV V19.D[1], V0.D[0]
 	FMOVD F0, 56(R6)
-lanes1214:
+lanes1224:
 	FMOVQ F20, 0(R7)
 	FMOVQ F21, 16(R7)
 	FMOVQ F22, 32(R7)
 	FMOVD F23, 48(R7)
 	CMP $1, R1
-	BEQ lanes1223
+	BEQ lanes1233
 	VMOV V23.D[1], V0.D[0]
 	FMOVD F0, 56(R7)
-lanes1223:
+lanes1233:
 done8:
 	RET
 

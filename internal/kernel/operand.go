@@ -27,16 +27,3 @@ func (o Operand[T]) mustHold(rows, cols int) {
 		panic("kernel: matrix is smaller than its shape")
 	}
 }
-
-// Transpose sets the cols×rows matrix dst to the transpose of the rows×cols matrix src, which it
-// must not overlap. Their rows lie ldd and lds apart.
-func Transpose[T Float](dst []T, ldd int, src []T, lds, rows, cols int) {
-	Operand[T]{Data: src, Stride: lds}.mustHold(rows, cols)
-	Operand[T]{Data: dst, Stride: ldd}.mustHold(cols, rows)
-	const side = 64 // of a block whose source and destination fit in L1 together
-	for i := 0; i < rows; i += side {
-		for j := 0; j < cols; j += side {
-			current[T]().transpose(dst[j*ldd+i:], src[i*lds+j:], ldd, lds, min(side, rows-i), min(side, cols-j))
-		}
-	}
-}

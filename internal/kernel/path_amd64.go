@@ -2,11 +2,12 @@ package kernel
 
 import "golang.org/x/sys/cpu"
 
-// A block of B takes half of the smallest L2 cache that is common with each instruction set, and a
-// sparse panel three quarters of L1 or, with AVX-512, two thirds of a recent one.
+// These sizes are reasoned from the caches, not tuned. A block of B takes three eighths of an L2 of
+// 512 KiB (AVX2) or 1 MiB (AVX-512), which leaves room for its source and for A and C to pass. A
+// sparse panel takes 26 KiB of an L1 of 32, or 32 KiB of one of 48.
 var (
-	avx2Blocking   = blocking{depth: 256, blockBytes: 256 << 10, sparseDepth: 96, sparseDensity: 0.55}
-	avx512Blocking = blocking{depth: 256, blockBytes: 512 << 10, sparseDepth: 64, sparseDensity: 0.45}
+	avx2Blocking   = blocking{depth: 256, blockBytes: 192 << 10, sparseDepth: 104, sparseDensity: 0.55}
+	avx512Blocking = blocking{depth: 256, blockBytes: 384 << 10, sparseDepth: 64, sparseDensity: 0.45}
 )
 
 func nativePaths() (paths []*path) {

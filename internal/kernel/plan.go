@@ -16,6 +16,7 @@ type plan[T Float] struct {
 	columnUnit  int // tasks start at multiples of it
 	down, along int // the grid of tasks
 	workers     []workspace[T]
+	transposer  transposer[T]
 }
 
 // segment is the part of a term that covers depth values of k from start on.
@@ -42,6 +43,7 @@ func (p *plan[T]) execute() {
 	if p.m > 0 && p.n > 0 {
 		p.cutTerms()
 		p.cutResult(available())
+		p.transposeShared()
 		Do(p.down*p.along, p)
 	}
 	clear(p.terms)
@@ -59,7 +61,7 @@ func (p *plan[T]) cutTerms() {
 		}
 		limit, skips := p.depth, t.SkipZeros && t.K > 0 && p.density(t) <= p.sparseDensity
 		if skips {
-			limit, p.columnUnit = sparseBlocks*p.sparseDepth, p.sparseColumns
+			limit, p.columnUnit = p.sparseDepth, p.sparseColumns
 		}
 		depth := evenPart(t.K, limit)
 		for start := 0; start < t.K; start += depth {
@@ -71,13 +73,22 @@ func (p *plan[T]) cutTerms() {
 // cutResult chooses the grid of tasks: blocks of columns narrow enough for L2, in a number that
 // keeps the threads equally busy. Rows are cut last, since tasks above each other pack the same B.
 func (p *plan[T]) cutResult(threads int) {
-	depth := 0
+	depth, footprint := 0, p.depth/4 // the rows that a task keeps in L2
 	for _, s := range p.segments {
 		depth += s.depth
+		if s.skipsZeros {
+			// These passes are so short that their part of C should stay there too.
+			footprint = max(footprint, p.sparseDepth*7/4)
+		} else {
+			footprint = max(footprint, s.depth)
+		}
+	}
+	if depth <= p.depth {
+		footprint = max(footprint, depth)
 	}
 	threads = max(1, min(threads, p.m*max(p.n, p.lanes)*depth/taskWork))
 	units := ceilDiv(p.n, p.columnUnit)
-	widest := p.blockBytes / sizeOf[T]() / min(max(depth, p.depth/4), p.depth)
+	widest := p.blockBytes / sizeOf[T]() / footprint
 	leastAlong, leastDown := ceilDiv(units, max(1, widest/p.columnUnit)), 1
 	if p.c == nil {
 		leastDown = ceilDiv(p.m, scratchRows)
@@ -103,6 +114,27 @@ func (p *plan[T]) duration(down, along, threads int) int {
 	rows := ceilDiv(p.m, down)
 	cols := min(p.n, ceilDiv(ceilDiv(p.n, p.columnUnit), along)*p.columnUnit)
 	return ceilDiv(down*along, threads) * (rows + packingRows) * (cols + fetchingColumns)
+}
+
+// transposeShared replaces each transposed A by a plain copy, if many tasks would each make one.
+func (p *plan[T]) transposeShared() {
+	size := 0
+	for _, t := range p.terms {
+		if t.A.Trans {
+			size += p.m * paddedStride[T](t.K)
+		}
+	}
+	if p.along < sharingTasks || size*sizeOf[T]() > sharedBytes {
+		return
+	}
+	free := p.transposer.memory.take(size)
+	for i := range p.terms {
+		if t := &p.terms[i]; t.A.Trans && t.K > 0 {
+			plain := Operand[T]{Data: free, Stride: paddedStride[T](t.K)}
+			p.transposer.copy(plain, t.A, p.m, t.K)
+			t.A, free = plain, free[p.m*plain.Stride:]
+		}
+	}
 }
 
 // share returns the i-th of parts nearly equal ranges of 0..n that start at multiples of unit.

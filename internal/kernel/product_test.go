@@ -124,7 +124,7 @@ func TestThreadsChangeNoBit(t *testing.T) { onEveryPath(t, testThreads[float32],
 
 func testThreads[T Float](t *testing.T) {
 	rng := seeded()
-	for _, shape := range [][3]int{{100, 200, 60}, {13, 330, 300}, {700, 9, 100}, {900, 1, 100}} {
+	for _, shape := range [][3]int{{100, 200, 60}, {13, 330, 300}, {150, 400, 50}, {700, 9, 100}, {900, 1, 100}} {
 		p, _, _ := randomProduct[T](rng, shape[0], shape[1], shape[2])
 		start, first := p.C, []T(nil)
 		for _, threads := range []int{1, 2, 3, 16} {

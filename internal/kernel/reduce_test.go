@@ -36,3 +36,8 @@ func testReductions[T Float](t *testing.T) {
 		}
 	}
 }
+
+func TestLongSumKeepsItsPrecision(t *testing.T) {
+	const n = 1 << 20
+	checkClose(t, "mean", Sum(slices.Repeat([]float32{0.1}, n))/n, 0.1, 4)
+}

@@ -2,9 +2,6 @@ package kernel
 
 import "slices"
 
-// sparseBlocks is how many L1-sized blocks of B are packed at once.
-const sparseBlocks = 3
-
 // density estimates the share of non-zeros in a term's A from evenly spaced rows of its storage.
 func (p *plan[T]) density(t *Term[T]) float64 {
 	rows, cols := p.m, t.K
@@ -27,18 +24,13 @@ func (t *task[T]) sparsePass(s segment[T], beta T, last bool) {
 	tile, width := &t.tile, t.sparseColumns
 	buffer := t.memory.b.take(ceilDiv(tile.Cols, width) * panelStep[T](s.depth, width))
 	b := packPanels(t.routines, buffer, s.B, s.start, tile.Col, s.depth, tile.Cols, width)
-	part := evenPart(s.depth, t.sparseDepth)
 	for top := 0; top < tile.Rows; top += chunkRows {
 		rows := min(chunkRows, tile.Rows-top)
 		a := t.left(s, top, rows, t.memory.a.take(chunkRows*paddedStride[T](s.depth)))
-		c, scale := t.rowsFrom(top), beta
-		for p := 0; p < s.depth; p += part {
-			index, ends := t.listNonzeros(a.Data[p:], a.Stride, rows, min(part, s.depth-p))
-			for col, at := 0, p*width; col < tile.Cols; col, at = col+width, at+b.step {
-				t.sparse(c[col:], a.Data[p:], b.data[at:], index, ends,
-					tile.Stride, a.Stride, min(width, tile.Cols-col), s.Alpha, scale)
-			}
-			scale = 1
+		index, ends := t.listNonzeros(a, rows, s.depth)
+		for col, at := 0, 0; col < tile.Cols; col, at = col+width, at+b.step {
+			t.sparse(t.rowsFrom(top)[col:], a.Data, b.data[at:], index, ends,
+				tile.Stride, a.Stride, min(width, tile.Cols-col), s.Alpha, beta)
 		}
 		if last {
 			t.finish(top, rows)
@@ -47,13 +39,13 @@ func (t *task[T]) sparsePass(s segment[T], beta T, last bool) {
 }
 
 // listNonzeros returns the columns of a's non-zeros, row after row, and where each row's list ends.
-func (t *task[T]) listNonzeros(a []T, stride, rows, cols int) (index, ends []int32) {
+func (t *task[T]) listNonzeros(a Operand[T], rows, cols int) (index, ends []int32) {
 	index = slices.Grow(t.memory.index[:0], rows*cols)[:rows*cols]
 	ends = slices.Grow(t.memory.ends[:0], rows)[:rows]
 	t.memory.index, t.memory.ends = index, ends
 	count := 0
 	for i := range ends {
-		count += t.findNonzero(index[count:][:cols], a[i*stride:][:cols])
+		count += t.findNonzero(index[count:][:cols], a.from(i, 0)[:cols])
 		ends[i] = int32(count)
 	}
 	return index, ends

@@ -44,7 +44,7 @@ func (p *plan[T]) Run(worker, i int) {
 		switch {
 		case rest[0].skipsZeros:
 			t.sparsePass(rest[0], beta, len(rest) == 1)
-		case p.n == 1 && !rest[0].A.Trans:
+		case p.n == 1:
 			t.vectorPass(rest[0], beta, len(rest) == 1)
 		default:
 			n = p.stackable(rest)
@@ -152,9 +152,23 @@ func (t *task[T]) vectorPass(s segment[T], beta T, last bool) {
 		transposeGo(gathered, column, s.depth, step, s.depth, 1)
 		column = gathered
 	}
-	for i := range t.tile.Rows {
-		sum := [1]T{t.dot(s.A.from(t.tile.Row+i, s.start)[:s.depth], column[:s.depth])}
-		mergeGo(t.rowsFrom(i)[:1], sum[:], s.Alpha, beta)
+	column = column[:s.depth]
+	sums, alpha := t.memory.a.take(t.tile.Rows), s.Alpha
+	if s.A.Trans {
+		index := t.memory.index[:0]
+		for p := range int32(s.depth) {
+			index = append(index, p)
+		}
+		clear(sums)
+		t.subtractRows(sums, sums, s.A.from(t.tile.Row, s.start), s.A.Stride, index, column)
+		t.memory.index, alpha = index, -alpha
+	} else {
+		for i := range sums {
+			sums[i] = t.dot(s.A.from(t.tile.Row+i, s.start)[:s.depth], column)
+		}
+	}
+	for i := range sums {
+		mergeGo(t.rowsFrom(i)[:1], sums[i:], alpha, beta)
 	}
 	if last {
 		t.finish(0, t.tile.Rows)

@@ -20,16 +20,22 @@ func (g *generator) strip(rows int) {
 	c, panel, cols := g.argument("c"), g.argument("b"), g.argument("cols")
 	lda, ldb, vectors := g.stride("lda"), g.stride("ldb"), g.target.panelVectors
 
+	// Each panel fetches one more row of the strips to come.
+	nextRow := g.pointer(indexed(g.pointer(indexed(g.argument("a"), lda, 4)), lda, stripRows-4))
+
 	multiply := func(vectors int, unrolls ...int) []value {
 		for _, row := range g.rows(c, g.stride("ldc"), rows) {
-			for end := vectors * g.width; end > 0; end -= cacheLine {
-				g.prefetch(row.plus(end-1), 1)
-			}
+			g.prefetchVectors(row, vectors)
 		}
 		sums := times(rows, func(int) value { return g.zeros(vectors) })
 		a, b, depth := g.rows(g.argument("a"), lda, rows), g.pointer(at(panel)), g.argument("depth")
+		ahead := g.pointer(at(nextRow))
 		for _, unroll := range unrolls {
 			g.countDown(depth, unroll, func() {
+				if unroll > 1 {
+					g.prefetch(at(ahead), 2)
+					g.advance(unroll*g.size, ahead)
+				}
 				for k := range unroll {
 					g.outerProduct(sums, a, k, b, ldb)
 				}
@@ -44,12 +50,20 @@ func (g *generator) strip(rows int) {
 		finish(multiply(vectors, depthUnroll, 1), span{vectors: vectors})
 		g.advance(vectors*g.width, c)
 		g.addTo(panel, g.stride("panelStride"))
+		g.addTo(nextRow, lda)
 	})
 	g.cases(cols, g.lanes(), vectors, func(needed int) {
 		sums := multiply(needed, 1)
 		finish(sums, g.tail(cols, needed))
 	})
 	g.ret()
+}
+
+// prefetchVectors asks for the lines that hold the ends of some unaligned vectors.
+func (g *generator) prefetchVectors(a address, vectors int) {
+	for end := vectors * g.width; end > 0; end -= cacheLine {
+		g.prefetch(a.plus(end-1), 1)
+	}
 }
 
 // outerProduct adds column k of a times the row at b to sums, and moves b to the next row.
@@ -95,6 +109,7 @@ func (g *generator) sparse() {
 	index, ends, rows, i := g.argument("index"), g.argument("ends"), g.length("ends"), g.counter()
 	eachRow := func(s span) {
 		g.countDown(rows, 1, func() {
+			g.prefetchVectors(at(c), s.vectors)
 			sums := g.zeros(s.vectors)
 			g.while(i, g.loadIndex(at(ends)), func() {
 				k := g.loadIndex(indexed(index, i, 4))
