@@ -297,25 +297,25 @@ func avx2F32Uniform(x []float32)
 func avx2F32BoxMuller(u, v []float32)
 
 //go:noescape
-func avx2F32Strip0(c, a, b []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
+func avx2F32Strip0(c, a, b, companion []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
 
 //go:noescape
-func avx2F32Strip1(c, a, b []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
+func avx2F32Strip1(c, a, b, companion []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
 
 //go:noescape
-func avx2F32Strip2(c, a, b []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
+func avx2F32Strip2(c, a, b, companion []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
 
 //go:noescape
-func avx2F32Strip3(c, a, b []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
+func avx2F32Strip3(c, a, b, companion []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
 
 //go:noescape
-func avx2F32Strip4(c, a, b []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
+func avx2F32Strip4(c, a, b, companion []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
 
 //go:noescape
-func avx2F32Strip5(c, a, b []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
+func avx2F32Strip5(c, a, b, companion []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
 
 //go:noescape
-func avx2F32Sparse(c, a, b []float32, index, ends []int32, ldc, lda, cols int, alpha, beta float32)
+func avx2F32Sparse(c, a, b, companion []float32, index, ends []int32, ldc, lda, cols int, alpha, beta float32)
 
 //go:noescape
 func avx2F32Pack(dst, src []float32, lds, rows, cols, width, panelStride int)
@@ -489,25 +489,25 @@ func avx2F64Uniform(x []float64)
 func avx2F64BoxMuller(u, v []float64)
 
 //go:noescape
-func avx2F64Strip0(c, a, b []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
+func avx2F64Strip0(c, a, b, companion []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
 
 //go:noescape
-func avx2F64Strip1(c, a, b []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
+func avx2F64Strip1(c, a, b, companion []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
 
 //go:noescape
-func avx2F64Strip2(c, a, b []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
+func avx2F64Strip2(c, a, b, companion []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
 
 //go:noescape
-func avx2F64Strip3(c, a, b []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
+func avx2F64Strip3(c, a, b, companion []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
 
 //go:noescape
-func avx2F64Strip4(c, a, b []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
+func avx2F64Strip4(c, a, b, companion []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
 
 //go:noescape
-func avx2F64Strip5(c, a, b []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
+func avx2F64Strip5(c, a, b, companion []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
 
 //go:noescape
-func avx2F64Sparse(c, a, b []float64, index, ends []int32, ldc, lda, cols int, alpha, beta float64)
+func avx2F64Sparse(c, a, b, companion []float64, index, ends []int32, ldc, lda, cols int, alpha, beta float64)
 
 //go:noescape
 func avx2F64Pack(dst, src []float64, lds, rows, cols, width, panelStride int)

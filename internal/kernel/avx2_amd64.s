@@ -5053,15 +5053,15 @@ skip5:
 	VZEROUPPER
 	RET
 
-// func avx2F32Strip0(c []float32, a []float32, b []float32, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
+// func avx2F32Strip0(c []float32, a []float32, b []float32, companion []float32, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2F32Strip0(SB), NOSPLIT, $0-128
+TEXT ·avx2F32Strip0(SB), NOSPLIT, $0-152
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+112(FP), DX
-	MOVQ lda+80(FP), BX
+	MOVQ cols+136(FP), DX
+	MOVQ lda+104(FP), BX
 	SHLQ $0x02, BX
-	MOVQ ldb+88(FP), SI
+	MOVQ ldb+112(FP), SI
 	SHLQ $0x02, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -5070,15 +5070,22 @@ TEXT ·avx2F32Strip0(SB), NOSPLIT, $0-128
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R8
 	PREFETCHT0 63(R8)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x02, R9
+	PREFETCHT1 63(R8)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	MOVQ       DI, R11
 	CMPQ       R10, $+4
 	JLT        skip3
@@ -5137,13 +5144,13 @@ loop6:
 	JGT          loop6
 
 skip5:
-	MOVQ         ldc+72(FP), R8
+	MOVQ         ldc+96(FP), R8
 	SHLQ         $0x02, R8
 	MOVQ         AX, R8
-	VBROADCASTSS alpha+120(FP), Y2
+	VBROADCASTSS alpha+144(FP), Y2
 	VMULPS       Y2, Y0, Y0
 	VMULPS       Y2, Y1, Y1
-	VBROADCASTSS beta+124(FP), Y2
+	VBROADCASTSS beta+148(FP), Y2
 	VXORPS       Y3, Y3, Y3
 	VCMPPS       $0x00, Y3, Y2, Y3
 	VMOVMSKPS    Y3, R9
@@ -5159,7 +5166,7 @@ skip7:
 	VMOVUPS Y0, (R8)
 	VMOVUPS Y1, 32(R8)
 	ADDQ    $+64, AX
-	MOVQ    panelStride+96(FP), R8
+	MOVQ    panelStride+120(FP), R8
 	SHLQ    $0x02, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -5172,14 +5179,21 @@ skip1:
 	JEQ        done8
 	CMPQ       DX, $+8
 	JGT        skip9
-	MOVQ       ldc+72(FP), BX
+	MOVQ       ldc+96(FP), BX
 	SHLQ       $0x02, BX
 	MOVQ       AX, BX
 	PREFETCHT0 31(BX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R8
+	SUBQ       R8, BX
+	ADDQ       AX, BX
+	MOVQ       ldc+96(FP), R8
+	SHLQ       $0x02, R8
+	PREFETCHT1 31(BX)
 	VXORPS     Y0, Y0, Y0
 	MOVQ       a_base+24(FP), BX
 	MOVQ       CX, CX
-	MOVQ       depth+104(FP), R8
+	MOVQ       depth+128(FP), R8
 	CMPQ       R8, $+1
 	JLT        skip10
 
@@ -5200,11 +5214,11 @@ skip10:
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*4), Y1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x02, CX
-	VBROADCASTSS alpha+120(FP), Y2
+	VBROADCASTSS alpha+144(FP), Y2
 	VMULPS       Y2, Y0, Y0
-	VBROADCASTSS beta+124(FP), Y2
+	VBROADCASTSS beta+148(FP), Y2
 	VXORPS       Y3, Y3, Y3
 	VCMPPS       $0x00, Y3, Y2, Y3
 	VMOVMSKPS    Y3, CX
@@ -5219,15 +5233,22 @@ skip12:
 	JMP        done8
 
 skip9:
-	MOVQ       ldc+72(FP), BX
+	MOVQ       ldc+96(FP), BX
 	SHLQ       $0x02, BX
 	MOVQ       AX, BX
 	PREFETCHT0 63(BX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R8
+	SUBQ       R8, BX
+	ADDQ       AX, BX
+	MOVQ       ldc+96(FP), R8
+	SHLQ       $0x02, R8
+	PREFETCHT1 63(BX)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	MOVQ       a_base+24(FP), BX
 	MOVQ       CX, CX
-	MOVQ       depth+104(FP), R8
+	MOVQ       depth+128(FP), R8
 	CMPQ       R8, $+1
 	JLT        skip13
 
@@ -5250,12 +5271,12 @@ skip13:
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*4), Y2
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x02, CX
-	VBROADCASTSS alpha+120(FP), Y3
+	VBROADCASTSS alpha+144(FP), Y3
 	VMULPS       Y3, Y0, Y0
 	VMULPS       Y3, Y1, Y1
-	VBROADCASTSS beta+124(FP), Y3
+	VBROADCASTSS beta+148(FP), Y3
 	VXORPS       Y4, Y4, Y4
 	VCMPPS       $0x00, Y4, Y3, Y4
 	VMOVMSKPS    Y4, CX
@@ -5275,15 +5296,15 @@ done8:
 	VZEROUPPER
 	RET
 
-// func avx2F32Strip1(c []float32, a []float32, b []float32, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
+// func avx2F32Strip1(c []float32, a []float32, b []float32, companion []float32, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2F32Strip1(SB), NOSPLIT, $0-128
+TEXT ·avx2F32Strip1(SB), NOSPLIT, $0-152
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+112(FP), DX
-	MOVQ lda+80(FP), BX
+	MOVQ cols+136(FP), DX
+	MOVQ lda+104(FP), BX
 	SHLQ $0x02, BX
-	MOVQ ldb+88(FP), SI
+	MOVQ ldb+112(FP), SI
 	SHLQ $0x02, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -5292,18 +5313,26 @@ TEXT ·avx2F32Strip1(SB), NOSPLIT, $0-128
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	PREFETCHT0 63(R9)
 	PREFETCHT0 63(R9)(R8*1)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x02, R9
+	PREFETCHT1 63(R8)
+	PREFETCHT1 63(R8)(R9*1)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	MOVQ       DI, R11
 	CMPQ       R10, $+4
 	JLT        skip3
@@ -5377,15 +5406,15 @@ loop6:
 	JGT          loop6
 
 skip5:
-	MOVQ         ldc+72(FP), R8
+	MOVQ         ldc+96(FP), R8
 	SHLQ         $0x02, R8
 	MOVQ         AX, R9
-	VBROADCASTSS alpha+120(FP), Y4
+	VBROADCASTSS alpha+144(FP), Y4
 	VMULPS       Y4, Y0, Y0
 	VMULPS       Y4, Y1, Y1
 	VMULPS       Y4, Y2, Y2
 	VMULPS       Y4, Y3, Y3
-	VBROADCASTSS beta+124(FP), Y4
+	VBROADCASTSS beta+148(FP), Y4
 	VXORPS       Y5, Y5, Y5
 	VCMPPS       $0x00, Y5, Y4, Y5
 	VMOVMSKPS    Y5, R10
@@ -5407,7 +5436,7 @@ skip7:
 	VMOVUPS Y2, (R9)(R8*1)
 	VMOVUPS Y3, 32(R9)(R8*1)
 	ADDQ    $+64, AX
-	MOVQ    panelStride+96(FP), R8
+	MOVQ    panelStride+120(FP), R8
 	SHLQ    $0x02, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -5420,16 +5449,24 @@ skip1:
 	JEQ        done8
 	CMPQ       DX, $+8
 	JGT        skip9
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	PREFETCHT0 31(R9)
 	PREFETCHT0 31(R9)(R8*1)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x02, R9
+	PREFETCHT1 31(R8)
+	PREFETCHT1 31(R8)(R9*1)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, CX
-	MOVQ       depth+104(FP), R9
+	MOVQ       depth+128(FP), R9
 	CMPQ       R9, $+1
 	JLT        skip10
 
@@ -5452,12 +5489,12 @@ skip10:
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*4), Y2
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x02, CX
-	VBROADCASTSS alpha+120(FP), Y3
+	VBROADCASTSS alpha+144(FP), Y3
 	VMULPS       Y3, Y0, Y0
 	VMULPS       Y3, Y1, Y1
-	VBROADCASTSS beta+124(FP), Y3
+	VBROADCASTSS beta+148(FP), Y3
 	VXORPS       Y4, Y4, Y4
 	VCMPPS       $0x00, Y4, Y3, Y4
 	VMOVMSKPS    Y4, DX
@@ -5475,18 +5512,26 @@ skip12:
 	JMP        done8
 
 skip9:
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	PREFETCHT0 63(R9)
 	PREFETCHT0 63(R9)(R8*1)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x02, R9
+	PREFETCHT1 63(R8)
+	PREFETCHT1 63(R8)(R9*1)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, CX
-	MOVQ       depth+104(FP), R9
+	MOVQ       depth+128(FP), R9
 	CMPQ       R9, $+1
 	JLT        skip13
 
@@ -5512,14 +5557,14 @@ skip13:
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*4), Y4
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x02, CX
-	VBROADCASTSS alpha+120(FP), Y5
+	VBROADCASTSS alpha+144(FP), Y5
 	VMULPS       Y5, Y0, Y0
 	VMULPS       Y5, Y1, Y1
 	VMULPS       Y5, Y2, Y2
 	VMULPS       Y5, Y3, Y3
-	VBROADCASTSS beta+124(FP), Y5
+	VBROADCASTSS beta+148(FP), Y5
 	VXORPS       Y6, Y6, Y6
 	VCMPPS       $0x00, Y6, Y5, Y6
 	VMOVMSKPS    Y6, DX
@@ -5545,15 +5590,15 @@ done8:
 	VZEROUPPER
 	RET
 
-// func avx2F32Strip2(c []float32, a []float32, b []float32, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
+// func avx2F32Strip2(c []float32, a []float32, b []float32, companion []float32, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2F32Strip2(SB), NOSPLIT, $0-128
+TEXT ·avx2F32Strip2(SB), NOSPLIT, $0-152
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+112(FP), DX
-	MOVQ lda+80(FP), BX
+	MOVQ cols+136(FP), DX
+	MOVQ lda+104(FP), BX
 	SHLQ $0x02, BX
-	MOVQ ldb+88(FP), SI
+	MOVQ ldb+112(FP), SI
 	SHLQ $0x02, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -5562,12 +5607,21 @@ TEXT ·avx2F32Strip2(SB), NOSPLIT, $0-128
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	PREFETCHT0 63(R9)
 	PREFETCHT0 63(R9)(R8*1)
 	PREFETCHT0 63(R9)(R8*2)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x02, R9
+	PREFETCHT1 63(R8)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*2)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -5576,7 +5630,7 @@ loop2:
 	VXORPS     Y5, Y5, Y5
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	MOVQ       DI, R11
 	CMPQ       R10, $+4
 	JLT        skip3
@@ -5665,17 +5719,17 @@ loop6:
 	JGT          loop6
 
 skip5:
-	MOVQ         ldc+72(FP), R8
+	MOVQ         ldc+96(FP), R8
 	SHLQ         $0x02, R8
 	MOVQ         AX, R9
-	VBROADCASTSS alpha+120(FP), Y6
+	VBROADCASTSS alpha+144(FP), Y6
 	VMULPS       Y6, Y0, Y0
 	VMULPS       Y6, Y1, Y1
 	VMULPS       Y6, Y2, Y2
 	VMULPS       Y6, Y3, Y3
 	VMULPS       Y6, Y4, Y4
 	VMULPS       Y6, Y5, Y5
-	VBROADCASTSS beta+124(FP), Y6
+	VBROADCASTSS beta+148(FP), Y6
 	VXORPS       Y7, Y7, Y7
 	VCMPPS       $0x00, Y7, Y6, Y7
 	VMOVMSKPS    Y7, R10
@@ -5703,7 +5757,7 @@ skip7:
 	VMOVUPS Y4, (R9)(R8*2)
 	VMOVUPS Y5, 32(R9)(R8*2)
 	ADDQ    $+64, AX
-	MOVQ    panelStride+96(FP), R8
+	MOVQ    panelStride+120(FP), R8
 	SHLQ    $0x02, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -5716,18 +5770,27 @@ skip1:
 	JEQ        done8
 	CMPQ       DX, $+8
 	JGT        skip9
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	PREFETCHT0 31(R9)
 	PREFETCHT0 31(R9)(R8*1)
 	PREFETCHT0 31(R9)(R8*2)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x02, R9
+	PREFETCHT1 31(R8)
+	PREFETCHT1 31(R8)(R9*1)
+	PREFETCHT1 31(R8)(R9*2)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, CX
-	MOVQ       depth+104(FP), R9
+	MOVQ       depth+128(FP), R9
 	CMPQ       R9, $+1
 	JLT        skip10
 
@@ -5752,13 +5815,13 @@ skip10:
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*4), Y3
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x02, CX
-	VBROADCASTSS alpha+120(FP), Y4
+	VBROADCASTSS alpha+144(FP), Y4
 	VMULPS       Y4, Y0, Y0
 	VMULPS       Y4, Y1, Y1
 	VMULPS       Y4, Y2, Y2
-	VBROADCASTSS beta+124(FP), Y4
+	VBROADCASTSS beta+148(FP), Y4
 	VXORPS       Y5, Y5, Y5
 	VCMPPS       $0x00, Y5, Y4, Y5
 	VMOVMSKPS    Y5, DX
@@ -5779,12 +5842,21 @@ skip12:
 	JMP        done8
 
 skip9:
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	PREFETCHT0 63(R9)
 	PREFETCHT0 63(R9)(R8*1)
 	PREFETCHT0 63(R9)(R8*2)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x02, R9
+	PREFETCHT1 63(R8)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*2)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -5793,7 +5865,7 @@ skip9:
 	VXORPS     Y5, Y5, Y5
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, CX
-	MOVQ       depth+104(FP), R9
+	MOVQ       depth+128(FP), R9
 	CMPQ       R9, $+1
 	JLT        skip13
 
@@ -5822,16 +5894,16 @@ skip13:
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*4), Y6
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x02, CX
-	VBROADCASTSS alpha+120(FP), Y7
+	VBROADCASTSS alpha+144(FP), Y7
 	VMULPS       Y7, Y0, Y0
 	VMULPS       Y7, Y1, Y1
 	VMULPS       Y7, Y2, Y2
 	VMULPS       Y7, Y3, Y3
 	VMULPS       Y7, Y4, Y4
 	VMULPS       Y7, Y5, Y5
-	VBROADCASTSS beta+124(FP), Y7
+	VBROADCASTSS beta+148(FP), Y7
 	VXORPS       Y8, Y8, Y8
 	VCMPPS       $0x00, Y8, Y7, Y8
 	VMOVMSKPS    Y8, DX
@@ -5863,15 +5935,15 @@ done8:
 	VZEROUPPER
 	RET
 
-// func avx2F32Strip3(c []float32, a []float32, b []float32, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
+// func avx2F32Strip3(c []float32, a []float32, b []float32, companion []float32, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2F32Strip3(SB), NOSPLIT, $0-128
+TEXT ·avx2F32Strip3(SB), NOSPLIT, $0-152
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+112(FP), DX
-	MOVQ lda+80(FP), BX
+	MOVQ cols+136(FP), DX
+	MOVQ lda+104(FP), BX
 	SHLQ $0x02, BX
-	MOVQ ldb+88(FP), SI
+	MOVQ ldb+112(FP), SI
 	SHLQ $0x02, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -5880,7 +5952,7 @@ TEXT ·avx2F32Strip3(SB), NOSPLIT, $0-128
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -5889,6 +5961,18 @@ loop2:
 	PREFETCHT0 63(R9)(R8*1)
 	PREFETCHT0 63(R9)(R8*2)
 	PREFETCHT0 63(R10)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 63(R8)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*2)
+	PREFETCHT1 63(R10)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -5901,7 +5985,7 @@ loop2:
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
 	MOVQ       CX, R10
-	MOVQ       depth+104(FP), R11
+	MOVQ       depth+128(FP), R11
 	MOVQ       DI, R12
 	CMPQ       R11, $+4
 	JLT        skip3
@@ -6007,12 +6091,12 @@ loop6:
 	JGT          loop6
 
 skip5:
-	MOVQ         ldc+72(FP), R8
+	MOVQ         ldc+96(FP), R8
 	SHLQ         $0x02, R8
 	MOVQ         AX, R9
 	LEAQ         (R9)(R8*2), R10
 	ADDQ         R8, R10
-	VBROADCASTSS alpha+120(FP), Y8
+	VBROADCASTSS alpha+144(FP), Y8
 	VMULPS       Y8, Y0, Y0
 	VMULPS       Y8, Y1, Y1
 	VMULPS       Y8, Y2, Y2
@@ -6021,7 +6105,7 @@ skip5:
 	VMULPS       Y8, Y5, Y5
 	VMULPS       Y8, Y6, Y6
 	VMULPS       Y8, Y7, Y7
-	VBROADCASTSS beta+124(FP), Y8
+	VBROADCASTSS beta+148(FP), Y8
 	VXORPS       Y9, Y9, Y9
 	VCMPPS       $0x00, Y9, Y8, Y9
 	VMOVMSKPS    Y9, R11
@@ -6055,7 +6139,7 @@ skip7:
 	VMOVUPS Y6, (R10)
 	VMOVUPS Y7, 32(R10)
 	ADDQ    $+64, AX
-	MOVQ    panelStride+96(FP), R8
+	MOVQ    panelStride+120(FP), R8
 	SHLQ    $0x02, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -6068,7 +6152,7 @@ skip1:
 	JEQ        done8
 	CMPQ       DX, $+8
 	JGT        skip9
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -6077,6 +6161,18 @@ skip1:
 	PREFETCHT0 31(R9)(R8*1)
 	PREFETCHT0 31(R9)(R8*2)
 	PREFETCHT0 31(R10)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 31(R8)
+	PREFETCHT1 31(R8)(R9*1)
+	PREFETCHT1 31(R8)(R9*2)
+	PREFETCHT1 31(R10)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -6084,7 +6180,7 @@ skip1:
 	MOVQ       a_base+24(FP), R8
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	CMPQ       R10, $+1
 	JLT        skip10
 
@@ -6112,16 +6208,16 @@ skip10:
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*4), Y4
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x02, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSS alpha+120(FP), Y5
+	VBROADCASTSS alpha+144(FP), Y5
 	VMULPS       Y5, Y0, Y0
 	VMULPS       Y5, Y1, Y1
 	VMULPS       Y5, Y2, Y2
 	VMULPS       Y5, Y3, Y3
-	VBROADCASTSS beta+124(FP), Y5
+	VBROADCASTSS beta+148(FP), Y5
 	VXORPS       Y6, Y6, Y6
 	VCMPPS       $0x00, Y6, Y5, Y6
 	VMOVMSKPS    Y6, BX
@@ -6145,7 +6241,7 @@ skip12:
 	JMP        done8
 
 skip9:
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -6154,6 +6250,18 @@ skip9:
 	PREFETCHT0 63(R9)(R8*1)
 	PREFETCHT0 63(R9)(R8*2)
 	PREFETCHT0 63(R10)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 63(R8)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*2)
+	PREFETCHT1 63(R10)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -6165,7 +6273,7 @@ skip9:
 	MOVQ       a_base+24(FP), R8
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	CMPQ       R10, $+1
 	JLT        skip13
 
@@ -6198,11 +6306,11 @@ skip13:
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*4), Y8
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x02, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSS alpha+120(FP), Y9
+	VBROADCASTSS alpha+144(FP), Y9
 	VMULPS       Y9, Y0, Y0
 	VMULPS       Y9, Y1, Y1
 	VMULPS       Y9, Y2, Y2
@@ -6211,7 +6319,7 @@ skip13:
 	VMULPS       Y9, Y5, Y5
 	VMULPS       Y9, Y6, Y6
 	VMULPS       Y9, Y7, Y7
-	VBROADCASTSS beta+124(FP), Y9
+	VBROADCASTSS beta+148(FP), Y9
 	VXORPS       Y10, Y10, Y10
 	VCMPPS       $0x00, Y10, Y9, Y10
 	VMOVMSKPS    Y10, BX
@@ -6249,15 +6357,15 @@ done8:
 	VZEROUPPER
 	RET
 
-// func avx2F32Strip4(c []float32, a []float32, b []float32, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
+// func avx2F32Strip4(c []float32, a []float32, b []float32, companion []float32, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2F32Strip4(SB), NOSPLIT, $0-128
+TEXT ·avx2F32Strip4(SB), NOSPLIT, $0-152
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+112(FP), DX
-	MOVQ lda+80(FP), BX
+	MOVQ cols+136(FP), DX
+	MOVQ lda+104(FP), BX
 	SHLQ $0x02, BX
-	MOVQ ldb+88(FP), SI
+	MOVQ ldb+112(FP), SI
 	SHLQ $0x02, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -6266,7 +6374,7 @@ TEXT ·avx2F32Strip4(SB), NOSPLIT, $0-128
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -6276,6 +6384,19 @@ loop2:
 	PREFETCHT0 63(R9)(R8*2)
 	PREFETCHT0 63(R10)
 	PREFETCHT0 63(R10)(R8*1)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 63(R8)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*2)
+	PREFETCHT1 63(R10)
+	PREFETCHT1 63(R10)(R9*1)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -6290,7 +6411,7 @@ loop2:
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
 	MOVQ       CX, R10
-	MOVQ       depth+104(FP), R11
+	MOVQ       depth+128(FP), R11
 	MOVQ       DI, R12
 	CMPQ       R11, $+4
 	JLT        skip3
@@ -6411,12 +6532,12 @@ loop6:
 	JGT          loop6
 
 skip5:
-	MOVQ         ldc+72(FP), R8
+	MOVQ         ldc+96(FP), R8
 	SHLQ         $0x02, R8
 	MOVQ         AX, R9
 	LEAQ         (R9)(R8*2), R10
 	ADDQ         R8, R10
-	VBROADCASTSS alpha+120(FP), Y10
+	VBROADCASTSS alpha+144(FP), Y10
 	VMULPS       Y10, Y0, Y0
 	VMULPS       Y10, Y1, Y1
 	VMULPS       Y10, Y2, Y2
@@ -6427,7 +6548,7 @@ skip5:
 	VMULPS       Y10, Y7, Y7
 	VMULPS       Y10, Y8, Y8
 	VMULPS       Y10, Y9, Y9
-	VBROADCASTSS beta+124(FP), Y10
+	VBROADCASTSS beta+148(FP), Y10
 	VXORPS       Y11, Y11, Y11
 	VCMPPS       $0x00, Y11, Y10, Y11
 	VMOVMSKPS    Y11, R11
@@ -6467,7 +6588,7 @@ skip7:
 	VMOVUPS Y8, (R10)(R8*1)
 	VMOVUPS Y9, 32(R10)(R8*1)
 	ADDQ    $+64, AX
-	MOVQ    panelStride+96(FP), R8
+	MOVQ    panelStride+120(FP), R8
 	SHLQ    $0x02, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -6480,7 +6601,7 @@ skip1:
 	JEQ        done8
 	CMPQ       DX, $+8
 	JGT        skip9
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -6490,6 +6611,19 @@ skip1:
 	PREFETCHT0 31(R9)(R8*2)
 	PREFETCHT0 31(R10)
 	PREFETCHT0 31(R10)(R8*1)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 31(R8)
+	PREFETCHT1 31(R8)(R9*1)
+	PREFETCHT1 31(R8)(R9*2)
+	PREFETCHT1 31(R10)
+	PREFETCHT1 31(R10)(R9*1)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -6498,7 +6632,7 @@ skip1:
 	MOVQ       a_base+24(FP), R8
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	CMPQ       R10, $+1
 	JLT        skip10
 
@@ -6528,17 +6662,17 @@ skip10:
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*4), Y5
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x02, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSS alpha+120(FP), Y6
+	VBROADCASTSS alpha+144(FP), Y6
 	VMULPS       Y6, Y0, Y0
 	VMULPS       Y6, Y1, Y1
 	VMULPS       Y6, Y2, Y2
 	VMULPS       Y6, Y3, Y3
 	VMULPS       Y6, Y4, Y4
-	VBROADCASTSS beta+124(FP), Y6
+	VBROADCASTSS beta+148(FP), Y6
 	VXORPS       Y7, Y7, Y7
 	VCMPPS       $0x00, Y7, Y6, Y7
 	VMOVMSKPS    Y7, BX
@@ -6565,7 +6699,7 @@ skip12:
 	JMP        done8
 
 skip9:
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -6575,6 +6709,19 @@ skip9:
 	PREFETCHT0 63(R9)(R8*2)
 	PREFETCHT0 63(R10)
 	PREFETCHT0 63(R10)(R8*1)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 63(R8)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*2)
+	PREFETCHT1 63(R10)
+	PREFETCHT1 63(R10)(R9*1)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -6588,7 +6735,7 @@ skip9:
 	MOVQ       a_base+24(FP), R8
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	CMPQ       R10, $+1
 	JLT        skip13
 
@@ -6624,11 +6771,11 @@ skip13:
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*4), Y10
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x02, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSS alpha+120(FP), Y11
+	VBROADCASTSS alpha+144(FP), Y11
 	VMULPS       Y11, Y0, Y0
 	VMULPS       Y11, Y1, Y1
 	VMULPS       Y11, Y2, Y2
@@ -6639,7 +6786,7 @@ skip13:
 	VMULPS       Y11, Y7, Y7
 	VMULPS       Y11, Y8, Y8
 	VMULPS       Y11, Y9, Y9
-	VBROADCASTSS beta+124(FP), Y11
+	VBROADCASTSS beta+148(FP), Y11
 	VXORPS       Y12, Y12, Y12
 	VCMPPS       $0x00, Y12, Y11, Y12
 	VMOVMSKPS    Y12, BX
@@ -6683,15 +6830,15 @@ done8:
 	VZEROUPPER
 	RET
 
-// func avx2F32Strip5(c []float32, a []float32, b []float32, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
+// func avx2F32Strip5(c []float32, a []float32, b []float32, companion []float32, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2F32Strip5(SB), NOSPLIT, $0-128
+TEXT ·avx2F32Strip5(SB), NOSPLIT, $0-152
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+112(FP), DX
-	MOVQ lda+80(FP), BX
+	MOVQ cols+136(FP), DX
+	MOVQ lda+104(FP), BX
 	SHLQ $0x02, BX
-	MOVQ ldb+88(FP), SI
+	MOVQ ldb+112(FP), SI
 	SHLQ $0x02, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -6700,7 +6847,7 @@ TEXT ·avx2F32Strip5(SB), NOSPLIT, $0-128
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -6711,6 +6858,20 @@ loop2:
 	PREFETCHT0 63(R10)
 	PREFETCHT0 63(R10)(R8*1)
 	PREFETCHT0 63(R10)(R8*2)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 63(R8)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*2)
+	PREFETCHT1 63(R10)
+	PREFETCHT1 63(R10)(R9*1)
+	PREFETCHT1 63(R10)(R9*2)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -6727,7 +6888,7 @@ loop2:
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
 	MOVQ       CX, R10
-	MOVQ       depth+104(FP), R11
+	MOVQ       depth+128(FP), R11
 	MOVQ       DI, R12
 	CMPQ       R11, $+4
 	JLT        skip3
@@ -6863,12 +7024,12 @@ loop6:
 	JGT          loop6
 
 skip5:
-	MOVQ         ldc+72(FP), R8
+	MOVQ         ldc+96(FP), R8
 	SHLQ         $0x02, R8
 	MOVQ         AX, R9
 	LEAQ         (R9)(R8*2), R10
 	ADDQ         R8, R10
-	VBROADCASTSS alpha+120(FP), Y12
+	VBROADCASTSS alpha+144(FP), Y12
 	VMULPS       Y12, Y0, Y0
 	VMULPS       Y12, Y1, Y1
 	VMULPS       Y12, Y2, Y2
@@ -6881,7 +7042,7 @@ skip5:
 	VMULPS       Y12, Y9, Y9
 	VMULPS       Y12, Y10, Y10
 	VMULPS       Y12, Y11, Y11
-	VBROADCASTSS beta+124(FP), Y12
+	VBROADCASTSS beta+148(FP), Y12
 	VXORPS       Y13, Y13, Y13
 	VCMPPS       $0x00, Y13, Y12, Y13
 	VMOVMSKPS    Y13, R11
@@ -6927,7 +7088,7 @@ skip7:
 	VMOVUPS Y10, (R10)(R8*2)
 	VMOVUPS Y11, 32(R10)(R8*2)
 	ADDQ    $+64, AX
-	MOVQ    panelStride+96(FP), R8
+	MOVQ    panelStride+120(FP), R8
 	SHLQ    $0x02, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -6940,7 +7101,7 @@ skip1:
 	JEQ        done8
 	CMPQ       DX, $+8
 	JGT        skip9
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -6951,6 +7112,20 @@ skip1:
 	PREFETCHT0 31(R10)
 	PREFETCHT0 31(R10)(R8*1)
 	PREFETCHT0 31(R10)(R8*2)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 31(R8)
+	PREFETCHT1 31(R8)(R9*1)
+	PREFETCHT1 31(R8)(R9*2)
+	PREFETCHT1 31(R10)
+	PREFETCHT1 31(R10)(R9*1)
+	PREFETCHT1 31(R10)(R9*2)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -6960,7 +7135,7 @@ skip1:
 	MOVQ       a_base+24(FP), R8
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	CMPQ       R10, $+1
 	JLT        skip10
 
@@ -6992,18 +7167,18 @@ skip10:
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*4), Y6
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x02, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSS alpha+120(FP), Y7
+	VBROADCASTSS alpha+144(FP), Y7
 	VMULPS       Y7, Y0, Y0
 	VMULPS       Y7, Y1, Y1
 	VMULPS       Y7, Y2, Y2
 	VMULPS       Y7, Y3, Y3
 	VMULPS       Y7, Y4, Y4
 	VMULPS       Y7, Y5, Y5
-	VBROADCASTSS beta+124(FP), Y7
+	VBROADCASTSS beta+148(FP), Y7
 	VXORPS       Y8, Y8, Y8
 	VCMPPS       $0x00, Y8, Y7, Y8
 	VMOVMSKPS    Y8, BX
@@ -7033,7 +7208,7 @@ skip12:
 	JMP        done8
 
 skip9:
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -7044,6 +7219,20 @@ skip9:
 	PREFETCHT0 63(R10)
 	PREFETCHT0 63(R10)(R8*1)
 	PREFETCHT0 63(R10)(R8*2)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 63(R8)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*2)
+	PREFETCHT1 63(R10)
+	PREFETCHT1 63(R10)(R9*1)
+	PREFETCHT1 63(R10)(R9*2)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -7059,7 +7248,7 @@ skip9:
 	MOVQ       a_base+24(FP), R8
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	CMPQ       R10, $+1
 	JLT        skip13
 
@@ -7098,11 +7287,11 @@ skip13:
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*4), Y12
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x02, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSS alpha+120(FP), Y13
+	VBROADCASTSS alpha+144(FP), Y13
 	VMULPS       Y13, Y0, Y0
 	VMULPS       Y13, Y1, Y1
 	VMULPS       Y13, Y2, Y2
@@ -7115,7 +7304,7 @@ skip13:
 	VMULPS       Y13, Y9, Y9
 	VMULPS       Y13, Y10, Y10
 	VMULPS       Y13, Y11, Y11
-	VBROADCASTSS beta+124(FP), Y13
+	VBROADCASTSS beta+148(FP), Y13
 	VXORPS       Y14, Y14, Y14
 	VCMPPS       $0x00, Y14, Y13, Y14
 	VMOVMSKPS    Y14, BX
@@ -7165,16 +7354,16 @@ done8:
 	VZEROUPPER
 	RET
 
-// func avx2F32Sparse(c []float32, a []float32, b []float32, index []int32, ends []int32, ldc int, lda int, cols int, alpha float32, beta float32)
+// func avx2F32Sparse(c []float32, a []float32, b []float32, companion []float32, index []int32, ends []int32, ldc int, lda int, cols int, alpha float32, beta float32)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2F32Sparse(SB), NOSPLIT, $0-152
+TEXT ·avx2F32Sparse(SB), NOSPLIT, $0-176
 	MOVQ c_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
 	MOVQ b_base+48(FP), DX
-	MOVQ cols+136(FP), BX
-	MOVQ index_base+72(FP), SI
-	MOVQ ends_base+96(FP), DI
-	MOVQ ends_len+104(FP), R8
+	MOVQ cols+160(FP), BX
+	MOVQ index_base+96(FP), SI
+	MOVQ ends_base+120(FP), DI
+	MOVQ ends_len+128(FP), R8
 	MOVQ $+0, R9
 	CMPQ BX, $+64
 	JLT  skip1
@@ -7186,6 +7375,14 @@ loop3:
 	PREFETCHT0 191(AX)
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R10
+	SUBQ       R10, BX
+	ADDQ       AX, BX
+	PREFETCHT1 255(BX)
+	PREFETCHT1 191(BX)
+	PREFETCHT1 127(BX)
+	PREFETCHT1 63(BX)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -7216,7 +7413,7 @@ loop4:
 	JLT          loop4
 
 done5:
-	VBROADCASTSS alpha+144(FP), Y8
+	VBROADCASTSS alpha+168(FP), Y8
 	VMULPS       Y8, Y0, Y0
 	VMULPS       Y8, Y1, Y1
 	VMULPS       Y8, Y2, Y2
@@ -7225,7 +7422,7 @@ done5:
 	VMULPS       Y8, Y5, Y5
 	VMULPS       Y8, Y6, Y6
 	VMULPS       Y8, Y7, Y7
-	VBROADCASTSS beta+148(FP), Y8
+	VBROADCASTSS beta+172(FP), Y8
 	VXORPS       Y9, Y9, Y9
 	VCMPPS       $0x00, Y9, Y8, Y9
 	VMOVMSKPS    Y9, BX
@@ -7258,10 +7455,10 @@ skip6:
 	VMOVUPS Y5, 160(AX)
 	VMOVUPS Y6, 192(AX)
 	VMOVUPS Y7, 224(AX)
-	MOVQ    ldc+120(FP), BX
+	MOVQ    ldc+144(FP), BX
 	SHLQ    $0x02, BX
 	ADDQ    BX, AX
-	MOVQ    lda+128(FP), BX
+	MOVQ    lda+152(FP), BX
 	SHLQ    $0x02, BX
 	ADDQ    BX, CX
 	ADDQ    $+4, DI
@@ -7287,6 +7484,11 @@ skip1:
 
 loop10:
 	PREFETCHT0 31(AX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R10
+	SUBQ       R10, BX
+	ADDQ       AX, BX
+	PREFETCHT1 31(BX)
 	VXORPS     Y1, Y1, Y1
 	MOVLQSX    (DI), BX
 	CMPQ       BX, R9
@@ -7303,9 +7505,9 @@ loop11:
 	JLT          loop11
 
 done12:
-	VBROADCASTSS alpha+144(FP), Y2
+	VBROADCASTSS alpha+168(FP), Y2
 	VMULPS       Y2, Y1, Y1
-	VBROADCASTSS beta+148(FP), Y2
+	VBROADCASTSS beta+172(FP), Y2
 	VXORPS       Y3, Y3, Y3
 	VCMPPS       $0x00, Y3, Y2, Y3
 	VMOVMSKPS    Y3, BX
@@ -7317,10 +7519,10 @@ done12:
 
 skip13:
 	VMASKMOVPS Y1, Y0, (AX)
-	MOVQ       ldc+120(FP), BX
+	MOVQ       ldc+144(FP), BX
 	SHLQ       $0x02, BX
 	ADDQ       BX, AX
-	MOVQ       lda+128(FP), BX
+	MOVQ       lda+152(FP), BX
 	SHLQ       $0x02, BX
 	ADDQ       BX, CX
 	ADDQ       $+4, DI
@@ -7344,6 +7546,11 @@ skip8:
 
 loop16:
 	PREFETCHT0 63(AX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R10
+	SUBQ       R10, BX
+	ADDQ       AX, BX
+	PREFETCHT1 63(BX)
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	MOVLQSX    (DI), BX
@@ -7362,10 +7569,10 @@ loop17:
 	JLT          loop17
 
 done18:
-	VBROADCASTSS alpha+144(FP), Y3
+	VBROADCASTSS alpha+168(FP), Y3
 	VMULPS       Y3, Y1, Y1
 	VMULPS       Y3, Y2, Y2
-	VBROADCASTSS beta+148(FP), Y3
+	VBROADCASTSS beta+172(FP), Y3
 	VXORPS       Y4, Y4, Y4
 	VCMPPS       $0x00, Y4, Y3, Y4
 	VMOVMSKPS    Y4, BX
@@ -7380,10 +7587,10 @@ done18:
 skip19:
 	VMOVUPS    Y1, (AX)
 	VMASKMOVPS Y2, Y0, 32(AX)
-	MOVQ       ldc+120(FP), BX
+	MOVQ       ldc+144(FP), BX
 	SHLQ       $0x02, BX
 	ADDQ       BX, AX
-	MOVQ       lda+128(FP), BX
+	MOVQ       lda+152(FP), BX
 	SHLQ       $0x02, BX
 	ADDQ       BX, CX
 	ADDQ       $+4, DI
@@ -7408,6 +7615,12 @@ skip14:
 loop22:
 	PREFETCHT0 95(AX)
 	PREFETCHT0 31(AX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R10
+	SUBQ       R10, BX
+	ADDQ       AX, BX
+	PREFETCHT1 95(BX)
+	PREFETCHT1 31(BX)
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
@@ -7428,11 +7641,11 @@ loop23:
 	JLT          loop23
 
 done24:
-	VBROADCASTSS alpha+144(FP), Y4
+	VBROADCASTSS alpha+168(FP), Y4
 	VMULPS       Y4, Y1, Y1
 	VMULPS       Y4, Y2, Y2
 	VMULPS       Y4, Y3, Y3
-	VBROADCASTSS beta+148(FP), Y4
+	VBROADCASTSS beta+172(FP), Y4
 	VXORPS       Y5, Y5, Y5
 	VCMPPS       $0x00, Y5, Y4, Y5
 	VMOVMSKPS    Y5, BX
@@ -7450,10 +7663,10 @@ skip25:
 	VMOVUPS    Y1, (AX)
 	VMOVUPS    Y2, 32(AX)
 	VMASKMOVPS Y3, Y0, 64(AX)
-	MOVQ       ldc+120(FP), BX
+	MOVQ       ldc+144(FP), BX
 	SHLQ       $0x02, BX
 	ADDQ       BX, AX
-	MOVQ       lda+128(FP), BX
+	MOVQ       lda+152(FP), BX
 	SHLQ       $0x02, BX
 	ADDQ       BX, CX
 	ADDQ       $+4, DI
@@ -7478,6 +7691,12 @@ skip20:
 loop28:
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R10
+	SUBQ       R10, BX
+	ADDQ       AX, BX
+	PREFETCHT1 127(BX)
+	PREFETCHT1 63(BX)
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
@@ -7500,12 +7719,12 @@ loop29:
 	JLT          loop29
 
 done30:
-	VBROADCASTSS alpha+144(FP), Y5
+	VBROADCASTSS alpha+168(FP), Y5
 	VMULPS       Y5, Y1, Y1
 	VMULPS       Y5, Y2, Y2
 	VMULPS       Y5, Y3, Y3
 	VMULPS       Y5, Y4, Y4
-	VBROADCASTSS beta+148(FP), Y5
+	VBROADCASTSS beta+172(FP), Y5
 	VXORPS       Y6, Y6, Y6
 	VCMPPS       $0x00, Y6, Y5, Y6
 	VMOVMSKPS    Y6, BX
@@ -7526,10 +7745,10 @@ skip31:
 	VMOVUPS    Y2, 32(AX)
 	VMOVUPS    Y3, 64(AX)
 	VMASKMOVPS Y4, Y0, 96(AX)
-	MOVQ       ldc+120(FP), BX
+	MOVQ       ldc+144(FP), BX
 	SHLQ       $0x02, BX
 	ADDQ       BX, AX
-	MOVQ       lda+128(FP), BX
+	MOVQ       lda+152(FP), BX
 	SHLQ       $0x02, BX
 	ADDQ       BX, CX
 	ADDQ       $+4, DI
@@ -7555,6 +7774,13 @@ loop34:
 	PREFETCHT0 159(AX)
 	PREFETCHT0 95(AX)
 	PREFETCHT0 31(AX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R10
+	SUBQ       R10, BX
+	ADDQ       AX, BX
+	PREFETCHT1 159(BX)
+	PREFETCHT1 95(BX)
+	PREFETCHT1 31(BX)
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
@@ -7579,13 +7805,13 @@ loop35:
 	JLT          loop35
 
 done36:
-	VBROADCASTSS alpha+144(FP), Y6
+	VBROADCASTSS alpha+168(FP), Y6
 	VMULPS       Y6, Y1, Y1
 	VMULPS       Y6, Y2, Y2
 	VMULPS       Y6, Y3, Y3
 	VMULPS       Y6, Y4, Y4
 	VMULPS       Y6, Y5, Y5
-	VBROADCASTSS beta+148(FP), Y6
+	VBROADCASTSS beta+172(FP), Y6
 	VXORPS       Y7, Y7, Y7
 	VCMPPS       $0x00, Y7, Y6, Y7
 	VMOVMSKPS    Y7, BX
@@ -7609,10 +7835,10 @@ skip37:
 	VMOVUPS    Y3, 64(AX)
 	VMOVUPS    Y4, 96(AX)
 	VMASKMOVPS Y5, Y0, 128(AX)
-	MOVQ       ldc+120(FP), BX
+	MOVQ       ldc+144(FP), BX
 	SHLQ       $0x02, BX
 	ADDQ       BX, AX
-	MOVQ       lda+128(FP), BX
+	MOVQ       lda+152(FP), BX
 	SHLQ       $0x02, BX
 	ADDQ       BX, CX
 	ADDQ       $+4, DI
@@ -7638,6 +7864,13 @@ loop40:
 	PREFETCHT0 191(AX)
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R10
+	SUBQ       R10, BX
+	ADDQ       AX, BX
+	PREFETCHT1 191(BX)
+	PREFETCHT1 127(BX)
+	PREFETCHT1 63(BX)
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
@@ -7664,14 +7897,14 @@ loop41:
 	JLT          loop41
 
 done42:
-	VBROADCASTSS alpha+144(FP), Y7
+	VBROADCASTSS alpha+168(FP), Y7
 	VMULPS       Y7, Y1, Y1
 	VMULPS       Y7, Y2, Y2
 	VMULPS       Y7, Y3, Y3
 	VMULPS       Y7, Y4, Y4
 	VMULPS       Y7, Y5, Y5
 	VMULPS       Y7, Y6, Y6
-	VBROADCASTSS beta+148(FP), Y7
+	VBROADCASTSS beta+172(FP), Y7
 	VXORPS       Y8, Y8, Y8
 	VCMPPS       $0x00, Y8, Y7, Y8
 	VMOVMSKPS    Y8, BX
@@ -7698,10 +7931,10 @@ skip43:
 	VMOVUPS    Y4, 96(AX)
 	VMOVUPS    Y5, 128(AX)
 	VMASKMOVPS Y6, Y0, 160(AX)
-	MOVQ       ldc+120(FP), BX
+	MOVQ       ldc+144(FP), BX
 	SHLQ       $0x02, BX
 	ADDQ       BX, AX
-	MOVQ       lda+128(FP), BX
+	MOVQ       lda+152(FP), BX
 	SHLQ       $0x02, BX
 	ADDQ       BX, CX
 	ADDQ       $+4, DI
@@ -7728,6 +7961,14 @@ loop46:
 	PREFETCHT0 159(AX)
 	PREFETCHT0 95(AX)
 	PREFETCHT0 31(AX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R10
+	SUBQ       R10, BX
+	ADDQ       AX, BX
+	PREFETCHT1 223(BX)
+	PREFETCHT1 159(BX)
+	PREFETCHT1 95(BX)
+	PREFETCHT1 31(BX)
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
@@ -7756,7 +7997,7 @@ loop47:
 	JLT          loop47
 
 done48:
-	VBROADCASTSS alpha+144(FP), Y8
+	VBROADCASTSS alpha+168(FP), Y8
 	VMULPS       Y8, Y1, Y1
 	VMULPS       Y8, Y2, Y2
 	VMULPS       Y8, Y3, Y3
@@ -7764,7 +8005,7 @@ done48:
 	VMULPS       Y8, Y5, Y5
 	VMULPS       Y8, Y6, Y6
 	VMULPS       Y8, Y7, Y7
-	VBROADCASTSS beta+148(FP), Y8
+	VBROADCASTSS beta+172(FP), Y8
 	VXORPS       Y9, Y9, Y9
 	VCMPPS       $0x00, Y9, Y8, Y9
 	VMOVMSKPS    Y9, BX
@@ -7794,10 +8035,10 @@ skip49:
 	VMOVUPS    Y5, 128(AX)
 	VMOVUPS    Y6, 160(AX)
 	VMASKMOVPS Y7, Y0, 192(AX)
-	MOVQ       ldc+120(FP), BX
+	MOVQ       ldc+144(FP), BX
 	SHLQ       $0x02, BX
 	ADDQ       BX, AX
-	MOVQ       lda+128(FP), BX
+	MOVQ       lda+152(FP), BX
 	SHLQ       $0x02, BX
 	ADDQ       BX, CX
 	ADDQ       $+4, DI
@@ -7822,6 +8063,14 @@ loop51:
 	PREFETCHT0 191(AX)
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R10
+	SUBQ       R10, BX
+	ADDQ       AX, BX
+	PREFETCHT1 255(BX)
+	PREFETCHT1 191(BX)
+	PREFETCHT1 127(BX)
+	PREFETCHT1 63(BX)
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
@@ -7852,7 +8101,7 @@ loop52:
 	JLT          loop52
 
 done53:
-	VBROADCASTSS alpha+144(FP), Y9
+	VBROADCASTSS alpha+168(FP), Y9
 	VMULPS       Y9, Y1, Y1
 	VMULPS       Y9, Y2, Y2
 	VMULPS       Y9, Y3, Y3
@@ -7861,7 +8110,7 @@ done53:
 	VMULPS       Y9, Y6, Y6
 	VMULPS       Y9, Y7, Y7
 	VMULPS       Y9, Y8, Y8
-	VBROADCASTSS beta+148(FP), Y9
+	VBROADCASTSS beta+172(FP), Y9
 	VXORPS       Y10, Y10, Y10
 	VCMPPS       $0x00, Y10, Y9, Y10
 	VMOVMSKPS    Y10, BX
@@ -7894,10 +8143,10 @@ skip54:
 	VMOVUPS    Y6, 160(AX)
 	VMOVUPS    Y7, 192(AX)
 	VMASKMOVPS Y8, Y0, 224(AX)
-	MOVQ       ldc+120(FP), BX
+	MOVQ       ldc+144(FP), BX
 	SHLQ       $0x02, BX
 	ADDQ       BX, AX
-	MOVQ       lda+128(FP), BX
+	MOVQ       lda+152(FP), BX
 	SHLQ       $0x02, BX
 	ADDQ       BX, CX
 	ADDQ       $+4, DI
@@ -13943,15 +14192,15 @@ skip5:
 	VZEROUPPER
 	RET
 
-// func avx2F64Strip0(c []float64, a []float64, b []float64, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
+// func avx2F64Strip0(c []float64, a []float64, b []float64, companion []float64, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2F64Strip0(SB), NOSPLIT, $0-136
+TEXT ·avx2F64Strip0(SB), NOSPLIT, $0-160
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+112(FP), DX
-	MOVQ lda+80(FP), BX
+	MOVQ cols+136(FP), DX
+	MOVQ lda+104(FP), BX
 	SHLQ $0x03, BX
-	MOVQ ldb+88(FP), SI
+	MOVQ ldb+112(FP), SI
 	SHLQ $0x03, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -13960,15 +14209,22 @@ TEXT ·avx2F64Strip0(SB), NOSPLIT, $0-136
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R8
 	PREFETCHT0 63(R8)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x03, R9
+	PREFETCHT1 63(R8)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	MOVQ       DI, R11
 	CMPQ       R10, $+4
 	JLT        skip3
@@ -14027,13 +14283,13 @@ loop6:
 	JGT          loop6
 
 skip5:
-	MOVQ         ldc+72(FP), R8
+	MOVQ         ldc+96(FP), R8
 	SHLQ         $0x03, R8
 	MOVQ         AX, R8
-	VBROADCASTSD alpha+120(FP), Y2
+	VBROADCASTSD alpha+144(FP), Y2
 	VMULPD       Y2, Y0, Y0
 	VMULPD       Y2, Y1, Y1
-	VBROADCASTSD beta+128(FP), Y2
+	VBROADCASTSD beta+152(FP), Y2
 	VXORPS       Y3, Y3, Y3
 	VCMPPD       $0x00, Y3, Y2, Y3
 	VMOVMSKPD    Y3, R9
@@ -14049,7 +14305,7 @@ skip7:
 	VMOVUPS Y0, (R8)
 	VMOVUPS Y1, 32(R8)
 	ADDQ    $+64, AX
-	MOVQ    panelStride+96(FP), R8
+	MOVQ    panelStride+120(FP), R8
 	SHLQ    $0x03, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -14062,14 +14318,21 @@ skip1:
 	JEQ        done8
 	CMPQ       DX, $+4
 	JGT        skip9
-	MOVQ       ldc+72(FP), BX
+	MOVQ       ldc+96(FP), BX
 	SHLQ       $0x03, BX
 	MOVQ       AX, BX
 	PREFETCHT0 31(BX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R8
+	SUBQ       R8, BX
+	ADDQ       AX, BX
+	MOVQ       ldc+96(FP), R8
+	SHLQ       $0x03, R8
+	PREFETCHT1 31(BX)
 	VXORPS     Y0, Y0, Y0
 	MOVQ       a_base+24(FP), BX
 	MOVQ       CX, CX
-	MOVQ       depth+104(FP), R8
+	MOVQ       depth+128(FP), R8
 	CMPQ       R8, $+1
 	JLT        skip10
 
@@ -14090,11 +14353,11 @@ skip10:
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*8), Y1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x03, CX
-	VBROADCASTSD alpha+120(FP), Y2
+	VBROADCASTSD alpha+144(FP), Y2
 	VMULPD       Y2, Y0, Y0
-	VBROADCASTSD beta+128(FP), Y2
+	VBROADCASTSD beta+152(FP), Y2
 	VXORPS       Y3, Y3, Y3
 	VCMPPD       $0x00, Y3, Y2, Y3
 	VMOVMSKPD    Y3, CX
@@ -14109,15 +14372,22 @@ skip12:
 	JMP        done8
 
 skip9:
-	MOVQ       ldc+72(FP), BX
+	MOVQ       ldc+96(FP), BX
 	SHLQ       $0x03, BX
 	MOVQ       AX, BX
 	PREFETCHT0 63(BX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R8
+	SUBQ       R8, BX
+	ADDQ       AX, BX
+	MOVQ       ldc+96(FP), R8
+	SHLQ       $0x03, R8
+	PREFETCHT1 63(BX)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	MOVQ       a_base+24(FP), BX
 	MOVQ       CX, CX
-	MOVQ       depth+104(FP), R8
+	MOVQ       depth+128(FP), R8
 	CMPQ       R8, $+1
 	JLT        skip13
 
@@ -14140,12 +14410,12 @@ skip13:
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*8), Y2
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x03, CX
-	VBROADCASTSD alpha+120(FP), Y3
+	VBROADCASTSD alpha+144(FP), Y3
 	VMULPD       Y3, Y0, Y0
 	VMULPD       Y3, Y1, Y1
-	VBROADCASTSD beta+128(FP), Y3
+	VBROADCASTSD beta+152(FP), Y3
 	VXORPS       Y4, Y4, Y4
 	VCMPPD       $0x00, Y4, Y3, Y4
 	VMOVMSKPD    Y4, CX
@@ -14165,15 +14435,15 @@ done8:
 	VZEROUPPER
 	RET
 
-// func avx2F64Strip1(c []float64, a []float64, b []float64, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
+// func avx2F64Strip1(c []float64, a []float64, b []float64, companion []float64, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2F64Strip1(SB), NOSPLIT, $0-136
+TEXT ·avx2F64Strip1(SB), NOSPLIT, $0-160
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+112(FP), DX
-	MOVQ lda+80(FP), BX
+	MOVQ cols+136(FP), DX
+	MOVQ lda+104(FP), BX
 	SHLQ $0x03, BX
-	MOVQ ldb+88(FP), SI
+	MOVQ ldb+112(FP), SI
 	SHLQ $0x03, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -14182,18 +14452,26 @@ TEXT ·avx2F64Strip1(SB), NOSPLIT, $0-136
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	PREFETCHT0 63(R9)
 	PREFETCHT0 63(R9)(R8*1)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x03, R9
+	PREFETCHT1 63(R8)
+	PREFETCHT1 63(R8)(R9*1)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	MOVQ       DI, R11
 	CMPQ       R10, $+4
 	JLT        skip3
@@ -14267,15 +14545,15 @@ loop6:
 	JGT          loop6
 
 skip5:
-	MOVQ         ldc+72(FP), R8
+	MOVQ         ldc+96(FP), R8
 	SHLQ         $0x03, R8
 	MOVQ         AX, R9
-	VBROADCASTSD alpha+120(FP), Y4
+	VBROADCASTSD alpha+144(FP), Y4
 	VMULPD       Y4, Y0, Y0
 	VMULPD       Y4, Y1, Y1
 	VMULPD       Y4, Y2, Y2
 	VMULPD       Y4, Y3, Y3
-	VBROADCASTSD beta+128(FP), Y4
+	VBROADCASTSD beta+152(FP), Y4
 	VXORPS       Y5, Y5, Y5
 	VCMPPD       $0x00, Y5, Y4, Y5
 	VMOVMSKPD    Y5, R10
@@ -14297,7 +14575,7 @@ skip7:
 	VMOVUPS Y2, (R9)(R8*1)
 	VMOVUPS Y3, 32(R9)(R8*1)
 	ADDQ    $+64, AX
-	MOVQ    panelStride+96(FP), R8
+	MOVQ    panelStride+120(FP), R8
 	SHLQ    $0x03, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -14310,16 +14588,24 @@ skip1:
 	JEQ        done8
 	CMPQ       DX, $+4
 	JGT        skip9
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	PREFETCHT0 31(R9)
 	PREFETCHT0 31(R9)(R8*1)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x03, R9
+	PREFETCHT1 31(R8)
+	PREFETCHT1 31(R8)(R9*1)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, CX
-	MOVQ       depth+104(FP), R9
+	MOVQ       depth+128(FP), R9
 	CMPQ       R9, $+1
 	JLT        skip10
 
@@ -14342,12 +14628,12 @@ skip10:
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*8), Y2
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x03, CX
-	VBROADCASTSD alpha+120(FP), Y3
+	VBROADCASTSD alpha+144(FP), Y3
 	VMULPD       Y3, Y0, Y0
 	VMULPD       Y3, Y1, Y1
-	VBROADCASTSD beta+128(FP), Y3
+	VBROADCASTSD beta+152(FP), Y3
 	VXORPS       Y4, Y4, Y4
 	VCMPPD       $0x00, Y4, Y3, Y4
 	VMOVMSKPD    Y4, DX
@@ -14365,18 +14651,26 @@ skip12:
 	JMP        done8
 
 skip9:
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	PREFETCHT0 63(R9)
 	PREFETCHT0 63(R9)(R8*1)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x03, R9
+	PREFETCHT1 63(R8)
+	PREFETCHT1 63(R8)(R9*1)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, CX
-	MOVQ       depth+104(FP), R9
+	MOVQ       depth+128(FP), R9
 	CMPQ       R9, $+1
 	JLT        skip13
 
@@ -14402,14 +14696,14 @@ skip13:
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*8), Y4
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x03, CX
-	VBROADCASTSD alpha+120(FP), Y5
+	VBROADCASTSD alpha+144(FP), Y5
 	VMULPD       Y5, Y0, Y0
 	VMULPD       Y5, Y1, Y1
 	VMULPD       Y5, Y2, Y2
 	VMULPD       Y5, Y3, Y3
-	VBROADCASTSD beta+128(FP), Y5
+	VBROADCASTSD beta+152(FP), Y5
 	VXORPS       Y6, Y6, Y6
 	VCMPPD       $0x00, Y6, Y5, Y6
 	VMOVMSKPD    Y6, DX
@@ -14435,15 +14729,15 @@ done8:
 	VZEROUPPER
 	RET
 
-// func avx2F64Strip2(c []float64, a []float64, b []float64, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
+// func avx2F64Strip2(c []float64, a []float64, b []float64, companion []float64, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2F64Strip2(SB), NOSPLIT, $0-136
+TEXT ·avx2F64Strip2(SB), NOSPLIT, $0-160
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+112(FP), DX
-	MOVQ lda+80(FP), BX
+	MOVQ cols+136(FP), DX
+	MOVQ lda+104(FP), BX
 	SHLQ $0x03, BX
-	MOVQ ldb+88(FP), SI
+	MOVQ ldb+112(FP), SI
 	SHLQ $0x03, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -14452,12 +14746,21 @@ TEXT ·avx2F64Strip2(SB), NOSPLIT, $0-136
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	PREFETCHT0 63(R9)
 	PREFETCHT0 63(R9)(R8*1)
 	PREFETCHT0 63(R9)(R8*2)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x03, R9
+	PREFETCHT1 63(R8)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*2)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -14466,7 +14769,7 @@ loop2:
 	VXORPS     Y5, Y5, Y5
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	MOVQ       DI, R11
 	CMPQ       R10, $+4
 	JLT        skip3
@@ -14555,17 +14858,17 @@ loop6:
 	JGT          loop6
 
 skip5:
-	MOVQ         ldc+72(FP), R8
+	MOVQ         ldc+96(FP), R8
 	SHLQ         $0x03, R8
 	MOVQ         AX, R9
-	VBROADCASTSD alpha+120(FP), Y6
+	VBROADCASTSD alpha+144(FP), Y6
 	VMULPD       Y6, Y0, Y0
 	VMULPD       Y6, Y1, Y1
 	VMULPD       Y6, Y2, Y2
 	VMULPD       Y6, Y3, Y3
 	VMULPD       Y6, Y4, Y4
 	VMULPD       Y6, Y5, Y5
-	VBROADCASTSD beta+128(FP), Y6
+	VBROADCASTSD beta+152(FP), Y6
 	VXORPS       Y7, Y7, Y7
 	VCMPPD       $0x00, Y7, Y6, Y7
 	VMOVMSKPD    Y7, R10
@@ -14593,7 +14896,7 @@ skip7:
 	VMOVUPS Y4, (R9)(R8*2)
 	VMOVUPS Y5, 32(R9)(R8*2)
 	ADDQ    $+64, AX
-	MOVQ    panelStride+96(FP), R8
+	MOVQ    panelStride+120(FP), R8
 	SHLQ    $0x03, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -14606,18 +14909,27 @@ skip1:
 	JEQ        done8
 	CMPQ       DX, $+4
 	JGT        skip9
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	PREFETCHT0 31(R9)
 	PREFETCHT0 31(R9)(R8*1)
 	PREFETCHT0 31(R9)(R8*2)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x03, R9
+	PREFETCHT1 31(R8)
+	PREFETCHT1 31(R8)(R9*1)
+	PREFETCHT1 31(R8)(R9*2)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, CX
-	MOVQ       depth+104(FP), R9
+	MOVQ       depth+128(FP), R9
 	CMPQ       R9, $+1
 	JLT        skip10
 
@@ -14642,13 +14954,13 @@ skip10:
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*8), Y3
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x03, CX
-	VBROADCASTSD alpha+120(FP), Y4
+	VBROADCASTSD alpha+144(FP), Y4
 	VMULPD       Y4, Y0, Y0
 	VMULPD       Y4, Y1, Y1
 	VMULPD       Y4, Y2, Y2
-	VBROADCASTSD beta+128(FP), Y4
+	VBROADCASTSD beta+152(FP), Y4
 	VXORPS       Y5, Y5, Y5
 	VCMPPD       $0x00, Y5, Y4, Y5
 	VMOVMSKPD    Y5, DX
@@ -14669,12 +14981,21 @@ skip12:
 	JMP        done8
 
 skip9:
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	PREFETCHT0 63(R9)
 	PREFETCHT0 63(R9)(R8*1)
 	PREFETCHT0 63(R9)(R8*2)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x03, R9
+	PREFETCHT1 63(R8)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*2)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -14683,7 +15004,7 @@ skip9:
 	VXORPS     Y5, Y5, Y5
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, CX
-	MOVQ       depth+104(FP), R9
+	MOVQ       depth+128(FP), R9
 	CMPQ       R9, $+1
 	JLT        skip13
 
@@ -14712,16 +15033,16 @@ skip13:
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*8), Y6
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x03, CX
-	VBROADCASTSD alpha+120(FP), Y7
+	VBROADCASTSD alpha+144(FP), Y7
 	VMULPD       Y7, Y0, Y0
 	VMULPD       Y7, Y1, Y1
 	VMULPD       Y7, Y2, Y2
 	VMULPD       Y7, Y3, Y3
 	VMULPD       Y7, Y4, Y4
 	VMULPD       Y7, Y5, Y5
-	VBROADCASTSD beta+128(FP), Y7
+	VBROADCASTSD beta+152(FP), Y7
 	VXORPS       Y8, Y8, Y8
 	VCMPPD       $0x00, Y8, Y7, Y8
 	VMOVMSKPD    Y8, DX
@@ -14753,15 +15074,15 @@ done8:
 	VZEROUPPER
 	RET
 
-// func avx2F64Strip3(c []float64, a []float64, b []float64, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
+// func avx2F64Strip3(c []float64, a []float64, b []float64, companion []float64, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2F64Strip3(SB), NOSPLIT, $0-136
+TEXT ·avx2F64Strip3(SB), NOSPLIT, $0-160
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+112(FP), DX
-	MOVQ lda+80(FP), BX
+	MOVQ cols+136(FP), DX
+	MOVQ lda+104(FP), BX
 	SHLQ $0x03, BX
-	MOVQ ldb+88(FP), SI
+	MOVQ ldb+112(FP), SI
 	SHLQ $0x03, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -14770,7 +15091,7 @@ TEXT ·avx2F64Strip3(SB), NOSPLIT, $0-136
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -14779,6 +15100,18 @@ loop2:
 	PREFETCHT0 63(R9)(R8*1)
 	PREFETCHT0 63(R9)(R8*2)
 	PREFETCHT0 63(R10)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x03, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 63(R8)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*2)
+	PREFETCHT1 63(R10)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -14791,7 +15124,7 @@ loop2:
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
 	MOVQ       CX, R10
-	MOVQ       depth+104(FP), R11
+	MOVQ       depth+128(FP), R11
 	MOVQ       DI, R12
 	CMPQ       R11, $+4
 	JLT        skip3
@@ -14897,12 +15230,12 @@ loop6:
 	JGT          loop6
 
 skip5:
-	MOVQ         ldc+72(FP), R8
+	MOVQ         ldc+96(FP), R8
 	SHLQ         $0x03, R8
 	MOVQ         AX, R9
 	LEAQ         (R9)(R8*2), R10
 	ADDQ         R8, R10
-	VBROADCASTSD alpha+120(FP), Y8
+	VBROADCASTSD alpha+144(FP), Y8
 	VMULPD       Y8, Y0, Y0
 	VMULPD       Y8, Y1, Y1
 	VMULPD       Y8, Y2, Y2
@@ -14911,7 +15244,7 @@ skip5:
 	VMULPD       Y8, Y5, Y5
 	VMULPD       Y8, Y6, Y6
 	VMULPD       Y8, Y7, Y7
-	VBROADCASTSD beta+128(FP), Y8
+	VBROADCASTSD beta+152(FP), Y8
 	VXORPS       Y9, Y9, Y9
 	VCMPPD       $0x00, Y9, Y8, Y9
 	VMOVMSKPD    Y9, R11
@@ -14945,7 +15278,7 @@ skip7:
 	VMOVUPS Y6, (R10)
 	VMOVUPS Y7, 32(R10)
 	ADDQ    $+64, AX
-	MOVQ    panelStride+96(FP), R8
+	MOVQ    panelStride+120(FP), R8
 	SHLQ    $0x03, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -14958,7 +15291,7 @@ skip1:
 	JEQ        done8
 	CMPQ       DX, $+4
 	JGT        skip9
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -14967,6 +15300,18 @@ skip1:
 	PREFETCHT0 31(R9)(R8*1)
 	PREFETCHT0 31(R9)(R8*2)
 	PREFETCHT0 31(R10)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x03, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 31(R8)
+	PREFETCHT1 31(R8)(R9*1)
+	PREFETCHT1 31(R8)(R9*2)
+	PREFETCHT1 31(R10)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -14974,7 +15319,7 @@ skip1:
 	MOVQ       a_base+24(FP), R8
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	CMPQ       R10, $+1
 	JLT        skip10
 
@@ -15002,16 +15347,16 @@ skip10:
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*8), Y4
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x03, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSD alpha+120(FP), Y5
+	VBROADCASTSD alpha+144(FP), Y5
 	VMULPD       Y5, Y0, Y0
 	VMULPD       Y5, Y1, Y1
 	VMULPD       Y5, Y2, Y2
 	VMULPD       Y5, Y3, Y3
-	VBROADCASTSD beta+128(FP), Y5
+	VBROADCASTSD beta+152(FP), Y5
 	VXORPS       Y6, Y6, Y6
 	VCMPPD       $0x00, Y6, Y5, Y6
 	VMOVMSKPD    Y6, BX
@@ -15035,7 +15380,7 @@ skip12:
 	JMP        done8
 
 skip9:
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -15044,6 +15389,18 @@ skip9:
 	PREFETCHT0 63(R9)(R8*1)
 	PREFETCHT0 63(R9)(R8*2)
 	PREFETCHT0 63(R10)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x03, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 63(R8)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*2)
+	PREFETCHT1 63(R10)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -15055,7 +15412,7 @@ skip9:
 	MOVQ       a_base+24(FP), R8
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	CMPQ       R10, $+1
 	JLT        skip13
 
@@ -15088,11 +15445,11 @@ skip13:
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*8), Y8
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x03, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSD alpha+120(FP), Y9
+	VBROADCASTSD alpha+144(FP), Y9
 	VMULPD       Y9, Y0, Y0
 	VMULPD       Y9, Y1, Y1
 	VMULPD       Y9, Y2, Y2
@@ -15101,7 +15458,7 @@ skip13:
 	VMULPD       Y9, Y5, Y5
 	VMULPD       Y9, Y6, Y6
 	VMULPD       Y9, Y7, Y7
-	VBROADCASTSD beta+128(FP), Y9
+	VBROADCASTSD beta+152(FP), Y9
 	VXORPS       Y10, Y10, Y10
 	VCMPPD       $0x00, Y10, Y9, Y10
 	VMOVMSKPD    Y10, BX
@@ -15139,15 +15496,15 @@ done8:
 	VZEROUPPER
 	RET
 
-// func avx2F64Strip4(c []float64, a []float64, b []float64, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
+// func avx2F64Strip4(c []float64, a []float64, b []float64, companion []float64, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2F64Strip4(SB), NOSPLIT, $0-136
+TEXT ·avx2F64Strip4(SB), NOSPLIT, $0-160
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+112(FP), DX
-	MOVQ lda+80(FP), BX
+	MOVQ cols+136(FP), DX
+	MOVQ lda+104(FP), BX
 	SHLQ $0x03, BX
-	MOVQ ldb+88(FP), SI
+	MOVQ ldb+112(FP), SI
 	SHLQ $0x03, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -15156,7 +15513,7 @@ TEXT ·avx2F64Strip4(SB), NOSPLIT, $0-136
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -15166,6 +15523,19 @@ loop2:
 	PREFETCHT0 63(R9)(R8*2)
 	PREFETCHT0 63(R10)
 	PREFETCHT0 63(R10)(R8*1)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x03, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 63(R8)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*2)
+	PREFETCHT1 63(R10)
+	PREFETCHT1 63(R10)(R9*1)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -15180,7 +15550,7 @@ loop2:
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
 	MOVQ       CX, R10
-	MOVQ       depth+104(FP), R11
+	MOVQ       depth+128(FP), R11
 	MOVQ       DI, R12
 	CMPQ       R11, $+4
 	JLT        skip3
@@ -15301,12 +15671,12 @@ loop6:
 	JGT          loop6
 
 skip5:
-	MOVQ         ldc+72(FP), R8
+	MOVQ         ldc+96(FP), R8
 	SHLQ         $0x03, R8
 	MOVQ         AX, R9
 	LEAQ         (R9)(R8*2), R10
 	ADDQ         R8, R10
-	VBROADCASTSD alpha+120(FP), Y10
+	VBROADCASTSD alpha+144(FP), Y10
 	VMULPD       Y10, Y0, Y0
 	VMULPD       Y10, Y1, Y1
 	VMULPD       Y10, Y2, Y2
@@ -15317,7 +15687,7 @@ skip5:
 	VMULPD       Y10, Y7, Y7
 	VMULPD       Y10, Y8, Y8
 	VMULPD       Y10, Y9, Y9
-	VBROADCASTSD beta+128(FP), Y10
+	VBROADCASTSD beta+152(FP), Y10
 	VXORPS       Y11, Y11, Y11
 	VCMPPD       $0x00, Y11, Y10, Y11
 	VMOVMSKPD    Y11, R11
@@ -15357,7 +15727,7 @@ skip7:
 	VMOVUPS Y8, (R10)(R8*1)
 	VMOVUPS Y9, 32(R10)(R8*1)
 	ADDQ    $+64, AX
-	MOVQ    panelStride+96(FP), R8
+	MOVQ    panelStride+120(FP), R8
 	SHLQ    $0x03, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -15370,7 +15740,7 @@ skip1:
 	JEQ        done8
 	CMPQ       DX, $+4
 	JGT        skip9
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -15380,6 +15750,19 @@ skip1:
 	PREFETCHT0 31(R9)(R8*2)
 	PREFETCHT0 31(R10)
 	PREFETCHT0 31(R10)(R8*1)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x03, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 31(R8)
+	PREFETCHT1 31(R8)(R9*1)
+	PREFETCHT1 31(R8)(R9*2)
+	PREFETCHT1 31(R10)
+	PREFETCHT1 31(R10)(R9*1)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -15388,7 +15771,7 @@ skip1:
 	MOVQ       a_base+24(FP), R8
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	CMPQ       R10, $+1
 	JLT        skip10
 
@@ -15418,17 +15801,17 @@ skip10:
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*8), Y5
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x03, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSD alpha+120(FP), Y6
+	VBROADCASTSD alpha+144(FP), Y6
 	VMULPD       Y6, Y0, Y0
 	VMULPD       Y6, Y1, Y1
 	VMULPD       Y6, Y2, Y2
 	VMULPD       Y6, Y3, Y3
 	VMULPD       Y6, Y4, Y4
-	VBROADCASTSD beta+128(FP), Y6
+	VBROADCASTSD beta+152(FP), Y6
 	VXORPS       Y7, Y7, Y7
 	VCMPPD       $0x00, Y7, Y6, Y7
 	VMOVMSKPD    Y7, BX
@@ -15455,7 +15838,7 @@ skip12:
 	JMP        done8
 
 skip9:
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -15465,6 +15848,19 @@ skip9:
 	PREFETCHT0 63(R9)(R8*2)
 	PREFETCHT0 63(R10)
 	PREFETCHT0 63(R10)(R8*1)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x03, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 63(R8)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*2)
+	PREFETCHT1 63(R10)
+	PREFETCHT1 63(R10)(R9*1)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -15478,7 +15874,7 @@ skip9:
 	MOVQ       a_base+24(FP), R8
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	CMPQ       R10, $+1
 	JLT        skip13
 
@@ -15514,11 +15910,11 @@ skip13:
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*8), Y10
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x03, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSD alpha+120(FP), Y11
+	VBROADCASTSD alpha+144(FP), Y11
 	VMULPD       Y11, Y0, Y0
 	VMULPD       Y11, Y1, Y1
 	VMULPD       Y11, Y2, Y2
@@ -15529,7 +15925,7 @@ skip13:
 	VMULPD       Y11, Y7, Y7
 	VMULPD       Y11, Y8, Y8
 	VMULPD       Y11, Y9, Y9
-	VBROADCASTSD beta+128(FP), Y11
+	VBROADCASTSD beta+152(FP), Y11
 	VXORPS       Y12, Y12, Y12
 	VCMPPD       $0x00, Y12, Y11, Y12
 	VMOVMSKPD    Y12, BX
@@ -15573,15 +15969,15 @@ done8:
 	VZEROUPPER
 	RET
 
-// func avx2F64Strip5(c []float64, a []float64, b []float64, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
+// func avx2F64Strip5(c []float64, a []float64, b []float64, companion []float64, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2F64Strip5(SB), NOSPLIT, $0-136
+TEXT ·avx2F64Strip5(SB), NOSPLIT, $0-160
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+112(FP), DX
-	MOVQ lda+80(FP), BX
+	MOVQ cols+136(FP), DX
+	MOVQ lda+104(FP), BX
 	SHLQ $0x03, BX
-	MOVQ ldb+88(FP), SI
+	MOVQ ldb+112(FP), SI
 	SHLQ $0x03, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -15590,7 +15986,7 @@ TEXT ·avx2F64Strip5(SB), NOSPLIT, $0-136
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -15601,6 +15997,20 @@ loop2:
 	PREFETCHT0 63(R10)
 	PREFETCHT0 63(R10)(R8*1)
 	PREFETCHT0 63(R10)(R8*2)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x03, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 63(R8)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*2)
+	PREFETCHT1 63(R10)
+	PREFETCHT1 63(R10)(R9*1)
+	PREFETCHT1 63(R10)(R9*2)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -15617,7 +16027,7 @@ loop2:
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
 	MOVQ       CX, R10
-	MOVQ       depth+104(FP), R11
+	MOVQ       depth+128(FP), R11
 	MOVQ       DI, R12
 	CMPQ       R11, $+4
 	JLT        skip3
@@ -15753,12 +16163,12 @@ loop6:
 	JGT          loop6
 
 skip5:
-	MOVQ         ldc+72(FP), R8
+	MOVQ         ldc+96(FP), R8
 	SHLQ         $0x03, R8
 	MOVQ         AX, R9
 	LEAQ         (R9)(R8*2), R10
 	ADDQ         R8, R10
-	VBROADCASTSD alpha+120(FP), Y12
+	VBROADCASTSD alpha+144(FP), Y12
 	VMULPD       Y12, Y0, Y0
 	VMULPD       Y12, Y1, Y1
 	VMULPD       Y12, Y2, Y2
@@ -15771,7 +16181,7 @@ skip5:
 	VMULPD       Y12, Y9, Y9
 	VMULPD       Y12, Y10, Y10
 	VMULPD       Y12, Y11, Y11
-	VBROADCASTSD beta+128(FP), Y12
+	VBROADCASTSD beta+152(FP), Y12
 	VXORPS       Y13, Y13, Y13
 	VCMPPD       $0x00, Y13, Y12, Y13
 	VMOVMSKPD    Y13, R11
@@ -15817,7 +16227,7 @@ skip7:
 	VMOVUPS Y10, (R10)(R8*2)
 	VMOVUPS Y11, 32(R10)(R8*2)
 	ADDQ    $+64, AX
-	MOVQ    panelStride+96(FP), R8
+	MOVQ    panelStride+120(FP), R8
 	SHLQ    $0x03, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -15830,7 +16240,7 @@ skip1:
 	JEQ        done8
 	CMPQ       DX, $+4
 	JGT        skip9
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -15841,6 +16251,20 @@ skip1:
 	PREFETCHT0 31(R10)
 	PREFETCHT0 31(R10)(R8*1)
 	PREFETCHT0 31(R10)(R8*2)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x03, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 31(R8)
+	PREFETCHT1 31(R8)(R9*1)
+	PREFETCHT1 31(R8)(R9*2)
+	PREFETCHT1 31(R10)
+	PREFETCHT1 31(R10)(R9*1)
+	PREFETCHT1 31(R10)(R9*2)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -15850,7 +16274,7 @@ skip1:
 	MOVQ       a_base+24(FP), R8
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	CMPQ       R10, $+1
 	JLT        skip10
 
@@ -15882,18 +16306,18 @@ skip10:
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*8), Y6
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x03, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSD alpha+120(FP), Y7
+	VBROADCASTSD alpha+144(FP), Y7
 	VMULPD       Y7, Y0, Y0
 	VMULPD       Y7, Y1, Y1
 	VMULPD       Y7, Y2, Y2
 	VMULPD       Y7, Y3, Y3
 	VMULPD       Y7, Y4, Y4
 	VMULPD       Y7, Y5, Y5
-	VBROADCASTSD beta+128(FP), Y7
+	VBROADCASTSD beta+152(FP), Y7
 	VXORPS       Y8, Y8, Y8
 	VCMPPD       $0x00, Y8, Y7, Y8
 	VMOVMSKPD    Y8, BX
@@ -15923,7 +16347,7 @@ skip12:
 	JMP        done8
 
 skip9:
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -15934,6 +16358,20 @@ skip9:
 	PREFETCHT0 63(R10)
 	PREFETCHT0 63(R10)(R8*1)
 	PREFETCHT0 63(R10)(R8*2)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x03, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 63(R8)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*2)
+	PREFETCHT1 63(R10)
+	PREFETCHT1 63(R10)(R9*1)
+	PREFETCHT1 63(R10)(R9*2)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -15949,7 +16387,7 @@ skip9:
 	MOVQ       a_base+24(FP), R8
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	CMPQ       R10, $+1
 	JLT        skip13
 
@@ -15988,11 +16426,11 @@ skip13:
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*8), Y12
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x03, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSD alpha+120(FP), Y13
+	VBROADCASTSD alpha+144(FP), Y13
 	VMULPD       Y13, Y0, Y0
 	VMULPD       Y13, Y1, Y1
 	VMULPD       Y13, Y2, Y2
@@ -16005,7 +16443,7 @@ skip13:
 	VMULPD       Y13, Y9, Y9
 	VMULPD       Y13, Y10, Y10
 	VMULPD       Y13, Y11, Y11
-	VBROADCASTSD beta+128(FP), Y13
+	VBROADCASTSD beta+152(FP), Y13
 	VXORPS       Y14, Y14, Y14
 	VCMPPD       $0x00, Y14, Y13, Y14
 	VMOVMSKPD    Y14, BX
@@ -16055,16 +16493,16 @@ done8:
 	VZEROUPPER
 	RET
 
-// func avx2F64Sparse(c []float64, a []float64, b []float64, index []int32, ends []int32, ldc int, lda int, cols int, alpha float64, beta float64)
+// func avx2F64Sparse(c []float64, a []float64, b []float64, companion []float64, index []int32, ends []int32, ldc int, lda int, cols int, alpha float64, beta float64)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2F64Sparse(SB), NOSPLIT, $0-160
+TEXT ·avx2F64Sparse(SB), NOSPLIT, $0-184
 	MOVQ c_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
 	MOVQ b_base+48(FP), DX
-	MOVQ cols+136(FP), BX
-	MOVQ index_base+72(FP), SI
-	MOVQ ends_base+96(FP), DI
-	MOVQ ends_len+104(FP), R8
+	MOVQ cols+160(FP), BX
+	MOVQ index_base+96(FP), SI
+	MOVQ ends_base+120(FP), DI
+	MOVQ ends_len+128(FP), R8
 	MOVQ $+0, R9
 	CMPQ BX, $+32
 	JLT  skip1
@@ -16076,6 +16514,14 @@ loop3:
 	PREFETCHT0 191(AX)
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R10
+	SUBQ       R10, BX
+	ADDQ       AX, BX
+	PREFETCHT1 255(BX)
+	PREFETCHT1 191(BX)
+	PREFETCHT1 127(BX)
+	PREFETCHT1 63(BX)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -16106,7 +16552,7 @@ loop4:
 	JLT          loop4
 
 done5:
-	VBROADCASTSD alpha+144(FP), Y8
+	VBROADCASTSD alpha+168(FP), Y8
 	VMULPD       Y8, Y0, Y0
 	VMULPD       Y8, Y1, Y1
 	VMULPD       Y8, Y2, Y2
@@ -16115,7 +16561,7 @@ done5:
 	VMULPD       Y8, Y5, Y5
 	VMULPD       Y8, Y6, Y6
 	VMULPD       Y8, Y7, Y7
-	VBROADCASTSD beta+152(FP), Y8
+	VBROADCASTSD beta+176(FP), Y8
 	VXORPS       Y9, Y9, Y9
 	VCMPPD       $0x00, Y9, Y8, Y9
 	VMOVMSKPD    Y9, BX
@@ -16148,10 +16594,10 @@ skip6:
 	VMOVUPS Y5, 160(AX)
 	VMOVUPS Y6, 192(AX)
 	VMOVUPS Y7, 224(AX)
-	MOVQ    ldc+120(FP), BX
+	MOVQ    ldc+144(FP), BX
 	SHLQ    $0x03, BX
 	ADDQ    BX, AX
-	MOVQ    lda+128(FP), BX
+	MOVQ    lda+152(FP), BX
 	SHLQ    $0x03, BX
 	ADDQ    BX, CX
 	ADDQ    $+4, DI
@@ -16177,6 +16623,11 @@ skip1:
 
 loop10:
 	PREFETCHT0 31(AX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R10
+	SUBQ       R10, BX
+	ADDQ       AX, BX
+	PREFETCHT1 31(BX)
 	VXORPS     Y1, Y1, Y1
 	MOVLQSX    (DI), BX
 	CMPQ       BX, R9
@@ -16193,9 +16644,9 @@ loop11:
 	JLT          loop11
 
 done12:
-	VBROADCASTSD alpha+144(FP), Y2
+	VBROADCASTSD alpha+168(FP), Y2
 	VMULPD       Y2, Y1, Y1
-	VBROADCASTSD beta+152(FP), Y2
+	VBROADCASTSD beta+176(FP), Y2
 	VXORPS       Y3, Y3, Y3
 	VCMPPD       $0x00, Y3, Y2, Y3
 	VMOVMSKPD    Y3, BX
@@ -16207,10 +16658,10 @@ done12:
 
 skip13:
 	VMASKMOVPD Y1, Y0, (AX)
-	MOVQ       ldc+120(FP), BX
+	MOVQ       ldc+144(FP), BX
 	SHLQ       $0x03, BX
 	ADDQ       BX, AX
-	MOVQ       lda+128(FP), BX
+	MOVQ       lda+152(FP), BX
 	SHLQ       $0x03, BX
 	ADDQ       BX, CX
 	ADDQ       $+4, DI
@@ -16234,6 +16685,11 @@ skip8:
 
 loop16:
 	PREFETCHT0 63(AX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R10
+	SUBQ       R10, BX
+	ADDQ       AX, BX
+	PREFETCHT1 63(BX)
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	MOVLQSX    (DI), BX
@@ -16252,10 +16708,10 @@ loop17:
 	JLT          loop17
 
 done18:
-	VBROADCASTSD alpha+144(FP), Y3
+	VBROADCASTSD alpha+168(FP), Y3
 	VMULPD       Y3, Y1, Y1
 	VMULPD       Y3, Y2, Y2
-	VBROADCASTSD beta+152(FP), Y3
+	VBROADCASTSD beta+176(FP), Y3
 	VXORPS       Y4, Y4, Y4
 	VCMPPD       $0x00, Y4, Y3, Y4
 	VMOVMSKPD    Y4, BX
@@ -16270,10 +16726,10 @@ done18:
 skip19:
 	VMOVUPS    Y1, (AX)
 	VMASKMOVPD Y2, Y0, 32(AX)
-	MOVQ       ldc+120(FP), BX
+	MOVQ       ldc+144(FP), BX
 	SHLQ       $0x03, BX
 	ADDQ       BX, AX
-	MOVQ       lda+128(FP), BX
+	MOVQ       lda+152(FP), BX
 	SHLQ       $0x03, BX
 	ADDQ       BX, CX
 	ADDQ       $+4, DI
@@ -16298,6 +16754,12 @@ skip14:
 loop22:
 	PREFETCHT0 95(AX)
 	PREFETCHT0 31(AX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R10
+	SUBQ       R10, BX
+	ADDQ       AX, BX
+	PREFETCHT1 95(BX)
+	PREFETCHT1 31(BX)
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
@@ -16318,11 +16780,11 @@ loop23:
 	JLT          loop23
 
 done24:
-	VBROADCASTSD alpha+144(FP), Y4
+	VBROADCASTSD alpha+168(FP), Y4
 	VMULPD       Y4, Y1, Y1
 	VMULPD       Y4, Y2, Y2
 	VMULPD       Y4, Y3, Y3
-	VBROADCASTSD beta+152(FP), Y4
+	VBROADCASTSD beta+176(FP), Y4
 	VXORPS       Y5, Y5, Y5
 	VCMPPD       $0x00, Y5, Y4, Y5
 	VMOVMSKPD    Y5, BX
@@ -16340,10 +16802,10 @@ skip25:
 	VMOVUPS    Y1, (AX)
 	VMOVUPS    Y2, 32(AX)
 	VMASKMOVPD Y3, Y0, 64(AX)
-	MOVQ       ldc+120(FP), BX
+	MOVQ       ldc+144(FP), BX
 	SHLQ       $0x03, BX
 	ADDQ       BX, AX
-	MOVQ       lda+128(FP), BX
+	MOVQ       lda+152(FP), BX
 	SHLQ       $0x03, BX
 	ADDQ       BX, CX
 	ADDQ       $+4, DI
@@ -16368,6 +16830,12 @@ skip20:
 loop28:
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R10
+	SUBQ       R10, BX
+	ADDQ       AX, BX
+	PREFETCHT1 127(BX)
+	PREFETCHT1 63(BX)
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
@@ -16390,12 +16858,12 @@ loop29:
 	JLT          loop29
 
 done30:
-	VBROADCASTSD alpha+144(FP), Y5
+	VBROADCASTSD alpha+168(FP), Y5
 	VMULPD       Y5, Y1, Y1
 	VMULPD       Y5, Y2, Y2
 	VMULPD       Y5, Y3, Y3
 	VMULPD       Y5, Y4, Y4
-	VBROADCASTSD beta+152(FP), Y5
+	VBROADCASTSD beta+176(FP), Y5
 	VXORPS       Y6, Y6, Y6
 	VCMPPD       $0x00, Y6, Y5, Y6
 	VMOVMSKPD    Y6, BX
@@ -16416,10 +16884,10 @@ skip31:
 	VMOVUPS    Y2, 32(AX)
 	VMOVUPS    Y3, 64(AX)
 	VMASKMOVPD Y4, Y0, 96(AX)
-	MOVQ       ldc+120(FP), BX
+	MOVQ       ldc+144(FP), BX
 	SHLQ       $0x03, BX
 	ADDQ       BX, AX
-	MOVQ       lda+128(FP), BX
+	MOVQ       lda+152(FP), BX
 	SHLQ       $0x03, BX
 	ADDQ       BX, CX
 	ADDQ       $+4, DI
@@ -16445,6 +16913,13 @@ loop34:
 	PREFETCHT0 159(AX)
 	PREFETCHT0 95(AX)
 	PREFETCHT0 31(AX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R10
+	SUBQ       R10, BX
+	ADDQ       AX, BX
+	PREFETCHT1 159(BX)
+	PREFETCHT1 95(BX)
+	PREFETCHT1 31(BX)
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
@@ -16469,13 +16944,13 @@ loop35:
 	JLT          loop35
 
 done36:
-	VBROADCASTSD alpha+144(FP), Y6
+	VBROADCASTSD alpha+168(FP), Y6
 	VMULPD       Y6, Y1, Y1
 	VMULPD       Y6, Y2, Y2
 	VMULPD       Y6, Y3, Y3
 	VMULPD       Y6, Y4, Y4
 	VMULPD       Y6, Y5, Y5
-	VBROADCASTSD beta+152(FP), Y6
+	VBROADCASTSD beta+176(FP), Y6
 	VXORPS       Y7, Y7, Y7
 	VCMPPD       $0x00, Y7, Y6, Y7
 	VMOVMSKPD    Y7, BX
@@ -16499,10 +16974,10 @@ skip37:
 	VMOVUPS    Y3, 64(AX)
 	VMOVUPS    Y4, 96(AX)
 	VMASKMOVPD Y5, Y0, 128(AX)
-	MOVQ       ldc+120(FP), BX
+	MOVQ       ldc+144(FP), BX
 	SHLQ       $0x03, BX
 	ADDQ       BX, AX
-	MOVQ       lda+128(FP), BX
+	MOVQ       lda+152(FP), BX
 	SHLQ       $0x03, BX
 	ADDQ       BX, CX
 	ADDQ       $+4, DI
@@ -16528,6 +17003,13 @@ loop40:
 	PREFETCHT0 191(AX)
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R10
+	SUBQ       R10, BX
+	ADDQ       AX, BX
+	PREFETCHT1 191(BX)
+	PREFETCHT1 127(BX)
+	PREFETCHT1 63(BX)
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
@@ -16554,14 +17036,14 @@ loop41:
 	JLT          loop41
 
 done42:
-	VBROADCASTSD alpha+144(FP), Y7
+	VBROADCASTSD alpha+168(FP), Y7
 	VMULPD       Y7, Y1, Y1
 	VMULPD       Y7, Y2, Y2
 	VMULPD       Y7, Y3, Y3
 	VMULPD       Y7, Y4, Y4
 	VMULPD       Y7, Y5, Y5
 	VMULPD       Y7, Y6, Y6
-	VBROADCASTSD beta+152(FP), Y7
+	VBROADCASTSD beta+176(FP), Y7
 	VXORPS       Y8, Y8, Y8
 	VCMPPD       $0x00, Y8, Y7, Y8
 	VMOVMSKPD    Y8, BX
@@ -16588,10 +17070,10 @@ skip43:
 	VMOVUPS    Y4, 96(AX)
 	VMOVUPS    Y5, 128(AX)
 	VMASKMOVPD Y6, Y0, 160(AX)
-	MOVQ       ldc+120(FP), BX
+	MOVQ       ldc+144(FP), BX
 	SHLQ       $0x03, BX
 	ADDQ       BX, AX
-	MOVQ       lda+128(FP), BX
+	MOVQ       lda+152(FP), BX
 	SHLQ       $0x03, BX
 	ADDQ       BX, CX
 	ADDQ       $+4, DI
@@ -16618,6 +17100,14 @@ loop46:
 	PREFETCHT0 159(AX)
 	PREFETCHT0 95(AX)
 	PREFETCHT0 31(AX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R10
+	SUBQ       R10, BX
+	ADDQ       AX, BX
+	PREFETCHT1 223(BX)
+	PREFETCHT1 159(BX)
+	PREFETCHT1 95(BX)
+	PREFETCHT1 31(BX)
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
@@ -16646,7 +17136,7 @@ loop47:
 	JLT          loop47
 
 done48:
-	VBROADCASTSD alpha+144(FP), Y8
+	VBROADCASTSD alpha+168(FP), Y8
 	VMULPD       Y8, Y1, Y1
 	VMULPD       Y8, Y2, Y2
 	VMULPD       Y8, Y3, Y3
@@ -16654,7 +17144,7 @@ done48:
 	VMULPD       Y8, Y5, Y5
 	VMULPD       Y8, Y6, Y6
 	VMULPD       Y8, Y7, Y7
-	VBROADCASTSD beta+152(FP), Y8
+	VBROADCASTSD beta+176(FP), Y8
 	VXORPS       Y9, Y9, Y9
 	VCMPPD       $0x00, Y9, Y8, Y9
 	VMOVMSKPD    Y9, BX
@@ -16684,10 +17174,10 @@ skip49:
 	VMOVUPS    Y5, 128(AX)
 	VMOVUPS    Y6, 160(AX)
 	VMASKMOVPD Y7, Y0, 192(AX)
-	MOVQ       ldc+120(FP), BX
+	MOVQ       ldc+144(FP), BX
 	SHLQ       $0x03, BX
 	ADDQ       BX, AX
-	MOVQ       lda+128(FP), BX
+	MOVQ       lda+152(FP), BX
 	SHLQ       $0x03, BX
 	ADDQ       BX, CX
 	ADDQ       $+4, DI
@@ -16712,6 +17202,14 @@ loop51:
 	PREFETCHT0 191(AX)
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R10
+	SUBQ       R10, BX
+	ADDQ       AX, BX
+	PREFETCHT1 255(BX)
+	PREFETCHT1 191(BX)
+	PREFETCHT1 127(BX)
+	PREFETCHT1 63(BX)
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
@@ -16742,7 +17240,7 @@ loop52:
 	JLT          loop52
 
 done53:
-	VBROADCASTSD alpha+144(FP), Y9
+	VBROADCASTSD alpha+168(FP), Y9
 	VMULPD       Y9, Y1, Y1
 	VMULPD       Y9, Y2, Y2
 	VMULPD       Y9, Y3, Y3
@@ -16751,7 +17249,7 @@ done53:
 	VMULPD       Y9, Y6, Y6
 	VMULPD       Y9, Y7, Y7
 	VMULPD       Y9, Y8, Y8
-	VBROADCASTSD beta+152(FP), Y9
+	VBROADCASTSD beta+176(FP), Y9
 	VXORPS       Y10, Y10, Y10
 	VCMPPD       $0x00, Y10, Y9, Y10
 	VMOVMSKPD    Y10, BX
@@ -16784,10 +17282,10 @@ skip54:
 	VMOVUPS    Y6, 160(AX)
 	VMOVUPS    Y7, 192(AX)
 	VMASKMOVPD Y8, Y0, 224(AX)
-	MOVQ       ldc+120(FP), BX
+	MOVQ       ldc+144(FP), BX
 	SHLQ       $0x03, BX
 	ADDQ       BX, AX
-	MOVQ       lda+128(FP), BX
+	MOVQ       lda+152(FP), BX
 	SHLQ       $0x03, BX
 	ADDQ       BX, CX
 	ADDQ       $+4, DI

@@ -293,25 +293,25 @@ func avx512F32Uniform(x []float32)
 func avx512F32BoxMuller(u, v []float32)
 
 //go:noescape
-func avx512F32Strip0(c, a, b []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
+func avx512F32Strip0(c, a, b, companion []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
 
 //go:noescape
-func avx512F32Strip1(c, a, b []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
+func avx512F32Strip1(c, a, b, companion []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
 
 //go:noescape
-func avx512F32Strip2(c, a, b []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
+func avx512F32Strip2(c, a, b, companion []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
 
 //go:noescape
-func avx512F32Strip3(c, a, b []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
+func avx512F32Strip3(c, a, b, companion []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
 
 //go:noescape
-func avx512F32Strip4(c, a, b []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
+func avx512F32Strip4(c, a, b, companion []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
 
 //go:noescape
-func avx512F32Strip5(c, a, b []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
+func avx512F32Strip5(c, a, b, companion []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
 
 //go:noescape
-func avx512F32Sparse(c, a, b []float32, index, ends []int32, ldc, lda, cols int, alpha, beta float32)
+func avx512F32Sparse(c, a, b, companion []float32, index, ends []int32, ldc, lda, cols int, alpha, beta float32)
 
 //go:noescape
 func avx512F32Pack(dst, src []float32, lds, rows, cols, width, panelStride int)
@@ -482,25 +482,25 @@ func avx512F64Uniform(x []float64)
 func avx512F64BoxMuller(u, v []float64)
 
 //go:noescape
-func avx512F64Strip0(c, a, b []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
+func avx512F64Strip0(c, a, b, companion []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
 
 //go:noescape
-func avx512F64Strip1(c, a, b []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
+func avx512F64Strip1(c, a, b, companion []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
 
 //go:noescape
-func avx512F64Strip2(c, a, b []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
+func avx512F64Strip2(c, a, b, companion []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
 
 //go:noescape
-func avx512F64Strip3(c, a, b []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
+func avx512F64Strip3(c, a, b, companion []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
 
 //go:noescape
-func avx512F64Strip4(c, a, b []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
+func avx512F64Strip4(c, a, b, companion []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
 
 //go:noescape
-func avx512F64Strip5(c, a, b []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
+func avx512F64Strip5(c, a, b, companion []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
 
 //go:noescape
-func avx512F64Sparse(c, a, b []float64, index, ends []int32, ldc, lda, cols int, alpha, beta float64)
+func avx512F64Sparse(c, a, b, companion []float64, index, ends []int32, ldc, lda, cols int, alpha, beta float64)
 
 //go:noescape
 func avx512F64Pack(dst, src []float64, lds, rows, cols, width, panelStride int)

@@ -4997,15 +4997,15 @@ skip5:
 	VZEROUPPER
 	RET
 
-// func avx512F32Strip0(c []float32, a []float32, b []float32, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
+// func avx512F32Strip0(c []float32, a []float32, b []float32, companion []float32, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512F32Strip0(SB), NOSPLIT, $0-128
+TEXT ·avx512F32Strip0(SB), NOSPLIT, $0-152
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+112(FP), DX
-	MOVQ lda+80(FP), BX
+	MOVQ cols+136(FP), DX
+	MOVQ lda+104(FP), BX
 	SHLQ $0x02, BX
-	MOVQ ldb+88(FP), SI
+	MOVQ ldb+112(FP), SI
 	SHLQ $0x02, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -5014,20 +5014,30 @@ TEXT ·avx512F32Strip0(SB), NOSPLIT, $0-128
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R8
 	PREFETCHT0 255(R8)
 	PREFETCHT0 191(R8)
 	PREFETCHT0 127(R8)
 	PREFETCHT0 63(R8)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x02, R9
+	PREFETCHT1 255(R8)
+	PREFETCHT1 191(R8)
+	PREFETCHT1 127(R8)
+	PREFETCHT1 63(R8)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	MOVQ       DI, R11
 	CMPQ       R10, $+4
 	JLT        skip3
@@ -5121,15 +5131,15 @@ loop6:
 	JGT          loop6
 
 skip5:
-	MOVQ         ldc+72(FP), R8
+	MOVQ         ldc+96(FP), R8
 	SHLQ         $0x02, R8
 	MOVQ         AX, R8
-	VBROADCASTSS alpha+120(FP), Z4
+	VBROADCASTSS alpha+144(FP), Z4
 	VMULPS       Z4, Z0, Z0
 	VMULPS       Z4, Z1, Z1
 	VMULPS       Z4, Z2, Z2
 	VMULPS       Z4, Z3, Z3
-	VBROADCASTSS beta+124(FP), Z4
+	VBROADCASTSS beta+148(FP), Z4
 	VXORPS       Z5, Z5, Z5
 	VCMPPS       $0x00, Z5, Z4, K1
 	KMOVW        K1, R9
@@ -5151,7 +5161,7 @@ skip7:
 	VMOVUPS Z2, 128(R8)
 	VMOVUPS Z3, 192(R8)
 	ADDQ    $+256, AX
-	MOVQ    panelStride+96(FP), R8
+	MOVQ    panelStride+120(FP), R8
 	SHLQ    $0x02, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -5164,14 +5174,21 @@ skip1:
 	JEQ        done8
 	CMPQ       DX, $+16
 	JGT        skip9
-	MOVQ       ldc+72(FP), BX
+	MOVQ       ldc+96(FP), BX
 	SHLQ       $0x02, BX
 	MOVQ       AX, BX
 	PREFETCHT0 63(BX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R8
+	SUBQ       R8, BX
+	ADDQ       AX, BX
+	MOVQ       ldc+96(FP), R8
+	SHLQ       $0x02, R8
+	PREFETCHT1 63(BX)
 	VXORPS     Z0, Z0, Z0
 	MOVQ       a_base+24(FP), BX
 	MOVQ       CX, CX
-	MOVQ       depth+104(FP), R8
+	MOVQ       depth+128(FP), R8
 	CMPQ       R8, $+1
 	JLT        skip10
 
@@ -5191,11 +5208,11 @@ skip10:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x02, CX
-	VBROADCASTSS alpha+120(FP), Z1
+	VBROADCASTSS alpha+144(FP), Z1
 	VMULPS       Z1, Z0, Z0
-	VBROADCASTSS beta+124(FP), Z1
+	VBROADCASTSS beta+148(FP), Z1
 	VXORPS       Z2, Z2, Z2
 	VCMPPS       $0x00, Z2, Z1, K2
 	KMOVW        K2, CX
@@ -5212,16 +5229,24 @@ skip12:
 skip9:
 	CMPQ       DX, $+32
 	JGT        skip13
-	MOVQ       ldc+72(FP), BX
+	MOVQ       ldc+96(FP), BX
 	SHLQ       $0x02, BX
 	MOVQ       AX, BX
 	PREFETCHT0 127(BX)
 	PREFETCHT0 63(BX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R8
+	SUBQ       R8, BX
+	ADDQ       AX, BX
+	MOVQ       ldc+96(FP), R8
+	SHLQ       $0x02, R8
+	PREFETCHT1 127(BX)
+	PREFETCHT1 63(BX)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	MOVQ       a_base+24(FP), BX
 	MOVQ       CX, CX
-	MOVQ       depth+104(FP), R8
+	MOVQ       depth+128(FP), R8
 	CMPQ       R8, $+1
 	JLT        skip14
 
@@ -5244,12 +5269,12 @@ skip14:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x02, CX
-	VBROADCASTSS alpha+120(FP), Z2
+	VBROADCASTSS alpha+144(FP), Z2
 	VMULPS       Z2, Z0, Z0
 	VMULPS       Z2, Z1, Z1
-	VBROADCASTSS beta+124(FP), Z2
+	VBROADCASTSS beta+148(FP), Z2
 	VXORPS       Z3, Z3, Z3
 	VCMPPS       $0x00, Z3, Z2, K2
 	KMOVW        K2, CX
@@ -5269,18 +5294,27 @@ skip16:
 skip13:
 	CMPQ       DX, $+48
 	JGT        skip17
-	MOVQ       ldc+72(FP), BX
+	MOVQ       ldc+96(FP), BX
 	SHLQ       $0x02, BX
 	MOVQ       AX, BX
 	PREFETCHT0 191(BX)
 	PREFETCHT0 127(BX)
 	PREFETCHT0 63(BX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R8
+	SUBQ       R8, BX
+	ADDQ       AX, BX
+	MOVQ       ldc+96(FP), R8
+	SHLQ       $0x02, R8
+	PREFETCHT1 191(BX)
+	PREFETCHT1 127(BX)
+	PREFETCHT1 63(BX)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	MOVQ       a_base+24(FP), BX
 	MOVQ       CX, CX
-	MOVQ       depth+104(FP), R8
+	MOVQ       depth+128(FP), R8
 	CMPQ       R8, $+1
 	JLT        skip18
 
@@ -5306,13 +5340,13 @@ skip18:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x02, CX
-	VBROADCASTSS alpha+120(FP), Z3
+	VBROADCASTSS alpha+144(FP), Z3
 	VMULPS       Z3, Z0, Z0
 	VMULPS       Z3, Z1, Z1
 	VMULPS       Z3, Z2, Z2
-	VBROADCASTSS beta+124(FP), Z3
+	VBROADCASTSS beta+148(FP), Z3
 	VXORPS       Z4, Z4, Z4
 	VCMPPS       $0x00, Z4, Z3, K2
 	KMOVW        K2, CX
@@ -5333,20 +5367,30 @@ skip20:
 	JMP     done8
 
 skip17:
-	MOVQ       ldc+72(FP), BX
+	MOVQ       ldc+96(FP), BX
 	SHLQ       $0x02, BX
 	MOVQ       AX, BX
 	PREFETCHT0 255(BX)
 	PREFETCHT0 191(BX)
 	PREFETCHT0 127(BX)
 	PREFETCHT0 63(BX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R8
+	SUBQ       R8, BX
+	ADDQ       AX, BX
+	MOVQ       ldc+96(FP), R8
+	SHLQ       $0x02, R8
+	PREFETCHT1 255(BX)
+	PREFETCHT1 191(BX)
+	PREFETCHT1 127(BX)
+	PREFETCHT1 63(BX)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	MOVQ       a_base+24(FP), BX
 	MOVQ       CX, CX
-	MOVQ       depth+104(FP), R8
+	MOVQ       depth+128(FP), R8
 	CMPQ       R8, $+1
 	JLT        skip21
 
@@ -5375,14 +5419,14 @@ skip21:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x02, CX
-	VBROADCASTSS alpha+120(FP), Z4
+	VBROADCASTSS alpha+144(FP), Z4
 	VMULPS       Z4, Z0, Z0
 	VMULPS       Z4, Z1, Z1
 	VMULPS       Z4, Z2, Z2
 	VMULPS       Z4, Z3, Z3
-	VBROADCASTSS beta+124(FP), Z4
+	VBROADCASTSS beta+148(FP), Z4
 	VXORPS       Z5, Z5, Z5
 	VCMPPS       $0x00, Z5, Z4, K2
 	KMOVW        K2, CX
@@ -5408,15 +5452,15 @@ done8:
 	VZEROUPPER
 	RET
 
-// func avx512F32Strip1(c []float32, a []float32, b []float32, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
+// func avx512F32Strip1(c []float32, a []float32, b []float32, companion []float32, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512F32Strip1(SB), NOSPLIT, $0-128
+TEXT ·avx512F32Strip1(SB), NOSPLIT, $0-152
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+112(FP), DX
-	MOVQ lda+80(FP), BX
+	MOVQ cols+136(FP), DX
+	MOVQ lda+104(FP), BX
 	SHLQ $0x02, BX
-	MOVQ ldb+88(FP), SI
+	MOVQ ldb+112(FP), SI
 	SHLQ $0x02, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -5425,7 +5469,7 @@ TEXT ·avx512F32Strip1(SB), NOSPLIT, $0-128
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	PREFETCHT0 255(R9)
@@ -5436,6 +5480,20 @@ loop2:
 	PREFETCHT0 191(R9)(R8*1)
 	PREFETCHT0 127(R9)(R8*1)
 	PREFETCHT0 63(R9)(R8*1)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x02, R9
+	PREFETCHT1 255(R8)
+	PREFETCHT1 191(R8)
+	PREFETCHT1 127(R8)
+	PREFETCHT1 63(R8)
+	PREFETCHT1 255(R8)(R9*1)
+	PREFETCHT1 191(R8)(R9*1)
+	PREFETCHT1 127(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -5446,7 +5504,7 @@ loop2:
 	VXORPS     Z7, Z7, Z7
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	MOVQ       DI, R11
 	CMPQ       R10, $+4
 	JLT        skip3
@@ -5565,10 +5623,10 @@ loop6:
 	JGT          loop6
 
 skip5:
-	MOVQ         ldc+72(FP), R8
+	MOVQ         ldc+96(FP), R8
 	SHLQ         $0x02, R8
 	MOVQ         AX, R9
-	VBROADCASTSS alpha+120(FP), Z8
+	VBROADCASTSS alpha+144(FP), Z8
 	VMULPS       Z8, Z0, Z0
 	VMULPS       Z8, Z1, Z1
 	VMULPS       Z8, Z2, Z2
@@ -5577,7 +5635,7 @@ skip5:
 	VMULPS       Z8, Z5, Z5
 	VMULPS       Z8, Z6, Z6
 	VMULPS       Z8, Z7, Z7
-	VBROADCASTSS beta+124(FP), Z8
+	VBROADCASTSS beta+148(FP), Z8
 	VXORPS       Z9, Z9, Z9
 	VCMPPS       $0x00, Z9, Z8, K1
 	KMOVW        K1, R10
@@ -5611,7 +5669,7 @@ skip7:
 	VMOVUPS Z6, 128(R9)(R8*1)
 	VMOVUPS Z7, 192(R9)(R8*1)
 	ADDQ    $+256, AX
-	MOVQ    panelStride+96(FP), R8
+	MOVQ    panelStride+120(FP), R8
 	SHLQ    $0x02, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -5624,16 +5682,24 @@ skip1:
 	JEQ        done8
 	CMPQ       DX, $+16
 	JGT        skip9
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	PREFETCHT0 63(R9)
 	PREFETCHT0 63(R9)(R8*1)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x02, R9
+	PREFETCHT1 63(R8)
+	PREFETCHT1 63(R8)(R9*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, CX
-	MOVQ       depth+104(FP), R9
+	MOVQ       depth+128(FP), R9
 	CMPQ       R9, $+1
 	JLT        skip10
 
@@ -5655,12 +5721,12 @@ skip10:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x02, CX
-	VBROADCASTSS alpha+120(FP), Z2
+	VBROADCASTSS alpha+144(FP), Z2
 	VMULPS       Z2, Z0, Z0
 	VMULPS       Z2, Z1, Z1
-	VBROADCASTSS beta+124(FP), Z2
+	VBROADCASTSS beta+148(FP), Z2
 	VXORPS       Z3, Z3, Z3
 	VCMPPS       $0x00, Z3, Z2, K2
 	KMOVW        K2, DX
@@ -5680,20 +5746,30 @@ skip12:
 skip9:
 	CMPQ       DX, $+32
 	JGT        skip13
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	PREFETCHT0 127(R9)
 	PREFETCHT0 63(R9)
 	PREFETCHT0 127(R9)(R8*1)
 	PREFETCHT0 63(R9)(R8*1)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x02, R9
+	PREFETCHT1 127(R8)
+	PREFETCHT1 63(R8)
+	PREFETCHT1 127(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, CX
-	MOVQ       depth+104(FP), R9
+	MOVQ       depth+128(FP), R9
 	CMPQ       R9, $+1
 	JLT        skip14
 
@@ -5719,14 +5795,14 @@ skip14:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x02, CX
-	VBROADCASTSS alpha+120(FP), Z4
+	VBROADCASTSS alpha+144(FP), Z4
 	VMULPS       Z4, Z0, Z0
 	VMULPS       Z4, Z1, Z1
 	VMULPS       Z4, Z2, Z2
 	VMULPS       Z4, Z3, Z3
-	VBROADCASTSS beta+124(FP), Z4
+	VBROADCASTSS beta+148(FP), Z4
 	VXORPS       Z5, Z5, Z5
 	VCMPPS       $0x00, Z5, Z4, K2
 	KMOVW        K2, DX
@@ -5752,7 +5828,7 @@ skip16:
 skip13:
 	CMPQ       DX, $+48
 	JGT        skip17
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	PREFETCHT0 191(R9)
@@ -5761,6 +5837,18 @@ skip13:
 	PREFETCHT0 191(R9)(R8*1)
 	PREFETCHT0 127(R9)(R8*1)
 	PREFETCHT0 63(R9)(R8*1)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x02, R9
+	PREFETCHT1 191(R8)
+	PREFETCHT1 127(R8)
+	PREFETCHT1 63(R8)
+	PREFETCHT1 191(R8)(R9*1)
+	PREFETCHT1 127(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -5769,7 +5857,7 @@ skip13:
 	VXORPS     Z5, Z5, Z5
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, CX
-	MOVQ       depth+104(FP), R9
+	MOVQ       depth+128(FP), R9
 	CMPQ       R9, $+1
 	JLT        skip18
 
@@ -5799,16 +5887,16 @@ skip18:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x02, CX
-	VBROADCASTSS alpha+120(FP), Z6
+	VBROADCASTSS alpha+144(FP), Z6
 	VMULPS       Z6, Z0, Z0
 	VMULPS       Z6, Z1, Z1
 	VMULPS       Z6, Z2, Z2
 	VMULPS       Z6, Z3, Z3
 	VMULPS       Z6, Z4, Z4
 	VMULPS       Z6, Z5, Z5
-	VBROADCASTSS beta+124(FP), Z6
+	VBROADCASTSS beta+148(FP), Z6
 	VXORPS       Z7, Z7, Z7
 	VCMPPS       $0x00, Z7, Z6, K2
 	KMOVW        K2, DX
@@ -5838,7 +5926,7 @@ skip20:
 	JMP     done8
 
 skip17:
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	PREFETCHT0 255(R9)
@@ -5849,6 +5937,20 @@ skip17:
 	PREFETCHT0 191(R9)(R8*1)
 	PREFETCHT0 127(R9)(R8*1)
 	PREFETCHT0 63(R9)(R8*1)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x02, R9
+	PREFETCHT1 255(R8)
+	PREFETCHT1 191(R8)
+	PREFETCHT1 127(R8)
+	PREFETCHT1 63(R8)
+	PREFETCHT1 255(R8)(R9*1)
+	PREFETCHT1 191(R8)(R9*1)
+	PREFETCHT1 127(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -5859,7 +5961,7 @@ skip17:
 	VXORPS     Z7, Z7, Z7
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, CX
-	MOVQ       depth+104(FP), R9
+	MOVQ       depth+128(FP), R9
 	CMPQ       R9, $+1
 	JLT        skip21
 
@@ -5893,9 +5995,9 @@ skip21:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x02, CX
-	VBROADCASTSS alpha+120(FP), Z8
+	VBROADCASTSS alpha+144(FP), Z8
 	VMULPS       Z8, Z0, Z0
 	VMULPS       Z8, Z1, Z1
 	VMULPS       Z8, Z2, Z2
@@ -5904,7 +6006,7 @@ skip21:
 	VMULPS       Z8, Z5, Z5
 	VMULPS       Z8, Z6, Z6
 	VMULPS       Z8, Z7, Z7
-	VBROADCASTSS beta+124(FP), Z8
+	VBROADCASTSS beta+148(FP), Z8
 	VXORPS       Z9, Z9, Z9
 	VCMPPS       $0x00, Z9, Z8, K2
 	KMOVW        K2, DX
@@ -5942,15 +6044,15 @@ done8:
 	VZEROUPPER
 	RET
 
-// func avx512F32Strip2(c []float32, a []float32, b []float32, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
+// func avx512F32Strip2(c []float32, a []float32, b []float32, companion []float32, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512F32Strip2(SB), NOSPLIT, $0-128
+TEXT ·avx512F32Strip2(SB), NOSPLIT, $0-152
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+112(FP), DX
-	MOVQ lda+80(FP), BX
+	MOVQ cols+136(FP), DX
+	MOVQ lda+104(FP), BX
 	SHLQ $0x02, BX
-	MOVQ ldb+88(FP), SI
+	MOVQ ldb+112(FP), SI
 	SHLQ $0x02, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -5959,7 +6061,7 @@ TEXT ·avx512F32Strip2(SB), NOSPLIT, $0-128
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	PREFETCHT0 255(R9)
@@ -5974,6 +6076,24 @@ loop2:
 	PREFETCHT0 191(R9)(R8*2)
 	PREFETCHT0 127(R9)(R8*2)
 	PREFETCHT0 63(R9)(R8*2)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x02, R9
+	PREFETCHT1 255(R8)
+	PREFETCHT1 191(R8)
+	PREFETCHT1 127(R8)
+	PREFETCHT1 63(R8)
+	PREFETCHT1 255(R8)(R9*1)
+	PREFETCHT1 191(R8)(R9*1)
+	PREFETCHT1 127(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 255(R8)(R9*2)
+	PREFETCHT1 191(R8)(R9*2)
+	PREFETCHT1 127(R8)(R9*2)
+	PREFETCHT1 63(R8)(R9*2)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -5988,7 +6108,7 @@ loop2:
 	VXORPS     Z11, Z11, Z11
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	MOVQ       DI, R11
 	CMPQ       R10, $+4
 	JLT        skip3
@@ -6132,10 +6252,10 @@ loop6:
 	JGT          loop6
 
 skip5:
-	MOVQ         ldc+72(FP), R8
+	MOVQ         ldc+96(FP), R8
 	SHLQ         $0x02, R8
 	MOVQ         AX, R9
-	VBROADCASTSS alpha+120(FP), Z12
+	VBROADCASTSS alpha+144(FP), Z12
 	VMULPS       Z12, Z0, Z0
 	VMULPS       Z12, Z1, Z1
 	VMULPS       Z12, Z2, Z2
@@ -6148,7 +6268,7 @@ skip5:
 	VMULPS       Z12, Z9, Z9
 	VMULPS       Z12, Z10, Z10
 	VMULPS       Z12, Z11, Z11
-	VBROADCASTSS beta+124(FP), Z12
+	VBROADCASTSS beta+148(FP), Z12
 	VXORPS       Z13, Z13, Z13
 	VCMPPS       $0x00, Z13, Z12, K1
 	KMOVW        K1, R10
@@ -6194,7 +6314,7 @@ skip7:
 	VMOVUPS Z10, 128(R9)(R8*2)
 	VMOVUPS Z11, 192(R9)(R8*2)
 	ADDQ    $+256, AX
-	MOVQ    panelStride+96(FP), R8
+	MOVQ    panelStride+120(FP), R8
 	SHLQ    $0x02, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -6207,18 +6327,27 @@ skip1:
 	JEQ        done8
 	CMPQ       DX, $+16
 	JGT        skip9
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	PREFETCHT0 63(R9)
 	PREFETCHT0 63(R9)(R8*1)
 	PREFETCHT0 63(R9)(R8*2)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x02, R9
+	PREFETCHT1 63(R8)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*2)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, CX
-	MOVQ       depth+104(FP), R9
+	MOVQ       depth+128(FP), R9
 	CMPQ       R9, $+1
 	JLT        skip10
 
@@ -6242,13 +6371,13 @@ skip10:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x02, CX
-	VBROADCASTSS alpha+120(FP), Z3
+	VBROADCASTSS alpha+144(FP), Z3
 	VMULPS       Z3, Z0, Z0
 	VMULPS       Z3, Z1, Z1
 	VMULPS       Z3, Z2, Z2
-	VBROADCASTSS beta+124(FP), Z3
+	VBROADCASTSS beta+148(FP), Z3
 	VXORPS       Z4, Z4, Z4
 	VCMPPS       $0x00, Z4, Z3, K2
 	KMOVW        K2, DX
@@ -6271,7 +6400,7 @@ skip12:
 skip9:
 	CMPQ       DX, $+32
 	JGT        skip13
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	PREFETCHT0 127(R9)
@@ -6280,6 +6409,18 @@ skip9:
 	PREFETCHT0 63(R9)(R8*1)
 	PREFETCHT0 127(R9)(R8*2)
 	PREFETCHT0 63(R9)(R8*2)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x02, R9
+	PREFETCHT1 127(R8)
+	PREFETCHT1 63(R8)
+	PREFETCHT1 127(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 127(R8)(R9*2)
+	PREFETCHT1 63(R8)(R9*2)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -6288,7 +6429,7 @@ skip9:
 	VXORPS     Z5, Z5, Z5
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, CX
-	MOVQ       depth+104(FP), R9
+	MOVQ       depth+128(FP), R9
 	CMPQ       R9, $+1
 	JLT        skip14
 
@@ -6317,16 +6458,16 @@ skip14:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x02, CX
-	VBROADCASTSS alpha+120(FP), Z6
+	VBROADCASTSS alpha+144(FP), Z6
 	VMULPS       Z6, Z0, Z0
 	VMULPS       Z6, Z1, Z1
 	VMULPS       Z6, Z2, Z2
 	VMULPS       Z6, Z3, Z3
 	VMULPS       Z6, Z4, Z4
 	VMULPS       Z6, Z5, Z5
-	VBROADCASTSS beta+124(FP), Z6
+	VBROADCASTSS beta+148(FP), Z6
 	VXORPS       Z7, Z7, Z7
 	VCMPPS       $0x00, Z7, Z6, K2
 	KMOVW        K2, DX
@@ -6358,7 +6499,7 @@ skip16:
 skip13:
 	CMPQ       DX, $+48
 	JGT        skip17
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	PREFETCHT0 191(R9)
@@ -6370,6 +6511,21 @@ skip13:
 	PREFETCHT0 191(R9)(R8*2)
 	PREFETCHT0 127(R9)(R8*2)
 	PREFETCHT0 63(R9)(R8*2)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x02, R9
+	PREFETCHT1 191(R8)
+	PREFETCHT1 127(R8)
+	PREFETCHT1 63(R8)
+	PREFETCHT1 191(R8)(R9*1)
+	PREFETCHT1 127(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 191(R8)(R9*2)
+	PREFETCHT1 127(R8)(R9*2)
+	PREFETCHT1 63(R8)(R9*2)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -6381,7 +6537,7 @@ skip13:
 	VXORPS     Z8, Z8, Z8
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, CX
-	MOVQ       depth+104(FP), R9
+	MOVQ       depth+128(FP), R9
 	CMPQ       R9, $+1
 	JLT        skip18
 
@@ -6415,9 +6571,9 @@ skip18:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x02, CX
-	VBROADCASTSS alpha+120(FP), Z9
+	VBROADCASTSS alpha+144(FP), Z9
 	VMULPS       Z9, Z0, Z0
 	VMULPS       Z9, Z1, Z1
 	VMULPS       Z9, Z2, Z2
@@ -6427,7 +6583,7 @@ skip18:
 	VMULPS       Z9, Z6, Z6
 	VMULPS       Z9, Z7, Z7
 	VMULPS       Z9, Z8, Z8
-	VBROADCASTSS beta+124(FP), Z9
+	VBROADCASTSS beta+148(FP), Z9
 	VXORPS       Z10, Z10, Z10
 	VCMPPS       $0x00, Z10, Z9, K2
 	KMOVW        K2, DX
@@ -6466,7 +6622,7 @@ skip20:
 	JMP     done8
 
 skip17:
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	PREFETCHT0 255(R9)
@@ -6481,6 +6637,24 @@ skip17:
 	PREFETCHT0 191(R9)(R8*2)
 	PREFETCHT0 127(R9)(R8*2)
 	PREFETCHT0 63(R9)(R8*2)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x02, R9
+	PREFETCHT1 255(R8)
+	PREFETCHT1 191(R8)
+	PREFETCHT1 127(R8)
+	PREFETCHT1 63(R8)
+	PREFETCHT1 255(R8)(R9*1)
+	PREFETCHT1 191(R8)(R9*1)
+	PREFETCHT1 127(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 255(R8)(R9*2)
+	PREFETCHT1 191(R8)(R9*2)
+	PREFETCHT1 127(R8)(R9*2)
+	PREFETCHT1 63(R8)(R9*2)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -6495,7 +6669,7 @@ skip17:
 	VXORPS     Z11, Z11, Z11
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, CX
-	MOVQ       depth+104(FP), R9
+	MOVQ       depth+128(FP), R9
 	CMPQ       R9, $+1
 	JLT        skip21
 
@@ -6534,9 +6708,9 @@ skip21:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x02, CX
-	VBROADCASTSS alpha+120(FP), Z12
+	VBROADCASTSS alpha+144(FP), Z12
 	VMULPS       Z12, Z0, Z0
 	VMULPS       Z12, Z1, Z1
 	VMULPS       Z12, Z2, Z2
@@ -6549,7 +6723,7 @@ skip21:
 	VMULPS       Z12, Z9, Z9
 	VMULPS       Z12, Z10, Z10
 	VMULPS       Z12, Z11, Z11
-	VBROADCASTSS beta+124(FP), Z12
+	VBROADCASTSS beta+148(FP), Z12
 	VXORPS       Z13, Z13, Z13
 	VCMPPS       $0x00, Z13, Z12, K2
 	KMOVW        K2, DX
@@ -6599,15 +6773,15 @@ done8:
 	VZEROUPPER
 	RET
 
-// func avx512F32Strip3(c []float32, a []float32, b []float32, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
+// func avx512F32Strip3(c []float32, a []float32, b []float32, companion []float32, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512F32Strip3(SB), NOSPLIT, $0-128
+TEXT ·avx512F32Strip3(SB), NOSPLIT, $0-152
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+112(FP), DX
-	MOVQ lda+80(FP), BX
+	MOVQ cols+136(FP), DX
+	MOVQ lda+104(FP), BX
 	SHLQ $0x02, BX
-	MOVQ ldb+88(FP), SI
+	MOVQ ldb+112(FP), SI
 	SHLQ $0x02, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -6616,7 +6790,7 @@ TEXT ·avx512F32Strip3(SB), NOSPLIT, $0-128
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -6637,6 +6811,30 @@ loop2:
 	PREFETCHT0 191(R10)
 	PREFETCHT0 127(R10)
 	PREFETCHT0 63(R10)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 255(R8)
+	PREFETCHT1 191(R8)
+	PREFETCHT1 127(R8)
+	PREFETCHT1 63(R8)
+	PREFETCHT1 255(R8)(R9*1)
+	PREFETCHT1 191(R8)(R9*1)
+	PREFETCHT1 127(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 255(R8)(R9*2)
+	PREFETCHT1 191(R8)(R9*2)
+	PREFETCHT1 127(R8)(R9*2)
+	PREFETCHT1 63(R8)(R9*2)
+	PREFETCHT1 255(R10)
+	PREFETCHT1 191(R10)
+	PREFETCHT1 127(R10)
+	PREFETCHT1 63(R10)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -6657,7 +6855,7 @@ loop2:
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
 	MOVQ       CX, R10
-	MOVQ       depth+104(FP), R11
+	MOVQ       depth+128(FP), R11
 	MOVQ       DI, R12
 	CMPQ       R11, $+4
 	JLT        skip3
@@ -6828,12 +7026,12 @@ loop6:
 	JGT          loop6
 
 skip5:
-	MOVQ         ldc+72(FP), R8
+	MOVQ         ldc+96(FP), R8
 	SHLQ         $0x02, R8
 	MOVQ         AX, R9
 	LEAQ         (R9)(R8*2), R10
 	ADDQ         R8, R10
-	VBROADCASTSS alpha+120(FP), Z16
+	VBROADCASTSS alpha+144(FP), Z16
 	VMULPS       Z16, Z0, Z0
 	VMULPS       Z16, Z1, Z1
 	VMULPS       Z16, Z2, Z2
@@ -6850,7 +7048,7 @@ skip5:
 	VMULPS       Z16, Z13, Z13
 	VMULPS       Z16, Z14, Z14
 	VMULPS       Z16, Z15, Z15
-	VBROADCASTSS beta+124(FP), Z16
+	VBROADCASTSS beta+148(FP), Z16
 	VXORPS       Z17, Z17, Z17
 	VCMPPS       $0x00, Z17, Z16, K1
 	KMOVW        K1, R11
@@ -6908,7 +7106,7 @@ skip7:
 	VMOVUPS Z14, 128(R10)
 	VMOVUPS Z15, 192(R10)
 	ADDQ    $+256, AX
-	MOVQ    panelStride+96(FP), R8
+	MOVQ    panelStride+120(FP), R8
 	SHLQ    $0x02, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -6921,7 +7119,7 @@ skip1:
 	JEQ        done8
 	CMPQ       DX, $+16
 	JGT        skip9
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -6930,6 +7128,18 @@ skip1:
 	PREFETCHT0 63(R9)(R8*1)
 	PREFETCHT0 63(R9)(R8*2)
 	PREFETCHT0 63(R10)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 63(R8)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*2)
+	PREFETCHT1 63(R10)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -6937,7 +7147,7 @@ skip1:
 	MOVQ       a_base+24(FP), R8
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	CMPQ       R10, $+1
 	JLT        skip10
 
@@ -6964,16 +7174,16 @@ skip10:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x02, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSS alpha+120(FP), Z4
+	VBROADCASTSS alpha+144(FP), Z4
 	VMULPS       Z4, Z0, Z0
 	VMULPS       Z4, Z1, Z1
 	VMULPS       Z4, Z2, Z2
 	VMULPS       Z4, Z3, Z3
-	VBROADCASTSS beta+124(FP), Z4
+	VBROADCASTSS beta+148(FP), Z4
 	VXORPS       Z5, Z5, Z5
 	VCMPPS       $0x00, Z5, Z4, K2
 	KMOVW        K2, BX
@@ -6999,7 +7209,7 @@ skip12:
 skip9:
 	CMPQ       DX, $+32
 	JGT        skip13
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -7012,6 +7222,22 @@ skip9:
 	PREFETCHT0 63(R9)(R8*2)
 	PREFETCHT0 127(R10)
 	PREFETCHT0 63(R10)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 127(R8)
+	PREFETCHT1 63(R8)
+	PREFETCHT1 127(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 127(R8)(R9*2)
+	PREFETCHT1 63(R8)(R9*2)
+	PREFETCHT1 127(R10)
+	PREFETCHT1 63(R10)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -7023,7 +7249,7 @@ skip9:
 	MOVQ       a_base+24(FP), R8
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	CMPQ       R10, $+1
 	JLT        skip14
 
@@ -7056,11 +7282,11 @@ skip14:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x02, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSS alpha+120(FP), Z8
+	VBROADCASTSS alpha+144(FP), Z8
 	VMULPS       Z8, Z0, Z0
 	VMULPS       Z8, Z1, Z1
 	VMULPS       Z8, Z2, Z2
@@ -7069,7 +7295,7 @@ skip14:
 	VMULPS       Z8, Z5, Z5
 	VMULPS       Z8, Z6, Z6
 	VMULPS       Z8, Z7, Z7
-	VBROADCASTSS beta+124(FP), Z8
+	VBROADCASTSS beta+148(FP), Z8
 	VXORPS       Z9, Z9, Z9
 	VCMPPS       $0x00, Z9, Z8, K2
 	KMOVW        K2, BX
@@ -7107,7 +7333,7 @@ skip16:
 skip13:
 	CMPQ       DX, $+48
 	JGT        skip17
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -7124,6 +7350,26 @@ skip13:
 	PREFETCHT0 191(R10)
 	PREFETCHT0 127(R10)
 	PREFETCHT0 63(R10)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 191(R8)
+	PREFETCHT1 127(R8)
+	PREFETCHT1 63(R8)
+	PREFETCHT1 191(R8)(R9*1)
+	PREFETCHT1 127(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 191(R8)(R9*2)
+	PREFETCHT1 127(R8)(R9*2)
+	PREFETCHT1 63(R8)(R9*2)
+	PREFETCHT1 191(R10)
+	PREFETCHT1 127(R10)
+	PREFETCHT1 63(R10)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -7139,7 +7385,7 @@ skip13:
 	MOVQ       a_base+24(FP), R8
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	CMPQ       R10, $+1
 	JLT        skip18
 
@@ -7178,11 +7424,11 @@ skip18:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x02, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSS alpha+120(FP), Z12
+	VBROADCASTSS alpha+144(FP), Z12
 	VMULPS       Z12, Z0, Z0
 	VMULPS       Z12, Z1, Z1
 	VMULPS       Z12, Z2, Z2
@@ -7195,7 +7441,7 @@ skip18:
 	VMULPS       Z12, Z9, Z9
 	VMULPS       Z12, Z10, Z10
 	VMULPS       Z12, Z11, Z11
-	VBROADCASTSS beta+124(FP), Z12
+	VBROADCASTSS beta+148(FP), Z12
 	VXORPS       Z13, Z13, Z13
 	VCMPPS       $0x00, Z13, Z12, K2
 	KMOVW        K2, BX
@@ -7243,7 +7489,7 @@ skip20:
 	JMP     done8
 
 skip17:
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -7264,6 +7510,30 @@ skip17:
 	PREFETCHT0 191(R10)
 	PREFETCHT0 127(R10)
 	PREFETCHT0 63(R10)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 255(R8)
+	PREFETCHT1 191(R8)
+	PREFETCHT1 127(R8)
+	PREFETCHT1 63(R8)
+	PREFETCHT1 255(R8)(R9*1)
+	PREFETCHT1 191(R8)(R9*1)
+	PREFETCHT1 127(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 255(R8)(R9*2)
+	PREFETCHT1 191(R8)(R9*2)
+	PREFETCHT1 127(R8)(R9*2)
+	PREFETCHT1 63(R8)(R9*2)
+	PREFETCHT1 255(R10)
+	PREFETCHT1 191(R10)
+	PREFETCHT1 127(R10)
+	PREFETCHT1 63(R10)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -7283,7 +7553,7 @@ skip17:
 	MOVQ       a_base+24(FP), R8
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	CMPQ       R10, $+1
 	JLT        skip21
 
@@ -7328,11 +7598,11 @@ skip21:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x02, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSS alpha+120(FP), Z16
+	VBROADCASTSS alpha+144(FP), Z16
 	VMULPS       Z16, Z0, Z0
 	VMULPS       Z16, Z1, Z1
 	VMULPS       Z16, Z2, Z2
@@ -7349,7 +7619,7 @@ skip21:
 	VMULPS       Z16, Z13, Z13
 	VMULPS       Z16, Z14, Z14
 	VMULPS       Z16, Z15, Z15
-	VBROADCASTSS beta+124(FP), Z16
+	VBROADCASTSS beta+148(FP), Z16
 	VXORPS       Z17, Z17, Z17
 	VCMPPS       $0x00, Z17, Z16, K2
 	KMOVW        K2, BX
@@ -7411,15 +7681,15 @@ done8:
 	VZEROUPPER
 	RET
 
-// func avx512F32Strip4(c []float32, a []float32, b []float32, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
+// func avx512F32Strip4(c []float32, a []float32, b []float32, companion []float32, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512F32Strip4(SB), NOSPLIT, $0-128
+TEXT ·avx512F32Strip4(SB), NOSPLIT, $0-152
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+112(FP), DX
-	MOVQ lda+80(FP), BX
+	MOVQ cols+136(FP), DX
+	MOVQ lda+104(FP), BX
 	SHLQ $0x02, BX
-	MOVQ ldb+88(FP), SI
+	MOVQ ldb+112(FP), SI
 	SHLQ $0x02, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -7428,7 +7698,7 @@ TEXT ·avx512F32Strip4(SB), NOSPLIT, $0-128
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -7453,6 +7723,34 @@ loop2:
 	PREFETCHT0 191(R10)(R8*1)
 	PREFETCHT0 127(R10)(R8*1)
 	PREFETCHT0 63(R10)(R8*1)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 255(R8)
+	PREFETCHT1 191(R8)
+	PREFETCHT1 127(R8)
+	PREFETCHT1 63(R8)
+	PREFETCHT1 255(R8)(R9*1)
+	PREFETCHT1 191(R8)(R9*1)
+	PREFETCHT1 127(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 255(R8)(R9*2)
+	PREFETCHT1 191(R8)(R9*2)
+	PREFETCHT1 127(R8)(R9*2)
+	PREFETCHT1 63(R8)(R9*2)
+	PREFETCHT1 255(R10)
+	PREFETCHT1 191(R10)
+	PREFETCHT1 127(R10)
+	PREFETCHT1 63(R10)
+	PREFETCHT1 255(R10)(R9*1)
+	PREFETCHT1 191(R10)(R9*1)
+	PREFETCHT1 127(R10)(R9*1)
+	PREFETCHT1 63(R10)(R9*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -7477,7 +7775,7 @@ loop2:
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
 	MOVQ       CX, R10
-	MOVQ       depth+104(FP), R11
+	MOVQ       depth+128(FP), R11
 	MOVQ       DI, R12
 	CMPQ       R11, $+4
 	JLT        skip3
@@ -7673,12 +7971,12 @@ loop6:
 	JGT          loop6
 
 skip5:
-	MOVQ         ldc+72(FP), R8
+	MOVQ         ldc+96(FP), R8
 	SHLQ         $0x02, R8
 	MOVQ         AX, R9
 	LEAQ         (R9)(R8*2), R10
 	ADDQ         R8, R10
-	VBROADCASTSS alpha+120(FP), Z20
+	VBROADCASTSS alpha+144(FP), Z20
 	VMULPS       Z20, Z0, Z0
 	VMULPS       Z20, Z1, Z1
 	VMULPS       Z20, Z2, Z2
@@ -7699,7 +7997,7 @@ skip5:
 	VMULPS       Z20, Z17, Z17
 	VMULPS       Z20, Z18, Z18
 	VMULPS       Z20, Z19, Z19
-	VBROADCASTSS beta+124(FP), Z20
+	VBROADCASTSS beta+148(FP), Z20
 	VXORPS       Z21, Z21, Z21
 	VCMPPS       $0x00, Z21, Z20, K1
 	KMOVW        K1, R11
@@ -7769,7 +8067,7 @@ skip7:
 	VMOVUPS Z18, 128(R10)(R8*1)
 	VMOVUPS Z19, 192(R10)(R8*1)
 	ADDQ    $+256, AX
-	MOVQ    panelStride+96(FP), R8
+	MOVQ    panelStride+120(FP), R8
 	SHLQ    $0x02, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -7782,7 +8080,7 @@ skip1:
 	JEQ        done8
 	CMPQ       DX, $+16
 	JGT        skip9
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -7792,6 +8090,19 @@ skip1:
 	PREFETCHT0 63(R9)(R8*2)
 	PREFETCHT0 63(R10)
 	PREFETCHT0 63(R10)(R8*1)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 63(R8)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*2)
+	PREFETCHT1 63(R10)
+	PREFETCHT1 63(R10)(R9*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -7800,7 +8111,7 @@ skip1:
 	MOVQ       a_base+24(FP), R8
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	CMPQ       R10, $+1
 	JLT        skip10
 
@@ -7829,17 +8140,17 @@ skip10:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x02, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSS alpha+120(FP), Z5
+	VBROADCASTSS alpha+144(FP), Z5
 	VMULPS       Z5, Z0, Z0
 	VMULPS       Z5, Z1, Z1
 	VMULPS       Z5, Z2, Z2
 	VMULPS       Z5, Z3, Z3
 	VMULPS       Z5, Z4, Z4
-	VBROADCASTSS beta+124(FP), Z5
+	VBROADCASTSS beta+148(FP), Z5
 	VXORPS       Z6, Z6, Z6
 	VCMPPS       $0x00, Z6, Z5, K2
 	KMOVW        K2, BX
@@ -7868,7 +8179,7 @@ skip12:
 skip9:
 	CMPQ       DX, $+32
 	JGT        skip13
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -7883,6 +8194,24 @@ skip9:
 	PREFETCHT0 63(R10)
 	PREFETCHT0 127(R10)(R8*1)
 	PREFETCHT0 63(R10)(R8*1)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 127(R8)
+	PREFETCHT1 63(R8)
+	PREFETCHT1 127(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 127(R8)(R9*2)
+	PREFETCHT1 63(R8)(R9*2)
+	PREFETCHT1 127(R10)
+	PREFETCHT1 63(R10)
+	PREFETCHT1 127(R10)(R9*1)
+	PREFETCHT1 63(R10)(R9*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -7896,7 +8225,7 @@ skip9:
 	MOVQ       a_base+24(FP), R8
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	CMPQ       R10, $+1
 	JLT        skip14
 
@@ -7932,11 +8261,11 @@ skip14:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x02, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSS alpha+120(FP), Z10
+	VBROADCASTSS alpha+144(FP), Z10
 	VMULPS       Z10, Z0, Z0
 	VMULPS       Z10, Z1, Z1
 	VMULPS       Z10, Z2, Z2
@@ -7947,7 +8276,7 @@ skip14:
 	VMULPS       Z10, Z7, Z7
 	VMULPS       Z10, Z8, Z8
 	VMULPS       Z10, Z9, Z9
-	VBROADCASTSS beta+124(FP), Z10
+	VBROADCASTSS beta+148(FP), Z10
 	VXORPS       Z11, Z11, Z11
 	VCMPPS       $0x00, Z11, Z10, K2
 	KMOVW        K2, BX
@@ -7991,7 +8320,7 @@ skip16:
 skip13:
 	CMPQ       DX, $+48
 	JGT        skip17
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -8011,6 +8340,29 @@ skip13:
 	PREFETCHT0 191(R10)(R8*1)
 	PREFETCHT0 127(R10)(R8*1)
 	PREFETCHT0 63(R10)(R8*1)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 191(R8)
+	PREFETCHT1 127(R8)
+	PREFETCHT1 63(R8)
+	PREFETCHT1 191(R8)(R9*1)
+	PREFETCHT1 127(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 191(R8)(R9*2)
+	PREFETCHT1 127(R8)(R9*2)
+	PREFETCHT1 63(R8)(R9*2)
+	PREFETCHT1 191(R10)
+	PREFETCHT1 127(R10)
+	PREFETCHT1 63(R10)
+	PREFETCHT1 191(R10)(R9*1)
+	PREFETCHT1 127(R10)(R9*1)
+	PREFETCHT1 63(R10)(R9*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -8029,7 +8381,7 @@ skip13:
 	MOVQ       a_base+24(FP), R8
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	CMPQ       R10, $+1
 	JLT        skip18
 
@@ -8072,11 +8424,11 @@ skip18:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x02, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSS alpha+120(FP), Z15
+	VBROADCASTSS alpha+144(FP), Z15
 	VMULPS       Z15, Z0, Z0
 	VMULPS       Z15, Z1, Z1
 	VMULPS       Z15, Z2, Z2
@@ -8092,7 +8444,7 @@ skip18:
 	VMULPS       Z15, Z12, Z12
 	VMULPS       Z15, Z13, Z13
 	VMULPS       Z15, Z14, Z14
-	VBROADCASTSS beta+124(FP), Z15
+	VBROADCASTSS beta+148(FP), Z15
 	VXORPS       Z16, Z16, Z16
 	VCMPPS       $0x00, Z16, Z15, K2
 	KMOVW        K2, BX
@@ -8149,7 +8501,7 @@ skip20:
 	JMP     done8
 
 skip17:
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -8174,6 +8526,34 @@ skip17:
 	PREFETCHT0 191(R10)(R8*1)
 	PREFETCHT0 127(R10)(R8*1)
 	PREFETCHT0 63(R10)(R8*1)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 255(R8)
+	PREFETCHT1 191(R8)
+	PREFETCHT1 127(R8)
+	PREFETCHT1 63(R8)
+	PREFETCHT1 255(R8)(R9*1)
+	PREFETCHT1 191(R8)(R9*1)
+	PREFETCHT1 127(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 255(R8)(R9*2)
+	PREFETCHT1 191(R8)(R9*2)
+	PREFETCHT1 127(R8)(R9*2)
+	PREFETCHT1 63(R8)(R9*2)
+	PREFETCHT1 255(R10)
+	PREFETCHT1 191(R10)
+	PREFETCHT1 127(R10)
+	PREFETCHT1 63(R10)
+	PREFETCHT1 255(R10)(R9*1)
+	PREFETCHT1 191(R10)(R9*1)
+	PREFETCHT1 127(R10)(R9*1)
+	PREFETCHT1 63(R10)(R9*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -8197,7 +8577,7 @@ skip17:
 	MOVQ       a_base+24(FP), R8
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	CMPQ       R10, $+1
 	JLT        skip21
 
@@ -8247,11 +8627,11 @@ skip21:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x02, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSS alpha+120(FP), Z20
+	VBROADCASTSS alpha+144(FP), Z20
 	VMULPS       Z20, Z0, Z0
 	VMULPS       Z20, Z1, Z1
 	VMULPS       Z20, Z2, Z2
@@ -8272,7 +8652,7 @@ skip21:
 	VMULPS       Z20, Z17, Z17
 	VMULPS       Z20, Z18, Z18
 	VMULPS       Z20, Z19, Z19
-	VBROADCASTSS beta+124(FP), Z20
+	VBROADCASTSS beta+148(FP), Z20
 	VXORPS       Z21, Z21, Z21
 	VCMPPS       $0x00, Z21, Z20, K2
 	KMOVW        K2, BX
@@ -8346,15 +8726,15 @@ done8:
 	VZEROUPPER
 	RET
 
-// func avx512F32Strip5(c []float32, a []float32, b []float32, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
+// func avx512F32Strip5(c []float32, a []float32, b []float32, companion []float32, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512F32Strip5(SB), NOSPLIT, $0-128
+TEXT ·avx512F32Strip5(SB), NOSPLIT, $0-152
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+112(FP), DX
-	MOVQ lda+80(FP), BX
+	MOVQ cols+136(FP), DX
+	MOVQ lda+104(FP), BX
 	SHLQ $0x02, BX
-	MOVQ ldb+88(FP), SI
+	MOVQ ldb+112(FP), SI
 	SHLQ $0x02, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -8363,7 +8743,7 @@ TEXT ·avx512F32Strip5(SB), NOSPLIT, $0-128
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -8392,6 +8772,38 @@ loop2:
 	PREFETCHT0 191(R10)(R8*2)
 	PREFETCHT0 127(R10)(R8*2)
 	PREFETCHT0 63(R10)(R8*2)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 255(R8)
+	PREFETCHT1 191(R8)
+	PREFETCHT1 127(R8)
+	PREFETCHT1 63(R8)
+	PREFETCHT1 255(R8)(R9*1)
+	PREFETCHT1 191(R8)(R9*1)
+	PREFETCHT1 127(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 255(R8)(R9*2)
+	PREFETCHT1 191(R8)(R9*2)
+	PREFETCHT1 127(R8)(R9*2)
+	PREFETCHT1 63(R8)(R9*2)
+	PREFETCHT1 255(R10)
+	PREFETCHT1 191(R10)
+	PREFETCHT1 127(R10)
+	PREFETCHT1 63(R10)
+	PREFETCHT1 255(R10)(R9*1)
+	PREFETCHT1 191(R10)(R9*1)
+	PREFETCHT1 127(R10)(R9*1)
+	PREFETCHT1 63(R10)(R9*1)
+	PREFETCHT1 255(R10)(R9*2)
+	PREFETCHT1 191(R10)(R9*2)
+	PREFETCHT1 127(R10)(R9*2)
+	PREFETCHT1 63(R10)(R9*2)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -8420,7 +8832,7 @@ loop2:
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
 	MOVQ       CX, R10
-	MOVQ       depth+104(FP), R11
+	MOVQ       depth+128(FP), R11
 	MOVQ       DI, R12
 	CMPQ       R11, $+4
 	JLT        skip3
@@ -8641,12 +9053,12 @@ loop6:
 	JGT          loop6
 
 skip5:
-	MOVQ         ldc+72(FP), R8
+	MOVQ         ldc+96(FP), R8
 	SHLQ         $0x02, R8
 	MOVQ         AX, R9
 	LEAQ         (R9)(R8*2), R10
 	ADDQ         R8, R10
-	VBROADCASTSS alpha+120(FP), Z24
+	VBROADCASTSS alpha+144(FP), Z24
 	VMULPS       Z24, Z0, Z0
 	VMULPS       Z24, Z1, Z1
 	VMULPS       Z24, Z2, Z2
@@ -8671,7 +9083,7 @@ skip5:
 	VMULPS       Z24, Z21, Z21
 	VMULPS       Z24, Z22, Z22
 	VMULPS       Z24, Z23, Z23
-	VBROADCASTSS beta+124(FP), Z24
+	VBROADCASTSS beta+148(FP), Z24
 	VXORPS       Z25, Z25, Z25
 	VCMPPS       $0x00, Z25, Z24, K1
 	KMOVW        K1, R11
@@ -8753,7 +9165,7 @@ skip7:
 	VMOVUPS Z22, 128(R10)(R8*2)
 	VMOVUPS Z23, 192(R10)(R8*2)
 	ADDQ    $+256, AX
-	MOVQ    panelStride+96(FP), R8
+	MOVQ    panelStride+120(FP), R8
 	SHLQ    $0x02, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -8766,7 +9178,7 @@ skip1:
 	JEQ        done8
 	CMPQ       DX, $+16
 	JGT        skip9
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -8777,6 +9189,20 @@ skip1:
 	PREFETCHT0 63(R10)
 	PREFETCHT0 63(R10)(R8*1)
 	PREFETCHT0 63(R10)(R8*2)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 63(R8)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*2)
+	PREFETCHT1 63(R10)
+	PREFETCHT1 63(R10)(R9*1)
+	PREFETCHT1 63(R10)(R9*2)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -8786,7 +9212,7 @@ skip1:
 	MOVQ       a_base+24(FP), R8
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	CMPQ       R10, $+1
 	JLT        skip10
 
@@ -8817,18 +9243,18 @@ skip10:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x02, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSS alpha+120(FP), Z6
+	VBROADCASTSS alpha+144(FP), Z6
 	VMULPS       Z6, Z0, Z0
 	VMULPS       Z6, Z1, Z1
 	VMULPS       Z6, Z2, Z2
 	VMULPS       Z6, Z3, Z3
 	VMULPS       Z6, Z4, Z4
 	VMULPS       Z6, Z5, Z5
-	VBROADCASTSS beta+124(FP), Z6
+	VBROADCASTSS beta+148(FP), Z6
 	VXORPS       Z7, Z7, Z7
 	VCMPPS       $0x00, Z7, Z6, K2
 	KMOVW        K2, BX
@@ -8860,7 +9286,7 @@ skip12:
 skip9:
 	CMPQ       DX, $+32
 	JGT        skip13
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -8877,6 +9303,26 @@ skip9:
 	PREFETCHT0 63(R10)(R8*1)
 	PREFETCHT0 127(R10)(R8*2)
 	PREFETCHT0 63(R10)(R8*2)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 127(R8)
+	PREFETCHT1 63(R8)
+	PREFETCHT1 127(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 127(R8)(R9*2)
+	PREFETCHT1 63(R8)(R9*2)
+	PREFETCHT1 127(R10)
+	PREFETCHT1 63(R10)
+	PREFETCHT1 127(R10)(R9*1)
+	PREFETCHT1 63(R10)(R9*1)
+	PREFETCHT1 127(R10)(R9*2)
+	PREFETCHT1 63(R10)(R9*2)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -8892,7 +9338,7 @@ skip9:
 	MOVQ       a_base+24(FP), R8
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	CMPQ       R10, $+1
 	JLT        skip14
 
@@ -8931,11 +9377,11 @@ skip14:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x02, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSS alpha+120(FP), Z12
+	VBROADCASTSS alpha+144(FP), Z12
 	VMULPS       Z12, Z0, Z0
 	VMULPS       Z12, Z1, Z1
 	VMULPS       Z12, Z2, Z2
@@ -8948,7 +9394,7 @@ skip14:
 	VMULPS       Z12, Z9, Z9
 	VMULPS       Z12, Z10, Z10
 	VMULPS       Z12, Z11, Z11
-	VBROADCASTSS beta+124(FP), Z12
+	VBROADCASTSS beta+148(FP), Z12
 	VXORPS       Z13, Z13, Z13
 	VCMPPS       $0x00, Z13, Z12, K2
 	KMOVW        K2, BX
@@ -8998,7 +9444,7 @@ skip16:
 skip13:
 	CMPQ       DX, $+48
 	JGT        skip17
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -9021,6 +9467,32 @@ skip13:
 	PREFETCHT0 191(R10)(R8*2)
 	PREFETCHT0 127(R10)(R8*2)
 	PREFETCHT0 63(R10)(R8*2)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 191(R8)
+	PREFETCHT1 127(R8)
+	PREFETCHT1 63(R8)
+	PREFETCHT1 191(R8)(R9*1)
+	PREFETCHT1 127(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 191(R8)(R9*2)
+	PREFETCHT1 127(R8)(R9*2)
+	PREFETCHT1 63(R8)(R9*2)
+	PREFETCHT1 191(R10)
+	PREFETCHT1 127(R10)
+	PREFETCHT1 63(R10)
+	PREFETCHT1 191(R10)(R9*1)
+	PREFETCHT1 127(R10)(R9*1)
+	PREFETCHT1 63(R10)(R9*1)
+	PREFETCHT1 191(R10)(R9*2)
+	PREFETCHT1 127(R10)(R9*2)
+	PREFETCHT1 63(R10)(R9*2)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -9042,7 +9514,7 @@ skip13:
 	MOVQ       a_base+24(FP), R8
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	CMPQ       R10, $+1
 	JLT        skip18
 
@@ -9089,11 +9561,11 @@ skip18:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x02, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSS alpha+120(FP), Z18
+	VBROADCASTSS alpha+144(FP), Z18
 	VMULPS       Z18, Z0, Z0
 	VMULPS       Z18, Z1, Z1
 	VMULPS       Z18, Z2, Z2
@@ -9112,7 +9584,7 @@ skip18:
 	VMULPS       Z18, Z15, Z15
 	VMULPS       Z18, Z16, Z16
 	VMULPS       Z18, Z17, Z17
-	VBROADCASTSS beta+124(FP), Z18
+	VBROADCASTSS beta+148(FP), Z18
 	VXORPS       Z19, Z19, Z19
 	VCMPPS       $0x00, Z19, Z18, K2
 	KMOVW        K2, BX
@@ -9178,7 +9650,7 @@ skip20:
 	JMP     done8
 
 skip17:
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -9207,6 +9679,38 @@ skip17:
 	PREFETCHT0 191(R10)(R8*2)
 	PREFETCHT0 127(R10)(R8*2)
 	PREFETCHT0 63(R10)(R8*2)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 255(R8)
+	PREFETCHT1 191(R8)
+	PREFETCHT1 127(R8)
+	PREFETCHT1 63(R8)
+	PREFETCHT1 255(R8)(R9*1)
+	PREFETCHT1 191(R8)(R9*1)
+	PREFETCHT1 127(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 255(R8)(R9*2)
+	PREFETCHT1 191(R8)(R9*2)
+	PREFETCHT1 127(R8)(R9*2)
+	PREFETCHT1 63(R8)(R9*2)
+	PREFETCHT1 255(R10)
+	PREFETCHT1 191(R10)
+	PREFETCHT1 127(R10)
+	PREFETCHT1 63(R10)
+	PREFETCHT1 255(R10)(R9*1)
+	PREFETCHT1 191(R10)(R9*1)
+	PREFETCHT1 127(R10)(R9*1)
+	PREFETCHT1 63(R10)(R9*1)
+	PREFETCHT1 255(R10)(R9*2)
+	PREFETCHT1 191(R10)(R9*2)
+	PREFETCHT1 127(R10)(R9*2)
+	PREFETCHT1 63(R10)(R9*2)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -9234,7 +9738,7 @@ skip17:
 	MOVQ       a_base+24(FP), R8
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	CMPQ       R10, $+1
 	JLT        skip21
 
@@ -9289,11 +9793,11 @@ skip21:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x02, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSS alpha+120(FP), Z24
+	VBROADCASTSS alpha+144(FP), Z24
 	VMULPS       Z24, Z0, Z0
 	VMULPS       Z24, Z1, Z1
 	VMULPS       Z24, Z2, Z2
@@ -9318,7 +9822,7 @@ skip21:
 	VMULPS       Z24, Z21, Z21
 	VMULPS       Z24, Z22, Z22
 	VMULPS       Z24, Z23, Z23
-	VBROADCASTSS beta+124(FP), Z24
+	VBROADCASTSS beta+148(FP), Z24
 	VXORPS       Z25, Z25, Z25
 	VCMPPS       $0x00, Z25, Z24, K2
 	KMOVW        K2, BX
@@ -9404,16 +9908,16 @@ done8:
 	VZEROUPPER
 	RET
 
-// func avx512F32Sparse(c []float32, a []float32, b []float32, index []int32, ends []int32, ldc int, lda int, cols int, alpha float32, beta float32)
+// func avx512F32Sparse(c []float32, a []float32, b []float32, companion []float32, index []int32, ends []int32, ldc int, lda int, cols int, alpha float32, beta float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512F32Sparse(SB), NOSPLIT, $0-152
+TEXT ·avx512F32Sparse(SB), NOSPLIT, $0-176
 	MOVQ c_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
 	MOVQ b_base+48(FP), DX
-	MOVQ cols+136(FP), BX
-	MOVQ index_base+72(FP), SI
-	MOVQ ends_base+96(FP), DI
-	MOVQ ends_len+104(FP), R8
+	MOVQ cols+160(FP), BX
+	MOVQ index_base+96(FP), SI
+	MOVQ ends_base+120(FP), DI
+	MOVQ ends_len+128(FP), R8
 	MOVQ $+0, R9
 	CMPQ BX, $+128
 	JLT  skip1
@@ -9429,6 +9933,18 @@ loop3:
 	PREFETCHT0 191(AX)
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R10
+	SUBQ       R10, BX
+	ADDQ       AX, BX
+	PREFETCHT1 511(BX)
+	PREFETCHT1 447(BX)
+	PREFETCHT1 383(BX)
+	PREFETCHT1 319(BX)
+	PREFETCHT1 255(BX)
+	PREFETCHT1 191(BX)
+	PREFETCHT1 127(BX)
+	PREFETCHT1 63(BX)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -9459,7 +9975,7 @@ loop4:
 	JLT          loop4
 
 done5:
-	VBROADCASTSS alpha+144(FP), Z8
+	VBROADCASTSS alpha+168(FP), Z8
 	VMULPS       Z8, Z0, Z0
 	VMULPS       Z8, Z1, Z1
 	VMULPS       Z8, Z2, Z2
@@ -9468,7 +9984,7 @@ done5:
 	VMULPS       Z8, Z5, Z5
 	VMULPS       Z8, Z6, Z6
 	VMULPS       Z8, Z7, Z7
-	VBROADCASTSS beta+148(FP), Z8
+	VBROADCASTSS beta+172(FP), Z8
 	VXORPS       Z9, Z9, Z9
 	VCMPPS       $0x00, Z9, Z8, K1
 	KMOVW        K1, BX
@@ -9501,10 +10017,10 @@ skip6:
 	VMOVUPS Z5, 320(AX)
 	VMOVUPS Z6, 384(AX)
 	VMOVUPS Z7, 448(AX)
-	MOVQ    ldc+120(FP), BX
+	MOVQ    ldc+144(FP), BX
 	SHLQ    $0x02, BX
 	ADDQ    BX, AX
-	MOVQ    lda+128(FP), BX
+	MOVQ    lda+152(FP), BX
 	SHLQ    $0x02, BX
 	ADDQ    BX, CX
 	ADDQ    $+4, DI
@@ -9529,6 +10045,11 @@ skip1:
 
 loop10:
 	PREFETCHT0 63(AX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R10
+	SUBQ       R10, BX
+	ADDQ       AX, BX
+	PREFETCHT1 63(BX)
 	VXORPS     Z0, Z0, Z0
 	MOVLQSX    (DI), BX
 	CMPQ       BX, R9
@@ -9545,9 +10066,9 @@ loop11:
 	JLT          loop11
 
 done12:
-	VBROADCASTSS alpha+144(FP), Z1
+	VBROADCASTSS alpha+168(FP), Z1
 	VMULPS       Z1, Z0, Z0
-	VBROADCASTSS beta+148(FP), Z1
+	VBROADCASTSS beta+172(FP), Z1
 	VXORPS       Z2, Z2, Z2
 	VCMPPS       $0x00, Z2, Z1, K2
 	KMOVW        K2, BX
@@ -9559,10 +10080,10 @@ done12:
 
 skip13:
 	VMOVUPS Z0, K1, (AX)
-	MOVQ    ldc+120(FP), BX
+	MOVQ    ldc+144(FP), BX
 	SHLQ    $0x02, BX
 	ADDQ    BX, AX
-	MOVQ    lda+128(FP), BX
+	MOVQ    lda+152(FP), BX
 	SHLQ    $0x02, BX
 	ADDQ    BX, CX
 	ADDQ    $+4, DI
@@ -9586,6 +10107,12 @@ skip8:
 loop16:
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R10
+	SUBQ       R10, BX
+	ADDQ       AX, BX
+	PREFETCHT1 127(BX)
+	PREFETCHT1 63(BX)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	MOVLQSX    (DI), BX
@@ -9604,10 +10131,10 @@ loop17:
 	JLT          loop17
 
 done18:
-	VBROADCASTSS alpha+144(FP), Z2
+	VBROADCASTSS alpha+168(FP), Z2
 	VMULPS       Z2, Z0, Z0
 	VMULPS       Z2, Z1, Z1
-	VBROADCASTSS beta+148(FP), Z2
+	VBROADCASTSS beta+172(FP), Z2
 	VXORPS       Z3, Z3, Z3
 	VCMPPS       $0x00, Z3, Z2, K2
 	KMOVW        K2, BX
@@ -9622,10 +10149,10 @@ done18:
 skip19:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, K1, 64(AX)
-	MOVQ    ldc+120(FP), BX
+	MOVQ    ldc+144(FP), BX
 	SHLQ    $0x02, BX
 	ADDQ    BX, AX
-	MOVQ    lda+128(FP), BX
+	MOVQ    lda+152(FP), BX
 	SHLQ    $0x02, BX
 	ADDQ    BX, CX
 	ADDQ    $+4, DI
@@ -9650,6 +10177,13 @@ loop22:
 	PREFETCHT0 191(AX)
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R10
+	SUBQ       R10, BX
+	ADDQ       AX, BX
+	PREFETCHT1 191(BX)
+	PREFETCHT1 127(BX)
+	PREFETCHT1 63(BX)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -9670,11 +10204,11 @@ loop23:
 	JLT          loop23
 
 done24:
-	VBROADCASTSS alpha+144(FP), Z3
+	VBROADCASTSS alpha+168(FP), Z3
 	VMULPS       Z3, Z0, Z0
 	VMULPS       Z3, Z1, Z1
 	VMULPS       Z3, Z2, Z2
-	VBROADCASTSS beta+148(FP), Z3
+	VBROADCASTSS beta+172(FP), Z3
 	VXORPS       Z4, Z4, Z4
 	VCMPPS       $0x00, Z4, Z3, K2
 	KMOVW        K2, BX
@@ -9692,10 +10226,10 @@ skip25:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, K1, 128(AX)
-	MOVQ    ldc+120(FP), BX
+	MOVQ    ldc+144(FP), BX
 	SHLQ    $0x02, BX
 	ADDQ    BX, AX
-	MOVQ    lda+128(FP), BX
+	MOVQ    lda+152(FP), BX
 	SHLQ    $0x02, BX
 	ADDQ    BX, CX
 	ADDQ    $+4, DI
@@ -9721,6 +10255,14 @@ loop28:
 	PREFETCHT0 191(AX)
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R10
+	SUBQ       R10, BX
+	ADDQ       AX, BX
+	PREFETCHT1 255(BX)
+	PREFETCHT1 191(BX)
+	PREFETCHT1 127(BX)
+	PREFETCHT1 63(BX)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -9743,12 +10285,12 @@ loop29:
 	JLT          loop29
 
 done30:
-	VBROADCASTSS alpha+144(FP), Z4
+	VBROADCASTSS alpha+168(FP), Z4
 	VMULPS       Z4, Z0, Z0
 	VMULPS       Z4, Z1, Z1
 	VMULPS       Z4, Z2, Z2
 	VMULPS       Z4, Z3, Z3
-	VBROADCASTSS beta+148(FP), Z4
+	VBROADCASTSS beta+172(FP), Z4
 	VXORPS       Z5, Z5, Z5
 	VCMPPS       $0x00, Z5, Z4, K2
 	KMOVW        K2, BX
@@ -9769,10 +10311,10 @@ skip31:
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, K1, 192(AX)
-	MOVQ    ldc+120(FP), BX
+	MOVQ    ldc+144(FP), BX
 	SHLQ    $0x02, BX
 	ADDQ    BX, AX
-	MOVQ    lda+128(FP), BX
+	MOVQ    lda+152(FP), BX
 	SHLQ    $0x02, BX
 	ADDQ    BX, CX
 	ADDQ    $+4, DI
@@ -9799,6 +10341,15 @@ loop34:
 	PREFETCHT0 191(AX)
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R10
+	SUBQ       R10, BX
+	ADDQ       AX, BX
+	PREFETCHT1 319(BX)
+	PREFETCHT1 255(BX)
+	PREFETCHT1 191(BX)
+	PREFETCHT1 127(BX)
+	PREFETCHT1 63(BX)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -9823,13 +10374,13 @@ loop35:
 	JLT          loop35
 
 done36:
-	VBROADCASTSS alpha+144(FP), Z5
+	VBROADCASTSS alpha+168(FP), Z5
 	VMULPS       Z5, Z0, Z0
 	VMULPS       Z5, Z1, Z1
 	VMULPS       Z5, Z2, Z2
 	VMULPS       Z5, Z3, Z3
 	VMULPS       Z5, Z4, Z4
-	VBROADCASTSS beta+148(FP), Z5
+	VBROADCASTSS beta+172(FP), Z5
 	VXORPS       Z6, Z6, Z6
 	VCMPPS       $0x00, Z6, Z5, K2
 	KMOVW        K2, BX
@@ -9853,10 +10404,10 @@ skip37:
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
 	VMOVUPS Z4, K1, 256(AX)
-	MOVQ    ldc+120(FP), BX
+	MOVQ    ldc+144(FP), BX
 	SHLQ    $0x02, BX
 	ADDQ    BX, AX
-	MOVQ    lda+128(FP), BX
+	MOVQ    lda+152(FP), BX
 	SHLQ    $0x02, BX
 	ADDQ    BX, CX
 	ADDQ    $+4, DI
@@ -9884,6 +10435,16 @@ loop40:
 	PREFETCHT0 191(AX)
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R10
+	SUBQ       R10, BX
+	ADDQ       AX, BX
+	PREFETCHT1 383(BX)
+	PREFETCHT1 319(BX)
+	PREFETCHT1 255(BX)
+	PREFETCHT1 191(BX)
+	PREFETCHT1 127(BX)
+	PREFETCHT1 63(BX)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -9910,14 +10471,14 @@ loop41:
 	JLT          loop41
 
 done42:
-	VBROADCASTSS alpha+144(FP), Z6
+	VBROADCASTSS alpha+168(FP), Z6
 	VMULPS       Z6, Z0, Z0
 	VMULPS       Z6, Z1, Z1
 	VMULPS       Z6, Z2, Z2
 	VMULPS       Z6, Z3, Z3
 	VMULPS       Z6, Z4, Z4
 	VMULPS       Z6, Z5, Z5
-	VBROADCASTSS beta+148(FP), Z6
+	VBROADCASTSS beta+172(FP), Z6
 	VXORPS       Z7, Z7, Z7
 	VCMPPS       $0x00, Z7, Z6, K2
 	KMOVW        K2, BX
@@ -9944,10 +10505,10 @@ skip43:
 	VMOVUPS Z3, 192(AX)
 	VMOVUPS Z4, 256(AX)
 	VMOVUPS Z5, K1, 320(AX)
-	MOVQ    ldc+120(FP), BX
+	MOVQ    ldc+144(FP), BX
 	SHLQ    $0x02, BX
 	ADDQ    BX, AX
-	MOVQ    lda+128(FP), BX
+	MOVQ    lda+152(FP), BX
 	SHLQ    $0x02, BX
 	ADDQ    BX, CX
 	ADDQ    $+4, DI
@@ -9976,6 +10537,17 @@ loop46:
 	PREFETCHT0 191(AX)
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R10
+	SUBQ       R10, BX
+	ADDQ       AX, BX
+	PREFETCHT1 447(BX)
+	PREFETCHT1 383(BX)
+	PREFETCHT1 319(BX)
+	PREFETCHT1 255(BX)
+	PREFETCHT1 191(BX)
+	PREFETCHT1 127(BX)
+	PREFETCHT1 63(BX)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -10004,7 +10576,7 @@ loop47:
 	JLT          loop47
 
 done48:
-	VBROADCASTSS alpha+144(FP), Z7
+	VBROADCASTSS alpha+168(FP), Z7
 	VMULPS       Z7, Z0, Z0
 	VMULPS       Z7, Z1, Z1
 	VMULPS       Z7, Z2, Z2
@@ -10012,7 +10584,7 @@ done48:
 	VMULPS       Z7, Z4, Z4
 	VMULPS       Z7, Z5, Z5
 	VMULPS       Z7, Z6, Z6
-	VBROADCASTSS beta+148(FP), Z7
+	VBROADCASTSS beta+172(FP), Z7
 	VXORPS       Z8, Z8, Z8
 	VCMPPS       $0x00, Z8, Z7, K2
 	KMOVW        K2, BX
@@ -10042,10 +10614,10 @@ skip49:
 	VMOVUPS Z4, 256(AX)
 	VMOVUPS Z5, 320(AX)
 	VMOVUPS Z6, K1, 384(AX)
-	MOVQ    ldc+120(FP), BX
+	MOVQ    ldc+144(FP), BX
 	SHLQ    $0x02, BX
 	ADDQ    BX, AX
-	MOVQ    lda+128(FP), BX
+	MOVQ    lda+152(FP), BX
 	SHLQ    $0x02, BX
 	ADDQ    BX, CX
 	ADDQ    $+4, DI
@@ -10073,6 +10645,18 @@ loop51:
 	PREFETCHT0 191(AX)
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R10
+	SUBQ       R10, BX
+	ADDQ       AX, BX
+	PREFETCHT1 511(BX)
+	PREFETCHT1 447(BX)
+	PREFETCHT1 383(BX)
+	PREFETCHT1 319(BX)
+	PREFETCHT1 255(BX)
+	PREFETCHT1 191(BX)
+	PREFETCHT1 127(BX)
+	PREFETCHT1 63(BX)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -10103,7 +10687,7 @@ loop52:
 	JLT          loop52
 
 done53:
-	VBROADCASTSS alpha+144(FP), Z8
+	VBROADCASTSS alpha+168(FP), Z8
 	VMULPS       Z8, Z0, Z0
 	VMULPS       Z8, Z1, Z1
 	VMULPS       Z8, Z2, Z2
@@ -10112,7 +10696,7 @@ done53:
 	VMULPS       Z8, Z5, Z5
 	VMULPS       Z8, Z6, Z6
 	VMULPS       Z8, Z7, Z7
-	VBROADCASTSS beta+148(FP), Z8
+	VBROADCASTSS beta+172(FP), Z8
 	VXORPS       Z9, Z9, Z9
 	VCMPPS       $0x00, Z9, Z8, K2
 	KMOVW        K2, BX
@@ -10145,10 +10729,10 @@ skip54:
 	VMOVUPS Z5, 320(AX)
 	VMOVUPS Z6, 384(AX)
 	VMOVUPS Z7, K1, 448(AX)
-	MOVQ    ldc+120(FP), BX
+	MOVQ    ldc+144(FP), BX
 	SHLQ    $0x02, BX
 	ADDQ    BX, AX
-	MOVQ    lda+128(FP), BX
+	MOVQ    lda+152(FP), BX
 	SHLQ    $0x02, BX
 	ADDQ    BX, CX
 	ADDQ    $+4, DI
@@ -15847,15 +16431,15 @@ skip5:
 	VZEROUPPER
 	RET
 
-// func avx512F64Strip0(c []float64, a []float64, b []float64, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
+// func avx512F64Strip0(c []float64, a []float64, b []float64, companion []float64, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512F64Strip0(SB), NOSPLIT, $0-136
+TEXT ·avx512F64Strip0(SB), NOSPLIT, $0-160
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+112(FP), DX
-	MOVQ lda+80(FP), BX
+	MOVQ cols+136(FP), DX
+	MOVQ lda+104(FP), BX
 	SHLQ $0x03, BX
-	MOVQ ldb+88(FP), SI
+	MOVQ ldb+112(FP), SI
 	SHLQ $0x03, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -15864,20 +16448,30 @@ TEXT ·avx512F64Strip0(SB), NOSPLIT, $0-136
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R8
 	PREFETCHT0 255(R8)
 	PREFETCHT0 191(R8)
 	PREFETCHT0 127(R8)
 	PREFETCHT0 63(R8)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x03, R9
+	PREFETCHT1 255(R8)
+	PREFETCHT1 191(R8)
+	PREFETCHT1 127(R8)
+	PREFETCHT1 63(R8)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	MOVQ       DI, R11
 	CMPQ       R10, $+4
 	JLT        skip3
@@ -15971,15 +16565,15 @@ loop6:
 	JGT          loop6
 
 skip5:
-	MOVQ         ldc+72(FP), R8
+	MOVQ         ldc+96(FP), R8
 	SHLQ         $0x03, R8
 	MOVQ         AX, R8
-	VBROADCASTSD alpha+120(FP), Z4
+	VBROADCASTSD alpha+144(FP), Z4
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z4, Z1, Z1
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
-	VBROADCASTSD beta+128(FP), Z4
+	VBROADCASTSD beta+152(FP), Z4
 	VXORPS       Z5, Z5, Z5
 	VCMPPD       $0x00, Z5, Z4, K1
 	KMOVW        K1, R9
@@ -16001,7 +16595,7 @@ skip7:
 	VMOVUPS Z2, 128(R8)
 	VMOVUPS Z3, 192(R8)
 	ADDQ    $+256, AX
-	MOVQ    panelStride+96(FP), R8
+	MOVQ    panelStride+120(FP), R8
 	SHLQ    $0x03, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -16014,14 +16608,21 @@ skip1:
 	JEQ        done8
 	CMPQ       DX, $+8
 	JGT        skip9
-	MOVQ       ldc+72(FP), BX
+	MOVQ       ldc+96(FP), BX
 	SHLQ       $0x03, BX
 	MOVQ       AX, BX
 	PREFETCHT0 63(BX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R8
+	SUBQ       R8, BX
+	ADDQ       AX, BX
+	MOVQ       ldc+96(FP), R8
+	SHLQ       $0x03, R8
+	PREFETCHT1 63(BX)
 	VXORPS     Z0, Z0, Z0
 	MOVQ       a_base+24(FP), BX
 	MOVQ       CX, CX
-	MOVQ       depth+104(FP), R8
+	MOVQ       depth+128(FP), R8
 	CMPQ       R8, $+1
 	JLT        skip10
 
@@ -16041,11 +16642,11 @@ skip10:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x03, CX
-	VBROADCASTSD alpha+120(FP), Z1
+	VBROADCASTSD alpha+144(FP), Z1
 	VMULPD       Z1, Z0, Z0
-	VBROADCASTSD beta+128(FP), Z1
+	VBROADCASTSD beta+152(FP), Z1
 	VXORPS       Z2, Z2, Z2
 	VCMPPD       $0x00, Z2, Z1, K2
 	KMOVW        K2, CX
@@ -16062,16 +16663,24 @@ skip12:
 skip9:
 	CMPQ       DX, $+16
 	JGT        skip13
-	MOVQ       ldc+72(FP), BX
+	MOVQ       ldc+96(FP), BX
 	SHLQ       $0x03, BX
 	MOVQ       AX, BX
 	PREFETCHT0 127(BX)
 	PREFETCHT0 63(BX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R8
+	SUBQ       R8, BX
+	ADDQ       AX, BX
+	MOVQ       ldc+96(FP), R8
+	SHLQ       $0x03, R8
+	PREFETCHT1 127(BX)
+	PREFETCHT1 63(BX)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	MOVQ       a_base+24(FP), BX
 	MOVQ       CX, CX
-	MOVQ       depth+104(FP), R8
+	MOVQ       depth+128(FP), R8
 	CMPQ       R8, $+1
 	JLT        skip14
 
@@ -16094,12 +16703,12 @@ skip14:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x03, CX
-	VBROADCASTSD alpha+120(FP), Z2
+	VBROADCASTSD alpha+144(FP), Z2
 	VMULPD       Z2, Z0, Z0
 	VMULPD       Z2, Z1, Z1
-	VBROADCASTSD beta+128(FP), Z2
+	VBROADCASTSD beta+152(FP), Z2
 	VXORPS       Z3, Z3, Z3
 	VCMPPD       $0x00, Z3, Z2, K2
 	KMOVW        K2, CX
@@ -16119,18 +16728,27 @@ skip16:
 skip13:
 	CMPQ       DX, $+24
 	JGT        skip17
-	MOVQ       ldc+72(FP), BX
+	MOVQ       ldc+96(FP), BX
 	SHLQ       $0x03, BX
 	MOVQ       AX, BX
 	PREFETCHT0 191(BX)
 	PREFETCHT0 127(BX)
 	PREFETCHT0 63(BX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R8
+	SUBQ       R8, BX
+	ADDQ       AX, BX
+	MOVQ       ldc+96(FP), R8
+	SHLQ       $0x03, R8
+	PREFETCHT1 191(BX)
+	PREFETCHT1 127(BX)
+	PREFETCHT1 63(BX)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	MOVQ       a_base+24(FP), BX
 	MOVQ       CX, CX
-	MOVQ       depth+104(FP), R8
+	MOVQ       depth+128(FP), R8
 	CMPQ       R8, $+1
 	JLT        skip18
 
@@ -16156,13 +16774,13 @@ skip18:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x03, CX
-	VBROADCASTSD alpha+120(FP), Z3
+	VBROADCASTSD alpha+144(FP), Z3
 	VMULPD       Z3, Z0, Z0
 	VMULPD       Z3, Z1, Z1
 	VMULPD       Z3, Z2, Z2
-	VBROADCASTSD beta+128(FP), Z3
+	VBROADCASTSD beta+152(FP), Z3
 	VXORPS       Z4, Z4, Z4
 	VCMPPD       $0x00, Z4, Z3, K2
 	KMOVW        K2, CX
@@ -16183,20 +16801,30 @@ skip20:
 	JMP     done8
 
 skip17:
-	MOVQ       ldc+72(FP), BX
+	MOVQ       ldc+96(FP), BX
 	SHLQ       $0x03, BX
 	MOVQ       AX, BX
 	PREFETCHT0 255(BX)
 	PREFETCHT0 191(BX)
 	PREFETCHT0 127(BX)
 	PREFETCHT0 63(BX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R8
+	SUBQ       R8, BX
+	ADDQ       AX, BX
+	MOVQ       ldc+96(FP), R8
+	SHLQ       $0x03, R8
+	PREFETCHT1 255(BX)
+	PREFETCHT1 191(BX)
+	PREFETCHT1 127(BX)
+	PREFETCHT1 63(BX)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	MOVQ       a_base+24(FP), BX
 	MOVQ       CX, CX
-	MOVQ       depth+104(FP), R8
+	MOVQ       depth+128(FP), R8
 	CMPQ       R8, $+1
 	JLT        skip21
 
@@ -16225,14 +16853,14 @@ skip21:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x03, CX
-	VBROADCASTSD alpha+120(FP), Z4
+	VBROADCASTSD alpha+144(FP), Z4
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z4, Z1, Z1
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
-	VBROADCASTSD beta+128(FP), Z4
+	VBROADCASTSD beta+152(FP), Z4
 	VXORPS       Z5, Z5, Z5
 	VCMPPD       $0x00, Z5, Z4, K2
 	KMOVW        K2, CX
@@ -16258,15 +16886,15 @@ done8:
 	VZEROUPPER
 	RET
 
-// func avx512F64Strip1(c []float64, a []float64, b []float64, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
+// func avx512F64Strip1(c []float64, a []float64, b []float64, companion []float64, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512F64Strip1(SB), NOSPLIT, $0-136
+TEXT ·avx512F64Strip1(SB), NOSPLIT, $0-160
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+112(FP), DX
-	MOVQ lda+80(FP), BX
+	MOVQ cols+136(FP), DX
+	MOVQ lda+104(FP), BX
 	SHLQ $0x03, BX
-	MOVQ ldb+88(FP), SI
+	MOVQ ldb+112(FP), SI
 	SHLQ $0x03, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -16275,7 +16903,7 @@ TEXT ·avx512F64Strip1(SB), NOSPLIT, $0-136
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	PREFETCHT0 255(R9)
@@ -16286,6 +16914,20 @@ loop2:
 	PREFETCHT0 191(R9)(R8*1)
 	PREFETCHT0 127(R9)(R8*1)
 	PREFETCHT0 63(R9)(R8*1)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x03, R9
+	PREFETCHT1 255(R8)
+	PREFETCHT1 191(R8)
+	PREFETCHT1 127(R8)
+	PREFETCHT1 63(R8)
+	PREFETCHT1 255(R8)(R9*1)
+	PREFETCHT1 191(R8)(R9*1)
+	PREFETCHT1 127(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -16296,7 +16938,7 @@ loop2:
 	VXORPS     Z7, Z7, Z7
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	MOVQ       DI, R11
 	CMPQ       R10, $+4
 	JLT        skip3
@@ -16415,10 +17057,10 @@ loop6:
 	JGT          loop6
 
 skip5:
-	MOVQ         ldc+72(FP), R8
+	MOVQ         ldc+96(FP), R8
 	SHLQ         $0x03, R8
 	MOVQ         AX, R9
-	VBROADCASTSD alpha+120(FP), Z8
+	VBROADCASTSD alpha+144(FP), Z8
 	VMULPD       Z8, Z0, Z0
 	VMULPD       Z8, Z1, Z1
 	VMULPD       Z8, Z2, Z2
@@ -16427,7 +17069,7 @@ skip5:
 	VMULPD       Z8, Z5, Z5
 	VMULPD       Z8, Z6, Z6
 	VMULPD       Z8, Z7, Z7
-	VBROADCASTSD beta+128(FP), Z8
+	VBROADCASTSD beta+152(FP), Z8
 	VXORPS       Z9, Z9, Z9
 	VCMPPD       $0x00, Z9, Z8, K1
 	KMOVW        K1, R10
@@ -16461,7 +17103,7 @@ skip7:
 	VMOVUPS Z6, 128(R9)(R8*1)
 	VMOVUPS Z7, 192(R9)(R8*1)
 	ADDQ    $+256, AX
-	MOVQ    panelStride+96(FP), R8
+	MOVQ    panelStride+120(FP), R8
 	SHLQ    $0x03, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -16474,16 +17116,24 @@ skip1:
 	JEQ        done8
 	CMPQ       DX, $+8
 	JGT        skip9
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	PREFETCHT0 63(R9)
 	PREFETCHT0 63(R9)(R8*1)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x03, R9
+	PREFETCHT1 63(R8)
+	PREFETCHT1 63(R8)(R9*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, CX
-	MOVQ       depth+104(FP), R9
+	MOVQ       depth+128(FP), R9
 	CMPQ       R9, $+1
 	JLT        skip10
 
@@ -16505,12 +17155,12 @@ skip10:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x03, CX
-	VBROADCASTSD alpha+120(FP), Z2
+	VBROADCASTSD alpha+144(FP), Z2
 	VMULPD       Z2, Z0, Z0
 	VMULPD       Z2, Z1, Z1
-	VBROADCASTSD beta+128(FP), Z2
+	VBROADCASTSD beta+152(FP), Z2
 	VXORPS       Z3, Z3, Z3
 	VCMPPD       $0x00, Z3, Z2, K2
 	KMOVW        K2, DX
@@ -16530,20 +17180,30 @@ skip12:
 skip9:
 	CMPQ       DX, $+16
 	JGT        skip13
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	PREFETCHT0 127(R9)
 	PREFETCHT0 63(R9)
 	PREFETCHT0 127(R9)(R8*1)
 	PREFETCHT0 63(R9)(R8*1)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x03, R9
+	PREFETCHT1 127(R8)
+	PREFETCHT1 63(R8)
+	PREFETCHT1 127(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, CX
-	MOVQ       depth+104(FP), R9
+	MOVQ       depth+128(FP), R9
 	CMPQ       R9, $+1
 	JLT        skip14
 
@@ -16569,14 +17229,14 @@ skip14:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x03, CX
-	VBROADCASTSD alpha+120(FP), Z4
+	VBROADCASTSD alpha+144(FP), Z4
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z4, Z1, Z1
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
-	VBROADCASTSD beta+128(FP), Z4
+	VBROADCASTSD beta+152(FP), Z4
 	VXORPS       Z5, Z5, Z5
 	VCMPPD       $0x00, Z5, Z4, K2
 	KMOVW        K2, DX
@@ -16602,7 +17262,7 @@ skip16:
 skip13:
 	CMPQ       DX, $+24
 	JGT        skip17
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	PREFETCHT0 191(R9)
@@ -16611,6 +17271,18 @@ skip13:
 	PREFETCHT0 191(R9)(R8*1)
 	PREFETCHT0 127(R9)(R8*1)
 	PREFETCHT0 63(R9)(R8*1)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x03, R9
+	PREFETCHT1 191(R8)
+	PREFETCHT1 127(R8)
+	PREFETCHT1 63(R8)
+	PREFETCHT1 191(R8)(R9*1)
+	PREFETCHT1 127(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -16619,7 +17291,7 @@ skip13:
 	VXORPS     Z5, Z5, Z5
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, CX
-	MOVQ       depth+104(FP), R9
+	MOVQ       depth+128(FP), R9
 	CMPQ       R9, $+1
 	JLT        skip18
 
@@ -16649,16 +17321,16 @@ skip18:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x03, CX
-	VBROADCASTSD alpha+120(FP), Z6
+	VBROADCASTSD alpha+144(FP), Z6
 	VMULPD       Z6, Z0, Z0
 	VMULPD       Z6, Z1, Z1
 	VMULPD       Z6, Z2, Z2
 	VMULPD       Z6, Z3, Z3
 	VMULPD       Z6, Z4, Z4
 	VMULPD       Z6, Z5, Z5
-	VBROADCASTSD beta+128(FP), Z6
+	VBROADCASTSD beta+152(FP), Z6
 	VXORPS       Z7, Z7, Z7
 	VCMPPD       $0x00, Z7, Z6, K2
 	KMOVW        K2, DX
@@ -16688,7 +17360,7 @@ skip20:
 	JMP     done8
 
 skip17:
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	PREFETCHT0 255(R9)
@@ -16699,6 +17371,20 @@ skip17:
 	PREFETCHT0 191(R9)(R8*1)
 	PREFETCHT0 127(R9)(R8*1)
 	PREFETCHT0 63(R9)(R8*1)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x03, R9
+	PREFETCHT1 255(R8)
+	PREFETCHT1 191(R8)
+	PREFETCHT1 127(R8)
+	PREFETCHT1 63(R8)
+	PREFETCHT1 255(R8)(R9*1)
+	PREFETCHT1 191(R8)(R9*1)
+	PREFETCHT1 127(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -16709,7 +17395,7 @@ skip17:
 	VXORPS     Z7, Z7, Z7
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, CX
-	MOVQ       depth+104(FP), R9
+	MOVQ       depth+128(FP), R9
 	CMPQ       R9, $+1
 	JLT        skip21
 
@@ -16743,9 +17429,9 @@ skip21:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x03, CX
-	VBROADCASTSD alpha+120(FP), Z8
+	VBROADCASTSD alpha+144(FP), Z8
 	VMULPD       Z8, Z0, Z0
 	VMULPD       Z8, Z1, Z1
 	VMULPD       Z8, Z2, Z2
@@ -16754,7 +17440,7 @@ skip21:
 	VMULPD       Z8, Z5, Z5
 	VMULPD       Z8, Z6, Z6
 	VMULPD       Z8, Z7, Z7
-	VBROADCASTSD beta+128(FP), Z8
+	VBROADCASTSD beta+152(FP), Z8
 	VXORPS       Z9, Z9, Z9
 	VCMPPD       $0x00, Z9, Z8, K2
 	KMOVW        K2, DX
@@ -16792,15 +17478,15 @@ done8:
 	VZEROUPPER
 	RET
 
-// func avx512F64Strip2(c []float64, a []float64, b []float64, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
+// func avx512F64Strip2(c []float64, a []float64, b []float64, companion []float64, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512F64Strip2(SB), NOSPLIT, $0-136
+TEXT ·avx512F64Strip2(SB), NOSPLIT, $0-160
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+112(FP), DX
-	MOVQ lda+80(FP), BX
+	MOVQ cols+136(FP), DX
+	MOVQ lda+104(FP), BX
 	SHLQ $0x03, BX
-	MOVQ ldb+88(FP), SI
+	MOVQ ldb+112(FP), SI
 	SHLQ $0x03, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -16809,7 +17495,7 @@ TEXT ·avx512F64Strip2(SB), NOSPLIT, $0-136
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	PREFETCHT0 255(R9)
@@ -16824,6 +17510,24 @@ loop2:
 	PREFETCHT0 191(R9)(R8*2)
 	PREFETCHT0 127(R9)(R8*2)
 	PREFETCHT0 63(R9)(R8*2)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x03, R9
+	PREFETCHT1 255(R8)
+	PREFETCHT1 191(R8)
+	PREFETCHT1 127(R8)
+	PREFETCHT1 63(R8)
+	PREFETCHT1 255(R8)(R9*1)
+	PREFETCHT1 191(R8)(R9*1)
+	PREFETCHT1 127(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 255(R8)(R9*2)
+	PREFETCHT1 191(R8)(R9*2)
+	PREFETCHT1 127(R8)(R9*2)
+	PREFETCHT1 63(R8)(R9*2)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -16838,7 +17542,7 @@ loop2:
 	VXORPS     Z11, Z11, Z11
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	MOVQ       DI, R11
 	CMPQ       R10, $+4
 	JLT        skip3
@@ -16982,10 +17686,10 @@ loop6:
 	JGT          loop6
 
 skip5:
-	MOVQ         ldc+72(FP), R8
+	MOVQ         ldc+96(FP), R8
 	SHLQ         $0x03, R8
 	MOVQ         AX, R9
-	VBROADCASTSD alpha+120(FP), Z12
+	VBROADCASTSD alpha+144(FP), Z12
 	VMULPD       Z12, Z0, Z0
 	VMULPD       Z12, Z1, Z1
 	VMULPD       Z12, Z2, Z2
@@ -16998,7 +17702,7 @@ skip5:
 	VMULPD       Z12, Z9, Z9
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
-	VBROADCASTSD beta+128(FP), Z12
+	VBROADCASTSD beta+152(FP), Z12
 	VXORPS       Z13, Z13, Z13
 	VCMPPD       $0x00, Z13, Z12, K1
 	KMOVW        K1, R10
@@ -17044,7 +17748,7 @@ skip7:
 	VMOVUPS Z10, 128(R9)(R8*2)
 	VMOVUPS Z11, 192(R9)(R8*2)
 	ADDQ    $+256, AX
-	MOVQ    panelStride+96(FP), R8
+	MOVQ    panelStride+120(FP), R8
 	SHLQ    $0x03, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -17057,18 +17761,27 @@ skip1:
 	JEQ        done8
 	CMPQ       DX, $+8
 	JGT        skip9
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	PREFETCHT0 63(R9)
 	PREFETCHT0 63(R9)(R8*1)
 	PREFETCHT0 63(R9)(R8*2)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x03, R9
+	PREFETCHT1 63(R8)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*2)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, CX
-	MOVQ       depth+104(FP), R9
+	MOVQ       depth+128(FP), R9
 	CMPQ       R9, $+1
 	JLT        skip10
 
@@ -17092,13 +17805,13 @@ skip10:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x03, CX
-	VBROADCASTSD alpha+120(FP), Z3
+	VBROADCASTSD alpha+144(FP), Z3
 	VMULPD       Z3, Z0, Z0
 	VMULPD       Z3, Z1, Z1
 	VMULPD       Z3, Z2, Z2
-	VBROADCASTSD beta+128(FP), Z3
+	VBROADCASTSD beta+152(FP), Z3
 	VXORPS       Z4, Z4, Z4
 	VCMPPD       $0x00, Z4, Z3, K2
 	KMOVW        K2, DX
@@ -17121,7 +17834,7 @@ skip12:
 skip9:
 	CMPQ       DX, $+16
 	JGT        skip13
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	PREFETCHT0 127(R9)
@@ -17130,6 +17843,18 @@ skip9:
 	PREFETCHT0 63(R9)(R8*1)
 	PREFETCHT0 127(R9)(R8*2)
 	PREFETCHT0 63(R9)(R8*2)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x03, R9
+	PREFETCHT1 127(R8)
+	PREFETCHT1 63(R8)
+	PREFETCHT1 127(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 127(R8)(R9*2)
+	PREFETCHT1 63(R8)(R9*2)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -17138,7 +17863,7 @@ skip9:
 	VXORPS     Z5, Z5, Z5
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, CX
-	MOVQ       depth+104(FP), R9
+	MOVQ       depth+128(FP), R9
 	CMPQ       R9, $+1
 	JLT        skip14
 
@@ -17167,16 +17892,16 @@ skip14:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x03, CX
-	VBROADCASTSD alpha+120(FP), Z6
+	VBROADCASTSD alpha+144(FP), Z6
 	VMULPD       Z6, Z0, Z0
 	VMULPD       Z6, Z1, Z1
 	VMULPD       Z6, Z2, Z2
 	VMULPD       Z6, Z3, Z3
 	VMULPD       Z6, Z4, Z4
 	VMULPD       Z6, Z5, Z5
-	VBROADCASTSD beta+128(FP), Z6
+	VBROADCASTSD beta+152(FP), Z6
 	VXORPS       Z7, Z7, Z7
 	VCMPPD       $0x00, Z7, Z6, K2
 	KMOVW        K2, DX
@@ -17208,7 +17933,7 @@ skip16:
 skip13:
 	CMPQ       DX, $+24
 	JGT        skip17
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	PREFETCHT0 191(R9)
@@ -17220,6 +17945,21 @@ skip13:
 	PREFETCHT0 191(R9)(R8*2)
 	PREFETCHT0 127(R9)(R8*2)
 	PREFETCHT0 63(R9)(R8*2)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x03, R9
+	PREFETCHT1 191(R8)
+	PREFETCHT1 127(R8)
+	PREFETCHT1 63(R8)
+	PREFETCHT1 191(R8)(R9*1)
+	PREFETCHT1 127(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 191(R8)(R9*2)
+	PREFETCHT1 127(R8)(R9*2)
+	PREFETCHT1 63(R8)(R9*2)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -17231,7 +17971,7 @@ skip13:
 	VXORPS     Z8, Z8, Z8
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, CX
-	MOVQ       depth+104(FP), R9
+	MOVQ       depth+128(FP), R9
 	CMPQ       R9, $+1
 	JLT        skip18
 
@@ -17265,9 +18005,9 @@ skip18:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x03, CX
-	VBROADCASTSD alpha+120(FP), Z9
+	VBROADCASTSD alpha+144(FP), Z9
 	VMULPD       Z9, Z0, Z0
 	VMULPD       Z9, Z1, Z1
 	VMULPD       Z9, Z2, Z2
@@ -17277,7 +18017,7 @@ skip18:
 	VMULPD       Z9, Z6, Z6
 	VMULPD       Z9, Z7, Z7
 	VMULPD       Z9, Z8, Z8
-	VBROADCASTSD beta+128(FP), Z9
+	VBROADCASTSD beta+152(FP), Z9
 	VXORPS       Z10, Z10, Z10
 	VCMPPD       $0x00, Z10, Z9, K2
 	KMOVW        K2, DX
@@ -17316,7 +18056,7 @@ skip20:
 	JMP     done8
 
 skip17:
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	PREFETCHT0 255(R9)
@@ -17331,6 +18071,24 @@ skip17:
 	PREFETCHT0 191(R9)(R8*2)
 	PREFETCHT0 127(R9)(R8*2)
 	PREFETCHT0 63(R9)(R8*2)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x03, R9
+	PREFETCHT1 255(R8)
+	PREFETCHT1 191(R8)
+	PREFETCHT1 127(R8)
+	PREFETCHT1 63(R8)
+	PREFETCHT1 255(R8)(R9*1)
+	PREFETCHT1 191(R8)(R9*1)
+	PREFETCHT1 127(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 255(R8)(R9*2)
+	PREFETCHT1 191(R8)(R9*2)
+	PREFETCHT1 127(R8)(R9*2)
+	PREFETCHT1 63(R8)(R9*2)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -17345,7 +18103,7 @@ skip17:
 	VXORPS     Z11, Z11, Z11
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, CX
-	MOVQ       depth+104(FP), R9
+	MOVQ       depth+128(FP), R9
 	CMPQ       R9, $+1
 	JLT        skip21
 
@@ -17384,9 +18142,9 @@ skip21:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x03, CX
-	VBROADCASTSD alpha+120(FP), Z12
+	VBROADCASTSD alpha+144(FP), Z12
 	VMULPD       Z12, Z0, Z0
 	VMULPD       Z12, Z1, Z1
 	VMULPD       Z12, Z2, Z2
@@ -17399,7 +18157,7 @@ skip21:
 	VMULPD       Z12, Z9, Z9
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
-	VBROADCASTSD beta+128(FP), Z12
+	VBROADCASTSD beta+152(FP), Z12
 	VXORPS       Z13, Z13, Z13
 	VCMPPD       $0x00, Z13, Z12, K2
 	KMOVW        K2, DX
@@ -17449,15 +18207,15 @@ done8:
 	VZEROUPPER
 	RET
 
-// func avx512F64Strip3(c []float64, a []float64, b []float64, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
+// func avx512F64Strip3(c []float64, a []float64, b []float64, companion []float64, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512F64Strip3(SB), NOSPLIT, $0-136
+TEXT ·avx512F64Strip3(SB), NOSPLIT, $0-160
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+112(FP), DX
-	MOVQ lda+80(FP), BX
+	MOVQ cols+136(FP), DX
+	MOVQ lda+104(FP), BX
 	SHLQ $0x03, BX
-	MOVQ ldb+88(FP), SI
+	MOVQ ldb+112(FP), SI
 	SHLQ $0x03, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -17466,7 +18224,7 @@ TEXT ·avx512F64Strip3(SB), NOSPLIT, $0-136
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -17487,6 +18245,30 @@ loop2:
 	PREFETCHT0 191(R10)
 	PREFETCHT0 127(R10)
 	PREFETCHT0 63(R10)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x03, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 255(R8)
+	PREFETCHT1 191(R8)
+	PREFETCHT1 127(R8)
+	PREFETCHT1 63(R8)
+	PREFETCHT1 255(R8)(R9*1)
+	PREFETCHT1 191(R8)(R9*1)
+	PREFETCHT1 127(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 255(R8)(R9*2)
+	PREFETCHT1 191(R8)(R9*2)
+	PREFETCHT1 127(R8)(R9*2)
+	PREFETCHT1 63(R8)(R9*2)
+	PREFETCHT1 255(R10)
+	PREFETCHT1 191(R10)
+	PREFETCHT1 127(R10)
+	PREFETCHT1 63(R10)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -17507,7 +18289,7 @@ loop2:
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
 	MOVQ       CX, R10
-	MOVQ       depth+104(FP), R11
+	MOVQ       depth+128(FP), R11
 	MOVQ       DI, R12
 	CMPQ       R11, $+4
 	JLT        skip3
@@ -17678,12 +18460,12 @@ loop6:
 	JGT          loop6
 
 skip5:
-	MOVQ         ldc+72(FP), R8
+	MOVQ         ldc+96(FP), R8
 	SHLQ         $0x03, R8
 	MOVQ         AX, R9
 	LEAQ         (R9)(R8*2), R10
 	ADDQ         R8, R10
-	VBROADCASTSD alpha+120(FP), Z16
+	VBROADCASTSD alpha+144(FP), Z16
 	VMULPD       Z16, Z0, Z0
 	VMULPD       Z16, Z1, Z1
 	VMULPD       Z16, Z2, Z2
@@ -17700,7 +18482,7 @@ skip5:
 	VMULPD       Z16, Z13, Z13
 	VMULPD       Z16, Z14, Z14
 	VMULPD       Z16, Z15, Z15
-	VBROADCASTSD beta+128(FP), Z16
+	VBROADCASTSD beta+152(FP), Z16
 	VXORPS       Z17, Z17, Z17
 	VCMPPD       $0x00, Z17, Z16, K1
 	KMOVW        K1, R11
@@ -17758,7 +18540,7 @@ skip7:
 	VMOVUPS Z14, 128(R10)
 	VMOVUPS Z15, 192(R10)
 	ADDQ    $+256, AX
-	MOVQ    panelStride+96(FP), R8
+	MOVQ    panelStride+120(FP), R8
 	SHLQ    $0x03, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -17771,7 +18553,7 @@ skip1:
 	JEQ        done8
 	CMPQ       DX, $+8
 	JGT        skip9
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -17780,6 +18562,18 @@ skip1:
 	PREFETCHT0 63(R9)(R8*1)
 	PREFETCHT0 63(R9)(R8*2)
 	PREFETCHT0 63(R10)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x03, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 63(R8)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*2)
+	PREFETCHT1 63(R10)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -17787,7 +18581,7 @@ skip1:
 	MOVQ       a_base+24(FP), R8
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	CMPQ       R10, $+1
 	JLT        skip10
 
@@ -17814,16 +18608,16 @@ skip10:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x03, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSD alpha+120(FP), Z4
+	VBROADCASTSD alpha+144(FP), Z4
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z4, Z1, Z1
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
-	VBROADCASTSD beta+128(FP), Z4
+	VBROADCASTSD beta+152(FP), Z4
 	VXORPS       Z5, Z5, Z5
 	VCMPPD       $0x00, Z5, Z4, K2
 	KMOVW        K2, BX
@@ -17849,7 +18643,7 @@ skip12:
 skip9:
 	CMPQ       DX, $+16
 	JGT        skip13
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -17862,6 +18656,22 @@ skip9:
 	PREFETCHT0 63(R9)(R8*2)
 	PREFETCHT0 127(R10)
 	PREFETCHT0 63(R10)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x03, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 127(R8)
+	PREFETCHT1 63(R8)
+	PREFETCHT1 127(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 127(R8)(R9*2)
+	PREFETCHT1 63(R8)(R9*2)
+	PREFETCHT1 127(R10)
+	PREFETCHT1 63(R10)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -17873,7 +18683,7 @@ skip9:
 	MOVQ       a_base+24(FP), R8
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	CMPQ       R10, $+1
 	JLT        skip14
 
@@ -17906,11 +18716,11 @@ skip14:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x03, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSD alpha+120(FP), Z8
+	VBROADCASTSD alpha+144(FP), Z8
 	VMULPD       Z8, Z0, Z0
 	VMULPD       Z8, Z1, Z1
 	VMULPD       Z8, Z2, Z2
@@ -17919,7 +18729,7 @@ skip14:
 	VMULPD       Z8, Z5, Z5
 	VMULPD       Z8, Z6, Z6
 	VMULPD       Z8, Z7, Z7
-	VBROADCASTSD beta+128(FP), Z8
+	VBROADCASTSD beta+152(FP), Z8
 	VXORPS       Z9, Z9, Z9
 	VCMPPD       $0x00, Z9, Z8, K2
 	KMOVW        K2, BX
@@ -17957,7 +18767,7 @@ skip16:
 skip13:
 	CMPQ       DX, $+24
 	JGT        skip17
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -17974,6 +18784,26 @@ skip13:
 	PREFETCHT0 191(R10)
 	PREFETCHT0 127(R10)
 	PREFETCHT0 63(R10)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x03, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 191(R8)
+	PREFETCHT1 127(R8)
+	PREFETCHT1 63(R8)
+	PREFETCHT1 191(R8)(R9*1)
+	PREFETCHT1 127(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 191(R8)(R9*2)
+	PREFETCHT1 127(R8)(R9*2)
+	PREFETCHT1 63(R8)(R9*2)
+	PREFETCHT1 191(R10)
+	PREFETCHT1 127(R10)
+	PREFETCHT1 63(R10)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -17989,7 +18819,7 @@ skip13:
 	MOVQ       a_base+24(FP), R8
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	CMPQ       R10, $+1
 	JLT        skip18
 
@@ -18028,11 +18858,11 @@ skip18:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x03, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSD alpha+120(FP), Z12
+	VBROADCASTSD alpha+144(FP), Z12
 	VMULPD       Z12, Z0, Z0
 	VMULPD       Z12, Z1, Z1
 	VMULPD       Z12, Z2, Z2
@@ -18045,7 +18875,7 @@ skip18:
 	VMULPD       Z12, Z9, Z9
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
-	VBROADCASTSD beta+128(FP), Z12
+	VBROADCASTSD beta+152(FP), Z12
 	VXORPS       Z13, Z13, Z13
 	VCMPPD       $0x00, Z13, Z12, K2
 	KMOVW        K2, BX
@@ -18093,7 +18923,7 @@ skip20:
 	JMP     done8
 
 skip17:
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -18114,6 +18944,30 @@ skip17:
 	PREFETCHT0 191(R10)
 	PREFETCHT0 127(R10)
 	PREFETCHT0 63(R10)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x03, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 255(R8)
+	PREFETCHT1 191(R8)
+	PREFETCHT1 127(R8)
+	PREFETCHT1 63(R8)
+	PREFETCHT1 255(R8)(R9*1)
+	PREFETCHT1 191(R8)(R9*1)
+	PREFETCHT1 127(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 255(R8)(R9*2)
+	PREFETCHT1 191(R8)(R9*2)
+	PREFETCHT1 127(R8)(R9*2)
+	PREFETCHT1 63(R8)(R9*2)
+	PREFETCHT1 255(R10)
+	PREFETCHT1 191(R10)
+	PREFETCHT1 127(R10)
+	PREFETCHT1 63(R10)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -18133,7 +18987,7 @@ skip17:
 	MOVQ       a_base+24(FP), R8
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	CMPQ       R10, $+1
 	JLT        skip21
 
@@ -18178,11 +19032,11 @@ skip21:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x03, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSD alpha+120(FP), Z16
+	VBROADCASTSD alpha+144(FP), Z16
 	VMULPD       Z16, Z0, Z0
 	VMULPD       Z16, Z1, Z1
 	VMULPD       Z16, Z2, Z2
@@ -18199,7 +19053,7 @@ skip21:
 	VMULPD       Z16, Z13, Z13
 	VMULPD       Z16, Z14, Z14
 	VMULPD       Z16, Z15, Z15
-	VBROADCASTSD beta+128(FP), Z16
+	VBROADCASTSD beta+152(FP), Z16
 	VXORPS       Z17, Z17, Z17
 	VCMPPD       $0x00, Z17, Z16, K2
 	KMOVW        K2, BX
@@ -18261,15 +19115,15 @@ done8:
 	VZEROUPPER
 	RET
 
-// func avx512F64Strip4(c []float64, a []float64, b []float64, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
+// func avx512F64Strip4(c []float64, a []float64, b []float64, companion []float64, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512F64Strip4(SB), NOSPLIT, $0-136
+TEXT ·avx512F64Strip4(SB), NOSPLIT, $0-160
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+112(FP), DX
-	MOVQ lda+80(FP), BX
+	MOVQ cols+136(FP), DX
+	MOVQ lda+104(FP), BX
 	SHLQ $0x03, BX
-	MOVQ ldb+88(FP), SI
+	MOVQ ldb+112(FP), SI
 	SHLQ $0x03, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -18278,7 +19132,7 @@ TEXT ·avx512F64Strip4(SB), NOSPLIT, $0-136
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -18303,6 +19157,34 @@ loop2:
 	PREFETCHT0 191(R10)(R8*1)
 	PREFETCHT0 127(R10)(R8*1)
 	PREFETCHT0 63(R10)(R8*1)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x03, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 255(R8)
+	PREFETCHT1 191(R8)
+	PREFETCHT1 127(R8)
+	PREFETCHT1 63(R8)
+	PREFETCHT1 255(R8)(R9*1)
+	PREFETCHT1 191(R8)(R9*1)
+	PREFETCHT1 127(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 255(R8)(R9*2)
+	PREFETCHT1 191(R8)(R9*2)
+	PREFETCHT1 127(R8)(R9*2)
+	PREFETCHT1 63(R8)(R9*2)
+	PREFETCHT1 255(R10)
+	PREFETCHT1 191(R10)
+	PREFETCHT1 127(R10)
+	PREFETCHT1 63(R10)
+	PREFETCHT1 255(R10)(R9*1)
+	PREFETCHT1 191(R10)(R9*1)
+	PREFETCHT1 127(R10)(R9*1)
+	PREFETCHT1 63(R10)(R9*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -18327,7 +19209,7 @@ loop2:
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
 	MOVQ       CX, R10
-	MOVQ       depth+104(FP), R11
+	MOVQ       depth+128(FP), R11
 	MOVQ       DI, R12
 	CMPQ       R11, $+4
 	JLT        skip3
@@ -18523,12 +19405,12 @@ loop6:
 	JGT          loop6
 
 skip5:
-	MOVQ         ldc+72(FP), R8
+	MOVQ         ldc+96(FP), R8
 	SHLQ         $0x03, R8
 	MOVQ         AX, R9
 	LEAQ         (R9)(R8*2), R10
 	ADDQ         R8, R10
-	VBROADCASTSD alpha+120(FP), Z20
+	VBROADCASTSD alpha+144(FP), Z20
 	VMULPD       Z20, Z0, Z0
 	VMULPD       Z20, Z1, Z1
 	VMULPD       Z20, Z2, Z2
@@ -18549,7 +19431,7 @@ skip5:
 	VMULPD       Z20, Z17, Z17
 	VMULPD       Z20, Z18, Z18
 	VMULPD       Z20, Z19, Z19
-	VBROADCASTSD beta+128(FP), Z20
+	VBROADCASTSD beta+152(FP), Z20
 	VXORPS       Z21, Z21, Z21
 	VCMPPD       $0x00, Z21, Z20, K1
 	KMOVW        K1, R11
@@ -18619,7 +19501,7 @@ skip7:
 	VMOVUPS Z18, 128(R10)(R8*1)
 	VMOVUPS Z19, 192(R10)(R8*1)
 	ADDQ    $+256, AX
-	MOVQ    panelStride+96(FP), R8
+	MOVQ    panelStride+120(FP), R8
 	SHLQ    $0x03, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -18632,7 +19514,7 @@ skip1:
 	JEQ        done8
 	CMPQ       DX, $+8
 	JGT        skip9
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -18642,6 +19524,19 @@ skip1:
 	PREFETCHT0 63(R9)(R8*2)
 	PREFETCHT0 63(R10)
 	PREFETCHT0 63(R10)(R8*1)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x03, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 63(R8)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*2)
+	PREFETCHT1 63(R10)
+	PREFETCHT1 63(R10)(R9*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -18650,7 +19545,7 @@ skip1:
 	MOVQ       a_base+24(FP), R8
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	CMPQ       R10, $+1
 	JLT        skip10
 
@@ -18679,17 +19574,17 @@ skip10:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x03, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSD alpha+120(FP), Z5
+	VBROADCASTSD alpha+144(FP), Z5
 	VMULPD       Z5, Z0, Z0
 	VMULPD       Z5, Z1, Z1
 	VMULPD       Z5, Z2, Z2
 	VMULPD       Z5, Z3, Z3
 	VMULPD       Z5, Z4, Z4
-	VBROADCASTSD beta+128(FP), Z5
+	VBROADCASTSD beta+152(FP), Z5
 	VXORPS       Z6, Z6, Z6
 	VCMPPD       $0x00, Z6, Z5, K2
 	KMOVW        K2, BX
@@ -18718,7 +19613,7 @@ skip12:
 skip9:
 	CMPQ       DX, $+16
 	JGT        skip13
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -18733,6 +19628,24 @@ skip9:
 	PREFETCHT0 63(R10)
 	PREFETCHT0 127(R10)(R8*1)
 	PREFETCHT0 63(R10)(R8*1)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x03, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 127(R8)
+	PREFETCHT1 63(R8)
+	PREFETCHT1 127(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 127(R8)(R9*2)
+	PREFETCHT1 63(R8)(R9*2)
+	PREFETCHT1 127(R10)
+	PREFETCHT1 63(R10)
+	PREFETCHT1 127(R10)(R9*1)
+	PREFETCHT1 63(R10)(R9*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -18746,7 +19659,7 @@ skip9:
 	MOVQ       a_base+24(FP), R8
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	CMPQ       R10, $+1
 	JLT        skip14
 
@@ -18782,11 +19695,11 @@ skip14:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x03, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSD alpha+120(FP), Z10
+	VBROADCASTSD alpha+144(FP), Z10
 	VMULPD       Z10, Z0, Z0
 	VMULPD       Z10, Z1, Z1
 	VMULPD       Z10, Z2, Z2
@@ -18797,7 +19710,7 @@ skip14:
 	VMULPD       Z10, Z7, Z7
 	VMULPD       Z10, Z8, Z8
 	VMULPD       Z10, Z9, Z9
-	VBROADCASTSD beta+128(FP), Z10
+	VBROADCASTSD beta+152(FP), Z10
 	VXORPS       Z11, Z11, Z11
 	VCMPPD       $0x00, Z11, Z10, K2
 	KMOVW        K2, BX
@@ -18841,7 +19754,7 @@ skip16:
 skip13:
 	CMPQ       DX, $+24
 	JGT        skip17
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -18861,6 +19774,29 @@ skip13:
 	PREFETCHT0 191(R10)(R8*1)
 	PREFETCHT0 127(R10)(R8*1)
 	PREFETCHT0 63(R10)(R8*1)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x03, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 191(R8)
+	PREFETCHT1 127(R8)
+	PREFETCHT1 63(R8)
+	PREFETCHT1 191(R8)(R9*1)
+	PREFETCHT1 127(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 191(R8)(R9*2)
+	PREFETCHT1 127(R8)(R9*2)
+	PREFETCHT1 63(R8)(R9*2)
+	PREFETCHT1 191(R10)
+	PREFETCHT1 127(R10)
+	PREFETCHT1 63(R10)
+	PREFETCHT1 191(R10)(R9*1)
+	PREFETCHT1 127(R10)(R9*1)
+	PREFETCHT1 63(R10)(R9*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -18879,7 +19815,7 @@ skip13:
 	MOVQ       a_base+24(FP), R8
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	CMPQ       R10, $+1
 	JLT        skip18
 
@@ -18922,11 +19858,11 @@ skip18:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x03, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSD alpha+120(FP), Z15
+	VBROADCASTSD alpha+144(FP), Z15
 	VMULPD       Z15, Z0, Z0
 	VMULPD       Z15, Z1, Z1
 	VMULPD       Z15, Z2, Z2
@@ -18942,7 +19878,7 @@ skip18:
 	VMULPD       Z15, Z12, Z12
 	VMULPD       Z15, Z13, Z13
 	VMULPD       Z15, Z14, Z14
-	VBROADCASTSD beta+128(FP), Z15
+	VBROADCASTSD beta+152(FP), Z15
 	VXORPS       Z16, Z16, Z16
 	VCMPPD       $0x00, Z16, Z15, K2
 	KMOVW        K2, BX
@@ -18999,7 +19935,7 @@ skip20:
 	JMP     done8
 
 skip17:
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -19024,6 +19960,34 @@ skip17:
 	PREFETCHT0 191(R10)(R8*1)
 	PREFETCHT0 127(R10)(R8*1)
 	PREFETCHT0 63(R10)(R8*1)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x03, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 255(R8)
+	PREFETCHT1 191(R8)
+	PREFETCHT1 127(R8)
+	PREFETCHT1 63(R8)
+	PREFETCHT1 255(R8)(R9*1)
+	PREFETCHT1 191(R8)(R9*1)
+	PREFETCHT1 127(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 255(R8)(R9*2)
+	PREFETCHT1 191(R8)(R9*2)
+	PREFETCHT1 127(R8)(R9*2)
+	PREFETCHT1 63(R8)(R9*2)
+	PREFETCHT1 255(R10)
+	PREFETCHT1 191(R10)
+	PREFETCHT1 127(R10)
+	PREFETCHT1 63(R10)
+	PREFETCHT1 255(R10)(R9*1)
+	PREFETCHT1 191(R10)(R9*1)
+	PREFETCHT1 127(R10)(R9*1)
+	PREFETCHT1 63(R10)(R9*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -19047,7 +20011,7 @@ skip17:
 	MOVQ       a_base+24(FP), R8
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	CMPQ       R10, $+1
 	JLT        skip21
 
@@ -19097,11 +20061,11 @@ skip21:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x03, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSD alpha+120(FP), Z20
+	VBROADCASTSD alpha+144(FP), Z20
 	VMULPD       Z20, Z0, Z0
 	VMULPD       Z20, Z1, Z1
 	VMULPD       Z20, Z2, Z2
@@ -19122,7 +20086,7 @@ skip21:
 	VMULPD       Z20, Z17, Z17
 	VMULPD       Z20, Z18, Z18
 	VMULPD       Z20, Z19, Z19
-	VBROADCASTSD beta+128(FP), Z20
+	VBROADCASTSD beta+152(FP), Z20
 	VXORPS       Z21, Z21, Z21
 	VCMPPD       $0x00, Z21, Z20, K2
 	KMOVW        K2, BX
@@ -19196,15 +20160,15 @@ done8:
 	VZEROUPPER
 	RET
 
-// func avx512F64Strip5(c []float64, a []float64, b []float64, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
+// func avx512F64Strip5(c []float64, a []float64, b []float64, companion []float64, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512F64Strip5(SB), NOSPLIT, $0-136
+TEXT ·avx512F64Strip5(SB), NOSPLIT, $0-160
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+112(FP), DX
-	MOVQ lda+80(FP), BX
+	MOVQ cols+136(FP), DX
+	MOVQ lda+104(FP), BX
 	SHLQ $0x03, BX
-	MOVQ ldb+88(FP), SI
+	MOVQ ldb+112(FP), SI
 	SHLQ $0x03, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -19213,7 +20177,7 @@ TEXT ·avx512F64Strip5(SB), NOSPLIT, $0-136
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -19242,6 +20206,38 @@ loop2:
 	PREFETCHT0 191(R10)(R8*2)
 	PREFETCHT0 127(R10)(R8*2)
 	PREFETCHT0 63(R10)(R8*2)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x03, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 255(R8)
+	PREFETCHT1 191(R8)
+	PREFETCHT1 127(R8)
+	PREFETCHT1 63(R8)
+	PREFETCHT1 255(R8)(R9*1)
+	PREFETCHT1 191(R8)(R9*1)
+	PREFETCHT1 127(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 255(R8)(R9*2)
+	PREFETCHT1 191(R8)(R9*2)
+	PREFETCHT1 127(R8)(R9*2)
+	PREFETCHT1 63(R8)(R9*2)
+	PREFETCHT1 255(R10)
+	PREFETCHT1 191(R10)
+	PREFETCHT1 127(R10)
+	PREFETCHT1 63(R10)
+	PREFETCHT1 255(R10)(R9*1)
+	PREFETCHT1 191(R10)(R9*1)
+	PREFETCHT1 127(R10)(R9*1)
+	PREFETCHT1 63(R10)(R9*1)
+	PREFETCHT1 255(R10)(R9*2)
+	PREFETCHT1 191(R10)(R9*2)
+	PREFETCHT1 127(R10)(R9*2)
+	PREFETCHT1 63(R10)(R9*2)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -19270,7 +20266,7 @@ loop2:
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
 	MOVQ       CX, R10
-	MOVQ       depth+104(FP), R11
+	MOVQ       depth+128(FP), R11
 	MOVQ       DI, R12
 	CMPQ       R11, $+4
 	JLT        skip3
@@ -19491,12 +20487,12 @@ loop6:
 	JGT          loop6
 
 skip5:
-	MOVQ         ldc+72(FP), R8
+	MOVQ         ldc+96(FP), R8
 	SHLQ         $0x03, R8
 	MOVQ         AX, R9
 	LEAQ         (R9)(R8*2), R10
 	ADDQ         R8, R10
-	VBROADCASTSD alpha+120(FP), Z24
+	VBROADCASTSD alpha+144(FP), Z24
 	VMULPD       Z24, Z0, Z0
 	VMULPD       Z24, Z1, Z1
 	VMULPD       Z24, Z2, Z2
@@ -19521,7 +20517,7 @@ skip5:
 	VMULPD       Z24, Z21, Z21
 	VMULPD       Z24, Z22, Z22
 	VMULPD       Z24, Z23, Z23
-	VBROADCASTSD beta+128(FP), Z24
+	VBROADCASTSD beta+152(FP), Z24
 	VXORPS       Z25, Z25, Z25
 	VCMPPD       $0x00, Z25, Z24, K1
 	KMOVW        K1, R11
@@ -19603,7 +20599,7 @@ skip7:
 	VMOVUPS Z22, 128(R10)(R8*2)
 	VMOVUPS Z23, 192(R10)(R8*2)
 	ADDQ    $+256, AX
-	MOVQ    panelStride+96(FP), R8
+	MOVQ    panelStride+120(FP), R8
 	SHLQ    $0x03, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -19616,7 +20612,7 @@ skip1:
 	JEQ        done8
 	CMPQ       DX, $+8
 	JGT        skip9
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -19627,6 +20623,20 @@ skip1:
 	PREFETCHT0 63(R10)
 	PREFETCHT0 63(R10)(R8*1)
 	PREFETCHT0 63(R10)(R8*2)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x03, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 63(R8)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*2)
+	PREFETCHT1 63(R10)
+	PREFETCHT1 63(R10)(R9*1)
+	PREFETCHT1 63(R10)(R9*2)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -19636,7 +20646,7 @@ skip1:
 	MOVQ       a_base+24(FP), R8
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	CMPQ       R10, $+1
 	JLT        skip10
 
@@ -19667,18 +20677,18 @@ skip10:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x03, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSD alpha+120(FP), Z6
+	VBROADCASTSD alpha+144(FP), Z6
 	VMULPD       Z6, Z0, Z0
 	VMULPD       Z6, Z1, Z1
 	VMULPD       Z6, Z2, Z2
 	VMULPD       Z6, Z3, Z3
 	VMULPD       Z6, Z4, Z4
 	VMULPD       Z6, Z5, Z5
-	VBROADCASTSD beta+128(FP), Z6
+	VBROADCASTSD beta+152(FP), Z6
 	VXORPS       Z7, Z7, Z7
 	VCMPPD       $0x00, Z7, Z6, K2
 	KMOVW        K2, BX
@@ -19710,7 +20720,7 @@ skip12:
 skip9:
 	CMPQ       DX, $+16
 	JGT        skip13
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -19727,6 +20737,26 @@ skip9:
 	PREFETCHT0 63(R10)(R8*1)
 	PREFETCHT0 127(R10)(R8*2)
 	PREFETCHT0 63(R10)(R8*2)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x03, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 127(R8)
+	PREFETCHT1 63(R8)
+	PREFETCHT1 127(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 127(R8)(R9*2)
+	PREFETCHT1 63(R8)(R9*2)
+	PREFETCHT1 127(R10)
+	PREFETCHT1 63(R10)
+	PREFETCHT1 127(R10)(R9*1)
+	PREFETCHT1 63(R10)(R9*1)
+	PREFETCHT1 127(R10)(R9*2)
+	PREFETCHT1 63(R10)(R9*2)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -19742,7 +20772,7 @@ skip9:
 	MOVQ       a_base+24(FP), R8
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	CMPQ       R10, $+1
 	JLT        skip14
 
@@ -19781,11 +20811,11 @@ skip14:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x03, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSD alpha+120(FP), Z12
+	VBROADCASTSD alpha+144(FP), Z12
 	VMULPD       Z12, Z0, Z0
 	VMULPD       Z12, Z1, Z1
 	VMULPD       Z12, Z2, Z2
@@ -19798,7 +20828,7 @@ skip14:
 	VMULPD       Z12, Z9, Z9
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
-	VBROADCASTSD beta+128(FP), Z12
+	VBROADCASTSD beta+152(FP), Z12
 	VXORPS       Z13, Z13, Z13
 	VCMPPD       $0x00, Z13, Z12, K2
 	KMOVW        K2, BX
@@ -19848,7 +20878,7 @@ skip16:
 skip13:
 	CMPQ       DX, $+24
 	JGT        skip17
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -19871,6 +20901,32 @@ skip13:
 	PREFETCHT0 191(R10)(R8*2)
 	PREFETCHT0 127(R10)(R8*2)
 	PREFETCHT0 63(R10)(R8*2)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x03, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 191(R8)
+	PREFETCHT1 127(R8)
+	PREFETCHT1 63(R8)
+	PREFETCHT1 191(R8)(R9*1)
+	PREFETCHT1 127(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 191(R8)(R9*2)
+	PREFETCHT1 127(R8)(R9*2)
+	PREFETCHT1 63(R8)(R9*2)
+	PREFETCHT1 191(R10)
+	PREFETCHT1 127(R10)
+	PREFETCHT1 63(R10)
+	PREFETCHT1 191(R10)(R9*1)
+	PREFETCHT1 127(R10)(R9*1)
+	PREFETCHT1 63(R10)(R9*1)
+	PREFETCHT1 191(R10)(R9*2)
+	PREFETCHT1 127(R10)(R9*2)
+	PREFETCHT1 63(R10)(R9*2)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -19892,7 +20948,7 @@ skip13:
 	MOVQ       a_base+24(FP), R8
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	CMPQ       R10, $+1
 	JLT        skip18
 
@@ -19939,11 +20995,11 @@ skip18:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x03, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSD alpha+120(FP), Z18
+	VBROADCASTSD alpha+144(FP), Z18
 	VMULPD       Z18, Z0, Z0
 	VMULPD       Z18, Z1, Z1
 	VMULPD       Z18, Z2, Z2
@@ -19962,7 +21018,7 @@ skip18:
 	VMULPD       Z18, Z15, Z15
 	VMULPD       Z18, Z16, Z16
 	VMULPD       Z18, Z17, Z17
-	VBROADCASTSD beta+128(FP), Z18
+	VBROADCASTSD beta+152(FP), Z18
 	VXORPS       Z19, Z19, Z19
 	VCMPPD       $0x00, Z19, Z18, K2
 	KMOVW        K2, BX
@@ -20028,7 +21084,7 @@ skip20:
 	JMP     done8
 
 skip17:
-	MOVQ       ldc+72(FP), R8
+	MOVQ       ldc+96(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -20057,6 +21113,38 @@ skip17:
 	PREFETCHT0 191(R10)(R8*2)
 	PREFETCHT0 127(R10)(R8*2)
 	PREFETCHT0 63(R10)(R8*2)
+	MOVQ       companion_base+72(FP), R8
+	MOVQ       c_base+0(FP), R9
+	SUBQ       R9, R8
+	ADDQ       AX, R8
+	MOVQ       ldc+96(FP), R9
+	SHLQ       $0x03, R9
+	LEAQ       (R8)(R9*2), R10
+	ADDQ       R9, R10
+	PREFETCHT1 255(R8)
+	PREFETCHT1 191(R8)
+	PREFETCHT1 127(R8)
+	PREFETCHT1 63(R8)
+	PREFETCHT1 255(R8)(R9*1)
+	PREFETCHT1 191(R8)(R9*1)
+	PREFETCHT1 127(R8)(R9*1)
+	PREFETCHT1 63(R8)(R9*1)
+	PREFETCHT1 255(R8)(R9*2)
+	PREFETCHT1 191(R8)(R9*2)
+	PREFETCHT1 127(R8)(R9*2)
+	PREFETCHT1 63(R8)(R9*2)
+	PREFETCHT1 255(R10)
+	PREFETCHT1 191(R10)
+	PREFETCHT1 127(R10)
+	PREFETCHT1 63(R10)
+	PREFETCHT1 255(R10)(R9*1)
+	PREFETCHT1 191(R10)(R9*1)
+	PREFETCHT1 127(R10)(R9*1)
+	PREFETCHT1 63(R10)(R9*1)
+	PREFETCHT1 255(R10)(R9*2)
+	PREFETCHT1 191(R10)(R9*2)
+	PREFETCHT1 127(R10)(R9*2)
+	PREFETCHT1 63(R10)(R9*2)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -20084,7 +21172,7 @@ skip17:
 	MOVQ       a_base+24(FP), R8
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
-	MOVQ       depth+104(FP), R10
+	MOVQ       depth+128(FP), R10
 	CMPQ       R10, $+1
 	JLT        skip21
 
@@ -20139,11 +21227,11 @@ skip21:
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+72(FP), CX
+	MOVQ         ldc+96(FP), CX
 	SHLQ         $0x03, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSD alpha+120(FP), Z24
+	VBROADCASTSD alpha+144(FP), Z24
 	VMULPD       Z24, Z0, Z0
 	VMULPD       Z24, Z1, Z1
 	VMULPD       Z24, Z2, Z2
@@ -20168,7 +21256,7 @@ skip21:
 	VMULPD       Z24, Z21, Z21
 	VMULPD       Z24, Z22, Z22
 	VMULPD       Z24, Z23, Z23
-	VBROADCASTSD beta+128(FP), Z24
+	VBROADCASTSD beta+152(FP), Z24
 	VXORPS       Z25, Z25, Z25
 	VCMPPD       $0x00, Z25, Z24, K2
 	KMOVW        K2, BX
@@ -20254,16 +21342,16 @@ done8:
 	VZEROUPPER
 	RET
 
-// func avx512F64Sparse(c []float64, a []float64, b []float64, index []int32, ends []int32, ldc int, lda int, cols int, alpha float64, beta float64)
+// func avx512F64Sparse(c []float64, a []float64, b []float64, companion []float64, index []int32, ends []int32, ldc int, lda int, cols int, alpha float64, beta float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512F64Sparse(SB), NOSPLIT, $0-160
+TEXT ·avx512F64Sparse(SB), NOSPLIT, $0-184
 	MOVQ c_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
 	MOVQ b_base+48(FP), DX
-	MOVQ cols+136(FP), BX
-	MOVQ index_base+72(FP), SI
-	MOVQ ends_base+96(FP), DI
-	MOVQ ends_len+104(FP), R8
+	MOVQ cols+160(FP), BX
+	MOVQ index_base+96(FP), SI
+	MOVQ ends_base+120(FP), DI
+	MOVQ ends_len+128(FP), R8
 	MOVQ $+0, R9
 	CMPQ BX, $+64
 	JLT  skip1
@@ -20279,6 +21367,18 @@ loop3:
 	PREFETCHT0 191(AX)
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R10
+	SUBQ       R10, BX
+	ADDQ       AX, BX
+	PREFETCHT1 511(BX)
+	PREFETCHT1 447(BX)
+	PREFETCHT1 383(BX)
+	PREFETCHT1 319(BX)
+	PREFETCHT1 255(BX)
+	PREFETCHT1 191(BX)
+	PREFETCHT1 127(BX)
+	PREFETCHT1 63(BX)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -20309,7 +21409,7 @@ loop4:
 	JLT          loop4
 
 done5:
-	VBROADCASTSD alpha+144(FP), Z8
+	VBROADCASTSD alpha+168(FP), Z8
 	VMULPD       Z8, Z0, Z0
 	VMULPD       Z8, Z1, Z1
 	VMULPD       Z8, Z2, Z2
@@ -20318,7 +21418,7 @@ done5:
 	VMULPD       Z8, Z5, Z5
 	VMULPD       Z8, Z6, Z6
 	VMULPD       Z8, Z7, Z7
-	VBROADCASTSD beta+152(FP), Z8
+	VBROADCASTSD beta+176(FP), Z8
 	VXORPS       Z9, Z9, Z9
 	VCMPPD       $0x00, Z9, Z8, K1
 	KMOVW        K1, BX
@@ -20351,10 +21451,10 @@ skip6:
 	VMOVUPS Z5, 320(AX)
 	VMOVUPS Z6, 384(AX)
 	VMOVUPS Z7, 448(AX)
-	MOVQ    ldc+120(FP), BX
+	MOVQ    ldc+144(FP), BX
 	SHLQ    $0x03, BX
 	ADDQ    BX, AX
-	MOVQ    lda+128(FP), BX
+	MOVQ    lda+152(FP), BX
 	SHLQ    $0x03, BX
 	ADDQ    BX, CX
 	ADDQ    $+4, DI
@@ -20379,6 +21479,11 @@ skip1:
 
 loop10:
 	PREFETCHT0 63(AX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R10
+	SUBQ       R10, BX
+	ADDQ       AX, BX
+	PREFETCHT1 63(BX)
 	VXORPS     Z0, Z0, Z0
 	MOVLQSX    (DI), BX
 	CMPQ       BX, R9
@@ -20395,9 +21500,9 @@ loop11:
 	JLT          loop11
 
 done12:
-	VBROADCASTSD alpha+144(FP), Z1
+	VBROADCASTSD alpha+168(FP), Z1
 	VMULPD       Z1, Z0, Z0
-	VBROADCASTSD beta+152(FP), Z1
+	VBROADCASTSD beta+176(FP), Z1
 	VXORPS       Z2, Z2, Z2
 	VCMPPD       $0x00, Z2, Z1, K2
 	KMOVW        K2, BX
@@ -20409,10 +21514,10 @@ done12:
 
 skip13:
 	VMOVUPD Z0, K1, (AX)
-	MOVQ    ldc+120(FP), BX
+	MOVQ    ldc+144(FP), BX
 	SHLQ    $0x03, BX
 	ADDQ    BX, AX
-	MOVQ    lda+128(FP), BX
+	MOVQ    lda+152(FP), BX
 	SHLQ    $0x03, BX
 	ADDQ    BX, CX
 	ADDQ    $+4, DI
@@ -20436,6 +21541,12 @@ skip8:
 loop16:
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R10
+	SUBQ       R10, BX
+	ADDQ       AX, BX
+	PREFETCHT1 127(BX)
+	PREFETCHT1 63(BX)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	MOVLQSX    (DI), BX
@@ -20454,10 +21565,10 @@ loop17:
 	JLT          loop17
 
 done18:
-	VBROADCASTSD alpha+144(FP), Z2
+	VBROADCASTSD alpha+168(FP), Z2
 	VMULPD       Z2, Z0, Z0
 	VMULPD       Z2, Z1, Z1
-	VBROADCASTSD beta+152(FP), Z2
+	VBROADCASTSD beta+176(FP), Z2
 	VXORPS       Z3, Z3, Z3
 	VCMPPD       $0x00, Z3, Z2, K2
 	KMOVW        K2, BX
@@ -20472,10 +21583,10 @@ done18:
 skip19:
 	VMOVUPS Z0, (AX)
 	VMOVUPD Z1, K1, 64(AX)
-	MOVQ    ldc+120(FP), BX
+	MOVQ    ldc+144(FP), BX
 	SHLQ    $0x03, BX
 	ADDQ    BX, AX
-	MOVQ    lda+128(FP), BX
+	MOVQ    lda+152(FP), BX
 	SHLQ    $0x03, BX
 	ADDQ    BX, CX
 	ADDQ    $+4, DI
@@ -20500,6 +21611,13 @@ loop22:
 	PREFETCHT0 191(AX)
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R10
+	SUBQ       R10, BX
+	ADDQ       AX, BX
+	PREFETCHT1 191(BX)
+	PREFETCHT1 127(BX)
+	PREFETCHT1 63(BX)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -20520,11 +21638,11 @@ loop23:
 	JLT          loop23
 
 done24:
-	VBROADCASTSD alpha+144(FP), Z3
+	VBROADCASTSD alpha+168(FP), Z3
 	VMULPD       Z3, Z0, Z0
 	VMULPD       Z3, Z1, Z1
 	VMULPD       Z3, Z2, Z2
-	VBROADCASTSD beta+152(FP), Z3
+	VBROADCASTSD beta+176(FP), Z3
 	VXORPS       Z4, Z4, Z4
 	VCMPPD       $0x00, Z4, Z3, K2
 	KMOVW        K2, BX
@@ -20542,10 +21660,10 @@ skip25:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPD Z2, K1, 128(AX)
-	MOVQ    ldc+120(FP), BX
+	MOVQ    ldc+144(FP), BX
 	SHLQ    $0x03, BX
 	ADDQ    BX, AX
-	MOVQ    lda+128(FP), BX
+	MOVQ    lda+152(FP), BX
 	SHLQ    $0x03, BX
 	ADDQ    BX, CX
 	ADDQ    $+4, DI
@@ -20571,6 +21689,14 @@ loop28:
 	PREFETCHT0 191(AX)
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R10
+	SUBQ       R10, BX
+	ADDQ       AX, BX
+	PREFETCHT1 255(BX)
+	PREFETCHT1 191(BX)
+	PREFETCHT1 127(BX)
+	PREFETCHT1 63(BX)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -20593,12 +21719,12 @@ loop29:
 	JLT          loop29
 
 done30:
-	VBROADCASTSD alpha+144(FP), Z4
+	VBROADCASTSD alpha+168(FP), Z4
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z4, Z1, Z1
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
-	VBROADCASTSD beta+152(FP), Z4
+	VBROADCASTSD beta+176(FP), Z4
 	VXORPS       Z5, Z5, Z5
 	VCMPPD       $0x00, Z5, Z4, K2
 	KMOVW        K2, BX
@@ -20619,10 +21745,10 @@ skip31:
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPD Z3, K1, 192(AX)
-	MOVQ    ldc+120(FP), BX
+	MOVQ    ldc+144(FP), BX
 	SHLQ    $0x03, BX
 	ADDQ    BX, AX
-	MOVQ    lda+128(FP), BX
+	MOVQ    lda+152(FP), BX
 	SHLQ    $0x03, BX
 	ADDQ    BX, CX
 	ADDQ    $+4, DI
@@ -20649,6 +21775,15 @@ loop34:
 	PREFETCHT0 191(AX)
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R10
+	SUBQ       R10, BX
+	ADDQ       AX, BX
+	PREFETCHT1 319(BX)
+	PREFETCHT1 255(BX)
+	PREFETCHT1 191(BX)
+	PREFETCHT1 127(BX)
+	PREFETCHT1 63(BX)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -20673,13 +21808,13 @@ loop35:
 	JLT          loop35
 
 done36:
-	VBROADCASTSD alpha+144(FP), Z5
+	VBROADCASTSD alpha+168(FP), Z5
 	VMULPD       Z5, Z0, Z0
 	VMULPD       Z5, Z1, Z1
 	VMULPD       Z5, Z2, Z2
 	VMULPD       Z5, Z3, Z3
 	VMULPD       Z5, Z4, Z4
-	VBROADCASTSD beta+152(FP), Z5
+	VBROADCASTSD beta+176(FP), Z5
 	VXORPS       Z6, Z6, Z6
 	VCMPPD       $0x00, Z6, Z5, K2
 	KMOVW        K2, BX
@@ -20703,10 +21838,10 @@ skip37:
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
 	VMOVUPD Z4, K1, 256(AX)
-	MOVQ    ldc+120(FP), BX
+	MOVQ    ldc+144(FP), BX
 	SHLQ    $0x03, BX
 	ADDQ    BX, AX
-	MOVQ    lda+128(FP), BX
+	MOVQ    lda+152(FP), BX
 	SHLQ    $0x03, BX
 	ADDQ    BX, CX
 	ADDQ    $+4, DI
@@ -20734,6 +21869,16 @@ loop40:
 	PREFETCHT0 191(AX)
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R10
+	SUBQ       R10, BX
+	ADDQ       AX, BX
+	PREFETCHT1 383(BX)
+	PREFETCHT1 319(BX)
+	PREFETCHT1 255(BX)
+	PREFETCHT1 191(BX)
+	PREFETCHT1 127(BX)
+	PREFETCHT1 63(BX)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -20760,14 +21905,14 @@ loop41:
 	JLT          loop41
 
 done42:
-	VBROADCASTSD alpha+144(FP), Z6
+	VBROADCASTSD alpha+168(FP), Z6
 	VMULPD       Z6, Z0, Z0
 	VMULPD       Z6, Z1, Z1
 	VMULPD       Z6, Z2, Z2
 	VMULPD       Z6, Z3, Z3
 	VMULPD       Z6, Z4, Z4
 	VMULPD       Z6, Z5, Z5
-	VBROADCASTSD beta+152(FP), Z6
+	VBROADCASTSD beta+176(FP), Z6
 	VXORPS       Z7, Z7, Z7
 	VCMPPD       $0x00, Z7, Z6, K2
 	KMOVW        K2, BX
@@ -20794,10 +21939,10 @@ skip43:
 	VMOVUPS Z3, 192(AX)
 	VMOVUPS Z4, 256(AX)
 	VMOVUPD Z5, K1, 320(AX)
-	MOVQ    ldc+120(FP), BX
+	MOVQ    ldc+144(FP), BX
 	SHLQ    $0x03, BX
 	ADDQ    BX, AX
-	MOVQ    lda+128(FP), BX
+	MOVQ    lda+152(FP), BX
 	SHLQ    $0x03, BX
 	ADDQ    BX, CX
 	ADDQ    $+4, DI
@@ -20826,6 +21971,17 @@ loop46:
 	PREFETCHT0 191(AX)
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R10
+	SUBQ       R10, BX
+	ADDQ       AX, BX
+	PREFETCHT1 447(BX)
+	PREFETCHT1 383(BX)
+	PREFETCHT1 319(BX)
+	PREFETCHT1 255(BX)
+	PREFETCHT1 191(BX)
+	PREFETCHT1 127(BX)
+	PREFETCHT1 63(BX)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -20854,7 +22010,7 @@ loop47:
 	JLT          loop47
 
 done48:
-	VBROADCASTSD alpha+144(FP), Z7
+	VBROADCASTSD alpha+168(FP), Z7
 	VMULPD       Z7, Z0, Z0
 	VMULPD       Z7, Z1, Z1
 	VMULPD       Z7, Z2, Z2
@@ -20862,7 +22018,7 @@ done48:
 	VMULPD       Z7, Z4, Z4
 	VMULPD       Z7, Z5, Z5
 	VMULPD       Z7, Z6, Z6
-	VBROADCASTSD beta+152(FP), Z7
+	VBROADCASTSD beta+176(FP), Z7
 	VXORPS       Z8, Z8, Z8
 	VCMPPD       $0x00, Z8, Z7, K2
 	KMOVW        K2, BX
@@ -20892,10 +22048,10 @@ skip49:
 	VMOVUPS Z4, 256(AX)
 	VMOVUPS Z5, 320(AX)
 	VMOVUPD Z6, K1, 384(AX)
-	MOVQ    ldc+120(FP), BX
+	MOVQ    ldc+144(FP), BX
 	SHLQ    $0x03, BX
 	ADDQ    BX, AX
-	MOVQ    lda+128(FP), BX
+	MOVQ    lda+152(FP), BX
 	SHLQ    $0x03, BX
 	ADDQ    BX, CX
 	ADDQ    $+4, DI
@@ -20923,6 +22079,18 @@ loop51:
 	PREFETCHT0 191(AX)
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
+	MOVQ       companion_base+72(FP), BX
+	MOVQ       c_base+0(FP), R10
+	SUBQ       R10, BX
+	ADDQ       AX, BX
+	PREFETCHT1 511(BX)
+	PREFETCHT1 447(BX)
+	PREFETCHT1 383(BX)
+	PREFETCHT1 319(BX)
+	PREFETCHT1 255(BX)
+	PREFETCHT1 191(BX)
+	PREFETCHT1 127(BX)
+	PREFETCHT1 63(BX)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -20953,7 +22121,7 @@ loop52:
 	JLT          loop52
 
 done53:
-	VBROADCASTSD alpha+144(FP), Z8
+	VBROADCASTSD alpha+168(FP), Z8
 	VMULPD       Z8, Z0, Z0
 	VMULPD       Z8, Z1, Z1
 	VMULPD       Z8, Z2, Z2
@@ -20962,7 +22130,7 @@ done53:
 	VMULPD       Z8, Z5, Z5
 	VMULPD       Z8, Z6, Z6
 	VMULPD       Z8, Z7, Z7
-	VBROADCASTSD beta+152(FP), Z8
+	VBROADCASTSD beta+176(FP), Z8
 	VXORPS       Z9, Z9, Z9
 	VCMPPD       $0x00, Z9, Z8, K2
 	KMOVW        K2, BX
@@ -20995,10 +22163,10 @@ skip54:
 	VMOVUPS Z5, 320(AX)
 	VMOVUPS Z6, 384(AX)
 	VMOVUPD Z7, K1, 448(AX)
-	MOVQ    ldc+120(FP), BX
+	MOVQ    ldc+144(FP), BX
 	SHLQ    $0x03, BX
 	ADDQ    BX, AX
-	MOVQ    lda+128(FP), BX
+	MOVQ    lda+152(FP), BX
 	SHLQ    $0x03, BX
 	ADDQ    BX, CX
 	ADDQ    $+4, DI

@@ -7,7 +7,14 @@
 //
 // Matrices are row-major. A source must be at least as long as its destination, and may be the
 // destination itself but not overlap it otherwise. A short slice is a programming error and panics.
-// NaN propagates. Once their buffers have grown, no function allocates.
+// NaN propagates. The assembly's Exp, Log and their relatives are within three units of roundoff, but
+// may return zero in place of a result that is subnormal or nearly so. Once their buffers have grown,
+// no function allocates.
+//
+// The files named after an instruction set are written by the program in gen: run go generate after
+// changing it. The tests run every path that the processor has. For the others, use
+// emulate-avx512.sh and GOARCH=arm64 go test -exec qemu-aarch64. The sizes that fit products to the
+// caches are in blocking.go and path_*.go.
 package kernel
 
 // Float is an element type that the kernels work on.

@@ -50,7 +50,7 @@ func referenceLog(x float64) float64 {
 var unaryReferences = map[Unary]func(x float64) float64{
 	Neg: func(x float64) float64 { return -x }, Abs: math.Abs, Sqrt: math.Sqrt,
 	Sign:    func(x float64) float64 { return max(-1, min(1, x*1e300*1e300)) },
-	Square:  func(x float64) float64 { return math.Pow(x, 2) },
+	Square:  func(x float64) float64 { return x * x },
 	Inverse: func(x float64) float64 { return 1 / x },
 	Exp:     referenceExp, Log: referenceLog, Log1p: math.Log1p, Tanh: math.Tanh, Sin: math.Sin, Cos: math.Cos,
 	Sigmoid: func(x float64) float64 { return math.Exp(min(x, 0)) / (1 + math.Exp(-math.Abs(x))) },

@@ -23,8 +23,8 @@ echo init | cpio --quiet -o -H newc >disc/initrd
 cp "$linux" disc/linux
 cp /usr/lib/ISOLINUX/isolinux.bin /usr/lib/syslinux/modules/bios/ldlinux.c32 disc
 
-# Linux turns AVX off when it sees the size that Bochs reports for compacted register state, so the
-# compacted forms are hidden. When the tests end, Linux panics and its triple fault stops Bochs.
+# Linux is kept to the plain form of XSAVE, the least that Bochs must get right. When the tests end,
+# Linux panics, and its triple fault stops Bochs.
 cat >disc/isolinux.cfg <<EOF
 default linux initrd=initrd console=ttyS0,115200 quiet mitigations=off cryptomgr.notests \
   clearcpuid=xsaves,xsavec panic=-1 reboot=t HARMONIUM_KERNEL=avx512 \
@@ -48,5 +48,6 @@ echo continue >debugger
 TERM=vt100 timeout 20m bochs -q -f bochsrc -rc debugger </dev/null >screen.txt 2>&1 || true
 
 [ -s console.txt ] || tail bochs.txt screen.txt
-grep -av '^=== ' console.txt
-grep -aq 'kill init! exitcode=0x00000000' console.txt
+# The panic may cut off the last lines of the tests' output, but it gives their exit status.
+sed '/Kernel panic/q; /^=== /d' console.txt
+grep -aq 'kill init! exitcode=0x00000000' console.txt && echo ok

@@ -297,25 +297,25 @@ func neonF32Uniform(x []float32)
 func neonF32BoxMuller(u, v []float32)
 
 //go:noescape
-func neonF32Strip0(c, a, b []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
+func neonF32Strip0(c, a, b, companion []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
 
 //go:noescape
-func neonF32Strip1(c, a, b []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
+func neonF32Strip1(c, a, b, companion []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
 
 //go:noescape
-func neonF32Strip2(c, a, b []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
+func neonF32Strip2(c, a, b, companion []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
 
 //go:noescape
-func neonF32Strip3(c, a, b []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
+func neonF32Strip3(c, a, b, companion []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
 
 //go:noescape
-func neonF32Strip4(c, a, b []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
+func neonF32Strip4(c, a, b, companion []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
 
 //go:noescape
-func neonF32Strip5(c, a, b []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
+func neonF32Strip5(c, a, b, companion []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
 
 //go:noescape
-func neonF32Sparse(c, a, b []float32, index, ends []int32, ldc, lda, cols int, alpha, beta float32)
+func neonF32Sparse(c, a, b, companion []float32, index, ends []int32, ldc, lda, cols int, alpha, beta float32)
 
 //go:noescape
 func neonF32Pack(dst, src []float32, lds, rows, cols, width, panelStride int)
@@ -489,25 +489,25 @@ func neonF64Uniform(x []float64)
 func neonF64BoxMuller(u, v []float64)
 
 //go:noescape
-func neonF64Strip0(c, a, b []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
+func neonF64Strip0(c, a, b, companion []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
 
 //go:noescape
-func neonF64Strip1(c, a, b []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
+func neonF64Strip1(c, a, b, companion []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
 
 //go:noescape
-func neonF64Strip2(c, a, b []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
+func neonF64Strip2(c, a, b, companion []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
 
 //go:noescape
-func neonF64Strip3(c, a, b []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
+func neonF64Strip3(c, a, b, companion []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
 
 //go:noescape
-func neonF64Strip4(c, a, b []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
+func neonF64Strip4(c, a, b, companion []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
 
 //go:noescape
-func neonF64Strip5(c, a, b []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
+func neonF64Strip5(c, a, b, companion []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
 
 //go:noescape
-func neonF64Sparse(c, a, b []float64, index, ends []int32, ldc, lda, cols int, alpha, beta float64)
+func neonF64Sparse(c, a, b, companion []float64, index, ends []int32, ldc, lda, cols int, alpha, beta float64)
 
 //go:noescape
 func neonF64Pack(dst, src []float64, lds, rows, cols, width, panelStride int)

@@ -6875,15 +6875,15 @@ lanes391:
 skip5:
 	RET
 
-// func(c, a, b []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
-TEXT ·neonF32Strip0(SB), NOSPLIT, $0-128
+// func(c, a, b, companion []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
+TEXT ·neonF32Strip0(SB), NOSPLIT, $0-152
 	MOVD $constants<>(SB), R0
 	MOVD c_base+0(FP), R0
 	MOVD b_base+48(FP), R1
-	MOVD cols+112(FP), R2
-	MOVD lda+80(FP), R3
+	MOVD cols+136(FP), R2
+	MOVD lda+104(FP), R3
 	LSL $2, R3
-	MOVD ldb+88(FP), R4
+	MOVD ldb+112(FP), R4
 	LSL $2, R4
 	MOVD a_base+24(FP), R5
 	ADD R3<<2, R5, R6
@@ -6891,9 +6891,16 @@ TEXT ·neonF32Strip0(SB), NOSPLIT, $0-128
 	CMP $16, R2
 	BLT skip1
 loop2:
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R6
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $2, R7
+	ADD $0, R6, R7
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -6901,7 +6908,7 @@ loop2:
 	MOVD a_base+24(FP), R6
 	ADD $0, R6, R7
 	ADD $0, R1, R6
-	MOVD depth+104(FP), R8
+	MOVD depth+128(FP), R8
 	ADD $0, R5, R9
 	CMP $4, R8
 	BLT skip3
@@ -6970,16 +6977,16 @@ loop6:
 	CMP $0, R8
 	BGT loop6
 skip5:
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R6
-	FMOVS alpha+120(FP), F4
+	FMOVS alpha+144(FP), F4
 	VDUP V4.S[0], V4.S4
 	WORD $0x6e24dc00 // fmul [0 0 4]
 	WORD $0x6e24dc21 // fmul [1 1 4]
 	WORD $0x6e24dc42 // fmul [2 2 4]
 	WORD $0x6e24dc63 // fmul [3 3 4]
-	FMOVS beta+124(FP), F4
+	FMOVS beta+148(FP), F4
 	VDUP V4.S[0], V4.S4
 	VMOVI $0, V5.B16
 	WORD $0x4e24e4a6 // fcmeq [6 5 4]
@@ -7001,7 +7008,7 @@ skip7:
 	FMOVQ F2, 32(R6)
 	FMOVQ F3, 48(R6)
 	ADD $64, R0, R0
-	MOVD panelStride+96(FP), R6
+	MOVD panelStride+120(FP), R6
 	LSL $2, R6
 	ADD R6<<0, R1, R1
 	ADD R3<<0, R5, R5
@@ -7013,14 +7020,21 @@ skip1:
 	BEQ done8
 	CMP $4, R2
 	BGT skip9
-	MOVD ldc+72(FP), R3
+	MOVD ldc+96(FP), R3
 	LSL $2, R3
 	ADD $0, R0, R3
+	MOVD companion_base+72(FP), R3
+	MOVD c_base+0(FP), R6
+	SUB R6, R3
+	ADD R0<<0, R3, R3
+	MOVD ldc+96(FP), R6
+	LSL $2, R6
+	ADD $0, R3, R6
 	VMOVI $0, V0.B16
 	MOVD a_base+24(FP), R3
 	ADD $0, R3, R6
 	ADD $0, R1, R3
-	MOVD depth+104(FP), R7
+	MOVD depth+128(FP), R7
 	ADD $0, R5, R8
 	CMP $1, R7
 	BLT skip10
@@ -7035,13 +7049,13 @@ loop11:
 	BGT loop11
 skip10:
 	ADD $0, R2, R3
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R6
-	FMOVS alpha+120(FP), F1
+	FMOVS alpha+144(FP), F1
 	VDUP V1.S[0], V1.S4
 	WORD $0x6e21dc00 // fmul [0 0 1]
-	FMOVS beta+124(FP), F1
+	FMOVS beta+148(FP), F1
 	VDUP V1.S[0], V1.S4
 	VMOVI $0, V2.B16
 	WORD $0x4e21e443 // fcmeq [3 2 1]
@@ -7051,47 +7065,54 @@ skip10:
 	BEQ skip12
 	FMOVS 0(R6), F2
 	CMP $1, R3
-	BEQ lanes173
+	BEQ lanes187
 	FMOVS 4(R6), F3
 	VMOV V3.S[0], V2.S[1]
 	CMP $2, R3
-	BEQ lanes173
+	BEQ lanes187
 	FMOVS 8(R6), F3
 	VMOV V3.S[0], V2.S[2]
 	CMP $3, R3
-	BEQ lanes173
+	BEQ lanes187
 	FMOVS 12(R6), F3
 	VMOV V3.S[0], V2.S[3]
-lanes173:
+lanes187:
 	WORD $0x4e22cc20 // fmla [0 1 2]
 skip12:
 	FMOVS F0, 0(R6)
 	CMP $1, R3
-	BEQ lanes189
+	BEQ lanes203
 	VMOV V0.S[1], V1.S[0]
 	FMOVS F1, 4(R6)
 	CMP $2, R3
-	BEQ lanes189
+	BEQ lanes203
 	VMOV V0.S[2], V1.S[0]
 	FMOVS F1, 8(R6)
 	CMP $3, R3
-	BEQ lanes189
+	BEQ lanes203
 	VMOV V0.S[3], V1.S[0]
 	FMOVS F1, 12(R6)
-lanes189:
+lanes203:
 	B done8
 skip9:
 	CMP $8, R2
 	BGT skip13
-	MOVD ldc+72(FP), R3
+	MOVD ldc+96(FP), R3
 	LSL $2, R3
 	ADD $0, R0, R3
+	MOVD companion_base+72(FP), R3
+	MOVD c_base+0(FP), R6
+	SUB R6, R3
+	ADD R0<<0, R3, R3
+	MOVD ldc+96(FP), R6
+	LSL $2, R6
+	ADD $0, R3, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD a_base+24(FP), R3
 	ADD $0, R3, R6
 	ADD $0, R1, R3
-	MOVD depth+104(FP), R7
+	MOVD depth+128(FP), R7
 	ADD $0, R5, R8
 	CMP $1, R7
 	BLT skip14
@@ -7108,14 +7129,14 @@ loop15:
 	BGT loop15
 skip14:
 	ADD $-4, R2, R3
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R6
-	FMOVS alpha+120(FP), F2
+	FMOVS alpha+144(FP), F2
 	VDUP V2.S[0], V2.S4
 	WORD $0x6e22dc00 // fmul [0 0 2]
 	WORD $0x6e22dc21 // fmul [1 1 2]
-	FMOVS beta+124(FP), F2
+	FMOVS beta+148(FP), F2
 	VDUP V2.S[0], V2.S4
 	VMOVI $0, V3.B16
 	WORD $0x4e22e464 // fcmeq [4 3 2]
@@ -7127,49 +7148,56 @@ skip14:
 	WORD $0x4e23cc40 // fmla [0 2 3]
 	FMOVS 16(R6), F3
 	CMP $1, R3
-	BEQ lanes249
+	BEQ lanes270
 	FMOVS 20(R6), F4
 	VMOV V4.S[0], V3.S[1]
 	CMP $2, R3
-	BEQ lanes249
+	BEQ lanes270
 	FMOVS 24(R6), F4
 	VMOV V4.S[0], V3.S[2]
 	CMP $3, R3
-	BEQ lanes249
+	BEQ lanes270
 	FMOVS 28(R6), F4
 	VMOV V4.S[0], V3.S[3]
-lanes249:
+lanes270:
 	WORD $0x4e23cc41 // fmla [1 2 3]
 skip16:
 	FMOVQ F0, 0(R6)
 	FMOVS F1, 16(R6)
 	CMP $1, R3
-	BEQ lanes266
+	BEQ lanes287
 	VMOV V1.S[1], V0.S[0]
 	FMOVS F0, 20(R6)
 	CMP $2, R3
-	BEQ lanes266
+	BEQ lanes287
 	VMOV V1.S[2], V0.S[0]
 	FMOVS F0, 24(R6)
 	CMP $3, R3
-	BEQ lanes266
+	BEQ lanes287
 	VMOV V1.S[3], V0.S[0]
 	FMOVS F0, 28(R6)
-lanes266:
+lanes287:
 	B done8
 skip13:
 	CMP $12, R2
 	BGT skip17
-	MOVD ldc+72(FP), R3
+	MOVD ldc+96(FP), R3
 	LSL $2, R3
 	ADD $0, R0, R3
+	MOVD companion_base+72(FP), R3
+	MOVD c_base+0(FP), R6
+	SUB R6, R3
+	ADD R0<<0, R3, R3
+	MOVD ldc+96(FP), R6
+	LSL $2, R6
+	ADD $0, R3, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	MOVD a_base+24(FP), R3
 	ADD $0, R3, R6
 	ADD $0, R1, R3
-	MOVD depth+104(FP), R7
+	MOVD depth+128(FP), R7
 	ADD $0, R5, R8
 	CMP $1, R7
 	BLT skip18
@@ -7188,15 +7216,15 @@ loop19:
 	BGT loop19
 skip18:
 	ADD $-8, R2, R3
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R6
-	FMOVS alpha+120(FP), F3
+	FMOVS alpha+144(FP), F3
 	VDUP V3.S[0], V3.S4
 	WORD $0x6e23dc00 // fmul [0 0 3]
 	WORD $0x6e23dc21 // fmul [1 1 3]
 	WORD $0x6e23dc42 // fmul [2 2 3]
-	FMOVS beta+124(FP), F3
+	FMOVS beta+148(FP), F3
 	VDUP V3.S[0], V3.S4
 	VMOVI $0, V4.B16
 	WORD $0x4e23e485 // fcmeq [5 4 3]
@@ -7210,41 +7238,48 @@ skip18:
 	WORD $0x4e24cc61 // fmla [1 3 4]
 	FMOVS 32(R6), F4
 	CMP $1, R3
-	BEQ lanes332
+	BEQ lanes360
 	FMOVS 36(R6), F5
 	VMOV V5.S[0], V4.S[1]
 	CMP $2, R3
-	BEQ lanes332
+	BEQ lanes360
 	FMOVS 40(R6), F5
 	VMOV V5.S[0], V4.S[2]
 	CMP $3, R3
-	BEQ lanes332
+	BEQ lanes360
 	FMOVS 44(R6), F5
 	VMOV V5.S[0], V4.S[3]
-lanes332:
+lanes360:
 	WORD $0x4e24cc62 // fmla [2 3 4]
 skip20:
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVS F2, 32(R6)
 	CMP $1, R3
-	BEQ lanes350
+	BEQ lanes378
 	VMOV V2.S[1], V0.S[0]
 	FMOVS F0, 36(R6)
 	CMP $2, R3
-	BEQ lanes350
+	BEQ lanes378
 	VMOV V2.S[2], V0.S[0]
 	FMOVS F0, 40(R6)
 	CMP $3, R3
-	BEQ lanes350
+	BEQ lanes378
 	VMOV V2.S[3], V0.S[0]
 	FMOVS F0, 44(R6)
-lanes350:
+lanes378:
 	B done8
 skip17:
-	MOVD ldc+72(FP), R3
+	MOVD ldc+96(FP), R3
 	LSL $2, R3
 	ADD $0, R0, R3
+	MOVD companion_base+72(FP), R3
+	MOVD c_base+0(FP), R6
+	SUB R6, R3
+	ADD R0<<0, R3, R3
+	MOVD ldc+96(FP), R6
+	LSL $2, R6
+	ADD $0, R3, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -7252,7 +7287,7 @@ skip17:
 	MOVD a_base+24(FP), R3
 	ADD $0, R3, R6
 	ADD $0, R1, R3
-	MOVD depth+104(FP), R1
+	MOVD depth+128(FP), R1
 	ADD $0, R5, R7
 	CMP $1, R1
 	BLT skip21
@@ -7273,16 +7308,16 @@ loop22:
 	BGT loop22
 skip21:
 	ADD $-12, R2, R1
-	MOVD ldc+72(FP), R2
+	MOVD ldc+96(FP), R2
 	LSL $2, R2
 	ADD $0, R0, R2
-	FMOVS alpha+120(FP), F4
+	FMOVS alpha+144(FP), F4
 	VDUP V4.S[0], V4.S4
 	WORD $0x6e24dc00 // fmul [0 0 4]
 	WORD $0x6e24dc21 // fmul [1 1 4]
 	WORD $0x6e24dc42 // fmul [2 2 4]
 	WORD $0x6e24dc63 // fmul [3 3 4]
-	FMOVS beta+124(FP), F4
+	FMOVS beta+148(FP), F4
 	VDUP V4.S[0], V4.S4
 	VMOVI $0, V5.B16
 	WORD $0x4e24e4a6 // fcmeq [6 5 4]
@@ -7298,18 +7333,18 @@ skip21:
 	WORD $0x4e25cc82 // fmla [2 4 5]
 	FMOVS 48(R2), F5
 	CMP $1, R1
-	BEQ lanes420
+	BEQ lanes455
 	FMOVS 52(R2), F6
 	VMOV V6.S[0], V5.S[1]
 	CMP $2, R1
-	BEQ lanes420
+	BEQ lanes455
 	FMOVS 56(R2), F6
 	VMOV V6.S[0], V5.S[2]
 	CMP $3, R1
-	BEQ lanes420
+	BEQ lanes455
 	FMOVS 60(R2), F6
 	VMOV V6.S[0], V5.S[3]
-lanes420:
+lanes455:
 	WORD $0x4e25cc83 // fmla [3 4 5]
 skip23:
 	FMOVQ F0, 0(R2)
@@ -7317,30 +7352,30 @@ skip23:
 	FMOVQ F2, 32(R2)
 	FMOVS F3, 48(R2)
 	CMP $1, R1
-	BEQ lanes439
+	BEQ lanes474
 	VMOV V3.S[1], V0.S[0]
 	FMOVS F0, 52(R2)
 	CMP $2, R1
-	BEQ lanes439
+	BEQ lanes474
 	VMOV V3.S[2], V0.S[0]
 	FMOVS F0, 56(R2)
 	CMP $3, R1
-	BEQ lanes439
+	BEQ lanes474
 	VMOV V3.S[3], V0.S[0]
 	FMOVS F0, 60(R2)
-lanes439:
+lanes474:
 done8:
 	RET
 
-// func(c, a, b []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
-TEXT ·neonF32Strip1(SB), NOSPLIT, $0-128
+// func(c, a, b, companion []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
+TEXT ·neonF32Strip1(SB), NOSPLIT, $0-152
 	MOVD $constants<>(SB), R0
 	MOVD c_base+0(FP), R0
 	MOVD b_base+48(FP), R1
-	MOVD cols+112(FP), R2
-	MOVD lda+80(FP), R3
+	MOVD cols+136(FP), R2
+	MOVD lda+104(FP), R3
 	LSL $2, R3
-	MOVD ldb+88(FP), R4
+	MOVD ldb+112(FP), R4
 	LSL $2, R4
 	MOVD a_base+24(FP), R5
 	ADD R3<<2, R5, R6
@@ -7348,10 +7383,18 @@ TEXT ·neonF32Strip1(SB), NOSPLIT, $0-128
 	CMP $16, R2
 	BLT skip1
 loop2:
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $2, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -7364,7 +7407,7 @@ loop2:
 	ADD $0, R6, R7
 	ADD R3<<0, R7, R6
 	ADD $0, R1, R8
-	MOVD depth+104(FP), R9
+	MOVD depth+128(FP), R9
 	ADD $0, R5, R10
 	CMP $4, R9
 	BLT skip3
@@ -7460,11 +7503,11 @@ loop6:
 	CMP $0, R9
 	BGT loop6
 skip5:
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
-	FMOVS alpha+120(FP), F8
+	FMOVS alpha+144(FP), F8
 	VDUP V8.S[0], V8.S4
 	WORD $0x6e28dc00 // fmul [0 0 8]
 	WORD $0x6e28dc21 // fmul [1 1 8]
@@ -7474,7 +7517,7 @@ skip5:
 	WORD $0x6e28dca5 // fmul [5 5 8]
 	WORD $0x6e28dcc6 // fmul [6 6 8]
 	WORD $0x6e28dce7 // fmul [7 7 8]
-	FMOVS beta+124(FP), F8
+	FMOVS beta+148(FP), F8
 	VDUP V8.S[0], V8.S4
 	VMOVI $0, V9.B16
 	WORD $0x4e28e52a // fcmeq [10 9 8]
@@ -7508,7 +7551,7 @@ skip7:
 	FMOVQ F6, 32(R8)
 	FMOVQ F7, 48(R8)
 	ADD $64, R0, R0
-	MOVD panelStride+96(FP), R6
+	MOVD panelStride+120(FP), R6
 	LSL $2, R6
 	ADD R6<<0, R1, R1
 	ADD R3<<0, R5, R5
@@ -7520,17 +7563,25 @@ skip1:
 	BEQ done8
 	CMP $4, R2
 	BGT skip9
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $2, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD a_base+24(FP), R6
 	ADD $0, R6, R7
 	ADD R3<<0, R7, R6
 	ADD $0, R1, R8
-	MOVD depth+104(FP), R9
+	MOVD depth+128(FP), R9
 	ADD $0, R5, R10
 	CMP $1, R9
 	BLT skip10
@@ -7548,15 +7599,15 @@ loop11:
 	BGT loop11
 skip10:
 	ADD $0, R2, R6
-	MOVD ldc+72(FP), R7
+	MOVD ldc+96(FP), R7
 	LSL $2, R7
 	ADD $0, R0, R8
 	ADD R7<<0, R8, R9
-	FMOVS alpha+120(FP), F2
+	FMOVS alpha+144(FP), F2
 	VDUP V2.S[0], V2.S4
 	WORD $0x6e22dc00 // fmul [0 0 2]
 	WORD $0x6e22dc21 // fmul [1 1 2]
-	FMOVS beta+124(FP), F2
+	FMOVS beta+148(FP), F2
 	VDUP V2.S[0], V2.S4
 	VMOVI $0, V3.B16
 	WORD $0x4e22e464 // fcmeq [4 3 2]
@@ -7566,71 +7617,79 @@ skip10:
 	BEQ skip12
 	FMOVS 0(R8), F3
 	CMP $1, R6
-	BEQ lanes231
+	BEQ lanes247
 	FMOVS 4(R8), F4
 	VMOV V4.S[0], V3.S[1]
 	CMP $2, R6
-	BEQ lanes231
+	BEQ lanes247
 	FMOVS 8(R8), F4
 	VMOV V4.S[0], V3.S[2]
 	CMP $3, R6
-	BEQ lanes231
+	BEQ lanes247
 	FMOVS 12(R8), F4
 	VMOV V4.S[0], V3.S[3]
-lanes231:
+lanes247:
 	WORD $0x4e23cc40 // fmla [0 2 3]
 	FMOVS 0(R9), F3
 	CMP $1, R6
-	BEQ lanes246
+	BEQ lanes262
 	FMOVS 4(R9), F4
 	VMOV V4.S[0], V3.S[1]
 	CMP $2, R6
-	BEQ lanes246
+	BEQ lanes262
 	FMOVS 8(R9), F4
 	VMOV V4.S[0], V3.S[2]
 	CMP $3, R6
-	BEQ lanes246
+	BEQ lanes262
 	FMOVS 12(R9), F4
 	VMOV V4.S[0], V3.S[3]
-lanes246:
+lanes262:
 	WORD $0x4e23cc41 // fmla [1 2 3]
 skip12:
 	FMOVS F0, 0(R8)
 	CMP $1, R6
-	BEQ lanes262
+	BEQ lanes278
 	VMOV V0.S[1], V2.S[0]
 	FMOVS F2, 4(R8)
 	CMP $2, R6
-	BEQ lanes262
+	BEQ lanes278
 	VMOV V0.S[2], V2.S[0]
 	FMOVS F2, 8(R8)
 	CMP $3, R6
-	BEQ lanes262
+	BEQ lanes278
 	VMOV V0.S[3], V2.S[0]
 	FMOVS F2, 12(R8)
-lanes262:
+lanes278:
 	FMOVS F1, 0(R9)
 	CMP $1, R6
-	BEQ lanes276
+	BEQ lanes292
 	VMOV V1.S[1], V0.S[0]
 	FMOVS F0, 4(R9)
 	CMP $2, R6
-	BEQ lanes276
+	BEQ lanes292
 	VMOV V1.S[2], V0.S[0]
 	FMOVS F0, 8(R9)
 	CMP $3, R6
-	BEQ lanes276
+	BEQ lanes292
 	VMOV V1.S[3], V0.S[0]
 	FMOVS F0, 12(R9)
-lanes276:
+lanes292:
 	B done8
 skip9:
 	CMP $8, R2
 	BGT skip13
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $2, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -7639,7 +7698,7 @@ skip9:
 	ADD $0, R6, R7
 	ADD R3<<0, R7, R6
 	ADD $0, R1, R8
-	MOVD depth+104(FP), R9
+	MOVD depth+128(FP), R9
 	ADD $0, R5, R10
 	CMP $1, R9
 	BLT skip14
@@ -7660,17 +7719,17 @@ loop15:
 	BGT loop15
 skip14:
 	ADD $-4, R2, R6
-	MOVD ldc+72(FP), R7
+	MOVD ldc+96(FP), R7
 	LSL $2, R7
 	ADD $0, R0, R8
 	ADD R7<<0, R8, R9
-	FMOVS alpha+120(FP), F4
+	FMOVS alpha+144(FP), F4
 	VDUP V4.S[0], V4.S4
 	WORD $0x6e24dc00 // fmul [0 0 4]
 	WORD $0x6e24dc21 // fmul [1 1 4]
 	WORD $0x6e24dc42 // fmul [2 2 4]
 	WORD $0x6e24dc63 // fmul [3 3 4]
-	FMOVS beta+124(FP), F4
+	FMOVS beta+148(FP), F4
 	VDUP V4.S[0], V4.S4
 	VMOVI $0, V5.B16
 	WORD $0x4e24e4a6 // fcmeq [6 5 4]
@@ -7682,75 +7741,83 @@ skip14:
 	WORD $0x4e25cc80 // fmla [0 4 5]
 	FMOVS 16(R8), F5
 	CMP $1, R6
-	BEQ lanes347
+	BEQ lanes371
 	FMOVS 20(R8), F6
 	VMOV V6.S[0], V5.S[1]
 	CMP $2, R6
-	BEQ lanes347
+	BEQ lanes371
 	FMOVS 24(R8), F6
 	VMOV V6.S[0], V5.S[2]
 	CMP $3, R6
-	BEQ lanes347
+	BEQ lanes371
 	FMOVS 28(R8), F6
 	VMOV V6.S[0], V5.S[3]
-lanes347:
+lanes371:
 	WORD $0x4e25cc81 // fmla [1 4 5]
 	FMOVQ 0(R9), F5
 	WORD $0x4e25cc82 // fmla [2 4 5]
 	FMOVS 16(R9), F5
 	CMP $1, R6
-	BEQ lanes364
+	BEQ lanes388
 	FMOVS 20(R9), F6
 	VMOV V6.S[0], V5.S[1]
 	CMP $2, R6
-	BEQ lanes364
+	BEQ lanes388
 	FMOVS 24(R9), F6
 	VMOV V6.S[0], V5.S[2]
 	CMP $3, R6
-	BEQ lanes364
+	BEQ lanes388
 	FMOVS 28(R9), F6
 	VMOV V6.S[0], V5.S[3]
-lanes364:
+lanes388:
 	WORD $0x4e25cc83 // fmla [3 4 5]
 skip16:
 	FMOVQ F0, 0(R8)
 	FMOVS F1, 16(R8)
 	CMP $1, R6
-	BEQ lanes381
+	BEQ lanes405
 	VMOV V1.S[1], V0.S[0]
 	FMOVS F0, 20(R8)
 	CMP $2, R6
-	BEQ lanes381
+	BEQ lanes405
 	VMOV V1.S[2], V0.S[0]
 	FMOVS F0, 24(R8)
 	CMP $3, R6
-	BEQ lanes381
+	BEQ lanes405
 	VMOV V1.S[3], V0.S[0]
 	FMOVS F0, 28(R8)
-lanes381:
+lanes405:
 	FMOVQ F2, 0(R9)
 	FMOVS F3, 16(R9)
 	CMP $1, R6
-	BEQ lanes396
+	BEQ lanes420
 	VMOV V3.S[1], V0.S[0]
 	FMOVS F0, 20(R9)
 	CMP $2, R6
-	BEQ lanes396
+	BEQ lanes420
 	VMOV V3.S[2], V0.S[0]
 	FMOVS F0, 24(R9)
 	CMP $3, R6
-	BEQ lanes396
+	BEQ lanes420
 	VMOV V3.S[3], V0.S[0]
 	FMOVS F0, 28(R9)
-lanes396:
+lanes420:
 	B done8
 skip13:
 	CMP $12, R2
 	BGT skip17
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $2, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -7761,7 +7828,7 @@ skip13:
 	ADD $0, R6, R7
 	ADD R3<<0, R7, R6
 	ADD $0, R1, R8
-	MOVD depth+104(FP), R9
+	MOVD depth+128(FP), R9
 	ADD $0, R5, R10
 	CMP $1, R9
 	BLT skip18
@@ -7785,11 +7852,11 @@ loop19:
 	BGT loop19
 skip18:
 	ADD $-8, R2, R6
-	MOVD ldc+72(FP), R7
+	MOVD ldc+96(FP), R7
 	LSL $2, R7
 	ADD $0, R0, R8
 	ADD R7<<0, R8, R9
-	FMOVS alpha+120(FP), F6
+	FMOVS alpha+144(FP), F6
 	VDUP V6.S[0], V6.S4
 	WORD $0x6e26dc00 // fmul [0 0 6]
 	WORD $0x6e26dc21 // fmul [1 1 6]
@@ -7797,7 +7864,7 @@ skip18:
 	WORD $0x6e26dc63 // fmul [3 3 6]
 	WORD $0x6e26dc84 // fmul [4 4 6]
 	WORD $0x6e26dca5 // fmul [5 5 6]
-	FMOVS beta+124(FP), F6
+	FMOVS beta+148(FP), F6
 	VDUP V6.S[0], V6.S4
 	VMOVI $0, V7.B16
 	WORD $0x4e26e4e8 // fcmeq [8 7 6]
@@ -7811,18 +7878,18 @@ skip18:
 	WORD $0x4e27ccc1 // fmla [1 6 7]
 	FMOVS 32(R8), F7
 	CMP $1, R6
-	BEQ lanes476
+	BEQ lanes508
 	FMOVS 36(R8), F8
 	VMOV V8.S[0], V7.S[1]
 	CMP $2, R6
-	BEQ lanes476
+	BEQ lanes508
 	FMOVS 40(R8), F8
 	VMOV V8.S[0], V7.S[2]
 	CMP $3, R6
-	BEQ lanes476
+	BEQ lanes508
 	FMOVS 44(R8), F8
 	VMOV V8.S[0], V7.S[3]
-lanes476:
+lanes508:
 	WORD $0x4e27ccc2 // fmla [2 6 7]
 	FMOVQ 0(R9), F7
 	WORD $0x4e27ccc3 // fmla [3 6 7]
@@ -7830,58 +7897,66 @@ lanes476:
 	WORD $0x4e27ccc4 // fmla [4 6 7]
 	FMOVS 32(R9), F7
 	CMP $1, R6
-	BEQ lanes495
+	BEQ lanes527
 	FMOVS 36(R9), F8
 	VMOV V8.S[0], V7.S[1]
 	CMP $2, R6
-	BEQ lanes495
+	BEQ lanes527
 	FMOVS 40(R9), F8
 	VMOV V8.S[0], V7.S[2]
 	CMP $3, R6
-	BEQ lanes495
+	BEQ lanes527
 	FMOVS 44(R9), F8
 	VMOV V8.S[0], V7.S[3]
-lanes495:
+lanes527:
 	WORD $0x4e27ccc5 // fmla [5 6 7]
 skip20:
 	FMOVQ F0, 0(R8)
 	FMOVQ F1, 16(R8)
 	FMOVS F2, 32(R8)
 	CMP $1, R6
-	BEQ lanes513
+	BEQ lanes545
 	VMOV V2.S[1], V0.S[0]
 	FMOVS F0, 36(R8)
 	CMP $2, R6
-	BEQ lanes513
+	BEQ lanes545
 	VMOV V2.S[2], V0.S[0]
 	FMOVS F0, 40(R8)
 	CMP $3, R6
-	BEQ lanes513
+	BEQ lanes545
 	VMOV V2.S[3], V0.S[0]
 	FMOVS F0, 44(R8)
-lanes513:
+lanes545:
 	FMOVQ F3, 0(R9)
 	FMOVQ F4, 16(R9)
 	FMOVS F5, 32(R9)
 	CMP $1, R6
-	BEQ lanes529
+	BEQ lanes561
 	VMOV V5.S[1], V0.S[0]
 	FMOVS F0, 36(R9)
 	CMP $2, R6
-	BEQ lanes529
+	BEQ lanes561
 	VMOV V5.S[2], V0.S[0]
 	FMOVS F0, 40(R9)
 	CMP $3, R6
-	BEQ lanes529
+	BEQ lanes561
 	VMOV V5.S[3], V0.S[0]
 	FMOVS F0, 44(R9)
-lanes529:
+lanes561:
 	B done8
 skip17:
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $2, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -7894,7 +7969,7 @@ skip17:
 	ADD $0, R6, R7
 	ADD R3<<0, R7, R6
 	ADD $0, R1, R3
-	MOVD depth+104(FP), R1
+	MOVD depth+128(FP), R1
 	ADD $0, R5, R8
 	CMP $1, R1
 	BLT skip21
@@ -7921,11 +7996,11 @@ loop22:
 	BGT loop22
 skip21:
 	ADD $-12, R2, R1
-	MOVD ldc+72(FP), R2
+	MOVD ldc+96(FP), R2
 	LSL $2, R2
 	ADD $0, R0, R3
 	ADD R2<<0, R3, R0
-	FMOVS alpha+120(FP), F8
+	FMOVS alpha+144(FP), F8
 	VDUP V8.S[0], V8.S4
 	WORD $0x6e28dc00 // fmul [0 0 8]
 	WORD $0x6e28dc21 // fmul [1 1 8]
@@ -7935,7 +8010,7 @@ skip21:
 	WORD $0x6e28dca5 // fmul [5 5 8]
 	WORD $0x6e28dcc6 // fmul [6 6 8]
 	WORD $0x6e28dce7 // fmul [7 7 8]
-	FMOVS beta+124(FP), F8
+	FMOVS beta+148(FP), F8
 	VDUP V8.S[0], V8.S4
 	VMOVI $0, V9.B16
 	WORD $0x4e28e52a // fcmeq [10 9 8]
@@ -7951,18 +8026,18 @@ skip21:
 	WORD $0x4e29cd02 // fmla [2 8 9]
 	FMOVS 48(R3), F9
 	CMP $1, R1
-	BEQ lanes616
+	BEQ lanes656
 	FMOVS 52(R3), F10
 	VMOV V10.S[0], V9.S[1]
 	CMP $2, R1
-	BEQ lanes616
+	BEQ lanes656
 	FMOVS 56(R3), F10
 	VMOV V10.S[0], V9.S[2]
 	CMP $3, R1
-	BEQ lanes616
+	BEQ lanes656
 	FMOVS 60(R3), F10
 	VMOV V10.S[0], V9.S[3]
-lanes616:
+lanes656:
 	WORD $0x4e29cd03 // fmla [3 8 9]
 	FMOVQ 0(R0), F9
 	WORD $0x4e29cd04 // fmla [4 8 9]
@@ -7972,18 +8047,18 @@ lanes616:
 	WORD $0x4e29cd06 // fmla [6 8 9]
 	FMOVS 48(R0), F9
 	CMP $1, R1
-	BEQ lanes637
+	BEQ lanes677
 	FMOVS 52(R0), F10
 	VMOV V10.S[0], V9.S[1]
 	CMP $2, R1
-	BEQ lanes637
+	BEQ lanes677
 	FMOVS 56(R0), F10
 	VMOV V10.S[0], V9.S[2]
 	CMP $3, R1
-	BEQ lanes637
+	BEQ lanes677
 	FMOVS 60(R0), F10
 	VMOV V10.S[0], V9.S[3]
-lanes637:
+lanes677:
 	WORD $0x4e29cd07 // fmla [7 8 9]
 skip23:
 	FMOVQ F0, 0(R3)
@@ -7991,47 +8066,47 @@ skip23:
 	FMOVQ F2, 32(R3)
 	FMOVS F3, 48(R3)
 	CMP $1, R1
-	BEQ lanes656
+	BEQ lanes696
 	VMOV V3.S[1], V0.S[0]
 	FMOVS F0, 52(R3)
 	CMP $2, R1
-	BEQ lanes656
+	BEQ lanes696
 	VMOV V3.S[2], V0.S[0]
 	FMOVS F0, 56(R3)
 	CMP $3, R1
-	BEQ lanes656
+	BEQ lanes696
 	VMOV V3.S[3], V0.S[0]
 	FMOVS F0, 60(R3)
-lanes656:
+lanes696:
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
 	FMOVQ F6, 32(R0)
 	FMOVS F7, 48(R0)
 	CMP $1, R1
-	BEQ lanes673
+	BEQ lanes713
 	VMOV V7.S[1], V0.S[0]
 	FMOVS F0, 52(R0)
 	CMP $2, R1
-	BEQ lanes673
+	BEQ lanes713
 	VMOV V7.S[2], V0.S[0]
 	FMOVS F0, 56(R0)
 	CMP $3, R1
-	BEQ lanes673
+	BEQ lanes713
 	VMOV V7.S[3], V0.S[0]
 	FMOVS F0, 60(R0)
-lanes673:
+lanes713:
 done8:
 	RET
 
-// func(c, a, b []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
-TEXT ·neonF32Strip2(SB), NOSPLIT, $0-128
+// func(c, a, b, companion []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
+TEXT ·neonF32Strip2(SB), NOSPLIT, $0-152
 	MOVD $constants<>(SB), R0
 	MOVD c_base+0(FP), R0
 	MOVD b_base+48(FP), R1
-	MOVD cols+112(FP), R2
-	MOVD lda+80(FP), R3
+	MOVD cols+136(FP), R2
+	MOVD lda+104(FP), R3
 	LSL $2, R3
-	MOVD ldb+88(FP), R4
+	MOVD ldb+112(FP), R4
 	LSL $2, R4
 	MOVD a_base+24(FP), R5
 	ADD R3<<2, R5, R6
@@ -8039,11 +8114,20 @@ TEXT ·neonF32Strip2(SB), NOSPLIT, $0-128
 	CMP $16, R2
 	BLT skip1
 loop2:
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $2, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -8061,7 +8145,7 @@ loop2:
 	ADD R3<<0, R7, R6
 	ADD R3<<0, R6, R8
 	ADD $0, R1, R9
-	MOVD depth+104(FP), R10
+	MOVD depth+128(FP), R10
 	ADD $0, R5, R11
 	CMP $4, R10
 	BLT skip3
@@ -8184,12 +8268,12 @@ loop6:
 	CMP $0, R10
 	BGT loop6
 skip5:
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R9
-	FMOVS alpha+120(FP), F12
+	FMOVS alpha+144(FP), F12
 	VDUP V12.S[0], V12.S4
 	WORD $0x6e2cdc00 // fmul [0 0 12]
 	WORD $0x6e2cdc21 // fmul [1 1 12]
@@ -8203,7 +8287,7 @@ skip5:
 	WORD $0x6e2cdd29 // fmul [9 9 12]
 	WORD $0x6e2cdd4a // fmul [10 10 12]
 	WORD $0x6e2cdd6b // fmul [11 11 12]
-	FMOVS beta+124(FP), F12
+	FMOVS beta+148(FP), F12
 	VDUP V12.S[0], V12.S4
 	VMOVI $0, V13.B16
 	WORD $0x4e2ce5ae // fcmeq [14 13 12]
@@ -8249,7 +8333,7 @@ skip7:
 	FMOVQ F10, 32(R9)
 	FMOVQ F11, 48(R9)
 	ADD $64, R0, R0
-	MOVD panelStride+96(FP), R6
+	MOVD panelStride+120(FP), R6
 	LSL $2, R6
 	ADD R6<<0, R1, R1
 	ADD R3<<0, R5, R5
@@ -8261,11 +8345,20 @@ skip1:
 	BEQ done8
 	CMP $4, R2
 	BGT skip9
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $2, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -8274,7 +8367,7 @@ skip1:
 	ADD R3<<0, R7, R6
 	ADD R3<<0, R6, R8
 	ADD $0, R1, R9
-	MOVD depth+104(FP), R10
+	MOVD depth+128(FP), R10
 	ADD $0, R5, R11
 	CMP $1, R10
 	BLT skip10
@@ -8295,17 +8388,17 @@ loop11:
 	BGT loop11
 skip10:
 	ADD $0, R2, R6
-	MOVD ldc+72(FP), R7
+	MOVD ldc+96(FP), R7
 	LSL $2, R7
 	ADD $0, R0, R8
 	ADD R7<<0, R8, R9
 	ADD R7<<0, R9, R10
-	FMOVS alpha+120(FP), F3
+	FMOVS alpha+144(FP), F3
 	VDUP V3.S[0], V3.S4
 	WORD $0x6e23dc00 // fmul [0 0 3]
 	WORD $0x6e23dc21 // fmul [1 1 3]
 	WORD $0x6e23dc42 // fmul [2 2 3]
-	FMOVS beta+124(FP), F3
+	FMOVS beta+148(FP), F3
 	VDUP V3.S[0], V3.S4
 	VMOVI $0, V4.B16
 	WORD $0x4e23e485 // fcmeq [5 4 3]
@@ -8315,101 +8408,110 @@ skip10:
 	BEQ skip12
 	FMOVS 0(R8), F4
 	CMP $1, R6
-	BEQ lanes289
+	BEQ lanes307
 	FMOVS 4(R8), F5
 	VMOV V5.S[0], V4.S[1]
 	CMP $2, R6
-	BEQ lanes289
+	BEQ lanes307
 	FMOVS 8(R8), F5
 	VMOV V5.S[0], V4.S[2]
 	CMP $3, R6
-	BEQ lanes289
+	BEQ lanes307
 	FMOVS 12(R8), F5
 	VMOV V5.S[0], V4.S[3]
-lanes289:
+lanes307:
 	WORD $0x4e24cc60 // fmla [0 3 4]
 	FMOVS 0(R9), F4
 	CMP $1, R6
-	BEQ lanes304
+	BEQ lanes322
 	FMOVS 4(R9), F5
 	VMOV V5.S[0], V4.S[1]
 	CMP $2, R6
-	BEQ lanes304
+	BEQ lanes322
 	FMOVS 8(R9), F5
 	VMOV V5.S[0], V4.S[2]
 	CMP $3, R6
-	BEQ lanes304
+	BEQ lanes322
 	FMOVS 12(R9), F5
 	VMOV V5.S[0], V4.S[3]
-lanes304:
+lanes322:
 	WORD $0x4e24cc61 // fmla [1 3 4]
 	FMOVS 0(R10), F4
 	CMP $1, R6
-	BEQ lanes319
+	BEQ lanes337
 	FMOVS 4(R10), F5
 	VMOV V5.S[0], V4.S[1]
 	CMP $2, R6
-	BEQ lanes319
+	BEQ lanes337
 	FMOVS 8(R10), F5
 	VMOV V5.S[0], V4.S[2]
 	CMP $3, R6
-	BEQ lanes319
+	BEQ lanes337
 	FMOVS 12(R10), F5
 	VMOV V5.S[0], V4.S[3]
-lanes319:
+lanes337:
 	WORD $0x4e24cc62 // fmla [2 3 4]
 skip12:
 	FMOVS F0, 0(R8)
 	CMP $1, R6
-	BEQ lanes335
+	BEQ lanes353
 	VMOV V0.S[1], V3.S[0]
 	FMOVS F3, 4(R8)
 	CMP $2, R6
-	BEQ lanes335
+	BEQ lanes353
 	VMOV V0.S[2], V3.S[0]
 	FMOVS F3, 8(R8)
 	CMP $3, R6
-	BEQ lanes335
+	BEQ lanes353
 	VMOV V0.S[3], V3.S[0]
 	FMOVS F3, 12(R8)
-lanes335:
+lanes353:
 	FMOVS F1, 0(R9)
 	CMP $1, R6
-	BEQ lanes349
+	BEQ lanes367
 	VMOV V1.S[1], V0.S[0]
 	FMOVS F0, 4(R9)
 	CMP $2, R6
-	BEQ lanes349
+	BEQ lanes367
 	VMOV V1.S[2], V0.S[0]
 	FMOVS F0, 8(R9)
 	CMP $3, R6
-	BEQ lanes349
+	BEQ lanes367
 	VMOV V1.S[3], V0.S[0]
 	FMOVS F0, 12(R9)
-lanes349:
+lanes367:
 	FMOVS F2, 0(R10)
 	CMP $1, R6
-	BEQ lanes363
+	BEQ lanes381
 	VMOV V2.S[1], V0.S[0]
 	FMOVS F0, 4(R10)
 	CMP $2, R6
-	BEQ lanes363
+	BEQ lanes381
 	VMOV V2.S[2], V0.S[0]
 	FMOVS F0, 8(R10)
 	CMP $3, R6
-	BEQ lanes363
+	BEQ lanes381
 	VMOV V2.S[3], V0.S[0]
 	FMOVS F0, 12(R10)
-lanes363:
+lanes381:
 	B done8
 skip9:
 	CMP $8, R2
 	BGT skip13
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $2, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -8421,7 +8523,7 @@ skip9:
 	ADD R3<<0, R7, R6
 	ADD R3<<0, R6, R8
 	ADD $0, R1, R9
-	MOVD depth+104(FP), R10
+	MOVD depth+128(FP), R10
 	ADD $0, R5, R11
 	CMP $1, R10
 	BLT skip14
@@ -8446,12 +8548,12 @@ loop15:
 	BGT loop15
 skip14:
 	ADD $-4, R2, R6
-	MOVD ldc+72(FP), R7
+	MOVD ldc+96(FP), R7
 	LSL $2, R7
 	ADD $0, R0, R8
 	ADD R7<<0, R8, R9
 	ADD R7<<0, R9, R10
-	FMOVS alpha+120(FP), F6
+	FMOVS alpha+144(FP), F6
 	VDUP V6.S[0], V6.S4
 	WORD $0x6e26dc00 // fmul [0 0 6]
 	WORD $0x6e26dc21 // fmul [1 1 6]
@@ -8459,7 +8561,7 @@ skip14:
 	WORD $0x6e26dc63 // fmul [3 3 6]
 	WORD $0x6e26dc84 // fmul [4 4 6]
 	WORD $0x6e26dca5 // fmul [5 5 6]
-	FMOVS beta+124(FP), F6
+	FMOVS beta+148(FP), F6
 	VDUP V6.S[0], V6.S4
 	VMOVI $0, V7.B16
 	WORD $0x4e26e4e8 // fcmeq [8 7 6]
@@ -8471,108 +8573,117 @@ skip14:
 	WORD $0x4e27ccc0 // fmla [0 6 7]
 	FMOVS 16(R8), F7
 	CMP $1, R6
-	BEQ lanes445
+	BEQ lanes472
 	FMOVS 20(R8), F8
 	VMOV V8.S[0], V7.S[1]
 	CMP $2, R6
-	BEQ lanes445
+	BEQ lanes472
 	FMOVS 24(R8), F8
 	VMOV V8.S[0], V7.S[2]
 	CMP $3, R6
-	BEQ lanes445
+	BEQ lanes472
 	FMOVS 28(R8), F8
 	VMOV V8.S[0], V7.S[3]
-lanes445:
+lanes472:
 	WORD $0x4e27ccc1 // fmla [1 6 7]
 	FMOVQ 0(R9), F7
 	WORD $0x4e27ccc2 // fmla [2 6 7]
 	FMOVS 16(R9), F7
 	CMP $1, R6
-	BEQ lanes462
+	BEQ lanes489
 	FMOVS 20(R9), F8
 	VMOV V8.S[0], V7.S[1]
 	CMP $2, R6
-	BEQ lanes462
+	BEQ lanes489
 	FMOVS 24(R9), F8
 	VMOV V8.S[0], V7.S[2]
 	CMP $3, R6
-	BEQ lanes462
+	BEQ lanes489
 	FMOVS 28(R9), F8
 	VMOV V8.S[0], V7.S[3]
-lanes462:
+lanes489:
 	WORD $0x4e27ccc3 // fmla [3 6 7]
 	FMOVQ 0(R10), F7
 	WORD $0x4e27ccc4 // fmla [4 6 7]
 	FMOVS 16(R10), F7
 	CMP $1, R6
-	BEQ lanes479
+	BEQ lanes506
 	FMOVS 20(R10), F8
 	VMOV V8.S[0], V7.S[1]
 	CMP $2, R6
-	BEQ lanes479
+	BEQ lanes506
 	FMOVS 24(R10), F8
 	VMOV V8.S[0], V7.S[2]
 	CMP $3, R6
-	BEQ lanes479
+	BEQ lanes506
 	FMOVS 28(R10), F8
 	VMOV V8.S[0], V7.S[3]
-lanes479:
+lanes506:
 	WORD $0x4e27ccc5 // fmla [5 6 7]
 skip16:
 	FMOVQ F0, 0(R8)
 	FMOVS F1, 16(R8)
 	CMP $1, R6
-	BEQ lanes496
+	BEQ lanes523
 	VMOV V1.S[1], V0.S[0]
 	FMOVS F0, 20(R8)
 	CMP $2, R6
-	BEQ lanes496
+	BEQ lanes523
 	VMOV V1.S[2], V0.S[0]
 	FMOVS F0, 24(R8)
 	CMP $3, R6
-	BEQ lanes496
+	BEQ lanes523
 	VMOV V1.S[3], V0.S[0]
 	FMOVS F0, 28(R8)
-lanes496:
+lanes523:
 	FMOVQ F2, 0(R9)
 	FMOVS F3, 16(R9)
 	CMP $1, R6
-	BEQ lanes511
+	BEQ lanes538
 	VMOV V3.S[1], V0.S[0]
 	FMOVS F0, 20(R9)
 	CMP $2, R6
-	BEQ lanes511
+	BEQ lanes538
 	VMOV V3.S[2], V0.S[0]
 	FMOVS F0, 24(R9)
 	CMP $3, R6
-	BEQ lanes511
+	BEQ lanes538
 	VMOV V3.S[3], V0.S[0]
 	FMOVS F0, 28(R9)
-lanes511:
+lanes538:
 	FMOVQ F4, 0(R10)
 	FMOVS F5, 16(R10)
 	CMP $1, R6
-	BEQ lanes526
+	BEQ lanes553
 	VMOV V5.S[1], V0.S[0]
 	FMOVS F0, 20(R10)
 	CMP $2, R6
-	BEQ lanes526
+	BEQ lanes553
 	VMOV V5.S[2], V0.S[0]
 	FMOVS F0, 24(R10)
 	CMP $3, R6
-	BEQ lanes526
+	BEQ lanes553
 	VMOV V5.S[3], V0.S[0]
 	FMOVS F0, 28(R10)
-lanes526:
+lanes553:
 	B done8
 skip13:
 	CMP $12, R2
 	BGT skip17
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $2, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -8587,7 +8698,7 @@ skip13:
 	ADD R3<<0, R7, R6
 	ADD R3<<0, R6, R8
 	ADD $0, R1, R9
-	MOVD depth+104(FP), R10
+	MOVD depth+128(FP), R10
 	ADD $0, R5, R11
 	CMP $1, R10
 	BLT skip18
@@ -8616,12 +8727,12 @@ loop19:
 	BGT loop19
 skip18:
 	ADD $-8, R2, R6
-	MOVD ldc+72(FP), R7
+	MOVD ldc+96(FP), R7
 	LSL $2, R7
 	ADD $0, R0, R8
 	ADD R7<<0, R8, R9
 	ADD R7<<0, R9, R10
-	FMOVS alpha+120(FP), F9
+	FMOVS alpha+144(FP), F9
 	VDUP V9.S[0], V9.S4
 	WORD $0x6e29dc00 // fmul [0 0 9]
 	WORD $0x6e29dc21 // fmul [1 1 9]
@@ -8632,7 +8743,7 @@ skip18:
 	WORD $0x6e29dcc6 // fmul [6 6 9]
 	WORD $0x6e29dce7 // fmul [7 7 9]
 	WORD $0x6e29dd08 // fmul [8 8 9]
-	FMOVS beta+124(FP), F9
+	FMOVS beta+148(FP), F9
 	VDUP V9.S[0], V9.S4
 	VMOVI $0, V10.B16
 	WORD $0x4e29e54b // fcmeq [11 10 9]
@@ -8646,18 +8757,18 @@ skip18:
 	WORD $0x4e2acd21 // fmla [1 9 10]
 	FMOVS 32(R8), F10
 	CMP $1, R6
-	BEQ lanes620
+	BEQ lanes656
 	FMOVS 36(R8), F11
 	VMOV V11.S[0], V10.S[1]
 	CMP $2, R6
-	BEQ lanes620
+	BEQ lanes656
 	FMOVS 40(R8), F11
 	VMOV V11.S[0], V10.S[2]
 	CMP $3, R6
-	BEQ lanes620
+	BEQ lanes656
 	FMOVS 44(R8), F11
 	VMOV V11.S[0], V10.S[3]
-lanes620:
+lanes656:
 	WORD $0x4e2acd22 // fmla [2 9 10]
 	FMOVQ 0(R9), F10
 	WORD $0x4e2acd23 // fmla [3 9 10]
@@ -8665,18 +8776,18 @@ lanes620:
 	WORD $0x4e2acd24 // fmla [4 9 10]
 	FMOVS 32(R9), F10
 	CMP $1, R6
-	BEQ lanes639
+	BEQ lanes675
 	FMOVS 36(R9), F11
 	VMOV V11.S[0], V10.S[1]
 	CMP $2, R6
-	BEQ lanes639
+	BEQ lanes675
 	FMOVS 40(R9), F11
 	VMOV V11.S[0], V10.S[2]
 	CMP $3, R6
-	BEQ lanes639
+	BEQ lanes675
 	FMOVS 44(R9), F11
 	VMOV V11.S[0], V10.S[3]
-lanes639:
+lanes675:
 	WORD $0x4e2acd25 // fmla [5 9 10]
 	FMOVQ 0(R10), F10
 	WORD $0x4e2acd26 // fmla [6 9 10]
@@ -8684,75 +8795,84 @@ lanes639:
 	WORD $0x4e2acd27 // fmla [7 9 10]
 	FMOVS 32(R10), F10
 	CMP $1, R6
-	BEQ lanes658
+	BEQ lanes694
 	FMOVS 36(R10), F11
 	VMOV V11.S[0], V10.S[1]
 	CMP $2, R6
-	BEQ lanes658
+	BEQ lanes694
 	FMOVS 40(R10), F11
 	VMOV V11.S[0], V10.S[2]
 	CMP $3, R6
-	BEQ lanes658
+	BEQ lanes694
 	FMOVS 44(R10), F11
 	VMOV V11.S[0], V10.S[3]
-lanes658:
+lanes694:
 	WORD $0x4e2acd28 // fmla [8 9 10]
 skip20:
 	FMOVQ F0, 0(R8)
 	FMOVQ F1, 16(R8)
 	FMOVS F2, 32(R8)
 	CMP $1, R6
-	BEQ lanes676
+	BEQ lanes712
 	VMOV V2.S[1], V0.S[0]
 	FMOVS F0, 36(R8)
 	CMP $2, R6
-	BEQ lanes676
+	BEQ lanes712
 	VMOV V2.S[2], V0.S[0]
 	FMOVS F0, 40(R8)
 	CMP $3, R6
-	BEQ lanes676
+	BEQ lanes712
 	VMOV V2.S[3], V0.S[0]
 	FMOVS F0, 44(R8)
-lanes676:
+lanes712:
 	FMOVQ F3, 0(R9)
 	FMOVQ F4, 16(R9)
 	FMOVS F5, 32(R9)
 	CMP $1, R6
-	BEQ lanes692
+	BEQ lanes728
 	VMOV V5.S[1], V0.S[0]
 	FMOVS F0, 36(R9)
 	CMP $2, R6
-	BEQ lanes692
+	BEQ lanes728
 	VMOV V5.S[2], V0.S[0]
 	FMOVS F0, 40(R9)
 	CMP $3, R6
-	BEQ lanes692
+	BEQ lanes728
 	VMOV V5.S[3], V0.S[0]
 	FMOVS F0, 44(R9)
-lanes692:
+lanes728:
 	FMOVQ F6, 0(R10)
 	FMOVQ F7, 16(R10)
 	FMOVS F8, 32(R10)
 	CMP $1, R6
-	BEQ lanes708
+	BEQ lanes744
 	VMOV V8.S[1], V0.S[0]
 	FMOVS F0, 36(R10)
 	CMP $2, R6
-	BEQ lanes708
+	BEQ lanes744
 	VMOV V8.S[2], V0.S[0]
 	FMOVS F0, 40(R10)
 	CMP $3, R6
-	BEQ lanes708
+	BEQ lanes744
 	VMOV V8.S[3], V0.S[0]
 	FMOVS F0, 44(R10)
-lanes708:
+lanes744:
 	B done8
 skip17:
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $2, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -8770,7 +8890,7 @@ skip17:
 	ADD R3<<0, R7, R6
 	ADD R3<<0, R6, R8
 	ADD $0, R1, R3
-	MOVD depth+104(FP), R1
+	MOVD depth+128(FP), R1
 	ADD $0, R5, R9
 	CMP $1, R1
 	BLT skip21
@@ -8803,12 +8923,12 @@ loop22:
 	BGT loop22
 skip21:
 	ADD $-12, R2, R1
-	MOVD ldc+72(FP), R2
+	MOVD ldc+96(FP), R2
 	LSL $2, R2
 	ADD $0, R0, R3
 	ADD R2<<0, R3, R0
 	ADD R2<<0, R0, R4
-	FMOVS alpha+120(FP), F12
+	FMOVS alpha+144(FP), F12
 	VDUP V12.S[0], V12.S4
 	WORD $0x6e2cdc00 // fmul [0 0 12]
 	WORD $0x6e2cdc21 // fmul [1 1 12]
@@ -8822,7 +8942,7 @@ skip21:
 	WORD $0x6e2cdd29 // fmul [9 9 12]
 	WORD $0x6e2cdd4a // fmul [10 10 12]
 	WORD $0x6e2cdd6b // fmul [11 11 12]
-	FMOVS beta+124(FP), F12
+	FMOVS beta+148(FP), F12
 	VDUP V12.S[0], V12.S4
 	VMOVI $0, V13.B16
 	WORD $0x4e2ce5ae // fcmeq [14 13 12]
@@ -8838,18 +8958,18 @@ skip21:
 	WORD $0x4e2dcd82 // fmla [2 12 13]
 	FMOVS 48(R3), F13
 	CMP $1, R1
-	BEQ lanes812
+	BEQ lanes857
 	FMOVS 52(R3), F14
 	VMOV V14.S[0], V13.S[1]
 	CMP $2, R1
-	BEQ lanes812
+	BEQ lanes857
 	FMOVS 56(R3), F14
 	VMOV V14.S[0], V13.S[2]
 	CMP $3, R1
-	BEQ lanes812
+	BEQ lanes857
 	FMOVS 60(R3), F14
 	VMOV V14.S[0], V13.S[3]
-lanes812:
+lanes857:
 	WORD $0x4e2dcd83 // fmla [3 12 13]
 	FMOVQ 0(R0), F13
 	WORD $0x4e2dcd84 // fmla [4 12 13]
@@ -8859,18 +8979,18 @@ lanes812:
 	WORD $0x4e2dcd86 // fmla [6 12 13]
 	FMOVS 48(R0), F13
 	CMP $1, R1
-	BEQ lanes833
+	BEQ lanes878
 	FMOVS 52(R0), F14
 	VMOV V14.S[0], V13.S[1]
 	CMP $2, R1
-	BEQ lanes833
+	BEQ lanes878
 	FMOVS 56(R0), F14
 	VMOV V14.S[0], V13.S[2]
 	CMP $3, R1
-	BEQ lanes833
+	BEQ lanes878
 	FMOVS 60(R0), F14
 	VMOV V14.S[0], V13.S[3]
-lanes833:
+lanes878:
 	WORD $0x4e2dcd87 // fmla [7 12 13]
 	FMOVQ 0(R4), F13
 	WORD $0x4e2dcd88 // fmla [8 12 13]
@@ -8880,18 +9000,18 @@ lanes833:
 	WORD $0x4e2dcd8a // fmla [10 12 13]
 	FMOVS 48(R4), F13
 	CMP $1, R1
-	BEQ lanes854
+	BEQ lanes899
 	FMOVS 52(R4), F14
 	VMOV V14.S[0], V13.S[1]
 	CMP $2, R1
-	BEQ lanes854
+	BEQ lanes899
 	FMOVS 56(R4), F14
 	VMOV V14.S[0], V13.S[2]
 	CMP $3, R1
-	BEQ lanes854
+	BEQ lanes899
 	FMOVS 60(R4), F14
 	VMOV V14.S[0], V13.S[3]
-lanes854:
+lanes899:
 	WORD $0x4e2dcd8b // fmla [11 12 13]
 skip23:
 	FMOVQ F0, 0(R3)
@@ -8899,64 +9019,64 @@ skip23:
 	FMOVQ F2, 32(R3)
 	FMOVS F3, 48(R3)
 	CMP $1, R1
-	BEQ lanes873
+	BEQ lanes918
 	VMOV V3.S[1], V0.S[0]
 	FMOVS F0, 52(R3)
 	CMP $2, R1
-	BEQ lanes873
+	BEQ lanes918
 	VMOV V3.S[2], V0.S[0]
 	FMOVS F0, 56(R3)
 	CMP $3, R1
-	BEQ lanes873
+	BEQ lanes918
 	VMOV V3.S[3], V0.S[0]
 	FMOVS F0, 60(R3)
-lanes873:
+lanes918:
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
 	FMOVQ F6, 32(R0)
 	FMOVS F7, 48(R0)
 	CMP $1, R1
-	BEQ lanes890
+	BEQ lanes935
 	VMOV V7.S[1], V0.S[0]
 	FMOVS F0, 52(R0)
 	CMP $2, R1
-	BEQ lanes890
+	BEQ lanes935
 	VMOV V7.S[2], V0.S[0]
 	FMOVS F0, 56(R0)
 	CMP $3, R1
-	BEQ lanes890
+	BEQ lanes935
 	VMOV V7.S[3], V0.S[0]
 	FMOVS F0, 60(R0)
-lanes890:
+lanes935:
 	FMOVQ F8, 0(R4)
 	FMOVQ F9, 16(R4)
 	FMOVQ F10, 32(R4)
 	FMOVS F11, 48(R4)
 	CMP $1, R1
-	BEQ lanes907
+	BEQ lanes952
 	VMOV V11.S[1], V0.S[0]
 	FMOVS F0, 52(R4)
 	CMP $2, R1
-	BEQ lanes907
+	BEQ lanes952
 	VMOV V11.S[2], V0.S[0]
 	FMOVS F0, 56(R4)
 	CMP $3, R1
-	BEQ lanes907
+	BEQ lanes952
 	VMOV V11.S[3], V0.S[0]
 	FMOVS F0, 60(R4)
-lanes907:
+lanes952:
 done8:
 	RET
 
-// func(c, a, b []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
-TEXT ·neonF32Strip3(SB), NOSPLIT, $0-128
+// func(c, a, b, companion []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
+TEXT ·neonF32Strip3(SB), NOSPLIT, $0-152
 	MOVD $constants<>(SB), R0
 	MOVD c_base+0(FP), R0
 	MOVD b_base+48(FP), R1
-	MOVD cols+112(FP), R2
-	MOVD lda+80(FP), R3
+	MOVD cols+136(FP), R2
+	MOVD lda+104(FP), R3
 	LSL $2, R3
-	MOVD ldb+88(FP), R4
+	MOVD ldb+112(FP), R4
 	LSL $2, R4
 	MOVD a_base+24(FP), R5
 	ADD R3<<2, R5, R6
@@ -8964,12 +9084,22 @@ TEXT ·neonF32Strip3(SB), NOSPLIT, $0-128
 	CMP $16, R2
 	BLT skip1
 loop2:
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
 	ADD R6<<0, R7, R8
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $2, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
+	ADD R7<<0, R8, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -8992,7 +9122,7 @@ loop2:
 	ADD R3<<0, R6, R8
 	ADD R3<<0, R8, R9
 	ADD $0, R1, R10
-	MOVD depth+104(FP), R11
+	MOVD depth+128(FP), R11
 	ADD $0, R5, R12
 	CMP $4, R11
 	BLT skip3
@@ -9142,13 +9272,13 @@ loop6:
 	CMP $0, R11
 	BGT loop6
 skip5:
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R9
 	ADD R6<<0, R9, R10
-	FMOVS alpha+120(FP), F16
+	FMOVS alpha+144(FP), F16
 	VDUP V16.S[0], V16.S4
 	WORD $0x6e30dc00 // fmul [0 0 16]
 	WORD $0x6e30dc21 // fmul [1 1 16]
@@ -9166,7 +9296,7 @@ skip5:
 	WORD $0x6e30ddad // fmul [13 13 16]
 	WORD $0x6e30ddce // fmul [14 14 16]
 	WORD $0x6e30ddef // fmul [15 15 16]
-	FMOVS beta+124(FP), F16
+	FMOVS beta+148(FP), F16
 	VDUP V16.S[0], V16.S4
 	VMOVI $0, V17.B16
 	WORD $0x4e30e632 // fcmeq [18 17 16]
@@ -9224,7 +9354,7 @@ skip7:
 	FMOVQ F14, 32(R10)
 	FMOVQ F15, 48(R10)
 	ADD $64, R0, R0
-	MOVD panelStride+96(FP), R6
+	MOVD panelStride+120(FP), R6
 	LSL $2, R6
 	ADD R6<<0, R1, R1
 	ADD R3<<0, R5, R5
@@ -9236,12 +9366,22 @@ skip1:
 	BEQ done8
 	CMP $4, R2
 	BGT skip9
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
 	ADD R6<<0, R7, R8
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $2, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
+	ADD R7<<0, R8, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -9252,7 +9392,7 @@ skip1:
 	ADD R3<<0, R6, R8
 	ADD R3<<0, R8, R9
 	ADD $0, R1, R10
-	MOVD depth+104(FP), R11
+	MOVD depth+128(FP), R11
 	ADD $0, R5, R12
 	CMP $1, R11
 	BLT skip10
@@ -9276,19 +9416,19 @@ loop11:
 	BGT loop11
 skip10:
 	ADD $0, R2, R6
-	MOVD ldc+72(FP), R7
+	MOVD ldc+96(FP), R7
 	LSL $2, R7
 	ADD $0, R0, R8
 	ADD R7<<0, R8, R9
 	ADD R7<<0, R9, R10
 	ADD R7<<0, R10, R11
-	FMOVS alpha+120(FP), F4
+	FMOVS alpha+144(FP), F4
 	VDUP V4.S[0], V4.S4
 	WORD $0x6e24dc00 // fmul [0 0 4]
 	WORD $0x6e24dc21 // fmul [1 1 4]
 	WORD $0x6e24dc42 // fmul [2 2 4]
 	WORD $0x6e24dc63 // fmul [3 3 4]
-	FMOVS beta+124(FP), F4
+	FMOVS beta+148(FP), F4
 	VDUP V4.S[0], V4.S4
 	VMOVI $0, V5.B16
 	WORD $0x4e24e4a6 // fcmeq [6 5 4]
@@ -9298,131 +9438,141 @@ skip10:
 	BEQ skip12
 	FMOVS 0(R8), F5
 	CMP $1, R6
-	BEQ lanes347
+	BEQ lanes367
 	FMOVS 4(R8), F6
 	VMOV V6.S[0], V5.S[1]
 	CMP $2, R6
-	BEQ lanes347
+	BEQ lanes367
 	FMOVS 8(R8), F6
 	VMOV V6.S[0], V5.S[2]
 	CMP $3, R6
-	BEQ lanes347
+	BEQ lanes367
 	FMOVS 12(R8), F6
 	VMOV V6.S[0], V5.S[3]
-lanes347:
+lanes367:
 	WORD $0x4e25cc80 // fmla [0 4 5]
 	FMOVS 0(R9), F5
 	CMP $1, R6
-	BEQ lanes362
+	BEQ lanes382
 	FMOVS 4(R9), F6
 	VMOV V6.S[0], V5.S[1]
 	CMP $2, R6
-	BEQ lanes362
+	BEQ lanes382
 	FMOVS 8(R9), F6
 	VMOV V6.S[0], V5.S[2]
 	CMP $3, R6
-	BEQ lanes362
+	BEQ lanes382
 	FMOVS 12(R9), F6
 	VMOV V6.S[0], V5.S[3]
-lanes362:
+lanes382:
 	WORD $0x4e25cc81 // fmla [1 4 5]
 	FMOVS 0(R10), F5
 	CMP $1, R6
-	BEQ lanes377
+	BEQ lanes397
 	FMOVS 4(R10), F6
 	VMOV V6.S[0], V5.S[1]
 	CMP $2, R6
-	BEQ lanes377
+	BEQ lanes397
 	FMOVS 8(R10), F6
 	VMOV V6.S[0], V5.S[2]
 	CMP $3, R6
-	BEQ lanes377
+	BEQ lanes397
 	FMOVS 12(R10), F6
 	VMOV V6.S[0], V5.S[3]
-lanes377:
+lanes397:
 	WORD $0x4e25cc82 // fmla [2 4 5]
 	FMOVS 0(R11), F5
 	CMP $1, R6
-	BEQ lanes392
+	BEQ lanes412
 	FMOVS 4(R11), F6
 	VMOV V6.S[0], V5.S[1]
 	CMP $2, R6
-	BEQ lanes392
+	BEQ lanes412
 	FMOVS 8(R11), F6
 	VMOV V6.S[0], V5.S[2]
 	CMP $3, R6
-	BEQ lanes392
+	BEQ lanes412
 	FMOVS 12(R11), F6
 	VMOV V6.S[0], V5.S[3]
-lanes392:
+lanes412:
 	WORD $0x4e25cc83 // fmla [3 4 5]
 skip12:
 	FMOVS F0, 0(R8)
 	CMP $1, R6
-	BEQ lanes408
+	BEQ lanes428
 	VMOV V0.S[1], V4.S[0]
 	FMOVS F4, 4(R8)
 	CMP $2, R6
-	BEQ lanes408
+	BEQ lanes428
 	VMOV V0.S[2], V4.S[0]
 	FMOVS F4, 8(R8)
 	CMP $3, R6
-	BEQ lanes408
+	BEQ lanes428
 	VMOV V0.S[3], V4.S[0]
 	FMOVS F4, 12(R8)
-lanes408:
+lanes428:
 	FMOVS F1, 0(R9)
 	CMP $1, R6
-	BEQ lanes422
+	BEQ lanes442
 	VMOV V1.S[1], V0.S[0]
 	FMOVS F0, 4(R9)
 	CMP $2, R6
-	BEQ lanes422
+	BEQ lanes442
 	VMOV V1.S[2], V0.S[0]
 	FMOVS F0, 8(R9)
 	CMP $3, R6
-	BEQ lanes422
+	BEQ lanes442
 	VMOV V1.S[3], V0.S[0]
 	FMOVS F0, 12(R9)
-lanes422:
+lanes442:
 	FMOVS F2, 0(R10)
 	CMP $1, R6
-	BEQ lanes436
+	BEQ lanes456
 	VMOV V2.S[1], V0.S[0]
 	FMOVS F0, 4(R10)
 	CMP $2, R6
-	BEQ lanes436
+	BEQ lanes456
 	VMOV V2.S[2], V0.S[0]
 	FMOVS F0, 8(R10)
 	CMP $3, R6
-	BEQ lanes436
+	BEQ lanes456
 	VMOV V2.S[3], V0.S[0]
 	FMOVS F0, 12(R10)
-lanes436:
+lanes456:
 	FMOVS F3, 0(R11)
 	CMP $1, R6
-	BEQ lanes450
+	BEQ lanes470
 	VMOV V3.S[1], V0.S[0]
 	FMOVS F0, 4(R11)
 	CMP $2, R6
-	BEQ lanes450
+	BEQ lanes470
 	VMOV V3.S[2], V0.S[0]
 	FMOVS F0, 8(R11)
 	CMP $3, R6
-	BEQ lanes450
+	BEQ lanes470
 	VMOV V3.S[3], V0.S[0]
 	FMOVS F0, 12(R11)
-lanes450:
+lanes470:
 	B done8
 skip9:
 	CMP $8, R2
 	BGT skip13
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
 	ADD R6<<0, R7, R8
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $2, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
+	ADD R7<<0, R8, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -9437,7 +9587,7 @@ skip9:
 	ADD R3<<0, R6, R8
 	ADD R3<<0, R8, R9
 	ADD $0, R1, R10
-	MOVD depth+104(FP), R11
+	MOVD depth+128(FP), R11
 	ADD $0, R5, R12
 	CMP $1, R11
 	BLT skip14
@@ -9466,13 +9616,13 @@ loop15:
 	BGT loop15
 skip14:
 	ADD $-4, R2, R6
-	MOVD ldc+72(FP), R7
+	MOVD ldc+96(FP), R7
 	LSL $2, R7
 	ADD $0, R0, R8
 	ADD R7<<0, R8, R9
 	ADD R7<<0, R9, R10
 	ADD R7<<0, R10, R11
-	FMOVS alpha+120(FP), F8
+	FMOVS alpha+144(FP), F8
 	VDUP V8.S[0], V8.S4
 	WORD $0x6e28dc00 // fmul [0 0 8]
 	WORD $0x6e28dc21 // fmul [1 1 8]
@@ -9482,7 +9632,7 @@ skip14:
 	WORD $0x6e28dca5 // fmul [5 5 8]
 	WORD $0x6e28dcc6 // fmul [6 6 8]
 	WORD $0x6e28dce7 // fmul [7 7 8]
-	FMOVS beta+124(FP), F8
+	FMOVS beta+148(FP), F8
 	VDUP V8.S[0], V8.S4
 	VMOVI $0, V9.B16
 	WORD $0x4e28e52a // fcmeq [10 9 8]
@@ -9494,141 +9644,151 @@ skip14:
 	WORD $0x4e29cd00 // fmla [0 8 9]
 	FMOVS 16(R8), F9
 	CMP $1, R6
-	BEQ lanes543
+	BEQ lanes573
 	FMOVS 20(R8), F10
 	VMOV V10.S[0], V9.S[1]
 	CMP $2, R6
-	BEQ lanes543
+	BEQ lanes573
 	FMOVS 24(R8), F10
 	VMOV V10.S[0], V9.S[2]
 	CMP $3, R6
-	BEQ lanes543
+	BEQ lanes573
 	FMOVS 28(R8), F10
 	VMOV V10.S[0], V9.S[3]
-lanes543:
+lanes573:
 	WORD $0x4e29cd01 // fmla [1 8 9]
 	FMOVQ 0(R9), F9
 	WORD $0x4e29cd02 // fmla [2 8 9]
 	FMOVS 16(R9), F9
 	CMP $1, R6
-	BEQ lanes560
+	BEQ lanes590
 	FMOVS 20(R9), F10
 	VMOV V10.S[0], V9.S[1]
 	CMP $2, R6
-	BEQ lanes560
+	BEQ lanes590
 	FMOVS 24(R9), F10
 	VMOV V10.S[0], V9.S[2]
 	CMP $3, R6
-	BEQ lanes560
+	BEQ lanes590
 	FMOVS 28(R9), F10
 	VMOV V10.S[0], V9.S[3]
-lanes560:
+lanes590:
 	WORD $0x4e29cd03 // fmla [3 8 9]
 	FMOVQ 0(R10), F9
 	WORD $0x4e29cd04 // fmla [4 8 9]
 	FMOVS 16(R10), F9
 	CMP $1, R6
-	BEQ lanes577
+	BEQ lanes607
 	FMOVS 20(R10), F10
 	VMOV V10.S[0], V9.S[1]
 	CMP $2, R6
-	BEQ lanes577
+	BEQ lanes607
 	FMOVS 24(R10), F10
 	VMOV V10.S[0], V9.S[2]
 	CMP $3, R6
-	BEQ lanes577
+	BEQ lanes607
 	FMOVS 28(R10), F10
 	VMOV V10.S[0], V9.S[3]
-lanes577:
+lanes607:
 	WORD $0x4e29cd05 // fmla [5 8 9]
 	FMOVQ 0(R11), F9
 	WORD $0x4e29cd06 // fmla [6 8 9]
 	FMOVS 16(R11), F9
 	CMP $1, R6
-	BEQ lanes594
+	BEQ lanes624
 	FMOVS 20(R11), F10
 	VMOV V10.S[0], V9.S[1]
 	CMP $2, R6
-	BEQ lanes594
+	BEQ lanes624
 	FMOVS 24(R11), F10
 	VMOV V10.S[0], V9.S[2]
 	CMP $3, R6
-	BEQ lanes594
+	BEQ lanes624
 	FMOVS 28(R11), F10
 	VMOV V10.S[0], V9.S[3]
-lanes594:
+lanes624:
 	WORD $0x4e29cd07 // fmla [7 8 9]
 skip16:
 	FMOVQ F0, 0(R8)
 	FMOVS F1, 16(R8)
 	CMP $1, R6
-	BEQ lanes611
+	BEQ lanes641
 	VMOV V1.S[1], V0.S[0]
 	FMOVS F0, 20(R8)
 	CMP $2, R6
-	BEQ lanes611
+	BEQ lanes641
 	VMOV V1.S[2], V0.S[0]
 	FMOVS F0, 24(R8)
 	CMP $3, R6
-	BEQ lanes611
+	BEQ lanes641
 	VMOV V1.S[3], V0.S[0]
 	FMOVS F0, 28(R8)
-lanes611:
+lanes641:
 	FMOVQ F2, 0(R9)
 	FMOVS F3, 16(R9)
 	CMP $1, R6
-	BEQ lanes626
+	BEQ lanes656
 	VMOV V3.S[1], V0.S[0]
 	FMOVS F0, 20(R9)
 	CMP $2, R6
-	BEQ lanes626
+	BEQ lanes656
 	VMOV V3.S[2], V0.S[0]
 	FMOVS F0, 24(R9)
 	CMP $3, R6
-	BEQ lanes626
+	BEQ lanes656
 	VMOV V3.S[3], V0.S[0]
 	FMOVS F0, 28(R9)
-lanes626:
+lanes656:
 	FMOVQ F4, 0(R10)
 	FMOVS F5, 16(R10)
 	CMP $1, R6
-	BEQ lanes641
+	BEQ lanes671
 	VMOV V5.S[1], V0.S[0]
 	FMOVS F0, 20(R10)
 	CMP $2, R6
-	BEQ lanes641
+	BEQ lanes671
 	VMOV V5.S[2], V0.S[0]
 	FMOVS F0, 24(R10)
 	CMP $3, R6
-	BEQ lanes641
+	BEQ lanes671
 	VMOV V5.S[3], V0.S[0]
 	FMOVS F0, 28(R10)
-lanes641:
+lanes671:
 	FMOVQ F6, 0(R11)
 	FMOVS F7, 16(R11)
 	CMP $1, R6
-	BEQ lanes656
+	BEQ lanes686
 	VMOV V7.S[1], V0.S[0]
 	FMOVS F0, 20(R11)
 	CMP $2, R6
-	BEQ lanes656
+	BEQ lanes686
 	VMOV V7.S[2], V0.S[0]
 	FMOVS F0, 24(R11)
 	CMP $3, R6
-	BEQ lanes656
+	BEQ lanes686
 	VMOV V7.S[3], V0.S[0]
 	FMOVS F0, 28(R11)
-lanes656:
+lanes686:
 	B done8
 skip13:
 	CMP $12, R2
 	BGT skip17
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
 	ADD R6<<0, R7, R8
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $2, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
+	ADD R7<<0, R8, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -9647,7 +9807,7 @@ skip13:
 	ADD R3<<0, R6, R8
 	ADD R3<<0, R8, R9
 	ADD $0, R1, R10
-	MOVD depth+104(FP), R11
+	MOVD depth+128(FP), R11
 	ADD $0, R5, R12
 	CMP $1, R11
 	BLT skip18
@@ -9681,13 +9841,13 @@ loop19:
 	BGT loop19
 skip18:
 	ADD $-8, R2, R6
-	MOVD ldc+72(FP), R7
+	MOVD ldc+96(FP), R7
 	LSL $2, R7
 	ADD $0, R0, R8
 	ADD R7<<0, R8, R9
 	ADD R7<<0, R9, R10
 	ADD R7<<0, R10, R11
-	FMOVS alpha+120(FP), F12
+	FMOVS alpha+144(FP), F12
 	VDUP V12.S[0], V12.S4
 	WORD $0x6e2cdc00 // fmul [0 0 12]
 	WORD $0x6e2cdc21 // fmul [1 1 12]
@@ -9701,7 +9861,7 @@ skip18:
 	WORD $0x6e2cdd29 // fmul [9 9 12]
 	WORD $0x6e2cdd4a // fmul [10 10 12]
 	WORD $0x6e2cdd6b // fmul [11 11 12]
-	FMOVS beta+124(FP), F12
+	FMOVS beta+148(FP), F12
 	VDUP V12.S[0], V12.S4
 	VMOVI $0, V13.B16
 	WORD $0x4e2ce5ae // fcmeq [14 13 12]
@@ -9715,18 +9875,18 @@ skip18:
 	WORD $0x4e2dcd81 // fmla [1 12 13]
 	FMOVS 32(R8), F13
 	CMP $1, R6
-	BEQ lanes764
+	BEQ lanes804
 	FMOVS 36(R8), F14
 	VMOV V14.S[0], V13.S[1]
 	CMP $2, R6
-	BEQ lanes764
+	BEQ lanes804
 	FMOVS 40(R8), F14
 	VMOV V14.S[0], V13.S[2]
 	CMP $3, R6
-	BEQ lanes764
+	BEQ lanes804
 	FMOVS 44(R8), F14
 	VMOV V14.S[0], V13.S[3]
-lanes764:
+lanes804:
 	WORD $0x4e2dcd82 // fmla [2 12 13]
 	FMOVQ 0(R9), F13
 	WORD $0x4e2dcd83 // fmla [3 12 13]
@@ -9734,18 +9894,18 @@ lanes764:
 	WORD $0x4e2dcd84 // fmla [4 12 13]
 	FMOVS 32(R9), F13
 	CMP $1, R6
-	BEQ lanes783
+	BEQ lanes823
 	FMOVS 36(R9), F14
 	VMOV V14.S[0], V13.S[1]
 	CMP $2, R6
-	BEQ lanes783
+	BEQ lanes823
 	FMOVS 40(R9), F14
 	VMOV V14.S[0], V13.S[2]
 	CMP $3, R6
-	BEQ lanes783
+	BEQ lanes823
 	FMOVS 44(R9), F14
 	VMOV V14.S[0], V13.S[3]
-lanes783:
+lanes823:
 	WORD $0x4e2dcd85 // fmla [5 12 13]
 	FMOVQ 0(R10), F13
 	WORD $0x4e2dcd86 // fmla [6 12 13]
@@ -9753,18 +9913,18 @@ lanes783:
 	WORD $0x4e2dcd87 // fmla [7 12 13]
 	FMOVS 32(R10), F13
 	CMP $1, R6
-	BEQ lanes802
+	BEQ lanes842
 	FMOVS 36(R10), F14
 	VMOV V14.S[0], V13.S[1]
 	CMP $2, R6
-	BEQ lanes802
+	BEQ lanes842
 	FMOVS 40(R10), F14
 	VMOV V14.S[0], V13.S[2]
 	CMP $3, R6
-	BEQ lanes802
+	BEQ lanes842
 	FMOVS 44(R10), F14
 	VMOV V14.S[0], V13.S[3]
-lanes802:
+lanes842:
 	WORD $0x4e2dcd88 // fmla [8 12 13]
 	FMOVQ 0(R11), F13
 	WORD $0x4e2dcd89 // fmla [9 12 13]
@@ -9772,92 +9932,102 @@ lanes802:
 	WORD $0x4e2dcd8a // fmla [10 12 13]
 	FMOVS 32(R11), F13
 	CMP $1, R6
-	BEQ lanes821
+	BEQ lanes861
 	FMOVS 36(R11), F14
 	VMOV V14.S[0], V13.S[1]
 	CMP $2, R6
-	BEQ lanes821
+	BEQ lanes861
 	FMOVS 40(R11), F14
 	VMOV V14.S[0], V13.S[2]
 	CMP $3, R6
-	BEQ lanes821
+	BEQ lanes861
 	FMOVS 44(R11), F14
 	VMOV V14.S[0], V13.S[3]
-lanes821:
+lanes861:
 	WORD $0x4e2dcd8b // fmla [11 12 13]
 skip20:
 	FMOVQ F0, 0(R8)
 	FMOVQ F1, 16(R8)
 	FMOVS F2, 32(R8)
 	CMP $1, R6
-	BEQ lanes839
+	BEQ lanes879
 	VMOV V2.S[1], V0.S[0]
 	FMOVS F0, 36(R8)
 	CMP $2, R6
-	BEQ lanes839
+	BEQ lanes879
 	VMOV V2.S[2], V0.S[0]
 	FMOVS F0, 40(R8)
 	CMP $3, R6
-	BEQ lanes839
+	BEQ lanes879
 	VMOV V2.S[3], V0.S[0]
 	FMOVS F0, 44(R8)
-lanes839:
+lanes879:
 	FMOVQ F3, 0(R9)
 	FMOVQ F4, 16(R9)
 	FMOVS F5, 32(R9)
 	CMP $1, R6
-	BEQ lanes855
+	BEQ lanes895
 	VMOV V5.S[1], V0.S[0]
 	FMOVS F0, 36(R9)
 	CMP $2, R6
-	BEQ lanes855
+	BEQ lanes895
 	VMOV V5.S[2], V0.S[0]
 	FMOVS F0, 40(R9)
 	CMP $3, R6
-	BEQ lanes855
+	BEQ lanes895
 	VMOV V5.S[3], V0.S[0]
 	FMOVS F0, 44(R9)
-lanes855:
+lanes895:
 	FMOVQ F6, 0(R10)
 	FMOVQ F7, 16(R10)
 	FMOVS F8, 32(R10)
 	CMP $1, R6
-	BEQ lanes871
+	BEQ lanes911
 	VMOV V8.S[1], V0.S[0]
 	FMOVS F0, 36(R10)
 	CMP $2, R6
-	BEQ lanes871
+	BEQ lanes911
 	VMOV V8.S[2], V0.S[0]
 	FMOVS F0, 40(R10)
 	CMP $3, R6
-	BEQ lanes871
+	BEQ lanes911
 	VMOV V8.S[3], V0.S[0]
 	FMOVS F0, 44(R10)
-lanes871:
+lanes911:
 	FMOVQ F9, 0(R11)
 	FMOVQ F10, 16(R11)
 	FMOVS F11, 32(R11)
 	CMP $1, R6
-	BEQ lanes887
+	BEQ lanes927
 	VMOV V11.S[1], V0.S[0]
 	FMOVS F0, 36(R11)
 	CMP $2, R6
-	BEQ lanes887
+	BEQ lanes927
 	VMOV V11.S[2], V0.S[0]
 	FMOVS F0, 40(R11)
 	CMP $3, R6
-	BEQ lanes887
+	BEQ lanes927
 	VMOV V11.S[3], V0.S[0]
 	FMOVS F0, 44(R11)
-lanes887:
+lanes927:
 	B done8
 skip17:
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
 	ADD R6<<0, R7, R8
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $2, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
+	ADD R7<<0, R8, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -9880,7 +10050,7 @@ skip17:
 	ADD R3<<0, R6, R8
 	ADD R3<<0, R8, R9
 	ADD $0, R1, R3
-	MOVD depth+104(FP), R1
+	MOVD depth+128(FP), R1
 	ADD $0, R5, R10
 	CMP $1, R1
 	BLT skip21
@@ -9919,13 +10089,13 @@ loop22:
 	BGT loop22
 skip21:
 	ADD $-12, R2, R1
-	MOVD ldc+72(FP), R2
+	MOVD ldc+96(FP), R2
 	LSL $2, R2
 	ADD $0, R0, R3
 	ADD R2<<0, R3, R0
 	ADD R2<<0, R0, R4
 	ADD R2<<0, R4, R5
-	FMOVS alpha+120(FP), F16
+	FMOVS alpha+144(FP), F16
 	VDUP V16.S[0], V16.S4
 	WORD $0x6e30dc00 // fmul [0 0 16]
 	WORD $0x6e30dc21 // fmul [1 1 16]
@@ -9943,7 +10113,7 @@ skip21:
 	WORD $0x6e30ddad // fmul [13 13 16]
 	WORD $0x6e30ddce // fmul [14 14 16]
 	WORD $0x6e30ddef // fmul [15 15 16]
-	FMOVS beta+124(FP), F16
+	FMOVS beta+148(FP), F16
 	VDUP V16.S[0], V16.S4
 	VMOVI $0, V17.B16
 	WORD $0x4e30e632 // fcmeq [18 17 16]
@@ -9959,18 +10129,18 @@ skip21:
 	WORD $0x4e31ce02 // fmla [2 16 17]
 	FMOVS 48(R3), F17
 	CMP $1, R1
-	BEQ lanes1008
+	BEQ lanes1058
 	FMOVS 52(R3), F18
 	VMOV V18.S[0], V17.S[1]
 	CMP $2, R1
-	BEQ lanes1008
+	BEQ lanes1058
 	FMOVS 56(R3), F18
 	VMOV V18.S[0], V17.S[2]
 	CMP $3, R1
-	BEQ lanes1008
+	BEQ lanes1058
 	FMOVS 60(R3), F18
 	VMOV V18.S[0], V17.S[3]
-lanes1008:
+lanes1058:
 	WORD $0x4e31ce03 // fmla [3 16 17]
 	FMOVQ 0(R0), F17
 	WORD $0x4e31ce04 // fmla [4 16 17]
@@ -9980,18 +10150,18 @@ lanes1008:
 	WORD $0x4e31ce06 // fmla [6 16 17]
 	FMOVS 48(R0), F17
 	CMP $1, R1
-	BEQ lanes1029
+	BEQ lanes1079
 	FMOVS 52(R0), F18
 	VMOV V18.S[0], V17.S[1]
 	CMP $2, R1
-	BEQ lanes1029
+	BEQ lanes1079
 	FMOVS 56(R0), F18
 	VMOV V18.S[0], V17.S[2]
 	CMP $3, R1
-	BEQ lanes1029
+	BEQ lanes1079
 	FMOVS 60(R0), F18
 	VMOV V18.S[0], V17.S[3]
-lanes1029:
+lanes1079:
 	WORD $0x4e31ce07 // fmla [7 16 17]
 	FMOVQ 0(R4), F17
 	WORD $0x4e31ce08 // fmla [8 16 17]
@@ -10001,18 +10171,18 @@ lanes1029:
 	WORD $0x4e31ce0a // fmla [10 16 17]
 	FMOVS 48(R4), F17
 	CMP $1, R1
-	BEQ lanes1050
+	BEQ lanes1100
 	FMOVS 52(R4), F18
 	VMOV V18.S[0], V17.S[1]
 	CMP $2, R1
-	BEQ lanes1050
+	BEQ lanes1100
 	FMOVS 56(R4), F18
 	VMOV V18.S[0], V17.S[2]
 	CMP $3, R1
-	BEQ lanes1050
+	BEQ lanes1100
 	FMOVS 60(R4), F18
 	VMOV V18.S[0], V17.S[3]
-lanes1050:
+lanes1100:
 	WORD $0x4e31ce0b // fmla [11 16 17]
 	FMOVQ 0(R5), F17
 	WORD $0x4e31ce0c // fmla [12 16 17]
@@ -10022,18 +10192,18 @@ lanes1050:
 	WORD $0x4e31ce0e // fmla [14 16 17]
 	FMOVS 48(R5), F17
 	CMP $1, R1
-	BEQ lanes1071
+	BEQ lanes1121
 	FMOVS 52(R5), F18
 	VMOV V18.S[0], V17.S[1]
 	CMP $2, R1
-	BEQ lanes1071
+	BEQ lanes1121
 	FMOVS 56(R5), F18
 	VMOV V18.S[0], V17.S[2]
 	CMP $3, R1
-	BEQ lanes1071
+	BEQ lanes1121
 	FMOVS 60(R5), F18
 	VMOV V18.S[0], V17.S[3]
-lanes1071:
+lanes1121:
 	WORD $0x4e31ce0f // fmla [15 16 17]
 skip23:
 	FMOVQ F0, 0(R3)
@@ -10041,81 +10211,81 @@ skip23:
 	FMOVQ F2, 32(R3)
 	FMOVS F3, 48(R3)
 	CMP $1, R1
-	BEQ lanes1090
+	BEQ lanes1140
 	VMOV V3.S[1], V0.S[0]
 	FMOVS F0, 52(R3)
 	CMP $2, R1
-	BEQ lanes1090
+	BEQ lanes1140
 	VMOV V3.S[2], V0.S[0]
 	FMOVS F0, 56(R3)
 	CMP $3, R1
-	BEQ lanes1090
+	BEQ lanes1140
 	VMOV V3.S[3], V0.S[0]
 	FMOVS F0, 60(R3)
-lanes1090:
+lanes1140:
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
 	FMOVQ F6, 32(R0)
 	FMOVS F7, 48(R0)
 	CMP $1, R1
-	BEQ lanes1107
+	BEQ lanes1157
 	VMOV V7.S[1], V0.S[0]
 	FMOVS F0, 52(R0)
 	CMP $2, R1
-	BEQ lanes1107
+	BEQ lanes1157
 	VMOV V7.S[2], V0.S[0]
 	FMOVS F0, 56(R0)
 	CMP $3, R1
-	BEQ lanes1107
+	BEQ lanes1157
 	VMOV V7.S[3], V0.S[0]
 	FMOVS F0, 60(R0)
-lanes1107:
+lanes1157:
 	FMOVQ F8, 0(R4)
 	FMOVQ F9, 16(R4)
 	FMOVQ F10, 32(R4)
 	FMOVS F11, 48(R4)
 	CMP $1, R1
-	BEQ lanes1124
+	BEQ lanes1174
 	VMOV V11.S[1], V0.S[0]
 	FMOVS F0, 52(R4)
 	CMP $2, R1
-	BEQ lanes1124
+	BEQ lanes1174
 	VMOV V11.S[2], V0.S[0]
 	FMOVS F0, 56(R4)
 	CMP $3, R1
-	BEQ lanes1124
+	BEQ lanes1174
 	VMOV V11.S[3], V0.S[0]
 	FMOVS F0, 60(R4)
-lanes1124:
+lanes1174:
 	FMOVQ F12, 0(R5)
 	FMOVQ F13, 16(R5)
 	FMOVQ F14, 32(R5)
 	FMOVS F15, 48(R5)
 	CMP $1, R1
-	BEQ lanes1141
+	BEQ lanes1191
 	VMOV V15.S[1], V0.S[0]
 	FMOVS F0, 52(R5)
 	CMP $2, R1
-	BEQ lanes1141
+	BEQ lanes1191
 	VMOV V15.S[2], V0.S[0]
 	FMOVS F0, 56(R5)
 	CMP $3, R1
-	BEQ lanes1141
+	BEQ lanes1191
 	VMOV V15.S[3], V0.S[0]
 	FMOVS F0, 60(R5)
-lanes1141:
+lanes1191:
 done8:
 	RET
 
-// func(c, a, b []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
-TEXT ·neonF32Strip4(SB), NOSPLIT, $0-128
+// func(c, a, b, companion []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
+TEXT ·neonF32Strip4(SB), NOSPLIT, $0-152
 	MOVD $constants<>(SB), R0
 	MOVD c_base+0(FP), R0
 	MOVD b_base+48(FP), R1
-	MOVD cols+112(FP), R2
-	MOVD lda+80(FP), R3
+	MOVD cols+136(FP), R2
+	MOVD lda+104(FP), R3
 	LSL $2, R3
-	MOVD ldb+88(FP), R4
+	MOVD ldb+112(FP), R4
 	LSL $2, R4
 	MOVD a_base+24(FP), R5
 	ADD R3<<2, R5, R6
@@ -10123,13 +10293,24 @@ TEXT ·neonF32Strip4(SB), NOSPLIT, $0-128
 	CMP $16, R2
 	BLT skip1
 loop2:
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $2, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -10157,7 +10338,7 @@ loop2:
 	ADD R3<<0, R8, R9
 	ADD R3<<0, R9, R10
 	ADD $0, R1, R11
-	MOVD depth+104(FP), R12
+	MOVD depth+128(FP), R12
 	ADD $0, R5, R13
 	CMP $4, R12
 	BLT skip3
@@ -10334,14 +10515,14 @@ loop6:
 	CMP $0, R12
 	BGT loop6
 skip5:
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R9
 	ADD R6<<0, R9, R10
 	ADD R6<<0, R10, R11
-	FMOVS alpha+120(FP), F20
+	FMOVS alpha+144(FP), F20
 	VDUP V20.S[0], V20.S4
 	WORD $0x6e34dc00 // fmul [0 0 20]
 	WORD $0x6e34dc21 // fmul [1 1 20]
@@ -10363,7 +10544,7 @@ skip5:
 	WORD $0x6e34de31 // fmul [17 17 20]
 	WORD $0x6e34de52 // fmul [18 18 20]
 	WORD $0x6e34de73 // fmul [19 19 20]
-	FMOVS beta+124(FP), F20
+	FMOVS beta+148(FP), F20
 	VDUP V20.S[0], V20.S4
 	VMOVI $0, V21.B16
 	WORD $0x4e34e6b6 // fcmeq [22 21 20]
@@ -10433,7 +10614,7 @@ skip7:
 	FMOVQ F18, 32(R11)
 	FMOVQ F19, 48(R11)
 	ADD $64, R0, R0
-	MOVD panelStride+96(FP), R6
+	MOVD panelStride+120(FP), R6
 	LSL $2, R6
 	ADD R6<<0, R1, R1
 	ADD R3<<0, R5, R5
@@ -10445,13 +10626,24 @@ skip1:
 	BEQ done8
 	CMP $4, R2
 	BGT skip9
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $2, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -10464,7 +10656,7 @@ skip1:
 	ADD R3<<0, R8, R9
 	ADD R3<<0, R9, R10
 	ADD $0, R1, R11
-	MOVD depth+104(FP), R12
+	MOVD depth+128(FP), R12
 	ADD $0, R5, R13
 	CMP $1, R12
 	BLT skip10
@@ -10491,21 +10683,21 @@ loop11:
 	BGT loop11
 skip10:
 	ADD $0, R2, R6
-	MOVD ldc+72(FP), R7
+	MOVD ldc+96(FP), R7
 	LSL $2, R7
 	ADD $0, R0, R8
 	ADD R7<<0, R8, R9
 	ADD R7<<0, R9, R10
 	ADD R7<<0, R10, R11
 	ADD R7<<0, R11, R12
-	FMOVS alpha+120(FP), F5
+	FMOVS alpha+144(FP), F5
 	VDUP V5.S[0], V5.S4
 	WORD $0x6e25dc00 // fmul [0 0 5]
 	WORD $0x6e25dc21 // fmul [1 1 5]
 	WORD $0x6e25dc42 // fmul [2 2 5]
 	WORD $0x6e25dc63 // fmul [3 3 5]
 	WORD $0x6e25dc84 // fmul [4 4 5]
-	FMOVS beta+124(FP), F5
+	FMOVS beta+148(FP), F5
 	VDUP V5.S[0], V5.S4
 	VMOVI $0, V6.B16
 	WORD $0x4e25e4c7 // fcmeq [7 6 5]
@@ -10515,161 +10707,172 @@ skip10:
 	BEQ skip12
 	FMOVS 0(R8), F6
 	CMP $1, R6
-	BEQ lanes405
+	BEQ lanes427
 	FMOVS 4(R8), F7
 	VMOV V7.S[0], V6.S[1]
 	CMP $2, R6
-	BEQ lanes405
+	BEQ lanes427
 	FMOVS 8(R8), F7
 	VMOV V7.S[0], V6.S[2]
 	CMP $3, R6
-	BEQ lanes405
+	BEQ lanes427
 	FMOVS 12(R8), F7
 	VMOV V7.S[0], V6.S[3]
-lanes405:
+lanes427:
 	WORD $0x4e26cca0 // fmla [0 5 6]
 	FMOVS 0(R9), F6
 	CMP $1, R6
-	BEQ lanes420
+	BEQ lanes442
 	FMOVS 4(R9), F7
 	VMOV V7.S[0], V6.S[1]
 	CMP $2, R6
-	BEQ lanes420
+	BEQ lanes442
 	FMOVS 8(R9), F7
 	VMOV V7.S[0], V6.S[2]
 	CMP $3, R6
-	BEQ lanes420
+	BEQ lanes442
 	FMOVS 12(R9), F7
 	VMOV V7.S[0], V6.S[3]
-lanes420:
+lanes442:
 	WORD $0x4e26cca1 // fmla [1 5 6]
 	FMOVS 0(R10), F6
 	CMP $1, R6
-	BEQ lanes435
+	BEQ lanes457
 	FMOVS 4(R10), F7
 	VMOV V7.S[0], V6.S[1]
 	CMP $2, R6
-	BEQ lanes435
+	BEQ lanes457
 	FMOVS 8(R10), F7
 	VMOV V7.S[0], V6.S[2]
 	CMP $3, R6
-	BEQ lanes435
+	BEQ lanes457
 	FMOVS 12(R10), F7
 	VMOV V7.S[0], V6.S[3]
-lanes435:
+lanes457:
 	WORD $0x4e26cca2 // fmla [2 5 6]
 	FMOVS 0(R11), F6
 	CMP $1, R6
-	BEQ lanes450
+	BEQ lanes472
 	FMOVS 4(R11), F7
 	VMOV V7.S[0], V6.S[1]
 	CMP $2, R6
-	BEQ lanes450
+	BEQ lanes472
 	FMOVS 8(R11), F7
 	VMOV V7.S[0], V6.S[2]
 	CMP $3, R6
-	BEQ lanes450
+	BEQ lanes472
 	FMOVS 12(R11), F7
 	VMOV V7.S[0], V6.S[3]
-lanes450:
+lanes472:
 	WORD $0x4e26cca3 // fmla [3 5 6]
 	FMOVS 0(R12), F6
 	CMP $1, R6
-	BEQ lanes465
+	BEQ lanes487
 	FMOVS 4(R12), F7
 	VMOV V7.S[0], V6.S[1]
 	CMP $2, R6
-	BEQ lanes465
+	BEQ lanes487
 	FMOVS 8(R12), F7
 	VMOV V7.S[0], V6.S[2]
 	CMP $3, R6
-	BEQ lanes465
+	BEQ lanes487
 	FMOVS 12(R12), F7
 	VMOV V7.S[0], V6.S[3]
-lanes465:
+lanes487:
 	WORD $0x4e26cca4 // fmla [4 5 6]
 skip12:
 	FMOVS F0, 0(R8)
 	CMP $1, R6
-	BEQ lanes481
+	BEQ lanes503
 	VMOV V0.S[1], V5.S[0]
 	FMOVS F5, 4(R8)
 	CMP $2, R6
-	BEQ lanes481
+	BEQ lanes503
 	VMOV V0.S[2], V5.S[0]
 	FMOVS F5, 8(R8)
 	CMP $3, R6
-	BEQ lanes481
+	BEQ lanes503
 	VMOV V0.S[3], V5.S[0]
 	FMOVS F5, 12(R8)
-lanes481:
+lanes503:
 	FMOVS F1, 0(R9)
 	CMP $1, R6
-	BEQ lanes495
+	BEQ lanes517
 	VMOV V1.S[1], V0.S[0]
 	FMOVS F0, 4(R9)
 	CMP $2, R6
-	BEQ lanes495
+	BEQ lanes517
 	VMOV V1.S[2], V0.S[0]
 	FMOVS F0, 8(R9)
 	CMP $3, R6
-	BEQ lanes495
+	BEQ lanes517
 	VMOV V1.S[3], V0.S[0]
 	FMOVS F0, 12(R9)
-lanes495:
+lanes517:
 	FMOVS F2, 0(R10)
 	CMP $1, R6
-	BEQ lanes509
+	BEQ lanes531
 	VMOV V2.S[1], V0.S[0]
 	FMOVS F0, 4(R10)
 	CMP $2, R6
-	BEQ lanes509
+	BEQ lanes531
 	VMOV V2.S[2], V0.S[0]
 	FMOVS F0, 8(R10)
 	CMP $3, R6
-	BEQ lanes509
+	BEQ lanes531
 	VMOV V2.S[3], V0.S[0]
 	FMOVS F0, 12(R10)
-lanes509:
+lanes531:
 	FMOVS F3, 0(R11)
 	CMP $1, R6
-	BEQ lanes523
+	BEQ lanes545
 	VMOV V3.S[1], V0.S[0]
 	FMOVS F0, 4(R11)
 	CMP $2, R6
-	BEQ lanes523
+	BEQ lanes545
 	VMOV V3.S[2], V0.S[0]
 	FMOVS F0, 8(R11)
 	CMP $3, R6
-	BEQ lanes523
+	BEQ lanes545
 	VMOV V3.S[3], V0.S[0]
 	FMOVS F0, 12(R11)
-lanes523:
+lanes545:
 	FMOVS F4, 0(R12)
 	CMP $1, R6
-	BEQ lanes537
+	BEQ lanes559
 	VMOV V4.S[1], V0.S[0]
 	FMOVS F0, 4(R12)
 	CMP $2, R6
-	BEQ lanes537
+	BEQ lanes559
 	VMOV V4.S[2], V0.S[0]
 	FMOVS F0, 8(R12)
 	CMP $3, R6
-	BEQ lanes537
+	BEQ lanes559
 	VMOV V4.S[3], V0.S[0]
 	FMOVS F0, 12(R12)
-lanes537:
+lanes559:
 	B done8
 skip9:
 	CMP $8, R2
 	BGT skip13
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $2, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -10687,7 +10890,7 @@ skip9:
 	ADD R3<<0, R8, R9
 	ADD R3<<0, R9, R10
 	ADD $0, R1, R11
-	MOVD depth+104(FP), R12
+	MOVD depth+128(FP), R12
 	ADD $0, R5, R13
 	CMP $1, R12
 	BLT skip14
@@ -10720,14 +10923,14 @@ loop15:
 	BGT loop15
 skip14:
 	ADD $-4, R2, R6
-	MOVD ldc+72(FP), R7
+	MOVD ldc+96(FP), R7
 	LSL $2, R7
 	ADD $0, R0, R8
 	ADD R7<<0, R8, R9
 	ADD R7<<0, R9, R10
 	ADD R7<<0, R10, R11
 	ADD R7<<0, R11, R12
-	FMOVS alpha+120(FP), F10
+	FMOVS alpha+144(FP), F10
 	VDUP V10.S[0], V10.S4
 	WORD $0x6e2adc00 // fmul [0 0 10]
 	WORD $0x6e2adc21 // fmul [1 1 10]
@@ -10739,7 +10942,7 @@ skip14:
 	WORD $0x6e2adce7 // fmul [7 7 10]
 	WORD $0x6e2add08 // fmul [8 8 10]
 	WORD $0x6e2add29 // fmul [9 9 10]
-	FMOVS beta+124(FP), F10
+	FMOVS beta+148(FP), F10
 	VDUP V10.S[0], V10.S4
 	VMOVI $0, V11.B16
 	WORD $0x4e2ae56c // fcmeq [12 11 10]
@@ -10751,174 +10954,185 @@ skip14:
 	WORD $0x4e2bcd40 // fmla [0 10 11]
 	FMOVS 16(R8), F11
 	CMP $1, R6
-	BEQ lanes641
+	BEQ lanes674
 	FMOVS 20(R8), F12
 	VMOV V12.S[0], V11.S[1]
 	CMP $2, R6
-	BEQ lanes641
+	BEQ lanes674
 	FMOVS 24(R8), F12
 	VMOV V12.S[0], V11.S[2]
 	CMP $3, R6
-	BEQ lanes641
+	BEQ lanes674
 	FMOVS 28(R8), F12
 	VMOV V12.S[0], V11.S[3]
-lanes641:
+lanes674:
 	WORD $0x4e2bcd41 // fmla [1 10 11]
 	FMOVQ 0(R9), F11
 	WORD $0x4e2bcd42 // fmla [2 10 11]
 	FMOVS 16(R9), F11
 	CMP $1, R6
-	BEQ lanes658
+	BEQ lanes691
 	FMOVS 20(R9), F12
 	VMOV V12.S[0], V11.S[1]
 	CMP $2, R6
-	BEQ lanes658
+	BEQ lanes691
 	FMOVS 24(R9), F12
 	VMOV V12.S[0], V11.S[2]
 	CMP $3, R6
-	BEQ lanes658
+	BEQ lanes691
 	FMOVS 28(R9), F12
 	VMOV V12.S[0], V11.S[3]
-lanes658:
+lanes691:
 	WORD $0x4e2bcd43 // fmla [3 10 11]
 	FMOVQ 0(R10), F11
 	WORD $0x4e2bcd44 // fmla [4 10 11]
 	FMOVS 16(R10), F11
 	CMP $1, R6
-	BEQ lanes675
+	BEQ lanes708
 	FMOVS 20(R10), F12
 	VMOV V12.S[0], V11.S[1]
 	CMP $2, R6
-	BEQ lanes675
+	BEQ lanes708
 	FMOVS 24(R10), F12
 	VMOV V12.S[0], V11.S[2]
 	CMP $3, R6
-	BEQ lanes675
+	BEQ lanes708
 	FMOVS 28(R10), F12
 	VMOV V12.S[0], V11.S[3]
-lanes675:
+lanes708:
 	WORD $0x4e2bcd45 // fmla [5 10 11]
 	FMOVQ 0(R11), F11
 	WORD $0x4e2bcd46 // fmla [6 10 11]
 	FMOVS 16(R11), F11
 	CMP $1, R6
-	BEQ lanes692
+	BEQ lanes725
 	FMOVS 20(R11), F12
 	VMOV V12.S[0], V11.S[1]
 	CMP $2, R6
-	BEQ lanes692
+	BEQ lanes725
 	FMOVS 24(R11), F12
 	VMOV V12.S[0], V11.S[2]
 	CMP $3, R6
-	BEQ lanes692
+	BEQ lanes725
 	FMOVS 28(R11), F12
 	VMOV V12.S[0], V11.S[3]
-lanes692:
+lanes725:
 	WORD $0x4e2bcd47 // fmla [7 10 11]
 	FMOVQ 0(R12), F11
 	WORD $0x4e2bcd48 // fmla [8 10 11]
 	FMOVS 16(R12), F11
 	CMP $1, R6
-	BEQ lanes709
+	BEQ lanes742
 	FMOVS 20(R12), F12
 	VMOV V12.S[0], V11.S[1]
 	CMP $2, R6
-	BEQ lanes709
+	BEQ lanes742
 	FMOVS 24(R12), F12
 	VMOV V12.S[0], V11.S[2]
 	CMP $3, R6
-	BEQ lanes709
+	BEQ lanes742
 	FMOVS 28(R12), F12
 	VMOV V12.S[0], V11.S[3]
-lanes709:
+lanes742:
 	WORD $0x4e2bcd49 // fmla [9 10 11]
 skip16:
 	FMOVQ F0, 0(R8)
 	FMOVS F1, 16(R8)
 	CMP $1, R6
-	BEQ lanes726
+	BEQ lanes759
 	VMOV V1.S[1], V0.S[0]
 	FMOVS F0, 20(R8)
 	CMP $2, R6
-	BEQ lanes726
+	BEQ lanes759
 	VMOV V1.S[2], V0.S[0]
 	FMOVS F0, 24(R8)
 	CMP $3, R6
-	BEQ lanes726
+	BEQ lanes759
 	VMOV V1.S[3], V0.S[0]
 	FMOVS F0, 28(R8)
-lanes726:
+lanes759:
 	FMOVQ F2, 0(R9)
 	FMOVS F3, 16(R9)
 	CMP $1, R6
-	BEQ lanes741
+	BEQ lanes774
 	VMOV V3.S[1], V0.S[0]
 	FMOVS F0, 20(R9)
 	CMP $2, R6
-	BEQ lanes741
+	BEQ lanes774
 	VMOV V3.S[2], V0.S[0]
 	FMOVS F0, 24(R9)
 	CMP $3, R6
-	BEQ lanes741
+	BEQ lanes774
 	VMOV V3.S[3], V0.S[0]
 	FMOVS F0, 28(R9)
-lanes741:
+lanes774:
 	FMOVQ F4, 0(R10)
 	FMOVS F5, 16(R10)
 	CMP $1, R6
-	BEQ lanes756
+	BEQ lanes789
 	VMOV V5.S[1], V0.S[0]
 	FMOVS F0, 20(R10)
 	CMP $2, R6
-	BEQ lanes756
+	BEQ lanes789
 	VMOV V5.S[2], V0.S[0]
 	FMOVS F0, 24(R10)
 	CMP $3, R6
-	BEQ lanes756
+	BEQ lanes789
 	VMOV V5.S[3], V0.S[0]
 	FMOVS F0, 28(R10)
-lanes756:
+lanes789:
 	FMOVQ F6, 0(R11)
 	FMOVS F7, 16(R11)
 	CMP $1, R6
-	BEQ lanes771
+	BEQ lanes804
 	VMOV V7.S[1], V0.S[0]
 	FMOVS F0, 20(R11)
 	CMP $2, R6
-	BEQ lanes771
+	BEQ lanes804
 	VMOV V7.S[2], V0.S[0]
 	FMOVS F0, 24(R11)
 	CMP $3, R6
-	BEQ lanes771
+	BEQ lanes804
 	VMOV V7.S[3], V0.S[0]
 	FMOVS F0, 28(R11)
-lanes771:
+lanes804:
 	FMOVQ F8, 0(R12)
 	FMOVS F9, 16(R12)
 	CMP $1, R6
-	BEQ lanes786
+	BEQ lanes819
 	VMOV V9.S[1], V0.S[0]
 	FMOVS F0, 20(R12)
 	CMP $2, R6
-	BEQ lanes786
+	BEQ lanes819
 	VMOV V9.S[2], V0.S[0]
 	FMOVS F0, 24(R12)
 	CMP $3, R6
-	BEQ lanes786
+	BEQ lanes819
 	VMOV V9.S[3], V0.S[0]
 	FMOVS F0, 28(R12)
-lanes786:
+lanes819:
 	B done8
 skip13:
 	CMP $12, R2
 	BGT skip17
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $2, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -10941,7 +11155,7 @@ skip13:
 	ADD R3<<0, R8, R9
 	ADD R3<<0, R9, R10
 	ADD $0, R1, R11
-	MOVD depth+104(FP), R12
+	MOVD depth+128(FP), R12
 	ADD $0, R5, R13
 	CMP $1, R12
 	BLT skip18
@@ -10980,14 +11194,14 @@ loop19:
 	BGT loop19
 skip18:
 	ADD $-8, R2, R6
-	MOVD ldc+72(FP), R7
+	MOVD ldc+96(FP), R7
 	LSL $2, R7
 	ADD $0, R0, R8
 	ADD R7<<0, R8, R9
 	ADD R7<<0, R9, R10
 	ADD R7<<0, R10, R11
 	ADD R7<<0, R11, R12
-	FMOVS alpha+120(FP), F15
+	FMOVS alpha+144(FP), F15
 	VDUP V15.S[0], V15.S4
 	WORD $0x6e2fdc00 // fmul [0 0 15]
 	WORD $0x6e2fdc21 // fmul [1 1 15]
@@ -11004,7 +11218,7 @@ skip18:
 	WORD $0x6e2fdd8c // fmul [12 12 15]
 	WORD $0x6e2fddad // fmul [13 13 15]
 	WORD $0x6e2fddce // fmul [14 14 15]
-	FMOVS beta+124(FP), F15
+	FMOVS beta+148(FP), F15
 	VDUP V15.S[0], V15.S4
 	VMOVI $0, V16.B16
 	WORD $0x4e2fe611 // fcmeq [17 16 15]
@@ -11018,18 +11232,18 @@ skip18:
 	WORD $0x4e30cde1 // fmla [1 15 16]
 	FMOVS 32(R8), F16
 	CMP $1, R6
-	BEQ lanes908
+	BEQ lanes952
 	FMOVS 36(R8), F17
 	VMOV V17.S[0], V16.S[1]
 	CMP $2, R6
-	BEQ lanes908
+	BEQ lanes952
 	FMOVS 40(R8), F17
 	VMOV V17.S[0], V16.S[2]
 	CMP $3, R6
-	BEQ lanes908
+	BEQ lanes952
 	FMOVS 44(R8), F17
 	VMOV V17.S[0], V16.S[3]
-lanes908:
+lanes952:
 	WORD $0x4e30cde2 // fmla [2 15 16]
 	FMOVQ 0(R9), F16
 	WORD $0x4e30cde3 // fmla [3 15 16]
@@ -11037,18 +11251,18 @@ lanes908:
 	WORD $0x4e30cde4 // fmla [4 15 16]
 	FMOVS 32(R9), F16
 	CMP $1, R6
-	BEQ lanes927
+	BEQ lanes971
 	FMOVS 36(R9), F17
 	VMOV V17.S[0], V16.S[1]
 	CMP $2, R6
-	BEQ lanes927
+	BEQ lanes971
 	FMOVS 40(R9), F17
 	VMOV V17.S[0], V16.S[2]
 	CMP $3, R6
-	BEQ lanes927
+	BEQ lanes971
 	FMOVS 44(R9), F17
 	VMOV V17.S[0], V16.S[3]
-lanes927:
+lanes971:
 	WORD $0x4e30cde5 // fmla [5 15 16]
 	FMOVQ 0(R10), F16
 	WORD $0x4e30cde6 // fmla [6 15 16]
@@ -11056,18 +11270,18 @@ lanes927:
 	WORD $0x4e30cde7 // fmla [7 15 16]
 	FMOVS 32(R10), F16
 	CMP $1, R6
-	BEQ lanes946
+	BEQ lanes990
 	FMOVS 36(R10), F17
 	VMOV V17.S[0], V16.S[1]
 	CMP $2, R6
-	BEQ lanes946
+	BEQ lanes990
 	FMOVS 40(R10), F17
 	VMOV V17.S[0], V16.S[2]
 	CMP $3, R6
-	BEQ lanes946
+	BEQ lanes990
 	FMOVS 44(R10), F17
 	VMOV V17.S[0], V16.S[3]
-lanes946:
+lanes990:
 	WORD $0x4e30cde8 // fmla [8 15 16]
 	FMOVQ 0(R11), F16
 	WORD $0x4e30cde9 // fmla [9 15 16]
@@ -11075,18 +11289,18 @@ lanes946:
 	WORD $0x4e30cdea // fmla [10 15 16]
 	FMOVS 32(R11), F16
 	CMP $1, R6
-	BEQ lanes965
+	BEQ lanes1009
 	FMOVS 36(R11), F17
 	VMOV V17.S[0], V16.S[1]
 	CMP $2, R6
-	BEQ lanes965
+	BEQ lanes1009
 	FMOVS 40(R11), F17
 	VMOV V17.S[0], V16.S[2]
 	CMP $3, R6
-	BEQ lanes965
+	BEQ lanes1009
 	FMOVS 44(R11), F17
 	VMOV V17.S[0], V16.S[3]
-lanes965:
+lanes1009:
 	WORD $0x4e30cdeb // fmla [11 15 16]
 	FMOVQ 0(R12), F16
 	WORD $0x4e30cdec // fmla [12 15 16]
@@ -11094,109 +11308,120 @@ lanes965:
 	WORD $0x4e30cded // fmla [13 15 16]
 	FMOVS 32(R12), F16
 	CMP $1, R6
-	BEQ lanes984
+	BEQ lanes1028
 	FMOVS 36(R12), F17
 	VMOV V17.S[0], V16.S[1]
 	CMP $2, R6
-	BEQ lanes984
+	BEQ lanes1028
 	FMOVS 40(R12), F17
 	VMOV V17.S[0], V16.S[2]
 	CMP $3, R6
-	BEQ lanes984
+	BEQ lanes1028
 	FMOVS 44(R12), F17
 	VMOV V17.S[0], V16.S[3]
-lanes984:
+lanes1028:
 	WORD $0x4e30cdee // fmla [14 15 16]
 skip20:
 	FMOVQ F0, 0(R8)
 	FMOVQ F1, 16(R8)
 	FMOVS F2, 32(R8)
 	CMP $1, R6
-	BEQ lanes1002
+	BEQ lanes1046
 	VMOV V2.S[1], V0.S[0]
 	FMOVS F0, 36(R8)
 	CMP $2, R6
-	BEQ lanes1002
+	BEQ lanes1046
 	VMOV V2.S[2], V0.S[0]
 	FMOVS F0, 40(R8)
 	CMP $3, R6
-	BEQ lanes1002
+	BEQ lanes1046
 	VMOV V2.S[3], V0.S[0]
 	FMOVS F0, 44(R8)
-lanes1002:
+lanes1046:
 	FMOVQ F3, 0(R9)
 	FMOVQ F4, 16(R9)
 	FMOVS F5, 32(R9)
 	CMP $1, R6
-	BEQ lanes1018
+	BEQ lanes1062
 	VMOV V5.S[1], V0.S[0]
 	FMOVS F0, 36(R9)
 	CMP $2, R6
-	BEQ lanes1018
+	BEQ lanes1062
 	VMOV V5.S[2], V0.S[0]
 	FMOVS F0, 40(R9)
 	CMP $3, R6
-	BEQ lanes1018
+	BEQ lanes1062
 	VMOV V5.S[3], V0.S[0]
 	FMOVS F0, 44(R9)
-lanes1018:
+lanes1062:
 	FMOVQ F6, 0(R10)
 	FMOVQ F7, 16(R10)
 	FMOVS F8, 32(R10)
 	CMP $1, R6
-	BEQ lanes1034
+	BEQ lanes1078
 	VMOV V8.S[1], V0.S[0]
 	FMOVS F0, 36(R10)
 	CMP $2, R6
-	BEQ lanes1034
+	BEQ lanes1078
 	VMOV V8.S[2], V0.S[0]
 	FMOVS F0, 40(R10)
 	CMP $3, R6
-	BEQ lanes1034
+	BEQ lanes1078
 	VMOV V8.S[3], V0.S[0]
 	FMOVS F0, 44(R10)
-lanes1034:
+lanes1078:
 	FMOVQ F9, 0(R11)
 	FMOVQ F10, 16(R11)
 	FMOVS F11, 32(R11)
 	CMP $1, R6
-	BEQ lanes1050
+	BEQ lanes1094
 	VMOV V11.S[1], V0.S[0]
 	FMOVS F0, 36(R11)
 	CMP $2, R6
-	BEQ lanes1050
+	BEQ lanes1094
 	VMOV V11.S[2], V0.S[0]
 	FMOVS F0, 40(R11)
 	CMP $3, R6
-	BEQ lanes1050
+	BEQ lanes1094
 	VMOV V11.S[3], V0.S[0]
 	FMOVS F0, 44(R11)
-lanes1050:
+lanes1094:
 	FMOVQ F12, 0(R12)
 	FMOVQ F13, 16(R12)
 	FMOVS F14, 32(R12)
 	CMP $1, R6
-	BEQ lanes1066
+	BEQ lanes1110
 	VMOV V14.S[1], V0.S[0]
 	FMOVS F0, 36(R12)
 	CMP $2, R6
-	BEQ lanes1066
+	BEQ lanes1110
 	VMOV V14.S[2], V0.S[0]
 	FMOVS F0, 40(R12)
 	CMP $3, R6
-	BEQ lanes1066
+	BEQ lanes1110
 	VMOV V14.S[3], V0.S[0]
 	FMOVS F0, 44(R12)
-lanes1066:
+lanes1110:
 	B done8
 skip17:
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $2, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -11224,7 +11449,7 @@ skip17:
 	ADD R3<<0, R8, R9
 	ADD R3<<0, R9, R10
 	ADD $0, R1, R3
-	MOVD depth+104(FP), R1
+	MOVD depth+128(FP), R1
 	ADD $0, R5, R11
 	CMP $1, R1
 	BLT skip21
@@ -11269,14 +11494,14 @@ loop22:
 	BGT loop22
 skip21:
 	ADD $-12, R2, R1
-	MOVD ldc+72(FP), R2
+	MOVD ldc+96(FP), R2
 	LSL $2, R2
 	ADD $0, R0, R3
 	ADD R2<<0, R3, R0
 	ADD R2<<0, R0, R4
 	ADD R2<<0, R4, R5
 	ADD R2<<0, R5, R6
-	FMOVS alpha+120(FP), F20
+	FMOVS alpha+144(FP), F20
 	VDUP V20.S[0], V20.S4
 	WORD $0x6e34dc00 // fmul [0 0 20]
 	WORD $0x6e34dc21 // fmul [1 1 20]
@@ -11298,7 +11523,7 @@ skip21:
 	WORD $0x6e34de31 // fmul [17 17 20]
 	WORD $0x6e34de52 // fmul [18 18 20]
 	WORD $0x6e34de73 // fmul [19 19 20]
-	FMOVS beta+124(FP), F20
+	FMOVS beta+148(FP), F20
 	VDUP V20.S[0], V20.S4
 	VMOVI $0, V21.B16
 	WORD $0x4e34e6b6 // fcmeq [22 21 20]
@@ -11314,18 +11539,18 @@ skip21:
 	WORD $0x4e35ce82 // fmla [2 20 21]
 	FMOVS 48(R3), F21
 	CMP $1, R1
-	BEQ lanes1204
+	BEQ lanes1259
 	FMOVS 52(R3), F22
 	VMOV V22.S[0], V21.S[1]
 	CMP $2, R1
-	BEQ lanes1204
+	BEQ lanes1259
 	FMOVS 56(R3), F22
 	VMOV V22.S[0], V21.S[2]
 	CMP $3, R1
-	BEQ lanes1204
+	BEQ lanes1259
 	FMOVS 60(R3), F22
 	VMOV V22.S[0], V21.S[3]
-lanes1204:
+lanes1259:
 	WORD $0x4e35ce83 // fmla [3 20 21]
 	FMOVQ 0(R0), F21
 	WORD $0x4e35ce84 // fmla [4 20 21]
@@ -11335,18 +11560,18 @@ lanes1204:
 	WORD $0x4e35ce86 // fmla [6 20 21]
 	FMOVS 48(R0), F21
 	CMP $1, R1
-	BEQ lanes1225
+	BEQ lanes1280
 	FMOVS 52(R0), F22
 	VMOV V22.S[0], V21.S[1]
 	CMP $2, R1
-	BEQ lanes1225
+	BEQ lanes1280
 	FMOVS 56(R0), F22
 	VMOV V22.S[0], V21.S[2]
 	CMP $3, R1
-	BEQ lanes1225
+	BEQ lanes1280
 	FMOVS 60(R0), F22
 	VMOV V22.S[0], V21.S[3]
-lanes1225:
+lanes1280:
 	WORD $0x4e35ce87 // fmla [7 20 21]
 	FMOVQ 0(R4), F21
 	WORD $0x4e35ce88 // fmla [8 20 21]
@@ -11356,18 +11581,18 @@ lanes1225:
 	WORD $0x4e35ce8a // fmla [10 20 21]
 	FMOVS 48(R4), F21
 	CMP $1, R1
-	BEQ lanes1246
+	BEQ lanes1301
 	FMOVS 52(R4), F22
 	VMOV V22.S[0], V21.S[1]
 	CMP $2, R1
-	BEQ lanes1246
+	BEQ lanes1301
 	FMOVS 56(R4), F22
 	VMOV V22.S[0], V21.S[2]
 	CMP $3, R1
-	BEQ lanes1246
+	BEQ lanes1301
 	FMOVS 60(R4), F22
 	VMOV V22.S[0], V21.S[3]
-lanes1246:
+lanes1301:
 	WORD $0x4e35ce8b // fmla [11 20 21]
 	FMOVQ 0(R5), F21
 	WORD $0x4e35ce8c // fmla [12 20 21]
@@ -11377,18 +11602,18 @@ lanes1246:
 	WORD $0x4e35ce8e // fmla [14 20 21]
 	FMOVS 48(R5), F21
 	CMP $1, R1
-	BEQ lanes1267
+	BEQ lanes1322
 	FMOVS 52(R5), F22
 	VMOV V22.S[0], V21.S[1]
 	CMP $2, R1
-	BEQ lanes1267
+	BEQ lanes1322
 	FMOVS 56(R5), F22
 	VMOV V22.S[0], V21.S[2]
 	CMP $3, R1
-	BEQ lanes1267
+	BEQ lanes1322
 	FMOVS 60(R5), F22
 	VMOV V22.S[0], V21.S[3]
-lanes1267:
+lanes1322:
 	WORD $0x4e35ce8f // fmla [15 20 21]
 	FMOVQ 0(R6), F21
 	WORD $0x4e35ce90 // fmla [16 20 21]
@@ -11398,18 +11623,18 @@ lanes1267:
 	WORD $0x4e35ce92 // fmla [18 20 21]
 	FMOVS 48(R6), F21
 	CMP $1, R1
-	BEQ lanes1288
+	BEQ lanes1343
 	FMOVS 52(R6), F22
 	VMOV V22.S[0], V21.S[1]
 	CMP $2, R1
-	BEQ lanes1288
+	BEQ lanes1343
 	FMOVS 56(R6), F22
 	VMOV V22.S[0], V21.S[2]
 	CMP $3, R1
-	BEQ lanes1288
+	BEQ lanes1343
 	FMOVS 60(R6), F22
 	VMOV V22.S[0], V21.S[3]
-lanes1288:
+lanes1343:
 	WORD $0x4e35ce93 // fmla [19 20 21]
 skip23:
 	FMOVQ F0, 0(R3)
@@ -11417,98 +11642,98 @@ skip23:
 	FMOVQ F2, 32(R3)
 	FMOVS F3, 48(R3)
 	CMP $1, R1
-	BEQ lanes1307
+	BEQ lanes1362
 	VMOV V3.S[1], V0.S[0]
 	FMOVS F0, 52(R3)
 	CMP $2, R1
-	BEQ lanes1307
+	BEQ lanes1362
 	VMOV V3.S[2], V0.S[0]
 	FMOVS F0, 56(R3)
 	CMP $3, R1
-	BEQ lanes1307
+	BEQ lanes1362
 	VMOV V3.S[3], V0.S[0]
 	FMOVS F0, 60(R3)
-lanes1307:
+lanes1362:
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
 	FMOVQ F6, 32(R0)
 	FMOVS F7, 48(R0)
 	CMP $1, R1
-	BEQ lanes1324
+	BEQ lanes1379
 	VMOV V7.S[1], V0.S[0]
 	FMOVS F0, 52(R0)
 	CMP $2, R1
-	BEQ lanes1324
+	BEQ lanes1379
 	VMOV V7.S[2], V0.S[0]
 	FMOVS F0, 56(R0)
 	CMP $3, R1
-	BEQ lanes1324
+	BEQ lanes1379
 	VMOV V7.S[3], V0.S[0]
 	FMOVS F0, 60(R0)
-lanes1324:
+lanes1379:
 	FMOVQ F8, 0(R4)
 	FMOVQ F9, 16(R4)
 	FMOVQ F10, 32(R4)
 	FMOVS F11, 48(R4)
 	CMP $1, R1
-	BEQ lanes1341
+	BEQ lanes1396
 	VMOV V11.S[1], V0.S[0]
 	FMOVS F0, 52(R4)
 	CMP $2, R1
-	BEQ lanes1341
+	BEQ lanes1396
 	VMOV V11.S[2], V0.S[0]
 	FMOVS F0, 56(R4)
 	CMP $3, R1
-	BEQ lanes1341
+	BEQ lanes1396
 	VMOV V11.S[3], V0.S[0]
 	FMOVS F0, 60(R4)
-lanes1341:
+lanes1396:
 	FMOVQ F12, 0(R5)
 	FMOVQ F13, 16(R5)
 	FMOVQ F14, 32(R5)
 	FMOVS F15, 48(R5)
 	CMP $1, R1
-	BEQ lanes1358
+	BEQ lanes1413
 	VMOV V15.S[1], V0.S[0]
 	FMOVS F0, 52(R5)
 	CMP $2, R1
-	BEQ lanes1358
+	BEQ lanes1413
 	VMOV V15.S[2], V0.S[0]
 	FMOVS F0, 56(R5)
 	CMP $3, R1
-	BEQ lanes1358
+	BEQ lanes1413
 	VMOV V15.S[3], V0.S[0]
 	FMOVS F0, 60(R5)
-lanes1358:
+lanes1413:
 	FMOVQ F16, 0(R6)
 	FMOVQ F17, 16(R6)
 	FMOVQ F18, 32(R6)
 	FMOVS F19, 48(R6)
 	CMP $1, R1
-	BEQ lanes1375
+	BEQ lanes1430
 	VMOV V19.S[1], V0.S[0]
 	FMOVS F0, 52(R6)
 	CMP $2, R1
-	BEQ lanes1375
+	BEQ lanes1430
 	VMOV V19.S[2], V0.S[0]
 	FMOVS F0, 56(R6)
 	CMP $3, R1
-	BEQ lanes1375
+	BEQ lanes1430
 	VMOV V19.S[3], V0.S[0]
 	FMOVS F0, 60(R6)
-lanes1375:
+lanes1430:
 done8:
 	RET
 
-// func(c, a, b []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
-TEXT ·neonF32Strip5(SB), NOSPLIT, $0-128
+// func(c, a, b, companion []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
+TEXT ·neonF32Strip5(SB), NOSPLIT, $0-152
 	MOVD $constants<>(SB), R0
 	MOVD c_base+0(FP), R0
 	MOVD b_base+48(FP), R1
-	MOVD cols+112(FP), R2
-	MOVD lda+80(FP), R3
+	MOVD cols+136(FP), R2
+	MOVD lda+104(FP), R3
 	LSL $2, R3
-	MOVD ldb+88(FP), R4
+	MOVD ldb+112(FP), R4
 	LSL $2, R4
 	MOVD a_base+24(FP), R5
 	ADD R3<<2, R5, R6
@@ -11516,7 +11741,7 @@ TEXT ·neonF32Strip5(SB), NOSPLIT, $0-128
 	CMP $16, R2
 	BLT skip1
 loop2:
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
@@ -11524,6 +11749,18 @@ loop2:
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
 	ADD R6<<0, R7, R8
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $2, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
+	ADD R7<<0, R8, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -11556,7 +11793,7 @@ loop2:
 	ADD R3<<0, R9, R10
 	ADD R3<<0, R10, R11
 	ADD $0, R1, R12
-	MOVD depth+104(FP), R13
+	MOVD depth+128(FP), R13
 	ADD $0, R5, R14
 	CMP $4, R13
 	BLT skip3
@@ -11760,7 +11997,7 @@ loop6:
 	CMP $0, R13
 	BGT loop6
 skip5:
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
@@ -11768,7 +12005,7 @@ skip5:
 	ADD R6<<0, R9, R10
 	ADD R6<<0, R10, R11
 	ADD R6<<0, R11, R12
-	FMOVS alpha+120(FP), F24
+	FMOVS alpha+144(FP), F24
 	VDUP V24.S[0], V24.S4
 	WORD $0x6e38dc00 // fmul [0 0 24]
 	WORD $0x6e38dc21 // fmul [1 1 24]
@@ -11794,7 +12031,7 @@ skip5:
 	WORD $0x6e38deb5 // fmul [21 21 24]
 	WORD $0x6e38ded6 // fmul [22 22 24]
 	WORD $0x6e38def7 // fmul [23 23 24]
-	FMOVS beta+124(FP), F24
+	FMOVS beta+148(FP), F24
 	VDUP V24.S[0], V24.S4
 	VMOVI $0, V25.B16
 	WORD $0x4e38e73a // fcmeq [26 25 24]
@@ -11876,7 +12113,7 @@ skip7:
 	FMOVQ F22, 32(R12)
 	FMOVQ F23, 48(R12)
 	ADD $64, R0, R0
-	MOVD panelStride+96(FP), R6
+	MOVD panelStride+120(FP), R6
 	LSL $2, R6
 	ADD R6<<0, R1, R1
 	ADD R3<<0, R5, R5
@@ -11888,7 +12125,7 @@ skip1:
 	BEQ done8
 	CMP $4, R2
 	BGT skip9
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
@@ -11896,6 +12133,18 @@ skip1:
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
 	ADD R6<<0, R7, R8
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $2, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
+	ADD R7<<0, R8, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -11910,7 +12159,7 @@ skip1:
 	ADD R3<<0, R9, R10
 	ADD R3<<0, R10, R11
 	ADD $0, R1, R12
-	MOVD depth+104(FP), R13
+	MOVD depth+128(FP), R13
 	ADD $0, R5, R14
 	CMP $1, R13
 	BLT skip10
@@ -11940,7 +12189,7 @@ loop11:
 	BGT loop11
 skip10:
 	ADD $0, R2, R6
-	MOVD ldc+72(FP), R7
+	MOVD ldc+96(FP), R7
 	LSL $2, R7
 	ADD $0, R0, R8
 	ADD R7<<0, R8, R9
@@ -11948,7 +12197,7 @@ skip10:
 	ADD R7<<0, R10, R11
 	ADD R7<<0, R11, R12
 	ADD R7<<0, R12, R13
-	FMOVS alpha+120(FP), F6
+	FMOVS alpha+144(FP), F6
 	VDUP V6.S[0], V6.S4
 	WORD $0x6e26dc00 // fmul [0 0 6]
 	WORD $0x6e26dc21 // fmul [1 1 6]
@@ -11956,7 +12205,7 @@ skip10:
 	WORD $0x6e26dc63 // fmul [3 3 6]
 	WORD $0x6e26dc84 // fmul [4 4 6]
 	WORD $0x6e26dca5 // fmul [5 5 6]
-	FMOVS beta+124(FP), F6
+	FMOVS beta+148(FP), F6
 	VDUP V6.S[0], V6.S4
 	VMOVI $0, V7.B16
 	WORD $0x4e26e4e8 // fcmeq [8 7 6]
@@ -11966,184 +12215,184 @@ skip10:
 	BEQ skip12
 	FMOVS 0(R8), F7
 	CMP $1, R6
-	BEQ lanes463
+	BEQ lanes487
 	FMOVS 4(R8), F8
 	VMOV V8.S[0], V7.S[1]
 	CMP $2, R6
-	BEQ lanes463
+	BEQ lanes487
 	FMOVS 8(R8), F8
 	VMOV V8.S[0], V7.S[2]
 	CMP $3, R6
-	BEQ lanes463
+	BEQ lanes487
 	FMOVS 12(R8), F8
 	VMOV V8.S[0], V7.S[3]
-lanes463:
+lanes487:
 	WORD $0x4e27ccc0 // fmla [0 6 7]
 	FMOVS 0(R9), F7
 	CMP $1, R6
-	BEQ lanes478
+	BEQ lanes502
 	FMOVS 4(R9), F8
 	VMOV V8.S[0], V7.S[1]
 	CMP $2, R6
-	BEQ lanes478
+	BEQ lanes502
 	FMOVS 8(R9), F8
 	VMOV V8.S[0], V7.S[2]
 	CMP $3, R6
-	BEQ lanes478
+	BEQ lanes502
 	FMOVS 12(R9), F8
 	VMOV V8.S[0], V7.S[3]
-lanes478:
+lanes502:
 	WORD $0x4e27ccc1 // fmla [1 6 7]
 	FMOVS 0(R10), F7
 	CMP $1, R6
-	BEQ lanes493
+	BEQ lanes517
 	FMOVS 4(R10), F8
 	VMOV V8.S[0], V7.S[1]
 	CMP $2, R6
-	BEQ lanes493
+	BEQ lanes517
 	FMOVS 8(R10), F8
 	VMOV V8.S[0], V7.S[2]
 	CMP $3, R6
-	BEQ lanes493
+	BEQ lanes517
 	FMOVS 12(R10), F8
 	VMOV V8.S[0], V7.S[3]
-lanes493:
+lanes517:
 	WORD $0x4e27ccc2 // fmla [2 6 7]
 	FMOVS 0(R11), F7
 	CMP $1, R6
-	BEQ lanes508
+	BEQ lanes532
 	FMOVS 4(R11), F8
 	VMOV V8.S[0], V7.S[1]
 	CMP $2, R6
-	BEQ lanes508
+	BEQ lanes532
 	FMOVS 8(R11), F8
 	VMOV V8.S[0], V7.S[2]
 	CMP $3, R6
-	BEQ lanes508
+	BEQ lanes532
 	FMOVS 12(R11), F8
 	VMOV V8.S[0], V7.S[3]
-lanes508:
+lanes532:
 	WORD $0x4e27ccc3 // fmla [3 6 7]
 	FMOVS 0(R12), F7
 	CMP $1, R6
-	BEQ lanes523
+	BEQ lanes547
 	FMOVS 4(R12), F8
 	VMOV V8.S[0], V7.S[1]
 	CMP $2, R6
-	BEQ lanes523
+	BEQ lanes547
 	FMOVS 8(R12), F8
 	VMOV V8.S[0], V7.S[2]
 	CMP $3, R6
-	BEQ lanes523
+	BEQ lanes547
 	FMOVS 12(R12), F8
 	VMOV V8.S[0], V7.S[3]
-lanes523:
+lanes547:
 	WORD $0x4e27ccc4 // fmla [4 6 7]
 	FMOVS 0(R13), F7
 	CMP $1, R6
-	BEQ lanes538
+	BEQ lanes562
 	FMOVS 4(R13), F8
 	VMOV V8.S[0], V7.S[1]
 	CMP $2, R6
-	BEQ lanes538
+	BEQ lanes562
 	FMOVS 8(R13), F8
 	VMOV V8.S[0], V7.S[2]
 	CMP $3, R6
-	BEQ lanes538
+	BEQ lanes562
 	FMOVS 12(R13), F8
 	VMOV V8.S[0], V7.S[3]
-lanes538:
+lanes562:
 	WORD $0x4e27ccc5 // fmla [5 6 7]
 skip12:
 	FMOVS F0, 0(R8)
 	CMP $1, R6
-	BEQ lanes554
+	BEQ lanes578
 	VMOV V0.S[1], V6.S[0]
 	FMOVS F6, 4(R8)
 	CMP $2, R6
-	BEQ lanes554
+	BEQ lanes578
 	VMOV V0.S[2], V6.S[0]
 	FMOVS F6, 8(R8)
 	CMP $3, R6
-	BEQ lanes554
+	BEQ lanes578
 	VMOV V0.S[3], V6.S[0]
 	FMOVS F6, 12(R8)
-lanes554:
+lanes578:
 	FMOVS F1, 0(R9)
 	CMP $1, R6
-	BEQ lanes568
+	BEQ lanes592
 	VMOV V1.S[1], V0.S[0]
 	FMOVS F0, 4(R9)
 	CMP $2, R6
-	BEQ lanes568
+	BEQ lanes592
 	VMOV V1.S[2], V0.S[0]
 	FMOVS F0, 8(R9)
 	CMP $3, R6
-	BEQ lanes568
+	BEQ lanes592
 	VMOV V1.S[3], V0.S[0]
 	FMOVS F0, 12(R9)
-lanes568:
+lanes592:
 	FMOVS F2, 0(R10)
 	CMP $1, R6
-	BEQ lanes582
+	BEQ lanes606
 	VMOV V2.S[1], V0.S[0]
 	FMOVS F0, 4(R10)
 	CMP $2, R6
-	BEQ lanes582
+	BEQ lanes606
 	VMOV V2.S[2], V0.S[0]
 	FMOVS F0, 8(R10)
 	CMP $3, R6
-	BEQ lanes582
+	BEQ lanes606
 	VMOV V2.S[3], V0.S[0]
 	FMOVS F0, 12(R10)
-lanes582:
+lanes606:
 	FMOVS F3, 0(R11)
 	CMP $1, R6
-	BEQ lanes596
+	BEQ lanes620
 	VMOV V3.S[1], V0.S[0]
 	FMOVS F0, 4(R11)
 	CMP $2, R6
-	BEQ lanes596
+	BEQ lanes620
 	VMOV V3.S[2], V0.S[0]
 	FMOVS F0, 8(R11)
 	CMP $3, R6
-	BEQ lanes596
+	BEQ lanes620
 	VMOV V3.S[3], V0.S[0]
 	FMOVS F0, 12(R11)
-lanes596:
+lanes620:
 	FMOVS F4, 0(R12)
 	CMP $1, R6
-	BEQ lanes610
+	BEQ lanes634
 	VMOV V4.S[1], V0.S[0]
 	FMOVS F0, 4(R12)
 	CMP $2, R6
-	BEQ lanes610
+	BEQ lanes634
 	VMOV V4.S[2], V0.S[0]
 	FMOVS F0, 8(R12)
 	CMP $3, R6
-	BEQ lanes610
+	BEQ lanes634
 	VMOV V4.S[3], V0.S[0]
 	FMOVS F0, 12(R12)
-lanes610:
+lanes634:
 	FMOVS F5, 0(R13)
 	CMP $1, R6
-	BEQ lanes624
+	BEQ lanes648
 	VMOV V5.S[1], V0.S[0]
 	FMOVS F0, 4(R13)
 	CMP $2, R6
-	BEQ lanes624
+	BEQ lanes648
 	VMOV V5.S[2], V0.S[0]
 	FMOVS F0, 8(R13)
 	CMP $3, R6
-	BEQ lanes624
+	BEQ lanes648
 	VMOV V5.S[3], V0.S[0]
 	FMOVS F0, 12(R13)
-lanes624:
+lanes648:
 	B done8
 skip9:
 	CMP $8, R2
 	BGT skip13
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
@@ -12151,6 +12400,18 @@ skip9:
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
 	ADD R6<<0, R7, R8
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $2, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
+	ADD R7<<0, R8, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -12171,7 +12432,7 @@ skip9:
 	ADD R3<<0, R9, R10
 	ADD R3<<0, R10, R11
 	ADD $0, R1, R12
-	MOVD depth+104(FP), R13
+	MOVD depth+128(FP), R13
 	ADD $0, R5, R14
 	CMP $1, R13
 	BLT skip14
@@ -12208,7 +12469,7 @@ loop15:
 	BGT loop15
 skip14:
 	ADD $-4, R2, R6
-	MOVD ldc+72(FP), R7
+	MOVD ldc+96(FP), R7
 	LSL $2, R7
 	ADD $0, R0, R8
 	ADD R7<<0, R8, R9
@@ -12216,7 +12477,7 @@ skip14:
 	ADD R7<<0, R10, R11
 	ADD R7<<0, R11, R12
 	ADD R7<<0, R12, R13
-	FMOVS alpha+120(FP), F12
+	FMOVS alpha+144(FP), F12
 	VDUP V12.S[0], V12.S4
 	WORD $0x6e2cdc00 // fmul [0 0 12]
 	WORD $0x6e2cdc21 // fmul [1 1 12]
@@ -12230,7 +12491,7 @@ skip14:
 	WORD $0x6e2cdd29 // fmul [9 9 12]
 	WORD $0x6e2cdd4a // fmul [10 10 12]
 	WORD $0x6e2cdd6b // fmul [11 11 12]
-	FMOVS beta+124(FP), F12
+	FMOVS beta+148(FP), F12
 	VDUP V12.S[0], V12.S4
 	VMOVI $0, V13.B16
 	WORD $0x4e2ce5ae // fcmeq [14 13 12]
@@ -12242,200 +12503,200 @@ skip14:
 	WORD $0x4e2dcd80 // fmla [0 12 13]
 	FMOVS 16(R8), F13
 	CMP $1, R6
-	BEQ lanes739
+	BEQ lanes775
 	FMOVS 20(R8), F14
 	VMOV V14.S[0], V13.S[1]
 	CMP $2, R6
-	BEQ lanes739
+	BEQ lanes775
 	FMOVS 24(R8), F14
 	VMOV V14.S[0], V13.S[2]
 	CMP $3, R6
-	BEQ lanes739
+	BEQ lanes775
 	FMOVS 28(R8), F14
 	VMOV V14.S[0], V13.S[3]
-lanes739:
+lanes775:
 	WORD $0x4e2dcd81 // fmla [1 12 13]
 	FMOVQ 0(R9), F13
 	WORD $0x4e2dcd82 // fmla [2 12 13]
 	FMOVS 16(R9), F13
 	CMP $1, R6
-	BEQ lanes756
+	BEQ lanes792
 	FMOVS 20(R9), F14
 	VMOV V14.S[0], V13.S[1]
 	CMP $2, R6
-	BEQ lanes756
+	BEQ lanes792
 	FMOVS 24(R9), F14
 	VMOV V14.S[0], V13.S[2]
 	CMP $3, R6
-	BEQ lanes756
+	BEQ lanes792
 	FMOVS 28(R9), F14
 	VMOV V14.S[0], V13.S[3]
-lanes756:
+lanes792:
 	WORD $0x4e2dcd83 // fmla [3 12 13]
 	FMOVQ 0(R10), F13
 	WORD $0x4e2dcd84 // fmla [4 12 13]
 	FMOVS 16(R10), F13
 	CMP $1, R6
-	BEQ lanes773
+	BEQ lanes809
 	FMOVS 20(R10), F14
 	VMOV V14.S[0], V13.S[1]
 	CMP $2, R6
-	BEQ lanes773
+	BEQ lanes809
 	FMOVS 24(R10), F14
 	VMOV V14.S[0], V13.S[2]
 	CMP $3, R6
-	BEQ lanes773
+	BEQ lanes809
 	FMOVS 28(R10), F14
 	VMOV V14.S[0], V13.S[3]
-lanes773:
+lanes809:
 	WORD $0x4e2dcd85 // fmla [5 12 13]
 	FMOVQ 0(R11), F13
 	WORD $0x4e2dcd86 // fmla [6 12 13]
 	FMOVS 16(R11), F13
 	CMP $1, R6
-	BEQ lanes790
+	BEQ lanes826
 	FMOVS 20(R11), F14
 	VMOV V14.S[0], V13.S[1]
 	CMP $2, R6
-	BEQ lanes790
+	BEQ lanes826
 	FMOVS 24(R11), F14
 	VMOV V14.S[0], V13.S[2]
 	CMP $3, R6
-	BEQ lanes790
+	BEQ lanes826
 	FMOVS 28(R11), F14
 	VMOV V14.S[0], V13.S[3]
-lanes790:
+lanes826:
 	WORD $0x4e2dcd87 // fmla [7 12 13]
 	FMOVQ 0(R12), F13
 	WORD $0x4e2dcd88 // fmla [8 12 13]
 	FMOVS 16(R12), F13
 	CMP $1, R6
-	BEQ lanes807
+	BEQ lanes843
 	FMOVS 20(R12), F14
 	VMOV V14.S[0], V13.S[1]
 	CMP $2, R6
-	BEQ lanes807
+	BEQ lanes843
 	FMOVS 24(R12), F14
 	VMOV V14.S[0], V13.S[2]
 	CMP $3, R6
-	BEQ lanes807
+	BEQ lanes843
 	FMOVS 28(R12), F14
 	VMOV V14.S[0], V13.S[3]
-lanes807:
+lanes843:
 	WORD $0x4e2dcd89 // fmla [9 12 13]
 	FMOVQ 0(R13), F13
 	WORD $0x4e2dcd8a // fmla [10 12 13]
 	FMOVS 16(R13), F13
 	CMP $1, R6
-	BEQ lanes824
+	BEQ lanes860
 	FMOVS 20(R13), F14
 	VMOV V14.S[0], V13.S[1]
 	CMP $2, R6
-	BEQ lanes824
+	BEQ lanes860
 	FMOVS 24(R13), F14
 	VMOV V14.S[0], V13.S[2]
 	CMP $3, R6
-	BEQ lanes824
+	BEQ lanes860
 	FMOVS 28(R13), F14
 	VMOV V14.S[0], V13.S[3]
-lanes824:
+lanes860:
 	WORD $0x4e2dcd8b // fmla [11 12 13]
 skip16:
 	FMOVQ F0, 0(R8)
 	FMOVS F1, 16(R8)
 	CMP $1, R6
-	BEQ lanes841
+	BEQ lanes877
 	VMOV V1.S[1], V0.S[0]
 	FMOVS F0, 20(R8)
 	CMP $2, R6
-	BEQ lanes841
+	BEQ lanes877
 	VMOV V1.S[2], V0.S[0]
 	FMOVS F0, 24(R8)
 	CMP $3, R6
-	BEQ lanes841
+	BEQ lanes877
 	VMOV V1.S[3], V0.S[0]
 	FMOVS F0, 28(R8)
-lanes841:
+lanes877:
 	FMOVQ F2, 0(R9)
 	FMOVS F3, 16(R9)
 	CMP $1, R6
-	BEQ lanes856
+	BEQ lanes892
 	VMOV V3.S[1], V0.S[0]
 	FMOVS F0, 20(R9)
 	CMP $2, R6
-	BEQ lanes856
+	BEQ lanes892
 	VMOV V3.S[2], V0.S[0]
 	FMOVS F0, 24(R9)
 	CMP $3, R6
-	BEQ lanes856
+	BEQ lanes892
 	VMOV V3.S[3], V0.S[0]
 	FMOVS F0, 28(R9)
-lanes856:
+lanes892:
 	FMOVQ F4, 0(R10)
 	FMOVS F5, 16(R10)
 	CMP $1, R6
-	BEQ lanes871
+	BEQ lanes907
 	VMOV V5.S[1], V0.S[0]
 	FMOVS F0, 20(R10)
 	CMP $2, R6
-	BEQ lanes871
+	BEQ lanes907
 	VMOV V5.S[2], V0.S[0]
 	FMOVS F0, 24(R10)
 	CMP $3, R6
-	BEQ lanes871
+	BEQ lanes907
 	VMOV V5.S[3], V0.S[0]
 	FMOVS F0, 28(R10)
-lanes871:
+lanes907:
 	FMOVQ F6, 0(R11)
 	FMOVS F7, 16(R11)
 	CMP $1, R6
-	BEQ lanes886
+	BEQ lanes922
 	VMOV V7.S[1], V0.S[0]
 	FMOVS F0, 20(R11)
 	CMP $2, R6
-	BEQ lanes886
+	BEQ lanes922
 	VMOV V7.S[2], V0.S[0]
 	FMOVS F0, 24(R11)
 	CMP $3, R6
-	BEQ lanes886
+	BEQ lanes922
 	VMOV V7.S[3], V0.S[0]
 	FMOVS F0, 28(R11)
-lanes886:
+lanes922:
 	FMOVQ F8, 0(R12)
 	FMOVS F9, 16(R12)
 	CMP $1, R6
-	BEQ lanes901
+	BEQ lanes937
 	VMOV V9.S[1], V0.S[0]
 	FMOVS F0, 20(R12)
 	CMP $2, R6
-	BEQ lanes901
+	BEQ lanes937
 	VMOV V9.S[2], V0.S[0]
 	FMOVS F0, 24(R12)
 	CMP $3, R6
-	BEQ lanes901
+	BEQ lanes937
 	VMOV V9.S[3], V0.S[0]
 	FMOVS F0, 28(R12)
-lanes901:
+lanes937:
 	FMOVQ F10, 0(R13)
 	FMOVS F11, 16(R13)
 	CMP $1, R6
-	BEQ lanes916
+	BEQ lanes952
 	VMOV V11.S[1], V0.S[0]
 	FMOVS F0, 20(R13)
 	CMP $2, R6
-	BEQ lanes916
+	BEQ lanes952
 	VMOV V11.S[2], V0.S[0]
 	FMOVS F0, 24(R13)
 	CMP $3, R6
-	BEQ lanes916
+	BEQ lanes952
 	VMOV V11.S[3], V0.S[0]
 	FMOVS F0, 28(R13)
-lanes916:
+lanes952:
 	B done8
 skip13:
 	CMP $12, R2
 	BGT skip17
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
@@ -12443,6 +12704,18 @@ skip13:
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
 	ADD R6<<0, R7, R8
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $2, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
+	ADD R7<<0, R8, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -12469,7 +12742,7 @@ skip13:
 	ADD R3<<0, R9, R10
 	ADD R3<<0, R10, R11
 	ADD $0, R1, R12
-	MOVD depth+104(FP), R13
+	MOVD depth+128(FP), R13
 	ADD $0, R5, R14
 	CMP $1, R13
 	BLT skip18
@@ -12513,7 +12786,7 @@ loop19:
 	BGT loop19
 skip18:
 	ADD $-8, R2, R6
-	MOVD ldc+72(FP), R7
+	MOVD ldc+96(FP), R7
 	LSL $2, R7
 	ADD $0, R0, R8
 	ADD R7<<0, R8, R9
@@ -12521,7 +12794,7 @@ skip18:
 	ADD R7<<0, R10, R11
 	ADD R7<<0, R11, R12
 	ADD R7<<0, R12, R13
-	FMOVS alpha+120(FP), F18
+	FMOVS alpha+144(FP), F18
 	VDUP V18.S[0], V18.S4
 	WORD $0x6e32dc00 // fmul [0 0 18]
 	WORD $0x6e32dc21 // fmul [1 1 18]
@@ -12541,7 +12814,7 @@ skip18:
 	WORD $0x6e32ddef // fmul [15 15 18]
 	WORD $0x6e32de10 // fmul [16 16 18]
 	WORD $0x6e32de31 // fmul [17 17 18]
-	FMOVS beta+124(FP), F18
+	FMOVS beta+148(FP), F18
 	VDUP V18.S[0], V18.S4
 	VMOVI $0, V19.B16
 	WORD $0x4e32e674 // fcmeq [20 19 18]
@@ -12555,18 +12828,18 @@ skip18:
 	WORD $0x4e33ce41 // fmla [1 18 19]
 	FMOVS 32(R8), F19
 	CMP $1, R6
-	BEQ lanes1052
+	BEQ lanes1100
 	FMOVS 36(R8), F20
 	VMOV V20.S[0], V19.S[1]
 	CMP $2, R6
-	BEQ lanes1052
+	BEQ lanes1100
 	FMOVS 40(R8), F20
 	VMOV V20.S[0], V19.S[2]
 	CMP $3, R6
-	BEQ lanes1052
+	BEQ lanes1100
 	FMOVS 44(R8), F20
 	VMOV V20.S[0], V19.S[3]
-lanes1052:
+lanes1100:
 	WORD $0x4e33ce42 // fmla [2 18 19]
 	FMOVQ 0(R9), F19
 	WORD $0x4e33ce43 // fmla [3 18 19]
@@ -12574,18 +12847,18 @@ lanes1052:
 	WORD $0x4e33ce44 // fmla [4 18 19]
 	FMOVS 32(R9), F19
 	CMP $1, R6
-	BEQ lanes1071
+	BEQ lanes1119
 	FMOVS 36(R9), F20
 	VMOV V20.S[0], V19.S[1]
 	CMP $2, R6
-	BEQ lanes1071
+	BEQ lanes1119
 	FMOVS 40(R9), F20
 	VMOV V20.S[0], V19.S[2]
 	CMP $3, R6
-	BEQ lanes1071
+	BEQ lanes1119
 	FMOVS 44(R9), F20
 	VMOV V20.S[0], V19.S[3]
-lanes1071:
+lanes1119:
 	WORD $0x4e33ce45 // fmla [5 18 19]
 	FMOVQ 0(R10), F19
 	WORD $0x4e33ce46 // fmla [6 18 19]
@@ -12593,18 +12866,18 @@ lanes1071:
 	WORD $0x4e33ce47 // fmla [7 18 19]
 	FMOVS 32(R10), F19
 	CMP $1, R6
-	BEQ lanes1090
+	BEQ lanes1138
 	FMOVS 36(R10), F20
 	VMOV V20.S[0], V19.S[1]
 	CMP $2, R6
-	BEQ lanes1090
+	BEQ lanes1138
 	FMOVS 40(R10), F20
 	VMOV V20.S[0], V19.S[2]
 	CMP $3, R6
-	BEQ lanes1090
+	BEQ lanes1138
 	FMOVS 44(R10), F20
 	VMOV V20.S[0], V19.S[3]
-lanes1090:
+lanes1138:
 	WORD $0x4e33ce48 // fmla [8 18 19]
 	FMOVQ 0(R11), F19
 	WORD $0x4e33ce49 // fmla [9 18 19]
@@ -12612,18 +12885,18 @@ lanes1090:
 	WORD $0x4e33ce4a // fmla [10 18 19]
 	FMOVS 32(R11), F19
 	CMP $1, R6
-	BEQ lanes1109
+	BEQ lanes1157
 	FMOVS 36(R11), F20
 	VMOV V20.S[0], V19.S[1]
 	CMP $2, R6
-	BEQ lanes1109
+	BEQ lanes1157
 	FMOVS 40(R11), F20
 	VMOV V20.S[0], V19.S[2]
 	CMP $3, R6
-	BEQ lanes1109
+	BEQ lanes1157
 	FMOVS 44(R11), F20
 	VMOV V20.S[0], V19.S[3]
-lanes1109:
+lanes1157:
 	WORD $0x4e33ce4b // fmla [11 18 19]
 	FMOVQ 0(R12), F19
 	WORD $0x4e33ce4c // fmla [12 18 19]
@@ -12631,18 +12904,18 @@ lanes1109:
 	WORD $0x4e33ce4d // fmla [13 18 19]
 	FMOVS 32(R12), F19
 	CMP $1, R6
-	BEQ lanes1128
+	BEQ lanes1176
 	FMOVS 36(R12), F20
 	VMOV V20.S[0], V19.S[1]
 	CMP $2, R6
-	BEQ lanes1128
+	BEQ lanes1176
 	FMOVS 40(R12), F20
 	VMOV V20.S[0], V19.S[2]
 	CMP $3, R6
-	BEQ lanes1128
+	BEQ lanes1176
 	FMOVS 44(R12), F20
 	VMOV V20.S[0], V19.S[3]
-lanes1128:
+lanes1176:
 	WORD $0x4e33ce4e // fmla [14 18 19]
 	FMOVQ 0(R13), F19
 	WORD $0x4e33ce4f // fmla [15 18 19]
@@ -12650,119 +12923,119 @@ lanes1128:
 	WORD $0x4e33ce50 // fmla [16 18 19]
 	FMOVS 32(R13), F19
 	CMP $1, R6
-	BEQ lanes1147
+	BEQ lanes1195
 	FMOVS 36(R13), F20
 	VMOV V20.S[0], V19.S[1]
 	CMP $2, R6
-	BEQ lanes1147
+	BEQ lanes1195
 	FMOVS 40(R13), F20
 	VMOV V20.S[0], V19.S[2]
 	CMP $3, R6
-	BEQ lanes1147
+	BEQ lanes1195
 	FMOVS 44(R13), F20
 	VMOV V20.S[0], V19.S[3]
-lanes1147:
+lanes1195:
 	WORD $0x4e33ce51 // fmla [17 18 19]
 skip20:
 	FMOVQ F0, 0(R8)
 	FMOVQ F1, 16(R8)
 	FMOVS F2, 32(R8)
 	CMP $1, R6
-	BEQ lanes1165
+	BEQ lanes1213
 	VMOV V2.S[1], V0.S[0]
 	FMOVS F0, 36(R8)
 	CMP $2, R6
-	BEQ lanes1165
+	BEQ lanes1213
 	VMOV V2.S[2], V0.S[0]
 	FMOVS F0, 40(R8)
 	CMP $3, R6
-	BEQ lanes1165
+	BEQ lanes1213
 	VMOV V2.S[3], V0.S[0]
 	FMOVS F0, 44(R8)
-lanes1165:
+lanes1213:
 	FMOVQ F3, 0(R9)
 	FMOVQ F4, 16(R9)
 	FMOVS F5, 32(R9)
 	CMP $1, R6
-	BEQ lanes1181
+	BEQ lanes1229
 	VMOV V5.S[1], V0.S[0]
 	FMOVS F0, 36(R9)
 	CMP $2, R6
-	BEQ lanes1181
+	BEQ lanes1229
 	VMOV V5.S[2], V0.S[0]
 	FMOVS F0, 40(R9)
 	CMP $3, R6
-	BEQ lanes1181
+	BEQ lanes1229
 	VMOV V5.S[3], V0.S[0]
 	FMOVS F0, 44(R9)
-lanes1181:
+lanes1229:
 	FMOVQ F6, 0(R10)
 	FMOVQ F7, 16(R10)
 	FMOVS F8, 32(R10)
 	CMP $1, R6
-	BEQ lanes1197
+	BEQ lanes1245
 	VMOV V8.S[1], V0.S[0]
 	FMOVS F0, 36(R10)
 	CMP $2, R6
-	BEQ lanes1197
+	BEQ lanes1245
 	VMOV V8.S[2], V0.S[0]
 	FMOVS F0, 40(R10)
 	CMP $3, R6
-	BEQ lanes1197
+	BEQ lanes1245
 	VMOV V8.S[3], V0.S[0]
 	FMOVS F0, 44(R10)
-lanes1197:
+lanes1245:
 	FMOVQ F9, 0(R11)
 	FMOVQ F10, 16(R11)
 	FMOVS F11, 32(R11)
 	CMP $1, R6
-	BEQ lanes1213
+	BEQ lanes1261
 	VMOV V11.S[1], V0.S[0]
 	FMOVS F0, 36(R11)
 	CMP $2, R6
-	BEQ lanes1213
+	BEQ lanes1261
 	VMOV V11.S[2], V0.S[0]
 	FMOVS F0, 40(R11)
 	CMP $3, R6
-	BEQ lanes1213
+	BEQ lanes1261
 	VMOV V11.S[3], V0.S[0]
 	FMOVS F0, 44(R11)
-lanes1213:
+lanes1261:
 	FMOVQ F12, 0(R12)
 	FMOVQ F13, 16(R12)
 	FMOVS F14, 32(R12)
 	CMP $1, R6
-	BEQ lanes1229
+	BEQ lanes1277
 	VMOV V14.S[1], V0.S[0]
 	FMOVS F0, 36(R12)
 	CMP $2, R6
-	BEQ lanes1229
+	BEQ lanes1277
 	VMOV V14.S[2], V0.S[0]
 	FMOVS F0, 40(R12)
 	CMP $3, R6
-	BEQ lanes1229
+	BEQ lanes1277
 	VMOV V14.S[3], V0.S[0]
 	FMOVS F0, 44(R12)
-lanes1229:
+lanes1277:
 	FMOVQ F15, 0(R13)
 	FMOVQ F16, 16(R13)
 	FMOVS F17, 32(R13)
 	CMP $1, R6
-	BEQ lanes1245
+	BEQ lanes1293
 	VMOV V17.S[1], V0.S[0]
 	FMOVS F0, 36(R13)
 	CMP $2, R6
-	BEQ lanes1245
+	BEQ lanes1293
 	VMOV V17.S[2], V0.S[0]
 	FMOVS F0, 40(R13)
 	CMP $3, R6
-	BEQ lanes1245
+	BEQ lanes1293
 	VMOV V17.S[3], V0.S[0]
 	FMOVS F0, 44(R13)
-lanes1245:
+lanes1293:
 	B done8
 skip17:
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
@@ -12770,6 +13043,18 @@ skip17:
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
 	ADD R6<<0, R7, R8
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $2, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
+	ADD R7<<0, R8, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -12802,7 +13087,7 @@ skip17:
 	ADD R3<<0, R9, R10
 	ADD R3<<0, R10, R11
 	ADD $0, R1, R3
-	MOVD depth+104(FP), R1
+	MOVD depth+128(FP), R1
 	ADD $0, R5, R12
 	CMP $1, R1
 	BLT skip21
@@ -12853,7 +13138,7 @@ loop22:
 	BGT loop22
 skip21:
 	ADD $-12, R2, R1
-	MOVD ldc+72(FP), R2
+	MOVD ldc+96(FP), R2
 	LSL $2, R2
 	ADD $0, R0, R3
 	ADD R2<<0, R3, R0
@@ -12861,7 +13146,7 @@ skip21:
 	ADD R2<<0, R4, R5
 	ADD R2<<0, R5, R6
 	ADD R2<<0, R6, R7
-	FMOVS alpha+120(FP), F24
+	FMOVS alpha+144(FP), F24
 	VDUP V24.S[0], V24.S4
 	WORD $0x6e38dc00 // fmul [0 0 24]
 	WORD $0x6e38dc21 // fmul [1 1 24]
@@ -12887,7 +13172,7 @@ skip21:
 	WORD $0x6e38deb5 // fmul [21 21 24]
 	WORD $0x6e38ded6 // fmul [22 22 24]
 	WORD $0x6e38def7 // fmul [23 23 24]
-	FMOVS beta+124(FP), F24
+	FMOVS beta+148(FP), F24
 	VDUP V24.S[0], V24.S4
 	VMOVI $0, V25.B16
 	WORD $0x4e38e73a // fcmeq [26 25 24]
@@ -12903,18 +13188,18 @@ skip21:
 	WORD $0x4e39cf02 // fmla [2 24 25]
 	FMOVS 48(R3), F25
 	CMP $1, R1
-	BEQ lanes1400
+	BEQ lanes1460
 	FMOVS 52(R3), F26
 	VMOV V26.S[0], V25.S[1]
 	CMP $2, R1
-	BEQ lanes1400
+	BEQ lanes1460
 	FMOVS 56(R3), F26
 	VMOV V26.S[0], V25.S[2]
 	CMP $3, R1
-	BEQ lanes1400
+	BEQ lanes1460
 	FMOVS 60(R3), F26
 	VMOV V26.S[0], V25.S[3]
-lanes1400:
+lanes1460:
 	WORD $0x4e39cf03 // fmla [3 24 25]
 	FMOVQ 0(R0), F25
 	WORD $0x4e39cf04 // fmla [4 24 25]
@@ -12924,18 +13209,18 @@ lanes1400:
 	WORD $0x4e39cf06 // fmla [6 24 25]
 	FMOVS 48(R0), F25
 	CMP $1, R1
-	BEQ lanes1421
+	BEQ lanes1481
 	FMOVS 52(R0), F26
 	VMOV V26.S[0], V25.S[1]
 	CMP $2, R1
-	BEQ lanes1421
+	BEQ lanes1481
 	FMOVS 56(R0), F26
 	VMOV V26.S[0], V25.S[2]
 	CMP $3, R1
-	BEQ lanes1421
+	BEQ lanes1481
 	FMOVS 60(R0), F26
 	VMOV V26.S[0], V25.S[3]
-lanes1421:
+lanes1481:
 	WORD $0x4e39cf07 // fmla [7 24 25]
 	FMOVQ 0(R4), F25
 	WORD $0x4e39cf08 // fmla [8 24 25]
@@ -12945,18 +13230,18 @@ lanes1421:
 	WORD $0x4e39cf0a // fmla [10 24 25]
 	FMOVS 48(R4), F25
 	CMP $1, R1
-	BEQ lanes1442
+	BEQ lanes1502
 	FMOVS 52(R4), F26
 	VMOV V26.S[0], V25.S[1]
 	CMP $2, R1
-	BEQ lanes1442
+	BEQ lanes1502
 	FMOVS 56(R4), F26
 	VMOV V26.S[0], V25.S[2]
 	CMP $3, R1
-	BEQ lanes1442
+	BEQ lanes1502
 	FMOVS 60(R4), F26
 	VMOV V26.S[0], V25.S[3]
-lanes1442:
+lanes1502:
 	WORD $0x4e39cf0b // fmla [11 24 25]
 	FMOVQ 0(R5), F25
 	WORD $0x4e39cf0c // fmla [12 24 25]
@@ -12966,18 +13251,18 @@ lanes1442:
 	WORD $0x4e39cf0e // fmla [14 24 25]
 	FMOVS 48(R5), F25
 	CMP $1, R1
-	BEQ lanes1463
+	BEQ lanes1523
 	FMOVS 52(R5), F26
 	VMOV V26.S[0], V25.S[1]
 	CMP $2, R1
-	BEQ lanes1463
+	BEQ lanes1523
 	FMOVS 56(R5), F26
 	VMOV V26.S[0], V25.S[2]
 	CMP $3, R1
-	BEQ lanes1463
+	BEQ lanes1523
 	FMOVS 60(R5), F26
 	VMOV V26.S[0], V25.S[3]
-lanes1463:
+lanes1523:
 	WORD $0x4e39cf0f // fmla [15 24 25]
 	FMOVQ 0(R6), F25
 	WORD $0x4e39cf10 // fmla [16 24 25]
@@ -12987,18 +13272,18 @@ lanes1463:
 	WORD $0x4e39cf12 // fmla [18 24 25]
 	FMOVS 48(R6), F25
 	CMP $1, R1
-	BEQ lanes1484
+	BEQ lanes1544
 	FMOVS 52(R6), F26
 	VMOV V26.S[0], V25.S[1]
 	CMP $2, R1
-	BEQ lanes1484
+	BEQ lanes1544
 	FMOVS 56(R6), F26
 	VMOV V26.S[0], V25.S[2]
 	CMP $3, R1
-	BEQ lanes1484
+	BEQ lanes1544
 	FMOVS 60(R6), F26
 	VMOV V26.S[0], V25.S[3]
-lanes1484:
+lanes1544:
 	WORD $0x4e39cf13 // fmla [19 24 25]
 	FMOVQ 0(R7), F25
 	WORD $0x4e39cf14 // fmla [20 24 25]
@@ -13008,18 +13293,18 @@ lanes1484:
 	WORD $0x4e39cf16 // fmla [22 24 25]
 	FMOVS 48(R7), F25
 	CMP $1, R1
-	BEQ lanes1505
+	BEQ lanes1565
 	FMOVS 52(R7), F26
 	VMOV V26.S[0], V25.S[1]
 	CMP $2, R1
-	BEQ lanes1505
+	BEQ lanes1565
 	FMOVS 56(R7), F26
 	VMOV V26.S[0], V25.S[2]
 	CMP $3, R1
-	BEQ lanes1505
+	BEQ lanes1565
 	FMOVS 60(R7), F26
 	VMOV V26.S[0], V25.S[3]
-lanes1505:
+lanes1565:
 	WORD $0x4e39cf17 // fmla [23 24 25]
 skip23:
 	FMOVQ F0, 0(R3)
@@ -13027,122 +13312,126 @@ skip23:
 	FMOVQ F2, 32(R3)
 	FMOVS F3, 48(R3)
 	CMP $1, R1
-	BEQ lanes1524
+	BEQ lanes1584
 	VMOV V3.S[1], V0.S[0]
 	FMOVS F0, 52(R3)
 	CMP $2, R1
-	BEQ lanes1524
+	BEQ lanes1584
 	VMOV V3.S[2], V0.S[0]
 	FMOVS F0, 56(R3)
 	CMP $3, R1
-	BEQ lanes1524
+	BEQ lanes1584
 	VMOV V3.S[3], V0.S[0]
 	FMOVS F0, 60(R3)
-lanes1524:
+lanes1584:
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
 	FMOVQ F6, 32(R0)
 	FMOVS F7, 48(R0)
 	CMP $1, R1
-	BEQ lanes1541
+	BEQ lanes1601
 	VMOV V7.S[1], V0.S[0]
 	FMOVS F0, 52(R0)
 	CMP $2, R1
-	BEQ lanes1541
+	BEQ lanes1601
 	VMOV V7.S[2], V0.S[0]
 	FMOVS F0, 56(R0)
 	CMP $3, R1
-	BEQ lanes1541
+	BEQ lanes1601
 	VMOV V7.S[3], V0.S[0]
 	FMOVS F0, 60(R0)
-lanes1541:
+lanes1601:
 	FMOVQ F8, 0(R4)
 	FMOVQ F9, 16(R4)
 	FMOVQ F10, 32(R4)
 	FMOVS F11, 48(R4)
 	CMP $1, R1
-	BEQ lanes1558
+	BEQ lanes1618
 	VMOV V11.S[1], V0.S[0]
 	FMOVS F0, 52(R4)
 	CMP $2, R1
-	BEQ lanes1558
+	BEQ lanes1618
 	VMOV V11.S[2], V0.S[0]
 	FMOVS F0, 56(R4)
 	CMP $3, R1
-	BEQ lanes1558
+	BEQ lanes1618
 	VMOV V11.S[3], V0.S[0]
 	FMOVS F0, 60(R4)
-lanes1558:
+lanes1618:
 	FMOVQ F12, 0(R5)
 	FMOVQ F13, 16(R5)
 	FMOVQ F14, 32(R5)
 	FMOVS F15, 48(R5)
 	CMP $1, R1
-	BEQ lanes1575
+	BEQ lanes1635
 	VMOV V15.S[1], V0.S[0]
 	FMOVS F0, 52(R5)
 	CMP $2, R1
-	BEQ lanes1575
+	BEQ lanes1635
 	VMOV V15.S[2], V0.S[0]
 	FMOVS F0, 56(R5)
 	CMP $3, R1
-	BEQ lanes1575
+	BEQ lanes1635
 	VMOV V15.S[3], V0.S[0]
 	FMOVS F0, 60(R5)
-lanes1575:
+lanes1635:
 	FMOVQ F16, 0(R6)
 	FMOVQ F17, 16(R6)
 	FMOVQ F18, 32(R6)
 	FMOVS F19, 48(R6)
 	CMP $1, R1
-	BEQ lanes1592
+	BEQ lanes1652
 	VMOV V19.S[1], V0.S[0]
 	FMOVS F0, 52(R6)
 	CMP $2, R1
-	BEQ lanes1592
+	BEQ lanes1652
 	VMOV V19.S[2], V0.S[0]
 	FMOVS F0, 56(R6)
 	CMP $3, R1
-	BEQ lanes1592
+	BEQ lanes1652
 	VMOV V19.S[3], V0.S[0]
 	FMOVS F0, 60(R6)
-lanes1592:
+lanes1652:
 	FMOVQ F20, 0(R7)
 	FMOVQ F21, 16(R7)
 	FMOVQ F22, 32(R7)
 	FMOVS F23, 48(R7)
 	CMP $1, R1
-	BEQ lanes1609
+	BEQ lanes1669
 	VMOV V23.S[1], V0.S[0]
 	FMOVS F0, 52(R7)
 	CMP $2, R1
-	BEQ lanes1609
+	BEQ lanes1669
 	VMOV V23.S[2], V0.S[0]
 	FMOVS F0, 56(R7)
 	CMP $3, R1
-	BEQ lanes1609
+	BEQ lanes1669
 	VMOV V23.S[3], V0.S[0]
 	FMOVS F0, 60(R7)
-lanes1609:
+lanes1669:
 done8:
 	RET
 
-// func(c, a, b []float32, index, ends []int32, ldc, lda, cols int, alpha, beta float32)
-TEXT ·neonF32Sparse(SB), NOSPLIT, $0-152
+// func(c, a, b, companion []float32, index, ends []int32, ldc, lda, cols int, alpha, beta float32)
+TEXT ·neonF32Sparse(SB), NOSPLIT, $0-176
 	MOVD $constants<>(SB), R0
 	MOVD c_base+0(FP), R0
 	MOVD a_base+24(FP), R1
 	MOVD b_base+48(FP), R2
-	MOVD cols+136(FP), R3
-	MOVD index_base+72(FP), R4
-	MOVD ends_base+96(FP), R5
-	MOVD ends_len+104(FP), R6
+	MOVD cols+160(FP), R3
+	MOVD index_base+96(FP), R4
+	MOVD ends_base+120(FP), R5
+	MOVD ends_len+128(FP), R6
 	MOVD $0, R7
 	CMP $32, R3
 	BLT skip1
 	CMP $1, R6
 	BLT skip2
 loop3:
+	MOVD companion_base+72(FP), R8
+	MOVD c_base+0(FP), R9
+	SUB R9, R8
+	ADD R0<<0, R8, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -13182,7 +13471,7 @@ loop4:
 	CMP R8, R7
 	BLT loop4
 done5:
-	FMOVS alpha+144(FP), F8
+	FMOVS alpha+168(FP), F8
 	VDUP V8.S[0], V8.S4
 	WORD $0x6e28dc00 // fmul [0 0 8]
 	WORD $0x6e28dc21 // fmul [1 1 8]
@@ -13192,7 +13481,7 @@ done5:
 	WORD $0x6e28dca5 // fmul [5 5 8]
 	WORD $0x6e28dcc6 // fmul [6 6 8]
 	WORD $0x6e28dce7 // fmul [7 7 8]
-	FMOVS beta+148(FP), F8
+	FMOVS beta+172(FP), F8
 	VDUP V8.S[0], V8.S4
 	VMOVI $0, V9.B16
 	WORD $0x4e28e52a // fcmeq [10 9 8]
@@ -13225,10 +13514,10 @@ skip6:
 	FMOVQ F5, 80(R0)
 	FMOVQ F6, 96(R0)
 	FMOVQ F7, 112(R0)
-	MOVD ldc+120(FP), R8
+	MOVD ldc+144(FP), R8
 	LSL $2, R8
 	ADD R8<<0, R0, R0
-	MOVD lda+128(FP), R8
+	MOVD lda+152(FP), R8
 	LSL $2, R8
 	ADD R8<<0, R1, R1
 	ADD $4, R5, R5
@@ -13246,6 +13535,10 @@ skip1:
 	CMP $1, R6
 	BLT skip9
 loop10:
+	MOVD companion_base+72(FP), R9
+	MOVD c_base+0(FP), R10
+	SUB R10, R9
+	ADD R0<<0, R9, R9
 	VMOVI $0, V0.B16
 	MOVW 0(R5), R9
 	CMP R7, R9
@@ -13264,10 +13557,10 @@ loop11:
 	CMP R9, R7
 	BLT loop11
 done12:
-	FMOVS alpha+144(FP), F1
+	FMOVS alpha+168(FP), F1
 	VDUP V1.S[0], V1.S4
 	WORD $0x6e21dc00 // fmul [0 0 1]
-	FMOVS beta+148(FP), F1
+	FMOVS beta+172(FP), F1
 	VDUP V1.S[0], V1.S4
 	VMOVI $0, V2.B16
 	WORD $0x4e21e443 // fcmeq [3 2 1]
@@ -13277,38 +13570,38 @@ done12:
 	BEQ skip13
 	FMOVS 0(R0), F2
 	CMP $1, R8
-	BEQ lanes147
+	BEQ lanes155
 	FMOVS 4(R0), F3
 	VMOV V3.S[0], V2.S[1]
 	CMP $2, R8
-	BEQ lanes147
+	BEQ lanes155
 	FMOVS 8(R0), F3
 	VMOV V3.S[0], V2.S[2]
 	CMP $3, R8
-	BEQ lanes147
+	BEQ lanes155
 	FMOVS 12(R0), F3
 	VMOV V3.S[0], V2.S[3]
-lanes147:
+lanes155:
 	WORD $0x4e22cc20 // fmla [0 1 2]
 skip13:
 	FMOVS F0, 0(R0)
 	CMP $1, R8
-	BEQ lanes163
+	BEQ lanes171
 	VMOV V0.S[1], V1.S[0]
 	FMOVS F1, 4(R0)
 	CMP $2, R8
-	BEQ lanes163
+	BEQ lanes171
 	VMOV V0.S[2], V1.S[0]
 	FMOVS F1, 8(R0)
 	CMP $3, R8
-	BEQ lanes163
+	BEQ lanes171
 	VMOV V0.S[3], V1.S[0]
 	FMOVS F1, 12(R0)
-lanes163:
-	MOVD ldc+120(FP), R9
+lanes171:
+	MOVD ldc+144(FP), R9
 	LSL $2, R9
 	ADD R9<<0, R0, R0
-	MOVD lda+128(FP), R9
+	MOVD lda+152(FP), R9
 	LSL $2, R9
 	ADD R9<<0, R1, R1
 	ADD $4, R5, R5
@@ -13324,6 +13617,10 @@ skip8:
 	CMP $1, R6
 	BLT skip15
 loop16:
+	MOVD companion_base+72(FP), R9
+	MOVD c_base+0(FP), R10
+	SUB R10, R9
+	ADD R0<<0, R9, R9
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVW 0(R5), R9
@@ -13345,11 +13642,11 @@ loop17:
 	CMP R9, R7
 	BLT loop17
 done18:
-	FMOVS alpha+144(FP), F2
+	FMOVS alpha+168(FP), F2
 	VDUP V2.S[0], V2.S4
 	WORD $0x6e22dc00 // fmul [0 0 2]
 	WORD $0x6e22dc21 // fmul [1 1 2]
-	FMOVS beta+148(FP), F2
+	FMOVS beta+172(FP), F2
 	VDUP V2.S[0], V2.S4
 	VMOVI $0, V3.B16
 	WORD $0x4e22e464 // fcmeq [4 3 2]
@@ -13361,39 +13658,39 @@ done18:
 	WORD $0x4e23cc40 // fmla [0 2 3]
 	FMOVS 16(R0), F3
 	CMP $1, R8
-	BEQ lanes231
+	BEQ lanes243
 	FMOVS 20(R0), F4
 	VMOV V4.S[0], V3.S[1]
 	CMP $2, R8
-	BEQ lanes231
+	BEQ lanes243
 	FMOVS 24(R0), F4
 	VMOV V4.S[0], V3.S[2]
 	CMP $3, R8
-	BEQ lanes231
+	BEQ lanes243
 	FMOVS 28(R0), F4
 	VMOV V4.S[0], V3.S[3]
-lanes231:
+lanes243:
 	WORD $0x4e23cc41 // fmla [1 2 3]
 skip19:
 	FMOVQ F0, 0(R0)
 	FMOVS F1, 16(R0)
 	CMP $1, R8
-	BEQ lanes248
+	BEQ lanes260
 	VMOV V1.S[1], V0.S[0]
 	FMOVS F0, 20(R0)
 	CMP $2, R8
-	BEQ lanes248
+	BEQ lanes260
 	VMOV V1.S[2], V0.S[0]
 	FMOVS F0, 24(R0)
 	CMP $3, R8
-	BEQ lanes248
+	BEQ lanes260
 	VMOV V1.S[3], V0.S[0]
 	FMOVS F0, 28(R0)
-lanes248:
-	MOVD ldc+120(FP), R9
+lanes260:
+	MOVD ldc+144(FP), R9
 	LSL $2, R9
 	ADD R9<<0, R0, R0
-	MOVD lda+128(FP), R9
+	MOVD lda+152(FP), R9
 	LSL $2, R9
 	ADD R9<<0, R1, R1
 	ADD $4, R5, R5
@@ -13409,6 +13706,10 @@ skip14:
 	CMP $1, R6
 	BLT skip21
 loop22:
+	MOVD companion_base+72(FP), R9
+	MOVD c_base+0(FP), R10
+	SUB R10, R9
+	ADD R0<<0, R9, R9
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -13433,12 +13734,12 @@ loop23:
 	CMP R9, R7
 	BLT loop23
 done24:
-	FMOVS alpha+144(FP), F3
+	FMOVS alpha+168(FP), F3
 	VDUP V3.S[0], V3.S4
 	WORD $0x6e23dc00 // fmul [0 0 3]
 	WORD $0x6e23dc21 // fmul [1 1 3]
 	WORD $0x6e23dc42 // fmul [2 2 3]
-	FMOVS beta+148(FP), F3
+	FMOVS beta+172(FP), F3
 	VDUP V3.S[0], V3.S4
 	VMOVI $0, V4.B16
 	WORD $0x4e23e485 // fcmeq [5 4 3]
@@ -13452,40 +13753,40 @@ done24:
 	WORD $0x4e24cc61 // fmla [1 3 4]
 	FMOVS 32(R0), F4
 	CMP $1, R8
-	BEQ lanes322
+	BEQ lanes338
 	FMOVS 36(R0), F5
 	VMOV V5.S[0], V4.S[1]
 	CMP $2, R8
-	BEQ lanes322
+	BEQ lanes338
 	FMOVS 40(R0), F5
 	VMOV V5.S[0], V4.S[2]
 	CMP $3, R8
-	BEQ lanes322
+	BEQ lanes338
 	FMOVS 44(R0), F5
 	VMOV V5.S[0], V4.S[3]
-lanes322:
+lanes338:
 	WORD $0x4e24cc62 // fmla [2 3 4]
 skip25:
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
 	FMOVS F2, 32(R0)
 	CMP $1, R8
-	BEQ lanes340
+	BEQ lanes356
 	VMOV V2.S[1], V0.S[0]
 	FMOVS F0, 36(R0)
 	CMP $2, R8
-	BEQ lanes340
+	BEQ lanes356
 	VMOV V2.S[2], V0.S[0]
 	FMOVS F0, 40(R0)
 	CMP $3, R8
-	BEQ lanes340
+	BEQ lanes356
 	VMOV V2.S[3], V0.S[0]
 	FMOVS F0, 44(R0)
-lanes340:
-	MOVD ldc+120(FP), R9
+lanes356:
+	MOVD ldc+144(FP), R9
 	LSL $2, R9
 	ADD R9<<0, R0, R0
-	MOVD lda+128(FP), R9
+	MOVD lda+152(FP), R9
 	LSL $2, R9
 	ADD R9<<0, R1, R1
 	ADD $4, R5, R5
@@ -13501,6 +13802,10 @@ skip20:
 	CMP $1, R6
 	BLT skip27
 loop28:
+	MOVD companion_base+72(FP), R9
+	MOVD c_base+0(FP), R10
+	SUB R10, R9
+	ADD R0<<0, R9, R9
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -13528,13 +13833,13 @@ loop29:
 	CMP R9, R7
 	BLT loop29
 done30:
-	FMOVS alpha+144(FP), F4
+	FMOVS alpha+168(FP), F4
 	VDUP V4.S[0], V4.S4
 	WORD $0x6e24dc00 // fmul [0 0 4]
 	WORD $0x6e24dc21 // fmul [1 1 4]
 	WORD $0x6e24dc42 // fmul [2 2 4]
 	WORD $0x6e24dc63 // fmul [3 3 4]
-	FMOVS beta+148(FP), F4
+	FMOVS beta+172(FP), F4
 	VDUP V4.S[0], V4.S4
 	VMOVI $0, V5.B16
 	WORD $0x4e24e4a6 // fcmeq [6 5 4]
@@ -13550,18 +13855,18 @@ done30:
 	WORD $0x4e25cc82 // fmla [2 4 5]
 	FMOVS 48(R0), F5
 	CMP $1, R8
-	BEQ lanes420
+	BEQ lanes440
 	FMOVS 52(R0), F6
 	VMOV V6.S[0], V5.S[1]
 	CMP $2, R8
-	BEQ lanes420
+	BEQ lanes440
 	FMOVS 56(R0), F6
 	VMOV V6.S[0], V5.S[2]
 	CMP $3, R8
-	BEQ lanes420
+	BEQ lanes440
 	FMOVS 60(R0), F6
 	VMOV V6.S[0], V5.S[3]
-lanes420:
+lanes440:
 	WORD $0x4e25cc83 // fmla [3 4 5]
 skip31:
 	FMOVQ F0, 0(R0)
@@ -13569,22 +13874,22 @@ skip31:
 	FMOVQ F2, 32(R0)
 	FMOVS F3, 48(R0)
 	CMP $1, R8
-	BEQ lanes439
+	BEQ lanes459
 	VMOV V3.S[1], V0.S[0]
 	FMOVS F0, 52(R0)
 	CMP $2, R8
-	BEQ lanes439
+	BEQ lanes459
 	VMOV V3.S[2], V0.S[0]
 	FMOVS F0, 56(R0)
 	CMP $3, R8
-	BEQ lanes439
+	BEQ lanes459
 	VMOV V3.S[3], V0.S[0]
 	FMOVS F0, 60(R0)
-lanes439:
-	MOVD ldc+120(FP), R9
+lanes459:
+	MOVD ldc+144(FP), R9
 	LSL $2, R9
 	ADD R9<<0, R0, R0
-	MOVD lda+128(FP), R9
+	MOVD lda+152(FP), R9
 	LSL $2, R9
 	ADD R9<<0, R1, R1
 	ADD $4, R5, R5
@@ -13600,6 +13905,10 @@ skip26:
 	CMP $1, R6
 	BLT skip33
 loop34:
+	MOVD companion_base+72(FP), R9
+	MOVD c_base+0(FP), R10
+	SUB R10, R9
+	ADD R0<<0, R9, R9
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -13630,14 +13939,14 @@ loop35:
 	CMP R9, R7
 	BLT loop35
 done36:
-	FMOVS alpha+144(FP), F5
+	FMOVS alpha+168(FP), F5
 	VDUP V5.S[0], V5.S4
 	WORD $0x6e25dc00 // fmul [0 0 5]
 	WORD $0x6e25dc21 // fmul [1 1 5]
 	WORD $0x6e25dc42 // fmul [2 2 5]
 	WORD $0x6e25dc63 // fmul [3 3 5]
 	WORD $0x6e25dc84 // fmul [4 4 5]
-	FMOVS beta+148(FP), F5
+	FMOVS beta+172(FP), F5
 	VDUP V5.S[0], V5.S4
 	VMOVI $0, V6.B16
 	WORD $0x4e25e4c7 // fcmeq [7 6 5]
@@ -13655,18 +13964,18 @@ done36:
 	WORD $0x4e26cca3 // fmla [3 5 6]
 	FMOVS 64(R0), F6
 	CMP $1, R8
-	BEQ lanes525
+	BEQ lanes549
 	FMOVS 68(R0), F7
 	VMOV V7.S[0], V6.S[1]
 	CMP $2, R8
-	BEQ lanes525
+	BEQ lanes549
 	FMOVS 72(R0), F7
 	VMOV V7.S[0], V6.S[2]
 	CMP $3, R8
-	BEQ lanes525
+	BEQ lanes549
 	FMOVS 76(R0), F7
 	VMOV V7.S[0], V6.S[3]
-lanes525:
+lanes549:
 	WORD $0x4e26cca4 // fmla [4 5 6]
 skip37:
 	FMOVQ F0, 0(R0)
@@ -13675,22 +13984,22 @@ skip37:
 	FMOVQ F3, 48(R0)
 	FMOVS F4, 64(R0)
 	CMP $1, R8
-	BEQ lanes545
+	BEQ lanes569
 	VMOV V4.S[1], V0.S[0]
 	FMOVS F0, 68(R0)
 	CMP $2, R8
-	BEQ lanes545
+	BEQ lanes569
 	VMOV V4.S[2], V0.S[0]
 	FMOVS F0, 72(R0)
 	CMP $3, R8
-	BEQ lanes545
+	BEQ lanes569
 	VMOV V4.S[3], V0.S[0]
 	FMOVS F0, 76(R0)
-lanes545:
-	MOVD ldc+120(FP), R9
+lanes569:
+	MOVD ldc+144(FP), R9
 	LSL $2, R9
 	ADD R9<<0, R0, R0
-	MOVD lda+128(FP), R9
+	MOVD lda+152(FP), R9
 	LSL $2, R9
 	ADD R9<<0, R1, R1
 	ADD $4, R5, R5
@@ -13706,6 +14015,10 @@ skip32:
 	CMP $1, R6
 	BLT skip39
 loop40:
+	MOVD companion_base+72(FP), R9
+	MOVD c_base+0(FP), R10
+	SUB R10, R9
+	ADD R0<<0, R9, R9
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -13739,7 +14052,7 @@ loop41:
 	CMP R9, R7
 	BLT loop41
 done42:
-	FMOVS alpha+144(FP), F6
+	FMOVS alpha+168(FP), F6
 	VDUP V6.S[0], V6.S4
 	WORD $0x6e26dc00 // fmul [0 0 6]
 	WORD $0x6e26dc21 // fmul [1 1 6]
@@ -13747,7 +14060,7 @@ done42:
 	WORD $0x6e26dc63 // fmul [3 3 6]
 	WORD $0x6e26dc84 // fmul [4 4 6]
 	WORD $0x6e26dca5 // fmul [5 5 6]
-	FMOVS beta+148(FP), F6
+	FMOVS beta+172(FP), F6
 	VDUP V6.S[0], V6.S4
 	VMOVI $0, V7.B16
 	WORD $0x4e26e4e8 // fcmeq [8 7 6]
@@ -13767,18 +14080,18 @@ done42:
 	WORD $0x4e27ccc4 // fmla [4 6 7]
 	FMOVS 80(R0), F7
 	CMP $1, R8
-	BEQ lanes637
+	BEQ lanes665
 	FMOVS 84(R0), F8
 	VMOV V8.S[0], V7.S[1]
 	CMP $2, R8
-	BEQ lanes637
+	BEQ lanes665
 	FMOVS 88(R0), F8
 	VMOV V8.S[0], V7.S[2]
 	CMP $3, R8
-	BEQ lanes637
+	BEQ lanes665
 	FMOVS 92(R0), F8
 	VMOV V8.S[0], V7.S[3]
-lanes637:
+lanes665:
 	WORD $0x4e27ccc5 // fmla [5 6 7]
 skip43:
 	FMOVQ F0, 0(R0)
@@ -13788,22 +14101,22 @@ skip43:
 	FMOVQ F4, 64(R0)
 	FMOVS F5, 80(R0)
 	CMP $1, R8
-	BEQ lanes658
+	BEQ lanes686
 	VMOV V5.S[1], V0.S[0]
 	FMOVS F0, 84(R0)
 	CMP $2, R8
-	BEQ lanes658
+	BEQ lanes686
 	VMOV V5.S[2], V0.S[0]
 	FMOVS F0, 88(R0)
 	CMP $3, R8
-	BEQ lanes658
+	BEQ lanes686
 	VMOV V5.S[3], V0.S[0]
 	FMOVS F0, 92(R0)
-lanes658:
-	MOVD ldc+120(FP), R9
+lanes686:
+	MOVD ldc+144(FP), R9
 	LSL $2, R9
 	ADD R9<<0, R0, R0
-	MOVD lda+128(FP), R9
+	MOVD lda+152(FP), R9
 	LSL $2, R9
 	ADD R9<<0, R1, R1
 	ADD $4, R5, R5
@@ -13819,6 +14132,10 @@ skip38:
 	CMP $1, R6
 	BLT skip45
 loop46:
+	MOVD companion_base+72(FP), R9
+	MOVD c_base+0(FP), R10
+	SUB R10, R9
+	ADD R0<<0, R9, R9
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -13855,7 +14172,7 @@ loop47:
 	CMP R9, R7
 	BLT loop47
 done48:
-	FMOVS alpha+144(FP), F7
+	FMOVS alpha+168(FP), F7
 	VDUP V7.S[0], V7.S4
 	WORD $0x6e27dc00 // fmul [0 0 7]
 	WORD $0x6e27dc21 // fmul [1 1 7]
@@ -13864,7 +14181,7 @@ done48:
 	WORD $0x6e27dc84 // fmul [4 4 7]
 	WORD $0x6e27dca5 // fmul [5 5 7]
 	WORD $0x6e27dcc6 // fmul [6 6 7]
-	FMOVS beta+148(FP), F7
+	FMOVS beta+172(FP), F7
 	VDUP V7.S[0], V7.S4
 	VMOVI $0, V8.B16
 	WORD $0x4e27e509 // fcmeq [9 8 7]
@@ -13886,18 +14203,18 @@ done48:
 	WORD $0x4e28cce5 // fmla [5 7 8]
 	FMOVS 96(R0), F8
 	CMP $1, R8
-	BEQ lanes756
+	BEQ lanes788
 	FMOVS 100(R0), F9
 	VMOV V9.S[0], V8.S[1]
 	CMP $2, R8
-	BEQ lanes756
+	BEQ lanes788
 	FMOVS 104(R0), F9
 	VMOV V9.S[0], V8.S[2]
 	CMP $3, R8
-	BEQ lanes756
+	BEQ lanes788
 	FMOVS 108(R0), F9
 	VMOV V9.S[0], V8.S[3]
-lanes756:
+lanes788:
 	WORD $0x4e28cce6 // fmla [6 7 8]
 skip49:
 	FMOVQ F0, 0(R0)
@@ -13908,22 +14225,22 @@ skip49:
 	FMOVQ F5, 80(R0)
 	FMOVS F6, 96(R0)
 	CMP $1, R8
-	BEQ lanes778
+	BEQ lanes810
 	VMOV V6.S[1], V0.S[0]
 	FMOVS F0, 100(R0)
 	CMP $2, R8
-	BEQ lanes778
+	BEQ lanes810
 	VMOV V6.S[2], V0.S[0]
 	FMOVS F0, 104(R0)
 	CMP $3, R8
-	BEQ lanes778
+	BEQ lanes810
 	VMOV V6.S[3], V0.S[0]
 	FMOVS F0, 108(R0)
-lanes778:
-	MOVD ldc+120(FP), R9
+lanes810:
+	MOVD ldc+144(FP), R9
 	LSL $2, R9
 	ADD R9<<0, R0, R0
-	MOVD lda+128(FP), R9
+	MOVD lda+152(FP), R9
 	LSL $2, R9
 	ADD R9<<0, R1, R1
 	ADD $4, R5, R5
@@ -13937,6 +14254,10 @@ skip44:
 	CMP $1, R6
 	BLT skip50
 loop51:
+	MOVD companion_base+72(FP), R3
+	MOVD c_base+0(FP), R9
+	SUB R9, R3
+	ADD R0<<0, R3, R3
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -13976,7 +14297,7 @@ loop52:
 	CMP R3, R7
 	BLT loop52
 done53:
-	FMOVS alpha+144(FP), F8
+	FMOVS alpha+168(FP), F8
 	VDUP V8.S[0], V8.S4
 	WORD $0x6e28dc00 // fmul [0 0 8]
 	WORD $0x6e28dc21 // fmul [1 1 8]
@@ -13986,7 +14307,7 @@ done53:
 	WORD $0x6e28dca5 // fmul [5 5 8]
 	WORD $0x6e28dcc6 // fmul [6 6 8]
 	WORD $0x6e28dce7 // fmul [7 7 8]
-	FMOVS beta+148(FP), F8
+	FMOVS beta+172(FP), F8
 	VDUP V8.S[0], V8.S4
 	VMOVI $0, V9.B16
 	WORD $0x4e28e52a // fcmeq [10 9 8]
@@ -14010,18 +14331,18 @@ done53:
 	WORD $0x4e29cd06 // fmla [6 8 9]
 	FMOVS 112(R0), F9
 	CMP $1, R8
-	BEQ lanes880
+	BEQ lanes916
 	FMOVS 116(R0), F10
 	VMOV V10.S[0], V9.S[1]
 	CMP $2, R8
-	BEQ lanes880
+	BEQ lanes916
 	FMOVS 120(R0), F10
 	VMOV V10.S[0], V9.S[2]
 	CMP $3, R8
-	BEQ lanes880
+	BEQ lanes916
 	FMOVS 124(R0), F10
 	VMOV V10.S[0], V9.S[3]
-lanes880:
+lanes916:
 	WORD $0x4e29cd07 // fmla [7 8 9]
 skip54:
 	FMOVQ F0, 0(R0)
@@ -14033,22 +14354,22 @@ skip54:
 	FMOVQ F6, 96(R0)
 	FMOVS F7, 112(R0)
 	CMP $1, R8
-	BEQ lanes903
+	BEQ lanes939
 	VMOV V7.S[1], V0.S[0]
 	FMOVS F0, 116(R0)
 	CMP $2, R8
-	BEQ lanes903
+	BEQ lanes939
 	VMOV V7.S[2], V0.S[0]
 	FMOVS F0, 120(R0)
 	CMP $3, R8
-	BEQ lanes903
+	BEQ lanes939
 	VMOV V7.S[3], V0.S[0]
 	FMOVS F0, 124(R0)
-lanes903:
-	MOVD ldc+120(FP), R3
+lanes939:
+	MOVD ldc+144(FP), R3
 	LSL $2, R3
 	ADD R3<<0, R0, R0
-	MOVD lda+128(FP), R3
+	MOVD lda+152(FP), R3
 	LSL $2, R3
 	ADD R3<<0, R1, R1
 	ADD $4, R5, R5
@@ -21185,15 +21506,15 @@ lanes521:
 skip5:
 	RET
 
-// func(c, a, b []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
-TEXT ·neonF64Strip0(SB), NOSPLIT, $0-136
+// func(c, a, b, companion []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
+TEXT ·neonF64Strip0(SB), NOSPLIT, $0-160
 	MOVD $constants<>(SB), R0
 	MOVD c_base+0(FP), R0
 	MOVD b_base+48(FP), R1
-	MOVD cols+112(FP), R2
-	MOVD lda+80(FP), R3
+	MOVD cols+136(FP), R2
+	MOVD lda+104(FP), R3
 	LSL $3, R3
-	MOVD ldb+88(FP), R4
+	MOVD ldb+112(FP), R4
 	LSL $3, R4
 	MOVD a_base+24(FP), R5
 	ADD R3<<2, R5, R6
@@ -21201,9 +21522,16 @@ TEXT ·neonF64Strip0(SB), NOSPLIT, $0-136
 	CMP $8, R2
 	BLT skip1
 loop2:
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R6
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $3, R7
+	ADD $0, R6, R7
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -21211,7 +21539,7 @@ loop2:
 	MOVD a_base+24(FP), R6
 	ADD $0, R6, R7
 	ADD $0, R1, R6
-	MOVD depth+104(FP), R8
+	MOVD depth+128(FP), R8
 	ADD $0, R5, R9
 	CMP $4, R8
 	BLT skip3
@@ -21280,16 +21608,16 @@ loop6:
 	CMP $0, R8
 	BGT loop6
 skip5:
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R6
-	FMOVD alpha+120(FP), F4
+	FMOVD alpha+144(FP), F4
 	VDUP V4.D[0], V4.D2
 	WORD $0x6e64dc00 // fmul [0 0 4]
 	WORD $0x6e64dc21 // fmul [1 1 4]
 	WORD $0x6e64dc42 // fmul [2 2 4]
 	WORD $0x6e64dc63 // fmul [3 3 4]
-	FMOVD beta+128(FP), F4
+	FMOVD beta+152(FP), F4
 	VDUP V4.D[0], V4.D2
 	VMOVI $0, V5.B16
 	WORD $0x4e64e4a6 // fcmeq [6 5 4]
@@ -21311,7 +21639,7 @@ skip7:
 	FMOVQ F2, 32(R6)
 	FMOVQ F3, 48(R6)
 	ADD $64, R0, R0
-	MOVD panelStride+96(FP), R6
+	MOVD panelStride+120(FP), R6
 	LSL $3, R6
 	ADD R6<<0, R1, R1
 	ADD R3<<0, R5, R5
@@ -21323,14 +21651,21 @@ skip1:
 	BEQ done8
 	CMP $2, R2
 	BGT skip9
-	MOVD ldc+72(FP), R3
+	MOVD ldc+96(FP), R3
 	LSL $3, R3
 	ADD $0, R0, R3
+	MOVD companion_base+72(FP), R3
+	MOVD c_base+0(FP), R6
+	SUB R6, R3
+	ADD R0<<0, R3, R3
+	MOVD ldc+96(FP), R6
+	LSL $3, R6
+	ADD $0, R3, R6
 	VMOVI $0, V0.B16
 	MOVD a_base+24(FP), R3
 	ADD $0, R3, R6
 	ADD $0, R1, R3
-	MOVD depth+104(FP), R7
+	MOVD depth+128(FP), R7
 	ADD $0, R5, R8
 	CMP $1, R7
 	BLT skip10
@@ -21345,13 +21680,13 @@ loop11:
 	BGT loop11
 skip10:
 	ADD $0, R2, R3
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R6
-	FMOVD alpha+120(FP), F1
+	FMOVD alpha+144(FP), F1
 	VDUP V1.D[0], V1.D2
 	WORD $0x6e61dc00 // fmul [0 0 1]
-	FMOVD beta+128(FP), F1
+	FMOVD beta+152(FP), F1
 	VDUP V1.D[0], V1.D2
 	VMOVI $0, V2.B16
 	WORD $0x4e61e443 // fcmeq [3 2 1]
@@ -21361,31 +21696,38 @@ skip10:
 	BEQ skip12
 	FMOVD 0(R6), F2
 	CMP $1, R3
-	BEQ lanes173
+	BEQ lanes187
 	FMOVD 8(R6), F3
 	VMOV V3.D[0], V2.D[1]
-lanes173:
+lanes187:
 	WORD $0x4e62cc20 // fmla [0 1 2]
 skip12:
 	FMOVD F0, 0(R6)
 	CMP $1, R3
-	BEQ lanes181
+	BEQ lanes195
 	VMOV V0.D[1], V1.D[0]
 	FMOVD F1, 8(R6)
-lanes181:
+lanes195:
 	B done8
 skip9:
 	CMP $4, R2
 	BGT skip13
-	MOVD ldc+72(FP), R3
+	MOVD ldc+96(FP), R3
 	LSL $3, R3
 	ADD $0, R0, R3
+	MOVD companion_base+72(FP), R3
+	MOVD c_base+0(FP), R6
+	SUB R6, R3
+	ADD R0<<0, R3, R3
+	MOVD ldc+96(FP), R6
+	LSL $3, R6
+	ADD $0, R3, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD a_base+24(FP), R3
 	ADD $0, R3, R6
 	ADD $0, R1, R3
-	MOVD depth+104(FP), R7
+	MOVD depth+128(FP), R7
 	ADD $0, R5, R8
 	CMP $1, R7
 	BLT skip14
@@ -21402,14 +21744,14 @@ loop15:
 	BGT loop15
 skip14:
 	ADD $-2, R2, R3
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R6
-	FMOVD alpha+120(FP), F2
+	FMOVD alpha+144(FP), F2
 	VDUP V2.D[0], V2.D2
 	WORD $0x6e62dc00 // fmul [0 0 2]
 	WORD $0x6e62dc21 // fmul [1 1 2]
-	FMOVD beta+128(FP), F2
+	FMOVD beta+152(FP), F2
 	VDUP V2.D[0], V2.D2
 	VMOVI $0, V3.B16
 	WORD $0x4e62e464 // fcmeq [4 3 2]
@@ -21421,33 +21763,40 @@ skip14:
 	WORD $0x4e63cc40 // fmla [0 2 3]
 	FMOVD 16(R6), F3
 	CMP $1, R3
-	BEQ lanes233
+	BEQ lanes254
 	FMOVD 24(R6), F4
 	VMOV V4.D[0], V3.D[1]
-lanes233:
+lanes254:
 	WORD $0x4e63cc41 // fmla [1 2 3]
 skip16:
 	FMOVQ F0, 0(R6)
 	FMOVD F1, 16(R6)
 	CMP $1, R3
-	BEQ lanes242
+	BEQ lanes263
 	VMOV V1.D[1], V0.D[0]
 	FMOVD F0, 24(R6)
-lanes242:
+lanes263:
 	B done8
 skip13:
 	CMP $6, R2
 	BGT skip17
-	MOVD ldc+72(FP), R3
+	MOVD ldc+96(FP), R3
 	LSL $3, R3
 	ADD $0, R0, R3
+	MOVD companion_base+72(FP), R3
+	MOVD c_base+0(FP), R6
+	SUB R6, R3
+	ADD R0<<0, R3, R3
+	MOVD ldc+96(FP), R6
+	LSL $3, R6
+	ADD $0, R3, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	MOVD a_base+24(FP), R3
 	ADD $0, R3, R6
 	ADD $0, R1, R3
-	MOVD depth+104(FP), R7
+	MOVD depth+128(FP), R7
 	ADD $0, R5, R8
 	CMP $1, R7
 	BLT skip18
@@ -21466,15 +21815,15 @@ loop19:
 	BGT loop19
 skip18:
 	ADD $-4, R2, R3
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R6
-	FMOVD alpha+120(FP), F3
+	FMOVD alpha+144(FP), F3
 	VDUP V3.D[0], V3.D2
 	WORD $0x6e63dc00 // fmul [0 0 3]
 	WORD $0x6e63dc21 // fmul [1 1 3]
 	WORD $0x6e63dc42 // fmul [2 2 3]
-	FMOVD beta+128(FP), F3
+	FMOVD beta+152(FP), F3
 	VDUP V3.D[0], V3.D2
 	VMOVI $0, V4.B16
 	WORD $0x4e63e485 // fcmeq [5 4 3]
@@ -21488,25 +21837,32 @@ skip18:
 	WORD $0x4e64cc61 // fmla [1 3 4]
 	FMOVD 32(R6), F4
 	CMP $1, R3
-	BEQ lanes300
+	BEQ lanes328
 	FMOVD 40(R6), F5
 	VMOV V5.D[0], V4.D[1]
-lanes300:
+lanes328:
 	WORD $0x4e64cc62 // fmla [2 3 4]
 skip20:
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVD F2, 32(R6)
 	CMP $1, R3
-	BEQ lanes310
+	BEQ lanes338
 	VMOV V2.D[1], V0.D[0]
 	FMOVD F0, 40(R6)
-lanes310:
+lanes338:
 	B done8
 skip17:
-	MOVD ldc+72(FP), R3
+	MOVD ldc+96(FP), R3
 	LSL $3, R3
 	ADD $0, R0, R3
+	MOVD companion_base+72(FP), R3
+	MOVD c_base+0(FP), R6
+	SUB R6, R3
+	ADD R0<<0, R3, R3
+	MOVD ldc+96(FP), R6
+	LSL $3, R6
+	ADD $0, R3, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -21514,7 +21870,7 @@ skip17:
 	MOVD a_base+24(FP), R3
 	ADD $0, R3, R6
 	ADD $0, R1, R3
-	MOVD depth+104(FP), R1
+	MOVD depth+128(FP), R1
 	ADD $0, R5, R7
 	CMP $1, R1
 	BLT skip21
@@ -21535,16 +21891,16 @@ loop22:
 	BGT loop22
 skip21:
 	ADD $-6, R2, R1
-	MOVD ldc+72(FP), R2
+	MOVD ldc+96(FP), R2
 	LSL $3, R2
 	ADD $0, R0, R2
-	FMOVD alpha+120(FP), F4
+	FMOVD alpha+144(FP), F4
 	VDUP V4.D[0], V4.D2
 	WORD $0x6e64dc00 // fmul [0 0 4]
 	WORD $0x6e64dc21 // fmul [1 1 4]
 	WORD $0x6e64dc42 // fmul [2 2 4]
 	WORD $0x6e64dc63 // fmul [3 3 4]
-	FMOVD beta+128(FP), F4
+	FMOVD beta+152(FP), F4
 	VDUP V4.D[0], V4.D2
 	VMOVI $0, V5.B16
 	WORD $0x4e64e4a6 // fcmeq [6 5 4]
@@ -21560,10 +21916,10 @@ skip21:
 	WORD $0x4e65cc82 // fmla [2 4 5]
 	FMOVD 48(R2), F5
 	CMP $1, R1
-	BEQ lanes372
+	BEQ lanes407
 	FMOVD 56(R2), F6
 	VMOV V6.D[0], V5.D[1]
-lanes372:
+lanes407:
 	WORD $0x4e65cc83 // fmla [3 4 5]
 skip23:
 	FMOVQ F0, 0(R2)
@@ -21571,22 +21927,22 @@ skip23:
 	FMOVQ F2, 32(R2)
 	FMOVD F3, 48(R2)
 	CMP $1, R1
-	BEQ lanes383
+	BEQ lanes418
 	VMOV V3.D[1], V0.D[0]
 	FMOVD F0, 56(R2)
-lanes383:
+lanes418:
 done8:
 	RET
 
-// func(c, a, b []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
-TEXT ·neonF64Strip1(SB), NOSPLIT, $0-136
+// func(c, a, b, companion []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
+TEXT ·neonF64Strip1(SB), NOSPLIT, $0-160
 	MOVD $constants<>(SB), R0
 	MOVD c_base+0(FP), R0
 	MOVD b_base+48(FP), R1
-	MOVD cols+112(FP), R2
-	MOVD lda+80(FP), R3
+	MOVD cols+136(FP), R2
+	MOVD lda+104(FP), R3
 	LSL $3, R3
-	MOVD ldb+88(FP), R4
+	MOVD ldb+112(FP), R4
 	LSL $3, R4
 	MOVD a_base+24(FP), R5
 	ADD R3<<2, R5, R6
@@ -21594,10 +21950,18 @@ TEXT ·neonF64Strip1(SB), NOSPLIT, $0-136
 	CMP $8, R2
 	BLT skip1
 loop2:
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $3, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -21610,7 +21974,7 @@ loop2:
 	ADD $0, R6, R7
 	ADD R3<<0, R7, R6
 	ADD $0, R1, R8
-	MOVD depth+104(FP), R9
+	MOVD depth+128(FP), R9
 	ADD $0, R5, R10
 	CMP $4, R9
 	BLT skip3
@@ -21706,11 +22070,11 @@ loop6:
 	CMP $0, R9
 	BGT loop6
 skip5:
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
-	FMOVD alpha+120(FP), F8
+	FMOVD alpha+144(FP), F8
 	VDUP V8.D[0], V8.D2
 	WORD $0x6e68dc00 // fmul [0 0 8]
 	WORD $0x6e68dc21 // fmul [1 1 8]
@@ -21720,7 +22084,7 @@ skip5:
 	WORD $0x6e68dca5 // fmul [5 5 8]
 	WORD $0x6e68dcc6 // fmul [6 6 8]
 	WORD $0x6e68dce7 // fmul [7 7 8]
-	FMOVD beta+128(FP), F8
+	FMOVD beta+152(FP), F8
 	VDUP V8.D[0], V8.D2
 	VMOVI $0, V9.B16
 	WORD $0x4e68e52a // fcmeq [10 9 8]
@@ -21754,7 +22118,7 @@ skip7:
 	FMOVQ F6, 32(R8)
 	FMOVQ F7, 48(R8)
 	ADD $64, R0, R0
-	MOVD panelStride+96(FP), R6
+	MOVD panelStride+120(FP), R6
 	LSL $3, R6
 	ADD R6<<0, R1, R1
 	ADD R3<<0, R5, R5
@@ -21766,17 +22130,25 @@ skip1:
 	BEQ done8
 	CMP $2, R2
 	BGT skip9
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $3, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD a_base+24(FP), R6
 	ADD $0, R6, R7
 	ADD R3<<0, R7, R6
 	ADD $0, R1, R8
-	MOVD depth+104(FP), R9
+	MOVD depth+128(FP), R9
 	ADD $0, R5, R10
 	CMP $1, R9
 	BLT skip10
@@ -21794,15 +22166,15 @@ loop11:
 	BGT loop11
 skip10:
 	ADD $0, R2, R6
-	MOVD ldc+72(FP), R7
+	MOVD ldc+96(FP), R7
 	LSL $3, R7
 	ADD $0, R0, R8
 	ADD R7<<0, R8, R9
-	FMOVD alpha+120(FP), F2
+	FMOVD alpha+144(FP), F2
 	VDUP V2.D[0], V2.D2
 	WORD $0x6e62dc00 // fmul [0 0 2]
 	WORD $0x6e62dc21 // fmul [1 1 2]
-	FMOVD beta+128(FP), F2
+	FMOVD beta+152(FP), F2
 	VDUP V2.D[0], V2.D2
 	VMOVI $0, V3.B16
 	WORD $0x4e62e464 // fcmeq [4 3 2]
@@ -21812,39 +22184,47 @@ skip10:
 	BEQ skip12
 	FMOVD 0(R8), F3
 	CMP $1, R6
-	BEQ lanes231
+	BEQ lanes247
 	FMOVD 8(R8), F4
 	VMOV V4.D[0], V3.D[1]
-lanes231:
+lanes247:
 	WORD $0x4e63cc40 // fmla [0 2 3]
 	FMOVD 0(R9), F3
 	CMP $1, R6
-	BEQ lanes238
+	BEQ lanes254
 	FMOVD 8(R9), F4
 	VMOV V4.D[0], V3.D[1]
-lanes238:
+lanes254:
 	WORD $0x4e63cc41 // fmla [1 2 3]
 skip12:
 	FMOVD F0, 0(R8)
 	CMP $1, R6
-	BEQ lanes246
+	BEQ lanes262
 	VMOV V0.D[1], V2.D[0]
 	FMOVD F2, 8(R8)
-lanes246:
+lanes262:
 	FMOVD F1, 0(R9)
 	CMP $1, R6
-	BEQ lanes252
+	BEQ lanes268
 	VMOV V1.D[1], V0.D[0]
 	FMOVD F0, 8(R9)
-lanes252:
+lanes268:
 	B done8
 skip9:
 	CMP $4, R2
 	BGT skip13
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $3, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -21853,7 +22233,7 @@ skip9:
 	ADD $0, R6, R7
 	ADD R3<<0, R7, R6
 	ADD $0, R1, R8
-	MOVD depth+104(FP), R9
+	MOVD depth+128(FP), R9
 	ADD $0, R5, R10
 	CMP $1, R9
 	BLT skip14
@@ -21874,17 +22254,17 @@ loop15:
 	BGT loop15
 skip14:
 	ADD $-2, R2, R6
-	MOVD ldc+72(FP), R7
+	MOVD ldc+96(FP), R7
 	LSL $3, R7
 	ADD $0, R0, R8
 	ADD R7<<0, R8, R9
-	FMOVD alpha+120(FP), F4
+	FMOVD alpha+144(FP), F4
 	VDUP V4.D[0], V4.D2
 	WORD $0x6e64dc00 // fmul [0 0 4]
 	WORD $0x6e64dc21 // fmul [1 1 4]
 	WORD $0x6e64dc42 // fmul [2 2 4]
 	WORD $0x6e64dc63 // fmul [3 3 4]
-	FMOVD beta+128(FP), F4
+	FMOVD beta+152(FP), F4
 	VDUP V4.D[0], V4.D2
 	VMOVI $0, V5.B16
 	WORD $0x4e64e4a6 // fcmeq [6 5 4]
@@ -21896,43 +22276,51 @@ skip14:
 	WORD $0x4e65cc80 // fmla [0 4 5]
 	FMOVD 16(R8), F5
 	CMP $1, R6
-	BEQ lanes315
+	BEQ lanes339
 	FMOVD 24(R8), F6
 	VMOV V6.D[0], V5.D[1]
-lanes315:
+lanes339:
 	WORD $0x4e65cc81 // fmla [1 4 5]
 	FMOVQ 0(R9), F5
 	WORD $0x4e65cc82 // fmla [2 4 5]
 	FMOVD 16(R9), F5
 	CMP $1, R6
-	BEQ lanes324
+	BEQ lanes348
 	FMOVD 24(R9), F6
 	VMOV V6.D[0], V5.D[1]
-lanes324:
+lanes348:
 	WORD $0x4e65cc83 // fmla [3 4 5]
 skip16:
 	FMOVQ F0, 0(R8)
 	FMOVD F1, 16(R8)
 	CMP $1, R6
-	BEQ lanes333
+	BEQ lanes357
 	VMOV V1.D[1], V0.D[0]
 	FMOVD F0, 24(R8)
-lanes333:
+lanes357:
 	FMOVQ F2, 0(R9)
 	FMOVD F3, 16(R9)
 	CMP $1, R6
-	BEQ lanes340
+	BEQ lanes364
 	VMOV V3.D[1], V0.D[0]
 	FMOVD F0, 24(R9)
-lanes340:
+lanes364:
 	B done8
 skip13:
 	CMP $6, R2
 	BGT skip17
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $3, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -21943,7 +22331,7 @@ skip13:
 	ADD $0, R6, R7
 	ADD R3<<0, R7, R6
 	ADD $0, R1, R8
-	MOVD depth+104(FP), R9
+	MOVD depth+128(FP), R9
 	ADD $0, R5, R10
 	CMP $1, R9
 	BLT skip18
@@ -21967,11 +22355,11 @@ loop19:
 	BGT loop19
 skip18:
 	ADD $-4, R2, R6
-	MOVD ldc+72(FP), R7
+	MOVD ldc+96(FP), R7
 	LSL $3, R7
 	ADD $0, R0, R8
 	ADD R7<<0, R8, R9
-	FMOVD alpha+120(FP), F6
+	FMOVD alpha+144(FP), F6
 	VDUP V6.D[0], V6.D2
 	WORD $0x6e66dc00 // fmul [0 0 6]
 	WORD $0x6e66dc21 // fmul [1 1 6]
@@ -21979,7 +22367,7 @@ skip18:
 	WORD $0x6e66dc63 // fmul [3 3 6]
 	WORD $0x6e66dc84 // fmul [4 4 6]
 	WORD $0x6e66dca5 // fmul [5 5 6]
-	FMOVD beta+128(FP), F6
+	FMOVD beta+152(FP), F6
 	VDUP V6.D[0], V6.D2
 	VMOVI $0, V7.B16
 	WORD $0x4e66e4e8 // fcmeq [8 7 6]
@@ -21993,10 +22381,10 @@ skip18:
 	WORD $0x4e67ccc1 // fmla [1 6 7]
 	FMOVD 32(R8), F7
 	CMP $1, R6
-	BEQ lanes412
+	BEQ lanes444
 	FMOVD 40(R8), F8
 	VMOV V8.D[0], V7.D[1]
-lanes412:
+lanes444:
 	WORD $0x4e67ccc2 // fmla [2 6 7]
 	FMOVQ 0(R9), F7
 	WORD $0x4e67ccc3 // fmla [3 6 7]
@@ -22004,34 +22392,42 @@ lanes412:
 	WORD $0x4e67ccc4 // fmla [4 6 7]
 	FMOVD 32(R9), F7
 	CMP $1, R6
-	BEQ lanes423
+	BEQ lanes455
 	FMOVD 40(R9), F8
 	VMOV V8.D[0], V7.D[1]
-lanes423:
+lanes455:
 	WORD $0x4e67ccc5 // fmla [5 6 7]
 skip20:
 	FMOVQ F0, 0(R8)
 	FMOVQ F1, 16(R8)
 	FMOVD F2, 32(R8)
 	CMP $1, R6
-	BEQ lanes433
+	BEQ lanes465
 	VMOV V2.D[1], V0.D[0]
 	FMOVD F0, 40(R8)
-lanes433:
+lanes465:
 	FMOVQ F3, 0(R9)
 	FMOVQ F4, 16(R9)
 	FMOVD F5, 32(R9)
 	CMP $1, R6
-	BEQ lanes441
+	BEQ lanes473
 	VMOV V5.D[1], V0.D[0]
 	FMOVD F0, 40(R9)
-lanes441:
+lanes473:
 	B done8
 skip17:
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $3, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -22044,7 +22440,7 @@ skip17:
 	ADD $0, R6, R7
 	ADD R3<<0, R7, R6
 	ADD $0, R1, R3
-	MOVD depth+104(FP), R1
+	MOVD depth+128(FP), R1
 	ADD $0, R5, R8
 	CMP $1, R1
 	BLT skip21
@@ -22071,11 +22467,11 @@ loop22:
 	BGT loop22
 skip21:
 	ADD $-6, R2, R1
-	MOVD ldc+72(FP), R2
+	MOVD ldc+96(FP), R2
 	LSL $3, R2
 	ADD $0, R0, R3
 	ADD R2<<0, R3, R0
-	FMOVD alpha+120(FP), F8
+	FMOVD alpha+144(FP), F8
 	VDUP V8.D[0], V8.D2
 	WORD $0x6e68dc00 // fmul [0 0 8]
 	WORD $0x6e68dc21 // fmul [1 1 8]
@@ -22085,7 +22481,7 @@ skip21:
 	WORD $0x6e68dca5 // fmul [5 5 8]
 	WORD $0x6e68dcc6 // fmul [6 6 8]
 	WORD $0x6e68dce7 // fmul [7 7 8]
-	FMOVD beta+128(FP), F8
+	FMOVD beta+152(FP), F8
 	VDUP V8.D[0], V8.D2
 	VMOVI $0, V9.B16
 	WORD $0x4e68e52a // fcmeq [10 9 8]
@@ -22101,10 +22497,10 @@ skip21:
 	WORD $0x4e69cd02 // fmla [2 8 9]
 	FMOVD 48(R3), F9
 	CMP $1, R1
-	BEQ lanes520
+	BEQ lanes560
 	FMOVD 56(R3), F10
 	VMOV V10.D[0], V9.D[1]
-lanes520:
+lanes560:
 	WORD $0x4e69cd03 // fmla [3 8 9]
 	FMOVQ 0(R0), F9
 	WORD $0x4e69cd04 // fmla [4 8 9]
@@ -22114,10 +22510,10 @@ lanes520:
 	WORD $0x4e69cd06 // fmla [6 8 9]
 	FMOVD 48(R0), F9
 	CMP $1, R1
-	BEQ lanes533
+	BEQ lanes573
 	FMOVD 56(R0), F10
 	VMOV V10.D[0], V9.D[1]
-lanes533:
+lanes573:
 	WORD $0x4e69cd07 // fmla [7 8 9]
 skip23:
 	FMOVQ F0, 0(R3)
@@ -22125,31 +22521,31 @@ skip23:
 	FMOVQ F2, 32(R3)
 	FMOVD F3, 48(R3)
 	CMP $1, R1
-	BEQ lanes544
+	BEQ lanes584
 	VMOV V3.D[1], V0.D[0]
 	FMOVD F0, 56(R3)
-lanes544:
+lanes584:
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
 	FMOVQ F6, 32(R0)
 	FMOVD F7, 48(R0)
 	CMP $1, R1
-	BEQ lanes553
+	BEQ lanes593
 	VMOV V7.D[1], V0.D[0]
 	FMOVD F0, 56(R0)
-lanes553:
+lanes593:
 done8:
 	RET
 
-// func(c, a, b []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
-TEXT ·neonF64Strip2(SB), NOSPLIT, $0-136
+// func(c, a, b, companion []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
+TEXT ·neonF64Strip2(SB), NOSPLIT, $0-160
 	MOVD $constants<>(SB), R0
 	MOVD c_base+0(FP), R0
 	MOVD b_base+48(FP), R1
-	MOVD cols+112(FP), R2
-	MOVD lda+80(FP), R3
+	MOVD cols+136(FP), R2
+	MOVD lda+104(FP), R3
 	LSL $3, R3
-	MOVD ldb+88(FP), R4
+	MOVD ldb+112(FP), R4
 	LSL $3, R4
 	MOVD a_base+24(FP), R5
 	ADD R3<<2, R5, R6
@@ -22157,11 +22553,20 @@ TEXT ·neonF64Strip2(SB), NOSPLIT, $0-136
 	CMP $8, R2
 	BLT skip1
 loop2:
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $3, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -22179,7 +22584,7 @@ loop2:
 	ADD R3<<0, R7, R6
 	ADD R3<<0, R6, R8
 	ADD $0, R1, R9
-	MOVD depth+104(FP), R10
+	MOVD depth+128(FP), R10
 	ADD $0, R5, R11
 	CMP $4, R10
 	BLT skip3
@@ -22302,12 +22707,12 @@ loop6:
 	CMP $0, R10
 	BGT loop6
 skip5:
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R9
-	FMOVD alpha+120(FP), F12
+	FMOVD alpha+144(FP), F12
 	VDUP V12.D[0], V12.D2
 	WORD $0x6e6cdc00 // fmul [0 0 12]
 	WORD $0x6e6cdc21 // fmul [1 1 12]
@@ -22321,7 +22726,7 @@ skip5:
 	WORD $0x6e6cdd29 // fmul [9 9 12]
 	WORD $0x6e6cdd4a // fmul [10 10 12]
 	WORD $0x6e6cdd6b // fmul [11 11 12]
-	FMOVD beta+128(FP), F12
+	FMOVD beta+152(FP), F12
 	VDUP V12.D[0], V12.D2
 	VMOVI $0, V13.B16
 	WORD $0x4e6ce5ae // fcmeq [14 13 12]
@@ -22367,7 +22772,7 @@ skip7:
 	FMOVQ F10, 32(R9)
 	FMOVQ F11, 48(R9)
 	ADD $64, R0, R0
-	MOVD panelStride+96(FP), R6
+	MOVD panelStride+120(FP), R6
 	LSL $3, R6
 	ADD R6<<0, R1, R1
 	ADD R3<<0, R5, R5
@@ -22379,11 +22784,20 @@ skip1:
 	BEQ done8
 	CMP $2, R2
 	BGT skip9
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $3, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -22392,7 +22806,7 @@ skip1:
 	ADD R3<<0, R7, R6
 	ADD R3<<0, R6, R8
 	ADD $0, R1, R9
-	MOVD depth+104(FP), R10
+	MOVD depth+128(FP), R10
 	ADD $0, R5, R11
 	CMP $1, R10
 	BLT skip10
@@ -22413,17 +22827,17 @@ loop11:
 	BGT loop11
 skip10:
 	ADD $0, R2, R6
-	MOVD ldc+72(FP), R7
+	MOVD ldc+96(FP), R7
 	LSL $3, R7
 	ADD $0, R0, R8
 	ADD R7<<0, R8, R9
 	ADD R7<<0, R9, R10
-	FMOVD alpha+120(FP), F3
+	FMOVD alpha+144(FP), F3
 	VDUP V3.D[0], V3.D2
 	WORD $0x6e63dc00 // fmul [0 0 3]
 	WORD $0x6e63dc21 // fmul [1 1 3]
 	WORD $0x6e63dc42 // fmul [2 2 3]
-	FMOVD beta+128(FP), F3
+	FMOVD beta+152(FP), F3
 	VDUP V3.D[0], V3.D2
 	VMOVI $0, V4.B16
 	WORD $0x4e63e485 // fcmeq [5 4 3]
@@ -22433,53 +22847,62 @@ skip10:
 	BEQ skip12
 	FMOVD 0(R8), F4
 	CMP $1, R6
-	BEQ lanes289
+	BEQ lanes307
 	FMOVD 8(R8), F5
 	VMOV V5.D[0], V4.D[1]
-lanes289:
+lanes307:
 	WORD $0x4e64cc60 // fmla [0 3 4]
 	FMOVD 0(R9), F4
 	CMP $1, R6
-	BEQ lanes296
+	BEQ lanes314
 	FMOVD 8(R9), F5
 	VMOV V5.D[0], V4.D[1]
-lanes296:
+lanes314:
 	WORD $0x4e64cc61 // fmla [1 3 4]
 	FMOVD 0(R10), F4
 	CMP $1, R6
-	BEQ lanes303
+	BEQ lanes321
 	FMOVD 8(R10), F5
 	VMOV V5.D[0], V4.D[1]
-lanes303:
+lanes321:
 	WORD $0x4e64cc62 // fmla [2 3 4]
 skip12:
 	FMOVD F0, 0(R8)
 	CMP $1, R6
-	BEQ lanes311
+	BEQ lanes329
 	VMOV V0.D[1], V3.D[0]
 	FMOVD F3, 8(R8)
-lanes311:
+lanes329:
 	FMOVD F1, 0(R9)
 	CMP $1, R6
-	BEQ lanes317
+	BEQ lanes335
 	VMOV V1.D[1], V0.D[0]
 	FMOVD F0, 8(R9)
-lanes317:
+lanes335:
 	FMOVD F2, 0(R10)
 	CMP $1, R6
-	BEQ lanes323
+	BEQ lanes341
 	VMOV V2.D[1], V0.D[0]
 	FMOVD F0, 8(R10)
-lanes323:
+lanes341:
 	B done8
 skip9:
 	CMP $4, R2
 	BGT skip13
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $3, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -22491,7 +22914,7 @@ skip9:
 	ADD R3<<0, R7, R6
 	ADD R3<<0, R6, R8
 	ADD $0, R1, R9
-	MOVD depth+104(FP), R10
+	MOVD depth+128(FP), R10
 	ADD $0, R5, R11
 	CMP $1, R10
 	BLT skip14
@@ -22516,12 +22939,12 @@ loop15:
 	BGT loop15
 skip14:
 	ADD $-2, R2, R6
-	MOVD ldc+72(FP), R7
+	MOVD ldc+96(FP), R7
 	LSL $3, R7
 	ADD $0, R0, R8
 	ADD R7<<0, R8, R9
 	ADD R7<<0, R9, R10
-	FMOVD alpha+120(FP), F6
+	FMOVD alpha+144(FP), F6
 	VDUP V6.D[0], V6.D2
 	WORD $0x6e66dc00 // fmul [0 0 6]
 	WORD $0x6e66dc21 // fmul [1 1 6]
@@ -22529,7 +22952,7 @@ skip14:
 	WORD $0x6e66dc63 // fmul [3 3 6]
 	WORD $0x6e66dc84 // fmul [4 4 6]
 	WORD $0x6e66dca5 // fmul [5 5 6]
-	FMOVD beta+128(FP), F6
+	FMOVD beta+152(FP), F6
 	VDUP V6.D[0], V6.D2
 	VMOVI $0, V7.B16
 	WORD $0x4e66e4e8 // fcmeq [8 7 6]
@@ -22541,60 +22964,69 @@ skip14:
 	WORD $0x4e67ccc0 // fmla [0 6 7]
 	FMOVD 16(R8), F7
 	CMP $1, R6
-	BEQ lanes397
+	BEQ lanes424
 	FMOVD 24(R8), F8
 	VMOV V8.D[0], V7.D[1]
-lanes397:
+lanes424:
 	WORD $0x4e67ccc1 // fmla [1 6 7]
 	FMOVQ 0(R9), F7
 	WORD $0x4e67ccc2 // fmla [2 6 7]
 	FMOVD 16(R9), F7
 	CMP $1, R6
-	BEQ lanes406
+	BEQ lanes433
 	FMOVD 24(R9), F8
 	VMOV V8.D[0], V7.D[1]
-lanes406:
+lanes433:
 	WORD $0x4e67ccc3 // fmla [3 6 7]
 	FMOVQ 0(R10), F7
 	WORD $0x4e67ccc4 // fmla [4 6 7]
 	FMOVD 16(R10), F7
 	CMP $1, R6
-	BEQ lanes415
+	BEQ lanes442
 	FMOVD 24(R10), F8
 	VMOV V8.D[0], V7.D[1]
-lanes415:
+lanes442:
 	WORD $0x4e67ccc5 // fmla [5 6 7]
 skip16:
 	FMOVQ F0, 0(R8)
 	FMOVD F1, 16(R8)
 	CMP $1, R6
-	BEQ lanes424
+	BEQ lanes451
 	VMOV V1.D[1], V0.D[0]
 	FMOVD F0, 24(R8)
-lanes424:
+lanes451:
 	FMOVQ F2, 0(R9)
 	FMOVD F3, 16(R9)
 	CMP $1, R6
-	BEQ lanes431
+	BEQ lanes458
 	VMOV V3.D[1], V0.D[0]
 	FMOVD F0, 24(R9)
-lanes431:
+lanes458:
 	FMOVQ F4, 0(R10)
 	FMOVD F5, 16(R10)
 	CMP $1, R6
-	BEQ lanes438
+	BEQ lanes465
 	VMOV V5.D[1], V0.D[0]
 	FMOVD F0, 24(R10)
-lanes438:
+lanes465:
 	B done8
 skip13:
 	CMP $6, R2
 	BGT skip17
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $3, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -22609,7 +23041,7 @@ skip13:
 	ADD R3<<0, R7, R6
 	ADD R3<<0, R6, R8
 	ADD $0, R1, R9
-	MOVD depth+104(FP), R10
+	MOVD depth+128(FP), R10
 	ADD $0, R5, R11
 	CMP $1, R10
 	BLT skip18
@@ -22638,12 +23070,12 @@ loop19:
 	BGT loop19
 skip18:
 	ADD $-4, R2, R6
-	MOVD ldc+72(FP), R7
+	MOVD ldc+96(FP), R7
 	LSL $3, R7
 	ADD $0, R0, R8
 	ADD R7<<0, R8, R9
 	ADD R7<<0, R9, R10
-	FMOVD alpha+120(FP), F9
+	FMOVD alpha+144(FP), F9
 	VDUP V9.D[0], V9.D2
 	WORD $0x6e69dc00 // fmul [0 0 9]
 	WORD $0x6e69dc21 // fmul [1 1 9]
@@ -22654,7 +23086,7 @@ skip18:
 	WORD $0x6e69dcc6 // fmul [6 6 9]
 	WORD $0x6e69dce7 // fmul [7 7 9]
 	WORD $0x6e69dd08 // fmul [8 8 9]
-	FMOVD beta+128(FP), F9
+	FMOVD beta+152(FP), F9
 	VDUP V9.D[0], V9.D2
 	VMOVI $0, V10.B16
 	WORD $0x4e69e54b // fcmeq [11 10 9]
@@ -22668,10 +23100,10 @@ skip18:
 	WORD $0x4e6acd21 // fmla [1 9 10]
 	FMOVD 32(R8), F10
 	CMP $1, R6
-	BEQ lanes524
+	BEQ lanes560
 	FMOVD 40(R8), F11
 	VMOV V11.D[0], V10.D[1]
-lanes524:
+lanes560:
 	WORD $0x4e6acd22 // fmla [2 9 10]
 	FMOVQ 0(R9), F10
 	WORD $0x4e6acd23 // fmla [3 9 10]
@@ -22679,10 +23111,10 @@ lanes524:
 	WORD $0x4e6acd24 // fmla [4 9 10]
 	FMOVD 32(R9), F10
 	CMP $1, R6
-	BEQ lanes535
+	BEQ lanes571
 	FMOVD 40(R9), F11
 	VMOV V11.D[0], V10.D[1]
-lanes535:
+lanes571:
 	WORD $0x4e6acd25 // fmla [5 9 10]
 	FMOVQ 0(R10), F10
 	WORD $0x4e6acd26 // fmla [6 9 10]
@@ -22690,43 +23122,52 @@ lanes535:
 	WORD $0x4e6acd27 // fmla [7 9 10]
 	FMOVD 32(R10), F10
 	CMP $1, R6
-	BEQ lanes546
+	BEQ lanes582
 	FMOVD 40(R10), F11
 	VMOV V11.D[0], V10.D[1]
-lanes546:
+lanes582:
 	WORD $0x4e6acd28 // fmla [8 9 10]
 skip20:
 	FMOVQ F0, 0(R8)
 	FMOVQ F1, 16(R8)
 	FMOVD F2, 32(R8)
 	CMP $1, R6
-	BEQ lanes556
+	BEQ lanes592
 	VMOV V2.D[1], V0.D[0]
 	FMOVD F0, 40(R8)
-lanes556:
+lanes592:
 	FMOVQ F3, 0(R9)
 	FMOVQ F4, 16(R9)
 	FMOVD F5, 32(R9)
 	CMP $1, R6
-	BEQ lanes564
+	BEQ lanes600
 	VMOV V5.D[1], V0.D[0]
 	FMOVD F0, 40(R9)
-lanes564:
+lanes600:
 	FMOVQ F6, 0(R10)
 	FMOVQ F7, 16(R10)
 	FMOVD F8, 32(R10)
 	CMP $1, R6
-	BEQ lanes572
+	BEQ lanes608
 	VMOV V8.D[1], V0.D[0]
 	FMOVD F0, 40(R10)
-lanes572:
+lanes608:
 	B done8
 skip17:
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $3, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -22744,7 +23185,7 @@ skip17:
 	ADD R3<<0, R7, R6
 	ADD R3<<0, R6, R8
 	ADD $0, R1, R3
-	MOVD depth+104(FP), R1
+	MOVD depth+128(FP), R1
 	ADD $0, R5, R9
 	CMP $1, R1
 	BLT skip21
@@ -22777,12 +23218,12 @@ loop22:
 	BGT loop22
 skip21:
 	ADD $-6, R2, R1
-	MOVD ldc+72(FP), R2
+	MOVD ldc+96(FP), R2
 	LSL $3, R2
 	ADD $0, R0, R3
 	ADD R2<<0, R3, R0
 	ADD R2<<0, R0, R4
-	FMOVD alpha+120(FP), F12
+	FMOVD alpha+144(FP), F12
 	VDUP V12.D[0], V12.D2
 	WORD $0x6e6cdc00 // fmul [0 0 12]
 	WORD $0x6e6cdc21 // fmul [1 1 12]
@@ -22796,7 +23237,7 @@ skip21:
 	WORD $0x6e6cdd29 // fmul [9 9 12]
 	WORD $0x6e6cdd4a // fmul [10 10 12]
 	WORD $0x6e6cdd6b // fmul [11 11 12]
-	FMOVD beta+128(FP), F12
+	FMOVD beta+152(FP), F12
 	VDUP V12.D[0], V12.D2
 	VMOVI $0, V13.B16
 	WORD $0x4e6ce5ae // fcmeq [14 13 12]
@@ -22812,10 +23253,10 @@ skip21:
 	WORD $0x4e6dcd82 // fmla [2 12 13]
 	FMOVD 48(R3), F13
 	CMP $1, R1
-	BEQ lanes668
+	BEQ lanes713
 	FMOVD 56(R3), F14
 	VMOV V14.D[0], V13.D[1]
-lanes668:
+lanes713:
 	WORD $0x4e6dcd83 // fmla [3 12 13]
 	FMOVQ 0(R0), F13
 	WORD $0x4e6dcd84 // fmla [4 12 13]
@@ -22825,10 +23266,10 @@ lanes668:
 	WORD $0x4e6dcd86 // fmla [6 12 13]
 	FMOVD 48(R0), F13
 	CMP $1, R1
-	BEQ lanes681
+	BEQ lanes726
 	FMOVD 56(R0), F14
 	VMOV V14.D[0], V13.D[1]
-lanes681:
+lanes726:
 	WORD $0x4e6dcd87 // fmla [7 12 13]
 	FMOVQ 0(R4), F13
 	WORD $0x4e6dcd88 // fmla [8 12 13]
@@ -22838,10 +23279,10 @@ lanes681:
 	WORD $0x4e6dcd8a // fmla [10 12 13]
 	FMOVD 48(R4), F13
 	CMP $1, R1
-	BEQ lanes694
+	BEQ lanes739
 	FMOVD 56(R4), F14
 	VMOV V14.D[0], V13.D[1]
-lanes694:
+lanes739:
 	WORD $0x4e6dcd8b // fmla [11 12 13]
 skip23:
 	FMOVQ F0, 0(R3)
@@ -22849,40 +23290,40 @@ skip23:
 	FMOVQ F2, 32(R3)
 	FMOVD F3, 48(R3)
 	CMP $1, R1
-	BEQ lanes705
+	BEQ lanes750
 	VMOV V3.D[1], V0.D[0]
 	FMOVD F0, 56(R3)
-lanes705:
+lanes750:
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
 	FMOVQ F6, 32(R0)
 	FMOVD F7, 48(R0)
 	CMP $1, R1
-	BEQ lanes714
+	BEQ lanes759
 	VMOV V7.D[1], V0.D[0]
 	FMOVD F0, 56(R0)
-lanes714:
+lanes759:
 	FMOVQ F8, 0(R4)
 	FMOVQ F9, 16(R4)
 	FMOVQ F10, 32(R4)
 	FMOVD F11, 48(R4)
 	CMP $1, R1
-	BEQ lanes723
+	BEQ lanes768
 	VMOV V11.D[1], V0.D[0]
 	FMOVD F0, 56(R4)
-lanes723:
+lanes768:
 done8:
 	RET
 
-// func(c, a, b []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
-TEXT ·neonF64Strip3(SB), NOSPLIT, $0-136
+// func(c, a, b, companion []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
+TEXT ·neonF64Strip3(SB), NOSPLIT, $0-160
 	MOVD $constants<>(SB), R0
 	MOVD c_base+0(FP), R0
 	MOVD b_base+48(FP), R1
-	MOVD cols+112(FP), R2
-	MOVD lda+80(FP), R3
+	MOVD cols+136(FP), R2
+	MOVD lda+104(FP), R3
 	LSL $3, R3
-	MOVD ldb+88(FP), R4
+	MOVD ldb+112(FP), R4
 	LSL $3, R4
 	MOVD a_base+24(FP), R5
 	ADD R3<<2, R5, R6
@@ -22890,12 +23331,22 @@ TEXT ·neonF64Strip3(SB), NOSPLIT, $0-136
 	CMP $8, R2
 	BLT skip1
 loop2:
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
 	ADD R6<<0, R7, R8
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $3, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
+	ADD R7<<0, R8, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -22918,7 +23369,7 @@ loop2:
 	ADD R3<<0, R6, R8
 	ADD R3<<0, R8, R9
 	ADD $0, R1, R10
-	MOVD depth+104(FP), R11
+	MOVD depth+128(FP), R11
 	ADD $0, R5, R12
 	CMP $4, R11
 	BLT skip3
@@ -23068,13 +23519,13 @@ loop6:
 	CMP $0, R11
 	BGT loop6
 skip5:
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R9
 	ADD R6<<0, R9, R10
-	FMOVD alpha+120(FP), F16
+	FMOVD alpha+144(FP), F16
 	VDUP V16.D[0], V16.D2
 	WORD $0x6e70dc00 // fmul [0 0 16]
 	WORD $0x6e70dc21 // fmul [1 1 16]
@@ -23092,7 +23543,7 @@ skip5:
 	WORD $0x6e70ddad // fmul [13 13 16]
 	WORD $0x6e70ddce // fmul [14 14 16]
 	WORD $0x6e70ddef // fmul [15 15 16]
-	FMOVD beta+128(FP), F16
+	FMOVD beta+152(FP), F16
 	VDUP V16.D[0], V16.D2
 	VMOVI $0, V17.B16
 	WORD $0x4e70e632 // fcmeq [18 17 16]
@@ -23150,7 +23601,7 @@ skip7:
 	FMOVQ F14, 32(R10)
 	FMOVQ F15, 48(R10)
 	ADD $64, R0, R0
-	MOVD panelStride+96(FP), R6
+	MOVD panelStride+120(FP), R6
 	LSL $3, R6
 	ADD R6<<0, R1, R1
 	ADD R3<<0, R5, R5
@@ -23162,12 +23613,22 @@ skip1:
 	BEQ done8
 	CMP $2, R2
 	BGT skip9
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
 	ADD R6<<0, R7, R8
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $3, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
+	ADD R7<<0, R8, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -23178,7 +23639,7 @@ skip1:
 	ADD R3<<0, R6, R8
 	ADD R3<<0, R8, R9
 	ADD $0, R1, R10
-	MOVD depth+104(FP), R11
+	MOVD depth+128(FP), R11
 	ADD $0, R5, R12
 	CMP $1, R11
 	BLT skip10
@@ -23202,19 +23663,19 @@ loop11:
 	BGT loop11
 skip10:
 	ADD $0, R2, R6
-	MOVD ldc+72(FP), R7
+	MOVD ldc+96(FP), R7
 	LSL $3, R7
 	ADD $0, R0, R8
 	ADD R7<<0, R8, R9
 	ADD R7<<0, R9, R10
 	ADD R7<<0, R10, R11
-	FMOVD alpha+120(FP), F4
+	FMOVD alpha+144(FP), F4
 	VDUP V4.D[0], V4.D2
 	WORD $0x6e64dc00 // fmul [0 0 4]
 	WORD $0x6e64dc21 // fmul [1 1 4]
 	WORD $0x6e64dc42 // fmul [2 2 4]
 	WORD $0x6e64dc63 // fmul [3 3 4]
-	FMOVD beta+128(FP), F4
+	FMOVD beta+152(FP), F4
 	VDUP V4.D[0], V4.D2
 	VMOVI $0, V5.B16
 	WORD $0x4e64e4a6 // fcmeq [6 5 4]
@@ -23224,67 +23685,77 @@ skip10:
 	BEQ skip12
 	FMOVD 0(R8), F5
 	CMP $1, R6
-	BEQ lanes347
+	BEQ lanes367
 	FMOVD 8(R8), F6
 	VMOV V6.D[0], V5.D[1]
-lanes347:
+lanes367:
 	WORD $0x4e65cc80 // fmla [0 4 5]
 	FMOVD 0(R9), F5
 	CMP $1, R6
-	BEQ lanes354
+	BEQ lanes374
 	FMOVD 8(R9), F6
 	VMOV V6.D[0], V5.D[1]
-lanes354:
+lanes374:
 	WORD $0x4e65cc81 // fmla [1 4 5]
 	FMOVD 0(R10), F5
 	CMP $1, R6
-	BEQ lanes361
+	BEQ lanes381
 	FMOVD 8(R10), F6
 	VMOV V6.D[0], V5.D[1]
-lanes361:
+lanes381:
 	WORD $0x4e65cc82 // fmla [2 4 5]
 	FMOVD 0(R11), F5
 	CMP $1, R6
-	BEQ lanes368
+	BEQ lanes388
 	FMOVD 8(R11), F6
 	VMOV V6.D[0], V5.D[1]
-lanes368:
+lanes388:
 	WORD $0x4e65cc83 // fmla [3 4 5]
 skip12:
 	FMOVD F0, 0(R8)
 	CMP $1, R6
-	BEQ lanes376
+	BEQ lanes396
 	VMOV V0.D[1], V4.D[0]
 	FMOVD F4, 8(R8)
-lanes376:
+lanes396:
 	FMOVD F1, 0(R9)
 	CMP $1, R6
-	BEQ lanes382
+	BEQ lanes402
 	VMOV V1.D[1], V0.D[0]
 	FMOVD F0, 8(R9)
-lanes382:
+lanes402:
 	FMOVD F2, 0(R10)
 	CMP $1, R6
-	BEQ lanes388
+	BEQ lanes408
 	VMOV V2.D[1], V0.D[0]
 	FMOVD F0, 8(R10)
-lanes388:
+lanes408:
 	FMOVD F3, 0(R11)
 	CMP $1, R6
-	BEQ lanes394
+	BEQ lanes414
 	VMOV V3.D[1], V0.D[0]
 	FMOVD F0, 8(R11)
-lanes394:
+lanes414:
 	B done8
 skip9:
 	CMP $4, R2
 	BGT skip13
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
 	ADD R6<<0, R7, R8
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $3, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
+	ADD R7<<0, R8, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -23299,7 +23770,7 @@ skip9:
 	ADD R3<<0, R6, R8
 	ADD R3<<0, R8, R9
 	ADD $0, R1, R10
-	MOVD depth+104(FP), R11
+	MOVD depth+128(FP), R11
 	ADD $0, R5, R12
 	CMP $1, R11
 	BLT skip14
@@ -23328,13 +23799,13 @@ loop15:
 	BGT loop15
 skip14:
 	ADD $-2, R2, R6
-	MOVD ldc+72(FP), R7
+	MOVD ldc+96(FP), R7
 	LSL $3, R7
 	ADD $0, R0, R8
 	ADD R7<<0, R8, R9
 	ADD R7<<0, R9, R10
 	ADD R7<<0, R10, R11
-	FMOVD alpha+120(FP), F8
+	FMOVD alpha+144(FP), F8
 	VDUP V8.D[0], V8.D2
 	WORD $0x6e68dc00 // fmul [0 0 8]
 	WORD $0x6e68dc21 // fmul [1 1 8]
@@ -23344,7 +23815,7 @@ skip14:
 	WORD $0x6e68dca5 // fmul [5 5 8]
 	WORD $0x6e68dcc6 // fmul [6 6 8]
 	WORD $0x6e68dce7 // fmul [7 7 8]
-	FMOVD beta+128(FP), F8
+	FMOVD beta+152(FP), F8
 	VDUP V8.D[0], V8.D2
 	VMOVI $0, V9.B16
 	WORD $0x4e68e52a // fcmeq [10 9 8]
@@ -23356,77 +23827,87 @@ skip14:
 	WORD $0x4e69cd00 // fmla [0 8 9]
 	FMOVD 16(R8), F9
 	CMP $1, R6
-	BEQ lanes479
+	BEQ lanes509
 	FMOVD 24(R8), F10
 	VMOV V10.D[0], V9.D[1]
-lanes479:
+lanes509:
 	WORD $0x4e69cd01 // fmla [1 8 9]
 	FMOVQ 0(R9), F9
 	WORD $0x4e69cd02 // fmla [2 8 9]
 	FMOVD 16(R9), F9
 	CMP $1, R6
-	BEQ lanes488
+	BEQ lanes518
 	FMOVD 24(R9), F10
 	VMOV V10.D[0], V9.D[1]
-lanes488:
+lanes518:
 	WORD $0x4e69cd03 // fmla [3 8 9]
 	FMOVQ 0(R10), F9
 	WORD $0x4e69cd04 // fmla [4 8 9]
 	FMOVD 16(R10), F9
 	CMP $1, R6
-	BEQ lanes497
+	BEQ lanes527
 	FMOVD 24(R10), F10
 	VMOV V10.D[0], V9.D[1]
-lanes497:
+lanes527:
 	WORD $0x4e69cd05 // fmla [5 8 9]
 	FMOVQ 0(R11), F9
 	WORD $0x4e69cd06 // fmla [6 8 9]
 	FMOVD 16(R11), F9
 	CMP $1, R6
-	BEQ lanes506
+	BEQ lanes536
 	FMOVD 24(R11), F10
 	VMOV V10.D[0], V9.D[1]
-lanes506:
+lanes536:
 	WORD $0x4e69cd07 // fmla [7 8 9]
 skip16:
 	FMOVQ F0, 0(R8)
 	FMOVD F1, 16(R8)
 	CMP $1, R6
-	BEQ lanes515
+	BEQ lanes545
 	VMOV V1.D[1], V0.D[0]
 	FMOVD F0, 24(R8)
-lanes515:
+lanes545:
 	FMOVQ F2, 0(R9)
 	FMOVD F3, 16(R9)
 	CMP $1, R6
-	BEQ lanes522
+	BEQ lanes552
 	VMOV V3.D[1], V0.D[0]
 	FMOVD F0, 24(R9)
-lanes522:
+lanes552:
 	FMOVQ F4, 0(R10)
 	FMOVD F5, 16(R10)
 	CMP $1, R6
-	BEQ lanes529
+	BEQ lanes559
 	VMOV V5.D[1], V0.D[0]
 	FMOVD F0, 24(R10)
-lanes529:
+lanes559:
 	FMOVQ F6, 0(R11)
 	FMOVD F7, 16(R11)
 	CMP $1, R6
-	BEQ lanes536
+	BEQ lanes566
 	VMOV V7.D[1], V0.D[0]
 	FMOVD F0, 24(R11)
-lanes536:
+lanes566:
 	B done8
 skip13:
 	CMP $6, R2
 	BGT skip17
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
 	ADD R6<<0, R7, R8
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $3, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
+	ADD R7<<0, R8, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -23445,7 +23926,7 @@ skip13:
 	ADD R3<<0, R6, R8
 	ADD R3<<0, R8, R9
 	ADD $0, R1, R10
-	MOVD depth+104(FP), R11
+	MOVD depth+128(FP), R11
 	ADD $0, R5, R12
 	CMP $1, R11
 	BLT skip18
@@ -23479,13 +23960,13 @@ loop19:
 	BGT loop19
 skip18:
 	ADD $-4, R2, R6
-	MOVD ldc+72(FP), R7
+	MOVD ldc+96(FP), R7
 	LSL $3, R7
 	ADD $0, R0, R8
 	ADD R7<<0, R8, R9
 	ADD R7<<0, R9, R10
 	ADD R7<<0, R10, R11
-	FMOVD alpha+120(FP), F12
+	FMOVD alpha+144(FP), F12
 	VDUP V12.D[0], V12.D2
 	WORD $0x6e6cdc00 // fmul [0 0 12]
 	WORD $0x6e6cdc21 // fmul [1 1 12]
@@ -23499,7 +23980,7 @@ skip18:
 	WORD $0x6e6cdd29 // fmul [9 9 12]
 	WORD $0x6e6cdd4a // fmul [10 10 12]
 	WORD $0x6e6cdd6b // fmul [11 11 12]
-	FMOVD beta+128(FP), F12
+	FMOVD beta+152(FP), F12
 	VDUP V12.D[0], V12.D2
 	VMOVI $0, V13.B16
 	WORD $0x4e6ce5ae // fcmeq [14 13 12]
@@ -23513,10 +23994,10 @@ skip18:
 	WORD $0x4e6dcd81 // fmla [1 12 13]
 	FMOVD 32(R8), F13
 	CMP $1, R6
-	BEQ lanes636
+	BEQ lanes676
 	FMOVD 40(R8), F14
 	VMOV V14.D[0], V13.D[1]
-lanes636:
+lanes676:
 	WORD $0x4e6dcd82 // fmla [2 12 13]
 	FMOVQ 0(R9), F13
 	WORD $0x4e6dcd83 // fmla [3 12 13]
@@ -23524,10 +24005,10 @@ lanes636:
 	WORD $0x4e6dcd84 // fmla [4 12 13]
 	FMOVD 32(R9), F13
 	CMP $1, R6
-	BEQ lanes647
+	BEQ lanes687
 	FMOVD 40(R9), F14
 	VMOV V14.D[0], V13.D[1]
-lanes647:
+lanes687:
 	WORD $0x4e6dcd85 // fmla [5 12 13]
 	FMOVQ 0(R10), F13
 	WORD $0x4e6dcd86 // fmla [6 12 13]
@@ -23535,10 +24016,10 @@ lanes647:
 	WORD $0x4e6dcd87 // fmla [7 12 13]
 	FMOVD 32(R10), F13
 	CMP $1, R6
-	BEQ lanes658
+	BEQ lanes698
 	FMOVD 40(R10), F14
 	VMOV V14.D[0], V13.D[1]
-lanes658:
+lanes698:
 	WORD $0x4e6dcd88 // fmla [8 12 13]
 	FMOVQ 0(R11), F13
 	WORD $0x4e6dcd89 // fmla [9 12 13]
@@ -23546,52 +24027,62 @@ lanes658:
 	WORD $0x4e6dcd8a // fmla [10 12 13]
 	FMOVD 32(R11), F13
 	CMP $1, R6
-	BEQ lanes669
+	BEQ lanes709
 	FMOVD 40(R11), F14
 	VMOV V14.D[0], V13.D[1]
-lanes669:
+lanes709:
 	WORD $0x4e6dcd8b // fmla [11 12 13]
 skip20:
 	FMOVQ F0, 0(R8)
 	FMOVQ F1, 16(R8)
 	FMOVD F2, 32(R8)
 	CMP $1, R6
-	BEQ lanes679
+	BEQ lanes719
 	VMOV V2.D[1], V0.D[0]
 	FMOVD F0, 40(R8)
-lanes679:
+lanes719:
 	FMOVQ F3, 0(R9)
 	FMOVQ F4, 16(R9)
 	FMOVD F5, 32(R9)
 	CMP $1, R6
-	BEQ lanes687
+	BEQ lanes727
 	VMOV V5.D[1], V0.D[0]
 	FMOVD F0, 40(R9)
-lanes687:
+lanes727:
 	FMOVQ F6, 0(R10)
 	FMOVQ F7, 16(R10)
 	FMOVD F8, 32(R10)
 	CMP $1, R6
-	BEQ lanes695
+	BEQ lanes735
 	VMOV V8.D[1], V0.D[0]
 	FMOVD F0, 40(R10)
-lanes695:
+lanes735:
 	FMOVQ F9, 0(R11)
 	FMOVQ F10, 16(R11)
 	FMOVD F11, 32(R11)
 	CMP $1, R6
-	BEQ lanes703
+	BEQ lanes743
 	VMOV V11.D[1], V0.D[0]
 	FMOVD F0, 40(R11)
-lanes703:
+lanes743:
 	B done8
 skip17:
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
 	ADD R6<<0, R7, R8
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $3, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
+	ADD R7<<0, R8, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -23614,7 +24105,7 @@ skip17:
 	ADD R3<<0, R6, R8
 	ADD R3<<0, R8, R9
 	ADD $0, R1, R3
-	MOVD depth+104(FP), R1
+	MOVD depth+128(FP), R1
 	ADD $0, R5, R10
 	CMP $1, R1
 	BLT skip21
@@ -23653,13 +24144,13 @@ loop22:
 	BGT loop22
 skip21:
 	ADD $-6, R2, R1
-	MOVD ldc+72(FP), R2
+	MOVD ldc+96(FP), R2
 	LSL $3, R2
 	ADD $0, R0, R3
 	ADD R2<<0, R3, R0
 	ADD R2<<0, R0, R4
 	ADD R2<<0, R4, R5
-	FMOVD alpha+120(FP), F16
+	FMOVD alpha+144(FP), F16
 	VDUP V16.D[0], V16.D2
 	WORD $0x6e70dc00 // fmul [0 0 16]
 	WORD $0x6e70dc21 // fmul [1 1 16]
@@ -23677,7 +24168,7 @@ skip21:
 	WORD $0x6e70ddad // fmul [13 13 16]
 	WORD $0x6e70ddce // fmul [14 14 16]
 	WORD $0x6e70ddef // fmul [15 15 16]
-	FMOVD beta+128(FP), F16
+	FMOVD beta+152(FP), F16
 	VDUP V16.D[0], V16.D2
 	VMOVI $0, V17.B16
 	WORD $0x4e70e632 // fcmeq [18 17 16]
@@ -23693,10 +24184,10 @@ skip21:
 	WORD $0x4e71ce02 // fmla [2 16 17]
 	FMOVD 48(R3), F17
 	CMP $1, R1
-	BEQ lanes816
+	BEQ lanes866
 	FMOVD 56(R3), F18
 	VMOV V18.D[0], V17.D[1]
-lanes816:
+lanes866:
 	WORD $0x4e71ce03 // fmla [3 16 17]
 	FMOVQ 0(R0), F17
 	WORD $0x4e71ce04 // fmla [4 16 17]
@@ -23706,10 +24197,10 @@ lanes816:
 	WORD $0x4e71ce06 // fmla [6 16 17]
 	FMOVD 48(R0), F17
 	CMP $1, R1
-	BEQ lanes829
+	BEQ lanes879
 	FMOVD 56(R0), F18
 	VMOV V18.D[0], V17.D[1]
-lanes829:
+lanes879:
 	WORD $0x4e71ce07 // fmla [7 16 17]
 	FMOVQ 0(R4), F17
 	WORD $0x4e71ce08 // fmla [8 16 17]
@@ -23719,10 +24210,10 @@ lanes829:
 	WORD $0x4e71ce0a // fmla [10 16 17]
 	FMOVD 48(R4), F17
 	CMP $1, R1
-	BEQ lanes842
+	BEQ lanes892
 	FMOVD 56(R4), F18
 	VMOV V18.D[0], V17.D[1]
-lanes842:
+lanes892:
 	WORD $0x4e71ce0b // fmla [11 16 17]
 	FMOVQ 0(R5), F17
 	WORD $0x4e71ce0c // fmla [12 16 17]
@@ -23732,10 +24223,10 @@ lanes842:
 	WORD $0x4e71ce0e // fmla [14 16 17]
 	FMOVD 48(R5), F17
 	CMP $1, R1
-	BEQ lanes855
+	BEQ lanes905
 	FMOVD 56(R5), F18
 	VMOV V18.D[0], V17.D[1]
-lanes855:
+lanes905:
 	WORD $0x4e71ce0f // fmla [15 16 17]
 skip23:
 	FMOVQ F0, 0(R3)
@@ -23743,49 +24234,49 @@ skip23:
 	FMOVQ F2, 32(R3)
 	FMOVD F3, 48(R3)
 	CMP $1, R1
-	BEQ lanes866
+	BEQ lanes916
 	VMOV V3.D[1], V0.D[0]
 	FMOVD F0, 56(R3)
-lanes866:
+lanes916:
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
 	FMOVQ F6, 32(R0)
 	FMOVD F7, 48(R0)
 	CMP $1, R1
-	BEQ lanes875
+	BEQ lanes925
 	VMOV V7.D[1], V0.D[0]
 	FMOVD F0, 56(R0)
-lanes875:
+lanes925:
 	FMOVQ F8, 0(R4)
 	FMOVQ F9, 16(R4)
 	FMOVQ F10, 32(R4)
 	FMOVD F11, 48(R4)
 	CMP $1, R1
-	BEQ lanes884
+	BEQ lanes934
 	VMOV V11.D[1], V0.D[0]
 	FMOVD F0, 56(R4)
-lanes884:
+lanes934:
 	FMOVQ F12, 0(R5)
 	FMOVQ F13, 16(R5)
 	FMOVQ F14, 32(R5)
 	FMOVD F15, 48(R5)
 	CMP $1, R1
-	BEQ lanes893
+	BEQ lanes943
 	VMOV V15.D[1], V0.D[0]
 	FMOVD F0, 56(R5)
-lanes893:
+lanes943:
 done8:
 	RET
 
-// func(c, a, b []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
-TEXT ·neonF64Strip4(SB), NOSPLIT, $0-136
+// func(c, a, b, companion []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
+TEXT ·neonF64Strip4(SB), NOSPLIT, $0-160
 	MOVD $constants<>(SB), R0
 	MOVD c_base+0(FP), R0
 	MOVD b_base+48(FP), R1
-	MOVD cols+112(FP), R2
-	MOVD lda+80(FP), R3
+	MOVD cols+136(FP), R2
+	MOVD lda+104(FP), R3
 	LSL $3, R3
-	MOVD ldb+88(FP), R4
+	MOVD ldb+112(FP), R4
 	LSL $3, R4
 	MOVD a_base+24(FP), R5
 	ADD R3<<2, R5, R6
@@ -23793,13 +24284,24 @@ TEXT ·neonF64Strip4(SB), NOSPLIT, $0-136
 	CMP $8, R2
 	BLT skip1
 loop2:
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $3, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -23827,7 +24329,7 @@ loop2:
 	ADD R3<<0, R8, R9
 	ADD R3<<0, R9, R10
 	ADD $0, R1, R11
-	MOVD depth+104(FP), R12
+	MOVD depth+128(FP), R12
 	ADD $0, R5, R13
 	CMP $4, R12
 	BLT skip3
@@ -24004,14 +24506,14 @@ loop6:
 	CMP $0, R12
 	BGT loop6
 skip5:
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R9
 	ADD R6<<0, R9, R10
 	ADD R6<<0, R10, R11
-	FMOVD alpha+120(FP), F20
+	FMOVD alpha+144(FP), F20
 	VDUP V20.D[0], V20.D2
 	WORD $0x6e74dc00 // fmul [0 0 20]
 	WORD $0x6e74dc21 // fmul [1 1 20]
@@ -24033,7 +24535,7 @@ skip5:
 	WORD $0x6e74de31 // fmul [17 17 20]
 	WORD $0x6e74de52 // fmul [18 18 20]
 	WORD $0x6e74de73 // fmul [19 19 20]
-	FMOVD beta+128(FP), F20
+	FMOVD beta+152(FP), F20
 	VDUP V20.D[0], V20.D2
 	VMOVI $0, V21.B16
 	WORD $0x4e74e6b6 // fcmeq [22 21 20]
@@ -24103,7 +24605,7 @@ skip7:
 	FMOVQ F18, 32(R11)
 	FMOVQ F19, 48(R11)
 	ADD $64, R0, R0
-	MOVD panelStride+96(FP), R6
+	MOVD panelStride+120(FP), R6
 	LSL $3, R6
 	ADD R6<<0, R1, R1
 	ADD R3<<0, R5, R5
@@ -24115,13 +24617,24 @@ skip1:
 	BEQ done8
 	CMP $2, R2
 	BGT skip9
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $3, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -24134,7 +24647,7 @@ skip1:
 	ADD R3<<0, R8, R9
 	ADD R3<<0, R9, R10
 	ADD $0, R1, R11
-	MOVD depth+104(FP), R12
+	MOVD depth+128(FP), R12
 	ADD $0, R5, R13
 	CMP $1, R12
 	BLT skip10
@@ -24161,21 +24674,21 @@ loop11:
 	BGT loop11
 skip10:
 	ADD $0, R2, R6
-	MOVD ldc+72(FP), R7
+	MOVD ldc+96(FP), R7
 	LSL $3, R7
 	ADD $0, R0, R8
 	ADD R7<<0, R8, R9
 	ADD R7<<0, R9, R10
 	ADD R7<<0, R10, R11
 	ADD R7<<0, R11, R12
-	FMOVD alpha+120(FP), F5
+	FMOVD alpha+144(FP), F5
 	VDUP V5.D[0], V5.D2
 	WORD $0x6e65dc00 // fmul [0 0 5]
 	WORD $0x6e65dc21 // fmul [1 1 5]
 	WORD $0x6e65dc42 // fmul [2 2 5]
 	WORD $0x6e65dc63 // fmul [3 3 5]
 	WORD $0x6e65dc84 // fmul [4 4 5]
-	FMOVD beta+128(FP), F5
+	FMOVD beta+152(FP), F5
 	VDUP V5.D[0], V5.D2
 	VMOVI $0, V6.B16
 	WORD $0x4e65e4c7 // fcmeq [7 6 5]
@@ -24185,81 +24698,92 @@ skip10:
 	BEQ skip12
 	FMOVD 0(R8), F6
 	CMP $1, R6
-	BEQ lanes405
+	BEQ lanes427
 	FMOVD 8(R8), F7
 	VMOV V7.D[0], V6.D[1]
-lanes405:
+lanes427:
 	WORD $0x4e66cca0 // fmla [0 5 6]
 	FMOVD 0(R9), F6
 	CMP $1, R6
-	BEQ lanes412
+	BEQ lanes434
 	FMOVD 8(R9), F7
 	VMOV V7.D[0], V6.D[1]
-lanes412:
+lanes434:
 	WORD $0x4e66cca1 // fmla [1 5 6]
 	FMOVD 0(R10), F6
 	CMP $1, R6
-	BEQ lanes419
+	BEQ lanes441
 	FMOVD 8(R10), F7
 	VMOV V7.D[0], V6.D[1]
-lanes419:
+lanes441:
 	WORD $0x4e66cca2 // fmla [2 5 6]
 	FMOVD 0(R11), F6
 	CMP $1, R6
-	BEQ lanes426
+	BEQ lanes448
 	FMOVD 8(R11), F7
 	VMOV V7.D[0], V6.D[1]
-lanes426:
+lanes448:
 	WORD $0x4e66cca3 // fmla [3 5 6]
 	FMOVD 0(R12), F6
 	CMP $1, R6
-	BEQ lanes433
+	BEQ lanes455
 	FMOVD 8(R12), F7
 	VMOV V7.D[0], V6.D[1]
-lanes433:
+lanes455:
 	WORD $0x4e66cca4 // fmla [4 5 6]
 skip12:
 	FMOVD F0, 0(R8)
 	CMP $1, R6
-	BEQ lanes441
+	BEQ lanes463
 	VMOV V0.D[1], V5.D[0]
 	FMOVD F5, 8(R8)
-lanes441:
+lanes463:
 	FMOVD F1, 0(R9)
 	CMP $1, R6
-	BEQ lanes447
+	BEQ lanes469
 	VMOV V1.D[1], V0.D[0]
 	FMOVD F0, 8(R9)
-lanes447:
+lanes469:
 	FMOVD F2, 0(R10)
 	CMP $1, R6
-	BEQ lanes453
+	BEQ lanes475
 	VMOV V2.D[1], V0.D[0]
 	FMOVD F0, 8(R10)
-lanes453:
+lanes475:
 	FMOVD F3, 0(R11)
 	CMP $1, R6
-	BEQ lanes459
+	BEQ lanes481
 	VMOV V3.D[1], V0.D[0]
 	FMOVD F0, 8(R11)
-lanes459:
+lanes481:
 	FMOVD F4, 0(R12)
 	CMP $1, R6
-	BEQ lanes465
+	BEQ lanes487
 	VMOV V4.D[1], V0.D[0]
 	FMOVD F0, 8(R12)
-lanes465:
+lanes487:
 	B done8
 skip9:
 	CMP $4, R2
 	BGT skip13
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $3, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -24277,7 +24801,7 @@ skip9:
 	ADD R3<<0, R8, R9
 	ADD R3<<0, R9, R10
 	ADD $0, R1, R11
-	MOVD depth+104(FP), R12
+	MOVD depth+128(FP), R12
 	ADD $0, R5, R13
 	CMP $1, R12
 	BLT skip14
@@ -24310,14 +24834,14 @@ loop15:
 	BGT loop15
 skip14:
 	ADD $-2, R2, R6
-	MOVD ldc+72(FP), R7
+	MOVD ldc+96(FP), R7
 	LSL $3, R7
 	ADD $0, R0, R8
 	ADD R7<<0, R8, R9
 	ADD R7<<0, R9, R10
 	ADD R7<<0, R10, R11
 	ADD R7<<0, R11, R12
-	FMOVD alpha+120(FP), F10
+	FMOVD alpha+144(FP), F10
 	VDUP V10.D[0], V10.D2
 	WORD $0x6e6adc00 // fmul [0 0 10]
 	WORD $0x6e6adc21 // fmul [1 1 10]
@@ -24329,7 +24853,7 @@ skip14:
 	WORD $0x6e6adce7 // fmul [7 7 10]
 	WORD $0x6e6add08 // fmul [8 8 10]
 	WORD $0x6e6add29 // fmul [9 9 10]
-	FMOVD beta+128(FP), F10
+	FMOVD beta+152(FP), F10
 	VDUP V10.D[0], V10.D2
 	VMOVI $0, V11.B16
 	WORD $0x4e6ae56c // fcmeq [12 11 10]
@@ -24341,94 +24865,105 @@ skip14:
 	WORD $0x4e6bcd40 // fmla [0 10 11]
 	FMOVD 16(R8), F11
 	CMP $1, R6
-	BEQ lanes561
+	BEQ lanes594
 	FMOVD 24(R8), F12
 	VMOV V12.D[0], V11.D[1]
-lanes561:
+lanes594:
 	WORD $0x4e6bcd41 // fmla [1 10 11]
 	FMOVQ 0(R9), F11
 	WORD $0x4e6bcd42 // fmla [2 10 11]
 	FMOVD 16(R9), F11
 	CMP $1, R6
-	BEQ lanes570
+	BEQ lanes603
 	FMOVD 24(R9), F12
 	VMOV V12.D[0], V11.D[1]
-lanes570:
+lanes603:
 	WORD $0x4e6bcd43 // fmla [3 10 11]
 	FMOVQ 0(R10), F11
 	WORD $0x4e6bcd44 // fmla [4 10 11]
 	FMOVD 16(R10), F11
 	CMP $1, R6
-	BEQ lanes579
+	BEQ lanes612
 	FMOVD 24(R10), F12
 	VMOV V12.D[0], V11.D[1]
-lanes579:
+lanes612:
 	WORD $0x4e6bcd45 // fmla [5 10 11]
 	FMOVQ 0(R11), F11
 	WORD $0x4e6bcd46 // fmla [6 10 11]
 	FMOVD 16(R11), F11
 	CMP $1, R6
-	BEQ lanes588
+	BEQ lanes621
 	FMOVD 24(R11), F12
 	VMOV V12.D[0], V11.D[1]
-lanes588:
+lanes621:
 	WORD $0x4e6bcd47 // fmla [7 10 11]
 	FMOVQ 0(R12), F11
 	WORD $0x4e6bcd48 // fmla [8 10 11]
 	FMOVD 16(R12), F11
 	CMP $1, R6
-	BEQ lanes597
+	BEQ lanes630
 	FMOVD 24(R12), F12
 	VMOV V12.D[0], V11.D[1]
-lanes597:
+lanes630:
 	WORD $0x4e6bcd49 // fmla [9 10 11]
 skip16:
 	FMOVQ F0, 0(R8)
 	FMOVD F1, 16(R8)
 	CMP $1, R6
-	BEQ lanes606
+	BEQ lanes639
 	VMOV V1.D[1], V0.D[0]
 	FMOVD F0, 24(R8)
-lanes606:
+lanes639:
 	FMOVQ F2, 0(R9)
 	FMOVD F3, 16(R9)
 	CMP $1, R6
-	BEQ lanes613
+	BEQ lanes646
 	VMOV V3.D[1], V0.D[0]
 	FMOVD F0, 24(R9)
-lanes613:
+lanes646:
 	FMOVQ F4, 0(R10)
 	FMOVD F5, 16(R10)
 	CMP $1, R6
-	BEQ lanes620
+	BEQ lanes653
 	VMOV V5.D[1], V0.D[0]
 	FMOVD F0, 24(R10)
-lanes620:
+lanes653:
 	FMOVQ F6, 0(R11)
 	FMOVD F7, 16(R11)
 	CMP $1, R6
-	BEQ lanes627
+	BEQ lanes660
 	VMOV V7.D[1], V0.D[0]
 	FMOVD F0, 24(R11)
-lanes627:
+lanes660:
 	FMOVQ F8, 0(R12)
 	FMOVD F9, 16(R12)
 	CMP $1, R6
-	BEQ lanes634
+	BEQ lanes667
 	VMOV V9.D[1], V0.D[0]
 	FMOVD F0, 24(R12)
-lanes634:
+lanes667:
 	B done8
 skip13:
 	CMP $6, R2
 	BGT skip17
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $3, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -24451,7 +24986,7 @@ skip13:
 	ADD R3<<0, R8, R9
 	ADD R3<<0, R9, R10
 	ADD $0, R1, R11
-	MOVD depth+104(FP), R12
+	MOVD depth+128(FP), R12
 	ADD $0, R5, R13
 	CMP $1, R12
 	BLT skip18
@@ -24490,14 +25025,14 @@ loop19:
 	BGT loop19
 skip18:
 	ADD $-4, R2, R6
-	MOVD ldc+72(FP), R7
+	MOVD ldc+96(FP), R7
 	LSL $3, R7
 	ADD $0, R0, R8
 	ADD R7<<0, R8, R9
 	ADD R7<<0, R9, R10
 	ADD R7<<0, R10, R11
 	ADD R7<<0, R11, R12
-	FMOVD alpha+120(FP), F15
+	FMOVD alpha+144(FP), F15
 	VDUP V15.D[0], V15.D2
 	WORD $0x6e6fdc00 // fmul [0 0 15]
 	WORD $0x6e6fdc21 // fmul [1 1 15]
@@ -24514,7 +25049,7 @@ skip18:
 	WORD $0x6e6fdd8c // fmul [12 12 15]
 	WORD $0x6e6fddad // fmul [13 13 15]
 	WORD $0x6e6fddce // fmul [14 14 15]
-	FMOVD beta+128(FP), F15
+	FMOVD beta+152(FP), F15
 	VDUP V15.D[0], V15.D2
 	VMOVI $0, V16.B16
 	WORD $0x4e6fe611 // fcmeq [17 16 15]
@@ -24528,10 +25063,10 @@ skip18:
 	WORD $0x4e70cde1 // fmla [1 15 16]
 	FMOVD 32(R8), F16
 	CMP $1, R6
-	BEQ lanes748
+	BEQ lanes792
 	FMOVD 40(R8), F17
 	VMOV V17.D[0], V16.D[1]
-lanes748:
+lanes792:
 	WORD $0x4e70cde2 // fmla [2 15 16]
 	FMOVQ 0(R9), F16
 	WORD $0x4e70cde3 // fmla [3 15 16]
@@ -24539,10 +25074,10 @@ lanes748:
 	WORD $0x4e70cde4 // fmla [4 15 16]
 	FMOVD 32(R9), F16
 	CMP $1, R6
-	BEQ lanes759
+	BEQ lanes803
 	FMOVD 40(R9), F17
 	VMOV V17.D[0], V16.D[1]
-lanes759:
+lanes803:
 	WORD $0x4e70cde5 // fmla [5 15 16]
 	FMOVQ 0(R10), F16
 	WORD $0x4e70cde6 // fmla [6 15 16]
@@ -24550,10 +25085,10 @@ lanes759:
 	WORD $0x4e70cde7 // fmla [7 15 16]
 	FMOVD 32(R10), F16
 	CMP $1, R6
-	BEQ lanes770
+	BEQ lanes814
 	FMOVD 40(R10), F17
 	VMOV V17.D[0], V16.D[1]
-lanes770:
+lanes814:
 	WORD $0x4e70cde8 // fmla [8 15 16]
 	FMOVQ 0(R11), F16
 	WORD $0x4e70cde9 // fmla [9 15 16]
@@ -24561,10 +25096,10 @@ lanes770:
 	WORD $0x4e70cdea // fmla [10 15 16]
 	FMOVD 32(R11), F16
 	CMP $1, R6
-	BEQ lanes781
+	BEQ lanes825
 	FMOVD 40(R11), F17
 	VMOV V17.D[0], V16.D[1]
-lanes781:
+lanes825:
 	WORD $0x4e70cdeb // fmla [11 15 16]
 	FMOVQ 0(R12), F16
 	WORD $0x4e70cdec // fmla [12 15 16]
@@ -24572,61 +25107,72 @@ lanes781:
 	WORD $0x4e70cded // fmla [13 15 16]
 	FMOVD 32(R12), F16
 	CMP $1, R6
-	BEQ lanes792
+	BEQ lanes836
 	FMOVD 40(R12), F17
 	VMOV V17.D[0], V16.D[1]
-lanes792:
+lanes836:
 	WORD $0x4e70cdee // fmla [14 15 16]
 skip20:
 	FMOVQ F0, 0(R8)
 	FMOVQ F1, 16(R8)
 	FMOVD F2, 32(R8)
 	CMP $1, R6
-	BEQ lanes802
+	BEQ lanes846
 	VMOV V2.D[1], V0.D[0]
 	FMOVD F0, 40(R8)
-lanes802:
+lanes846:
 	FMOVQ F3, 0(R9)
 	FMOVQ F4, 16(R9)
 	FMOVD F5, 32(R9)
 	CMP $1, R6
-	BEQ lanes810
+	BEQ lanes854
 	VMOV V5.D[1], V0.D[0]
 	FMOVD F0, 40(R9)
-lanes810:
+lanes854:
 	FMOVQ F6, 0(R10)
 	FMOVQ F7, 16(R10)
 	FMOVD F8, 32(R10)
 	CMP $1, R6
-	BEQ lanes818
+	BEQ lanes862
 	VMOV V8.D[1], V0.D[0]
 	FMOVD F0, 40(R10)
-lanes818:
+lanes862:
 	FMOVQ F9, 0(R11)
 	FMOVQ F10, 16(R11)
 	FMOVD F11, 32(R11)
 	CMP $1, R6
-	BEQ lanes826
+	BEQ lanes870
 	VMOV V11.D[1], V0.D[0]
 	FMOVD F0, 40(R11)
-lanes826:
+lanes870:
 	FMOVQ F12, 0(R12)
 	FMOVQ F13, 16(R12)
 	FMOVD F14, 32(R12)
 	CMP $1, R6
-	BEQ lanes834
+	BEQ lanes878
 	VMOV V14.D[1], V0.D[0]
 	FMOVD F0, 40(R12)
-lanes834:
+lanes878:
 	B done8
 skip17:
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $3, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -24654,7 +25200,7 @@ skip17:
 	ADD R3<<0, R8, R9
 	ADD R3<<0, R9, R10
 	ADD $0, R1, R3
-	MOVD depth+104(FP), R1
+	MOVD depth+128(FP), R1
 	ADD $0, R5, R11
 	CMP $1, R1
 	BLT skip21
@@ -24699,14 +25245,14 @@ loop22:
 	BGT loop22
 skip21:
 	ADD $-6, R2, R1
-	MOVD ldc+72(FP), R2
+	MOVD ldc+96(FP), R2
 	LSL $3, R2
 	ADD $0, R0, R3
 	ADD R2<<0, R3, R0
 	ADD R2<<0, R0, R4
 	ADD R2<<0, R4, R5
 	ADD R2<<0, R5, R6
-	FMOVD alpha+120(FP), F20
+	FMOVD alpha+144(FP), F20
 	VDUP V20.D[0], V20.D2
 	WORD $0x6e74dc00 // fmul [0 0 20]
 	WORD $0x6e74dc21 // fmul [1 1 20]
@@ -24728,7 +25274,7 @@ skip21:
 	WORD $0x6e74de31 // fmul [17 17 20]
 	WORD $0x6e74de52 // fmul [18 18 20]
 	WORD $0x6e74de73 // fmul [19 19 20]
-	FMOVD beta+128(FP), F20
+	FMOVD beta+152(FP), F20
 	VDUP V20.D[0], V20.D2
 	VMOVI $0, V21.B16
 	WORD $0x4e74e6b6 // fcmeq [22 21 20]
@@ -24744,10 +25290,10 @@ skip21:
 	WORD $0x4e75ce82 // fmla [2 20 21]
 	FMOVD 48(R3), F21
 	CMP $1, R1
-	BEQ lanes964
+	BEQ lanes1019
 	FMOVD 56(R3), F22
 	VMOV V22.D[0], V21.D[1]
-lanes964:
+lanes1019:
 	WORD $0x4e75ce83 // fmla [3 20 21]
 	FMOVQ 0(R0), F21
 	WORD $0x4e75ce84 // fmla [4 20 21]
@@ -24757,10 +25303,10 @@ lanes964:
 	WORD $0x4e75ce86 // fmla [6 20 21]
 	FMOVD 48(R0), F21
 	CMP $1, R1
-	BEQ lanes977
+	BEQ lanes1032
 	FMOVD 56(R0), F22
 	VMOV V22.D[0], V21.D[1]
-lanes977:
+lanes1032:
 	WORD $0x4e75ce87 // fmla [7 20 21]
 	FMOVQ 0(R4), F21
 	WORD $0x4e75ce88 // fmla [8 20 21]
@@ -24770,10 +25316,10 @@ lanes977:
 	WORD $0x4e75ce8a // fmla [10 20 21]
 	FMOVD 48(R4), F21
 	CMP $1, R1
-	BEQ lanes990
+	BEQ lanes1045
 	FMOVD 56(R4), F22
 	VMOV V22.D[0], V21.D[1]
-lanes990:
+lanes1045:
 	WORD $0x4e75ce8b // fmla [11 20 21]
 	FMOVQ 0(R5), F21
 	WORD $0x4e75ce8c // fmla [12 20 21]
@@ -24783,10 +25329,10 @@ lanes990:
 	WORD $0x4e75ce8e // fmla [14 20 21]
 	FMOVD 48(R5), F21
 	CMP $1, R1
-	BEQ lanes1003
+	BEQ lanes1058
 	FMOVD 56(R5), F22
 	VMOV V22.D[0], V21.D[1]
-lanes1003:
+lanes1058:
 	WORD $0x4e75ce8f // fmla [15 20 21]
 	FMOVQ 0(R6), F21
 	WORD $0x4e75ce90 // fmla [16 20 21]
@@ -24796,10 +25342,10 @@ lanes1003:
 	WORD $0x4e75ce92 // fmla [18 20 21]
 	FMOVD 48(R6), F21
 	CMP $1, R1
-	BEQ lanes1016
+	BEQ lanes1071
 	FMOVD 56(R6), F22
 	VMOV V22.D[0], V21.D[1]
-lanes1016:
+lanes1071:
 	WORD $0x4e75ce93 // fmla [19 20 21]
 skip23:
 	FMOVQ F0, 0(R3)
@@ -24807,58 +25353,58 @@ skip23:
 	FMOVQ F2, 32(R3)
 	FMOVD F3, 48(R3)
 	CMP $1, R1
-	BEQ lanes1027
+	BEQ lanes1082
 	VMOV V3.D[1], V0.D[0]
 	FMOVD F0, 56(R3)
-lanes1027:
+lanes1082:
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
 	FMOVQ F6, 32(R0)
 	FMOVD F7, 48(R0)
 	CMP $1, R1
-	BEQ lanes1036
+	BEQ lanes1091
 	VMOV V7.D[1], V0.D[0]
 	FMOVD F0, 56(R0)
-lanes1036:
+lanes1091:
 	FMOVQ F8, 0(R4)
 	FMOVQ F9, 16(R4)
 	FMOVQ F10, 32(R4)
 	FMOVD F11, 48(R4)
 	CMP $1, R1
-	BEQ lanes1045
+	BEQ lanes1100
 	VMOV V11.D[1], V0.D[0]
 	FMOVD F0, 56(R4)
-lanes1045:
+lanes1100:
 	FMOVQ F12, 0(R5)
 	FMOVQ F13, 16(R5)
 	FMOVQ F14, 32(R5)
 	FMOVD F15, 48(R5)
 	CMP $1, R1
-	BEQ lanes1054
+	BEQ lanes1109
 	VMOV V15.D[1], V0.D[0]
 	FMOVD F0, 56(R5)
-lanes1054:
+lanes1109:
 	FMOVQ F16, 0(R6)
 	FMOVQ F17, 16(R6)
 	FMOVQ F18, 32(R6)
 	FMOVD F19, 48(R6)
 	CMP $1, R1
-	BEQ lanes1063
+	BEQ lanes1118
 	VMOV V19.D[1], V0.D[0]
 	FMOVD F0, 56(R6)
-lanes1063:
+lanes1118:
 done8:
 	RET
 
-// func(c, a, b []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
-TEXT ·neonF64Strip5(SB), NOSPLIT, $0-136
+// func(c, a, b, companion []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
+TEXT ·neonF64Strip5(SB), NOSPLIT, $0-160
 	MOVD $constants<>(SB), R0
 	MOVD c_base+0(FP), R0
 	MOVD b_base+48(FP), R1
-	MOVD cols+112(FP), R2
-	MOVD lda+80(FP), R3
+	MOVD cols+136(FP), R2
+	MOVD lda+104(FP), R3
 	LSL $3, R3
-	MOVD ldb+88(FP), R4
+	MOVD ldb+112(FP), R4
 	LSL $3, R4
 	MOVD a_base+24(FP), R5
 	ADD R3<<2, R5, R6
@@ -24866,7 +25412,7 @@ TEXT ·neonF64Strip5(SB), NOSPLIT, $0-136
 	CMP $8, R2
 	BLT skip1
 loop2:
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
@@ -24874,6 +25420,18 @@ loop2:
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
 	ADD R6<<0, R7, R8
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $3, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
+	ADD R7<<0, R8, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -24906,7 +25464,7 @@ loop2:
 	ADD R3<<0, R9, R10
 	ADD R3<<0, R10, R11
 	ADD $0, R1, R12
-	MOVD depth+104(FP), R13
+	MOVD depth+128(FP), R13
 	ADD $0, R5, R14
 	CMP $4, R13
 	BLT skip3
@@ -25110,7 +25668,7 @@ loop6:
 	CMP $0, R13
 	BGT loop6
 skip5:
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
@@ -25118,7 +25676,7 @@ skip5:
 	ADD R6<<0, R9, R10
 	ADD R6<<0, R10, R11
 	ADD R6<<0, R11, R12
-	FMOVD alpha+120(FP), F24
+	FMOVD alpha+144(FP), F24
 	VDUP V24.D[0], V24.D2
 	WORD $0x6e78dc00 // fmul [0 0 24]
 	WORD $0x6e78dc21 // fmul [1 1 24]
@@ -25144,7 +25702,7 @@ skip5:
 	WORD $0x6e78deb5 // fmul [21 21 24]
 	WORD $0x6e78ded6 // fmul [22 22 24]
 	WORD $0x6e78def7 // fmul [23 23 24]
-	FMOVD beta+128(FP), F24
+	FMOVD beta+152(FP), F24
 	VDUP V24.D[0], V24.D2
 	VMOVI $0, V25.B16
 	WORD $0x4e78e73a // fcmeq [26 25 24]
@@ -25226,7 +25784,7 @@ skip7:
 	FMOVQ F22, 32(R12)
 	FMOVQ F23, 48(R12)
 	ADD $64, R0, R0
-	MOVD panelStride+96(FP), R6
+	MOVD panelStride+120(FP), R6
 	LSL $3, R6
 	ADD R6<<0, R1, R1
 	ADD R3<<0, R5, R5
@@ -25238,7 +25796,7 @@ skip1:
 	BEQ done8
 	CMP $2, R2
 	BGT skip9
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
@@ -25246,6 +25804,18 @@ skip1:
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
 	ADD R6<<0, R7, R8
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $3, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
+	ADD R7<<0, R8, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -25260,7 +25830,7 @@ skip1:
 	ADD R3<<0, R9, R10
 	ADD R3<<0, R10, R11
 	ADD $0, R1, R12
-	MOVD depth+104(FP), R13
+	MOVD depth+128(FP), R13
 	ADD $0, R5, R14
 	CMP $1, R13
 	BLT skip10
@@ -25290,7 +25860,7 @@ loop11:
 	BGT loop11
 skip10:
 	ADD $0, R2, R6
-	MOVD ldc+72(FP), R7
+	MOVD ldc+96(FP), R7
 	LSL $3, R7
 	ADD $0, R0, R8
 	ADD R7<<0, R8, R9
@@ -25298,7 +25868,7 @@ skip10:
 	ADD R7<<0, R10, R11
 	ADD R7<<0, R11, R12
 	ADD R7<<0, R12, R13
-	FMOVD alpha+120(FP), F6
+	FMOVD alpha+144(FP), F6
 	VDUP V6.D[0], V6.D2
 	WORD $0x6e66dc00 // fmul [0 0 6]
 	WORD $0x6e66dc21 // fmul [1 1 6]
@@ -25306,7 +25876,7 @@ skip10:
 	WORD $0x6e66dc63 // fmul [3 3 6]
 	WORD $0x6e66dc84 // fmul [4 4 6]
 	WORD $0x6e66dca5 // fmul [5 5 6]
-	FMOVD beta+128(FP), F6
+	FMOVD beta+152(FP), F6
 	VDUP V6.D[0], V6.D2
 	VMOVI $0, V7.B16
 	WORD $0x4e66e4e8 // fcmeq [8 7 6]
@@ -25316,88 +25886,88 @@ skip10:
 	BEQ skip12
 	FMOVD 0(R8), F7
 	CMP $1, R6
-	BEQ lanes463
+	BEQ lanes487
 	FMOVD 8(R8), F8
 	VMOV V8.D[0], V7.D[1]
-lanes463:
+lanes487:
 	WORD $0x4e67ccc0 // fmla [0 6 7]
 	FMOVD 0(R9), F7
 	CMP $1, R6
-	BEQ lanes470
+	BEQ lanes494
 	FMOVD 8(R9), F8
 	VMOV V8.D[0], V7.D[1]
-lanes470:
+lanes494:
 	WORD $0x4e67ccc1 // fmla [1 6 7]
 	FMOVD 0(R10), F7
 	CMP $1, R6
-	BEQ lanes477
+	BEQ lanes501
 	FMOVD 8(R10), F8
 	VMOV V8.D[0], V7.D[1]
-lanes477:
+lanes501:
 	WORD $0x4e67ccc2 // fmla [2 6 7]
 	FMOVD 0(R11), F7
 	CMP $1, R6
-	BEQ lanes484
+	BEQ lanes508
 	FMOVD 8(R11), F8
 	VMOV V8.D[0], V7.D[1]
-lanes484:
+lanes508:
 	WORD $0x4e67ccc3 // fmla [3 6 7]
 	FMOVD 0(R12), F7
 	CMP $1, R6
-	BEQ lanes491
+	BEQ lanes515
 	FMOVD 8(R12), F8
 	VMOV V8.D[0], V7.D[1]
-lanes491:
+lanes515:
 	WORD $0x4e67ccc4 // fmla [4 6 7]
 	FMOVD 0(R13), F7
 	CMP $1, R6
-	BEQ lanes498
+	BEQ lanes522
 	FMOVD 8(R13), F8
 	VMOV V8.D[0], V7.D[1]
-lanes498:
+lanes522:
 	WORD $0x4e67ccc5 // fmla [5 6 7]
 skip12:
 	FMOVD F0, 0(R8)
 	CMP $1, R6
-	BEQ lanes506
+	BEQ lanes530
 	VMOV V0.D[1], V6.D[0]
 	FMOVD F6, 8(R8)
-lanes506:
+lanes530:
 	FMOVD F1, 0(R9)
 	CMP $1, R6
-	BEQ lanes512
+	BEQ lanes536
 	VMOV V1.D[1], V0.D[0]
 	FMOVD F0, 8(R9)
-lanes512:
+lanes536:
 	FMOVD F2, 0(R10)
 	CMP $1, R6
-	BEQ lanes518
+	BEQ lanes542
 	VMOV V2.D[1], V0.D[0]
 	FMOVD F0, 8(R10)
-lanes518:
+lanes542:
 	FMOVD F3, 0(R11)
 	CMP $1, R6
-	BEQ lanes524
+	BEQ lanes548
 	VMOV V3.D[1], V0.D[0]
 	FMOVD F0, 8(R11)
-lanes524:
+lanes548:
 	FMOVD F4, 0(R12)
 	CMP $1, R6
-	BEQ lanes530
+	BEQ lanes554
 	VMOV V4.D[1], V0.D[0]
 	FMOVD F0, 8(R12)
-lanes530:
+lanes554:
 	FMOVD F5, 0(R13)
 	CMP $1, R6
-	BEQ lanes536
+	BEQ lanes560
 	VMOV V5.D[1], V0.D[0]
 	FMOVD F0, 8(R13)
-lanes536:
+lanes560:
 	B done8
 skip9:
 	CMP $4, R2
 	BGT skip13
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
@@ -25405,6 +25975,18 @@ skip9:
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
 	ADD R6<<0, R7, R8
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $3, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
+	ADD R7<<0, R8, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -25425,7 +26007,7 @@ skip9:
 	ADD R3<<0, R9, R10
 	ADD R3<<0, R10, R11
 	ADD $0, R1, R12
-	MOVD depth+104(FP), R13
+	MOVD depth+128(FP), R13
 	ADD $0, R5, R14
 	CMP $1, R13
 	BLT skip14
@@ -25462,7 +26044,7 @@ loop15:
 	BGT loop15
 skip14:
 	ADD $-2, R2, R6
-	MOVD ldc+72(FP), R7
+	MOVD ldc+96(FP), R7
 	LSL $3, R7
 	ADD $0, R0, R8
 	ADD R7<<0, R8, R9
@@ -25470,7 +26052,7 @@ skip14:
 	ADD R7<<0, R10, R11
 	ADD R7<<0, R11, R12
 	ADD R7<<0, R12, R13
-	FMOVD alpha+120(FP), F12
+	FMOVD alpha+144(FP), F12
 	VDUP V12.D[0], V12.D2
 	WORD $0x6e6cdc00 // fmul [0 0 12]
 	WORD $0x6e6cdc21 // fmul [1 1 12]
@@ -25484,7 +26066,7 @@ skip14:
 	WORD $0x6e6cdd29 // fmul [9 9 12]
 	WORD $0x6e6cdd4a // fmul [10 10 12]
 	WORD $0x6e6cdd6b // fmul [11 11 12]
-	FMOVD beta+128(FP), F12
+	FMOVD beta+152(FP), F12
 	VDUP V12.D[0], V12.D2
 	VMOVI $0, V13.B16
 	WORD $0x4e6ce5ae // fcmeq [14 13 12]
@@ -25496,104 +26078,104 @@ skip14:
 	WORD $0x4e6dcd80 // fmla [0 12 13]
 	FMOVD 16(R8), F13
 	CMP $1, R6
-	BEQ lanes643
+	BEQ lanes679
 	FMOVD 24(R8), F14
 	VMOV V14.D[0], V13.D[1]
-lanes643:
+lanes679:
 	WORD $0x4e6dcd81 // fmla [1 12 13]
 	FMOVQ 0(R9), F13
 	WORD $0x4e6dcd82 // fmla [2 12 13]
 	FMOVD 16(R9), F13
 	CMP $1, R6
-	BEQ lanes652
+	BEQ lanes688
 	FMOVD 24(R9), F14
 	VMOV V14.D[0], V13.D[1]
-lanes652:
+lanes688:
 	WORD $0x4e6dcd83 // fmla [3 12 13]
 	FMOVQ 0(R10), F13
 	WORD $0x4e6dcd84 // fmla [4 12 13]
 	FMOVD 16(R10), F13
 	CMP $1, R6
-	BEQ lanes661
+	BEQ lanes697
 	FMOVD 24(R10), F14
 	VMOV V14.D[0], V13.D[1]
-lanes661:
+lanes697:
 	WORD $0x4e6dcd85 // fmla [5 12 13]
 	FMOVQ 0(R11), F13
 	WORD $0x4e6dcd86 // fmla [6 12 13]
 	FMOVD 16(R11), F13
 	CMP $1, R6
-	BEQ lanes670
+	BEQ lanes706
 	FMOVD 24(R11), F14
 	VMOV V14.D[0], V13.D[1]
-lanes670:
+lanes706:
 	WORD $0x4e6dcd87 // fmla [7 12 13]
 	FMOVQ 0(R12), F13
 	WORD $0x4e6dcd88 // fmla [8 12 13]
 	FMOVD 16(R12), F13
 	CMP $1, R6
-	BEQ lanes679
+	BEQ lanes715
 	FMOVD 24(R12), F14
 	VMOV V14.D[0], V13.D[1]
-lanes679:
+lanes715:
 	WORD $0x4e6dcd89 // fmla [9 12 13]
 	FMOVQ 0(R13), F13
 	WORD $0x4e6dcd8a // fmla [10 12 13]
 	FMOVD 16(R13), F13
 	CMP $1, R6
-	BEQ lanes688
+	BEQ lanes724
 	FMOVD 24(R13), F14
 	VMOV V14.D[0], V13.D[1]
-lanes688:
+lanes724:
 	WORD $0x4e6dcd8b // fmla [11 12 13]
 skip16:
 	FMOVQ F0, 0(R8)
 	FMOVD F1, 16(R8)
 	CMP $1, R6
-	BEQ lanes697
+	BEQ lanes733
 	VMOV V1.D[1], V0.D[0]
 	FMOVD F0, 24(R8)
-lanes697:
+lanes733:
 	FMOVQ F2, 0(R9)
 	FMOVD F3, 16(R9)
 	CMP $1, R6
-	BEQ lanes704
+	BEQ lanes740
 	VMOV V3.D[1], V0.D[0]
 	FMOVD F0, 24(R9)
-lanes704:
+lanes740:
 	FMOVQ F4, 0(R10)
 	FMOVD F5, 16(R10)
 	CMP $1, R6
-	BEQ lanes711
+	BEQ lanes747
 	VMOV V5.D[1], V0.D[0]
 	FMOVD F0, 24(R10)
-lanes711:
+lanes747:
 	FMOVQ F6, 0(R11)
 	FMOVD F7, 16(R11)
 	CMP $1, R6
-	BEQ lanes718
+	BEQ lanes754
 	VMOV V7.D[1], V0.D[0]
 	FMOVD F0, 24(R11)
-lanes718:
+lanes754:
 	FMOVQ F8, 0(R12)
 	FMOVD F9, 16(R12)
 	CMP $1, R6
-	BEQ lanes725
+	BEQ lanes761
 	VMOV V9.D[1], V0.D[0]
 	FMOVD F0, 24(R12)
-lanes725:
+lanes761:
 	FMOVQ F10, 0(R13)
 	FMOVD F11, 16(R13)
 	CMP $1, R6
-	BEQ lanes732
+	BEQ lanes768
 	VMOV V11.D[1], V0.D[0]
 	FMOVD F0, 24(R13)
-lanes732:
+lanes768:
 	B done8
 skip13:
 	CMP $6, R2
 	BGT skip17
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
@@ -25601,6 +26183,18 @@ skip13:
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
 	ADD R6<<0, R7, R8
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $3, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
+	ADD R7<<0, R8, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -25627,7 +26221,7 @@ skip13:
 	ADD R3<<0, R9, R10
 	ADD R3<<0, R10, R11
 	ADD $0, R1, R12
-	MOVD depth+104(FP), R13
+	MOVD depth+128(FP), R13
 	ADD $0, R5, R14
 	CMP $1, R13
 	BLT skip18
@@ -25671,7 +26265,7 @@ loop19:
 	BGT loop19
 skip18:
 	ADD $-4, R2, R6
-	MOVD ldc+72(FP), R7
+	MOVD ldc+96(FP), R7
 	LSL $3, R7
 	ADD $0, R0, R8
 	ADD R7<<0, R8, R9
@@ -25679,7 +26273,7 @@ skip18:
 	ADD R7<<0, R10, R11
 	ADD R7<<0, R11, R12
 	ADD R7<<0, R12, R13
-	FMOVD alpha+120(FP), F18
+	FMOVD alpha+144(FP), F18
 	VDUP V18.D[0], V18.D2
 	WORD $0x6e72dc00 // fmul [0 0 18]
 	WORD $0x6e72dc21 // fmul [1 1 18]
@@ -25699,7 +26293,7 @@ skip18:
 	WORD $0x6e72ddef // fmul [15 15 18]
 	WORD $0x6e72de10 // fmul [16 16 18]
 	WORD $0x6e72de31 // fmul [17 17 18]
-	FMOVD beta+128(FP), F18
+	FMOVD beta+152(FP), F18
 	VDUP V18.D[0], V18.D2
 	VMOVI $0, V19.B16
 	WORD $0x4e72e674 // fcmeq [20 19 18]
@@ -25713,10 +26307,10 @@ skip18:
 	WORD $0x4e73ce41 // fmla [1 18 19]
 	FMOVD 32(R8), F19
 	CMP $1, R6
-	BEQ lanes860
+	BEQ lanes908
 	FMOVD 40(R8), F20
 	VMOV V20.D[0], V19.D[1]
-lanes860:
+lanes908:
 	WORD $0x4e73ce42 // fmla [2 18 19]
 	FMOVQ 0(R9), F19
 	WORD $0x4e73ce43 // fmla [3 18 19]
@@ -25724,10 +26318,10 @@ lanes860:
 	WORD $0x4e73ce44 // fmla [4 18 19]
 	FMOVD 32(R9), F19
 	CMP $1, R6
-	BEQ lanes871
+	BEQ lanes919
 	FMOVD 40(R9), F20
 	VMOV V20.D[0], V19.D[1]
-lanes871:
+lanes919:
 	WORD $0x4e73ce45 // fmla [5 18 19]
 	FMOVQ 0(R10), F19
 	WORD $0x4e73ce46 // fmla [6 18 19]
@@ -25735,10 +26329,10 @@ lanes871:
 	WORD $0x4e73ce47 // fmla [7 18 19]
 	FMOVD 32(R10), F19
 	CMP $1, R6
-	BEQ lanes882
+	BEQ lanes930
 	FMOVD 40(R10), F20
 	VMOV V20.D[0], V19.D[1]
-lanes882:
+lanes930:
 	WORD $0x4e73ce48 // fmla [8 18 19]
 	FMOVQ 0(R11), F19
 	WORD $0x4e73ce49 // fmla [9 18 19]
@@ -25746,10 +26340,10 @@ lanes882:
 	WORD $0x4e73ce4a // fmla [10 18 19]
 	FMOVD 32(R11), F19
 	CMP $1, R6
-	BEQ lanes893
+	BEQ lanes941
 	FMOVD 40(R11), F20
 	VMOV V20.D[0], V19.D[1]
-lanes893:
+lanes941:
 	WORD $0x4e73ce4b // fmla [11 18 19]
 	FMOVQ 0(R12), F19
 	WORD $0x4e73ce4c // fmla [12 18 19]
@@ -25757,10 +26351,10 @@ lanes893:
 	WORD $0x4e73ce4d // fmla [13 18 19]
 	FMOVD 32(R12), F19
 	CMP $1, R6
-	BEQ lanes904
+	BEQ lanes952
 	FMOVD 40(R12), F20
 	VMOV V20.D[0], V19.D[1]
-lanes904:
+lanes952:
 	WORD $0x4e73ce4e // fmla [14 18 19]
 	FMOVQ 0(R13), F19
 	WORD $0x4e73ce4f // fmla [15 18 19]
@@ -25768,63 +26362,63 @@ lanes904:
 	WORD $0x4e73ce50 // fmla [16 18 19]
 	FMOVD 32(R13), F19
 	CMP $1, R6
-	BEQ lanes915
+	BEQ lanes963
 	FMOVD 40(R13), F20
 	VMOV V20.D[0], V19.D[1]
-lanes915:
+lanes963:
 	WORD $0x4e73ce51 // fmla [17 18 19]
 skip20:
 	FMOVQ F0, 0(R8)
 	FMOVQ F1, 16(R8)
 	FMOVD F2, 32(R8)
 	CMP $1, R6
-	BEQ lanes925
+	BEQ lanes973
 	VMOV V2.D[1], V0.D[0]
 	FMOVD F0, 40(R8)
-lanes925:
+lanes973:
 	FMOVQ F3, 0(R9)
 	FMOVQ F4, 16(R9)
 	FMOVD F5, 32(R9)
 	CMP $1, R6
-	BEQ lanes933
+	BEQ lanes981
 	VMOV V5.D[1], V0.D[0]
 	FMOVD F0, 40(R9)
-lanes933:
+lanes981:
 	FMOVQ F6, 0(R10)
 	FMOVQ F7, 16(R10)
 	FMOVD F8, 32(R10)
 	CMP $1, R6
-	BEQ lanes941
+	BEQ lanes989
 	VMOV V8.D[1], V0.D[0]
 	FMOVD F0, 40(R10)
-lanes941:
+lanes989:
 	FMOVQ F9, 0(R11)
 	FMOVQ F10, 16(R11)
 	FMOVD F11, 32(R11)
 	CMP $1, R6
-	BEQ lanes949
+	BEQ lanes997
 	VMOV V11.D[1], V0.D[0]
 	FMOVD F0, 40(R11)
-lanes949:
+lanes997:
 	FMOVQ F12, 0(R12)
 	FMOVQ F13, 16(R12)
 	FMOVD F14, 32(R12)
 	CMP $1, R6
-	BEQ lanes957
+	BEQ lanes1005
 	VMOV V14.D[1], V0.D[0]
 	FMOVD F0, 40(R12)
-lanes957:
+lanes1005:
 	FMOVQ F15, 0(R13)
 	FMOVQ F16, 16(R13)
 	FMOVD F17, 32(R13)
 	CMP $1, R6
-	BEQ lanes965
+	BEQ lanes1013
 	VMOV V17.D[1], V0.D[0]
 	FMOVD F0, 40(R13)
-lanes965:
+lanes1013:
 	B done8
 skip17:
-	MOVD ldc+72(FP), R6
+	MOVD ldc+96(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
@@ -25832,6 +26426,18 @@ skip17:
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
 	ADD R6<<0, R7, R8
+	MOVD companion_base+72(FP), R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	ADD R0<<0, R6, R6
+	MOVD ldc+96(FP), R7
+	LSL $3, R7
+	ADD $0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
+	ADD R7<<0, R8, R6
+	ADD R7<<0, R6, R8
+	ADD R7<<0, R8, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -25864,7 +26470,7 @@ skip17:
 	ADD R3<<0, R9, R10
 	ADD R3<<0, R10, R11
 	ADD $0, R1, R3
-	MOVD depth+104(FP), R1
+	MOVD depth+128(FP), R1
 	ADD $0, R5, R12
 	CMP $1, R1
 	BLT skip21
@@ -25915,7 +26521,7 @@ loop22:
 	BGT loop22
 skip21:
 	ADD $-6, R2, R1
-	MOVD ldc+72(FP), R2
+	MOVD ldc+96(FP), R2
 	LSL $3, R2
 	ADD $0, R0, R3
 	ADD R2<<0, R3, R0
@@ -25923,7 +26529,7 @@ skip21:
 	ADD R2<<0, R4, R5
 	ADD R2<<0, R5, R6
 	ADD R2<<0, R6, R7
-	FMOVD alpha+120(FP), F24
+	FMOVD alpha+144(FP), F24
 	VDUP V24.D[0], V24.D2
 	WORD $0x6e78dc00 // fmul [0 0 24]
 	WORD $0x6e78dc21 // fmul [1 1 24]
@@ -25949,7 +26555,7 @@ skip21:
 	WORD $0x6e78deb5 // fmul [21 21 24]
 	WORD $0x6e78ded6 // fmul [22 22 24]
 	WORD $0x6e78def7 // fmul [23 23 24]
-	FMOVD beta+128(FP), F24
+	FMOVD beta+152(FP), F24
 	VDUP V24.D[0], V24.D2
 	VMOVI $0, V25.B16
 	WORD $0x4e78e73a // fcmeq [26 25 24]
@@ -25965,10 +26571,10 @@ skip21:
 	WORD $0x4e79cf02 // fmla [2 24 25]
 	FMOVD 48(R3), F25
 	CMP $1, R1
-	BEQ lanes1112
+	BEQ lanes1172
 	FMOVD 56(R3), F26
 	VMOV V26.D[0], V25.D[1]
-lanes1112:
+lanes1172:
 	WORD $0x4e79cf03 // fmla [3 24 25]
 	FMOVQ 0(R0), F25
 	WORD $0x4e79cf04 // fmla [4 24 25]
@@ -25978,10 +26584,10 @@ lanes1112:
 	WORD $0x4e79cf06 // fmla [6 24 25]
 	FMOVD 48(R0), F25
 	CMP $1, R1
-	BEQ lanes1125
+	BEQ lanes1185
 	FMOVD 56(R0), F26
 	VMOV V26.D[0], V25.D[1]
-lanes1125:
+lanes1185:
 	WORD $0x4e79cf07 // fmla [7 24 25]
 	FMOVQ 0(R4), F25
 	WORD $0x4e79cf08 // fmla [8 24 25]
@@ -25991,10 +26597,10 @@ lanes1125:
 	WORD $0x4e79cf0a // fmla [10 24 25]
 	FMOVD 48(R4), F25
 	CMP $1, R1
-	BEQ lanes1138
+	BEQ lanes1198
 	FMOVD 56(R4), F26
 	VMOV V26.D[0], V25.D[1]
-lanes1138:
+lanes1198:
 	WORD $0x4e79cf0b // fmla [11 24 25]
 	FMOVQ 0(R5), F25
 	WORD $0x4e79cf0c // fmla [12 24 25]
@@ -26004,10 +26610,10 @@ lanes1138:
 	WORD $0x4e79cf0e // fmla [14 24 25]
 	FMOVD 48(R5), F25
 	CMP $1, R1
-	BEQ lanes1151
+	BEQ lanes1211
 	FMOVD 56(R5), F26
 	VMOV V26.D[0], V25.D[1]
-lanes1151:
+lanes1211:
 	WORD $0x4e79cf0f // fmla [15 24 25]
 	FMOVQ 0(R6), F25
 	WORD $0x4e79cf10 // fmla [16 24 25]
@@ -26017,10 +26623,10 @@ lanes1151:
 	WORD $0x4e79cf12 // fmla [18 24 25]
 	FMOVD 48(R6), F25
 	CMP $1, R1
-	BEQ lanes1164
+	BEQ lanes1224
 	FMOVD 56(R6), F26
 	VMOV V26.D[0], V25.D[1]
-lanes1164:
+lanes1224:
 	WORD $0x4e79cf13 // fmla [19 24 25]
 	FMOVQ 0(R7), F25
 	WORD $0x4e79cf14 // fmla [20 24 25]
@@ -26030,10 +26636,10 @@ lanes1164:
 	WORD $0x4e79cf16 // fmla [22 24 25]
 	FMOVD 48(R7), F25
 	CMP $1, R1
-	BEQ lanes1177
+	BEQ lanes1237
 	FMOVD 56(R7), F26
 	VMOV V26.D[0], V25.D[1]
-lanes1177:
+lanes1237:
 	WORD $0x4e79cf17 // fmla [23 24 25]
 skip23:
 	FMOVQ F0, 0(R3)
@@ -26041,74 +26647,78 @@ skip23:
 	FMOVQ F2, 32(R3)
 	FMOVD F3, 48(R3)
 	CMP $1, R1
-	BEQ lanes1188
+	BEQ lanes1248
 	VMOV V3.D[1], V0.D[0]
 	FMOVD F0, 56(R3)
-lanes1188:
+lanes1248:
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
 	FMOVQ F6, 32(R0)
 	FMOVD F7, 48(R0)
 	CMP $1, R1
-	BEQ lanes1197
+	BEQ lanes1257
 	VMOV V7.D[1], V0.D[0]
 	FMOVD F0, 56(R0)
-lanes1197:
+lanes1257:
 	FMOVQ F8, 0(R4)
 	FMOVQ F9, 16(R4)
 	FMOVQ F10, 32(R4)
 	FMOVD F11, 48(R4)
 	CMP $1, R1
-	BEQ lanes1206
+	BEQ lanes1266
 	VMOV V11.D[1], V0.D[0]
 	FMOVD F0, 56(R4)
-lanes1206:
+lanes1266:
 	FMOVQ F12, 0(R5)
 	FMOVQ F13, 16(R5)
 	FMOVQ F14, 32(R5)
 	FMOVD F15, 48(R5)
 	CMP $1, R1
-	BEQ lanes1215
+	BEQ lanes1275
 	VMOV V15.D[1], V0.D[0]
 	FMOVD F0, 56(R5)
-lanes1215:
+lanes1275:
 	FMOVQ F16, 0(R6)
 	FMOVQ F17, 16(R6)
 	FMOVQ F18, 32(R6)
 	FMOVD F19, 48(R6)
 	CMP $1, R1
-	BEQ lanes1224
+	BEQ lanes1284
 	VMOV V19.D[1], V0.D[0]
 	FMOVD F0, 56(R6)
-lanes1224:
+lanes1284:
 	FMOVQ F20, 0(R7)
 	FMOVQ F21, 16(R7)
 	FMOVQ F22, 32(R7)
 	FMOVD F23, 48(R7)
 	CMP $1, R1
-	BEQ lanes1233
+	BEQ lanes1293
 	VMOV V23.D[1], V0.D[0]
 	FMOVD F0, 56(R7)
-lanes1233:
+lanes1293:
 done8:
 	RET
 
-// func(c, a, b []float64, index, ends []int32, ldc, lda, cols int, alpha, beta float64)
-TEXT ·neonF64Sparse(SB), NOSPLIT, $0-160
+// func(c, a, b, companion []float64, index, ends []int32, ldc, lda, cols int, alpha, beta float64)
+TEXT ·neonF64Sparse(SB), NOSPLIT, $0-184
 	MOVD $constants<>(SB), R0
 	MOVD c_base+0(FP), R0
 	MOVD a_base+24(FP), R1
 	MOVD b_base+48(FP), R2
-	MOVD cols+136(FP), R3
-	MOVD index_base+72(FP), R4
-	MOVD ends_base+96(FP), R5
-	MOVD ends_len+104(FP), R6
+	MOVD cols+160(FP), R3
+	MOVD index_base+96(FP), R4
+	MOVD ends_base+120(FP), R5
+	MOVD ends_len+128(FP), R6
 	MOVD $0, R7
 	CMP $16, R3
 	BLT skip1
 	CMP $1, R6
 	BLT skip2
 loop3:
+	MOVD companion_base+72(FP), R8
+	MOVD c_base+0(FP), R9
+	SUB R9, R8
+	ADD R0<<0, R8, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -26148,7 +26758,7 @@ loop4:
 	CMP R8, R7
 	BLT loop4
 done5:
-	FMOVD alpha+144(FP), F8
+	FMOVD alpha+168(FP), F8
 	VDUP V8.D[0], V8.D2
 	WORD $0x6e68dc00 // fmul [0 0 8]
 	WORD $0x6e68dc21 // fmul [1 1 8]
@@ -26158,7 +26768,7 @@ done5:
 	WORD $0x6e68dca5 // fmul [5 5 8]
 	WORD $0x6e68dcc6 // fmul [6 6 8]
 	WORD $0x6e68dce7 // fmul [7 7 8]
-	FMOVD beta+152(FP), F8
+	FMOVD beta+176(FP), F8
 	VDUP V8.D[0], V8.D2
 	VMOVI $0, V9.B16
 	WORD $0x4e68e52a // fcmeq [10 9 8]
@@ -26191,10 +26801,10 @@ skip6:
 	FMOVQ F5, 80(R0)
 	FMOVQ F6, 96(R0)
 	FMOVQ F7, 112(R0)
-	MOVD ldc+120(FP), R8
+	MOVD ldc+144(FP), R8
 	LSL $3, R8
 	ADD R8<<0, R0, R0
-	MOVD lda+128(FP), R8
+	MOVD lda+152(FP), R8
 	LSL $3, R8
 	ADD R8<<0, R1, R1
 	ADD $4, R5, R5
@@ -26212,6 +26822,10 @@ skip1:
 	CMP $1, R6
 	BLT skip9
 loop10:
+	MOVD companion_base+72(FP), R9
+	MOVD c_base+0(FP), R10
+	SUB R10, R9
+	ADD R0<<0, R9, R9
 	VMOVI $0, V0.B16
 	MOVW 0(R5), R9
 	CMP R7, R9
@@ -26230,10 +26844,10 @@ loop11:
 	CMP R9, R7
 	BLT loop11
 done12:
-	FMOVD alpha+144(FP), F1
+	FMOVD alpha+168(FP), F1
 	VDUP V1.D[0], V1.D2
 	WORD $0x6e61dc00 // fmul [0 0 1]
-	FMOVD beta+152(FP), F1
+	FMOVD beta+176(FP), F1
 	VDUP V1.D[0], V1.D2
 	VMOVI $0, V2.B16
 	WORD $0x4e61e443 // fcmeq [3 2 1]
@@ -26243,22 +26857,22 @@ done12:
 	BEQ skip13
 	FMOVD 0(R0), F2
 	CMP $1, R8
-	BEQ lanes147
+	BEQ lanes155
 	FMOVD 8(R0), F3
 	VMOV V3.D[0], V2.D[1]
-lanes147:
+lanes155:
 	WORD $0x4e62cc20 // fmla [0 1 2]
 skip13:
 	FMOVD F0, 0(R0)
 	CMP $1, R8
-	BEQ lanes155
+	BEQ lanes163
 	VMOV V0.D[1], V1.D[0]
 	FMOVD F1, 8(R0)
-lanes155:
-	MOVD ldc+120(FP), R9
+lanes163:
+	MOVD ldc+144(FP), R9
 	LSL $3, R9
 	ADD R9<<0, R0, R0
-	MOVD lda+128(FP), R9
+	MOVD lda+152(FP), R9
 	LSL $3, R9
 	ADD R9<<0, R1, R1
 	ADD $4, R5, R5
@@ -26274,6 +26888,10 @@ skip8:
 	CMP $1, R6
 	BLT skip15
 loop16:
+	MOVD companion_base+72(FP), R9
+	MOVD c_base+0(FP), R10
+	SUB R10, R9
+	ADD R0<<0, R9, R9
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVW 0(R5), R9
@@ -26295,11 +26913,11 @@ loop17:
 	CMP R9, R7
 	BLT loop17
 done18:
-	FMOVD alpha+144(FP), F2
+	FMOVD alpha+168(FP), F2
 	VDUP V2.D[0], V2.D2
 	WORD $0x6e62dc00 // fmul [0 0 2]
 	WORD $0x6e62dc21 // fmul [1 1 2]
-	FMOVD beta+152(FP), F2
+	FMOVD beta+176(FP), F2
 	VDUP V2.D[0], V2.D2
 	VMOVI $0, V3.B16
 	WORD $0x4e62e464 // fcmeq [4 3 2]
@@ -26311,23 +26929,23 @@ done18:
 	WORD $0x4e63cc40 // fmla [0 2 3]
 	FMOVD 16(R0), F3
 	CMP $1, R8
-	BEQ lanes215
+	BEQ lanes227
 	FMOVD 24(R0), F4
 	VMOV V4.D[0], V3.D[1]
-lanes215:
+lanes227:
 	WORD $0x4e63cc41 // fmla [1 2 3]
 skip19:
 	FMOVQ F0, 0(R0)
 	FMOVD F1, 16(R0)
 	CMP $1, R8
-	BEQ lanes224
+	BEQ lanes236
 	VMOV V1.D[1], V0.D[0]
 	FMOVD F0, 24(R0)
-lanes224:
-	MOVD ldc+120(FP), R9
+lanes236:
+	MOVD ldc+144(FP), R9
 	LSL $3, R9
 	ADD R9<<0, R0, R0
-	MOVD lda+128(FP), R9
+	MOVD lda+152(FP), R9
 	LSL $3, R9
 	ADD R9<<0, R1, R1
 	ADD $4, R5, R5
@@ -26343,6 +26961,10 @@ skip14:
 	CMP $1, R6
 	BLT skip21
 loop22:
+	MOVD companion_base+72(FP), R9
+	MOVD c_base+0(FP), R10
+	SUB R10, R9
+	ADD R0<<0, R9, R9
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -26367,12 +26989,12 @@ loop23:
 	CMP R9, R7
 	BLT loop23
 done24:
-	FMOVD alpha+144(FP), F3
+	FMOVD alpha+168(FP), F3
 	VDUP V3.D[0], V3.D2
 	WORD $0x6e63dc00 // fmul [0 0 3]
 	WORD $0x6e63dc21 // fmul [1 1 3]
 	WORD $0x6e63dc42 // fmul [2 2 3]
-	FMOVD beta+152(FP), F3
+	FMOVD beta+176(FP), F3
 	VDUP V3.D[0], V3.D2
 	VMOVI $0, V4.B16
 	WORD $0x4e63e485 // fcmeq [5 4 3]
@@ -26386,24 +27008,24 @@ done24:
 	WORD $0x4e64cc61 // fmla [1 3 4]
 	FMOVD 32(R0), F4
 	CMP $1, R8
-	BEQ lanes290
+	BEQ lanes306
 	FMOVD 40(R0), F5
 	VMOV V5.D[0], V4.D[1]
-lanes290:
+lanes306:
 	WORD $0x4e64cc62 // fmla [2 3 4]
 skip25:
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
 	FMOVD F2, 32(R0)
 	CMP $1, R8
-	BEQ lanes300
+	BEQ lanes316
 	VMOV V2.D[1], V0.D[0]
 	FMOVD F0, 40(R0)
-lanes300:
-	MOVD ldc+120(FP), R9
+lanes316:
+	MOVD ldc+144(FP), R9
 	LSL $3, R9
 	ADD R9<<0, R0, R0
-	MOVD lda+128(FP), R9
+	MOVD lda+152(FP), R9
 	LSL $3, R9
 	ADD R9<<0, R1, R1
 	ADD $4, R5, R5
@@ -26419,6 +27041,10 @@ skip20:
 	CMP $1, R6
 	BLT skip27
 loop28:
+	MOVD companion_base+72(FP), R9
+	MOVD c_base+0(FP), R10
+	SUB R10, R9
+	ADD R0<<0, R9, R9
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -26446,13 +27072,13 @@ loop29:
 	CMP R9, R7
 	BLT loop29
 done30:
-	FMOVD alpha+144(FP), F4
+	FMOVD alpha+168(FP), F4
 	VDUP V4.D[0], V4.D2
 	WORD $0x6e64dc00 // fmul [0 0 4]
 	WORD $0x6e64dc21 // fmul [1 1 4]
 	WORD $0x6e64dc42 // fmul [2 2 4]
 	WORD $0x6e64dc63 // fmul [3 3 4]
-	FMOVD beta+152(FP), F4
+	FMOVD beta+176(FP), F4
 	VDUP V4.D[0], V4.D2
 	VMOVI $0, V5.B16
 	WORD $0x4e64e4a6 // fcmeq [6 5 4]
@@ -26468,10 +27094,10 @@ done30:
 	WORD $0x4e65cc82 // fmla [2 4 5]
 	FMOVD 48(R0), F5
 	CMP $1, R8
-	BEQ lanes372
+	BEQ lanes392
 	FMOVD 56(R0), F6
 	VMOV V6.D[0], V5.D[1]
-lanes372:
+lanes392:
 	WORD $0x4e65cc83 // fmla [3 4 5]
 skip31:
 	FMOVQ F0, 0(R0)
@@ -26479,14 +27105,14 @@ skip31:
 	FMOVQ F2, 32(R0)
 	FMOVD F3, 48(R0)
 	CMP $1, R8
-	BEQ lanes383
+	BEQ lanes403
 	VMOV V3.D[1], V0.D[0]
 	FMOVD F0, 56(R0)
-lanes383:
-	MOVD ldc+120(FP), R9
+lanes403:
+	MOVD ldc+144(FP), R9
 	LSL $3, R9
 	ADD R9<<0, R0, R0
-	MOVD lda+128(FP), R9
+	MOVD lda+152(FP), R9
 	LSL $3, R9
 	ADD R9<<0, R1, R1
 	ADD $4, R5, R5
@@ -26502,6 +27128,10 @@ skip26:
 	CMP $1, R6
 	BLT skip33
 loop34:
+	MOVD companion_base+72(FP), R9
+	MOVD c_base+0(FP), R10
+	SUB R10, R9
+	ADD R0<<0, R9, R9
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -26532,14 +27162,14 @@ loop35:
 	CMP R9, R7
 	BLT loop35
 done36:
-	FMOVD alpha+144(FP), F5
+	FMOVD alpha+168(FP), F5
 	VDUP V5.D[0], V5.D2
 	WORD $0x6e65dc00 // fmul [0 0 5]
 	WORD $0x6e65dc21 // fmul [1 1 5]
 	WORD $0x6e65dc42 // fmul [2 2 5]
 	WORD $0x6e65dc63 // fmul [3 3 5]
 	WORD $0x6e65dc84 // fmul [4 4 5]
-	FMOVD beta+152(FP), F5
+	FMOVD beta+176(FP), F5
 	VDUP V5.D[0], V5.D2
 	VMOVI $0, V6.B16
 	WORD $0x4e65e4c7 // fcmeq [7 6 5]
@@ -26557,10 +27187,10 @@ done36:
 	WORD $0x4e66cca3 // fmla [3 5 6]
 	FMOVD 64(R0), F6
 	CMP $1, R8
-	BEQ lanes461
+	BEQ lanes485
 	FMOVD 72(R0), F7
 	VMOV V7.D[0], V6.D[1]
-lanes461:
+lanes485:
 	WORD $0x4e66cca4 // fmla [4 5 6]
 skip37:
 	FMOVQ F0, 0(R0)
@@ -26569,14 +27199,14 @@ skip37:
 	FMOVQ F3, 48(R0)
 	FMOVD F4, 64(R0)
 	CMP $1, R8
-	BEQ lanes473
+	BEQ lanes497
 	VMOV V4.D[1], V0.D[0]
 	FMOVD F0, 72(R0)
-lanes473:
-	MOVD ldc+120(FP), R9
+lanes497:
+	MOVD ldc+144(FP), R9
 	LSL $3, R9
 	ADD R9<<0, R0, R0
-	MOVD lda+128(FP), R9
+	MOVD lda+152(FP), R9
 	LSL $3, R9
 	ADD R9<<0, R1, R1
 	ADD $4, R5, R5
@@ -26592,6 +27222,10 @@ skip32:
 	CMP $1, R6
 	BLT skip39
 loop40:
+	MOVD companion_base+72(FP), R9
+	MOVD c_base+0(FP), R10
+	SUB R10, R9
+	ADD R0<<0, R9, R9
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -26625,7 +27259,7 @@ loop41:
 	CMP R9, R7
 	BLT loop41
 done42:
-	FMOVD alpha+144(FP), F6
+	FMOVD alpha+168(FP), F6
 	VDUP V6.D[0], V6.D2
 	WORD $0x6e66dc00 // fmul [0 0 6]
 	WORD $0x6e66dc21 // fmul [1 1 6]
@@ -26633,7 +27267,7 @@ done42:
 	WORD $0x6e66dc63 // fmul [3 3 6]
 	WORD $0x6e66dc84 // fmul [4 4 6]
 	WORD $0x6e66dca5 // fmul [5 5 6]
-	FMOVD beta+152(FP), F6
+	FMOVD beta+176(FP), F6
 	VDUP V6.D[0], V6.D2
 	VMOVI $0, V7.B16
 	WORD $0x4e66e4e8 // fcmeq [8 7 6]
@@ -26653,10 +27287,10 @@ done42:
 	WORD $0x4e67ccc4 // fmla [4 6 7]
 	FMOVD 80(R0), F7
 	CMP $1, R8
-	BEQ lanes557
+	BEQ lanes585
 	FMOVD 88(R0), F8
 	VMOV V8.D[0], V7.D[1]
-lanes557:
+lanes585:
 	WORD $0x4e67ccc5 // fmla [5 6 7]
 skip43:
 	FMOVQ F0, 0(R0)
@@ -26666,14 +27300,14 @@ skip43:
 	FMOVQ F4, 64(R0)
 	FMOVD F5, 80(R0)
 	CMP $1, R8
-	BEQ lanes570
+	BEQ lanes598
 	VMOV V5.D[1], V0.D[0]
 	FMOVD F0, 88(R0)
-lanes570:
-	MOVD ldc+120(FP), R9
+lanes598:
+	MOVD ldc+144(FP), R9
 	LSL $3, R9
 	ADD R9<<0, R0, R0
-	MOVD lda+128(FP), R9
+	MOVD lda+152(FP), R9
 	LSL $3, R9
 	ADD R9<<0, R1, R1
 	ADD $4, R5, R5
@@ -26689,6 +27323,10 @@ skip38:
 	CMP $1, R6
 	BLT skip45
 loop46:
+	MOVD companion_base+72(FP), R9
+	MOVD c_base+0(FP), R10
+	SUB R10, R9
+	ADD R0<<0, R9, R9
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -26725,7 +27363,7 @@ loop47:
 	CMP R9, R7
 	BLT loop47
 done48:
-	FMOVD alpha+144(FP), F7
+	FMOVD alpha+168(FP), F7
 	VDUP V7.D[0], V7.D2
 	WORD $0x6e67dc00 // fmul [0 0 7]
 	WORD $0x6e67dc21 // fmul [1 1 7]
@@ -26734,7 +27372,7 @@ done48:
 	WORD $0x6e67dc84 // fmul [4 4 7]
 	WORD $0x6e67dca5 // fmul [5 5 7]
 	WORD $0x6e67dcc6 // fmul [6 6 7]
-	FMOVD beta+152(FP), F7
+	FMOVD beta+176(FP), F7
 	VDUP V7.D[0], V7.D2
 	VMOVI $0, V8.B16
 	WORD $0x4e67e509 // fcmeq [9 8 7]
@@ -26756,10 +27394,10 @@ done48:
 	WORD $0x4e68cce5 // fmla [5 7 8]
 	FMOVD 96(R0), F8
 	CMP $1, R8
-	BEQ lanes660
+	BEQ lanes692
 	FMOVD 104(R0), F9
 	VMOV V9.D[0], V8.D[1]
-lanes660:
+lanes692:
 	WORD $0x4e68cce6 // fmla [6 7 8]
 skip49:
 	FMOVQ F0, 0(R0)
@@ -26770,14 +27408,14 @@ skip49:
 	FMOVQ F5, 80(R0)
 	FMOVD F6, 96(R0)
 	CMP $1, R8
-	BEQ lanes674
+	BEQ lanes706
 	VMOV V6.D[1], V0.D[0]
 	FMOVD F0, 104(R0)
-lanes674:
-	MOVD ldc+120(FP), R9
+lanes706:
+	MOVD ldc+144(FP), R9
 	LSL $3, R9
 	ADD R9<<0, R0, R0
-	MOVD lda+128(FP), R9
+	MOVD lda+152(FP), R9
 	LSL $3, R9
 	ADD R9<<0, R1, R1
 	ADD $4, R5, R5
@@ -26791,6 +27429,10 @@ skip44:
 	CMP $1, R6
 	BLT skip50
 loop51:
+	MOVD companion_base+72(FP), R3
+	MOVD c_base+0(FP), R9
+	SUB R9, R3
+	ADD R0<<0, R3, R3
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -26830,7 +27472,7 @@ loop52:
 	CMP R3, R7
 	BLT loop52
 done53:
-	FMOVD alpha+144(FP), F8
+	FMOVD alpha+168(FP), F8
 	VDUP V8.D[0], V8.D2
 	WORD $0x6e68dc00 // fmul [0 0 8]
 	WORD $0x6e68dc21 // fmul [1 1 8]
@@ -26840,7 +27482,7 @@ done53:
 	WORD $0x6e68dca5 // fmul [5 5 8]
 	WORD $0x6e68dcc6 // fmul [6 6 8]
 	WORD $0x6e68dce7 // fmul [7 7 8]
-	FMOVD beta+152(FP), F8
+	FMOVD beta+176(FP), F8
 	VDUP V8.D[0], V8.D2
 	VMOVI $0, V9.B16
 	WORD $0x4e68e52a // fcmeq [10 9 8]
@@ -26864,10 +27506,10 @@ done53:
 	WORD $0x4e69cd06 // fmla [6 8 9]
 	FMOVD 112(R0), F9
 	CMP $1, R8
-	BEQ lanes768
+	BEQ lanes804
 	FMOVD 120(R0), F10
 	VMOV V10.D[0], V9.D[1]
-lanes768:
+lanes804:
 	WORD $0x4e69cd07 // fmla [7 8 9]
 skip54:
 	FMOVQ F0, 0(R0)
@@ -26879,14 +27521,14 @@ skip54:
 	FMOVQ F6, 96(R0)
 	FMOVD F7, 112(R0)
 	CMP $1, R8
-	BEQ lanes783
+	BEQ lanes819
 	VMOV V7.D[1], V0.D[0]
 	FMOVD F0, 120(R0)
-lanes783:
-	MOVD ldc+120(FP), R3
+lanes819:
+	MOVD ldc+144(FP), R3
 	LSL $3, R3
 	ADD R3<<0, R0, R0
-	MOVD lda+128(FP), R3
+	MOVD lda+152(FP), R3
 	LSL $3, R3
 	ADD R3<<0, R1, R1
 	ADD $4, R5, R5

@@ -5,12 +5,13 @@ package kernel
 // the number of threads cannot change a bit.
 type plan[T Float] struct {
 	*routines[T]
-	terms    []Term[T]
-	m, n     int
-	beta     T
-	c        []T
-	ldc      int
-	epilogue func(Tile[T])
+	terms     []Term[T]
+	m, n      int
+	beta      T
+	c         []T
+	ldc       int
+	epilogue  func(Tile[T])
+	companion []T
 
 	segments    []segment[T]
 	columnUnit  int // tasks start at multiples of it
@@ -47,7 +48,7 @@ func (p *plan[T]) execute() {
 		Do(p.down*p.along, p)
 	}
 	clear(p.terms)
-	p.c, p.epilogue = nil, nil
+	p.c, p.epilogue, p.companion = nil, nil, nil
 }
 
 func (p *plan[T]) cutTerms() {

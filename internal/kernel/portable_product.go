@@ -2,8 +2,8 @@ package kernel
 
 // stripGo returns the strip routine for a number of rows. It works on 2×4 tiles, whose sums fit in
 // the registers of any 64-bit processor.
-func stripGo[T Float](rows int) func(c, a, b []T, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta T) {
-	return func(c, a, b []T, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta T) {
+func stripGo[T Float](rows int) func(c, a, b, _ []T, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta T) {
+	return func(c, a, b, _ []T, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta T) {
 		for j := 0; j < cols; j += portablePanelWidth {
 			panel, width := b[j/portablePanelWidth*panelStride:], min(portablePanelWidth, cols-j)
 			for i := 0; i < rows; i += 2 {
@@ -52,7 +52,7 @@ func mergeGo[T Float](c, sums []T, alpha, beta T) {
 	}
 }
 
-func sparseGo[T Float](c, a, b []T, index, ends []int32, ldc, lda, cols int, alpha, beta T) {
+func sparseGo[T Float](c, a, b, _ []T, index, ends []int32, ldc, lda, cols int, alpha, beta T) {
 	var start int32
 	for i, end := range ends {
 		var buffer [portableSparseColumns]T

@@ -26,6 +26,10 @@ type Product[T Float] struct {
 	// thread that made it. The borders of the tiles depend on the number of threads. It may change
 	// the tile, but no operand.
 	Epilogue func(Tile[T])
+
+	// Companion, if set along with C, is a matrix of the same layout that the epilogue will read,
+	// such as the weights when C is their velocity. It is fetched into the cache meanwhile.
+	Companion []T
 }
 
 // Term is the product of an M×K matrix A and a K×N matrix B, times Alpha.
@@ -58,7 +62,7 @@ func (pr *Product[T]) Run() {
 	p.m, p.n, p.beta, p.c, p.ldc, p.epilogue = pr.M, pr.N, 0, pr.C, pr.Stride, pr.Epilogue
 	if pr.C != nil {
 		Operand[T]{Data: pr.C, Stride: pr.Stride}.mustHold(pr.M, pr.N)
-		p.beta = pr.Beta
+		p.beta, p.companion = pr.Beta, pr.Companion
 	}
 	p.execute()
 	plans.put(p)

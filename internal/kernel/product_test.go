@@ -153,15 +153,16 @@ func testEpilogue[T Float](t *testing.T) {
 		p.Run()
 		want := p.C
 		for _, p.C = range [][]T{make([]T, len(want)), nil} {
-			seen := make([]T, p.M*p.N)
+			seen := make([]T, len(want))
+			p.Companion = seen
 			p.Epilogue = func(tile Tile[T]) {
 				for i := range tile.Rows {
-					Axpy(1, tile.Values[i*tile.Stride:][:tile.Cols], seen[(tile.Row+i)*p.N+tile.Col:])
+					Axpy(1, tile.Values[i*tile.Stride:][:tile.Cols], seen[(tile.Row+i)*p.Stride+tile.Col:])
 				}
 			}
 			p.Run()
 			for i := range p.M {
-				if !slices.Equal(seen[i*p.N:][:p.N], want[i*p.Stride:][:p.N]) {
+				if !slices.Equal(seen[i*p.Stride:][:p.N], want[i*p.Stride:][:p.N]) {
 					t.Fatalf("%v, stored %v: row %d differs", shape, p.C != nil, i)
 				}
 			}

@@ -29,7 +29,7 @@ func (t *task[T]) sparsePass(s segment[T], beta T, last bool) {
 		a := t.left(s, top, rows, t.memory.a.take(chunkRows*paddedStride[T](s.depth)))
 		index, ends := t.listNonzeros(a, rows, s.depth)
 		for col, at := 0, 0; col < tile.Cols; col, at = col+width, at+b.step {
-			t.sparse(t.rowsFrom(top)[col:], a.Data, b.data[at:], index, ends,
+			t.sparse(t.rowsFrom(top)[col:], a.Data, b.data[at:], t.companionFrom(top, last)[col:], index, ends,
 				tile.Stride, a.Stride, min(width, tile.Cols-col), s.Alpha, beta)
 		}
 		if last {

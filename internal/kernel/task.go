@@ -101,7 +101,7 @@ func (t *task[T]) densePass(segments []segment[T], beta T, last bool) {
 			rows = stripHeight(height - row)
 			c, scale := t.rowsFrom(top+row), beta
 			for i, s := range segments {
-				t.strip[rows-1](c, a[i].Data[row*a[i].Stride:], b[i].data,
+				t.strip[rows-1](c, a[i].Data[row*a[i].Stride:], b[i].data, t.companionFrom(top+row, last),
 					tile.Stride, a[i].Stride, b[i].stride, b[i].step, s.depth, tile.Cols, s.Alpha, scale)
 				scale = 1
 			}
@@ -193,6 +193,15 @@ func (t *task[T]) rowsFrom(row int) []T {
 		return t.tile.Values
 	}
 	return t.tile.Values[row*t.tile.Stride:]
+}
+
+// companionFrom is like rowsFrom for the memory that a pass should prefetch. Where there is none,
+// that is the result itself.
+func (t *task[T]) companionFrom(row int, last bool) []T {
+	if t.companion == nil || !last {
+		return t.rowsFrom(row)
+	}
+	return t.companion[(t.tile.Row+row)*t.ldc+t.tile.Col:]
 }
 
 // finish hands complete rows to the epilogue, a strip at a time.

@@ -1,6 +1,9 @@
 package main
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"slices"
+)
 
 // constants is the read-only data of an assembly file.
 type constants struct {
@@ -30,6 +33,6 @@ func (c *constants) place(bits []uint64, size, n int) int {
 
 // words returns the data in the units that the assembler takes.
 func (c *constants) words() []uint64 {
-	padded := append(c.bytes, make([]byte, 7)...)
+	padded := slices.Concat(c.bytes, make([]byte, 7))
 	return times(len(padded)/8, func(i int) uint64 { return binary.LittleEndian.Uint64(padded[8*i:]) })
 }

@@ -16,7 +16,7 @@ const (
 // panel, broadcasts one element of each row of A, and adds their outer product to a tile in registers.
 func (g *generator) strip(rows int) {
 	g.routine(fmt.Sprintf("strip[%d]", rows-1),
-		"(c, a, b []T, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta T)")
+		"(c, a, b, companion []T, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta T)")
 	c, panel, cols := g.argument("c"), g.argument("b"), g.argument("cols")
 	lda, ldb, vectors := g.stride("lda"), g.stride("ldb"), g.target.panelVectors
 
@@ -25,7 +25,10 @@ func (g *generator) strip(rows int) {
 
 	multiply := func(vectors int, unrolls ...int) []value {
 		for _, row := range g.rows(c, g.stride("ldc"), rows) {
-			g.prefetchVectors(row, vectors)
+			g.prefetchVectors(row, vectors, 1)
+		}
+		for _, row := range g.rows(g.companionOf(c), g.stride("ldc"), rows) {
+			g.prefetchVectors(row, vectors, 2)
 		}
 		sums := times(rows, func(int) value { return g.zeros(vectors) })
 		a, b, depth := g.rows(g.argument("a"), lda, rows), g.pointer(at(panel)), g.argument("depth")
@@ -59,10 +62,18 @@ func (g *generator) strip(rows int) {
 	g.ret()
 }
 
+// companionOf returns the place in the companion matrix that matches a place in C.
+func (g *generator) companionOf(c integer) integer {
+	p := g.argument("companion")
+	g.subtract(p, g.argument("c"))
+	g.addTo(p, c)
+	return p
+}
+
 // prefetchVectors asks for the lines that hold the ends of some unaligned vectors.
-func (g *generator) prefetchVectors(a address, vectors int) {
+func (g *generator) prefetchVectors(a address, vectors, level int) {
 	for end := vectors * g.width; end > 0; end -= cacheLine {
-		g.prefetch(a.plus(end-1), 1)
+		g.prefetch(a.plus(end-1), level)
 	}
 }
 
@@ -104,12 +115,13 @@ func (g *generator) merge(c []address, s span, sums []value) {
 
 // sparse adds up, for each row of A, the rows of a panel that its non-zeros select.
 func (g *generator) sparse() {
-	g.routine("sparse", "(c, a, b []T, index, ends []int32, ldc, lda, cols int, alpha, beta T)")
+	g.routine("sparse", "(c, a, b, companion []T, index, ends []int32, ldc, lda, cols int, alpha, beta T)")
 	c, a, b, cols := g.argument("c"), g.argument("a"), g.argument("b"), g.argument("cols")
 	index, ends, rows, i := g.argument("index"), g.argument("ends"), g.length("ends"), g.counter()
 	eachRow := func(s span) {
 		g.countDown(rows, 1, func() {
-			g.prefetchVectors(at(c), s.vectors)
+			g.prefetchVectors(at(c), s.vectors, 1)
+			g.prefetchVectors(at(g.companionOf(c)), s.vectors, 2)
 			sums := g.zeros(s.vectors)
 			g.while(i, g.loadIndex(at(ends)), func() {
 				k := g.loadIndex(indexed(index, i, 4))
