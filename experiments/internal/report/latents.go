@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -40,18 +41,31 @@ func drawLatents(t model.Table) drawing {
 			panels = append(panels, chart.Lines(chart.Axis{Whole: true}, chart.Axis{Few: true}, []chart.Series{truth, recovered}).Titled(title))
 			continue
 		}
-		points := []chart.Series{{X: truth.Y, Y: recovered.Y}}
+		points := []chart.Series{{X: jitter(truth.Y), Y: recovered.Y}}
 		panels = append(panels, chart.Scatter(chart.Axis{Few: true}, chart.Axis{Few: true}, points, 1.2).Titled(fmt.Sprintf("%s: %.2f", names[i], math.Abs(r))))
 	}
 	if smooth {
 		d.chart, d.note = chart.Grid(panels, 1, 92), "Each factor along the rows, with its matched feature brought to the same mean, spread and sign."
 	} else {
-		d.chart, d.note = chart.Grid(panels, min(len(panels), 3), 88), "Each matched feature (up) against its factor (across), with their |correlation| over these rows."
+		d.chart, d.note = chart.Grid(panels, min(len(panels), 3), 88), "Each matched feature (up) against its factor (across), with their |correlation| over these rows. The points of a two-valued factor are spread sideways."
 	}
 	if len(names) > mostPanels {
 		d.note += fmt.Sprintf(" These are the first %d of %d factors.", mostPanels, len(names))
 	}
 	return d
+}
+
+// jitter spreads out the values of a factor that has only two, whose points would otherwise hide each other.
+func jitter(values []float64) []float64 {
+	levels := slices.Compact(slices.Sorted(slices.Values(values)))
+	if len(levels) != 2 {
+		return values
+	}
+	out := make([]float64, len(values))
+	for i, x := range values {
+		out[i] = x + 0.3*(levels[1]-levels[0])*(math.Mod(float64(i)*math.Phi, 1)-0.5)
+	}
+	return out
 }
 
 func likeTruth(recovered, truth []float64, correlation float64) []float64 {

@@ -130,8 +130,9 @@ func TestUnitsAreGroupedAndDrawnOnOneScale(t *testing.T) {
 func TestExplainedSharesOfOrthogonalColumns(t *testing.T) {
 	view := dense.Of(4, 2, []float64{8, 1, 8, -1, 2, 1, 2, -1}) // with variances 9 and 1
 	r := &Run{
-		Train: dense.Of(4, 3, []float64{1, 7, 5, 1, 0, 5, 0, 7, 5, 0, 0, 5}),
-		Data:  &dataset.Set{Train: &dataset.Split{Views: []dataset.Block{{Matrix: view}}}},
+		Train:    dense.Of(4, 3, []float64{1, 7, 5, 1, 0, 5, 0, 7, 5, 0, 0, 5}),
+		Findings: &model.Findings{},
+		Data:     &dataset.Set{Train: &dataset.Split{Views: []dataset.Block{{Matrix: view}}}},
 	}
 	for unit, row := range explainedShares(r, []int{0, 1, 2, 3}) {
 		if want := []float64{0.9, 0.1, 0}[unit]; !(math.Abs(number(row, 1)-want) < 1e-12) {

@@ -39,8 +39,7 @@ func WriteRun(dir string, run *Run) error {
 		p.lead(&brief, &structure, &labels, &projection, &curves)
 	}
 	p.Sections = []section{
-		{Title: "What it learned", Figures: slices.Concat(structure, variance, latents, filters)},
-		{Title: "The features", Figures: slices.Concat(projection, labels, confusion)},
+		{Title: "What it learned", Figures: slices.Concat(structure, variance, latents, projection, labels, confusion, filters)},
 		{Title: "Training", Formula: r.Findings.Objective, Figures: curves},
 		{Title: "Numbers", Tables: r.numbers()},
 	}

@@ -7,6 +7,7 @@ import (
 	"image/draw"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/harmonium/harmonium/experiments/internal/model"
 )
@@ -54,7 +55,7 @@ func (p pictures) groups(s *model.Structure, noun string) []group {
 	for _, f := range p {
 		values += f.Weights.Cols
 	}
-	all := []group{{name: "all", title: "All"}}
+	all := []group{{name: "all"}}
 	if s == nil || len(s.Links) != units {
 		for unit := range units {
 			all[0].units = append(all[0].units, unit)
@@ -82,7 +83,7 @@ func (p pictures) groups(s *model.Structure, noun string) []group {
 	for i := range all {
 		g := &all[i]
 		g.total = len(g.units)
-		g.title += ": " + count(g.total, noun)
+		g.title = strings.TrimPrefix(g.title+": "+count(g.total, noun), ": ")
 		g.units = g.units[:min(g.total, mostTiles, max(mostValues/values, 4))]
 	}
 	return all

@@ -28,6 +28,7 @@ func drawVariance(out *folder, r *Run) []figure {
 	if s := r.Findings.Structure; s != nil && len(s.Links) == len(d.rows) {
 		units, heat.Dividers = mapOrder(subsetsOf(s))
 		heat.XLabel = "units, sorted as in the map"
+		d.note += " Dead units count as 0."
 	}
 	var positions []float64
 	for position, unit := range units {
@@ -83,13 +84,17 @@ func explainedShares(r *Run, rows []int) [][]any {
 	for unit := range table {
 		table[unit] = []any{unit}
 	}
+	// Regression would magnify the faint trace of the data that a dead unit has.
+	dead := func(unit int) bool {
+		return r.Findings.Structure != nil && connected(r.Findings.Structure.Links[unit]) == nil
+	}
 	for _, view := range r.Data.Train.Views {
 		x := pca.Centred(view.Matrix.Take(rows))
 		products, total := make([]float64, h.Cols*x.Cols), kernel.Dot(x.F64, x.F64)
 		kernel.Gemm(true, false, h.Cols, x.Cols, len(rows), 1, h.F64, h.Cols, x.F64, x.Cols, 0, products, x.Cols)
 		for unit := range table {
 			share, row := 0.0, products[unit*x.Cols:(unit+1)*x.Cols]
-			if spreads[unit]*total > 0 {
+			if spreads[unit]*total > 0 && !dead(unit) {
 				share = kernel.Dot(row, row) / (spreads[unit] * total)
 			}
 			table[unit] = append(table[unit], share)
