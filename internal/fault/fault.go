@@ -5,6 +5,9 @@ package fault
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -65,11 +68,21 @@ func Key(err error) string {
 
 // Nearest returns the known name that word is most likely a slip for, or "" if none is close.
 func Nearest(word string, known []string) string {
-	best, least := "", max(2, len(word)/3)+1
+	length := utf8.RuneCountInString(word)
+	best, least := "", max(2, length/3)+1
 	for _, name := range known {
-		if d := levenshtein.ComputeDistance(word, name); d < least && d < max(len(word), len(name)) {
+		d := levenshtein.ComputeDistance(word, name)
+		// In a short word, two slips leave little of it, unless they are a swap of letters.
+		if d < least && (2*d < length || d == 1 && length > 1 || sameLetters(word, name)) {
 			best, least = name, d
 		}
 	}
 	return best
+}
+
+func sameLetters(a, b string) bool {
+	x, y := []rune(strings.ToLower(a)), []rune(strings.ToLower(b))
+	slices.Sort(x)
+	slices.Sort(y)
+	return slices.Equal(x, y)
 }

@@ -21,8 +21,8 @@ func TestKeysNest(t *testing.T) {
 }
 
 func TestNearest(t *testing.T) {
-	known := []string{"epochs", "batch", "k"}
-	for word, want := range map[string]string{"epocs": "epochs", "bacth": "batch", "momentum": "", "z": ""} {
+	known := []string{"epochs", "batch", "k", "id"}
+	for word, want := range map[string]string{"epocs": "epochs", "bacth": "batch", "momentum": "", "z": "", "kind": "", "K": "k"} {
 		if got := Nearest(word, known); got != want {
 			t.Errorf("Nearest(%q) = %q, want %q", word, got, want)
 		}

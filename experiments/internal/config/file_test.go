@@ -60,6 +60,8 @@ func TestErrorsNameThePlaceAndTheRemedy(t *testing.T) {
 		{edit("epochs: 1e2", "checkpoint: 30"), "", "such as 30s"},
 		{edit("epochs: 1e2", "epochs: 1\n  epochs: 2"), "", "c.yaml:11: epochs is given twice, first at c.yaml:10"},
 		{edit("  epochs", "\tepochs"), "", "c.yaml:10: YAML cannot be indented with tabs"},
+		{edit("type: sa-mvh", "type:\u00a0sa-mvh"), "", "c.yaml:7: this line has a no-break space"},
+		{"```yaml\n" + small + "```\n", "", "c.yaml:1: this line fences code"},
 		{edit("010", "2.7"), "", "c.yaml:8: model.hidden: 2.7 is not a whole number"},
 		{edit("sa-mvh", "samvh"), "", `c.yaml:7: model.type: "samvh" is not allowed; did you mean "sa-mvh"?`},
 		{edit("standardize", "standardise"), "", `c.yaml:3: data.views.0.preprocess.0: unknown`},

@@ -142,10 +142,17 @@ func toUTF8(text []byte) []byte {
 	return text
 }
 
-var (
-	yamlLine  = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
-	tabIndent = regexp.MustCompile(`(?m)^ *\t`)
-)
+var yamlLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+
+// pasteMarks are what copying from a page or an editor leaves, and YAML reports only by their consequences.
+var pasteMarks = []struct {
+	pattern *regexp.Regexp
+	advice  string
+}{
+	{regexp.MustCompile(`(?m)^ *\t`), "YAML cannot be indented with tabs; use spaces"},
+	{regexp.MustCompile("(?m)^```"), "this line fences code in Markdown; remove it"},
+	{regexp.MustCompile(`(?m)^[^#\n]*\x{a0}`), "this line has a no-break space (U+00A0); replace it with a plain one"},
+}
 
 func syntaxError(err error, text []byte, place func(int) string) error {
 	message, line := err.Error(), 1
@@ -155,8 +162,10 @@ func syntaxError(err error, text []byte, place func(int) string) error {
 			line = n
 		}
 	}
-	if at := tabIndent.FindIndex(text); at != nil {
-		return fault.Inputf("%s: YAML cannot be indented with tabs; use spaces", place(1+bytes.Count(text[:at[0]], []byte("\n"))))
+	for _, mark := range pasteMarks {
+		if at := mark.pattern.FindIndex(text); at != nil {
+			return fault.Inputf("%s: %s", place(1+bytes.Count(text[:at[0]], []byte("\n"))), mark.advice)
+		}
 	}
 	return fault.Inputf("%s: not valid YAML: %s; check the indentation and brackets near here, and put formulas and odd paths in quotes", place(line), message)
 }

@@ -30,7 +30,7 @@ func (s *Saved) Read(specs []string, log *console.Log) (given map[string]dataset
 			return nil, nil, fault.Inputf("-view %s: the view %s is given twice", spec, name)
 		}
 		seen[name] = true
-		view := data.View{Name: name, Train: source, Shape: s.Config.Data.Views[i].Shape, Width: s.pipelines[i].In.Columns}
+		view := data.View{Name: name, Train: source, Shape: s.Config.Data.Views[i].Shape, Width: s.pipelines[i].In.Columns, Columns: s.columns[i]}
 		if plain {
 			view.Train = s.likeTraining(i, source, request.Env)
 		}

@@ -125,7 +125,8 @@ func (r *run) load(ctx context.Context) (err error) {
 
 func (r *run) preprocess(ctx context.Context) (err error) {
 	var recipes []features.Recipe
-	for _, v := range r.file.Data.Views {
+	for i, v := range r.file.Data.Views {
+		r.columns = append(r.columns, r.data.Train.Views[i].Columns)
 		recipes = append(recipes, features.Recipe{Steps: v.Preprocess, Train: v.Train.Steps(), Test: v.Test.Steps(), Unlabeled: v.Unlabeled.Steps()})
 	}
 	env := features.Env{Precision: r.file.Elements(), InPlace: true, Cache: cacheDir(), Warn: func(line string) { r.warn(line) }}

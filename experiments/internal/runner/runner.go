@@ -35,6 +35,7 @@ type run struct {
 	started time.Time
 
 	data      *dataset.Set // preprocessed
+	columns   [][]string   // the names of each view's columns in its training file, or nil
 	pipelines []*features.Pipeline
 	views     []learn.View
 	trainer   learn.Trainer

@@ -27,6 +27,9 @@ func (r *run) saveModel(fitted model.Fitted) error {
 	if err := a.PutJSON("meta.views", r.views); err != nil {
 		return err
 	}
+	if err := a.PutJSON("meta.columns", r.columns); err != nil {
+		return err
+	}
 	for i, p := range r.pipelines {
 		if err := p.Save(a.Under("preprocess." + r.views[i].Name)); err != nil {
 			return err
@@ -50,6 +53,7 @@ func modelPath(path string) string {
 type Saved struct {
 	Config    *config.Config
 	Views     []learn.View
+	columns   [][]string
 	pipelines []*features.Pipeline
 	fitted    model.Fitted
 }
@@ -73,7 +77,10 @@ func Open(path string) (*Saved, error) {
 	if err := a.JSON("meta.views", &s.Views); err != nil {
 		return nil, err
 	}
-	if len(s.Views) != len(file.Data.Views) {
+	if err := a.JSON("meta.columns", &s.columns); err != nil {
+		return nil, err
+	}
+	if len(s.Views) != len(file.Data.Views) || len(s.Views) != len(s.columns) {
 		return nil, fault.Inputf("%s is damaged: its views do not match its config; copy it again from where it was written", path)
 	}
 	for _, v := range s.Views {
