@@ -19,7 +19,7 @@ model:
   type: sparse-coding
   hidden: 64
   beta: 1
-  patches: {size: 8, stride: 2, pool: [2, 2]}
+  patches: {size: 8, stride: 2, pool: [2, 2], normalize: false}  # ink has one contrast already
 evaluate:
   - {name: raw, type: svm, kernel: linear, labels: [100, 500, 1000], features: [raw]}
   - {name: pca, type: svm, kernel: linear, labels: [100, 500, 1000], features: [{type: pca, components: 120}]}

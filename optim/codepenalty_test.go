@@ -143,6 +143,15 @@ func TestConcavityIsTestedAgainAtEachStep(t *testing.T) {
 	}
 }
 
+// The group norm has one kink for all its coefficients, which slopes along single ones do not show.
+func TestSharedKinkStallsWithoutRising(t *testing.T) {
+	c := randomCoding(1, penalised(0, formulaTerm("norm2(a, 1)", 3)), 20, 12, 8)
+	before := c.value(t)
+	if report := c.encode(t, optim.FeatureSign{}); report.Termination == optim.OutOfSteps || c.value(t) > before {
+		t.Errorf("from %v to %v; %+v", before, c.value(t), report)
+	}
+}
+
 func TestSteepPenaltyEscapesZero(t *testing.T) {
 	c := newCoding(penalised(0.1, namedTerm("log-sum", 1)), dense.Of(1, 1, []float64{4}), dense.Of(1, 1, []float64{1}))
 	if c.encode(t, optim.FeatureSign{}); c.codes.F64[0] < 3 {

@@ -153,6 +153,11 @@ func (p *Penalised) change() float64 {
 	return sum
 }
 
+// rounding returns the size of the error in a change.
+func (p *Penalised) rounding() float64 {
+	return 1e-15 * (p.row.Length*p.row.Length + math.Abs(p.at.penalty))
+}
+
 // steepest returns coordinate j of the least subgradient.
 func (p *Penalised) steepest(at *point, j int) float64 {
 	a := at.code[j]

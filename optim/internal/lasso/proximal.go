@@ -2,7 +2,7 @@ package lasso
 
 const (
 	sufficientDecrease = 1e-4
-	backtracks         = 60
+	longestStride      = 1e20
 )
 
 // proximalStep takes one step of monotone proximal gradient, and reports whether it found descent.
@@ -10,7 +10,7 @@ const (
 // The step stays in one orthant, where the ℓ1 term is linear and the penalty has no kink, so the
 // proximal map is a clip at 0. Its length is Barzilai and Borwein's, halved until the objective falls.
 func (p *Penalised) proximalStep() (bool, error) {
-	for range backtracks {
+	for {
 		length := 0.0
 		for j, a := range p.at.code {
 			b := a - p.stride*p.steepest(&p.at, j)
@@ -20,19 +20,19 @@ func (p *Penalised) proximalStep() (bool, error) {
 			p.next.code[j] = b
 			length += (b - a) * (b - a)
 		}
-		if length == 0 {
-			break
+		// To first order the objective falls by length/stride. Below rounding, a fall would be chance.
+		if !(length > p.stride*p.rounding()) {
+			return false, nil
 		}
 		if err := p.evaluate(&p.next); err != nil {
 			return false, err
 		}
-		if p.change() <= -sufficientDecrease*length/p.stride {
+		if -p.change() >= max(sufficientDecrease*length/p.stride, p.rounding()/4) {
 			p.stride = p.nextStride()
 			return true, nil
 		}
 		p.stride /= 2
 	}
-	return false, nil
 }
 
 // nextStride estimates the inverse curvature from the coefficients that stayed away from 0.
@@ -46,7 +46,7 @@ func (p *Penalised) nextStride() float64 {
 		}
 	}
 	if sy <= 0 {
-		return 2 * p.stride
+		return min(2*p.stride, longestStride)
 	}
-	return sy / yy
+	return min(sy/yy, longestStride)
 }

@@ -1,9 +1,6 @@
 package lasso
 
-import (
-	"math"
-	"slices"
-)
+import "slices"
 
 // reweight replaces the penalty by its tangent in |a| and solves that lasso, which is the method of
 // Candès, Wakin and Boyd (2008) and of Zou and Li (2008). A concave penalty lies below its tangent,
@@ -16,6 +13,9 @@ func (p *Penalised) reweight() (bool, error) {
 		}
 		p.tangent[j] = nonNegativePart(p.weights[j] + slope)
 	}
+	if !p.Concave && slices.Max(p.tangent) < 1e-12*p.row.Length {
+		return false, nil // plain least squares is a dear start, and a poor one
+	}
 	copy(p.next.code, p.at.code)
 	p.Lasso.SetWeights(p.tangent)
 	p.Lasso.Solve(p.row, p.next.code)
@@ -25,8 +25,7 @@ func (p *Penalised) reweight() (bool, error) {
 	if err := p.evaluate(&p.next); err != nil {
 		return false, err
 	}
-	rounding := 1e-15 * (p.row.Length*p.row.Length + math.Abs(p.at.penalty))
-	return p.change() <= rounding, nil
+	return p.change() <= p.rounding(), nil
 }
 
 // secondStart writes to code the lasso solution under the penalty's tangent far from 0, where every

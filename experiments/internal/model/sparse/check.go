@@ -45,11 +45,12 @@ func (t *trainer) Check(ctx context.Context) (*learn.Checkup, error) {
 	}
 	mean := b.Mean(rows, graph.All)
 	c.DOT = graph.DOT(mean)
-	if worst, err := graph.CheckGradient(b, mean, p.Codes, p.Atoms); err != nil {
-		note("gradient", true, "%v", err)
-	} else {
-		note("gradient", false, "those of a and B agree with finite differences to %.1g", worst)
+	worst, mismatch := graph.CheckGradient(b, mean, p.Codes, p.Atoms)
+	if mismatch != nil {
+		note("gradient", true, "%v", mismatch)
+		return c, nil //nolint:nilerr // A failed item is the answer, and a trial on a wrong gradient would say nothing.
 	}
+	note("gradient", false, "those of a and B agree with finite differences to %.1g", worst)
 
 	solved, scored, err := t.trial(ctx)
 	if err != nil {

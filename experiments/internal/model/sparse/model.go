@@ -88,7 +88,7 @@ func (m *Model) Save(a *store.Archive) error {
 func (m *Model) Describe() (*model.Findings, error) {
 	findings := &model.Findings{Objective: m.objective.Formula()}
 	if m.patches != nil {
-		findings.Filters = []model.Filters{{View: m.views[0].Name, Shape: m.patches.Shape(), Weights: m.atoms}}
+		findings.Filters = []model.Filters{{View: m.views[0].Name, Shape: m.patches.Shape(), Weights: m.patches.Unwhiten(m.atoms)}}
 		return findings, nil
 	}
 	atom, from := make([]float64, m.atoms.Cols), 0
