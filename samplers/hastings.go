@@ -16,6 +16,22 @@ const (
 	tuningGain = 0.2
 )
 
+// These are functions because the graph's own comparisons pass a NaN on.
+var (
+	finiteOrZero = &graph.Function{Name: "finite-or-zero", Eval: func(args []float64) float64 {
+		if math.Abs(args[0]) < math.Inf(1) {
+			return args[0]
+		}
+		return 0
+	}}
+	accept = &graph.Function{Name: "accept", Eval: func(args []float64) float64 {
+		if logRatio, u := args[0], args[1]; math.Log(u) < logRatio {
+			return 1
+		}
+		return 0
+	}}
+)
+
 // point is a value of one block, with the log density there and its gradient.
 type point struct{ x, logDensity, slope *gorgonia.Node }
 
@@ -25,14 +41,14 @@ func (c *Chain) pointAt(s objectives.State, k int, x *gorgonia.Node) point {
 	logDensity := c.Sub(c.Sum(block.Family.LogBase(c.Builder, x), 1), c.Field.Energy(s.With(k, block.Statistics(c.Builder, x))))
 	slope := c.Grad(c.Sum(logDensity, graph.All), x)
 	// The test corrects for any proposal, so a kink's infinite slope can be replaced by none.
-	return point{x, logDensity, c.Where(c.Less(c.Abs(slope[0]), c.Scalar(math.Inf(1))), slope[0], c.Scalar(0))}
+	return point{x, logDensity, c.Apply(finiteOrZero, slope[0])}
 }
 
 // test accepts each row of proposal with the Metropolis-Hastings probability, and returns the point that results
 // and which rows moved. correction is log q(from | to) − log q(to | from). A NaN is a rejection.
 func (c *Chain) test(from, to point, correction *gorgonia.Node) (point, *gorgonia.Node) {
 	logRatio := c.Add(c.Sub(to.logDensity, from.logDensity), correction)
-	accepted := c.Less(c.Log(c.Uniform(logRatio)), logRatio)
+	accepted := c.Apply(accept, logRatio, c.Uniform(logRatio))
 	return point{
 		c.Where(accepted, to.x, from.x),
 		c.Where(accepted, to.logDensity, from.logDensity),

@@ -171,7 +171,8 @@ func continued(c *samplers.Chain, start objectives.State, sweep func(objectives.
 
 func (m *Model) encodeIncomplete(ctx context.Context, data []*dense.Matrix) (*dense.Matrix, error) {
 	all, err := m.expect(ctx, data, func(c *samplers.Chain, s objectives.State) *gorgonia.Node {
-		return m.features(c.Builder, c.Field, s)
+		features, _ := m.features(c.Field, s) // checkFeatures has built them before.
+		return features
 	})
 	if err != nil || m.units == nil {
 		return all, err

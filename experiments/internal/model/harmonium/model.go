@@ -66,7 +66,8 @@ func (m *Model) Encode(ctx context.Context, blocks []dataset.Block) (*dense.Matr
 		return m.encodeIncomplete(ctx, data)
 	}
 	p, err := m.newPass(passRows, false, func(c *samplers.Chain, data objectives.State) []*gorgonia.Node {
-		return []*gorgonia.Node{m.features(c.Builder, c.Field, data)}
+		features, _ := m.features(c.Field, data) // checkFeatures has built them before.
+		return []*gorgonia.Node{features}
 	})
 	if err != nil {
 		return nil, err
@@ -97,7 +98,7 @@ func (m *Model) Encode(ctx context.Context, blocks []dataset.Block) (*dense.Matr
 var namedFeatures = []string{"means", "pre-activations"}
 
 // features builds what model.features asks for. Without hidden units, the named ones give way to the free energy.
-func (m *Model) features(b *graph.Builder, f *objectives.Field, data objectives.State) *gorgonia.Node {
+func (m *Model) features(f *objectives.Field, data objectives.State) (*gorgonia.Node, error) {
 	choice, h := m.cfg.Model.Features, m.energy.Hidden()
 	if h >= 0 {
 		data = data.With(h, f.Mean(data, h))
@@ -106,16 +107,15 @@ func (m *Model) features(b *graph.Builder, f *objectives.Field, data objectives.
 	case !slices.Contains(namedFeatures, choice):
 		expression, err := formula.Parse(choice)
 		if err != nil {
-			return b.Fail(err)
+			return nil, err
 		}
-		value, _ := f.Build(expression, data) // The builder keeps the error.
-		return value
+		return f.Build(expression, data)
 	case h < 0:
-		return f.FreeEnergy(data)
+		return f.FreeEnergy(data), nil
 	case choice == "means":
-		return data[h][0]
+		return data[h][0], nil
 	}
-	return f.Natural(data, h)[0]
+	return f.Natural(data, h)[0], nil
 }
 
 func (m *Model) checkFeatures() error {
@@ -126,13 +126,12 @@ func (m *Model) checkFeatures() error {
 	if named {
 		return nil
 	}
-	b := graph.NewBuilder(m.energy.Dtype())
-	f := m.energy.On(b)
-	rows, _ := graph.Shape(m.features(b, f, f.Observe(f.Inputs("data", passRows)...)))
-	if err := b.Err(); err != nil {
+	f := m.energy.On(graph.NewBuilder(m.energy.Dtype()))
+	features, err := m.features(f, f.Observe(f.Inputs("data", passRows)...))
+	if err != nil {
 		return fault.Atf("model.features", "features are %s, or a formula: %w", strings.Join(namedFeatures, " or "), err)
 	}
-	if rows != passRows {
+	if rows, _ := graph.Shape(features); rows != passRows {
 		return fault.Atf("model.features", "a formula for the features must give a row for each row of the data")
 	}
 	return nil
