@@ -117,13 +117,7 @@ func (e *loglik) partition(ctx context.Context, m *Model, in *eval.Input) (*logP
 	}
 	var like []*tensor.Dense
 	for k, x := range spread(data, likeRows) {
-		x = x.As(dense.Float64).Clone()
-		for at, value := range x.F64 {
-			if math.IsNaN(value) {
-				x.F64[at] = m.means[k][at%x.Cols]
-			}
-		}
-		like = append(like, x.Tensor())
+		like = append(like, m.withMeans(k, x).Tensor())
 	}
 	annealed, err := samplers.AIS{Chains: e.Chains, Steps: e.Steps}.Run(ctx, m.energy, m.samplers, like, in.Stream)
 	if err != nil {
