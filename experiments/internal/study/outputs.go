@@ -130,8 +130,7 @@ func (s *study) writeReport(sum *summary, status string) error {
 		}
 		page.Runs = append(page.Runs, entry)
 	}
-	_ = page
-	return nil
+	return report.WriteStudy(s.folder.Dir, page)
 }
 
 // print writes the short table for a terminal.

@@ -42,7 +42,11 @@ func TestStudySummarisesResumesAndRepeats(t *testing.T) {
 		math.Abs(number(row["mean"])-mean(raw)) > 1e-12 || math.Abs(number(row["difference"])-mean(raw)+mean("pca")) > 1e-12 {
 		t.Errorf("the runs' means are %g and %g, and the summary has %v", mean(raw), mean("pca"), row)
 	}
-	for file, text := range map[string]string{"summary.tex": `=raw \& 100\%\_\textbar{} & 2 & knn.3`, "summary.md": `| =raw &amp; 100%\_\| | 2 | knn.3 |`} {
+	for file, text := range map[string]string{
+		"report.html": `=raw &amp; 100%_|`,
+		"summary.tex": `=raw \& 100\%\_\textbar{} & 2 & knn.3`,
+		"summary.md":  `| =raw &amp; 100%\_\| | 2 | knn.3 |`,
+	} {
 		if !strings.Contains(w.read("out/"+file), text) {
 			t.Errorf("%s lacks %s", file, text)
 		}
