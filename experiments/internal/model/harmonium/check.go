@@ -89,7 +89,8 @@ func (t *trainer) checkShapes(_ context.Context, c *checkup) error {
 	}
 	rows, cols := graph.Shape(f.Energy(s))
 	c.note("shape", "the energy: %d × %d", rows, cols)
-	rows, cols = graph.Shape(t.model.features(b, f, s))
+	features, _ := t.model.features(f, s) // checkFeatures has built them before.
+	rows, cols = graph.Shape(features)
 	c.note("shape", "the features: %d × %d", rows, cols)
 	return b.Err()
 }

@@ -108,7 +108,7 @@ func TestStepWithinAnEpochAllocatesNothing(t *testing.T) {
 }
 
 func TestTrainingDoesNotCopyTheData(t *testing.T) {
-	data := []*dense.Matrix{dense.New(dense.Float32, 100000, 100), dense.New(dense.Float32, 100000, 100)}
+	data := []*dense.Matrix{dense.New(dense.Float32, 100000, 50), dense.New(dense.Float32, 100000, 50)}
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	setup{data: data, sets: []string{"train.batch=100", "train.epochs=1"}}.train(t)
@@ -188,7 +188,7 @@ func TestWarnings(t *testing.T) {
 	for want, sets := range map[string][]string{
 		"Set model.penalties.0.start to 0.5": {"model.penalties.0.start=0", "train.optimizer.rate=0.001"},
 		"The switches start closed":          {"train.optimizer.rate=0.001"},
-		"not converged":                      {"model.type=dwh", "train.epochs=1", "train.batch=1", "train.optimizer.rate=0.02"},
+		"not converged":                      {"model.type=dwh", "train.epochs=1", "train.optimizer.rate=0.05", "model.biases=zeros"},
 		"saturated":                          {"model.type=dwh", "model.penalties=[{type: l1, of: h, weight: 100}]"},
 		"not normalisable":                   {"model.hidden_unit=gaussian", "data.views.1.unit=poisson", "train.optimizer.rate=0.001"},
 	} {
