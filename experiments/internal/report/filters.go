@@ -6,6 +6,7 @@ import (
 	"image"
 	"image/draw"
 	"image/png"
+	"slices"
 	"strings"
 
 	"golang.org/x/image/font"
@@ -32,7 +33,7 @@ func drawFilters(out *folder, r *Run) (brief, figures []figure) {
 	if len(groups) == 0 { // Every unit is dead, and their noise is still worth seeing.
 		groups = p.groups(nil, noun)
 	}
-	note := "Grey is zero, white positive and black negative."
+	_, note := p.shades()
 	if len(p) > 1 {
 		var views []string
 		for _, f := range p {
@@ -43,6 +44,10 @@ func drawFilters(out *folder, r *Run) (brief, figures []figure) {
 	var sheets, excerpts []image.Image
 	var rows [][]any
 	wide, narrow := p.tiling(sheetWidth), p.tiling(briefWidth)
+	longest := len(slices.MaxFunc(groups, func(a, b group) int { return len(a.units) - len(b.units) }).units)
+	for _, t := range []*tiling{&wide, &narrow} { // a few units are shown larger
+		t.across = max(min(t.across, longest), (t.across+1)/2)
+	}
 	for _, g := range groups {
 		sheet := p.sheet(g.units, wide)
 		sheets = append(sheets, sheet)
@@ -101,10 +106,10 @@ func (p pictures) poster(groups []group, sheets []image.Image) (image.Image, err
 	return out, nil
 }
 
-// paste is draw.Draw, which has no quick way between grey images.
+// paste is draw.Draw, which has no quick way between images of one palette.
 func paste(out draw.Image, at image.Point, sheet image.Image) {
-	to, ok := out.(*image.Gray)
-	from, _ := sheet.(*image.Gray)
+	to, ok := out.(*image.Paletted)
+	from, _ := sheet.(*image.Paletted)
 	if !ok || from == nil {
 		draw.Draw(out, sheet.Bounds().Add(at), sheet, image.Point{}, draw.Src)
 		return

@@ -5,6 +5,7 @@ import (
 	"encoding/csv"
 	"encoding/xml"
 	"errors"
+	"image"
 	"image/png"
 	"io"
 	"math"
@@ -64,7 +65,7 @@ func TestEveryKindOfReport(t *testing.T) {
 	}
 	for name, text := range map[string]string{
 		"ordinary": "Finished, with no warnings", "named": "Finished, with 6 warnings", "diverged": "training diverged at step 41",
-		"interrupted": "-resume", "sweep": "knn.10 is highest for sa-mvh hidden=300 (0.87 ± 0.012)", "troubled study": "and 1 other warned: 3 units are dead",
+		"interrupted": "-resume", "sweep": "knn.10 is highest for sa-mvh hidden=300 (0.870 ± 0.012)", "troubled study": "and 1 other warned: 3 units are dead",
 	} {
 		if !strings.Contains(pages[name], text) {
 			t.Errorf("%s does not say %q", name, text)
@@ -120,9 +121,9 @@ func TestUnitsAreGroupedAndDrawnOnOneScale(t *testing.T) {
 	}
 	p := pictures(found.Filters)
 	sheet := p.sheet([]int{3}, p.tiling(sheetWidth))
-	for x, want := range map[int]uint32{10: 64, 40: 128, 70: 255} {
-		if level, _, _, _ := sheet.At(x, 5).RGBA(); level>>8 != want {
-			t.Errorf("pixel %d is %d, want %d", x, level>>8, want)
+	for x, want := range map[int]uint8{10: steps/2 + 1, 40: steps, 70: 2 * steps} {
+		if level := sheet.(*image.Paletted).ColorIndexAt(x, 5); level != want {
+			t.Errorf("pixel %d is %d, want %d", x, level, want)
 		}
 	}
 }

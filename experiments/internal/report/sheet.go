@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"image"
-	"image/color"
 	"image/draw"
 	"math"
 	"slices"
@@ -136,7 +135,7 @@ func (p pictures) tiling(width int) tiling {
 	return t
 }
 
-// sheet draws units in reading order. Zero is mid-grey, and each unit's largest weight in any view is white or black,
+// sheet draws units in reading order. Each unit is scaled by its largest weight in any view,
 // so a view that the unit does not reach looks flat.
 func (p pictures) sheet(units []int, t tiling) draw.Image {
 	step := t.tile.Add(image.Pt(t.gap, t.gap))
@@ -159,43 +158,4 @@ func (p pictures) sheet(units []int, t tiling) draw.Image {
 		}
 	}
 	return out
-}
-
-// blank returns a white image, which is grey unless a view has colour, since that is far quicker to encode.
-func (p pictures) blank(bounds image.Rectangle) draw.Image {
-	if slices.ContainsFunc(p, func(f model.Filters) bool { return channels(f) == 3 }) {
-		out := image.NewRGBA(bounds)
-		draw.Draw(out, bounds, image.White, image.Point{}, draw.Src)
-		return out
-	}
-	return &image.Gray{Pix: slices.Repeat([]uint8{255}, bounds.Dx()*bounds.Dy()), Stride: bounds.Dx(), Rect: bounds}
-}
-
-func paintFilter(out draw.Image, corner image.Point, f model.Filters, weights []float64, largest float64, zoom int) {
-	level := func(w float64) uint8 {
-		if w /= largest; !finite(w) {
-			return 128
-		}
-		return uint8(128 + 127*w)
-	}
-	depth, width := channels(f), f.Shape[1]
-	grey, _ := out.(*image.Gray)
-	rgba, _ := out.(*image.RGBA)
-	for i := range len(weights) / depth {
-		pixel := weights[i*depth:]
-		c := color.RGBA{level(pixel[0]), level(pixel[0]), level(pixel[0]), 255}
-		if depth == 3 {
-			c.G, c.B = level(pixel[1]), level(pixel[2])
-		}
-		at := corner.Add(image.Pt(i%width, i/width).Mul(zoom))
-		for y := at.Y; y < at.Y+zoom; y++ {
-			for x := at.X; x < at.X+zoom; x++ {
-				if grey != nil {
-					grey.SetGray(x, y, color.Gray{c.R})
-				} else {
-					rgba.SetRGBA(x, y, c)
-				}
-			}
-		}
-	}
 }

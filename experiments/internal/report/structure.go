@@ -57,7 +57,7 @@ func drawStructure(out *folder, s *model.Structure) []figure {
 		return nil
 	}
 	subsets := subsetsOf(s)
-	norms := unitMap(s, subsets, "norm", func(l model.Link) float64 { return l.Norm })
+	norms := unitMap(s, subsets, "norm", 0, func(l model.Link) float64 { return l.Norm })
 	norms.name, norms.title = "structure", "Units against views"
 	norms.note = "The norm of each unit's gated weights in each view. Units that reach the same views stand together, the dead ones last."
 	figures := out.draw(norms)
@@ -65,7 +65,7 @@ func drawStructure(out *folder, s *model.Structure) []figure {
 		figures = append(figures, out.draw(subsetCounts(s, subsets))...)
 	}
 	if slices.ContainsFunc(slices.Concat(s.Links...), func(l model.Link) bool { return l.Gate != 0 && l.Gate != 1 }) {
-		gates := unitMap(s, subsets, "gate", func(l model.Link) float64 { return l.Gate })
+		gates := unitMap(s, subsets, "gate", 1, func(l model.Link) float64 { return l.Gate })
 		gates.name, gates.title = "switches", "Switches"
 		gates.note = "σ(s) for the same units. Weights can grow to make up for a low switch, so connections are read from the norms."
 		figures = append(figures, out.draw(gates)...)
@@ -73,10 +73,10 @@ func drawStructure(out *folder, s *model.Structure) []figure {
 	return figures
 }
 
-func unitMap(s *model.Structure, subsets []subset, column string, value func(model.Link) float64) drawing {
+func unitMap(s *model.Structure, subsets []subset, column string, top float64, value func(model.Link) float64) drawing {
 	units, starts := mapOrder(subsets)
 	d := drawing{header: []string{"position", "unit", "view", column}}
-	heat := chart.Heat{XLabel: "units, sorted", Rows: s.Views, Values: make([][]float64, len(s.Views)), Dividers: starts}
+	heat := chart.Heat{XLabel: "units, sorted", Rows: s.Views, Values: make([][]float64, len(s.Views)), Dividers: starts, Top: top}
 	for position, unit := range units {
 		for view, link := range s.Links[unit] {
 			heat.Values[view] = append(heat.Values[view], value(link))
@@ -101,6 +101,12 @@ func subsetCounts(s *model.Structure, subsets []subset) drawing {
 			bar.Group = 1
 		case n == len(s.Views) && n > 2:
 			bar.Name = fmt.Sprintf("all %d views", n)
+		case n > 3 && n > len(s.Views)/2:
+			others := slices.Clone(s.Views)
+			for _, view := range slices.Backward(g.views) {
+				others = slices.Delete(others, view, view+1)
+			}
+			bar.Name = "all but " + strings.Join(others, ", ")
 		}
 		bars = append(bars, bar)
 	}

@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"net/url"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -92,6 +89,9 @@ func (s *Study) headlines() []string {
 			return 0
 		}
 		metrics = slices.SortedFunc(slices.Values(all), func(a, b string) int { return cmp.Or(rank(a)-rank(b), console.Natural(a, b)) })
+		if end := slices.IndexFunc(metrics, func(m string) bool { return rank(m) == 3 }); end > 0 {
+			metrics = metrics[:end]
+		}
 	}
 	return metrics[:min(len(metrics), most)]
 }
@@ -111,87 +111,30 @@ func (s *Study) setting(r Result) string {
 
 // extremes says which settings score highest and lowest, and not which is best, since that depends on the metric.
 func (s *Study) extremes(metric string) string {
-	results := s.resultsOf(metric)
+	results := slices.DeleteFunc(s.resultsOf(metric), func(r Result) bool { return !finite(r.Mean) })
+	if len(results) == 0 {
+		return metric + " has no value in any setting."
+	}
 	byMean := func(a, b Result) int { return cmp.Compare(a.Mean, b.Mean) }
 	low, high := slices.MinFunc(results, byMean), slices.MaxFunc(results, byMean)
-	if low.Mean == high.Mean || len(results) == 1 {
-		return fmt.Sprintf("%s is %s in every setting.", metric, high.estimate())
+	if len(results) == 1 {
+		return fmt.Sprintf("%s is %s for %s.", metric, high.estimate(), s.setting(high))
+	}
+	if low.Mean == high.Mean {
+		return fmt.Sprintf("%s is %s in every setting.", metric, spell(high.Mean))
 	}
 	return fmt.Sprintf("%s is highest for %s (%s) and lowest for %s (%s).", metric, s.setting(high), high.estimate(), s.setting(low), low.estimate())
 }
 
-// estimate spells the mean with half its interval.
+// estimate spells the mean with half its interval, both to the second significant digit of that.
 func (r Result) estimate() string {
-	if half := (r.High - r.Low) / 2; finite(half) {
+	half := (r.High - r.Low) / 2
+	switch {
+	case !finite(half) || !finite(r.Mean):
+		return spell(r.Mean)
+	case half < 1e-5 || max(half, math.Abs(r.Mean)) > 1e9:
 		return spell(r.Mean) + " ± " + chart.Number(half, 2)
 	}
-	return spell(r.Mean)
-}
-
-// labels returns the cells that name a result's variant and point.
-func (s *Study) labels(r Result) []any {
-	cells := append([]any{r.Variant}, slices.Repeat([]any{""}, len(s.Keys))...)
-	for i, value := range r.Point[:min(len(r.Point), len(s.Keys))] {
-		cells[1+i] = value
-	}
-	return cells
-}
-
-// overview has a row for each setting and a column for each of the metrics.
-func (s *Study) overview(metrics []string) table {
-	const mostRows = 500
-	settings, groups := groupBy(s.Results, func(r Result) string { return fmt.Sprintf("%q", s.labels(r)) })
-	var rows [][]any
-	for _, setting := range settings {
-		rows = append(rows, append(s.labels(groups[setting][0]), slices.Repeat([]any{math.NaN()}, len(metrics))...))
-	}
-	t := tableOf("Means, with their 95% intervals", slices.Concat([]string{"variant"}, s.Keys, metrics), rows, mostRows)
-	t.Folded, t.Note = false, t.Note+" n counts the runs."
-	if s.Baseline != "" {
-		t.Note += " Δ is the mean paired difference from " + s.Baseline + ", and p its two-sided p-value, not corrected for the number of tests."
-	}
-	for i, row := range t.Rows {
-		for _, r := range groups[settings[i]] {
-			if column := slices.Index(metrics, r.Metric); column >= 0 {
-				c := &row[1+len(s.Keys)+column]
-				if c.Text, c.Aside = r.estimate(), fmt.Sprint("n ", r.N); s.compared(r) {
-					c.Aside += fmt.Sprintf(", Δ %+.2g, p %.2g", r.Difference, r.P)
-				}
-			}
-		}
-	}
-	return t
-}
-
-func (s *Study) compared(r Result) bool {
-	return s.Baseline != "" && r.Variant != s.Baseline && finite(r.Difference) && finite(r.P)
-}
-
-func (s *Study) resultRows(results []Result) (header []string, rows [][]any) {
-	for _, r := range results {
-		rows = append(rows, append(s.labels(r), r.Metric, r.Mean, r.SD, r.N, r.Low, r.High))
-	}
-	return slices.Concat([]string{"variant"}, s.Keys, []string{"metric", "mean", "sd", "n", "low", "high"}), rows
-}
-
-func (s *Study) everyResult() table {
-	header, rows := s.resultRows(s.Results)
-	t := tableOf("Every metric", header, rows, 2000)
-	t.Folded = true
-	return t
-}
-
-func (s *Study) runTable(dir string) table {
-	var rows [][]any
-	for _, run := range s.Runs {
-		rows = append(rows, []any{run.Name, run.Status, strings.TrimSpace(run.Reason + " " + strings.Join(run.Warnings, " "))})
-	}
-	t := tableOf("Runs", []string{"run", "status", "notes"}, rows, 2000)
-	for i, row := range t.Rows {
-		report := filepath.Join(s.Runs[i].Dir, "report.html")
-		if _, err := os.Stat(filepath.Join(dir, report)); err == nil && s.Runs[i].Dir != "" {
-			row[0].URL = (&url.URL{Path: "./" + filepath.ToSlash(report)}).EscapedPath()
-		}
-	}
-	return t
+	decimals := max(1-int(math.Floor(math.Log10(half))), 0)
+	return fmt.Sprintf("%.*f ± %.*f", decimals, r.Mean, decimals, half)
 }

@@ -32,7 +32,7 @@ func drawVariance(out *folder, r *Run) []figure {
 	}
 	var positions []float64
 	for position, unit := range units {
-		positions = append(positions, float64(position))
+		positions = append(positions, float64(position+1))
 		for view := range heat.Values {
 			heat.Values[view] = append(heat.Values[view], number(d.rows[unit], 1+view))
 		}

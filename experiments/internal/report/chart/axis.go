@@ -111,10 +111,10 @@ func Number(x float64, digits int) string {
 }
 
 // nameAxis gives each name a unit of the axis, the first at the top if downwards. Where they would not fit, only some are written.
-func nameAxis(a *plot.Axis, names []string, downwards bool, most, limit int) {
+func nameAxis(a *plot.Axis, names []string, downwards bool, most int, length vg.Length) {
 	var ticks plot.ConstantTicks
 	for i := 0; i < len(names); i += (len(names) + most - 1) / most {
-		ticks = append(ticks, plot.Tick{Value: float64(i) + 0.5, Label: clean(names[i], limit) + " "})
+		ticks = append(ticks, plot.Tick{Value: float64(i) + 0.5, Label: clean(names[i], length) + " "})
 	}
 	a.Min, a.Max, a.Tick.Marker, a.Width, a.Tick.Length, a.Padding = 0, float64(max(len(names), 1)), ticks, 0, 0, 2
 	if downwards {

@@ -58,14 +58,16 @@ type key struct {
 func Grid(charts []*Chart, across int, height float64) *Chart {
 	out := &Chart{across: across, height: vg.Length(height), legend: charts[0].legend}
 	for _, c := range charts {
+		title := &c.panels[0].Title.Text
+		*title = clean(*title, (width-3*margin)/vg.Length(across)-8)
 		out.panels = append(out.panels, c.panels...)
 	}
 	return out
 }
 
-// Titled puts a title above the chart's first panel.
+// Titled puts a title above the chart's panel, for a Grid.
 func (c *Chart) Titled(title string) *Chart {
-	c.panels[0].Title.Text = clean(title, 40)
+	c.panels[0].Title.Text = title
 	return c
 }
 
@@ -77,7 +79,7 @@ func newChart(height vg.Length, xLabel, yLabel string) (*Chart, *plot.Plot) {
 	p := plot.New()
 	p.BackgroundColor = nil
 	p.Title.TextStyle.Font, p.Title.TextStyle.Color, p.Title.Padding = textStyle().Font, ink, 3
-	p.X.Label.Text, p.Y.Label.Text = clean(xLabel, 56), clean(yLabel, 32)
+	p.X.Label.Text, p.Y.Label.Text = clean(xLabel, 190), clean(yLabel, 160)
 	for _, a := range []*plot.Axis{&p.X, &p.Y} {
 		a.Label.TextStyle.Font, a.Tick.Label.Font = textStyle().Font, textStyle().Font
 		a.Label.TextStyle.Color, a.Tick.Label.Color, a.Color, a.Tick.Color = ink, ink, grey, grey
@@ -139,7 +141,7 @@ func (c *Chart) layOutLegend() (places []vg.Point, height vg.Length) {
 			at = vg.Point{X: 2 * margin, Y: at.Y + line}
 		}
 		places, height = append(places, at), at.Y+line/2
-		at.X += length + 9
+		at.X += length + 6
 	}
 	return places, height
 }
@@ -158,16 +160,17 @@ func box(x0, y0, x1, y1 vg.Length) vg.Path {
 // drawable leaves room for the differences that scaling an axis takes.
 func drawable(x float64) bool { return math.Abs(x) < 1e300 }
 
-// clean makes text fit on one line of at most limit characters, all of which XML allows. Both of its ends are kept.
-func clean(label string, limit int) string {
+// clean makes text fit on one line of at most the given length, in characters that XML allows. Both of its ends are kept.
+func clean(label string, length vg.Length) string {
 	runes := []rune(strings.Map(func(r rune) rune {
 		if !unicode.IsGraphic(r) {
 			return ' '
 		}
 		return r
 	}, label))
-	if len(runes) > limit {
-		return string(runes[:limit/2]) + "…" + string(runes[len(runes)-(limit-1)/2:])
+	label = string(runes)
+	for keep := min(len(runes)-1, 80); keep > 1 && textStyle().Width(label) > length; keep -= 1 + keep/16 {
+		label = string(runes[:(keep+1)/2]) + "…" + string(runes[len(runes)-keep/2:])
 	}
-	return string(runes)
+	return label
 }

@@ -12,7 +12,7 @@ import (
 
 const (
 	shades   = 16
-	mostBins = 256 // along a side; beyond that, a cell shows the largest of several
+	mostBins = 256 // along a side; beyond that, a cell stands for several
 )
 
 // Heat is a table of values from 0 up, drawn in shades of one colour.
@@ -37,14 +37,14 @@ func shade(level int) color.Color {
 func (h Heat) Chart() *Chart {
 	rows, cols := len(h.Rows), len(h.Values[0])
 	c, p := newChart(40+min(vg.Length(rows)*min(max(240/vg.Length(rows), line), 36), 280), h.XLabel, h.YLabel)
-	nameAxis(&p.Y, h.Rows, true, 26, 16)
+	nameAxis(&p.Y, h.Rows, true, 26, 80)
 	if h.Columns == nil {
 		Axis{Whole: true, Zero: true}.fit(&p.X, []float64{float64(cols)}, 6)
 	} else {
-		nameAxis(&p.X, h.Columns, false, 26, 16)
+		nameAxis(&p.X, h.Columns, false, 26, 80)
 		var longest vg.Length
 		for _, name := range h.Columns {
-			longest = max(longest, textStyle().Width(clean(name, 16)))
+			longest = max(longest, textStyle().Width(clean(name, 80)))
 		}
 		if (longest+2)*vg.Length(min(cols, 26)) > 270 {
 			p.X.Tick.Label.Rotation, p.X.Tick.Label.XAlign, p.X.Tick.Label.YAlign = math.Pi/2, text.XRight, text.YCenter
@@ -92,7 +92,10 @@ func (h Heat) paintCells(c draw.Canvas, x, y func(float64) vg.Length) {
 		bottom, levels := min(top+down, rows), make([]int, (cols+across-1)/across)
 		for _, row := range h.Values[top:bottom] {
 			for j, v := range row {
-				levels[j/across] = max(levels[j/across], h.level(v))
+				// Among named columns a lone high cell matters. Along a numeric axis, the largest would darken the whole picture.
+				if h.Columns != nil || j%across == 0 {
+					levels[j/across] = max(levels[j/across], h.level(v))
+				}
 			}
 		}
 		for from, to := 0, 0; from < len(levels); from = to {

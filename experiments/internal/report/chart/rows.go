@@ -28,7 +28,7 @@ func newRows(x Axis, rows []Row, values []float64) (*Chart, *plot.Plot) {
 	for i, r := range rows {
 		names[i] = r.Name
 	}
-	nameAxis(&p.Y, names, true, len(rows), 30)
+	nameAxis(&p.Y, names, true, len(rows), 150)
 	x.fit(&p.X, values, 4)
 	return c, p
 }
