@@ -67,7 +67,7 @@ func (o *resize) apply(j *job, in dataset.Block, _ state) (dataset.Block, error)
 	if in.Matrix != nil {
 		height, width = o.sizeFor(in.Shape[0], in.Shape[1])
 	}
-	return j.mapImages(in, height, width, picture.Channels(in), func(im dataset.Image) (dataset.Image, error) {
+	return j.mapImages(in, height, width, max(picture.Channels(in), j.channels), func(im dataset.Image) (dataset.Image, error) {
 		height, width := o.sizeFor(im.Height, im.Width)
 		return picture.Resize(im, height, width), nil
 	})
@@ -86,7 +86,7 @@ func (o *pad) apply(j *job, in dataset.Block, _ state) (dataset.Block, error) {
 		return in, err
 	}
 	height, width := o.Size[0], o.Size[1]
-	return j.mapImages(in, height, width, picture.Channels(in), func(im dataset.Image) (dataset.Image, error) {
+	return j.mapImages(in, height, width, max(picture.Channels(in), j.channels), func(im dataset.Image) (dataset.Image, error) {
 		if im.Height > height || im.Width > width {
 			return im, fmt.Errorf("at %d×%d it does not fit in %d×%d; resize it first", im.Height, im.Width, height, width)
 		}

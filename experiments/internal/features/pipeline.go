@@ -68,7 +68,7 @@ func (j *job) runAll(stages []stage, b dataset.Block) (dataset.Block, error) {
 }
 
 func (j *job) run(s *stage, in dataset.Block) (dataset.Block, error) {
-	j.step = s.name
+	j.step, j.channels = s.name, s.in.Channels
 	out, err := s.step.apply(j, in, s.state)
 	if err != nil {
 		return out, s.blame(err)

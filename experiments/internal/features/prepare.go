@@ -35,6 +35,7 @@ func Prepare(ctx context.Context, set *dataset.Set, recipes []Recipe, env Env) (
 	if len(recipes) != len(set.Names) {
 		return nil, nil, fmt.Errorf("features: %d recipes for %d views", len(recipes), len(set.Names))
 	}
+	env.InPlace = env.InPlace && !sharesMemory(set)
 	views := make([]*fitting, len(recipes))
 	for i, r := range recipes {
 		views[i] = &fitting{index: i, name: set.Names[i], job: job{Env: env, ctx: ctx}, rows: set.Learning().Views[i]}
@@ -62,6 +63,32 @@ func Prepare(ctx context.Context, set *dataset.Set, recipes []Recipe, env Env) (
 		}
 	}
 	return &out, pipelines, nil
+}
+
+// sharesMemory reports whether two blocks start at one place, as they might if they were read from one file.
+func sharesMemory(set *dataset.Set) bool {
+	seen := map[*byte]bool{}
+	for _, split := range []*dataset.Split{set.Train, set.Validation, set.Test, set.Unlabeled} {
+		for i := 0; split != nil && i < len(split.Views); i++ {
+			var memory []byte
+			switch b := split.Views[i]; {
+			case b.Matrix != nil && b.Matrix.F32 != nil:
+				memory = bytesOf(b.Matrix.F32)
+			case b.Matrix != nil:
+				memory = bytesOf(b.Matrix.F64)
+			case len(b.Images) > 0:
+				memory = bytesOf(b.Images[0].Pixels)
+			}
+			if len(memory) == 0 {
+				continue
+			}
+			if seen[&memory[0]] {
+				return true
+			}
+			seen[&memory[0]] = true
+		}
+	}
+	return false
 }
 
 // fitTogether takes every view as far as its next balance step, or its end, and so learns the widths that those steps need.

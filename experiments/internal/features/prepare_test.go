@@ -71,6 +71,16 @@ func TestInPlaceMakesNoCopy(t *testing.T) {
 	}
 }
 
+func TestRowsThatAreUsedTwiceAreNotOverwritten(t *testing.T) {
+	set := setOf(table(1, 1, 2))
+	set.Test = split(set.Train.Views[0])
+	out, _, err := Prepare(t.Context(), set, []Recipe{{Steps: chain(t, "scale", `{"factor":2}`)}}, Env{Precision: dense.Float64, InPlace: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	near(t, out.Test.Views[0].Matrix, []float64{2, 4}, 0)
+}
+
 func TestBadInputNamesTheStepAndTheRemedy(t *testing.T) {
 	ragged := dataset.Block{Images: []dataset.Image{noise(1, 1, 3, 3, 1).Image(0), noise(1, 1, 4, 3, 1).Image(0)}}
 	holed, wider, turned := noise(1, 2, 8, 8, 1), setOf(table(1, 1, 2)), setOf(noise(1, 1, 2, 3, 1))

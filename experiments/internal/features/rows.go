@@ -135,15 +135,16 @@ func needMatrix(b dataset.Block, columns int) error {
 
 // Layout describes the rows of a block.
 type Layout struct {
-	Columns int   `json:"columns"`         // 0 for images that differ in size
-	Shape   []int `json:"shape,omitempty"` // nil unless the rows are images of one size
+	Columns  int   `json:"columns"`            // 0 for images that differ in size
+	Shape    []int `json:"shape,omitempty"`    // nil unless the rows are images of one size
+	Channels int   `json:"channels,omitempty"` // the most that an image has
 }
 
 func layoutOf(b dataset.Block) Layout {
 	if b.Matrix == nil {
-		return Layout{}
+		return Layout{Channels: picture.Channels(b)}
 	}
-	return Layout{b.Matrix.Cols, b.Shape}
+	return Layout{b.Matrix.Cols, b.Shape, picture.Channels(b)}
 }
 
 func (l Layout) String() string {

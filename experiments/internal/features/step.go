@@ -53,5 +53,6 @@ type job struct {
 	Env
 	ctx       context.Context
 	step      string  // the name of the step that is running
+	channels  int     // of the training images at this step, which grey ones are spread over
 	meanWidth float64 // of all the views, when a balance step is fitted
 }

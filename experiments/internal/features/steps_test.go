@@ -171,7 +171,8 @@ func TestRaggedImagesOfMixedColour(t *testing.T) {
 		{Height: 1, Width: 1, Channels: 1, Pixels: []float32{0.5}}, {},
 		{Height: 1, Width: 2, Channels: 3, Pixels: []float32{1, 0, 0, 0, 1, 0}},
 	}}
-	out, _ := fit(t, chain(t, "resize", `{"size":[1,1]}`), ragged, double)
+	out, p := fit(t, chain(t, "resize", `{"size":[1,1]}`), ragged, double)
+	near(t, apply(t, reload(t, p), dataset.Block{Images: ragged.Images[:1]}, double), []float64{0.5, 0.5, 0.5}, 0)
 	near(t, out.Matrix, []float64{0.5, 0.5, 0.5, nan, nan, nan, 0.5, 0.5, 0}, 0)
 
 	out, _ = fit(t, chain(t, "grey", "scale", `{"factor":2}`, "resize", `{"factor":1}`, "pad", `{"size":[1,4],"value":9}`), ragged, double)
