@@ -146,6 +146,7 @@ func TestTableRefusals(t *testing.T) {
 		{rows, Source{Columns: []string{"0:9"}}, "cannot reach 9"},
 		{rows, Source{Columns: []string{"0", "-2"}}, "twice"},
 		{rows, Source{Columns: []string{"1:1"}}, "leaves none"},
+		{"a,b\n" + rows, Source{Transpose: true, Columns: []string{"0"}}, "is the header"},
 		{rows, Source{Key: "x"}, "key does not apply"},
 		{rows, Source{Shape: []int{2, 2}}, "have 4 values"},
 		{gzipped(strings.Repeat(rows, 999))[:40], Source{}, "cut short"},

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/harmonium/harmonium/experiments/internal/data/sheet"
@@ -32,6 +33,9 @@ func transpose(s *sheet.Sheet, textFirst bool) (*sheet.Sheet, error) {
 		}
 	}
 	out.Scan = func(sink *sheet.Sink) error {
+		if headed == 1 && sink.Cols[0] != sheet.Dropped {
+			return errors.New("once transposed, its column 0 is the header, which is not a feature; leave it out of columns")
+		}
 		sink.Transpose()
 		rows := sheet.Places(nil, s.Rows)
 		for k, i := range features {
