@@ -35,7 +35,7 @@ func drawLabelCurves(out *folder, tables []model.Table) []figure {
 }
 
 func drawConfusion(t model.Table) drawing {
-	heat := chart.Heat{XLabel: "predicted class", YLabel: "true class", Percent: true}
+	heat := chart.Heat{XLabel: "predicted class", YLabel: "true class", Percent: true, Top: 1}
 	worst, mistake := 0.0, ""
 	for _, row := range t.Rows {
 		heat.Rows = append(heat.Rows, spell(row[0]))
@@ -60,7 +60,7 @@ func drawConfusion(t model.Table) drawing {
 	}
 	return drawing{
 		name: "confusion-" + t.Title, title: "Confusion of " + cmp.Or(t.Title, "the classes"),
-		note:  "Test rows, shaded by their share of the true class." + mistake,
+		note:  "Test rows, over every draw of the labels, shaded by their share of the true class." + mistake,
 		chart: heat.Chart(), header: t.Header, rows: t.Rows,
 	}
 }

@@ -69,7 +69,7 @@ func drawFilters(out *folder, r *Run) (brief, figures []figure) {
 	}
 	excerpt := out.encodePoster(p, groups, excerpts[:min(len(excerpts), 6)])
 	return []figure{{
-		Title: "Some of the " + noun + "s", Note: note, Image: dataURL("image/png", excerpt),
+		Title: "A look at the " + noun + "s", Note: note, Image: dataURL("image/png", excerpt),
 		Files: []link{out.bytes("filters-brief.png", excerpt)},
 	}}, figures
 }

@@ -121,7 +121,7 @@ func samples() map[string]func(dir string) error {
 
 	troubled := sampleStudy([]string{awkward, long, "c"}, []string{awkward, "[]"})
 	troubled.Status, troubled.Runs[1].Status, troubled.Runs[1].Reason = "failed", "failed", awkward
-	troubled.Runs[2].Warnings, troubled.Runs[3].Warnings = []string{"3 units are dead"}, []string{"3 units are dead"}
+	troubled.Runs[2].Warnings, troubled.Runs[3].Warnings = []string{"3 units are dead"}, []string{"12 units are dead"}
 	troubled.Results[1].N, troubled.Results[1].Low, troubled.Results[1].High, troubled.Results[5].Mean = 1, nan, nan, nan
 
 	return map[string]func(string) error{

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -32,10 +33,16 @@ func WriteStudy(dir string, s *Study) error {
 	metrics, summary := s.headlines(), slices.Clone(s.Summary)
 	var figures []figure
 	for _, metric := range metrics {
-		figures = append(figures, out.draw(s.drawMetric(metric))...)
+		results := s.resultsOf(metric)
+		if len(results) == 1 || slices.ContainsFunc(results, func(r Result) bool { return r.Mean != results[0].Mean }) {
+			figures = append(figures, out.draw(s.drawMetric(metric))...)
+		}
 		summary = append(summary, s.extremes(metric))
 	}
-	p.Summary = listOf(summary, 6)
+	if len(metrics) > 0 {
+		p.Reason += " On this page, ± spans the 95% interval of a mean."
+	}
+	p.Summary = listOf(summary, 4)
 	p.lead(&figures)
 	p.Sections = []section{{Title: "Results", Figures: figures}, {Title: "Details"}}
 	if len(metrics) > 0 {
@@ -47,7 +54,9 @@ func WriteStudy(dir string, s *Study) error {
 	return p.write(out)
 }
 
-// troubles gathers the runs' errors and warnings, each once.
+var numbers = regexp.MustCompile(`[-+]?[0-9][-+0-9.e]*`)
+
+// troubles gathers the runs' errors and warnings. Those that differ only in their numbers are told once.
 func (s *Study) troubles() (lines []string) {
 	type trouble struct{ text, run string }
 	var errors, warnings []trouble
@@ -59,13 +68,13 @@ func (s *Study) troubles() (lines []string) {
 			warnings = append(warnings, trouble{"warned: " + warning, run.Name})
 		}
 	}
-	texts, groups := groupBy(slices.Concat(errors, warnings), func(t trouble) string { return t.text })
+	texts, groups := groupBy(slices.Concat(errors, warnings), func(t trouble) string { return numbers.ReplaceAllString(t.text, "") })
 	for _, text := range texts {
 		who := groups[text][0].run
 		if others := len(groups[text]) - 1; others > 0 {
-			who += " and " + count(others, "other")
+			who += " (and " + count(others, "other") + " likewise)"
 		}
-		lines = append(lines, who+" "+text)
+		lines = append(lines, who+" "+groups[text][0].text)
 	}
 	return lines
 }

@@ -85,7 +85,7 @@ func Fit(o Options, learning dataset.Block, p dense.Precision, s *random.Stream)
 	return e, sample, nil
 }
 
-// whitenWith keeps the patches' total variance, so that one β suits them with or without whitening.
+// whitenWith keeps the patches' total variance, so that objectives stay on one scale with or without whitening.
 // Their mean is not subtracted, so that a flat patch stays zero.
 func (e *Extractor) whitenWith(components *pca.Model) {
 	e.components = components

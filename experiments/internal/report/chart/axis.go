@@ -61,6 +61,10 @@ func (t roundTicks) Ticks(low, high float64) (ticks []plot.Tick) {
 		}
 	} else if values == nil {
 		values = t.round(low, high, t.Whole)
+		if len(values) < 2 { // one mark gives no scale
+			t.most *= 2
+			values = t.round(low, high, t.Whole)
+		}
 	}
 	var scale plot.Normalizer = plot.LinearScale{}
 	if t.Log {
