@@ -37,7 +37,7 @@ func (t *trainer) stableRate(surveys []survey) float64 {
 	rate, ceiling := fullRate, math.Inf(1)
 
 	// power is the sum of the columns' mean squares, as the weights see them.
-	power, binary := 0.0, true
+	power, binary, affine := 0.0, true, true
 	for k, view := range e.Views() {
 		s, support := surveys[k], view.Family.Support()
 		least := 1.0 // the variance of the model's own draws
@@ -49,6 +49,7 @@ func (t *trainer) stableRate(surveys []survey) float64 {
 			power += floats.Dot(s.means, s.means)
 		}
 		binary = binary && support.Max-support.Min <= 1 && e.Conjugate(k) == nil
+		affine = affine && e.Affine(k)
 		if support.Discrete && support.Max > 1 {
 			ceiling = min(ceiling, 0.5/max(1, slices.Max(s.means))) // A count's bias has about its mean as curvature.
 		}
@@ -56,6 +57,9 @@ func (t *trainer) stableRate(surveys []survey) float64 {
 	// Gates start near σ(−2), which slows the weights behind them.
 	if !gated && !binary {
 		rate *= 0.3
+	}
+	if affine && !e.Pairwise() { // The curvature of a product of three blocks grows with its factors.
+		rate *= 0.1
 	}
 	load := power * max(1, float64(defaultBatch)/float64(t.batch))
 	if h := e.Hidden(); h >= 0 {

@@ -108,7 +108,7 @@ func TestStepWithinAnEpochAllocatesNothing(t *testing.T) {
 }
 
 func TestTrainingDoesNotCopyTheData(t *testing.T) {
-	data := []*dense.Matrix{dense.New(dense.Float32, 100000, 50), dense.New(dense.Float32, 100000, 50)}
+	data := []*dense.Matrix{dense.New(dense.Float32, 100000, 100), dense.New(dense.Float32, 100000, 100)}
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	setup{data: data, sets: []string{"train.batch=100", "train.epochs=1"}}.train(t)
