@@ -112,6 +112,10 @@ func TestLetFeedsAProgram(t *testing.T) {
 				t.Errorf("engine %d gives %v for %v", engine, got, x)
 			}
 		}
+		p.Value(s).Float32s()[0], p.Value(v).Float32s()[1] = 5, 7
+		if must(t, p.RunAll()); p.Value(y).Float32s()[1] != 35 {
+			t.Errorf("engine %d does not see what is written into a scalar and a vector", engine)
+		}
 		must(t, p.Close())
 	}
 }

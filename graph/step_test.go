@@ -149,6 +149,20 @@ func TestAStepCostsFiveProductsAndOnePassOverTheWeights(t *testing.T) {
 	}
 }
 
+func TestPlansCountProducts(t *testing.T) {
+	w := newWorld(t, tensor.Float32, 1)
+	w.input("x", 2, 3)
+	w.input("y", 3, 5)
+	sum := w.formula("exp(x @ y) + exp(T(T(y) @ T(-x)))")
+	for engine, want := range map[graph.Engine]int64{graph.Fast: 30, graph.Tape: 60} {
+		p, err := w.Compile(engine, []*gorgonia.Node{sum})
+		must(t, err)
+		if plan := p.Plan(); plan.MultiplyAdds != want || strings.Count(plan.Listing, "exp") != 2 {
+			t.Errorf("engine %d has %d multiply-adds, want %d:\n%s", engine, plan.MultiplyAdds, want, plan.Listing)
+		}
+	}
+}
+
 func TestCentringKeepsTheZerosOfBinaryViews(t *testing.T) {
 	for _, coupling := range couplings {
 		for _, weighted := range []bool{false, true} {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"hash"
 	"strconv"
+	"strings"
 
 	"github.com/chewxy/hm"
 	"gorgonia.org/gorgonia"
@@ -20,7 +21,9 @@ type tape struct {
 	ops     map[*gorgonia.Node]*guardedOp
 	results []result
 	updates []Update
-	plan    Plan
+
+	multiplyAdds int64
+	listing      strings.Builder
 }
 
 func newTape(results []result, updates []Update) (*tape, error) {
@@ -69,14 +72,14 @@ func (t *tape) record(n *gorgonia.Node) {
 	op := stock.Describe(n)
 	if op.Kind == stock.MatMul {
 		a := stock.Children(n)[0]
-		t.plan.MultiplyAdds += int64(a.DataSize()) * int64(n.Shape()[1])
+		t.multiplyAdds += int64(a.DataSize()) * int64(n.Shape()[1])
 	}
 	if t.ops[n] != nil {
-		t.plan.Listing += fmt.Sprintf("%s %s\n", stock.Label(n), shapeText(n))
+		fmt.Fprintf(&t.listing, "%s %s\n", stock.Label(n), shapeText(n))
 	}
 }
 
-func (t *tape) Plan() Plan { return t.plan }
+func (t *tape) Plan() Plan { return Plan{MultiplyAdds: t.multiplyAdds, Listing: t.listing.String()} }
 
 func (t *tape) Run() error {
 	if t.machine == nil {

@@ -128,6 +128,11 @@ func TestGradTakesAnyNode(t *testing.T) {
 	}
 }
 
+func TestDivisionUsesNoReciprocal(t *testing.T) {
+	w := newWorld(t, tensor.Float32, 1)
+	w.expect(w.Floor(w.Div(w.input("x", 2, 2, 41, 82, 0, 40), w.Scalar(41))), 1, 2, 0, 0)
+}
+
 func TestConstantsAloneCanBeCombined(t *testing.T) {
 	w := newWorld(t, tensor.Float32, 1)
 	w.expect(w.formula("2 * 3 - exp(0) + maximum(1, 2) @ 2"), 9)

@@ -39,6 +39,8 @@ func (s *stacker) pushUncentred(c *combination, a, b *Node, weight term) (done b
 	switch {
 	case !s.centres[centre] || classOf(b) != full:
 		return false
+	case b.Op == Transpose:
+		return false // The correction would have to rearrange all of b for the sake of one row.
 	case stored == a:
 		s.push(c, x, b, weight)
 		c.rest = s.add(c.rest, s.mul(weight.negated(), termOf(s.matMul(centre, b), 1, 1)))

@@ -141,7 +141,7 @@ func (s *stacker) push(c *combination, a, b *Node, weight term) {
 			return
 		}
 	}
-	c.stacks[i].summands = append(summands, summand{alpha, a, b})
+	c.stacks[i].summands = append(c.stacks[i].summands, summand{alpha, a, b})
 }
 
 // blend returns α·x + β·y.
