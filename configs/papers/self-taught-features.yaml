@@ -33,7 +33,7 @@ evaluate:
 variants:
   - {name: learned-patches}
   - {name: random-patches, set: ["model.start_atoms=random", "train.epochs=0"]}
-  - {name: whole-images, set: ["model.patches=null", "model.hidden=256", "model.beta=null", "data.views.0.unlabeled={path: mnist/t10k-images-idx3-ubyte.gz, limit: 3000}"]}
+  - {name: whole-images, set: ["model.patches=null", "model.hidden=256", "model.beta=0.3", "data.views.0.unlabeled={path: mnist/t10k-images-idx3-ubyte.gz, limit: 3000}"]}
 sweep:
   - {key: seed, range: [1001, 1003]}
 summary:

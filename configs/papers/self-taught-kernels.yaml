@@ -26,8 +26,8 @@ evaluate:
   - {name: fisher, type: svm, labels: [500], draws: 1, folds: 3, kernel: fisher}
   - {name: fisher-cosine, type: svm, labels: [500], draws: 1, folds: 3, kernel: fisher-cosine}
 variants:
-  - {name: 256-atoms, set: ["model.hidden=256"]}
-  - {name: 32-atoms, set: ["model.hidden=32"]}
+  - {name: 256-atoms, set: ["model.hidden=256", "model.beta=0.3"]}
+  - {name: 32-atoms, set: ["model.hidden=32", "model.beta=1"]}
 sweep:
   - {key: seed, range: [1001, 1003]}
 summary:

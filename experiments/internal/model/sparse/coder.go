@@ -14,7 +14,7 @@ import (
 )
 
 // windowRows is the most rows that a solver is given at once, and so how often an interrupt is noticed.
-const windowRows = 2048
+const windowRows = 1024
 
 // coder codes any number of rows with a solver that is bound to nodes of one shape.
 type coder struct {
