@@ -3,6 +3,7 @@ package npy
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"os"
 	"reflect"
 	"runtime/debug"
@@ -49,8 +50,8 @@ func TestAgainstNumPy(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for order, want := range map[string][]float32{"False": {1, 0, 3, 0, 5, 6}, "True ": {1, 3, 5, 0, 0, 6}} {
-		got, err := Read(strings.NewReader(strings.Replace(string(content), "False", order, 1)))
+	for order, want := range map[string][]float32{"False": {1, 0, 3, 0, 5, 6}, "True": {1, 3, 5, 0, 0, 6}} {
+		got, err := Read(strings.NewReader(strings.Replace(string(content), "False", fmt.Sprintf("%-5s", order), 1)))
 		if err != nil || !reflect.DeepEqual(got, Of(want, 2, 3)) {
 			t.Errorf("fortran_order %s gave %v, %v", order, got, err)
 		}

@@ -106,7 +106,7 @@ func (h headerFinder) skipTitles(mayHaveHeader bool) int {
 	at := 0
 	for ; at < len(h.rows)-1; at++ {
 		r := h.rows[at]
-		short := len(r.cells) < h.filled && !(mayHaveHeader && h.leavesOutRowNames(at))
+		short := len(r.cells) < h.filled && (!mayHaveHeader || !h.leavesOutRowNames(at))
 		padded := used(r.cells) == 1 && h.filled > 1 && len(r.cells) >= h.filled && (h.numeric[0] || textOnly)
 		if !short && !padded || !h.hasWord(r) || h.has(r, number) {
 			break

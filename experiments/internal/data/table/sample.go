@@ -103,7 +103,7 @@ func takeSample(f *sheet.File, o Options, missing markers) (*sample, error) {
 		return spaced, nil
 	case best != nil:
 		return best, nil
-	case spaced.width > 1 && (!o.OneColumn || single.err != nil):
+	case spaced.width > 1 && (!o.OneColumn || single.cutShort()):
 		return spaced, nil
 	}
 	return single, nil
@@ -132,6 +132,9 @@ func newSample(top []byte, skipped int, separator byte, missing markers) *sample
 	s.measure(missing)
 	return s
 }
+
+// cutShort reports whether the quotes make no sense with this separator.
+func (s *sample) cutShort() bool { return s.err != nil }
 
 // body returns the lower half of the rows, which is past any titles.
 func (s *sample) body() []row { return s.rows[len(s.rows)/2:] }
