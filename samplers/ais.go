@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
@@ -20,7 +21,7 @@ import (
 
 // AIS is annealed importance sampling (Neal, 2001). Chains start as exact draws from independent units with the
 // data's means, and pass through the energies βE + (1 − β)E₀ as β rises to 1, with one sweep at each. Their weights
-// are taken with the hidden units summed out.
+// are taken with the hidden units summed out. A short trial run first finds where the temperatures should crowd.
 //
 // The estimate of Z is unbiased, so that of log Z tends to be low, and a likelihood made from it high. No interval
 // can show a mode that every chain has missed: raise Steps and see that the estimate holds.
@@ -39,26 +40,96 @@ type Annealed struct {
 	Views []*tensor.Dense // where the chains ended, a row each
 }
 
+const (
+	// stretches is the number of equal parts of β's range, each of which has evenly spaced temperatures.
+	stretches = 20
+	// A trial run takes one step for every pilotShare of the real one's.
+	pilotShare = 10
+)
+
 // Run anneals e, in its own precision: use float64 for LogZ. chosen is as for NewChain. like holds some complete rows of
 // each view, or just their means.
 func (a AIS) Run(ctx context.Context, e *objectives.Energy, chosen []Sampler, like []*tensor.Dense, stream *random.Stream) (*Annealed, error) {
 	if a.Chains < 1 || a.Steps < 1 {
 		return nil, errors.New("samplers: AIS needs at least one chain and one step")
 	}
-	c := NewChain(layers.NewCircuit(e.Dtype(), nil), e, chosen)
-	c.Tune = true // Each chain's share in the tuning, and so the bias, falls as 1/Chains.
-	hot, err := referenceLike(c.Circuit, e, like)
+	n, err := newAnnealer(e, chosen, like, a.Chains)
 	if err != nil {
 		return nil, err
 	}
-	start, startLogZ, err := drawStart(e, like, a.Chains, stream)
+	// The weights' variance is least if each stretch gets steps in proportion to the spread that it adds.
+	effort := slices.Repeat([]float64{1}, stretches)
+	if steps := a.Steps / pilotShare; steps >= 2*stretches && a.Chains > 1 {
+		gains, err := n.anneal(ctx, schedule(effort, steps), stream)
+		if err != nil {
+			return nil, err
+		}
+		for i, gain := range gains {
+			effort[i] = stat.StdDev(gain, nil)
+		}
+		floats.AddConst(floats.Sum(effort)/(5*stretches)+1e-12, effort) // The trial is noisy, so no stretch goes without.
+	}
+	gains, err := n.anneal(ctx, append(schedule(effort, a.Steps), slices.Repeat([]float64{1}, a.Settle)...), stream)
 	if err != nil {
+		return nil, err
+	}
+	logWeights := slices.Repeat([]float64{n.startLogZ.At(0, 0)}, a.Chains)
+	for _, gain := range gains {
+		floats.Add(logWeights, gain)
+	}
+	result := summarize(logWeights, stream)
+	result.Views = n.chains
+	return result, nil
+}
+
+// schedule returns the β of each step, ending with 1.
+func schedule(effort []float64, steps int) []float64 {
+	ends := floats.CumSum(make([]float64, stretches), effort)
+	betas, at := make([]float64, steps), 0
+	for i := range betas {
+		spent := ends[stretches-1] * float64(i+1) / float64(steps)
+		for at < stretches-1 && ends[at] < spent {
+			at++
+		}
+		betas[i] = (float64(at+1) - (ends[at]-spent)/effort[at]) / stretches
+	}
+	betas[steps-1] = 1
+	return betas
+}
+
+// annealer holds two programs over the same chains: one draws them from the reference, and one takes a step.
+type annealer struct {
+	start, step                    *layers.Machine
+	chains                         []*tensor.Dense
+	startLogZ, before, after, gain *dense.Matrix
+}
+
+func newAnnealer(e *objectives.Energy, chosen []Sampler, like []*tensor.Dense, rows int) (*annealer, error) {
+	n, first := &annealer{}, layers.NewCircuit(e.Dtype(), nil)
+	hot, err := referenceLike(first, e, like)
+	if err != nil {
+		return nil, err
+	}
+	for _, x := range hot.draw(rows)[:len(like)] {
+		_, cols := graph.Shape(x)
+		n.chains = append(n.chains, layers.Filled("chains", e.Dtype(), rows, cols, 0).Tensor())
+		first.Assign(first.Shared("chains", n.chains[len(n.chains)-1]), x)
+	}
+	logZ := hot.logPartition()
+	if n.start, err = first.Compile(graph.Fast, logZ); err != nil {
+		return nil, err
+	}
+	n.startLogZ = dense.FromTensor(n.start.Value(logZ))
+
+	c := NewChain(layers.NewCircuit(e.Dtype(), nil), e, chosen)
+	c.Tune = true // Each chain's share in the tuning, and so the bias, falls as 1/Chains.
+	if hot, err = referenceLike(c.Circuit, e, like); err != nil {
 		return nil, err
 	}
 	before, after := c.Input("beta.before", 1, 1), c.Input("beta", 1, 1)
 	var values []*gorgonia.Node
-	for k := range e.Views() {
-		values = append(values, c.Shared("chains", start[k]))
+	for _, x := range n.chains {
+		values = append(values, c.Shared("chains", x))
 	}
 	s, cold := c.Field.Observe(values...), c.Field
 	c.Field = cold.Tempered(after, hot.energy)
@@ -66,51 +137,35 @@ func (a AIS) Run(ctx context.Context, e *objectives.Energy, chosen []Sampler, li
 	for k, t := range c.Sweep(s)[:len(values)] {
 		c.Assign(values[k], t[0])
 	}
-	m, err := c.Compile(graph.Fast, gain, before, after)
-	if err != nil {
+	if n.step, err = c.Compile(graph.Fast, gain, before, after); err != nil {
 		return nil, err
 	}
+	n.before, n.after, n.gain = dense.FromTensor(n.step.Value(before)), dense.FromTensor(n.step.Value(after)), dense.FromTensor(n.step.Value(gain))
+	return n, nil
+}
 
-	logWeights := slices.Repeat([]float64{startLogZ}, a.Chains)
-	from, to, gains := dense.FromTensor(m.Value(before)), dense.FromTensor(m.Value(after)), dense.FromTensor(m.Value(gain))
-	for step := range a.Steps + a.Settle {
-		from.Set(0, 0, a.beta(step))
-		to.Set(0, 0, a.beta(step+1))
-		if err := cmp.Or(ctx.Err(), m.Run(stream)); err != nil {
+// anneal takes fresh chains through betas, and returns what each stretch added to each chain's log weight.
+func (n *annealer) anneal(ctx context.Context, betas []float64, stream *random.Stream) ([][]float64, error) {
+	if err := n.start.Run(stream); err != nil {
+		return nil, err
+	}
+	gains := slices.Collect(slices.Chunk(make([]float64, stretches*n.gain.Rows), n.gain.Rows))
+	n.after.Set(0, 0, 0)
+	for _, beta := range betas {
+		n.before.CopyFrom(n.after)
+		n.after.Set(0, 0, beta)
+		if err := cmp.Or(ctx.Err(), n.step.Run(stream)); err != nil {
 			return nil, err
 		}
-		for i := range logWeights {
-			logWeights[i] += gains.At(i, 0)
+		gain := gains[min(int(beta*stretches), stretches-1)]
+		for i := range gain {
+			gain[i] += n.gain.At(i, 0)
 		}
-		if total := floats.Sum(logWeights); math.IsNaN(total) || math.IsInf(total, 0) {
+		if total := floats.Sum(gain); math.IsNaN(total) || math.IsInf(total, 0) {
 			return nil, errors.New("the chains ran away: the model is probably not normalisable, or its energy is not finite at every state")
 		}
 	}
-	result := summarize(logWeights, stream)
-	result.Views = start[:len(values)]
-	return result, nil
-}
-
-// beta is the schedule.
-func (a AIS) beta(step int) float64 { return min(1, float64(step)/float64(a.Steps)) }
-
-// drawStart returns draws of each block from the reference, and its log Z.
-func drawStart(e *objectives.Energy, like []*tensor.Dense, rows int, stream *random.Stream) (values []*tensor.Dense, logZ float64, err error) {
-	c := layers.NewCircuit(e.Dtype(), nil)
-	hot, err := referenceLike(c, e, like)
-	if err != nil {
-		return nil, 0, err
-	}
-	draws, partition := hot.draw(rows), hot.logPartition()
-	m, err := c.Compile(graph.Fast, append(draws, partition)...)
-	if err != nil {
-		return nil, 0, err
-	}
-	err = m.Run(stream)
-	for _, x := range draws {
-		values = append(values, dense.FromTensor(m.Value(x)).Clone().Tensor())
-	}
-	return values, dense.FromTensor(m.Value(partition)).At(0, 0), err
+	return gains, nil
 }
 
 func summarize(logWeights []float64, stream *random.Stream) *Annealed {

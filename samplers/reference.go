@@ -85,14 +85,9 @@ func columnMoments(x *dense.Matrix) (means, sds []float64) {
 	return means, sds
 }
 
-// biasReference returns the reference that keeps the model's biases: each block's distribution when the others are
-// at their centres, or at 0.
-func biasReference(c *Chain) *reference {
+// referenceAround returns the reference in which each block has its distribution given the others at one row of means.
+func referenceAround(c *Chain, origin objectives.State) *reference {
 	e, r := c.Field.Model(), &reference{Circuit: c.Circuit}
-	origin := make(objectives.State, len(e.Blocks()))
-	for k, center := range e.Centers() {
-		origin[k] = e.Blocks()[k].Statistics(c.Builder, c.Param(center))
-	}
 	natural := make(objectives.State, len(origin))
 	for k := range natural {
 		if e.Conjugate(k) == nil {

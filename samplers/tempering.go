@@ -13,17 +13,18 @@ import (
 // Temper makes one round of parallel tempering, and returns the views of the chains at β = 1.
 //
 // It keeps, under name, rows persistent chains at each of the given number of temperatures, with β evenly spaced
-// from 1 to 0. At β = 0 the units are independent, and keep only their biases. In a round every chain makes
+// from 1 to 0. At β = 0 the units are independent: each block is as if the others were held at around, one row
+// that should hold the means of every block under the data, and should change only slowly. In a round every chain makes
 // one sweep, and then neighbours offer to exchange their states, the even pairs first. The share of offers
 // accepted is reported as "exchange".
-func (c *Chain) Temper(name string, rows, temperatures int) objectives.State {
+func (c *Chain) Temper(name string, rows, temperatures int, around objectives.State) objectives.State {
 	cold := c.Field
 	defer func() { c.Field = cold }()
 	if temperatures < 2 || rows < 1 {
 		c.Fail(errors.New("samplers: tempering needs at least two temperatures and one chain"))
 		temperatures, rows = 2, 1
 	}
-	l := ladder{c, cold, biasReference(c), rows, temperatures}
+	l := ladder{c, cold, referenceAround(c, around), rows, temperatures}
 	c.Field = l.field(func(rung int) int { return rung })
 	s := c.Sweep(c.RecallState(name, rows*temperatures, nil))
 	for parity := range min(2, temperatures-1) {

@@ -56,13 +56,17 @@ func TestEveryStepKeepsTheContract(t *testing.T) {
 			if name == "one-hot" {
 				in = table(1, slices.Repeat([]float64{3, -1, 8}, 4)...)
 			}
-			setMissing(in.Matrix, 7)
+			missing := -1
+			if name != "fill" { // whose job is to leave nothing missing
+				missing = 7
+				setMissing(in.Matrix, missing)
+			}
 			original := in.Matrix.Clone().F64
 			kernel.SetThreads(1)
 			out, p := fit(t, steps, in, double)
 			near(t, in.Matrix, original, 0)
 			for i, x := range out.Matrix.F64 {
-				if row := i / out.Matrix.Cols; math.IsNaN(x) != (row == 7) || math.IsInf(x, 0) {
+				if row := i / out.Matrix.Cols; math.IsNaN(x) != (row == missing) || math.IsInf(x, 0) {
 					t.Fatalf("row %d holds %g", row, x)
 				}
 			}

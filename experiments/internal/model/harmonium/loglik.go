@@ -21,7 +21,7 @@ import (
 
 func init() {
 	eval.Evaluators.Register("loglik", "a harmonium's log-likelihood, in nats for each preprocessed row: exact if it can be, or else by AIS",
-		func() eval.Evaluator { return &loglik{Method: "auto", Chains: 100, Steps: 10000} })
+		func() eval.Evaluator { return &loglik{Method: "auto", Chains: 100, Steps: 20000} })
 }
 
 type loglik struct {

@@ -1,0 +1,8 @@
+package main
+
+func Example() {
+	main()
+	// Output:
+	// the two patterns, of 64, have 1.0 of the probability
+	// the code [2.441 0.000 0.649] gives [2.900 0.459]
+}
