@@ -165,3 +165,9 @@ func logWeight(f *objectives.Field, s objectives.State) *gorgonia.Node {
 	}
 	return f.LogWeight(s)
 }
+
+// Heated returns c's field at an inverse temperature, which is 1×1 or has a value for each row. At 0 the units are
+// independent, each block being as if the others were held at around, which is one row.
+func (c *Chain) Heated(beta *gorgonia.Node, around objectives.State) *objectives.Field {
+	return c.Field.Tempered(beta, referenceAround(c, around).energy)
+}

@@ -59,12 +59,15 @@ func (m *Model) observe(c *samplers.Chain, inputs []*gorgonia.Node, incomplete b
 
 // clamp also returns the state that inference starts from, with the training means in the missing cells.
 func (m *Model) clamp(c *samplers.Chain, inputs []*gorgonia.Node) (*samplers.Clamped, objectives.State) {
-	var starts []*gorgonia.Node
-	for _, means := range m.means {
-		starts = append(starts, c.Constant("means", dense.Of(1, len(means), means).Tensor()))
-	}
 	clamped := c.Clamp(inputs...)
-	return clamped, clamped.Fill(starts...)
+	return clamped, clamped.Fill(m.meanNodes(c)...)
+}
+
+func (m *Model) meanNodes(c *samplers.Chain) (nodes []*gorgonia.Node) {
+	for _, row := range m.meanRows() {
+		nodes = append(nodes, c.Constant("means", row))
+	}
+	return nodes
 }
 
 func hasMissing(views []*dense.Matrix) bool {
@@ -99,7 +102,9 @@ func (m *Model) expect(ctx context.Context, data []*dense.Matrix, q quantity) (*
 	return sums.means.As(m.cfg.Elements()), nil
 }
 
-// infer runs a clamped chain for each row, and gives use what it finds for the quantity.
+// infer runs a clamped chain for each row, and gives use what it finds for the quantity. The first quarter of the
+// sweeps cool it from independent units. The evidence then acts before the missing cells can hold each other in
+// whatever mode lies nearest their start.
 func (m *Model) infer(ctx context.Context, data []*dense.Matrix, q quantity, use func(row int, mean []float64)) error {
 	options := m.cfg.Model.Missing
 	draws := options.Method == "gibbs"
@@ -112,23 +117,31 @@ func (m *Model) infer(ctx context.Context, data []*dense.Matrix, q quantity, use
 		if draws {
 			sweep = clamped.Sweep
 		}
-		return []*gorgonia.Node{q(c, continued(c, s, sweep))}
+		cold, around := c.Field, c.Field.Observe(m.meanNodes(c)...)
+		if h := m.energy.Hidden(); h >= 0 {
+			around[h] = cold.Mean(around, h)
+		}
+		c.Field = c.Heated(c.Recall(betaCell, 1, 1, 1), around)
+		s = continued(c, s, sweep)
+		c.Field = cold
+		return []*gorgonia.Node{q(c, s)}
 	})
 	if err != nil {
 		return err
 	}
-	first := options.Sweeps - 1 // the sweep from which on results count
+	cooling, first := options.Sweeps/4, options.Sweeps-1 // first is the sweep from which on results count
 	if draws {
-		first = options.Sweeps / 4
+		first = options.Sweeps / 3
 	}
 	stream, output := random.New(0), p.outputs[0]
-	restart := matrix(p.circuit.Memory().Cell(restartCell))
+	restart, beta := matrix(p.circuit.Memory().Cell(restartCell)), matrix(p.circuit.Memory().Cell(betaCell))
 	total, row := dense.New(dense.Float64, passRows, output.Cols), make([]float64, output.Cols)
 	for top := 0; top < data[0].Rows; top += passRows {
 		count, visits := p.load(data, top), make([]float64, passRows)
 		restart.Set(0, 0, 1)
 		clear(total.F64)
 		for sweep := range options.Sweeps {
+			beta.Set(0, 0, min(1, float64(sweep+1)/float64(cooling+1)))
 			if err := cmp.Or(ctx.Err(), p.machine.Run(stream)); err != nil {
 				return err
 			}
@@ -145,8 +158,10 @@ func (m *Model) infer(ctx context.Context, data []*dense.Matrix, q quantity, use
 	return nil
 }
 
-// restartCell is set to 1 to send the chains of continued back to their start.
-const restartCell = "restart"
+const (
+	restartCell = "restart" // is set to 1 to send the chains of continued back to their start
+	betaCell    = "beta"
+)
 
 // continued returns the state after one sweep, which goes on from the views as the last run left them.
 func continued(c *samplers.Chain, start objectives.State, sweep func(objectives.State) objectives.State) objectives.State {
