@@ -27,6 +27,7 @@ func fixedModel(t *testing.T, sets ...string) *Model {
 		random.FillNormal(random.New(4).Fork(p.Name()), p.Tensor().Float64s())
 		floats.Scale(0.5, p.Tensor().Float64s())
 	}
+	floats.AddConst(1.5, m.values("b_x")) // so that a missing x is far from 0
 	return m
 }
 
@@ -86,7 +87,7 @@ var someRow = []float64{0.3, -1, 2, 0.5, 1, 1, 0, 1}
 
 func TestFeaturesOfIncompleteRowsMatchEnumeration(t *testing.T) {
 	rows := [][]float64{someRow, blanked(someRow, 5, 6, 7), blanked(someRow, 0, 1, 2, 3, 4), blanked(someRow, 2, 3, 6)}
-	for method, tolerance := range map[string]float64{"gibbs": 0.02, "mean-field": 0.2} {
+	for method, tolerance := range map[string]float64{"gibbs": 0.02, "mean-field": 0.15} {
 		m := fixedModel(t, "model.missing="+method)
 		features := encoded(t, m, asViews(rows...))
 		for i, row := range rows {
@@ -100,7 +101,7 @@ func TestFeaturesOfIncompleteRowsMatchEnumeration(t *testing.T) {
 			}
 		}
 		_, want, _ := byEnumeration(m, rows[2])
-		if zeros := encoded(t, m, asViews([]float64{0, 0, 0, 0, 0, 1, 0, 1})).F64; floats.EqualApprox(zeros, want, 0.1) {
+		if zeros := encoded(t, m, asViews([]float64{0, 0, 0, 0, 0, 1, 0, 1})).F64; floats.EqualApprox(zeros, want, 0.15) {
 			t.Errorf("zeros give %.3f, too near %.3f for this test to tell them apart", zeros, want)
 		}
 	}
