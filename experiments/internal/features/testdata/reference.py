@@ -58,13 +58,15 @@ def main() -> None:
     table = np.round(rng.normal(size=(12, 4)) @ rng.normal(size=(4, 4)) + [0, 5, -3, 100], 3)
     table[:, 1] = 5
     # The astronaut is a public-domain photograph by NASA. Noise keeps its pixels off the bins' edges.
-    photo = resize(data.astronaut()[:400, 50:450] / 255.0, 32, 32)
+    astronaut = data.astronaut()  # type: ignore[no-untyped-call]
+    photo = resize(astronaut[:400, 50:450] / 255.0, 32, 32)
     photo = np.round(0.02 + 0.96 * photo + rng.uniform(-0.01, 0.01, photo.shape), 4)
     grey = photo @ [0.299, 0.587, 0.114]
     covariance = np.cov(table.T)
     floor = 0.1 * np.trace(covariance) / 4
     histogram, _ = np.histogramdd(color.rgb2hsv(photo).reshape(-1, 3), bins=(8, 4, 2), range=3 * [(0, 1)])
     zca = (table - table.mean(0)) @ linalg.inv(linalg.sqrtm(covariance + floor * np.eye(4)))
+    white = decomposition.PCA(2, whiten=True).fit_transform(table)
     hog = feature.hog(photo, orientations=6, pixels_per_cell=(8, 8), cells_per_block=(2, 2), channel_axis=2)
     cases: list[tuple[str, str, dict[str, Any], Array, float]] = [
         ("table", "standardize", {}, preprocessing.scale(table), 1e-6),
@@ -75,7 +77,7 @@ def main() -> None:
         ("table", "normalize", {"norm": "l1"}, preprocessing.normalize(table, "l1"), 1e-6),
         ("table", "normalize", {"norm": "max"}, preprocessing.normalize(table, "max"), 1e-6),
         ("table", "pca", {"components": 2}, decomposition.PCA(2).fit_transform(table), 1e-6),
-        ("table", "pca", {"components": 2, "whiten": True, "epsilon": 0}, decomposition.PCA(2, whiten=True).fit_transform(table), 1e-6),
+        ("table", "pca", {"components": 2, "whiten": True, "epsilon": 0}, white, 1e-6),
         ("table", "zca", {}, zca, 1e-6),
         ("photo", "resize", {"size": [7, 11]}, resize(photo, 7, 11), 1e-6),
         ("photo", "resize", {"size": [45, 3]}, resize(photo, 45, 3), 1e-6),
