@@ -25,7 +25,7 @@ func (t *trainer) Finish() (model.Fitted, *model.Findings, error) {
 		fmt.Sprintf("Codes by %s: %v; the largest KKT violation is %.2g.", t.codeMethod(), codes, codes.Violation),
 	}
 	if t.Atoms.Solves > 0 {
-		f.Summary = append(f.Summary, fmt.Sprintf("Atoms by %s: %v; dead atoms were redrawn %d times.", t.atomSolver.Report().Method, t.Atoms, t.Redrawn))
+		f.Summary = append(f.Summary, fmt.Sprintf("Atoms by %s: %v; dead atoms redrawn: %d.", t.atomSolver.Report().Method, t.Atoms, t.Redrawn))
 	}
 	// An atom step that is cut short still descends, and on mini-batches that is the usual way to run it.
 	if t.batches == nil || t.Atoms.Worst == optim.Stalled {

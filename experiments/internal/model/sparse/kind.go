@@ -67,8 +67,11 @@ func (*kind) Prepare(job *learn.Job) (learn.Trainer, error) {
 	dictionary := layers.NewDictionary(m.atoms.Tensor())
 	if start == nil {
 		drawAll(dictionary, job, x, atoms)
-	} else if m.atoms.CopyFrom(start); *cfg.Train.Epochs > 0 {
-		dictionary.Project()
+	} else {
+		m.atoms.CopyFrom(start)
+		if *cfg.Train.Epochs > 0 {
+			dictionary.Project()
+		}
 	}
 	return newTrainer(job, m, dictionary, x)
 }
@@ -99,11 +102,12 @@ func objectiveOf(cfg *config.Config) objectives.SparseCoding {
 // learningRows returns the views side by side, or a sample of patches. It also checks that the other splits can be coded.
 func (m *Model) learningRows(job *learn.Job) (x *dense.Matrix, err error) {
 	learning, options := job.Data.Learning().Views, job.Config.Model.Patches
-	if options == nil {
+	switch {
+	case options == nil:
 		x, err = m.join(learning)
-	} else if len(learning) != 1 {
+	case len(learning) != 1:
 		err = fault.Atf("model.patches", "patches are cut from one view of images, but there are %d views", len(learning))
-	} else {
+	default:
 		m.patches, x, err = patches.Fit(*options, learning[0], job.Config.Elements(), job.Stream.Fork("patches"))
 		err = fault.Under("model.patches", err)
 	}
