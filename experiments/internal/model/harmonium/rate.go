@@ -4,18 +4,21 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/objectives"
 	"github.com/harmonium/harmonium/optim"
 )
 
 // These were set by trials on factor data of 100 to 6,000 columns, with 50 to 1,000 hidden units.
 const (
-	fullRate     = 0.1
-	switchFactor = 3   // the switches' rate, as a multiple of the others'
-	easyLoad     = 700 // up to this load, the full rate is stable
+	fullRate       = 0.1
+	switchFactor   = 3   // the switches' rate, as a multiple of the others'
+	varianceFactor = 0.1 // likewise for log variances, whose gradients hold the squares of outliers
+	easyLoad       = 700 // up to this load, the full rate is stable
 )
 
 // chooseRates fills in the learning rates, unless the config gives one.
@@ -26,8 +29,16 @@ func (t *trainer) chooseRates(surveys []survey) {
 	}
 	pace, rate := rule.Pacing(), t.stableRate(surveys)
 	pace.Rate = new(twoDigits(rate))
-	if t.model.switches() != nil && !slices.ContainsFunc(pace.Rates, func(r optim.ParameterRate) bool { return r.Of == objectives.SwitchName }) {
-		pace.Rates = append(pace.Rates, optim.ParameterRate{Of: objectives.SwitchName, Rate: twoDigits(switchFactor * rate)})
+	scale := func(name string, factor float64) {
+		if !slices.ContainsFunc(pace.Rates, func(r optim.ParameterRate) bool { return r.Of == name }) {
+			pace.Rates = append(pace.Rates, optim.ParameterRate{Of: name, Rate: twoDigits(factor * rate)})
+		}
+	}
+	if t.model.switches() != nil {
+		scale(objectives.SwitchName, switchFactor)
+	}
+	if slices.ContainsFunc(t.model.energy.Trainable(), func(p *graph.Parameter) bool { return strings.HasPrefix(p.Name(), "z_") }) {
+		scale("z", varianceFactor)
 	}
 }
 
@@ -73,6 +84,10 @@ func (t *trainer) stableRate(surveys []survey) float64 {
 		default:
 			rate, ceiling = rate/5, min(ceiling, 0.7/power)
 		}
+	}
+	// A few binary columns give so weak a signal that the gates would not open in time.
+	if gated && binary {
+		rate *= min(max(1, math.Sqrt(90/load)), 3)
 	}
 	rate = min(ceiling, rate*min(1, math.Pow(easyLoad/load, 0.75))) * min(1, float64(t.batch)/10)
 
