@@ -69,10 +69,11 @@ func (b *Builder) Maximum(x, y *gorgonia.Node) *gorgonia.Node {
 	return b.binary(gorgonia.MaxBetween, x, y)
 }
 
-// Less returns 1 where x < y and 0 elsewhere. Its derivative is 0.
+// Less returns 1 where x < y and 0 elsewhere. Its derivative is 0. If either is NaN, Fast gives NaN and Tape 0;
+// Where takes both as false.
 func (b *Builder) Less(x, y *gorgonia.Node) *gorgonia.Node { return b.compare(gorgonia.Lt, x, y) }
 
-// Equal returns 1 where x = y and 0 elsewhere. Its derivative is 0.
+// Equal returns 1 where x = y and 0 elsewhere. Its derivative is 0, and it treats NaN as Less does.
 func (b *Builder) Equal(x, y *gorgonia.Node) *gorgonia.Node { return b.compare(gorgonia.Eq, x, y) }
 
 // Scale returns factor × x.

@@ -1,6 +1,8 @@
 package machine
 
 import (
+	"slices"
+
 	"github.com/harmonium/harmonium/graph/internal/ir"
 	"github.com/harmonium/harmonium/graph/internal/schedule"
 	"github.com/harmonium/harmonium/internal/kernel"
@@ -16,6 +18,7 @@ type product[T kernel.Float] struct {
 	args       []place[T] // Alpha, A and B of each term.
 	packs      []bool     // Whether a term is the first to use its packed operand.
 	into, beta place[T]
+	companion  place[T] // What the epilogue overwrites, which the product fetches ahead.
 }
 
 type rightOperand struct {
@@ -71,6 +74,11 @@ func (m *Machine[T]) newProduct(step *schedule.Step, packs map[rightOperand]*pac
 	} else if m.plan.InMemory(n) {
 		p.into = m.locate(n)
 	}
+	for _, later := range step.Body {
+		if home := m.plan.Homes[later]; home != nil && slices.Contains(later.Args, home) {
+			p.companion = m.locate(home)
+		}
+	}
 	if len(step.Body) > 0 {
 		epilogue := m.newPass(step)
 		p.Epilogue = func(t kernel.Tile[T]) {
@@ -92,6 +100,9 @@ func (p *product[T]) run() error {
 	}
 	if p.into.data != nil {
 		p.C = p.into.slice()
+	}
+	if p.companion.data != nil {
+		p.Companion = p.companion.slice()
 	}
 	if p.beta.data != nil {
 		p.Beta = p.beta.slice()[0]
