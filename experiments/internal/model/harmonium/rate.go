@@ -80,9 +80,9 @@ func (t *trainer) stableRate(surveys []survey) float64 {
 		case !math.IsInf(support.Max-support.Min, 0):
 			rate /= max(1, support.Max-support.Min)
 		case gated: // Nothing saturates, so the curvature can reach the whole power.
-			rate, ceiling = rate/5, min(ceiling, 4/power)
+			rate, ceiling = rate/5, min(ceiling, 1.5/math.Sqrt(power*load))
 		default:
-			rate, ceiling = rate/5, min(ceiling, 0.7/power)
+			rate, ceiling = rate/5, min(ceiling, 0.3/math.Sqrt(power*load))
 		}
 	}
 	// A few binary columns give so weak a signal that the gates would not open in time.
