@@ -1,0 +1,66 @@
+package tests
+
+import (
+	"math"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+// What a release stored is never made again: it must keep opening as it is.
+func storedDesk(t *testing.T) desk {
+	d := newDesk(t)
+	if err := os.CopyFS(d.dir, os.DirFS("testdata/format1")); err != nil {
+		t.Fatal(err)
+	}
+	return d
+}
+
+// closeTo compares two CSV files of numbers, allowing for another processor's rounding.
+func (d desk) closeTo(got, want string, tolerance float64) {
+	d.Helper()
+	cells := func(name string) []string {
+		return strings.FieldsFunc(d.read(name), func(r rune) bool { return r == ',' || r == '\n' || r == '\r' })
+	}
+	gotCells, wantCells := cells(got), cells(want)
+	if len(gotCells) != len(wantCells) {
+		d.Fatalf("%s has %d cells, and %s has %d", got, len(gotCells), want, len(wantCells))
+	}
+	for i, cell := range wantCells {
+		x, errX := strconv.ParseFloat(gotCells[i], 64)
+		y, errY := strconv.ParseFloat(cell, 64)
+		if cell != gotCells[i] && (errX != nil || errY != nil || !(math.Abs(x-y) <= tolerance*(1+math.Abs(y)))) {
+			d.Fatalf("cell %d of %s is %s, want %s", i, got, gotCells[i], cell)
+		}
+	}
+}
+
+const storedViews = " -view left=left.csv -view right=right.csv"
+
+func TestStoredModelsGiveTheSameFeatures(t *testing.T) {
+	d := storedDesk(t)
+	models, _ := filepath.Glob(d.path("models/*.npz"))
+	if len(models) < 9 {
+		t.Fatalf("found only %v", models)
+	}
+	for _, model := range models {
+		name := strings.TrimSuffix(filepath.Base(model), ".npz")
+		views := storedViews
+		if strings.HasPrefix(name, "image") {
+			views = " -view image=images.npy"
+		}
+		d.succeed("encode -model models/" + name + ".npz -o " + name + ".csv" + views)
+		d.closeTo(name+".csv", "models/"+name+".csv", 1e-4)
+	}
+}
+
+func TestStoredRunsGoOn(t *testing.T) {
+	d := storedDesk(t)
+	for _, name := range []string{"harmonium", "dictionary"} {
+		d.mentions(d.succeed("run -resume -config "+name+".yaml -out "+name).stderr, "going on from the checkpoint")
+		d.succeed("encode -model " + name + " -o resumed-" + name + ".csv" + storedViews)
+		d.closeTo("resumed-"+name+".csv", name+".csv", 1e-6)
+	}
+}
