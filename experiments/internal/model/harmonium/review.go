@@ -35,7 +35,7 @@ func (t *trainer) review(m *Model) (*model.Findings, error) {
 	if fit.reconstructs && !notFinite(fit.errors.mean()) {
 		f.Metrics[reconstructionMetric] = fit.errors.mean()
 	}
-	if t.step == 0 {
+	if len(t.curve) == 0 { // No epoch was finished.
 		return f, nil
 	}
 	for i, name := range t.reportNames() {

@@ -234,3 +234,13 @@ func TestBadInputIsBlamedOnItsKey(t *testing.T) {
 		}
 	}
 }
+
+func TestFinishWithinTheFirstEpoch(t *testing.T) {
+	tr := setup{}.mustPrepare(t)
+	if _, err := tr.Step(context.Background()); err != nil {
+		t.Fatal(err)
+	}
+	if _, findings, err := tr.Finish(); err != nil || findings.Metrics["steps"] != 1 {
+		t.Errorf("%v, %v", findings, err)
+	}
+}
