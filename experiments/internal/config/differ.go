@@ -2,7 +2,6 @@ package config
 
 import (
 	"fmt"
-	"path/filepath"
 	"strconv"
 
 	"go.yaml.in/yaml/v3"
@@ -23,14 +22,12 @@ func Difference(old, now *Config) (string, error) {
 }
 
 func comparableTree(c *Config) (*node, error) {
-	const name = "the completed config"
-	copied, err := Parse(name, Marshal(c))
+	copied, err := c.WithoutFolders()
 	if err != nil {
 		return nil, err
 	}
-	copied.MapPaths(filepath.Base)
 	copied.Train.Checkpoint, copied.Output, copied.PathsFrom = 0, Output{}, ""
-	return parseTree(Marshal(copied.Config), lineOf(name))
+	return parseTree(Marshal(copied), lineOf(completedName))
 }
 
 func difference(before, after *node, path string) string {

@@ -1,6 +1,22 @@
 package config
 
-import "reflect"
+import (
+	"path/filepath"
+	"reflect"
+)
+
+// completedName stands for a file's name in messages about a config that was written here.
+const completedName = "the completed config"
+
+// WithoutFolders returns a copy of c in which each path is only a file's name.
+func (c *Config) WithoutFolders() (*Config, error) {
+	copied, err := Parse(completedName, Marshal(c))
+	if err != nil {
+		return nil, err
+	}
+	copied.MapPaths(filepath.Base)
+	return copied.Config, nil
+}
 
 // MapPaths replaces each option that has the flag path by what f makes of it.
 func (c *Config) MapPaths(f func(path string) string) {

@@ -22,8 +22,13 @@ import (
 )
 
 func (r *run) saveModel(fitted model.Fitted) error {
+	// A model gets passed around, and should not tell where its owner keeps files.
+	portable, err := r.file.WithoutFolders()
+	if err != nil {
+		return err
+	}
 	a := store.NewVersioned(store.Model, version.String())
-	a.PutText("meta.config", string(config.Marshal(r.file.Config)))
+	a.PutText("meta.config", string(config.Marshal(portable)))
 	if err := a.PutJSON("meta.views", r.views); err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-package config
+package cli
 
 import (
 	"bytes"
@@ -10,11 +10,12 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/harmonium/harmonium/configs"
+	"github.com/harmonium/harmonium/experiments/internal/config"
 )
 
 // validator judges YAML text by the schema, with an independent library.
 func validator(t *testing.T) func(text string) error {
-	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(Schema()))
+	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(config.Schema()))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -43,7 +44,11 @@ func TestTheSchemaAcceptsEveryShippedConfig(t *testing.T) {
 		}
 		seen++
 		text, _ := configs.Files.ReadFile(path)
-		for _, form := range []string{string(text), string(Marshal(mustParse(t, string(text)).Config))} {
+		file, err := config.Parse(path, text)
+		if err != nil {
+			return err
+		}
+		for _, form := range []string{string(text), string(config.Marshal(file.Config))} {
 			if err := validate(form); err != nil {
 				t.Errorf("%s: %v", path, err)
 			}
@@ -62,7 +67,7 @@ func TestTheSchemaAndTheValidatorRefuseAlike(t *testing.T) {
 		"evaluate: [{type: knn, kernel: linear}]", "evaluate: [forest]", "train: {optimizer: {type: adam, rate: fast}}", "train: {checkpoint: 30}",
 	} {
 		text := "data: {generate: digits}\n" + slip
-		if _, err := Parse("c.yaml", []byte(text)); err == nil || validate(text) == nil {
+		if _, err := config.Parse("c.yaml", []byte(text)); err == nil || validate(text) == nil {
 			t.Errorf("%s: the validator says %v, and the schema %v", slip, err, validate(text))
 		}
 	}
