@@ -134,7 +134,7 @@ func (s *LBFGS) search(model []gorgonia.ValueGrad) (*optimize.Location, error) {
 			break // A search that fails may still have passed a better point.
 		}
 	}
-	return best, nil
+	return best, nil //nolint:nilerr // A failed line search is no error: it ends with the best point that it saw.
 }
 
 // advance adds a point to the path. Without positive curvature between the two, the path starts afresh.

@@ -196,10 +196,10 @@ func locate(root *node, err error) error {
 
 // typeName describes an option's type to a user.
 func typeName(t reflect.Type) string {
-	switch {
-	case t == durationType:
+	switch t {
+	case durationType:
 		return "a length of time"
-	case t == valueType:
+	case valueType:
 		return "any value"
 	}
 	switch t.Kind() {
