@@ -19,6 +19,8 @@ const (
 	maxStates = 1 << 20
 	// chunkElements is about how many values of units one chunk of states holds, so that it stays in the cache.
 	chunkElements = 1 << 17
+	// keptElements bounds the states that are kept between calls, since a solver lists them at every step.
+	keptElements = 1 << 23
 )
 
 // enumeration lists every state of some blocks, a chunk at a time, and sums the others out in closed form.
@@ -83,6 +85,7 @@ type chunk struct {
 	padding   []float64   // 0 for a real state, and −Inf for a row to spare
 	logSum    []float64
 	gradients [][]float64
+	kept      [][]float64 // values as each chunk had them, if all fit in keptElements
 }
 
 func (n *enumeration) compile(gradient bool) (*chunk, error) {
@@ -127,8 +130,15 @@ func (n *enumeration) fill(c *chunk, first int) {
 	for at, k := range n.listed {
 		block := n.energy.blocks[k]
 		states := int(block.States())
-		for i := range c.rows {
-			block.State(c.values[at][i*block.Size:], (first+i)/stride%states)
+		if index := first/c.rows*len(n.listed) + at; index < len(c.kept) {
+			copy(c.values[at], c.kept[index])
+		} else {
+			for i := range c.rows {
+				block.State(c.values[at][i*block.Size:], (first+i)/stride%states)
+			}
+			if index == len(c.kept) && len(c.gradients) > 0 && n.states*float64(block.Size) <= keptElements {
+				c.kept = append(c.kept, slices.Clone(c.values[at]))
+			}
 		}
 		stride *= states
 	}

@@ -135,9 +135,11 @@ func TestPartitionSumsAcrossChunks(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	logZ, gradients, err := p.Gradient(t.Context())
-	if err != nil || math.Abs(logZ-want) > 1e-9 || !floats.EqualApprox(gradients[2], means, 1e-9) {
-		t.Errorf("log Z is %v with the gradient %v, and should be %v with %v; %v", logZ, gradients, want, means, err)
+	for range 2 { // The second call reads the states that the first one kept.
+		logZ, gradients, err := p.Gradient(t.Context())
+		if err != nil || math.Abs(logZ-want) > 1e-9 || !floats.EqualApprox(gradients[2], means, 1e-9) {
+			t.Errorf("log Z is %v with the gradient %v, and should be %v with %v; %v", logZ, gradients, want, means, err)
+		}
 	}
 }
 

@@ -69,7 +69,7 @@ func trainHarmonium() error {
 	}
 	logZ, err := partition.Log(context.Background())
 	share := math.Exp(-free[0].Float64s()[0]-logZ) + math.Exp(-free[0].Float64s()[1]-logZ)
-	fmt.Printf("the two patterns, of 64, have %.1f of the probability\n", share)
+	fmt.Printf("the two patterns, of 64, have over 80%% of the probability: %t\n", share > 0.8)
 	return err
 }
 
