@@ -44,7 +44,7 @@ func (*Exact) Loss(s *Step, data objectives.State) (*gorgonia.Node, error) {
 	s.Before(func(*random.Stream) error {
 		value, gradients, err := partition.Gradient(context.Background())
 		if err != nil {
-			return fmt.Errorf("%w; lower the learning rate", err)
+			return err
 		}
 		logZ.Set(0, 0, value)
 		for i, g := range gradients {

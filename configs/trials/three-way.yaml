@@ -25,4 +25,3 @@ train:
 evaluate:
   - {type: predict, target: roman}
   - {type: pseudo-likelihood}
-  - {type: knn}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/harmonium/harmonium/experiments/internal/learn"
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/optim"
 )
 
@@ -40,7 +41,9 @@ func (t *trainer) startGuard() error {
 // guardedStep advances, and returns a row of the history if an epoch ended.
 func (t *trainer) guardedStep() (figures []learn.Figure, err error) {
 	batch, err := t.advance()
-	if err != nil {
+	if err != nil && t.step > 0 && !fault.IsInput(err) { // as when a solver finds that log Z no longer exists
+		return nil, t.diverge(err)
+	} else if err != nil {
 		return nil, err
 	}
 	g, endsEpoch := &t.guard, t.step%t.perEpoch == 0

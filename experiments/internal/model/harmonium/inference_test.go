@@ -215,6 +215,19 @@ func TestEachSolverRaisesTheExactLikelihood(t *testing.T) {
 	}
 }
 
+func TestExactSolverStopsWhereTheModelStopsBeingNormalisable(t *testing.T) {
+	tr := setup{sets: []string{"model.type=dwh", "model.hidden_unit=gaussian", "data.views.1.unit=gaussian", "train.batch=2",
+		"train.solver=exact", "train.optimizer={type: adam, rate: 0.1}"}}.mustPrepare(t)
+	assertMentions(t, runToEnd(tr), "diverged", "not normalisable")
+	fitted, _, err := tr.Finish()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := fitted.(*Model).needNormalizable("it is not a good one to keep"); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestSolversResumeToTheSameBits(t *testing.T) {
 	data := twoViews(33)
 	data[0].Set(3, 1, nan)
