@@ -2,7 +2,7 @@ package eval
 
 import (
 	"context"
-	"fmt"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -42,10 +42,7 @@ func (*Variance) Evaluate(ctx context.Context, in *Input) (*model.Findings, erro
 		if view.Matrix == nil {
 			return nil, fault.Inputf("the images of %s differ in size, so they have no variance to explain; add resize to its preprocess", in.Views[k])
 		}
-		shares, complete := explainedShares(view.Matrix, rows.Features)
-		if complete < 3 {
-			found.Warnings = append(found.Warnings, fmt.Sprintf("Only %d rows have all of %s, so the shares of its variance in %s mean nothing.", complete, in.Views[k], in.Name))
-		}
+		shares := explainedShares(view.Matrix, rows.Features)
 		for unit, share := range shares {
 			table.Rows[unit] = append(table.Rows[unit], share)
 		}
@@ -55,46 +52,44 @@ func (*Variance) Evaluate(ctx context.Context, in *Input) (*model.Findings, erro
 	return found, nil
 }
 
-// explainedShares uses only the rows in which x is complete, and counts them.
-func explainedShares(x, features *dense.Matrix) (shares []float64, complete int) {
-	var kept []int
-	row := make([]float64, x.Cols)
-	for i := range x.Rows {
-		if !floats.HasNaN(x.ReadRow(row, i)) {
-			kept = append(kept, i)
+// explainedShares takes each column of x over the rows in which it is observed.
+func explainedShares(x, features *dense.Matrix) []float64 {
+	x, observed := lessMeans(x)
+	features, _ = lessMeans(features)
+	squared := features.Clone()
+	floats.Mul(squared.F64, features.F64)
+	crossed := func(a, b *dense.Matrix) []float64 {
+		out := make([]float64, a.Cols*b.Cols)
+		kernel.Gemm(true, false, a.Cols, b.Cols, a.Rows, 1, a.F64, a.Cols, b.F64, b.Cols, 0, out, b.Cols)
+		return out
+	}
+	products, sums, squares := crossed(features, x), crossed(features, observed), crossed(squared, observed)
+	counts := crossed(dense.Of(x.Rows, 1, slices.Repeat([]float64{1}, x.Rows)), observed)
+	shares, total := make([]float64, features.Cols), floats.Dot(x.F64, x.F64)
+	for at, product := range products {
+		// What is left of a feature that is constant over these rows is rounding.
+		if spread := squares[at] - sums[at]*sums[at]/counts[at%x.Cols]; spread > 1e-9*squares[at] && total > 0 {
+			shares[at/x.Cols] += product * product / (spread * total)
 		}
 	}
-	shares = make([]float64, features.Cols)
-	if len(kept) == 0 {
-		return shares, 0
-	}
-	x, viewSquares := lessMeans(x, kept)
-	features, featureSquares := lessMeans(features, kept)
-	products := make([]float64, features.Cols*x.Cols)
-	kernel.Gemm(true, false, features.Cols, x.Cols, len(kept), 1, features.F64, features.Cols, x.F64, x.Cols, 0, products, x.Cols)
-	total := floats.Sum(viewSquares)
-	for unit, squares := range featureSquares {
-		if covariances := products[unit*x.Cols:][:x.Cols]; squares*total > 0 {
-			shares[unit] = floats.Dot(covariances, covariances) / (squares * total)
-		}
-	}
-	return shares, len(kept)
+	return shares
 }
 
-// lessMeans returns some rows of x with each column centred, and each column's sum of squares.
-func lessMeans(x *dense.Matrix, rows []int) (centered *dense.Matrix, squares []float64) {
-	centered = x.Take(rows).As(dense.Float64)
-	means, squares := make([]float64, x.Cols), make([]float64, x.Cols)
-	first := slices.Clone(centered.F64[:x.Cols]) // Taking it away first leaves a constant column at exactly 0.
-	for row := range slices.Chunk(centered.F64, x.Cols) {
-		floats.Sub(row, first)
-		floats.AddScaled(means, 1/float64(len(rows)), row)
-	}
-	for row := range slices.Chunk(centered.F64, x.Cols) {
-		floats.Sub(row, means)
-		for j, value := range row {
-			squares[j] += value * value
+// lessMeans returns x with each column centred and 0 in its missing cells, and a matrix that is 1 in the others.
+func lessMeans(x *dense.Matrix) (centered, observed *dense.Matrix) {
+	centered, observed = x.As(dense.Float64).Clone(), dense.New(dense.Float64, x.Rows, x.Cols)
+	means, counts := make([]float64, x.Cols), make([]float64, x.Cols)
+	for at, value := range centered.F64 {
+		if j := at % x.Cols; !math.IsNaN(value) {
+			counts[j]++
+			means[j] += (value - means[j]) / counts[j] // This leaves a constant column at exactly 0.
+			observed.F64[at] = 1
 		}
 	}
-	return centered, squares
+	for at := range centered.F64 {
+		if centered.F64[at] -= means[at%x.Cols]; observed.F64[at] == 0 {
+			centered.F64[at] = 0
+		}
+	}
+	return centered, observed
 }

@@ -120,6 +120,19 @@ func TestPredictionMatchesEnumerationAndIgnoresTheTarget(t *testing.T) {
 	}
 }
 
+func TestOneMissingCellMakesItsOneHotGroupMissing(t *testing.T) {
+	// With a cell of x lost too, the row is drawn and not summed over.
+	data := asViews([]float64{0, 1, 0, 2, 1, 0, 0, 1}, []float64{1, 0, 0, 1, 1, 1, 0, 0})
+	m, _ := setup{data: data, sets: []string{"data.views.1.unit=categorical", "precision=float64", "train.epochs=20"}}.train(t)
+	for _, lost := range [][]int{{}, {0}} {
+		row := joinRow(nil, data, 0)
+		part, whole := blanked(row, append(lost, 5)...), blanked(row, append(lost, 5, 6, 7)...)
+		if a, b := encoded(t, m, asViews(part)).F64, encoded(t, m, asViews(whole)).F64; !floats.Equal(a, b) {
+			t.Errorf("%v gives %v, and %v gives %v", part, a, whole, b)
+		}
+	}
+}
+
 func TestSamplesHaveTheModelsMeans(t *testing.T) {
 	m := fixedModel(t)
 	samples, err := m.Sample(t.Context(), mostChains+500, 40, 1)
