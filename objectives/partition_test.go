@@ -167,7 +167,7 @@ func TestDenoisingScoreOfAGaussian(t *testing.T) {
 	b := graph.NewBuilder(tensor.Float64)
 	f, x, noise := e.On(b), b.Constant("x", dense.Of(1, 1, []float64{2}).Tensor()), b.Constant("noise", dense.Of(1, 1, []float64{-1}).Tensor())
 	got := evaluated(t, b, f.DenoisingScore(f.Observe(x), layers.Stats{noise}, 0.25))[0][0]
-	if want := (math.Pow(1.25+4, 2) - 16) / 2; math.Abs(got-want) > 1e-12 {
+	if want := ((1.25+4)*(1.25+4) - 16) / 2; math.Abs(got-want) > 1e-12 {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
