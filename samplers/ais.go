@@ -20,7 +20,7 @@ import (
 )
 
 // AIS is annealed importance sampling (Neal, 2001). Chains start as exact draws from independent units with the
-// data's means, and pass through the energies βE + (1 − β)E₀ as β rises to 1, with one sweep at each. Their weights
+// data's means, and pass through tempered energies as β rises to 1, with one sweep at each. Their weights
 // are taken with the hidden units summed out. A short trial run first finds where the temperatures should crowd.
 //
 // The estimate of Z is unbiased, so that of log Z tends to be low, and a likelihood made from it high. No interval
@@ -132,8 +132,8 @@ func newAnnealer(e *objectives.Energy, chosen []Sampler, like []*tensor.Dense, r
 		values = append(values, c.Shared("chains", x))
 	}
 	s, cold := c.Field.Observe(values...), c.Field
-	c.Field = cold.Tempered(after, hot.energy)
-	gain := c.Sub(logWeight(c.Field, s), logWeight(cold.Tempered(before, hot.energy), s))
+	c.Field = hot.towards(cold, after)
+	gain := c.Sub(logWeight(c.Field, s), logWeight(hot.towards(cold, before), s))
 	for k, t := range c.Sweep(s)[:len(values)] {
 		c.Assign(values[k], t[0])
 	}

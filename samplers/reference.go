@@ -2,6 +2,7 @@ package samplers
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/stat"
 	"gorgonia.org/gorgonia"
@@ -126,6 +127,27 @@ func (r *reference) energy(s objectives.State) *gorgonia.Node {
 		}
 	}
 	return total
+}
+
+// towards returns the field that is r at β = 0 and cold at β = 1.
+//
+// Summing a Gaussian view out gives the hidden units a term in β², which their bias cancels only at β = 1. On the way,
+// the modes would have very wrong weights while chains can still cross between them. So with such a view, the bias
+// that the hidden units have at the views' means is brought in as β² too.
+func (r *reference) towards(cold *objectives.Field, beta *gorgonia.Node) *objectives.Field {
+	e := cold.Model()
+	h := e.Hidden()
+	if h < 0 || !slices.ContainsFunc(e.Views(), func(view layers.Block) bool { return !view.Family.Support().Discrete }) {
+		return cold.Tempered(beta, r.energy)
+	}
+	var means []*gorgonia.Node
+	for _, p := range r.parts[:h] {
+		means = append(means, p.mean)
+	}
+	delay := r.Mul(beta, r.Sub(cold.Natural(cold.Observe(means...), h)[0], r.parts[h].natural[0]))
+	return cold.Tempered(beta, func(s objectives.State) *gorgonia.Node {
+		return r.Add(r.energy(s), r.Sum(r.Mul(s[h][0], delay), 1))
+	})
 }
 
 // logPartition returns the log of the integral of base × exp(−energy).
