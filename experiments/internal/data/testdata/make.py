@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 import numpy.typing as npt
-import scipy.io  # type: ignore[import-untyped]
-import scipy.sparse  # type: ignore[import-untyped]
+import scipy.io
+import scipy.sparse
 
 HERE = Path(__file__).parent
 A = np.array([[1, 0, 3], [0, 5, 6]])
