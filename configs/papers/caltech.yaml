@@ -35,7 +35,7 @@ variants:
       - data.views.hog.preprocess=[hog, standardize]
       - train.optimizer=null
 sweep:
-  - {key: seed, range: [1001, 1003]}
+  - {key: seed, range: [1001, 1002]}
 choose: {by: knn.30}
 summary:
   metrics: [knn.10, knn.30, knn.50, knn.70, knn.100]

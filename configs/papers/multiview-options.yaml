@@ -19,7 +19,7 @@ variants:
   - {name: means, set: [model.features=means]}
   - {name: pre-activations}
   - {name: shared-only, set: [model.shared_only=true]}
-  - {name: learned-variances, set: ["data.views.*.unit=gaussian-variance", train.optimizer.rate=0.01]}
+  - {name: learned-variances, set: ["data.views.*.unit=gaussian-variance"]}
   - {name: gaussian-hidden, set: [model.hidden_unit=gaussian]}
   - {name: gaussian-hidden-unit-rows, set: [model.hidden_unit=gaussian, "model.features=h / norm2(h, 1)"]}
   - {name: rectified-hidden, set: [model.hidden_unit=truncated-gaussian, model.features=means]}
