@@ -15,8 +15,6 @@ variants:
   - {name: 3-views, set: [data.generate.views=3, model.hidden=10]}
   - {name: 4-views, set: [data.generate.views=4, model.hidden=20]}
   - {name: 5-views, set: [data.generate.views=5, model.hidden=40]}
-  # With 5 views, 16 factors crowd into each view's 20 columns.
-  - {name: 5-wide-views, set: [data.generate.views=5, model.hidden=40, data.generate.columns=50]}
 sweep:
   - {key: seed, range: [1001, 1005]}
 summary:
