@@ -1,6 +1,7 @@
 version: "2"
 run:
   tests: true
+  build-tags: [ci]
   allow-parallel-runners: true
 linters:
   default: standard

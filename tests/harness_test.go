@@ -15,14 +15,14 @@ import (
 	"testing"
 )
 
-// binary is the command, built once for all the tests.
-var binary string
+// program is the command, built once for all the tests.
+var program string
 
 func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "harmonium-tests")
 	if err == nil {
-		binary = filepath.Join(dir, "harmonium.exe")
-		build := exec.Command("go", "build", "-o", binary, "../cmd/harmonium")
+		program = filepath.Join(dir, "harmonium.exe")
+		build := exec.Command("go", "build", "-o", program, "../cmd/harmonium")
 		build.Stderr = os.Stderr
 		err = build.Run()
 	}
@@ -37,12 +37,12 @@ func TestMain(m *testing.M) {
 
 // desk is an empty folder that a user works in.
 type desk struct {
-	*testing.T
+	testing.TB
 	dir string
 	env []string
 }
 
-func newDesk(t *testing.T) desk {
+func newDesk(t testing.TB) desk {
 	return desk{t, t.TempDir(), []string{"HARMONIUM_CACHE=" + t.TempDir(), "HARMONIUM_DATA=" + t.TempDir()}}
 }
 
@@ -71,7 +71,7 @@ func (d desk) has(name string) bool {
 
 // command prepares harmonium with the words of line, and then any that hold spaces.
 func (d desk) command(line string, more ...string) *exec.Cmd {
-	cmd := exec.Command(binary, append(strings.Fields(line), more...)...)
+	cmd := exec.Command(program, append(strings.Fields(line), more...)...)
 	cmd.Dir, cmd.Env = d.dir, append(os.Environ(), d.env...)
 	return cmd
 }

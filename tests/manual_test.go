@@ -16,7 +16,7 @@ import (
 
 // pages returns the text of the README and of each page in docs/, by its path from the root.
 func pages(t *testing.T) map[string]string {
-	root := desk{T: t, dir: testenv.Root(t)}
+	root := desk{TB: t, dir: testenv.Root(t)}
 	paths, _ := filepath.Glob(root.path("docs/*.md"))
 	texts := map[string]string{"README.md": root.read("README.md")}
 	for _, path := range paths {
@@ -33,8 +33,8 @@ func TestTheReferenceIsCurrent(t *testing.T) {
 }
 
 func TestThePagesLinkToWhatExists(t *testing.T) {
-	root, all := desk{T: t, dir: testenv.Root(t)}, pages(t)
-	link, shipped := regexp.MustCompile(`\]\(([^):#]+)(#[^)]*)?\)`), regexp.MustCompile(`\bconfigs/[\w/-]+\.yaml`)
+	root, all := desk{TB: t, dir: testenv.Root(t)}, pages(t)
+	link, shipped := regexp.MustCompile(`\]\(([^):#]+)(#[^)]*)?\)`), regexp.MustCompile(`\bconfigs/[a-z0-9/-]+\.yaml`)
 	for name, text := range all {
 		for _, m := range link.FindAllStringSubmatch(text, -1) {
 			if !root.has(filepath.Join(filepath.Dir(name), m[1])) {
@@ -126,7 +126,7 @@ func TestTheManualRuns(t *testing.T) {
 			d := newDesk(t)
 			cmd := exec.Command(testenv.Program(t, "bash"), "-ec", standIns+script)
 			cmd.Dir = d.dir
-			cmd.Env = append(append(os.Environ(), d.env...), "BINARY="+binary, "ROOT="+testenv.Root(t), "HARMONIUM_DATA="+data)
+			cmd.Env = append(append(os.Environ(), d.env...), "BINARY="+program, "ROOT="+testenv.Root(t), "HARMONIUM_DATA="+data)
 			if o := d.finish(cmd); o.status != 0 {
 				t.Errorf("exit status %d\n%s", o.status, o.stderr)
 			}

@@ -108,7 +108,7 @@ func TestResumeRefusesChangesAndDamage(t *testing.T) {
 	d.write("left.csv", left)
 
 	// A limit on the size of files stands in for a full disk.
-	limited := exec.Command("sh", "-c", `trap "" XFSZ; ulimit -f 8; exec "$0" `+resume, binary)
+	limited := exec.Command("sh", "-c", `trap "" XFSZ; ulimit -f 8; exec "$0" `+resume, program)
 	limited.Dir = d.dir
 	if o := d.finish(limited); o.status != 1 || !strings.Contains(o.stderr, "cannot write cut/checkpoint.npz") {
 		t.Errorf("with no room: exit status %d\n%s", o.status, o.stderr)

@@ -46,7 +46,7 @@ func TestARunWritesItsFolder(t *testing.T) {
 func TestNumPyOpensTheOutputs(t *testing.T) {
 	d := experimentDesk(t)
 	python := testenv.Python(t, "numpy")
-	d.succeed("run -config e.yaml -out a -set data.split=null -set evaluate=null -set data.views.left.preprocess=[scale]", "-set", "data.views.left.preprocess.0.by=0.01")
+	d.succeed("run -config e.yaml -out a -set data.split=null -set evaluate=null -set data.views.left.preprocess=[scale]", "-set", "data.views.left.preprocess.0.factor=0.01")
 	script := exec.Command(python, "-c", `
 import numpy as np
 m, f = dict(np.load("a/model.npz")), dict(np.load("a/features.npz"))

@@ -16,6 +16,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime/pprof"
 	"slices"
 	"strconv"
 	"strings"
@@ -48,6 +49,7 @@ type settings struct {
 	threads   []int
 	runs      int
 	alone     bool
+	profile   string
 }
 
 func main() {
@@ -72,6 +74,7 @@ func parse(args []string) (settings, error) {
 	flags.StringVar(&s.peers.inputs, "inputs", filepath.Join(os.TempDir(), "bench-inputs"), "the folder of dumped inputs; missing ones are dumped")
 	flags.StringVar(&s.peers.only, "only", "", "run only the peers whose names contain this")
 	flags.BoolVar(&s.alone, "no-peers", false, "time Harmonium alone")
+	flags.StringVar(&s.profile, "cpuprofile", "", "write a profile of Harmonium's side to this file")
 	flags.IntVar(&s.runs, "runs", 5, "how many times each config is run")
 	chosen := flags.String("workloads", strings.Join(names, ","), "the workloads to run")
 	threads := flags.String("threads", "1,2", "the numbers of threads")
@@ -104,6 +107,17 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 		return err
 	}
 	defer experiments.SetThreads(0)
+	if s.profile != "" {
+		f, err := os.Create(s.profile)
+		if err != nil {
+			return err
+		}
+		defer f.Close()
+		if err := pprof.StartCPUProfile(f); err != nil {
+			return err
+		}
+		defer pprof.StopCPUProfile()
+	}
 	fmt.Fprintf(out, "kernel %s; a ratio is a peer's median time over Harmonium's\n", kernel.Name())
 	var verdicts []verdict
 	for _, w := range s.workloads {
