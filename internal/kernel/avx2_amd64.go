@@ -46,13 +46,10 @@ func avx2Install(p *path) {
 	p.f32.affine = avx2F32Affine
 	p.f32.axpby = avx2F32Axpby
 	p.f32.fill = avx2F32Fill
-	p.f32.momentum = avx2F32Momentum
-	p.f32.adam = avx2F32Adam
 	p.f32.dot = avx2F32Dot
 	p.f32.sum = avx2F32Sum
 	p.f32.residual = avx2F32Residual
 	p.f32.largest = avx2F32Largest
-	p.f32.findExceeding = avx2F32FindExceeding
 	p.f32.findBelow = avx2F32FindBelow
 	p.f32.findNonzero = avx2F32FindNonzero
 	p.f32.subtractRows = avx2F32SubtractRows
@@ -111,13 +108,10 @@ func avx2Install(p *path) {
 	p.f64.affine = avx2F64Affine
 	p.f64.axpby = avx2F64Axpby
 	p.f64.fill = avx2F64Fill
-	p.f64.momentum = avx2F64Momentum
-	p.f64.adam = avx2F64Adam
 	p.f64.dot = avx2F64Dot
 	p.f64.sum = avx2F64Sum
 	p.f64.residual = avx2F64Residual
 	p.f64.largest = avx2F64Largest
-	p.f64.findExceeding = avx2F64FindExceeding
 	p.f64.findBelow = avx2F64FindBelow
 	p.f64.findNonzero = avx2F64FindNonzero
 	p.f64.subtractRows = avx2F64SubtractRows
@@ -261,12 +255,6 @@ func avx2F32Axpby(dst, x, y []float32, s, t float32)
 func avx2F32Fill(dst []float32, s float32)
 
 //go:noescape
-func avx2F32Momentum(w, velocity, grad []float32, momentum, rate float32)
-
-//go:noescape
-func avx2F32Adam(w, mean, square, grad []float32, beta1, rest1, beta2, rest2, rate, epsilon float32)
-
-//go:noescape
 func avx2F32Dot(x, y []float32) float32
 
 //go:noescape
@@ -277,9 +265,6 @@ func avx2F32Residual(x []float32) float32
 
 //go:noescape
 func avx2F32Largest(x []float32) float32
-
-//go:noescape
-func avx2F32FindExceeding(found []int32, x, limits []float32) int
 
 //go:noescape
 func avx2F32FindBelow(found []int32, x []float32, limit float32) int
@@ -453,12 +438,6 @@ func avx2F64Axpby(dst, x, y []float64, s, t float64)
 func avx2F64Fill(dst []float64, s float64)
 
 //go:noescape
-func avx2F64Momentum(w, velocity, grad []float64, momentum, rate float64)
-
-//go:noescape
-func avx2F64Adam(w, mean, square, grad []float64, beta1, rest1, beta2, rest2, rate, epsilon float64)
-
-//go:noescape
 func avx2F64Dot(x, y []float64) float64
 
 //go:noescape
@@ -469,9 +448,6 @@ func avx2F64Residual(x []float64) float64
 
 //go:noescape
 func avx2F64Largest(x []float64) float64
-
-//go:noescape
-func avx2F64FindExceeding(found []int32, x, limits []float64) int
 
 //go:noescape
 func avx2F64FindBelow(found []int32, x []float64, limit float64) int

@@ -46,13 +46,10 @@ func avx512Install(p *path) {
 	p.f32.affine = avx512F32Affine
 	p.f32.axpby = avx512F32Axpby
 	p.f32.fill = avx512F32Fill
-	p.f32.momentum = avx512F32Momentum
-	p.f32.adam = avx512F32Adam
 	p.f32.dot = avx512F32Dot
 	p.f32.sum = avx512F32Sum
 	p.f32.residual = avx512F32Residual
 	p.f32.largest = avx512F32Largest
-	p.f32.findExceeding = avx512F32FindExceeding
 	p.f32.findBelow = avx512F32FindBelow
 	p.f32.findNonzero = avx512F32FindNonzero
 	p.f32.subtractRows = avx512F32SubtractRows
@@ -110,13 +107,10 @@ func avx512Install(p *path) {
 	p.f64.affine = avx512F64Affine
 	p.f64.axpby = avx512F64Axpby
 	p.f64.fill = avx512F64Fill
-	p.f64.momentum = avx512F64Momentum
-	p.f64.adam = avx512F64Adam
 	p.f64.dot = avx512F64Dot
 	p.f64.sum = avx512F64Sum
 	p.f64.residual = avx512F64Residual
 	p.f64.largest = avx512F64Largest
-	p.f64.findExceeding = avx512F64FindExceeding
 	p.f64.findBelow = avx512F64FindBelow
 	p.f64.findNonzero = avx512F64FindNonzero
 	p.f64.subtractRows = avx512F64SubtractRows
@@ -257,12 +251,6 @@ func avx512F32Axpby(dst, x, y []float32, s, t float32)
 func avx512F32Fill(dst []float32, s float32)
 
 //go:noescape
-func avx512F32Momentum(w, velocity, grad []float32, momentum, rate float32)
-
-//go:noescape
-func avx512F32Adam(w, mean, square, grad []float32, beta1, rest1, beta2, rest2, rate, epsilon float32)
-
-//go:noescape
 func avx512F32Dot(x, y []float32) float32
 
 //go:noescape
@@ -273,9 +261,6 @@ func avx512F32Residual(x []float32) float32
 
 //go:noescape
 func avx512F32Largest(x []float32) float32
-
-//go:noescape
-func avx512F32FindExceeding(found []int32, x, limits []float32) int
 
 //go:noescape
 func avx512F32FindBelow(found []int32, x []float32, limit float32) int
@@ -446,12 +431,6 @@ func avx512F64Axpby(dst, x, y []float64, s, t float64)
 func avx512F64Fill(dst []float64, s float64)
 
 //go:noescape
-func avx512F64Momentum(w, velocity, grad []float64, momentum, rate float64)
-
-//go:noescape
-func avx512F64Adam(w, mean, square, grad []float64, beta1, rest1, beta2, rest2, rate, epsilon float64)
-
-//go:noescape
 func avx512F64Dot(x, y []float64) float64
 
 //go:noescape
@@ -462,9 +441,6 @@ func avx512F64Residual(x []float64) float64
 
 //go:noescape
 func avx512F64Largest(x []float64) float64
-
-//go:noescape
-func avx512F64FindExceeding(found []int32, x, limits []float64) int
 
 //go:noescape
 func avx512F64FindBelow(found []int32, x []float64, limit float64) int

@@ -159,33 +159,6 @@ func testMultiplyAdds[T Float](t *testing.T) {
 	}
 }
 
-func TestUpdatesFollowTheirEquations(t *testing.T) {
-	onEveryPath(t, testUpdates[float32], testUpdates[float64])
-}
-
-func testUpdates[T Float](t *testing.T) {
-	const n = 93
-	rng := seeded()
-	heavy, velocity := make([]T, n), make([]T, n)
-	adaptive, mean, square := make([]T, n), make([]T, n), make([]T, n)
-	var want [n]struct{ heavy, velocity, adaptive, mean, square float64 }
-	for step := 1; step <= 4; step++ {
-		g := noise[T](rng, n)
-		Momentum(heavy, velocity, g, 0.9, 0.1)
-		Adam(adaptive, mean, square, g, AdamStep{Rate: 0.1, Beta1: 0.9, Beta2: 0.999, Epsilon: 1e-3, Step: step})
-		for i := range want {
-			w, x := &want[i], float64(g[i])
-			w.velocity = 0.9*w.velocity - 0.1*x
-			w.heavy += w.velocity
-			w.mean, w.square = 0.9*w.mean+0.1*x, 0.999*w.square+0.001*x*x
-			m, v := w.mean/(1-math.Pow(0.9, float64(step))), w.square/(1-math.Pow(0.999, float64(step)))
-			w.adaptive -= 0.1 * m / (math.Sqrt(v) + 1e-3)
-			checkClose(t, "Momentum", heavy[i], w.heavy, 4)
-			checkClose(t, "Adam", adaptive[i], w.adaptive, 4)
-		}
-	}
-}
-
 func TestNarrow(t *testing.T) {
 	onEveryPath(t, nil, func(t *testing.T) {
 		src := awkward[float64](300)

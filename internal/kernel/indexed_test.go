@@ -14,13 +14,10 @@ func testFind[T Float](t *testing.T) {
 	rng := seeded()
 	for _, n := range lengths {
 		for range 10 {
-			x, limits, found := make([]T, n), make([]T, n), fenced(t, make([]int32, n))
-			var exceeding, below, nonzero []int32
+			x, found := make([]T, n), fenced(t, make([]int32, n))
+			var below, nonzero []int32
 			for j := range int32(n) {
-				x[j], limits[j] = []T{0, 0, 1, -1, 2, -2, T(math.NaN())}[rng.IntN(7)], T(rng.IntN(3))
-				if x[j] > limits[j] || x[j] < -limits[j] {
-					exceeding = append(exceeding, j)
-				}
+				x[j] = []T{0, 0, 1, -1, 2, -2, T(math.NaN())}[rng.IntN(7)]
 				if x[j] < 1 {
 					below = append(below, j)
 				}
@@ -28,9 +25,8 @@ func testFind[T Float](t *testing.T) {
 					nonzero = append(nonzero, j)
 				}
 			}
-			if !slices.Equal(FindExceeding(found, x, limits), exceeding) ||
-				!slices.Equal(FindBelow(found, x, 1), below) || !slices.Equal(found[:NonZeros(found, x)], nonzero) {
-				t.Fatalf("wrong indices for %v and %v", x, limits)
+			if !slices.Equal(FindBelow(found, x, 1), below) || !slices.Equal(found[:NonZeros(found, x)], nonzero) {
+				t.Fatalf("wrong indices for %v", x)
 			}
 		}
 	}

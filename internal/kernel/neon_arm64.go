@@ -46,13 +46,10 @@ func neonInstall(p *path) {
 	p.f32.affine = neonF32Affine
 	p.f32.axpby = neonF32Axpby
 	p.f32.fill = neonF32Fill
-	p.f32.momentum = neonF32Momentum
-	p.f32.adam = neonF32Adam
 	p.f32.dot = neonF32Dot
 	p.f32.sum = neonF32Sum
 	p.f32.residual = neonF32Residual
 	p.f32.largest = neonF32Largest
-	p.f32.findExceeding = neonF32FindExceeding
 	p.f32.findBelow = neonF32FindBelow
 	p.f32.findNonzero = neonF32FindNonzero
 	p.f32.subtractRows = neonF32SubtractRows
@@ -111,13 +108,10 @@ func neonInstall(p *path) {
 	p.f64.affine = neonF64Affine
 	p.f64.axpby = neonF64Axpby
 	p.f64.fill = neonF64Fill
-	p.f64.momentum = neonF64Momentum
-	p.f64.adam = neonF64Adam
 	p.f64.dot = neonF64Dot
 	p.f64.sum = neonF64Sum
 	p.f64.residual = neonF64Residual
 	p.f64.largest = neonF64Largest
-	p.f64.findExceeding = neonF64FindExceeding
 	p.f64.findBelow = neonF64FindBelow
 	p.f64.findNonzero = neonF64FindNonzero
 	p.f64.subtractRows = neonF64SubtractRows
@@ -261,12 +255,6 @@ func neonF32Axpby(dst, x, y []float32, s, t float32)
 func neonF32Fill(dst []float32, s float32)
 
 //go:noescape
-func neonF32Momentum(w, velocity, grad []float32, momentum, rate float32)
-
-//go:noescape
-func neonF32Adam(w, mean, square, grad []float32, beta1, rest1, beta2, rest2, rate, epsilon float32)
-
-//go:noescape
 func neonF32Dot(x, y []float32) float32
 
 //go:noescape
@@ -277,9 +265,6 @@ func neonF32Residual(x []float32) float32
 
 //go:noescape
 func neonF32Largest(x []float32) float32
-
-//go:noescape
-func neonF32FindExceeding(found []int32, x, limits []float32) int
 
 //go:noescape
 func neonF32FindBelow(found []int32, x []float32, limit float32) int
@@ -453,12 +438,6 @@ func neonF64Axpby(dst, x, y []float64, s, t float64)
 func neonF64Fill(dst []float64, s float64)
 
 //go:noescape
-func neonF64Momentum(w, velocity, grad []float64, momentum, rate float64)
-
-//go:noescape
-func neonF64Adam(w, mean, square, grad []float64, beta1, rest1, beta2, rest2, rate, epsilon float64)
-
-//go:noescape
 func neonF64Dot(x, y []float64) float64
 
 //go:noescape
@@ -469,9 +448,6 @@ func neonF64Residual(x []float64) float64
 
 //go:noescape
 func neonF64Largest(x []float64) float64
-
-//go:noescape
-func neonF64FindExceeding(found []int32, x, limits []float64) int
 
 //go:noescape
 func neonF64FindBelow(found []int32, x []float64, limit float64) int

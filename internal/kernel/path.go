@@ -28,18 +28,15 @@ type routines[T Float] struct {
 	affine    func(dst, x []T, s, t T)
 	axpby     func(dst, x, y []T, s, t T)
 	fill      func(dst []T, s T)
-	momentum  func(w, velocity, g []T, momentum, rate T)
-	adam      func(w, mean, square, g []T, beta1, rest1, beta2, rest2, rate, epsilon T)
 
 	dot      func(x, y []T) T
 	sum      func(x []T) T
 	largest  func(x []T) T
 	residual func(x []T) T // Σ (x − x), which is zero if all of x is finite
 
-	subtractRows  func(dst, base, matrix []T, stride int, index []int32, coef []T)
-	findExceeding func(found []int32, x, limits []T) int
-	findBelow     func(found []int32, x []T, limit T) int
-	findNonzero   func(found []int32, x []T) int
+	subtractRows func(dst, base, matrix []T, stride int, index []int32, coef []T)
+	findBelow    func(found []int32, x []T, limit T) int
+	findNonzero  func(found []int32, x []T) int
 
 	// strip[r-1] sets the r×cols matrix c to alpha·a·b + beta·c. Row p of b's panel j starts at
 	// b[j*panelStride+p*ldb], and can be read to the end of its last vector. The companion is

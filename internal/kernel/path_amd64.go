@@ -2,7 +2,7 @@ package kernel
 
 import "golang.org/x/sys/cpu"
 
-// These sizes are reasoned from the caches, not tuned. A block of B takes three eighths of an L2 of
+// These sizes follow from the caches. Others near them gained nothing on Zen 3; those for AVX-512 are untimed. A block of B takes three eighths of an L2 of
 // 512 KiB (AVX2) or 1 MiB (AVX-512), which leaves room for its source and for A and C to pass. A
 // sparse panel takes 26 KiB of an L1 of 32, or 32 KiB of one of 48.
 var (

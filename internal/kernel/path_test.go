@@ -39,7 +39,6 @@ func TestShortSlicesPanic(t *testing.T) {
 		"Zip":          func() { Zip(Add, four, four, three) },
 		"Dot":          func() { Dot(four, three) },
 		"Axpy":         func() { Axpy(1, four, three) },
-		"Momentum":     func() { Momentum(four, three, four, 1, 1) },
 		"FindBelow":    func() { FindBelow(make([]int32, 3), four, 1) },
 		"SubtractRows": func() { SubtractRows(three, three, four, 2, []int32{1}, four) },
 		"Transpose":    func() { Transpose(three, 2, four, 2, 2, 2) },
@@ -74,7 +73,6 @@ func testAllocations[T Float](t *testing.T) {
 		Normal(c, testKey, 0)
 		ZipRight(Greater, c, c, Dot(a, b))
 		ZipLeft(Pow, c[:9], 2, c)
-		Adam(c[:n], c[n:], c[2*n:], b, AdamStep{Rate: 1, Step: 1})
 		FindBelow(found, c[:n], 0)
 	}); count != 0 {
 		t.Errorf("%v allocations", count)

@@ -22,10 +22,10 @@ func portableRoutines[T Float](b blocking) routines[T] {
 	r := routines[T]{
 		blocking: b, lanes: 1, panelWidth: portablePanelWidth, sparseColumns: portableSparseColumns,
 		mulAdd: mulAddGo[T], addScaled: addScaledGo[T], affine: affineGo[T], axpby: axpbyGo[T],
-		fill: fillGo[T], momentum: momentumGo[T], adam: adamGo[T],
-		dot: dotGo[T], sum: sumGo[T], largest: largestGo[T], residual: residualGo[T],
-		subtractRows: subtractRowsGo[T], findExceeding: findExceedingGo[T],
-		findBelow: findBelowGo[T], findNonzero: findNonzeroGo[T],
+		fill: fillGo[T],
+		dot:  dotGo[T], sum: sumGo[T], largest: largestGo[T], residual: residualGo[T],
+		subtractRows: subtractRowsGo[T],
+		findBelow:    findBelowGo[T], findNonzero: findNonzeroGo[T],
 		sparse: sparseGo[T], pack: packGo[T], transpose: transposeGo[T],
 		uniform: uniformGo[T], boxMuller: boxMullerGo[T],
 	}
@@ -156,21 +156,6 @@ func fillGo[T Float](dst []T, s T) {
 	}
 }
 
-func momentumGo[T Float](w, velocity, g []T, momentum, rate T) {
-	for i := range w {
-		velocity[i] = momentum*velocity[i] - rate*g[i]
-		w[i] += velocity[i]
-	}
-}
-
-func adamGo[T Float](w, mean, square, g []T, beta1, rest1, beta2, rest2, rate, epsilon T) {
-	for i, x := range g {
-		mean[i] = beta1*mean[i] + rest1*x
-		square[i] = beta2*square[i] + rest2*x*x
-		w[i] -= rate * mean[i] / (T(math.Sqrt(float64(square[i]))) + epsilon)
-	}
-}
-
 func dotGo[T Float](x, y []T) T {
 	var sum float64
 	for i, v := range x {
@@ -218,10 +203,6 @@ func findGo(found []int32, wanted func(j int) bool) (n int) {
 		}
 	}
 	return n
-}
-
-func findExceedingGo[T Float](found []int32, x, limits []T) int {
-	return findGo(found, func(j int) bool { return max(x[j], -x[j]) > limits[j] })
 }
 
 func findBelowGo[T Float](found []int32, x []T, limit T) int {

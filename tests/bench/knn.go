@@ -23,6 +23,7 @@ func nearestNeighbours(t *trial) []measurement {
 		t.create(name, func(w io.Writer) error { return npy.Write(w, labels) })
 	}
 	seconds, _ := t.run("evaluate", `
+precision: float32
 data:
   views: [{name: x, train: %q, test: %q}]
   labels: {train: train.npy, test: test.npy}

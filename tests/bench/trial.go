@@ -2,6 +2,7 @@ package main
 
 import (
 	"archive/zip"
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -74,7 +75,7 @@ func readArray(files fs.FS, name string) *dense.Matrix {
 	f, err := files.Open(name + ".npy")
 	check(err)
 	defer f.Close()
-	r, err := npy.NewReader(f)
+	r, err := npy.NewReader(bufio.NewReader(f)) // It reads one element at a time.
 	check(err)
 	header := r.Header.Descr
 	if len(header.Shape) == 0 || len(header.Shape) > 2 || header.Fortran {

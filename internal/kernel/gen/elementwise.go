@@ -118,25 +118,6 @@ func (g *generator) multiplyAdds() {
 	g.elementwise("fill", "dst", "s", short, func(o operands) { o.put("dst", o.get("s")) })
 }
 
-func (g *generator) updates() {
-	g.elementwise("momentum", "w velocity grad", "momentum rate", short, func(o operands) {
-		velocity := g.fused(g.do(mul, o.get("momentum"), o.get("velocity")), sub, o.get("rate"), o.get("grad"))
-		w := g.do(add, o.get("w"), velocity)
-		o.put("velocity", velocity)
-		o.put("w", w)
-	})
-	g.elementwise("adam", "w mean square grad", "beta1 rest1 beta2 rest2 rate epsilon", long, func(o operands) {
-		grad := o.get("grad")
-		mean := g.fused(g.do(mul, o.get("beta1"), o.get("mean")), add, o.get("rest1"), grad)
-		square := g.fused(g.do(mul, o.get("beta2"), o.get("square")), add, g.do(mul, o.get("rest2"), grad), grad)
-		step := g.do(div, mean, g.do(add, g.root(square), o.get("epsilon")))
-		w := g.fused(o.get("w"), sub, o.get("rate"), step)
-		o.put("mean", mean)
-		o.put("square", square)
-		o.put("w", w)
-	})
-}
-
 // narrow takes a whole number of vectors.
 func (g *generator) narrow() {
 	g.begin("narrow", "(dst []float32, src []float64)")

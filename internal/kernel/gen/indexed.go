@@ -3,9 +3,6 @@ package main
 import "math"
 
 func (g *generator) finders() {
-	g.routine("findExceeding", "(found []int32, x, limits []T) int")
-	g.find([]string{"x", "limits"}, func(x value) truths { return g.is(x[1:], less, g.abs(x[:1])) })
-
 	g.routine("findBelow", "(found []int32, x []T, limit T) int")
 	limit := value{g.splat("limit")}
 	g.find([]string{"x"}, func(x value) truths { return g.is(x, less, limit) })

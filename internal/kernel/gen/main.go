@@ -76,7 +76,6 @@ func (g *generator) everything() {
 	g.unaries()
 	g.binaries()
 	g.multiplyAdds()
-	g.updates()
 	g.reductions()
 	g.finders()
 	g.subtractRows()

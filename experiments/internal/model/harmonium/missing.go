@@ -14,6 +14,7 @@ import (
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/kernel"
 	"github.com/harmonium/harmonium/objectives"
 	"github.com/harmonium/harmonium/random"
 	"github.com/harmonium/harmonium/samplers"
@@ -72,6 +73,9 @@ func (m *Model) meanNodes(c *samplers.Chain) (nodes []*gorgonia.Node) {
 
 func hasMissing(views []*dense.Matrix) bool {
 	return slices.ContainsFunc(views, func(x *dense.Matrix) bool {
+		if kernel.AllFinite(x.F32) && kernel.AllFinite(x.F64) { // The usual case, at the speed of memory.
+			return false
+		}
 		return slices.ContainsFunc(x.F64, math.IsNaN) || slices.ContainsFunc(x.F32, func(v float32) bool { return math.IsNaN(float64(v)) })
 	})
 }
