@@ -12,6 +12,7 @@ import (
 
 	"github.com/harmonium/harmonium/graph/internal/stock"
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/memory"
 )
 
 // maxElements bounds one matrix, so that an absurd shape is an error and not an exhausted machine.
@@ -85,7 +86,19 @@ func (b *Builder) Input(name string, rows, cols int) *gorgonia.Node {
 	if !b.fits(name, rows, cols) {
 		return nil
 	}
-	return b.Shared(name, dense.New(b.precision, rows, cols).Tensor())
+	storage, err := b.allocate(name, rows, cols)
+	if err != nil {
+		b.Fail(err)
+		return nil
+	}
+	return b.Shared(name, storage.Tensor())
+}
+
+func (b *Builder) allocate(name string, rows, cols int) (*dense.Matrix, error) {
+	if err := memory.Need(memory.Bytes(b.precision.Size(), rows, cols), fmt.Sprintf("%s, which is %d×%d,", name, rows, cols)); err != nil {
+		return nil, err
+	}
+	return dense.New(b.precision, rows, cols), nil
 }
 
 // Shared returns the input whose storage is the matrix t, which other graphs may use too. Asking again for the

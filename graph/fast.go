@@ -7,6 +7,7 @@ import (
 	"github.com/harmonium/harmonium/graph/internal/machine"
 	"github.com/harmonium/harmonium/graph/internal/schedule"
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/memory"
 )
 
 // fast is the Fast engine. Its stages are the packages ir, schedule and machine.
@@ -29,6 +30,13 @@ func newFast[T dense.Float](precision dense.Precision, results []result, updates
 			lowered = append(lowered, ir.Update(u))
 		}
 		plan := schedule.New(ir.Lower(precision.Dtype(), outputs, lowered))
+		elements := 0
+		for _, size := range plan.Sizes {
+			elements += size
+		}
+		if err := memory.Need(memory.Bytes(precision.Size(), elements), "a batch's way through the graph"); err != nil {
+			return nil, err
+		}
 		return fast[T]{machine.New(plan, storage), plan}, nil
 	})
 }

@@ -82,7 +82,10 @@ func (b *Builder) Compile(engine Engine, outputs []*gorgonia.Node, updates ...Up
 	for _, n := range outputs {
 		if n.Op() != nil && p.values[n] == nil {
 			rows, cols := Shape(n)
-			into := dense.New(b.precision, rows, cols)
+			into, err := b.allocate("an output", rows, cols)
+			if err != nil {
+				return nil, err
+			}
 			p.values[n] = into.Tensor()
 			results = append(results, result{n, into})
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/harmonium/harmonium/graph/formula"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/layers"
 	"github.com/harmonium/harmonium/random"
 )
@@ -122,6 +123,9 @@ func (e *Energy) declareParameters(taken map[string]string) error {
 		if err != nil {
 			return fault.At(fmt.Sprint("parameters.", i), err)
 		}
+		if err := memory.Need(memory.Bytes(int(e.dtype.Size()), rows, cols), fmt.Sprintf("%s, which is %d×%d,", d.Name, rows, cols)); err != nil {
+			return err
+		}
 		e.parameters = append(e.parameters, layers.Filled(d.Name, e.dtype, rows, cols, 0))
 	}
 	return nil
@@ -220,13 +224,16 @@ func (e *Energy) Copy(dtype tensor.Dtype) *Energy {
 	return &other
 }
 
+// The standard deviations of starting values. Near 0, a product of parameters has a saddle that gradients are slow
+// to leave, so an energy with one gets the wider.
+const smallSpread, wideSpread = 0.01, 0.1
+
 // Initialize gives every parameter its declared start. means holds the data's column means for each view,
 // which only `init: data` needs. A parameter's draws depend on the stream and its name alone.
 func (e *Energy) Initialize(stream *random.Stream, means [][]float64) error {
-	spread := 0.01
+	spread := smallSpread
 	if !e.affineInDrawnParameters() {
-		// Near 0, a product of parameters has a saddle that gradients are slow to leave.
-		spread = 0.1
+		spread = wideSpread
 	}
 	for i, d := range e.spec.Parameters {
 		m := matrix(e.parameters[i])

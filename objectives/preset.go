@@ -27,6 +27,9 @@ type Preset struct {
 	// The shared units come first, then each view's in turn.
 	Specific int
 
+	// StartSD is the standard deviation of the weights' and switches' starting values; 0 stands for 0.01.
+	StartSD float64
+
 	// ZeroBiases starts the views' biases at 0, and not from the data.
 	ZeroBiases bool
 }
@@ -41,6 +44,7 @@ func (p Preset) Spec(views []layers.Block, hidden layers.Block) Spec {
 		spec.Parameters = append(spec.Parameters, layers.Declaration{Name: name, Shape: []string{rows, cols}, Init: start})
 		return &spec.Parameters[len(spec.Parameters)-1]
 	}
+	sd := cmp.Or(p.StartSD, smallSpread)
 	var drives []string
 	var own strings.Builder // the terms in one block each
 	addOwn := func(block layers.Block, symbol, size, bias, start string) {
@@ -54,7 +58,7 @@ func (p Preset) Spec(views []layers.Block, hidden layers.Block) Spec {
 	}
 	for k, view := range views {
 		symbol := cmp.Or(spec.Symbols[view.Name], view.Name)
-		declare("W_"+view.Name, symbol, strconv.Itoa(hidden.Size), "normal")
+		declare("W_"+view.Name, symbol, strconv.Itoa(hidden.Size), "normal").SD = &sd
 		drive := fmt.Sprintf("(%s @ W_%s)", symbol, view.Name)
 		if p.Switches {
 			drive += fmt.Sprintf(" * sigmoid(row(s, %d))", k)
@@ -74,7 +78,8 @@ func (p Preset) Spec(views []layers.Block, hidden layers.Block) Spec {
 	hidden.Name = HiddenName
 	addOwn(hidden, HiddenName, "hidden", "c", "zeros")
 	if p.Switches {
-		declare(SwitchName, strconv.Itoa(len(views)), "hidden", "normal").Mean = p.SwitchStart
+		s := declare(SwitchName, strconv.Itoa(len(views)), "hidden", "normal")
+		s.Mean, s.SD = p.SwitchStart, &sd
 	}
 	spec.Formula = "-sum((" + strings.Join(drives, " + ") + ") * h, 1)" + own.String()
 	return spec

@@ -29,15 +29,21 @@ type AIS struct {
 	Chains int
 	Steps  int // temperatures
 	Settle int // further sweeps at β = 1, which move the chains and leave the weights
+
+	// While the interval reaches further than Within from the estimate, another round of Chains joins it, up to
+	// Rounds in all. An interval beyond a nat needs more Steps, and ends the rounds too.
+	Within float64
+	Rounds int
 }
 
 // Annealed is the outcome of AIS.
 type Annealed struct {
 	LogZ      float64
 	Low, High float64 // a 95% bootstrap interval over the chains
+	Chains    int     // of all rounds
 	Effective float64 // the number of equally weighted chains that the weights are worth
 
-	Views []*tensor.Dense // where the chains ended, a row each
+	Views []*tensor.Dense // where the last round's chains ended, a row each
 }
 
 const (
@@ -69,17 +75,24 @@ func (a AIS) Run(ctx context.Context, e *objectives.Energy, chosen []Sampler, li
 		}
 		floats.AddConst(floats.Sum(effort)/(5*stretches)+1e-12, effort) // The trial is noisy, so no stretch goes without.
 	}
-	gains, err := n.anneal(ctx, append(schedule(effort, a.Steps), slices.Repeat([]float64{1}, a.Settle)...), stream)
-	if err != nil {
-		return nil, err
+	betas := append(schedule(effort, a.Steps), slices.Repeat([]float64{1}, a.Settle)...)
+	var logWeights []float64
+	for round := 1; ; round++ {
+		gains, err := n.anneal(ctx, betas, stream)
+		if err != nil {
+			return nil, err
+		}
+		fresh := slices.Repeat([]float64{n.startLogZ.At(0, 0)}, a.Chains)
+		for _, gain := range gains {
+			floats.Add(fresh, gain)
+		}
+		logWeights = append(logWeights, fresh...)
+		result := summarize(logWeights, stream)
+		if reach := max(result.High-result.LogZ, result.LogZ-result.Low); round >= a.Rounds || reach <= a.Within || reach > 1 {
+			result.Views = n.chains
+			return result, nil
+		}
 	}
-	logWeights := slices.Repeat([]float64{n.startLogZ.At(0, 0)}, a.Chains)
-	for _, gain := range gains {
-		floats.Add(logWeights, gain)
-	}
-	result := summarize(logWeights, stream)
-	result.Views = n.chains
-	return result, nil
 }
 
 // schedule returns the β of each step, ending with 1.
@@ -186,6 +199,6 @@ func summarize(logWeights []float64, stream *random.Stream) *Annealed {
 	sum := floats.Sum(weights)
 	return &Annealed{
 		LogZ: logMean(sum), Low: logMean(sums[resamples/40]), High: logMean(sums[resamples-1-resamples/40]),
-		Effective: sum * sum / floats.Dot(weights, weights),
+		Chains: n, Effective: sum * sum / floats.Dot(weights, weights),
 	}
 }

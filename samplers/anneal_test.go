@@ -132,6 +132,21 @@ func TestAISFindsLogZAndEndsInTheModel(t *testing.T) {
 	}
 }
 
+func TestAISAddsRoundsUntilItsIntervalIsNarrow(t *testing.T) {
+	m := toys["bernoulli"]
+	want, _, _ := m.sum(math.NaN())
+	for _, rounds := range []int{2, 1000} {
+		got, err := samplers.AIS{Chains: 20, Steps: 10, Within: 0.02, Rounds: rounds}.Run(t.Context(), m.energy(t), nil, toyMeans, random.New(2))
+		if err != nil {
+			t.Fatal(err)
+		}
+		narrow := max(got.High-got.LogZ, got.LogZ-got.Low) <= 0.02
+		if narrow == (got.Chains == 20*rounds) || narrow != (rounds > 2) || narrow && math.Abs(got.LogZ-want) > 0.04 {
+			t.Errorf("log Z is %.4f, and up to %d rounds give %.4f (%.4f to %.4f) from %d chains", want, rounds, got.LogZ, got.Low, got.High, got.Chains)
+		}
+	}
+}
+
 func TestAISSaysWhenChainsRunAway(t *testing.T) {
 	e := toy{family: &layers.Real{}, w: 1, quartic: 1e-300, square: -1}.energy(t)
 	got, err := samplers.AIS{Chains: 8, Steps: 3000}.Run(t.Context(), e, nil, toyMeans, random.New(2))

@@ -23,6 +23,7 @@ type HarmoniumModel struct {
 	Missing    Missing                        `option:"missing" help:"how missing cells and views are inferred"`
 
 	Biases      string  `option:"biases" help:"where the views' biases start" choices:"data,zeros" for:"efh,dwh,mvh,sa-mvh"`
+	StartSD     float64 `option:"start_sd" help:"the standard deviation of the weights' and switches' starting values" min:"1e-12" max:"1000" for:"efh,dwh,mvh,sa-mvh"`
 	Specific    float64 `option:"specific" help:"the share of the hidden units that each view has to itself" min:"0" max:"1" for:"mvh"`
 	SwitchStart float64 `option:"switch_start" help:"where the switches s start" for:"sa-mvh"`
 
@@ -65,6 +66,7 @@ func harmoniumDefaults(c *Config) {
 		Features:    "means",
 		Missing:     Missing{Method: "gibbs", Sweeps: 100, Training: 3},
 		Biases:      "data",
+		StartSD:     0.01,
 		Specific:    0.1,
 		SwitchStart: -2,
 	}

@@ -2,6 +2,7 @@
 package pca
 
 import (
+	"fmt"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
@@ -9,6 +10,7 @@ import (
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/kernel"
+	"github.com/harmonium/harmonium/internal/memory"
 )
 
 // Model holds principal components, the largest variance first.
@@ -39,6 +41,14 @@ func fit(x *dense.Matrix, k, largestSquare int) (*Model, error) {
 	if k <= 0 || k > size {
 		k = size
 	}
+	implicit := size > largestSquare && blockSize(k) < size/2
+	elements := (4*blockSize(k) + blockLength) * x.Cols
+	if !implicit {
+		elements += 4 * size * size // The square, and the copies of its eigendecomposition.
+	}
+	if err := memory.Need(memory.Bytes(8, elements), fmt.Sprintf("finding %d principal components of %d columns", k, x.Cols)); err != nil {
+		return nil, err
+	}
 	data := centre(x)
 	if total := data.squares; math.IsNaN(total) || math.IsInf(total, 0) {
 		return nil, fault.Inputf("the values are too large for their variance to be found; scale them down first")
@@ -48,7 +58,7 @@ func fit(x *dense.Matrix, k, largestSquare int) (*Model, error) {
 		err error
 	)
 	switch {
-	case size > largestSquare && blockSize(k) < size/2:
+	case implicit:
 		e, _, err = iterate(data.timesScatter, x.Cols, k, implicitRounds)
 	case x.Rows < x.Cols:
 		if e, err = leading(data.gram(), x.Rows, k); err == nil {

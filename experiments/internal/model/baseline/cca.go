@@ -7,6 +7,7 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/features/pca"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/kernel"
+	"github.com/harmonium/harmonium/internal/memory"
 )
 
 // nullVariance is the share of a view's largest variance below which a direction is only rounding.
@@ -19,6 +20,10 @@ const nullVariance = 1e-12
 // two views without shrinkage, a feature is the sum of a pair of canonical variates over √2, and its
 // variance is 1 + their correlation. Full shrinkage gives PCA of views scaled to unit mean variance.
 func CCA(ctx context.Context, rows *Rows, k int, shrinkage float64) (*Projection, error) {
+	// A view in float64, the whitened views, and those joined.
+	if err := memory.Need(memory.Bytes(8, 3, rows.X.Rows, rows.X.Cols), "CCA"); err != nil {
+		return nil, err
+	}
 	var (
 		mean      []float64
 		whiteners []*dense.Matrix

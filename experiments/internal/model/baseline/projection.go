@@ -11,6 +11,7 @@ import (
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/kernel"
+	"github.com/harmonium/harmonium/internal/memory"
 )
 
 // projectBlock is the rows that are centred at a time.
@@ -38,6 +39,9 @@ func (m *Projection) Encode(ctx context.Context, views []dataset.Block) (*dense.
 	}
 	x, err := join(views, len(m.mean))
 	if err != nil {
+		return nil, err
+	}
+	if err := memory.Need(memory.Bytes(m.precision.Size(), x.Rows, m.weights.Cols), "the matrix of features"); err != nil {
 		return nil, err
 	}
 	features := dense.New(m.precision, x.Rows, m.weights.Cols)

@@ -14,6 +14,7 @@ import (
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/layers"
 )
 
@@ -65,6 +66,9 @@ func (kind) Prepare(job *learn.Job) (learn.Trainer, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := m.needMemory(job.Data); err != nil {
+		return nil, fault.At("model", err)
+	}
 	t := &trainer{model: m, cfg: cfg, data: data, root: job.Stream, stream: job.Stream.Fork("steps"), orderOf: -1}
 	for k, view := range m.energy.Views() {
 		if err := checkValues(view, data[k]); err != nil {
@@ -87,6 +91,29 @@ func (kind) Prepare(job *learn.Job) (learn.Trainer, error) {
 		return nil, err
 	}
 	return t, t.compile(surveys)
+}
+
+// trainingCopies bounds the copies of the parameters that a run adds: two for Adam, as many again in the last good
+// state and in a checkpoint, and the fitted model with its filters.
+const trainingCopies = 12
+
+// needMemory refuses at the start a run that would be ended later for want of memory.
+func (m *Model) needMemory(data *dataset.Set) error {
+	size, parameters, rows := m.cfg.Elements().Size(), 0, 0
+	for _, p := range m.energy.Parameters() {
+		parameters += p.Tensor().Size()
+	}
+	for _, split := range []*dataset.Split{data.Train, data.Validation, data.Test} {
+		if split != nil {
+			rows += split.Views[0].Len()
+		}
+	}
+	what, elements := fmt.Sprintf("training %d parameters", parameters), trainingCopies*parameters
+	if h := m.energy.Hidden(); h >= 0 {
+		hidden := m.energy.Blocks()[h].Size
+		what, elements = fmt.Sprintf("%s, with %d features for each of %d rows,", what, hidden, rows), elements+rows*hidden
+	}
+	return memory.Need(memory.Bytes(size, elements), what)
 }
 
 // Load implements learn.Kind.

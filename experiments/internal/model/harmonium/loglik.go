@@ -21,14 +21,18 @@ import (
 
 func init() {
 	eval.Evaluators.Register("loglik", "a harmonium's log-likelihood, in nats for each preprocessed row: exact if it can be, or else by AIS",
-		func() eval.Evaluator { return &loglik{Method: "auto", Chains: 100, Steps: 20000} })
+		func() eval.Evaluator {
+			return &loglik{Method: "auto", Chains: 100, Steps: 20000, Within: 0.1, Rounds: 10}
+		})
 }
 
 type loglik struct {
 	forHarmoniums
-	Method string `option:"method" help:"how log Z is found; auto is exact wherever that is possible" choices:"auto,exact,ais"`
-	Chains int    `option:"chains" help:"of AIS" min:"2" max:"100000"`
-	Steps  int    `option:"steps" help:"temperatures of AIS" min:"1" max:"100000000"`
+	Method string  `option:"method" help:"how log Z is found; auto is exact wherever that is possible" choices:"auto,exact,ais"`
+	Chains int     `option:"chains" help:"of AIS" min:"2" max:"100000"`
+	Steps  int     `option:"steps" help:"temperatures of AIS" min:"1" max:"100000000"`
+	Within float64 `option:"within" help:"AIS adds rounds of chains until its interval reaches no further than this, in nats" min:"0"`
+	Rounds int     `option:"rounds" help:"the most rounds of AIS" min:"1" max:"10000"`
 
 	// Validation rows are scored by a second call, which need not find log Z again.
 	of    *Model
@@ -93,7 +97,7 @@ func (e *loglik) Evaluate(ctx context.Context, in *eval.Input) (*model.Findings,
 	found.Metrics["exact"], found.Metrics["effective_chains"] = 0, z.Effective
 	if z.Effective < max(float64(e.Chains)/5, 1.5) {
 		found.Warnings = append(found.Warnings, fmt.Sprintf("The %d chains of %s are worth only %.1f, so the likelihood is probably too high, and its interval too narrow. "+
-			"Raise its steps from %d until the estimate holds still.", e.Chains, in.Name, z.Effective, e.Steps))
+			"Raise its steps from %d until the estimate holds still.", z.Chains, in.Name, z.Effective, e.Steps))
 	}
 	verdict, reason, err := m.energy.Normalizable()
 	if verdict == objectives.Unknown {
@@ -119,12 +123,12 @@ func (e *loglik) partition(ctx context.Context, m *Model, in *eval.Input) (*logP
 	for k, x := range spread(data, likeRows) {
 		like = append(like, m.withMeans(k, x).Tensor())
 	}
-	annealed, err := samplers.AIS{Chains: e.Chains, Steps: e.Steps}.Run(ctx, m.energy, m.samplers, like, in.Stream)
+	annealed, err := samplers.AIS{Chains: e.Chains, Steps: e.Steps, Within: e.Within, Rounds: e.Rounds}.Run(ctx, m.energy, m.samplers, like, in.Stream)
 	if err != nil {
 		return nil, err
 	}
 	return &logPartition{Annealed: *annealed, how: fmt.Sprintf("estimated by AIS with %d chains of %d steps (95%% interval %+.2g to %+.2g)",
-		e.Chains, e.Steps, annealed.LogZ-annealed.High, annealed.LogZ-annealed.Low)}, nil
+		annealed.Chains, e.Steps, annealed.LogZ-annealed.High, annealed.LogZ-annealed.Low)}, nil
 }
 
 // meanLogMass returns the mean of log p(observed cells) + log Z over the rows for which that is a short sum.

@@ -18,6 +18,7 @@ import (
 	"github.com/harmonium/harmonium/graph/formula"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/objectives"
 	"github.com/harmonium/harmonium/samplers"
 )
@@ -75,6 +76,9 @@ func (m *Model) Encode(ctx context.Context, blocks []dataset.Block) (*dense.Matr
 	batch, width := p.outputs[0], p.outputs[0].Cols
 	if m.units != nil {
 		width = len(m.units)
+	}
+	if err := memory.Need(memory.Bytes(batch.Precision().Size(), data[0].Rows, width), "the matrix of features"); err != nil {
+		return nil, err
 	}
 	features := dense.New(batch.Precision(), data[0].Rows, width)
 	var broken error

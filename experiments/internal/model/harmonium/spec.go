@@ -61,7 +61,10 @@ func presetSpec(options *config.Model, views []layers.Block) (objectives.Spec, e
 	if hidden.Size == 0 {
 		return objectives.Spec{}, fault.Atf("hidden", "%s needs at least one hidden unit", options.Type)
 	}
-	preset := objectives.Preset{Switches: options.Type == "sa-mvh", SwitchStart: options.SwitchStart, ZeroBiases: options.Biases == "zeros"}
+	preset := objectives.Preset{
+		Switches: options.Type == "sa-mvh", SwitchStart: options.SwitchStart,
+		StartSD: options.StartSD, ZeroBiases: options.Biases == "zeros",
+	}
 	if options.Type == "mvh" && options.Specific > 0 {
 		preset.Specific = max(1, int(math.Round(options.Specific*float64(hidden.Size))))
 		if preset.Specific*len(views) > hidden.Size {

@@ -6,8 +6,11 @@ import (
 	"maps"
 	"math"
 	"runtime"
+	"runtime/debug"
 	"strings"
 	"testing"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/harmonium/harmonium/experiments/internal/store"
 	"github.com/harmonium/harmonium/internal/dense"
@@ -197,6 +200,34 @@ func TestWarnings(t *testing.T) {
 	}
 	if _, findings := (setup{data: twoViews(500), sets: []string{"train.epochs=null", "train.batch=null"}}).train(t); findings.Warnings != nil || findings.Metrics["steps"] < 2000 {
 		t.Errorf("with every default: %v", findings)
+	}
+}
+
+func TestWhatCannotFitInMemoryIsRefusedBeforeTraining(t *testing.T) {
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(256 << 20))
+	wide := []*dense.Matrix{dense.New(dense.Float64, 4, 2000), dense.New(dense.Float64, 4, 3)}
+	for what, s := range map[string]setup{
+		"W_x, which is 2000×1000000": {data: wide, sets: []string{"model.hidden=1000000"}},
+		"training 10":                {data: wide, sets: []string{"model.hidden=5000"}},
+		"for each of 20000 rows":     {data: twoViews(20000), sets: []string{"model.hidden=10000"}},
+		"of memory":                  {data: twoViews(2000), sets: []string{"model.hidden=10000", "train.batch=2000", "train.solver.k=9"}},
+	} {
+		_, err := s.prepare()
+		if assertMentions(t, err, what, "GOMEMLIMIT leaves"); !fault.IsInput(err) {
+			t.Errorf("%v is no input error", err)
+		}
+	}
+}
+
+func TestStartSDAloneSetsTheSpreadOfTheStart(t *testing.T) {
+	for _, c := range []struct {
+		set  string
+		want float64
+	}{{"model.switch_start=0", 0.01}, {"model.type=dwh", 0.01}, {"model.start_sd=0.3", 0.3}} {
+		m := setup{sets: []string{"model.hidden=200", c.set}}.mustPrepare(t).model
+		if sd := floats.Norm(m.values("W_x"), 2) / math.Sqrt(5*200); math.Abs(sd/c.want-1) > 0.1 {
+			t.Errorf("with %s, the weights start with an sd of %g", c.set, sd)
+		}
 	}
 }
 
