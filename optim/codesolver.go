@@ -10,6 +10,7 @@ import (
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/kernel"
+	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/optim/internal/codepenalty"
 	"github.com/harmonium/harmonium/optim/internal/lasso"
 )
@@ -61,7 +62,7 @@ func newCodeSolver(p SparseProblem, plan codePlan) (SparseSolver, error) {
 	}
 	s := &codeSolver{problem: p, plan: plan, gram: lasso.NewGram(atoms, columns), report: SparseReport{Method: plan.name}}
 	s.outcomes = make([]lasso.Outcome, min(rows, codeChunk))
-	s.correlations = make([]float64, len(s.outcomes)*s.gram.Width)
+	s.correlations = memory.Make[float64](len(s.outcomes) * s.gram.Width)
 	if len(p.Objective.Penalties) == 0 {
 		return s, nil
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"gorgonia.org/tensor"
+
+	"github.com/harmonium/harmonium/internal/memory"
 )
 
 // Precision names an element type.
@@ -40,9 +42,9 @@ type Matrix struct {
 // New returns a matrix of zeros.
 func New(p Precision, rows, cols int) *Matrix {
 	if p == Float32 {
-		return Of(rows, cols, make([]float32, rows*cols))
+		return Of(rows, cols, memory.Make[float32](rows*cols))
 	}
-	return Of(rows, cols, make([]float64, rows*cols))
+	return Of(rows, cols, memory.Make[float64](rows*cols))
 }
 
 // Of wraps values, which must number rows × cols, without copying them.
@@ -80,7 +82,7 @@ func Values[T Float](m *Matrix) []T {
 	if v, ok := any(m.F64).([]T); ok && v != nil {
 		return v
 	}
-	out := make([]T, m.Rows*m.Cols)
+	out := memory.Make[T](m.Rows * m.Cols)
 	Of(m.Rows, m.Cols, out).CopyFrom(m)
 	return out
 }

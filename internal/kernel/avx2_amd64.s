@@ -4788,15 +4788,15 @@ skip5:
 	VZEROUPPER
 	RET
 
-// func avx2F32Strip0(c []float32, a []float32, b []float32, companion []float32, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
+// func avx2F32Strip0(c []float32, a []float32, b []float32, fetch *[5]int, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2F32Strip0(SB), NOSPLIT, $0-152
+TEXT ·avx2F32Strip0(SB), NOSPLIT, $0-136
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+136(FP), DX
-	MOVQ lda+104(FP), BX
+	MOVQ cols+120(FP), DX
+	MOVQ lda+88(FP), BX
 	SHLQ $0x02, BX
-	MOVQ ldb+112(FP), SI
+	MOVQ ldb+96(FP), SI
 	SHLQ $0x02, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -4805,29 +4805,47 @@ TEXT ·avx2F32Strip0(SB), NOSPLIT, $0-152
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+96(FP), R8
+	MOVQ       ldc+80(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R8
 	PREFETCHT0 63(R8)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x02, R9
-	PREFETCHT1 63(R8)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, R9
-	MOVQ       depth+128(FP), R10
+	MOVQ       depth+112(FP), R10
 	MOVQ       DI, R11
+	MOVQ       fetch+72(FP), R12
+	MOVQ       (R12), R13
+	MOVQ       8(R12), R12
 	CMPQ       R10, $+4
 	JLT        skip3
 
 loop4:
-	PREFETCHT1   (R11)
-	ADDQ         $+16, R11
+	PREFETCHT1 (R11)
+	ADDQ       $+16, R11
+	CMPQ       R12, $+0
+	JEQ        done5
+	PREFETCHT1 (R13)
+	ADDQ       $+64, R13
+	ADDQ       $-1, R12
+	CMPQ       R12, $+0
+	JNE        done5
+	MOVQ       fetch+72(FP), R14
+	MOVQ       16(R14), R14
+	CMPQ       R14, $+0
+	JEQ        done5
+	ADDQ       $-1, R14
+	MOVQ       fetch+72(FP), R15
+	MOVQ       R14, 16(R15)
+	MOVQ       fetch+72(FP), R14
+	MOVQ       32(R14), R14
+	ADDQ       R14, R13
+	MOVQ       fetch+72(FP), R14
+	MOVQ       24(R14), R14
+	ADDQ       R14, R12
+
+done5:
 	VMOVUPS      (R9), Y2
 	VMOVUPS      32(R9), Y3
 	PREFETCHT0   (R9)(SI*8)
@@ -4862,10 +4880,13 @@ loop4:
 	JGT          loop4
 
 skip3:
+	MOVQ fetch+72(FP), R11
+	MOVQ R13, (R11)
+	MOVQ R12, 8(R11)
 	CMPQ R10, $+1
-	JLT  skip5
+	JLT  skip6
 
-loop6:
+loop7:
 	VMOVUPS      (R9), Y2
 	VMOVUPS      32(R9), Y3
 	PREFETCHT0   (R9)(SI*8)
@@ -4876,32 +4897,32 @@ loop6:
 	ADDQ         $+4, R8
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop6
+	JGT          loop7
 
-skip5:
-	MOVQ         ldc+96(FP), R8
+skip6:
+	MOVQ         ldc+80(FP), R8
 	SHLQ         $0x02, R8
 	MOVQ         AX, R8
-	VBROADCASTSS alpha+144(FP), Y2
+	VBROADCASTSS alpha+128(FP), Y2
 	VMULPS       Y2, Y0, Y0
 	VMULPS       Y2, Y1, Y1
-	VBROADCASTSS beta+148(FP), Y2
+	VBROADCASTSS beta+132(FP), Y2
 	VXORPS       Y3, Y3, Y3
 	VCMPPS       $0x00, Y3, Y2, Y3
 	VMOVMSKPS    Y3, R9
 	ANDQ         $+1, R9
 	CMPQ         R9, $+1
-	JEQ          skip7
+	JEQ          skip8
 	VMOVUPS      (R8), Y3
 	VFMADD231PS  Y3, Y2, Y0
 	VMOVUPS      32(R8), Y3
 	VFMADD231PS  Y3, Y2, Y1
 
-skip7:
+skip8:
 	VMOVUPS Y0, (R8)
 	VMOVUPS Y1, 32(R8)
 	ADDQ    $+64, AX
-	MOVQ    panelStride+120(FP), R8
+	MOVQ    panelStride+104(FP), R8
 	SHLQ    $0x02, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -4911,83 +4932,69 @@ skip7:
 
 skip1:
 	CMPQ       DX, $+0
-	JEQ        done8
+	JEQ        done9
 	CMPQ       DX, $+8
-	JGT        skip9
-	MOVQ       ldc+96(FP), BX
+	JGT        skip10
+	MOVQ       ldc+80(FP), BX
 	SHLQ       $0x02, BX
 	MOVQ       AX, BX
 	PREFETCHT0 31(BX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R8
-	SUBQ       R8, BX
-	ADDQ       AX, BX
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x02, R8
-	PREFETCHT1 31(BX)
 	VXORPS     Y0, Y0, Y0
 	MOVQ       a_base+24(FP), BX
 	MOVQ       CX, CX
-	MOVQ       depth+128(FP), R8
-	CMPQ       R8, $+1
-	JLT        skip10
+	MOVQ       depth+112(FP), DI
+	CMPQ       DI, $+1
+	JLT        skip11
 
-loop11:
+loop12:
 	VMOVUPS      (CX), Y1
 	PREFETCHT0   (CX)(SI*8)
 	ADDQ         SI, CX
 	VBROADCASTSS (BX), Y2
 	VFMADD231PS  Y2, Y1, Y0
 	ADDQ         $+4, BX
-	ADDQ         $-1, R8
-	CMPQ         R8, $+0
-	JGT          loop11
+	ADDQ         $-1, DI
+	CMPQ         DI, $+0
+	JGT          loop12
 
-skip10:
+skip11:
 	MOVQ         DX, CX
 	LEAQ         constants<>+96(SB), BX
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*4), Y1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x02, CX
-	VBROADCASTSS alpha+144(FP), Y2
+	VBROADCASTSS alpha+128(FP), Y2
 	VMULPS       Y2, Y0, Y0
-	VBROADCASTSS beta+148(FP), Y2
+	VBROADCASTSS beta+132(FP), Y2
 	VXORPS       Y3, Y3, Y3
 	VCMPPS       $0x00, Y3, Y2, Y3
 	VMOVMSKPS    Y3, CX
 	ANDQ         $+1, CX
 	CMPQ         CX, $+1
-	JEQ          skip12
+	JEQ          skip13
 	VMASKMOVPS   (AX), Y1, Y3
 	VFMADD231PS  Y3, Y2, Y0
 
-skip12:
+skip13:
 	VMASKMOVPS Y0, Y1, (AX)
-	JMP        done8
+	JMP        done9
 
-skip9:
-	MOVQ       ldc+96(FP), BX
+skip10:
+	MOVQ       ldc+80(FP), BX
 	SHLQ       $0x02, BX
 	MOVQ       AX, BX
 	PREFETCHT0 63(BX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R8
-	SUBQ       R8, BX
-	ADDQ       AX, BX
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x02, R8
-	PREFETCHT1 63(BX)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	MOVQ       a_base+24(FP), BX
 	MOVQ       CX, CX
-	MOVQ       depth+128(FP), R8
-	CMPQ       R8, $+1
-	JLT        skip13
+	MOVQ       depth+112(FP), DI
+	CMPQ       DI, $+1
+	JLT        skip14
 
-loop14:
+loop15:
 	VMOVUPS      (CX), Y2
 	VMOVUPS      32(CX), Y3
 	PREFETCHT0   (CX)(SI*8)
@@ -4996,50 +5003,50 @@ loop14:
 	VFMADD231PS  Y4, Y2, Y0
 	VFMADD231PS  Y4, Y3, Y1
 	ADDQ         $+4, BX
-	ADDQ         $-1, R8
-	CMPQ         R8, $+0
-	JGT          loop14
+	ADDQ         $-1, DI
+	CMPQ         DI, $+0
+	JGT          loop15
 
-skip13:
+skip14:
 	LEAQ         -8(DX), CX
 	LEAQ         constants<>+96(SB), BX
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*4), Y2
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x02, CX
-	VBROADCASTSS alpha+144(FP), Y3
+	VBROADCASTSS alpha+128(FP), Y3
 	VMULPS       Y3, Y0, Y0
 	VMULPS       Y3, Y1, Y1
-	VBROADCASTSS beta+148(FP), Y3
+	VBROADCASTSS beta+132(FP), Y3
 	VXORPS       Y4, Y4, Y4
 	VCMPPS       $0x00, Y4, Y3, Y4
 	VMOVMSKPS    Y4, CX
 	ANDQ         $+1, CX
 	CMPQ         CX, $+1
-	JEQ          skip15
+	JEQ          skip16
 	VMOVUPS      (AX), Y4
 	VFMADD231PS  Y4, Y3, Y0
 	VMASKMOVPS   32(AX), Y2, Y4
 	VFMADD231PS  Y4, Y3, Y1
 
-skip15:
+skip16:
 	VMOVUPS    Y0, (AX)
 	VMASKMOVPS Y1, Y2, 32(AX)
 
-done8:
+done9:
 	VZEROUPPER
 	RET
 
-// func avx2F32Strip1(c []float32, a []float32, b []float32, companion []float32, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
+// func avx2F32Strip1(c []float32, a []float32, b []float32, fetch *[5]int, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2F32Strip1(SB), NOSPLIT, $0-152
+TEXT ·avx2F32Strip1(SB), NOSPLIT, $0-136
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+136(FP), DX
-	MOVQ lda+104(FP), BX
+	MOVQ cols+120(FP), DX
+	MOVQ lda+88(FP), BX
 	SHLQ $0x02, BX
-	MOVQ ldb+112(FP), SI
+	MOVQ ldb+96(FP), SI
 	SHLQ $0x02, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -5048,33 +5055,50 @@ TEXT ·avx2F32Strip1(SB), NOSPLIT, $0-152
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+96(FP), R8
+	MOVQ       ldc+80(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	PREFETCHT0 63(R9)
 	PREFETCHT0 63(R9)(R8*1)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x02, R9
-	PREFETCHT1 63(R8)
-	PREFETCHT1 63(R8)(R9*1)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, R9
-	MOVQ       depth+128(FP), R10
+	MOVQ       depth+112(FP), R10
 	MOVQ       DI, R11
+	MOVQ       fetch+72(FP), R12
+	MOVQ       (R12), R13
+	MOVQ       8(R12), R12
 	CMPQ       R10, $+4
 	JLT        skip3
 
 loop4:
-	PREFETCHT1   (R11)
-	ADDQ         $+16, R11
+	PREFETCHT1 (R11)
+	ADDQ       $+16, R11
+	CMPQ       R12, $+0
+	JEQ        done5
+	PREFETCHT1 (R13)
+	ADDQ       $+64, R13
+	ADDQ       $-1, R12
+	CMPQ       R12, $+0
+	JNE        done5
+	MOVQ       fetch+72(FP), R14
+	MOVQ       16(R14), R14
+	CMPQ       R14, $+0
+	JEQ        done5
+	ADDQ       $-1, R14
+	MOVQ       fetch+72(FP), R15
+	MOVQ       R14, 16(R15)
+	MOVQ       fetch+72(FP), R14
+	MOVQ       32(R14), R14
+	ADDQ       R14, R13
+	MOVQ       fetch+72(FP), R14
+	MOVQ       24(R14), R14
+	ADDQ       R14, R12
+
+done5:
 	VMOVUPS      (R9), Y4
 	VMOVUPS      32(R9), Y5
 	PREFETCHT0   (R9)(SI*8)
@@ -5121,10 +5145,13 @@ loop4:
 	JGT          loop4
 
 skip3:
+	MOVQ fetch+72(FP), R11
+	MOVQ R13, (R11)
+	MOVQ R12, 8(R11)
 	CMPQ R10, $+1
-	JLT  skip5
+	JLT  skip6
 
-loop6:
+loop7:
 	VMOVUPS      (R9), Y4
 	VMOVUPS      32(R9), Y5
 	PREFETCHT0   (R9)(SI*8)
@@ -5138,24 +5165,24 @@ loop6:
 	ADDQ         $+4, R8
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop6
+	JGT          loop7
 
-skip5:
-	MOVQ         ldc+96(FP), R8
+skip6:
+	MOVQ         ldc+80(FP), R8
 	SHLQ         $0x02, R8
 	MOVQ         AX, R9
-	VBROADCASTSS alpha+144(FP), Y4
+	VBROADCASTSS alpha+128(FP), Y4
 	VMULPS       Y4, Y0, Y0
 	VMULPS       Y4, Y1, Y1
 	VMULPS       Y4, Y2, Y2
 	VMULPS       Y4, Y3, Y3
-	VBROADCASTSS beta+148(FP), Y4
+	VBROADCASTSS beta+132(FP), Y4
 	VXORPS       Y5, Y5, Y5
 	VCMPPS       $0x00, Y5, Y4, Y5
 	VMOVMSKPS    Y5, R10
 	ANDQ         $+1, R10
 	CMPQ         R10, $+1
-	JEQ          skip7
+	JEQ          skip8
 	VMOVUPS      (R9), Y5
 	VFMADD231PS  Y5, Y4, Y0
 	VMOVUPS      32(R9), Y5
@@ -5165,13 +5192,13 @@ skip5:
 	VMOVUPS      32(R9)(R8*1), Y5
 	VFMADD231PS  Y5, Y4, Y3
 
-skip7:
+skip8:
 	VMOVUPS Y0, (R9)
 	VMOVUPS Y1, 32(R9)
 	VMOVUPS Y2, (R9)(R8*1)
 	VMOVUPS Y3, 32(R9)(R8*1)
 	ADDQ    $+64, AX
-	MOVQ    panelStride+120(FP), R8
+	MOVQ    panelStride+104(FP), R8
 	SHLQ    $0x02, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -5181,131 +5208,115 @@ skip7:
 
 skip1:
 	CMPQ       DX, $+0
-	JEQ        done8
+	JEQ        done9
 	CMPQ       DX, $+8
-	JGT        skip9
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       AX, R9
-	PREFETCHT0 31(R9)
-	PREFETCHT0 31(R9)(R8*1)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x02, R9
-	PREFETCHT1 31(R8)
-	PREFETCHT1 31(R8)(R9*1)
+	JGT        skip10
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       AX, R8
+	PREFETCHT0 31(R8)
+	PREFETCHT0 31(R8)(DI*1)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
-	MOVQ       a_base+24(FP), R8
+	MOVQ       a_base+24(FP), DI
 	MOVQ       CX, CX
-	MOVQ       depth+128(FP), R9
-	CMPQ       R9, $+1
-	JLT        skip10
+	MOVQ       depth+112(FP), R8
+	CMPQ       R8, $+1
+	JLT        skip11
 
-loop11:
+loop12:
 	VMOVUPS      (CX), Y2
 	PREFETCHT0   (CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSS (R8), Y3
+	VBROADCASTSS (DI), Y3
 	VFMADD231PS  Y3, Y2, Y0
-	VBROADCASTSS (R8)(BX*1), Y3
+	VBROADCASTSS (DI)(BX*1), Y3
 	VFMADD231PS  Y3, Y2, Y1
-	ADDQ         $+4, R8
-	ADDQ         $-1, R9
-	CMPQ         R9, $+0
-	JGT          loop11
+	ADDQ         $+4, DI
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop12
 
-skip10:
+skip11:
 	MOVQ         DX, CX
 	LEAQ         constants<>+96(SB), BX
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*4), Y2
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x02, CX
-	VBROADCASTSS alpha+144(FP), Y3
+	VBROADCASTSS alpha+128(FP), Y3
 	VMULPS       Y3, Y0, Y0
 	VMULPS       Y3, Y1, Y1
-	VBROADCASTSS beta+148(FP), Y3
+	VBROADCASTSS beta+132(FP), Y3
 	VXORPS       Y4, Y4, Y4
 	VCMPPS       $0x00, Y4, Y3, Y4
 	VMOVMSKPS    Y4, DX
 	ANDQ         $+1, DX
 	CMPQ         DX, $+1
-	JEQ          skip12
+	JEQ          skip13
 	VMASKMOVPS   (AX), Y2, Y4
 	VFMADD231PS  Y4, Y3, Y0
 	VMASKMOVPS   (AX)(CX*1), Y2, Y4
 	VFMADD231PS  Y4, Y3, Y1
 
-skip12:
+skip13:
 	VMASKMOVPS Y0, Y2, (AX)
 	VMASKMOVPS Y1, Y2, (AX)(CX*1)
-	JMP        done8
+	JMP        done9
 
-skip9:
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       AX, R9
-	PREFETCHT0 63(R9)
-	PREFETCHT0 63(R9)(R8*1)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x02, R9
-	PREFETCHT1 63(R8)
-	PREFETCHT1 63(R8)(R9*1)
+skip10:
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       AX, R8
+	PREFETCHT0 63(R8)
+	PREFETCHT0 63(R8)(DI*1)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
-	MOVQ       a_base+24(FP), R8
+	MOVQ       a_base+24(FP), DI
 	MOVQ       CX, CX
-	MOVQ       depth+128(FP), R9
-	CMPQ       R9, $+1
-	JLT        skip13
+	MOVQ       depth+112(FP), R8
+	CMPQ       R8, $+1
+	JLT        skip14
 
-loop14:
+loop15:
 	VMOVUPS      (CX), Y4
 	VMOVUPS      32(CX), Y5
 	PREFETCHT0   (CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSS (R8), Y6
+	VBROADCASTSS (DI), Y6
 	VFMADD231PS  Y6, Y4, Y0
 	VFMADD231PS  Y6, Y5, Y1
-	VBROADCASTSS (R8)(BX*1), Y6
+	VBROADCASTSS (DI)(BX*1), Y6
 	VFMADD231PS  Y6, Y4, Y2
 	VFMADD231PS  Y6, Y5, Y3
-	ADDQ         $+4, R8
-	ADDQ         $-1, R9
-	CMPQ         R9, $+0
-	JGT          loop14
+	ADDQ         $+4, DI
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop15
 
-skip13:
+skip14:
 	LEAQ         -8(DX), CX
 	LEAQ         constants<>+96(SB), BX
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*4), Y4
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x02, CX
-	VBROADCASTSS alpha+144(FP), Y5
+	VBROADCASTSS alpha+128(FP), Y5
 	VMULPS       Y5, Y0, Y0
 	VMULPS       Y5, Y1, Y1
 	VMULPS       Y5, Y2, Y2
 	VMULPS       Y5, Y3, Y3
-	VBROADCASTSS beta+148(FP), Y5
+	VBROADCASTSS beta+132(FP), Y5
 	VXORPS       Y6, Y6, Y6
 	VCMPPS       $0x00, Y6, Y5, Y6
 	VMOVMSKPS    Y6, DX
 	ANDQ         $+1, DX
 	CMPQ         DX, $+1
-	JEQ          skip15
+	JEQ          skip16
 	VMOVUPS      (AX), Y6
 	VFMADD231PS  Y6, Y5, Y0
 	VMASKMOVPS   32(AX), Y4, Y6
@@ -5315,25 +5326,25 @@ skip13:
 	VMASKMOVPS   32(AX)(CX*1), Y4, Y6
 	VFMADD231PS  Y6, Y5, Y3
 
-skip15:
+skip16:
 	VMOVUPS    Y0, (AX)
 	VMASKMOVPS Y1, Y4, 32(AX)
 	VMOVUPS    Y2, (AX)(CX*1)
 	VMASKMOVPS Y3, Y4, 32(AX)(CX*1)
 
-done8:
+done9:
 	VZEROUPPER
 	RET
 
-// func avx2F32Strip2(c []float32, a []float32, b []float32, companion []float32, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
+// func avx2F32Strip2(c []float32, a []float32, b []float32, fetch *[5]int, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2F32Strip2(SB), NOSPLIT, $0-152
+TEXT ·avx2F32Strip2(SB), NOSPLIT, $0-136
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+136(FP), DX
-	MOVQ lda+104(FP), BX
+	MOVQ cols+120(FP), DX
+	MOVQ lda+88(FP), BX
 	SHLQ $0x02, BX
-	MOVQ ldb+112(FP), SI
+	MOVQ ldb+96(FP), SI
 	SHLQ $0x02, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -5342,21 +5353,12 @@ TEXT ·avx2F32Strip2(SB), NOSPLIT, $0-152
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+96(FP), R8
+	MOVQ       ldc+80(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	PREFETCHT0 63(R9)
 	PREFETCHT0 63(R9)(R8*1)
 	PREFETCHT0 63(R9)(R8*2)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x02, R9
-	PREFETCHT1 63(R8)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*2)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -5365,14 +5367,39 @@ loop2:
 	VXORPS     Y5, Y5, Y5
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, R9
-	MOVQ       depth+128(FP), R10
+	MOVQ       depth+112(FP), R10
 	MOVQ       DI, R11
+	MOVQ       fetch+72(FP), R12
+	MOVQ       (R12), R13
+	MOVQ       8(R12), R12
 	CMPQ       R10, $+4
 	JLT        skip3
 
 loop4:
-	PREFETCHT1   (R11)
-	ADDQ         $+16, R11
+	PREFETCHT1 (R11)
+	ADDQ       $+16, R11
+	CMPQ       R12, $+0
+	JEQ        done5
+	PREFETCHT1 (R13)
+	ADDQ       $+64, R13
+	ADDQ       $-1, R12
+	CMPQ       R12, $+0
+	JNE        done5
+	MOVQ       fetch+72(FP), R14
+	MOVQ       16(R14), R14
+	CMPQ       R14, $+0
+	JEQ        done5
+	ADDQ       $-1, R14
+	MOVQ       fetch+72(FP), R15
+	MOVQ       R14, 16(R15)
+	MOVQ       fetch+72(FP), R14
+	MOVQ       32(R14), R14
+	ADDQ       R14, R13
+	MOVQ       fetch+72(FP), R14
+	MOVQ       24(R14), R14
+	ADDQ       R14, R12
+
+done5:
 	VMOVUPS      (R9), Y6
 	VMOVUPS      32(R9), Y7
 	PREFETCHT0   (R9)(SI*8)
@@ -5431,10 +5458,13 @@ loop4:
 	JGT          loop4
 
 skip3:
+	MOVQ fetch+72(FP), R11
+	MOVQ R13, (R11)
+	MOVQ R12, 8(R11)
 	CMPQ R10, $+1
-	JLT  skip5
+	JLT  skip6
 
-loop6:
+loop7:
 	VMOVUPS      (R9), Y6
 	VMOVUPS      32(R9), Y7
 	PREFETCHT0   (R9)(SI*8)
@@ -5451,26 +5481,26 @@ loop6:
 	ADDQ         $+4, R8
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop6
+	JGT          loop7
 
-skip5:
-	MOVQ         ldc+96(FP), R8
+skip6:
+	MOVQ         ldc+80(FP), R8
 	SHLQ         $0x02, R8
 	MOVQ         AX, R9
-	VBROADCASTSS alpha+144(FP), Y6
+	VBROADCASTSS alpha+128(FP), Y6
 	VMULPS       Y6, Y0, Y0
 	VMULPS       Y6, Y1, Y1
 	VMULPS       Y6, Y2, Y2
 	VMULPS       Y6, Y3, Y3
 	VMULPS       Y6, Y4, Y4
 	VMULPS       Y6, Y5, Y5
-	VBROADCASTSS beta+148(FP), Y6
+	VBROADCASTSS beta+132(FP), Y6
 	VXORPS       Y7, Y7, Y7
 	VCMPPS       $0x00, Y7, Y6, Y7
 	VMOVMSKPS    Y7, R10
 	ANDQ         $+1, R10
 	CMPQ         R10, $+1
-	JEQ          skip7
+	JEQ          skip8
 	VMOVUPS      (R9), Y7
 	VFMADD231PS  Y7, Y6, Y0
 	VMOVUPS      32(R9), Y7
@@ -5484,7 +5514,7 @@ skip5:
 	VMOVUPS      32(R9)(R8*2), Y7
 	VFMADD231PS  Y7, Y6, Y5
 
-skip7:
+skip8:
 	VMOVUPS Y0, (R9)
 	VMOVUPS Y1, 32(R9)
 	VMOVUPS Y2, (R9)(R8*1)
@@ -5492,7 +5522,7 @@ skip7:
 	VMOVUPS Y4, (R9)(R8*2)
 	VMOVUPS Y5, 32(R9)(R8*2)
 	ADDQ    $+64, AX
-	MOVQ    panelStride+120(FP), R8
+	MOVQ    panelStride+104(FP), R8
 	SHLQ    $0x02, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -5502,67 +5532,58 @@ skip7:
 
 skip1:
 	CMPQ       DX, $+0
-	JEQ        done8
+	JEQ        done9
 	CMPQ       DX, $+8
-	JGT        skip9
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       AX, R9
-	PREFETCHT0 31(R9)
-	PREFETCHT0 31(R9)(R8*1)
-	PREFETCHT0 31(R9)(R8*2)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x02, R9
-	PREFETCHT1 31(R8)
-	PREFETCHT1 31(R8)(R9*1)
-	PREFETCHT1 31(R8)(R9*2)
+	JGT        skip10
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       AX, R8
+	PREFETCHT0 31(R8)
+	PREFETCHT0 31(R8)(DI*1)
+	PREFETCHT0 31(R8)(DI*2)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
-	MOVQ       a_base+24(FP), R8
+	MOVQ       a_base+24(FP), DI
 	MOVQ       CX, CX
-	MOVQ       depth+128(FP), R9
-	CMPQ       R9, $+1
-	JLT        skip10
+	MOVQ       depth+112(FP), R8
+	CMPQ       R8, $+1
+	JLT        skip11
 
-loop11:
+loop12:
 	VMOVUPS      (CX), Y3
 	PREFETCHT0   (CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSS (R8), Y4
+	VBROADCASTSS (DI), Y4
 	VFMADD231PS  Y4, Y3, Y0
-	VBROADCASTSS (R8)(BX*1), Y4
+	VBROADCASTSS (DI)(BX*1), Y4
 	VFMADD231PS  Y4, Y3, Y1
-	VBROADCASTSS (R8)(BX*2), Y4
+	VBROADCASTSS (DI)(BX*2), Y4
 	VFMADD231PS  Y4, Y3, Y2
-	ADDQ         $+4, R8
-	ADDQ         $-1, R9
-	CMPQ         R9, $+0
-	JGT          loop11
+	ADDQ         $+4, DI
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop12
 
-skip10:
+skip11:
 	MOVQ         DX, CX
 	LEAQ         constants<>+96(SB), BX
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*4), Y3
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x02, CX
-	VBROADCASTSS alpha+144(FP), Y4
+	VBROADCASTSS alpha+128(FP), Y4
 	VMULPS       Y4, Y0, Y0
 	VMULPS       Y4, Y1, Y1
 	VMULPS       Y4, Y2, Y2
-	VBROADCASTSS beta+148(FP), Y4
+	VBROADCASTSS beta+132(FP), Y4
 	VXORPS       Y5, Y5, Y5
 	VCMPPS       $0x00, Y5, Y4, Y5
 	VMOVMSKPS    Y5, DX
 	ANDQ         $+1, DX
 	CMPQ         DX, $+1
-	JEQ          skip12
+	JEQ          skip13
 	VMASKMOVPS   (AX), Y3, Y5
 	VFMADD231PS  Y5, Y4, Y0
 	VMASKMOVPS   (AX)(CX*1), Y3, Y5
@@ -5570,81 +5591,72 @@ skip10:
 	VMASKMOVPS   (AX)(CX*2), Y3, Y5
 	VFMADD231PS  Y5, Y4, Y2
 
-skip12:
+skip13:
 	VMASKMOVPS Y0, Y3, (AX)
 	VMASKMOVPS Y1, Y3, (AX)(CX*1)
 	VMASKMOVPS Y2, Y3, (AX)(CX*2)
-	JMP        done8
+	JMP        done9
 
-skip9:
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       AX, R9
-	PREFETCHT0 63(R9)
-	PREFETCHT0 63(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*2)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x02, R9
-	PREFETCHT1 63(R8)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*2)
+skip10:
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       AX, R8
+	PREFETCHT0 63(R8)
+	PREFETCHT0 63(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*2)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	VXORPS     Y4, Y4, Y4
 	VXORPS     Y5, Y5, Y5
-	MOVQ       a_base+24(FP), R8
+	MOVQ       a_base+24(FP), DI
 	MOVQ       CX, CX
-	MOVQ       depth+128(FP), R9
-	CMPQ       R9, $+1
-	JLT        skip13
+	MOVQ       depth+112(FP), R8
+	CMPQ       R8, $+1
+	JLT        skip14
 
-loop14:
+loop15:
 	VMOVUPS      (CX), Y6
 	VMOVUPS      32(CX), Y7
 	PREFETCHT0   (CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSS (R8), Y8
+	VBROADCASTSS (DI), Y8
 	VFMADD231PS  Y8, Y6, Y0
 	VFMADD231PS  Y8, Y7, Y1
-	VBROADCASTSS (R8)(BX*1), Y8
+	VBROADCASTSS (DI)(BX*1), Y8
 	VFMADD231PS  Y8, Y6, Y2
 	VFMADD231PS  Y8, Y7, Y3
-	VBROADCASTSS (R8)(BX*2), Y8
+	VBROADCASTSS (DI)(BX*2), Y8
 	VFMADD231PS  Y8, Y6, Y4
 	VFMADD231PS  Y8, Y7, Y5
-	ADDQ         $+4, R8
-	ADDQ         $-1, R9
-	CMPQ         R9, $+0
-	JGT          loop14
+	ADDQ         $+4, DI
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop15
 
-skip13:
+skip14:
 	LEAQ         -8(DX), CX
 	LEAQ         constants<>+96(SB), BX
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*4), Y6
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x02, CX
-	VBROADCASTSS alpha+144(FP), Y7
+	VBROADCASTSS alpha+128(FP), Y7
 	VMULPS       Y7, Y0, Y0
 	VMULPS       Y7, Y1, Y1
 	VMULPS       Y7, Y2, Y2
 	VMULPS       Y7, Y3, Y3
 	VMULPS       Y7, Y4, Y4
 	VMULPS       Y7, Y5, Y5
-	VBROADCASTSS beta+148(FP), Y7
+	VBROADCASTSS beta+132(FP), Y7
 	VXORPS       Y8, Y8, Y8
 	VCMPPS       $0x00, Y8, Y7, Y8
 	VMOVMSKPS    Y8, DX
 	ANDQ         $+1, DX
 	CMPQ         DX, $+1
-	JEQ          skip15
+	JEQ          skip16
 	VMOVUPS      (AX), Y8
 	VFMADD231PS  Y8, Y7, Y0
 	VMASKMOVPS   32(AX), Y6, Y8
@@ -5658,7 +5670,7 @@ skip13:
 	VMASKMOVPS   32(AX)(CX*2), Y6, Y8
 	VFMADD231PS  Y8, Y7, Y5
 
-skip15:
+skip16:
 	VMOVUPS    Y0, (AX)
 	VMASKMOVPS Y1, Y6, 32(AX)
 	VMOVUPS    Y2, (AX)(CX*1)
@@ -5666,19 +5678,19 @@ skip15:
 	VMOVUPS    Y4, (AX)(CX*2)
 	VMASKMOVPS Y5, Y6, 32(AX)(CX*2)
 
-done8:
+done9:
 	VZEROUPPER
 	RET
 
-// func avx2F32Strip3(c []float32, a []float32, b []float32, companion []float32, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
+// func avx2F32Strip3(c []float32, a []float32, b []float32, fetch *[5]int, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2F32Strip3(SB), NOSPLIT, $0-152
+TEXT ·avx2F32Strip3(SB), NOSPLIT, $8-136
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+136(FP), DX
-	MOVQ lda+104(FP), BX
+	MOVQ cols+120(FP), DX
+	MOVQ lda+88(FP), BX
 	SHLQ $0x02, BX
-	MOVQ ldb+112(FP), SI
+	MOVQ ldb+96(FP), SI
 	SHLQ $0x02, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -5687,7 +5699,7 @@ TEXT ·avx2F32Strip3(SB), NOSPLIT, $0-152
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+96(FP), R8
+	MOVQ       ldc+80(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -5696,18 +5708,6 @@ loop2:
 	PREFETCHT0 63(R9)(R8*1)
 	PREFETCHT0 63(R9)(R8*2)
 	PREFETCHT0 63(R10)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x02, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 63(R8)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*2)
-	PREFETCHT1 63(R10)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -5720,14 +5720,39 @@ loop2:
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
 	MOVQ       CX, R10
-	MOVQ       depth+128(FP), R11
+	MOVQ       depth+112(FP), R11
 	MOVQ       DI, R12
+	MOVQ       fetch+72(FP), R13
+	MOVQ       (R13), R14
+	MOVQ       8(R13), R13
 	CMPQ       R11, $+4
 	JLT        skip3
 
 loop4:
-	PREFETCHT1   (R12)
-	ADDQ         $+16, R12
+	PREFETCHT1 (R12)
+	ADDQ       $+16, R12
+	CMPQ       R13, $+0
+	JEQ        done5
+	PREFETCHT1 (R14)
+	ADDQ       $+64, R14
+	ADDQ       $-1, R13
+	CMPQ       R13, $+0
+	JNE        done5
+	MOVQ       fetch+72(FP), R15
+	MOVQ       16(R15), R15
+	CMPQ       R15, $+0
+	JEQ        done5
+	ADDQ       $-1, R15
+	MOVQ       fetch+72(FP), BP
+	MOVQ       R15, 16(BP)
+	MOVQ       fetch+72(FP), R15
+	MOVQ       32(R15), R15
+	ADDQ       R15, R14
+	MOVQ       fetch+72(FP), R15
+	MOVQ       24(R15), R15
+	ADDQ       R15, R13
+
+done5:
 	VMOVUPS      (R10), Y8
 	VMOVUPS      32(R10), Y9
 	PREFETCHT0   (R10)(SI*8)
@@ -5799,10 +5824,13 @@ loop4:
 	JGT          loop4
 
 skip3:
+	MOVQ fetch+72(FP), R12
+	MOVQ R14, (R12)
+	MOVQ R13, 8(R12)
 	CMPQ R11, $+1
-	JLT  skip5
+	JLT  skip6
 
-loop6:
+loop7:
 	VMOVUPS      (R10), Y8
 	VMOVUPS      32(R10), Y9
 	PREFETCHT0   (R10)(SI*8)
@@ -5823,15 +5851,15 @@ loop6:
 	ADDQ         $+4, R9
 	ADDQ         $-1, R11
 	CMPQ         R11, $+0
-	JGT          loop6
+	JGT          loop7
 
-skip5:
-	MOVQ         ldc+96(FP), R8
+skip6:
+	MOVQ         ldc+80(FP), R8
 	SHLQ         $0x02, R8
 	MOVQ         AX, R9
 	LEAQ         (R9)(R8*2), R10
 	ADDQ         R8, R10
-	VBROADCASTSS alpha+144(FP), Y8
+	VBROADCASTSS alpha+128(FP), Y8
 	VMULPS       Y8, Y0, Y0
 	VMULPS       Y8, Y1, Y1
 	VMULPS       Y8, Y2, Y2
@@ -5840,13 +5868,13 @@ skip5:
 	VMULPS       Y8, Y5, Y5
 	VMULPS       Y8, Y6, Y6
 	VMULPS       Y8, Y7, Y7
-	VBROADCASTSS beta+148(FP), Y8
+	VBROADCASTSS beta+132(FP), Y8
 	VXORPS       Y9, Y9, Y9
 	VCMPPS       $0x00, Y9, Y8, Y9
 	VMOVMSKPS    Y9, R11
 	ANDQ         $+1, R11
 	CMPQ         R11, $+1
-	JEQ          skip7
+	JEQ          skip8
 	VMOVUPS      (R9), Y9
 	VFMADD231PS  Y9, Y8, Y0
 	VMOVUPS      32(R9), Y9
@@ -5864,7 +5892,7 @@ skip5:
 	VMOVUPS      32(R10), Y9
 	VFMADD231PS  Y9, Y8, Y7
 
-skip7:
+skip8:
 	VMOVUPS Y0, (R9)
 	VMOVUPS Y1, 32(R9)
 	VMOVUPS Y2, (R9)(R8*1)
@@ -5874,7 +5902,7 @@ skip7:
 	VMOVUPS Y6, (R10)
 	VMOVUPS Y7, 32(R10)
 	ADDQ    $+64, AX
-	MOVQ    panelStride+120(FP), R8
+	MOVQ    panelStride+104(FP), R8
 	SHLQ    $0x02, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -5884,81 +5912,69 @@ skip7:
 
 skip1:
 	CMPQ       DX, $+0
-	JEQ        done8
+	JEQ        done9
 	CMPQ       DX, $+8
-	JGT        skip9
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       AX, R9
-	LEAQ       (R9)(R8*2), R10
-	ADDQ       R8, R10
+	JGT        skip10
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       AX, R8
+	LEAQ       (R8)(DI*2), R9
+	ADDQ       DI, R9
+	PREFETCHT0 31(R8)
+	PREFETCHT0 31(R8)(DI*1)
+	PREFETCHT0 31(R8)(DI*2)
 	PREFETCHT0 31(R9)
-	PREFETCHT0 31(R9)(R8*1)
-	PREFETCHT0 31(R9)(R8*2)
-	PREFETCHT0 31(R10)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x02, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 31(R8)
-	PREFETCHT1 31(R8)(R9*1)
-	PREFETCHT1 31(R8)(R9*2)
-	PREFETCHT1 31(R10)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
-	MOVQ       a_base+24(FP), R8
-	LEAQ       (R8)(BX*2), R9
-	ADDQ       BX, R9
-	MOVQ       depth+128(FP), R10
-	CMPQ       R10, $+1
-	JLT        skip10
+	MOVQ       a_base+24(FP), DI
+	LEAQ       (DI)(BX*2), R8
+	ADDQ       BX, R8
+	MOVQ       depth+112(FP), R9
+	CMPQ       R9, $+1
+	JLT        skip11
 
-loop11:
+loop12:
 	VMOVUPS      (CX), Y4
 	PREFETCHT0   (CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSS (R8), Y5
+	VBROADCASTSS (DI), Y5
 	VFMADD231PS  Y5, Y4, Y0
-	VBROADCASTSS (R8)(BX*1), Y5
+	VBROADCASTSS (DI)(BX*1), Y5
 	VFMADD231PS  Y5, Y4, Y1
-	VBROADCASTSS (R8)(BX*2), Y5
+	VBROADCASTSS (DI)(BX*2), Y5
 	VFMADD231PS  Y5, Y4, Y2
-	VBROADCASTSS (R9), Y5
+	VBROADCASTSS (R8), Y5
 	VFMADD231PS  Y5, Y4, Y3
+	ADDQ         $+4, DI
 	ADDQ         $+4, R8
-	ADDQ         $+4, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop11
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop12
 
-skip10:
+skip11:
 	MOVQ         DX, CX
 	LEAQ         constants<>+96(SB), BX
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*4), Y4
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x02, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSS alpha+144(FP), Y5
+	VBROADCASTSS alpha+128(FP), Y5
 	VMULPS       Y5, Y0, Y0
 	VMULPS       Y5, Y1, Y1
 	VMULPS       Y5, Y2, Y2
 	VMULPS       Y5, Y3, Y3
-	VBROADCASTSS beta+148(FP), Y5
+	VBROADCASTSS beta+132(FP), Y5
 	VXORPS       Y6, Y6, Y6
 	VCMPPS       $0x00, Y6, Y5, Y6
 	VMOVMSKPS    Y6, BX
 	ANDQ         $+1, BX
 	CMPQ         BX, $+1
-	JEQ          skip12
+	JEQ          skip13
 	VMASKMOVPS   (AX), Y4, Y6
 	VFMADD231PS  Y6, Y5, Y0
 	VMASKMOVPS   (AX)(CX*1), Y4, Y6
@@ -5968,35 +5984,23 @@ skip10:
 	VMASKMOVPS   (DX), Y4, Y6
 	VFMADD231PS  Y6, Y5, Y3
 
-skip12:
+skip13:
 	VMASKMOVPS Y0, Y4, (AX)
 	VMASKMOVPS Y1, Y4, (AX)(CX*1)
 	VMASKMOVPS Y2, Y4, (AX)(CX*2)
 	VMASKMOVPS Y3, Y4, (DX)
-	JMP        done8
+	JMP        done9
 
-skip9:
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       AX, R9
-	LEAQ       (R9)(R8*2), R10
-	ADDQ       R8, R10
+skip10:
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       AX, R8
+	LEAQ       (R8)(DI*2), R9
+	ADDQ       DI, R9
+	PREFETCHT0 63(R8)
+	PREFETCHT0 63(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*2)
 	PREFETCHT0 63(R9)
-	PREFETCHT0 63(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*2)
-	PREFETCHT0 63(R10)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x02, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 63(R8)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*2)
-	PREFETCHT1 63(R10)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -6005,47 +6009,47 @@ skip9:
 	VXORPS     Y5, Y5, Y5
 	VXORPS     Y6, Y6, Y6
 	VXORPS     Y7, Y7, Y7
-	MOVQ       a_base+24(FP), R8
-	LEAQ       (R8)(BX*2), R9
-	ADDQ       BX, R9
-	MOVQ       depth+128(FP), R10
-	CMPQ       R10, $+1
-	JLT        skip13
+	MOVQ       a_base+24(FP), DI
+	LEAQ       (DI)(BX*2), R8
+	ADDQ       BX, R8
+	MOVQ       depth+112(FP), R9
+	CMPQ       R9, $+1
+	JLT        skip14
 
-loop14:
+loop15:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	PREFETCHT0   (CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSS (R8), Y10
+	VBROADCASTSS (DI), Y10
 	VFMADD231PS  Y10, Y8, Y0
 	VFMADD231PS  Y10, Y9, Y1
-	VBROADCASTSS (R8)(BX*1), Y10
+	VBROADCASTSS (DI)(BX*1), Y10
 	VFMADD231PS  Y10, Y8, Y2
 	VFMADD231PS  Y10, Y9, Y3
-	VBROADCASTSS (R8)(BX*2), Y10
+	VBROADCASTSS (DI)(BX*2), Y10
 	VFMADD231PS  Y10, Y8, Y4
 	VFMADD231PS  Y10, Y9, Y5
-	VBROADCASTSS (R9), Y10
+	VBROADCASTSS (R8), Y10
 	VFMADD231PS  Y10, Y8, Y6
 	VFMADD231PS  Y10, Y9, Y7
+	ADDQ         $+4, DI
 	ADDQ         $+4, R8
-	ADDQ         $+4, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop14
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop15
 
-skip13:
+skip14:
 	LEAQ         -8(DX), CX
 	LEAQ         constants<>+96(SB), BX
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*4), Y8
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x02, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSS alpha+144(FP), Y9
+	VBROADCASTSS alpha+128(FP), Y9
 	VMULPS       Y9, Y0, Y0
 	VMULPS       Y9, Y1, Y1
 	VMULPS       Y9, Y2, Y2
@@ -6054,13 +6058,13 @@ skip13:
 	VMULPS       Y9, Y5, Y5
 	VMULPS       Y9, Y6, Y6
 	VMULPS       Y9, Y7, Y7
-	VBROADCASTSS beta+148(FP), Y9
+	VBROADCASTSS beta+132(FP), Y9
 	VXORPS       Y10, Y10, Y10
 	VCMPPS       $0x00, Y10, Y9, Y10
 	VMOVMSKPS    Y10, BX
 	ANDQ         $+1, BX
 	CMPQ         BX, $+1
-	JEQ          skip15
+	JEQ          skip16
 	VMOVUPS      (AX), Y10
 	VFMADD231PS  Y10, Y9, Y0
 	VMASKMOVPS   32(AX), Y8, Y10
@@ -6078,7 +6082,7 @@ skip13:
 	VMASKMOVPS   32(DX), Y8, Y10
 	VFMADD231PS  Y10, Y9, Y7
 
-skip15:
+skip16:
 	VMOVUPS    Y0, (AX)
 	VMASKMOVPS Y1, Y8, 32(AX)
 	VMOVUPS    Y2, (AX)(CX*1)
@@ -6088,19 +6092,19 @@ skip15:
 	VMOVUPS    Y6, (DX)
 	VMASKMOVPS Y7, Y8, 32(DX)
 
-done8:
+done9:
 	VZEROUPPER
 	RET
 
-// func avx2F32Strip4(c []float32, a []float32, b []float32, companion []float32, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
+// func avx2F32Strip4(c []float32, a []float32, b []float32, fetch *[5]int, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2F32Strip4(SB), NOSPLIT, $0-152
+TEXT ·avx2F32Strip4(SB), NOSPLIT, $8-136
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+136(FP), DX
-	MOVQ lda+104(FP), BX
+	MOVQ cols+120(FP), DX
+	MOVQ lda+88(FP), BX
 	SHLQ $0x02, BX
-	MOVQ ldb+112(FP), SI
+	MOVQ ldb+96(FP), SI
 	SHLQ $0x02, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -6109,7 +6113,7 @@ TEXT ·avx2F32Strip4(SB), NOSPLIT, $0-152
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+96(FP), R8
+	MOVQ       ldc+80(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -6119,19 +6123,6 @@ loop2:
 	PREFETCHT0 63(R9)(R8*2)
 	PREFETCHT0 63(R10)
 	PREFETCHT0 63(R10)(R8*1)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x02, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 63(R8)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*2)
-	PREFETCHT1 63(R10)
-	PREFETCHT1 63(R10)(R9*1)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -6146,14 +6137,39 @@ loop2:
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
 	MOVQ       CX, R10
-	MOVQ       depth+128(FP), R11
+	MOVQ       depth+112(FP), R11
 	MOVQ       DI, R12
+	MOVQ       fetch+72(FP), R13
+	MOVQ       (R13), R14
+	MOVQ       8(R13), R13
 	CMPQ       R11, $+4
 	JLT        skip3
 
 loop4:
-	PREFETCHT1   (R12)
-	ADDQ         $+16, R12
+	PREFETCHT1 (R12)
+	ADDQ       $+16, R12
+	CMPQ       R13, $+0
+	JEQ        done5
+	PREFETCHT1 (R14)
+	ADDQ       $+64, R14
+	ADDQ       $-1, R13
+	CMPQ       R13, $+0
+	JNE        done5
+	MOVQ       fetch+72(FP), R15
+	MOVQ       16(R15), R15
+	CMPQ       R15, $+0
+	JEQ        done5
+	ADDQ       $-1, R15
+	MOVQ       fetch+72(FP), BP
+	MOVQ       R15, 16(BP)
+	MOVQ       fetch+72(FP), R15
+	MOVQ       32(R15), R15
+	ADDQ       R15, R14
+	MOVQ       fetch+72(FP), R15
+	MOVQ       24(R15), R15
+	ADDQ       R15, R13
+
+done5:
 	VMOVUPS      (R10), Y10
 	VMOVUPS      32(R10), Y11
 	PREFETCHT0   (R10)(SI*8)
@@ -6237,10 +6253,13 @@ loop4:
 	JGT          loop4
 
 skip3:
+	MOVQ fetch+72(FP), R12
+	MOVQ R14, (R12)
+	MOVQ R13, 8(R12)
 	CMPQ R11, $+1
-	JLT  skip5
+	JLT  skip6
 
-loop6:
+loop7:
 	VMOVUPS      (R10), Y10
 	VMOVUPS      32(R10), Y11
 	PREFETCHT0   (R10)(SI*8)
@@ -6264,15 +6283,15 @@ loop6:
 	ADDQ         $+4, R9
 	ADDQ         $-1, R11
 	CMPQ         R11, $+0
-	JGT          loop6
+	JGT          loop7
 
-skip5:
-	MOVQ         ldc+96(FP), R8
+skip6:
+	MOVQ         ldc+80(FP), R8
 	SHLQ         $0x02, R8
 	MOVQ         AX, R9
 	LEAQ         (R9)(R8*2), R10
 	ADDQ         R8, R10
-	VBROADCASTSS alpha+144(FP), Y10
+	VBROADCASTSS alpha+128(FP), Y10
 	VMULPS       Y10, Y0, Y0
 	VMULPS       Y10, Y1, Y1
 	VMULPS       Y10, Y2, Y2
@@ -6283,13 +6302,13 @@ skip5:
 	VMULPS       Y10, Y7, Y7
 	VMULPS       Y10, Y8, Y8
 	VMULPS       Y10, Y9, Y9
-	VBROADCASTSS beta+148(FP), Y10
+	VBROADCASTSS beta+132(FP), Y10
 	VXORPS       Y11, Y11, Y11
 	VCMPPS       $0x00, Y11, Y10, Y11
 	VMOVMSKPS    Y11, R11
 	ANDQ         $+1, R11
 	CMPQ         R11, $+1
-	JEQ          skip7
+	JEQ          skip8
 	VMOVUPS      (R9), Y11
 	VFMADD231PS  Y11, Y10, Y0
 	VMOVUPS      32(R9), Y11
@@ -6311,7 +6330,7 @@ skip5:
 	VMOVUPS      32(R10)(R8*1), Y11
 	VFMADD231PS  Y11, Y10, Y9
 
-skip7:
+skip8:
 	VMOVUPS Y0, (R9)
 	VMOVUPS Y1, 32(R9)
 	VMOVUPS Y2, (R9)(R8*1)
@@ -6323,7 +6342,7 @@ skip7:
 	VMOVUPS Y8, (R10)(R8*1)
 	VMOVUPS Y9, 32(R10)(R8*1)
 	ADDQ    $+64, AX
-	MOVQ    panelStride+120(FP), R8
+	MOVQ    panelStride+104(FP), R8
 	SHLQ    $0x02, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -6333,87 +6352,74 @@ skip7:
 
 skip1:
 	CMPQ       DX, $+0
-	JEQ        done8
+	JEQ        done9
 	CMPQ       DX, $+8
-	JGT        skip9
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       AX, R9
-	LEAQ       (R9)(R8*2), R10
-	ADDQ       R8, R10
+	JGT        skip10
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       AX, R8
+	LEAQ       (R8)(DI*2), R9
+	ADDQ       DI, R9
+	PREFETCHT0 31(R8)
+	PREFETCHT0 31(R8)(DI*1)
+	PREFETCHT0 31(R8)(DI*2)
 	PREFETCHT0 31(R9)
-	PREFETCHT0 31(R9)(R8*1)
-	PREFETCHT0 31(R9)(R8*2)
-	PREFETCHT0 31(R10)
-	PREFETCHT0 31(R10)(R8*1)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x02, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 31(R8)
-	PREFETCHT1 31(R8)(R9*1)
-	PREFETCHT1 31(R8)(R9*2)
-	PREFETCHT1 31(R10)
-	PREFETCHT1 31(R10)(R9*1)
+	PREFETCHT0 31(R9)(DI*1)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	VXORPS     Y4, Y4, Y4
-	MOVQ       a_base+24(FP), R8
-	LEAQ       (R8)(BX*2), R9
-	ADDQ       BX, R9
-	MOVQ       depth+128(FP), R10
-	CMPQ       R10, $+1
-	JLT        skip10
+	MOVQ       a_base+24(FP), DI
+	LEAQ       (DI)(BX*2), R8
+	ADDQ       BX, R8
+	MOVQ       depth+112(FP), R9
+	CMPQ       R9, $+1
+	JLT        skip11
 
-loop11:
+loop12:
 	VMOVUPS      (CX), Y5
 	PREFETCHT0   (CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSS (R8), Y6
+	VBROADCASTSS (DI), Y6
 	VFMADD231PS  Y6, Y5, Y0
-	VBROADCASTSS (R8)(BX*1), Y6
+	VBROADCASTSS (DI)(BX*1), Y6
 	VFMADD231PS  Y6, Y5, Y1
-	VBROADCASTSS (R8)(BX*2), Y6
+	VBROADCASTSS (DI)(BX*2), Y6
 	VFMADD231PS  Y6, Y5, Y2
-	VBROADCASTSS (R9), Y6
+	VBROADCASTSS (R8), Y6
 	VFMADD231PS  Y6, Y5, Y3
-	VBROADCASTSS (R9)(BX*1), Y6
+	VBROADCASTSS (R8)(BX*1), Y6
 	VFMADD231PS  Y6, Y5, Y4
+	ADDQ         $+4, DI
 	ADDQ         $+4, R8
-	ADDQ         $+4, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop11
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop12
 
-skip10:
+skip11:
 	MOVQ         DX, CX
 	LEAQ         constants<>+96(SB), BX
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*4), Y5
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x02, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSS alpha+144(FP), Y6
+	VBROADCASTSS alpha+128(FP), Y6
 	VMULPS       Y6, Y0, Y0
 	VMULPS       Y6, Y1, Y1
 	VMULPS       Y6, Y2, Y2
 	VMULPS       Y6, Y3, Y3
 	VMULPS       Y6, Y4, Y4
-	VBROADCASTSS beta+148(FP), Y6
+	VBROADCASTSS beta+132(FP), Y6
 	VXORPS       Y7, Y7, Y7
 	VCMPPS       $0x00, Y7, Y6, Y7
 	VMOVMSKPS    Y7, BX
 	ANDQ         $+1, BX
 	CMPQ         BX, $+1
-	JEQ          skip12
+	JEQ          skip13
 	VMASKMOVPS   (AX), Y5, Y7
 	VFMADD231PS  Y7, Y6, Y0
 	VMASKMOVPS   (AX)(CX*1), Y5, Y7
@@ -6425,38 +6431,25 @@ skip10:
 	VMASKMOVPS   (DX)(CX*1), Y5, Y7
 	VFMADD231PS  Y7, Y6, Y4
 
-skip12:
+skip13:
 	VMASKMOVPS Y0, Y5, (AX)
 	VMASKMOVPS Y1, Y5, (AX)(CX*1)
 	VMASKMOVPS Y2, Y5, (AX)(CX*2)
 	VMASKMOVPS Y3, Y5, (DX)
 	VMASKMOVPS Y4, Y5, (DX)(CX*1)
-	JMP        done8
+	JMP        done9
 
-skip9:
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       AX, R9
-	LEAQ       (R9)(R8*2), R10
-	ADDQ       R8, R10
+skip10:
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       AX, R8
+	LEAQ       (R8)(DI*2), R9
+	ADDQ       DI, R9
+	PREFETCHT0 63(R8)
+	PREFETCHT0 63(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*2)
 	PREFETCHT0 63(R9)
-	PREFETCHT0 63(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*2)
-	PREFETCHT0 63(R10)
-	PREFETCHT0 63(R10)(R8*1)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x02, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 63(R8)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*2)
-	PREFETCHT1 63(R10)
-	PREFETCHT1 63(R10)(R9*1)
+	PREFETCHT0 63(R9)(DI*1)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -6467,50 +6460,50 @@ skip9:
 	VXORPS     Y7, Y7, Y7
 	VXORPS     Y8, Y8, Y8
 	VXORPS     Y9, Y9, Y9
-	MOVQ       a_base+24(FP), R8
-	LEAQ       (R8)(BX*2), R9
-	ADDQ       BX, R9
-	MOVQ       depth+128(FP), R10
-	CMPQ       R10, $+1
-	JLT        skip13
+	MOVQ       a_base+24(FP), DI
+	LEAQ       (DI)(BX*2), R8
+	ADDQ       BX, R8
+	MOVQ       depth+112(FP), R9
+	CMPQ       R9, $+1
+	JLT        skip14
 
-loop14:
+loop15:
 	VMOVUPS      (CX), Y10
 	VMOVUPS      32(CX), Y11
 	PREFETCHT0   (CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSS (R8), Y12
+	VBROADCASTSS (DI), Y12
 	VFMADD231PS  Y12, Y10, Y0
 	VFMADD231PS  Y12, Y11, Y1
-	VBROADCASTSS (R8)(BX*1), Y12
+	VBROADCASTSS (DI)(BX*1), Y12
 	VFMADD231PS  Y12, Y10, Y2
 	VFMADD231PS  Y12, Y11, Y3
-	VBROADCASTSS (R8)(BX*2), Y12
+	VBROADCASTSS (DI)(BX*2), Y12
 	VFMADD231PS  Y12, Y10, Y4
 	VFMADD231PS  Y12, Y11, Y5
-	VBROADCASTSS (R9), Y12
+	VBROADCASTSS (R8), Y12
 	VFMADD231PS  Y12, Y10, Y6
 	VFMADD231PS  Y12, Y11, Y7
-	VBROADCASTSS (R9)(BX*1), Y12
+	VBROADCASTSS (R8)(BX*1), Y12
 	VFMADD231PS  Y12, Y10, Y8
 	VFMADD231PS  Y12, Y11, Y9
+	ADDQ         $+4, DI
 	ADDQ         $+4, R8
-	ADDQ         $+4, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop14
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop15
 
-skip13:
+skip14:
 	LEAQ         -8(DX), CX
 	LEAQ         constants<>+96(SB), BX
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*4), Y10
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x02, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSS alpha+144(FP), Y11
+	VBROADCASTSS alpha+128(FP), Y11
 	VMULPS       Y11, Y0, Y0
 	VMULPS       Y11, Y1, Y1
 	VMULPS       Y11, Y2, Y2
@@ -6521,13 +6514,13 @@ skip13:
 	VMULPS       Y11, Y7, Y7
 	VMULPS       Y11, Y8, Y8
 	VMULPS       Y11, Y9, Y9
-	VBROADCASTSS beta+148(FP), Y11
+	VBROADCASTSS beta+132(FP), Y11
 	VXORPS       Y12, Y12, Y12
 	VCMPPS       $0x00, Y12, Y11, Y12
 	VMOVMSKPS    Y12, BX
 	ANDQ         $+1, BX
 	CMPQ         BX, $+1
-	JEQ          skip15
+	JEQ          skip16
 	VMOVUPS      (AX), Y12
 	VFMADD231PS  Y12, Y11, Y0
 	VMASKMOVPS   32(AX), Y10, Y12
@@ -6549,7 +6542,7 @@ skip13:
 	VMASKMOVPS   32(DX)(CX*1), Y10, Y12
 	VFMADD231PS  Y12, Y11, Y9
 
-skip15:
+skip16:
 	VMOVUPS    Y0, (AX)
 	VMASKMOVPS Y1, Y10, 32(AX)
 	VMOVUPS    Y2, (AX)(CX*1)
@@ -6561,19 +6554,19 @@ skip15:
 	VMOVUPS    Y8, (DX)(CX*1)
 	VMASKMOVPS Y9, Y10, 32(DX)(CX*1)
 
-done8:
+done9:
 	VZEROUPPER
 	RET
 
-// func avx2F32Strip5(c []float32, a []float32, b []float32, companion []float32, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
+// func avx2F32Strip5(c []float32, a []float32, b []float32, fetch *[5]int, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2F32Strip5(SB), NOSPLIT, $0-152
+TEXT ·avx2F32Strip5(SB), NOSPLIT, $8-136
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+136(FP), DX
-	MOVQ lda+104(FP), BX
+	MOVQ cols+120(FP), DX
+	MOVQ lda+88(FP), BX
 	SHLQ $0x02, BX
-	MOVQ ldb+112(FP), SI
+	MOVQ ldb+96(FP), SI
 	SHLQ $0x02, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -6582,7 +6575,7 @@ TEXT ·avx2F32Strip5(SB), NOSPLIT, $0-152
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+96(FP), R8
+	MOVQ       ldc+80(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -6593,20 +6586,6 @@ loop2:
 	PREFETCHT0 63(R10)
 	PREFETCHT0 63(R10)(R8*1)
 	PREFETCHT0 63(R10)(R8*2)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x02, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 63(R8)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*2)
-	PREFETCHT1 63(R10)
-	PREFETCHT1 63(R10)(R9*1)
-	PREFETCHT1 63(R10)(R9*2)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -6623,14 +6602,39 @@ loop2:
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
 	MOVQ       CX, R10
-	MOVQ       depth+128(FP), R11
+	MOVQ       depth+112(FP), R11
 	MOVQ       DI, R12
+	MOVQ       fetch+72(FP), R13
+	MOVQ       (R13), R14
+	MOVQ       8(R13), R13
 	CMPQ       R11, $+4
 	JLT        skip3
 
 loop4:
-	PREFETCHT1   (R12)
-	ADDQ         $+16, R12
+	PREFETCHT1 (R12)
+	ADDQ       $+16, R12
+	CMPQ       R13, $+0
+	JEQ        done5
+	PREFETCHT1 (R14)
+	ADDQ       $+64, R14
+	ADDQ       $-1, R13
+	CMPQ       R13, $+0
+	JNE        done5
+	MOVQ       fetch+72(FP), R15
+	MOVQ       16(R15), R15
+	CMPQ       R15, $+0
+	JEQ        done5
+	ADDQ       $-1, R15
+	MOVQ       fetch+72(FP), BP
+	MOVQ       R15, 16(BP)
+	MOVQ       fetch+72(FP), R15
+	MOVQ       32(R15), R15
+	ADDQ       R15, R14
+	MOVQ       fetch+72(FP), R15
+	MOVQ       24(R15), R15
+	ADDQ       R15, R13
+
+done5:
 	VMOVUPS      (R10), Y12
 	VMOVUPS      32(R10), Y13
 	PREFETCHT0   (R10)(SI*8)
@@ -6726,10 +6730,13 @@ loop4:
 	JGT          loop4
 
 skip3:
+	MOVQ fetch+72(FP), R12
+	MOVQ R14, (R12)
+	MOVQ R13, 8(R12)
 	CMPQ R11, $+1
-	JLT  skip5
+	JLT  skip6
 
-loop6:
+loop7:
 	VMOVUPS      (R10), Y12
 	VMOVUPS      32(R10), Y13
 	PREFETCHT0   (R10)(SI*8)
@@ -6756,15 +6763,15 @@ loop6:
 	ADDQ         $+4, R9
 	ADDQ         $-1, R11
 	CMPQ         R11, $+0
-	JGT          loop6
+	JGT          loop7
 
-skip5:
-	MOVQ         ldc+96(FP), R8
+skip6:
+	MOVQ         ldc+80(FP), R8
 	SHLQ         $0x02, R8
 	MOVQ         AX, R9
 	LEAQ         (R9)(R8*2), R10
 	ADDQ         R8, R10
-	VBROADCASTSS alpha+144(FP), Y12
+	VBROADCASTSS alpha+128(FP), Y12
 	VMULPS       Y12, Y0, Y0
 	VMULPS       Y12, Y1, Y1
 	VMULPS       Y12, Y2, Y2
@@ -6777,13 +6784,13 @@ skip5:
 	VMULPS       Y12, Y9, Y9
 	VMULPS       Y12, Y10, Y10
 	VMULPS       Y12, Y11, Y11
-	VBROADCASTSS beta+148(FP), Y12
+	VBROADCASTSS beta+132(FP), Y12
 	VXORPS       Y13, Y13, Y13
 	VCMPPS       $0x00, Y13, Y12, Y13
 	VMOVMSKPS    Y13, R11
 	ANDQ         $+1, R11
 	CMPQ         R11, $+1
-	JEQ          skip7
+	JEQ          skip8
 	VMOVUPS      (R9), Y13
 	VFMADD231PS  Y13, Y12, Y0
 	VMOVUPS      32(R9), Y13
@@ -6809,7 +6816,7 @@ skip5:
 	VMOVUPS      32(R10)(R8*2), Y13
 	VFMADD231PS  Y13, Y12, Y11
 
-skip7:
+skip8:
 	VMOVUPS Y0, (R9)
 	VMOVUPS Y1, 32(R9)
 	VMOVUPS Y2, (R9)(R8*1)
@@ -6823,7 +6830,7 @@ skip7:
 	VMOVUPS Y10, (R10)(R8*2)
 	VMOVUPS Y11, 32(R10)(R8*2)
 	ADDQ    $+64, AX
-	MOVQ    panelStride+120(FP), R8
+	MOVQ    panelStride+104(FP), R8
 	SHLQ    $0x02, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -6833,93 +6840,79 @@ skip7:
 
 skip1:
 	CMPQ       DX, $+0
-	JEQ        done8
+	JEQ        done9
 	CMPQ       DX, $+8
-	JGT        skip9
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       AX, R9
-	LEAQ       (R9)(R8*2), R10
-	ADDQ       R8, R10
+	JGT        skip10
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       AX, R8
+	LEAQ       (R8)(DI*2), R9
+	ADDQ       DI, R9
+	PREFETCHT0 31(R8)
+	PREFETCHT0 31(R8)(DI*1)
+	PREFETCHT0 31(R8)(DI*2)
 	PREFETCHT0 31(R9)
-	PREFETCHT0 31(R9)(R8*1)
-	PREFETCHT0 31(R9)(R8*2)
-	PREFETCHT0 31(R10)
-	PREFETCHT0 31(R10)(R8*1)
-	PREFETCHT0 31(R10)(R8*2)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x02, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 31(R8)
-	PREFETCHT1 31(R8)(R9*1)
-	PREFETCHT1 31(R8)(R9*2)
-	PREFETCHT1 31(R10)
-	PREFETCHT1 31(R10)(R9*1)
-	PREFETCHT1 31(R10)(R9*2)
+	PREFETCHT0 31(R9)(DI*1)
+	PREFETCHT0 31(R9)(DI*2)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	VXORPS     Y4, Y4, Y4
 	VXORPS     Y5, Y5, Y5
-	MOVQ       a_base+24(FP), R8
-	LEAQ       (R8)(BX*2), R9
-	ADDQ       BX, R9
-	MOVQ       depth+128(FP), R10
-	CMPQ       R10, $+1
-	JLT        skip10
+	MOVQ       a_base+24(FP), DI
+	LEAQ       (DI)(BX*2), R8
+	ADDQ       BX, R8
+	MOVQ       depth+112(FP), R9
+	CMPQ       R9, $+1
+	JLT        skip11
 
-loop11:
+loop12:
 	VMOVUPS      (CX), Y6
 	PREFETCHT0   (CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSS (R8), Y7
+	VBROADCASTSS (DI), Y7
 	VFMADD231PS  Y7, Y6, Y0
-	VBROADCASTSS (R8)(BX*1), Y7
+	VBROADCASTSS (DI)(BX*1), Y7
 	VFMADD231PS  Y7, Y6, Y1
-	VBROADCASTSS (R8)(BX*2), Y7
+	VBROADCASTSS (DI)(BX*2), Y7
 	VFMADD231PS  Y7, Y6, Y2
-	VBROADCASTSS (R9), Y7
+	VBROADCASTSS (R8), Y7
 	VFMADD231PS  Y7, Y6, Y3
-	VBROADCASTSS (R9)(BX*1), Y7
+	VBROADCASTSS (R8)(BX*1), Y7
 	VFMADD231PS  Y7, Y6, Y4
-	VBROADCASTSS (R9)(BX*2), Y7
+	VBROADCASTSS (R8)(BX*2), Y7
 	VFMADD231PS  Y7, Y6, Y5
+	ADDQ         $+4, DI
 	ADDQ         $+4, R8
-	ADDQ         $+4, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop11
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop12
 
-skip10:
+skip11:
 	MOVQ         DX, CX
 	LEAQ         constants<>+96(SB), BX
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*4), Y6
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x02, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSS alpha+144(FP), Y7
+	VBROADCASTSS alpha+128(FP), Y7
 	VMULPS       Y7, Y0, Y0
 	VMULPS       Y7, Y1, Y1
 	VMULPS       Y7, Y2, Y2
 	VMULPS       Y7, Y3, Y3
 	VMULPS       Y7, Y4, Y4
 	VMULPS       Y7, Y5, Y5
-	VBROADCASTSS beta+148(FP), Y7
+	VBROADCASTSS beta+132(FP), Y7
 	VXORPS       Y8, Y8, Y8
 	VCMPPS       $0x00, Y8, Y7, Y8
 	VMOVMSKPS    Y8, BX
 	ANDQ         $+1, BX
 	CMPQ         BX, $+1
-	JEQ          skip12
+	JEQ          skip13
 	VMASKMOVPS   (AX), Y6, Y8
 	VFMADD231PS  Y8, Y7, Y0
 	VMASKMOVPS   (AX)(CX*1), Y6, Y8
@@ -6933,41 +6926,27 @@ skip10:
 	VMASKMOVPS   (DX)(CX*2), Y6, Y8
 	VFMADD231PS  Y8, Y7, Y5
 
-skip12:
+skip13:
 	VMASKMOVPS Y0, Y6, (AX)
 	VMASKMOVPS Y1, Y6, (AX)(CX*1)
 	VMASKMOVPS Y2, Y6, (AX)(CX*2)
 	VMASKMOVPS Y3, Y6, (DX)
 	VMASKMOVPS Y4, Y6, (DX)(CX*1)
 	VMASKMOVPS Y5, Y6, (DX)(CX*2)
-	JMP        done8
+	JMP        done9
 
-skip9:
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       AX, R9
-	LEAQ       (R9)(R8*2), R10
-	ADDQ       R8, R10
+skip10:
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       AX, R8
+	LEAQ       (R8)(DI*2), R9
+	ADDQ       DI, R9
+	PREFETCHT0 63(R8)
+	PREFETCHT0 63(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*2)
 	PREFETCHT0 63(R9)
-	PREFETCHT0 63(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*2)
-	PREFETCHT0 63(R10)
-	PREFETCHT0 63(R10)(R8*1)
-	PREFETCHT0 63(R10)(R8*2)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x02, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 63(R8)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*2)
-	PREFETCHT1 63(R10)
-	PREFETCHT1 63(R10)(R9*1)
-	PREFETCHT1 63(R10)(R9*2)
+	PREFETCHT0 63(R9)(DI*1)
+	PREFETCHT0 63(R9)(DI*2)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -6980,53 +6959,53 @@ skip9:
 	VXORPS     Y9, Y9, Y9
 	VXORPS     Y10, Y10, Y10
 	VXORPS     Y11, Y11, Y11
-	MOVQ       a_base+24(FP), R8
-	LEAQ       (R8)(BX*2), R9
-	ADDQ       BX, R9
-	MOVQ       depth+128(FP), R10
-	CMPQ       R10, $+1
-	JLT        skip13
+	MOVQ       a_base+24(FP), DI
+	LEAQ       (DI)(BX*2), R8
+	ADDQ       BX, R8
+	MOVQ       depth+112(FP), R9
+	CMPQ       R9, $+1
+	JLT        skip14
 
-loop14:
+loop15:
 	VMOVUPS      (CX), Y12
 	VMOVUPS      32(CX), Y13
 	PREFETCHT0   (CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSS (R8), Y14
+	VBROADCASTSS (DI), Y14
 	VFMADD231PS  Y14, Y12, Y0
 	VFMADD231PS  Y14, Y13, Y1
-	VBROADCASTSS (R8)(BX*1), Y14
+	VBROADCASTSS (DI)(BX*1), Y14
 	VFMADD231PS  Y14, Y12, Y2
 	VFMADD231PS  Y14, Y13, Y3
-	VBROADCASTSS (R8)(BX*2), Y14
+	VBROADCASTSS (DI)(BX*2), Y14
 	VFMADD231PS  Y14, Y12, Y4
 	VFMADD231PS  Y14, Y13, Y5
-	VBROADCASTSS (R9), Y14
+	VBROADCASTSS (R8), Y14
 	VFMADD231PS  Y14, Y12, Y6
 	VFMADD231PS  Y14, Y13, Y7
-	VBROADCASTSS (R9)(BX*1), Y14
+	VBROADCASTSS (R8)(BX*1), Y14
 	VFMADD231PS  Y14, Y12, Y8
 	VFMADD231PS  Y14, Y13, Y9
-	VBROADCASTSS (R9)(BX*2), Y14
+	VBROADCASTSS (R8)(BX*2), Y14
 	VFMADD231PS  Y14, Y12, Y10
 	VFMADD231PS  Y14, Y13, Y11
+	ADDQ         $+4, DI
 	ADDQ         $+4, R8
-	ADDQ         $+4, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop14
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop15
 
-skip13:
+skip14:
 	LEAQ         -8(DX), CX
 	LEAQ         constants<>+96(SB), BX
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*4), Y12
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x02, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSS alpha+144(FP), Y13
+	VBROADCASTSS alpha+128(FP), Y13
 	VMULPS       Y13, Y0, Y0
 	VMULPS       Y13, Y1, Y1
 	VMULPS       Y13, Y2, Y2
@@ -7039,13 +7018,13 @@ skip13:
 	VMULPS       Y13, Y9, Y9
 	VMULPS       Y13, Y10, Y10
 	VMULPS       Y13, Y11, Y11
-	VBROADCASTSS beta+148(FP), Y13
+	VBROADCASTSS beta+132(FP), Y13
 	VXORPS       Y14, Y14, Y14
 	VCMPPS       $0x00, Y14, Y13, Y14
 	VMOVMSKPS    Y14, BX
 	ANDQ         $+1, BX
 	CMPQ         BX, $+1
-	JEQ          skip15
+	JEQ          skip16
 	VMOVUPS      (AX), Y14
 	VFMADD231PS  Y14, Y13, Y0
 	VMASKMOVPS   32(AX), Y12, Y14
@@ -7071,7 +7050,7 @@ skip13:
 	VMASKMOVPS   32(DX)(CX*2), Y12, Y14
 	VFMADD231PS  Y14, Y13, Y11
 
-skip15:
+skip16:
 	VMOVUPS    Y0, (AX)
 	VMASKMOVPS Y1, Y12, 32(AX)
 	VMOVUPS    Y2, (AX)(CX*1)
@@ -7085,22 +7064,81 @@ skip15:
 	VMOVUPS    Y10, (DX)(CX*2)
 	VMASKMOVPS Y11, Y12, 32(DX)(CX*2)
 
-done8:
+done9:
 	VZEROUPPER
 	RET
 
-// func avx2F32Sparse(c []float32, a []float32, b []float32, companion []float32, index []int32, ends []int32, ldc int, lda int, cols int, alpha float32, beta float32)
-// Requires: AVX, FMA3, MMX+
-TEXT ·avx2F32Sparse(SB), NOSPLIT, $0-176
+// func avx2F32MarkNonzeros(marks []uint64, a []float32, lda int, cols int)
+// Requires: AVX
+TEXT ·avx2F32MarkNonzeros(SB), NOSPLIT, $0-64
+	MOVQ    marks_base+0(FP), AX
+	MOVQ    lda+48(FP), CX
+	SHLQ    $0x02, CX
+	VXORPS  Y0, Y0, Y0
+	MOVQ    cols+56(FP), DX
+	MOVQ    cols+56(FP), BX
+	ADDQ    $-1, DX
+	ANDQ    $-8, DX
+	SUBQ    DX, BX
+	LEAQ    constants<>+96(SB), DI
+	MOVQ    $+0, SI
+	SUBQ    BX, SI
+	VMOVUPS (DI)(SI*4), Y1
+	MOVQ    a_base+24(FP), BX
+	LEAQ    (BX)(DX*4), BX
+	MOVQ    marks_len+8(FP), SI
+	CMPQ    SI, $+1
+	JLT     skip1
+
+loop2:
+	VMASKMOVPS (BX), Y1, Y2
+	VCMPPS     $0x04, Y0, Y2, Y2
+	VMOVMSKPS  Y2, DI
+	MOVQ       BX, R8
+	MOVQ       DX, R9
+	CMPQ       R9, $+8
+	JLT        skip3
+
+loop4:
+	ADDQ      $-32, R8
+	SHLQ      $0x08, DI
+	VMOVUPS   (R8), Y2
+	VCMPPS    $0x04, Y0, Y2, Y2
+	VMOVMSKPS Y2, R10
+	ADDQ      R10, DI
+	ADDQ      $-8, R9
+	CMPQ      R9, $+7
+	JGT       loop4
+
+skip3:
+	MOVQ DI, (AX)
+	ADDQ $+8, AX
+	ADDQ CX, BX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func avx2F32Sparse(c []float32, a []float32, b []float32, fetch []float32, marks []uint64, ldc int, lda int, ldf int, cols int, alpha float32, beta float32)
+// Requires: AVX, BMI, FMA3, MMX+
+TEXT ·avx2F32Sparse(SB), NOSPLIT, $0-160
 	MOVQ c_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
 	MOVQ b_base+48(FP), DX
-	MOVQ cols+160(FP), BX
-	MOVQ index_base+96(FP), SI
-	MOVQ ends_base+120(FP), DI
-	MOVQ ends_len+128(FP), R8
-	MOVQ $+0, R9
-	CMPQ BX, $+64
+	MOVQ fetch_base+72(FP), BX
+	MOVQ cols+144(FP), SI
+	MOVQ marks_base+96(FP), DI
+	MOVQ marks_len+104(FP), R8
+	MOVQ ldc+120(FP), R9
+	SHLQ $0x02, R9
+	MOVQ lda+128(FP), R10
+	SHLQ $0x02, R10
+	MOVQ ldf+136(FP), R11
+	SHLQ $0x02, R11
+	CMPQ SI, $+64
 	JLT  skip1
 	CMPQ R8, $+1
 	JLT  skip2
@@ -7110,14 +7148,14 @@ loop3:
 	PREFETCHT0 191(AX)
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R10
-	SUBQ       R10, BX
-	ADDQ       AX, BX
 	PREFETCHT1 255(BX)
 	PREFETCHT1 191(BX)
 	PREFETCHT1 127(BX)
 	PREFETCHT1 63(BX)
+	PREFETCHT0 255(CX)(R10*1)
+	PREFETCHT0 191(CX)(R10*1)
+	PREFETCHT0 127(CX)(R10*1)
+	PREFETCHT0 63(CX)(R10*1)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -7126,29 +7164,29 @@ loop3:
 	VXORPS     Y5, Y5, Y5
 	VXORPS     Y6, Y6, Y6
 	VXORPS     Y7, Y7, Y7
-	MOVLQSX    (DI), BX
-	CMPQ       BX, R9
-	JLE        done5
+	MOVQ       (DI), SI
+	CMPQ       SI, $+0
+	JEQ        skip4
 
-loop4:
-	MOVLQSX      (SI)(R9*4), R10
-	VBROADCASTSS (CX)(R10*4), Y8
-	SHLQ         $0x08, R10
-	ADDQ         DX, R10
-	VFMADD231PS  (R10), Y8, Y0
-	VFMADD231PS  32(R10), Y8, Y1
-	VFMADD231PS  64(R10), Y8, Y2
-	VFMADD231PS  96(R10), Y8, Y3
-	VFMADD231PS  128(R10), Y8, Y4
-	VFMADD231PS  160(R10), Y8, Y5
-	VFMADD231PS  192(R10), Y8, Y6
-	VFMADD231PS  224(R10), Y8, Y7
-	ADDQ         $+1, R9
-	CMPQ         R9, BX
-	JLT          loop4
+loop5:
+	TZCNTQ       SI, R12
+	BLSRQ        SI, SI
+	VBROADCASTSS (CX)(R12*4), Y8
+	SHLQ         $0x08, R12
+	ADDQ         DX, R12
+	VFMADD231PS  (R12), Y8, Y0
+	VFMADD231PS  32(R12), Y8, Y1
+	VFMADD231PS  64(R12), Y8, Y2
+	VFMADD231PS  96(R12), Y8, Y3
+	VFMADD231PS  128(R12), Y8, Y4
+	VFMADD231PS  160(R12), Y8, Y5
+	VFMADD231PS  192(R12), Y8, Y6
+	VFMADD231PS  224(R12), Y8, Y7
+	CMPQ         SI, $+0
+	JNE          loop5
 
-done5:
-	VBROADCASTSS alpha+168(FP), Y8
+skip4:
+	VBROADCASTSS alpha+152(FP), Y8
 	VMULPS       Y8, Y0, Y0
 	VMULPS       Y8, Y1, Y1
 	VMULPS       Y8, Y2, Y2
@@ -7157,12 +7195,12 @@ done5:
 	VMULPS       Y8, Y5, Y5
 	VMULPS       Y8, Y6, Y6
 	VMULPS       Y8, Y7, Y7
-	VBROADCASTSS beta+172(FP), Y8
+	VBROADCASTSS beta+156(FP), Y8
 	VXORPS       Y9, Y9, Y9
 	VCMPPS       $0x00, Y9, Y8, Y9
-	VMOVMSKPS    Y9, BX
-	ANDQ         $+1, BX
-	CMPQ         BX, $+1
+	VMOVMSKPS    Y9, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
 	JEQ          skip6
 	VMOVUPS      (AX), Y9
 	VFMADD231PS  Y9, Y8, Y0
@@ -7190,13 +7228,10 @@ skip6:
 	VMOVUPS Y5, 160(AX)
 	VMOVUPS Y6, 192(AX)
 	VMOVUPS Y7, 224(AX)
-	MOVQ    ldc+144(FP), BX
-	SHLQ    $0x02, BX
-	ADDQ    BX, AX
-	MOVQ    lda+152(FP), BX
-	SHLQ    $0x02, BX
-	ADDQ    BX, CX
-	ADDQ    $+4, DI
+	ADDQ    R9, AX
+	ADDQ    R10, CX
+	ADDQ    R11, BX
+	ADDQ    $+8, DI
 	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop3
@@ -7206,61 +7241,58 @@ skip2:
 	RET
 
 skip1:
-	CMPQ    BX, $+0
+	CMPQ    SI, $+0
 	JEQ     done7
-	CMPQ    BX, $+8
+	CMPQ    SI, $+8
 	JGT     skip8
-	LEAQ    constants<>+96(SB), R11
-	MOVQ    $+0, R10
-	SUBQ    BX, R10
-	VMOVUPS (R11)(R10*4), Y0
+	LEAQ    constants<>+96(SB), R13
+	MOVQ    $+0, R12
+	SUBQ    SI, R12
+	VMOVUPS (R13)(R12*4), Y0
 	CMPQ    R8, $+1
 	JLT     skip9
 
 loop10:
 	PREFETCHT0 31(AX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R10
-	SUBQ       R10, BX
-	ADDQ       AX, BX
 	PREFETCHT1 31(BX)
+	PREFETCHT0 255(CX)(R10*1)
+	PREFETCHT0 191(CX)(R10*1)
+	PREFETCHT0 127(CX)(R10*1)
+	PREFETCHT0 63(CX)(R10*1)
 	VXORPS     Y1, Y1, Y1
-	MOVLQSX    (DI), BX
-	CMPQ       BX, R9
-	JLE        done12
+	MOVQ       (DI), SI
+	CMPQ       SI, $+0
+	JEQ        skip11
 
-loop11:
-	MOVLQSX      (SI)(R9*4), R10
-	VBROADCASTSS (CX)(R10*4), Y2
-	SHLQ         $0x08, R10
-	ADDQ         DX, R10
-	VFMADD231PS  (R10), Y2, Y1
-	ADDQ         $+1, R9
-	CMPQ         R9, BX
-	JLT          loop11
+loop12:
+	TZCNTQ       SI, R12
+	BLSRQ        SI, SI
+	VBROADCASTSS (CX)(R12*4), Y2
+	SHLQ         $0x08, R12
+	ADDQ         DX, R12
+	VFMADD231PS  (R12), Y2, Y1
+	CMPQ         SI, $+0
+	JNE          loop12
 
-done12:
-	VBROADCASTSS alpha+168(FP), Y2
+skip11:
+	VBROADCASTSS alpha+152(FP), Y2
 	VMULPS       Y2, Y1, Y1
-	VBROADCASTSS beta+172(FP), Y2
+	VBROADCASTSS beta+156(FP), Y2
 	VXORPS       Y3, Y3, Y3
 	VCMPPS       $0x00, Y3, Y2, Y3
-	VMOVMSKPS    Y3, BX
-	ANDQ         $+1, BX
-	CMPQ         BX, $+1
+	VMOVMSKPS    Y3, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
 	JEQ          skip13
 	VMASKMOVPS   (AX), Y0, Y3
 	VFMADD231PS  Y3, Y2, Y1
 
 skip13:
 	VMASKMOVPS Y1, Y0, (AX)
-	MOVQ       ldc+144(FP), BX
-	SHLQ       $0x02, BX
-	ADDQ       BX, AX
-	MOVQ       lda+152(FP), BX
-	SHLQ       $0x02, BX
-	ADDQ       BX, CX
-	ADDQ       $+4, DI
+	ADDQ       R9, AX
+	ADDQ       R10, CX
+	ADDQ       R11, BX
+	ADDQ       $+8, DI
 	ADDQ       $-1, R8
 	CMPQ       R8, $+0
 	JGT        loop10
@@ -7269,50 +7301,50 @@ skip9:
 	JMP done7
 
 skip8:
-	CMPQ    BX, $+16
+	CMPQ    SI, $+16
 	JGT     skip14
-	LEAQ    -8(BX), BX
-	LEAQ    constants<>+96(SB), R11
-	MOVQ    $+0, R10
-	SUBQ    BX, R10
-	VMOVUPS (R11)(R10*4), Y0
+	LEAQ    -8(SI), SI
+	LEAQ    constants<>+96(SB), R13
+	MOVQ    $+0, R12
+	SUBQ    SI, R12
+	VMOVUPS (R13)(R12*4), Y0
 	CMPQ    R8, $+1
 	JLT     skip15
 
 loop16:
 	PREFETCHT0 63(AX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R10
-	SUBQ       R10, BX
-	ADDQ       AX, BX
 	PREFETCHT1 63(BX)
+	PREFETCHT0 255(CX)(R10*1)
+	PREFETCHT0 191(CX)(R10*1)
+	PREFETCHT0 127(CX)(R10*1)
+	PREFETCHT0 63(CX)(R10*1)
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
-	MOVLQSX    (DI), BX
-	CMPQ       BX, R9
-	JLE        done18
+	MOVQ       (DI), SI
+	CMPQ       SI, $+0
+	JEQ        skip17
 
-loop17:
-	MOVLQSX      (SI)(R9*4), R10
-	VBROADCASTSS (CX)(R10*4), Y3
-	SHLQ         $0x08, R10
-	ADDQ         DX, R10
-	VFMADD231PS  (R10), Y3, Y1
-	VFMADD231PS  32(R10), Y3, Y2
-	ADDQ         $+1, R9
-	CMPQ         R9, BX
-	JLT          loop17
+loop18:
+	TZCNTQ       SI, R12
+	BLSRQ        SI, SI
+	VBROADCASTSS (CX)(R12*4), Y3
+	SHLQ         $0x08, R12
+	ADDQ         DX, R12
+	VFMADD231PS  (R12), Y3, Y1
+	VFMADD231PS  32(R12), Y3, Y2
+	CMPQ         SI, $+0
+	JNE          loop18
 
-done18:
-	VBROADCASTSS alpha+168(FP), Y3
+skip17:
+	VBROADCASTSS alpha+152(FP), Y3
 	VMULPS       Y3, Y1, Y1
 	VMULPS       Y3, Y2, Y2
-	VBROADCASTSS beta+172(FP), Y3
+	VBROADCASTSS beta+156(FP), Y3
 	VXORPS       Y4, Y4, Y4
 	VCMPPS       $0x00, Y4, Y3, Y4
-	VMOVMSKPS    Y4, BX
-	ANDQ         $+1, BX
-	CMPQ         BX, $+1
+	VMOVMSKPS    Y4, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
 	JEQ          skip19
 	VMOVUPS      (AX), Y4
 	VFMADD231PS  Y4, Y3, Y1
@@ -7322,13 +7354,10 @@ done18:
 skip19:
 	VMOVUPS    Y1, (AX)
 	VMASKMOVPS Y2, Y0, 32(AX)
-	MOVQ       ldc+144(FP), BX
-	SHLQ       $0x02, BX
-	ADDQ       BX, AX
-	MOVQ       lda+152(FP), BX
-	SHLQ       $0x02, BX
-	ADDQ       BX, CX
-	ADDQ       $+4, DI
+	ADDQ       R9, AX
+	ADDQ       R10, CX
+	ADDQ       R11, BX
+	ADDQ       $+8, DI
 	ADDQ       $-1, R8
 	CMPQ       R8, $+0
 	JGT        loop16
@@ -7337,55 +7366,55 @@ skip15:
 	JMP done7
 
 skip14:
-	CMPQ    BX, $+24
+	CMPQ    SI, $+24
 	JGT     skip20
-	LEAQ    -16(BX), BX
-	LEAQ    constants<>+96(SB), R11
-	MOVQ    $+0, R10
-	SUBQ    BX, R10
-	VMOVUPS (R11)(R10*4), Y0
+	LEAQ    -16(SI), SI
+	LEAQ    constants<>+96(SB), R13
+	MOVQ    $+0, R12
+	SUBQ    SI, R12
+	VMOVUPS (R13)(R12*4), Y0
 	CMPQ    R8, $+1
 	JLT     skip21
 
 loop22:
 	PREFETCHT0 95(AX)
 	PREFETCHT0 31(AX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R10
-	SUBQ       R10, BX
-	ADDQ       AX, BX
 	PREFETCHT1 95(BX)
 	PREFETCHT1 31(BX)
+	PREFETCHT0 255(CX)(R10*1)
+	PREFETCHT0 191(CX)(R10*1)
+	PREFETCHT0 127(CX)(R10*1)
+	PREFETCHT0 63(CX)(R10*1)
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
-	MOVLQSX    (DI), BX
-	CMPQ       BX, R9
-	JLE        done24
+	MOVQ       (DI), SI
+	CMPQ       SI, $+0
+	JEQ        skip23
 
-loop23:
-	MOVLQSX      (SI)(R9*4), R10
-	VBROADCASTSS (CX)(R10*4), Y4
-	SHLQ         $0x08, R10
-	ADDQ         DX, R10
-	VFMADD231PS  (R10), Y4, Y1
-	VFMADD231PS  32(R10), Y4, Y2
-	VFMADD231PS  64(R10), Y4, Y3
-	ADDQ         $+1, R9
-	CMPQ         R9, BX
-	JLT          loop23
+loop24:
+	TZCNTQ       SI, R12
+	BLSRQ        SI, SI
+	VBROADCASTSS (CX)(R12*4), Y4
+	SHLQ         $0x08, R12
+	ADDQ         DX, R12
+	VFMADD231PS  (R12), Y4, Y1
+	VFMADD231PS  32(R12), Y4, Y2
+	VFMADD231PS  64(R12), Y4, Y3
+	CMPQ         SI, $+0
+	JNE          loop24
 
-done24:
-	VBROADCASTSS alpha+168(FP), Y4
+skip23:
+	VBROADCASTSS alpha+152(FP), Y4
 	VMULPS       Y4, Y1, Y1
 	VMULPS       Y4, Y2, Y2
 	VMULPS       Y4, Y3, Y3
-	VBROADCASTSS beta+172(FP), Y4
+	VBROADCASTSS beta+156(FP), Y4
 	VXORPS       Y5, Y5, Y5
 	VCMPPS       $0x00, Y5, Y4, Y5
-	VMOVMSKPS    Y5, BX
-	ANDQ         $+1, BX
-	CMPQ         BX, $+1
+	VMOVMSKPS    Y5, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
 	JEQ          skip25
 	VMOVUPS      (AX), Y5
 	VFMADD231PS  Y5, Y4, Y1
@@ -7398,13 +7427,10 @@ skip25:
 	VMOVUPS    Y1, (AX)
 	VMOVUPS    Y2, 32(AX)
 	VMASKMOVPS Y3, Y0, 64(AX)
-	MOVQ       ldc+144(FP), BX
-	SHLQ       $0x02, BX
-	ADDQ       BX, AX
-	MOVQ       lda+152(FP), BX
-	SHLQ       $0x02, BX
-	ADDQ       BX, CX
-	ADDQ       $+4, DI
+	ADDQ       R9, AX
+	ADDQ       R10, CX
+	ADDQ       R11, BX
+	ADDQ       $+8, DI
 	ADDQ       $-1, R8
 	CMPQ       R8, $+0
 	JGT        loop22
@@ -7413,58 +7439,58 @@ skip21:
 	JMP done7
 
 skip20:
-	CMPQ    BX, $+32
+	CMPQ    SI, $+32
 	JGT     skip26
-	LEAQ    -24(BX), BX
-	LEAQ    constants<>+96(SB), R11
-	MOVQ    $+0, R10
-	SUBQ    BX, R10
-	VMOVUPS (R11)(R10*4), Y0
+	LEAQ    -24(SI), SI
+	LEAQ    constants<>+96(SB), R13
+	MOVQ    $+0, R12
+	SUBQ    SI, R12
+	VMOVUPS (R13)(R12*4), Y0
 	CMPQ    R8, $+1
 	JLT     skip27
 
 loop28:
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R10
-	SUBQ       R10, BX
-	ADDQ       AX, BX
 	PREFETCHT1 127(BX)
 	PREFETCHT1 63(BX)
+	PREFETCHT0 255(CX)(R10*1)
+	PREFETCHT0 191(CX)(R10*1)
+	PREFETCHT0 127(CX)(R10*1)
+	PREFETCHT0 63(CX)(R10*1)
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	VXORPS     Y4, Y4, Y4
-	MOVLQSX    (DI), BX
-	CMPQ       BX, R9
-	JLE        done30
+	MOVQ       (DI), SI
+	CMPQ       SI, $+0
+	JEQ        skip29
 
-loop29:
-	MOVLQSX      (SI)(R9*4), R10
-	VBROADCASTSS (CX)(R10*4), Y5
-	SHLQ         $0x08, R10
-	ADDQ         DX, R10
-	VFMADD231PS  (R10), Y5, Y1
-	VFMADD231PS  32(R10), Y5, Y2
-	VFMADD231PS  64(R10), Y5, Y3
-	VFMADD231PS  96(R10), Y5, Y4
-	ADDQ         $+1, R9
-	CMPQ         R9, BX
-	JLT          loop29
+loop30:
+	TZCNTQ       SI, R12
+	BLSRQ        SI, SI
+	VBROADCASTSS (CX)(R12*4), Y5
+	SHLQ         $0x08, R12
+	ADDQ         DX, R12
+	VFMADD231PS  (R12), Y5, Y1
+	VFMADD231PS  32(R12), Y5, Y2
+	VFMADD231PS  64(R12), Y5, Y3
+	VFMADD231PS  96(R12), Y5, Y4
+	CMPQ         SI, $+0
+	JNE          loop30
 
-done30:
-	VBROADCASTSS alpha+168(FP), Y5
+skip29:
+	VBROADCASTSS alpha+152(FP), Y5
 	VMULPS       Y5, Y1, Y1
 	VMULPS       Y5, Y2, Y2
 	VMULPS       Y5, Y3, Y3
 	VMULPS       Y5, Y4, Y4
-	VBROADCASTSS beta+172(FP), Y5
+	VBROADCASTSS beta+156(FP), Y5
 	VXORPS       Y6, Y6, Y6
 	VCMPPS       $0x00, Y6, Y5, Y6
-	VMOVMSKPS    Y6, BX
-	ANDQ         $+1, BX
-	CMPQ         BX, $+1
+	VMOVMSKPS    Y6, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
 	JEQ          skip31
 	VMOVUPS      (AX), Y6
 	VFMADD231PS  Y6, Y5, Y1
@@ -7480,13 +7506,10 @@ skip31:
 	VMOVUPS    Y2, 32(AX)
 	VMOVUPS    Y3, 64(AX)
 	VMASKMOVPS Y4, Y0, 96(AX)
-	MOVQ       ldc+144(FP), BX
-	SHLQ       $0x02, BX
-	ADDQ       BX, AX
-	MOVQ       lda+152(FP), BX
-	SHLQ       $0x02, BX
-	ADDQ       BX, CX
-	ADDQ       $+4, DI
+	ADDQ       R9, AX
+	ADDQ       R10, CX
+	ADDQ       R11, BX
+	ADDQ       $+8, DI
 	ADDQ       $-1, R8
 	CMPQ       R8, $+0
 	JGT        loop28
@@ -7495,13 +7518,13 @@ skip27:
 	JMP done7
 
 skip26:
-	CMPQ    BX, $+40
+	CMPQ    SI, $+40
 	JGT     skip32
-	LEAQ    -32(BX), BX
-	LEAQ    constants<>+96(SB), R11
-	MOVQ    $+0, R10
-	SUBQ    BX, R10
-	VMOVUPS (R11)(R10*4), Y0
+	LEAQ    -32(SI), SI
+	LEAQ    constants<>+96(SB), R13
+	MOVQ    $+0, R12
+	SUBQ    SI, R12
+	VMOVUPS (R13)(R12*4), Y0
 	CMPQ    R8, $+1
 	JLT     skip33
 
@@ -7509,49 +7532,49 @@ loop34:
 	PREFETCHT0 159(AX)
 	PREFETCHT0 95(AX)
 	PREFETCHT0 31(AX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R10
-	SUBQ       R10, BX
-	ADDQ       AX, BX
 	PREFETCHT1 159(BX)
 	PREFETCHT1 95(BX)
 	PREFETCHT1 31(BX)
+	PREFETCHT0 255(CX)(R10*1)
+	PREFETCHT0 191(CX)(R10*1)
+	PREFETCHT0 127(CX)(R10*1)
+	PREFETCHT0 63(CX)(R10*1)
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	VXORPS     Y4, Y4, Y4
 	VXORPS     Y5, Y5, Y5
-	MOVLQSX    (DI), BX
-	CMPQ       BX, R9
-	JLE        done36
+	MOVQ       (DI), SI
+	CMPQ       SI, $+0
+	JEQ        skip35
 
-loop35:
-	MOVLQSX      (SI)(R9*4), R10
-	VBROADCASTSS (CX)(R10*4), Y6
-	SHLQ         $0x08, R10
-	ADDQ         DX, R10
-	VFMADD231PS  (R10), Y6, Y1
-	VFMADD231PS  32(R10), Y6, Y2
-	VFMADD231PS  64(R10), Y6, Y3
-	VFMADD231PS  96(R10), Y6, Y4
-	VFMADD231PS  128(R10), Y6, Y5
-	ADDQ         $+1, R9
-	CMPQ         R9, BX
-	JLT          loop35
+loop36:
+	TZCNTQ       SI, R12
+	BLSRQ        SI, SI
+	VBROADCASTSS (CX)(R12*4), Y6
+	SHLQ         $0x08, R12
+	ADDQ         DX, R12
+	VFMADD231PS  (R12), Y6, Y1
+	VFMADD231PS  32(R12), Y6, Y2
+	VFMADD231PS  64(R12), Y6, Y3
+	VFMADD231PS  96(R12), Y6, Y4
+	VFMADD231PS  128(R12), Y6, Y5
+	CMPQ         SI, $+0
+	JNE          loop36
 
-done36:
-	VBROADCASTSS alpha+168(FP), Y6
+skip35:
+	VBROADCASTSS alpha+152(FP), Y6
 	VMULPS       Y6, Y1, Y1
 	VMULPS       Y6, Y2, Y2
 	VMULPS       Y6, Y3, Y3
 	VMULPS       Y6, Y4, Y4
 	VMULPS       Y6, Y5, Y5
-	VBROADCASTSS beta+172(FP), Y6
+	VBROADCASTSS beta+156(FP), Y6
 	VXORPS       Y7, Y7, Y7
 	VCMPPS       $0x00, Y7, Y6, Y7
-	VMOVMSKPS    Y7, BX
-	ANDQ         $+1, BX
-	CMPQ         BX, $+1
+	VMOVMSKPS    Y7, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
 	JEQ          skip37
 	VMOVUPS      (AX), Y7
 	VFMADD231PS  Y7, Y6, Y1
@@ -7570,13 +7593,10 @@ skip37:
 	VMOVUPS    Y3, 64(AX)
 	VMOVUPS    Y4, 96(AX)
 	VMASKMOVPS Y5, Y0, 128(AX)
-	MOVQ       ldc+144(FP), BX
-	SHLQ       $0x02, BX
-	ADDQ       BX, AX
-	MOVQ       lda+152(FP), BX
-	SHLQ       $0x02, BX
-	ADDQ       BX, CX
-	ADDQ       $+4, DI
+	ADDQ       R9, AX
+	ADDQ       R10, CX
+	ADDQ       R11, BX
+	ADDQ       $+8, DI
 	ADDQ       $-1, R8
 	CMPQ       R8, $+0
 	JGT        loop34
@@ -7585,13 +7605,13 @@ skip33:
 	JMP done7
 
 skip32:
-	CMPQ    BX, $+48
+	CMPQ    SI, $+48
 	JGT     skip38
-	LEAQ    -40(BX), BX
-	LEAQ    constants<>+96(SB), R11
-	MOVQ    $+0, R10
-	SUBQ    BX, R10
-	VMOVUPS (R11)(R10*4), Y0
+	LEAQ    -40(SI), SI
+	LEAQ    constants<>+96(SB), R13
+	MOVQ    $+0, R12
+	SUBQ    SI, R12
+	VMOVUPS (R13)(R12*4), Y0
 	CMPQ    R8, $+1
 	JLT     skip39
 
@@ -7599,52 +7619,52 @@ loop40:
 	PREFETCHT0 191(AX)
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R10
-	SUBQ       R10, BX
-	ADDQ       AX, BX
 	PREFETCHT1 191(BX)
 	PREFETCHT1 127(BX)
 	PREFETCHT1 63(BX)
+	PREFETCHT0 255(CX)(R10*1)
+	PREFETCHT0 191(CX)(R10*1)
+	PREFETCHT0 127(CX)(R10*1)
+	PREFETCHT0 63(CX)(R10*1)
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	VXORPS     Y4, Y4, Y4
 	VXORPS     Y5, Y5, Y5
 	VXORPS     Y6, Y6, Y6
-	MOVLQSX    (DI), BX
-	CMPQ       BX, R9
-	JLE        done42
+	MOVQ       (DI), SI
+	CMPQ       SI, $+0
+	JEQ        skip41
 
-loop41:
-	MOVLQSX      (SI)(R9*4), R10
-	VBROADCASTSS (CX)(R10*4), Y7
-	SHLQ         $0x08, R10
-	ADDQ         DX, R10
-	VFMADD231PS  (R10), Y7, Y1
-	VFMADD231PS  32(R10), Y7, Y2
-	VFMADD231PS  64(R10), Y7, Y3
-	VFMADD231PS  96(R10), Y7, Y4
-	VFMADD231PS  128(R10), Y7, Y5
-	VFMADD231PS  160(R10), Y7, Y6
-	ADDQ         $+1, R9
-	CMPQ         R9, BX
-	JLT          loop41
+loop42:
+	TZCNTQ       SI, R12
+	BLSRQ        SI, SI
+	VBROADCASTSS (CX)(R12*4), Y7
+	SHLQ         $0x08, R12
+	ADDQ         DX, R12
+	VFMADD231PS  (R12), Y7, Y1
+	VFMADD231PS  32(R12), Y7, Y2
+	VFMADD231PS  64(R12), Y7, Y3
+	VFMADD231PS  96(R12), Y7, Y4
+	VFMADD231PS  128(R12), Y7, Y5
+	VFMADD231PS  160(R12), Y7, Y6
+	CMPQ         SI, $+0
+	JNE          loop42
 
-done42:
-	VBROADCASTSS alpha+168(FP), Y7
+skip41:
+	VBROADCASTSS alpha+152(FP), Y7
 	VMULPS       Y7, Y1, Y1
 	VMULPS       Y7, Y2, Y2
 	VMULPS       Y7, Y3, Y3
 	VMULPS       Y7, Y4, Y4
 	VMULPS       Y7, Y5, Y5
 	VMULPS       Y7, Y6, Y6
-	VBROADCASTSS beta+172(FP), Y7
+	VBROADCASTSS beta+156(FP), Y7
 	VXORPS       Y8, Y8, Y8
 	VCMPPS       $0x00, Y8, Y7, Y8
-	VMOVMSKPS    Y8, BX
-	ANDQ         $+1, BX
-	CMPQ         BX, $+1
+	VMOVMSKPS    Y8, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
 	JEQ          skip43
 	VMOVUPS      (AX), Y8
 	VFMADD231PS  Y8, Y7, Y1
@@ -7666,13 +7686,10 @@ skip43:
 	VMOVUPS    Y4, 96(AX)
 	VMOVUPS    Y5, 128(AX)
 	VMASKMOVPS Y6, Y0, 160(AX)
-	MOVQ       ldc+144(FP), BX
-	SHLQ       $0x02, BX
-	ADDQ       BX, AX
-	MOVQ       lda+152(FP), BX
-	SHLQ       $0x02, BX
-	ADDQ       BX, CX
-	ADDQ       $+4, DI
+	ADDQ       R9, AX
+	ADDQ       R10, CX
+	ADDQ       R11, BX
+	ADDQ       $+8, DI
 	ADDQ       $-1, R8
 	CMPQ       R8, $+0
 	JGT        loop40
@@ -7681,13 +7698,13 @@ skip39:
 	JMP done7
 
 skip38:
-	CMPQ    BX, $+56
+	CMPQ    SI, $+56
 	JGT     skip44
-	LEAQ    -48(BX), BX
-	LEAQ    constants<>+96(SB), R11
-	MOVQ    $+0, R10
-	SUBQ    BX, R10
-	VMOVUPS (R11)(R10*4), Y0
+	LEAQ    -48(SI), SI
+	LEAQ    constants<>+96(SB), R13
+	MOVQ    $+0, R12
+	SUBQ    SI, R12
+	VMOVUPS (R13)(R12*4), Y0
 	CMPQ    R8, $+1
 	JLT     skip45
 
@@ -7696,14 +7713,14 @@ loop46:
 	PREFETCHT0 159(AX)
 	PREFETCHT0 95(AX)
 	PREFETCHT0 31(AX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R10
-	SUBQ       R10, BX
-	ADDQ       AX, BX
 	PREFETCHT1 223(BX)
 	PREFETCHT1 159(BX)
 	PREFETCHT1 95(BX)
 	PREFETCHT1 31(BX)
+	PREFETCHT0 255(CX)(R10*1)
+	PREFETCHT0 191(CX)(R10*1)
+	PREFETCHT0 127(CX)(R10*1)
+	PREFETCHT0 63(CX)(R10*1)
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
@@ -7711,28 +7728,28 @@ loop46:
 	VXORPS     Y5, Y5, Y5
 	VXORPS     Y6, Y6, Y6
 	VXORPS     Y7, Y7, Y7
-	MOVLQSX    (DI), BX
-	CMPQ       BX, R9
-	JLE        done48
+	MOVQ       (DI), SI
+	CMPQ       SI, $+0
+	JEQ        skip47
 
-loop47:
-	MOVLQSX      (SI)(R9*4), R10
-	VBROADCASTSS (CX)(R10*4), Y8
-	SHLQ         $0x08, R10
-	ADDQ         DX, R10
-	VFMADD231PS  (R10), Y8, Y1
-	VFMADD231PS  32(R10), Y8, Y2
-	VFMADD231PS  64(R10), Y8, Y3
-	VFMADD231PS  96(R10), Y8, Y4
-	VFMADD231PS  128(R10), Y8, Y5
-	VFMADD231PS  160(R10), Y8, Y6
-	VFMADD231PS  192(R10), Y8, Y7
-	ADDQ         $+1, R9
-	CMPQ         R9, BX
-	JLT          loop47
+loop48:
+	TZCNTQ       SI, R12
+	BLSRQ        SI, SI
+	VBROADCASTSS (CX)(R12*4), Y8
+	SHLQ         $0x08, R12
+	ADDQ         DX, R12
+	VFMADD231PS  (R12), Y8, Y1
+	VFMADD231PS  32(R12), Y8, Y2
+	VFMADD231PS  64(R12), Y8, Y3
+	VFMADD231PS  96(R12), Y8, Y4
+	VFMADD231PS  128(R12), Y8, Y5
+	VFMADD231PS  160(R12), Y8, Y6
+	VFMADD231PS  192(R12), Y8, Y7
+	CMPQ         SI, $+0
+	JNE          loop48
 
-done48:
-	VBROADCASTSS alpha+168(FP), Y8
+skip47:
+	VBROADCASTSS alpha+152(FP), Y8
 	VMULPS       Y8, Y1, Y1
 	VMULPS       Y8, Y2, Y2
 	VMULPS       Y8, Y3, Y3
@@ -7740,12 +7757,12 @@ done48:
 	VMULPS       Y8, Y5, Y5
 	VMULPS       Y8, Y6, Y6
 	VMULPS       Y8, Y7, Y7
-	VBROADCASTSS beta+172(FP), Y8
+	VBROADCASTSS beta+156(FP), Y8
 	VXORPS       Y9, Y9, Y9
 	VCMPPS       $0x00, Y9, Y8, Y9
-	VMOVMSKPS    Y9, BX
-	ANDQ         $+1, BX
-	CMPQ         BX, $+1
+	VMOVMSKPS    Y9, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
 	JEQ          skip49
 	VMOVUPS      (AX), Y9
 	VFMADD231PS  Y9, Y8, Y1
@@ -7770,13 +7787,10 @@ skip49:
 	VMOVUPS    Y5, 128(AX)
 	VMOVUPS    Y6, 160(AX)
 	VMASKMOVPS Y7, Y0, 192(AX)
-	MOVQ       ldc+144(FP), BX
-	SHLQ       $0x02, BX
-	ADDQ       BX, AX
-	MOVQ       lda+152(FP), BX
-	SHLQ       $0x02, BX
-	ADDQ       BX, CX
-	ADDQ       $+4, DI
+	ADDQ       R9, AX
+	ADDQ       R10, CX
+	ADDQ       R11, BX
+	ADDQ       $+8, DI
 	ADDQ       $-1, R8
 	CMPQ       R8, $+0
 	JGT        loop46
@@ -7785,11 +7799,11 @@ skip45:
 	JMP done7
 
 skip44:
-	LEAQ    -56(BX), BX
-	LEAQ    constants<>+96(SB), R11
-	MOVQ    $+0, R10
-	SUBQ    BX, R10
-	VMOVUPS (R11)(R10*4), Y0
+	LEAQ    -56(SI), SI
+	LEAQ    constants<>+96(SB), R13
+	MOVQ    $+0, R12
+	SUBQ    SI, R12
+	VMOVUPS (R13)(R12*4), Y0
 	CMPQ    R8, $+1
 	JLT     skip50
 
@@ -7798,14 +7812,14 @@ loop51:
 	PREFETCHT0 191(AX)
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R10
-	SUBQ       R10, BX
-	ADDQ       AX, BX
 	PREFETCHT1 255(BX)
 	PREFETCHT1 191(BX)
 	PREFETCHT1 127(BX)
 	PREFETCHT1 63(BX)
+	PREFETCHT0 255(CX)(R10*1)
+	PREFETCHT0 191(CX)(R10*1)
+	PREFETCHT0 127(CX)(R10*1)
+	PREFETCHT0 63(CX)(R10*1)
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
@@ -7814,29 +7828,29 @@ loop51:
 	VXORPS     Y6, Y6, Y6
 	VXORPS     Y7, Y7, Y7
 	VXORPS     Y8, Y8, Y8
-	MOVLQSX    (DI), BX
-	CMPQ       BX, R9
-	JLE        done53
+	MOVQ       (DI), SI
+	CMPQ       SI, $+0
+	JEQ        skip52
 
-loop52:
-	MOVLQSX      (SI)(R9*4), R10
-	VBROADCASTSS (CX)(R10*4), Y9
-	SHLQ         $0x08, R10
-	ADDQ         DX, R10
-	VFMADD231PS  (R10), Y9, Y1
-	VFMADD231PS  32(R10), Y9, Y2
-	VFMADD231PS  64(R10), Y9, Y3
-	VFMADD231PS  96(R10), Y9, Y4
-	VFMADD231PS  128(R10), Y9, Y5
-	VFMADD231PS  160(R10), Y9, Y6
-	VFMADD231PS  192(R10), Y9, Y7
-	VFMADD231PS  224(R10), Y9, Y8
-	ADDQ         $+1, R9
-	CMPQ         R9, BX
-	JLT          loop52
+loop53:
+	TZCNTQ       SI, R12
+	BLSRQ        SI, SI
+	VBROADCASTSS (CX)(R12*4), Y9
+	SHLQ         $0x08, R12
+	ADDQ         DX, R12
+	VFMADD231PS  (R12), Y9, Y1
+	VFMADD231PS  32(R12), Y9, Y2
+	VFMADD231PS  64(R12), Y9, Y3
+	VFMADD231PS  96(R12), Y9, Y4
+	VFMADD231PS  128(R12), Y9, Y5
+	VFMADD231PS  160(R12), Y9, Y6
+	VFMADD231PS  192(R12), Y9, Y7
+	VFMADD231PS  224(R12), Y9, Y8
+	CMPQ         SI, $+0
+	JNE          loop53
 
-done53:
-	VBROADCASTSS alpha+168(FP), Y9
+skip52:
+	VBROADCASTSS alpha+152(FP), Y9
 	VMULPS       Y9, Y1, Y1
 	VMULPS       Y9, Y2, Y2
 	VMULPS       Y9, Y3, Y3
@@ -7845,12 +7859,12 @@ done53:
 	VMULPS       Y9, Y6, Y6
 	VMULPS       Y9, Y7, Y7
 	VMULPS       Y9, Y8, Y8
-	VBROADCASTSS beta+172(FP), Y9
+	VBROADCASTSS beta+156(FP), Y9
 	VXORPS       Y10, Y10, Y10
 	VCMPPS       $0x00, Y10, Y9, Y10
-	VMOVMSKPS    Y10, BX
-	ANDQ         $+1, BX
-	CMPQ         BX, $+1
+	VMOVMSKPS    Y10, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
 	JEQ          skip54
 	VMOVUPS      (AX), Y10
 	VFMADD231PS  Y10, Y9, Y1
@@ -7878,13 +7892,10 @@ skip54:
 	VMOVUPS    Y6, 160(AX)
 	VMOVUPS    Y7, 192(AX)
 	VMASKMOVPS Y8, Y0, 224(AX)
-	MOVQ       ldc+144(FP), BX
-	SHLQ       $0x02, BX
-	ADDQ       BX, AX
-	MOVQ       lda+152(FP), BX
-	SHLQ       $0x02, BX
-	ADDQ       BX, CX
-	ADDQ       $+4, DI
+	ADDQ       R9, AX
+	ADDQ       R10, CX
+	ADDQ       R11, BX
+	ADDQ       $+8, DI
 	ADDQ       $-1, R8
 	CMPQ       R8, $+0
 	JGT        loop51
@@ -13662,15 +13673,15 @@ skip5:
 	VZEROUPPER
 	RET
 
-// func avx2F64Strip0(c []float64, a []float64, b []float64, companion []float64, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
+// func avx2F64Strip0(c []float64, a []float64, b []float64, fetch *[5]int, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2F64Strip0(SB), NOSPLIT, $0-160
+TEXT ·avx2F64Strip0(SB), NOSPLIT, $0-144
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+136(FP), DX
-	MOVQ lda+104(FP), BX
+	MOVQ cols+120(FP), DX
+	MOVQ lda+88(FP), BX
 	SHLQ $0x03, BX
-	MOVQ ldb+112(FP), SI
+	MOVQ ldb+96(FP), SI
 	SHLQ $0x03, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -13679,29 +13690,47 @@ TEXT ·avx2F64Strip0(SB), NOSPLIT, $0-160
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+96(FP), R8
+	MOVQ       ldc+80(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R8
 	PREFETCHT0 63(R8)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x03, R9
-	PREFETCHT1 63(R8)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, R9
-	MOVQ       depth+128(FP), R10
+	MOVQ       depth+112(FP), R10
 	MOVQ       DI, R11
+	MOVQ       fetch+72(FP), R12
+	MOVQ       (R12), R13
+	MOVQ       8(R12), R12
 	CMPQ       R10, $+4
 	JLT        skip3
 
 loop4:
-	PREFETCHT1   (R11)
-	ADDQ         $+32, R11
+	PREFETCHT1 (R11)
+	ADDQ       $+32, R11
+	CMPQ       R12, $+0
+	JEQ        done5
+	PREFETCHT1 (R13)
+	ADDQ       $+64, R13
+	ADDQ       $-1, R12
+	CMPQ       R12, $+0
+	JNE        done5
+	MOVQ       fetch+72(FP), R14
+	MOVQ       16(R14), R14
+	CMPQ       R14, $+0
+	JEQ        done5
+	ADDQ       $-1, R14
+	MOVQ       fetch+72(FP), R15
+	MOVQ       R14, 16(R15)
+	MOVQ       fetch+72(FP), R14
+	MOVQ       32(R14), R14
+	ADDQ       R14, R13
+	MOVQ       fetch+72(FP), R14
+	MOVQ       24(R14), R14
+	ADDQ       R14, R12
+
+done5:
 	VMOVUPS      (R9), Y2
 	VMOVUPS      32(R9), Y3
 	PREFETCHT0   (R9)(SI*8)
@@ -13736,10 +13765,13 @@ loop4:
 	JGT          loop4
 
 skip3:
+	MOVQ fetch+72(FP), R11
+	MOVQ R13, (R11)
+	MOVQ R12, 8(R11)
 	CMPQ R10, $+1
-	JLT  skip5
+	JLT  skip6
 
-loop6:
+loop7:
 	VMOVUPS      (R9), Y2
 	VMOVUPS      32(R9), Y3
 	PREFETCHT0   (R9)(SI*8)
@@ -13750,32 +13782,32 @@ loop6:
 	ADDQ         $+8, R8
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop6
+	JGT          loop7
 
-skip5:
-	MOVQ         ldc+96(FP), R8
+skip6:
+	MOVQ         ldc+80(FP), R8
 	SHLQ         $0x03, R8
 	MOVQ         AX, R8
-	VBROADCASTSD alpha+144(FP), Y2
+	VBROADCASTSD alpha+128(FP), Y2
 	VMULPD       Y2, Y0, Y0
 	VMULPD       Y2, Y1, Y1
-	VBROADCASTSD beta+152(FP), Y2
+	VBROADCASTSD beta+136(FP), Y2
 	VXORPS       Y3, Y3, Y3
 	VCMPPD       $0x00, Y3, Y2, Y3
 	VMOVMSKPD    Y3, R9
 	ANDQ         $+1, R9
 	CMPQ         R9, $+1
-	JEQ          skip7
+	JEQ          skip8
 	VMOVUPS      (R8), Y3
 	VFMADD231PD  Y3, Y2, Y0
 	VMOVUPS      32(R8), Y3
 	VFMADD231PD  Y3, Y2, Y1
 
-skip7:
+skip8:
 	VMOVUPS Y0, (R8)
 	VMOVUPS Y1, 32(R8)
 	ADDQ    $+64, AX
-	MOVQ    panelStride+120(FP), R8
+	MOVQ    panelStride+104(FP), R8
 	SHLQ    $0x03, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -13785,83 +13817,69 @@ skip7:
 
 skip1:
 	CMPQ       DX, $+0
-	JEQ        done8
+	JEQ        done9
 	CMPQ       DX, $+4
-	JGT        skip9
-	MOVQ       ldc+96(FP), BX
+	JGT        skip10
+	MOVQ       ldc+80(FP), BX
 	SHLQ       $0x03, BX
 	MOVQ       AX, BX
 	PREFETCHT0 31(BX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R8
-	SUBQ       R8, BX
-	ADDQ       AX, BX
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x03, R8
-	PREFETCHT1 31(BX)
 	VXORPS     Y0, Y0, Y0
 	MOVQ       a_base+24(FP), BX
 	MOVQ       CX, CX
-	MOVQ       depth+128(FP), R8
-	CMPQ       R8, $+1
-	JLT        skip10
+	MOVQ       depth+112(FP), DI
+	CMPQ       DI, $+1
+	JLT        skip11
 
-loop11:
+loop12:
 	VMOVUPS      (CX), Y1
 	PREFETCHT0   (CX)(SI*8)
 	ADDQ         SI, CX
 	VBROADCASTSD (BX), Y2
 	VFMADD231PD  Y2, Y1, Y0
 	ADDQ         $+8, BX
-	ADDQ         $-1, R8
-	CMPQ         R8, $+0
-	JGT          loop11
+	ADDQ         $-1, DI
+	CMPQ         DI, $+0
+	JGT          loop12
 
-skip10:
+skip11:
 	MOVQ         DX, CX
 	LEAQ         constants<>+96(SB), BX
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*8), Y1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x03, CX
-	VBROADCASTSD alpha+144(FP), Y2
+	VBROADCASTSD alpha+128(FP), Y2
 	VMULPD       Y2, Y0, Y0
-	VBROADCASTSD beta+152(FP), Y2
+	VBROADCASTSD beta+136(FP), Y2
 	VXORPS       Y3, Y3, Y3
 	VCMPPD       $0x00, Y3, Y2, Y3
 	VMOVMSKPD    Y3, CX
 	ANDQ         $+1, CX
 	CMPQ         CX, $+1
-	JEQ          skip12
+	JEQ          skip13
 	VMASKMOVPD   (AX), Y1, Y3
 	VFMADD231PD  Y3, Y2, Y0
 
-skip12:
+skip13:
 	VMASKMOVPD Y0, Y1, (AX)
-	JMP        done8
+	JMP        done9
 
-skip9:
-	MOVQ       ldc+96(FP), BX
+skip10:
+	MOVQ       ldc+80(FP), BX
 	SHLQ       $0x03, BX
 	MOVQ       AX, BX
 	PREFETCHT0 63(BX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R8
-	SUBQ       R8, BX
-	ADDQ       AX, BX
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x03, R8
-	PREFETCHT1 63(BX)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	MOVQ       a_base+24(FP), BX
 	MOVQ       CX, CX
-	MOVQ       depth+128(FP), R8
-	CMPQ       R8, $+1
-	JLT        skip13
+	MOVQ       depth+112(FP), DI
+	CMPQ       DI, $+1
+	JLT        skip14
 
-loop14:
+loop15:
 	VMOVUPS      (CX), Y2
 	VMOVUPS      32(CX), Y3
 	PREFETCHT0   (CX)(SI*8)
@@ -13870,50 +13888,50 @@ loop14:
 	VFMADD231PD  Y4, Y2, Y0
 	VFMADD231PD  Y4, Y3, Y1
 	ADDQ         $+8, BX
-	ADDQ         $-1, R8
-	CMPQ         R8, $+0
-	JGT          loop14
+	ADDQ         $-1, DI
+	CMPQ         DI, $+0
+	JGT          loop15
 
-skip13:
+skip14:
 	LEAQ         -4(DX), CX
 	LEAQ         constants<>+96(SB), BX
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*8), Y2
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x03, CX
-	VBROADCASTSD alpha+144(FP), Y3
+	VBROADCASTSD alpha+128(FP), Y3
 	VMULPD       Y3, Y0, Y0
 	VMULPD       Y3, Y1, Y1
-	VBROADCASTSD beta+152(FP), Y3
+	VBROADCASTSD beta+136(FP), Y3
 	VXORPS       Y4, Y4, Y4
 	VCMPPD       $0x00, Y4, Y3, Y4
 	VMOVMSKPD    Y4, CX
 	ANDQ         $+1, CX
 	CMPQ         CX, $+1
-	JEQ          skip15
+	JEQ          skip16
 	VMOVUPS      (AX), Y4
 	VFMADD231PD  Y4, Y3, Y0
 	VMASKMOVPD   32(AX), Y2, Y4
 	VFMADD231PD  Y4, Y3, Y1
 
-skip15:
+skip16:
 	VMOVUPS    Y0, (AX)
 	VMASKMOVPD Y1, Y2, 32(AX)
 
-done8:
+done9:
 	VZEROUPPER
 	RET
 
-// func avx2F64Strip1(c []float64, a []float64, b []float64, companion []float64, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
+// func avx2F64Strip1(c []float64, a []float64, b []float64, fetch *[5]int, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2F64Strip1(SB), NOSPLIT, $0-160
+TEXT ·avx2F64Strip1(SB), NOSPLIT, $0-144
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+136(FP), DX
-	MOVQ lda+104(FP), BX
+	MOVQ cols+120(FP), DX
+	MOVQ lda+88(FP), BX
 	SHLQ $0x03, BX
-	MOVQ ldb+112(FP), SI
+	MOVQ ldb+96(FP), SI
 	SHLQ $0x03, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -13922,33 +13940,50 @@ TEXT ·avx2F64Strip1(SB), NOSPLIT, $0-160
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+96(FP), R8
+	MOVQ       ldc+80(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	PREFETCHT0 63(R9)
 	PREFETCHT0 63(R9)(R8*1)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x03, R9
-	PREFETCHT1 63(R8)
-	PREFETCHT1 63(R8)(R9*1)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, R9
-	MOVQ       depth+128(FP), R10
+	MOVQ       depth+112(FP), R10
 	MOVQ       DI, R11
+	MOVQ       fetch+72(FP), R12
+	MOVQ       (R12), R13
+	MOVQ       8(R12), R12
 	CMPQ       R10, $+4
 	JLT        skip3
 
 loop4:
-	PREFETCHT1   (R11)
-	ADDQ         $+32, R11
+	PREFETCHT1 (R11)
+	ADDQ       $+32, R11
+	CMPQ       R12, $+0
+	JEQ        done5
+	PREFETCHT1 (R13)
+	ADDQ       $+64, R13
+	ADDQ       $-1, R12
+	CMPQ       R12, $+0
+	JNE        done5
+	MOVQ       fetch+72(FP), R14
+	MOVQ       16(R14), R14
+	CMPQ       R14, $+0
+	JEQ        done5
+	ADDQ       $-1, R14
+	MOVQ       fetch+72(FP), R15
+	MOVQ       R14, 16(R15)
+	MOVQ       fetch+72(FP), R14
+	MOVQ       32(R14), R14
+	ADDQ       R14, R13
+	MOVQ       fetch+72(FP), R14
+	MOVQ       24(R14), R14
+	ADDQ       R14, R12
+
+done5:
 	VMOVUPS      (R9), Y4
 	VMOVUPS      32(R9), Y5
 	PREFETCHT0   (R9)(SI*8)
@@ -13995,10 +14030,13 @@ loop4:
 	JGT          loop4
 
 skip3:
+	MOVQ fetch+72(FP), R11
+	MOVQ R13, (R11)
+	MOVQ R12, 8(R11)
 	CMPQ R10, $+1
-	JLT  skip5
+	JLT  skip6
 
-loop6:
+loop7:
 	VMOVUPS      (R9), Y4
 	VMOVUPS      32(R9), Y5
 	PREFETCHT0   (R9)(SI*8)
@@ -14012,24 +14050,24 @@ loop6:
 	ADDQ         $+8, R8
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop6
+	JGT          loop7
 
-skip5:
-	MOVQ         ldc+96(FP), R8
+skip6:
+	MOVQ         ldc+80(FP), R8
 	SHLQ         $0x03, R8
 	MOVQ         AX, R9
-	VBROADCASTSD alpha+144(FP), Y4
+	VBROADCASTSD alpha+128(FP), Y4
 	VMULPD       Y4, Y0, Y0
 	VMULPD       Y4, Y1, Y1
 	VMULPD       Y4, Y2, Y2
 	VMULPD       Y4, Y3, Y3
-	VBROADCASTSD beta+152(FP), Y4
+	VBROADCASTSD beta+136(FP), Y4
 	VXORPS       Y5, Y5, Y5
 	VCMPPD       $0x00, Y5, Y4, Y5
 	VMOVMSKPD    Y5, R10
 	ANDQ         $+1, R10
 	CMPQ         R10, $+1
-	JEQ          skip7
+	JEQ          skip8
 	VMOVUPS      (R9), Y5
 	VFMADD231PD  Y5, Y4, Y0
 	VMOVUPS      32(R9), Y5
@@ -14039,13 +14077,13 @@ skip5:
 	VMOVUPS      32(R9)(R8*1), Y5
 	VFMADD231PD  Y5, Y4, Y3
 
-skip7:
+skip8:
 	VMOVUPS Y0, (R9)
 	VMOVUPS Y1, 32(R9)
 	VMOVUPS Y2, (R9)(R8*1)
 	VMOVUPS Y3, 32(R9)(R8*1)
 	ADDQ    $+64, AX
-	MOVQ    panelStride+120(FP), R8
+	MOVQ    panelStride+104(FP), R8
 	SHLQ    $0x03, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -14055,131 +14093,115 @@ skip7:
 
 skip1:
 	CMPQ       DX, $+0
-	JEQ        done8
+	JEQ        done9
 	CMPQ       DX, $+4
-	JGT        skip9
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x03, R8
-	MOVQ       AX, R9
-	PREFETCHT0 31(R9)
-	PREFETCHT0 31(R9)(R8*1)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x03, R9
-	PREFETCHT1 31(R8)
-	PREFETCHT1 31(R8)(R9*1)
+	JGT        skip10
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x03, DI
+	MOVQ       AX, R8
+	PREFETCHT0 31(R8)
+	PREFETCHT0 31(R8)(DI*1)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
-	MOVQ       a_base+24(FP), R8
+	MOVQ       a_base+24(FP), DI
 	MOVQ       CX, CX
-	MOVQ       depth+128(FP), R9
-	CMPQ       R9, $+1
-	JLT        skip10
+	MOVQ       depth+112(FP), R8
+	CMPQ       R8, $+1
+	JLT        skip11
 
-loop11:
+loop12:
 	VMOVUPS      (CX), Y2
 	PREFETCHT0   (CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSD (R8), Y3
+	VBROADCASTSD (DI), Y3
 	VFMADD231PD  Y3, Y2, Y0
-	VBROADCASTSD (R8)(BX*1), Y3
+	VBROADCASTSD (DI)(BX*1), Y3
 	VFMADD231PD  Y3, Y2, Y1
-	ADDQ         $+8, R8
-	ADDQ         $-1, R9
-	CMPQ         R9, $+0
-	JGT          loop11
+	ADDQ         $+8, DI
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop12
 
-skip10:
+skip11:
 	MOVQ         DX, CX
 	LEAQ         constants<>+96(SB), BX
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*8), Y2
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x03, CX
-	VBROADCASTSD alpha+144(FP), Y3
+	VBROADCASTSD alpha+128(FP), Y3
 	VMULPD       Y3, Y0, Y0
 	VMULPD       Y3, Y1, Y1
-	VBROADCASTSD beta+152(FP), Y3
+	VBROADCASTSD beta+136(FP), Y3
 	VXORPS       Y4, Y4, Y4
 	VCMPPD       $0x00, Y4, Y3, Y4
 	VMOVMSKPD    Y4, DX
 	ANDQ         $+1, DX
 	CMPQ         DX, $+1
-	JEQ          skip12
+	JEQ          skip13
 	VMASKMOVPD   (AX), Y2, Y4
 	VFMADD231PD  Y4, Y3, Y0
 	VMASKMOVPD   (AX)(CX*1), Y2, Y4
 	VFMADD231PD  Y4, Y3, Y1
 
-skip12:
+skip13:
 	VMASKMOVPD Y0, Y2, (AX)
 	VMASKMOVPD Y1, Y2, (AX)(CX*1)
-	JMP        done8
+	JMP        done9
 
-skip9:
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x03, R8
-	MOVQ       AX, R9
-	PREFETCHT0 63(R9)
-	PREFETCHT0 63(R9)(R8*1)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x03, R9
-	PREFETCHT1 63(R8)
-	PREFETCHT1 63(R8)(R9*1)
+skip10:
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x03, DI
+	MOVQ       AX, R8
+	PREFETCHT0 63(R8)
+	PREFETCHT0 63(R8)(DI*1)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
-	MOVQ       a_base+24(FP), R8
+	MOVQ       a_base+24(FP), DI
 	MOVQ       CX, CX
-	MOVQ       depth+128(FP), R9
-	CMPQ       R9, $+1
-	JLT        skip13
+	MOVQ       depth+112(FP), R8
+	CMPQ       R8, $+1
+	JLT        skip14
 
-loop14:
+loop15:
 	VMOVUPS      (CX), Y4
 	VMOVUPS      32(CX), Y5
 	PREFETCHT0   (CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSD (R8), Y6
+	VBROADCASTSD (DI), Y6
 	VFMADD231PD  Y6, Y4, Y0
 	VFMADD231PD  Y6, Y5, Y1
-	VBROADCASTSD (R8)(BX*1), Y6
+	VBROADCASTSD (DI)(BX*1), Y6
 	VFMADD231PD  Y6, Y4, Y2
 	VFMADD231PD  Y6, Y5, Y3
-	ADDQ         $+8, R8
-	ADDQ         $-1, R9
-	CMPQ         R9, $+0
-	JGT          loop14
+	ADDQ         $+8, DI
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop15
 
-skip13:
+skip14:
 	LEAQ         -4(DX), CX
 	LEAQ         constants<>+96(SB), BX
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*8), Y4
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x03, CX
-	VBROADCASTSD alpha+144(FP), Y5
+	VBROADCASTSD alpha+128(FP), Y5
 	VMULPD       Y5, Y0, Y0
 	VMULPD       Y5, Y1, Y1
 	VMULPD       Y5, Y2, Y2
 	VMULPD       Y5, Y3, Y3
-	VBROADCASTSD beta+152(FP), Y5
+	VBROADCASTSD beta+136(FP), Y5
 	VXORPS       Y6, Y6, Y6
 	VCMPPD       $0x00, Y6, Y5, Y6
 	VMOVMSKPD    Y6, DX
 	ANDQ         $+1, DX
 	CMPQ         DX, $+1
-	JEQ          skip15
+	JEQ          skip16
 	VMOVUPS      (AX), Y6
 	VFMADD231PD  Y6, Y5, Y0
 	VMASKMOVPD   32(AX), Y4, Y6
@@ -14189,25 +14211,25 @@ skip13:
 	VMASKMOVPD   32(AX)(CX*1), Y4, Y6
 	VFMADD231PD  Y6, Y5, Y3
 
-skip15:
+skip16:
 	VMOVUPS    Y0, (AX)
 	VMASKMOVPD Y1, Y4, 32(AX)
 	VMOVUPS    Y2, (AX)(CX*1)
 	VMASKMOVPD Y3, Y4, 32(AX)(CX*1)
 
-done8:
+done9:
 	VZEROUPPER
 	RET
 
-// func avx2F64Strip2(c []float64, a []float64, b []float64, companion []float64, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
+// func avx2F64Strip2(c []float64, a []float64, b []float64, fetch *[5]int, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2F64Strip2(SB), NOSPLIT, $0-160
+TEXT ·avx2F64Strip2(SB), NOSPLIT, $0-144
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+136(FP), DX
-	MOVQ lda+104(FP), BX
+	MOVQ cols+120(FP), DX
+	MOVQ lda+88(FP), BX
 	SHLQ $0x03, BX
-	MOVQ ldb+112(FP), SI
+	MOVQ ldb+96(FP), SI
 	SHLQ $0x03, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -14216,21 +14238,12 @@ TEXT ·avx2F64Strip2(SB), NOSPLIT, $0-160
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+96(FP), R8
+	MOVQ       ldc+80(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	PREFETCHT0 63(R9)
 	PREFETCHT0 63(R9)(R8*1)
 	PREFETCHT0 63(R9)(R8*2)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x03, R9
-	PREFETCHT1 63(R8)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*2)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -14239,14 +14252,39 @@ loop2:
 	VXORPS     Y5, Y5, Y5
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, R9
-	MOVQ       depth+128(FP), R10
+	MOVQ       depth+112(FP), R10
 	MOVQ       DI, R11
+	MOVQ       fetch+72(FP), R12
+	MOVQ       (R12), R13
+	MOVQ       8(R12), R12
 	CMPQ       R10, $+4
 	JLT        skip3
 
 loop4:
-	PREFETCHT1   (R11)
-	ADDQ         $+32, R11
+	PREFETCHT1 (R11)
+	ADDQ       $+32, R11
+	CMPQ       R12, $+0
+	JEQ        done5
+	PREFETCHT1 (R13)
+	ADDQ       $+64, R13
+	ADDQ       $-1, R12
+	CMPQ       R12, $+0
+	JNE        done5
+	MOVQ       fetch+72(FP), R14
+	MOVQ       16(R14), R14
+	CMPQ       R14, $+0
+	JEQ        done5
+	ADDQ       $-1, R14
+	MOVQ       fetch+72(FP), R15
+	MOVQ       R14, 16(R15)
+	MOVQ       fetch+72(FP), R14
+	MOVQ       32(R14), R14
+	ADDQ       R14, R13
+	MOVQ       fetch+72(FP), R14
+	MOVQ       24(R14), R14
+	ADDQ       R14, R12
+
+done5:
 	VMOVUPS      (R9), Y6
 	VMOVUPS      32(R9), Y7
 	PREFETCHT0   (R9)(SI*8)
@@ -14305,10 +14343,13 @@ loop4:
 	JGT          loop4
 
 skip3:
+	MOVQ fetch+72(FP), R11
+	MOVQ R13, (R11)
+	MOVQ R12, 8(R11)
 	CMPQ R10, $+1
-	JLT  skip5
+	JLT  skip6
 
-loop6:
+loop7:
 	VMOVUPS      (R9), Y6
 	VMOVUPS      32(R9), Y7
 	PREFETCHT0   (R9)(SI*8)
@@ -14325,26 +14366,26 @@ loop6:
 	ADDQ         $+8, R8
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop6
+	JGT          loop7
 
-skip5:
-	MOVQ         ldc+96(FP), R8
+skip6:
+	MOVQ         ldc+80(FP), R8
 	SHLQ         $0x03, R8
 	MOVQ         AX, R9
-	VBROADCASTSD alpha+144(FP), Y6
+	VBROADCASTSD alpha+128(FP), Y6
 	VMULPD       Y6, Y0, Y0
 	VMULPD       Y6, Y1, Y1
 	VMULPD       Y6, Y2, Y2
 	VMULPD       Y6, Y3, Y3
 	VMULPD       Y6, Y4, Y4
 	VMULPD       Y6, Y5, Y5
-	VBROADCASTSD beta+152(FP), Y6
+	VBROADCASTSD beta+136(FP), Y6
 	VXORPS       Y7, Y7, Y7
 	VCMPPD       $0x00, Y7, Y6, Y7
 	VMOVMSKPD    Y7, R10
 	ANDQ         $+1, R10
 	CMPQ         R10, $+1
-	JEQ          skip7
+	JEQ          skip8
 	VMOVUPS      (R9), Y7
 	VFMADD231PD  Y7, Y6, Y0
 	VMOVUPS      32(R9), Y7
@@ -14358,7 +14399,7 @@ skip5:
 	VMOVUPS      32(R9)(R8*2), Y7
 	VFMADD231PD  Y7, Y6, Y5
 
-skip7:
+skip8:
 	VMOVUPS Y0, (R9)
 	VMOVUPS Y1, 32(R9)
 	VMOVUPS Y2, (R9)(R8*1)
@@ -14366,7 +14407,7 @@ skip7:
 	VMOVUPS Y4, (R9)(R8*2)
 	VMOVUPS Y5, 32(R9)(R8*2)
 	ADDQ    $+64, AX
-	MOVQ    panelStride+120(FP), R8
+	MOVQ    panelStride+104(FP), R8
 	SHLQ    $0x03, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -14376,67 +14417,58 @@ skip7:
 
 skip1:
 	CMPQ       DX, $+0
-	JEQ        done8
+	JEQ        done9
 	CMPQ       DX, $+4
-	JGT        skip9
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x03, R8
-	MOVQ       AX, R9
-	PREFETCHT0 31(R9)
-	PREFETCHT0 31(R9)(R8*1)
-	PREFETCHT0 31(R9)(R8*2)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x03, R9
-	PREFETCHT1 31(R8)
-	PREFETCHT1 31(R8)(R9*1)
-	PREFETCHT1 31(R8)(R9*2)
+	JGT        skip10
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x03, DI
+	MOVQ       AX, R8
+	PREFETCHT0 31(R8)
+	PREFETCHT0 31(R8)(DI*1)
+	PREFETCHT0 31(R8)(DI*2)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
-	MOVQ       a_base+24(FP), R8
+	MOVQ       a_base+24(FP), DI
 	MOVQ       CX, CX
-	MOVQ       depth+128(FP), R9
-	CMPQ       R9, $+1
-	JLT        skip10
+	MOVQ       depth+112(FP), R8
+	CMPQ       R8, $+1
+	JLT        skip11
 
-loop11:
+loop12:
 	VMOVUPS      (CX), Y3
 	PREFETCHT0   (CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSD (R8), Y4
+	VBROADCASTSD (DI), Y4
 	VFMADD231PD  Y4, Y3, Y0
-	VBROADCASTSD (R8)(BX*1), Y4
+	VBROADCASTSD (DI)(BX*1), Y4
 	VFMADD231PD  Y4, Y3, Y1
-	VBROADCASTSD (R8)(BX*2), Y4
+	VBROADCASTSD (DI)(BX*2), Y4
 	VFMADD231PD  Y4, Y3, Y2
-	ADDQ         $+8, R8
-	ADDQ         $-1, R9
-	CMPQ         R9, $+0
-	JGT          loop11
+	ADDQ         $+8, DI
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop12
 
-skip10:
+skip11:
 	MOVQ         DX, CX
 	LEAQ         constants<>+96(SB), BX
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*8), Y3
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x03, CX
-	VBROADCASTSD alpha+144(FP), Y4
+	VBROADCASTSD alpha+128(FP), Y4
 	VMULPD       Y4, Y0, Y0
 	VMULPD       Y4, Y1, Y1
 	VMULPD       Y4, Y2, Y2
-	VBROADCASTSD beta+152(FP), Y4
+	VBROADCASTSD beta+136(FP), Y4
 	VXORPS       Y5, Y5, Y5
 	VCMPPD       $0x00, Y5, Y4, Y5
 	VMOVMSKPD    Y5, DX
 	ANDQ         $+1, DX
 	CMPQ         DX, $+1
-	JEQ          skip12
+	JEQ          skip13
 	VMASKMOVPD   (AX), Y3, Y5
 	VFMADD231PD  Y5, Y4, Y0
 	VMASKMOVPD   (AX)(CX*1), Y3, Y5
@@ -14444,81 +14476,72 @@ skip10:
 	VMASKMOVPD   (AX)(CX*2), Y3, Y5
 	VFMADD231PD  Y5, Y4, Y2
 
-skip12:
+skip13:
 	VMASKMOVPD Y0, Y3, (AX)
 	VMASKMOVPD Y1, Y3, (AX)(CX*1)
 	VMASKMOVPD Y2, Y3, (AX)(CX*2)
-	JMP        done8
+	JMP        done9
 
-skip9:
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x03, R8
-	MOVQ       AX, R9
-	PREFETCHT0 63(R9)
-	PREFETCHT0 63(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*2)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x03, R9
-	PREFETCHT1 63(R8)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*2)
+skip10:
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x03, DI
+	MOVQ       AX, R8
+	PREFETCHT0 63(R8)
+	PREFETCHT0 63(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*2)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	VXORPS     Y4, Y4, Y4
 	VXORPS     Y5, Y5, Y5
-	MOVQ       a_base+24(FP), R8
+	MOVQ       a_base+24(FP), DI
 	MOVQ       CX, CX
-	MOVQ       depth+128(FP), R9
-	CMPQ       R9, $+1
-	JLT        skip13
+	MOVQ       depth+112(FP), R8
+	CMPQ       R8, $+1
+	JLT        skip14
 
-loop14:
+loop15:
 	VMOVUPS      (CX), Y6
 	VMOVUPS      32(CX), Y7
 	PREFETCHT0   (CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSD (R8), Y8
+	VBROADCASTSD (DI), Y8
 	VFMADD231PD  Y8, Y6, Y0
 	VFMADD231PD  Y8, Y7, Y1
-	VBROADCASTSD (R8)(BX*1), Y8
+	VBROADCASTSD (DI)(BX*1), Y8
 	VFMADD231PD  Y8, Y6, Y2
 	VFMADD231PD  Y8, Y7, Y3
-	VBROADCASTSD (R8)(BX*2), Y8
+	VBROADCASTSD (DI)(BX*2), Y8
 	VFMADD231PD  Y8, Y6, Y4
 	VFMADD231PD  Y8, Y7, Y5
-	ADDQ         $+8, R8
-	ADDQ         $-1, R9
-	CMPQ         R9, $+0
-	JGT          loop14
+	ADDQ         $+8, DI
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop15
 
-skip13:
+skip14:
 	LEAQ         -4(DX), CX
 	LEAQ         constants<>+96(SB), BX
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*8), Y6
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x03, CX
-	VBROADCASTSD alpha+144(FP), Y7
+	VBROADCASTSD alpha+128(FP), Y7
 	VMULPD       Y7, Y0, Y0
 	VMULPD       Y7, Y1, Y1
 	VMULPD       Y7, Y2, Y2
 	VMULPD       Y7, Y3, Y3
 	VMULPD       Y7, Y4, Y4
 	VMULPD       Y7, Y5, Y5
-	VBROADCASTSD beta+152(FP), Y7
+	VBROADCASTSD beta+136(FP), Y7
 	VXORPS       Y8, Y8, Y8
 	VCMPPD       $0x00, Y8, Y7, Y8
 	VMOVMSKPD    Y8, DX
 	ANDQ         $+1, DX
 	CMPQ         DX, $+1
-	JEQ          skip15
+	JEQ          skip16
 	VMOVUPS      (AX), Y8
 	VFMADD231PD  Y8, Y7, Y0
 	VMASKMOVPD   32(AX), Y6, Y8
@@ -14532,7 +14555,7 @@ skip13:
 	VMASKMOVPD   32(AX)(CX*2), Y6, Y8
 	VFMADD231PD  Y8, Y7, Y5
 
-skip15:
+skip16:
 	VMOVUPS    Y0, (AX)
 	VMASKMOVPD Y1, Y6, 32(AX)
 	VMOVUPS    Y2, (AX)(CX*1)
@@ -14540,19 +14563,19 @@ skip15:
 	VMOVUPS    Y4, (AX)(CX*2)
 	VMASKMOVPD Y5, Y6, 32(AX)(CX*2)
 
-done8:
+done9:
 	VZEROUPPER
 	RET
 
-// func avx2F64Strip3(c []float64, a []float64, b []float64, companion []float64, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
+// func avx2F64Strip3(c []float64, a []float64, b []float64, fetch *[5]int, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2F64Strip3(SB), NOSPLIT, $0-160
+TEXT ·avx2F64Strip3(SB), NOSPLIT, $8-144
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+136(FP), DX
-	MOVQ lda+104(FP), BX
+	MOVQ cols+120(FP), DX
+	MOVQ lda+88(FP), BX
 	SHLQ $0x03, BX
-	MOVQ ldb+112(FP), SI
+	MOVQ ldb+96(FP), SI
 	SHLQ $0x03, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -14561,7 +14584,7 @@ TEXT ·avx2F64Strip3(SB), NOSPLIT, $0-160
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+96(FP), R8
+	MOVQ       ldc+80(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -14570,18 +14593,6 @@ loop2:
 	PREFETCHT0 63(R9)(R8*1)
 	PREFETCHT0 63(R9)(R8*2)
 	PREFETCHT0 63(R10)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x03, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 63(R8)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*2)
-	PREFETCHT1 63(R10)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -14594,14 +14605,39 @@ loop2:
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
 	MOVQ       CX, R10
-	MOVQ       depth+128(FP), R11
+	MOVQ       depth+112(FP), R11
 	MOVQ       DI, R12
+	MOVQ       fetch+72(FP), R13
+	MOVQ       (R13), R14
+	MOVQ       8(R13), R13
 	CMPQ       R11, $+4
 	JLT        skip3
 
 loop4:
-	PREFETCHT1   (R12)
-	ADDQ         $+32, R12
+	PREFETCHT1 (R12)
+	ADDQ       $+32, R12
+	CMPQ       R13, $+0
+	JEQ        done5
+	PREFETCHT1 (R14)
+	ADDQ       $+64, R14
+	ADDQ       $-1, R13
+	CMPQ       R13, $+0
+	JNE        done5
+	MOVQ       fetch+72(FP), R15
+	MOVQ       16(R15), R15
+	CMPQ       R15, $+0
+	JEQ        done5
+	ADDQ       $-1, R15
+	MOVQ       fetch+72(FP), BP
+	MOVQ       R15, 16(BP)
+	MOVQ       fetch+72(FP), R15
+	MOVQ       32(R15), R15
+	ADDQ       R15, R14
+	MOVQ       fetch+72(FP), R15
+	MOVQ       24(R15), R15
+	ADDQ       R15, R13
+
+done5:
 	VMOVUPS      (R10), Y8
 	VMOVUPS      32(R10), Y9
 	PREFETCHT0   (R10)(SI*8)
@@ -14673,10 +14709,13 @@ loop4:
 	JGT          loop4
 
 skip3:
+	MOVQ fetch+72(FP), R12
+	MOVQ R14, (R12)
+	MOVQ R13, 8(R12)
 	CMPQ R11, $+1
-	JLT  skip5
+	JLT  skip6
 
-loop6:
+loop7:
 	VMOVUPS      (R10), Y8
 	VMOVUPS      32(R10), Y9
 	PREFETCHT0   (R10)(SI*8)
@@ -14697,15 +14736,15 @@ loop6:
 	ADDQ         $+8, R9
 	ADDQ         $-1, R11
 	CMPQ         R11, $+0
-	JGT          loop6
+	JGT          loop7
 
-skip5:
-	MOVQ         ldc+96(FP), R8
+skip6:
+	MOVQ         ldc+80(FP), R8
 	SHLQ         $0x03, R8
 	MOVQ         AX, R9
 	LEAQ         (R9)(R8*2), R10
 	ADDQ         R8, R10
-	VBROADCASTSD alpha+144(FP), Y8
+	VBROADCASTSD alpha+128(FP), Y8
 	VMULPD       Y8, Y0, Y0
 	VMULPD       Y8, Y1, Y1
 	VMULPD       Y8, Y2, Y2
@@ -14714,13 +14753,13 @@ skip5:
 	VMULPD       Y8, Y5, Y5
 	VMULPD       Y8, Y6, Y6
 	VMULPD       Y8, Y7, Y7
-	VBROADCASTSD beta+152(FP), Y8
+	VBROADCASTSD beta+136(FP), Y8
 	VXORPS       Y9, Y9, Y9
 	VCMPPD       $0x00, Y9, Y8, Y9
 	VMOVMSKPD    Y9, R11
 	ANDQ         $+1, R11
 	CMPQ         R11, $+1
-	JEQ          skip7
+	JEQ          skip8
 	VMOVUPS      (R9), Y9
 	VFMADD231PD  Y9, Y8, Y0
 	VMOVUPS      32(R9), Y9
@@ -14738,7 +14777,7 @@ skip5:
 	VMOVUPS      32(R10), Y9
 	VFMADD231PD  Y9, Y8, Y7
 
-skip7:
+skip8:
 	VMOVUPS Y0, (R9)
 	VMOVUPS Y1, 32(R9)
 	VMOVUPS Y2, (R9)(R8*1)
@@ -14748,7 +14787,7 @@ skip7:
 	VMOVUPS Y6, (R10)
 	VMOVUPS Y7, 32(R10)
 	ADDQ    $+64, AX
-	MOVQ    panelStride+120(FP), R8
+	MOVQ    panelStride+104(FP), R8
 	SHLQ    $0x03, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -14758,81 +14797,69 @@ skip7:
 
 skip1:
 	CMPQ       DX, $+0
-	JEQ        done8
+	JEQ        done9
 	CMPQ       DX, $+4
-	JGT        skip9
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x03, R8
-	MOVQ       AX, R9
-	LEAQ       (R9)(R8*2), R10
-	ADDQ       R8, R10
+	JGT        skip10
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x03, DI
+	MOVQ       AX, R8
+	LEAQ       (R8)(DI*2), R9
+	ADDQ       DI, R9
+	PREFETCHT0 31(R8)
+	PREFETCHT0 31(R8)(DI*1)
+	PREFETCHT0 31(R8)(DI*2)
 	PREFETCHT0 31(R9)
-	PREFETCHT0 31(R9)(R8*1)
-	PREFETCHT0 31(R9)(R8*2)
-	PREFETCHT0 31(R10)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x03, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 31(R8)
-	PREFETCHT1 31(R8)(R9*1)
-	PREFETCHT1 31(R8)(R9*2)
-	PREFETCHT1 31(R10)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
-	MOVQ       a_base+24(FP), R8
-	LEAQ       (R8)(BX*2), R9
-	ADDQ       BX, R9
-	MOVQ       depth+128(FP), R10
-	CMPQ       R10, $+1
-	JLT        skip10
+	MOVQ       a_base+24(FP), DI
+	LEAQ       (DI)(BX*2), R8
+	ADDQ       BX, R8
+	MOVQ       depth+112(FP), R9
+	CMPQ       R9, $+1
+	JLT        skip11
 
-loop11:
+loop12:
 	VMOVUPS      (CX), Y4
 	PREFETCHT0   (CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSD (R8), Y5
+	VBROADCASTSD (DI), Y5
 	VFMADD231PD  Y5, Y4, Y0
-	VBROADCASTSD (R8)(BX*1), Y5
+	VBROADCASTSD (DI)(BX*1), Y5
 	VFMADD231PD  Y5, Y4, Y1
-	VBROADCASTSD (R8)(BX*2), Y5
+	VBROADCASTSD (DI)(BX*2), Y5
 	VFMADD231PD  Y5, Y4, Y2
-	VBROADCASTSD (R9), Y5
+	VBROADCASTSD (R8), Y5
 	VFMADD231PD  Y5, Y4, Y3
+	ADDQ         $+8, DI
 	ADDQ         $+8, R8
-	ADDQ         $+8, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop11
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop12
 
-skip10:
+skip11:
 	MOVQ         DX, CX
 	LEAQ         constants<>+96(SB), BX
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*8), Y4
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x03, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSD alpha+144(FP), Y5
+	VBROADCASTSD alpha+128(FP), Y5
 	VMULPD       Y5, Y0, Y0
 	VMULPD       Y5, Y1, Y1
 	VMULPD       Y5, Y2, Y2
 	VMULPD       Y5, Y3, Y3
-	VBROADCASTSD beta+152(FP), Y5
+	VBROADCASTSD beta+136(FP), Y5
 	VXORPS       Y6, Y6, Y6
 	VCMPPD       $0x00, Y6, Y5, Y6
 	VMOVMSKPD    Y6, BX
 	ANDQ         $+1, BX
 	CMPQ         BX, $+1
-	JEQ          skip12
+	JEQ          skip13
 	VMASKMOVPD   (AX), Y4, Y6
 	VFMADD231PD  Y6, Y5, Y0
 	VMASKMOVPD   (AX)(CX*1), Y4, Y6
@@ -14842,35 +14869,23 @@ skip10:
 	VMASKMOVPD   (DX), Y4, Y6
 	VFMADD231PD  Y6, Y5, Y3
 
-skip12:
+skip13:
 	VMASKMOVPD Y0, Y4, (AX)
 	VMASKMOVPD Y1, Y4, (AX)(CX*1)
 	VMASKMOVPD Y2, Y4, (AX)(CX*2)
 	VMASKMOVPD Y3, Y4, (DX)
-	JMP        done8
+	JMP        done9
 
-skip9:
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x03, R8
-	MOVQ       AX, R9
-	LEAQ       (R9)(R8*2), R10
-	ADDQ       R8, R10
+skip10:
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x03, DI
+	MOVQ       AX, R8
+	LEAQ       (R8)(DI*2), R9
+	ADDQ       DI, R9
+	PREFETCHT0 63(R8)
+	PREFETCHT0 63(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*2)
 	PREFETCHT0 63(R9)
-	PREFETCHT0 63(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*2)
-	PREFETCHT0 63(R10)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x03, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 63(R8)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*2)
-	PREFETCHT1 63(R10)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -14879,47 +14894,47 @@ skip9:
 	VXORPS     Y5, Y5, Y5
 	VXORPS     Y6, Y6, Y6
 	VXORPS     Y7, Y7, Y7
-	MOVQ       a_base+24(FP), R8
-	LEAQ       (R8)(BX*2), R9
-	ADDQ       BX, R9
-	MOVQ       depth+128(FP), R10
-	CMPQ       R10, $+1
-	JLT        skip13
+	MOVQ       a_base+24(FP), DI
+	LEAQ       (DI)(BX*2), R8
+	ADDQ       BX, R8
+	MOVQ       depth+112(FP), R9
+	CMPQ       R9, $+1
+	JLT        skip14
 
-loop14:
+loop15:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	PREFETCHT0   (CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSD (R8), Y10
+	VBROADCASTSD (DI), Y10
 	VFMADD231PD  Y10, Y8, Y0
 	VFMADD231PD  Y10, Y9, Y1
-	VBROADCASTSD (R8)(BX*1), Y10
+	VBROADCASTSD (DI)(BX*1), Y10
 	VFMADD231PD  Y10, Y8, Y2
 	VFMADD231PD  Y10, Y9, Y3
-	VBROADCASTSD (R8)(BX*2), Y10
+	VBROADCASTSD (DI)(BX*2), Y10
 	VFMADD231PD  Y10, Y8, Y4
 	VFMADD231PD  Y10, Y9, Y5
-	VBROADCASTSD (R9), Y10
+	VBROADCASTSD (R8), Y10
 	VFMADD231PD  Y10, Y8, Y6
 	VFMADD231PD  Y10, Y9, Y7
+	ADDQ         $+8, DI
 	ADDQ         $+8, R8
-	ADDQ         $+8, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop14
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop15
 
-skip13:
+skip14:
 	LEAQ         -4(DX), CX
 	LEAQ         constants<>+96(SB), BX
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*8), Y8
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x03, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSD alpha+144(FP), Y9
+	VBROADCASTSD alpha+128(FP), Y9
 	VMULPD       Y9, Y0, Y0
 	VMULPD       Y9, Y1, Y1
 	VMULPD       Y9, Y2, Y2
@@ -14928,13 +14943,13 @@ skip13:
 	VMULPD       Y9, Y5, Y5
 	VMULPD       Y9, Y6, Y6
 	VMULPD       Y9, Y7, Y7
-	VBROADCASTSD beta+152(FP), Y9
+	VBROADCASTSD beta+136(FP), Y9
 	VXORPS       Y10, Y10, Y10
 	VCMPPD       $0x00, Y10, Y9, Y10
 	VMOVMSKPD    Y10, BX
 	ANDQ         $+1, BX
 	CMPQ         BX, $+1
-	JEQ          skip15
+	JEQ          skip16
 	VMOVUPS      (AX), Y10
 	VFMADD231PD  Y10, Y9, Y0
 	VMASKMOVPD   32(AX), Y8, Y10
@@ -14952,7 +14967,7 @@ skip13:
 	VMASKMOVPD   32(DX), Y8, Y10
 	VFMADD231PD  Y10, Y9, Y7
 
-skip15:
+skip16:
 	VMOVUPS    Y0, (AX)
 	VMASKMOVPD Y1, Y8, 32(AX)
 	VMOVUPS    Y2, (AX)(CX*1)
@@ -14962,19 +14977,19 @@ skip15:
 	VMOVUPS    Y6, (DX)
 	VMASKMOVPD Y7, Y8, 32(DX)
 
-done8:
+done9:
 	VZEROUPPER
 	RET
 
-// func avx2F64Strip4(c []float64, a []float64, b []float64, companion []float64, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
+// func avx2F64Strip4(c []float64, a []float64, b []float64, fetch *[5]int, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2F64Strip4(SB), NOSPLIT, $0-160
+TEXT ·avx2F64Strip4(SB), NOSPLIT, $8-144
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+136(FP), DX
-	MOVQ lda+104(FP), BX
+	MOVQ cols+120(FP), DX
+	MOVQ lda+88(FP), BX
 	SHLQ $0x03, BX
-	MOVQ ldb+112(FP), SI
+	MOVQ ldb+96(FP), SI
 	SHLQ $0x03, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -14983,7 +14998,7 @@ TEXT ·avx2F64Strip4(SB), NOSPLIT, $0-160
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+96(FP), R8
+	MOVQ       ldc+80(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -14993,19 +15008,6 @@ loop2:
 	PREFETCHT0 63(R9)(R8*2)
 	PREFETCHT0 63(R10)
 	PREFETCHT0 63(R10)(R8*1)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x03, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 63(R8)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*2)
-	PREFETCHT1 63(R10)
-	PREFETCHT1 63(R10)(R9*1)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -15020,14 +15022,39 @@ loop2:
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
 	MOVQ       CX, R10
-	MOVQ       depth+128(FP), R11
+	MOVQ       depth+112(FP), R11
 	MOVQ       DI, R12
+	MOVQ       fetch+72(FP), R13
+	MOVQ       (R13), R14
+	MOVQ       8(R13), R13
 	CMPQ       R11, $+4
 	JLT        skip3
 
 loop4:
-	PREFETCHT1   (R12)
-	ADDQ         $+32, R12
+	PREFETCHT1 (R12)
+	ADDQ       $+32, R12
+	CMPQ       R13, $+0
+	JEQ        done5
+	PREFETCHT1 (R14)
+	ADDQ       $+64, R14
+	ADDQ       $-1, R13
+	CMPQ       R13, $+0
+	JNE        done5
+	MOVQ       fetch+72(FP), R15
+	MOVQ       16(R15), R15
+	CMPQ       R15, $+0
+	JEQ        done5
+	ADDQ       $-1, R15
+	MOVQ       fetch+72(FP), BP
+	MOVQ       R15, 16(BP)
+	MOVQ       fetch+72(FP), R15
+	MOVQ       32(R15), R15
+	ADDQ       R15, R14
+	MOVQ       fetch+72(FP), R15
+	MOVQ       24(R15), R15
+	ADDQ       R15, R13
+
+done5:
 	VMOVUPS      (R10), Y10
 	VMOVUPS      32(R10), Y11
 	PREFETCHT0   (R10)(SI*8)
@@ -15111,10 +15138,13 @@ loop4:
 	JGT          loop4
 
 skip3:
+	MOVQ fetch+72(FP), R12
+	MOVQ R14, (R12)
+	MOVQ R13, 8(R12)
 	CMPQ R11, $+1
-	JLT  skip5
+	JLT  skip6
 
-loop6:
+loop7:
 	VMOVUPS      (R10), Y10
 	VMOVUPS      32(R10), Y11
 	PREFETCHT0   (R10)(SI*8)
@@ -15138,15 +15168,15 @@ loop6:
 	ADDQ         $+8, R9
 	ADDQ         $-1, R11
 	CMPQ         R11, $+0
-	JGT          loop6
+	JGT          loop7
 
-skip5:
-	MOVQ         ldc+96(FP), R8
+skip6:
+	MOVQ         ldc+80(FP), R8
 	SHLQ         $0x03, R8
 	MOVQ         AX, R9
 	LEAQ         (R9)(R8*2), R10
 	ADDQ         R8, R10
-	VBROADCASTSD alpha+144(FP), Y10
+	VBROADCASTSD alpha+128(FP), Y10
 	VMULPD       Y10, Y0, Y0
 	VMULPD       Y10, Y1, Y1
 	VMULPD       Y10, Y2, Y2
@@ -15157,13 +15187,13 @@ skip5:
 	VMULPD       Y10, Y7, Y7
 	VMULPD       Y10, Y8, Y8
 	VMULPD       Y10, Y9, Y9
-	VBROADCASTSD beta+152(FP), Y10
+	VBROADCASTSD beta+136(FP), Y10
 	VXORPS       Y11, Y11, Y11
 	VCMPPD       $0x00, Y11, Y10, Y11
 	VMOVMSKPD    Y11, R11
 	ANDQ         $+1, R11
 	CMPQ         R11, $+1
-	JEQ          skip7
+	JEQ          skip8
 	VMOVUPS      (R9), Y11
 	VFMADD231PD  Y11, Y10, Y0
 	VMOVUPS      32(R9), Y11
@@ -15185,7 +15215,7 @@ skip5:
 	VMOVUPS      32(R10)(R8*1), Y11
 	VFMADD231PD  Y11, Y10, Y9
 
-skip7:
+skip8:
 	VMOVUPS Y0, (R9)
 	VMOVUPS Y1, 32(R9)
 	VMOVUPS Y2, (R9)(R8*1)
@@ -15197,7 +15227,7 @@ skip7:
 	VMOVUPS Y8, (R10)(R8*1)
 	VMOVUPS Y9, 32(R10)(R8*1)
 	ADDQ    $+64, AX
-	MOVQ    panelStride+120(FP), R8
+	MOVQ    panelStride+104(FP), R8
 	SHLQ    $0x03, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -15207,87 +15237,74 @@ skip7:
 
 skip1:
 	CMPQ       DX, $+0
-	JEQ        done8
+	JEQ        done9
 	CMPQ       DX, $+4
-	JGT        skip9
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x03, R8
-	MOVQ       AX, R9
-	LEAQ       (R9)(R8*2), R10
-	ADDQ       R8, R10
+	JGT        skip10
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x03, DI
+	MOVQ       AX, R8
+	LEAQ       (R8)(DI*2), R9
+	ADDQ       DI, R9
+	PREFETCHT0 31(R8)
+	PREFETCHT0 31(R8)(DI*1)
+	PREFETCHT0 31(R8)(DI*2)
 	PREFETCHT0 31(R9)
-	PREFETCHT0 31(R9)(R8*1)
-	PREFETCHT0 31(R9)(R8*2)
-	PREFETCHT0 31(R10)
-	PREFETCHT0 31(R10)(R8*1)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x03, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 31(R8)
-	PREFETCHT1 31(R8)(R9*1)
-	PREFETCHT1 31(R8)(R9*2)
-	PREFETCHT1 31(R10)
-	PREFETCHT1 31(R10)(R9*1)
+	PREFETCHT0 31(R9)(DI*1)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	VXORPS     Y4, Y4, Y4
-	MOVQ       a_base+24(FP), R8
-	LEAQ       (R8)(BX*2), R9
-	ADDQ       BX, R9
-	MOVQ       depth+128(FP), R10
-	CMPQ       R10, $+1
-	JLT        skip10
+	MOVQ       a_base+24(FP), DI
+	LEAQ       (DI)(BX*2), R8
+	ADDQ       BX, R8
+	MOVQ       depth+112(FP), R9
+	CMPQ       R9, $+1
+	JLT        skip11
 
-loop11:
+loop12:
 	VMOVUPS      (CX), Y5
 	PREFETCHT0   (CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSD (R8), Y6
+	VBROADCASTSD (DI), Y6
 	VFMADD231PD  Y6, Y5, Y0
-	VBROADCASTSD (R8)(BX*1), Y6
+	VBROADCASTSD (DI)(BX*1), Y6
 	VFMADD231PD  Y6, Y5, Y1
-	VBROADCASTSD (R8)(BX*2), Y6
+	VBROADCASTSD (DI)(BX*2), Y6
 	VFMADD231PD  Y6, Y5, Y2
-	VBROADCASTSD (R9), Y6
+	VBROADCASTSD (R8), Y6
 	VFMADD231PD  Y6, Y5, Y3
-	VBROADCASTSD (R9)(BX*1), Y6
+	VBROADCASTSD (R8)(BX*1), Y6
 	VFMADD231PD  Y6, Y5, Y4
+	ADDQ         $+8, DI
 	ADDQ         $+8, R8
-	ADDQ         $+8, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop11
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop12
 
-skip10:
+skip11:
 	MOVQ         DX, CX
 	LEAQ         constants<>+96(SB), BX
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*8), Y5
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x03, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSD alpha+144(FP), Y6
+	VBROADCASTSD alpha+128(FP), Y6
 	VMULPD       Y6, Y0, Y0
 	VMULPD       Y6, Y1, Y1
 	VMULPD       Y6, Y2, Y2
 	VMULPD       Y6, Y3, Y3
 	VMULPD       Y6, Y4, Y4
-	VBROADCASTSD beta+152(FP), Y6
+	VBROADCASTSD beta+136(FP), Y6
 	VXORPS       Y7, Y7, Y7
 	VCMPPD       $0x00, Y7, Y6, Y7
 	VMOVMSKPD    Y7, BX
 	ANDQ         $+1, BX
 	CMPQ         BX, $+1
-	JEQ          skip12
+	JEQ          skip13
 	VMASKMOVPD   (AX), Y5, Y7
 	VFMADD231PD  Y7, Y6, Y0
 	VMASKMOVPD   (AX)(CX*1), Y5, Y7
@@ -15299,38 +15316,25 @@ skip10:
 	VMASKMOVPD   (DX)(CX*1), Y5, Y7
 	VFMADD231PD  Y7, Y6, Y4
 
-skip12:
+skip13:
 	VMASKMOVPD Y0, Y5, (AX)
 	VMASKMOVPD Y1, Y5, (AX)(CX*1)
 	VMASKMOVPD Y2, Y5, (AX)(CX*2)
 	VMASKMOVPD Y3, Y5, (DX)
 	VMASKMOVPD Y4, Y5, (DX)(CX*1)
-	JMP        done8
+	JMP        done9
 
-skip9:
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x03, R8
-	MOVQ       AX, R9
-	LEAQ       (R9)(R8*2), R10
-	ADDQ       R8, R10
+skip10:
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x03, DI
+	MOVQ       AX, R8
+	LEAQ       (R8)(DI*2), R9
+	ADDQ       DI, R9
+	PREFETCHT0 63(R8)
+	PREFETCHT0 63(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*2)
 	PREFETCHT0 63(R9)
-	PREFETCHT0 63(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*2)
-	PREFETCHT0 63(R10)
-	PREFETCHT0 63(R10)(R8*1)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x03, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 63(R8)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*2)
-	PREFETCHT1 63(R10)
-	PREFETCHT1 63(R10)(R9*1)
+	PREFETCHT0 63(R9)(DI*1)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -15341,50 +15345,50 @@ skip9:
 	VXORPS     Y7, Y7, Y7
 	VXORPS     Y8, Y8, Y8
 	VXORPS     Y9, Y9, Y9
-	MOVQ       a_base+24(FP), R8
-	LEAQ       (R8)(BX*2), R9
-	ADDQ       BX, R9
-	MOVQ       depth+128(FP), R10
-	CMPQ       R10, $+1
-	JLT        skip13
+	MOVQ       a_base+24(FP), DI
+	LEAQ       (DI)(BX*2), R8
+	ADDQ       BX, R8
+	MOVQ       depth+112(FP), R9
+	CMPQ       R9, $+1
+	JLT        skip14
 
-loop14:
+loop15:
 	VMOVUPS      (CX), Y10
 	VMOVUPS      32(CX), Y11
 	PREFETCHT0   (CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSD (R8), Y12
+	VBROADCASTSD (DI), Y12
 	VFMADD231PD  Y12, Y10, Y0
 	VFMADD231PD  Y12, Y11, Y1
-	VBROADCASTSD (R8)(BX*1), Y12
+	VBROADCASTSD (DI)(BX*1), Y12
 	VFMADD231PD  Y12, Y10, Y2
 	VFMADD231PD  Y12, Y11, Y3
-	VBROADCASTSD (R8)(BX*2), Y12
+	VBROADCASTSD (DI)(BX*2), Y12
 	VFMADD231PD  Y12, Y10, Y4
 	VFMADD231PD  Y12, Y11, Y5
-	VBROADCASTSD (R9), Y12
+	VBROADCASTSD (R8), Y12
 	VFMADD231PD  Y12, Y10, Y6
 	VFMADD231PD  Y12, Y11, Y7
-	VBROADCASTSD (R9)(BX*1), Y12
+	VBROADCASTSD (R8)(BX*1), Y12
 	VFMADD231PD  Y12, Y10, Y8
 	VFMADD231PD  Y12, Y11, Y9
+	ADDQ         $+8, DI
 	ADDQ         $+8, R8
-	ADDQ         $+8, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop14
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop15
 
-skip13:
+skip14:
 	LEAQ         -4(DX), CX
 	LEAQ         constants<>+96(SB), BX
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*8), Y10
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x03, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSD alpha+144(FP), Y11
+	VBROADCASTSD alpha+128(FP), Y11
 	VMULPD       Y11, Y0, Y0
 	VMULPD       Y11, Y1, Y1
 	VMULPD       Y11, Y2, Y2
@@ -15395,13 +15399,13 @@ skip13:
 	VMULPD       Y11, Y7, Y7
 	VMULPD       Y11, Y8, Y8
 	VMULPD       Y11, Y9, Y9
-	VBROADCASTSD beta+152(FP), Y11
+	VBROADCASTSD beta+136(FP), Y11
 	VXORPS       Y12, Y12, Y12
 	VCMPPD       $0x00, Y12, Y11, Y12
 	VMOVMSKPD    Y12, BX
 	ANDQ         $+1, BX
 	CMPQ         BX, $+1
-	JEQ          skip15
+	JEQ          skip16
 	VMOVUPS      (AX), Y12
 	VFMADD231PD  Y12, Y11, Y0
 	VMASKMOVPD   32(AX), Y10, Y12
@@ -15423,7 +15427,7 @@ skip13:
 	VMASKMOVPD   32(DX)(CX*1), Y10, Y12
 	VFMADD231PD  Y12, Y11, Y9
 
-skip15:
+skip16:
 	VMOVUPS    Y0, (AX)
 	VMASKMOVPD Y1, Y10, 32(AX)
 	VMOVUPS    Y2, (AX)(CX*1)
@@ -15435,19 +15439,19 @@ skip15:
 	VMOVUPS    Y8, (DX)(CX*1)
 	VMASKMOVPD Y9, Y10, 32(DX)(CX*1)
 
-done8:
+done9:
 	VZEROUPPER
 	RET
 
-// func avx2F64Strip5(c []float64, a []float64, b []float64, companion []float64, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
+// func avx2F64Strip5(c []float64, a []float64, b []float64, fetch *[5]int, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
 // Requires: AVX, FMA3, MMX+
-TEXT ·avx2F64Strip5(SB), NOSPLIT, $0-160
+TEXT ·avx2F64Strip5(SB), NOSPLIT, $8-144
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+136(FP), DX
-	MOVQ lda+104(FP), BX
+	MOVQ cols+120(FP), DX
+	MOVQ lda+88(FP), BX
 	SHLQ $0x03, BX
-	MOVQ ldb+112(FP), SI
+	MOVQ ldb+96(FP), SI
 	SHLQ $0x03, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -15456,7 +15460,7 @@ TEXT ·avx2F64Strip5(SB), NOSPLIT, $0-160
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+96(FP), R8
+	MOVQ       ldc+80(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -15467,20 +15471,6 @@ loop2:
 	PREFETCHT0 63(R10)
 	PREFETCHT0 63(R10)(R8*1)
 	PREFETCHT0 63(R10)(R8*2)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x03, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 63(R8)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*2)
-	PREFETCHT1 63(R10)
-	PREFETCHT1 63(R10)(R9*1)
-	PREFETCHT1 63(R10)(R9*2)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -15497,14 +15487,39 @@ loop2:
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
 	MOVQ       CX, R10
-	MOVQ       depth+128(FP), R11
+	MOVQ       depth+112(FP), R11
 	MOVQ       DI, R12
+	MOVQ       fetch+72(FP), R13
+	MOVQ       (R13), R14
+	MOVQ       8(R13), R13
 	CMPQ       R11, $+4
 	JLT        skip3
 
 loop4:
-	PREFETCHT1   (R12)
-	ADDQ         $+32, R12
+	PREFETCHT1 (R12)
+	ADDQ       $+32, R12
+	CMPQ       R13, $+0
+	JEQ        done5
+	PREFETCHT1 (R14)
+	ADDQ       $+64, R14
+	ADDQ       $-1, R13
+	CMPQ       R13, $+0
+	JNE        done5
+	MOVQ       fetch+72(FP), R15
+	MOVQ       16(R15), R15
+	CMPQ       R15, $+0
+	JEQ        done5
+	ADDQ       $-1, R15
+	MOVQ       fetch+72(FP), BP
+	MOVQ       R15, 16(BP)
+	MOVQ       fetch+72(FP), R15
+	MOVQ       32(R15), R15
+	ADDQ       R15, R14
+	MOVQ       fetch+72(FP), R15
+	MOVQ       24(R15), R15
+	ADDQ       R15, R13
+
+done5:
 	VMOVUPS      (R10), Y12
 	VMOVUPS      32(R10), Y13
 	PREFETCHT0   (R10)(SI*8)
@@ -15600,10 +15615,13 @@ loop4:
 	JGT          loop4
 
 skip3:
+	MOVQ fetch+72(FP), R12
+	MOVQ R14, (R12)
+	MOVQ R13, 8(R12)
 	CMPQ R11, $+1
-	JLT  skip5
+	JLT  skip6
 
-loop6:
+loop7:
 	VMOVUPS      (R10), Y12
 	VMOVUPS      32(R10), Y13
 	PREFETCHT0   (R10)(SI*8)
@@ -15630,15 +15648,15 @@ loop6:
 	ADDQ         $+8, R9
 	ADDQ         $-1, R11
 	CMPQ         R11, $+0
-	JGT          loop6
+	JGT          loop7
 
-skip5:
-	MOVQ         ldc+96(FP), R8
+skip6:
+	MOVQ         ldc+80(FP), R8
 	SHLQ         $0x03, R8
 	MOVQ         AX, R9
 	LEAQ         (R9)(R8*2), R10
 	ADDQ         R8, R10
-	VBROADCASTSD alpha+144(FP), Y12
+	VBROADCASTSD alpha+128(FP), Y12
 	VMULPD       Y12, Y0, Y0
 	VMULPD       Y12, Y1, Y1
 	VMULPD       Y12, Y2, Y2
@@ -15651,13 +15669,13 @@ skip5:
 	VMULPD       Y12, Y9, Y9
 	VMULPD       Y12, Y10, Y10
 	VMULPD       Y12, Y11, Y11
-	VBROADCASTSD beta+152(FP), Y12
+	VBROADCASTSD beta+136(FP), Y12
 	VXORPS       Y13, Y13, Y13
 	VCMPPD       $0x00, Y13, Y12, Y13
 	VMOVMSKPD    Y13, R11
 	ANDQ         $+1, R11
 	CMPQ         R11, $+1
-	JEQ          skip7
+	JEQ          skip8
 	VMOVUPS      (R9), Y13
 	VFMADD231PD  Y13, Y12, Y0
 	VMOVUPS      32(R9), Y13
@@ -15683,7 +15701,7 @@ skip5:
 	VMOVUPS      32(R10)(R8*2), Y13
 	VFMADD231PD  Y13, Y12, Y11
 
-skip7:
+skip8:
 	VMOVUPS Y0, (R9)
 	VMOVUPS Y1, 32(R9)
 	VMOVUPS Y2, (R9)(R8*1)
@@ -15697,7 +15715,7 @@ skip7:
 	VMOVUPS Y10, (R10)(R8*2)
 	VMOVUPS Y11, 32(R10)(R8*2)
 	ADDQ    $+64, AX
-	MOVQ    panelStride+120(FP), R8
+	MOVQ    panelStride+104(FP), R8
 	SHLQ    $0x03, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -15707,93 +15725,79 @@ skip7:
 
 skip1:
 	CMPQ       DX, $+0
-	JEQ        done8
+	JEQ        done9
 	CMPQ       DX, $+4
-	JGT        skip9
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x03, R8
-	MOVQ       AX, R9
-	LEAQ       (R9)(R8*2), R10
-	ADDQ       R8, R10
+	JGT        skip10
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x03, DI
+	MOVQ       AX, R8
+	LEAQ       (R8)(DI*2), R9
+	ADDQ       DI, R9
+	PREFETCHT0 31(R8)
+	PREFETCHT0 31(R8)(DI*1)
+	PREFETCHT0 31(R8)(DI*2)
 	PREFETCHT0 31(R9)
-	PREFETCHT0 31(R9)(R8*1)
-	PREFETCHT0 31(R9)(R8*2)
-	PREFETCHT0 31(R10)
-	PREFETCHT0 31(R10)(R8*1)
-	PREFETCHT0 31(R10)(R8*2)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x03, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 31(R8)
-	PREFETCHT1 31(R8)(R9*1)
-	PREFETCHT1 31(R8)(R9*2)
-	PREFETCHT1 31(R10)
-	PREFETCHT1 31(R10)(R9*1)
-	PREFETCHT1 31(R10)(R9*2)
+	PREFETCHT0 31(R9)(DI*1)
+	PREFETCHT0 31(R9)(DI*2)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	VXORPS     Y4, Y4, Y4
 	VXORPS     Y5, Y5, Y5
-	MOVQ       a_base+24(FP), R8
-	LEAQ       (R8)(BX*2), R9
-	ADDQ       BX, R9
-	MOVQ       depth+128(FP), R10
-	CMPQ       R10, $+1
-	JLT        skip10
+	MOVQ       a_base+24(FP), DI
+	LEAQ       (DI)(BX*2), R8
+	ADDQ       BX, R8
+	MOVQ       depth+112(FP), R9
+	CMPQ       R9, $+1
+	JLT        skip11
 
-loop11:
+loop12:
 	VMOVUPS      (CX), Y6
 	PREFETCHT0   (CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSD (R8), Y7
+	VBROADCASTSD (DI), Y7
 	VFMADD231PD  Y7, Y6, Y0
-	VBROADCASTSD (R8)(BX*1), Y7
+	VBROADCASTSD (DI)(BX*1), Y7
 	VFMADD231PD  Y7, Y6, Y1
-	VBROADCASTSD (R8)(BX*2), Y7
+	VBROADCASTSD (DI)(BX*2), Y7
 	VFMADD231PD  Y7, Y6, Y2
-	VBROADCASTSD (R9), Y7
+	VBROADCASTSD (R8), Y7
 	VFMADD231PD  Y7, Y6, Y3
-	VBROADCASTSD (R9)(BX*1), Y7
+	VBROADCASTSD (R8)(BX*1), Y7
 	VFMADD231PD  Y7, Y6, Y4
-	VBROADCASTSD (R9)(BX*2), Y7
+	VBROADCASTSD (R8)(BX*2), Y7
 	VFMADD231PD  Y7, Y6, Y5
+	ADDQ         $+8, DI
 	ADDQ         $+8, R8
-	ADDQ         $+8, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop11
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop12
 
-skip10:
+skip11:
 	MOVQ         DX, CX
 	LEAQ         constants<>+96(SB), BX
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*8), Y6
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x03, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSD alpha+144(FP), Y7
+	VBROADCASTSD alpha+128(FP), Y7
 	VMULPD       Y7, Y0, Y0
 	VMULPD       Y7, Y1, Y1
 	VMULPD       Y7, Y2, Y2
 	VMULPD       Y7, Y3, Y3
 	VMULPD       Y7, Y4, Y4
 	VMULPD       Y7, Y5, Y5
-	VBROADCASTSD beta+152(FP), Y7
+	VBROADCASTSD beta+136(FP), Y7
 	VXORPS       Y8, Y8, Y8
 	VCMPPD       $0x00, Y8, Y7, Y8
 	VMOVMSKPD    Y8, BX
 	ANDQ         $+1, BX
 	CMPQ         BX, $+1
-	JEQ          skip12
+	JEQ          skip13
 	VMASKMOVPD   (AX), Y6, Y8
 	VFMADD231PD  Y8, Y7, Y0
 	VMASKMOVPD   (AX)(CX*1), Y6, Y8
@@ -15807,41 +15811,27 @@ skip10:
 	VMASKMOVPD   (DX)(CX*2), Y6, Y8
 	VFMADD231PD  Y8, Y7, Y5
 
-skip12:
+skip13:
 	VMASKMOVPD Y0, Y6, (AX)
 	VMASKMOVPD Y1, Y6, (AX)(CX*1)
 	VMASKMOVPD Y2, Y6, (AX)(CX*2)
 	VMASKMOVPD Y3, Y6, (DX)
 	VMASKMOVPD Y4, Y6, (DX)(CX*1)
 	VMASKMOVPD Y5, Y6, (DX)(CX*2)
-	JMP        done8
+	JMP        done9
 
-skip9:
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x03, R8
-	MOVQ       AX, R9
-	LEAQ       (R9)(R8*2), R10
-	ADDQ       R8, R10
+skip10:
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x03, DI
+	MOVQ       AX, R8
+	LEAQ       (R8)(DI*2), R9
+	ADDQ       DI, R9
+	PREFETCHT0 63(R8)
+	PREFETCHT0 63(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*2)
 	PREFETCHT0 63(R9)
-	PREFETCHT0 63(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*2)
-	PREFETCHT0 63(R10)
-	PREFETCHT0 63(R10)(R8*1)
-	PREFETCHT0 63(R10)(R8*2)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x03, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 63(R8)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*2)
-	PREFETCHT1 63(R10)
-	PREFETCHT1 63(R10)(R9*1)
-	PREFETCHT1 63(R10)(R9*2)
+	PREFETCHT0 63(R9)(DI*1)
+	PREFETCHT0 63(R9)(DI*2)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -15854,53 +15844,53 @@ skip9:
 	VXORPS     Y9, Y9, Y9
 	VXORPS     Y10, Y10, Y10
 	VXORPS     Y11, Y11, Y11
-	MOVQ       a_base+24(FP), R8
-	LEAQ       (R8)(BX*2), R9
-	ADDQ       BX, R9
-	MOVQ       depth+128(FP), R10
-	CMPQ       R10, $+1
-	JLT        skip13
+	MOVQ       a_base+24(FP), DI
+	LEAQ       (DI)(BX*2), R8
+	ADDQ       BX, R8
+	MOVQ       depth+112(FP), R9
+	CMPQ       R9, $+1
+	JLT        skip14
 
-loop14:
+loop15:
 	VMOVUPS      (CX), Y12
 	VMOVUPS      32(CX), Y13
 	PREFETCHT0   (CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSD (R8), Y14
+	VBROADCASTSD (DI), Y14
 	VFMADD231PD  Y14, Y12, Y0
 	VFMADD231PD  Y14, Y13, Y1
-	VBROADCASTSD (R8)(BX*1), Y14
+	VBROADCASTSD (DI)(BX*1), Y14
 	VFMADD231PD  Y14, Y12, Y2
 	VFMADD231PD  Y14, Y13, Y3
-	VBROADCASTSD (R8)(BX*2), Y14
+	VBROADCASTSD (DI)(BX*2), Y14
 	VFMADD231PD  Y14, Y12, Y4
 	VFMADD231PD  Y14, Y13, Y5
-	VBROADCASTSD (R9), Y14
+	VBROADCASTSD (R8), Y14
 	VFMADD231PD  Y14, Y12, Y6
 	VFMADD231PD  Y14, Y13, Y7
-	VBROADCASTSD (R9)(BX*1), Y14
+	VBROADCASTSD (R8)(BX*1), Y14
 	VFMADD231PD  Y14, Y12, Y8
 	VFMADD231PD  Y14, Y13, Y9
-	VBROADCASTSD (R9)(BX*2), Y14
+	VBROADCASTSD (R8)(BX*2), Y14
 	VFMADD231PD  Y14, Y12, Y10
 	VFMADD231PD  Y14, Y13, Y11
+	ADDQ         $+8, DI
 	ADDQ         $+8, R8
-	ADDQ         $+8, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop14
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop15
 
-skip13:
+skip14:
 	LEAQ         -4(DX), CX
 	LEAQ         constants<>+96(SB), BX
 	MOVQ         $+0, DX
 	SUBQ         CX, DX
 	VMOVUPS      (BX)(DX*8), Y12
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x03, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSD alpha+144(FP), Y13
+	VBROADCASTSD alpha+128(FP), Y13
 	VMULPD       Y13, Y0, Y0
 	VMULPD       Y13, Y1, Y1
 	VMULPD       Y13, Y2, Y2
@@ -15913,13 +15903,13 @@ skip13:
 	VMULPD       Y13, Y9, Y9
 	VMULPD       Y13, Y10, Y10
 	VMULPD       Y13, Y11, Y11
-	VBROADCASTSD beta+152(FP), Y13
+	VBROADCASTSD beta+136(FP), Y13
 	VXORPS       Y14, Y14, Y14
 	VCMPPD       $0x00, Y14, Y13, Y14
 	VMOVMSKPD    Y14, BX
 	ANDQ         $+1, BX
 	CMPQ         BX, $+1
-	JEQ          skip15
+	JEQ          skip16
 	VMOVUPS      (AX), Y14
 	VFMADD231PD  Y14, Y13, Y0
 	VMASKMOVPD   32(AX), Y12, Y14
@@ -15945,7 +15935,7 @@ skip13:
 	VMASKMOVPD   32(DX)(CX*2), Y12, Y14
 	VFMADD231PD  Y14, Y13, Y11
 
-skip15:
+skip16:
 	VMOVUPS    Y0, (AX)
 	VMASKMOVPD Y1, Y12, 32(AX)
 	VMOVUPS    Y2, (AX)(CX*1)
@@ -15959,22 +15949,81 @@ skip15:
 	VMOVUPS    Y10, (DX)(CX*2)
 	VMASKMOVPD Y11, Y12, 32(DX)(CX*2)
 
-done8:
+done9:
 	VZEROUPPER
 	RET
 
-// func avx2F64Sparse(c []float64, a []float64, b []float64, companion []float64, index []int32, ends []int32, ldc int, lda int, cols int, alpha float64, beta float64)
-// Requires: AVX, FMA3, MMX+
-TEXT ·avx2F64Sparse(SB), NOSPLIT, $0-184
+// func avx2F64MarkNonzeros(marks []uint64, a []float64, lda int, cols int)
+// Requires: AVX
+TEXT ·avx2F64MarkNonzeros(SB), NOSPLIT, $0-64
+	MOVQ    marks_base+0(FP), AX
+	MOVQ    lda+48(FP), CX
+	SHLQ    $0x03, CX
+	VXORPS  Y0, Y0, Y0
+	MOVQ    cols+56(FP), DX
+	MOVQ    cols+56(FP), BX
+	ADDQ    $-1, DX
+	ANDQ    $-4, DX
+	SUBQ    DX, BX
+	LEAQ    constants<>+96(SB), DI
+	MOVQ    $+0, SI
+	SUBQ    BX, SI
+	VMOVUPS (DI)(SI*8), Y1
+	MOVQ    a_base+24(FP), BX
+	LEAQ    (BX)(DX*8), BX
+	MOVQ    marks_len+8(FP), SI
+	CMPQ    SI, $+1
+	JLT     skip1
+
+loop2:
+	VMASKMOVPD (BX), Y1, Y2
+	VCMPPD     $0x04, Y0, Y2, Y2
+	VMOVMSKPD  Y2, DI
+	MOVQ       BX, R8
+	MOVQ       DX, R9
+	CMPQ       R9, $+4
+	JLT        skip3
+
+loop4:
+	ADDQ      $-32, R8
+	SHLQ      $0x04, DI
+	VMOVUPS   (R8), Y2
+	VCMPPD    $0x04, Y0, Y2, Y2
+	VMOVMSKPD Y2, R10
+	ADDQ      R10, DI
+	ADDQ      $-4, R9
+	CMPQ      R9, $+3
+	JGT       loop4
+
+skip3:
+	MOVQ DI, (AX)
+	ADDQ $+8, AX
+	ADDQ CX, BX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func avx2F64Sparse(c []float64, a []float64, b []float64, fetch []float64, marks []uint64, ldc int, lda int, ldf int, cols int, alpha float64, beta float64)
+// Requires: AVX, BMI, FMA3, MMX+
+TEXT ·avx2F64Sparse(SB), NOSPLIT, $0-168
 	MOVQ c_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
 	MOVQ b_base+48(FP), DX
-	MOVQ cols+160(FP), BX
-	MOVQ index_base+96(FP), SI
-	MOVQ ends_base+120(FP), DI
-	MOVQ ends_len+128(FP), R8
-	MOVQ $+0, R9
-	CMPQ BX, $+32
+	MOVQ fetch_base+72(FP), BX
+	MOVQ cols+144(FP), SI
+	MOVQ marks_base+96(FP), DI
+	MOVQ marks_len+104(FP), R8
+	MOVQ ldc+120(FP), R9
+	SHLQ $0x03, R9
+	MOVQ lda+128(FP), R10
+	SHLQ $0x03, R10
+	MOVQ ldf+136(FP), R11
+	SHLQ $0x03, R11
+	CMPQ SI, $+32
 	JLT  skip1
 	CMPQ R8, $+1
 	JLT  skip2
@@ -15984,14 +16033,18 @@ loop3:
 	PREFETCHT0 191(AX)
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R10
-	SUBQ       R10, BX
-	ADDQ       AX, BX
 	PREFETCHT1 255(BX)
 	PREFETCHT1 191(BX)
 	PREFETCHT1 127(BX)
 	PREFETCHT1 63(BX)
+	PREFETCHT0 511(CX)(R10*1)
+	PREFETCHT0 447(CX)(R10*1)
+	PREFETCHT0 383(CX)(R10*1)
+	PREFETCHT0 319(CX)(R10*1)
+	PREFETCHT0 255(CX)(R10*1)
+	PREFETCHT0 191(CX)(R10*1)
+	PREFETCHT0 127(CX)(R10*1)
+	PREFETCHT0 63(CX)(R10*1)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -16000,29 +16053,29 @@ loop3:
 	VXORPS     Y5, Y5, Y5
 	VXORPS     Y6, Y6, Y6
 	VXORPS     Y7, Y7, Y7
-	MOVLQSX    (DI), BX
-	CMPQ       BX, R9
-	JLE        done5
+	MOVQ       (DI), SI
+	CMPQ       SI, $+0
+	JEQ        skip4
 
-loop4:
-	MOVLQSX      (SI)(R9*4), R10
-	VBROADCASTSD (CX)(R10*8), Y8
-	SHLQ         $0x08, R10
-	ADDQ         DX, R10
-	VFMADD231PD  (R10), Y8, Y0
-	VFMADD231PD  32(R10), Y8, Y1
-	VFMADD231PD  64(R10), Y8, Y2
-	VFMADD231PD  96(R10), Y8, Y3
-	VFMADD231PD  128(R10), Y8, Y4
-	VFMADD231PD  160(R10), Y8, Y5
-	VFMADD231PD  192(R10), Y8, Y6
-	VFMADD231PD  224(R10), Y8, Y7
-	ADDQ         $+1, R9
-	CMPQ         R9, BX
-	JLT          loop4
+loop5:
+	TZCNTQ       SI, R12
+	BLSRQ        SI, SI
+	VBROADCASTSD (CX)(R12*8), Y8
+	SHLQ         $0x08, R12
+	ADDQ         DX, R12
+	VFMADD231PD  (R12), Y8, Y0
+	VFMADD231PD  32(R12), Y8, Y1
+	VFMADD231PD  64(R12), Y8, Y2
+	VFMADD231PD  96(R12), Y8, Y3
+	VFMADD231PD  128(R12), Y8, Y4
+	VFMADD231PD  160(R12), Y8, Y5
+	VFMADD231PD  192(R12), Y8, Y6
+	VFMADD231PD  224(R12), Y8, Y7
+	CMPQ         SI, $+0
+	JNE          loop5
 
-done5:
-	VBROADCASTSD alpha+168(FP), Y8
+skip4:
+	VBROADCASTSD alpha+152(FP), Y8
 	VMULPD       Y8, Y0, Y0
 	VMULPD       Y8, Y1, Y1
 	VMULPD       Y8, Y2, Y2
@@ -16031,12 +16084,12 @@ done5:
 	VMULPD       Y8, Y5, Y5
 	VMULPD       Y8, Y6, Y6
 	VMULPD       Y8, Y7, Y7
-	VBROADCASTSD beta+176(FP), Y8
+	VBROADCASTSD beta+160(FP), Y8
 	VXORPS       Y9, Y9, Y9
 	VCMPPD       $0x00, Y9, Y8, Y9
-	VMOVMSKPD    Y9, BX
-	ANDQ         $+1, BX
-	CMPQ         BX, $+1
+	VMOVMSKPD    Y9, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
 	JEQ          skip6
 	VMOVUPS      (AX), Y9
 	VFMADD231PD  Y9, Y8, Y0
@@ -16064,13 +16117,10 @@ skip6:
 	VMOVUPS Y5, 160(AX)
 	VMOVUPS Y6, 192(AX)
 	VMOVUPS Y7, 224(AX)
-	MOVQ    ldc+144(FP), BX
-	SHLQ    $0x03, BX
-	ADDQ    BX, AX
-	MOVQ    lda+152(FP), BX
-	SHLQ    $0x03, BX
-	ADDQ    BX, CX
-	ADDQ    $+4, DI
+	ADDQ    R9, AX
+	ADDQ    R10, CX
+	ADDQ    R11, BX
+	ADDQ    $+8, DI
 	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop3
@@ -16080,61 +16130,62 @@ skip2:
 	RET
 
 skip1:
-	CMPQ    BX, $+0
+	CMPQ    SI, $+0
 	JEQ     done7
-	CMPQ    BX, $+4
+	CMPQ    SI, $+4
 	JGT     skip8
-	LEAQ    constants<>+96(SB), R11
-	MOVQ    $+0, R10
-	SUBQ    BX, R10
-	VMOVUPS (R11)(R10*8), Y0
+	LEAQ    constants<>+96(SB), R13
+	MOVQ    $+0, R12
+	SUBQ    SI, R12
+	VMOVUPS (R13)(R12*8), Y0
 	CMPQ    R8, $+1
 	JLT     skip9
 
 loop10:
 	PREFETCHT0 31(AX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R10
-	SUBQ       R10, BX
-	ADDQ       AX, BX
 	PREFETCHT1 31(BX)
+	PREFETCHT0 511(CX)(R10*1)
+	PREFETCHT0 447(CX)(R10*1)
+	PREFETCHT0 383(CX)(R10*1)
+	PREFETCHT0 319(CX)(R10*1)
+	PREFETCHT0 255(CX)(R10*1)
+	PREFETCHT0 191(CX)(R10*1)
+	PREFETCHT0 127(CX)(R10*1)
+	PREFETCHT0 63(CX)(R10*1)
 	VXORPS     Y1, Y1, Y1
-	MOVLQSX    (DI), BX
-	CMPQ       BX, R9
-	JLE        done12
+	MOVQ       (DI), SI
+	CMPQ       SI, $+0
+	JEQ        skip11
 
-loop11:
-	MOVLQSX      (SI)(R9*4), R10
-	VBROADCASTSD (CX)(R10*8), Y2
-	SHLQ         $0x08, R10
-	ADDQ         DX, R10
-	VFMADD231PD  (R10), Y2, Y1
-	ADDQ         $+1, R9
-	CMPQ         R9, BX
-	JLT          loop11
+loop12:
+	TZCNTQ       SI, R12
+	BLSRQ        SI, SI
+	VBROADCASTSD (CX)(R12*8), Y2
+	SHLQ         $0x08, R12
+	ADDQ         DX, R12
+	VFMADD231PD  (R12), Y2, Y1
+	CMPQ         SI, $+0
+	JNE          loop12
 
-done12:
-	VBROADCASTSD alpha+168(FP), Y2
+skip11:
+	VBROADCASTSD alpha+152(FP), Y2
 	VMULPD       Y2, Y1, Y1
-	VBROADCASTSD beta+176(FP), Y2
+	VBROADCASTSD beta+160(FP), Y2
 	VXORPS       Y3, Y3, Y3
 	VCMPPD       $0x00, Y3, Y2, Y3
-	VMOVMSKPD    Y3, BX
-	ANDQ         $+1, BX
-	CMPQ         BX, $+1
+	VMOVMSKPD    Y3, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
 	JEQ          skip13
 	VMASKMOVPD   (AX), Y0, Y3
 	VFMADD231PD  Y3, Y2, Y1
 
 skip13:
 	VMASKMOVPD Y1, Y0, (AX)
-	MOVQ       ldc+144(FP), BX
-	SHLQ       $0x03, BX
-	ADDQ       BX, AX
-	MOVQ       lda+152(FP), BX
-	SHLQ       $0x03, BX
-	ADDQ       BX, CX
-	ADDQ       $+4, DI
+	ADDQ       R9, AX
+	ADDQ       R10, CX
+	ADDQ       R11, BX
+	ADDQ       $+8, DI
 	ADDQ       $-1, R8
 	CMPQ       R8, $+0
 	JGT        loop10
@@ -16143,50 +16194,54 @@ skip9:
 	JMP done7
 
 skip8:
-	CMPQ    BX, $+8
+	CMPQ    SI, $+8
 	JGT     skip14
-	LEAQ    -4(BX), BX
-	LEAQ    constants<>+96(SB), R11
-	MOVQ    $+0, R10
-	SUBQ    BX, R10
-	VMOVUPS (R11)(R10*8), Y0
+	LEAQ    -4(SI), SI
+	LEAQ    constants<>+96(SB), R13
+	MOVQ    $+0, R12
+	SUBQ    SI, R12
+	VMOVUPS (R13)(R12*8), Y0
 	CMPQ    R8, $+1
 	JLT     skip15
 
 loop16:
 	PREFETCHT0 63(AX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R10
-	SUBQ       R10, BX
-	ADDQ       AX, BX
 	PREFETCHT1 63(BX)
+	PREFETCHT0 511(CX)(R10*1)
+	PREFETCHT0 447(CX)(R10*1)
+	PREFETCHT0 383(CX)(R10*1)
+	PREFETCHT0 319(CX)(R10*1)
+	PREFETCHT0 255(CX)(R10*1)
+	PREFETCHT0 191(CX)(R10*1)
+	PREFETCHT0 127(CX)(R10*1)
+	PREFETCHT0 63(CX)(R10*1)
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
-	MOVLQSX    (DI), BX
-	CMPQ       BX, R9
-	JLE        done18
+	MOVQ       (DI), SI
+	CMPQ       SI, $+0
+	JEQ        skip17
 
-loop17:
-	MOVLQSX      (SI)(R9*4), R10
-	VBROADCASTSD (CX)(R10*8), Y3
-	SHLQ         $0x08, R10
-	ADDQ         DX, R10
-	VFMADD231PD  (R10), Y3, Y1
-	VFMADD231PD  32(R10), Y3, Y2
-	ADDQ         $+1, R9
-	CMPQ         R9, BX
-	JLT          loop17
+loop18:
+	TZCNTQ       SI, R12
+	BLSRQ        SI, SI
+	VBROADCASTSD (CX)(R12*8), Y3
+	SHLQ         $0x08, R12
+	ADDQ         DX, R12
+	VFMADD231PD  (R12), Y3, Y1
+	VFMADD231PD  32(R12), Y3, Y2
+	CMPQ         SI, $+0
+	JNE          loop18
 
-done18:
-	VBROADCASTSD alpha+168(FP), Y3
+skip17:
+	VBROADCASTSD alpha+152(FP), Y3
 	VMULPD       Y3, Y1, Y1
 	VMULPD       Y3, Y2, Y2
-	VBROADCASTSD beta+176(FP), Y3
+	VBROADCASTSD beta+160(FP), Y3
 	VXORPS       Y4, Y4, Y4
 	VCMPPD       $0x00, Y4, Y3, Y4
-	VMOVMSKPD    Y4, BX
-	ANDQ         $+1, BX
-	CMPQ         BX, $+1
+	VMOVMSKPD    Y4, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
 	JEQ          skip19
 	VMOVUPS      (AX), Y4
 	VFMADD231PD  Y4, Y3, Y1
@@ -16196,13 +16251,10 @@ done18:
 skip19:
 	VMOVUPS    Y1, (AX)
 	VMASKMOVPD Y2, Y0, 32(AX)
-	MOVQ       ldc+144(FP), BX
-	SHLQ       $0x03, BX
-	ADDQ       BX, AX
-	MOVQ       lda+152(FP), BX
-	SHLQ       $0x03, BX
-	ADDQ       BX, CX
-	ADDQ       $+4, DI
+	ADDQ       R9, AX
+	ADDQ       R10, CX
+	ADDQ       R11, BX
+	ADDQ       $+8, DI
 	ADDQ       $-1, R8
 	CMPQ       R8, $+0
 	JGT        loop16
@@ -16211,55 +16263,59 @@ skip15:
 	JMP done7
 
 skip14:
-	CMPQ    BX, $+12
+	CMPQ    SI, $+12
 	JGT     skip20
-	LEAQ    -8(BX), BX
-	LEAQ    constants<>+96(SB), R11
-	MOVQ    $+0, R10
-	SUBQ    BX, R10
-	VMOVUPS (R11)(R10*8), Y0
+	LEAQ    -8(SI), SI
+	LEAQ    constants<>+96(SB), R13
+	MOVQ    $+0, R12
+	SUBQ    SI, R12
+	VMOVUPS (R13)(R12*8), Y0
 	CMPQ    R8, $+1
 	JLT     skip21
 
 loop22:
 	PREFETCHT0 95(AX)
 	PREFETCHT0 31(AX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R10
-	SUBQ       R10, BX
-	ADDQ       AX, BX
 	PREFETCHT1 95(BX)
 	PREFETCHT1 31(BX)
+	PREFETCHT0 511(CX)(R10*1)
+	PREFETCHT0 447(CX)(R10*1)
+	PREFETCHT0 383(CX)(R10*1)
+	PREFETCHT0 319(CX)(R10*1)
+	PREFETCHT0 255(CX)(R10*1)
+	PREFETCHT0 191(CX)(R10*1)
+	PREFETCHT0 127(CX)(R10*1)
+	PREFETCHT0 63(CX)(R10*1)
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
-	MOVLQSX    (DI), BX
-	CMPQ       BX, R9
-	JLE        done24
+	MOVQ       (DI), SI
+	CMPQ       SI, $+0
+	JEQ        skip23
 
-loop23:
-	MOVLQSX      (SI)(R9*4), R10
-	VBROADCASTSD (CX)(R10*8), Y4
-	SHLQ         $0x08, R10
-	ADDQ         DX, R10
-	VFMADD231PD  (R10), Y4, Y1
-	VFMADD231PD  32(R10), Y4, Y2
-	VFMADD231PD  64(R10), Y4, Y3
-	ADDQ         $+1, R9
-	CMPQ         R9, BX
-	JLT          loop23
+loop24:
+	TZCNTQ       SI, R12
+	BLSRQ        SI, SI
+	VBROADCASTSD (CX)(R12*8), Y4
+	SHLQ         $0x08, R12
+	ADDQ         DX, R12
+	VFMADD231PD  (R12), Y4, Y1
+	VFMADD231PD  32(R12), Y4, Y2
+	VFMADD231PD  64(R12), Y4, Y3
+	CMPQ         SI, $+0
+	JNE          loop24
 
-done24:
-	VBROADCASTSD alpha+168(FP), Y4
+skip23:
+	VBROADCASTSD alpha+152(FP), Y4
 	VMULPD       Y4, Y1, Y1
 	VMULPD       Y4, Y2, Y2
 	VMULPD       Y4, Y3, Y3
-	VBROADCASTSD beta+176(FP), Y4
+	VBROADCASTSD beta+160(FP), Y4
 	VXORPS       Y5, Y5, Y5
 	VCMPPD       $0x00, Y5, Y4, Y5
-	VMOVMSKPD    Y5, BX
-	ANDQ         $+1, BX
-	CMPQ         BX, $+1
+	VMOVMSKPD    Y5, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
 	JEQ          skip25
 	VMOVUPS      (AX), Y5
 	VFMADD231PD  Y5, Y4, Y1
@@ -16272,13 +16328,10 @@ skip25:
 	VMOVUPS    Y1, (AX)
 	VMOVUPS    Y2, 32(AX)
 	VMASKMOVPD Y3, Y0, 64(AX)
-	MOVQ       ldc+144(FP), BX
-	SHLQ       $0x03, BX
-	ADDQ       BX, AX
-	MOVQ       lda+152(FP), BX
-	SHLQ       $0x03, BX
-	ADDQ       BX, CX
-	ADDQ       $+4, DI
+	ADDQ       R9, AX
+	ADDQ       R10, CX
+	ADDQ       R11, BX
+	ADDQ       $+8, DI
 	ADDQ       $-1, R8
 	CMPQ       R8, $+0
 	JGT        loop22
@@ -16287,58 +16340,62 @@ skip21:
 	JMP done7
 
 skip20:
-	CMPQ    BX, $+16
+	CMPQ    SI, $+16
 	JGT     skip26
-	LEAQ    -12(BX), BX
-	LEAQ    constants<>+96(SB), R11
-	MOVQ    $+0, R10
-	SUBQ    BX, R10
-	VMOVUPS (R11)(R10*8), Y0
+	LEAQ    -12(SI), SI
+	LEAQ    constants<>+96(SB), R13
+	MOVQ    $+0, R12
+	SUBQ    SI, R12
+	VMOVUPS (R13)(R12*8), Y0
 	CMPQ    R8, $+1
 	JLT     skip27
 
 loop28:
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R10
-	SUBQ       R10, BX
-	ADDQ       AX, BX
 	PREFETCHT1 127(BX)
 	PREFETCHT1 63(BX)
+	PREFETCHT0 511(CX)(R10*1)
+	PREFETCHT0 447(CX)(R10*1)
+	PREFETCHT0 383(CX)(R10*1)
+	PREFETCHT0 319(CX)(R10*1)
+	PREFETCHT0 255(CX)(R10*1)
+	PREFETCHT0 191(CX)(R10*1)
+	PREFETCHT0 127(CX)(R10*1)
+	PREFETCHT0 63(CX)(R10*1)
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	VXORPS     Y4, Y4, Y4
-	MOVLQSX    (DI), BX
-	CMPQ       BX, R9
-	JLE        done30
+	MOVQ       (DI), SI
+	CMPQ       SI, $+0
+	JEQ        skip29
 
-loop29:
-	MOVLQSX      (SI)(R9*4), R10
-	VBROADCASTSD (CX)(R10*8), Y5
-	SHLQ         $0x08, R10
-	ADDQ         DX, R10
-	VFMADD231PD  (R10), Y5, Y1
-	VFMADD231PD  32(R10), Y5, Y2
-	VFMADD231PD  64(R10), Y5, Y3
-	VFMADD231PD  96(R10), Y5, Y4
-	ADDQ         $+1, R9
-	CMPQ         R9, BX
-	JLT          loop29
+loop30:
+	TZCNTQ       SI, R12
+	BLSRQ        SI, SI
+	VBROADCASTSD (CX)(R12*8), Y5
+	SHLQ         $0x08, R12
+	ADDQ         DX, R12
+	VFMADD231PD  (R12), Y5, Y1
+	VFMADD231PD  32(R12), Y5, Y2
+	VFMADD231PD  64(R12), Y5, Y3
+	VFMADD231PD  96(R12), Y5, Y4
+	CMPQ         SI, $+0
+	JNE          loop30
 
-done30:
-	VBROADCASTSD alpha+168(FP), Y5
+skip29:
+	VBROADCASTSD alpha+152(FP), Y5
 	VMULPD       Y5, Y1, Y1
 	VMULPD       Y5, Y2, Y2
 	VMULPD       Y5, Y3, Y3
 	VMULPD       Y5, Y4, Y4
-	VBROADCASTSD beta+176(FP), Y5
+	VBROADCASTSD beta+160(FP), Y5
 	VXORPS       Y6, Y6, Y6
 	VCMPPD       $0x00, Y6, Y5, Y6
-	VMOVMSKPD    Y6, BX
-	ANDQ         $+1, BX
-	CMPQ         BX, $+1
+	VMOVMSKPD    Y6, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
 	JEQ          skip31
 	VMOVUPS      (AX), Y6
 	VFMADD231PD  Y6, Y5, Y1
@@ -16354,13 +16411,10 @@ skip31:
 	VMOVUPS    Y2, 32(AX)
 	VMOVUPS    Y3, 64(AX)
 	VMASKMOVPD Y4, Y0, 96(AX)
-	MOVQ       ldc+144(FP), BX
-	SHLQ       $0x03, BX
-	ADDQ       BX, AX
-	MOVQ       lda+152(FP), BX
-	SHLQ       $0x03, BX
-	ADDQ       BX, CX
-	ADDQ       $+4, DI
+	ADDQ       R9, AX
+	ADDQ       R10, CX
+	ADDQ       R11, BX
+	ADDQ       $+8, DI
 	ADDQ       $-1, R8
 	CMPQ       R8, $+0
 	JGT        loop28
@@ -16369,13 +16423,13 @@ skip27:
 	JMP done7
 
 skip26:
-	CMPQ    BX, $+20
+	CMPQ    SI, $+20
 	JGT     skip32
-	LEAQ    -16(BX), BX
-	LEAQ    constants<>+96(SB), R11
-	MOVQ    $+0, R10
-	SUBQ    BX, R10
-	VMOVUPS (R11)(R10*8), Y0
+	LEAQ    -16(SI), SI
+	LEAQ    constants<>+96(SB), R13
+	MOVQ    $+0, R12
+	SUBQ    SI, R12
+	VMOVUPS (R13)(R12*8), Y0
 	CMPQ    R8, $+1
 	JLT     skip33
 
@@ -16383,49 +16437,53 @@ loop34:
 	PREFETCHT0 159(AX)
 	PREFETCHT0 95(AX)
 	PREFETCHT0 31(AX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R10
-	SUBQ       R10, BX
-	ADDQ       AX, BX
 	PREFETCHT1 159(BX)
 	PREFETCHT1 95(BX)
 	PREFETCHT1 31(BX)
+	PREFETCHT0 511(CX)(R10*1)
+	PREFETCHT0 447(CX)(R10*1)
+	PREFETCHT0 383(CX)(R10*1)
+	PREFETCHT0 319(CX)(R10*1)
+	PREFETCHT0 255(CX)(R10*1)
+	PREFETCHT0 191(CX)(R10*1)
+	PREFETCHT0 127(CX)(R10*1)
+	PREFETCHT0 63(CX)(R10*1)
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	VXORPS     Y4, Y4, Y4
 	VXORPS     Y5, Y5, Y5
-	MOVLQSX    (DI), BX
-	CMPQ       BX, R9
-	JLE        done36
+	MOVQ       (DI), SI
+	CMPQ       SI, $+0
+	JEQ        skip35
 
-loop35:
-	MOVLQSX      (SI)(R9*4), R10
-	VBROADCASTSD (CX)(R10*8), Y6
-	SHLQ         $0x08, R10
-	ADDQ         DX, R10
-	VFMADD231PD  (R10), Y6, Y1
-	VFMADD231PD  32(R10), Y6, Y2
-	VFMADD231PD  64(R10), Y6, Y3
-	VFMADD231PD  96(R10), Y6, Y4
-	VFMADD231PD  128(R10), Y6, Y5
-	ADDQ         $+1, R9
-	CMPQ         R9, BX
-	JLT          loop35
+loop36:
+	TZCNTQ       SI, R12
+	BLSRQ        SI, SI
+	VBROADCASTSD (CX)(R12*8), Y6
+	SHLQ         $0x08, R12
+	ADDQ         DX, R12
+	VFMADD231PD  (R12), Y6, Y1
+	VFMADD231PD  32(R12), Y6, Y2
+	VFMADD231PD  64(R12), Y6, Y3
+	VFMADD231PD  96(R12), Y6, Y4
+	VFMADD231PD  128(R12), Y6, Y5
+	CMPQ         SI, $+0
+	JNE          loop36
 
-done36:
-	VBROADCASTSD alpha+168(FP), Y6
+skip35:
+	VBROADCASTSD alpha+152(FP), Y6
 	VMULPD       Y6, Y1, Y1
 	VMULPD       Y6, Y2, Y2
 	VMULPD       Y6, Y3, Y3
 	VMULPD       Y6, Y4, Y4
 	VMULPD       Y6, Y5, Y5
-	VBROADCASTSD beta+176(FP), Y6
+	VBROADCASTSD beta+160(FP), Y6
 	VXORPS       Y7, Y7, Y7
 	VCMPPD       $0x00, Y7, Y6, Y7
-	VMOVMSKPD    Y7, BX
-	ANDQ         $+1, BX
-	CMPQ         BX, $+1
+	VMOVMSKPD    Y7, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
 	JEQ          skip37
 	VMOVUPS      (AX), Y7
 	VFMADD231PD  Y7, Y6, Y1
@@ -16444,13 +16502,10 @@ skip37:
 	VMOVUPS    Y3, 64(AX)
 	VMOVUPS    Y4, 96(AX)
 	VMASKMOVPD Y5, Y0, 128(AX)
-	MOVQ       ldc+144(FP), BX
-	SHLQ       $0x03, BX
-	ADDQ       BX, AX
-	MOVQ       lda+152(FP), BX
-	SHLQ       $0x03, BX
-	ADDQ       BX, CX
-	ADDQ       $+4, DI
+	ADDQ       R9, AX
+	ADDQ       R10, CX
+	ADDQ       R11, BX
+	ADDQ       $+8, DI
 	ADDQ       $-1, R8
 	CMPQ       R8, $+0
 	JGT        loop34
@@ -16459,13 +16514,13 @@ skip33:
 	JMP done7
 
 skip32:
-	CMPQ    BX, $+24
+	CMPQ    SI, $+24
 	JGT     skip38
-	LEAQ    -20(BX), BX
-	LEAQ    constants<>+96(SB), R11
-	MOVQ    $+0, R10
-	SUBQ    BX, R10
-	VMOVUPS (R11)(R10*8), Y0
+	LEAQ    -20(SI), SI
+	LEAQ    constants<>+96(SB), R13
+	MOVQ    $+0, R12
+	SUBQ    SI, R12
+	VMOVUPS (R13)(R12*8), Y0
 	CMPQ    R8, $+1
 	JLT     skip39
 
@@ -16473,52 +16528,56 @@ loop40:
 	PREFETCHT0 191(AX)
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R10
-	SUBQ       R10, BX
-	ADDQ       AX, BX
 	PREFETCHT1 191(BX)
 	PREFETCHT1 127(BX)
 	PREFETCHT1 63(BX)
+	PREFETCHT0 511(CX)(R10*1)
+	PREFETCHT0 447(CX)(R10*1)
+	PREFETCHT0 383(CX)(R10*1)
+	PREFETCHT0 319(CX)(R10*1)
+	PREFETCHT0 255(CX)(R10*1)
+	PREFETCHT0 191(CX)(R10*1)
+	PREFETCHT0 127(CX)(R10*1)
+	PREFETCHT0 63(CX)(R10*1)
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	VXORPS     Y4, Y4, Y4
 	VXORPS     Y5, Y5, Y5
 	VXORPS     Y6, Y6, Y6
-	MOVLQSX    (DI), BX
-	CMPQ       BX, R9
-	JLE        done42
+	MOVQ       (DI), SI
+	CMPQ       SI, $+0
+	JEQ        skip41
 
-loop41:
-	MOVLQSX      (SI)(R9*4), R10
-	VBROADCASTSD (CX)(R10*8), Y7
-	SHLQ         $0x08, R10
-	ADDQ         DX, R10
-	VFMADD231PD  (R10), Y7, Y1
-	VFMADD231PD  32(R10), Y7, Y2
-	VFMADD231PD  64(R10), Y7, Y3
-	VFMADD231PD  96(R10), Y7, Y4
-	VFMADD231PD  128(R10), Y7, Y5
-	VFMADD231PD  160(R10), Y7, Y6
-	ADDQ         $+1, R9
-	CMPQ         R9, BX
-	JLT          loop41
+loop42:
+	TZCNTQ       SI, R12
+	BLSRQ        SI, SI
+	VBROADCASTSD (CX)(R12*8), Y7
+	SHLQ         $0x08, R12
+	ADDQ         DX, R12
+	VFMADD231PD  (R12), Y7, Y1
+	VFMADD231PD  32(R12), Y7, Y2
+	VFMADD231PD  64(R12), Y7, Y3
+	VFMADD231PD  96(R12), Y7, Y4
+	VFMADD231PD  128(R12), Y7, Y5
+	VFMADD231PD  160(R12), Y7, Y6
+	CMPQ         SI, $+0
+	JNE          loop42
 
-done42:
-	VBROADCASTSD alpha+168(FP), Y7
+skip41:
+	VBROADCASTSD alpha+152(FP), Y7
 	VMULPD       Y7, Y1, Y1
 	VMULPD       Y7, Y2, Y2
 	VMULPD       Y7, Y3, Y3
 	VMULPD       Y7, Y4, Y4
 	VMULPD       Y7, Y5, Y5
 	VMULPD       Y7, Y6, Y6
-	VBROADCASTSD beta+176(FP), Y7
+	VBROADCASTSD beta+160(FP), Y7
 	VXORPS       Y8, Y8, Y8
 	VCMPPD       $0x00, Y8, Y7, Y8
-	VMOVMSKPD    Y8, BX
-	ANDQ         $+1, BX
-	CMPQ         BX, $+1
+	VMOVMSKPD    Y8, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
 	JEQ          skip43
 	VMOVUPS      (AX), Y8
 	VFMADD231PD  Y8, Y7, Y1
@@ -16540,13 +16599,10 @@ skip43:
 	VMOVUPS    Y4, 96(AX)
 	VMOVUPS    Y5, 128(AX)
 	VMASKMOVPD Y6, Y0, 160(AX)
-	MOVQ       ldc+144(FP), BX
-	SHLQ       $0x03, BX
-	ADDQ       BX, AX
-	MOVQ       lda+152(FP), BX
-	SHLQ       $0x03, BX
-	ADDQ       BX, CX
-	ADDQ       $+4, DI
+	ADDQ       R9, AX
+	ADDQ       R10, CX
+	ADDQ       R11, BX
+	ADDQ       $+8, DI
 	ADDQ       $-1, R8
 	CMPQ       R8, $+0
 	JGT        loop40
@@ -16555,13 +16611,13 @@ skip39:
 	JMP done7
 
 skip38:
-	CMPQ    BX, $+28
+	CMPQ    SI, $+28
 	JGT     skip44
-	LEAQ    -24(BX), BX
-	LEAQ    constants<>+96(SB), R11
-	MOVQ    $+0, R10
-	SUBQ    BX, R10
-	VMOVUPS (R11)(R10*8), Y0
+	LEAQ    -24(SI), SI
+	LEAQ    constants<>+96(SB), R13
+	MOVQ    $+0, R12
+	SUBQ    SI, R12
+	VMOVUPS (R13)(R12*8), Y0
 	CMPQ    R8, $+1
 	JLT     skip45
 
@@ -16570,14 +16626,18 @@ loop46:
 	PREFETCHT0 159(AX)
 	PREFETCHT0 95(AX)
 	PREFETCHT0 31(AX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R10
-	SUBQ       R10, BX
-	ADDQ       AX, BX
 	PREFETCHT1 223(BX)
 	PREFETCHT1 159(BX)
 	PREFETCHT1 95(BX)
 	PREFETCHT1 31(BX)
+	PREFETCHT0 511(CX)(R10*1)
+	PREFETCHT0 447(CX)(R10*1)
+	PREFETCHT0 383(CX)(R10*1)
+	PREFETCHT0 319(CX)(R10*1)
+	PREFETCHT0 255(CX)(R10*1)
+	PREFETCHT0 191(CX)(R10*1)
+	PREFETCHT0 127(CX)(R10*1)
+	PREFETCHT0 63(CX)(R10*1)
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
@@ -16585,28 +16645,28 @@ loop46:
 	VXORPS     Y5, Y5, Y5
 	VXORPS     Y6, Y6, Y6
 	VXORPS     Y7, Y7, Y7
-	MOVLQSX    (DI), BX
-	CMPQ       BX, R9
-	JLE        done48
+	MOVQ       (DI), SI
+	CMPQ       SI, $+0
+	JEQ        skip47
 
-loop47:
-	MOVLQSX      (SI)(R9*4), R10
-	VBROADCASTSD (CX)(R10*8), Y8
-	SHLQ         $0x08, R10
-	ADDQ         DX, R10
-	VFMADD231PD  (R10), Y8, Y1
-	VFMADD231PD  32(R10), Y8, Y2
-	VFMADD231PD  64(R10), Y8, Y3
-	VFMADD231PD  96(R10), Y8, Y4
-	VFMADD231PD  128(R10), Y8, Y5
-	VFMADD231PD  160(R10), Y8, Y6
-	VFMADD231PD  192(R10), Y8, Y7
-	ADDQ         $+1, R9
-	CMPQ         R9, BX
-	JLT          loop47
+loop48:
+	TZCNTQ       SI, R12
+	BLSRQ        SI, SI
+	VBROADCASTSD (CX)(R12*8), Y8
+	SHLQ         $0x08, R12
+	ADDQ         DX, R12
+	VFMADD231PD  (R12), Y8, Y1
+	VFMADD231PD  32(R12), Y8, Y2
+	VFMADD231PD  64(R12), Y8, Y3
+	VFMADD231PD  96(R12), Y8, Y4
+	VFMADD231PD  128(R12), Y8, Y5
+	VFMADD231PD  160(R12), Y8, Y6
+	VFMADD231PD  192(R12), Y8, Y7
+	CMPQ         SI, $+0
+	JNE          loop48
 
-done48:
-	VBROADCASTSD alpha+168(FP), Y8
+skip47:
+	VBROADCASTSD alpha+152(FP), Y8
 	VMULPD       Y8, Y1, Y1
 	VMULPD       Y8, Y2, Y2
 	VMULPD       Y8, Y3, Y3
@@ -16614,12 +16674,12 @@ done48:
 	VMULPD       Y8, Y5, Y5
 	VMULPD       Y8, Y6, Y6
 	VMULPD       Y8, Y7, Y7
-	VBROADCASTSD beta+176(FP), Y8
+	VBROADCASTSD beta+160(FP), Y8
 	VXORPS       Y9, Y9, Y9
 	VCMPPD       $0x00, Y9, Y8, Y9
-	VMOVMSKPD    Y9, BX
-	ANDQ         $+1, BX
-	CMPQ         BX, $+1
+	VMOVMSKPD    Y9, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
 	JEQ          skip49
 	VMOVUPS      (AX), Y9
 	VFMADD231PD  Y9, Y8, Y1
@@ -16644,13 +16704,10 @@ skip49:
 	VMOVUPS    Y5, 128(AX)
 	VMOVUPS    Y6, 160(AX)
 	VMASKMOVPD Y7, Y0, 192(AX)
-	MOVQ       ldc+144(FP), BX
-	SHLQ       $0x03, BX
-	ADDQ       BX, AX
-	MOVQ       lda+152(FP), BX
-	SHLQ       $0x03, BX
-	ADDQ       BX, CX
-	ADDQ       $+4, DI
+	ADDQ       R9, AX
+	ADDQ       R10, CX
+	ADDQ       R11, BX
+	ADDQ       $+8, DI
 	ADDQ       $-1, R8
 	CMPQ       R8, $+0
 	JGT        loop46
@@ -16659,11 +16716,11 @@ skip45:
 	JMP done7
 
 skip44:
-	LEAQ    -28(BX), BX
-	LEAQ    constants<>+96(SB), R11
-	MOVQ    $+0, R10
-	SUBQ    BX, R10
-	VMOVUPS (R11)(R10*8), Y0
+	LEAQ    -28(SI), SI
+	LEAQ    constants<>+96(SB), R13
+	MOVQ    $+0, R12
+	SUBQ    SI, R12
+	VMOVUPS (R13)(R12*8), Y0
 	CMPQ    R8, $+1
 	JLT     skip50
 
@@ -16672,14 +16729,18 @@ loop51:
 	PREFETCHT0 191(AX)
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R10
-	SUBQ       R10, BX
-	ADDQ       AX, BX
 	PREFETCHT1 255(BX)
 	PREFETCHT1 191(BX)
 	PREFETCHT1 127(BX)
 	PREFETCHT1 63(BX)
+	PREFETCHT0 511(CX)(R10*1)
+	PREFETCHT0 447(CX)(R10*1)
+	PREFETCHT0 383(CX)(R10*1)
+	PREFETCHT0 319(CX)(R10*1)
+	PREFETCHT0 255(CX)(R10*1)
+	PREFETCHT0 191(CX)(R10*1)
+	PREFETCHT0 127(CX)(R10*1)
+	PREFETCHT0 63(CX)(R10*1)
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
@@ -16688,29 +16749,29 @@ loop51:
 	VXORPS     Y6, Y6, Y6
 	VXORPS     Y7, Y7, Y7
 	VXORPS     Y8, Y8, Y8
-	MOVLQSX    (DI), BX
-	CMPQ       BX, R9
-	JLE        done53
+	MOVQ       (DI), SI
+	CMPQ       SI, $+0
+	JEQ        skip52
 
-loop52:
-	MOVLQSX      (SI)(R9*4), R10
-	VBROADCASTSD (CX)(R10*8), Y9
-	SHLQ         $0x08, R10
-	ADDQ         DX, R10
-	VFMADD231PD  (R10), Y9, Y1
-	VFMADD231PD  32(R10), Y9, Y2
-	VFMADD231PD  64(R10), Y9, Y3
-	VFMADD231PD  96(R10), Y9, Y4
-	VFMADD231PD  128(R10), Y9, Y5
-	VFMADD231PD  160(R10), Y9, Y6
-	VFMADD231PD  192(R10), Y9, Y7
-	VFMADD231PD  224(R10), Y9, Y8
-	ADDQ         $+1, R9
-	CMPQ         R9, BX
-	JLT          loop52
+loop53:
+	TZCNTQ       SI, R12
+	BLSRQ        SI, SI
+	VBROADCASTSD (CX)(R12*8), Y9
+	SHLQ         $0x08, R12
+	ADDQ         DX, R12
+	VFMADD231PD  (R12), Y9, Y1
+	VFMADD231PD  32(R12), Y9, Y2
+	VFMADD231PD  64(R12), Y9, Y3
+	VFMADD231PD  96(R12), Y9, Y4
+	VFMADD231PD  128(R12), Y9, Y5
+	VFMADD231PD  160(R12), Y9, Y6
+	VFMADD231PD  192(R12), Y9, Y7
+	VFMADD231PD  224(R12), Y9, Y8
+	CMPQ         SI, $+0
+	JNE          loop53
 
-done53:
-	VBROADCASTSD alpha+168(FP), Y9
+skip52:
+	VBROADCASTSD alpha+152(FP), Y9
 	VMULPD       Y9, Y1, Y1
 	VMULPD       Y9, Y2, Y2
 	VMULPD       Y9, Y3, Y3
@@ -16719,12 +16780,12 @@ done53:
 	VMULPD       Y9, Y6, Y6
 	VMULPD       Y9, Y7, Y7
 	VMULPD       Y9, Y8, Y8
-	VBROADCASTSD beta+176(FP), Y9
+	VBROADCASTSD beta+160(FP), Y9
 	VXORPS       Y10, Y10, Y10
 	VCMPPD       $0x00, Y10, Y9, Y10
-	VMOVMSKPD    Y10, BX
-	ANDQ         $+1, BX
-	CMPQ         BX, $+1
+	VMOVMSKPD    Y10, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
 	JEQ          skip54
 	VMOVUPS      (AX), Y10
 	VFMADD231PD  Y10, Y9, Y1
@@ -16752,13 +16813,10 @@ skip54:
 	VMOVUPS    Y6, 160(AX)
 	VMOVUPS    Y7, 192(AX)
 	VMASKMOVPD Y8, Y0, 224(AX)
-	MOVQ       ldc+144(FP), BX
-	SHLQ       $0x03, BX
-	ADDQ       BX, AX
-	MOVQ       lda+152(FP), BX
-	SHLQ       $0x03, BX
-	ADDQ       BX, CX
-	ADDQ       $+4, DI
+	ADDQ       R9, AX
+	ADDQ       R10, CX
+	ADDQ       R11, BX
+	ADDQ       $+8, DI
 	ADDQ       $-1, R8
 	CMPQ       R8, $+0
 	JGT        loop51

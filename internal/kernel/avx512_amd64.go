@@ -61,6 +61,7 @@ func avx512Install(p *path) {
 	p.f32.strip[3] = avx512F32Strip3
 	p.f32.strip[4] = avx512F32Strip4
 	p.f32.strip[5] = avx512F32Strip5
+	p.f32.markNonzeros = avx512F32MarkNonzeros
 	p.f32.sparse = avx512F32Sparse
 	p.f32.pack = avx512F32Pack
 	p.randomBits = avx512RandomBits
@@ -122,6 +123,7 @@ func avx512Install(p *path) {
 	p.f64.strip[3] = avx512F64Strip3
 	p.f64.strip[4] = avx512F64Strip4
 	p.f64.strip[5] = avx512F64Strip5
+	p.f64.markNonzeros = avx512F64MarkNonzeros
 	p.f64.sparse = avx512F64Sparse
 	p.f64.pack = avx512F64Pack
 	p.narrow = avx512Narrow
@@ -278,25 +280,28 @@ func avx512F32Uniform(x []float32)
 func avx512F32BoxMuller(u, v []float32)
 
 //go:noescape
-func avx512F32Strip0(c, a, b, companion []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
+func avx512F32Strip0(c, a, b []float32, fetch *[5]int, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
 
 //go:noescape
-func avx512F32Strip1(c, a, b, companion []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
+func avx512F32Strip1(c, a, b []float32, fetch *[5]int, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
 
 //go:noescape
-func avx512F32Strip2(c, a, b, companion []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
+func avx512F32Strip2(c, a, b []float32, fetch *[5]int, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
 
 //go:noescape
-func avx512F32Strip3(c, a, b, companion []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
+func avx512F32Strip3(c, a, b []float32, fetch *[5]int, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
 
 //go:noescape
-func avx512F32Strip4(c, a, b, companion []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
+func avx512F32Strip4(c, a, b []float32, fetch *[5]int, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
 
 //go:noescape
-func avx512F32Strip5(c, a, b, companion []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
+func avx512F32Strip5(c, a, b []float32, fetch *[5]int, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
 
 //go:noescape
-func avx512F32Sparse(c, a, b, companion []float32, index, ends []int32, ldc, lda, cols int, alpha, beta float32)
+func avx512F32MarkNonzeros(marks []uint64, a []float32, lda, cols int)
+
+//go:noescape
+func avx512F32Sparse(c, a, b, fetch []float32, marks []uint64, ldc, lda, ldf, cols int, alpha, beta float32)
 
 //go:noescape
 func avx512F32Pack(dst, src []float32, lds, rows, cols, width, panelStride int)
@@ -458,25 +463,28 @@ func avx512F64Uniform(x []float64)
 func avx512F64BoxMuller(u, v []float64)
 
 //go:noescape
-func avx512F64Strip0(c, a, b, companion []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
+func avx512F64Strip0(c, a, b []float64, fetch *[5]int, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
 
 //go:noescape
-func avx512F64Strip1(c, a, b, companion []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
+func avx512F64Strip1(c, a, b []float64, fetch *[5]int, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
 
 //go:noescape
-func avx512F64Strip2(c, a, b, companion []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
+func avx512F64Strip2(c, a, b []float64, fetch *[5]int, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
 
 //go:noescape
-func avx512F64Strip3(c, a, b, companion []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
+func avx512F64Strip3(c, a, b []float64, fetch *[5]int, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
 
 //go:noescape
-func avx512F64Strip4(c, a, b, companion []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
+func avx512F64Strip4(c, a, b []float64, fetch *[5]int, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
 
 //go:noescape
-func avx512F64Strip5(c, a, b, companion []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
+func avx512F64Strip5(c, a, b []float64, fetch *[5]int, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
 
 //go:noescape
-func avx512F64Sparse(c, a, b, companion []float64, index, ends []int32, ldc, lda, cols int, alpha, beta float64)
+func avx512F64MarkNonzeros(marks []uint64, a []float64, lda, cols int)
+
+//go:noescape
+func avx512F64Sparse(c, a, b, fetch []float64, marks []uint64, ldc, lda, ldf, cols int, alpha, beta float64)
 
 //go:noescape
 func avx512F64Pack(dst, src []float64, lds, rows, cols, width, panelStride int)

@@ -4736,15 +4736,15 @@ skip5:
 	VZEROUPPER
 	RET
 
-// func avx512F32Strip0(c []float32, a []float32, b []float32, companion []float32, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
+// func avx512F32Strip0(c []float32, a []float32, b []float32, fetch *[5]int, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512F32Strip0(SB), NOSPLIT, $0-152
+TEXT ·avx512F32Strip0(SB), NOSPLIT, $0-136
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+136(FP), DX
-	MOVQ lda+104(FP), BX
+	MOVQ cols+120(FP), DX
+	MOVQ lda+88(FP), BX
 	SHLQ $0x02, BX
-	MOVQ ldb+112(FP), SI
+	MOVQ ldb+96(FP), SI
 	SHLQ $0x02, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -4753,37 +4753,52 @@ TEXT ·avx512F32Strip0(SB), NOSPLIT, $0-152
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+96(FP), R8
+	MOVQ       ldc+80(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R8
 	PREFETCHT0 255(R8)
 	PREFETCHT0 191(R8)
 	PREFETCHT0 127(R8)
 	PREFETCHT0 63(R8)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x02, R9
-	PREFETCHT1 255(R8)
-	PREFETCHT1 191(R8)
-	PREFETCHT1 127(R8)
-	PREFETCHT1 63(R8)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, R9
-	MOVQ       depth+128(FP), R10
+	MOVQ       depth+112(FP), R10
 	MOVQ       DI, R11
+	MOVQ       fetch+72(FP), R12
+	MOVQ       (R12), R13
+	MOVQ       8(R12), R12
 	CMPQ       R10, $+4
 	JLT        skip3
 
 loop4:
-	PREFETCHT1   (R11)
-	ADDQ         $+16, R11
+	PREFETCHT1 (R11)
+	ADDQ       $+16, R11
+	CMPQ       R12, $+0
+	JEQ        done5
+	PREFETCHT1 (R13)
+	ADDQ       $+64, R13
+	ADDQ       $-1, R12
+	CMPQ       R12, $+0
+	JNE        done5
+	MOVQ       fetch+72(FP), R14
+	MOVQ       16(R14), R14
+	CMPQ       R14, $+0
+	JEQ        done5
+	ADDQ       $-1, R14
+	MOVQ       fetch+72(FP), R15
+	MOVQ       R14, 16(R15)
+	MOVQ       fetch+72(FP), R14
+	MOVQ       32(R14), R14
+	ADDQ       R14, R13
+	MOVQ       fetch+72(FP), R14
+	MOVQ       24(R14), R14
+	ADDQ       R14, R12
+
+done5:
 	VMOVUPS      (R9), Z4
 	VMOVUPS      64(R9), Z5
 	VMOVUPS      128(R9), Z6
@@ -4846,10 +4861,13 @@ loop4:
 	JGT          loop4
 
 skip3:
+	MOVQ fetch+72(FP), R11
+	MOVQ R13, (R11)
+	MOVQ R12, 8(R11)
 	CMPQ R10, $+1
-	JLT  skip5
+	JLT  skip6
 
-loop6:
+loop7:
 	VMOVUPS      (R9), Z4
 	VMOVUPS      64(R9), Z5
 	VMOVUPS      128(R9), Z6
@@ -4867,24 +4885,24 @@ loop6:
 	ADDQ         $+4, R8
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop6
+	JGT          loop7
 
-skip5:
-	MOVQ         ldc+96(FP), R8
+skip6:
+	MOVQ         ldc+80(FP), R8
 	SHLQ         $0x02, R8
 	MOVQ         AX, R8
-	VBROADCASTSS alpha+144(FP), Z4
+	VBROADCASTSS alpha+128(FP), Z4
 	VMULPS       Z4, Z0, Z0
 	VMULPS       Z4, Z1, Z1
 	VMULPS       Z4, Z2, Z2
 	VMULPS       Z4, Z3, Z3
-	VBROADCASTSS beta+148(FP), Z4
+	VBROADCASTSS beta+132(FP), Z4
 	VXORPS       Z5, Z5, Z5
 	VCMPPS       $0x00, Z5, Z4, K1
 	KMOVW        K1, R9
 	ANDQ         $+1, R9
 	CMPQ         R9, $+1
-	JEQ          skip7
+	JEQ          skip8
 	VMOVUPS      (R8), Z5
 	VFMADD231PS  Z5, Z4, Z0
 	VMOVUPS      64(R8), Z5
@@ -4894,13 +4912,13 @@ skip5:
 	VMOVUPS      192(R8), Z5
 	VFMADD231PS  Z5, Z4, Z3
 
-skip7:
+skip8:
 	VMOVUPS Z0, (R8)
 	VMOVUPS Z1, 64(R8)
 	VMOVUPS Z2, 128(R8)
 	VMOVUPS Z3, 192(R8)
 	ADDQ    $+256, AX
-	MOVQ    panelStride+120(FP), R8
+	MOVQ    panelStride+104(FP), R8
 	SHLQ    $0x02, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -4910,86 +4928,71 @@ skip7:
 
 skip1:
 	CMPQ       DX, $+0
-	JEQ        done8
+	JEQ        done9
 	CMPQ       DX, $+16
-	JGT        skip9
-	MOVQ       ldc+96(FP), BX
+	JGT        skip10
+	MOVQ       ldc+80(FP), BX
 	SHLQ       $0x02, BX
 	MOVQ       AX, BX
 	PREFETCHT0 63(BX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R8
-	SUBQ       R8, BX
-	ADDQ       AX, BX
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x02, R8
-	PREFETCHT1 63(BX)
 	VXORPS     Z0, Z0, Z0
 	MOVQ       a_base+24(FP), BX
 	MOVQ       CX, CX
-	MOVQ       depth+128(FP), R8
-	CMPQ       R8, $+1
-	JLT        skip10
+	MOVQ       depth+112(FP), DI
+	CMPQ       DI, $+1
+	JLT        skip11
 
-loop11:
+loop12:
 	VMOVUPS      (CX), Z1
 	PREFETCHT0   (CX)(SI*8)
 	ADDQ         SI, CX
 	VBROADCASTSS (BX), Z2
 	VFMADD231PS  Z2, Z1, Z0
 	ADDQ         $+4, BX
-	ADDQ         $-1, R8
-	CMPQ         R8, $+0
-	JGT          loop11
+	ADDQ         $-1, DI
+	CMPQ         DI, $+0
+	JGT          loop12
 
-skip10:
+skip11:
 	MOVQ         DX, CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x02, CX
-	VBROADCASTSS alpha+144(FP), Z1
+	VBROADCASTSS alpha+128(FP), Z1
 	VMULPS       Z1, Z0, Z0
-	VBROADCASTSS beta+148(FP), Z1
+	VBROADCASTSS beta+132(FP), Z1
 	VXORPS       Z2, Z2, Z2
 	VCMPPS       $0x00, Z2, Z1, K2
 	KMOVW        K2, CX
 	ANDQ         $+1, CX
 	CMPQ         CX, $+1
-	JEQ          skip12
+	JEQ          skip13
 	VMOVUPS.Z    (AX), K1, Z2
 	VFMADD231PS  Z2, Z1, Z0
 
-skip12:
+skip13:
 	VMOVUPS Z0, K1, (AX)
-	JMP     done8
+	JMP     done9
 
-skip9:
+skip10:
 	CMPQ       DX, $+32
-	JGT        skip13
-	MOVQ       ldc+96(FP), BX
+	JGT        skip14
+	MOVQ       ldc+80(FP), BX
 	SHLQ       $0x02, BX
 	MOVQ       AX, BX
 	PREFETCHT0 127(BX)
 	PREFETCHT0 63(BX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R8
-	SUBQ       R8, BX
-	ADDQ       AX, BX
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x02, R8
-	PREFETCHT1 127(BX)
-	PREFETCHT1 63(BX)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	MOVQ       a_base+24(FP), BX
 	MOVQ       CX, CX
-	MOVQ       depth+128(FP), R8
-	CMPQ       R8, $+1
-	JLT        skip14
+	MOVQ       depth+112(FP), DI
+	CMPQ       DI, $+1
+	JLT        skip15
 
-loop15:
+loop16:
 	VMOVUPS      (CX), Z2
 	VMOVUPS      64(CX), Z3
 	PREFETCHT0   (CX)(SI*8)
@@ -4999,65 +5002,56 @@ loop15:
 	VFMADD231PS  Z4, Z2, Z0
 	VFMADD231PS  Z4, Z3, Z1
 	ADDQ         $+4, BX
-	ADDQ         $-1, R8
-	CMPQ         R8, $+0
-	JGT          loop15
+	ADDQ         $-1, DI
+	CMPQ         DI, $+0
+	JGT          loop16
 
-skip14:
+skip15:
 	LEAQ         -16(DX), CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x02, CX
-	VBROADCASTSS alpha+144(FP), Z2
+	VBROADCASTSS alpha+128(FP), Z2
 	VMULPS       Z2, Z0, Z0
 	VMULPS       Z2, Z1, Z1
-	VBROADCASTSS beta+148(FP), Z2
+	VBROADCASTSS beta+132(FP), Z2
 	VXORPS       Z3, Z3, Z3
 	VCMPPS       $0x00, Z3, Z2, K2
 	KMOVW        K2, CX
 	ANDQ         $+1, CX
 	CMPQ         CX, $+1
-	JEQ          skip16
+	JEQ          skip17
 	VMOVUPS      (AX), Z3
 	VFMADD231PS  Z3, Z2, Z0
 	VMOVUPS.Z    64(AX), K1, Z3
 	VFMADD231PS  Z3, Z2, Z1
 
-skip16:
+skip17:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, K1, 64(AX)
-	JMP     done8
+	JMP     done9
 
-skip13:
+skip14:
 	CMPQ       DX, $+48
-	JGT        skip17
-	MOVQ       ldc+96(FP), BX
+	JGT        skip18
+	MOVQ       ldc+80(FP), BX
 	SHLQ       $0x02, BX
 	MOVQ       AX, BX
 	PREFETCHT0 191(BX)
 	PREFETCHT0 127(BX)
 	PREFETCHT0 63(BX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R8
-	SUBQ       R8, BX
-	ADDQ       AX, BX
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x02, R8
-	PREFETCHT1 191(BX)
-	PREFETCHT1 127(BX)
-	PREFETCHT1 63(BX)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	MOVQ       a_base+24(FP), BX
 	MOVQ       CX, CX
-	MOVQ       depth+128(FP), R8
-	CMPQ       R8, $+1
-	JLT        skip18
+	MOVQ       depth+112(FP), DI
+	CMPQ       DI, $+1
+	JLT        skip19
 
-loop19:
+loop20:
 	VMOVUPS      (CX), Z3
 	VMOVUPS      64(CX), Z4
 	VMOVUPS      128(CX), Z5
@@ -5070,28 +5064,28 @@ loop19:
 	VFMADD231PS  Z6, Z4, Z1
 	VFMADD231PS  Z6, Z5, Z2
 	ADDQ         $+4, BX
-	ADDQ         $-1, R8
-	CMPQ         R8, $+0
-	JGT          loop19
+	ADDQ         $-1, DI
+	CMPQ         DI, $+0
+	JGT          loop20
 
-skip18:
+skip19:
 	LEAQ         -32(DX), CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x02, CX
-	VBROADCASTSS alpha+144(FP), Z3
+	VBROADCASTSS alpha+128(FP), Z3
 	VMULPS       Z3, Z0, Z0
 	VMULPS       Z3, Z1, Z1
 	VMULPS       Z3, Z2, Z2
-	VBROADCASTSS beta+148(FP), Z3
+	VBROADCASTSS beta+132(FP), Z3
 	VXORPS       Z4, Z4, Z4
 	VCMPPS       $0x00, Z4, Z3, K2
 	KMOVW        K2, CX
 	ANDQ         $+1, CX
 	CMPQ         CX, $+1
-	JEQ          skip20
+	JEQ          skip21
 	VMOVUPS      (AX), Z4
 	VFMADD231PS  Z4, Z3, Z0
 	VMOVUPS      64(AX), Z4
@@ -5099,41 +5093,31 @@ skip18:
 	VMOVUPS.Z    128(AX), K1, Z4
 	VFMADD231PS  Z4, Z3, Z2
 
-skip20:
+skip21:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, K1, 128(AX)
-	JMP     done8
+	JMP     done9
 
-skip17:
-	MOVQ       ldc+96(FP), BX
+skip18:
+	MOVQ       ldc+80(FP), BX
 	SHLQ       $0x02, BX
 	MOVQ       AX, BX
 	PREFETCHT0 255(BX)
 	PREFETCHT0 191(BX)
 	PREFETCHT0 127(BX)
 	PREFETCHT0 63(BX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R8
-	SUBQ       R8, BX
-	ADDQ       AX, BX
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x02, R8
-	PREFETCHT1 255(BX)
-	PREFETCHT1 191(BX)
-	PREFETCHT1 127(BX)
-	PREFETCHT1 63(BX)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	MOVQ       a_base+24(FP), BX
 	MOVQ       CX, CX
-	MOVQ       depth+128(FP), R8
-	CMPQ       R8, $+1
-	JLT        skip21
+	MOVQ       depth+112(FP), DI
+	CMPQ       DI, $+1
+	JLT        skip22
 
-loop22:
+loop23:
 	VMOVUPS      (CX), Z4
 	VMOVUPS      64(CX), Z5
 	VMOVUPS      128(CX), Z6
@@ -5149,29 +5133,29 @@ loop22:
 	VFMADD231PS  Z8, Z6, Z2
 	VFMADD231PS  Z8, Z7, Z3
 	ADDQ         $+4, BX
-	ADDQ         $-1, R8
-	CMPQ         R8, $+0
-	JGT          loop22
+	ADDQ         $-1, DI
+	CMPQ         DI, $+0
+	JGT          loop23
 
-skip21:
+skip22:
 	LEAQ         -48(DX), CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x02, CX
-	VBROADCASTSS alpha+144(FP), Z4
+	VBROADCASTSS alpha+128(FP), Z4
 	VMULPS       Z4, Z0, Z0
 	VMULPS       Z4, Z1, Z1
 	VMULPS       Z4, Z2, Z2
 	VMULPS       Z4, Z3, Z3
-	VBROADCASTSS beta+148(FP), Z4
+	VBROADCASTSS beta+132(FP), Z4
 	VXORPS       Z5, Z5, Z5
 	VCMPPS       $0x00, Z5, Z4, K2
 	KMOVW        K2, CX
 	ANDQ         $+1, CX
 	CMPQ         CX, $+1
-	JEQ          skip23
+	JEQ          skip24
 	VMOVUPS      (AX), Z5
 	VFMADD231PS  Z5, Z4, Z0
 	VMOVUPS      64(AX), Z5
@@ -5181,25 +5165,25 @@ skip21:
 	VMOVUPS.Z    192(AX), K1, Z5
 	VFMADD231PS  Z5, Z4, Z3
 
-skip23:
+skip24:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, K1, 192(AX)
 
-done8:
+done9:
 	VZEROUPPER
 	RET
 
-// func avx512F32Strip1(c []float32, a []float32, b []float32, companion []float32, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
+// func avx512F32Strip1(c []float32, a []float32, b []float32, fetch *[5]int, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512F32Strip1(SB), NOSPLIT, $0-152
+TEXT ·avx512F32Strip1(SB), NOSPLIT, $0-136
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+136(FP), DX
-	MOVQ lda+104(FP), BX
+	MOVQ cols+120(FP), DX
+	MOVQ lda+88(FP), BX
 	SHLQ $0x02, BX
-	MOVQ ldb+112(FP), SI
+	MOVQ ldb+96(FP), SI
 	SHLQ $0x02, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -5208,7 +5192,7 @@ TEXT ·avx512F32Strip1(SB), NOSPLIT, $0-152
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+96(FP), R8
+	MOVQ       ldc+80(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	PREFETCHT0 255(R9)
@@ -5219,20 +5203,6 @@ loop2:
 	PREFETCHT0 191(R9)(R8*1)
 	PREFETCHT0 127(R9)(R8*1)
 	PREFETCHT0 63(R9)(R8*1)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x02, R9
-	PREFETCHT1 255(R8)
-	PREFETCHT1 191(R8)
-	PREFETCHT1 127(R8)
-	PREFETCHT1 63(R8)
-	PREFETCHT1 255(R8)(R9*1)
-	PREFETCHT1 191(R8)(R9*1)
-	PREFETCHT1 127(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -5243,14 +5213,39 @@ loop2:
 	VXORPS     Z7, Z7, Z7
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, R9
-	MOVQ       depth+128(FP), R10
+	MOVQ       depth+112(FP), R10
 	MOVQ       DI, R11
+	MOVQ       fetch+72(FP), R12
+	MOVQ       (R12), R13
+	MOVQ       8(R12), R12
 	CMPQ       R10, $+4
 	JLT        skip3
 
 loop4:
-	PREFETCHT1   (R11)
-	ADDQ         $+16, R11
+	PREFETCHT1 (R11)
+	ADDQ       $+16, R11
+	CMPQ       R12, $+0
+	JEQ        done5
+	PREFETCHT1 (R13)
+	ADDQ       $+64, R13
+	ADDQ       $-1, R12
+	CMPQ       R12, $+0
+	JNE        done5
+	MOVQ       fetch+72(FP), R14
+	MOVQ       16(R14), R14
+	CMPQ       R14, $+0
+	JEQ        done5
+	ADDQ       $-1, R14
+	MOVQ       fetch+72(FP), R15
+	MOVQ       R14, 16(R15)
+	MOVQ       fetch+72(FP), R14
+	MOVQ       32(R14), R14
+	ADDQ       R14, R13
+	MOVQ       fetch+72(FP), R14
+	MOVQ       24(R14), R14
+	ADDQ       R14, R12
+
+done5:
 	VMOVUPS      (R9), Z8
 	VMOVUPS      64(R9), Z9
 	VMOVUPS      128(R9), Z10
@@ -5333,10 +5328,13 @@ loop4:
 	JGT          loop4
 
 skip3:
+	MOVQ fetch+72(FP), R11
+	MOVQ R13, (R11)
+	MOVQ R12, 8(R11)
 	CMPQ R10, $+1
-	JLT  skip5
+	JLT  skip6
 
-loop6:
+loop7:
 	VMOVUPS      (R9), Z8
 	VMOVUPS      64(R9), Z9
 	VMOVUPS      128(R9), Z10
@@ -5359,13 +5357,13 @@ loop6:
 	ADDQ         $+4, R8
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop6
+	JGT          loop7
 
-skip5:
-	MOVQ         ldc+96(FP), R8
+skip6:
+	MOVQ         ldc+80(FP), R8
 	SHLQ         $0x02, R8
 	MOVQ         AX, R9
-	VBROADCASTSS alpha+144(FP), Z8
+	VBROADCASTSS alpha+128(FP), Z8
 	VMULPS       Z8, Z0, Z0
 	VMULPS       Z8, Z1, Z1
 	VMULPS       Z8, Z2, Z2
@@ -5374,13 +5372,13 @@ skip5:
 	VMULPS       Z8, Z5, Z5
 	VMULPS       Z8, Z6, Z6
 	VMULPS       Z8, Z7, Z7
-	VBROADCASTSS beta+148(FP), Z8
+	VBROADCASTSS beta+132(FP), Z8
 	VXORPS       Z9, Z9, Z9
 	VCMPPS       $0x00, Z9, Z8, K1
 	KMOVW        K1, R10
 	ANDQ         $+1, R10
 	CMPQ         R10, $+1
-	JEQ          skip7
+	JEQ          skip8
 	VMOVUPS      (R9), Z9
 	VFMADD231PS  Z9, Z8, Z0
 	VMOVUPS      64(R9), Z9
@@ -5398,7 +5396,7 @@ skip5:
 	VMOVUPS      192(R9)(R8*1), Z9
 	VFMADD231PS  Z9, Z8, Z7
 
-skip7:
+skip8:
 	VMOVUPS Z0, (R9)
 	VMOVUPS Z1, 64(R9)
 	VMOVUPS Z2, 128(R9)
@@ -5408,7 +5406,7 @@ skip7:
 	VMOVUPS Z6, 128(R9)(R8*1)
 	VMOVUPS Z7, 192(R9)(R8*1)
 	ADDQ    $+256, AX
-	MOVQ    panelStride+120(FP), R8
+	MOVQ    panelStride+104(FP), R8
 	SHLQ    $0x02, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -5418,136 +5416,118 @@ skip7:
 
 skip1:
 	CMPQ       DX, $+0
-	JEQ        done8
+	JEQ        done9
 	CMPQ       DX, $+16
-	JGT        skip9
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       AX, R9
-	PREFETCHT0 63(R9)
-	PREFETCHT0 63(R9)(R8*1)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x02, R9
-	PREFETCHT1 63(R8)
-	PREFETCHT1 63(R8)(R9*1)
+	JGT        skip10
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       AX, R8
+	PREFETCHT0 63(R8)
+	PREFETCHT0 63(R8)(DI*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
-	MOVQ       a_base+24(FP), R8
+	MOVQ       a_base+24(FP), DI
 	MOVQ       CX, CX
-	MOVQ       depth+128(FP), R9
-	CMPQ       R9, $+1
-	JLT        skip10
+	MOVQ       depth+112(FP), R8
+	CMPQ       R8, $+1
+	JLT        skip11
 
-loop11:
+loop12:
 	VMOVUPS      (CX), Z2
 	PREFETCHT0   (CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSS (R8), Z3
+	VBROADCASTSS (DI), Z3
 	VFMADD231PS  Z3, Z2, Z0
-	VBROADCASTSS (R8)(BX*1), Z3
+	VBROADCASTSS (DI)(BX*1), Z3
 	VFMADD231PS  Z3, Z2, Z1
-	ADDQ         $+4, R8
-	ADDQ         $-1, R9
-	CMPQ         R9, $+0
-	JGT          loop11
+	ADDQ         $+4, DI
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop12
 
-skip10:
+skip11:
 	MOVQ         DX, CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x02, CX
-	VBROADCASTSS alpha+144(FP), Z2
+	VBROADCASTSS alpha+128(FP), Z2
 	VMULPS       Z2, Z0, Z0
 	VMULPS       Z2, Z1, Z1
-	VBROADCASTSS beta+148(FP), Z2
+	VBROADCASTSS beta+132(FP), Z2
 	VXORPS       Z3, Z3, Z3
 	VCMPPS       $0x00, Z3, Z2, K2
 	KMOVW        K2, DX
 	ANDQ         $+1, DX
 	CMPQ         DX, $+1
-	JEQ          skip12
+	JEQ          skip13
 	VMOVUPS.Z    (AX), K1, Z3
 	VFMADD231PS  Z3, Z2, Z0
 	VMOVUPS.Z    (AX)(CX*1), K1, Z3
 	VFMADD231PS  Z3, Z2, Z1
 
-skip12:
+skip13:
 	VMOVUPS Z0, K1, (AX)
 	VMOVUPS Z1, K1, (AX)(CX*1)
-	JMP     done8
+	JMP     done9
 
-skip9:
+skip10:
 	CMPQ       DX, $+32
-	JGT        skip13
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       AX, R9
-	PREFETCHT0 127(R9)
-	PREFETCHT0 63(R9)
-	PREFETCHT0 127(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*1)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x02, R9
-	PREFETCHT1 127(R8)
-	PREFETCHT1 63(R8)
-	PREFETCHT1 127(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*1)
+	JGT        skip14
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       AX, R8
+	PREFETCHT0 127(R8)
+	PREFETCHT0 63(R8)
+	PREFETCHT0 127(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
-	MOVQ       a_base+24(FP), R8
+	MOVQ       a_base+24(FP), DI
 	MOVQ       CX, CX
-	MOVQ       depth+128(FP), R9
-	CMPQ       R9, $+1
-	JLT        skip14
+	MOVQ       depth+112(FP), R8
+	CMPQ       R8, $+1
+	JLT        skip15
 
-loop15:
+loop16:
 	VMOVUPS      (CX), Z4
 	VMOVUPS      64(CX), Z5
 	PREFETCHT0   (CX)(SI*8)
 	PREFETCHT0   64(CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSS (R8), Z6
+	VBROADCASTSS (DI), Z6
 	VFMADD231PS  Z6, Z4, Z0
 	VFMADD231PS  Z6, Z5, Z1
-	VBROADCASTSS (R8)(BX*1), Z6
+	VBROADCASTSS (DI)(BX*1), Z6
 	VFMADD231PS  Z6, Z4, Z2
 	VFMADD231PS  Z6, Z5, Z3
-	ADDQ         $+4, R8
-	ADDQ         $-1, R9
-	CMPQ         R9, $+0
-	JGT          loop15
+	ADDQ         $+4, DI
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop16
 
-skip14:
+skip15:
 	LEAQ         -16(DX), CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x02, CX
-	VBROADCASTSS alpha+144(FP), Z4
+	VBROADCASTSS alpha+128(FP), Z4
 	VMULPS       Z4, Z0, Z0
 	VMULPS       Z4, Z1, Z1
 	VMULPS       Z4, Z2, Z2
 	VMULPS       Z4, Z3, Z3
-	VBROADCASTSS beta+148(FP), Z4
+	VBROADCASTSS beta+132(FP), Z4
 	VXORPS       Z5, Z5, Z5
 	VCMPPS       $0x00, Z5, Z4, K2
 	KMOVW        K2, DX
 	ANDQ         $+1, DX
 	CMPQ         DX, $+1
-	JEQ          skip16
+	JEQ          skip17
 	VMOVUPS      (AX), Z5
 	VFMADD231PS  Z5, Z4, Z0
 	VMOVUPS.Z    64(AX), K1, Z5
@@ -5557,50 +5537,38 @@ skip14:
 	VMOVUPS.Z    64(AX)(CX*1), K1, Z5
 	VFMADD231PS  Z5, Z4, Z3
 
-skip16:
+skip17:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, K1, 64(AX)
 	VMOVUPS Z2, (AX)(CX*1)
 	VMOVUPS Z3, K1, 64(AX)(CX*1)
-	JMP     done8
+	JMP     done9
 
-skip13:
+skip14:
 	CMPQ       DX, $+48
-	JGT        skip17
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       AX, R9
-	PREFETCHT0 191(R9)
-	PREFETCHT0 127(R9)
-	PREFETCHT0 63(R9)
-	PREFETCHT0 191(R9)(R8*1)
-	PREFETCHT0 127(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*1)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x02, R9
-	PREFETCHT1 191(R8)
-	PREFETCHT1 127(R8)
-	PREFETCHT1 63(R8)
-	PREFETCHT1 191(R8)(R9*1)
-	PREFETCHT1 127(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*1)
+	JGT        skip18
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       AX, R8
+	PREFETCHT0 191(R8)
+	PREFETCHT0 127(R8)
+	PREFETCHT0 63(R8)
+	PREFETCHT0 191(R8)(DI*1)
+	PREFETCHT0 127(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	VXORPS     Z4, Z4, Z4
 	VXORPS     Z5, Z5, Z5
-	MOVQ       a_base+24(FP), R8
+	MOVQ       a_base+24(FP), DI
 	MOVQ       CX, CX
-	MOVQ       depth+128(FP), R9
-	CMPQ       R9, $+1
-	JLT        skip18
+	MOVQ       depth+112(FP), R8
+	CMPQ       R8, $+1
+	JLT        skip19
 
-loop19:
+loop20:
 	VMOVUPS      (CX), Z6
 	VMOVUPS      64(CX), Z7
 	VMOVUPS      128(CX), Z8
@@ -5608,40 +5576,40 @@ loop19:
 	PREFETCHT0   64(CX)(SI*8)
 	PREFETCHT0   128(CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSS (R8), Z9
+	VBROADCASTSS (DI), Z9
 	VFMADD231PS  Z9, Z6, Z0
 	VFMADD231PS  Z9, Z7, Z1
 	VFMADD231PS  Z9, Z8, Z2
-	VBROADCASTSS (R8)(BX*1), Z9
+	VBROADCASTSS (DI)(BX*1), Z9
 	VFMADD231PS  Z9, Z6, Z3
 	VFMADD231PS  Z9, Z7, Z4
 	VFMADD231PS  Z9, Z8, Z5
-	ADDQ         $+4, R8
-	ADDQ         $-1, R9
-	CMPQ         R9, $+0
-	JGT          loop19
+	ADDQ         $+4, DI
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop20
 
-skip18:
+skip19:
 	LEAQ         -32(DX), CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x02, CX
-	VBROADCASTSS alpha+144(FP), Z6
+	VBROADCASTSS alpha+128(FP), Z6
 	VMULPS       Z6, Z0, Z0
 	VMULPS       Z6, Z1, Z1
 	VMULPS       Z6, Z2, Z2
 	VMULPS       Z6, Z3, Z3
 	VMULPS       Z6, Z4, Z4
 	VMULPS       Z6, Z5, Z5
-	VBROADCASTSS beta+148(FP), Z6
+	VBROADCASTSS beta+132(FP), Z6
 	VXORPS       Z7, Z7, Z7
 	VCMPPS       $0x00, Z7, Z6, K2
 	KMOVW        K2, DX
 	ANDQ         $+1, DX
 	CMPQ         DX, $+1
-	JEQ          skip20
+	JEQ          skip21
 	VMOVUPS      (AX), Z7
 	VFMADD231PS  Z7, Z6, Z0
 	VMOVUPS      64(AX), Z7
@@ -5655,41 +5623,27 @@ skip18:
 	VMOVUPS.Z    128(AX)(CX*1), K1, Z7
 	VFMADD231PS  Z7, Z6, Z5
 
-skip20:
+skip21:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, K1, 128(AX)
 	VMOVUPS Z3, (AX)(CX*1)
 	VMOVUPS Z4, 64(AX)(CX*1)
 	VMOVUPS Z5, K1, 128(AX)(CX*1)
-	JMP     done8
+	JMP     done9
 
-skip17:
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       AX, R9
-	PREFETCHT0 255(R9)
-	PREFETCHT0 191(R9)
-	PREFETCHT0 127(R9)
-	PREFETCHT0 63(R9)
-	PREFETCHT0 255(R9)(R8*1)
-	PREFETCHT0 191(R9)(R8*1)
-	PREFETCHT0 127(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*1)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x02, R9
-	PREFETCHT1 255(R8)
-	PREFETCHT1 191(R8)
-	PREFETCHT1 127(R8)
-	PREFETCHT1 63(R8)
-	PREFETCHT1 255(R8)(R9*1)
-	PREFETCHT1 191(R8)(R9*1)
-	PREFETCHT1 127(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*1)
+skip18:
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       AX, R8
+	PREFETCHT0 255(R8)
+	PREFETCHT0 191(R8)
+	PREFETCHT0 127(R8)
+	PREFETCHT0 63(R8)
+	PREFETCHT0 255(R8)(DI*1)
+	PREFETCHT0 191(R8)(DI*1)
+	PREFETCHT0 127(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -5698,13 +5652,13 @@ skip17:
 	VXORPS     Z5, Z5, Z5
 	VXORPS     Z6, Z6, Z6
 	VXORPS     Z7, Z7, Z7
-	MOVQ       a_base+24(FP), R8
+	MOVQ       a_base+24(FP), DI
 	MOVQ       CX, CX
-	MOVQ       depth+128(FP), R9
-	CMPQ       R9, $+1
-	JLT        skip21
+	MOVQ       depth+112(FP), R8
+	CMPQ       R8, $+1
+	JLT        skip22
 
-loop22:
+loop23:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	VMOVUPS      128(CX), Z10
@@ -5714,29 +5668,29 @@ loop22:
 	PREFETCHT0   128(CX)(SI*8)
 	PREFETCHT0   192(CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSS (R8), Z12
+	VBROADCASTSS (DI), Z12
 	VFMADD231PS  Z12, Z8, Z0
 	VFMADD231PS  Z12, Z9, Z1
 	VFMADD231PS  Z12, Z10, Z2
 	VFMADD231PS  Z12, Z11, Z3
-	VBROADCASTSS (R8)(BX*1), Z12
+	VBROADCASTSS (DI)(BX*1), Z12
 	VFMADD231PS  Z12, Z8, Z4
 	VFMADD231PS  Z12, Z9, Z5
 	VFMADD231PS  Z12, Z10, Z6
 	VFMADD231PS  Z12, Z11, Z7
-	ADDQ         $+4, R8
-	ADDQ         $-1, R9
-	CMPQ         R9, $+0
-	JGT          loop22
+	ADDQ         $+4, DI
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop23
 
-skip21:
+skip22:
 	LEAQ         -48(DX), CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x02, CX
-	VBROADCASTSS alpha+144(FP), Z8
+	VBROADCASTSS alpha+128(FP), Z8
 	VMULPS       Z8, Z0, Z0
 	VMULPS       Z8, Z1, Z1
 	VMULPS       Z8, Z2, Z2
@@ -5745,13 +5699,13 @@ skip21:
 	VMULPS       Z8, Z5, Z5
 	VMULPS       Z8, Z6, Z6
 	VMULPS       Z8, Z7, Z7
-	VBROADCASTSS beta+148(FP), Z8
+	VBROADCASTSS beta+132(FP), Z8
 	VXORPS       Z9, Z9, Z9
 	VCMPPS       $0x00, Z9, Z8, K2
 	KMOVW        K2, DX
 	ANDQ         $+1, DX
 	CMPQ         DX, $+1
-	JEQ          skip23
+	JEQ          skip24
 	VMOVUPS      (AX), Z9
 	VFMADD231PS  Z9, Z8, Z0
 	VMOVUPS      64(AX), Z9
@@ -5769,7 +5723,7 @@ skip21:
 	VMOVUPS.Z    192(AX)(CX*1), K1, Z9
 	VFMADD231PS  Z9, Z8, Z7
 
-skip23:
+skip24:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -5779,19 +5733,19 @@ skip23:
 	VMOVUPS Z6, 128(AX)(CX*1)
 	VMOVUPS Z7, K1, 192(AX)(CX*1)
 
-done8:
+done9:
 	VZEROUPPER
 	RET
 
-// func avx512F32Strip2(c []float32, a []float32, b []float32, companion []float32, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
+// func avx512F32Strip2(c []float32, a []float32, b []float32, fetch *[5]int, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512F32Strip2(SB), NOSPLIT, $0-152
+TEXT ·avx512F32Strip2(SB), NOSPLIT, $0-136
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+136(FP), DX
-	MOVQ lda+104(FP), BX
+	MOVQ cols+120(FP), DX
+	MOVQ lda+88(FP), BX
 	SHLQ $0x02, BX
-	MOVQ ldb+112(FP), SI
+	MOVQ ldb+96(FP), SI
 	SHLQ $0x02, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -5800,7 +5754,7 @@ TEXT ·avx512F32Strip2(SB), NOSPLIT, $0-152
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+96(FP), R8
+	MOVQ       ldc+80(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	PREFETCHT0 255(R9)
@@ -5815,24 +5769,6 @@ loop2:
 	PREFETCHT0 191(R9)(R8*2)
 	PREFETCHT0 127(R9)(R8*2)
 	PREFETCHT0 63(R9)(R8*2)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x02, R9
-	PREFETCHT1 255(R8)
-	PREFETCHT1 191(R8)
-	PREFETCHT1 127(R8)
-	PREFETCHT1 63(R8)
-	PREFETCHT1 255(R8)(R9*1)
-	PREFETCHT1 191(R8)(R9*1)
-	PREFETCHT1 127(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 255(R8)(R9*2)
-	PREFETCHT1 191(R8)(R9*2)
-	PREFETCHT1 127(R8)(R9*2)
-	PREFETCHT1 63(R8)(R9*2)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -5847,14 +5783,39 @@ loop2:
 	VXORPS     Z11, Z11, Z11
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, R9
-	MOVQ       depth+128(FP), R10
+	MOVQ       depth+112(FP), R10
 	MOVQ       DI, R11
+	MOVQ       fetch+72(FP), R12
+	MOVQ       (R12), R13
+	MOVQ       8(R12), R12
 	CMPQ       R10, $+4
 	JLT        skip3
 
 loop4:
-	PREFETCHT1   (R11)
-	ADDQ         $+16, R11
+	PREFETCHT1 (R11)
+	ADDQ       $+16, R11
+	CMPQ       R12, $+0
+	JEQ        done5
+	PREFETCHT1 (R13)
+	ADDQ       $+64, R13
+	ADDQ       $-1, R12
+	CMPQ       R12, $+0
+	JNE        done5
+	MOVQ       fetch+72(FP), R14
+	MOVQ       16(R14), R14
+	CMPQ       R14, $+0
+	JEQ        done5
+	ADDQ       $-1, R14
+	MOVQ       fetch+72(FP), R15
+	MOVQ       R14, 16(R15)
+	MOVQ       fetch+72(FP), R14
+	MOVQ       32(R14), R14
+	ADDQ       R14, R13
+	MOVQ       fetch+72(FP), R14
+	MOVQ       24(R14), R14
+	ADDQ       R14, R12
+
+done5:
 	VMOVUPS      (R9), Z12
 	VMOVUPS      64(R9), Z13
 	VMOVUPS      128(R9), Z14
@@ -5957,10 +5918,13 @@ loop4:
 	JGT          loop4
 
 skip3:
+	MOVQ fetch+72(FP), R11
+	MOVQ R13, (R11)
+	MOVQ R12, 8(R11)
 	CMPQ R10, $+1
-	JLT  skip5
+	JLT  skip6
 
-loop6:
+loop7:
 	VMOVUPS      (R9), Z12
 	VMOVUPS      64(R9), Z13
 	VMOVUPS      128(R9), Z14
@@ -5988,13 +5952,13 @@ loop6:
 	ADDQ         $+4, R8
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop6
+	JGT          loop7
 
-skip5:
-	MOVQ         ldc+96(FP), R8
+skip6:
+	MOVQ         ldc+80(FP), R8
 	SHLQ         $0x02, R8
 	MOVQ         AX, R9
-	VBROADCASTSS alpha+144(FP), Z12
+	VBROADCASTSS alpha+128(FP), Z12
 	VMULPS       Z12, Z0, Z0
 	VMULPS       Z12, Z1, Z1
 	VMULPS       Z12, Z2, Z2
@@ -6007,13 +5971,13 @@ skip5:
 	VMULPS       Z12, Z9, Z9
 	VMULPS       Z12, Z10, Z10
 	VMULPS       Z12, Z11, Z11
-	VBROADCASTSS beta+148(FP), Z12
+	VBROADCASTSS beta+132(FP), Z12
 	VXORPS       Z13, Z13, Z13
 	VCMPPS       $0x00, Z13, Z12, K1
 	KMOVW        K1, R10
 	ANDQ         $+1, R10
 	CMPQ         R10, $+1
-	JEQ          skip7
+	JEQ          skip8
 	VMOVUPS      (R9), Z13
 	VFMADD231PS  Z13, Z12, Z0
 	VMOVUPS      64(R9), Z13
@@ -6039,7 +6003,7 @@ skip5:
 	VMOVUPS      192(R9)(R8*2), Z13
 	VFMADD231PS  Z13, Z12, Z11
 
-skip7:
+skip8:
 	VMOVUPS Z0, (R9)
 	VMOVUPS Z1, 64(R9)
 	VMOVUPS Z2, 128(R9)
@@ -6053,7 +6017,7 @@ skip7:
 	VMOVUPS Z10, 128(R9)(R8*2)
 	VMOVUPS Z11, 192(R9)(R8*2)
 	ADDQ    $+256, AX
-	MOVQ    panelStride+120(FP), R8
+	MOVQ    panelStride+104(FP), R8
 	SHLQ    $0x02, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -6063,66 +6027,57 @@ skip7:
 
 skip1:
 	CMPQ       DX, $+0
-	JEQ        done8
+	JEQ        done9
 	CMPQ       DX, $+16
-	JGT        skip9
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       AX, R9
-	PREFETCHT0 63(R9)
-	PREFETCHT0 63(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*2)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x02, R9
-	PREFETCHT1 63(R8)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*2)
+	JGT        skip10
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       AX, R8
+	PREFETCHT0 63(R8)
+	PREFETCHT0 63(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*2)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
-	MOVQ       a_base+24(FP), R8
+	MOVQ       a_base+24(FP), DI
 	MOVQ       CX, CX
-	MOVQ       depth+128(FP), R9
-	CMPQ       R9, $+1
-	JLT        skip10
+	MOVQ       depth+112(FP), R8
+	CMPQ       R8, $+1
+	JLT        skip11
 
-loop11:
+loop12:
 	VMOVUPS      (CX), Z3
 	PREFETCHT0   (CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSS (R8), Z4
+	VBROADCASTSS (DI), Z4
 	VFMADD231PS  Z4, Z3, Z0
-	VBROADCASTSS (R8)(BX*1), Z4
+	VBROADCASTSS (DI)(BX*1), Z4
 	VFMADD231PS  Z4, Z3, Z1
-	VBROADCASTSS (R8)(BX*2), Z4
+	VBROADCASTSS (DI)(BX*2), Z4
 	VFMADD231PS  Z4, Z3, Z2
-	ADDQ         $+4, R8
-	ADDQ         $-1, R9
-	CMPQ         R9, $+0
-	JGT          loop11
+	ADDQ         $+4, DI
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop12
 
-skip10:
+skip11:
 	MOVQ         DX, CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x02, CX
-	VBROADCASTSS alpha+144(FP), Z3
+	VBROADCASTSS alpha+128(FP), Z3
 	VMULPS       Z3, Z0, Z0
 	VMULPS       Z3, Z1, Z1
 	VMULPS       Z3, Z2, Z2
-	VBROADCASTSS beta+148(FP), Z3
+	VBROADCASTSS beta+132(FP), Z3
 	VXORPS       Z4, Z4, Z4
 	VCMPPS       $0x00, Z4, Z3, K2
 	KMOVW        K2, DX
 	ANDQ         $+1, DX
 	CMPQ         DX, $+1
-	JEQ          skip12
+	JEQ          skip13
 	VMOVUPS.Z    (AX), K1, Z4
 	VFMADD231PS  Z4, Z3, Z0
 	VMOVUPS.Z    (AX)(CX*1), K1, Z4
@@ -6130,89 +6085,77 @@ skip10:
 	VMOVUPS.Z    (AX)(CX*2), K1, Z4
 	VFMADD231PS  Z4, Z3, Z2
 
-skip12:
+skip13:
 	VMOVUPS Z0, K1, (AX)
 	VMOVUPS Z1, K1, (AX)(CX*1)
 	VMOVUPS Z2, K1, (AX)(CX*2)
-	JMP     done8
+	JMP     done9
 
-skip9:
+skip10:
 	CMPQ       DX, $+32
-	JGT        skip13
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       AX, R9
-	PREFETCHT0 127(R9)
-	PREFETCHT0 63(R9)
-	PREFETCHT0 127(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*1)
-	PREFETCHT0 127(R9)(R8*2)
-	PREFETCHT0 63(R9)(R8*2)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x02, R9
-	PREFETCHT1 127(R8)
-	PREFETCHT1 63(R8)
-	PREFETCHT1 127(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 127(R8)(R9*2)
-	PREFETCHT1 63(R8)(R9*2)
+	JGT        skip14
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       AX, R8
+	PREFETCHT0 127(R8)
+	PREFETCHT0 63(R8)
+	PREFETCHT0 127(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*1)
+	PREFETCHT0 127(R8)(DI*2)
+	PREFETCHT0 63(R8)(DI*2)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	VXORPS     Z4, Z4, Z4
 	VXORPS     Z5, Z5, Z5
-	MOVQ       a_base+24(FP), R8
+	MOVQ       a_base+24(FP), DI
 	MOVQ       CX, CX
-	MOVQ       depth+128(FP), R9
-	CMPQ       R9, $+1
-	JLT        skip14
+	MOVQ       depth+112(FP), R8
+	CMPQ       R8, $+1
+	JLT        skip15
 
-loop15:
+loop16:
 	VMOVUPS      (CX), Z6
 	VMOVUPS      64(CX), Z7
 	PREFETCHT0   (CX)(SI*8)
 	PREFETCHT0   64(CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSS (R8), Z8
+	VBROADCASTSS (DI), Z8
 	VFMADD231PS  Z8, Z6, Z0
 	VFMADD231PS  Z8, Z7, Z1
-	VBROADCASTSS (R8)(BX*1), Z8
+	VBROADCASTSS (DI)(BX*1), Z8
 	VFMADD231PS  Z8, Z6, Z2
 	VFMADD231PS  Z8, Z7, Z3
-	VBROADCASTSS (R8)(BX*2), Z8
+	VBROADCASTSS (DI)(BX*2), Z8
 	VFMADD231PS  Z8, Z6, Z4
 	VFMADD231PS  Z8, Z7, Z5
-	ADDQ         $+4, R8
-	ADDQ         $-1, R9
-	CMPQ         R9, $+0
-	JGT          loop15
+	ADDQ         $+4, DI
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop16
 
-skip14:
+skip15:
 	LEAQ         -16(DX), CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x02, CX
-	VBROADCASTSS alpha+144(FP), Z6
+	VBROADCASTSS alpha+128(FP), Z6
 	VMULPS       Z6, Z0, Z0
 	VMULPS       Z6, Z1, Z1
 	VMULPS       Z6, Z2, Z2
 	VMULPS       Z6, Z3, Z3
 	VMULPS       Z6, Z4, Z4
 	VMULPS       Z6, Z5, Z5
-	VBROADCASTSS beta+148(FP), Z6
+	VBROADCASTSS beta+132(FP), Z6
 	VXORPS       Z7, Z7, Z7
 	VCMPPS       $0x00, Z7, Z6, K2
 	KMOVW        K2, DX
 	ANDQ         $+1, DX
 	CMPQ         DX, $+1
-	JEQ          skip16
+	JEQ          skip17
 	VMOVUPS      (AX), Z7
 	VFMADD231PS  Z7, Z6, Z0
 	VMOVUPS.Z    64(AX), K1, Z7
@@ -6226,45 +6169,30 @@ skip14:
 	VMOVUPS.Z    64(AX)(CX*2), K1, Z7
 	VFMADD231PS  Z7, Z6, Z5
 
-skip16:
+skip17:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, K1, 64(AX)
 	VMOVUPS Z2, (AX)(CX*1)
 	VMOVUPS Z3, K1, 64(AX)(CX*1)
 	VMOVUPS Z4, (AX)(CX*2)
 	VMOVUPS Z5, K1, 64(AX)(CX*2)
-	JMP     done8
+	JMP     done9
 
-skip13:
+skip14:
 	CMPQ       DX, $+48
-	JGT        skip17
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       AX, R9
-	PREFETCHT0 191(R9)
-	PREFETCHT0 127(R9)
-	PREFETCHT0 63(R9)
-	PREFETCHT0 191(R9)(R8*1)
-	PREFETCHT0 127(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*1)
-	PREFETCHT0 191(R9)(R8*2)
-	PREFETCHT0 127(R9)(R8*2)
-	PREFETCHT0 63(R9)(R8*2)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x02, R9
-	PREFETCHT1 191(R8)
-	PREFETCHT1 127(R8)
-	PREFETCHT1 63(R8)
-	PREFETCHT1 191(R8)(R9*1)
-	PREFETCHT1 127(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 191(R8)(R9*2)
-	PREFETCHT1 127(R8)(R9*2)
-	PREFETCHT1 63(R8)(R9*2)
+	JGT        skip18
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       AX, R8
+	PREFETCHT0 191(R8)
+	PREFETCHT0 127(R8)
+	PREFETCHT0 63(R8)
+	PREFETCHT0 191(R8)(DI*1)
+	PREFETCHT0 127(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*1)
+	PREFETCHT0 191(R8)(DI*2)
+	PREFETCHT0 127(R8)(DI*2)
+	PREFETCHT0 63(R8)(DI*2)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -6274,13 +6202,13 @@ skip13:
 	VXORPS     Z6, Z6, Z6
 	VXORPS     Z7, Z7, Z7
 	VXORPS     Z8, Z8, Z8
-	MOVQ       a_base+24(FP), R8
+	MOVQ       a_base+24(FP), DI
 	MOVQ       CX, CX
-	MOVQ       depth+128(FP), R9
-	CMPQ       R9, $+1
-	JLT        skip18
+	MOVQ       depth+112(FP), R8
+	CMPQ       R8, $+1
+	JLT        skip19
 
-loop19:
+loop20:
 	VMOVUPS      (CX), Z9
 	VMOVUPS      64(CX), Z10
 	VMOVUPS      128(CX), Z11
@@ -6288,31 +6216,31 @@ loop19:
 	PREFETCHT0   64(CX)(SI*8)
 	PREFETCHT0   128(CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSS (R8), Z12
+	VBROADCASTSS (DI), Z12
 	VFMADD231PS  Z12, Z9, Z0
 	VFMADD231PS  Z12, Z10, Z1
 	VFMADD231PS  Z12, Z11, Z2
-	VBROADCASTSS (R8)(BX*1), Z12
+	VBROADCASTSS (DI)(BX*1), Z12
 	VFMADD231PS  Z12, Z9, Z3
 	VFMADD231PS  Z12, Z10, Z4
 	VFMADD231PS  Z12, Z11, Z5
-	VBROADCASTSS (R8)(BX*2), Z12
+	VBROADCASTSS (DI)(BX*2), Z12
 	VFMADD231PS  Z12, Z9, Z6
 	VFMADD231PS  Z12, Z10, Z7
 	VFMADD231PS  Z12, Z11, Z8
-	ADDQ         $+4, R8
-	ADDQ         $-1, R9
-	CMPQ         R9, $+0
-	JGT          loop19
+	ADDQ         $+4, DI
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop20
 
-skip18:
+skip19:
 	LEAQ         -32(DX), CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x02, CX
-	VBROADCASTSS alpha+144(FP), Z9
+	VBROADCASTSS alpha+128(FP), Z9
 	VMULPS       Z9, Z0, Z0
 	VMULPS       Z9, Z1, Z1
 	VMULPS       Z9, Z2, Z2
@@ -6322,13 +6250,13 @@ skip18:
 	VMULPS       Z9, Z6, Z6
 	VMULPS       Z9, Z7, Z7
 	VMULPS       Z9, Z8, Z8
-	VBROADCASTSS beta+148(FP), Z9
+	VBROADCASTSS beta+132(FP), Z9
 	VXORPS       Z10, Z10, Z10
 	VCMPPS       $0x00, Z10, Z9, K2
 	KMOVW        K2, DX
 	ANDQ         $+1, DX
 	CMPQ         DX, $+1
-	JEQ          skip20
+	JEQ          skip21
 	VMOVUPS      (AX), Z10
 	VFMADD231PS  Z10, Z9, Z0
 	VMOVUPS      64(AX), Z10
@@ -6348,7 +6276,7 @@ skip18:
 	VMOVUPS.Z    128(AX)(CX*2), K1, Z10
 	VFMADD231PS  Z10, Z9, Z8
 
-skip20:
+skip21:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, K1, 128(AX)
@@ -6358,42 +6286,24 @@ skip20:
 	VMOVUPS Z6, (AX)(CX*2)
 	VMOVUPS Z7, 64(AX)(CX*2)
 	VMOVUPS Z8, K1, 128(AX)(CX*2)
-	JMP     done8
+	JMP     done9
 
-skip17:
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       AX, R9
-	PREFETCHT0 255(R9)
-	PREFETCHT0 191(R9)
-	PREFETCHT0 127(R9)
-	PREFETCHT0 63(R9)
-	PREFETCHT0 255(R9)(R8*1)
-	PREFETCHT0 191(R9)(R8*1)
-	PREFETCHT0 127(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*1)
-	PREFETCHT0 255(R9)(R8*2)
-	PREFETCHT0 191(R9)(R8*2)
-	PREFETCHT0 127(R9)(R8*2)
-	PREFETCHT0 63(R9)(R8*2)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x02, R9
-	PREFETCHT1 255(R8)
-	PREFETCHT1 191(R8)
-	PREFETCHT1 127(R8)
-	PREFETCHT1 63(R8)
-	PREFETCHT1 255(R8)(R9*1)
-	PREFETCHT1 191(R8)(R9*1)
-	PREFETCHT1 127(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 255(R8)(R9*2)
-	PREFETCHT1 191(R8)(R9*2)
-	PREFETCHT1 127(R8)(R9*2)
-	PREFETCHT1 63(R8)(R9*2)
+skip18:
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       AX, R8
+	PREFETCHT0 255(R8)
+	PREFETCHT0 191(R8)
+	PREFETCHT0 127(R8)
+	PREFETCHT0 63(R8)
+	PREFETCHT0 255(R8)(DI*1)
+	PREFETCHT0 191(R8)(DI*1)
+	PREFETCHT0 127(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*1)
+	PREFETCHT0 255(R8)(DI*2)
+	PREFETCHT0 191(R8)(DI*2)
+	PREFETCHT0 127(R8)(DI*2)
+	PREFETCHT0 63(R8)(DI*2)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -6406,13 +6316,13 @@ skip17:
 	VXORPS     Z9, Z9, Z9
 	VXORPS     Z10, Z10, Z10
 	VXORPS     Z11, Z11, Z11
-	MOVQ       a_base+24(FP), R8
+	MOVQ       a_base+24(FP), DI
 	MOVQ       CX, CX
-	MOVQ       depth+128(FP), R9
-	CMPQ       R9, $+1
-	JLT        skip21
+	MOVQ       depth+112(FP), R8
+	CMPQ       R8, $+1
+	JLT        skip22
 
-loop22:
+loop23:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -6422,34 +6332,34 @@ loop22:
 	PREFETCHT0   128(CX)(SI*8)
 	PREFETCHT0   192(CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSS (R8), Z16
+	VBROADCASTSS (DI), Z16
 	VFMADD231PS  Z16, Z12, Z0
 	VFMADD231PS  Z16, Z13, Z1
 	VFMADD231PS  Z16, Z14, Z2
 	VFMADD231PS  Z16, Z15, Z3
-	VBROADCASTSS (R8)(BX*1), Z16
+	VBROADCASTSS (DI)(BX*1), Z16
 	VFMADD231PS  Z16, Z12, Z4
 	VFMADD231PS  Z16, Z13, Z5
 	VFMADD231PS  Z16, Z14, Z6
 	VFMADD231PS  Z16, Z15, Z7
-	VBROADCASTSS (R8)(BX*2), Z16
+	VBROADCASTSS (DI)(BX*2), Z16
 	VFMADD231PS  Z16, Z12, Z8
 	VFMADD231PS  Z16, Z13, Z9
 	VFMADD231PS  Z16, Z14, Z10
 	VFMADD231PS  Z16, Z15, Z11
-	ADDQ         $+4, R8
-	ADDQ         $-1, R9
-	CMPQ         R9, $+0
-	JGT          loop22
+	ADDQ         $+4, DI
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop23
 
-skip21:
+skip22:
 	LEAQ         -48(DX), CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x02, CX
-	VBROADCASTSS alpha+144(FP), Z12
+	VBROADCASTSS alpha+128(FP), Z12
 	VMULPS       Z12, Z0, Z0
 	VMULPS       Z12, Z1, Z1
 	VMULPS       Z12, Z2, Z2
@@ -6462,13 +6372,13 @@ skip21:
 	VMULPS       Z12, Z9, Z9
 	VMULPS       Z12, Z10, Z10
 	VMULPS       Z12, Z11, Z11
-	VBROADCASTSS beta+148(FP), Z12
+	VBROADCASTSS beta+132(FP), Z12
 	VXORPS       Z13, Z13, Z13
 	VCMPPS       $0x00, Z13, Z12, K2
 	KMOVW        K2, DX
 	ANDQ         $+1, DX
 	CMPQ         DX, $+1
-	JEQ          skip23
+	JEQ          skip24
 	VMOVUPS      (AX), Z13
 	VFMADD231PS  Z13, Z12, Z0
 	VMOVUPS      64(AX), Z13
@@ -6494,7 +6404,7 @@ skip21:
 	VMOVUPS.Z    192(AX)(CX*2), K1, Z13
 	VFMADD231PS  Z13, Z12, Z11
 
-skip23:
+skip24:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -6508,19 +6418,19 @@ skip23:
 	VMOVUPS Z10, 128(AX)(CX*2)
 	VMOVUPS Z11, K1, 192(AX)(CX*2)
 
-done8:
+done9:
 	VZEROUPPER
 	RET
 
-// func avx512F32Strip3(c []float32, a []float32, b []float32, companion []float32, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
+// func avx512F32Strip3(c []float32, a []float32, b []float32, fetch *[5]int, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512F32Strip3(SB), NOSPLIT, $0-152
+TEXT ·avx512F32Strip3(SB), NOSPLIT, $8-136
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+136(FP), DX
-	MOVQ lda+104(FP), BX
+	MOVQ cols+120(FP), DX
+	MOVQ lda+88(FP), BX
 	SHLQ $0x02, BX
-	MOVQ ldb+112(FP), SI
+	MOVQ ldb+96(FP), SI
 	SHLQ $0x02, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -6529,7 +6439,7 @@ TEXT ·avx512F32Strip3(SB), NOSPLIT, $0-152
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+96(FP), R8
+	MOVQ       ldc+80(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -6550,30 +6460,6 @@ loop2:
 	PREFETCHT0 191(R10)
 	PREFETCHT0 127(R10)
 	PREFETCHT0 63(R10)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x02, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 255(R8)
-	PREFETCHT1 191(R8)
-	PREFETCHT1 127(R8)
-	PREFETCHT1 63(R8)
-	PREFETCHT1 255(R8)(R9*1)
-	PREFETCHT1 191(R8)(R9*1)
-	PREFETCHT1 127(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 255(R8)(R9*2)
-	PREFETCHT1 191(R8)(R9*2)
-	PREFETCHT1 127(R8)(R9*2)
-	PREFETCHT1 63(R8)(R9*2)
-	PREFETCHT1 255(R10)
-	PREFETCHT1 191(R10)
-	PREFETCHT1 127(R10)
-	PREFETCHT1 63(R10)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -6594,14 +6480,39 @@ loop2:
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
 	MOVQ       CX, R10
-	MOVQ       depth+128(FP), R11
+	MOVQ       depth+112(FP), R11
 	MOVQ       DI, R12
+	MOVQ       fetch+72(FP), R13
+	MOVQ       (R13), R14
+	MOVQ       8(R13), R13
 	CMPQ       R11, $+4
 	JLT        skip3
 
 loop4:
-	PREFETCHT1   (R12)
-	ADDQ         $+16, R12
+	PREFETCHT1 (R12)
+	ADDQ       $+16, R12
+	CMPQ       R13, $+0
+	JEQ        done5
+	PREFETCHT1 (R14)
+	ADDQ       $+64, R14
+	ADDQ       $-1, R13
+	CMPQ       R13, $+0
+	JNE        done5
+	MOVQ       fetch+72(FP), R15
+	MOVQ       16(R15), R15
+	CMPQ       R15, $+0
+	JEQ        done5
+	ADDQ       $-1, R15
+	MOVQ       fetch+72(FP), BP
+	MOVQ       R15, 16(BP)
+	MOVQ       fetch+72(FP), R15
+	MOVQ       32(R15), R15
+	ADDQ       R15, R14
+	MOVQ       fetch+72(FP), R15
+	MOVQ       24(R15), R15
+	ADDQ       R15, R13
+
+done5:
 	VMOVUPS      (R10), Z16
 	VMOVUPS      64(R10), Z17
 	VMOVUPS      128(R10), Z18
@@ -6725,10 +6636,13 @@ loop4:
 	JGT          loop4
 
 skip3:
+	MOVQ fetch+72(FP), R12
+	MOVQ R14, (R12)
+	MOVQ R13, 8(R12)
 	CMPQ R11, $+1
-	JLT  skip5
+	JLT  skip6
 
-loop6:
+loop7:
 	VMOVUPS      (R10), Z16
 	VMOVUPS      64(R10), Z17
 	VMOVUPS      128(R10), Z18
@@ -6762,15 +6676,15 @@ loop6:
 	ADDQ         $+4, R9
 	ADDQ         $-1, R11
 	CMPQ         R11, $+0
-	JGT          loop6
+	JGT          loop7
 
-skip5:
-	MOVQ         ldc+96(FP), R8
+skip6:
+	MOVQ         ldc+80(FP), R8
 	SHLQ         $0x02, R8
 	MOVQ         AX, R9
 	LEAQ         (R9)(R8*2), R10
 	ADDQ         R8, R10
-	VBROADCASTSS alpha+144(FP), Z16
+	VBROADCASTSS alpha+128(FP), Z16
 	VMULPS       Z16, Z0, Z0
 	VMULPS       Z16, Z1, Z1
 	VMULPS       Z16, Z2, Z2
@@ -6787,13 +6701,13 @@ skip5:
 	VMULPS       Z16, Z13, Z13
 	VMULPS       Z16, Z14, Z14
 	VMULPS       Z16, Z15, Z15
-	VBROADCASTSS beta+148(FP), Z16
+	VBROADCASTSS beta+132(FP), Z16
 	VXORPS       Z17, Z17, Z17
 	VCMPPS       $0x00, Z17, Z16, K1
 	KMOVW        K1, R11
 	ANDQ         $+1, R11
 	CMPQ         R11, $+1
-	JEQ          skip7
+	JEQ          skip8
 	VMOVUPS      (R9), Z17
 	VFMADD231PS  Z17, Z16, Z0
 	VMOVUPS      64(R9), Z17
@@ -6827,7 +6741,7 @@ skip5:
 	VMOVUPS      192(R10), Z17
 	VFMADD231PS  Z17, Z16, Z15
 
-skip7:
+skip8:
 	VMOVUPS Z0, (R9)
 	VMOVUPS Z1, 64(R9)
 	VMOVUPS Z2, 128(R9)
@@ -6845,7 +6759,7 @@ skip7:
 	VMOVUPS Z14, 128(R10)
 	VMOVUPS Z15, 192(R10)
 	ADDQ    $+256, AX
-	MOVQ    panelStride+120(FP), R8
+	MOVQ    panelStride+104(FP), R8
 	SHLQ    $0x02, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -6855,80 +6769,68 @@ skip7:
 
 skip1:
 	CMPQ       DX, $+0
-	JEQ        done8
+	JEQ        done9
 	CMPQ       DX, $+16
-	JGT        skip9
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       AX, R9
-	LEAQ       (R9)(R8*2), R10
-	ADDQ       R8, R10
+	JGT        skip10
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       AX, R8
+	LEAQ       (R8)(DI*2), R9
+	ADDQ       DI, R9
+	PREFETCHT0 63(R8)
+	PREFETCHT0 63(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*2)
 	PREFETCHT0 63(R9)
-	PREFETCHT0 63(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*2)
-	PREFETCHT0 63(R10)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x02, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 63(R8)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*2)
-	PREFETCHT1 63(R10)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
-	MOVQ       a_base+24(FP), R8
-	LEAQ       (R8)(BX*2), R9
-	ADDQ       BX, R9
-	MOVQ       depth+128(FP), R10
-	CMPQ       R10, $+1
-	JLT        skip10
+	MOVQ       a_base+24(FP), DI
+	LEAQ       (DI)(BX*2), R8
+	ADDQ       BX, R8
+	MOVQ       depth+112(FP), R9
+	CMPQ       R9, $+1
+	JLT        skip11
 
-loop11:
+loop12:
 	VMOVUPS      (CX), Z4
 	PREFETCHT0   (CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSS (R8), Z5
+	VBROADCASTSS (DI), Z5
 	VFMADD231PS  Z5, Z4, Z0
-	VBROADCASTSS (R8)(BX*1), Z5
+	VBROADCASTSS (DI)(BX*1), Z5
 	VFMADD231PS  Z5, Z4, Z1
-	VBROADCASTSS (R8)(BX*2), Z5
+	VBROADCASTSS (DI)(BX*2), Z5
 	VFMADD231PS  Z5, Z4, Z2
-	VBROADCASTSS (R9), Z5
+	VBROADCASTSS (R8), Z5
 	VFMADD231PS  Z5, Z4, Z3
+	ADDQ         $+4, DI
 	ADDQ         $+4, R8
-	ADDQ         $+4, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop11
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop12
 
-skip10:
+skip11:
 	MOVQ         DX, CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x02, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSS alpha+144(FP), Z4
+	VBROADCASTSS alpha+128(FP), Z4
 	VMULPS       Z4, Z0, Z0
 	VMULPS       Z4, Z1, Z1
 	VMULPS       Z4, Z2, Z2
 	VMULPS       Z4, Z3, Z3
-	VBROADCASTSS beta+148(FP), Z4
+	VBROADCASTSS beta+132(FP), Z4
 	VXORPS       Z5, Z5, Z5
 	VCMPPS       $0x00, Z5, Z4, K2
 	KMOVW        K2, BX
 	ANDQ         $+1, BX
 	CMPQ         BX, $+1
-	JEQ          skip12
+	JEQ          skip13
 	VMOVUPS.Z    (AX), K1, Z5
 	VFMADD231PS  Z5, Z4, Z0
 	VMOVUPS.Z    (AX)(CX*1), K1, Z5
@@ -6938,45 +6840,29 @@ skip10:
 	VMOVUPS.Z    (DX), K1, Z5
 	VFMADD231PS  Z5, Z4, Z3
 
-skip12:
+skip13:
 	VMOVUPS Z0, K1, (AX)
 	VMOVUPS Z1, K1, (AX)(CX*1)
 	VMOVUPS Z2, K1, (AX)(CX*2)
 	VMOVUPS Z3, K1, (DX)
-	JMP     done8
+	JMP     done9
 
-skip9:
+skip10:
 	CMPQ       DX, $+32
-	JGT        skip13
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       AX, R9
-	LEAQ       (R9)(R8*2), R10
-	ADDQ       R8, R10
+	JGT        skip14
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       AX, R8
+	LEAQ       (R8)(DI*2), R9
+	ADDQ       DI, R9
+	PREFETCHT0 127(R8)
+	PREFETCHT0 63(R8)
+	PREFETCHT0 127(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*1)
+	PREFETCHT0 127(R8)(DI*2)
+	PREFETCHT0 63(R8)(DI*2)
 	PREFETCHT0 127(R9)
 	PREFETCHT0 63(R9)
-	PREFETCHT0 127(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*1)
-	PREFETCHT0 127(R9)(R8*2)
-	PREFETCHT0 63(R9)(R8*2)
-	PREFETCHT0 127(R10)
-	PREFETCHT0 63(R10)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x02, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 127(R8)
-	PREFETCHT1 63(R8)
-	PREFETCHT1 127(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 127(R8)(R9*2)
-	PREFETCHT1 63(R8)(R9*2)
-	PREFETCHT1 127(R10)
-	PREFETCHT1 63(R10)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -6985,47 +6871,47 @@ skip9:
 	VXORPS     Z5, Z5, Z5
 	VXORPS     Z6, Z6, Z6
 	VXORPS     Z7, Z7, Z7
-	MOVQ       a_base+24(FP), R8
-	LEAQ       (R8)(BX*2), R9
-	ADDQ       BX, R9
-	MOVQ       depth+128(FP), R10
-	CMPQ       R10, $+1
-	JLT        skip14
+	MOVQ       a_base+24(FP), DI
+	LEAQ       (DI)(BX*2), R8
+	ADDQ       BX, R8
+	MOVQ       depth+112(FP), R9
+	CMPQ       R9, $+1
+	JLT        skip15
 
-loop15:
+loop16:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	PREFETCHT0   (CX)(SI*8)
 	PREFETCHT0   64(CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSS (R8), Z10
+	VBROADCASTSS (DI), Z10
 	VFMADD231PS  Z10, Z8, Z0
 	VFMADD231PS  Z10, Z9, Z1
-	VBROADCASTSS (R8)(BX*1), Z10
+	VBROADCASTSS (DI)(BX*1), Z10
 	VFMADD231PS  Z10, Z8, Z2
 	VFMADD231PS  Z10, Z9, Z3
-	VBROADCASTSS (R8)(BX*2), Z10
+	VBROADCASTSS (DI)(BX*2), Z10
 	VFMADD231PS  Z10, Z8, Z4
 	VFMADD231PS  Z10, Z9, Z5
-	VBROADCASTSS (R9), Z10
+	VBROADCASTSS (R8), Z10
 	VFMADD231PS  Z10, Z8, Z6
 	VFMADD231PS  Z10, Z9, Z7
+	ADDQ         $+4, DI
 	ADDQ         $+4, R8
-	ADDQ         $+4, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop15
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop16
 
-skip14:
+skip15:
 	LEAQ         -16(DX), CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x02, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSS alpha+144(FP), Z8
+	VBROADCASTSS alpha+128(FP), Z8
 	VMULPS       Z8, Z0, Z0
 	VMULPS       Z8, Z1, Z1
 	VMULPS       Z8, Z2, Z2
@@ -7034,13 +6920,13 @@ skip14:
 	VMULPS       Z8, Z5, Z5
 	VMULPS       Z8, Z6, Z6
 	VMULPS       Z8, Z7, Z7
-	VBROADCASTSS beta+148(FP), Z8
+	VBROADCASTSS beta+132(FP), Z8
 	VXORPS       Z9, Z9, Z9
 	VCMPPS       $0x00, Z9, Z8, K2
 	KMOVW        K2, BX
 	ANDQ         $+1, BX
 	CMPQ         BX, $+1
-	JEQ          skip16
+	JEQ          skip17
 	VMOVUPS      (AX), Z9
 	VFMADD231PS  Z9, Z8, Z0
 	VMOVUPS.Z    64(AX), K1, Z9
@@ -7058,7 +6944,7 @@ skip14:
 	VMOVUPS.Z    64(DX), K1, Z9
 	VFMADD231PS  Z9, Z8, Z7
 
-skip16:
+skip17:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, K1, 64(AX)
 	VMOVUPS Z2, (AX)(CX*1)
@@ -7067,48 +6953,28 @@ skip16:
 	VMOVUPS Z5, K1, 64(AX)(CX*2)
 	VMOVUPS Z6, (DX)
 	VMOVUPS Z7, K1, 64(DX)
-	JMP     done8
+	JMP     done9
 
-skip13:
+skip14:
 	CMPQ       DX, $+48
-	JGT        skip17
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       AX, R9
-	LEAQ       (R9)(R8*2), R10
-	ADDQ       R8, R10
+	JGT        skip18
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       AX, R8
+	LEAQ       (R8)(DI*2), R9
+	ADDQ       DI, R9
+	PREFETCHT0 191(R8)
+	PREFETCHT0 127(R8)
+	PREFETCHT0 63(R8)
+	PREFETCHT0 191(R8)(DI*1)
+	PREFETCHT0 127(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*1)
+	PREFETCHT0 191(R8)(DI*2)
+	PREFETCHT0 127(R8)(DI*2)
+	PREFETCHT0 63(R8)(DI*2)
 	PREFETCHT0 191(R9)
 	PREFETCHT0 127(R9)
 	PREFETCHT0 63(R9)
-	PREFETCHT0 191(R9)(R8*1)
-	PREFETCHT0 127(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*1)
-	PREFETCHT0 191(R9)(R8*2)
-	PREFETCHT0 127(R9)(R8*2)
-	PREFETCHT0 63(R9)(R8*2)
-	PREFETCHT0 191(R10)
-	PREFETCHT0 127(R10)
-	PREFETCHT0 63(R10)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x02, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 191(R8)
-	PREFETCHT1 127(R8)
-	PREFETCHT1 63(R8)
-	PREFETCHT1 191(R8)(R9*1)
-	PREFETCHT1 127(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 191(R8)(R9*2)
-	PREFETCHT1 127(R8)(R9*2)
-	PREFETCHT1 63(R8)(R9*2)
-	PREFETCHT1 191(R10)
-	PREFETCHT1 127(R10)
-	PREFETCHT1 63(R10)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -7121,14 +6987,14 @@ skip13:
 	VXORPS     Z9, Z9, Z9
 	VXORPS     Z10, Z10, Z10
 	VXORPS     Z11, Z11, Z11
-	MOVQ       a_base+24(FP), R8
-	LEAQ       (R8)(BX*2), R9
-	ADDQ       BX, R9
-	MOVQ       depth+128(FP), R10
-	CMPQ       R10, $+1
-	JLT        skip18
+	MOVQ       a_base+24(FP), DI
+	LEAQ       (DI)(BX*2), R8
+	ADDQ       BX, R8
+	MOVQ       depth+112(FP), R9
+	CMPQ       R9, $+1
+	JLT        skip19
 
-loop19:
+loop20:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -7136,38 +7002,38 @@ loop19:
 	PREFETCHT0   64(CX)(SI*8)
 	PREFETCHT0   128(CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSS (R8), Z15
+	VBROADCASTSS (DI), Z15
 	VFMADD231PS  Z15, Z12, Z0
 	VFMADD231PS  Z15, Z13, Z1
 	VFMADD231PS  Z15, Z14, Z2
-	VBROADCASTSS (R8)(BX*1), Z15
+	VBROADCASTSS (DI)(BX*1), Z15
 	VFMADD231PS  Z15, Z12, Z3
 	VFMADD231PS  Z15, Z13, Z4
 	VFMADD231PS  Z15, Z14, Z5
-	VBROADCASTSS (R8)(BX*2), Z15
+	VBROADCASTSS (DI)(BX*2), Z15
 	VFMADD231PS  Z15, Z12, Z6
 	VFMADD231PS  Z15, Z13, Z7
 	VFMADD231PS  Z15, Z14, Z8
-	VBROADCASTSS (R9), Z15
+	VBROADCASTSS (R8), Z15
 	VFMADD231PS  Z15, Z12, Z9
 	VFMADD231PS  Z15, Z13, Z10
 	VFMADD231PS  Z15, Z14, Z11
+	ADDQ         $+4, DI
 	ADDQ         $+4, R8
-	ADDQ         $+4, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop19
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop20
 
-skip18:
+skip19:
 	LEAQ         -32(DX), CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x02, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSS alpha+144(FP), Z12
+	VBROADCASTSS alpha+128(FP), Z12
 	VMULPS       Z12, Z0, Z0
 	VMULPS       Z12, Z1, Z1
 	VMULPS       Z12, Z2, Z2
@@ -7180,13 +7046,13 @@ skip18:
 	VMULPS       Z12, Z9, Z9
 	VMULPS       Z12, Z10, Z10
 	VMULPS       Z12, Z11, Z11
-	VBROADCASTSS beta+148(FP), Z12
+	VBROADCASTSS beta+132(FP), Z12
 	VXORPS       Z13, Z13, Z13
 	VCMPPS       $0x00, Z13, Z12, K2
 	KMOVW        K2, BX
 	ANDQ         $+1, BX
 	CMPQ         BX, $+1
-	JEQ          skip20
+	JEQ          skip21
 	VMOVUPS      (AX), Z13
 	VFMADD231PS  Z13, Z12, Z0
 	VMOVUPS      64(AX), Z13
@@ -7212,7 +7078,7 @@ skip18:
 	VMOVUPS.Z    128(DX), K1, Z13
 	VFMADD231PS  Z13, Z12, Z11
 
-skip20:
+skip21:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, K1, 128(AX)
@@ -7225,54 +7091,30 @@ skip20:
 	VMOVUPS Z9, (DX)
 	VMOVUPS Z10, 64(DX)
 	VMOVUPS Z11, K1, 128(DX)
-	JMP     done8
+	JMP     done9
 
-skip17:
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       AX, R9
-	LEAQ       (R9)(R8*2), R10
-	ADDQ       R8, R10
+skip18:
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       AX, R8
+	LEAQ       (R8)(DI*2), R9
+	ADDQ       DI, R9
+	PREFETCHT0 255(R8)
+	PREFETCHT0 191(R8)
+	PREFETCHT0 127(R8)
+	PREFETCHT0 63(R8)
+	PREFETCHT0 255(R8)(DI*1)
+	PREFETCHT0 191(R8)(DI*1)
+	PREFETCHT0 127(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*1)
+	PREFETCHT0 255(R8)(DI*2)
+	PREFETCHT0 191(R8)(DI*2)
+	PREFETCHT0 127(R8)(DI*2)
+	PREFETCHT0 63(R8)(DI*2)
 	PREFETCHT0 255(R9)
 	PREFETCHT0 191(R9)
 	PREFETCHT0 127(R9)
 	PREFETCHT0 63(R9)
-	PREFETCHT0 255(R9)(R8*1)
-	PREFETCHT0 191(R9)(R8*1)
-	PREFETCHT0 127(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*1)
-	PREFETCHT0 255(R9)(R8*2)
-	PREFETCHT0 191(R9)(R8*2)
-	PREFETCHT0 127(R9)(R8*2)
-	PREFETCHT0 63(R9)(R8*2)
-	PREFETCHT0 255(R10)
-	PREFETCHT0 191(R10)
-	PREFETCHT0 127(R10)
-	PREFETCHT0 63(R10)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x02, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 255(R8)
-	PREFETCHT1 191(R8)
-	PREFETCHT1 127(R8)
-	PREFETCHT1 63(R8)
-	PREFETCHT1 255(R8)(R9*1)
-	PREFETCHT1 191(R8)(R9*1)
-	PREFETCHT1 127(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 255(R8)(R9*2)
-	PREFETCHT1 191(R8)(R9*2)
-	PREFETCHT1 127(R8)(R9*2)
-	PREFETCHT1 63(R8)(R9*2)
-	PREFETCHT1 255(R10)
-	PREFETCHT1 191(R10)
-	PREFETCHT1 127(R10)
-	PREFETCHT1 63(R10)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -7289,14 +7131,14 @@ skip17:
 	VXORPS     Z13, Z13, Z13
 	VXORPS     Z14, Z14, Z14
 	VXORPS     Z15, Z15, Z15
-	MOVQ       a_base+24(FP), R8
-	LEAQ       (R8)(BX*2), R9
-	ADDQ       BX, R9
-	MOVQ       depth+128(FP), R10
-	CMPQ       R10, $+1
-	JLT        skip21
+	MOVQ       a_base+24(FP), DI
+	LEAQ       (DI)(BX*2), R8
+	ADDQ       BX, R8
+	MOVQ       depth+112(FP), R9
+	CMPQ       R9, $+1
+	JLT        skip22
 
-loop22:
+loop23:
 	VMOVUPS      (CX), Z16
 	VMOVUPS      64(CX), Z17
 	VMOVUPS      128(CX), Z18
@@ -7306,42 +7148,42 @@ loop22:
 	PREFETCHT0   128(CX)(SI*8)
 	PREFETCHT0   192(CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSS (R8), Z20
+	VBROADCASTSS (DI), Z20
 	VFMADD231PS  Z20, Z16, Z0
 	VFMADD231PS  Z20, Z17, Z1
 	VFMADD231PS  Z20, Z18, Z2
 	VFMADD231PS  Z20, Z19, Z3
-	VBROADCASTSS (R8)(BX*1), Z20
+	VBROADCASTSS (DI)(BX*1), Z20
 	VFMADD231PS  Z20, Z16, Z4
 	VFMADD231PS  Z20, Z17, Z5
 	VFMADD231PS  Z20, Z18, Z6
 	VFMADD231PS  Z20, Z19, Z7
-	VBROADCASTSS (R8)(BX*2), Z20
+	VBROADCASTSS (DI)(BX*2), Z20
 	VFMADD231PS  Z20, Z16, Z8
 	VFMADD231PS  Z20, Z17, Z9
 	VFMADD231PS  Z20, Z18, Z10
 	VFMADD231PS  Z20, Z19, Z11
-	VBROADCASTSS (R9), Z20
+	VBROADCASTSS (R8), Z20
 	VFMADD231PS  Z20, Z16, Z12
 	VFMADD231PS  Z20, Z17, Z13
 	VFMADD231PS  Z20, Z18, Z14
 	VFMADD231PS  Z20, Z19, Z15
+	ADDQ         $+4, DI
 	ADDQ         $+4, R8
-	ADDQ         $+4, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop22
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop23
 
-skip21:
+skip22:
 	LEAQ         -48(DX), CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x02, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSS alpha+144(FP), Z16
+	VBROADCASTSS alpha+128(FP), Z16
 	VMULPS       Z16, Z0, Z0
 	VMULPS       Z16, Z1, Z1
 	VMULPS       Z16, Z2, Z2
@@ -7358,13 +7200,13 @@ skip21:
 	VMULPS       Z16, Z13, Z13
 	VMULPS       Z16, Z14, Z14
 	VMULPS       Z16, Z15, Z15
-	VBROADCASTSS beta+148(FP), Z16
+	VBROADCASTSS beta+132(FP), Z16
 	VXORPS       Z17, Z17, Z17
 	VCMPPS       $0x00, Z17, Z16, K2
 	KMOVW        K2, BX
 	ANDQ         $+1, BX
 	CMPQ         BX, $+1
-	JEQ          skip23
+	JEQ          skip24
 	VMOVUPS      (AX), Z17
 	VFMADD231PS  Z17, Z16, Z0
 	VMOVUPS      64(AX), Z17
@@ -7398,7 +7240,7 @@ skip21:
 	VMOVUPS.Z    192(DX), K1, Z17
 	VFMADD231PS  Z17, Z16, Z15
 
-skip23:
+skip24:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -7416,19 +7258,19 @@ skip23:
 	VMOVUPS Z14, 128(DX)
 	VMOVUPS Z15, K1, 192(DX)
 
-done8:
+done9:
 	VZEROUPPER
 	RET
 
-// func avx512F32Strip4(c []float32, a []float32, b []float32, companion []float32, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
+// func avx512F32Strip4(c []float32, a []float32, b []float32, fetch *[5]int, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512F32Strip4(SB), NOSPLIT, $0-152
+TEXT ·avx512F32Strip4(SB), NOSPLIT, $8-136
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+136(FP), DX
-	MOVQ lda+104(FP), BX
+	MOVQ cols+120(FP), DX
+	MOVQ lda+88(FP), BX
 	SHLQ $0x02, BX
-	MOVQ ldb+112(FP), SI
+	MOVQ ldb+96(FP), SI
 	SHLQ $0x02, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -7437,7 +7279,7 @@ TEXT ·avx512F32Strip4(SB), NOSPLIT, $0-152
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+96(FP), R8
+	MOVQ       ldc+80(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -7462,34 +7304,6 @@ loop2:
 	PREFETCHT0 191(R10)(R8*1)
 	PREFETCHT0 127(R10)(R8*1)
 	PREFETCHT0 63(R10)(R8*1)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x02, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 255(R8)
-	PREFETCHT1 191(R8)
-	PREFETCHT1 127(R8)
-	PREFETCHT1 63(R8)
-	PREFETCHT1 255(R8)(R9*1)
-	PREFETCHT1 191(R8)(R9*1)
-	PREFETCHT1 127(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 255(R8)(R9*2)
-	PREFETCHT1 191(R8)(R9*2)
-	PREFETCHT1 127(R8)(R9*2)
-	PREFETCHT1 63(R8)(R9*2)
-	PREFETCHT1 255(R10)
-	PREFETCHT1 191(R10)
-	PREFETCHT1 127(R10)
-	PREFETCHT1 63(R10)
-	PREFETCHT1 255(R10)(R9*1)
-	PREFETCHT1 191(R10)(R9*1)
-	PREFETCHT1 127(R10)(R9*1)
-	PREFETCHT1 63(R10)(R9*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -7514,14 +7328,39 @@ loop2:
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
 	MOVQ       CX, R10
-	MOVQ       depth+128(FP), R11
+	MOVQ       depth+112(FP), R11
 	MOVQ       DI, R12
+	MOVQ       fetch+72(FP), R13
+	MOVQ       (R13), R14
+	MOVQ       8(R13), R13
 	CMPQ       R11, $+4
 	JLT        skip3
 
 loop4:
-	PREFETCHT1   (R12)
-	ADDQ         $+16, R12
+	PREFETCHT1 (R12)
+	ADDQ       $+16, R12
+	CMPQ       R13, $+0
+	JEQ        done5
+	PREFETCHT1 (R14)
+	ADDQ       $+64, R14
+	ADDQ       $-1, R13
+	CMPQ       R13, $+0
+	JNE        done5
+	MOVQ       fetch+72(FP), R15
+	MOVQ       16(R15), R15
+	CMPQ       R15, $+0
+	JEQ        done5
+	ADDQ       $-1, R15
+	MOVQ       fetch+72(FP), BP
+	MOVQ       R15, 16(BP)
+	MOVQ       fetch+72(FP), R15
+	MOVQ       32(R15), R15
+	ADDQ       R15, R14
+	MOVQ       fetch+72(FP), R15
+	MOVQ       24(R15), R15
+	ADDQ       R15, R13
+
+done5:
 	VMOVUPS      (R10), Z20
 	VMOVUPS      64(R10), Z21
 	VMOVUPS      128(R10), Z22
@@ -7665,10 +7504,13 @@ loop4:
 	JGT          loop4
 
 skip3:
+	MOVQ fetch+72(FP), R12
+	MOVQ R14, (R12)
+	MOVQ R13, 8(R12)
 	CMPQ R11, $+1
-	JLT  skip5
+	JLT  skip6
 
-loop6:
+loop7:
 	VMOVUPS      (R10), Z20
 	VMOVUPS      64(R10), Z21
 	VMOVUPS      128(R10), Z22
@@ -7707,15 +7549,15 @@ loop6:
 	ADDQ         $+4, R9
 	ADDQ         $-1, R11
 	CMPQ         R11, $+0
-	JGT          loop6
+	JGT          loop7
 
-skip5:
-	MOVQ         ldc+96(FP), R8
+skip6:
+	MOVQ         ldc+80(FP), R8
 	SHLQ         $0x02, R8
 	MOVQ         AX, R9
 	LEAQ         (R9)(R8*2), R10
 	ADDQ         R8, R10
-	VBROADCASTSS alpha+144(FP), Z20
+	VBROADCASTSS alpha+128(FP), Z20
 	VMULPS       Z20, Z0, Z0
 	VMULPS       Z20, Z1, Z1
 	VMULPS       Z20, Z2, Z2
@@ -7736,13 +7578,13 @@ skip5:
 	VMULPS       Z20, Z17, Z17
 	VMULPS       Z20, Z18, Z18
 	VMULPS       Z20, Z19, Z19
-	VBROADCASTSS beta+148(FP), Z20
+	VBROADCASTSS beta+132(FP), Z20
 	VXORPS       Z21, Z21, Z21
 	VCMPPS       $0x00, Z21, Z20, K1
 	KMOVW        K1, R11
 	ANDQ         $+1, R11
 	CMPQ         R11, $+1
-	JEQ          skip7
+	JEQ          skip8
 	VMOVUPS      (R9), Z21
 	VFMADD231PS  Z21, Z20, Z0
 	VMOVUPS      64(R9), Z21
@@ -7784,7 +7626,7 @@ skip5:
 	VMOVUPS      192(R10)(R8*1), Z21
 	VFMADD231PS  Z21, Z20, Z19
 
-skip7:
+skip8:
 	VMOVUPS Z0, (R9)
 	VMOVUPS Z1, 64(R9)
 	VMOVUPS Z2, 128(R9)
@@ -7806,7 +7648,7 @@ skip7:
 	VMOVUPS Z18, 128(R10)(R8*1)
 	VMOVUPS Z19, 192(R10)(R8*1)
 	ADDQ    $+256, AX
-	MOVQ    panelStride+120(FP), R8
+	MOVQ    panelStride+104(FP), R8
 	SHLQ    $0x02, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -7816,86 +7658,73 @@ skip7:
 
 skip1:
 	CMPQ       DX, $+0
-	JEQ        done8
+	JEQ        done9
 	CMPQ       DX, $+16
-	JGT        skip9
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       AX, R9
-	LEAQ       (R9)(R8*2), R10
-	ADDQ       R8, R10
+	JGT        skip10
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       AX, R8
+	LEAQ       (R8)(DI*2), R9
+	ADDQ       DI, R9
+	PREFETCHT0 63(R8)
+	PREFETCHT0 63(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*2)
 	PREFETCHT0 63(R9)
-	PREFETCHT0 63(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*2)
-	PREFETCHT0 63(R10)
-	PREFETCHT0 63(R10)(R8*1)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x02, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 63(R8)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*2)
-	PREFETCHT1 63(R10)
-	PREFETCHT1 63(R10)(R9*1)
+	PREFETCHT0 63(R9)(DI*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	VXORPS     Z4, Z4, Z4
-	MOVQ       a_base+24(FP), R8
-	LEAQ       (R8)(BX*2), R9
-	ADDQ       BX, R9
-	MOVQ       depth+128(FP), R10
-	CMPQ       R10, $+1
-	JLT        skip10
+	MOVQ       a_base+24(FP), DI
+	LEAQ       (DI)(BX*2), R8
+	ADDQ       BX, R8
+	MOVQ       depth+112(FP), R9
+	CMPQ       R9, $+1
+	JLT        skip11
 
-loop11:
+loop12:
 	VMOVUPS      (CX), Z5
 	PREFETCHT0   (CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSS (R8), Z6
+	VBROADCASTSS (DI), Z6
 	VFMADD231PS  Z6, Z5, Z0
-	VBROADCASTSS (R8)(BX*1), Z6
+	VBROADCASTSS (DI)(BX*1), Z6
 	VFMADD231PS  Z6, Z5, Z1
-	VBROADCASTSS (R8)(BX*2), Z6
+	VBROADCASTSS (DI)(BX*2), Z6
 	VFMADD231PS  Z6, Z5, Z2
-	VBROADCASTSS (R9), Z6
+	VBROADCASTSS (R8), Z6
 	VFMADD231PS  Z6, Z5, Z3
-	VBROADCASTSS (R9)(BX*1), Z6
+	VBROADCASTSS (R8)(BX*1), Z6
 	VFMADD231PS  Z6, Z5, Z4
+	ADDQ         $+4, DI
 	ADDQ         $+4, R8
-	ADDQ         $+4, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop11
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop12
 
-skip10:
+skip11:
 	MOVQ         DX, CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x02, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSS alpha+144(FP), Z5
+	VBROADCASTSS alpha+128(FP), Z5
 	VMULPS       Z5, Z0, Z0
 	VMULPS       Z5, Z1, Z1
 	VMULPS       Z5, Z2, Z2
 	VMULPS       Z5, Z3, Z3
 	VMULPS       Z5, Z4, Z4
-	VBROADCASTSS beta+148(FP), Z5
+	VBROADCASTSS beta+132(FP), Z5
 	VXORPS       Z6, Z6, Z6
 	VCMPPS       $0x00, Z6, Z5, K2
 	KMOVW        K2, BX
 	ANDQ         $+1, BX
 	CMPQ         BX, $+1
-	JEQ          skip12
+	JEQ          skip13
 	VMOVUPS.Z    (AX), K1, Z6
 	VFMADD231PS  Z6, Z5, Z0
 	VMOVUPS.Z    (AX)(CX*1), K1, Z6
@@ -7907,50 +7736,32 @@ skip10:
 	VMOVUPS.Z    (DX)(CX*1), K1, Z6
 	VFMADD231PS  Z6, Z5, Z4
 
-skip12:
+skip13:
 	VMOVUPS Z0, K1, (AX)
 	VMOVUPS Z1, K1, (AX)(CX*1)
 	VMOVUPS Z2, K1, (AX)(CX*2)
 	VMOVUPS Z3, K1, (DX)
 	VMOVUPS Z4, K1, (DX)(CX*1)
-	JMP     done8
+	JMP     done9
 
-skip9:
+skip10:
 	CMPQ       DX, $+32
-	JGT        skip13
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       AX, R9
-	LEAQ       (R9)(R8*2), R10
-	ADDQ       R8, R10
+	JGT        skip14
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       AX, R8
+	LEAQ       (R8)(DI*2), R9
+	ADDQ       DI, R9
+	PREFETCHT0 127(R8)
+	PREFETCHT0 63(R8)
+	PREFETCHT0 127(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*1)
+	PREFETCHT0 127(R8)(DI*2)
+	PREFETCHT0 63(R8)(DI*2)
 	PREFETCHT0 127(R9)
 	PREFETCHT0 63(R9)
-	PREFETCHT0 127(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*1)
-	PREFETCHT0 127(R9)(R8*2)
-	PREFETCHT0 63(R9)(R8*2)
-	PREFETCHT0 127(R10)
-	PREFETCHT0 63(R10)
-	PREFETCHT0 127(R10)(R8*1)
-	PREFETCHT0 63(R10)(R8*1)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x02, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 127(R8)
-	PREFETCHT1 63(R8)
-	PREFETCHT1 127(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 127(R8)(R9*2)
-	PREFETCHT1 63(R8)(R9*2)
-	PREFETCHT1 127(R10)
-	PREFETCHT1 63(R10)
-	PREFETCHT1 127(R10)(R9*1)
-	PREFETCHT1 63(R10)(R9*1)
+	PREFETCHT0 127(R9)(DI*1)
+	PREFETCHT0 63(R9)(DI*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -7961,50 +7772,50 @@ skip9:
 	VXORPS     Z7, Z7, Z7
 	VXORPS     Z8, Z8, Z8
 	VXORPS     Z9, Z9, Z9
-	MOVQ       a_base+24(FP), R8
-	LEAQ       (R8)(BX*2), R9
-	ADDQ       BX, R9
-	MOVQ       depth+128(FP), R10
-	CMPQ       R10, $+1
-	JLT        skip14
+	MOVQ       a_base+24(FP), DI
+	LEAQ       (DI)(BX*2), R8
+	ADDQ       BX, R8
+	MOVQ       depth+112(FP), R9
+	CMPQ       R9, $+1
+	JLT        skip15
 
-loop15:
+loop16:
 	VMOVUPS      (CX), Z10
 	VMOVUPS      64(CX), Z11
 	PREFETCHT0   (CX)(SI*8)
 	PREFETCHT0   64(CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSS (R8), Z12
+	VBROADCASTSS (DI), Z12
 	VFMADD231PS  Z12, Z10, Z0
 	VFMADD231PS  Z12, Z11, Z1
-	VBROADCASTSS (R8)(BX*1), Z12
+	VBROADCASTSS (DI)(BX*1), Z12
 	VFMADD231PS  Z12, Z10, Z2
 	VFMADD231PS  Z12, Z11, Z3
-	VBROADCASTSS (R8)(BX*2), Z12
+	VBROADCASTSS (DI)(BX*2), Z12
 	VFMADD231PS  Z12, Z10, Z4
 	VFMADD231PS  Z12, Z11, Z5
-	VBROADCASTSS (R9), Z12
+	VBROADCASTSS (R8), Z12
 	VFMADD231PS  Z12, Z10, Z6
 	VFMADD231PS  Z12, Z11, Z7
-	VBROADCASTSS (R9)(BX*1), Z12
+	VBROADCASTSS (R8)(BX*1), Z12
 	VFMADD231PS  Z12, Z10, Z8
 	VFMADD231PS  Z12, Z11, Z9
+	ADDQ         $+4, DI
 	ADDQ         $+4, R8
-	ADDQ         $+4, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop15
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop16
 
-skip14:
+skip15:
 	LEAQ         -16(DX), CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x02, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSS alpha+144(FP), Z10
+	VBROADCASTSS alpha+128(FP), Z10
 	VMULPS       Z10, Z0, Z0
 	VMULPS       Z10, Z1, Z1
 	VMULPS       Z10, Z2, Z2
@@ -8015,13 +7826,13 @@ skip14:
 	VMULPS       Z10, Z7, Z7
 	VMULPS       Z10, Z8, Z8
 	VMULPS       Z10, Z9, Z9
-	VBROADCASTSS beta+148(FP), Z10
+	VBROADCASTSS beta+132(FP), Z10
 	VXORPS       Z11, Z11, Z11
 	VCMPPS       $0x00, Z11, Z10, K2
 	KMOVW        K2, BX
 	ANDQ         $+1, BX
 	CMPQ         BX, $+1
-	JEQ          skip16
+	JEQ          skip17
 	VMOVUPS      (AX), Z11
 	VFMADD231PS  Z11, Z10, Z0
 	VMOVUPS.Z    64(AX), K1, Z11
@@ -8043,7 +7854,7 @@ skip14:
 	VMOVUPS.Z    64(DX)(CX*1), K1, Z11
 	VFMADD231PS  Z11, Z10, Z9
 
-skip16:
+skip17:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, K1, 64(AX)
 	VMOVUPS Z2, (AX)(CX*1)
@@ -8054,54 +7865,31 @@ skip16:
 	VMOVUPS Z7, K1, 64(DX)
 	VMOVUPS Z8, (DX)(CX*1)
 	VMOVUPS Z9, K1, 64(DX)(CX*1)
-	JMP     done8
+	JMP     done9
 
-skip13:
+skip14:
 	CMPQ       DX, $+48
-	JGT        skip17
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       AX, R9
-	LEAQ       (R9)(R8*2), R10
-	ADDQ       R8, R10
+	JGT        skip18
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       AX, R8
+	LEAQ       (R8)(DI*2), R9
+	ADDQ       DI, R9
+	PREFETCHT0 191(R8)
+	PREFETCHT0 127(R8)
+	PREFETCHT0 63(R8)
+	PREFETCHT0 191(R8)(DI*1)
+	PREFETCHT0 127(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*1)
+	PREFETCHT0 191(R8)(DI*2)
+	PREFETCHT0 127(R8)(DI*2)
+	PREFETCHT0 63(R8)(DI*2)
 	PREFETCHT0 191(R9)
 	PREFETCHT0 127(R9)
 	PREFETCHT0 63(R9)
-	PREFETCHT0 191(R9)(R8*1)
-	PREFETCHT0 127(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*1)
-	PREFETCHT0 191(R9)(R8*2)
-	PREFETCHT0 127(R9)(R8*2)
-	PREFETCHT0 63(R9)(R8*2)
-	PREFETCHT0 191(R10)
-	PREFETCHT0 127(R10)
-	PREFETCHT0 63(R10)
-	PREFETCHT0 191(R10)(R8*1)
-	PREFETCHT0 127(R10)(R8*1)
-	PREFETCHT0 63(R10)(R8*1)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x02, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 191(R8)
-	PREFETCHT1 127(R8)
-	PREFETCHT1 63(R8)
-	PREFETCHT1 191(R8)(R9*1)
-	PREFETCHT1 127(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 191(R8)(R9*2)
-	PREFETCHT1 127(R8)(R9*2)
-	PREFETCHT1 63(R8)(R9*2)
-	PREFETCHT1 191(R10)
-	PREFETCHT1 127(R10)
-	PREFETCHT1 63(R10)
-	PREFETCHT1 191(R10)(R9*1)
-	PREFETCHT1 127(R10)(R9*1)
-	PREFETCHT1 63(R10)(R9*1)
+	PREFETCHT0 191(R9)(DI*1)
+	PREFETCHT0 127(R9)(DI*1)
+	PREFETCHT0 63(R9)(DI*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -8117,14 +7905,14 @@ skip13:
 	VXORPS     Z12, Z12, Z12
 	VXORPS     Z13, Z13, Z13
 	VXORPS     Z14, Z14, Z14
-	MOVQ       a_base+24(FP), R8
-	LEAQ       (R8)(BX*2), R9
-	ADDQ       BX, R9
-	MOVQ       depth+128(FP), R10
-	CMPQ       R10, $+1
-	JLT        skip18
+	MOVQ       a_base+24(FP), DI
+	LEAQ       (DI)(BX*2), R8
+	ADDQ       BX, R8
+	MOVQ       depth+112(FP), R9
+	CMPQ       R9, $+1
+	JLT        skip19
 
-loop19:
+loop20:
 	VMOVUPS      (CX), Z15
 	VMOVUPS      64(CX), Z16
 	VMOVUPS      128(CX), Z17
@@ -8132,42 +7920,42 @@ loop19:
 	PREFETCHT0   64(CX)(SI*8)
 	PREFETCHT0   128(CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSS (R8), Z18
+	VBROADCASTSS (DI), Z18
 	VFMADD231PS  Z18, Z15, Z0
 	VFMADD231PS  Z18, Z16, Z1
 	VFMADD231PS  Z18, Z17, Z2
-	VBROADCASTSS (R8)(BX*1), Z18
+	VBROADCASTSS (DI)(BX*1), Z18
 	VFMADD231PS  Z18, Z15, Z3
 	VFMADD231PS  Z18, Z16, Z4
 	VFMADD231PS  Z18, Z17, Z5
-	VBROADCASTSS (R8)(BX*2), Z18
+	VBROADCASTSS (DI)(BX*2), Z18
 	VFMADD231PS  Z18, Z15, Z6
 	VFMADD231PS  Z18, Z16, Z7
 	VFMADD231PS  Z18, Z17, Z8
-	VBROADCASTSS (R9), Z18
+	VBROADCASTSS (R8), Z18
 	VFMADD231PS  Z18, Z15, Z9
 	VFMADD231PS  Z18, Z16, Z10
 	VFMADD231PS  Z18, Z17, Z11
-	VBROADCASTSS (R9)(BX*1), Z18
+	VBROADCASTSS (R8)(BX*1), Z18
 	VFMADD231PS  Z18, Z15, Z12
 	VFMADD231PS  Z18, Z16, Z13
 	VFMADD231PS  Z18, Z17, Z14
+	ADDQ         $+4, DI
 	ADDQ         $+4, R8
-	ADDQ         $+4, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop19
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop20
 
-skip18:
+skip19:
 	LEAQ         -32(DX), CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x02, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSS alpha+144(FP), Z15
+	VBROADCASTSS alpha+128(FP), Z15
 	VMULPS       Z15, Z0, Z0
 	VMULPS       Z15, Z1, Z1
 	VMULPS       Z15, Z2, Z2
@@ -8183,13 +7971,13 @@ skip18:
 	VMULPS       Z15, Z12, Z12
 	VMULPS       Z15, Z13, Z13
 	VMULPS       Z15, Z14, Z14
-	VBROADCASTSS beta+148(FP), Z15
+	VBROADCASTSS beta+132(FP), Z15
 	VXORPS       Z16, Z16, Z16
 	VCMPPS       $0x00, Z16, Z15, K2
 	KMOVW        K2, BX
 	ANDQ         $+1, BX
 	CMPQ         BX, $+1
-	JEQ          skip20
+	JEQ          skip21
 	VMOVUPS      (AX), Z16
 	VFMADD231PS  Z16, Z15, Z0
 	VMOVUPS      64(AX), Z16
@@ -8221,7 +8009,7 @@ skip18:
 	VMOVUPS.Z    128(DX)(CX*1), K1, Z16
 	VFMADD231PS  Z16, Z15, Z14
 
-skip20:
+skip21:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, K1, 128(AX)
@@ -8237,62 +8025,34 @@ skip20:
 	VMOVUPS Z12, (DX)(CX*1)
 	VMOVUPS Z13, 64(DX)(CX*1)
 	VMOVUPS Z14, K1, 128(DX)(CX*1)
-	JMP     done8
+	JMP     done9
 
-skip17:
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       AX, R9
-	LEAQ       (R9)(R8*2), R10
-	ADDQ       R8, R10
+skip18:
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       AX, R8
+	LEAQ       (R8)(DI*2), R9
+	ADDQ       DI, R9
+	PREFETCHT0 255(R8)
+	PREFETCHT0 191(R8)
+	PREFETCHT0 127(R8)
+	PREFETCHT0 63(R8)
+	PREFETCHT0 255(R8)(DI*1)
+	PREFETCHT0 191(R8)(DI*1)
+	PREFETCHT0 127(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*1)
+	PREFETCHT0 255(R8)(DI*2)
+	PREFETCHT0 191(R8)(DI*2)
+	PREFETCHT0 127(R8)(DI*2)
+	PREFETCHT0 63(R8)(DI*2)
 	PREFETCHT0 255(R9)
 	PREFETCHT0 191(R9)
 	PREFETCHT0 127(R9)
 	PREFETCHT0 63(R9)
-	PREFETCHT0 255(R9)(R8*1)
-	PREFETCHT0 191(R9)(R8*1)
-	PREFETCHT0 127(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*1)
-	PREFETCHT0 255(R9)(R8*2)
-	PREFETCHT0 191(R9)(R8*2)
-	PREFETCHT0 127(R9)(R8*2)
-	PREFETCHT0 63(R9)(R8*2)
-	PREFETCHT0 255(R10)
-	PREFETCHT0 191(R10)
-	PREFETCHT0 127(R10)
-	PREFETCHT0 63(R10)
-	PREFETCHT0 255(R10)(R8*1)
-	PREFETCHT0 191(R10)(R8*1)
-	PREFETCHT0 127(R10)(R8*1)
-	PREFETCHT0 63(R10)(R8*1)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x02, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 255(R8)
-	PREFETCHT1 191(R8)
-	PREFETCHT1 127(R8)
-	PREFETCHT1 63(R8)
-	PREFETCHT1 255(R8)(R9*1)
-	PREFETCHT1 191(R8)(R9*1)
-	PREFETCHT1 127(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 255(R8)(R9*2)
-	PREFETCHT1 191(R8)(R9*2)
-	PREFETCHT1 127(R8)(R9*2)
-	PREFETCHT1 63(R8)(R9*2)
-	PREFETCHT1 255(R10)
-	PREFETCHT1 191(R10)
-	PREFETCHT1 127(R10)
-	PREFETCHT1 63(R10)
-	PREFETCHT1 255(R10)(R9*1)
-	PREFETCHT1 191(R10)(R9*1)
-	PREFETCHT1 127(R10)(R9*1)
-	PREFETCHT1 63(R10)(R9*1)
+	PREFETCHT0 255(R9)(DI*1)
+	PREFETCHT0 191(R9)(DI*1)
+	PREFETCHT0 127(R9)(DI*1)
+	PREFETCHT0 63(R9)(DI*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -8313,14 +8073,14 @@ skip17:
 	VXORPS     Z17, Z17, Z17
 	VXORPS     Z18, Z18, Z18
 	VXORPS     Z19, Z19, Z19
-	MOVQ       a_base+24(FP), R8
-	LEAQ       (R8)(BX*2), R9
-	ADDQ       BX, R9
-	MOVQ       depth+128(FP), R10
-	CMPQ       R10, $+1
-	JLT        skip21
+	MOVQ       a_base+24(FP), DI
+	LEAQ       (DI)(BX*2), R8
+	ADDQ       BX, R8
+	MOVQ       depth+112(FP), R9
+	CMPQ       R9, $+1
+	JLT        skip22
 
-loop22:
+loop23:
 	VMOVUPS      (CX), Z20
 	VMOVUPS      64(CX), Z21
 	VMOVUPS      128(CX), Z22
@@ -8330,47 +8090,47 @@ loop22:
 	PREFETCHT0   128(CX)(SI*8)
 	PREFETCHT0   192(CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSS (R8), Z24
+	VBROADCASTSS (DI), Z24
 	VFMADD231PS  Z24, Z20, Z0
 	VFMADD231PS  Z24, Z21, Z1
 	VFMADD231PS  Z24, Z22, Z2
 	VFMADD231PS  Z24, Z23, Z3
-	VBROADCASTSS (R8)(BX*1), Z24
+	VBROADCASTSS (DI)(BX*1), Z24
 	VFMADD231PS  Z24, Z20, Z4
 	VFMADD231PS  Z24, Z21, Z5
 	VFMADD231PS  Z24, Z22, Z6
 	VFMADD231PS  Z24, Z23, Z7
-	VBROADCASTSS (R8)(BX*2), Z24
+	VBROADCASTSS (DI)(BX*2), Z24
 	VFMADD231PS  Z24, Z20, Z8
 	VFMADD231PS  Z24, Z21, Z9
 	VFMADD231PS  Z24, Z22, Z10
 	VFMADD231PS  Z24, Z23, Z11
-	VBROADCASTSS (R9), Z24
+	VBROADCASTSS (R8), Z24
 	VFMADD231PS  Z24, Z20, Z12
 	VFMADD231PS  Z24, Z21, Z13
 	VFMADD231PS  Z24, Z22, Z14
 	VFMADD231PS  Z24, Z23, Z15
-	VBROADCASTSS (R9)(BX*1), Z24
+	VBROADCASTSS (R8)(BX*1), Z24
 	VFMADD231PS  Z24, Z20, Z16
 	VFMADD231PS  Z24, Z21, Z17
 	VFMADD231PS  Z24, Z22, Z18
 	VFMADD231PS  Z24, Z23, Z19
+	ADDQ         $+4, DI
 	ADDQ         $+4, R8
-	ADDQ         $+4, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop22
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop23
 
-skip21:
+skip22:
 	LEAQ         -48(DX), CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x02, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSS alpha+144(FP), Z20
+	VBROADCASTSS alpha+128(FP), Z20
 	VMULPS       Z20, Z0, Z0
 	VMULPS       Z20, Z1, Z1
 	VMULPS       Z20, Z2, Z2
@@ -8391,13 +8151,13 @@ skip21:
 	VMULPS       Z20, Z17, Z17
 	VMULPS       Z20, Z18, Z18
 	VMULPS       Z20, Z19, Z19
-	VBROADCASTSS beta+148(FP), Z20
+	VBROADCASTSS beta+132(FP), Z20
 	VXORPS       Z21, Z21, Z21
 	VCMPPS       $0x00, Z21, Z20, K2
 	KMOVW        K2, BX
 	ANDQ         $+1, BX
 	CMPQ         BX, $+1
-	JEQ          skip23
+	JEQ          skip24
 	VMOVUPS      (AX), Z21
 	VFMADD231PS  Z21, Z20, Z0
 	VMOVUPS      64(AX), Z21
@@ -8439,7 +8199,7 @@ skip21:
 	VMOVUPS.Z    192(DX)(CX*1), K1, Z21
 	VFMADD231PS  Z21, Z20, Z19
 
-skip23:
+skip24:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -8461,19 +8221,19 @@ skip23:
 	VMOVUPS Z18, 128(DX)(CX*1)
 	VMOVUPS Z19, K1, 192(DX)(CX*1)
 
-done8:
+done9:
 	VZEROUPPER
 	RET
 
-// func avx512F32Strip5(c []float32, a []float32, b []float32, companion []float32, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
+// func avx512F32Strip5(c []float32, a []float32, b []float32, fetch *[5]int, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float32, beta float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512F32Strip5(SB), NOSPLIT, $0-152
+TEXT ·avx512F32Strip5(SB), NOSPLIT, $8-136
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+136(FP), DX
-	MOVQ lda+104(FP), BX
+	MOVQ cols+120(FP), DX
+	MOVQ lda+88(FP), BX
 	SHLQ $0x02, BX
-	MOVQ ldb+112(FP), SI
+	MOVQ ldb+96(FP), SI
 	SHLQ $0x02, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -8482,7 +8242,7 @@ TEXT ·avx512F32Strip5(SB), NOSPLIT, $0-152
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+96(FP), R8
+	MOVQ       ldc+80(FP), R8
 	SHLQ       $0x02, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -8511,38 +8271,6 @@ loop2:
 	PREFETCHT0 191(R10)(R8*2)
 	PREFETCHT0 127(R10)(R8*2)
 	PREFETCHT0 63(R10)(R8*2)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x02, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 255(R8)
-	PREFETCHT1 191(R8)
-	PREFETCHT1 127(R8)
-	PREFETCHT1 63(R8)
-	PREFETCHT1 255(R8)(R9*1)
-	PREFETCHT1 191(R8)(R9*1)
-	PREFETCHT1 127(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 255(R8)(R9*2)
-	PREFETCHT1 191(R8)(R9*2)
-	PREFETCHT1 127(R8)(R9*2)
-	PREFETCHT1 63(R8)(R9*2)
-	PREFETCHT1 255(R10)
-	PREFETCHT1 191(R10)
-	PREFETCHT1 127(R10)
-	PREFETCHT1 63(R10)
-	PREFETCHT1 255(R10)(R9*1)
-	PREFETCHT1 191(R10)(R9*1)
-	PREFETCHT1 127(R10)(R9*1)
-	PREFETCHT1 63(R10)(R9*1)
-	PREFETCHT1 255(R10)(R9*2)
-	PREFETCHT1 191(R10)(R9*2)
-	PREFETCHT1 127(R10)(R9*2)
-	PREFETCHT1 63(R10)(R9*2)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -8571,14 +8299,39 @@ loop2:
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
 	MOVQ       CX, R10
-	MOVQ       depth+128(FP), R11
+	MOVQ       depth+112(FP), R11
 	MOVQ       DI, R12
+	MOVQ       fetch+72(FP), R13
+	MOVQ       (R13), R14
+	MOVQ       8(R13), R13
 	CMPQ       R11, $+4
 	JLT        skip3
 
 loop4:
-	PREFETCHT1   (R12)
-	ADDQ         $+16, R12
+	PREFETCHT1 (R12)
+	ADDQ       $+16, R12
+	CMPQ       R13, $+0
+	JEQ        done5
+	PREFETCHT1 (R14)
+	ADDQ       $+64, R14
+	ADDQ       $-1, R13
+	CMPQ       R13, $+0
+	JNE        done5
+	MOVQ       fetch+72(FP), R15
+	MOVQ       16(R15), R15
+	CMPQ       R15, $+0
+	JEQ        done5
+	ADDQ       $-1, R15
+	MOVQ       fetch+72(FP), BP
+	MOVQ       R15, 16(BP)
+	MOVQ       fetch+72(FP), R15
+	MOVQ       32(R15), R15
+	ADDQ       R15, R14
+	MOVQ       fetch+72(FP), R15
+	MOVQ       24(R15), R15
+	ADDQ       R15, R13
+
+done5:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	VMOVUPS      128(R10), Z26
@@ -8742,10 +8495,13 @@ loop4:
 	JGT          loop4
 
 skip3:
+	MOVQ fetch+72(FP), R12
+	MOVQ R14, (R12)
+	MOVQ R13, 8(R12)
 	CMPQ R11, $+1
-	JLT  skip5
+	JLT  skip6
 
-loop6:
+loop7:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	VMOVUPS      128(R10), Z26
@@ -8789,15 +8545,15 @@ loop6:
 	ADDQ         $+4, R9
 	ADDQ         $-1, R11
 	CMPQ         R11, $+0
-	JGT          loop6
+	JGT          loop7
 
-skip5:
-	MOVQ         ldc+96(FP), R8
+skip6:
+	MOVQ         ldc+80(FP), R8
 	SHLQ         $0x02, R8
 	MOVQ         AX, R9
 	LEAQ         (R9)(R8*2), R10
 	ADDQ         R8, R10
-	VBROADCASTSS alpha+144(FP), Z24
+	VBROADCASTSS alpha+128(FP), Z24
 	VMULPS       Z24, Z0, Z0
 	VMULPS       Z24, Z1, Z1
 	VMULPS       Z24, Z2, Z2
@@ -8822,13 +8578,13 @@ skip5:
 	VMULPS       Z24, Z21, Z21
 	VMULPS       Z24, Z22, Z22
 	VMULPS       Z24, Z23, Z23
-	VBROADCASTSS beta+148(FP), Z24
+	VBROADCASTSS beta+132(FP), Z24
 	VXORPS       Z25, Z25, Z25
 	VCMPPS       $0x00, Z25, Z24, K1
 	KMOVW        K1, R11
 	ANDQ         $+1, R11
 	CMPQ         R11, $+1
-	JEQ          skip7
+	JEQ          skip8
 	VMOVUPS      (R9), Z25
 	VFMADD231PS  Z25, Z24, Z0
 	VMOVUPS      64(R9), Z25
@@ -8878,7 +8634,7 @@ skip5:
 	VMOVUPS      192(R10)(R8*2), Z25
 	VFMADD231PS  Z25, Z24, Z23
 
-skip7:
+skip8:
 	VMOVUPS Z0, (R9)
 	VMOVUPS Z1, 64(R9)
 	VMOVUPS Z2, 128(R9)
@@ -8904,7 +8660,7 @@ skip7:
 	VMOVUPS Z22, 128(R10)(R8*2)
 	VMOVUPS Z23, 192(R10)(R8*2)
 	ADDQ    $+256, AX
-	MOVQ    panelStride+120(FP), R8
+	MOVQ    panelStride+104(FP), R8
 	SHLQ    $0x02, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -8914,92 +8670,78 @@ skip7:
 
 skip1:
 	CMPQ       DX, $+0
-	JEQ        done8
+	JEQ        done9
 	CMPQ       DX, $+16
-	JGT        skip9
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       AX, R9
-	LEAQ       (R9)(R8*2), R10
-	ADDQ       R8, R10
+	JGT        skip10
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       AX, R8
+	LEAQ       (R8)(DI*2), R9
+	ADDQ       DI, R9
+	PREFETCHT0 63(R8)
+	PREFETCHT0 63(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*2)
 	PREFETCHT0 63(R9)
-	PREFETCHT0 63(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*2)
-	PREFETCHT0 63(R10)
-	PREFETCHT0 63(R10)(R8*1)
-	PREFETCHT0 63(R10)(R8*2)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x02, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 63(R8)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*2)
-	PREFETCHT1 63(R10)
-	PREFETCHT1 63(R10)(R9*1)
-	PREFETCHT1 63(R10)(R9*2)
+	PREFETCHT0 63(R9)(DI*1)
+	PREFETCHT0 63(R9)(DI*2)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	VXORPS     Z4, Z4, Z4
 	VXORPS     Z5, Z5, Z5
-	MOVQ       a_base+24(FP), R8
-	LEAQ       (R8)(BX*2), R9
-	ADDQ       BX, R9
-	MOVQ       depth+128(FP), R10
-	CMPQ       R10, $+1
-	JLT        skip10
+	MOVQ       a_base+24(FP), DI
+	LEAQ       (DI)(BX*2), R8
+	ADDQ       BX, R8
+	MOVQ       depth+112(FP), R9
+	CMPQ       R9, $+1
+	JLT        skip11
 
-loop11:
+loop12:
 	VMOVUPS      (CX), Z6
 	PREFETCHT0   (CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSS (R8), Z7
+	VBROADCASTSS (DI), Z7
 	VFMADD231PS  Z7, Z6, Z0
-	VBROADCASTSS (R8)(BX*1), Z7
+	VBROADCASTSS (DI)(BX*1), Z7
 	VFMADD231PS  Z7, Z6, Z1
-	VBROADCASTSS (R8)(BX*2), Z7
+	VBROADCASTSS (DI)(BX*2), Z7
 	VFMADD231PS  Z7, Z6, Z2
-	VBROADCASTSS (R9), Z7
+	VBROADCASTSS (R8), Z7
 	VFMADD231PS  Z7, Z6, Z3
-	VBROADCASTSS (R9)(BX*1), Z7
+	VBROADCASTSS (R8)(BX*1), Z7
 	VFMADD231PS  Z7, Z6, Z4
-	VBROADCASTSS (R9)(BX*2), Z7
+	VBROADCASTSS (R8)(BX*2), Z7
 	VFMADD231PS  Z7, Z6, Z5
+	ADDQ         $+4, DI
 	ADDQ         $+4, R8
-	ADDQ         $+4, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop11
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop12
 
-skip10:
+skip11:
 	MOVQ         DX, CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x02, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSS alpha+144(FP), Z6
+	VBROADCASTSS alpha+128(FP), Z6
 	VMULPS       Z6, Z0, Z0
 	VMULPS       Z6, Z1, Z1
 	VMULPS       Z6, Z2, Z2
 	VMULPS       Z6, Z3, Z3
 	VMULPS       Z6, Z4, Z4
 	VMULPS       Z6, Z5, Z5
-	VBROADCASTSS beta+148(FP), Z6
+	VBROADCASTSS beta+132(FP), Z6
 	VXORPS       Z7, Z7, Z7
 	VCMPPS       $0x00, Z7, Z6, K2
 	KMOVW        K2, BX
 	ANDQ         $+1, BX
 	CMPQ         BX, $+1
-	JEQ          skip12
+	JEQ          skip13
 	VMOVUPS.Z    (AX), K1, Z7
 	VFMADD231PS  Z7, Z6, Z0
 	VMOVUPS.Z    (AX)(CX*1), K1, Z7
@@ -9013,55 +8755,35 @@ skip10:
 	VMOVUPS.Z    (DX)(CX*2), K1, Z7
 	VFMADD231PS  Z7, Z6, Z5
 
-skip12:
+skip13:
 	VMOVUPS Z0, K1, (AX)
 	VMOVUPS Z1, K1, (AX)(CX*1)
 	VMOVUPS Z2, K1, (AX)(CX*2)
 	VMOVUPS Z3, K1, (DX)
 	VMOVUPS Z4, K1, (DX)(CX*1)
 	VMOVUPS Z5, K1, (DX)(CX*2)
-	JMP     done8
+	JMP     done9
 
-skip9:
+skip10:
 	CMPQ       DX, $+32
-	JGT        skip13
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       AX, R9
-	LEAQ       (R9)(R8*2), R10
-	ADDQ       R8, R10
+	JGT        skip14
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       AX, R8
+	LEAQ       (R8)(DI*2), R9
+	ADDQ       DI, R9
+	PREFETCHT0 127(R8)
+	PREFETCHT0 63(R8)
+	PREFETCHT0 127(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*1)
+	PREFETCHT0 127(R8)(DI*2)
+	PREFETCHT0 63(R8)(DI*2)
 	PREFETCHT0 127(R9)
 	PREFETCHT0 63(R9)
-	PREFETCHT0 127(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*1)
-	PREFETCHT0 127(R9)(R8*2)
-	PREFETCHT0 63(R9)(R8*2)
-	PREFETCHT0 127(R10)
-	PREFETCHT0 63(R10)
-	PREFETCHT0 127(R10)(R8*1)
-	PREFETCHT0 63(R10)(R8*1)
-	PREFETCHT0 127(R10)(R8*2)
-	PREFETCHT0 63(R10)(R8*2)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x02, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 127(R8)
-	PREFETCHT1 63(R8)
-	PREFETCHT1 127(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 127(R8)(R9*2)
-	PREFETCHT1 63(R8)(R9*2)
-	PREFETCHT1 127(R10)
-	PREFETCHT1 63(R10)
-	PREFETCHT1 127(R10)(R9*1)
-	PREFETCHT1 63(R10)(R9*1)
-	PREFETCHT1 127(R10)(R9*2)
-	PREFETCHT1 63(R10)(R9*2)
+	PREFETCHT0 127(R9)(DI*1)
+	PREFETCHT0 63(R9)(DI*1)
+	PREFETCHT0 127(R9)(DI*2)
+	PREFETCHT0 63(R9)(DI*2)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -9074,53 +8796,53 @@ skip9:
 	VXORPS     Z9, Z9, Z9
 	VXORPS     Z10, Z10, Z10
 	VXORPS     Z11, Z11, Z11
-	MOVQ       a_base+24(FP), R8
-	LEAQ       (R8)(BX*2), R9
-	ADDQ       BX, R9
-	MOVQ       depth+128(FP), R10
-	CMPQ       R10, $+1
-	JLT        skip14
+	MOVQ       a_base+24(FP), DI
+	LEAQ       (DI)(BX*2), R8
+	ADDQ       BX, R8
+	MOVQ       depth+112(FP), R9
+	CMPQ       R9, $+1
+	JLT        skip15
 
-loop15:
+loop16:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	PREFETCHT0   (CX)(SI*8)
 	PREFETCHT0   64(CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSS (R8), Z14
+	VBROADCASTSS (DI), Z14
 	VFMADD231PS  Z14, Z12, Z0
 	VFMADD231PS  Z14, Z13, Z1
-	VBROADCASTSS (R8)(BX*1), Z14
+	VBROADCASTSS (DI)(BX*1), Z14
 	VFMADD231PS  Z14, Z12, Z2
 	VFMADD231PS  Z14, Z13, Z3
-	VBROADCASTSS (R8)(BX*2), Z14
+	VBROADCASTSS (DI)(BX*2), Z14
 	VFMADD231PS  Z14, Z12, Z4
 	VFMADD231PS  Z14, Z13, Z5
-	VBROADCASTSS (R9), Z14
+	VBROADCASTSS (R8), Z14
 	VFMADD231PS  Z14, Z12, Z6
 	VFMADD231PS  Z14, Z13, Z7
-	VBROADCASTSS (R9)(BX*1), Z14
+	VBROADCASTSS (R8)(BX*1), Z14
 	VFMADD231PS  Z14, Z12, Z8
 	VFMADD231PS  Z14, Z13, Z9
-	VBROADCASTSS (R9)(BX*2), Z14
+	VBROADCASTSS (R8)(BX*2), Z14
 	VFMADD231PS  Z14, Z12, Z10
 	VFMADD231PS  Z14, Z13, Z11
+	ADDQ         $+4, DI
 	ADDQ         $+4, R8
-	ADDQ         $+4, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop15
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop16
 
-skip14:
+skip15:
 	LEAQ         -16(DX), CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x02, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSS alpha+144(FP), Z12
+	VBROADCASTSS alpha+128(FP), Z12
 	VMULPS       Z12, Z0, Z0
 	VMULPS       Z12, Z1, Z1
 	VMULPS       Z12, Z2, Z2
@@ -9133,13 +8855,13 @@ skip14:
 	VMULPS       Z12, Z9, Z9
 	VMULPS       Z12, Z10, Z10
 	VMULPS       Z12, Z11, Z11
-	VBROADCASTSS beta+148(FP), Z12
+	VBROADCASTSS beta+132(FP), Z12
 	VXORPS       Z13, Z13, Z13
 	VCMPPS       $0x00, Z13, Z12, K2
 	KMOVW        K2, BX
 	ANDQ         $+1, BX
 	CMPQ         BX, $+1
-	JEQ          skip16
+	JEQ          skip17
 	VMOVUPS      (AX), Z13
 	VFMADD231PS  Z13, Z12, Z0
 	VMOVUPS.Z    64(AX), K1, Z13
@@ -9165,7 +8887,7 @@ skip14:
 	VMOVUPS.Z    64(DX)(CX*2), K1, Z13
 	VFMADD231PS  Z13, Z12, Z11
 
-skip16:
+skip17:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, K1, 64(AX)
 	VMOVUPS Z2, (AX)(CX*1)
@@ -9178,60 +8900,34 @@ skip16:
 	VMOVUPS Z9, K1, 64(DX)(CX*1)
 	VMOVUPS Z10, (DX)(CX*2)
 	VMOVUPS Z11, K1, 64(DX)(CX*2)
-	JMP     done8
+	JMP     done9
 
-skip13:
+skip14:
 	CMPQ       DX, $+48
-	JGT        skip17
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       AX, R9
-	LEAQ       (R9)(R8*2), R10
-	ADDQ       R8, R10
+	JGT        skip18
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       AX, R8
+	LEAQ       (R8)(DI*2), R9
+	ADDQ       DI, R9
+	PREFETCHT0 191(R8)
+	PREFETCHT0 127(R8)
+	PREFETCHT0 63(R8)
+	PREFETCHT0 191(R8)(DI*1)
+	PREFETCHT0 127(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*1)
+	PREFETCHT0 191(R8)(DI*2)
+	PREFETCHT0 127(R8)(DI*2)
+	PREFETCHT0 63(R8)(DI*2)
 	PREFETCHT0 191(R9)
 	PREFETCHT0 127(R9)
 	PREFETCHT0 63(R9)
-	PREFETCHT0 191(R9)(R8*1)
-	PREFETCHT0 127(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*1)
-	PREFETCHT0 191(R9)(R8*2)
-	PREFETCHT0 127(R9)(R8*2)
-	PREFETCHT0 63(R9)(R8*2)
-	PREFETCHT0 191(R10)
-	PREFETCHT0 127(R10)
-	PREFETCHT0 63(R10)
-	PREFETCHT0 191(R10)(R8*1)
-	PREFETCHT0 127(R10)(R8*1)
-	PREFETCHT0 63(R10)(R8*1)
-	PREFETCHT0 191(R10)(R8*2)
-	PREFETCHT0 127(R10)(R8*2)
-	PREFETCHT0 63(R10)(R8*2)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x02, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 191(R8)
-	PREFETCHT1 127(R8)
-	PREFETCHT1 63(R8)
-	PREFETCHT1 191(R8)(R9*1)
-	PREFETCHT1 127(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 191(R8)(R9*2)
-	PREFETCHT1 127(R8)(R9*2)
-	PREFETCHT1 63(R8)(R9*2)
-	PREFETCHT1 191(R10)
-	PREFETCHT1 127(R10)
-	PREFETCHT1 63(R10)
-	PREFETCHT1 191(R10)(R9*1)
-	PREFETCHT1 127(R10)(R9*1)
-	PREFETCHT1 63(R10)(R9*1)
-	PREFETCHT1 191(R10)(R9*2)
-	PREFETCHT1 127(R10)(R9*2)
-	PREFETCHT1 63(R10)(R9*2)
+	PREFETCHT0 191(R9)(DI*1)
+	PREFETCHT0 127(R9)(DI*1)
+	PREFETCHT0 63(R9)(DI*1)
+	PREFETCHT0 191(R9)(DI*2)
+	PREFETCHT0 127(R9)(DI*2)
+	PREFETCHT0 63(R9)(DI*2)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -9250,14 +8946,14 @@ skip13:
 	VXORPS     Z15, Z15, Z15
 	VXORPS     Z16, Z16, Z16
 	VXORPS     Z17, Z17, Z17
-	MOVQ       a_base+24(FP), R8
-	LEAQ       (R8)(BX*2), R9
-	ADDQ       BX, R9
-	MOVQ       depth+128(FP), R10
-	CMPQ       R10, $+1
-	JLT        skip18
+	MOVQ       a_base+24(FP), DI
+	LEAQ       (DI)(BX*2), R8
+	ADDQ       BX, R8
+	MOVQ       depth+112(FP), R9
+	CMPQ       R9, $+1
+	JLT        skip19
 
-loop19:
+loop20:
 	VMOVUPS      (CX), Z18
 	VMOVUPS      64(CX), Z19
 	VMOVUPS      128(CX), Z20
@@ -9265,46 +8961,46 @@ loop19:
 	PREFETCHT0   64(CX)(SI*8)
 	PREFETCHT0   128(CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSS (R8), Z21
+	VBROADCASTSS (DI), Z21
 	VFMADD231PS  Z21, Z18, Z0
 	VFMADD231PS  Z21, Z19, Z1
 	VFMADD231PS  Z21, Z20, Z2
-	VBROADCASTSS (R8)(BX*1), Z21
+	VBROADCASTSS (DI)(BX*1), Z21
 	VFMADD231PS  Z21, Z18, Z3
 	VFMADD231PS  Z21, Z19, Z4
 	VFMADD231PS  Z21, Z20, Z5
-	VBROADCASTSS (R8)(BX*2), Z21
+	VBROADCASTSS (DI)(BX*2), Z21
 	VFMADD231PS  Z21, Z18, Z6
 	VFMADD231PS  Z21, Z19, Z7
 	VFMADD231PS  Z21, Z20, Z8
-	VBROADCASTSS (R9), Z21
+	VBROADCASTSS (R8), Z21
 	VFMADD231PS  Z21, Z18, Z9
 	VFMADD231PS  Z21, Z19, Z10
 	VFMADD231PS  Z21, Z20, Z11
-	VBROADCASTSS (R9)(BX*1), Z21
+	VBROADCASTSS (R8)(BX*1), Z21
 	VFMADD231PS  Z21, Z18, Z12
 	VFMADD231PS  Z21, Z19, Z13
 	VFMADD231PS  Z21, Z20, Z14
-	VBROADCASTSS (R9)(BX*2), Z21
+	VBROADCASTSS (R8)(BX*2), Z21
 	VFMADD231PS  Z21, Z18, Z15
 	VFMADD231PS  Z21, Z19, Z16
 	VFMADD231PS  Z21, Z20, Z17
+	ADDQ         $+4, DI
 	ADDQ         $+4, R8
-	ADDQ         $+4, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop19
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop20
 
-skip18:
+skip19:
 	LEAQ         -32(DX), CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x02, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSS alpha+144(FP), Z18
+	VBROADCASTSS alpha+128(FP), Z18
 	VMULPS       Z18, Z0, Z0
 	VMULPS       Z18, Z1, Z1
 	VMULPS       Z18, Z2, Z2
@@ -9323,13 +9019,13 @@ skip18:
 	VMULPS       Z18, Z15, Z15
 	VMULPS       Z18, Z16, Z16
 	VMULPS       Z18, Z17, Z17
-	VBROADCASTSS beta+148(FP), Z18
+	VBROADCASTSS beta+132(FP), Z18
 	VXORPS       Z19, Z19, Z19
 	VCMPPS       $0x00, Z19, Z18, K2
 	KMOVW        K2, BX
 	ANDQ         $+1, BX
 	CMPQ         BX, $+1
-	JEQ          skip20
+	JEQ          skip21
 	VMOVUPS      (AX), Z19
 	VFMADD231PS  Z19, Z18, Z0
 	VMOVUPS      64(AX), Z19
@@ -9367,7 +9063,7 @@ skip18:
 	VMOVUPS.Z    128(DX)(CX*2), K1, Z19
 	VFMADD231PS  Z19, Z18, Z17
 
-skip20:
+skip21:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, K1, 128(AX)
@@ -9386,70 +9082,38 @@ skip20:
 	VMOVUPS Z15, (DX)(CX*2)
 	VMOVUPS Z16, 64(DX)(CX*2)
 	VMOVUPS Z17, K1, 128(DX)(CX*2)
-	JMP     done8
+	JMP     done9
 
-skip17:
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x02, R8
-	MOVQ       AX, R9
-	LEAQ       (R9)(R8*2), R10
-	ADDQ       R8, R10
+skip18:
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x02, DI
+	MOVQ       AX, R8
+	LEAQ       (R8)(DI*2), R9
+	ADDQ       DI, R9
+	PREFETCHT0 255(R8)
+	PREFETCHT0 191(R8)
+	PREFETCHT0 127(R8)
+	PREFETCHT0 63(R8)
+	PREFETCHT0 255(R8)(DI*1)
+	PREFETCHT0 191(R8)(DI*1)
+	PREFETCHT0 127(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*1)
+	PREFETCHT0 255(R8)(DI*2)
+	PREFETCHT0 191(R8)(DI*2)
+	PREFETCHT0 127(R8)(DI*2)
+	PREFETCHT0 63(R8)(DI*2)
 	PREFETCHT0 255(R9)
 	PREFETCHT0 191(R9)
 	PREFETCHT0 127(R9)
 	PREFETCHT0 63(R9)
-	PREFETCHT0 255(R9)(R8*1)
-	PREFETCHT0 191(R9)(R8*1)
-	PREFETCHT0 127(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*1)
-	PREFETCHT0 255(R9)(R8*2)
-	PREFETCHT0 191(R9)(R8*2)
-	PREFETCHT0 127(R9)(R8*2)
-	PREFETCHT0 63(R9)(R8*2)
-	PREFETCHT0 255(R10)
-	PREFETCHT0 191(R10)
-	PREFETCHT0 127(R10)
-	PREFETCHT0 63(R10)
-	PREFETCHT0 255(R10)(R8*1)
-	PREFETCHT0 191(R10)(R8*1)
-	PREFETCHT0 127(R10)(R8*1)
-	PREFETCHT0 63(R10)(R8*1)
-	PREFETCHT0 255(R10)(R8*2)
-	PREFETCHT0 191(R10)(R8*2)
-	PREFETCHT0 127(R10)(R8*2)
-	PREFETCHT0 63(R10)(R8*2)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x02, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 255(R8)
-	PREFETCHT1 191(R8)
-	PREFETCHT1 127(R8)
-	PREFETCHT1 63(R8)
-	PREFETCHT1 255(R8)(R9*1)
-	PREFETCHT1 191(R8)(R9*1)
-	PREFETCHT1 127(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 255(R8)(R9*2)
-	PREFETCHT1 191(R8)(R9*2)
-	PREFETCHT1 127(R8)(R9*2)
-	PREFETCHT1 63(R8)(R9*2)
-	PREFETCHT1 255(R10)
-	PREFETCHT1 191(R10)
-	PREFETCHT1 127(R10)
-	PREFETCHT1 63(R10)
-	PREFETCHT1 255(R10)(R9*1)
-	PREFETCHT1 191(R10)(R9*1)
-	PREFETCHT1 127(R10)(R9*1)
-	PREFETCHT1 63(R10)(R9*1)
-	PREFETCHT1 255(R10)(R9*2)
-	PREFETCHT1 191(R10)(R9*2)
-	PREFETCHT1 127(R10)(R9*2)
-	PREFETCHT1 63(R10)(R9*2)
+	PREFETCHT0 255(R9)(DI*1)
+	PREFETCHT0 191(R9)(DI*1)
+	PREFETCHT0 127(R9)(DI*1)
+	PREFETCHT0 63(R9)(DI*1)
+	PREFETCHT0 255(R9)(DI*2)
+	PREFETCHT0 191(R9)(DI*2)
+	PREFETCHT0 127(R9)(DI*2)
+	PREFETCHT0 63(R9)(DI*2)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -9474,14 +9138,14 @@ skip17:
 	VXORPS     Z21, Z21, Z21
 	VXORPS     Z22, Z22, Z22
 	VXORPS     Z23, Z23, Z23
-	MOVQ       a_base+24(FP), R8
-	LEAQ       (R8)(BX*2), R9
-	ADDQ       BX, R9
-	MOVQ       depth+128(FP), R10
-	CMPQ       R10, $+1
-	JLT        skip21
+	MOVQ       a_base+24(FP), DI
+	LEAQ       (DI)(BX*2), R8
+	ADDQ       BX, R8
+	MOVQ       depth+112(FP), R9
+	CMPQ       R9, $+1
+	JLT        skip22
 
-loop22:
+loop23:
 	VMOVUPS      (CX), Z24
 	VMOVUPS      64(CX), Z25
 	VMOVUPS      128(CX), Z26
@@ -9491,52 +9155,52 @@ loop22:
 	PREFETCHT0   128(CX)(SI*8)
 	PREFETCHT0   192(CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSS (R8), Z28
+	VBROADCASTSS (DI), Z28
 	VFMADD231PS  Z28, Z24, Z0
 	VFMADD231PS  Z28, Z25, Z1
 	VFMADD231PS  Z28, Z26, Z2
 	VFMADD231PS  Z28, Z27, Z3
-	VBROADCASTSS (R8)(BX*1), Z28
+	VBROADCASTSS (DI)(BX*1), Z28
 	VFMADD231PS  Z28, Z24, Z4
 	VFMADD231PS  Z28, Z25, Z5
 	VFMADD231PS  Z28, Z26, Z6
 	VFMADD231PS  Z28, Z27, Z7
-	VBROADCASTSS (R8)(BX*2), Z28
+	VBROADCASTSS (DI)(BX*2), Z28
 	VFMADD231PS  Z28, Z24, Z8
 	VFMADD231PS  Z28, Z25, Z9
 	VFMADD231PS  Z28, Z26, Z10
 	VFMADD231PS  Z28, Z27, Z11
-	VBROADCASTSS (R9), Z28
+	VBROADCASTSS (R8), Z28
 	VFMADD231PS  Z28, Z24, Z12
 	VFMADD231PS  Z28, Z25, Z13
 	VFMADD231PS  Z28, Z26, Z14
 	VFMADD231PS  Z28, Z27, Z15
-	VBROADCASTSS (R9)(BX*1), Z28
+	VBROADCASTSS (R8)(BX*1), Z28
 	VFMADD231PS  Z28, Z24, Z16
 	VFMADD231PS  Z28, Z25, Z17
 	VFMADD231PS  Z28, Z26, Z18
 	VFMADD231PS  Z28, Z27, Z19
-	VBROADCASTSS (R9)(BX*2), Z28
+	VBROADCASTSS (R8)(BX*2), Z28
 	VFMADD231PS  Z28, Z24, Z20
 	VFMADD231PS  Z28, Z25, Z21
 	VFMADD231PS  Z28, Z26, Z22
 	VFMADD231PS  Z28, Z27, Z23
+	ADDQ         $+4, DI
 	ADDQ         $+4, R8
-	ADDQ         $+4, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop22
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop23
 
-skip21:
+skip22:
 	LEAQ         -48(DX), CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x02, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSS alpha+144(FP), Z24
+	VBROADCASTSS alpha+128(FP), Z24
 	VMULPS       Z24, Z0, Z0
 	VMULPS       Z24, Z1, Z1
 	VMULPS       Z24, Z2, Z2
@@ -9561,13 +9225,13 @@ skip21:
 	VMULPS       Z24, Z21, Z21
 	VMULPS       Z24, Z22, Z22
 	VMULPS       Z24, Z23, Z23
-	VBROADCASTSS beta+148(FP), Z24
+	VBROADCASTSS beta+132(FP), Z24
 	VXORPS       Z25, Z25, Z25
 	VCMPPS       $0x00, Z25, Z24, K2
 	KMOVW        K2, BX
 	ANDQ         $+1, BX
 	CMPQ         BX, $+1
-	JEQ          skip23
+	JEQ          skip24
 	VMOVUPS      (AX), Z25
 	VFMADD231PS  Z25, Z24, Z0
 	VMOVUPS      64(AX), Z25
@@ -9617,7 +9281,7 @@ skip21:
 	VMOVUPS.Z    192(DX)(CX*2), K1, Z25
 	VFMADD231PS  Z25, Z24, Z23
 
-skip23:
+skip24:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -9643,22 +9307,80 @@ skip23:
 	VMOVUPS Z22, 128(DX)(CX*2)
 	VMOVUPS Z23, K1, 192(DX)(CX*2)
 
-done8:
+done9:
 	VZEROUPPER
 	RET
 
-// func avx512F32Sparse(c []float32, a []float32, b []float32, companion []float32, index []int32, ends []int32, ldc int, lda int, cols int, alpha float32, beta float32)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512F32Sparse(SB), NOSPLIT, $0-176
+// func avx512F32MarkNonzeros(marks []uint64, a []float32, lda int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·avx512F32MarkNonzeros(SB), NOSPLIT, $0-64
+	MOVQ   marks_base+0(FP), AX
+	MOVQ   lda+48(FP), CX
+	SHLQ   $0x02, CX
+	VXORPS Z0, Z0, Z0
+	MOVQ   cols+56(FP), DX
+	MOVQ   cols+56(FP), BX
+	ADDQ   $-1, DX
+	ANDQ   $-16, DX
+	SUBQ   DX, BX
+	MOVQ   $-1, SI
+	BZHIQ  BX, SI, SI
+	KMOVW  SI, K1
+	MOVQ   a_base+24(FP), BX
+	LEAQ   (BX)(DX*4), BX
+	MOVQ   marks_len+8(FP), SI
+	CMPQ   SI, $+1
+	JLT    skip1
+
+loop2:
+	VMOVUPS.Z (BX), K1, Z1
+	VCMPPS    $0x04, Z0, Z1, K2
+	KMOVW     K2, DI
+	MOVQ      BX, R8
+	MOVQ      DX, R9
+	CMPQ      R9, $+16
+	JLT       skip3
+
+loop4:
+	ADDQ    $-64, R8
+	SHLQ    $0x10, DI
+	VMOVUPS (R8), Z1
+	VCMPPS  $0x04, Z0, Z1, K2
+	KMOVW   K2, R10
+	ADDQ    R10, DI
+	ADDQ    $-16, R9
+	CMPQ    R9, $+15
+	JGT     loop4
+
+skip3:
+	MOVQ DI, (AX)
+	ADDQ $+8, AX
+	ADDQ CX, BX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func avx512F32Sparse(c []float32, a []float32, b []float32, fetch []float32, marks []uint64, ldc int, lda int, ldf int, cols int, alpha float32, beta float32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI, BMI2, MMX+
+TEXT ·avx512F32Sparse(SB), NOSPLIT, $0-160
 	MOVQ c_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
 	MOVQ b_base+48(FP), DX
-	MOVQ cols+160(FP), BX
-	MOVQ index_base+96(FP), SI
-	MOVQ ends_base+120(FP), DI
-	MOVQ ends_len+128(FP), R8
-	MOVQ $+0, R9
-	CMPQ BX, $+128
+	MOVQ fetch_base+72(FP), BX
+	MOVQ cols+144(FP), SI
+	MOVQ marks_base+96(FP), DI
+	MOVQ marks_len+104(FP), R8
+	MOVQ ldc+120(FP), R9
+	SHLQ $0x02, R9
+	MOVQ lda+128(FP), R10
+	SHLQ $0x02, R10
+	MOVQ ldf+136(FP), R11
+	SHLQ $0x02, R11
+	CMPQ SI, $+128
 	JLT  skip1
 	CMPQ R8, $+1
 	JLT  skip2
@@ -9672,10 +9394,6 @@ loop3:
 	PREFETCHT0 191(AX)
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R10
-	SUBQ       R10, BX
-	ADDQ       AX, BX
 	PREFETCHT1 511(BX)
 	PREFETCHT1 447(BX)
 	PREFETCHT1 383(BX)
@@ -9684,6 +9402,10 @@ loop3:
 	PREFETCHT1 191(BX)
 	PREFETCHT1 127(BX)
 	PREFETCHT1 63(BX)
+	PREFETCHT0 255(CX)(R10*1)
+	PREFETCHT0 191(CX)(R10*1)
+	PREFETCHT0 127(CX)(R10*1)
+	PREFETCHT0 63(CX)(R10*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -9692,29 +9414,29 @@ loop3:
 	VXORPS     Z5, Z5, Z5
 	VXORPS     Z6, Z6, Z6
 	VXORPS     Z7, Z7, Z7
-	MOVLQSX    (DI), BX
-	CMPQ       BX, R9
-	JLE        done5
+	MOVQ       (DI), SI
+	CMPQ       SI, $+0
+	JEQ        skip4
 
-loop4:
-	MOVLQSX      (SI)(R9*4), R10
-	VBROADCASTSS (CX)(R10*4), Z8
-	SHLQ         $0x09, R10
-	ADDQ         DX, R10
-	VFMADD231PS  (R10), Z8, Z0
-	VFMADD231PS  64(R10), Z8, Z1
-	VFMADD231PS  128(R10), Z8, Z2
-	VFMADD231PS  192(R10), Z8, Z3
-	VFMADD231PS  256(R10), Z8, Z4
-	VFMADD231PS  320(R10), Z8, Z5
-	VFMADD231PS  384(R10), Z8, Z6
-	VFMADD231PS  448(R10), Z8, Z7
-	ADDQ         $+1, R9
-	CMPQ         R9, BX
-	JLT          loop4
+loop5:
+	TZCNTQ       SI, R12
+	BLSRQ        SI, SI
+	VBROADCASTSS (CX)(R12*4), Z8
+	SHLQ         $0x09, R12
+	ADDQ         DX, R12
+	VFMADD231PS  (R12), Z8, Z0
+	VFMADD231PS  64(R12), Z8, Z1
+	VFMADD231PS  128(R12), Z8, Z2
+	VFMADD231PS  192(R12), Z8, Z3
+	VFMADD231PS  256(R12), Z8, Z4
+	VFMADD231PS  320(R12), Z8, Z5
+	VFMADD231PS  384(R12), Z8, Z6
+	VFMADD231PS  448(R12), Z8, Z7
+	CMPQ         SI, $+0
+	JNE          loop5
 
-done5:
-	VBROADCASTSS alpha+168(FP), Z8
+skip4:
+	VBROADCASTSS alpha+152(FP), Z8
 	VMULPS       Z8, Z0, Z0
 	VMULPS       Z8, Z1, Z1
 	VMULPS       Z8, Z2, Z2
@@ -9723,12 +9445,12 @@ done5:
 	VMULPS       Z8, Z5, Z5
 	VMULPS       Z8, Z6, Z6
 	VMULPS       Z8, Z7, Z7
-	VBROADCASTSS beta+172(FP), Z8
+	VBROADCASTSS beta+156(FP), Z8
 	VXORPS       Z9, Z9, Z9
 	VCMPPS       $0x00, Z9, Z8, K1
-	KMOVW        K1, BX
-	ANDQ         $+1, BX
-	CMPQ         BX, $+1
+	KMOVW        K1, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
 	JEQ          skip6
 	VMOVUPS      (AX), Z9
 	VFMADD231PS  Z9, Z8, Z0
@@ -9756,13 +9478,10 @@ skip6:
 	VMOVUPS Z5, 320(AX)
 	VMOVUPS Z6, 384(AX)
 	VMOVUPS Z7, 448(AX)
-	MOVQ    ldc+144(FP), BX
-	SHLQ    $0x02, BX
-	ADDQ    BX, AX
-	MOVQ    lda+152(FP), BX
-	SHLQ    $0x02, BX
-	ADDQ    BX, CX
-	ADDQ    $+4, DI
+	ADDQ    R9, AX
+	ADDQ    R10, CX
+	ADDQ    R11, BX
+	ADDQ    $+8, DI
 	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop3
@@ -9772,60 +9491,57 @@ skip2:
 	RET
 
 skip1:
-	CMPQ  BX, $+0
+	CMPQ  SI, $+0
 	JEQ   done7
-	CMPQ  BX, $+16
+	CMPQ  SI, $+16
 	JGT   skip8
-	MOVQ  $-1, R10
-	BZHIQ BX, R10, R10
-	KMOVW R10, K1
+	MOVQ  $-1, R12
+	BZHIQ SI, R12, R12
+	KMOVW R12, K1
 	CMPQ  R8, $+1
 	JLT   skip9
 
 loop10:
 	PREFETCHT0 63(AX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R10
-	SUBQ       R10, BX
-	ADDQ       AX, BX
 	PREFETCHT1 63(BX)
+	PREFETCHT0 255(CX)(R10*1)
+	PREFETCHT0 191(CX)(R10*1)
+	PREFETCHT0 127(CX)(R10*1)
+	PREFETCHT0 63(CX)(R10*1)
 	VXORPS     Z0, Z0, Z0
-	MOVLQSX    (DI), BX
-	CMPQ       BX, R9
-	JLE        done12
+	MOVQ       (DI), SI
+	CMPQ       SI, $+0
+	JEQ        skip11
 
-loop11:
-	MOVLQSX      (SI)(R9*4), R10
-	VBROADCASTSS (CX)(R10*4), Z1
-	SHLQ         $0x09, R10
-	ADDQ         DX, R10
-	VFMADD231PS  (R10), Z1, Z0
-	ADDQ         $+1, R9
-	CMPQ         R9, BX
-	JLT          loop11
+loop12:
+	TZCNTQ       SI, R12
+	BLSRQ        SI, SI
+	VBROADCASTSS (CX)(R12*4), Z1
+	SHLQ         $0x09, R12
+	ADDQ         DX, R12
+	VFMADD231PS  (R12), Z1, Z0
+	CMPQ         SI, $+0
+	JNE          loop12
 
-done12:
-	VBROADCASTSS alpha+168(FP), Z1
+skip11:
+	VBROADCASTSS alpha+152(FP), Z1
 	VMULPS       Z1, Z0, Z0
-	VBROADCASTSS beta+172(FP), Z1
+	VBROADCASTSS beta+156(FP), Z1
 	VXORPS       Z2, Z2, Z2
 	VCMPPS       $0x00, Z2, Z1, K2
-	KMOVW        K2, BX
-	ANDQ         $+1, BX
-	CMPQ         BX, $+1
+	KMOVW        K2, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
 	JEQ          skip13
 	VMOVUPS.Z    (AX), K1, Z2
 	VFMADD231PS  Z2, Z1, Z0
 
 skip13:
 	VMOVUPS Z0, K1, (AX)
-	MOVQ    ldc+144(FP), BX
-	SHLQ    $0x02, BX
-	ADDQ    BX, AX
-	MOVQ    lda+152(FP), BX
-	SHLQ    $0x02, BX
-	ADDQ    BX, CX
-	ADDQ    $+4, DI
+	ADDQ    R9, AX
+	ADDQ    R10, CX
+	ADDQ    R11, BX
+	ADDQ    $+8, DI
 	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop10
@@ -9834,51 +9550,51 @@ skip9:
 	JMP done7
 
 skip8:
-	CMPQ  BX, $+32
+	CMPQ  SI, $+32
 	JGT   skip14
-	LEAQ  -16(BX), BX
-	MOVQ  $-1, R10
-	BZHIQ BX, R10, R10
-	KMOVW R10, K1
+	LEAQ  -16(SI), SI
+	MOVQ  $-1, R12
+	BZHIQ SI, R12, R12
+	KMOVW R12, K1
 	CMPQ  R8, $+1
 	JLT   skip15
 
 loop16:
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R10
-	SUBQ       R10, BX
-	ADDQ       AX, BX
 	PREFETCHT1 127(BX)
 	PREFETCHT1 63(BX)
+	PREFETCHT0 255(CX)(R10*1)
+	PREFETCHT0 191(CX)(R10*1)
+	PREFETCHT0 127(CX)(R10*1)
+	PREFETCHT0 63(CX)(R10*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
-	MOVLQSX    (DI), BX
-	CMPQ       BX, R9
-	JLE        done18
+	MOVQ       (DI), SI
+	CMPQ       SI, $+0
+	JEQ        skip17
 
-loop17:
-	MOVLQSX      (SI)(R9*4), R10
-	VBROADCASTSS (CX)(R10*4), Z2
-	SHLQ         $0x09, R10
-	ADDQ         DX, R10
-	VFMADD231PS  (R10), Z2, Z0
-	VFMADD231PS  64(R10), Z2, Z1
-	ADDQ         $+1, R9
-	CMPQ         R9, BX
-	JLT          loop17
+loop18:
+	TZCNTQ       SI, R12
+	BLSRQ        SI, SI
+	VBROADCASTSS (CX)(R12*4), Z2
+	SHLQ         $0x09, R12
+	ADDQ         DX, R12
+	VFMADD231PS  (R12), Z2, Z0
+	VFMADD231PS  64(R12), Z2, Z1
+	CMPQ         SI, $+0
+	JNE          loop18
 
-done18:
-	VBROADCASTSS alpha+168(FP), Z2
+skip17:
+	VBROADCASTSS alpha+152(FP), Z2
 	VMULPS       Z2, Z0, Z0
 	VMULPS       Z2, Z1, Z1
-	VBROADCASTSS beta+172(FP), Z2
+	VBROADCASTSS beta+156(FP), Z2
 	VXORPS       Z3, Z3, Z3
 	VCMPPS       $0x00, Z3, Z2, K2
-	KMOVW        K2, BX
-	ANDQ         $+1, BX
-	CMPQ         BX, $+1
+	KMOVW        K2, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
 	JEQ          skip19
 	VMOVUPS      (AX), Z3
 	VFMADD231PS  Z3, Z2, Z0
@@ -9888,13 +9604,10 @@ done18:
 skip19:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, K1, 64(AX)
-	MOVQ    ldc+144(FP), BX
-	SHLQ    $0x02, BX
-	ADDQ    BX, AX
-	MOVQ    lda+152(FP), BX
-	SHLQ    $0x02, BX
-	ADDQ    BX, CX
-	ADDQ    $+4, DI
+	ADDQ    R9, AX
+	ADDQ    R10, CX
+	ADDQ    R11, BX
+	ADDQ    $+8, DI
 	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop16
@@ -9903,12 +9616,12 @@ skip15:
 	JMP done7
 
 skip14:
-	CMPQ  BX, $+48
+	CMPQ  SI, $+48
 	JGT   skip20
-	LEAQ  -32(BX), BX
-	MOVQ  $-1, R10
-	BZHIQ BX, R10, R10
-	KMOVW R10, K1
+	LEAQ  -32(SI), SI
+	MOVQ  $-1, R12
+	BZHIQ SI, R12, R12
+	KMOVW R12, K1
 	CMPQ  R8, $+1
 	JLT   skip21
 
@@ -9916,43 +9629,43 @@ loop22:
 	PREFETCHT0 191(AX)
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R10
-	SUBQ       R10, BX
-	ADDQ       AX, BX
 	PREFETCHT1 191(BX)
 	PREFETCHT1 127(BX)
 	PREFETCHT1 63(BX)
+	PREFETCHT0 255(CX)(R10*1)
+	PREFETCHT0 191(CX)(R10*1)
+	PREFETCHT0 127(CX)(R10*1)
+	PREFETCHT0 63(CX)(R10*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
-	MOVLQSX    (DI), BX
-	CMPQ       BX, R9
-	JLE        done24
+	MOVQ       (DI), SI
+	CMPQ       SI, $+0
+	JEQ        skip23
 
-loop23:
-	MOVLQSX      (SI)(R9*4), R10
-	VBROADCASTSS (CX)(R10*4), Z3
-	SHLQ         $0x09, R10
-	ADDQ         DX, R10
-	VFMADD231PS  (R10), Z3, Z0
-	VFMADD231PS  64(R10), Z3, Z1
-	VFMADD231PS  128(R10), Z3, Z2
-	ADDQ         $+1, R9
-	CMPQ         R9, BX
-	JLT          loop23
+loop24:
+	TZCNTQ       SI, R12
+	BLSRQ        SI, SI
+	VBROADCASTSS (CX)(R12*4), Z3
+	SHLQ         $0x09, R12
+	ADDQ         DX, R12
+	VFMADD231PS  (R12), Z3, Z0
+	VFMADD231PS  64(R12), Z3, Z1
+	VFMADD231PS  128(R12), Z3, Z2
+	CMPQ         SI, $+0
+	JNE          loop24
 
-done24:
-	VBROADCASTSS alpha+168(FP), Z3
+skip23:
+	VBROADCASTSS alpha+152(FP), Z3
 	VMULPS       Z3, Z0, Z0
 	VMULPS       Z3, Z1, Z1
 	VMULPS       Z3, Z2, Z2
-	VBROADCASTSS beta+172(FP), Z3
+	VBROADCASTSS beta+156(FP), Z3
 	VXORPS       Z4, Z4, Z4
 	VCMPPS       $0x00, Z4, Z3, K2
-	KMOVW        K2, BX
-	ANDQ         $+1, BX
-	CMPQ         BX, $+1
+	KMOVW        K2, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
 	JEQ          skip25
 	VMOVUPS      (AX), Z4
 	VFMADD231PS  Z4, Z3, Z0
@@ -9965,13 +9678,10 @@ skip25:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, K1, 128(AX)
-	MOVQ    ldc+144(FP), BX
-	SHLQ    $0x02, BX
-	ADDQ    BX, AX
-	MOVQ    lda+152(FP), BX
-	SHLQ    $0x02, BX
-	ADDQ    BX, CX
-	ADDQ    $+4, DI
+	ADDQ    R9, AX
+	ADDQ    R10, CX
+	ADDQ    R11, BX
+	ADDQ    $+8, DI
 	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop22
@@ -9980,12 +9690,12 @@ skip21:
 	JMP done7
 
 skip20:
-	CMPQ  BX, $+64
+	CMPQ  SI, $+64
 	JGT   skip26
-	LEAQ  -48(BX), BX
-	MOVQ  $-1, R10
-	BZHIQ BX, R10, R10
-	KMOVW R10, K1
+	LEAQ  -48(SI), SI
+	MOVQ  $-1, R12
+	BZHIQ SI, R12, R12
+	KMOVW R12, K1
 	CMPQ  R8, $+1
 	JLT   skip27
 
@@ -9994,47 +9704,47 @@ loop28:
 	PREFETCHT0 191(AX)
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R10
-	SUBQ       R10, BX
-	ADDQ       AX, BX
 	PREFETCHT1 255(BX)
 	PREFETCHT1 191(BX)
 	PREFETCHT1 127(BX)
 	PREFETCHT1 63(BX)
+	PREFETCHT0 255(CX)(R10*1)
+	PREFETCHT0 191(CX)(R10*1)
+	PREFETCHT0 127(CX)(R10*1)
+	PREFETCHT0 63(CX)(R10*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
-	MOVLQSX    (DI), BX
-	CMPQ       BX, R9
-	JLE        done30
+	MOVQ       (DI), SI
+	CMPQ       SI, $+0
+	JEQ        skip29
 
-loop29:
-	MOVLQSX      (SI)(R9*4), R10
-	VBROADCASTSS (CX)(R10*4), Z4
-	SHLQ         $0x09, R10
-	ADDQ         DX, R10
-	VFMADD231PS  (R10), Z4, Z0
-	VFMADD231PS  64(R10), Z4, Z1
-	VFMADD231PS  128(R10), Z4, Z2
-	VFMADD231PS  192(R10), Z4, Z3
-	ADDQ         $+1, R9
-	CMPQ         R9, BX
-	JLT          loop29
+loop30:
+	TZCNTQ       SI, R12
+	BLSRQ        SI, SI
+	VBROADCASTSS (CX)(R12*4), Z4
+	SHLQ         $0x09, R12
+	ADDQ         DX, R12
+	VFMADD231PS  (R12), Z4, Z0
+	VFMADD231PS  64(R12), Z4, Z1
+	VFMADD231PS  128(R12), Z4, Z2
+	VFMADD231PS  192(R12), Z4, Z3
+	CMPQ         SI, $+0
+	JNE          loop30
 
-done30:
-	VBROADCASTSS alpha+168(FP), Z4
+skip29:
+	VBROADCASTSS alpha+152(FP), Z4
 	VMULPS       Z4, Z0, Z0
 	VMULPS       Z4, Z1, Z1
 	VMULPS       Z4, Z2, Z2
 	VMULPS       Z4, Z3, Z3
-	VBROADCASTSS beta+172(FP), Z4
+	VBROADCASTSS beta+156(FP), Z4
 	VXORPS       Z5, Z5, Z5
 	VCMPPS       $0x00, Z5, Z4, K2
-	KMOVW        K2, BX
-	ANDQ         $+1, BX
-	CMPQ         BX, $+1
+	KMOVW        K2, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
 	JEQ          skip31
 	VMOVUPS      (AX), Z5
 	VFMADD231PS  Z5, Z4, Z0
@@ -10050,13 +9760,10 @@ skip31:
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, K1, 192(AX)
-	MOVQ    ldc+144(FP), BX
-	SHLQ    $0x02, BX
-	ADDQ    BX, AX
-	MOVQ    lda+152(FP), BX
-	SHLQ    $0x02, BX
-	ADDQ    BX, CX
-	ADDQ    $+4, DI
+	ADDQ    R9, AX
+	ADDQ    R10, CX
+	ADDQ    R11, BX
+	ADDQ    $+8, DI
 	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop28
@@ -10065,12 +9772,12 @@ skip27:
 	JMP done7
 
 skip26:
-	CMPQ  BX, $+80
+	CMPQ  SI, $+80
 	JGT   skip32
-	LEAQ  -64(BX), BX
-	MOVQ  $-1, R10
-	BZHIQ BX, R10, R10
-	KMOVW R10, K1
+	LEAQ  -64(SI), SI
+	MOVQ  $-1, R12
+	BZHIQ SI, R12, R12
+	KMOVW R12, K1
 	CMPQ  R8, $+1
 	JLT   skip33
 
@@ -10080,51 +9787,51 @@ loop34:
 	PREFETCHT0 191(AX)
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R10
-	SUBQ       R10, BX
-	ADDQ       AX, BX
 	PREFETCHT1 319(BX)
 	PREFETCHT1 255(BX)
 	PREFETCHT1 191(BX)
 	PREFETCHT1 127(BX)
 	PREFETCHT1 63(BX)
+	PREFETCHT0 255(CX)(R10*1)
+	PREFETCHT0 191(CX)(R10*1)
+	PREFETCHT0 127(CX)(R10*1)
+	PREFETCHT0 63(CX)(R10*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	VXORPS     Z4, Z4, Z4
-	MOVLQSX    (DI), BX
-	CMPQ       BX, R9
-	JLE        done36
+	MOVQ       (DI), SI
+	CMPQ       SI, $+0
+	JEQ        skip35
 
-loop35:
-	MOVLQSX      (SI)(R9*4), R10
-	VBROADCASTSS (CX)(R10*4), Z5
-	SHLQ         $0x09, R10
-	ADDQ         DX, R10
-	VFMADD231PS  (R10), Z5, Z0
-	VFMADD231PS  64(R10), Z5, Z1
-	VFMADD231PS  128(R10), Z5, Z2
-	VFMADD231PS  192(R10), Z5, Z3
-	VFMADD231PS  256(R10), Z5, Z4
-	ADDQ         $+1, R9
-	CMPQ         R9, BX
-	JLT          loop35
+loop36:
+	TZCNTQ       SI, R12
+	BLSRQ        SI, SI
+	VBROADCASTSS (CX)(R12*4), Z5
+	SHLQ         $0x09, R12
+	ADDQ         DX, R12
+	VFMADD231PS  (R12), Z5, Z0
+	VFMADD231PS  64(R12), Z5, Z1
+	VFMADD231PS  128(R12), Z5, Z2
+	VFMADD231PS  192(R12), Z5, Z3
+	VFMADD231PS  256(R12), Z5, Z4
+	CMPQ         SI, $+0
+	JNE          loop36
 
-done36:
-	VBROADCASTSS alpha+168(FP), Z5
+skip35:
+	VBROADCASTSS alpha+152(FP), Z5
 	VMULPS       Z5, Z0, Z0
 	VMULPS       Z5, Z1, Z1
 	VMULPS       Z5, Z2, Z2
 	VMULPS       Z5, Z3, Z3
 	VMULPS       Z5, Z4, Z4
-	VBROADCASTSS beta+172(FP), Z5
+	VBROADCASTSS beta+156(FP), Z5
 	VXORPS       Z6, Z6, Z6
 	VCMPPS       $0x00, Z6, Z5, K2
-	KMOVW        K2, BX
-	ANDQ         $+1, BX
-	CMPQ         BX, $+1
+	KMOVW        K2, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
 	JEQ          skip37
 	VMOVUPS      (AX), Z6
 	VFMADD231PS  Z6, Z5, Z0
@@ -10143,13 +9850,10 @@ skip37:
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
 	VMOVUPS Z4, K1, 256(AX)
-	MOVQ    ldc+144(FP), BX
-	SHLQ    $0x02, BX
-	ADDQ    BX, AX
-	MOVQ    lda+152(FP), BX
-	SHLQ    $0x02, BX
-	ADDQ    BX, CX
-	ADDQ    $+4, DI
+	ADDQ    R9, AX
+	ADDQ    R10, CX
+	ADDQ    R11, BX
+	ADDQ    $+8, DI
 	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop34
@@ -10158,12 +9862,12 @@ skip33:
 	JMP done7
 
 skip32:
-	CMPQ  BX, $+96
+	CMPQ  SI, $+96
 	JGT   skip38
-	LEAQ  -80(BX), BX
-	MOVQ  $-1, R10
-	BZHIQ BX, R10, R10
-	KMOVW R10, K1
+	LEAQ  -80(SI), SI
+	MOVQ  $-1, R12
+	BZHIQ SI, R12, R12
+	KMOVW R12, K1
 	CMPQ  R8, $+1
 	JLT   skip39
 
@@ -10174,55 +9878,55 @@ loop40:
 	PREFETCHT0 191(AX)
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R10
-	SUBQ       R10, BX
-	ADDQ       AX, BX
 	PREFETCHT1 383(BX)
 	PREFETCHT1 319(BX)
 	PREFETCHT1 255(BX)
 	PREFETCHT1 191(BX)
 	PREFETCHT1 127(BX)
 	PREFETCHT1 63(BX)
+	PREFETCHT0 255(CX)(R10*1)
+	PREFETCHT0 191(CX)(R10*1)
+	PREFETCHT0 127(CX)(R10*1)
+	PREFETCHT0 63(CX)(R10*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	VXORPS     Z4, Z4, Z4
 	VXORPS     Z5, Z5, Z5
-	MOVLQSX    (DI), BX
-	CMPQ       BX, R9
-	JLE        done42
+	MOVQ       (DI), SI
+	CMPQ       SI, $+0
+	JEQ        skip41
 
-loop41:
-	MOVLQSX      (SI)(R9*4), R10
-	VBROADCASTSS (CX)(R10*4), Z6
-	SHLQ         $0x09, R10
-	ADDQ         DX, R10
-	VFMADD231PS  (R10), Z6, Z0
-	VFMADD231PS  64(R10), Z6, Z1
-	VFMADD231PS  128(R10), Z6, Z2
-	VFMADD231PS  192(R10), Z6, Z3
-	VFMADD231PS  256(R10), Z6, Z4
-	VFMADD231PS  320(R10), Z6, Z5
-	ADDQ         $+1, R9
-	CMPQ         R9, BX
-	JLT          loop41
+loop42:
+	TZCNTQ       SI, R12
+	BLSRQ        SI, SI
+	VBROADCASTSS (CX)(R12*4), Z6
+	SHLQ         $0x09, R12
+	ADDQ         DX, R12
+	VFMADD231PS  (R12), Z6, Z0
+	VFMADD231PS  64(R12), Z6, Z1
+	VFMADD231PS  128(R12), Z6, Z2
+	VFMADD231PS  192(R12), Z6, Z3
+	VFMADD231PS  256(R12), Z6, Z4
+	VFMADD231PS  320(R12), Z6, Z5
+	CMPQ         SI, $+0
+	JNE          loop42
 
-done42:
-	VBROADCASTSS alpha+168(FP), Z6
+skip41:
+	VBROADCASTSS alpha+152(FP), Z6
 	VMULPS       Z6, Z0, Z0
 	VMULPS       Z6, Z1, Z1
 	VMULPS       Z6, Z2, Z2
 	VMULPS       Z6, Z3, Z3
 	VMULPS       Z6, Z4, Z4
 	VMULPS       Z6, Z5, Z5
-	VBROADCASTSS beta+172(FP), Z6
+	VBROADCASTSS beta+156(FP), Z6
 	VXORPS       Z7, Z7, Z7
 	VCMPPS       $0x00, Z7, Z6, K2
-	KMOVW        K2, BX
-	ANDQ         $+1, BX
-	CMPQ         BX, $+1
+	KMOVW        K2, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
 	JEQ          skip43
 	VMOVUPS      (AX), Z7
 	VFMADD231PS  Z7, Z6, Z0
@@ -10244,13 +9948,10 @@ skip43:
 	VMOVUPS Z3, 192(AX)
 	VMOVUPS Z4, 256(AX)
 	VMOVUPS Z5, K1, 320(AX)
-	MOVQ    ldc+144(FP), BX
-	SHLQ    $0x02, BX
-	ADDQ    BX, AX
-	MOVQ    lda+152(FP), BX
-	SHLQ    $0x02, BX
-	ADDQ    BX, CX
-	ADDQ    $+4, DI
+	ADDQ    R9, AX
+	ADDQ    R10, CX
+	ADDQ    R11, BX
+	ADDQ    $+8, DI
 	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop40
@@ -10259,12 +9960,12 @@ skip39:
 	JMP done7
 
 skip38:
-	CMPQ  BX, $+112
+	CMPQ  SI, $+112
 	JGT   skip44
-	LEAQ  -96(BX), BX
-	MOVQ  $-1, R10
-	BZHIQ BX, R10, R10
-	KMOVW R10, K1
+	LEAQ  -96(SI), SI
+	MOVQ  $-1, R12
+	BZHIQ SI, R12, R12
+	KMOVW R12, K1
 	CMPQ  R8, $+1
 	JLT   skip45
 
@@ -10276,10 +9977,6 @@ loop46:
 	PREFETCHT0 191(AX)
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R10
-	SUBQ       R10, BX
-	ADDQ       AX, BX
 	PREFETCHT1 447(BX)
 	PREFETCHT1 383(BX)
 	PREFETCHT1 319(BX)
@@ -10287,6 +9984,10 @@ loop46:
 	PREFETCHT1 191(BX)
 	PREFETCHT1 127(BX)
 	PREFETCHT1 63(BX)
+	PREFETCHT0 255(CX)(R10*1)
+	PREFETCHT0 191(CX)(R10*1)
+	PREFETCHT0 127(CX)(R10*1)
+	PREFETCHT0 63(CX)(R10*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -10294,28 +9995,28 @@ loop46:
 	VXORPS     Z4, Z4, Z4
 	VXORPS     Z5, Z5, Z5
 	VXORPS     Z6, Z6, Z6
-	MOVLQSX    (DI), BX
-	CMPQ       BX, R9
-	JLE        done48
+	MOVQ       (DI), SI
+	CMPQ       SI, $+0
+	JEQ        skip47
 
-loop47:
-	MOVLQSX      (SI)(R9*4), R10
-	VBROADCASTSS (CX)(R10*4), Z7
-	SHLQ         $0x09, R10
-	ADDQ         DX, R10
-	VFMADD231PS  (R10), Z7, Z0
-	VFMADD231PS  64(R10), Z7, Z1
-	VFMADD231PS  128(R10), Z7, Z2
-	VFMADD231PS  192(R10), Z7, Z3
-	VFMADD231PS  256(R10), Z7, Z4
-	VFMADD231PS  320(R10), Z7, Z5
-	VFMADD231PS  384(R10), Z7, Z6
-	ADDQ         $+1, R9
-	CMPQ         R9, BX
-	JLT          loop47
+loop48:
+	TZCNTQ       SI, R12
+	BLSRQ        SI, SI
+	VBROADCASTSS (CX)(R12*4), Z7
+	SHLQ         $0x09, R12
+	ADDQ         DX, R12
+	VFMADD231PS  (R12), Z7, Z0
+	VFMADD231PS  64(R12), Z7, Z1
+	VFMADD231PS  128(R12), Z7, Z2
+	VFMADD231PS  192(R12), Z7, Z3
+	VFMADD231PS  256(R12), Z7, Z4
+	VFMADD231PS  320(R12), Z7, Z5
+	VFMADD231PS  384(R12), Z7, Z6
+	CMPQ         SI, $+0
+	JNE          loop48
 
-done48:
-	VBROADCASTSS alpha+168(FP), Z7
+skip47:
+	VBROADCASTSS alpha+152(FP), Z7
 	VMULPS       Z7, Z0, Z0
 	VMULPS       Z7, Z1, Z1
 	VMULPS       Z7, Z2, Z2
@@ -10323,12 +10024,12 @@ done48:
 	VMULPS       Z7, Z4, Z4
 	VMULPS       Z7, Z5, Z5
 	VMULPS       Z7, Z6, Z6
-	VBROADCASTSS beta+172(FP), Z7
+	VBROADCASTSS beta+156(FP), Z7
 	VXORPS       Z8, Z8, Z8
 	VCMPPS       $0x00, Z8, Z7, K2
-	KMOVW        K2, BX
-	ANDQ         $+1, BX
-	CMPQ         BX, $+1
+	KMOVW        K2, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
 	JEQ          skip49
 	VMOVUPS      (AX), Z8
 	VFMADD231PS  Z8, Z7, Z0
@@ -10353,13 +10054,10 @@ skip49:
 	VMOVUPS Z4, 256(AX)
 	VMOVUPS Z5, 320(AX)
 	VMOVUPS Z6, K1, 384(AX)
-	MOVQ    ldc+144(FP), BX
-	SHLQ    $0x02, BX
-	ADDQ    BX, AX
-	MOVQ    lda+152(FP), BX
-	SHLQ    $0x02, BX
-	ADDQ    BX, CX
-	ADDQ    $+4, DI
+	ADDQ    R9, AX
+	ADDQ    R10, CX
+	ADDQ    R11, BX
+	ADDQ    $+8, DI
 	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop46
@@ -10368,10 +10066,10 @@ skip45:
 	JMP done7
 
 skip44:
-	LEAQ  -112(BX), BX
-	MOVQ  $-1, R10
-	BZHIQ BX, R10, R10
-	KMOVW R10, K1
+	LEAQ  -112(SI), SI
+	MOVQ  $-1, R12
+	BZHIQ SI, R12, R12
+	KMOVW R12, K1
 	CMPQ  R8, $+1
 	JLT   skip50
 
@@ -10384,10 +10082,6 @@ loop51:
 	PREFETCHT0 191(AX)
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R10
-	SUBQ       R10, BX
-	ADDQ       AX, BX
 	PREFETCHT1 511(BX)
 	PREFETCHT1 447(BX)
 	PREFETCHT1 383(BX)
@@ -10396,6 +10090,10 @@ loop51:
 	PREFETCHT1 191(BX)
 	PREFETCHT1 127(BX)
 	PREFETCHT1 63(BX)
+	PREFETCHT0 255(CX)(R10*1)
+	PREFETCHT0 191(CX)(R10*1)
+	PREFETCHT0 127(CX)(R10*1)
+	PREFETCHT0 63(CX)(R10*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -10404,29 +10102,29 @@ loop51:
 	VXORPS     Z5, Z5, Z5
 	VXORPS     Z6, Z6, Z6
 	VXORPS     Z7, Z7, Z7
-	MOVLQSX    (DI), BX
-	CMPQ       BX, R9
-	JLE        done53
+	MOVQ       (DI), SI
+	CMPQ       SI, $+0
+	JEQ        skip52
 
-loop52:
-	MOVLQSX      (SI)(R9*4), R10
-	VBROADCASTSS (CX)(R10*4), Z8
-	SHLQ         $0x09, R10
-	ADDQ         DX, R10
-	VFMADD231PS  (R10), Z8, Z0
-	VFMADD231PS  64(R10), Z8, Z1
-	VFMADD231PS  128(R10), Z8, Z2
-	VFMADD231PS  192(R10), Z8, Z3
-	VFMADD231PS  256(R10), Z8, Z4
-	VFMADD231PS  320(R10), Z8, Z5
-	VFMADD231PS  384(R10), Z8, Z6
-	VFMADD231PS  448(R10), Z8, Z7
-	ADDQ         $+1, R9
-	CMPQ         R9, BX
-	JLT          loop52
+loop53:
+	TZCNTQ       SI, R12
+	BLSRQ        SI, SI
+	VBROADCASTSS (CX)(R12*4), Z8
+	SHLQ         $0x09, R12
+	ADDQ         DX, R12
+	VFMADD231PS  (R12), Z8, Z0
+	VFMADD231PS  64(R12), Z8, Z1
+	VFMADD231PS  128(R12), Z8, Z2
+	VFMADD231PS  192(R12), Z8, Z3
+	VFMADD231PS  256(R12), Z8, Z4
+	VFMADD231PS  320(R12), Z8, Z5
+	VFMADD231PS  384(R12), Z8, Z6
+	VFMADD231PS  448(R12), Z8, Z7
+	CMPQ         SI, $+0
+	JNE          loop53
 
-done53:
-	VBROADCASTSS alpha+168(FP), Z8
+skip52:
+	VBROADCASTSS alpha+152(FP), Z8
 	VMULPS       Z8, Z0, Z0
 	VMULPS       Z8, Z1, Z1
 	VMULPS       Z8, Z2, Z2
@@ -10435,12 +10133,12 @@ done53:
 	VMULPS       Z8, Z5, Z5
 	VMULPS       Z8, Z6, Z6
 	VMULPS       Z8, Z7, Z7
-	VBROADCASTSS beta+172(FP), Z8
+	VBROADCASTSS beta+156(FP), Z8
 	VXORPS       Z9, Z9, Z9
 	VCMPPS       $0x00, Z9, Z8, K2
-	KMOVW        K2, BX
-	ANDQ         $+1, BX
-	CMPQ         BX, $+1
+	KMOVW        K2, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
 	JEQ          skip54
 	VMOVUPS      (AX), Z9
 	VFMADD231PS  Z9, Z8, Z0
@@ -10468,13 +10166,10 @@ skip54:
 	VMOVUPS Z5, 320(AX)
 	VMOVUPS Z6, 384(AX)
 	VMOVUPS Z7, K1, 448(AX)
-	MOVQ    ldc+144(FP), BX
-	SHLQ    $0x02, BX
-	ADDQ    BX, AX
-	MOVQ    lda+152(FP), BX
-	SHLQ    $0x02, BX
-	ADDQ    BX, CX
-	ADDQ    $+4, DI
+	ADDQ    R9, AX
+	ADDQ    R10, CX
+	ADDQ    R11, BX
+	ADDQ    $+8, DI
 	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop51
@@ -15909,15 +15604,15 @@ skip5:
 	VZEROUPPER
 	RET
 
-// func avx512F64Strip0(c []float64, a []float64, b []float64, companion []float64, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
+// func avx512F64Strip0(c []float64, a []float64, b []float64, fetch *[5]int, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512F64Strip0(SB), NOSPLIT, $0-160
+TEXT ·avx512F64Strip0(SB), NOSPLIT, $0-144
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+136(FP), DX
-	MOVQ lda+104(FP), BX
+	MOVQ cols+120(FP), DX
+	MOVQ lda+88(FP), BX
 	SHLQ $0x03, BX
-	MOVQ ldb+112(FP), SI
+	MOVQ ldb+96(FP), SI
 	SHLQ $0x03, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -15926,37 +15621,52 @@ TEXT ·avx512F64Strip0(SB), NOSPLIT, $0-160
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+96(FP), R8
+	MOVQ       ldc+80(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R8
 	PREFETCHT0 255(R8)
 	PREFETCHT0 191(R8)
 	PREFETCHT0 127(R8)
 	PREFETCHT0 63(R8)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x03, R9
-	PREFETCHT1 255(R8)
-	PREFETCHT1 191(R8)
-	PREFETCHT1 127(R8)
-	PREFETCHT1 63(R8)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, R9
-	MOVQ       depth+128(FP), R10
+	MOVQ       depth+112(FP), R10
 	MOVQ       DI, R11
+	MOVQ       fetch+72(FP), R12
+	MOVQ       (R12), R13
+	MOVQ       8(R12), R12
 	CMPQ       R10, $+4
 	JLT        skip3
 
 loop4:
-	PREFETCHT1   (R11)
-	ADDQ         $+32, R11
+	PREFETCHT1 (R11)
+	ADDQ       $+32, R11
+	CMPQ       R12, $+0
+	JEQ        done5
+	PREFETCHT1 (R13)
+	ADDQ       $+64, R13
+	ADDQ       $-1, R12
+	CMPQ       R12, $+0
+	JNE        done5
+	MOVQ       fetch+72(FP), R14
+	MOVQ       16(R14), R14
+	CMPQ       R14, $+0
+	JEQ        done5
+	ADDQ       $-1, R14
+	MOVQ       fetch+72(FP), R15
+	MOVQ       R14, 16(R15)
+	MOVQ       fetch+72(FP), R14
+	MOVQ       32(R14), R14
+	ADDQ       R14, R13
+	MOVQ       fetch+72(FP), R14
+	MOVQ       24(R14), R14
+	ADDQ       R14, R12
+
+done5:
 	VMOVUPS      (R9), Z4
 	VMOVUPS      64(R9), Z5
 	VMOVUPS      128(R9), Z6
@@ -16019,10 +15729,13 @@ loop4:
 	JGT          loop4
 
 skip3:
+	MOVQ fetch+72(FP), R11
+	MOVQ R13, (R11)
+	MOVQ R12, 8(R11)
 	CMPQ R10, $+1
-	JLT  skip5
+	JLT  skip6
 
-loop6:
+loop7:
 	VMOVUPS      (R9), Z4
 	VMOVUPS      64(R9), Z5
 	VMOVUPS      128(R9), Z6
@@ -16040,24 +15753,24 @@ loop6:
 	ADDQ         $+8, R8
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop6
+	JGT          loop7
 
-skip5:
-	MOVQ         ldc+96(FP), R8
+skip6:
+	MOVQ         ldc+80(FP), R8
 	SHLQ         $0x03, R8
 	MOVQ         AX, R8
-	VBROADCASTSD alpha+144(FP), Z4
+	VBROADCASTSD alpha+128(FP), Z4
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z4, Z1, Z1
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
-	VBROADCASTSD beta+152(FP), Z4
+	VBROADCASTSD beta+136(FP), Z4
 	VXORPS       Z5, Z5, Z5
 	VCMPPD       $0x00, Z5, Z4, K1
 	KMOVW        K1, R9
 	ANDQ         $+1, R9
 	CMPQ         R9, $+1
-	JEQ          skip7
+	JEQ          skip8
 	VMOVUPS      (R8), Z5
 	VFMADD231PD  Z5, Z4, Z0
 	VMOVUPS      64(R8), Z5
@@ -16067,13 +15780,13 @@ skip5:
 	VMOVUPS      192(R8), Z5
 	VFMADD231PD  Z5, Z4, Z3
 
-skip7:
+skip8:
 	VMOVUPS Z0, (R8)
 	VMOVUPS Z1, 64(R8)
 	VMOVUPS Z2, 128(R8)
 	VMOVUPS Z3, 192(R8)
 	ADDQ    $+256, AX
-	MOVQ    panelStride+120(FP), R8
+	MOVQ    panelStride+104(FP), R8
 	SHLQ    $0x03, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -16083,86 +15796,71 @@ skip7:
 
 skip1:
 	CMPQ       DX, $+0
-	JEQ        done8
+	JEQ        done9
 	CMPQ       DX, $+8
-	JGT        skip9
-	MOVQ       ldc+96(FP), BX
+	JGT        skip10
+	MOVQ       ldc+80(FP), BX
 	SHLQ       $0x03, BX
 	MOVQ       AX, BX
 	PREFETCHT0 63(BX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R8
-	SUBQ       R8, BX
-	ADDQ       AX, BX
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x03, R8
-	PREFETCHT1 63(BX)
 	VXORPS     Z0, Z0, Z0
 	MOVQ       a_base+24(FP), BX
 	MOVQ       CX, CX
-	MOVQ       depth+128(FP), R8
-	CMPQ       R8, $+1
-	JLT        skip10
+	MOVQ       depth+112(FP), DI
+	CMPQ       DI, $+1
+	JLT        skip11
 
-loop11:
+loop12:
 	VMOVUPS      (CX), Z1
 	PREFETCHT0   (CX)(SI*8)
 	ADDQ         SI, CX
 	VBROADCASTSD (BX), Z2
 	VFMADD231PD  Z2, Z1, Z0
 	ADDQ         $+8, BX
-	ADDQ         $-1, R8
-	CMPQ         R8, $+0
-	JGT          loop11
+	ADDQ         $-1, DI
+	CMPQ         DI, $+0
+	JGT          loop12
 
-skip10:
+skip11:
 	MOVQ         DX, CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x03, CX
-	VBROADCASTSD alpha+144(FP), Z1
+	VBROADCASTSD alpha+128(FP), Z1
 	VMULPD       Z1, Z0, Z0
-	VBROADCASTSD beta+152(FP), Z1
+	VBROADCASTSD beta+136(FP), Z1
 	VXORPS       Z2, Z2, Z2
 	VCMPPD       $0x00, Z2, Z1, K2
 	KMOVW        K2, CX
 	ANDQ         $+1, CX
 	CMPQ         CX, $+1
-	JEQ          skip12
+	JEQ          skip13
 	VMOVUPD.Z    (AX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z0
 
-skip12:
+skip13:
 	VMOVUPD Z0, K1, (AX)
-	JMP     done8
+	JMP     done9
 
-skip9:
+skip10:
 	CMPQ       DX, $+16
-	JGT        skip13
-	MOVQ       ldc+96(FP), BX
+	JGT        skip14
+	MOVQ       ldc+80(FP), BX
 	SHLQ       $0x03, BX
 	MOVQ       AX, BX
 	PREFETCHT0 127(BX)
 	PREFETCHT0 63(BX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R8
-	SUBQ       R8, BX
-	ADDQ       AX, BX
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x03, R8
-	PREFETCHT1 127(BX)
-	PREFETCHT1 63(BX)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	MOVQ       a_base+24(FP), BX
 	MOVQ       CX, CX
-	MOVQ       depth+128(FP), R8
-	CMPQ       R8, $+1
-	JLT        skip14
+	MOVQ       depth+112(FP), DI
+	CMPQ       DI, $+1
+	JLT        skip15
 
-loop15:
+loop16:
 	VMOVUPS      (CX), Z2
 	VMOVUPS      64(CX), Z3
 	PREFETCHT0   (CX)(SI*8)
@@ -16172,65 +15870,56 @@ loop15:
 	VFMADD231PD  Z4, Z2, Z0
 	VFMADD231PD  Z4, Z3, Z1
 	ADDQ         $+8, BX
-	ADDQ         $-1, R8
-	CMPQ         R8, $+0
-	JGT          loop15
+	ADDQ         $-1, DI
+	CMPQ         DI, $+0
+	JGT          loop16
 
-skip14:
+skip15:
 	LEAQ         -8(DX), CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x03, CX
-	VBROADCASTSD alpha+144(FP), Z2
+	VBROADCASTSD alpha+128(FP), Z2
 	VMULPD       Z2, Z0, Z0
 	VMULPD       Z2, Z1, Z1
-	VBROADCASTSD beta+152(FP), Z2
+	VBROADCASTSD beta+136(FP), Z2
 	VXORPS       Z3, Z3, Z3
 	VCMPPD       $0x00, Z3, Z2, K2
 	KMOVW        K2, CX
 	ANDQ         $+1, CX
 	CMPQ         CX, $+1
-	JEQ          skip16
+	JEQ          skip17
 	VMOVUPS      (AX), Z3
 	VFMADD231PD  Z3, Z2, Z0
 	VMOVUPD.Z    64(AX), K1, Z3
 	VFMADD231PD  Z3, Z2, Z1
 
-skip16:
+skip17:
 	VMOVUPS Z0, (AX)
 	VMOVUPD Z1, K1, 64(AX)
-	JMP     done8
+	JMP     done9
 
-skip13:
+skip14:
 	CMPQ       DX, $+24
-	JGT        skip17
-	MOVQ       ldc+96(FP), BX
+	JGT        skip18
+	MOVQ       ldc+80(FP), BX
 	SHLQ       $0x03, BX
 	MOVQ       AX, BX
 	PREFETCHT0 191(BX)
 	PREFETCHT0 127(BX)
 	PREFETCHT0 63(BX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R8
-	SUBQ       R8, BX
-	ADDQ       AX, BX
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x03, R8
-	PREFETCHT1 191(BX)
-	PREFETCHT1 127(BX)
-	PREFETCHT1 63(BX)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	MOVQ       a_base+24(FP), BX
 	MOVQ       CX, CX
-	MOVQ       depth+128(FP), R8
-	CMPQ       R8, $+1
-	JLT        skip18
+	MOVQ       depth+112(FP), DI
+	CMPQ       DI, $+1
+	JLT        skip19
 
-loop19:
+loop20:
 	VMOVUPS      (CX), Z3
 	VMOVUPS      64(CX), Z4
 	VMOVUPS      128(CX), Z5
@@ -16243,28 +15932,28 @@ loop19:
 	VFMADD231PD  Z6, Z4, Z1
 	VFMADD231PD  Z6, Z5, Z2
 	ADDQ         $+8, BX
-	ADDQ         $-1, R8
-	CMPQ         R8, $+0
-	JGT          loop19
+	ADDQ         $-1, DI
+	CMPQ         DI, $+0
+	JGT          loop20
 
-skip18:
+skip19:
 	LEAQ         -16(DX), CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x03, CX
-	VBROADCASTSD alpha+144(FP), Z3
+	VBROADCASTSD alpha+128(FP), Z3
 	VMULPD       Z3, Z0, Z0
 	VMULPD       Z3, Z1, Z1
 	VMULPD       Z3, Z2, Z2
-	VBROADCASTSD beta+152(FP), Z3
+	VBROADCASTSD beta+136(FP), Z3
 	VXORPS       Z4, Z4, Z4
 	VCMPPD       $0x00, Z4, Z3, K2
 	KMOVW        K2, CX
 	ANDQ         $+1, CX
 	CMPQ         CX, $+1
-	JEQ          skip20
+	JEQ          skip21
 	VMOVUPS      (AX), Z4
 	VFMADD231PD  Z4, Z3, Z0
 	VMOVUPS      64(AX), Z4
@@ -16272,41 +15961,31 @@ skip18:
 	VMOVUPD.Z    128(AX), K1, Z4
 	VFMADD231PD  Z4, Z3, Z2
 
-skip20:
+skip21:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPD Z2, K1, 128(AX)
-	JMP     done8
+	JMP     done9
 
-skip17:
-	MOVQ       ldc+96(FP), BX
+skip18:
+	MOVQ       ldc+80(FP), BX
 	SHLQ       $0x03, BX
 	MOVQ       AX, BX
 	PREFETCHT0 255(BX)
 	PREFETCHT0 191(BX)
 	PREFETCHT0 127(BX)
 	PREFETCHT0 63(BX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R8
-	SUBQ       R8, BX
-	ADDQ       AX, BX
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x03, R8
-	PREFETCHT1 255(BX)
-	PREFETCHT1 191(BX)
-	PREFETCHT1 127(BX)
-	PREFETCHT1 63(BX)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	MOVQ       a_base+24(FP), BX
 	MOVQ       CX, CX
-	MOVQ       depth+128(FP), R8
-	CMPQ       R8, $+1
-	JLT        skip21
+	MOVQ       depth+112(FP), DI
+	CMPQ       DI, $+1
+	JLT        skip22
 
-loop22:
+loop23:
 	VMOVUPS      (CX), Z4
 	VMOVUPS      64(CX), Z5
 	VMOVUPS      128(CX), Z6
@@ -16322,29 +16001,29 @@ loop22:
 	VFMADD231PD  Z8, Z6, Z2
 	VFMADD231PD  Z8, Z7, Z3
 	ADDQ         $+8, BX
-	ADDQ         $-1, R8
-	CMPQ         R8, $+0
-	JGT          loop22
+	ADDQ         $-1, DI
+	CMPQ         DI, $+0
+	JGT          loop23
 
-skip21:
+skip22:
 	LEAQ         -24(DX), CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x03, CX
-	VBROADCASTSD alpha+144(FP), Z4
+	VBROADCASTSD alpha+128(FP), Z4
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z4, Z1, Z1
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
-	VBROADCASTSD beta+152(FP), Z4
+	VBROADCASTSD beta+136(FP), Z4
 	VXORPS       Z5, Z5, Z5
 	VCMPPD       $0x00, Z5, Z4, K2
 	KMOVW        K2, CX
 	ANDQ         $+1, CX
 	CMPQ         CX, $+1
-	JEQ          skip23
+	JEQ          skip24
 	VMOVUPS      (AX), Z5
 	VFMADD231PD  Z5, Z4, Z0
 	VMOVUPS      64(AX), Z5
@@ -16354,25 +16033,25 @@ skip21:
 	VMOVUPD.Z    192(AX), K1, Z5
 	VFMADD231PD  Z5, Z4, Z3
 
-skip23:
+skip24:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPD Z3, K1, 192(AX)
 
-done8:
+done9:
 	VZEROUPPER
 	RET
 
-// func avx512F64Strip1(c []float64, a []float64, b []float64, companion []float64, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
+// func avx512F64Strip1(c []float64, a []float64, b []float64, fetch *[5]int, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512F64Strip1(SB), NOSPLIT, $0-160
+TEXT ·avx512F64Strip1(SB), NOSPLIT, $0-144
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+136(FP), DX
-	MOVQ lda+104(FP), BX
+	MOVQ cols+120(FP), DX
+	MOVQ lda+88(FP), BX
 	SHLQ $0x03, BX
-	MOVQ ldb+112(FP), SI
+	MOVQ ldb+96(FP), SI
 	SHLQ $0x03, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -16381,7 +16060,7 @@ TEXT ·avx512F64Strip1(SB), NOSPLIT, $0-160
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+96(FP), R8
+	MOVQ       ldc+80(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	PREFETCHT0 255(R9)
@@ -16392,20 +16071,6 @@ loop2:
 	PREFETCHT0 191(R9)(R8*1)
 	PREFETCHT0 127(R9)(R8*1)
 	PREFETCHT0 63(R9)(R8*1)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x03, R9
-	PREFETCHT1 255(R8)
-	PREFETCHT1 191(R8)
-	PREFETCHT1 127(R8)
-	PREFETCHT1 63(R8)
-	PREFETCHT1 255(R8)(R9*1)
-	PREFETCHT1 191(R8)(R9*1)
-	PREFETCHT1 127(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -16416,14 +16081,39 @@ loop2:
 	VXORPS     Z7, Z7, Z7
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, R9
-	MOVQ       depth+128(FP), R10
+	MOVQ       depth+112(FP), R10
 	MOVQ       DI, R11
+	MOVQ       fetch+72(FP), R12
+	MOVQ       (R12), R13
+	MOVQ       8(R12), R12
 	CMPQ       R10, $+4
 	JLT        skip3
 
 loop4:
-	PREFETCHT1   (R11)
-	ADDQ         $+32, R11
+	PREFETCHT1 (R11)
+	ADDQ       $+32, R11
+	CMPQ       R12, $+0
+	JEQ        done5
+	PREFETCHT1 (R13)
+	ADDQ       $+64, R13
+	ADDQ       $-1, R12
+	CMPQ       R12, $+0
+	JNE        done5
+	MOVQ       fetch+72(FP), R14
+	MOVQ       16(R14), R14
+	CMPQ       R14, $+0
+	JEQ        done5
+	ADDQ       $-1, R14
+	MOVQ       fetch+72(FP), R15
+	MOVQ       R14, 16(R15)
+	MOVQ       fetch+72(FP), R14
+	MOVQ       32(R14), R14
+	ADDQ       R14, R13
+	MOVQ       fetch+72(FP), R14
+	MOVQ       24(R14), R14
+	ADDQ       R14, R12
+
+done5:
 	VMOVUPS      (R9), Z8
 	VMOVUPS      64(R9), Z9
 	VMOVUPS      128(R9), Z10
@@ -16506,10 +16196,13 @@ loop4:
 	JGT          loop4
 
 skip3:
+	MOVQ fetch+72(FP), R11
+	MOVQ R13, (R11)
+	MOVQ R12, 8(R11)
 	CMPQ R10, $+1
-	JLT  skip5
+	JLT  skip6
 
-loop6:
+loop7:
 	VMOVUPS      (R9), Z8
 	VMOVUPS      64(R9), Z9
 	VMOVUPS      128(R9), Z10
@@ -16532,13 +16225,13 @@ loop6:
 	ADDQ         $+8, R8
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop6
+	JGT          loop7
 
-skip5:
-	MOVQ         ldc+96(FP), R8
+skip6:
+	MOVQ         ldc+80(FP), R8
 	SHLQ         $0x03, R8
 	MOVQ         AX, R9
-	VBROADCASTSD alpha+144(FP), Z8
+	VBROADCASTSD alpha+128(FP), Z8
 	VMULPD       Z8, Z0, Z0
 	VMULPD       Z8, Z1, Z1
 	VMULPD       Z8, Z2, Z2
@@ -16547,13 +16240,13 @@ skip5:
 	VMULPD       Z8, Z5, Z5
 	VMULPD       Z8, Z6, Z6
 	VMULPD       Z8, Z7, Z7
-	VBROADCASTSD beta+152(FP), Z8
+	VBROADCASTSD beta+136(FP), Z8
 	VXORPS       Z9, Z9, Z9
 	VCMPPD       $0x00, Z9, Z8, K1
 	KMOVW        K1, R10
 	ANDQ         $+1, R10
 	CMPQ         R10, $+1
-	JEQ          skip7
+	JEQ          skip8
 	VMOVUPS      (R9), Z9
 	VFMADD231PD  Z9, Z8, Z0
 	VMOVUPS      64(R9), Z9
@@ -16571,7 +16264,7 @@ skip5:
 	VMOVUPS      192(R9)(R8*1), Z9
 	VFMADD231PD  Z9, Z8, Z7
 
-skip7:
+skip8:
 	VMOVUPS Z0, (R9)
 	VMOVUPS Z1, 64(R9)
 	VMOVUPS Z2, 128(R9)
@@ -16581,7 +16274,7 @@ skip7:
 	VMOVUPS Z6, 128(R9)(R8*1)
 	VMOVUPS Z7, 192(R9)(R8*1)
 	ADDQ    $+256, AX
-	MOVQ    panelStride+120(FP), R8
+	MOVQ    panelStride+104(FP), R8
 	SHLQ    $0x03, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -16591,136 +16284,118 @@ skip7:
 
 skip1:
 	CMPQ       DX, $+0
-	JEQ        done8
+	JEQ        done9
 	CMPQ       DX, $+8
-	JGT        skip9
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x03, R8
-	MOVQ       AX, R9
-	PREFETCHT0 63(R9)
-	PREFETCHT0 63(R9)(R8*1)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x03, R9
-	PREFETCHT1 63(R8)
-	PREFETCHT1 63(R8)(R9*1)
+	JGT        skip10
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x03, DI
+	MOVQ       AX, R8
+	PREFETCHT0 63(R8)
+	PREFETCHT0 63(R8)(DI*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
-	MOVQ       a_base+24(FP), R8
+	MOVQ       a_base+24(FP), DI
 	MOVQ       CX, CX
-	MOVQ       depth+128(FP), R9
-	CMPQ       R9, $+1
-	JLT        skip10
+	MOVQ       depth+112(FP), R8
+	CMPQ       R8, $+1
+	JLT        skip11
 
-loop11:
+loop12:
 	VMOVUPS      (CX), Z2
 	PREFETCHT0   (CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSD (R8), Z3
+	VBROADCASTSD (DI), Z3
 	VFMADD231PD  Z3, Z2, Z0
-	VBROADCASTSD (R8)(BX*1), Z3
+	VBROADCASTSD (DI)(BX*1), Z3
 	VFMADD231PD  Z3, Z2, Z1
-	ADDQ         $+8, R8
-	ADDQ         $-1, R9
-	CMPQ         R9, $+0
-	JGT          loop11
+	ADDQ         $+8, DI
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop12
 
-skip10:
+skip11:
 	MOVQ         DX, CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x03, CX
-	VBROADCASTSD alpha+144(FP), Z2
+	VBROADCASTSD alpha+128(FP), Z2
 	VMULPD       Z2, Z0, Z0
 	VMULPD       Z2, Z1, Z1
-	VBROADCASTSD beta+152(FP), Z2
+	VBROADCASTSD beta+136(FP), Z2
 	VXORPS       Z3, Z3, Z3
 	VCMPPD       $0x00, Z3, Z2, K2
 	KMOVW        K2, DX
 	ANDQ         $+1, DX
 	CMPQ         DX, $+1
-	JEQ          skip12
+	JEQ          skip13
 	VMOVUPD.Z    (AX), K1, Z3
 	VFMADD231PD  Z3, Z2, Z0
 	VMOVUPD.Z    (AX)(CX*1), K1, Z3
 	VFMADD231PD  Z3, Z2, Z1
 
-skip12:
+skip13:
 	VMOVUPD Z0, K1, (AX)
 	VMOVUPD Z1, K1, (AX)(CX*1)
-	JMP     done8
+	JMP     done9
 
-skip9:
+skip10:
 	CMPQ       DX, $+16
-	JGT        skip13
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x03, R8
-	MOVQ       AX, R9
-	PREFETCHT0 127(R9)
-	PREFETCHT0 63(R9)
-	PREFETCHT0 127(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*1)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x03, R9
-	PREFETCHT1 127(R8)
-	PREFETCHT1 63(R8)
-	PREFETCHT1 127(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*1)
+	JGT        skip14
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x03, DI
+	MOVQ       AX, R8
+	PREFETCHT0 127(R8)
+	PREFETCHT0 63(R8)
+	PREFETCHT0 127(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
-	MOVQ       a_base+24(FP), R8
+	MOVQ       a_base+24(FP), DI
 	MOVQ       CX, CX
-	MOVQ       depth+128(FP), R9
-	CMPQ       R9, $+1
-	JLT        skip14
+	MOVQ       depth+112(FP), R8
+	CMPQ       R8, $+1
+	JLT        skip15
 
-loop15:
+loop16:
 	VMOVUPS      (CX), Z4
 	VMOVUPS      64(CX), Z5
 	PREFETCHT0   (CX)(SI*8)
 	PREFETCHT0   64(CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSD (R8), Z6
+	VBROADCASTSD (DI), Z6
 	VFMADD231PD  Z6, Z4, Z0
 	VFMADD231PD  Z6, Z5, Z1
-	VBROADCASTSD (R8)(BX*1), Z6
+	VBROADCASTSD (DI)(BX*1), Z6
 	VFMADD231PD  Z6, Z4, Z2
 	VFMADD231PD  Z6, Z5, Z3
-	ADDQ         $+8, R8
-	ADDQ         $-1, R9
-	CMPQ         R9, $+0
-	JGT          loop15
+	ADDQ         $+8, DI
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop16
 
-skip14:
+skip15:
 	LEAQ         -8(DX), CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x03, CX
-	VBROADCASTSD alpha+144(FP), Z4
+	VBROADCASTSD alpha+128(FP), Z4
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z4, Z1, Z1
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
-	VBROADCASTSD beta+152(FP), Z4
+	VBROADCASTSD beta+136(FP), Z4
 	VXORPS       Z5, Z5, Z5
 	VCMPPD       $0x00, Z5, Z4, K2
 	KMOVW        K2, DX
 	ANDQ         $+1, DX
 	CMPQ         DX, $+1
-	JEQ          skip16
+	JEQ          skip17
 	VMOVUPS      (AX), Z5
 	VFMADD231PD  Z5, Z4, Z0
 	VMOVUPD.Z    64(AX), K1, Z5
@@ -16730,50 +16405,38 @@ skip14:
 	VMOVUPD.Z    64(AX)(CX*1), K1, Z5
 	VFMADD231PD  Z5, Z4, Z3
 
-skip16:
+skip17:
 	VMOVUPS Z0, (AX)
 	VMOVUPD Z1, K1, 64(AX)
 	VMOVUPS Z2, (AX)(CX*1)
 	VMOVUPD Z3, K1, 64(AX)(CX*1)
-	JMP     done8
+	JMP     done9
 
-skip13:
+skip14:
 	CMPQ       DX, $+24
-	JGT        skip17
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x03, R8
-	MOVQ       AX, R9
-	PREFETCHT0 191(R9)
-	PREFETCHT0 127(R9)
-	PREFETCHT0 63(R9)
-	PREFETCHT0 191(R9)(R8*1)
-	PREFETCHT0 127(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*1)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x03, R9
-	PREFETCHT1 191(R8)
-	PREFETCHT1 127(R8)
-	PREFETCHT1 63(R8)
-	PREFETCHT1 191(R8)(R9*1)
-	PREFETCHT1 127(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*1)
+	JGT        skip18
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x03, DI
+	MOVQ       AX, R8
+	PREFETCHT0 191(R8)
+	PREFETCHT0 127(R8)
+	PREFETCHT0 63(R8)
+	PREFETCHT0 191(R8)(DI*1)
+	PREFETCHT0 127(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	VXORPS     Z4, Z4, Z4
 	VXORPS     Z5, Z5, Z5
-	MOVQ       a_base+24(FP), R8
+	MOVQ       a_base+24(FP), DI
 	MOVQ       CX, CX
-	MOVQ       depth+128(FP), R9
-	CMPQ       R9, $+1
-	JLT        skip18
+	MOVQ       depth+112(FP), R8
+	CMPQ       R8, $+1
+	JLT        skip19
 
-loop19:
+loop20:
 	VMOVUPS      (CX), Z6
 	VMOVUPS      64(CX), Z7
 	VMOVUPS      128(CX), Z8
@@ -16781,40 +16444,40 @@ loop19:
 	PREFETCHT0   64(CX)(SI*8)
 	PREFETCHT0   128(CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSD (R8), Z9
+	VBROADCASTSD (DI), Z9
 	VFMADD231PD  Z9, Z6, Z0
 	VFMADD231PD  Z9, Z7, Z1
 	VFMADD231PD  Z9, Z8, Z2
-	VBROADCASTSD (R8)(BX*1), Z9
+	VBROADCASTSD (DI)(BX*1), Z9
 	VFMADD231PD  Z9, Z6, Z3
 	VFMADD231PD  Z9, Z7, Z4
 	VFMADD231PD  Z9, Z8, Z5
-	ADDQ         $+8, R8
-	ADDQ         $-1, R9
-	CMPQ         R9, $+0
-	JGT          loop19
+	ADDQ         $+8, DI
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop20
 
-skip18:
+skip19:
 	LEAQ         -16(DX), CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x03, CX
-	VBROADCASTSD alpha+144(FP), Z6
+	VBROADCASTSD alpha+128(FP), Z6
 	VMULPD       Z6, Z0, Z0
 	VMULPD       Z6, Z1, Z1
 	VMULPD       Z6, Z2, Z2
 	VMULPD       Z6, Z3, Z3
 	VMULPD       Z6, Z4, Z4
 	VMULPD       Z6, Z5, Z5
-	VBROADCASTSD beta+152(FP), Z6
+	VBROADCASTSD beta+136(FP), Z6
 	VXORPS       Z7, Z7, Z7
 	VCMPPD       $0x00, Z7, Z6, K2
 	KMOVW        K2, DX
 	ANDQ         $+1, DX
 	CMPQ         DX, $+1
-	JEQ          skip20
+	JEQ          skip21
 	VMOVUPS      (AX), Z7
 	VFMADD231PD  Z7, Z6, Z0
 	VMOVUPS      64(AX), Z7
@@ -16828,41 +16491,27 @@ skip18:
 	VMOVUPD.Z    128(AX)(CX*1), K1, Z7
 	VFMADD231PD  Z7, Z6, Z5
 
-skip20:
+skip21:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPD Z2, K1, 128(AX)
 	VMOVUPS Z3, (AX)(CX*1)
 	VMOVUPS Z4, 64(AX)(CX*1)
 	VMOVUPD Z5, K1, 128(AX)(CX*1)
-	JMP     done8
+	JMP     done9
 
-skip17:
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x03, R8
-	MOVQ       AX, R9
-	PREFETCHT0 255(R9)
-	PREFETCHT0 191(R9)
-	PREFETCHT0 127(R9)
-	PREFETCHT0 63(R9)
-	PREFETCHT0 255(R9)(R8*1)
-	PREFETCHT0 191(R9)(R8*1)
-	PREFETCHT0 127(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*1)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x03, R9
-	PREFETCHT1 255(R8)
-	PREFETCHT1 191(R8)
-	PREFETCHT1 127(R8)
-	PREFETCHT1 63(R8)
-	PREFETCHT1 255(R8)(R9*1)
-	PREFETCHT1 191(R8)(R9*1)
-	PREFETCHT1 127(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*1)
+skip18:
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x03, DI
+	MOVQ       AX, R8
+	PREFETCHT0 255(R8)
+	PREFETCHT0 191(R8)
+	PREFETCHT0 127(R8)
+	PREFETCHT0 63(R8)
+	PREFETCHT0 255(R8)(DI*1)
+	PREFETCHT0 191(R8)(DI*1)
+	PREFETCHT0 127(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -16871,13 +16520,13 @@ skip17:
 	VXORPS     Z5, Z5, Z5
 	VXORPS     Z6, Z6, Z6
 	VXORPS     Z7, Z7, Z7
-	MOVQ       a_base+24(FP), R8
+	MOVQ       a_base+24(FP), DI
 	MOVQ       CX, CX
-	MOVQ       depth+128(FP), R9
-	CMPQ       R9, $+1
-	JLT        skip21
+	MOVQ       depth+112(FP), R8
+	CMPQ       R8, $+1
+	JLT        skip22
 
-loop22:
+loop23:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	VMOVUPS      128(CX), Z10
@@ -16887,29 +16536,29 @@ loop22:
 	PREFETCHT0   128(CX)(SI*8)
 	PREFETCHT0   192(CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSD (R8), Z12
+	VBROADCASTSD (DI), Z12
 	VFMADD231PD  Z12, Z8, Z0
 	VFMADD231PD  Z12, Z9, Z1
 	VFMADD231PD  Z12, Z10, Z2
 	VFMADD231PD  Z12, Z11, Z3
-	VBROADCASTSD (R8)(BX*1), Z12
+	VBROADCASTSD (DI)(BX*1), Z12
 	VFMADD231PD  Z12, Z8, Z4
 	VFMADD231PD  Z12, Z9, Z5
 	VFMADD231PD  Z12, Z10, Z6
 	VFMADD231PD  Z12, Z11, Z7
-	ADDQ         $+8, R8
-	ADDQ         $-1, R9
-	CMPQ         R9, $+0
-	JGT          loop22
+	ADDQ         $+8, DI
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop23
 
-skip21:
+skip22:
 	LEAQ         -24(DX), CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x03, CX
-	VBROADCASTSD alpha+144(FP), Z8
+	VBROADCASTSD alpha+128(FP), Z8
 	VMULPD       Z8, Z0, Z0
 	VMULPD       Z8, Z1, Z1
 	VMULPD       Z8, Z2, Z2
@@ -16918,13 +16567,13 @@ skip21:
 	VMULPD       Z8, Z5, Z5
 	VMULPD       Z8, Z6, Z6
 	VMULPD       Z8, Z7, Z7
-	VBROADCASTSD beta+152(FP), Z8
+	VBROADCASTSD beta+136(FP), Z8
 	VXORPS       Z9, Z9, Z9
 	VCMPPD       $0x00, Z9, Z8, K2
 	KMOVW        K2, DX
 	ANDQ         $+1, DX
 	CMPQ         DX, $+1
-	JEQ          skip23
+	JEQ          skip24
 	VMOVUPS      (AX), Z9
 	VFMADD231PD  Z9, Z8, Z0
 	VMOVUPS      64(AX), Z9
@@ -16942,7 +16591,7 @@ skip21:
 	VMOVUPD.Z    192(AX)(CX*1), K1, Z9
 	VFMADD231PD  Z9, Z8, Z7
 
-skip23:
+skip24:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -16952,19 +16601,19 @@ skip23:
 	VMOVUPS Z6, 128(AX)(CX*1)
 	VMOVUPD Z7, K1, 192(AX)(CX*1)
 
-done8:
+done9:
 	VZEROUPPER
 	RET
 
-// func avx512F64Strip2(c []float64, a []float64, b []float64, companion []float64, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
+// func avx512F64Strip2(c []float64, a []float64, b []float64, fetch *[5]int, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512F64Strip2(SB), NOSPLIT, $0-160
+TEXT ·avx512F64Strip2(SB), NOSPLIT, $0-144
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+136(FP), DX
-	MOVQ lda+104(FP), BX
+	MOVQ cols+120(FP), DX
+	MOVQ lda+88(FP), BX
 	SHLQ $0x03, BX
-	MOVQ ldb+112(FP), SI
+	MOVQ ldb+96(FP), SI
 	SHLQ $0x03, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -16973,7 +16622,7 @@ TEXT ·avx512F64Strip2(SB), NOSPLIT, $0-160
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+96(FP), R8
+	MOVQ       ldc+80(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	PREFETCHT0 255(R9)
@@ -16988,24 +16637,6 @@ loop2:
 	PREFETCHT0 191(R9)(R8*2)
 	PREFETCHT0 127(R9)(R8*2)
 	PREFETCHT0 63(R9)(R8*2)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x03, R9
-	PREFETCHT1 255(R8)
-	PREFETCHT1 191(R8)
-	PREFETCHT1 127(R8)
-	PREFETCHT1 63(R8)
-	PREFETCHT1 255(R8)(R9*1)
-	PREFETCHT1 191(R8)(R9*1)
-	PREFETCHT1 127(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 255(R8)(R9*2)
-	PREFETCHT1 191(R8)(R9*2)
-	PREFETCHT1 127(R8)(R9*2)
-	PREFETCHT1 63(R8)(R9*2)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -17020,14 +16651,39 @@ loop2:
 	VXORPS     Z11, Z11, Z11
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, R9
-	MOVQ       depth+128(FP), R10
+	MOVQ       depth+112(FP), R10
 	MOVQ       DI, R11
+	MOVQ       fetch+72(FP), R12
+	MOVQ       (R12), R13
+	MOVQ       8(R12), R12
 	CMPQ       R10, $+4
 	JLT        skip3
 
 loop4:
-	PREFETCHT1   (R11)
-	ADDQ         $+32, R11
+	PREFETCHT1 (R11)
+	ADDQ       $+32, R11
+	CMPQ       R12, $+0
+	JEQ        done5
+	PREFETCHT1 (R13)
+	ADDQ       $+64, R13
+	ADDQ       $-1, R12
+	CMPQ       R12, $+0
+	JNE        done5
+	MOVQ       fetch+72(FP), R14
+	MOVQ       16(R14), R14
+	CMPQ       R14, $+0
+	JEQ        done5
+	ADDQ       $-1, R14
+	MOVQ       fetch+72(FP), R15
+	MOVQ       R14, 16(R15)
+	MOVQ       fetch+72(FP), R14
+	MOVQ       32(R14), R14
+	ADDQ       R14, R13
+	MOVQ       fetch+72(FP), R14
+	MOVQ       24(R14), R14
+	ADDQ       R14, R12
+
+done5:
 	VMOVUPS      (R9), Z12
 	VMOVUPS      64(R9), Z13
 	VMOVUPS      128(R9), Z14
@@ -17130,10 +16786,13 @@ loop4:
 	JGT          loop4
 
 skip3:
+	MOVQ fetch+72(FP), R11
+	MOVQ R13, (R11)
+	MOVQ R12, 8(R11)
 	CMPQ R10, $+1
-	JLT  skip5
+	JLT  skip6
 
-loop6:
+loop7:
 	VMOVUPS      (R9), Z12
 	VMOVUPS      64(R9), Z13
 	VMOVUPS      128(R9), Z14
@@ -17161,13 +16820,13 @@ loop6:
 	ADDQ         $+8, R8
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop6
+	JGT          loop7
 
-skip5:
-	MOVQ         ldc+96(FP), R8
+skip6:
+	MOVQ         ldc+80(FP), R8
 	SHLQ         $0x03, R8
 	MOVQ         AX, R9
-	VBROADCASTSD alpha+144(FP), Z12
+	VBROADCASTSD alpha+128(FP), Z12
 	VMULPD       Z12, Z0, Z0
 	VMULPD       Z12, Z1, Z1
 	VMULPD       Z12, Z2, Z2
@@ -17180,13 +16839,13 @@ skip5:
 	VMULPD       Z12, Z9, Z9
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
-	VBROADCASTSD beta+152(FP), Z12
+	VBROADCASTSD beta+136(FP), Z12
 	VXORPS       Z13, Z13, Z13
 	VCMPPD       $0x00, Z13, Z12, K1
 	KMOVW        K1, R10
 	ANDQ         $+1, R10
 	CMPQ         R10, $+1
-	JEQ          skip7
+	JEQ          skip8
 	VMOVUPS      (R9), Z13
 	VFMADD231PD  Z13, Z12, Z0
 	VMOVUPS      64(R9), Z13
@@ -17212,7 +16871,7 @@ skip5:
 	VMOVUPS      192(R9)(R8*2), Z13
 	VFMADD231PD  Z13, Z12, Z11
 
-skip7:
+skip8:
 	VMOVUPS Z0, (R9)
 	VMOVUPS Z1, 64(R9)
 	VMOVUPS Z2, 128(R9)
@@ -17226,7 +16885,7 @@ skip7:
 	VMOVUPS Z10, 128(R9)(R8*2)
 	VMOVUPS Z11, 192(R9)(R8*2)
 	ADDQ    $+256, AX
-	MOVQ    panelStride+120(FP), R8
+	MOVQ    panelStride+104(FP), R8
 	SHLQ    $0x03, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -17236,66 +16895,57 @@ skip7:
 
 skip1:
 	CMPQ       DX, $+0
-	JEQ        done8
+	JEQ        done9
 	CMPQ       DX, $+8
-	JGT        skip9
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x03, R8
-	MOVQ       AX, R9
-	PREFETCHT0 63(R9)
-	PREFETCHT0 63(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*2)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x03, R9
-	PREFETCHT1 63(R8)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*2)
+	JGT        skip10
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x03, DI
+	MOVQ       AX, R8
+	PREFETCHT0 63(R8)
+	PREFETCHT0 63(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*2)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
-	MOVQ       a_base+24(FP), R8
+	MOVQ       a_base+24(FP), DI
 	MOVQ       CX, CX
-	MOVQ       depth+128(FP), R9
-	CMPQ       R9, $+1
-	JLT        skip10
+	MOVQ       depth+112(FP), R8
+	CMPQ       R8, $+1
+	JLT        skip11
 
-loop11:
+loop12:
 	VMOVUPS      (CX), Z3
 	PREFETCHT0   (CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSD (R8), Z4
+	VBROADCASTSD (DI), Z4
 	VFMADD231PD  Z4, Z3, Z0
-	VBROADCASTSD (R8)(BX*1), Z4
+	VBROADCASTSD (DI)(BX*1), Z4
 	VFMADD231PD  Z4, Z3, Z1
-	VBROADCASTSD (R8)(BX*2), Z4
+	VBROADCASTSD (DI)(BX*2), Z4
 	VFMADD231PD  Z4, Z3, Z2
-	ADDQ         $+8, R8
-	ADDQ         $-1, R9
-	CMPQ         R9, $+0
-	JGT          loop11
+	ADDQ         $+8, DI
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop12
 
-skip10:
+skip11:
 	MOVQ         DX, CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x03, CX
-	VBROADCASTSD alpha+144(FP), Z3
+	VBROADCASTSD alpha+128(FP), Z3
 	VMULPD       Z3, Z0, Z0
 	VMULPD       Z3, Z1, Z1
 	VMULPD       Z3, Z2, Z2
-	VBROADCASTSD beta+152(FP), Z3
+	VBROADCASTSD beta+136(FP), Z3
 	VXORPS       Z4, Z4, Z4
 	VCMPPD       $0x00, Z4, Z3, K2
 	KMOVW        K2, DX
 	ANDQ         $+1, DX
 	CMPQ         DX, $+1
-	JEQ          skip12
+	JEQ          skip13
 	VMOVUPD.Z    (AX), K1, Z4
 	VFMADD231PD  Z4, Z3, Z0
 	VMOVUPD.Z    (AX)(CX*1), K1, Z4
@@ -17303,89 +16953,77 @@ skip10:
 	VMOVUPD.Z    (AX)(CX*2), K1, Z4
 	VFMADD231PD  Z4, Z3, Z2
 
-skip12:
+skip13:
 	VMOVUPD Z0, K1, (AX)
 	VMOVUPD Z1, K1, (AX)(CX*1)
 	VMOVUPD Z2, K1, (AX)(CX*2)
-	JMP     done8
+	JMP     done9
 
-skip9:
+skip10:
 	CMPQ       DX, $+16
-	JGT        skip13
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x03, R8
-	MOVQ       AX, R9
-	PREFETCHT0 127(R9)
-	PREFETCHT0 63(R9)
-	PREFETCHT0 127(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*1)
-	PREFETCHT0 127(R9)(R8*2)
-	PREFETCHT0 63(R9)(R8*2)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x03, R9
-	PREFETCHT1 127(R8)
-	PREFETCHT1 63(R8)
-	PREFETCHT1 127(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 127(R8)(R9*2)
-	PREFETCHT1 63(R8)(R9*2)
+	JGT        skip14
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x03, DI
+	MOVQ       AX, R8
+	PREFETCHT0 127(R8)
+	PREFETCHT0 63(R8)
+	PREFETCHT0 127(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*1)
+	PREFETCHT0 127(R8)(DI*2)
+	PREFETCHT0 63(R8)(DI*2)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	VXORPS     Z4, Z4, Z4
 	VXORPS     Z5, Z5, Z5
-	MOVQ       a_base+24(FP), R8
+	MOVQ       a_base+24(FP), DI
 	MOVQ       CX, CX
-	MOVQ       depth+128(FP), R9
-	CMPQ       R9, $+1
-	JLT        skip14
+	MOVQ       depth+112(FP), R8
+	CMPQ       R8, $+1
+	JLT        skip15
 
-loop15:
+loop16:
 	VMOVUPS      (CX), Z6
 	VMOVUPS      64(CX), Z7
 	PREFETCHT0   (CX)(SI*8)
 	PREFETCHT0   64(CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSD (R8), Z8
+	VBROADCASTSD (DI), Z8
 	VFMADD231PD  Z8, Z6, Z0
 	VFMADD231PD  Z8, Z7, Z1
-	VBROADCASTSD (R8)(BX*1), Z8
+	VBROADCASTSD (DI)(BX*1), Z8
 	VFMADD231PD  Z8, Z6, Z2
 	VFMADD231PD  Z8, Z7, Z3
-	VBROADCASTSD (R8)(BX*2), Z8
+	VBROADCASTSD (DI)(BX*2), Z8
 	VFMADD231PD  Z8, Z6, Z4
 	VFMADD231PD  Z8, Z7, Z5
-	ADDQ         $+8, R8
-	ADDQ         $-1, R9
-	CMPQ         R9, $+0
-	JGT          loop15
+	ADDQ         $+8, DI
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop16
 
-skip14:
+skip15:
 	LEAQ         -8(DX), CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x03, CX
-	VBROADCASTSD alpha+144(FP), Z6
+	VBROADCASTSD alpha+128(FP), Z6
 	VMULPD       Z6, Z0, Z0
 	VMULPD       Z6, Z1, Z1
 	VMULPD       Z6, Z2, Z2
 	VMULPD       Z6, Z3, Z3
 	VMULPD       Z6, Z4, Z4
 	VMULPD       Z6, Z5, Z5
-	VBROADCASTSD beta+152(FP), Z6
+	VBROADCASTSD beta+136(FP), Z6
 	VXORPS       Z7, Z7, Z7
 	VCMPPD       $0x00, Z7, Z6, K2
 	KMOVW        K2, DX
 	ANDQ         $+1, DX
 	CMPQ         DX, $+1
-	JEQ          skip16
+	JEQ          skip17
 	VMOVUPS      (AX), Z7
 	VFMADD231PD  Z7, Z6, Z0
 	VMOVUPD.Z    64(AX), K1, Z7
@@ -17399,45 +17037,30 @@ skip14:
 	VMOVUPD.Z    64(AX)(CX*2), K1, Z7
 	VFMADD231PD  Z7, Z6, Z5
 
-skip16:
+skip17:
 	VMOVUPS Z0, (AX)
 	VMOVUPD Z1, K1, 64(AX)
 	VMOVUPS Z2, (AX)(CX*1)
 	VMOVUPD Z3, K1, 64(AX)(CX*1)
 	VMOVUPS Z4, (AX)(CX*2)
 	VMOVUPD Z5, K1, 64(AX)(CX*2)
-	JMP     done8
+	JMP     done9
 
-skip13:
+skip14:
 	CMPQ       DX, $+24
-	JGT        skip17
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x03, R8
-	MOVQ       AX, R9
-	PREFETCHT0 191(R9)
-	PREFETCHT0 127(R9)
-	PREFETCHT0 63(R9)
-	PREFETCHT0 191(R9)(R8*1)
-	PREFETCHT0 127(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*1)
-	PREFETCHT0 191(R9)(R8*2)
-	PREFETCHT0 127(R9)(R8*2)
-	PREFETCHT0 63(R9)(R8*2)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x03, R9
-	PREFETCHT1 191(R8)
-	PREFETCHT1 127(R8)
-	PREFETCHT1 63(R8)
-	PREFETCHT1 191(R8)(R9*1)
-	PREFETCHT1 127(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 191(R8)(R9*2)
-	PREFETCHT1 127(R8)(R9*2)
-	PREFETCHT1 63(R8)(R9*2)
+	JGT        skip18
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x03, DI
+	MOVQ       AX, R8
+	PREFETCHT0 191(R8)
+	PREFETCHT0 127(R8)
+	PREFETCHT0 63(R8)
+	PREFETCHT0 191(R8)(DI*1)
+	PREFETCHT0 127(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*1)
+	PREFETCHT0 191(R8)(DI*2)
+	PREFETCHT0 127(R8)(DI*2)
+	PREFETCHT0 63(R8)(DI*2)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -17447,13 +17070,13 @@ skip13:
 	VXORPS     Z6, Z6, Z6
 	VXORPS     Z7, Z7, Z7
 	VXORPS     Z8, Z8, Z8
-	MOVQ       a_base+24(FP), R8
+	MOVQ       a_base+24(FP), DI
 	MOVQ       CX, CX
-	MOVQ       depth+128(FP), R9
-	CMPQ       R9, $+1
-	JLT        skip18
+	MOVQ       depth+112(FP), R8
+	CMPQ       R8, $+1
+	JLT        skip19
 
-loop19:
+loop20:
 	VMOVUPS      (CX), Z9
 	VMOVUPS      64(CX), Z10
 	VMOVUPS      128(CX), Z11
@@ -17461,31 +17084,31 @@ loop19:
 	PREFETCHT0   64(CX)(SI*8)
 	PREFETCHT0   128(CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSD (R8), Z12
+	VBROADCASTSD (DI), Z12
 	VFMADD231PD  Z12, Z9, Z0
 	VFMADD231PD  Z12, Z10, Z1
 	VFMADD231PD  Z12, Z11, Z2
-	VBROADCASTSD (R8)(BX*1), Z12
+	VBROADCASTSD (DI)(BX*1), Z12
 	VFMADD231PD  Z12, Z9, Z3
 	VFMADD231PD  Z12, Z10, Z4
 	VFMADD231PD  Z12, Z11, Z5
-	VBROADCASTSD (R8)(BX*2), Z12
+	VBROADCASTSD (DI)(BX*2), Z12
 	VFMADD231PD  Z12, Z9, Z6
 	VFMADD231PD  Z12, Z10, Z7
 	VFMADD231PD  Z12, Z11, Z8
-	ADDQ         $+8, R8
-	ADDQ         $-1, R9
-	CMPQ         R9, $+0
-	JGT          loop19
+	ADDQ         $+8, DI
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop20
 
-skip18:
+skip19:
 	LEAQ         -16(DX), CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x03, CX
-	VBROADCASTSD alpha+144(FP), Z9
+	VBROADCASTSD alpha+128(FP), Z9
 	VMULPD       Z9, Z0, Z0
 	VMULPD       Z9, Z1, Z1
 	VMULPD       Z9, Z2, Z2
@@ -17495,13 +17118,13 @@ skip18:
 	VMULPD       Z9, Z6, Z6
 	VMULPD       Z9, Z7, Z7
 	VMULPD       Z9, Z8, Z8
-	VBROADCASTSD beta+152(FP), Z9
+	VBROADCASTSD beta+136(FP), Z9
 	VXORPS       Z10, Z10, Z10
 	VCMPPD       $0x00, Z10, Z9, K2
 	KMOVW        K2, DX
 	ANDQ         $+1, DX
 	CMPQ         DX, $+1
-	JEQ          skip20
+	JEQ          skip21
 	VMOVUPS      (AX), Z10
 	VFMADD231PD  Z10, Z9, Z0
 	VMOVUPS      64(AX), Z10
@@ -17521,7 +17144,7 @@ skip18:
 	VMOVUPD.Z    128(AX)(CX*2), K1, Z10
 	VFMADD231PD  Z10, Z9, Z8
 
-skip20:
+skip21:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPD Z2, K1, 128(AX)
@@ -17531,42 +17154,24 @@ skip20:
 	VMOVUPS Z6, (AX)(CX*2)
 	VMOVUPS Z7, 64(AX)(CX*2)
 	VMOVUPD Z8, K1, 128(AX)(CX*2)
-	JMP     done8
+	JMP     done9
 
-skip17:
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x03, R8
-	MOVQ       AX, R9
-	PREFETCHT0 255(R9)
-	PREFETCHT0 191(R9)
-	PREFETCHT0 127(R9)
-	PREFETCHT0 63(R9)
-	PREFETCHT0 255(R9)(R8*1)
-	PREFETCHT0 191(R9)(R8*1)
-	PREFETCHT0 127(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*1)
-	PREFETCHT0 255(R9)(R8*2)
-	PREFETCHT0 191(R9)(R8*2)
-	PREFETCHT0 127(R9)(R8*2)
-	PREFETCHT0 63(R9)(R8*2)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x03, R9
-	PREFETCHT1 255(R8)
-	PREFETCHT1 191(R8)
-	PREFETCHT1 127(R8)
-	PREFETCHT1 63(R8)
-	PREFETCHT1 255(R8)(R9*1)
-	PREFETCHT1 191(R8)(R9*1)
-	PREFETCHT1 127(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 255(R8)(R9*2)
-	PREFETCHT1 191(R8)(R9*2)
-	PREFETCHT1 127(R8)(R9*2)
-	PREFETCHT1 63(R8)(R9*2)
+skip18:
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x03, DI
+	MOVQ       AX, R8
+	PREFETCHT0 255(R8)
+	PREFETCHT0 191(R8)
+	PREFETCHT0 127(R8)
+	PREFETCHT0 63(R8)
+	PREFETCHT0 255(R8)(DI*1)
+	PREFETCHT0 191(R8)(DI*1)
+	PREFETCHT0 127(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*1)
+	PREFETCHT0 255(R8)(DI*2)
+	PREFETCHT0 191(R8)(DI*2)
+	PREFETCHT0 127(R8)(DI*2)
+	PREFETCHT0 63(R8)(DI*2)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -17579,13 +17184,13 @@ skip17:
 	VXORPS     Z9, Z9, Z9
 	VXORPS     Z10, Z10, Z10
 	VXORPS     Z11, Z11, Z11
-	MOVQ       a_base+24(FP), R8
+	MOVQ       a_base+24(FP), DI
 	MOVQ       CX, CX
-	MOVQ       depth+128(FP), R9
-	CMPQ       R9, $+1
-	JLT        skip21
+	MOVQ       depth+112(FP), R8
+	CMPQ       R8, $+1
+	JLT        skip22
 
-loop22:
+loop23:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -17595,34 +17200,34 @@ loop22:
 	PREFETCHT0   128(CX)(SI*8)
 	PREFETCHT0   192(CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSD (R8), Z16
+	VBROADCASTSD (DI), Z16
 	VFMADD231PD  Z16, Z12, Z0
 	VFMADD231PD  Z16, Z13, Z1
 	VFMADD231PD  Z16, Z14, Z2
 	VFMADD231PD  Z16, Z15, Z3
-	VBROADCASTSD (R8)(BX*1), Z16
+	VBROADCASTSD (DI)(BX*1), Z16
 	VFMADD231PD  Z16, Z12, Z4
 	VFMADD231PD  Z16, Z13, Z5
 	VFMADD231PD  Z16, Z14, Z6
 	VFMADD231PD  Z16, Z15, Z7
-	VBROADCASTSD (R8)(BX*2), Z16
+	VBROADCASTSD (DI)(BX*2), Z16
 	VFMADD231PD  Z16, Z12, Z8
 	VFMADD231PD  Z16, Z13, Z9
 	VFMADD231PD  Z16, Z14, Z10
 	VFMADD231PD  Z16, Z15, Z11
-	ADDQ         $+8, R8
-	ADDQ         $-1, R9
-	CMPQ         R9, $+0
-	JGT          loop22
+	ADDQ         $+8, DI
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop23
 
-skip21:
+skip22:
 	LEAQ         -24(DX), CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x03, CX
-	VBROADCASTSD alpha+144(FP), Z12
+	VBROADCASTSD alpha+128(FP), Z12
 	VMULPD       Z12, Z0, Z0
 	VMULPD       Z12, Z1, Z1
 	VMULPD       Z12, Z2, Z2
@@ -17635,13 +17240,13 @@ skip21:
 	VMULPD       Z12, Z9, Z9
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
-	VBROADCASTSD beta+152(FP), Z12
+	VBROADCASTSD beta+136(FP), Z12
 	VXORPS       Z13, Z13, Z13
 	VCMPPD       $0x00, Z13, Z12, K2
 	KMOVW        K2, DX
 	ANDQ         $+1, DX
 	CMPQ         DX, $+1
-	JEQ          skip23
+	JEQ          skip24
 	VMOVUPS      (AX), Z13
 	VFMADD231PD  Z13, Z12, Z0
 	VMOVUPS      64(AX), Z13
@@ -17667,7 +17272,7 @@ skip21:
 	VMOVUPD.Z    192(AX)(CX*2), K1, Z13
 	VFMADD231PD  Z13, Z12, Z11
 
-skip23:
+skip24:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -17681,19 +17286,19 @@ skip23:
 	VMOVUPS Z10, 128(AX)(CX*2)
 	VMOVUPD Z11, K1, 192(AX)(CX*2)
 
-done8:
+done9:
 	VZEROUPPER
 	RET
 
-// func avx512F64Strip3(c []float64, a []float64, b []float64, companion []float64, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
+// func avx512F64Strip3(c []float64, a []float64, b []float64, fetch *[5]int, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512F64Strip3(SB), NOSPLIT, $0-160
+TEXT ·avx512F64Strip3(SB), NOSPLIT, $8-144
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+136(FP), DX
-	MOVQ lda+104(FP), BX
+	MOVQ cols+120(FP), DX
+	MOVQ lda+88(FP), BX
 	SHLQ $0x03, BX
-	MOVQ ldb+112(FP), SI
+	MOVQ ldb+96(FP), SI
 	SHLQ $0x03, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -17702,7 +17307,7 @@ TEXT ·avx512F64Strip3(SB), NOSPLIT, $0-160
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+96(FP), R8
+	MOVQ       ldc+80(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -17723,30 +17328,6 @@ loop2:
 	PREFETCHT0 191(R10)
 	PREFETCHT0 127(R10)
 	PREFETCHT0 63(R10)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x03, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 255(R8)
-	PREFETCHT1 191(R8)
-	PREFETCHT1 127(R8)
-	PREFETCHT1 63(R8)
-	PREFETCHT1 255(R8)(R9*1)
-	PREFETCHT1 191(R8)(R9*1)
-	PREFETCHT1 127(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 255(R8)(R9*2)
-	PREFETCHT1 191(R8)(R9*2)
-	PREFETCHT1 127(R8)(R9*2)
-	PREFETCHT1 63(R8)(R9*2)
-	PREFETCHT1 255(R10)
-	PREFETCHT1 191(R10)
-	PREFETCHT1 127(R10)
-	PREFETCHT1 63(R10)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -17767,14 +17348,39 @@ loop2:
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
 	MOVQ       CX, R10
-	MOVQ       depth+128(FP), R11
+	MOVQ       depth+112(FP), R11
 	MOVQ       DI, R12
+	MOVQ       fetch+72(FP), R13
+	MOVQ       (R13), R14
+	MOVQ       8(R13), R13
 	CMPQ       R11, $+4
 	JLT        skip3
 
 loop4:
-	PREFETCHT1   (R12)
-	ADDQ         $+32, R12
+	PREFETCHT1 (R12)
+	ADDQ       $+32, R12
+	CMPQ       R13, $+0
+	JEQ        done5
+	PREFETCHT1 (R14)
+	ADDQ       $+64, R14
+	ADDQ       $-1, R13
+	CMPQ       R13, $+0
+	JNE        done5
+	MOVQ       fetch+72(FP), R15
+	MOVQ       16(R15), R15
+	CMPQ       R15, $+0
+	JEQ        done5
+	ADDQ       $-1, R15
+	MOVQ       fetch+72(FP), BP
+	MOVQ       R15, 16(BP)
+	MOVQ       fetch+72(FP), R15
+	MOVQ       32(R15), R15
+	ADDQ       R15, R14
+	MOVQ       fetch+72(FP), R15
+	MOVQ       24(R15), R15
+	ADDQ       R15, R13
+
+done5:
 	VMOVUPS      (R10), Z16
 	VMOVUPS      64(R10), Z17
 	VMOVUPS      128(R10), Z18
@@ -17898,10 +17504,13 @@ loop4:
 	JGT          loop4
 
 skip3:
+	MOVQ fetch+72(FP), R12
+	MOVQ R14, (R12)
+	MOVQ R13, 8(R12)
 	CMPQ R11, $+1
-	JLT  skip5
+	JLT  skip6
 
-loop6:
+loop7:
 	VMOVUPS      (R10), Z16
 	VMOVUPS      64(R10), Z17
 	VMOVUPS      128(R10), Z18
@@ -17935,15 +17544,15 @@ loop6:
 	ADDQ         $+8, R9
 	ADDQ         $-1, R11
 	CMPQ         R11, $+0
-	JGT          loop6
+	JGT          loop7
 
-skip5:
-	MOVQ         ldc+96(FP), R8
+skip6:
+	MOVQ         ldc+80(FP), R8
 	SHLQ         $0x03, R8
 	MOVQ         AX, R9
 	LEAQ         (R9)(R8*2), R10
 	ADDQ         R8, R10
-	VBROADCASTSD alpha+144(FP), Z16
+	VBROADCASTSD alpha+128(FP), Z16
 	VMULPD       Z16, Z0, Z0
 	VMULPD       Z16, Z1, Z1
 	VMULPD       Z16, Z2, Z2
@@ -17960,13 +17569,13 @@ skip5:
 	VMULPD       Z16, Z13, Z13
 	VMULPD       Z16, Z14, Z14
 	VMULPD       Z16, Z15, Z15
-	VBROADCASTSD beta+152(FP), Z16
+	VBROADCASTSD beta+136(FP), Z16
 	VXORPS       Z17, Z17, Z17
 	VCMPPD       $0x00, Z17, Z16, K1
 	KMOVW        K1, R11
 	ANDQ         $+1, R11
 	CMPQ         R11, $+1
-	JEQ          skip7
+	JEQ          skip8
 	VMOVUPS      (R9), Z17
 	VFMADD231PD  Z17, Z16, Z0
 	VMOVUPS      64(R9), Z17
@@ -18000,7 +17609,7 @@ skip5:
 	VMOVUPS      192(R10), Z17
 	VFMADD231PD  Z17, Z16, Z15
 
-skip7:
+skip8:
 	VMOVUPS Z0, (R9)
 	VMOVUPS Z1, 64(R9)
 	VMOVUPS Z2, 128(R9)
@@ -18018,7 +17627,7 @@ skip7:
 	VMOVUPS Z14, 128(R10)
 	VMOVUPS Z15, 192(R10)
 	ADDQ    $+256, AX
-	MOVQ    panelStride+120(FP), R8
+	MOVQ    panelStride+104(FP), R8
 	SHLQ    $0x03, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -18028,80 +17637,68 @@ skip7:
 
 skip1:
 	CMPQ       DX, $+0
-	JEQ        done8
+	JEQ        done9
 	CMPQ       DX, $+8
-	JGT        skip9
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x03, R8
-	MOVQ       AX, R9
-	LEAQ       (R9)(R8*2), R10
-	ADDQ       R8, R10
+	JGT        skip10
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x03, DI
+	MOVQ       AX, R8
+	LEAQ       (R8)(DI*2), R9
+	ADDQ       DI, R9
+	PREFETCHT0 63(R8)
+	PREFETCHT0 63(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*2)
 	PREFETCHT0 63(R9)
-	PREFETCHT0 63(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*2)
-	PREFETCHT0 63(R10)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x03, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 63(R8)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*2)
-	PREFETCHT1 63(R10)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
-	MOVQ       a_base+24(FP), R8
-	LEAQ       (R8)(BX*2), R9
-	ADDQ       BX, R9
-	MOVQ       depth+128(FP), R10
-	CMPQ       R10, $+1
-	JLT        skip10
+	MOVQ       a_base+24(FP), DI
+	LEAQ       (DI)(BX*2), R8
+	ADDQ       BX, R8
+	MOVQ       depth+112(FP), R9
+	CMPQ       R9, $+1
+	JLT        skip11
 
-loop11:
+loop12:
 	VMOVUPS      (CX), Z4
 	PREFETCHT0   (CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSD (R8), Z5
+	VBROADCASTSD (DI), Z5
 	VFMADD231PD  Z5, Z4, Z0
-	VBROADCASTSD (R8)(BX*1), Z5
+	VBROADCASTSD (DI)(BX*1), Z5
 	VFMADD231PD  Z5, Z4, Z1
-	VBROADCASTSD (R8)(BX*2), Z5
+	VBROADCASTSD (DI)(BX*2), Z5
 	VFMADD231PD  Z5, Z4, Z2
-	VBROADCASTSD (R9), Z5
+	VBROADCASTSD (R8), Z5
 	VFMADD231PD  Z5, Z4, Z3
+	ADDQ         $+8, DI
 	ADDQ         $+8, R8
-	ADDQ         $+8, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop11
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop12
 
-skip10:
+skip11:
 	MOVQ         DX, CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x03, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSD alpha+144(FP), Z4
+	VBROADCASTSD alpha+128(FP), Z4
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z4, Z1, Z1
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
-	VBROADCASTSD beta+152(FP), Z4
+	VBROADCASTSD beta+136(FP), Z4
 	VXORPS       Z5, Z5, Z5
 	VCMPPD       $0x00, Z5, Z4, K2
 	KMOVW        K2, BX
 	ANDQ         $+1, BX
 	CMPQ         BX, $+1
-	JEQ          skip12
+	JEQ          skip13
 	VMOVUPD.Z    (AX), K1, Z5
 	VFMADD231PD  Z5, Z4, Z0
 	VMOVUPD.Z    (AX)(CX*1), K1, Z5
@@ -18111,45 +17708,29 @@ skip10:
 	VMOVUPD.Z    (DX), K1, Z5
 	VFMADD231PD  Z5, Z4, Z3
 
-skip12:
+skip13:
 	VMOVUPD Z0, K1, (AX)
 	VMOVUPD Z1, K1, (AX)(CX*1)
 	VMOVUPD Z2, K1, (AX)(CX*2)
 	VMOVUPD Z3, K1, (DX)
-	JMP     done8
+	JMP     done9
 
-skip9:
+skip10:
 	CMPQ       DX, $+16
-	JGT        skip13
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x03, R8
-	MOVQ       AX, R9
-	LEAQ       (R9)(R8*2), R10
-	ADDQ       R8, R10
+	JGT        skip14
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x03, DI
+	MOVQ       AX, R8
+	LEAQ       (R8)(DI*2), R9
+	ADDQ       DI, R9
+	PREFETCHT0 127(R8)
+	PREFETCHT0 63(R8)
+	PREFETCHT0 127(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*1)
+	PREFETCHT0 127(R8)(DI*2)
+	PREFETCHT0 63(R8)(DI*2)
 	PREFETCHT0 127(R9)
 	PREFETCHT0 63(R9)
-	PREFETCHT0 127(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*1)
-	PREFETCHT0 127(R9)(R8*2)
-	PREFETCHT0 63(R9)(R8*2)
-	PREFETCHT0 127(R10)
-	PREFETCHT0 63(R10)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x03, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 127(R8)
-	PREFETCHT1 63(R8)
-	PREFETCHT1 127(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 127(R8)(R9*2)
-	PREFETCHT1 63(R8)(R9*2)
-	PREFETCHT1 127(R10)
-	PREFETCHT1 63(R10)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -18158,47 +17739,47 @@ skip9:
 	VXORPS     Z5, Z5, Z5
 	VXORPS     Z6, Z6, Z6
 	VXORPS     Z7, Z7, Z7
-	MOVQ       a_base+24(FP), R8
-	LEAQ       (R8)(BX*2), R9
-	ADDQ       BX, R9
-	MOVQ       depth+128(FP), R10
-	CMPQ       R10, $+1
-	JLT        skip14
+	MOVQ       a_base+24(FP), DI
+	LEAQ       (DI)(BX*2), R8
+	ADDQ       BX, R8
+	MOVQ       depth+112(FP), R9
+	CMPQ       R9, $+1
+	JLT        skip15
 
-loop15:
+loop16:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	PREFETCHT0   (CX)(SI*8)
 	PREFETCHT0   64(CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSD (R8), Z10
+	VBROADCASTSD (DI), Z10
 	VFMADD231PD  Z10, Z8, Z0
 	VFMADD231PD  Z10, Z9, Z1
-	VBROADCASTSD (R8)(BX*1), Z10
+	VBROADCASTSD (DI)(BX*1), Z10
 	VFMADD231PD  Z10, Z8, Z2
 	VFMADD231PD  Z10, Z9, Z3
-	VBROADCASTSD (R8)(BX*2), Z10
+	VBROADCASTSD (DI)(BX*2), Z10
 	VFMADD231PD  Z10, Z8, Z4
 	VFMADD231PD  Z10, Z9, Z5
-	VBROADCASTSD (R9), Z10
+	VBROADCASTSD (R8), Z10
 	VFMADD231PD  Z10, Z8, Z6
 	VFMADD231PD  Z10, Z9, Z7
+	ADDQ         $+8, DI
 	ADDQ         $+8, R8
-	ADDQ         $+8, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop15
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop16
 
-skip14:
+skip15:
 	LEAQ         -8(DX), CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x03, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSD alpha+144(FP), Z8
+	VBROADCASTSD alpha+128(FP), Z8
 	VMULPD       Z8, Z0, Z0
 	VMULPD       Z8, Z1, Z1
 	VMULPD       Z8, Z2, Z2
@@ -18207,13 +17788,13 @@ skip14:
 	VMULPD       Z8, Z5, Z5
 	VMULPD       Z8, Z6, Z6
 	VMULPD       Z8, Z7, Z7
-	VBROADCASTSD beta+152(FP), Z8
+	VBROADCASTSD beta+136(FP), Z8
 	VXORPS       Z9, Z9, Z9
 	VCMPPD       $0x00, Z9, Z8, K2
 	KMOVW        K2, BX
 	ANDQ         $+1, BX
 	CMPQ         BX, $+1
-	JEQ          skip16
+	JEQ          skip17
 	VMOVUPS      (AX), Z9
 	VFMADD231PD  Z9, Z8, Z0
 	VMOVUPD.Z    64(AX), K1, Z9
@@ -18231,7 +17812,7 @@ skip14:
 	VMOVUPD.Z    64(DX), K1, Z9
 	VFMADD231PD  Z9, Z8, Z7
 
-skip16:
+skip17:
 	VMOVUPS Z0, (AX)
 	VMOVUPD Z1, K1, 64(AX)
 	VMOVUPS Z2, (AX)(CX*1)
@@ -18240,48 +17821,28 @@ skip16:
 	VMOVUPD Z5, K1, 64(AX)(CX*2)
 	VMOVUPS Z6, (DX)
 	VMOVUPD Z7, K1, 64(DX)
-	JMP     done8
+	JMP     done9
 
-skip13:
+skip14:
 	CMPQ       DX, $+24
-	JGT        skip17
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x03, R8
-	MOVQ       AX, R9
-	LEAQ       (R9)(R8*2), R10
-	ADDQ       R8, R10
+	JGT        skip18
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x03, DI
+	MOVQ       AX, R8
+	LEAQ       (R8)(DI*2), R9
+	ADDQ       DI, R9
+	PREFETCHT0 191(R8)
+	PREFETCHT0 127(R8)
+	PREFETCHT0 63(R8)
+	PREFETCHT0 191(R8)(DI*1)
+	PREFETCHT0 127(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*1)
+	PREFETCHT0 191(R8)(DI*2)
+	PREFETCHT0 127(R8)(DI*2)
+	PREFETCHT0 63(R8)(DI*2)
 	PREFETCHT0 191(R9)
 	PREFETCHT0 127(R9)
 	PREFETCHT0 63(R9)
-	PREFETCHT0 191(R9)(R8*1)
-	PREFETCHT0 127(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*1)
-	PREFETCHT0 191(R9)(R8*2)
-	PREFETCHT0 127(R9)(R8*2)
-	PREFETCHT0 63(R9)(R8*2)
-	PREFETCHT0 191(R10)
-	PREFETCHT0 127(R10)
-	PREFETCHT0 63(R10)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x03, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 191(R8)
-	PREFETCHT1 127(R8)
-	PREFETCHT1 63(R8)
-	PREFETCHT1 191(R8)(R9*1)
-	PREFETCHT1 127(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 191(R8)(R9*2)
-	PREFETCHT1 127(R8)(R9*2)
-	PREFETCHT1 63(R8)(R9*2)
-	PREFETCHT1 191(R10)
-	PREFETCHT1 127(R10)
-	PREFETCHT1 63(R10)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -18294,14 +17855,14 @@ skip13:
 	VXORPS     Z9, Z9, Z9
 	VXORPS     Z10, Z10, Z10
 	VXORPS     Z11, Z11, Z11
-	MOVQ       a_base+24(FP), R8
-	LEAQ       (R8)(BX*2), R9
-	ADDQ       BX, R9
-	MOVQ       depth+128(FP), R10
-	CMPQ       R10, $+1
-	JLT        skip18
+	MOVQ       a_base+24(FP), DI
+	LEAQ       (DI)(BX*2), R8
+	ADDQ       BX, R8
+	MOVQ       depth+112(FP), R9
+	CMPQ       R9, $+1
+	JLT        skip19
 
-loop19:
+loop20:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -18309,38 +17870,38 @@ loop19:
 	PREFETCHT0   64(CX)(SI*8)
 	PREFETCHT0   128(CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSD (R8), Z15
+	VBROADCASTSD (DI), Z15
 	VFMADD231PD  Z15, Z12, Z0
 	VFMADD231PD  Z15, Z13, Z1
 	VFMADD231PD  Z15, Z14, Z2
-	VBROADCASTSD (R8)(BX*1), Z15
+	VBROADCASTSD (DI)(BX*1), Z15
 	VFMADD231PD  Z15, Z12, Z3
 	VFMADD231PD  Z15, Z13, Z4
 	VFMADD231PD  Z15, Z14, Z5
-	VBROADCASTSD (R8)(BX*2), Z15
+	VBROADCASTSD (DI)(BX*2), Z15
 	VFMADD231PD  Z15, Z12, Z6
 	VFMADD231PD  Z15, Z13, Z7
 	VFMADD231PD  Z15, Z14, Z8
-	VBROADCASTSD (R9), Z15
+	VBROADCASTSD (R8), Z15
 	VFMADD231PD  Z15, Z12, Z9
 	VFMADD231PD  Z15, Z13, Z10
 	VFMADD231PD  Z15, Z14, Z11
+	ADDQ         $+8, DI
 	ADDQ         $+8, R8
-	ADDQ         $+8, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop19
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop20
 
-skip18:
+skip19:
 	LEAQ         -16(DX), CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x03, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSD alpha+144(FP), Z12
+	VBROADCASTSD alpha+128(FP), Z12
 	VMULPD       Z12, Z0, Z0
 	VMULPD       Z12, Z1, Z1
 	VMULPD       Z12, Z2, Z2
@@ -18353,13 +17914,13 @@ skip18:
 	VMULPD       Z12, Z9, Z9
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
-	VBROADCASTSD beta+152(FP), Z12
+	VBROADCASTSD beta+136(FP), Z12
 	VXORPS       Z13, Z13, Z13
 	VCMPPD       $0x00, Z13, Z12, K2
 	KMOVW        K2, BX
 	ANDQ         $+1, BX
 	CMPQ         BX, $+1
-	JEQ          skip20
+	JEQ          skip21
 	VMOVUPS      (AX), Z13
 	VFMADD231PD  Z13, Z12, Z0
 	VMOVUPS      64(AX), Z13
@@ -18385,7 +17946,7 @@ skip18:
 	VMOVUPD.Z    128(DX), K1, Z13
 	VFMADD231PD  Z13, Z12, Z11
 
-skip20:
+skip21:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPD Z2, K1, 128(AX)
@@ -18398,54 +17959,30 @@ skip20:
 	VMOVUPS Z9, (DX)
 	VMOVUPS Z10, 64(DX)
 	VMOVUPD Z11, K1, 128(DX)
-	JMP     done8
+	JMP     done9
 
-skip17:
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x03, R8
-	MOVQ       AX, R9
-	LEAQ       (R9)(R8*2), R10
-	ADDQ       R8, R10
+skip18:
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x03, DI
+	MOVQ       AX, R8
+	LEAQ       (R8)(DI*2), R9
+	ADDQ       DI, R9
+	PREFETCHT0 255(R8)
+	PREFETCHT0 191(R8)
+	PREFETCHT0 127(R8)
+	PREFETCHT0 63(R8)
+	PREFETCHT0 255(R8)(DI*1)
+	PREFETCHT0 191(R8)(DI*1)
+	PREFETCHT0 127(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*1)
+	PREFETCHT0 255(R8)(DI*2)
+	PREFETCHT0 191(R8)(DI*2)
+	PREFETCHT0 127(R8)(DI*2)
+	PREFETCHT0 63(R8)(DI*2)
 	PREFETCHT0 255(R9)
 	PREFETCHT0 191(R9)
 	PREFETCHT0 127(R9)
 	PREFETCHT0 63(R9)
-	PREFETCHT0 255(R9)(R8*1)
-	PREFETCHT0 191(R9)(R8*1)
-	PREFETCHT0 127(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*1)
-	PREFETCHT0 255(R9)(R8*2)
-	PREFETCHT0 191(R9)(R8*2)
-	PREFETCHT0 127(R9)(R8*2)
-	PREFETCHT0 63(R9)(R8*2)
-	PREFETCHT0 255(R10)
-	PREFETCHT0 191(R10)
-	PREFETCHT0 127(R10)
-	PREFETCHT0 63(R10)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x03, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 255(R8)
-	PREFETCHT1 191(R8)
-	PREFETCHT1 127(R8)
-	PREFETCHT1 63(R8)
-	PREFETCHT1 255(R8)(R9*1)
-	PREFETCHT1 191(R8)(R9*1)
-	PREFETCHT1 127(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 255(R8)(R9*2)
-	PREFETCHT1 191(R8)(R9*2)
-	PREFETCHT1 127(R8)(R9*2)
-	PREFETCHT1 63(R8)(R9*2)
-	PREFETCHT1 255(R10)
-	PREFETCHT1 191(R10)
-	PREFETCHT1 127(R10)
-	PREFETCHT1 63(R10)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -18462,14 +17999,14 @@ skip17:
 	VXORPS     Z13, Z13, Z13
 	VXORPS     Z14, Z14, Z14
 	VXORPS     Z15, Z15, Z15
-	MOVQ       a_base+24(FP), R8
-	LEAQ       (R8)(BX*2), R9
-	ADDQ       BX, R9
-	MOVQ       depth+128(FP), R10
-	CMPQ       R10, $+1
-	JLT        skip21
+	MOVQ       a_base+24(FP), DI
+	LEAQ       (DI)(BX*2), R8
+	ADDQ       BX, R8
+	MOVQ       depth+112(FP), R9
+	CMPQ       R9, $+1
+	JLT        skip22
 
-loop22:
+loop23:
 	VMOVUPS      (CX), Z16
 	VMOVUPS      64(CX), Z17
 	VMOVUPS      128(CX), Z18
@@ -18479,42 +18016,42 @@ loop22:
 	PREFETCHT0   128(CX)(SI*8)
 	PREFETCHT0   192(CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSD (R8), Z20
+	VBROADCASTSD (DI), Z20
 	VFMADD231PD  Z20, Z16, Z0
 	VFMADD231PD  Z20, Z17, Z1
 	VFMADD231PD  Z20, Z18, Z2
 	VFMADD231PD  Z20, Z19, Z3
-	VBROADCASTSD (R8)(BX*1), Z20
+	VBROADCASTSD (DI)(BX*1), Z20
 	VFMADD231PD  Z20, Z16, Z4
 	VFMADD231PD  Z20, Z17, Z5
 	VFMADD231PD  Z20, Z18, Z6
 	VFMADD231PD  Z20, Z19, Z7
-	VBROADCASTSD (R8)(BX*2), Z20
+	VBROADCASTSD (DI)(BX*2), Z20
 	VFMADD231PD  Z20, Z16, Z8
 	VFMADD231PD  Z20, Z17, Z9
 	VFMADD231PD  Z20, Z18, Z10
 	VFMADD231PD  Z20, Z19, Z11
-	VBROADCASTSD (R9), Z20
+	VBROADCASTSD (R8), Z20
 	VFMADD231PD  Z20, Z16, Z12
 	VFMADD231PD  Z20, Z17, Z13
 	VFMADD231PD  Z20, Z18, Z14
 	VFMADD231PD  Z20, Z19, Z15
+	ADDQ         $+8, DI
 	ADDQ         $+8, R8
-	ADDQ         $+8, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop22
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop23
 
-skip21:
+skip22:
 	LEAQ         -24(DX), CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x03, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSD alpha+144(FP), Z16
+	VBROADCASTSD alpha+128(FP), Z16
 	VMULPD       Z16, Z0, Z0
 	VMULPD       Z16, Z1, Z1
 	VMULPD       Z16, Z2, Z2
@@ -18531,13 +18068,13 @@ skip21:
 	VMULPD       Z16, Z13, Z13
 	VMULPD       Z16, Z14, Z14
 	VMULPD       Z16, Z15, Z15
-	VBROADCASTSD beta+152(FP), Z16
+	VBROADCASTSD beta+136(FP), Z16
 	VXORPS       Z17, Z17, Z17
 	VCMPPD       $0x00, Z17, Z16, K2
 	KMOVW        K2, BX
 	ANDQ         $+1, BX
 	CMPQ         BX, $+1
-	JEQ          skip23
+	JEQ          skip24
 	VMOVUPS      (AX), Z17
 	VFMADD231PD  Z17, Z16, Z0
 	VMOVUPS      64(AX), Z17
@@ -18571,7 +18108,7 @@ skip21:
 	VMOVUPD.Z    192(DX), K1, Z17
 	VFMADD231PD  Z17, Z16, Z15
 
-skip23:
+skip24:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -18589,19 +18126,19 @@ skip23:
 	VMOVUPS Z14, 128(DX)
 	VMOVUPD Z15, K1, 192(DX)
 
-done8:
+done9:
 	VZEROUPPER
 	RET
 
-// func avx512F64Strip4(c []float64, a []float64, b []float64, companion []float64, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
+// func avx512F64Strip4(c []float64, a []float64, b []float64, fetch *[5]int, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512F64Strip4(SB), NOSPLIT, $0-160
+TEXT ·avx512F64Strip4(SB), NOSPLIT, $8-144
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+136(FP), DX
-	MOVQ lda+104(FP), BX
+	MOVQ cols+120(FP), DX
+	MOVQ lda+88(FP), BX
 	SHLQ $0x03, BX
-	MOVQ ldb+112(FP), SI
+	MOVQ ldb+96(FP), SI
 	SHLQ $0x03, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -18610,7 +18147,7 @@ TEXT ·avx512F64Strip4(SB), NOSPLIT, $0-160
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+96(FP), R8
+	MOVQ       ldc+80(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -18635,34 +18172,6 @@ loop2:
 	PREFETCHT0 191(R10)(R8*1)
 	PREFETCHT0 127(R10)(R8*1)
 	PREFETCHT0 63(R10)(R8*1)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x03, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 255(R8)
-	PREFETCHT1 191(R8)
-	PREFETCHT1 127(R8)
-	PREFETCHT1 63(R8)
-	PREFETCHT1 255(R8)(R9*1)
-	PREFETCHT1 191(R8)(R9*1)
-	PREFETCHT1 127(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 255(R8)(R9*2)
-	PREFETCHT1 191(R8)(R9*2)
-	PREFETCHT1 127(R8)(R9*2)
-	PREFETCHT1 63(R8)(R9*2)
-	PREFETCHT1 255(R10)
-	PREFETCHT1 191(R10)
-	PREFETCHT1 127(R10)
-	PREFETCHT1 63(R10)
-	PREFETCHT1 255(R10)(R9*1)
-	PREFETCHT1 191(R10)(R9*1)
-	PREFETCHT1 127(R10)(R9*1)
-	PREFETCHT1 63(R10)(R9*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -18687,14 +18196,39 @@ loop2:
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
 	MOVQ       CX, R10
-	MOVQ       depth+128(FP), R11
+	MOVQ       depth+112(FP), R11
 	MOVQ       DI, R12
+	MOVQ       fetch+72(FP), R13
+	MOVQ       (R13), R14
+	MOVQ       8(R13), R13
 	CMPQ       R11, $+4
 	JLT        skip3
 
 loop4:
-	PREFETCHT1   (R12)
-	ADDQ         $+32, R12
+	PREFETCHT1 (R12)
+	ADDQ       $+32, R12
+	CMPQ       R13, $+0
+	JEQ        done5
+	PREFETCHT1 (R14)
+	ADDQ       $+64, R14
+	ADDQ       $-1, R13
+	CMPQ       R13, $+0
+	JNE        done5
+	MOVQ       fetch+72(FP), R15
+	MOVQ       16(R15), R15
+	CMPQ       R15, $+0
+	JEQ        done5
+	ADDQ       $-1, R15
+	MOVQ       fetch+72(FP), BP
+	MOVQ       R15, 16(BP)
+	MOVQ       fetch+72(FP), R15
+	MOVQ       32(R15), R15
+	ADDQ       R15, R14
+	MOVQ       fetch+72(FP), R15
+	MOVQ       24(R15), R15
+	ADDQ       R15, R13
+
+done5:
 	VMOVUPS      (R10), Z20
 	VMOVUPS      64(R10), Z21
 	VMOVUPS      128(R10), Z22
@@ -18838,10 +18372,13 @@ loop4:
 	JGT          loop4
 
 skip3:
+	MOVQ fetch+72(FP), R12
+	MOVQ R14, (R12)
+	MOVQ R13, 8(R12)
 	CMPQ R11, $+1
-	JLT  skip5
+	JLT  skip6
 
-loop6:
+loop7:
 	VMOVUPS      (R10), Z20
 	VMOVUPS      64(R10), Z21
 	VMOVUPS      128(R10), Z22
@@ -18880,15 +18417,15 @@ loop6:
 	ADDQ         $+8, R9
 	ADDQ         $-1, R11
 	CMPQ         R11, $+0
-	JGT          loop6
+	JGT          loop7
 
-skip5:
-	MOVQ         ldc+96(FP), R8
+skip6:
+	MOVQ         ldc+80(FP), R8
 	SHLQ         $0x03, R8
 	MOVQ         AX, R9
 	LEAQ         (R9)(R8*2), R10
 	ADDQ         R8, R10
-	VBROADCASTSD alpha+144(FP), Z20
+	VBROADCASTSD alpha+128(FP), Z20
 	VMULPD       Z20, Z0, Z0
 	VMULPD       Z20, Z1, Z1
 	VMULPD       Z20, Z2, Z2
@@ -18909,13 +18446,13 @@ skip5:
 	VMULPD       Z20, Z17, Z17
 	VMULPD       Z20, Z18, Z18
 	VMULPD       Z20, Z19, Z19
-	VBROADCASTSD beta+152(FP), Z20
+	VBROADCASTSD beta+136(FP), Z20
 	VXORPS       Z21, Z21, Z21
 	VCMPPD       $0x00, Z21, Z20, K1
 	KMOVW        K1, R11
 	ANDQ         $+1, R11
 	CMPQ         R11, $+1
-	JEQ          skip7
+	JEQ          skip8
 	VMOVUPS      (R9), Z21
 	VFMADD231PD  Z21, Z20, Z0
 	VMOVUPS      64(R9), Z21
@@ -18957,7 +18494,7 @@ skip5:
 	VMOVUPS      192(R10)(R8*1), Z21
 	VFMADD231PD  Z21, Z20, Z19
 
-skip7:
+skip8:
 	VMOVUPS Z0, (R9)
 	VMOVUPS Z1, 64(R9)
 	VMOVUPS Z2, 128(R9)
@@ -18979,7 +18516,7 @@ skip7:
 	VMOVUPS Z18, 128(R10)(R8*1)
 	VMOVUPS Z19, 192(R10)(R8*1)
 	ADDQ    $+256, AX
-	MOVQ    panelStride+120(FP), R8
+	MOVQ    panelStride+104(FP), R8
 	SHLQ    $0x03, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -18989,86 +18526,73 @@ skip7:
 
 skip1:
 	CMPQ       DX, $+0
-	JEQ        done8
+	JEQ        done9
 	CMPQ       DX, $+8
-	JGT        skip9
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x03, R8
-	MOVQ       AX, R9
-	LEAQ       (R9)(R8*2), R10
-	ADDQ       R8, R10
+	JGT        skip10
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x03, DI
+	MOVQ       AX, R8
+	LEAQ       (R8)(DI*2), R9
+	ADDQ       DI, R9
+	PREFETCHT0 63(R8)
+	PREFETCHT0 63(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*2)
 	PREFETCHT0 63(R9)
-	PREFETCHT0 63(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*2)
-	PREFETCHT0 63(R10)
-	PREFETCHT0 63(R10)(R8*1)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x03, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 63(R8)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*2)
-	PREFETCHT1 63(R10)
-	PREFETCHT1 63(R10)(R9*1)
+	PREFETCHT0 63(R9)(DI*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	VXORPS     Z4, Z4, Z4
-	MOVQ       a_base+24(FP), R8
-	LEAQ       (R8)(BX*2), R9
-	ADDQ       BX, R9
-	MOVQ       depth+128(FP), R10
-	CMPQ       R10, $+1
-	JLT        skip10
+	MOVQ       a_base+24(FP), DI
+	LEAQ       (DI)(BX*2), R8
+	ADDQ       BX, R8
+	MOVQ       depth+112(FP), R9
+	CMPQ       R9, $+1
+	JLT        skip11
 
-loop11:
+loop12:
 	VMOVUPS      (CX), Z5
 	PREFETCHT0   (CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSD (R8), Z6
+	VBROADCASTSD (DI), Z6
 	VFMADD231PD  Z6, Z5, Z0
-	VBROADCASTSD (R8)(BX*1), Z6
+	VBROADCASTSD (DI)(BX*1), Z6
 	VFMADD231PD  Z6, Z5, Z1
-	VBROADCASTSD (R8)(BX*2), Z6
+	VBROADCASTSD (DI)(BX*2), Z6
 	VFMADD231PD  Z6, Z5, Z2
-	VBROADCASTSD (R9), Z6
+	VBROADCASTSD (R8), Z6
 	VFMADD231PD  Z6, Z5, Z3
-	VBROADCASTSD (R9)(BX*1), Z6
+	VBROADCASTSD (R8)(BX*1), Z6
 	VFMADD231PD  Z6, Z5, Z4
+	ADDQ         $+8, DI
 	ADDQ         $+8, R8
-	ADDQ         $+8, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop11
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop12
 
-skip10:
+skip11:
 	MOVQ         DX, CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x03, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSD alpha+144(FP), Z5
+	VBROADCASTSD alpha+128(FP), Z5
 	VMULPD       Z5, Z0, Z0
 	VMULPD       Z5, Z1, Z1
 	VMULPD       Z5, Z2, Z2
 	VMULPD       Z5, Z3, Z3
 	VMULPD       Z5, Z4, Z4
-	VBROADCASTSD beta+152(FP), Z5
+	VBROADCASTSD beta+136(FP), Z5
 	VXORPS       Z6, Z6, Z6
 	VCMPPD       $0x00, Z6, Z5, K2
 	KMOVW        K2, BX
 	ANDQ         $+1, BX
 	CMPQ         BX, $+1
-	JEQ          skip12
+	JEQ          skip13
 	VMOVUPD.Z    (AX), K1, Z6
 	VFMADD231PD  Z6, Z5, Z0
 	VMOVUPD.Z    (AX)(CX*1), K1, Z6
@@ -19080,50 +18604,32 @@ skip10:
 	VMOVUPD.Z    (DX)(CX*1), K1, Z6
 	VFMADD231PD  Z6, Z5, Z4
 
-skip12:
+skip13:
 	VMOVUPD Z0, K1, (AX)
 	VMOVUPD Z1, K1, (AX)(CX*1)
 	VMOVUPD Z2, K1, (AX)(CX*2)
 	VMOVUPD Z3, K1, (DX)
 	VMOVUPD Z4, K1, (DX)(CX*1)
-	JMP     done8
+	JMP     done9
 
-skip9:
+skip10:
 	CMPQ       DX, $+16
-	JGT        skip13
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x03, R8
-	MOVQ       AX, R9
-	LEAQ       (R9)(R8*2), R10
-	ADDQ       R8, R10
+	JGT        skip14
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x03, DI
+	MOVQ       AX, R8
+	LEAQ       (R8)(DI*2), R9
+	ADDQ       DI, R9
+	PREFETCHT0 127(R8)
+	PREFETCHT0 63(R8)
+	PREFETCHT0 127(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*1)
+	PREFETCHT0 127(R8)(DI*2)
+	PREFETCHT0 63(R8)(DI*2)
 	PREFETCHT0 127(R9)
 	PREFETCHT0 63(R9)
-	PREFETCHT0 127(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*1)
-	PREFETCHT0 127(R9)(R8*2)
-	PREFETCHT0 63(R9)(R8*2)
-	PREFETCHT0 127(R10)
-	PREFETCHT0 63(R10)
-	PREFETCHT0 127(R10)(R8*1)
-	PREFETCHT0 63(R10)(R8*1)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x03, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 127(R8)
-	PREFETCHT1 63(R8)
-	PREFETCHT1 127(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 127(R8)(R9*2)
-	PREFETCHT1 63(R8)(R9*2)
-	PREFETCHT1 127(R10)
-	PREFETCHT1 63(R10)
-	PREFETCHT1 127(R10)(R9*1)
-	PREFETCHT1 63(R10)(R9*1)
+	PREFETCHT0 127(R9)(DI*1)
+	PREFETCHT0 63(R9)(DI*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -19134,50 +18640,50 @@ skip9:
 	VXORPS     Z7, Z7, Z7
 	VXORPS     Z8, Z8, Z8
 	VXORPS     Z9, Z9, Z9
-	MOVQ       a_base+24(FP), R8
-	LEAQ       (R8)(BX*2), R9
-	ADDQ       BX, R9
-	MOVQ       depth+128(FP), R10
-	CMPQ       R10, $+1
-	JLT        skip14
+	MOVQ       a_base+24(FP), DI
+	LEAQ       (DI)(BX*2), R8
+	ADDQ       BX, R8
+	MOVQ       depth+112(FP), R9
+	CMPQ       R9, $+1
+	JLT        skip15
 
-loop15:
+loop16:
 	VMOVUPS      (CX), Z10
 	VMOVUPS      64(CX), Z11
 	PREFETCHT0   (CX)(SI*8)
 	PREFETCHT0   64(CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSD (R8), Z12
+	VBROADCASTSD (DI), Z12
 	VFMADD231PD  Z12, Z10, Z0
 	VFMADD231PD  Z12, Z11, Z1
-	VBROADCASTSD (R8)(BX*1), Z12
+	VBROADCASTSD (DI)(BX*1), Z12
 	VFMADD231PD  Z12, Z10, Z2
 	VFMADD231PD  Z12, Z11, Z3
-	VBROADCASTSD (R8)(BX*2), Z12
+	VBROADCASTSD (DI)(BX*2), Z12
 	VFMADD231PD  Z12, Z10, Z4
 	VFMADD231PD  Z12, Z11, Z5
-	VBROADCASTSD (R9), Z12
+	VBROADCASTSD (R8), Z12
 	VFMADD231PD  Z12, Z10, Z6
 	VFMADD231PD  Z12, Z11, Z7
-	VBROADCASTSD (R9)(BX*1), Z12
+	VBROADCASTSD (R8)(BX*1), Z12
 	VFMADD231PD  Z12, Z10, Z8
 	VFMADD231PD  Z12, Z11, Z9
+	ADDQ         $+8, DI
 	ADDQ         $+8, R8
-	ADDQ         $+8, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop15
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop16
 
-skip14:
+skip15:
 	LEAQ         -8(DX), CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x03, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSD alpha+144(FP), Z10
+	VBROADCASTSD alpha+128(FP), Z10
 	VMULPD       Z10, Z0, Z0
 	VMULPD       Z10, Z1, Z1
 	VMULPD       Z10, Z2, Z2
@@ -19188,13 +18694,13 @@ skip14:
 	VMULPD       Z10, Z7, Z7
 	VMULPD       Z10, Z8, Z8
 	VMULPD       Z10, Z9, Z9
-	VBROADCASTSD beta+152(FP), Z10
+	VBROADCASTSD beta+136(FP), Z10
 	VXORPS       Z11, Z11, Z11
 	VCMPPD       $0x00, Z11, Z10, K2
 	KMOVW        K2, BX
 	ANDQ         $+1, BX
 	CMPQ         BX, $+1
-	JEQ          skip16
+	JEQ          skip17
 	VMOVUPS      (AX), Z11
 	VFMADD231PD  Z11, Z10, Z0
 	VMOVUPD.Z    64(AX), K1, Z11
@@ -19216,7 +18722,7 @@ skip14:
 	VMOVUPD.Z    64(DX)(CX*1), K1, Z11
 	VFMADD231PD  Z11, Z10, Z9
 
-skip16:
+skip17:
 	VMOVUPS Z0, (AX)
 	VMOVUPD Z1, K1, 64(AX)
 	VMOVUPS Z2, (AX)(CX*1)
@@ -19227,54 +18733,31 @@ skip16:
 	VMOVUPD Z7, K1, 64(DX)
 	VMOVUPS Z8, (DX)(CX*1)
 	VMOVUPD Z9, K1, 64(DX)(CX*1)
-	JMP     done8
+	JMP     done9
 
-skip13:
+skip14:
 	CMPQ       DX, $+24
-	JGT        skip17
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x03, R8
-	MOVQ       AX, R9
-	LEAQ       (R9)(R8*2), R10
-	ADDQ       R8, R10
+	JGT        skip18
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x03, DI
+	MOVQ       AX, R8
+	LEAQ       (R8)(DI*2), R9
+	ADDQ       DI, R9
+	PREFETCHT0 191(R8)
+	PREFETCHT0 127(R8)
+	PREFETCHT0 63(R8)
+	PREFETCHT0 191(R8)(DI*1)
+	PREFETCHT0 127(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*1)
+	PREFETCHT0 191(R8)(DI*2)
+	PREFETCHT0 127(R8)(DI*2)
+	PREFETCHT0 63(R8)(DI*2)
 	PREFETCHT0 191(R9)
 	PREFETCHT0 127(R9)
 	PREFETCHT0 63(R9)
-	PREFETCHT0 191(R9)(R8*1)
-	PREFETCHT0 127(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*1)
-	PREFETCHT0 191(R9)(R8*2)
-	PREFETCHT0 127(R9)(R8*2)
-	PREFETCHT0 63(R9)(R8*2)
-	PREFETCHT0 191(R10)
-	PREFETCHT0 127(R10)
-	PREFETCHT0 63(R10)
-	PREFETCHT0 191(R10)(R8*1)
-	PREFETCHT0 127(R10)(R8*1)
-	PREFETCHT0 63(R10)(R8*1)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x03, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 191(R8)
-	PREFETCHT1 127(R8)
-	PREFETCHT1 63(R8)
-	PREFETCHT1 191(R8)(R9*1)
-	PREFETCHT1 127(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 191(R8)(R9*2)
-	PREFETCHT1 127(R8)(R9*2)
-	PREFETCHT1 63(R8)(R9*2)
-	PREFETCHT1 191(R10)
-	PREFETCHT1 127(R10)
-	PREFETCHT1 63(R10)
-	PREFETCHT1 191(R10)(R9*1)
-	PREFETCHT1 127(R10)(R9*1)
-	PREFETCHT1 63(R10)(R9*1)
+	PREFETCHT0 191(R9)(DI*1)
+	PREFETCHT0 127(R9)(DI*1)
+	PREFETCHT0 63(R9)(DI*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -19290,14 +18773,14 @@ skip13:
 	VXORPS     Z12, Z12, Z12
 	VXORPS     Z13, Z13, Z13
 	VXORPS     Z14, Z14, Z14
-	MOVQ       a_base+24(FP), R8
-	LEAQ       (R8)(BX*2), R9
-	ADDQ       BX, R9
-	MOVQ       depth+128(FP), R10
-	CMPQ       R10, $+1
-	JLT        skip18
+	MOVQ       a_base+24(FP), DI
+	LEAQ       (DI)(BX*2), R8
+	ADDQ       BX, R8
+	MOVQ       depth+112(FP), R9
+	CMPQ       R9, $+1
+	JLT        skip19
 
-loop19:
+loop20:
 	VMOVUPS      (CX), Z15
 	VMOVUPS      64(CX), Z16
 	VMOVUPS      128(CX), Z17
@@ -19305,42 +18788,42 @@ loop19:
 	PREFETCHT0   64(CX)(SI*8)
 	PREFETCHT0   128(CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSD (R8), Z18
+	VBROADCASTSD (DI), Z18
 	VFMADD231PD  Z18, Z15, Z0
 	VFMADD231PD  Z18, Z16, Z1
 	VFMADD231PD  Z18, Z17, Z2
-	VBROADCASTSD (R8)(BX*1), Z18
+	VBROADCASTSD (DI)(BX*1), Z18
 	VFMADD231PD  Z18, Z15, Z3
 	VFMADD231PD  Z18, Z16, Z4
 	VFMADD231PD  Z18, Z17, Z5
-	VBROADCASTSD (R8)(BX*2), Z18
+	VBROADCASTSD (DI)(BX*2), Z18
 	VFMADD231PD  Z18, Z15, Z6
 	VFMADD231PD  Z18, Z16, Z7
 	VFMADD231PD  Z18, Z17, Z8
-	VBROADCASTSD (R9), Z18
+	VBROADCASTSD (R8), Z18
 	VFMADD231PD  Z18, Z15, Z9
 	VFMADD231PD  Z18, Z16, Z10
 	VFMADD231PD  Z18, Z17, Z11
-	VBROADCASTSD (R9)(BX*1), Z18
+	VBROADCASTSD (R8)(BX*1), Z18
 	VFMADD231PD  Z18, Z15, Z12
 	VFMADD231PD  Z18, Z16, Z13
 	VFMADD231PD  Z18, Z17, Z14
+	ADDQ         $+8, DI
 	ADDQ         $+8, R8
-	ADDQ         $+8, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop19
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop20
 
-skip18:
+skip19:
 	LEAQ         -16(DX), CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x03, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSD alpha+144(FP), Z15
+	VBROADCASTSD alpha+128(FP), Z15
 	VMULPD       Z15, Z0, Z0
 	VMULPD       Z15, Z1, Z1
 	VMULPD       Z15, Z2, Z2
@@ -19356,13 +18839,13 @@ skip18:
 	VMULPD       Z15, Z12, Z12
 	VMULPD       Z15, Z13, Z13
 	VMULPD       Z15, Z14, Z14
-	VBROADCASTSD beta+152(FP), Z15
+	VBROADCASTSD beta+136(FP), Z15
 	VXORPS       Z16, Z16, Z16
 	VCMPPD       $0x00, Z16, Z15, K2
 	KMOVW        K2, BX
 	ANDQ         $+1, BX
 	CMPQ         BX, $+1
-	JEQ          skip20
+	JEQ          skip21
 	VMOVUPS      (AX), Z16
 	VFMADD231PD  Z16, Z15, Z0
 	VMOVUPS      64(AX), Z16
@@ -19394,7 +18877,7 @@ skip18:
 	VMOVUPD.Z    128(DX)(CX*1), K1, Z16
 	VFMADD231PD  Z16, Z15, Z14
 
-skip20:
+skip21:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPD Z2, K1, 128(AX)
@@ -19410,62 +18893,34 @@ skip20:
 	VMOVUPS Z12, (DX)(CX*1)
 	VMOVUPS Z13, 64(DX)(CX*1)
 	VMOVUPD Z14, K1, 128(DX)(CX*1)
-	JMP     done8
+	JMP     done9
 
-skip17:
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x03, R8
-	MOVQ       AX, R9
-	LEAQ       (R9)(R8*2), R10
-	ADDQ       R8, R10
+skip18:
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x03, DI
+	MOVQ       AX, R8
+	LEAQ       (R8)(DI*2), R9
+	ADDQ       DI, R9
+	PREFETCHT0 255(R8)
+	PREFETCHT0 191(R8)
+	PREFETCHT0 127(R8)
+	PREFETCHT0 63(R8)
+	PREFETCHT0 255(R8)(DI*1)
+	PREFETCHT0 191(R8)(DI*1)
+	PREFETCHT0 127(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*1)
+	PREFETCHT0 255(R8)(DI*2)
+	PREFETCHT0 191(R8)(DI*2)
+	PREFETCHT0 127(R8)(DI*2)
+	PREFETCHT0 63(R8)(DI*2)
 	PREFETCHT0 255(R9)
 	PREFETCHT0 191(R9)
 	PREFETCHT0 127(R9)
 	PREFETCHT0 63(R9)
-	PREFETCHT0 255(R9)(R8*1)
-	PREFETCHT0 191(R9)(R8*1)
-	PREFETCHT0 127(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*1)
-	PREFETCHT0 255(R9)(R8*2)
-	PREFETCHT0 191(R9)(R8*2)
-	PREFETCHT0 127(R9)(R8*2)
-	PREFETCHT0 63(R9)(R8*2)
-	PREFETCHT0 255(R10)
-	PREFETCHT0 191(R10)
-	PREFETCHT0 127(R10)
-	PREFETCHT0 63(R10)
-	PREFETCHT0 255(R10)(R8*1)
-	PREFETCHT0 191(R10)(R8*1)
-	PREFETCHT0 127(R10)(R8*1)
-	PREFETCHT0 63(R10)(R8*1)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x03, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 255(R8)
-	PREFETCHT1 191(R8)
-	PREFETCHT1 127(R8)
-	PREFETCHT1 63(R8)
-	PREFETCHT1 255(R8)(R9*1)
-	PREFETCHT1 191(R8)(R9*1)
-	PREFETCHT1 127(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 255(R8)(R9*2)
-	PREFETCHT1 191(R8)(R9*2)
-	PREFETCHT1 127(R8)(R9*2)
-	PREFETCHT1 63(R8)(R9*2)
-	PREFETCHT1 255(R10)
-	PREFETCHT1 191(R10)
-	PREFETCHT1 127(R10)
-	PREFETCHT1 63(R10)
-	PREFETCHT1 255(R10)(R9*1)
-	PREFETCHT1 191(R10)(R9*1)
-	PREFETCHT1 127(R10)(R9*1)
-	PREFETCHT1 63(R10)(R9*1)
+	PREFETCHT0 255(R9)(DI*1)
+	PREFETCHT0 191(R9)(DI*1)
+	PREFETCHT0 127(R9)(DI*1)
+	PREFETCHT0 63(R9)(DI*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -19486,14 +18941,14 @@ skip17:
 	VXORPS     Z17, Z17, Z17
 	VXORPS     Z18, Z18, Z18
 	VXORPS     Z19, Z19, Z19
-	MOVQ       a_base+24(FP), R8
-	LEAQ       (R8)(BX*2), R9
-	ADDQ       BX, R9
-	MOVQ       depth+128(FP), R10
-	CMPQ       R10, $+1
-	JLT        skip21
+	MOVQ       a_base+24(FP), DI
+	LEAQ       (DI)(BX*2), R8
+	ADDQ       BX, R8
+	MOVQ       depth+112(FP), R9
+	CMPQ       R9, $+1
+	JLT        skip22
 
-loop22:
+loop23:
 	VMOVUPS      (CX), Z20
 	VMOVUPS      64(CX), Z21
 	VMOVUPS      128(CX), Z22
@@ -19503,47 +18958,47 @@ loop22:
 	PREFETCHT0   128(CX)(SI*8)
 	PREFETCHT0   192(CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSD (R8), Z24
+	VBROADCASTSD (DI), Z24
 	VFMADD231PD  Z24, Z20, Z0
 	VFMADD231PD  Z24, Z21, Z1
 	VFMADD231PD  Z24, Z22, Z2
 	VFMADD231PD  Z24, Z23, Z3
-	VBROADCASTSD (R8)(BX*1), Z24
+	VBROADCASTSD (DI)(BX*1), Z24
 	VFMADD231PD  Z24, Z20, Z4
 	VFMADD231PD  Z24, Z21, Z5
 	VFMADD231PD  Z24, Z22, Z6
 	VFMADD231PD  Z24, Z23, Z7
-	VBROADCASTSD (R8)(BX*2), Z24
+	VBROADCASTSD (DI)(BX*2), Z24
 	VFMADD231PD  Z24, Z20, Z8
 	VFMADD231PD  Z24, Z21, Z9
 	VFMADD231PD  Z24, Z22, Z10
 	VFMADD231PD  Z24, Z23, Z11
-	VBROADCASTSD (R9), Z24
+	VBROADCASTSD (R8), Z24
 	VFMADD231PD  Z24, Z20, Z12
 	VFMADD231PD  Z24, Z21, Z13
 	VFMADD231PD  Z24, Z22, Z14
 	VFMADD231PD  Z24, Z23, Z15
-	VBROADCASTSD (R9)(BX*1), Z24
+	VBROADCASTSD (R8)(BX*1), Z24
 	VFMADD231PD  Z24, Z20, Z16
 	VFMADD231PD  Z24, Z21, Z17
 	VFMADD231PD  Z24, Z22, Z18
 	VFMADD231PD  Z24, Z23, Z19
+	ADDQ         $+8, DI
 	ADDQ         $+8, R8
-	ADDQ         $+8, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop22
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop23
 
-skip21:
+skip22:
 	LEAQ         -24(DX), CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x03, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSD alpha+144(FP), Z20
+	VBROADCASTSD alpha+128(FP), Z20
 	VMULPD       Z20, Z0, Z0
 	VMULPD       Z20, Z1, Z1
 	VMULPD       Z20, Z2, Z2
@@ -19564,13 +19019,13 @@ skip21:
 	VMULPD       Z20, Z17, Z17
 	VMULPD       Z20, Z18, Z18
 	VMULPD       Z20, Z19, Z19
-	VBROADCASTSD beta+152(FP), Z20
+	VBROADCASTSD beta+136(FP), Z20
 	VXORPS       Z21, Z21, Z21
 	VCMPPD       $0x00, Z21, Z20, K2
 	KMOVW        K2, BX
 	ANDQ         $+1, BX
 	CMPQ         BX, $+1
-	JEQ          skip23
+	JEQ          skip24
 	VMOVUPS      (AX), Z21
 	VFMADD231PD  Z21, Z20, Z0
 	VMOVUPS      64(AX), Z21
@@ -19612,7 +19067,7 @@ skip21:
 	VMOVUPD.Z    192(DX)(CX*1), K1, Z21
 	VFMADD231PD  Z21, Z20, Z19
 
-skip23:
+skip24:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -19634,19 +19089,19 @@ skip23:
 	VMOVUPS Z18, 128(DX)(CX*1)
 	VMOVUPD Z19, K1, 192(DX)(CX*1)
 
-done8:
+done9:
 	VZEROUPPER
 	RET
 
-// func avx512F64Strip5(c []float64, a []float64, b []float64, companion []float64, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
+// func avx512F64Strip5(c []float64, a []float64, b []float64, fetch *[5]int, ldc int, lda int, ldb int, panelStride int, depth int, cols int, alpha float64, beta float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512F64Strip5(SB), NOSPLIT, $0-160
+TEXT ·avx512F64Strip5(SB), NOSPLIT, $8-144
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+48(FP), CX
-	MOVQ cols+136(FP), DX
-	MOVQ lda+104(FP), BX
+	MOVQ cols+120(FP), DX
+	MOVQ lda+88(FP), BX
 	SHLQ $0x03, BX
-	MOVQ ldb+112(FP), SI
+	MOVQ ldb+96(FP), SI
 	SHLQ $0x03, SI
 	MOVQ a_base+24(FP), DI
 	LEAQ (DI)(BX*4), DI
@@ -19655,7 +19110,7 @@ TEXT ·avx512F64Strip5(SB), NOSPLIT, $0-160
 	JLT  skip1
 
 loop2:
-	MOVQ       ldc+96(FP), R8
+	MOVQ       ldc+80(FP), R8
 	SHLQ       $0x03, R8
 	MOVQ       AX, R9
 	LEAQ       (R9)(R8*2), R10
@@ -19684,38 +19139,6 @@ loop2:
 	PREFETCHT0 191(R10)(R8*2)
 	PREFETCHT0 127(R10)(R8*2)
 	PREFETCHT0 63(R10)(R8*2)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x03, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 255(R8)
-	PREFETCHT1 191(R8)
-	PREFETCHT1 127(R8)
-	PREFETCHT1 63(R8)
-	PREFETCHT1 255(R8)(R9*1)
-	PREFETCHT1 191(R8)(R9*1)
-	PREFETCHT1 127(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 255(R8)(R9*2)
-	PREFETCHT1 191(R8)(R9*2)
-	PREFETCHT1 127(R8)(R9*2)
-	PREFETCHT1 63(R8)(R9*2)
-	PREFETCHT1 255(R10)
-	PREFETCHT1 191(R10)
-	PREFETCHT1 127(R10)
-	PREFETCHT1 63(R10)
-	PREFETCHT1 255(R10)(R9*1)
-	PREFETCHT1 191(R10)(R9*1)
-	PREFETCHT1 127(R10)(R9*1)
-	PREFETCHT1 63(R10)(R9*1)
-	PREFETCHT1 255(R10)(R9*2)
-	PREFETCHT1 191(R10)(R9*2)
-	PREFETCHT1 127(R10)(R9*2)
-	PREFETCHT1 63(R10)(R9*2)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -19744,14 +19167,39 @@ loop2:
 	LEAQ       (R8)(BX*2), R9
 	ADDQ       BX, R9
 	MOVQ       CX, R10
-	MOVQ       depth+128(FP), R11
+	MOVQ       depth+112(FP), R11
 	MOVQ       DI, R12
+	MOVQ       fetch+72(FP), R13
+	MOVQ       (R13), R14
+	MOVQ       8(R13), R13
 	CMPQ       R11, $+4
 	JLT        skip3
 
 loop4:
-	PREFETCHT1   (R12)
-	ADDQ         $+32, R12
+	PREFETCHT1 (R12)
+	ADDQ       $+32, R12
+	CMPQ       R13, $+0
+	JEQ        done5
+	PREFETCHT1 (R14)
+	ADDQ       $+64, R14
+	ADDQ       $-1, R13
+	CMPQ       R13, $+0
+	JNE        done5
+	MOVQ       fetch+72(FP), R15
+	MOVQ       16(R15), R15
+	CMPQ       R15, $+0
+	JEQ        done5
+	ADDQ       $-1, R15
+	MOVQ       fetch+72(FP), BP
+	MOVQ       R15, 16(BP)
+	MOVQ       fetch+72(FP), R15
+	MOVQ       32(R15), R15
+	ADDQ       R15, R14
+	MOVQ       fetch+72(FP), R15
+	MOVQ       24(R15), R15
+	ADDQ       R15, R13
+
+done5:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	VMOVUPS      128(R10), Z26
@@ -19915,10 +19363,13 @@ loop4:
 	JGT          loop4
 
 skip3:
+	MOVQ fetch+72(FP), R12
+	MOVQ R14, (R12)
+	MOVQ R13, 8(R12)
 	CMPQ R11, $+1
-	JLT  skip5
+	JLT  skip6
 
-loop6:
+loop7:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	VMOVUPS      128(R10), Z26
@@ -19962,15 +19413,15 @@ loop6:
 	ADDQ         $+8, R9
 	ADDQ         $-1, R11
 	CMPQ         R11, $+0
-	JGT          loop6
+	JGT          loop7
 
-skip5:
-	MOVQ         ldc+96(FP), R8
+skip6:
+	MOVQ         ldc+80(FP), R8
 	SHLQ         $0x03, R8
 	MOVQ         AX, R9
 	LEAQ         (R9)(R8*2), R10
 	ADDQ         R8, R10
-	VBROADCASTSD alpha+144(FP), Z24
+	VBROADCASTSD alpha+128(FP), Z24
 	VMULPD       Z24, Z0, Z0
 	VMULPD       Z24, Z1, Z1
 	VMULPD       Z24, Z2, Z2
@@ -19995,13 +19446,13 @@ skip5:
 	VMULPD       Z24, Z21, Z21
 	VMULPD       Z24, Z22, Z22
 	VMULPD       Z24, Z23, Z23
-	VBROADCASTSD beta+152(FP), Z24
+	VBROADCASTSD beta+136(FP), Z24
 	VXORPS       Z25, Z25, Z25
 	VCMPPD       $0x00, Z25, Z24, K1
 	KMOVW        K1, R11
 	ANDQ         $+1, R11
 	CMPQ         R11, $+1
-	JEQ          skip7
+	JEQ          skip8
 	VMOVUPS      (R9), Z25
 	VFMADD231PD  Z25, Z24, Z0
 	VMOVUPS      64(R9), Z25
@@ -20051,7 +19502,7 @@ skip5:
 	VMOVUPS      192(R10)(R8*2), Z25
 	VFMADD231PD  Z25, Z24, Z23
 
-skip7:
+skip8:
 	VMOVUPS Z0, (R9)
 	VMOVUPS Z1, 64(R9)
 	VMOVUPS Z2, 128(R9)
@@ -20077,7 +19528,7 @@ skip7:
 	VMOVUPS Z22, 128(R10)(R8*2)
 	VMOVUPS Z23, 192(R10)(R8*2)
 	ADDQ    $+256, AX
-	MOVQ    panelStride+120(FP), R8
+	MOVQ    panelStride+104(FP), R8
 	SHLQ    $0x03, R8
 	ADDQ    R8, CX
 	ADDQ    BX, DI
@@ -20087,92 +19538,78 @@ skip7:
 
 skip1:
 	CMPQ       DX, $+0
-	JEQ        done8
+	JEQ        done9
 	CMPQ       DX, $+8
-	JGT        skip9
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x03, R8
-	MOVQ       AX, R9
-	LEAQ       (R9)(R8*2), R10
-	ADDQ       R8, R10
+	JGT        skip10
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x03, DI
+	MOVQ       AX, R8
+	LEAQ       (R8)(DI*2), R9
+	ADDQ       DI, R9
+	PREFETCHT0 63(R8)
+	PREFETCHT0 63(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*2)
 	PREFETCHT0 63(R9)
-	PREFETCHT0 63(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*2)
-	PREFETCHT0 63(R10)
-	PREFETCHT0 63(R10)(R8*1)
-	PREFETCHT0 63(R10)(R8*2)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x03, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 63(R8)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*2)
-	PREFETCHT1 63(R10)
-	PREFETCHT1 63(R10)(R9*1)
-	PREFETCHT1 63(R10)(R9*2)
+	PREFETCHT0 63(R9)(DI*1)
+	PREFETCHT0 63(R9)(DI*2)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	VXORPS     Z4, Z4, Z4
 	VXORPS     Z5, Z5, Z5
-	MOVQ       a_base+24(FP), R8
-	LEAQ       (R8)(BX*2), R9
-	ADDQ       BX, R9
-	MOVQ       depth+128(FP), R10
-	CMPQ       R10, $+1
-	JLT        skip10
+	MOVQ       a_base+24(FP), DI
+	LEAQ       (DI)(BX*2), R8
+	ADDQ       BX, R8
+	MOVQ       depth+112(FP), R9
+	CMPQ       R9, $+1
+	JLT        skip11
 
-loop11:
+loop12:
 	VMOVUPS      (CX), Z6
 	PREFETCHT0   (CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSD (R8), Z7
+	VBROADCASTSD (DI), Z7
 	VFMADD231PD  Z7, Z6, Z0
-	VBROADCASTSD (R8)(BX*1), Z7
+	VBROADCASTSD (DI)(BX*1), Z7
 	VFMADD231PD  Z7, Z6, Z1
-	VBROADCASTSD (R8)(BX*2), Z7
+	VBROADCASTSD (DI)(BX*2), Z7
 	VFMADD231PD  Z7, Z6, Z2
-	VBROADCASTSD (R9), Z7
+	VBROADCASTSD (R8), Z7
 	VFMADD231PD  Z7, Z6, Z3
-	VBROADCASTSD (R9)(BX*1), Z7
+	VBROADCASTSD (R8)(BX*1), Z7
 	VFMADD231PD  Z7, Z6, Z4
-	VBROADCASTSD (R9)(BX*2), Z7
+	VBROADCASTSD (R8)(BX*2), Z7
 	VFMADD231PD  Z7, Z6, Z5
+	ADDQ         $+8, DI
 	ADDQ         $+8, R8
-	ADDQ         $+8, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop11
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop12
 
-skip10:
+skip11:
 	MOVQ         DX, CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x03, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSD alpha+144(FP), Z6
+	VBROADCASTSD alpha+128(FP), Z6
 	VMULPD       Z6, Z0, Z0
 	VMULPD       Z6, Z1, Z1
 	VMULPD       Z6, Z2, Z2
 	VMULPD       Z6, Z3, Z3
 	VMULPD       Z6, Z4, Z4
 	VMULPD       Z6, Z5, Z5
-	VBROADCASTSD beta+152(FP), Z6
+	VBROADCASTSD beta+136(FP), Z6
 	VXORPS       Z7, Z7, Z7
 	VCMPPD       $0x00, Z7, Z6, K2
 	KMOVW        K2, BX
 	ANDQ         $+1, BX
 	CMPQ         BX, $+1
-	JEQ          skip12
+	JEQ          skip13
 	VMOVUPD.Z    (AX), K1, Z7
 	VFMADD231PD  Z7, Z6, Z0
 	VMOVUPD.Z    (AX)(CX*1), K1, Z7
@@ -20186,55 +19623,35 @@ skip10:
 	VMOVUPD.Z    (DX)(CX*2), K1, Z7
 	VFMADD231PD  Z7, Z6, Z5
 
-skip12:
+skip13:
 	VMOVUPD Z0, K1, (AX)
 	VMOVUPD Z1, K1, (AX)(CX*1)
 	VMOVUPD Z2, K1, (AX)(CX*2)
 	VMOVUPD Z3, K1, (DX)
 	VMOVUPD Z4, K1, (DX)(CX*1)
 	VMOVUPD Z5, K1, (DX)(CX*2)
-	JMP     done8
+	JMP     done9
 
-skip9:
+skip10:
 	CMPQ       DX, $+16
-	JGT        skip13
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x03, R8
-	MOVQ       AX, R9
-	LEAQ       (R9)(R8*2), R10
-	ADDQ       R8, R10
+	JGT        skip14
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x03, DI
+	MOVQ       AX, R8
+	LEAQ       (R8)(DI*2), R9
+	ADDQ       DI, R9
+	PREFETCHT0 127(R8)
+	PREFETCHT0 63(R8)
+	PREFETCHT0 127(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*1)
+	PREFETCHT0 127(R8)(DI*2)
+	PREFETCHT0 63(R8)(DI*2)
 	PREFETCHT0 127(R9)
 	PREFETCHT0 63(R9)
-	PREFETCHT0 127(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*1)
-	PREFETCHT0 127(R9)(R8*2)
-	PREFETCHT0 63(R9)(R8*2)
-	PREFETCHT0 127(R10)
-	PREFETCHT0 63(R10)
-	PREFETCHT0 127(R10)(R8*1)
-	PREFETCHT0 63(R10)(R8*1)
-	PREFETCHT0 127(R10)(R8*2)
-	PREFETCHT0 63(R10)(R8*2)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x03, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 127(R8)
-	PREFETCHT1 63(R8)
-	PREFETCHT1 127(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 127(R8)(R9*2)
-	PREFETCHT1 63(R8)(R9*2)
-	PREFETCHT1 127(R10)
-	PREFETCHT1 63(R10)
-	PREFETCHT1 127(R10)(R9*1)
-	PREFETCHT1 63(R10)(R9*1)
-	PREFETCHT1 127(R10)(R9*2)
-	PREFETCHT1 63(R10)(R9*2)
+	PREFETCHT0 127(R9)(DI*1)
+	PREFETCHT0 63(R9)(DI*1)
+	PREFETCHT0 127(R9)(DI*2)
+	PREFETCHT0 63(R9)(DI*2)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -20247,53 +19664,53 @@ skip9:
 	VXORPS     Z9, Z9, Z9
 	VXORPS     Z10, Z10, Z10
 	VXORPS     Z11, Z11, Z11
-	MOVQ       a_base+24(FP), R8
-	LEAQ       (R8)(BX*2), R9
-	ADDQ       BX, R9
-	MOVQ       depth+128(FP), R10
-	CMPQ       R10, $+1
-	JLT        skip14
+	MOVQ       a_base+24(FP), DI
+	LEAQ       (DI)(BX*2), R8
+	ADDQ       BX, R8
+	MOVQ       depth+112(FP), R9
+	CMPQ       R9, $+1
+	JLT        skip15
 
-loop15:
+loop16:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	PREFETCHT0   (CX)(SI*8)
 	PREFETCHT0   64(CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSD (R8), Z14
+	VBROADCASTSD (DI), Z14
 	VFMADD231PD  Z14, Z12, Z0
 	VFMADD231PD  Z14, Z13, Z1
-	VBROADCASTSD (R8)(BX*1), Z14
+	VBROADCASTSD (DI)(BX*1), Z14
 	VFMADD231PD  Z14, Z12, Z2
 	VFMADD231PD  Z14, Z13, Z3
-	VBROADCASTSD (R8)(BX*2), Z14
+	VBROADCASTSD (DI)(BX*2), Z14
 	VFMADD231PD  Z14, Z12, Z4
 	VFMADD231PD  Z14, Z13, Z5
-	VBROADCASTSD (R9), Z14
+	VBROADCASTSD (R8), Z14
 	VFMADD231PD  Z14, Z12, Z6
 	VFMADD231PD  Z14, Z13, Z7
-	VBROADCASTSD (R9)(BX*1), Z14
+	VBROADCASTSD (R8)(BX*1), Z14
 	VFMADD231PD  Z14, Z12, Z8
 	VFMADD231PD  Z14, Z13, Z9
-	VBROADCASTSD (R9)(BX*2), Z14
+	VBROADCASTSD (R8)(BX*2), Z14
 	VFMADD231PD  Z14, Z12, Z10
 	VFMADD231PD  Z14, Z13, Z11
+	ADDQ         $+8, DI
 	ADDQ         $+8, R8
-	ADDQ         $+8, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop15
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop16
 
-skip14:
+skip15:
 	LEAQ         -8(DX), CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x03, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSD alpha+144(FP), Z12
+	VBROADCASTSD alpha+128(FP), Z12
 	VMULPD       Z12, Z0, Z0
 	VMULPD       Z12, Z1, Z1
 	VMULPD       Z12, Z2, Z2
@@ -20306,13 +19723,13 @@ skip14:
 	VMULPD       Z12, Z9, Z9
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
-	VBROADCASTSD beta+152(FP), Z12
+	VBROADCASTSD beta+136(FP), Z12
 	VXORPS       Z13, Z13, Z13
 	VCMPPD       $0x00, Z13, Z12, K2
 	KMOVW        K2, BX
 	ANDQ         $+1, BX
 	CMPQ         BX, $+1
-	JEQ          skip16
+	JEQ          skip17
 	VMOVUPS      (AX), Z13
 	VFMADD231PD  Z13, Z12, Z0
 	VMOVUPD.Z    64(AX), K1, Z13
@@ -20338,7 +19755,7 @@ skip14:
 	VMOVUPD.Z    64(DX)(CX*2), K1, Z13
 	VFMADD231PD  Z13, Z12, Z11
 
-skip16:
+skip17:
 	VMOVUPS Z0, (AX)
 	VMOVUPD Z1, K1, 64(AX)
 	VMOVUPS Z2, (AX)(CX*1)
@@ -20351,60 +19768,34 @@ skip16:
 	VMOVUPD Z9, K1, 64(DX)(CX*1)
 	VMOVUPS Z10, (DX)(CX*2)
 	VMOVUPD Z11, K1, 64(DX)(CX*2)
-	JMP     done8
+	JMP     done9
 
-skip13:
+skip14:
 	CMPQ       DX, $+24
-	JGT        skip17
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x03, R8
-	MOVQ       AX, R9
-	LEAQ       (R9)(R8*2), R10
-	ADDQ       R8, R10
+	JGT        skip18
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x03, DI
+	MOVQ       AX, R8
+	LEAQ       (R8)(DI*2), R9
+	ADDQ       DI, R9
+	PREFETCHT0 191(R8)
+	PREFETCHT0 127(R8)
+	PREFETCHT0 63(R8)
+	PREFETCHT0 191(R8)(DI*1)
+	PREFETCHT0 127(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*1)
+	PREFETCHT0 191(R8)(DI*2)
+	PREFETCHT0 127(R8)(DI*2)
+	PREFETCHT0 63(R8)(DI*2)
 	PREFETCHT0 191(R9)
 	PREFETCHT0 127(R9)
 	PREFETCHT0 63(R9)
-	PREFETCHT0 191(R9)(R8*1)
-	PREFETCHT0 127(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*1)
-	PREFETCHT0 191(R9)(R8*2)
-	PREFETCHT0 127(R9)(R8*2)
-	PREFETCHT0 63(R9)(R8*2)
-	PREFETCHT0 191(R10)
-	PREFETCHT0 127(R10)
-	PREFETCHT0 63(R10)
-	PREFETCHT0 191(R10)(R8*1)
-	PREFETCHT0 127(R10)(R8*1)
-	PREFETCHT0 63(R10)(R8*1)
-	PREFETCHT0 191(R10)(R8*2)
-	PREFETCHT0 127(R10)(R8*2)
-	PREFETCHT0 63(R10)(R8*2)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x03, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 191(R8)
-	PREFETCHT1 127(R8)
-	PREFETCHT1 63(R8)
-	PREFETCHT1 191(R8)(R9*1)
-	PREFETCHT1 127(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 191(R8)(R9*2)
-	PREFETCHT1 127(R8)(R9*2)
-	PREFETCHT1 63(R8)(R9*2)
-	PREFETCHT1 191(R10)
-	PREFETCHT1 127(R10)
-	PREFETCHT1 63(R10)
-	PREFETCHT1 191(R10)(R9*1)
-	PREFETCHT1 127(R10)(R9*1)
-	PREFETCHT1 63(R10)(R9*1)
-	PREFETCHT1 191(R10)(R9*2)
-	PREFETCHT1 127(R10)(R9*2)
-	PREFETCHT1 63(R10)(R9*2)
+	PREFETCHT0 191(R9)(DI*1)
+	PREFETCHT0 127(R9)(DI*1)
+	PREFETCHT0 63(R9)(DI*1)
+	PREFETCHT0 191(R9)(DI*2)
+	PREFETCHT0 127(R9)(DI*2)
+	PREFETCHT0 63(R9)(DI*2)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -20423,14 +19814,14 @@ skip13:
 	VXORPS     Z15, Z15, Z15
 	VXORPS     Z16, Z16, Z16
 	VXORPS     Z17, Z17, Z17
-	MOVQ       a_base+24(FP), R8
-	LEAQ       (R8)(BX*2), R9
-	ADDQ       BX, R9
-	MOVQ       depth+128(FP), R10
-	CMPQ       R10, $+1
-	JLT        skip18
+	MOVQ       a_base+24(FP), DI
+	LEAQ       (DI)(BX*2), R8
+	ADDQ       BX, R8
+	MOVQ       depth+112(FP), R9
+	CMPQ       R9, $+1
+	JLT        skip19
 
-loop19:
+loop20:
 	VMOVUPS      (CX), Z18
 	VMOVUPS      64(CX), Z19
 	VMOVUPS      128(CX), Z20
@@ -20438,46 +19829,46 @@ loop19:
 	PREFETCHT0   64(CX)(SI*8)
 	PREFETCHT0   128(CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSD (R8), Z21
+	VBROADCASTSD (DI), Z21
 	VFMADD231PD  Z21, Z18, Z0
 	VFMADD231PD  Z21, Z19, Z1
 	VFMADD231PD  Z21, Z20, Z2
-	VBROADCASTSD (R8)(BX*1), Z21
+	VBROADCASTSD (DI)(BX*1), Z21
 	VFMADD231PD  Z21, Z18, Z3
 	VFMADD231PD  Z21, Z19, Z4
 	VFMADD231PD  Z21, Z20, Z5
-	VBROADCASTSD (R8)(BX*2), Z21
+	VBROADCASTSD (DI)(BX*2), Z21
 	VFMADD231PD  Z21, Z18, Z6
 	VFMADD231PD  Z21, Z19, Z7
 	VFMADD231PD  Z21, Z20, Z8
-	VBROADCASTSD (R9), Z21
+	VBROADCASTSD (R8), Z21
 	VFMADD231PD  Z21, Z18, Z9
 	VFMADD231PD  Z21, Z19, Z10
 	VFMADD231PD  Z21, Z20, Z11
-	VBROADCASTSD (R9)(BX*1), Z21
+	VBROADCASTSD (R8)(BX*1), Z21
 	VFMADD231PD  Z21, Z18, Z12
 	VFMADD231PD  Z21, Z19, Z13
 	VFMADD231PD  Z21, Z20, Z14
-	VBROADCASTSD (R9)(BX*2), Z21
+	VBROADCASTSD (R8)(BX*2), Z21
 	VFMADD231PD  Z21, Z18, Z15
 	VFMADD231PD  Z21, Z19, Z16
 	VFMADD231PD  Z21, Z20, Z17
+	ADDQ         $+8, DI
 	ADDQ         $+8, R8
-	ADDQ         $+8, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop19
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop20
 
-skip18:
+skip19:
 	LEAQ         -16(DX), CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x03, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSD alpha+144(FP), Z18
+	VBROADCASTSD alpha+128(FP), Z18
 	VMULPD       Z18, Z0, Z0
 	VMULPD       Z18, Z1, Z1
 	VMULPD       Z18, Z2, Z2
@@ -20496,13 +19887,13 @@ skip18:
 	VMULPD       Z18, Z15, Z15
 	VMULPD       Z18, Z16, Z16
 	VMULPD       Z18, Z17, Z17
-	VBROADCASTSD beta+152(FP), Z18
+	VBROADCASTSD beta+136(FP), Z18
 	VXORPS       Z19, Z19, Z19
 	VCMPPD       $0x00, Z19, Z18, K2
 	KMOVW        K2, BX
 	ANDQ         $+1, BX
 	CMPQ         BX, $+1
-	JEQ          skip20
+	JEQ          skip21
 	VMOVUPS      (AX), Z19
 	VFMADD231PD  Z19, Z18, Z0
 	VMOVUPS      64(AX), Z19
@@ -20540,7 +19931,7 @@ skip18:
 	VMOVUPD.Z    128(DX)(CX*2), K1, Z19
 	VFMADD231PD  Z19, Z18, Z17
 
-skip20:
+skip21:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPD Z2, K1, 128(AX)
@@ -20559,70 +19950,38 @@ skip20:
 	VMOVUPS Z15, (DX)(CX*2)
 	VMOVUPS Z16, 64(DX)(CX*2)
 	VMOVUPD Z17, K1, 128(DX)(CX*2)
-	JMP     done8
+	JMP     done9
 
-skip17:
-	MOVQ       ldc+96(FP), R8
-	SHLQ       $0x03, R8
-	MOVQ       AX, R9
-	LEAQ       (R9)(R8*2), R10
-	ADDQ       R8, R10
+skip18:
+	MOVQ       ldc+80(FP), DI
+	SHLQ       $0x03, DI
+	MOVQ       AX, R8
+	LEAQ       (R8)(DI*2), R9
+	ADDQ       DI, R9
+	PREFETCHT0 255(R8)
+	PREFETCHT0 191(R8)
+	PREFETCHT0 127(R8)
+	PREFETCHT0 63(R8)
+	PREFETCHT0 255(R8)(DI*1)
+	PREFETCHT0 191(R8)(DI*1)
+	PREFETCHT0 127(R8)(DI*1)
+	PREFETCHT0 63(R8)(DI*1)
+	PREFETCHT0 255(R8)(DI*2)
+	PREFETCHT0 191(R8)(DI*2)
+	PREFETCHT0 127(R8)(DI*2)
+	PREFETCHT0 63(R8)(DI*2)
 	PREFETCHT0 255(R9)
 	PREFETCHT0 191(R9)
 	PREFETCHT0 127(R9)
 	PREFETCHT0 63(R9)
-	PREFETCHT0 255(R9)(R8*1)
-	PREFETCHT0 191(R9)(R8*1)
-	PREFETCHT0 127(R9)(R8*1)
-	PREFETCHT0 63(R9)(R8*1)
-	PREFETCHT0 255(R9)(R8*2)
-	PREFETCHT0 191(R9)(R8*2)
-	PREFETCHT0 127(R9)(R8*2)
-	PREFETCHT0 63(R9)(R8*2)
-	PREFETCHT0 255(R10)
-	PREFETCHT0 191(R10)
-	PREFETCHT0 127(R10)
-	PREFETCHT0 63(R10)
-	PREFETCHT0 255(R10)(R8*1)
-	PREFETCHT0 191(R10)(R8*1)
-	PREFETCHT0 127(R10)(R8*1)
-	PREFETCHT0 63(R10)(R8*1)
-	PREFETCHT0 255(R10)(R8*2)
-	PREFETCHT0 191(R10)(R8*2)
-	PREFETCHT0 127(R10)(R8*2)
-	PREFETCHT0 63(R10)(R8*2)
-	MOVQ       companion_base+72(FP), R8
-	MOVQ       c_base+0(FP), R9
-	SUBQ       R9, R8
-	ADDQ       AX, R8
-	MOVQ       ldc+96(FP), R9
-	SHLQ       $0x03, R9
-	LEAQ       (R8)(R9*2), R10
-	ADDQ       R9, R10
-	PREFETCHT1 255(R8)
-	PREFETCHT1 191(R8)
-	PREFETCHT1 127(R8)
-	PREFETCHT1 63(R8)
-	PREFETCHT1 255(R8)(R9*1)
-	PREFETCHT1 191(R8)(R9*1)
-	PREFETCHT1 127(R8)(R9*1)
-	PREFETCHT1 63(R8)(R9*1)
-	PREFETCHT1 255(R8)(R9*2)
-	PREFETCHT1 191(R8)(R9*2)
-	PREFETCHT1 127(R8)(R9*2)
-	PREFETCHT1 63(R8)(R9*2)
-	PREFETCHT1 255(R10)
-	PREFETCHT1 191(R10)
-	PREFETCHT1 127(R10)
-	PREFETCHT1 63(R10)
-	PREFETCHT1 255(R10)(R9*1)
-	PREFETCHT1 191(R10)(R9*1)
-	PREFETCHT1 127(R10)(R9*1)
-	PREFETCHT1 63(R10)(R9*1)
-	PREFETCHT1 255(R10)(R9*2)
-	PREFETCHT1 191(R10)(R9*2)
-	PREFETCHT1 127(R10)(R9*2)
-	PREFETCHT1 63(R10)(R9*2)
+	PREFETCHT0 255(R9)(DI*1)
+	PREFETCHT0 191(R9)(DI*1)
+	PREFETCHT0 127(R9)(DI*1)
+	PREFETCHT0 63(R9)(DI*1)
+	PREFETCHT0 255(R9)(DI*2)
+	PREFETCHT0 191(R9)(DI*2)
+	PREFETCHT0 127(R9)(DI*2)
+	PREFETCHT0 63(R9)(DI*2)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -20647,14 +20006,14 @@ skip17:
 	VXORPS     Z21, Z21, Z21
 	VXORPS     Z22, Z22, Z22
 	VXORPS     Z23, Z23, Z23
-	MOVQ       a_base+24(FP), R8
-	LEAQ       (R8)(BX*2), R9
-	ADDQ       BX, R9
-	MOVQ       depth+128(FP), R10
-	CMPQ       R10, $+1
-	JLT        skip21
+	MOVQ       a_base+24(FP), DI
+	LEAQ       (DI)(BX*2), R8
+	ADDQ       BX, R8
+	MOVQ       depth+112(FP), R9
+	CMPQ       R9, $+1
+	JLT        skip22
 
-loop22:
+loop23:
 	VMOVUPS      (CX), Z24
 	VMOVUPS      64(CX), Z25
 	VMOVUPS      128(CX), Z26
@@ -20664,52 +20023,52 @@ loop22:
 	PREFETCHT0   128(CX)(SI*8)
 	PREFETCHT0   192(CX)(SI*8)
 	ADDQ         SI, CX
-	VBROADCASTSD (R8), Z28
+	VBROADCASTSD (DI), Z28
 	VFMADD231PD  Z28, Z24, Z0
 	VFMADD231PD  Z28, Z25, Z1
 	VFMADD231PD  Z28, Z26, Z2
 	VFMADD231PD  Z28, Z27, Z3
-	VBROADCASTSD (R8)(BX*1), Z28
+	VBROADCASTSD (DI)(BX*1), Z28
 	VFMADD231PD  Z28, Z24, Z4
 	VFMADD231PD  Z28, Z25, Z5
 	VFMADD231PD  Z28, Z26, Z6
 	VFMADD231PD  Z28, Z27, Z7
-	VBROADCASTSD (R8)(BX*2), Z28
+	VBROADCASTSD (DI)(BX*2), Z28
 	VFMADD231PD  Z28, Z24, Z8
 	VFMADD231PD  Z28, Z25, Z9
 	VFMADD231PD  Z28, Z26, Z10
 	VFMADD231PD  Z28, Z27, Z11
-	VBROADCASTSD (R9), Z28
+	VBROADCASTSD (R8), Z28
 	VFMADD231PD  Z28, Z24, Z12
 	VFMADD231PD  Z28, Z25, Z13
 	VFMADD231PD  Z28, Z26, Z14
 	VFMADD231PD  Z28, Z27, Z15
-	VBROADCASTSD (R9)(BX*1), Z28
+	VBROADCASTSD (R8)(BX*1), Z28
 	VFMADD231PD  Z28, Z24, Z16
 	VFMADD231PD  Z28, Z25, Z17
 	VFMADD231PD  Z28, Z26, Z18
 	VFMADD231PD  Z28, Z27, Z19
-	VBROADCASTSD (R9)(BX*2), Z28
+	VBROADCASTSD (R8)(BX*2), Z28
 	VFMADD231PD  Z28, Z24, Z20
 	VFMADD231PD  Z28, Z25, Z21
 	VFMADD231PD  Z28, Z26, Z22
 	VFMADD231PD  Z28, Z27, Z23
+	ADDQ         $+8, DI
 	ADDQ         $+8, R8
-	ADDQ         $+8, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
-	JGT          loop22
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop23
 
-skip21:
+skip22:
 	LEAQ         -24(DX), CX
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
-	MOVQ         ldc+96(FP), CX
+	MOVQ         ldc+80(FP), CX
 	SHLQ         $0x03, CX
 	LEAQ         (AX)(CX*2), DX
 	ADDQ         CX, DX
-	VBROADCASTSD alpha+144(FP), Z24
+	VBROADCASTSD alpha+128(FP), Z24
 	VMULPD       Z24, Z0, Z0
 	VMULPD       Z24, Z1, Z1
 	VMULPD       Z24, Z2, Z2
@@ -20734,13 +20093,13 @@ skip21:
 	VMULPD       Z24, Z21, Z21
 	VMULPD       Z24, Z22, Z22
 	VMULPD       Z24, Z23, Z23
-	VBROADCASTSD beta+152(FP), Z24
+	VBROADCASTSD beta+136(FP), Z24
 	VXORPS       Z25, Z25, Z25
 	VCMPPD       $0x00, Z25, Z24, K2
 	KMOVW        K2, BX
 	ANDQ         $+1, BX
 	CMPQ         BX, $+1
-	JEQ          skip23
+	JEQ          skip24
 	VMOVUPS      (AX), Z25
 	VFMADD231PD  Z25, Z24, Z0
 	VMOVUPS      64(AX), Z25
@@ -20790,7 +20149,7 @@ skip21:
 	VMOVUPD.Z    192(DX)(CX*2), K1, Z25
 	VFMADD231PD  Z25, Z24, Z23
 
-skip23:
+skip24:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -20816,22 +20175,80 @@ skip23:
 	VMOVUPS Z22, 128(DX)(CX*2)
 	VMOVUPD Z23, K1, 192(DX)(CX*2)
 
-done8:
+done9:
 	VZEROUPPER
 	RET
 
-// func avx512F64Sparse(c []float64, a []float64, b []float64, companion []float64, index []int32, ends []int32, ldc int, lda int, cols int, alpha float64, beta float64)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·avx512F64Sparse(SB), NOSPLIT, $0-184
+// func avx512F64MarkNonzeros(marks []uint64, a []float64, lda int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·avx512F64MarkNonzeros(SB), NOSPLIT, $0-64
+	MOVQ   marks_base+0(FP), AX
+	MOVQ   lda+48(FP), CX
+	SHLQ   $0x03, CX
+	VXORPS Z0, Z0, Z0
+	MOVQ   cols+56(FP), DX
+	MOVQ   cols+56(FP), BX
+	ADDQ   $-1, DX
+	ANDQ   $-8, DX
+	SUBQ   DX, BX
+	MOVQ   $-1, SI
+	BZHIQ  BX, SI, SI
+	KMOVW  SI, K1
+	MOVQ   a_base+24(FP), BX
+	LEAQ   (BX)(DX*8), BX
+	MOVQ   marks_len+8(FP), SI
+	CMPQ   SI, $+1
+	JLT    skip1
+
+loop2:
+	VMOVUPD.Z (BX), K1, Z1
+	VCMPPD    $0x04, Z0, Z1, K2
+	KMOVW     K2, DI
+	MOVQ      BX, R8
+	MOVQ      DX, R9
+	CMPQ      R9, $+8
+	JLT       skip3
+
+loop4:
+	ADDQ    $-64, R8
+	SHLQ    $0x08, DI
+	VMOVUPS (R8), Z1
+	VCMPPD  $0x04, Z0, Z1, K2
+	KMOVW   K2, R10
+	ADDQ    R10, DI
+	ADDQ    $-8, R9
+	CMPQ    R9, $+7
+	JGT     loop4
+
+skip3:
+	MOVQ DI, (AX)
+	ADDQ $+8, AX
+	ADDQ CX, BX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func avx512F64Sparse(c []float64, a []float64, b []float64, fetch []float64, marks []uint64, ldc int, lda int, ldf int, cols int, alpha float64, beta float64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI, BMI2, MMX+
+TEXT ·avx512F64Sparse(SB), NOSPLIT, $0-168
 	MOVQ c_base+0(FP), AX
 	MOVQ a_base+24(FP), CX
 	MOVQ b_base+48(FP), DX
-	MOVQ cols+160(FP), BX
-	MOVQ index_base+96(FP), SI
-	MOVQ ends_base+120(FP), DI
-	MOVQ ends_len+128(FP), R8
-	MOVQ $+0, R9
-	CMPQ BX, $+64
+	MOVQ fetch_base+72(FP), BX
+	MOVQ cols+144(FP), SI
+	MOVQ marks_base+96(FP), DI
+	MOVQ marks_len+104(FP), R8
+	MOVQ ldc+120(FP), R9
+	SHLQ $0x03, R9
+	MOVQ lda+128(FP), R10
+	SHLQ $0x03, R10
+	MOVQ ldf+136(FP), R11
+	SHLQ $0x03, R11
+	CMPQ SI, $+64
 	JLT  skip1
 	CMPQ R8, $+1
 	JLT  skip2
@@ -20845,10 +20262,6 @@ loop3:
 	PREFETCHT0 191(AX)
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R10
-	SUBQ       R10, BX
-	ADDQ       AX, BX
 	PREFETCHT1 511(BX)
 	PREFETCHT1 447(BX)
 	PREFETCHT1 383(BX)
@@ -20857,6 +20270,14 @@ loop3:
 	PREFETCHT1 191(BX)
 	PREFETCHT1 127(BX)
 	PREFETCHT1 63(BX)
+	PREFETCHT0 511(CX)(R10*1)
+	PREFETCHT0 447(CX)(R10*1)
+	PREFETCHT0 383(CX)(R10*1)
+	PREFETCHT0 319(CX)(R10*1)
+	PREFETCHT0 255(CX)(R10*1)
+	PREFETCHT0 191(CX)(R10*1)
+	PREFETCHT0 127(CX)(R10*1)
+	PREFETCHT0 63(CX)(R10*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -20865,29 +20286,29 @@ loop3:
 	VXORPS     Z5, Z5, Z5
 	VXORPS     Z6, Z6, Z6
 	VXORPS     Z7, Z7, Z7
-	MOVLQSX    (DI), BX
-	CMPQ       BX, R9
-	JLE        done5
+	MOVQ       (DI), SI
+	CMPQ       SI, $+0
+	JEQ        skip4
 
-loop4:
-	MOVLQSX      (SI)(R9*4), R10
-	VBROADCASTSD (CX)(R10*8), Z8
-	SHLQ         $0x09, R10
-	ADDQ         DX, R10
-	VFMADD231PD  (R10), Z8, Z0
-	VFMADD231PD  64(R10), Z8, Z1
-	VFMADD231PD  128(R10), Z8, Z2
-	VFMADD231PD  192(R10), Z8, Z3
-	VFMADD231PD  256(R10), Z8, Z4
-	VFMADD231PD  320(R10), Z8, Z5
-	VFMADD231PD  384(R10), Z8, Z6
-	VFMADD231PD  448(R10), Z8, Z7
-	ADDQ         $+1, R9
-	CMPQ         R9, BX
-	JLT          loop4
+loop5:
+	TZCNTQ       SI, R12
+	BLSRQ        SI, SI
+	VBROADCASTSD (CX)(R12*8), Z8
+	SHLQ         $0x09, R12
+	ADDQ         DX, R12
+	VFMADD231PD  (R12), Z8, Z0
+	VFMADD231PD  64(R12), Z8, Z1
+	VFMADD231PD  128(R12), Z8, Z2
+	VFMADD231PD  192(R12), Z8, Z3
+	VFMADD231PD  256(R12), Z8, Z4
+	VFMADD231PD  320(R12), Z8, Z5
+	VFMADD231PD  384(R12), Z8, Z6
+	VFMADD231PD  448(R12), Z8, Z7
+	CMPQ         SI, $+0
+	JNE          loop5
 
-done5:
-	VBROADCASTSD alpha+168(FP), Z8
+skip4:
+	VBROADCASTSD alpha+152(FP), Z8
 	VMULPD       Z8, Z0, Z0
 	VMULPD       Z8, Z1, Z1
 	VMULPD       Z8, Z2, Z2
@@ -20896,12 +20317,12 @@ done5:
 	VMULPD       Z8, Z5, Z5
 	VMULPD       Z8, Z6, Z6
 	VMULPD       Z8, Z7, Z7
-	VBROADCASTSD beta+176(FP), Z8
+	VBROADCASTSD beta+160(FP), Z8
 	VXORPS       Z9, Z9, Z9
 	VCMPPD       $0x00, Z9, Z8, K1
-	KMOVW        K1, BX
-	ANDQ         $+1, BX
-	CMPQ         BX, $+1
+	KMOVW        K1, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
 	JEQ          skip6
 	VMOVUPS      (AX), Z9
 	VFMADD231PD  Z9, Z8, Z0
@@ -20929,13 +20350,10 @@ skip6:
 	VMOVUPS Z5, 320(AX)
 	VMOVUPS Z6, 384(AX)
 	VMOVUPS Z7, 448(AX)
-	MOVQ    ldc+144(FP), BX
-	SHLQ    $0x03, BX
-	ADDQ    BX, AX
-	MOVQ    lda+152(FP), BX
-	SHLQ    $0x03, BX
-	ADDQ    BX, CX
-	ADDQ    $+4, DI
+	ADDQ    R9, AX
+	ADDQ    R10, CX
+	ADDQ    R11, BX
+	ADDQ    $+8, DI
 	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop3
@@ -20945,60 +20363,61 @@ skip2:
 	RET
 
 skip1:
-	CMPQ  BX, $+0
+	CMPQ  SI, $+0
 	JEQ   done7
-	CMPQ  BX, $+8
+	CMPQ  SI, $+8
 	JGT   skip8
-	MOVQ  $-1, R10
-	BZHIQ BX, R10, R10
-	KMOVW R10, K1
+	MOVQ  $-1, R12
+	BZHIQ SI, R12, R12
+	KMOVW R12, K1
 	CMPQ  R8, $+1
 	JLT   skip9
 
 loop10:
 	PREFETCHT0 63(AX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R10
-	SUBQ       R10, BX
-	ADDQ       AX, BX
 	PREFETCHT1 63(BX)
+	PREFETCHT0 511(CX)(R10*1)
+	PREFETCHT0 447(CX)(R10*1)
+	PREFETCHT0 383(CX)(R10*1)
+	PREFETCHT0 319(CX)(R10*1)
+	PREFETCHT0 255(CX)(R10*1)
+	PREFETCHT0 191(CX)(R10*1)
+	PREFETCHT0 127(CX)(R10*1)
+	PREFETCHT0 63(CX)(R10*1)
 	VXORPS     Z0, Z0, Z0
-	MOVLQSX    (DI), BX
-	CMPQ       BX, R9
-	JLE        done12
+	MOVQ       (DI), SI
+	CMPQ       SI, $+0
+	JEQ        skip11
 
-loop11:
-	MOVLQSX      (SI)(R9*4), R10
-	VBROADCASTSD (CX)(R10*8), Z1
-	SHLQ         $0x09, R10
-	ADDQ         DX, R10
-	VFMADD231PD  (R10), Z1, Z0
-	ADDQ         $+1, R9
-	CMPQ         R9, BX
-	JLT          loop11
+loop12:
+	TZCNTQ       SI, R12
+	BLSRQ        SI, SI
+	VBROADCASTSD (CX)(R12*8), Z1
+	SHLQ         $0x09, R12
+	ADDQ         DX, R12
+	VFMADD231PD  (R12), Z1, Z0
+	CMPQ         SI, $+0
+	JNE          loop12
 
-done12:
-	VBROADCASTSD alpha+168(FP), Z1
+skip11:
+	VBROADCASTSD alpha+152(FP), Z1
 	VMULPD       Z1, Z0, Z0
-	VBROADCASTSD beta+176(FP), Z1
+	VBROADCASTSD beta+160(FP), Z1
 	VXORPS       Z2, Z2, Z2
 	VCMPPD       $0x00, Z2, Z1, K2
-	KMOVW        K2, BX
-	ANDQ         $+1, BX
-	CMPQ         BX, $+1
+	KMOVW        K2, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
 	JEQ          skip13
 	VMOVUPD.Z    (AX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z0
 
 skip13:
 	VMOVUPD Z0, K1, (AX)
-	MOVQ    ldc+144(FP), BX
-	SHLQ    $0x03, BX
-	ADDQ    BX, AX
-	MOVQ    lda+152(FP), BX
-	SHLQ    $0x03, BX
-	ADDQ    BX, CX
-	ADDQ    $+4, DI
+	ADDQ    R9, AX
+	ADDQ    R10, CX
+	ADDQ    R11, BX
+	ADDQ    $+8, DI
 	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop10
@@ -21007,51 +20426,55 @@ skip9:
 	JMP done7
 
 skip8:
-	CMPQ  BX, $+16
+	CMPQ  SI, $+16
 	JGT   skip14
-	LEAQ  -8(BX), BX
-	MOVQ  $-1, R10
-	BZHIQ BX, R10, R10
-	KMOVW R10, K1
+	LEAQ  -8(SI), SI
+	MOVQ  $-1, R12
+	BZHIQ SI, R12, R12
+	KMOVW R12, K1
 	CMPQ  R8, $+1
 	JLT   skip15
 
 loop16:
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R10
-	SUBQ       R10, BX
-	ADDQ       AX, BX
 	PREFETCHT1 127(BX)
 	PREFETCHT1 63(BX)
+	PREFETCHT0 511(CX)(R10*1)
+	PREFETCHT0 447(CX)(R10*1)
+	PREFETCHT0 383(CX)(R10*1)
+	PREFETCHT0 319(CX)(R10*1)
+	PREFETCHT0 255(CX)(R10*1)
+	PREFETCHT0 191(CX)(R10*1)
+	PREFETCHT0 127(CX)(R10*1)
+	PREFETCHT0 63(CX)(R10*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
-	MOVLQSX    (DI), BX
-	CMPQ       BX, R9
-	JLE        done18
+	MOVQ       (DI), SI
+	CMPQ       SI, $+0
+	JEQ        skip17
 
-loop17:
-	MOVLQSX      (SI)(R9*4), R10
-	VBROADCASTSD (CX)(R10*8), Z2
-	SHLQ         $0x09, R10
-	ADDQ         DX, R10
-	VFMADD231PD  (R10), Z2, Z0
-	VFMADD231PD  64(R10), Z2, Z1
-	ADDQ         $+1, R9
-	CMPQ         R9, BX
-	JLT          loop17
+loop18:
+	TZCNTQ       SI, R12
+	BLSRQ        SI, SI
+	VBROADCASTSD (CX)(R12*8), Z2
+	SHLQ         $0x09, R12
+	ADDQ         DX, R12
+	VFMADD231PD  (R12), Z2, Z0
+	VFMADD231PD  64(R12), Z2, Z1
+	CMPQ         SI, $+0
+	JNE          loop18
 
-done18:
-	VBROADCASTSD alpha+168(FP), Z2
+skip17:
+	VBROADCASTSD alpha+152(FP), Z2
 	VMULPD       Z2, Z0, Z0
 	VMULPD       Z2, Z1, Z1
-	VBROADCASTSD beta+176(FP), Z2
+	VBROADCASTSD beta+160(FP), Z2
 	VXORPS       Z3, Z3, Z3
 	VCMPPD       $0x00, Z3, Z2, K2
-	KMOVW        K2, BX
-	ANDQ         $+1, BX
-	CMPQ         BX, $+1
+	KMOVW        K2, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
 	JEQ          skip19
 	VMOVUPS      (AX), Z3
 	VFMADD231PD  Z3, Z2, Z0
@@ -21061,13 +20484,10 @@ done18:
 skip19:
 	VMOVUPS Z0, (AX)
 	VMOVUPD Z1, K1, 64(AX)
-	MOVQ    ldc+144(FP), BX
-	SHLQ    $0x03, BX
-	ADDQ    BX, AX
-	MOVQ    lda+152(FP), BX
-	SHLQ    $0x03, BX
-	ADDQ    BX, CX
-	ADDQ    $+4, DI
+	ADDQ    R9, AX
+	ADDQ    R10, CX
+	ADDQ    R11, BX
+	ADDQ    $+8, DI
 	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop16
@@ -21076,12 +20496,12 @@ skip15:
 	JMP done7
 
 skip14:
-	CMPQ  BX, $+24
+	CMPQ  SI, $+24
 	JGT   skip20
-	LEAQ  -16(BX), BX
-	MOVQ  $-1, R10
-	BZHIQ BX, R10, R10
-	KMOVW R10, K1
+	LEAQ  -16(SI), SI
+	MOVQ  $-1, R12
+	BZHIQ SI, R12, R12
+	KMOVW R12, K1
 	CMPQ  R8, $+1
 	JLT   skip21
 
@@ -21089,43 +20509,47 @@ loop22:
 	PREFETCHT0 191(AX)
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R10
-	SUBQ       R10, BX
-	ADDQ       AX, BX
 	PREFETCHT1 191(BX)
 	PREFETCHT1 127(BX)
 	PREFETCHT1 63(BX)
+	PREFETCHT0 511(CX)(R10*1)
+	PREFETCHT0 447(CX)(R10*1)
+	PREFETCHT0 383(CX)(R10*1)
+	PREFETCHT0 319(CX)(R10*1)
+	PREFETCHT0 255(CX)(R10*1)
+	PREFETCHT0 191(CX)(R10*1)
+	PREFETCHT0 127(CX)(R10*1)
+	PREFETCHT0 63(CX)(R10*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
-	MOVLQSX    (DI), BX
-	CMPQ       BX, R9
-	JLE        done24
+	MOVQ       (DI), SI
+	CMPQ       SI, $+0
+	JEQ        skip23
 
-loop23:
-	MOVLQSX      (SI)(R9*4), R10
-	VBROADCASTSD (CX)(R10*8), Z3
-	SHLQ         $0x09, R10
-	ADDQ         DX, R10
-	VFMADD231PD  (R10), Z3, Z0
-	VFMADD231PD  64(R10), Z3, Z1
-	VFMADD231PD  128(R10), Z3, Z2
-	ADDQ         $+1, R9
-	CMPQ         R9, BX
-	JLT          loop23
+loop24:
+	TZCNTQ       SI, R12
+	BLSRQ        SI, SI
+	VBROADCASTSD (CX)(R12*8), Z3
+	SHLQ         $0x09, R12
+	ADDQ         DX, R12
+	VFMADD231PD  (R12), Z3, Z0
+	VFMADD231PD  64(R12), Z3, Z1
+	VFMADD231PD  128(R12), Z3, Z2
+	CMPQ         SI, $+0
+	JNE          loop24
 
-done24:
-	VBROADCASTSD alpha+168(FP), Z3
+skip23:
+	VBROADCASTSD alpha+152(FP), Z3
 	VMULPD       Z3, Z0, Z0
 	VMULPD       Z3, Z1, Z1
 	VMULPD       Z3, Z2, Z2
-	VBROADCASTSD beta+176(FP), Z3
+	VBROADCASTSD beta+160(FP), Z3
 	VXORPS       Z4, Z4, Z4
 	VCMPPD       $0x00, Z4, Z3, K2
-	KMOVW        K2, BX
-	ANDQ         $+1, BX
-	CMPQ         BX, $+1
+	KMOVW        K2, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
 	JEQ          skip25
 	VMOVUPS      (AX), Z4
 	VFMADD231PD  Z4, Z3, Z0
@@ -21138,13 +20562,10 @@ skip25:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPD Z2, K1, 128(AX)
-	MOVQ    ldc+144(FP), BX
-	SHLQ    $0x03, BX
-	ADDQ    BX, AX
-	MOVQ    lda+152(FP), BX
-	SHLQ    $0x03, BX
-	ADDQ    BX, CX
-	ADDQ    $+4, DI
+	ADDQ    R9, AX
+	ADDQ    R10, CX
+	ADDQ    R11, BX
+	ADDQ    $+8, DI
 	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop22
@@ -21153,12 +20574,12 @@ skip21:
 	JMP done7
 
 skip20:
-	CMPQ  BX, $+32
+	CMPQ  SI, $+32
 	JGT   skip26
-	LEAQ  -24(BX), BX
-	MOVQ  $-1, R10
-	BZHIQ BX, R10, R10
-	KMOVW R10, K1
+	LEAQ  -24(SI), SI
+	MOVQ  $-1, R12
+	BZHIQ SI, R12, R12
+	KMOVW R12, K1
 	CMPQ  R8, $+1
 	JLT   skip27
 
@@ -21167,47 +20588,51 @@ loop28:
 	PREFETCHT0 191(AX)
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R10
-	SUBQ       R10, BX
-	ADDQ       AX, BX
 	PREFETCHT1 255(BX)
 	PREFETCHT1 191(BX)
 	PREFETCHT1 127(BX)
 	PREFETCHT1 63(BX)
+	PREFETCHT0 511(CX)(R10*1)
+	PREFETCHT0 447(CX)(R10*1)
+	PREFETCHT0 383(CX)(R10*1)
+	PREFETCHT0 319(CX)(R10*1)
+	PREFETCHT0 255(CX)(R10*1)
+	PREFETCHT0 191(CX)(R10*1)
+	PREFETCHT0 127(CX)(R10*1)
+	PREFETCHT0 63(CX)(R10*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
-	MOVLQSX    (DI), BX
-	CMPQ       BX, R9
-	JLE        done30
+	MOVQ       (DI), SI
+	CMPQ       SI, $+0
+	JEQ        skip29
 
-loop29:
-	MOVLQSX      (SI)(R9*4), R10
-	VBROADCASTSD (CX)(R10*8), Z4
-	SHLQ         $0x09, R10
-	ADDQ         DX, R10
-	VFMADD231PD  (R10), Z4, Z0
-	VFMADD231PD  64(R10), Z4, Z1
-	VFMADD231PD  128(R10), Z4, Z2
-	VFMADD231PD  192(R10), Z4, Z3
-	ADDQ         $+1, R9
-	CMPQ         R9, BX
-	JLT          loop29
+loop30:
+	TZCNTQ       SI, R12
+	BLSRQ        SI, SI
+	VBROADCASTSD (CX)(R12*8), Z4
+	SHLQ         $0x09, R12
+	ADDQ         DX, R12
+	VFMADD231PD  (R12), Z4, Z0
+	VFMADD231PD  64(R12), Z4, Z1
+	VFMADD231PD  128(R12), Z4, Z2
+	VFMADD231PD  192(R12), Z4, Z3
+	CMPQ         SI, $+0
+	JNE          loop30
 
-done30:
-	VBROADCASTSD alpha+168(FP), Z4
+skip29:
+	VBROADCASTSD alpha+152(FP), Z4
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z4, Z1, Z1
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
-	VBROADCASTSD beta+176(FP), Z4
+	VBROADCASTSD beta+160(FP), Z4
 	VXORPS       Z5, Z5, Z5
 	VCMPPD       $0x00, Z5, Z4, K2
-	KMOVW        K2, BX
-	ANDQ         $+1, BX
-	CMPQ         BX, $+1
+	KMOVW        K2, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
 	JEQ          skip31
 	VMOVUPS      (AX), Z5
 	VFMADD231PD  Z5, Z4, Z0
@@ -21223,13 +20648,10 @@ skip31:
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPD Z3, K1, 192(AX)
-	MOVQ    ldc+144(FP), BX
-	SHLQ    $0x03, BX
-	ADDQ    BX, AX
-	MOVQ    lda+152(FP), BX
-	SHLQ    $0x03, BX
-	ADDQ    BX, CX
-	ADDQ    $+4, DI
+	ADDQ    R9, AX
+	ADDQ    R10, CX
+	ADDQ    R11, BX
+	ADDQ    $+8, DI
 	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop28
@@ -21238,12 +20660,12 @@ skip27:
 	JMP done7
 
 skip26:
-	CMPQ  BX, $+40
+	CMPQ  SI, $+40
 	JGT   skip32
-	LEAQ  -32(BX), BX
-	MOVQ  $-1, R10
-	BZHIQ BX, R10, R10
-	KMOVW R10, K1
+	LEAQ  -32(SI), SI
+	MOVQ  $-1, R12
+	BZHIQ SI, R12, R12
+	KMOVW R12, K1
 	CMPQ  R8, $+1
 	JLT   skip33
 
@@ -21253,51 +20675,55 @@ loop34:
 	PREFETCHT0 191(AX)
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R10
-	SUBQ       R10, BX
-	ADDQ       AX, BX
 	PREFETCHT1 319(BX)
 	PREFETCHT1 255(BX)
 	PREFETCHT1 191(BX)
 	PREFETCHT1 127(BX)
 	PREFETCHT1 63(BX)
+	PREFETCHT0 511(CX)(R10*1)
+	PREFETCHT0 447(CX)(R10*1)
+	PREFETCHT0 383(CX)(R10*1)
+	PREFETCHT0 319(CX)(R10*1)
+	PREFETCHT0 255(CX)(R10*1)
+	PREFETCHT0 191(CX)(R10*1)
+	PREFETCHT0 127(CX)(R10*1)
+	PREFETCHT0 63(CX)(R10*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	VXORPS     Z4, Z4, Z4
-	MOVLQSX    (DI), BX
-	CMPQ       BX, R9
-	JLE        done36
+	MOVQ       (DI), SI
+	CMPQ       SI, $+0
+	JEQ        skip35
 
-loop35:
-	MOVLQSX      (SI)(R9*4), R10
-	VBROADCASTSD (CX)(R10*8), Z5
-	SHLQ         $0x09, R10
-	ADDQ         DX, R10
-	VFMADD231PD  (R10), Z5, Z0
-	VFMADD231PD  64(R10), Z5, Z1
-	VFMADD231PD  128(R10), Z5, Z2
-	VFMADD231PD  192(R10), Z5, Z3
-	VFMADD231PD  256(R10), Z5, Z4
-	ADDQ         $+1, R9
-	CMPQ         R9, BX
-	JLT          loop35
+loop36:
+	TZCNTQ       SI, R12
+	BLSRQ        SI, SI
+	VBROADCASTSD (CX)(R12*8), Z5
+	SHLQ         $0x09, R12
+	ADDQ         DX, R12
+	VFMADD231PD  (R12), Z5, Z0
+	VFMADD231PD  64(R12), Z5, Z1
+	VFMADD231PD  128(R12), Z5, Z2
+	VFMADD231PD  192(R12), Z5, Z3
+	VFMADD231PD  256(R12), Z5, Z4
+	CMPQ         SI, $+0
+	JNE          loop36
 
-done36:
-	VBROADCASTSD alpha+168(FP), Z5
+skip35:
+	VBROADCASTSD alpha+152(FP), Z5
 	VMULPD       Z5, Z0, Z0
 	VMULPD       Z5, Z1, Z1
 	VMULPD       Z5, Z2, Z2
 	VMULPD       Z5, Z3, Z3
 	VMULPD       Z5, Z4, Z4
-	VBROADCASTSD beta+176(FP), Z5
+	VBROADCASTSD beta+160(FP), Z5
 	VXORPS       Z6, Z6, Z6
 	VCMPPD       $0x00, Z6, Z5, K2
-	KMOVW        K2, BX
-	ANDQ         $+1, BX
-	CMPQ         BX, $+1
+	KMOVW        K2, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
 	JEQ          skip37
 	VMOVUPS      (AX), Z6
 	VFMADD231PD  Z6, Z5, Z0
@@ -21316,13 +20742,10 @@ skip37:
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
 	VMOVUPD Z4, K1, 256(AX)
-	MOVQ    ldc+144(FP), BX
-	SHLQ    $0x03, BX
-	ADDQ    BX, AX
-	MOVQ    lda+152(FP), BX
-	SHLQ    $0x03, BX
-	ADDQ    BX, CX
-	ADDQ    $+4, DI
+	ADDQ    R9, AX
+	ADDQ    R10, CX
+	ADDQ    R11, BX
+	ADDQ    $+8, DI
 	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop34
@@ -21331,12 +20754,12 @@ skip33:
 	JMP done7
 
 skip32:
-	CMPQ  BX, $+48
+	CMPQ  SI, $+48
 	JGT   skip38
-	LEAQ  -40(BX), BX
-	MOVQ  $-1, R10
-	BZHIQ BX, R10, R10
-	KMOVW R10, K1
+	LEAQ  -40(SI), SI
+	MOVQ  $-1, R12
+	BZHIQ SI, R12, R12
+	KMOVW R12, K1
 	CMPQ  R8, $+1
 	JLT   skip39
 
@@ -21347,55 +20770,59 @@ loop40:
 	PREFETCHT0 191(AX)
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R10
-	SUBQ       R10, BX
-	ADDQ       AX, BX
 	PREFETCHT1 383(BX)
 	PREFETCHT1 319(BX)
 	PREFETCHT1 255(BX)
 	PREFETCHT1 191(BX)
 	PREFETCHT1 127(BX)
 	PREFETCHT1 63(BX)
+	PREFETCHT0 511(CX)(R10*1)
+	PREFETCHT0 447(CX)(R10*1)
+	PREFETCHT0 383(CX)(R10*1)
+	PREFETCHT0 319(CX)(R10*1)
+	PREFETCHT0 255(CX)(R10*1)
+	PREFETCHT0 191(CX)(R10*1)
+	PREFETCHT0 127(CX)(R10*1)
+	PREFETCHT0 63(CX)(R10*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	VXORPS     Z4, Z4, Z4
 	VXORPS     Z5, Z5, Z5
-	MOVLQSX    (DI), BX
-	CMPQ       BX, R9
-	JLE        done42
+	MOVQ       (DI), SI
+	CMPQ       SI, $+0
+	JEQ        skip41
 
-loop41:
-	MOVLQSX      (SI)(R9*4), R10
-	VBROADCASTSD (CX)(R10*8), Z6
-	SHLQ         $0x09, R10
-	ADDQ         DX, R10
-	VFMADD231PD  (R10), Z6, Z0
-	VFMADD231PD  64(R10), Z6, Z1
-	VFMADD231PD  128(R10), Z6, Z2
-	VFMADD231PD  192(R10), Z6, Z3
-	VFMADD231PD  256(R10), Z6, Z4
-	VFMADD231PD  320(R10), Z6, Z5
-	ADDQ         $+1, R9
-	CMPQ         R9, BX
-	JLT          loop41
+loop42:
+	TZCNTQ       SI, R12
+	BLSRQ        SI, SI
+	VBROADCASTSD (CX)(R12*8), Z6
+	SHLQ         $0x09, R12
+	ADDQ         DX, R12
+	VFMADD231PD  (R12), Z6, Z0
+	VFMADD231PD  64(R12), Z6, Z1
+	VFMADD231PD  128(R12), Z6, Z2
+	VFMADD231PD  192(R12), Z6, Z3
+	VFMADD231PD  256(R12), Z6, Z4
+	VFMADD231PD  320(R12), Z6, Z5
+	CMPQ         SI, $+0
+	JNE          loop42
 
-done42:
-	VBROADCASTSD alpha+168(FP), Z6
+skip41:
+	VBROADCASTSD alpha+152(FP), Z6
 	VMULPD       Z6, Z0, Z0
 	VMULPD       Z6, Z1, Z1
 	VMULPD       Z6, Z2, Z2
 	VMULPD       Z6, Z3, Z3
 	VMULPD       Z6, Z4, Z4
 	VMULPD       Z6, Z5, Z5
-	VBROADCASTSD beta+176(FP), Z6
+	VBROADCASTSD beta+160(FP), Z6
 	VXORPS       Z7, Z7, Z7
 	VCMPPD       $0x00, Z7, Z6, K2
-	KMOVW        K2, BX
-	ANDQ         $+1, BX
-	CMPQ         BX, $+1
+	KMOVW        K2, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
 	JEQ          skip43
 	VMOVUPS      (AX), Z7
 	VFMADD231PD  Z7, Z6, Z0
@@ -21417,13 +20844,10 @@ skip43:
 	VMOVUPS Z3, 192(AX)
 	VMOVUPS Z4, 256(AX)
 	VMOVUPD Z5, K1, 320(AX)
-	MOVQ    ldc+144(FP), BX
-	SHLQ    $0x03, BX
-	ADDQ    BX, AX
-	MOVQ    lda+152(FP), BX
-	SHLQ    $0x03, BX
-	ADDQ    BX, CX
-	ADDQ    $+4, DI
+	ADDQ    R9, AX
+	ADDQ    R10, CX
+	ADDQ    R11, BX
+	ADDQ    $+8, DI
 	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop40
@@ -21432,12 +20856,12 @@ skip39:
 	JMP done7
 
 skip38:
-	CMPQ  BX, $+56
+	CMPQ  SI, $+56
 	JGT   skip44
-	LEAQ  -48(BX), BX
-	MOVQ  $-1, R10
-	BZHIQ BX, R10, R10
-	KMOVW R10, K1
+	LEAQ  -48(SI), SI
+	MOVQ  $-1, R12
+	BZHIQ SI, R12, R12
+	KMOVW R12, K1
 	CMPQ  R8, $+1
 	JLT   skip45
 
@@ -21449,10 +20873,6 @@ loop46:
 	PREFETCHT0 191(AX)
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R10
-	SUBQ       R10, BX
-	ADDQ       AX, BX
 	PREFETCHT1 447(BX)
 	PREFETCHT1 383(BX)
 	PREFETCHT1 319(BX)
@@ -21460,6 +20880,14 @@ loop46:
 	PREFETCHT1 191(BX)
 	PREFETCHT1 127(BX)
 	PREFETCHT1 63(BX)
+	PREFETCHT0 511(CX)(R10*1)
+	PREFETCHT0 447(CX)(R10*1)
+	PREFETCHT0 383(CX)(R10*1)
+	PREFETCHT0 319(CX)(R10*1)
+	PREFETCHT0 255(CX)(R10*1)
+	PREFETCHT0 191(CX)(R10*1)
+	PREFETCHT0 127(CX)(R10*1)
+	PREFETCHT0 63(CX)(R10*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -21467,28 +20895,28 @@ loop46:
 	VXORPS     Z4, Z4, Z4
 	VXORPS     Z5, Z5, Z5
 	VXORPS     Z6, Z6, Z6
-	MOVLQSX    (DI), BX
-	CMPQ       BX, R9
-	JLE        done48
+	MOVQ       (DI), SI
+	CMPQ       SI, $+0
+	JEQ        skip47
 
-loop47:
-	MOVLQSX      (SI)(R9*4), R10
-	VBROADCASTSD (CX)(R10*8), Z7
-	SHLQ         $0x09, R10
-	ADDQ         DX, R10
-	VFMADD231PD  (R10), Z7, Z0
-	VFMADD231PD  64(R10), Z7, Z1
-	VFMADD231PD  128(R10), Z7, Z2
-	VFMADD231PD  192(R10), Z7, Z3
-	VFMADD231PD  256(R10), Z7, Z4
-	VFMADD231PD  320(R10), Z7, Z5
-	VFMADD231PD  384(R10), Z7, Z6
-	ADDQ         $+1, R9
-	CMPQ         R9, BX
-	JLT          loop47
+loop48:
+	TZCNTQ       SI, R12
+	BLSRQ        SI, SI
+	VBROADCASTSD (CX)(R12*8), Z7
+	SHLQ         $0x09, R12
+	ADDQ         DX, R12
+	VFMADD231PD  (R12), Z7, Z0
+	VFMADD231PD  64(R12), Z7, Z1
+	VFMADD231PD  128(R12), Z7, Z2
+	VFMADD231PD  192(R12), Z7, Z3
+	VFMADD231PD  256(R12), Z7, Z4
+	VFMADD231PD  320(R12), Z7, Z5
+	VFMADD231PD  384(R12), Z7, Z6
+	CMPQ         SI, $+0
+	JNE          loop48
 
-done48:
-	VBROADCASTSD alpha+168(FP), Z7
+skip47:
+	VBROADCASTSD alpha+152(FP), Z7
 	VMULPD       Z7, Z0, Z0
 	VMULPD       Z7, Z1, Z1
 	VMULPD       Z7, Z2, Z2
@@ -21496,12 +20924,12 @@ done48:
 	VMULPD       Z7, Z4, Z4
 	VMULPD       Z7, Z5, Z5
 	VMULPD       Z7, Z6, Z6
-	VBROADCASTSD beta+176(FP), Z7
+	VBROADCASTSD beta+160(FP), Z7
 	VXORPS       Z8, Z8, Z8
 	VCMPPD       $0x00, Z8, Z7, K2
-	KMOVW        K2, BX
-	ANDQ         $+1, BX
-	CMPQ         BX, $+1
+	KMOVW        K2, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
 	JEQ          skip49
 	VMOVUPS      (AX), Z8
 	VFMADD231PD  Z8, Z7, Z0
@@ -21526,13 +20954,10 @@ skip49:
 	VMOVUPS Z4, 256(AX)
 	VMOVUPS Z5, 320(AX)
 	VMOVUPD Z6, K1, 384(AX)
-	MOVQ    ldc+144(FP), BX
-	SHLQ    $0x03, BX
-	ADDQ    BX, AX
-	MOVQ    lda+152(FP), BX
-	SHLQ    $0x03, BX
-	ADDQ    BX, CX
-	ADDQ    $+4, DI
+	ADDQ    R9, AX
+	ADDQ    R10, CX
+	ADDQ    R11, BX
+	ADDQ    $+8, DI
 	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop46
@@ -21541,10 +20966,10 @@ skip45:
 	JMP done7
 
 skip44:
-	LEAQ  -56(BX), BX
-	MOVQ  $-1, R10
-	BZHIQ BX, R10, R10
-	KMOVW R10, K1
+	LEAQ  -56(SI), SI
+	MOVQ  $-1, R12
+	BZHIQ SI, R12, R12
+	KMOVW R12, K1
 	CMPQ  R8, $+1
 	JLT   skip50
 
@@ -21557,10 +20982,6 @@ loop51:
 	PREFETCHT0 191(AX)
 	PREFETCHT0 127(AX)
 	PREFETCHT0 63(AX)
-	MOVQ       companion_base+72(FP), BX
-	MOVQ       c_base+0(FP), R10
-	SUBQ       R10, BX
-	ADDQ       AX, BX
 	PREFETCHT1 511(BX)
 	PREFETCHT1 447(BX)
 	PREFETCHT1 383(BX)
@@ -21569,6 +20990,14 @@ loop51:
 	PREFETCHT1 191(BX)
 	PREFETCHT1 127(BX)
 	PREFETCHT1 63(BX)
+	PREFETCHT0 511(CX)(R10*1)
+	PREFETCHT0 447(CX)(R10*1)
+	PREFETCHT0 383(CX)(R10*1)
+	PREFETCHT0 319(CX)(R10*1)
+	PREFETCHT0 255(CX)(R10*1)
+	PREFETCHT0 191(CX)(R10*1)
+	PREFETCHT0 127(CX)(R10*1)
+	PREFETCHT0 63(CX)(R10*1)
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -21577,29 +21006,29 @@ loop51:
 	VXORPS     Z5, Z5, Z5
 	VXORPS     Z6, Z6, Z6
 	VXORPS     Z7, Z7, Z7
-	MOVLQSX    (DI), BX
-	CMPQ       BX, R9
-	JLE        done53
+	MOVQ       (DI), SI
+	CMPQ       SI, $+0
+	JEQ        skip52
 
-loop52:
-	MOVLQSX      (SI)(R9*4), R10
-	VBROADCASTSD (CX)(R10*8), Z8
-	SHLQ         $0x09, R10
-	ADDQ         DX, R10
-	VFMADD231PD  (R10), Z8, Z0
-	VFMADD231PD  64(R10), Z8, Z1
-	VFMADD231PD  128(R10), Z8, Z2
-	VFMADD231PD  192(R10), Z8, Z3
-	VFMADD231PD  256(R10), Z8, Z4
-	VFMADD231PD  320(R10), Z8, Z5
-	VFMADD231PD  384(R10), Z8, Z6
-	VFMADD231PD  448(R10), Z8, Z7
-	ADDQ         $+1, R9
-	CMPQ         R9, BX
-	JLT          loop52
+loop53:
+	TZCNTQ       SI, R12
+	BLSRQ        SI, SI
+	VBROADCASTSD (CX)(R12*8), Z8
+	SHLQ         $0x09, R12
+	ADDQ         DX, R12
+	VFMADD231PD  (R12), Z8, Z0
+	VFMADD231PD  64(R12), Z8, Z1
+	VFMADD231PD  128(R12), Z8, Z2
+	VFMADD231PD  192(R12), Z8, Z3
+	VFMADD231PD  256(R12), Z8, Z4
+	VFMADD231PD  320(R12), Z8, Z5
+	VFMADD231PD  384(R12), Z8, Z6
+	VFMADD231PD  448(R12), Z8, Z7
+	CMPQ         SI, $+0
+	JNE          loop53
 
-done53:
-	VBROADCASTSD alpha+168(FP), Z8
+skip52:
+	VBROADCASTSD alpha+152(FP), Z8
 	VMULPD       Z8, Z0, Z0
 	VMULPD       Z8, Z1, Z1
 	VMULPD       Z8, Z2, Z2
@@ -21608,12 +21037,12 @@ done53:
 	VMULPD       Z8, Z5, Z5
 	VMULPD       Z8, Z6, Z6
 	VMULPD       Z8, Z7, Z7
-	VBROADCASTSD beta+176(FP), Z8
+	VBROADCASTSD beta+160(FP), Z8
 	VXORPS       Z9, Z9, Z9
 	VCMPPD       $0x00, Z9, Z8, K2
-	KMOVW        K2, BX
-	ANDQ         $+1, BX
-	CMPQ         BX, $+1
+	KMOVW        K2, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
 	JEQ          skip54
 	VMOVUPS      (AX), Z9
 	VFMADD231PD  Z9, Z8, Z0
@@ -21641,13 +21070,10 @@ skip54:
 	VMOVUPS Z5, 320(AX)
 	VMOVUPS Z6, 384(AX)
 	VMOVUPD Z7, K1, 448(AX)
-	MOVQ    ldc+144(FP), BX
-	SHLQ    $0x03, BX
-	ADDQ    BX, AX
-	MOVQ    lda+152(FP), BX
-	SHLQ    $0x03, BX
-	ADDQ    BX, CX
-	ADDQ    $+4, DI
+	ADDQ    R9, AX
+	ADDQ    R10, CX
+	ADDQ    R11, BX
+	ADDQ    $+8, DI
 	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop51

@@ -4,19 +4,21 @@ package kernel
 // fit in an eight-way cache even when their stride maps them all to one set.
 const stripRows = 6
 
-// blocking holds the sizes that fit a product to one path's caches. The depths decide the order of
-// summation, and so the last bits of a result; the other sizes do not.
+// blocking holds the sizes that fit a product to one path's caches. The depth and the density decide the order
+// of summation, and so the last bits of a result.
 type blocking struct {
 	depth      int // of a packed block of B
 	blockBytes int // of that block, which stays in L2 while the rows of A pass by
 
-	sparseDepth   int     // of a panel of B that stays in L1, in a product that skips zeros
 	sparseDensity float64 // the share of non-zeros in A up to which skipping the zeros pays
 }
 
-var portableBlocking = blocking{depth: 256, blockBytes: 128 << 10, sparseDepth: 64, sparseDensity: 0.3}
+var portableBlocking = blocking{depth: 256, blockBytes: 128 << 10, sparseDensity: 0.3}
 
 const (
+	// sparseDepth is that of a panel of B in a product that skips zeros. A row's non-zeros then fit in one
+	// word, and the panel in L1.
+	sparseDepth = 64
 	// taskWork is the fewest multiply-adds that are worth handing to another thread.
 	taskWork = 1 << 18
 	// splitRows is the fewest rows of a task. Each task packs B for itself, which costs about as

@@ -3,6 +3,8 @@ package kernel
 import (
 	"sync"
 	"unsafe"
+
+	"github.com/harmonium/harmonium/internal/memory"
 )
 
 // aligned is memory that starts on a cache line and grows on demand.
@@ -11,7 +13,7 @@ type aligned[T Float] struct{ values []T }
 // take returns n elements, which hold whatever they held before.
 func (a *aligned[T]) take(n int) []T {
 	if len(a.values) < n {
-		raw := make([]T, n+cacheLine/sizeOf[T]())
+		raw := memory.Make[T](n + cacheLine/sizeOf[T]())
 		skip := int(-uintptr(unsafe.Pointer(&raw[0])) % cacheLine)
 		a.values = raw[skip/sizeOf[T]():]
 	}

@@ -61,6 +61,7 @@ func neonInstall(p *path) {
 	p.f32.strip[3] = neonF32Strip3
 	p.f32.strip[4] = neonF32Strip4
 	p.f32.strip[5] = neonF32Strip5
+	p.f32.markNonzeros = neonF32MarkNonzeros
 	p.f32.sparse = neonF32Sparse
 	p.f32.pack = neonF32Pack
 	p.randomBits = neonRandomBits
@@ -123,6 +124,7 @@ func neonInstall(p *path) {
 	p.f64.strip[3] = neonF64Strip3
 	p.f64.strip[4] = neonF64Strip4
 	p.f64.strip[5] = neonF64Strip5
+	p.f64.markNonzeros = neonF64MarkNonzeros
 	p.f64.sparse = neonF64Sparse
 	p.f64.pack = neonF64Pack
 	p.narrow = neonNarrow
@@ -282,25 +284,28 @@ func neonF32Uniform(x []float32)
 func neonF32BoxMuller(u, v []float32)
 
 //go:noescape
-func neonF32Strip0(c, a, b, companion []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
+func neonF32Strip0(c, a, b []float32, fetch *[5]int, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
 
 //go:noescape
-func neonF32Strip1(c, a, b, companion []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
+func neonF32Strip1(c, a, b []float32, fetch *[5]int, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
 
 //go:noescape
-func neonF32Strip2(c, a, b, companion []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
+func neonF32Strip2(c, a, b []float32, fetch *[5]int, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
 
 //go:noescape
-func neonF32Strip3(c, a, b, companion []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
+func neonF32Strip3(c, a, b []float32, fetch *[5]int, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
 
 //go:noescape
-func neonF32Strip4(c, a, b, companion []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
+func neonF32Strip4(c, a, b []float32, fetch *[5]int, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
 
 //go:noescape
-func neonF32Strip5(c, a, b, companion []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
+func neonF32Strip5(c, a, b []float32, fetch *[5]int, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
 
 //go:noescape
-func neonF32Sparse(c, a, b, companion []float32, index, ends []int32, ldc, lda, cols int, alpha, beta float32)
+func neonF32MarkNonzeros(marks []uint64, a []float32, lda, cols int)
+
+//go:noescape
+func neonF32Sparse(c, a, b, fetch []float32, marks []uint64, ldc, lda, ldf, cols int, alpha, beta float32)
 
 //go:noescape
 func neonF32Pack(dst, src []float32, lds, rows, cols, width, panelStride int)
@@ -465,25 +470,28 @@ func neonF64Uniform(x []float64)
 func neonF64BoxMuller(u, v []float64)
 
 //go:noescape
-func neonF64Strip0(c, a, b, companion []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
+func neonF64Strip0(c, a, b []float64, fetch *[5]int, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
 
 //go:noescape
-func neonF64Strip1(c, a, b, companion []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
+func neonF64Strip1(c, a, b []float64, fetch *[5]int, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
 
 //go:noescape
-func neonF64Strip2(c, a, b, companion []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
+func neonF64Strip2(c, a, b []float64, fetch *[5]int, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
 
 //go:noescape
-func neonF64Strip3(c, a, b, companion []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
+func neonF64Strip3(c, a, b []float64, fetch *[5]int, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
 
 //go:noescape
-func neonF64Strip4(c, a, b, companion []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
+func neonF64Strip4(c, a, b []float64, fetch *[5]int, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
 
 //go:noescape
-func neonF64Strip5(c, a, b, companion []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
+func neonF64Strip5(c, a, b []float64, fetch *[5]int, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
 
 //go:noescape
-func neonF64Sparse(c, a, b, companion []float64, index, ends []int32, ldc, lda, cols int, alpha, beta float64)
+func neonF64MarkNonzeros(marks []uint64, a []float64, lda, cols int)
+
+//go:noescape
+func neonF64Sparse(c, a, b, fetch []float64, marks []uint64, ldc, lda, ldf, cols int, alpha, beta float64)
 
 //go:noescape
 func neonF64Pack(dst, src []float64, lds, rows, cols, width, panelStride int)

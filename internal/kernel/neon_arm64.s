@@ -102,155 +102,159 @@ DATA constants<>+768(SB)/8, $0x4081e0f84081e0f8
 DATA constants<>+776(SB)/8, $0x4081e0f84081e0f8
 DATA constants<>+784(SB)/8, $0xc09de9e6c09de9e6
 DATA constants<>+792(SB)/8, $0xc09de9e6c09de9e6
-DATA constants<>+800(SB)/8, $0x0000000100000000
-DATA constants<>+808(SB)/8, $0x0000000300000002
-DATA constants<>+816(SB)/8, $0x0000000500000004
-DATA constants<>+824(SB)/8, $0x0000000700000006
-DATA constants<>+832(SB)/8, $0x0000000900000008
-DATA constants<>+840(SB)/8, $0x0000000b0000000a
-DATA constants<>+848(SB)/8, $0x0000000d0000000c
-DATA constants<>+856(SB)/8, $0x0000000f0000000e
-DATA constants<>+864(SB)/8, $0x0000001000000010
-DATA constants<>+872(SB)/8, $0x0000001000000010
-DATA constants<>+880(SB)/8, $0x8000000000000000
-DATA constants<>+888(SB)/8, $0x8000000000000000
-DATA constants<>+896(SB)/8, $0x7fffffffffffffff
-DATA constants<>+904(SB)/8, $0x7fffffffffffffff
-DATA constants<>+912(SB)/8, $0x3ff0000000000000
-DATA constants<>+920(SB)/8, $0x3ff0000000000000
-DATA constants<>+928(SB)/8, $0x7ff8000000000001
-DATA constants<>+936(SB)/8, $0x7ff8000000000001
-DATA constants<>+944(SB)/8, $0xc086232bdd7abcd2
-DATA constants<>+952(SB)/8, $0xc086232bdd7abcd2
-DATA constants<>+960(SB)/8, $0x408633ce8fb9f87d
-DATA constants<>+968(SB)/8, $0x408633ce8fb9f87d
-DATA constants<>+976(SB)/8, $0x43380000000003fe
-DATA constants<>+984(SB)/8, $0x43380000000003fe
-DATA constants<>+992(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+1000(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+1008(SB)/8, $0x3fe6300000000000
-DATA constants<>+1016(SB)/8, $0x3fe6300000000000
-DATA constants<>+1024(SB)/8, $0xbf2bd0105c610ca8
-DATA constants<>+1032(SB)/8, $0xbf2bd0105c610ca8
-DATA constants<>+1040(SB)/8, $0x3df6124613a86d09
-DATA constants<>+1048(SB)/8, $0x3df6124613a86d09
-DATA constants<>+1056(SB)/8, $0x3e31eed8eff8d898
-DATA constants<>+1064(SB)/8, $0x3e31eed8eff8d898
-DATA constants<>+1072(SB)/8, $0x3e6ae64567f544e4
-DATA constants<>+1080(SB)/8, $0x3e6ae64567f544e4
-DATA constants<>+1088(SB)/8, $0x3ea27e4fb7789f5c
-DATA constants<>+1096(SB)/8, $0x3ea27e4fb7789f5c
-DATA constants<>+1104(SB)/8, $0x3ed71de3a556c734
-DATA constants<>+1112(SB)/8, $0x3ed71de3a556c734
-DATA constants<>+1120(SB)/8, $0x3f0a01a01a01a01a
-DATA constants<>+1128(SB)/8, $0x3f0a01a01a01a01a
-DATA constants<>+1136(SB)/8, $0x3f3a01a01a01a01a
-DATA constants<>+1144(SB)/8, $0x3f3a01a01a01a01a
-DATA constants<>+1152(SB)/8, $0x3f66c16c16c16c17
-DATA constants<>+1160(SB)/8, $0x3f66c16c16c16c17
-DATA constants<>+1168(SB)/8, $0x3f91111111111111
-DATA constants<>+1176(SB)/8, $0x3f91111111111111
-DATA constants<>+1184(SB)/8, $0x3fb5555555555555
-DATA constants<>+1192(SB)/8, $0x3fb5555555555555
-DATA constants<>+1200(SB)/8, $0x3fd5555555555555
-DATA constants<>+1208(SB)/8, $0x3fd5555555555555
-DATA constants<>+1216(SB)/8, $0x4000000000000000
-DATA constants<>+1224(SB)/8, $0x4000000000000000
-DATA constants<>+1232(SB)/8, $0x0010000000000000
-DATA constants<>+1240(SB)/8, $0x0010000000000000
-DATA constants<>+1248(SB)/8, $0x4330000000000000
-DATA constants<>+1256(SB)/8, $0x4330000000000000
-DATA constants<>+1264(SB)/8, $0x00095f619980c433
-DATA constants<>+1272(SB)/8, $0x00095f619980c433
-DATA constants<>+1280(SB)/8, $0x000fffffffffffff
-DATA constants<>+1288(SB)/8, $0x000fffffffffffff
-DATA constants<>+1296(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+1304(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+1312(SB)/8, $0x43300000000003ff
-DATA constants<>+1320(SB)/8, $0x43300000000003ff
-DATA constants<>+1328(SB)/8, $0x3fb8618618618618
-DATA constants<>+1336(SB)/8, $0x3fb8618618618618
-DATA constants<>+1344(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+1352(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+1360(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+1368(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+1376(SB)/8, $0x3fc1111111111111
-DATA constants<>+1384(SB)/8, $0x3fc1111111111111
-DATA constants<>+1392(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+1400(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+1408(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+1416(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+1424(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+1432(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+1440(SB)/8, $0x3fd2492492492492
-DATA constants<>+1448(SB)/8, $0x3fd2492492492492
-DATA constants<>+1456(SB)/8, $0x3fd999999999999a
-DATA constants<>+1464(SB)/8, $0x3fd999999999999a
-DATA constants<>+1472(SB)/8, $0x3fe5555555555555
-DATA constants<>+1480(SB)/8, $0x3fe5555555555555
-DATA constants<>+1488(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+1496(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+1504(SB)/8, $0x404205966f2b4f12
-DATA constants<>+1512(SB)/8, $0x404205966f2b4f12
-DATA constants<>+1520(SB)/8, $0x7ff0000000000000
-DATA constants<>+1528(SB)/8, $0x7ff0000000000000
-DATA constants<>+1536(SB)/8, $0xfff0000000000000
-DATA constants<>+1544(SB)/8, $0xfff0000000000000
-DATA constants<>+1552(SB)/8, $0xc000000000000000
-DATA constants<>+1560(SB)/8, $0xc000000000000000
-DATA constants<>+1568(SB)/8, $0xbff0000000000000
-DATA constants<>+1576(SB)/8, $0xbff0000000000000
-DATA constants<>+1584(SB)/8, $0x0000000000000020
-DATA constants<>+1592(SB)/8, $0x0000000000000040
-DATA constants<>+1600(SB)/8, $0x0000000000000001
-DATA constants<>+1608(SB)/8, $0x0000000000000001
-DATA constants<>+1616(SB)/8, $0x3fefffffffffffff
-DATA constants<>+1624(SB)/8, $0x3fefffffffffffff
-DATA constants<>+1632(SB)/8, $0x3fe0000000000000
-DATA constants<>+1640(SB)/8, $0x3fe0000000000000
-DATA constants<>+1648(SB)/8, $0x3e02877020d52cec
-DATA constants<>+1656(SB)/8, $0x3e02877020d52cec
-DATA constants<>+1664(SB)/8, $0xbe58a404211f9543
-DATA constants<>+1672(SB)/8, $0xbe58a404211f9543
-DATA constants<>+1680(SB)/8, $0x3eaaaec32af93355
-DATA constants<>+1688(SB)/8, $0x3eaaaec32af93355
-DATA constants<>+1696(SB)/8, $0xbef6fadb9f155741
-DATA constants<>+1704(SB)/8, $0xbef6fadb9f155741
-DATA constants<>+1712(SB)/8, $0x3f3e8f434d018d60
-DATA constants<>+1720(SB)/8, $0x3f3e8f434d018d60
-DATA constants<>+1728(SB)/8, $0xbf7e3074fde8871d
-DATA constants<>+1736(SB)/8, $0xbf7e3074fde8871d
-DATA constants<>+1744(SB)/8, $0x3fb50783487ee780
-DATA constants<>+1752(SB)/8, $0x3fb50783487ee780
-DATA constants<>+1760(SB)/8, $0xbfe32d2cce62bd84
-DATA constants<>+1768(SB)/8, $0xbfe32d2cce62bd84
-DATA constants<>+1776(SB)/8, $0x400466bc6775aae1
-DATA constants<>+1784(SB)/8, $0x400466bc6775aae1
-DATA constants<>+1792(SB)/8, $0xc014abbce625be52
-DATA constants<>+1800(SB)/8, $0xc014abbce625be52
-DATA constants<>+1808(SB)/8, $0x400921fb54442d18
-DATA constants<>+1816(SB)/8, $0x400921fb54442d18
-DATA constants<>+1824(SB)/8, $0x3e2ef6e308d6d1bf
-DATA constants<>+1832(SB)/8, $0x3e2ef6e308d6d1bf
-DATA constants<>+1840(SB)/8, $0xbe82a0c591af8312
-DATA constants<>+1848(SB)/8, $0xbe82a0c591af8312
-DATA constants<>+1856(SB)/8, $0x3ed20c62c2f2d7f2
-DATA constants<>+1864(SB)/8, $0x3ed20c62c2f2d7f2
-DATA constants<>+1872(SB)/8, $0xbf1b6e24f44b128b
-DATA constants<>+1880(SB)/8, $0xbf1b6e24f44b128b
-DATA constants<>+1888(SB)/8, $0x3f5f9d38a3763cc0
-DATA constants<>+1896(SB)/8, $0x3f5f9d38a3763cc0
-DATA constants<>+1904(SB)/8, $0xbf9a6d1f2a204a8a
-DATA constants<>+1912(SB)/8, $0xbf9a6d1f2a204a8a
-DATA constants<>+1920(SB)/8, $0x3fce1f506891bab9
-DATA constants<>+1928(SB)/8, $0x3fce1f506891bab9
-DATA constants<>+1936(SB)/8, $0xbff55d3c7e3cbff9
-DATA constants<>+1944(SB)/8, $0xbff55d3c7e3cbff9
-DATA constants<>+1952(SB)/8, $0x40103c1f081b5ac3
-DATA constants<>+1960(SB)/8, $0x40103c1f081b5ac3
-DATA constants<>+1968(SB)/8, $0xc013bd3cc9be45de
-DATA constants<>+1976(SB)/8, $0xc013bd3cc9be45de
-GLOBL constants<>(SB), RODATA|NOPTR, $1984
+DATA constants<>+800(SB)/8, $0x0000000200000001
+DATA constants<>+808(SB)/8, $0x0000000800000004
+DATA constants<>+816(SB)/8, $0x0000000100000000
+DATA constants<>+824(SB)/8, $0x0000000300000002
+DATA constants<>+832(SB)/8, $0x0000000500000004
+DATA constants<>+840(SB)/8, $0x0000000700000006
+DATA constants<>+848(SB)/8, $0x0000000900000008
+DATA constants<>+856(SB)/8, $0x0000000b0000000a
+DATA constants<>+864(SB)/8, $0x0000000d0000000c
+DATA constants<>+872(SB)/8, $0x0000000f0000000e
+DATA constants<>+880(SB)/8, $0x0000001000000010
+DATA constants<>+888(SB)/8, $0x0000001000000010
+DATA constants<>+896(SB)/8, $0x8000000000000000
+DATA constants<>+904(SB)/8, $0x8000000000000000
+DATA constants<>+912(SB)/8, $0x7fffffffffffffff
+DATA constants<>+920(SB)/8, $0x7fffffffffffffff
+DATA constants<>+928(SB)/8, $0x3ff0000000000000
+DATA constants<>+936(SB)/8, $0x3ff0000000000000
+DATA constants<>+944(SB)/8, $0x7ff8000000000001
+DATA constants<>+952(SB)/8, $0x7ff8000000000001
+DATA constants<>+960(SB)/8, $0xc086232bdd7abcd2
+DATA constants<>+968(SB)/8, $0xc086232bdd7abcd2
+DATA constants<>+976(SB)/8, $0x408633ce8fb9f87d
+DATA constants<>+984(SB)/8, $0x408633ce8fb9f87d
+DATA constants<>+992(SB)/8, $0x43380000000003fe
+DATA constants<>+1000(SB)/8, $0x43380000000003fe
+DATA constants<>+1008(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+1016(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+1024(SB)/8, $0x3fe6300000000000
+DATA constants<>+1032(SB)/8, $0x3fe6300000000000
+DATA constants<>+1040(SB)/8, $0xbf2bd0105c610ca8
+DATA constants<>+1048(SB)/8, $0xbf2bd0105c610ca8
+DATA constants<>+1056(SB)/8, $0x3df6124613a86d09
+DATA constants<>+1064(SB)/8, $0x3df6124613a86d09
+DATA constants<>+1072(SB)/8, $0x3e31eed8eff8d898
+DATA constants<>+1080(SB)/8, $0x3e31eed8eff8d898
+DATA constants<>+1088(SB)/8, $0x3e6ae64567f544e4
+DATA constants<>+1096(SB)/8, $0x3e6ae64567f544e4
+DATA constants<>+1104(SB)/8, $0x3ea27e4fb7789f5c
+DATA constants<>+1112(SB)/8, $0x3ea27e4fb7789f5c
+DATA constants<>+1120(SB)/8, $0x3ed71de3a556c734
+DATA constants<>+1128(SB)/8, $0x3ed71de3a556c734
+DATA constants<>+1136(SB)/8, $0x3f0a01a01a01a01a
+DATA constants<>+1144(SB)/8, $0x3f0a01a01a01a01a
+DATA constants<>+1152(SB)/8, $0x3f3a01a01a01a01a
+DATA constants<>+1160(SB)/8, $0x3f3a01a01a01a01a
+DATA constants<>+1168(SB)/8, $0x3f66c16c16c16c17
+DATA constants<>+1176(SB)/8, $0x3f66c16c16c16c17
+DATA constants<>+1184(SB)/8, $0x3f91111111111111
+DATA constants<>+1192(SB)/8, $0x3f91111111111111
+DATA constants<>+1200(SB)/8, $0x3fb5555555555555
+DATA constants<>+1208(SB)/8, $0x3fb5555555555555
+DATA constants<>+1216(SB)/8, $0x3fd5555555555555
+DATA constants<>+1224(SB)/8, $0x3fd5555555555555
+DATA constants<>+1232(SB)/8, $0x4000000000000000
+DATA constants<>+1240(SB)/8, $0x4000000000000000
+DATA constants<>+1248(SB)/8, $0x0010000000000000
+DATA constants<>+1256(SB)/8, $0x0010000000000000
+DATA constants<>+1264(SB)/8, $0x4330000000000000
+DATA constants<>+1272(SB)/8, $0x4330000000000000
+DATA constants<>+1280(SB)/8, $0x00095f619980c433
+DATA constants<>+1288(SB)/8, $0x00095f619980c433
+DATA constants<>+1296(SB)/8, $0x000fffffffffffff
+DATA constants<>+1304(SB)/8, $0x000fffffffffffff
+DATA constants<>+1312(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+1320(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+1328(SB)/8, $0x43300000000003ff
+DATA constants<>+1336(SB)/8, $0x43300000000003ff
+DATA constants<>+1344(SB)/8, $0x3fb8618618618618
+DATA constants<>+1352(SB)/8, $0x3fb8618618618618
+DATA constants<>+1360(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+1368(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+1376(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+1384(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+1392(SB)/8, $0x3fc1111111111111
+DATA constants<>+1400(SB)/8, $0x3fc1111111111111
+DATA constants<>+1408(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+1416(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+1424(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+1432(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+1440(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+1448(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+1456(SB)/8, $0x3fd2492492492492
+DATA constants<>+1464(SB)/8, $0x3fd2492492492492
+DATA constants<>+1472(SB)/8, $0x3fd999999999999a
+DATA constants<>+1480(SB)/8, $0x3fd999999999999a
+DATA constants<>+1488(SB)/8, $0x3fe5555555555555
+DATA constants<>+1496(SB)/8, $0x3fe5555555555555
+DATA constants<>+1504(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+1512(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+1520(SB)/8, $0x404205966f2b4f12
+DATA constants<>+1528(SB)/8, $0x404205966f2b4f12
+DATA constants<>+1536(SB)/8, $0x7ff0000000000000
+DATA constants<>+1544(SB)/8, $0x7ff0000000000000
+DATA constants<>+1552(SB)/8, $0xfff0000000000000
+DATA constants<>+1560(SB)/8, $0xfff0000000000000
+DATA constants<>+1568(SB)/8, $0xc000000000000000
+DATA constants<>+1576(SB)/8, $0xc000000000000000
+DATA constants<>+1584(SB)/8, $0xbff0000000000000
+DATA constants<>+1592(SB)/8, $0xbff0000000000000
+DATA constants<>+1600(SB)/8, $0x0000000000000020
+DATA constants<>+1608(SB)/8, $0x0000000000000040
+DATA constants<>+1616(SB)/8, $0x0000000000000001
+DATA constants<>+1624(SB)/8, $0x0000000000000001
+DATA constants<>+1632(SB)/8, $0x3fefffffffffffff
+DATA constants<>+1640(SB)/8, $0x3fefffffffffffff
+DATA constants<>+1648(SB)/8, $0x3fe0000000000000
+DATA constants<>+1656(SB)/8, $0x3fe0000000000000
+DATA constants<>+1664(SB)/8, $0x3e02877020d52cec
+DATA constants<>+1672(SB)/8, $0x3e02877020d52cec
+DATA constants<>+1680(SB)/8, $0xbe58a404211f9543
+DATA constants<>+1688(SB)/8, $0xbe58a404211f9543
+DATA constants<>+1696(SB)/8, $0x3eaaaec32af93355
+DATA constants<>+1704(SB)/8, $0x3eaaaec32af93355
+DATA constants<>+1712(SB)/8, $0xbef6fadb9f155741
+DATA constants<>+1720(SB)/8, $0xbef6fadb9f155741
+DATA constants<>+1728(SB)/8, $0x3f3e8f434d018d60
+DATA constants<>+1736(SB)/8, $0x3f3e8f434d018d60
+DATA constants<>+1744(SB)/8, $0xbf7e3074fde8871d
+DATA constants<>+1752(SB)/8, $0xbf7e3074fde8871d
+DATA constants<>+1760(SB)/8, $0x3fb50783487ee780
+DATA constants<>+1768(SB)/8, $0x3fb50783487ee780
+DATA constants<>+1776(SB)/8, $0xbfe32d2cce62bd84
+DATA constants<>+1784(SB)/8, $0xbfe32d2cce62bd84
+DATA constants<>+1792(SB)/8, $0x400466bc6775aae1
+DATA constants<>+1800(SB)/8, $0x400466bc6775aae1
+DATA constants<>+1808(SB)/8, $0xc014abbce625be52
+DATA constants<>+1816(SB)/8, $0xc014abbce625be52
+DATA constants<>+1824(SB)/8, $0x400921fb54442d18
+DATA constants<>+1832(SB)/8, $0x400921fb54442d18
+DATA constants<>+1840(SB)/8, $0x3e2ef6e308d6d1bf
+DATA constants<>+1848(SB)/8, $0x3e2ef6e308d6d1bf
+DATA constants<>+1856(SB)/8, $0xbe82a0c591af8312
+DATA constants<>+1864(SB)/8, $0xbe82a0c591af8312
+DATA constants<>+1872(SB)/8, $0x3ed20c62c2f2d7f2
+DATA constants<>+1880(SB)/8, $0x3ed20c62c2f2d7f2
+DATA constants<>+1888(SB)/8, $0xbf1b6e24f44b128b
+DATA constants<>+1896(SB)/8, $0xbf1b6e24f44b128b
+DATA constants<>+1904(SB)/8, $0x3f5f9d38a3763cc0
+DATA constants<>+1912(SB)/8, $0x3f5f9d38a3763cc0
+DATA constants<>+1920(SB)/8, $0xbf9a6d1f2a204a8a
+DATA constants<>+1928(SB)/8, $0xbf9a6d1f2a204a8a
+DATA constants<>+1936(SB)/8, $0x3fce1f506891bab9
+DATA constants<>+1944(SB)/8, $0x3fce1f506891bab9
+DATA constants<>+1952(SB)/8, $0xbff55d3c7e3cbff9
+DATA constants<>+1960(SB)/8, $0xbff55d3c7e3cbff9
+DATA constants<>+1968(SB)/8, $0x40103c1f081b5ac3
+DATA constants<>+1976(SB)/8, $0x40103c1f081b5ac3
+DATA constants<>+1984(SB)/8, $0xc013bd3cc9be45de
+DATA constants<>+1992(SB)/8, $0xc013bd3cc9be45de
+DATA constants<>+2000(SB)/8, $0x0000000000000001
+DATA constants<>+2008(SB)/8, $0x0000000000000002
+GLOBL constants<>(SB), RODATA|NOPTR, $2016
 
 // func(dst, x []float32)
 TEXT ·neonF32UnaryNeg(SB), NOSPLIT, $0-48
@@ -6439,15 +6443,15 @@ lanes391:
 skip5:
 	RET
 
-// func(c, a, b, companion []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
-TEXT ·neonF32Strip0(SB), NOSPLIT, $0-152
+// func(c, a, b []float32, fetch *[5]int, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
+TEXT ·neonF32Strip0(SB), NOSPLIT, $0-136
 	MOVD $constants<>(SB), R0
 	MOVD c_base+0(FP), R0
 	MOVD b_base+48(FP), R1
-	MOVD cols+136(FP), R2
-	MOVD lda+104(FP), R3
+	MOVD cols+120(FP), R2
+	MOVD lda+88(FP), R3
 	LSL $2, R3
-	MOVD ldb+112(FP), R4
+	MOVD ldb+96(FP), R4
 	LSL $2, R4
 	MOVD a_base+24(FP), R5
 	ADD R3<<2, R5, R6
@@ -6455,16 +6459,9 @@ TEXT ·neonF32Strip0(SB), NOSPLIT, $0-152
 	CMP $16, R2
 	BLT skip1
 loop2:
-	MOVD ldc+96(FP), R6
+	MOVD ldc+80(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R6
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $2, R7
-	ADD $0, R6, R7
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -6472,12 +6469,10 @@ loop2:
 	MOVD a_base+24(FP), R6
 	ADD $0, R6, R7
 	ADD $0, R1, R6
-	MOVD depth+128(FP), R8
-	ADD $0, R5, R9
+	MOVD depth+112(FP), R8
 	CMP $4, R8
 	BLT skip3
 loop4:
-	ADD $16, R9, R9
 	FMOVQ 0(R6), F4
 	FMOVQ 16(R6), F5
 	FMOVQ 32(R6), F6
@@ -6541,16 +6536,16 @@ loop6:
 	CMP $0, R8
 	BGT loop6
 skip5:
-	MOVD ldc+96(FP), R6
+	MOVD ldc+80(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R6
-	FMOVS alpha+144(FP), F4
+	FMOVS alpha+128(FP), F4
 	VDUP V4.S[0], V4.S4
 	WORD $0x6e24dc00 // fmul [0 0 4]
 	WORD $0x6e24dc21 // fmul [1 1 4]
 	WORD $0x6e24dc42 // fmul [2 2 4]
 	WORD $0x6e24dc63 // fmul [3 3 4]
-	FMOVS beta+148(FP), F4
+	FMOVS beta+132(FP), F4
 	VDUP V4.S[0], V4.S4
 	VMOVI $0, V5.B16
 	WORD $0x4e24e4a6 // fcmeq [6 5 4]
@@ -6572,7 +6567,7 @@ skip7:
 	FMOVQ F2, 32(R6)
 	FMOVQ F3, 48(R6)
 	ADD $64, R0, R0
-	MOVD panelStride+120(FP), R6
+	MOVD panelStride+104(FP), R6
 	LSL $2, R6
 	ADD R6<<0, R1, R1
 	ADD R3<<0, R5, R5
@@ -6584,275 +6579,243 @@ skip1:
 	BEQ done8
 	CMP $4, R2
 	BGT skip9
-	MOVD ldc+96(FP), R3
+	MOVD ldc+80(FP), R3
 	LSL $2, R3
 	ADD $0, R0, R3
-	MOVD companion_base+72(FP), R3
-	MOVD c_base+0(FP), R6
-	SUB R6, R3
-	ADD R0<<0, R3, R3
-	MOVD ldc+96(FP), R6
-	LSL $2, R6
-	ADD $0, R3, R6
 	VMOVI $0, V0.B16
 	MOVD a_base+24(FP), R3
-	ADD $0, R3, R6
+	ADD $0, R3, R5
 	ADD $0, R1, R3
-	MOVD depth+128(FP), R7
-	ADD $0, R5, R8
-	CMP $1, R7
+	MOVD depth+112(FP), R6
+	CMP $1, R6
 	BLT skip10
 loop11:
 	FMOVQ 0(R3), F1
 	ADD R4<<0, R3, R3
-	FMOVS 0(R6), F2
+	FMOVS 0(R5), F2
 	WORD $0x4f821020 // fmla[0] [0 1 2]
-	ADD $4, R6, R6
-	ADD $-1, R7, R7
-	CMP $0, R7
+	ADD $4, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop11
 skip10:
 	ADD $0, R2, R3
-	MOVD ldc+96(FP), R6
-	LSL $2, R6
-	ADD $0, R0, R6
-	FMOVS alpha+144(FP), F1
+	MOVD ldc+80(FP), R5
+	LSL $2, R5
+	ADD $0, R0, R5
+	FMOVS alpha+128(FP), F1
 	VDUP V1.S[0], V1.S4
 	WORD $0x6e21dc00 // fmul [0 0 1]
-	FMOVS beta+148(FP), F1
+	FMOVS beta+132(FP), F1
 	VDUP V1.S[0], V1.S4
 	VMOVI $0, V2.B16
 	WORD $0x4e21e443 // fcmeq [3 2 1]
-	VMOV V3.S[0], R7
-	AND $1, R7
-	CMP $1, R7
+	VMOV V3.S[0], R6
+	AND $1, R6
+	CMP $1, R6
 	BEQ skip12
-	FMOVS 0(R6), F2
+	FMOVS 0(R5), F2
 	CMP $1, R3
-	BEQ lanes187
-	FMOVS 4(R6), F3
+	BEQ lanes170
+	FMOVS 4(R5), F3
 	VMOV V3.S[0], V2.S[1]
 	CMP $2, R3
-	BEQ lanes187
-	FMOVS 8(R6), F3
+	BEQ lanes170
+	FMOVS 8(R5), F3
 	VMOV V3.S[0], V2.S[2]
 	CMP $3, R3
-	BEQ lanes187
-	FMOVS 12(R6), F3
+	BEQ lanes170
+	FMOVS 12(R5), F3
 	VMOV V3.S[0], V2.S[3]
-lanes187:
+lanes170:
 	WORD $0x4e22cc20 // fmla [0 1 2]
 skip12:
-	FMOVS F0, 0(R6)
+	FMOVS F0, 0(R5)
 	CMP $1, R3
-	BEQ lanes203
+	BEQ lanes186
 	VMOV V0.S[1], V1.S[0]
-	FMOVS F1, 4(R6)
+	FMOVS F1, 4(R5)
 	CMP $2, R3
-	BEQ lanes203
+	BEQ lanes186
 	VMOV V0.S[2], V1.S[0]
-	FMOVS F1, 8(R6)
+	FMOVS F1, 8(R5)
 	CMP $3, R3
-	BEQ lanes203
+	BEQ lanes186
 	VMOV V0.S[3], V1.S[0]
-	FMOVS F1, 12(R6)
-lanes203:
+	FMOVS F1, 12(R5)
+lanes186:
 	B done8
 skip9:
 	CMP $8, R2
 	BGT skip13
-	MOVD ldc+96(FP), R3
+	MOVD ldc+80(FP), R3
 	LSL $2, R3
 	ADD $0, R0, R3
-	MOVD companion_base+72(FP), R3
-	MOVD c_base+0(FP), R6
-	SUB R6, R3
-	ADD R0<<0, R3, R3
-	MOVD ldc+96(FP), R6
-	LSL $2, R6
-	ADD $0, R3, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD a_base+24(FP), R3
-	ADD $0, R3, R6
+	ADD $0, R3, R5
 	ADD $0, R1, R3
-	MOVD depth+128(FP), R7
-	ADD $0, R5, R8
-	CMP $1, R7
+	MOVD depth+112(FP), R6
+	CMP $1, R6
 	BLT skip14
 loop15:
 	FMOVQ 0(R3), F2
 	FMOVQ 16(R3), F3
 	ADD R4<<0, R3, R3
-	FMOVS 0(R6), F4
+	FMOVS 0(R5), F4
 	WORD $0x4f841040 // fmla[0] [0 2 4]
 	WORD $0x4f841061 // fmla[0] [1 3 4]
-	ADD $4, R6, R6
-	ADD $-1, R7, R7
-	CMP $0, R7
+	ADD $4, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop15
 skip14:
 	ADD $-4, R2, R3
-	MOVD ldc+96(FP), R6
-	LSL $2, R6
-	ADD $0, R0, R6
-	FMOVS alpha+144(FP), F2
+	MOVD ldc+80(FP), R5
+	LSL $2, R5
+	ADD $0, R0, R5
+	FMOVS alpha+128(FP), F2
 	VDUP V2.S[0], V2.S4
 	WORD $0x6e22dc00 // fmul [0 0 2]
 	WORD $0x6e22dc21 // fmul [1 1 2]
-	FMOVS beta+148(FP), F2
+	FMOVS beta+132(FP), F2
 	VDUP V2.S[0], V2.S4
 	VMOVI $0, V3.B16
 	WORD $0x4e22e464 // fcmeq [4 3 2]
-	VMOV V4.S[0], R7
-	AND $1, R7
-	CMP $1, R7
+	VMOV V4.S[0], R6
+	AND $1, R6
+	CMP $1, R6
 	BEQ skip16
-	FMOVQ 0(R6), F3
+	FMOVQ 0(R5), F3
 	WORD $0x4e23cc40 // fmla [0 2 3]
-	FMOVS 16(R6), F3
+	FMOVS 16(R5), F3
 	CMP $1, R3
-	BEQ lanes270
-	FMOVS 20(R6), F4
+	BEQ lanes245
+	FMOVS 20(R5), F4
 	VMOV V4.S[0], V3.S[1]
 	CMP $2, R3
-	BEQ lanes270
-	FMOVS 24(R6), F4
+	BEQ lanes245
+	FMOVS 24(R5), F4
 	VMOV V4.S[0], V3.S[2]
 	CMP $3, R3
-	BEQ lanes270
-	FMOVS 28(R6), F4
+	BEQ lanes245
+	FMOVS 28(R5), F4
 	VMOV V4.S[0], V3.S[3]
-lanes270:
+lanes245:
 	WORD $0x4e23cc41 // fmla [1 2 3]
 skip16:
-	FMOVQ F0, 0(R6)
-	FMOVS F1, 16(R6)
+	FMOVQ F0, 0(R5)
+	FMOVS F1, 16(R5)
 	CMP $1, R3
-	BEQ lanes287
+	BEQ lanes262
 	VMOV V1.S[1], V0.S[0]
-	FMOVS F0, 20(R6)
+	FMOVS F0, 20(R5)
 	CMP $2, R3
-	BEQ lanes287
+	BEQ lanes262
 	VMOV V1.S[2], V0.S[0]
-	FMOVS F0, 24(R6)
+	FMOVS F0, 24(R5)
 	CMP $3, R3
-	BEQ lanes287
+	BEQ lanes262
 	VMOV V1.S[3], V0.S[0]
-	FMOVS F0, 28(R6)
-lanes287:
+	FMOVS F0, 28(R5)
+lanes262:
 	B done8
 skip13:
 	CMP $12, R2
 	BGT skip17
-	MOVD ldc+96(FP), R3
+	MOVD ldc+80(FP), R3
 	LSL $2, R3
 	ADD $0, R0, R3
-	MOVD companion_base+72(FP), R3
-	MOVD c_base+0(FP), R6
-	SUB R6, R3
-	ADD R0<<0, R3, R3
-	MOVD ldc+96(FP), R6
-	LSL $2, R6
-	ADD $0, R3, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	MOVD a_base+24(FP), R3
-	ADD $0, R3, R6
+	ADD $0, R3, R5
 	ADD $0, R1, R3
-	MOVD depth+128(FP), R7
-	ADD $0, R5, R8
-	CMP $1, R7
+	MOVD depth+112(FP), R6
+	CMP $1, R6
 	BLT skip18
 loop19:
 	FMOVQ 0(R3), F3
 	FMOVQ 16(R3), F4
 	FMOVQ 32(R3), F5
 	ADD R4<<0, R3, R3
-	FMOVS 0(R6), F6
+	FMOVS 0(R5), F6
 	WORD $0x4f861060 // fmla[0] [0 3 6]
 	WORD $0x4f861081 // fmla[0] [1 4 6]
 	WORD $0x4f8610a2 // fmla[0] [2 5 6]
-	ADD $4, R6, R6
-	ADD $-1, R7, R7
-	CMP $0, R7
+	ADD $4, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop19
 skip18:
 	ADD $-8, R2, R3
-	MOVD ldc+96(FP), R6
-	LSL $2, R6
-	ADD $0, R0, R6
-	FMOVS alpha+144(FP), F3
+	MOVD ldc+80(FP), R5
+	LSL $2, R5
+	ADD $0, R0, R5
+	FMOVS alpha+128(FP), F3
 	VDUP V3.S[0], V3.S4
 	WORD $0x6e23dc00 // fmul [0 0 3]
 	WORD $0x6e23dc21 // fmul [1 1 3]
 	WORD $0x6e23dc42 // fmul [2 2 3]
-	FMOVS beta+148(FP), F3
+	FMOVS beta+132(FP), F3
 	VDUP V3.S[0], V3.S4
 	VMOVI $0, V4.B16
 	WORD $0x4e23e485 // fcmeq [5 4 3]
-	VMOV V5.S[0], R7
-	AND $1, R7
-	CMP $1, R7
+	VMOV V5.S[0], R6
+	AND $1, R6
+	CMP $1, R6
 	BEQ skip20
-	FMOVQ 0(R6), F4
+	FMOVQ 0(R5), F4
 	WORD $0x4e24cc60 // fmla [0 3 4]
-	FMOVQ 16(R6), F4
+	FMOVQ 16(R5), F4
 	WORD $0x4e24cc61 // fmla [1 3 4]
-	FMOVS 32(R6), F4
+	FMOVS 32(R5), F4
 	CMP $1, R3
-	BEQ lanes360
-	FMOVS 36(R6), F5
+	BEQ lanes327
+	FMOVS 36(R5), F5
 	VMOV V5.S[0], V4.S[1]
 	CMP $2, R3
-	BEQ lanes360
-	FMOVS 40(R6), F5
+	BEQ lanes327
+	FMOVS 40(R5), F5
 	VMOV V5.S[0], V4.S[2]
 	CMP $3, R3
-	BEQ lanes360
-	FMOVS 44(R6), F5
+	BEQ lanes327
+	FMOVS 44(R5), F5
 	VMOV V5.S[0], V4.S[3]
-lanes360:
+lanes327:
 	WORD $0x4e24cc62 // fmla [2 3 4]
 skip20:
-	FMOVQ F0, 0(R6)
-	FMOVQ F1, 16(R6)
-	FMOVS F2, 32(R6)
+	FMOVQ F0, 0(R5)
+	FMOVQ F1, 16(R5)
+	FMOVS F2, 32(R5)
 	CMP $1, R3
-	BEQ lanes378
+	BEQ lanes345
 	VMOV V2.S[1], V0.S[0]
-	FMOVS F0, 36(R6)
+	FMOVS F0, 36(R5)
 	CMP $2, R3
-	BEQ lanes378
+	BEQ lanes345
 	VMOV V2.S[2], V0.S[0]
-	FMOVS F0, 40(R6)
+	FMOVS F0, 40(R5)
 	CMP $3, R3
-	BEQ lanes378
+	BEQ lanes345
 	VMOV V2.S[3], V0.S[0]
-	FMOVS F0, 44(R6)
-lanes378:
+	FMOVS F0, 44(R5)
+lanes345:
 	B done8
 skip17:
-	MOVD ldc+96(FP), R3
+	MOVD ldc+80(FP), R3
 	LSL $2, R3
 	ADD $0, R0, R3
-	MOVD companion_base+72(FP), R3
-	MOVD c_base+0(FP), R6
-	SUB R6, R3
-	ADD R0<<0, R3, R3
-	MOVD ldc+96(FP), R6
-	LSL $2, R6
-	ADD $0, R3, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD a_base+24(FP), R3
-	ADD $0, R3, R6
+	ADD $0, R3, R5
 	ADD $0, R1, R3
-	MOVD depth+128(FP), R1
-	ADD $0, R5, R7
+	MOVD depth+112(FP), R1
 	CMP $1, R1
 	BLT skip21
 loop22:
@@ -6861,27 +6824,27 @@ loop22:
 	FMOVQ 32(R3), F6
 	FMOVQ 48(R3), F7
 	ADD R4<<0, R3, R3
-	FMOVS 0(R6), F8
+	FMOVS 0(R5), F8
 	WORD $0x4f881080 // fmla[0] [0 4 8]
 	WORD $0x4f8810a1 // fmla[0] [1 5 8]
 	WORD $0x4f8810c2 // fmla[0] [2 6 8]
 	WORD $0x4f8810e3 // fmla[0] [3 7 8]
-	ADD $4, R6, R6
+	ADD $4, R5, R5
 	ADD $-1, R1, R1
 	CMP $0, R1
 	BGT loop22
 skip21:
 	ADD $-12, R2, R1
-	MOVD ldc+96(FP), R2
+	MOVD ldc+80(FP), R2
 	LSL $2, R2
 	ADD $0, R0, R2
-	FMOVS alpha+144(FP), F4
+	FMOVS alpha+128(FP), F4
 	VDUP V4.S[0], V4.S4
 	WORD $0x6e24dc00 // fmul [0 0 4]
 	WORD $0x6e24dc21 // fmul [1 1 4]
 	WORD $0x6e24dc42 // fmul [2 2 4]
 	WORD $0x6e24dc63 // fmul [3 3 4]
-	FMOVS beta+148(FP), F4
+	FMOVS beta+132(FP), F4
 	VDUP V4.S[0], V4.S4
 	VMOVI $0, V5.B16
 	WORD $0x4e24e4a6 // fcmeq [6 5 4]
@@ -6897,18 +6860,18 @@ skip21:
 	WORD $0x4e25cc82 // fmla [2 4 5]
 	FMOVS 48(R2), F5
 	CMP $1, R1
-	BEQ lanes455
+	BEQ lanes414
 	FMOVS 52(R2), F6
 	VMOV V6.S[0], V5.S[1]
 	CMP $2, R1
-	BEQ lanes455
+	BEQ lanes414
 	FMOVS 56(R2), F6
 	VMOV V6.S[0], V5.S[2]
 	CMP $3, R1
-	BEQ lanes455
+	BEQ lanes414
 	FMOVS 60(R2), F6
 	VMOV V6.S[0], V5.S[3]
-lanes455:
+lanes414:
 	WORD $0x4e25cc83 // fmla [3 4 5]
 skip23:
 	FMOVQ F0, 0(R2)
@@ -6916,30 +6879,30 @@ skip23:
 	FMOVQ F2, 32(R2)
 	FMOVS F3, 48(R2)
 	CMP $1, R1
-	BEQ lanes474
+	BEQ lanes433
 	VMOV V3.S[1], V0.S[0]
 	FMOVS F0, 52(R2)
 	CMP $2, R1
-	BEQ lanes474
+	BEQ lanes433
 	VMOV V3.S[2], V0.S[0]
 	FMOVS F0, 56(R2)
 	CMP $3, R1
-	BEQ lanes474
+	BEQ lanes433
 	VMOV V3.S[3], V0.S[0]
 	FMOVS F0, 60(R2)
-lanes474:
+lanes433:
 done8:
 	RET
 
-// func(c, a, b, companion []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
-TEXT ·neonF32Strip1(SB), NOSPLIT, $0-152
+// func(c, a, b []float32, fetch *[5]int, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
+TEXT ·neonF32Strip1(SB), NOSPLIT, $0-136
 	MOVD $constants<>(SB), R0
 	MOVD c_base+0(FP), R0
 	MOVD b_base+48(FP), R1
-	MOVD cols+136(FP), R2
-	MOVD lda+104(FP), R3
+	MOVD cols+120(FP), R2
+	MOVD lda+88(FP), R3
 	LSL $2, R3
-	MOVD ldb+112(FP), R4
+	MOVD ldb+96(FP), R4
 	LSL $2, R4
 	MOVD a_base+24(FP), R5
 	ADD R3<<2, R5, R6
@@ -6947,18 +6910,10 @@ TEXT ·neonF32Strip1(SB), NOSPLIT, $0-152
 	CMP $16, R2
 	BLT skip1
 loop2:
-	MOVD ldc+96(FP), R6
+	MOVD ldc+80(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $2, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -6971,12 +6926,10 @@ loop2:
 	ADD $0, R6, R7
 	ADD R3<<0, R7, R6
 	ADD $0, R1, R8
-	MOVD depth+128(FP), R9
-	ADD $0, R5, R10
+	MOVD depth+112(FP), R9
 	CMP $4, R9
 	BLT skip3
 loop4:
-	ADD $16, R10, R10
 	FMOVQ 0(R8), F8
 	FMOVQ 16(R8), F9
 	FMOVQ 32(R8), F10
@@ -7067,11 +7020,11 @@ loop6:
 	CMP $0, R9
 	BGT loop6
 skip5:
-	MOVD ldc+96(FP), R6
+	MOVD ldc+80(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
-	FMOVS alpha+144(FP), F8
+	FMOVS alpha+128(FP), F8
 	VDUP V8.S[0], V8.S4
 	WORD $0x6e28dc00 // fmul [0 0 8]
 	WORD $0x6e28dc21 // fmul [1 1 8]
@@ -7081,7 +7034,7 @@ skip5:
 	WORD $0x6e28dca5 // fmul [5 5 8]
 	WORD $0x6e28dcc6 // fmul [6 6 8]
 	WORD $0x6e28dce7 // fmul [7 7 8]
-	FMOVS beta+148(FP), F8
+	FMOVS beta+132(FP), F8
 	VDUP V8.S[0], V8.S4
 	VMOVI $0, V9.B16
 	WORD $0x4e28e52a // fcmeq [10 9 8]
@@ -7115,7 +7068,7 @@ skip7:
 	FMOVQ F6, 32(R8)
 	FMOVQ F7, 48(R8)
 	ADD $64, R0, R0
-	MOVD panelStride+120(FP), R6
+	MOVD panelStride+104(FP), R6
 	LSL $2, R6
 	ADD R6<<0, R1, R1
 	ADD R3<<0, R5, R5
@@ -7127,300 +7080,273 @@ skip1:
 	BEQ done8
 	CMP $4, R2
 	BGT skip9
-	MOVD ldc+96(FP), R6
+	MOVD ldc+80(FP), R5
+	LSL $2, R5
+	ADD $0, R0, R6
+	ADD R5<<0, R6, R7
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD a_base+24(FP), R5
+	ADD $0, R5, R6
+	ADD R3<<0, R6, R5
+	ADD $0, R1, R7
+	MOVD depth+112(FP), R8
+	CMP $1, R8
+	BLT skip10
+loop11:
+	FMOVQ 0(R7), F2
+	ADD R4<<0, R7, R7
+	FMOVS 0(R6), F3
+	WORD $0x4f831040 // fmla[0] [0 2 3]
+	FMOVS 0(R5), F3
+	WORD $0x4f831041 // fmla[0] [1 2 3]
+	ADD $4, R6, R6
+	ADD $4, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop11
+skip10:
+	ADD $0, R2, R5
+	MOVD ldc+80(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $2, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	MOVD a_base+24(FP), R6
-	ADD $0, R6, R7
-	ADD R3<<0, R7, R6
-	ADD $0, R1, R8
-	MOVD depth+128(FP), R9
-	ADD $0, R5, R10
-	CMP $1, R9
-	BLT skip10
-loop11:
-	FMOVQ 0(R8), F2
-	ADD R4<<0, R8, R8
-	FMOVS 0(R7), F3
-	WORD $0x4f831040 // fmla[0] [0 2 3]
-	FMOVS 0(R6), F3
-	WORD $0x4f831041 // fmla[0] [1 2 3]
-	ADD $4, R7, R7
-	ADD $4, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BGT loop11
-skip10:
-	ADD $0, R2, R6
-	MOVD ldc+96(FP), R7
-	LSL $2, R7
-	ADD $0, R0, R8
-	ADD R7<<0, R8, R9
-	FMOVS alpha+144(FP), F2
+	FMOVS alpha+128(FP), F2
 	VDUP V2.S[0], V2.S4
 	WORD $0x6e22dc00 // fmul [0 0 2]
 	WORD $0x6e22dc21 // fmul [1 1 2]
-	FMOVS beta+148(FP), F2
+	FMOVS beta+132(FP), F2
 	VDUP V2.S[0], V2.S4
 	VMOVI $0, V3.B16
 	WORD $0x4e22e464 // fcmeq [4 3 2]
-	VMOV V4.S[0], R7
-	AND $1, R7
-	CMP $1, R7
-	BEQ skip12
-	FMOVS 0(R8), F3
+	VMOV V4.S[0], R6
+	AND $1, R6
 	CMP $1, R6
-	BEQ lanes247
+	BEQ skip12
+	FMOVS 0(R7), F3
+	CMP $1, R5
+	BEQ lanes228
+	FMOVS 4(R7), F4
+	VMOV V4.S[0], V3.S[1]
+	CMP $2, R5
+	BEQ lanes228
+	FMOVS 8(R7), F4
+	VMOV V4.S[0], V3.S[2]
+	CMP $3, R5
+	BEQ lanes228
+	FMOVS 12(R7), F4
+	VMOV V4.S[0], V3.S[3]
+lanes228:
+	WORD $0x4e23cc40 // fmla [0 2 3]
+	FMOVS 0(R8), F3
+	CMP $1, R5
+	BEQ lanes243
 	FMOVS 4(R8), F4
 	VMOV V4.S[0], V3.S[1]
-	CMP $2, R6
-	BEQ lanes247
+	CMP $2, R5
+	BEQ lanes243
 	FMOVS 8(R8), F4
 	VMOV V4.S[0], V3.S[2]
-	CMP $3, R6
-	BEQ lanes247
+	CMP $3, R5
+	BEQ lanes243
 	FMOVS 12(R8), F4
 	VMOV V4.S[0], V3.S[3]
-lanes247:
-	WORD $0x4e23cc40 // fmla [0 2 3]
-	FMOVS 0(R9), F3
-	CMP $1, R6
-	BEQ lanes262
-	FMOVS 4(R9), F4
-	VMOV V4.S[0], V3.S[1]
-	CMP $2, R6
-	BEQ lanes262
-	FMOVS 8(R9), F4
-	VMOV V4.S[0], V3.S[2]
-	CMP $3, R6
-	BEQ lanes262
-	FMOVS 12(R9), F4
-	VMOV V4.S[0], V3.S[3]
-lanes262:
+lanes243:
 	WORD $0x4e23cc41 // fmla [1 2 3]
 skip12:
-	FMOVS F0, 0(R8)
-	CMP $1, R6
-	BEQ lanes278
+	FMOVS F0, 0(R7)
+	CMP $1, R5
+	BEQ lanes259
 	VMOV V0.S[1], V2.S[0]
-	FMOVS F2, 4(R8)
-	CMP $2, R6
-	BEQ lanes278
+	FMOVS F2, 4(R7)
+	CMP $2, R5
+	BEQ lanes259
 	VMOV V0.S[2], V2.S[0]
-	FMOVS F2, 8(R8)
-	CMP $3, R6
-	BEQ lanes278
+	FMOVS F2, 8(R7)
+	CMP $3, R5
+	BEQ lanes259
 	VMOV V0.S[3], V2.S[0]
-	FMOVS F2, 12(R8)
-lanes278:
-	FMOVS F1, 0(R9)
-	CMP $1, R6
-	BEQ lanes292
+	FMOVS F2, 12(R7)
+lanes259:
+	FMOVS F1, 0(R8)
+	CMP $1, R5
+	BEQ lanes273
 	VMOV V1.S[1], V0.S[0]
-	FMOVS F0, 4(R9)
-	CMP $2, R6
-	BEQ lanes292
+	FMOVS F0, 4(R8)
+	CMP $2, R5
+	BEQ lanes273
 	VMOV V1.S[2], V0.S[0]
-	FMOVS F0, 8(R9)
-	CMP $3, R6
-	BEQ lanes292
+	FMOVS F0, 8(R8)
+	CMP $3, R5
+	BEQ lanes273
 	VMOV V1.S[3], V0.S[0]
-	FMOVS F0, 12(R9)
-lanes292:
+	FMOVS F0, 12(R8)
+lanes273:
 	B done8
 skip9:
 	CMP $8, R2
 	BGT skip13
-	MOVD ldc+96(FP), R6
-	LSL $2, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $2, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
+	MOVD ldc+80(FP), R5
+	LSL $2, R5
+	ADD $0, R0, R6
+	ADD R5<<0, R6, R7
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD a_base+24(FP), R6
-	ADD $0, R6, R7
-	ADD R3<<0, R7, R6
-	ADD $0, R1, R8
-	MOVD depth+128(FP), R9
-	ADD $0, R5, R10
-	CMP $1, R9
+	MOVD a_base+24(FP), R5
+	ADD $0, R5, R6
+	ADD R3<<0, R6, R5
+	ADD $0, R1, R7
+	MOVD depth+112(FP), R8
+	CMP $1, R8
 	BLT skip14
 loop15:
-	FMOVQ 0(R8), F4
-	FMOVQ 16(R8), F5
-	ADD R4<<0, R8, R8
-	FMOVS 0(R7), F6
+	FMOVQ 0(R7), F4
+	FMOVQ 16(R7), F5
+	ADD R4<<0, R7, R7
+	FMOVS 0(R6), F6
 	WORD $0x4f861080 // fmla[0] [0 4 6]
 	WORD $0x4f8610a1 // fmla[0] [1 5 6]
-	FMOVS 0(R6), F6
+	FMOVS 0(R5), F6
 	WORD $0x4f861082 // fmla[0] [2 4 6]
 	WORD $0x4f8610a3 // fmla[0] [3 5 6]
-	ADD $4, R7, R7
 	ADD $4, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
+	ADD $4, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BGT loop15
 skip14:
-	ADD $-4, R2, R6
-	MOVD ldc+96(FP), R7
-	LSL $2, R7
-	ADD $0, R0, R8
-	ADD R7<<0, R8, R9
-	FMOVS alpha+144(FP), F4
+	ADD $-4, R2, R5
+	MOVD ldc+80(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	FMOVS alpha+128(FP), F4
 	VDUP V4.S[0], V4.S4
 	WORD $0x6e24dc00 // fmul [0 0 4]
 	WORD $0x6e24dc21 // fmul [1 1 4]
 	WORD $0x6e24dc42 // fmul [2 2 4]
 	WORD $0x6e24dc63 // fmul [3 3 4]
-	FMOVS beta+148(FP), F4
+	FMOVS beta+132(FP), F4
 	VDUP V4.S[0], V4.S4
 	VMOVI $0, V5.B16
 	WORD $0x4e24e4a6 // fcmeq [6 5 4]
-	VMOV V6.S[0], R7
-	AND $1, R7
-	CMP $1, R7
-	BEQ skip16
-	FMOVQ 0(R8), F5
-	WORD $0x4e25cc80 // fmla [0 4 5]
-	FMOVS 16(R8), F5
+	VMOV V6.S[0], R6
+	AND $1, R6
 	CMP $1, R6
-	BEQ lanes371
+	BEQ skip16
+	FMOVQ 0(R7), F5
+	WORD $0x4e25cc80 // fmla [0 4 5]
+	FMOVS 16(R7), F5
+	CMP $1, R5
+	BEQ lanes343
+	FMOVS 20(R7), F6
+	VMOV V6.S[0], V5.S[1]
+	CMP $2, R5
+	BEQ lanes343
+	FMOVS 24(R7), F6
+	VMOV V6.S[0], V5.S[2]
+	CMP $3, R5
+	BEQ lanes343
+	FMOVS 28(R7), F6
+	VMOV V6.S[0], V5.S[3]
+lanes343:
+	WORD $0x4e25cc81 // fmla [1 4 5]
+	FMOVQ 0(R8), F5
+	WORD $0x4e25cc82 // fmla [2 4 5]
+	FMOVS 16(R8), F5
+	CMP $1, R5
+	BEQ lanes360
 	FMOVS 20(R8), F6
 	VMOV V6.S[0], V5.S[1]
-	CMP $2, R6
-	BEQ lanes371
+	CMP $2, R5
+	BEQ lanes360
 	FMOVS 24(R8), F6
 	VMOV V6.S[0], V5.S[2]
-	CMP $3, R6
-	BEQ lanes371
+	CMP $3, R5
+	BEQ lanes360
 	FMOVS 28(R8), F6
 	VMOV V6.S[0], V5.S[3]
-lanes371:
-	WORD $0x4e25cc81 // fmla [1 4 5]
-	FMOVQ 0(R9), F5
-	WORD $0x4e25cc82 // fmla [2 4 5]
-	FMOVS 16(R9), F5
-	CMP $1, R6
-	BEQ lanes388
-	FMOVS 20(R9), F6
-	VMOV V6.S[0], V5.S[1]
-	CMP $2, R6
-	BEQ lanes388
-	FMOVS 24(R9), F6
-	VMOV V6.S[0], V5.S[2]
-	CMP $3, R6
-	BEQ lanes388
-	FMOVS 28(R9), F6
-	VMOV V6.S[0], V5.S[3]
-lanes388:
+lanes360:
 	WORD $0x4e25cc83 // fmla [3 4 5]
 skip16:
-	FMOVQ F0, 0(R8)
-	FMOVS F1, 16(R8)
-	CMP $1, R6
-	BEQ lanes405
+	FMOVQ F0, 0(R7)
+	FMOVS F1, 16(R7)
+	CMP $1, R5
+	BEQ lanes377
 	VMOV V1.S[1], V0.S[0]
-	FMOVS F0, 20(R8)
-	CMP $2, R6
-	BEQ lanes405
+	FMOVS F0, 20(R7)
+	CMP $2, R5
+	BEQ lanes377
 	VMOV V1.S[2], V0.S[0]
-	FMOVS F0, 24(R8)
-	CMP $3, R6
-	BEQ lanes405
+	FMOVS F0, 24(R7)
+	CMP $3, R5
+	BEQ lanes377
 	VMOV V1.S[3], V0.S[0]
-	FMOVS F0, 28(R8)
-lanes405:
-	FMOVQ F2, 0(R9)
-	FMOVS F3, 16(R9)
-	CMP $1, R6
-	BEQ lanes420
+	FMOVS F0, 28(R7)
+lanes377:
+	FMOVQ F2, 0(R8)
+	FMOVS F3, 16(R8)
+	CMP $1, R5
+	BEQ lanes392
 	VMOV V3.S[1], V0.S[0]
-	FMOVS F0, 20(R9)
-	CMP $2, R6
-	BEQ lanes420
+	FMOVS F0, 20(R8)
+	CMP $2, R5
+	BEQ lanes392
 	VMOV V3.S[2], V0.S[0]
-	FMOVS F0, 24(R9)
-	CMP $3, R6
-	BEQ lanes420
+	FMOVS F0, 24(R8)
+	CMP $3, R5
+	BEQ lanes392
 	VMOV V3.S[3], V0.S[0]
-	FMOVS F0, 28(R9)
-lanes420:
+	FMOVS F0, 28(R8)
+lanes392:
 	B done8
 skip13:
 	CMP $12, R2
 	BGT skip17
-	MOVD ldc+96(FP), R6
-	LSL $2, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $2, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
+	MOVD ldc+80(FP), R5
+	LSL $2, R5
+	ADD $0, R0, R6
+	ADD R5<<0, R6, R7
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
-	MOVD a_base+24(FP), R6
-	ADD $0, R6, R7
-	ADD R3<<0, R7, R6
-	ADD $0, R1, R8
-	MOVD depth+128(FP), R9
-	ADD $0, R5, R10
-	CMP $1, R9
+	MOVD a_base+24(FP), R5
+	ADD $0, R5, R6
+	ADD R3<<0, R6, R5
+	ADD $0, R1, R7
+	MOVD depth+112(FP), R8
+	CMP $1, R8
 	BLT skip18
 loop19:
-	FMOVQ 0(R8), F6
-	FMOVQ 16(R8), F7
-	FMOVQ 32(R8), F8
-	ADD R4<<0, R8, R8
-	FMOVS 0(R7), F9
+	FMOVQ 0(R7), F6
+	FMOVQ 16(R7), F7
+	FMOVQ 32(R7), F8
+	ADD R4<<0, R7, R7
+	FMOVS 0(R6), F9
 	WORD $0x4f8910c0 // fmla[0] [0 6 9]
 	WORD $0x4f8910e1 // fmla[0] [1 7 9]
 	WORD $0x4f891102 // fmla[0] [2 8 9]
-	FMOVS 0(R6), F9
+	FMOVS 0(R5), F9
 	WORD $0x4f8910c3 // fmla[0] [3 6 9]
 	WORD $0x4f8910e4 // fmla[0] [4 7 9]
 	WORD $0x4f891105 // fmla[0] [5 8 9]
-	ADD $4, R7, R7
 	ADD $4, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
+	ADD $4, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BGT loop19
 skip18:
-	ADD $-8, R2, R6
-	MOVD ldc+96(FP), R7
-	LSL $2, R7
-	ADD $0, R0, R8
-	ADD R7<<0, R8, R9
-	FMOVS alpha+144(FP), F6
+	ADD $-8, R2, R5
+	MOVD ldc+80(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	FMOVS alpha+128(FP), F6
 	VDUP V6.S[0], V6.S4
 	WORD $0x6e26dc00 // fmul [0 0 6]
 	WORD $0x6e26dc21 // fmul [1 1 6]
@@ -7428,99 +7354,91 @@ skip18:
 	WORD $0x6e26dc63 // fmul [3 3 6]
 	WORD $0x6e26dc84 // fmul [4 4 6]
 	WORD $0x6e26dca5 // fmul [5 5 6]
-	FMOVS beta+148(FP), F6
+	FMOVS beta+132(FP), F6
 	VDUP V6.S[0], V6.S4
 	VMOVI $0, V7.B16
 	WORD $0x4e26e4e8 // fcmeq [8 7 6]
-	VMOV V8.S[0], R7
-	AND $1, R7
-	CMP $1, R7
-	BEQ skip20
-	FMOVQ 0(R8), F7
-	WORD $0x4e27ccc0 // fmla [0 6 7]
-	FMOVQ 16(R8), F7
-	WORD $0x4e27ccc1 // fmla [1 6 7]
-	FMOVS 32(R8), F7
+	VMOV V8.S[0], R6
+	AND $1, R6
 	CMP $1, R6
-	BEQ lanes508
+	BEQ skip20
+	FMOVQ 0(R7), F7
+	WORD $0x4e27ccc0 // fmla [0 6 7]
+	FMOVQ 16(R7), F7
+	WORD $0x4e27ccc1 // fmla [1 6 7]
+	FMOVS 32(R7), F7
+	CMP $1, R5
+	BEQ lanes471
+	FMOVS 36(R7), F8
+	VMOV V8.S[0], V7.S[1]
+	CMP $2, R5
+	BEQ lanes471
+	FMOVS 40(R7), F8
+	VMOV V8.S[0], V7.S[2]
+	CMP $3, R5
+	BEQ lanes471
+	FMOVS 44(R7), F8
+	VMOV V8.S[0], V7.S[3]
+lanes471:
+	WORD $0x4e27ccc2 // fmla [2 6 7]
+	FMOVQ 0(R8), F7
+	WORD $0x4e27ccc3 // fmla [3 6 7]
+	FMOVQ 16(R8), F7
+	WORD $0x4e27ccc4 // fmla [4 6 7]
+	FMOVS 32(R8), F7
+	CMP $1, R5
+	BEQ lanes490
 	FMOVS 36(R8), F8
 	VMOV V8.S[0], V7.S[1]
-	CMP $2, R6
-	BEQ lanes508
+	CMP $2, R5
+	BEQ lanes490
 	FMOVS 40(R8), F8
 	VMOV V8.S[0], V7.S[2]
-	CMP $3, R6
-	BEQ lanes508
+	CMP $3, R5
+	BEQ lanes490
 	FMOVS 44(R8), F8
 	VMOV V8.S[0], V7.S[3]
-lanes508:
-	WORD $0x4e27ccc2 // fmla [2 6 7]
-	FMOVQ 0(R9), F7
-	WORD $0x4e27ccc3 // fmla [3 6 7]
-	FMOVQ 16(R9), F7
-	WORD $0x4e27ccc4 // fmla [4 6 7]
-	FMOVS 32(R9), F7
-	CMP $1, R6
-	BEQ lanes527
-	FMOVS 36(R9), F8
-	VMOV V8.S[0], V7.S[1]
-	CMP $2, R6
-	BEQ lanes527
-	FMOVS 40(R9), F8
-	VMOV V8.S[0], V7.S[2]
-	CMP $3, R6
-	BEQ lanes527
-	FMOVS 44(R9), F8
-	VMOV V8.S[0], V7.S[3]
-lanes527:
+lanes490:
 	WORD $0x4e27ccc5 // fmla [5 6 7]
 skip20:
-	FMOVQ F0, 0(R8)
-	FMOVQ F1, 16(R8)
-	FMOVS F2, 32(R8)
-	CMP $1, R6
-	BEQ lanes545
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVS F2, 32(R7)
+	CMP $1, R5
+	BEQ lanes508
 	VMOV V2.S[1], V0.S[0]
-	FMOVS F0, 36(R8)
-	CMP $2, R6
-	BEQ lanes545
+	FMOVS F0, 36(R7)
+	CMP $2, R5
+	BEQ lanes508
 	VMOV V2.S[2], V0.S[0]
-	FMOVS F0, 40(R8)
-	CMP $3, R6
-	BEQ lanes545
+	FMOVS F0, 40(R7)
+	CMP $3, R5
+	BEQ lanes508
 	VMOV V2.S[3], V0.S[0]
-	FMOVS F0, 44(R8)
-lanes545:
-	FMOVQ F3, 0(R9)
-	FMOVQ F4, 16(R9)
-	FMOVS F5, 32(R9)
-	CMP $1, R6
-	BEQ lanes561
+	FMOVS F0, 44(R7)
+lanes508:
+	FMOVQ F3, 0(R8)
+	FMOVQ F4, 16(R8)
+	FMOVS F5, 32(R8)
+	CMP $1, R5
+	BEQ lanes524
 	VMOV V5.S[1], V0.S[0]
-	FMOVS F0, 36(R9)
-	CMP $2, R6
-	BEQ lanes561
+	FMOVS F0, 36(R8)
+	CMP $2, R5
+	BEQ lanes524
 	VMOV V5.S[2], V0.S[0]
-	FMOVS F0, 40(R9)
-	CMP $3, R6
-	BEQ lanes561
+	FMOVS F0, 40(R8)
+	CMP $3, R5
+	BEQ lanes524
 	VMOV V5.S[3], V0.S[0]
-	FMOVS F0, 44(R9)
-lanes561:
+	FMOVS F0, 44(R8)
+lanes524:
 	B done8
 skip17:
-	MOVD ldc+96(FP), R6
-	LSL $2, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $2, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
+	MOVD ldc+80(FP), R5
+	LSL $2, R5
+	ADD $0, R0, R6
+	ADD R5<<0, R6, R7
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -7529,12 +7447,11 @@ skip17:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD a_base+24(FP), R6
-	ADD $0, R6, R7
-	ADD R3<<0, R7, R6
+	MOVD a_base+24(FP), R5
+	ADD $0, R5, R6
+	ADD R3<<0, R6, R5
 	ADD $0, R1, R3
-	MOVD depth+128(FP), R1
-	ADD $0, R5, R8
+	MOVD depth+112(FP), R1
 	CMP $1, R1
 	BLT skip21
 loop22:
@@ -7543,28 +7460,28 @@ loop22:
 	FMOVQ 32(R3), F10
 	FMOVQ 48(R3), F11
 	ADD R4<<0, R3, R3
-	FMOVS 0(R7), F12
+	FMOVS 0(R6), F12
 	WORD $0x4f8c1100 // fmla[0] [0 8 12]
 	WORD $0x4f8c1121 // fmla[0] [1 9 12]
 	WORD $0x4f8c1142 // fmla[0] [2 10 12]
 	WORD $0x4f8c1163 // fmla[0] [3 11 12]
-	FMOVS 0(R6), F12
+	FMOVS 0(R5), F12
 	WORD $0x4f8c1104 // fmla[0] [4 8 12]
 	WORD $0x4f8c1125 // fmla[0] [5 9 12]
 	WORD $0x4f8c1146 // fmla[0] [6 10 12]
 	WORD $0x4f8c1167 // fmla[0] [7 11 12]
-	ADD $4, R7, R7
 	ADD $4, R6, R6
+	ADD $4, R5, R5
 	ADD $-1, R1, R1
 	CMP $0, R1
 	BGT loop22
 skip21:
 	ADD $-12, R2, R1
-	MOVD ldc+96(FP), R2
+	MOVD ldc+80(FP), R2
 	LSL $2, R2
 	ADD $0, R0, R3
 	ADD R2<<0, R3, R0
-	FMOVS alpha+144(FP), F8
+	FMOVS alpha+128(FP), F8
 	VDUP V8.S[0], V8.S4
 	WORD $0x6e28dc00 // fmul [0 0 8]
 	WORD $0x6e28dc21 // fmul [1 1 8]
@@ -7574,7 +7491,7 @@ skip21:
 	WORD $0x6e28dca5 // fmul [5 5 8]
 	WORD $0x6e28dcc6 // fmul [6 6 8]
 	WORD $0x6e28dce7 // fmul [7 7 8]
-	FMOVS beta+148(FP), F8
+	FMOVS beta+132(FP), F8
 	VDUP V8.S[0], V8.S4
 	VMOVI $0, V9.B16
 	WORD $0x4e28e52a // fcmeq [10 9 8]
@@ -7590,18 +7507,18 @@ skip21:
 	WORD $0x4e29cd02 // fmla [2 8 9]
 	FMOVS 48(R3), F9
 	CMP $1, R1
-	BEQ lanes656
+	BEQ lanes610
 	FMOVS 52(R3), F10
 	VMOV V10.S[0], V9.S[1]
 	CMP $2, R1
-	BEQ lanes656
+	BEQ lanes610
 	FMOVS 56(R3), F10
 	VMOV V10.S[0], V9.S[2]
 	CMP $3, R1
-	BEQ lanes656
+	BEQ lanes610
 	FMOVS 60(R3), F10
 	VMOV V10.S[0], V9.S[3]
-lanes656:
+lanes610:
 	WORD $0x4e29cd03 // fmla [3 8 9]
 	FMOVQ 0(R0), F9
 	WORD $0x4e29cd04 // fmla [4 8 9]
@@ -7611,18 +7528,18 @@ lanes656:
 	WORD $0x4e29cd06 // fmla [6 8 9]
 	FMOVS 48(R0), F9
 	CMP $1, R1
-	BEQ lanes677
+	BEQ lanes631
 	FMOVS 52(R0), F10
 	VMOV V10.S[0], V9.S[1]
 	CMP $2, R1
-	BEQ lanes677
+	BEQ lanes631
 	FMOVS 56(R0), F10
 	VMOV V10.S[0], V9.S[2]
 	CMP $3, R1
-	BEQ lanes677
+	BEQ lanes631
 	FMOVS 60(R0), F10
 	VMOV V10.S[0], V9.S[3]
-lanes677:
+lanes631:
 	WORD $0x4e29cd07 // fmla [7 8 9]
 skip23:
 	FMOVQ F0, 0(R3)
@@ -7630,47 +7547,47 @@ skip23:
 	FMOVQ F2, 32(R3)
 	FMOVS F3, 48(R3)
 	CMP $1, R1
-	BEQ lanes696
+	BEQ lanes650
 	VMOV V3.S[1], V0.S[0]
 	FMOVS F0, 52(R3)
 	CMP $2, R1
-	BEQ lanes696
+	BEQ lanes650
 	VMOV V3.S[2], V0.S[0]
 	FMOVS F0, 56(R3)
 	CMP $3, R1
-	BEQ lanes696
+	BEQ lanes650
 	VMOV V3.S[3], V0.S[0]
 	FMOVS F0, 60(R3)
-lanes696:
+lanes650:
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
 	FMOVQ F6, 32(R0)
 	FMOVS F7, 48(R0)
 	CMP $1, R1
-	BEQ lanes713
+	BEQ lanes667
 	VMOV V7.S[1], V0.S[0]
 	FMOVS F0, 52(R0)
 	CMP $2, R1
-	BEQ lanes713
+	BEQ lanes667
 	VMOV V7.S[2], V0.S[0]
 	FMOVS F0, 56(R0)
 	CMP $3, R1
-	BEQ lanes713
+	BEQ lanes667
 	VMOV V7.S[3], V0.S[0]
 	FMOVS F0, 60(R0)
-lanes713:
+lanes667:
 done8:
 	RET
 
-// func(c, a, b, companion []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
-TEXT ·neonF32Strip2(SB), NOSPLIT, $0-152
+// func(c, a, b []float32, fetch *[5]int, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
+TEXT ·neonF32Strip2(SB), NOSPLIT, $0-136
 	MOVD $constants<>(SB), R0
 	MOVD c_base+0(FP), R0
 	MOVD b_base+48(FP), R1
-	MOVD cols+136(FP), R2
-	MOVD lda+104(FP), R3
+	MOVD cols+120(FP), R2
+	MOVD lda+88(FP), R3
 	LSL $2, R3
-	MOVD ldb+112(FP), R4
+	MOVD ldb+96(FP), R4
 	LSL $2, R4
 	MOVD a_base+24(FP), R5
 	ADD R3<<2, R5, R6
@@ -7678,20 +7595,11 @@ TEXT ·neonF32Strip2(SB), NOSPLIT, $0-152
 	CMP $16, R2
 	BLT skip1
 loop2:
-	MOVD ldc+96(FP), R6
+	MOVD ldc+80(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $2, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -7709,12 +7617,10 @@ loop2:
 	ADD R3<<0, R7, R6
 	ADD R3<<0, R6, R8
 	ADD $0, R1, R9
-	MOVD depth+128(FP), R10
-	ADD $0, R5, R11
+	MOVD depth+112(FP), R10
 	CMP $4, R10
 	BLT skip3
 loop4:
-	ADD $16, R11, R11
 	FMOVQ 0(R9), F12
 	FMOVQ 16(R9), F13
 	FMOVQ 32(R9), F14
@@ -7832,12 +7738,12 @@ loop6:
 	CMP $0, R10
 	BGT loop6
 skip5:
-	MOVD ldc+96(FP), R6
+	MOVD ldc+80(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R9
-	FMOVS alpha+144(FP), F12
+	FMOVS alpha+128(FP), F12
 	VDUP V12.S[0], V12.S4
 	WORD $0x6e2cdc00 // fmul [0 0 12]
 	WORD $0x6e2cdc21 // fmul [1 1 12]
@@ -7851,7 +7757,7 @@ skip5:
 	WORD $0x6e2cdd29 // fmul [9 9 12]
 	WORD $0x6e2cdd4a // fmul [10 10 12]
 	WORD $0x6e2cdd6b // fmul [11 11 12]
-	FMOVS beta+148(FP), F12
+	FMOVS beta+132(FP), F12
 	VDUP V12.S[0], V12.S4
 	VMOVI $0, V13.B16
 	WORD $0x4e2ce5ae // fcmeq [14 13 12]
@@ -7897,7 +7803,7 @@ skip7:
 	FMOVQ F10, 32(R9)
 	FMOVQ F11, 48(R9)
 	ADD $64, R0, R0
-	MOVD panelStride+120(FP), R6
+	MOVD panelStride+104(FP), R6
 	LSL $2, R6
 	ADD R6<<0, R1, R1
 	ADD R3<<0, R5, R5
@@ -7909,215 +7815,195 @@ skip1:
 	BEQ done8
 	CMP $4, R2
 	BGT skip9
-	MOVD ldc+96(FP), R6
-	LSL $2, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $2, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
+	MOVD ldc+80(FP), R5
+	LSL $2, R5
+	ADD $0, R0, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
-	MOVD a_base+24(FP), R6
-	ADD $0, R6, R7
-	ADD R3<<0, R7, R6
-	ADD R3<<0, R6, R8
-	ADD $0, R1, R9
-	MOVD depth+128(FP), R10
-	ADD $0, R5, R11
-	CMP $1, R10
+	MOVD a_base+24(FP), R5
+	ADD $0, R5, R6
+	ADD R3<<0, R6, R5
+	ADD R3<<0, R5, R7
+	ADD $0, R1, R8
+	MOVD depth+112(FP), R9
+	CMP $1, R9
 	BLT skip10
 loop11:
-	FMOVQ 0(R9), F3
-	ADD R4<<0, R9, R9
-	FMOVS 0(R7), F4
-	WORD $0x4f841060 // fmla[0] [0 3 4]
+	FMOVQ 0(R8), F3
+	ADD R4<<0, R8, R8
 	FMOVS 0(R6), F4
+	WORD $0x4f841060 // fmla[0] [0 3 4]
+	FMOVS 0(R5), F4
 	WORD $0x4f841061 // fmla[0] [1 3 4]
-	FMOVS 0(R8), F4
+	FMOVS 0(R7), F4
 	WORD $0x4f841062 // fmla[0] [2 3 4]
-	ADD $4, R7, R7
 	ADD $4, R6, R6
-	ADD $4, R8, R8
-	ADD $-1, R10, R10
-	CMP $0, R10
+	ADD $4, R5, R5
+	ADD $4, R7, R7
+	ADD $-1, R9, R9
+	CMP $0, R9
 	BGT loop11
 skip10:
-	ADD $0, R2, R6
-	MOVD ldc+96(FP), R7
-	LSL $2, R7
-	ADD $0, R0, R8
-	ADD R7<<0, R8, R9
-	ADD R7<<0, R9, R10
-	FMOVS alpha+144(FP), F3
+	ADD $0, R2, R5
+	MOVD ldc+80(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R9
+	FMOVS alpha+128(FP), F3
 	VDUP V3.S[0], V3.S4
 	WORD $0x6e23dc00 // fmul [0 0 3]
 	WORD $0x6e23dc21 // fmul [1 1 3]
 	WORD $0x6e23dc42 // fmul [2 2 3]
-	FMOVS beta+148(FP), F3
+	FMOVS beta+132(FP), F3
 	VDUP V3.S[0], V3.S4
 	VMOVI $0, V4.B16
 	WORD $0x4e23e485 // fcmeq [5 4 3]
-	VMOV V5.S[0], R7
-	AND $1, R7
-	CMP $1, R7
-	BEQ skip12
-	FMOVS 0(R8), F4
+	VMOV V5.S[0], R6
+	AND $1, R6
 	CMP $1, R6
-	BEQ lanes307
+	BEQ skip12
+	FMOVS 0(R7), F4
+	CMP $1, R5
+	BEQ lanes286
+	FMOVS 4(R7), F5
+	VMOV V5.S[0], V4.S[1]
+	CMP $2, R5
+	BEQ lanes286
+	FMOVS 8(R7), F5
+	VMOV V5.S[0], V4.S[2]
+	CMP $3, R5
+	BEQ lanes286
+	FMOVS 12(R7), F5
+	VMOV V5.S[0], V4.S[3]
+lanes286:
+	WORD $0x4e24cc60 // fmla [0 3 4]
+	FMOVS 0(R8), F4
+	CMP $1, R5
+	BEQ lanes301
 	FMOVS 4(R8), F5
 	VMOV V5.S[0], V4.S[1]
-	CMP $2, R6
-	BEQ lanes307
+	CMP $2, R5
+	BEQ lanes301
 	FMOVS 8(R8), F5
 	VMOV V5.S[0], V4.S[2]
-	CMP $3, R6
-	BEQ lanes307
+	CMP $3, R5
+	BEQ lanes301
 	FMOVS 12(R8), F5
 	VMOV V5.S[0], V4.S[3]
-lanes307:
-	WORD $0x4e24cc60 // fmla [0 3 4]
+lanes301:
+	WORD $0x4e24cc61 // fmla [1 3 4]
 	FMOVS 0(R9), F4
-	CMP $1, R6
-	BEQ lanes322
+	CMP $1, R5
+	BEQ lanes316
 	FMOVS 4(R9), F5
 	VMOV V5.S[0], V4.S[1]
-	CMP $2, R6
-	BEQ lanes322
+	CMP $2, R5
+	BEQ lanes316
 	FMOVS 8(R9), F5
 	VMOV V5.S[0], V4.S[2]
-	CMP $3, R6
-	BEQ lanes322
+	CMP $3, R5
+	BEQ lanes316
 	FMOVS 12(R9), F5
 	VMOV V5.S[0], V4.S[3]
-lanes322:
-	WORD $0x4e24cc61 // fmla [1 3 4]
-	FMOVS 0(R10), F4
-	CMP $1, R6
-	BEQ lanes337
-	FMOVS 4(R10), F5
-	VMOV V5.S[0], V4.S[1]
-	CMP $2, R6
-	BEQ lanes337
-	FMOVS 8(R10), F5
-	VMOV V5.S[0], V4.S[2]
-	CMP $3, R6
-	BEQ lanes337
-	FMOVS 12(R10), F5
-	VMOV V5.S[0], V4.S[3]
-lanes337:
+lanes316:
 	WORD $0x4e24cc62 // fmla [2 3 4]
 skip12:
-	FMOVS F0, 0(R8)
-	CMP $1, R6
-	BEQ lanes353
+	FMOVS F0, 0(R7)
+	CMP $1, R5
+	BEQ lanes332
 	VMOV V0.S[1], V3.S[0]
-	FMOVS F3, 4(R8)
-	CMP $2, R6
-	BEQ lanes353
+	FMOVS F3, 4(R7)
+	CMP $2, R5
+	BEQ lanes332
 	VMOV V0.S[2], V3.S[0]
-	FMOVS F3, 8(R8)
-	CMP $3, R6
-	BEQ lanes353
+	FMOVS F3, 8(R7)
+	CMP $3, R5
+	BEQ lanes332
 	VMOV V0.S[3], V3.S[0]
-	FMOVS F3, 12(R8)
-lanes353:
-	FMOVS F1, 0(R9)
-	CMP $1, R6
-	BEQ lanes367
+	FMOVS F3, 12(R7)
+lanes332:
+	FMOVS F1, 0(R8)
+	CMP $1, R5
+	BEQ lanes346
 	VMOV V1.S[1], V0.S[0]
-	FMOVS F0, 4(R9)
-	CMP $2, R6
-	BEQ lanes367
+	FMOVS F0, 4(R8)
+	CMP $2, R5
+	BEQ lanes346
 	VMOV V1.S[2], V0.S[0]
-	FMOVS F0, 8(R9)
-	CMP $3, R6
-	BEQ lanes367
+	FMOVS F0, 8(R8)
+	CMP $3, R5
+	BEQ lanes346
 	VMOV V1.S[3], V0.S[0]
-	FMOVS F0, 12(R9)
-lanes367:
-	FMOVS F2, 0(R10)
-	CMP $1, R6
-	BEQ lanes381
+	FMOVS F0, 12(R8)
+lanes346:
+	FMOVS F2, 0(R9)
+	CMP $1, R5
+	BEQ lanes360
 	VMOV V2.S[1], V0.S[0]
-	FMOVS F0, 4(R10)
-	CMP $2, R6
-	BEQ lanes381
+	FMOVS F0, 4(R9)
+	CMP $2, R5
+	BEQ lanes360
 	VMOV V2.S[2], V0.S[0]
-	FMOVS F0, 8(R10)
-	CMP $3, R6
-	BEQ lanes381
+	FMOVS F0, 8(R9)
+	CMP $3, R5
+	BEQ lanes360
 	VMOV V2.S[3], V0.S[0]
-	FMOVS F0, 12(R10)
-lanes381:
+	FMOVS F0, 12(R9)
+lanes360:
 	B done8
 skip9:
 	CMP $8, R2
 	BGT skip13
-	MOVD ldc+96(FP), R6
-	LSL $2, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $2, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
+	MOVD ldc+80(FP), R5
+	LSL $2, R5
+	ADD $0, R0, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
-	MOVD a_base+24(FP), R6
-	ADD $0, R6, R7
-	ADD R3<<0, R7, R6
-	ADD R3<<0, R6, R8
-	ADD $0, R1, R9
-	MOVD depth+128(FP), R10
-	ADD $0, R5, R11
-	CMP $1, R10
+	MOVD a_base+24(FP), R5
+	ADD $0, R5, R6
+	ADD R3<<0, R6, R5
+	ADD R3<<0, R5, R7
+	ADD $0, R1, R8
+	MOVD depth+112(FP), R9
+	CMP $1, R9
 	BLT skip14
 loop15:
-	FMOVQ 0(R9), F6
-	FMOVQ 16(R9), F7
-	ADD R4<<0, R9, R9
-	FMOVS 0(R7), F8
+	FMOVQ 0(R8), F6
+	FMOVQ 16(R8), F7
+	ADD R4<<0, R8, R8
+	FMOVS 0(R6), F8
 	WORD $0x4f8810c0 // fmla[0] [0 6 8]
 	WORD $0x4f8810e1 // fmla[0] [1 7 8]
-	FMOVS 0(R6), F8
+	FMOVS 0(R5), F8
 	WORD $0x4f8810c2 // fmla[0] [2 6 8]
 	WORD $0x4f8810e3 // fmla[0] [3 7 8]
-	FMOVS 0(R8), F8
+	FMOVS 0(R7), F8
 	WORD $0x4f8810c4 // fmla[0] [4 6 8]
 	WORD $0x4f8810e5 // fmla[0] [5 7 8]
-	ADD $4, R7, R7
 	ADD $4, R6, R6
-	ADD $4, R8, R8
-	ADD $-1, R10, R10
-	CMP $0, R10
+	ADD $4, R5, R5
+	ADD $4, R7, R7
+	ADD $-1, R9, R9
+	CMP $0, R9
 	BGT loop15
 skip14:
-	ADD $-4, R2, R6
-	MOVD ldc+96(FP), R7
-	LSL $2, R7
-	ADD $0, R0, R8
-	ADD R7<<0, R8, R9
-	ADD R7<<0, R9, R10
-	FMOVS alpha+144(FP), F6
+	ADD $-4, R2, R5
+	MOVD ldc+80(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R9
+	FMOVS alpha+128(FP), F6
 	VDUP V6.S[0], V6.S4
 	WORD $0x6e26dc00 // fmul [0 0 6]
 	WORD $0x6e26dc21 // fmul [1 1 6]
@@ -8125,129 +8011,120 @@ skip14:
 	WORD $0x6e26dc63 // fmul [3 3 6]
 	WORD $0x6e26dc84 // fmul [4 4 6]
 	WORD $0x6e26dca5 // fmul [5 5 6]
-	FMOVS beta+148(FP), F6
+	FMOVS beta+132(FP), F6
 	VDUP V6.S[0], V6.S4
 	VMOVI $0, V7.B16
 	WORD $0x4e26e4e8 // fcmeq [8 7 6]
-	VMOV V8.S[0], R7
-	AND $1, R7
-	CMP $1, R7
-	BEQ skip16
-	FMOVQ 0(R8), F7
-	WORD $0x4e27ccc0 // fmla [0 6 7]
-	FMOVS 16(R8), F7
+	VMOV V8.S[0], R6
+	AND $1, R6
 	CMP $1, R6
-	BEQ lanes472
+	BEQ skip16
+	FMOVQ 0(R7), F7
+	WORD $0x4e27ccc0 // fmla [0 6 7]
+	FMOVS 16(R7), F7
+	CMP $1, R5
+	BEQ lanes441
+	FMOVS 20(R7), F8
+	VMOV V8.S[0], V7.S[1]
+	CMP $2, R5
+	BEQ lanes441
+	FMOVS 24(R7), F8
+	VMOV V8.S[0], V7.S[2]
+	CMP $3, R5
+	BEQ lanes441
+	FMOVS 28(R7), F8
+	VMOV V8.S[0], V7.S[3]
+lanes441:
+	WORD $0x4e27ccc1 // fmla [1 6 7]
+	FMOVQ 0(R8), F7
+	WORD $0x4e27ccc2 // fmla [2 6 7]
+	FMOVS 16(R8), F7
+	CMP $1, R5
+	BEQ lanes458
 	FMOVS 20(R8), F8
 	VMOV V8.S[0], V7.S[1]
-	CMP $2, R6
-	BEQ lanes472
+	CMP $2, R5
+	BEQ lanes458
 	FMOVS 24(R8), F8
 	VMOV V8.S[0], V7.S[2]
-	CMP $3, R6
-	BEQ lanes472
+	CMP $3, R5
+	BEQ lanes458
 	FMOVS 28(R8), F8
 	VMOV V8.S[0], V7.S[3]
-lanes472:
-	WORD $0x4e27ccc1 // fmla [1 6 7]
+lanes458:
+	WORD $0x4e27ccc3 // fmla [3 6 7]
 	FMOVQ 0(R9), F7
-	WORD $0x4e27ccc2 // fmla [2 6 7]
+	WORD $0x4e27ccc4 // fmla [4 6 7]
 	FMOVS 16(R9), F7
-	CMP $1, R6
-	BEQ lanes489
+	CMP $1, R5
+	BEQ lanes475
 	FMOVS 20(R9), F8
 	VMOV V8.S[0], V7.S[1]
-	CMP $2, R6
-	BEQ lanes489
+	CMP $2, R5
+	BEQ lanes475
 	FMOVS 24(R9), F8
 	VMOV V8.S[0], V7.S[2]
-	CMP $3, R6
-	BEQ lanes489
+	CMP $3, R5
+	BEQ lanes475
 	FMOVS 28(R9), F8
 	VMOV V8.S[0], V7.S[3]
-lanes489:
-	WORD $0x4e27ccc3 // fmla [3 6 7]
-	FMOVQ 0(R10), F7
-	WORD $0x4e27ccc4 // fmla [4 6 7]
-	FMOVS 16(R10), F7
-	CMP $1, R6
-	BEQ lanes506
-	FMOVS 20(R10), F8
-	VMOV V8.S[0], V7.S[1]
-	CMP $2, R6
-	BEQ lanes506
-	FMOVS 24(R10), F8
-	VMOV V8.S[0], V7.S[2]
-	CMP $3, R6
-	BEQ lanes506
-	FMOVS 28(R10), F8
-	VMOV V8.S[0], V7.S[3]
-lanes506:
+lanes475:
 	WORD $0x4e27ccc5 // fmla [5 6 7]
 skip16:
-	FMOVQ F0, 0(R8)
-	FMOVS F1, 16(R8)
-	CMP $1, R6
-	BEQ lanes523
+	FMOVQ F0, 0(R7)
+	FMOVS F1, 16(R7)
+	CMP $1, R5
+	BEQ lanes492
 	VMOV V1.S[1], V0.S[0]
-	FMOVS F0, 20(R8)
-	CMP $2, R6
-	BEQ lanes523
+	FMOVS F0, 20(R7)
+	CMP $2, R5
+	BEQ lanes492
 	VMOV V1.S[2], V0.S[0]
-	FMOVS F0, 24(R8)
-	CMP $3, R6
-	BEQ lanes523
+	FMOVS F0, 24(R7)
+	CMP $3, R5
+	BEQ lanes492
 	VMOV V1.S[3], V0.S[0]
-	FMOVS F0, 28(R8)
-lanes523:
-	FMOVQ F2, 0(R9)
-	FMOVS F3, 16(R9)
-	CMP $1, R6
-	BEQ lanes538
+	FMOVS F0, 28(R7)
+lanes492:
+	FMOVQ F2, 0(R8)
+	FMOVS F3, 16(R8)
+	CMP $1, R5
+	BEQ lanes507
 	VMOV V3.S[1], V0.S[0]
-	FMOVS F0, 20(R9)
-	CMP $2, R6
-	BEQ lanes538
+	FMOVS F0, 20(R8)
+	CMP $2, R5
+	BEQ lanes507
 	VMOV V3.S[2], V0.S[0]
-	FMOVS F0, 24(R9)
-	CMP $3, R6
-	BEQ lanes538
+	FMOVS F0, 24(R8)
+	CMP $3, R5
+	BEQ lanes507
 	VMOV V3.S[3], V0.S[0]
-	FMOVS F0, 28(R9)
-lanes538:
-	FMOVQ F4, 0(R10)
-	FMOVS F5, 16(R10)
-	CMP $1, R6
-	BEQ lanes553
+	FMOVS F0, 28(R8)
+lanes507:
+	FMOVQ F4, 0(R9)
+	FMOVS F5, 16(R9)
+	CMP $1, R5
+	BEQ lanes522
 	VMOV V5.S[1], V0.S[0]
-	FMOVS F0, 20(R10)
-	CMP $2, R6
-	BEQ lanes553
+	FMOVS F0, 20(R9)
+	CMP $2, R5
+	BEQ lanes522
 	VMOV V5.S[2], V0.S[0]
-	FMOVS F0, 24(R10)
-	CMP $3, R6
-	BEQ lanes553
+	FMOVS F0, 24(R9)
+	CMP $3, R5
+	BEQ lanes522
 	VMOV V5.S[3], V0.S[0]
-	FMOVS F0, 28(R10)
-lanes553:
+	FMOVS F0, 28(R9)
+lanes522:
 	B done8
 skip13:
 	CMP $12, R2
 	BGT skip17
-	MOVD ldc+96(FP), R6
-	LSL $2, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $2, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
+	MOVD ldc+80(FP), R5
+	LSL $2, R5
+	ADD $0, R0, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -8257,46 +8134,45 @@ skip13:
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
 	VMOVI $0, V8.B16
-	MOVD a_base+24(FP), R6
-	ADD $0, R6, R7
-	ADD R3<<0, R7, R6
-	ADD R3<<0, R6, R8
-	ADD $0, R1, R9
-	MOVD depth+128(FP), R10
-	ADD $0, R5, R11
-	CMP $1, R10
+	MOVD a_base+24(FP), R5
+	ADD $0, R5, R6
+	ADD R3<<0, R6, R5
+	ADD R3<<0, R5, R7
+	ADD $0, R1, R8
+	MOVD depth+112(FP), R9
+	CMP $1, R9
 	BLT skip18
 loop19:
-	FMOVQ 0(R9), F9
-	FMOVQ 16(R9), F10
-	FMOVQ 32(R9), F11
-	ADD R4<<0, R9, R9
-	FMOVS 0(R7), F12
+	FMOVQ 0(R8), F9
+	FMOVQ 16(R8), F10
+	FMOVQ 32(R8), F11
+	ADD R4<<0, R8, R8
+	FMOVS 0(R6), F12
 	WORD $0x4f8c1120 // fmla[0] [0 9 12]
 	WORD $0x4f8c1141 // fmla[0] [1 10 12]
 	WORD $0x4f8c1162 // fmla[0] [2 11 12]
-	FMOVS 0(R6), F12
+	FMOVS 0(R5), F12
 	WORD $0x4f8c1123 // fmla[0] [3 9 12]
 	WORD $0x4f8c1144 // fmla[0] [4 10 12]
 	WORD $0x4f8c1165 // fmla[0] [5 11 12]
-	FMOVS 0(R8), F12
+	FMOVS 0(R7), F12
 	WORD $0x4f8c1126 // fmla[0] [6 9 12]
 	WORD $0x4f8c1147 // fmla[0] [7 10 12]
 	WORD $0x4f8c1168 // fmla[0] [8 11 12]
-	ADD $4, R7, R7
 	ADD $4, R6, R6
-	ADD $4, R8, R8
-	ADD $-1, R10, R10
-	CMP $0, R10
+	ADD $4, R5, R5
+	ADD $4, R7, R7
+	ADD $-1, R9, R9
+	CMP $0, R9
 	BGT loop19
 skip18:
-	ADD $-8, R2, R6
-	MOVD ldc+96(FP), R7
-	LSL $2, R7
-	ADD $0, R0, R8
-	ADD R7<<0, R8, R9
-	ADD R7<<0, R9, R10
-	FMOVS alpha+144(FP), F9
+	ADD $-8, R2, R5
+	MOVD ldc+80(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R9
+	FMOVS alpha+128(FP), F9
 	VDUP V9.S[0], V9.S4
 	WORD $0x6e29dc00 // fmul [0 0 9]
 	WORD $0x6e29dc21 // fmul [1 1 9]
@@ -8307,136 +8183,127 @@ skip18:
 	WORD $0x6e29dcc6 // fmul [6 6 9]
 	WORD $0x6e29dce7 // fmul [7 7 9]
 	WORD $0x6e29dd08 // fmul [8 8 9]
-	FMOVS beta+148(FP), F9
+	FMOVS beta+132(FP), F9
 	VDUP V9.S[0], V9.S4
 	VMOVI $0, V10.B16
 	WORD $0x4e29e54b // fcmeq [11 10 9]
-	VMOV V11.S[0], R7
-	AND $1, R7
-	CMP $1, R7
-	BEQ skip20
-	FMOVQ 0(R8), F10
-	WORD $0x4e2acd20 // fmla [0 9 10]
-	FMOVQ 16(R8), F10
-	WORD $0x4e2acd21 // fmla [1 9 10]
-	FMOVS 32(R8), F10
+	VMOV V11.S[0], R6
+	AND $1, R6
 	CMP $1, R6
-	BEQ lanes656
+	BEQ skip20
+	FMOVQ 0(R7), F10
+	WORD $0x4e2acd20 // fmla [0 9 10]
+	FMOVQ 16(R7), F10
+	WORD $0x4e2acd21 // fmla [1 9 10]
+	FMOVS 32(R7), F10
+	CMP $1, R5
+	BEQ lanes615
+	FMOVS 36(R7), F11
+	VMOV V11.S[0], V10.S[1]
+	CMP $2, R5
+	BEQ lanes615
+	FMOVS 40(R7), F11
+	VMOV V11.S[0], V10.S[2]
+	CMP $3, R5
+	BEQ lanes615
+	FMOVS 44(R7), F11
+	VMOV V11.S[0], V10.S[3]
+lanes615:
+	WORD $0x4e2acd22 // fmla [2 9 10]
+	FMOVQ 0(R8), F10
+	WORD $0x4e2acd23 // fmla [3 9 10]
+	FMOVQ 16(R8), F10
+	WORD $0x4e2acd24 // fmla [4 9 10]
+	FMOVS 32(R8), F10
+	CMP $1, R5
+	BEQ lanes634
 	FMOVS 36(R8), F11
 	VMOV V11.S[0], V10.S[1]
-	CMP $2, R6
-	BEQ lanes656
+	CMP $2, R5
+	BEQ lanes634
 	FMOVS 40(R8), F11
 	VMOV V11.S[0], V10.S[2]
-	CMP $3, R6
-	BEQ lanes656
+	CMP $3, R5
+	BEQ lanes634
 	FMOVS 44(R8), F11
 	VMOV V11.S[0], V10.S[3]
-lanes656:
-	WORD $0x4e2acd22 // fmla [2 9 10]
+lanes634:
+	WORD $0x4e2acd25 // fmla [5 9 10]
 	FMOVQ 0(R9), F10
-	WORD $0x4e2acd23 // fmla [3 9 10]
+	WORD $0x4e2acd26 // fmla [6 9 10]
 	FMOVQ 16(R9), F10
-	WORD $0x4e2acd24 // fmla [4 9 10]
+	WORD $0x4e2acd27 // fmla [7 9 10]
 	FMOVS 32(R9), F10
-	CMP $1, R6
-	BEQ lanes675
+	CMP $1, R5
+	BEQ lanes653
 	FMOVS 36(R9), F11
 	VMOV V11.S[0], V10.S[1]
-	CMP $2, R6
-	BEQ lanes675
+	CMP $2, R5
+	BEQ lanes653
 	FMOVS 40(R9), F11
 	VMOV V11.S[0], V10.S[2]
-	CMP $3, R6
-	BEQ lanes675
+	CMP $3, R5
+	BEQ lanes653
 	FMOVS 44(R9), F11
 	VMOV V11.S[0], V10.S[3]
-lanes675:
-	WORD $0x4e2acd25 // fmla [5 9 10]
-	FMOVQ 0(R10), F10
-	WORD $0x4e2acd26 // fmla [6 9 10]
-	FMOVQ 16(R10), F10
-	WORD $0x4e2acd27 // fmla [7 9 10]
-	FMOVS 32(R10), F10
-	CMP $1, R6
-	BEQ lanes694
-	FMOVS 36(R10), F11
-	VMOV V11.S[0], V10.S[1]
-	CMP $2, R6
-	BEQ lanes694
-	FMOVS 40(R10), F11
-	VMOV V11.S[0], V10.S[2]
-	CMP $3, R6
-	BEQ lanes694
-	FMOVS 44(R10), F11
-	VMOV V11.S[0], V10.S[3]
-lanes694:
+lanes653:
 	WORD $0x4e2acd28 // fmla [8 9 10]
 skip20:
-	FMOVQ F0, 0(R8)
-	FMOVQ F1, 16(R8)
-	FMOVS F2, 32(R8)
-	CMP $1, R6
-	BEQ lanes712
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVS F2, 32(R7)
+	CMP $1, R5
+	BEQ lanes671
 	VMOV V2.S[1], V0.S[0]
-	FMOVS F0, 36(R8)
-	CMP $2, R6
-	BEQ lanes712
+	FMOVS F0, 36(R7)
+	CMP $2, R5
+	BEQ lanes671
 	VMOV V2.S[2], V0.S[0]
-	FMOVS F0, 40(R8)
-	CMP $3, R6
-	BEQ lanes712
+	FMOVS F0, 40(R7)
+	CMP $3, R5
+	BEQ lanes671
 	VMOV V2.S[3], V0.S[0]
-	FMOVS F0, 44(R8)
-lanes712:
-	FMOVQ F3, 0(R9)
-	FMOVQ F4, 16(R9)
-	FMOVS F5, 32(R9)
-	CMP $1, R6
-	BEQ lanes728
+	FMOVS F0, 44(R7)
+lanes671:
+	FMOVQ F3, 0(R8)
+	FMOVQ F4, 16(R8)
+	FMOVS F5, 32(R8)
+	CMP $1, R5
+	BEQ lanes687
 	VMOV V5.S[1], V0.S[0]
-	FMOVS F0, 36(R9)
-	CMP $2, R6
-	BEQ lanes728
+	FMOVS F0, 36(R8)
+	CMP $2, R5
+	BEQ lanes687
 	VMOV V5.S[2], V0.S[0]
-	FMOVS F0, 40(R9)
-	CMP $3, R6
-	BEQ lanes728
+	FMOVS F0, 40(R8)
+	CMP $3, R5
+	BEQ lanes687
 	VMOV V5.S[3], V0.S[0]
-	FMOVS F0, 44(R9)
-lanes728:
-	FMOVQ F6, 0(R10)
-	FMOVQ F7, 16(R10)
-	FMOVS F8, 32(R10)
-	CMP $1, R6
-	BEQ lanes744
+	FMOVS F0, 44(R8)
+lanes687:
+	FMOVQ F6, 0(R9)
+	FMOVQ F7, 16(R9)
+	FMOVS F8, 32(R9)
+	CMP $1, R5
+	BEQ lanes703
 	VMOV V8.S[1], V0.S[0]
-	FMOVS F0, 36(R10)
-	CMP $2, R6
-	BEQ lanes744
+	FMOVS F0, 36(R9)
+	CMP $2, R5
+	BEQ lanes703
 	VMOV V8.S[2], V0.S[0]
-	FMOVS F0, 40(R10)
-	CMP $3, R6
-	BEQ lanes744
+	FMOVS F0, 40(R9)
+	CMP $3, R5
+	BEQ lanes703
 	VMOV V8.S[3], V0.S[0]
-	FMOVS F0, 44(R10)
-lanes744:
+	FMOVS F0, 44(R9)
+lanes703:
 	B done8
 skip17:
-	MOVD ldc+96(FP), R6
-	LSL $2, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $2, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
+	MOVD ldc+80(FP), R5
+	LSL $2, R5
+	ADD $0, R0, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -8449,13 +8316,12 @@ skip17:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
-	MOVD a_base+24(FP), R6
-	ADD $0, R6, R7
-	ADD R3<<0, R7, R6
-	ADD R3<<0, R6, R8
+	MOVD a_base+24(FP), R5
+	ADD $0, R5, R6
+	ADD R3<<0, R6, R5
+	ADD R3<<0, R5, R7
 	ADD $0, R1, R3
-	MOVD depth+128(FP), R1
-	ADD $0, R5, R9
+	MOVD depth+112(FP), R1
 	CMP $1, R1
 	BLT skip21
 loop22:
@@ -8464,35 +8330,35 @@ loop22:
 	FMOVQ 32(R3), F14
 	FMOVQ 48(R3), F15
 	ADD R4<<0, R3, R3
-	FMOVS 0(R7), F16
+	FMOVS 0(R6), F16
 	WORD $0x4f901180 // fmla[0] [0 12 16]
 	WORD $0x4f9011a1 // fmla[0] [1 13 16]
 	WORD $0x4f9011c2 // fmla[0] [2 14 16]
 	WORD $0x4f9011e3 // fmla[0] [3 15 16]
-	FMOVS 0(R6), F16
+	FMOVS 0(R5), F16
 	WORD $0x4f901184 // fmla[0] [4 12 16]
 	WORD $0x4f9011a5 // fmla[0] [5 13 16]
 	WORD $0x4f9011c6 // fmla[0] [6 14 16]
 	WORD $0x4f9011e7 // fmla[0] [7 15 16]
-	FMOVS 0(R8), F16
+	FMOVS 0(R7), F16
 	WORD $0x4f901188 // fmla[0] [8 12 16]
 	WORD $0x4f9011a9 // fmla[0] [9 13 16]
 	WORD $0x4f9011ca // fmla[0] [10 14 16]
 	WORD $0x4f9011eb // fmla[0] [11 15 16]
-	ADD $4, R7, R7
 	ADD $4, R6, R6
-	ADD $4, R8, R8
+	ADD $4, R5, R5
+	ADD $4, R7, R7
 	ADD $-1, R1, R1
 	CMP $0, R1
 	BGT loop22
 skip21:
 	ADD $-12, R2, R1
-	MOVD ldc+96(FP), R2
+	MOVD ldc+80(FP), R2
 	LSL $2, R2
 	ADD $0, R0, R3
 	ADD R2<<0, R3, R0
 	ADD R2<<0, R0, R4
-	FMOVS alpha+144(FP), F12
+	FMOVS alpha+128(FP), F12
 	VDUP V12.S[0], V12.S4
 	WORD $0x6e2cdc00 // fmul [0 0 12]
 	WORD $0x6e2cdc21 // fmul [1 1 12]
@@ -8506,7 +8372,7 @@ skip21:
 	WORD $0x6e2cdd29 // fmul [9 9 12]
 	WORD $0x6e2cdd4a // fmul [10 10 12]
 	WORD $0x6e2cdd6b // fmul [11 11 12]
-	FMOVS beta+148(FP), F12
+	FMOVS beta+132(FP), F12
 	VDUP V12.S[0], V12.S4
 	VMOVI $0, V13.B16
 	WORD $0x4e2ce5ae // fcmeq [14 13 12]
@@ -8522,18 +8388,18 @@ skip21:
 	WORD $0x4e2dcd82 // fmla [2 12 13]
 	FMOVS 48(R3), F13
 	CMP $1, R1
-	BEQ lanes857
+	BEQ lanes806
 	FMOVS 52(R3), F14
 	VMOV V14.S[0], V13.S[1]
 	CMP $2, R1
-	BEQ lanes857
+	BEQ lanes806
 	FMOVS 56(R3), F14
 	VMOV V14.S[0], V13.S[2]
 	CMP $3, R1
-	BEQ lanes857
+	BEQ lanes806
 	FMOVS 60(R3), F14
 	VMOV V14.S[0], V13.S[3]
-lanes857:
+lanes806:
 	WORD $0x4e2dcd83 // fmla [3 12 13]
 	FMOVQ 0(R0), F13
 	WORD $0x4e2dcd84 // fmla [4 12 13]
@@ -8543,18 +8409,18 @@ lanes857:
 	WORD $0x4e2dcd86 // fmla [6 12 13]
 	FMOVS 48(R0), F13
 	CMP $1, R1
-	BEQ lanes878
+	BEQ lanes827
 	FMOVS 52(R0), F14
 	VMOV V14.S[0], V13.S[1]
 	CMP $2, R1
-	BEQ lanes878
+	BEQ lanes827
 	FMOVS 56(R0), F14
 	VMOV V14.S[0], V13.S[2]
 	CMP $3, R1
-	BEQ lanes878
+	BEQ lanes827
 	FMOVS 60(R0), F14
 	VMOV V14.S[0], V13.S[3]
-lanes878:
+lanes827:
 	WORD $0x4e2dcd87 // fmla [7 12 13]
 	FMOVQ 0(R4), F13
 	WORD $0x4e2dcd88 // fmla [8 12 13]
@@ -8564,18 +8430,18 @@ lanes878:
 	WORD $0x4e2dcd8a // fmla [10 12 13]
 	FMOVS 48(R4), F13
 	CMP $1, R1
-	BEQ lanes899
+	BEQ lanes848
 	FMOVS 52(R4), F14
 	VMOV V14.S[0], V13.S[1]
 	CMP $2, R1
-	BEQ lanes899
+	BEQ lanes848
 	FMOVS 56(R4), F14
 	VMOV V14.S[0], V13.S[2]
 	CMP $3, R1
-	BEQ lanes899
+	BEQ lanes848
 	FMOVS 60(R4), F14
 	VMOV V14.S[0], V13.S[3]
-lanes899:
+lanes848:
 	WORD $0x4e2dcd8b // fmla [11 12 13]
 skip23:
 	FMOVQ F0, 0(R3)
@@ -8583,64 +8449,64 @@ skip23:
 	FMOVQ F2, 32(R3)
 	FMOVS F3, 48(R3)
 	CMP $1, R1
-	BEQ lanes918
+	BEQ lanes867
 	VMOV V3.S[1], V0.S[0]
 	FMOVS F0, 52(R3)
 	CMP $2, R1
-	BEQ lanes918
+	BEQ lanes867
 	VMOV V3.S[2], V0.S[0]
 	FMOVS F0, 56(R3)
 	CMP $3, R1
-	BEQ lanes918
+	BEQ lanes867
 	VMOV V3.S[3], V0.S[0]
 	FMOVS F0, 60(R3)
-lanes918:
+lanes867:
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
 	FMOVQ F6, 32(R0)
 	FMOVS F7, 48(R0)
 	CMP $1, R1
-	BEQ lanes935
+	BEQ lanes884
 	VMOV V7.S[1], V0.S[0]
 	FMOVS F0, 52(R0)
 	CMP $2, R1
-	BEQ lanes935
+	BEQ lanes884
 	VMOV V7.S[2], V0.S[0]
 	FMOVS F0, 56(R0)
 	CMP $3, R1
-	BEQ lanes935
+	BEQ lanes884
 	VMOV V7.S[3], V0.S[0]
 	FMOVS F0, 60(R0)
-lanes935:
+lanes884:
 	FMOVQ F8, 0(R4)
 	FMOVQ F9, 16(R4)
 	FMOVQ F10, 32(R4)
 	FMOVS F11, 48(R4)
 	CMP $1, R1
-	BEQ lanes952
+	BEQ lanes901
 	VMOV V11.S[1], V0.S[0]
 	FMOVS F0, 52(R4)
 	CMP $2, R1
-	BEQ lanes952
+	BEQ lanes901
 	VMOV V11.S[2], V0.S[0]
 	FMOVS F0, 56(R4)
 	CMP $3, R1
-	BEQ lanes952
+	BEQ lanes901
 	VMOV V11.S[3], V0.S[0]
 	FMOVS F0, 60(R4)
-lanes952:
+lanes901:
 done8:
 	RET
 
-// func(c, a, b, companion []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
-TEXT ·neonF32Strip3(SB), NOSPLIT, $0-152
+// func(c, a, b []float32, fetch *[5]int, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
+TEXT ·neonF32Strip3(SB), NOSPLIT, $0-136
 	MOVD $constants<>(SB), R0
 	MOVD c_base+0(FP), R0
 	MOVD b_base+48(FP), R1
-	MOVD cols+136(FP), R2
-	MOVD lda+104(FP), R3
+	MOVD cols+120(FP), R2
+	MOVD lda+88(FP), R3
 	LSL $2, R3
-	MOVD ldb+112(FP), R4
+	MOVD ldb+96(FP), R4
 	LSL $2, R4
 	MOVD a_base+24(FP), R5
 	ADD R3<<2, R5, R6
@@ -8648,22 +8514,12 @@ TEXT ·neonF32Strip3(SB), NOSPLIT, $0-152
 	CMP $16, R2
 	BLT skip1
 loop2:
-	MOVD ldc+96(FP), R6
+	MOVD ldc+80(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
 	ADD R6<<0, R7, R8
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $2, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
-	ADD R7<<0, R8, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -8686,12 +8542,10 @@ loop2:
 	ADD R3<<0, R6, R8
 	ADD R3<<0, R8, R9
 	ADD $0, R1, R10
-	MOVD depth+128(FP), R11
-	ADD $0, R5, R12
+	MOVD depth+112(FP), R11
 	CMP $4, R11
 	BLT skip3
 loop4:
-	ADD $16, R12, R12
 	FMOVQ 0(R10), F16
 	FMOVQ 16(R10), F17
 	FMOVQ 32(R10), F18
@@ -8836,13 +8690,13 @@ loop6:
 	CMP $0, R11
 	BGT loop6
 skip5:
-	MOVD ldc+96(FP), R6
+	MOVD ldc+80(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R9
 	ADD R6<<0, R9, R10
-	FMOVS alpha+144(FP), F16
+	FMOVS alpha+128(FP), F16
 	VDUP V16.S[0], V16.S4
 	WORD $0x6e30dc00 // fmul [0 0 16]
 	WORD $0x6e30dc21 // fmul [1 1 16]
@@ -8860,7 +8714,7 @@ skip5:
 	WORD $0x6e30ddad // fmul [13 13 16]
 	WORD $0x6e30ddce // fmul [14 14 16]
 	WORD $0x6e30ddef // fmul [15 15 16]
-	FMOVS beta+148(FP), F16
+	FMOVS beta+132(FP), F16
 	VDUP V16.S[0], V16.S4
 	VMOVI $0, V17.B16
 	WORD $0x4e30e632 // fcmeq [18 17 16]
@@ -8918,7 +8772,7 @@ skip7:
 	FMOVQ F14, 32(R10)
 	FMOVQ F15, 48(R10)
 	ADD $64, R0, R0
-	MOVD panelStride+120(FP), R6
+	MOVD panelStride+104(FP), R6
 	LSL $2, R6
 	ADD R6<<0, R1, R1
 	ADD R3<<0, R5, R5
@@ -8930,213 +8784,192 @@ skip1:
 	BEQ done8
 	CMP $4, R2
 	BGT skip9
-	MOVD ldc+96(FP), R6
-	LSL $2, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	ADD R6<<0, R7, R8
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $2, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
-	ADD R7<<0, R8, R6
+	MOVD ldc+80(FP), R5
+	LSL $2, R5
+	ADD $0, R0, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
+	ADD R5<<0, R6, R7
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD a_base+24(FP), R6
-	ADD $0, R6, R7
-	ADD R3<<0, R7, R6
-	ADD R3<<0, R6, R8
-	ADD R3<<0, R8, R9
-	ADD $0, R1, R10
-	MOVD depth+128(FP), R11
-	ADD $0, R5, R12
-	CMP $1, R11
+	MOVD a_base+24(FP), R5
+	ADD $0, R5, R6
+	ADD R3<<0, R6, R5
+	ADD R3<<0, R5, R7
+	ADD R3<<0, R7, R8
+	ADD $0, R1, R9
+	MOVD depth+112(FP), R10
+	CMP $1, R10
 	BLT skip10
 loop11:
-	FMOVQ 0(R10), F4
-	ADD R4<<0, R10, R10
-	FMOVS 0(R7), F5
-	WORD $0x4f851080 // fmla[0] [0 4 5]
+	FMOVQ 0(R9), F4
+	ADD R4<<0, R9, R9
 	FMOVS 0(R6), F5
+	WORD $0x4f851080 // fmla[0] [0 4 5]
+	FMOVS 0(R5), F5
 	WORD $0x4f851081 // fmla[0] [1 4 5]
-	FMOVS 0(R8), F5
+	FMOVS 0(R7), F5
 	WORD $0x4f851082 // fmla[0] [2 4 5]
-	FMOVS 0(R9), F5
+	FMOVS 0(R8), F5
 	WORD $0x4f851083 // fmla[0] [3 4 5]
-	ADD $4, R7, R7
 	ADD $4, R6, R6
+	ADD $4, R5, R5
+	ADD $4, R7, R7
 	ADD $4, R8, R8
-	ADD $4, R9, R9
-	ADD $-1, R11, R11
-	CMP $0, R11
+	ADD $-1, R10, R10
+	CMP $0, R10
 	BGT loop11
 skip10:
-	ADD $0, R2, R6
-	MOVD ldc+96(FP), R7
-	LSL $2, R7
-	ADD $0, R0, R8
-	ADD R7<<0, R8, R9
-	ADD R7<<0, R9, R10
-	ADD R7<<0, R10, R11
-	FMOVS alpha+144(FP), F4
+	ADD $0, R2, R5
+	MOVD ldc+80(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R9
+	ADD R6<<0, R9, R10
+	FMOVS alpha+128(FP), F4
 	VDUP V4.S[0], V4.S4
 	WORD $0x6e24dc00 // fmul [0 0 4]
 	WORD $0x6e24dc21 // fmul [1 1 4]
 	WORD $0x6e24dc42 // fmul [2 2 4]
 	WORD $0x6e24dc63 // fmul [3 3 4]
-	FMOVS beta+148(FP), F4
+	FMOVS beta+132(FP), F4
 	VDUP V4.S[0], V4.S4
 	VMOVI $0, V5.B16
 	WORD $0x4e24e4a6 // fcmeq [6 5 4]
-	VMOV V6.S[0], R7
-	AND $1, R7
-	CMP $1, R7
-	BEQ skip12
-	FMOVS 0(R8), F5
+	VMOV V6.S[0], R6
+	AND $1, R6
 	CMP $1, R6
-	BEQ lanes367
+	BEQ skip12
+	FMOVS 0(R7), F5
+	CMP $1, R5
+	BEQ lanes344
+	FMOVS 4(R7), F6
+	VMOV V6.S[0], V5.S[1]
+	CMP $2, R5
+	BEQ lanes344
+	FMOVS 8(R7), F6
+	VMOV V6.S[0], V5.S[2]
+	CMP $3, R5
+	BEQ lanes344
+	FMOVS 12(R7), F6
+	VMOV V6.S[0], V5.S[3]
+lanes344:
+	WORD $0x4e25cc80 // fmla [0 4 5]
+	FMOVS 0(R8), F5
+	CMP $1, R5
+	BEQ lanes359
 	FMOVS 4(R8), F6
 	VMOV V6.S[0], V5.S[1]
-	CMP $2, R6
-	BEQ lanes367
+	CMP $2, R5
+	BEQ lanes359
 	FMOVS 8(R8), F6
 	VMOV V6.S[0], V5.S[2]
-	CMP $3, R6
-	BEQ lanes367
+	CMP $3, R5
+	BEQ lanes359
 	FMOVS 12(R8), F6
 	VMOV V6.S[0], V5.S[3]
-lanes367:
-	WORD $0x4e25cc80 // fmla [0 4 5]
+lanes359:
+	WORD $0x4e25cc81 // fmla [1 4 5]
 	FMOVS 0(R9), F5
-	CMP $1, R6
-	BEQ lanes382
+	CMP $1, R5
+	BEQ lanes374
 	FMOVS 4(R9), F6
 	VMOV V6.S[0], V5.S[1]
-	CMP $2, R6
-	BEQ lanes382
+	CMP $2, R5
+	BEQ lanes374
 	FMOVS 8(R9), F6
 	VMOV V6.S[0], V5.S[2]
-	CMP $3, R6
-	BEQ lanes382
+	CMP $3, R5
+	BEQ lanes374
 	FMOVS 12(R9), F6
 	VMOV V6.S[0], V5.S[3]
-lanes382:
-	WORD $0x4e25cc81 // fmla [1 4 5]
+lanes374:
+	WORD $0x4e25cc82 // fmla [2 4 5]
 	FMOVS 0(R10), F5
-	CMP $1, R6
-	BEQ lanes397
+	CMP $1, R5
+	BEQ lanes389
 	FMOVS 4(R10), F6
 	VMOV V6.S[0], V5.S[1]
-	CMP $2, R6
-	BEQ lanes397
+	CMP $2, R5
+	BEQ lanes389
 	FMOVS 8(R10), F6
 	VMOV V6.S[0], V5.S[2]
-	CMP $3, R6
-	BEQ lanes397
+	CMP $3, R5
+	BEQ lanes389
 	FMOVS 12(R10), F6
 	VMOV V6.S[0], V5.S[3]
-lanes397:
-	WORD $0x4e25cc82 // fmla [2 4 5]
-	FMOVS 0(R11), F5
-	CMP $1, R6
-	BEQ lanes412
-	FMOVS 4(R11), F6
-	VMOV V6.S[0], V5.S[1]
-	CMP $2, R6
-	BEQ lanes412
-	FMOVS 8(R11), F6
-	VMOV V6.S[0], V5.S[2]
-	CMP $3, R6
-	BEQ lanes412
-	FMOVS 12(R11), F6
-	VMOV V6.S[0], V5.S[3]
-lanes412:
+lanes389:
 	WORD $0x4e25cc83 // fmla [3 4 5]
 skip12:
-	FMOVS F0, 0(R8)
-	CMP $1, R6
-	BEQ lanes428
+	FMOVS F0, 0(R7)
+	CMP $1, R5
+	BEQ lanes405
 	VMOV V0.S[1], V4.S[0]
-	FMOVS F4, 4(R8)
-	CMP $2, R6
-	BEQ lanes428
+	FMOVS F4, 4(R7)
+	CMP $2, R5
+	BEQ lanes405
 	VMOV V0.S[2], V4.S[0]
-	FMOVS F4, 8(R8)
-	CMP $3, R6
-	BEQ lanes428
+	FMOVS F4, 8(R7)
+	CMP $3, R5
+	BEQ lanes405
 	VMOV V0.S[3], V4.S[0]
-	FMOVS F4, 12(R8)
-lanes428:
-	FMOVS F1, 0(R9)
-	CMP $1, R6
-	BEQ lanes442
+	FMOVS F4, 12(R7)
+lanes405:
+	FMOVS F1, 0(R8)
+	CMP $1, R5
+	BEQ lanes419
 	VMOV V1.S[1], V0.S[0]
-	FMOVS F0, 4(R9)
-	CMP $2, R6
-	BEQ lanes442
+	FMOVS F0, 4(R8)
+	CMP $2, R5
+	BEQ lanes419
 	VMOV V1.S[2], V0.S[0]
-	FMOVS F0, 8(R9)
-	CMP $3, R6
-	BEQ lanes442
+	FMOVS F0, 8(R8)
+	CMP $3, R5
+	BEQ lanes419
 	VMOV V1.S[3], V0.S[0]
-	FMOVS F0, 12(R9)
-lanes442:
-	FMOVS F2, 0(R10)
-	CMP $1, R6
-	BEQ lanes456
+	FMOVS F0, 12(R8)
+lanes419:
+	FMOVS F2, 0(R9)
+	CMP $1, R5
+	BEQ lanes433
 	VMOV V2.S[1], V0.S[0]
-	FMOVS F0, 4(R10)
-	CMP $2, R6
-	BEQ lanes456
+	FMOVS F0, 4(R9)
+	CMP $2, R5
+	BEQ lanes433
 	VMOV V2.S[2], V0.S[0]
-	FMOVS F0, 8(R10)
-	CMP $3, R6
-	BEQ lanes456
+	FMOVS F0, 8(R9)
+	CMP $3, R5
+	BEQ lanes433
 	VMOV V2.S[3], V0.S[0]
-	FMOVS F0, 12(R10)
-lanes456:
-	FMOVS F3, 0(R11)
-	CMP $1, R6
-	BEQ lanes470
+	FMOVS F0, 12(R9)
+lanes433:
+	FMOVS F3, 0(R10)
+	CMP $1, R5
+	BEQ lanes447
 	VMOV V3.S[1], V0.S[0]
-	FMOVS F0, 4(R11)
-	CMP $2, R6
-	BEQ lanes470
+	FMOVS F0, 4(R10)
+	CMP $2, R5
+	BEQ lanes447
 	VMOV V3.S[2], V0.S[0]
-	FMOVS F0, 8(R11)
-	CMP $3, R6
-	BEQ lanes470
+	FMOVS F0, 8(R10)
+	CMP $3, R5
+	BEQ lanes447
 	VMOV V3.S[3], V0.S[0]
-	FMOVS F0, 12(R11)
-lanes470:
+	FMOVS F0, 12(R10)
+lanes447:
 	B done8
 skip9:
 	CMP $8, R2
 	BGT skip13
-	MOVD ldc+96(FP), R6
-	LSL $2, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	ADD R6<<0, R7, R8
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $2, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
-	ADD R7<<0, R8, R6
+	MOVD ldc+80(FP), R5
+	LSL $2, R5
+	ADD $0, R0, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
+	ADD R5<<0, R6, R7
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -9145,48 +8978,47 @@ skip9:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD a_base+24(FP), R6
-	ADD $0, R6, R7
-	ADD R3<<0, R7, R6
-	ADD R3<<0, R6, R8
-	ADD R3<<0, R8, R9
-	ADD $0, R1, R10
-	MOVD depth+128(FP), R11
-	ADD $0, R5, R12
-	CMP $1, R11
+	MOVD a_base+24(FP), R5
+	ADD $0, R5, R6
+	ADD R3<<0, R6, R5
+	ADD R3<<0, R5, R7
+	ADD R3<<0, R7, R8
+	ADD $0, R1, R9
+	MOVD depth+112(FP), R10
+	CMP $1, R10
 	BLT skip14
 loop15:
-	FMOVQ 0(R10), F8
-	FMOVQ 16(R10), F9
-	ADD R4<<0, R10, R10
-	FMOVS 0(R7), F10
+	FMOVQ 0(R9), F8
+	FMOVQ 16(R9), F9
+	ADD R4<<0, R9, R9
+	FMOVS 0(R6), F10
 	WORD $0x4f8a1100 // fmla[0] [0 8 10]
 	WORD $0x4f8a1121 // fmla[0] [1 9 10]
-	FMOVS 0(R6), F10
+	FMOVS 0(R5), F10
 	WORD $0x4f8a1102 // fmla[0] [2 8 10]
 	WORD $0x4f8a1123 // fmla[0] [3 9 10]
-	FMOVS 0(R8), F10
+	FMOVS 0(R7), F10
 	WORD $0x4f8a1104 // fmla[0] [4 8 10]
 	WORD $0x4f8a1125 // fmla[0] [5 9 10]
-	FMOVS 0(R9), F10
+	FMOVS 0(R8), F10
 	WORD $0x4f8a1106 // fmla[0] [6 8 10]
 	WORD $0x4f8a1127 // fmla[0] [7 9 10]
-	ADD $4, R7, R7
 	ADD $4, R6, R6
+	ADD $4, R5, R5
+	ADD $4, R7, R7
 	ADD $4, R8, R8
-	ADD $4, R9, R9
-	ADD $-1, R11, R11
-	CMP $0, R11
+	ADD $-1, R10, R10
+	CMP $0, R10
 	BGT loop15
 skip14:
-	ADD $-4, R2, R6
-	MOVD ldc+96(FP), R7
-	LSL $2, R7
-	ADD $0, R0, R8
-	ADD R7<<0, R8, R9
-	ADD R7<<0, R9, R10
-	ADD R7<<0, R10, R11
-	FMOVS alpha+144(FP), F8
+	ADD $-4, R2, R5
+	MOVD ldc+80(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R9
+	ADD R6<<0, R9, R10
+	FMOVS alpha+128(FP), F8
 	VDUP V8.S[0], V8.S4
 	WORD $0x6e28dc00 // fmul [0 0 8]
 	WORD $0x6e28dc21 // fmul [1 1 8]
@@ -9196,163 +9028,153 @@ skip14:
 	WORD $0x6e28dca5 // fmul [5 5 8]
 	WORD $0x6e28dcc6 // fmul [6 6 8]
 	WORD $0x6e28dce7 // fmul [7 7 8]
-	FMOVS beta+148(FP), F8
+	FMOVS beta+132(FP), F8
 	VDUP V8.S[0], V8.S4
 	VMOVI $0, V9.B16
 	WORD $0x4e28e52a // fcmeq [10 9 8]
-	VMOV V10.S[0], R7
-	AND $1, R7
-	CMP $1, R7
-	BEQ skip16
-	FMOVQ 0(R8), F9
-	WORD $0x4e29cd00 // fmla [0 8 9]
-	FMOVS 16(R8), F9
+	VMOV V10.S[0], R6
+	AND $1, R6
 	CMP $1, R6
-	BEQ lanes573
+	BEQ skip16
+	FMOVQ 0(R7), F9
+	WORD $0x4e29cd00 // fmla [0 8 9]
+	FMOVS 16(R7), F9
+	CMP $1, R5
+	BEQ lanes539
+	FMOVS 20(R7), F10
+	VMOV V10.S[0], V9.S[1]
+	CMP $2, R5
+	BEQ lanes539
+	FMOVS 24(R7), F10
+	VMOV V10.S[0], V9.S[2]
+	CMP $3, R5
+	BEQ lanes539
+	FMOVS 28(R7), F10
+	VMOV V10.S[0], V9.S[3]
+lanes539:
+	WORD $0x4e29cd01 // fmla [1 8 9]
+	FMOVQ 0(R8), F9
+	WORD $0x4e29cd02 // fmla [2 8 9]
+	FMOVS 16(R8), F9
+	CMP $1, R5
+	BEQ lanes556
 	FMOVS 20(R8), F10
 	VMOV V10.S[0], V9.S[1]
-	CMP $2, R6
-	BEQ lanes573
+	CMP $2, R5
+	BEQ lanes556
 	FMOVS 24(R8), F10
 	VMOV V10.S[0], V9.S[2]
-	CMP $3, R6
-	BEQ lanes573
+	CMP $3, R5
+	BEQ lanes556
 	FMOVS 28(R8), F10
 	VMOV V10.S[0], V9.S[3]
-lanes573:
-	WORD $0x4e29cd01 // fmla [1 8 9]
+lanes556:
+	WORD $0x4e29cd03 // fmla [3 8 9]
 	FMOVQ 0(R9), F9
-	WORD $0x4e29cd02 // fmla [2 8 9]
+	WORD $0x4e29cd04 // fmla [4 8 9]
 	FMOVS 16(R9), F9
-	CMP $1, R6
-	BEQ lanes590
+	CMP $1, R5
+	BEQ lanes573
 	FMOVS 20(R9), F10
 	VMOV V10.S[0], V9.S[1]
-	CMP $2, R6
-	BEQ lanes590
+	CMP $2, R5
+	BEQ lanes573
 	FMOVS 24(R9), F10
 	VMOV V10.S[0], V9.S[2]
-	CMP $3, R6
-	BEQ lanes590
+	CMP $3, R5
+	BEQ lanes573
 	FMOVS 28(R9), F10
 	VMOV V10.S[0], V9.S[3]
-lanes590:
-	WORD $0x4e29cd03 // fmla [3 8 9]
+lanes573:
+	WORD $0x4e29cd05 // fmla [5 8 9]
 	FMOVQ 0(R10), F9
-	WORD $0x4e29cd04 // fmla [4 8 9]
+	WORD $0x4e29cd06 // fmla [6 8 9]
 	FMOVS 16(R10), F9
-	CMP $1, R6
-	BEQ lanes607
+	CMP $1, R5
+	BEQ lanes590
 	FMOVS 20(R10), F10
 	VMOV V10.S[0], V9.S[1]
-	CMP $2, R6
-	BEQ lanes607
+	CMP $2, R5
+	BEQ lanes590
 	FMOVS 24(R10), F10
 	VMOV V10.S[0], V9.S[2]
-	CMP $3, R6
-	BEQ lanes607
+	CMP $3, R5
+	BEQ lanes590
 	FMOVS 28(R10), F10
 	VMOV V10.S[0], V9.S[3]
-lanes607:
-	WORD $0x4e29cd05 // fmla [5 8 9]
-	FMOVQ 0(R11), F9
-	WORD $0x4e29cd06 // fmla [6 8 9]
-	FMOVS 16(R11), F9
-	CMP $1, R6
-	BEQ lanes624
-	FMOVS 20(R11), F10
-	VMOV V10.S[0], V9.S[1]
-	CMP $2, R6
-	BEQ lanes624
-	FMOVS 24(R11), F10
-	VMOV V10.S[0], V9.S[2]
-	CMP $3, R6
-	BEQ lanes624
-	FMOVS 28(R11), F10
-	VMOV V10.S[0], V9.S[3]
-lanes624:
+lanes590:
 	WORD $0x4e29cd07 // fmla [7 8 9]
 skip16:
-	FMOVQ F0, 0(R8)
-	FMOVS F1, 16(R8)
-	CMP $1, R6
-	BEQ lanes641
+	FMOVQ F0, 0(R7)
+	FMOVS F1, 16(R7)
+	CMP $1, R5
+	BEQ lanes607
 	VMOV V1.S[1], V0.S[0]
-	FMOVS F0, 20(R8)
-	CMP $2, R6
-	BEQ lanes641
+	FMOVS F0, 20(R7)
+	CMP $2, R5
+	BEQ lanes607
 	VMOV V1.S[2], V0.S[0]
-	FMOVS F0, 24(R8)
-	CMP $3, R6
-	BEQ lanes641
+	FMOVS F0, 24(R7)
+	CMP $3, R5
+	BEQ lanes607
 	VMOV V1.S[3], V0.S[0]
-	FMOVS F0, 28(R8)
-lanes641:
-	FMOVQ F2, 0(R9)
-	FMOVS F3, 16(R9)
-	CMP $1, R6
-	BEQ lanes656
+	FMOVS F0, 28(R7)
+lanes607:
+	FMOVQ F2, 0(R8)
+	FMOVS F3, 16(R8)
+	CMP $1, R5
+	BEQ lanes622
 	VMOV V3.S[1], V0.S[0]
-	FMOVS F0, 20(R9)
-	CMP $2, R6
-	BEQ lanes656
+	FMOVS F0, 20(R8)
+	CMP $2, R5
+	BEQ lanes622
 	VMOV V3.S[2], V0.S[0]
-	FMOVS F0, 24(R9)
-	CMP $3, R6
-	BEQ lanes656
+	FMOVS F0, 24(R8)
+	CMP $3, R5
+	BEQ lanes622
 	VMOV V3.S[3], V0.S[0]
-	FMOVS F0, 28(R9)
-lanes656:
-	FMOVQ F4, 0(R10)
-	FMOVS F5, 16(R10)
-	CMP $1, R6
-	BEQ lanes671
+	FMOVS F0, 28(R8)
+lanes622:
+	FMOVQ F4, 0(R9)
+	FMOVS F5, 16(R9)
+	CMP $1, R5
+	BEQ lanes637
 	VMOV V5.S[1], V0.S[0]
-	FMOVS F0, 20(R10)
-	CMP $2, R6
-	BEQ lanes671
+	FMOVS F0, 20(R9)
+	CMP $2, R5
+	BEQ lanes637
 	VMOV V5.S[2], V0.S[0]
-	FMOVS F0, 24(R10)
-	CMP $3, R6
-	BEQ lanes671
+	FMOVS F0, 24(R9)
+	CMP $3, R5
+	BEQ lanes637
 	VMOV V5.S[3], V0.S[0]
-	FMOVS F0, 28(R10)
-lanes671:
-	FMOVQ F6, 0(R11)
-	FMOVS F7, 16(R11)
-	CMP $1, R6
-	BEQ lanes686
+	FMOVS F0, 28(R9)
+lanes637:
+	FMOVQ F6, 0(R10)
+	FMOVS F7, 16(R10)
+	CMP $1, R5
+	BEQ lanes652
 	VMOV V7.S[1], V0.S[0]
-	FMOVS F0, 20(R11)
-	CMP $2, R6
-	BEQ lanes686
+	FMOVS F0, 20(R10)
+	CMP $2, R5
+	BEQ lanes652
 	VMOV V7.S[2], V0.S[0]
-	FMOVS F0, 24(R11)
-	CMP $3, R6
-	BEQ lanes686
+	FMOVS F0, 24(R10)
+	CMP $3, R5
+	BEQ lanes652
 	VMOV V7.S[3], V0.S[0]
-	FMOVS F0, 28(R11)
-lanes686:
+	FMOVS F0, 28(R10)
+lanes652:
 	B done8
 skip13:
 	CMP $12, R2
 	BGT skip17
-	MOVD ldc+96(FP), R6
-	LSL $2, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	ADD R6<<0, R7, R8
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $2, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
-	ADD R7<<0, R8, R6
+	MOVD ldc+80(FP), R5
+	LSL $2, R5
+	ADD $0, R0, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
+	ADD R5<<0, R6, R7
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -9365,53 +9187,52 @@ skip13:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
-	MOVD a_base+24(FP), R6
-	ADD $0, R6, R7
-	ADD R3<<0, R7, R6
-	ADD R3<<0, R6, R8
-	ADD R3<<0, R8, R9
-	ADD $0, R1, R10
-	MOVD depth+128(FP), R11
-	ADD $0, R5, R12
-	CMP $1, R11
+	MOVD a_base+24(FP), R5
+	ADD $0, R5, R6
+	ADD R3<<0, R6, R5
+	ADD R3<<0, R5, R7
+	ADD R3<<0, R7, R8
+	ADD $0, R1, R9
+	MOVD depth+112(FP), R10
+	CMP $1, R10
 	BLT skip18
 loop19:
-	FMOVQ 0(R10), F12
-	FMOVQ 16(R10), F13
-	FMOVQ 32(R10), F14
-	ADD R4<<0, R10, R10
-	FMOVS 0(R7), F15
+	FMOVQ 0(R9), F12
+	FMOVQ 16(R9), F13
+	FMOVQ 32(R9), F14
+	ADD R4<<0, R9, R9
+	FMOVS 0(R6), F15
 	WORD $0x4f8f1180 // fmla[0] [0 12 15]
 	WORD $0x4f8f11a1 // fmla[0] [1 13 15]
 	WORD $0x4f8f11c2 // fmla[0] [2 14 15]
-	FMOVS 0(R6), F15
+	FMOVS 0(R5), F15
 	WORD $0x4f8f1183 // fmla[0] [3 12 15]
 	WORD $0x4f8f11a4 // fmla[0] [4 13 15]
 	WORD $0x4f8f11c5 // fmla[0] [5 14 15]
-	FMOVS 0(R8), F15
+	FMOVS 0(R7), F15
 	WORD $0x4f8f1186 // fmla[0] [6 12 15]
 	WORD $0x4f8f11a7 // fmla[0] [7 13 15]
 	WORD $0x4f8f11c8 // fmla[0] [8 14 15]
-	FMOVS 0(R9), F15
+	FMOVS 0(R8), F15
 	WORD $0x4f8f1189 // fmla[0] [9 12 15]
 	WORD $0x4f8f11aa // fmla[0] [10 13 15]
 	WORD $0x4f8f11cb // fmla[0] [11 14 15]
-	ADD $4, R7, R7
 	ADD $4, R6, R6
+	ADD $4, R5, R5
+	ADD $4, R7, R7
 	ADD $4, R8, R8
-	ADD $4, R9, R9
-	ADD $-1, R11, R11
-	CMP $0, R11
+	ADD $-1, R10, R10
+	CMP $0, R10
 	BGT loop19
 skip18:
-	ADD $-8, R2, R6
-	MOVD ldc+96(FP), R7
-	LSL $2, R7
-	ADD $0, R0, R8
-	ADD R7<<0, R8, R9
-	ADD R7<<0, R9, R10
-	ADD R7<<0, R10, R11
-	FMOVS alpha+144(FP), F12
+	ADD $-8, R2, R5
+	MOVD ldc+80(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R9
+	ADD R6<<0, R9, R10
+	FMOVS alpha+128(FP), F12
 	VDUP V12.S[0], V12.S4
 	WORD $0x6e2cdc00 // fmul [0 0 12]
 	WORD $0x6e2cdc21 // fmul [1 1 12]
@@ -9425,173 +9246,163 @@ skip18:
 	WORD $0x6e2cdd29 // fmul [9 9 12]
 	WORD $0x6e2cdd4a // fmul [10 10 12]
 	WORD $0x6e2cdd6b // fmul [11 11 12]
-	FMOVS beta+148(FP), F12
+	FMOVS beta+132(FP), F12
 	VDUP V12.S[0], V12.S4
 	VMOVI $0, V13.B16
 	WORD $0x4e2ce5ae // fcmeq [14 13 12]
-	VMOV V14.S[0], R7
-	AND $1, R7
-	CMP $1, R7
-	BEQ skip20
-	FMOVQ 0(R8), F13
-	WORD $0x4e2dcd80 // fmla [0 12 13]
-	FMOVQ 16(R8), F13
-	WORD $0x4e2dcd81 // fmla [1 12 13]
-	FMOVS 32(R8), F13
+	VMOV V14.S[0], R6
+	AND $1, R6
 	CMP $1, R6
-	BEQ lanes804
+	BEQ skip20
+	FMOVQ 0(R7), F13
+	WORD $0x4e2dcd80 // fmla [0 12 13]
+	FMOVQ 16(R7), F13
+	WORD $0x4e2dcd81 // fmla [1 12 13]
+	FMOVS 32(R7), F13
+	CMP $1, R5
+	BEQ lanes759
+	FMOVS 36(R7), F14
+	VMOV V14.S[0], V13.S[1]
+	CMP $2, R5
+	BEQ lanes759
+	FMOVS 40(R7), F14
+	VMOV V14.S[0], V13.S[2]
+	CMP $3, R5
+	BEQ lanes759
+	FMOVS 44(R7), F14
+	VMOV V14.S[0], V13.S[3]
+lanes759:
+	WORD $0x4e2dcd82 // fmla [2 12 13]
+	FMOVQ 0(R8), F13
+	WORD $0x4e2dcd83 // fmla [3 12 13]
+	FMOVQ 16(R8), F13
+	WORD $0x4e2dcd84 // fmla [4 12 13]
+	FMOVS 32(R8), F13
+	CMP $1, R5
+	BEQ lanes778
 	FMOVS 36(R8), F14
 	VMOV V14.S[0], V13.S[1]
-	CMP $2, R6
-	BEQ lanes804
+	CMP $2, R5
+	BEQ lanes778
 	FMOVS 40(R8), F14
 	VMOV V14.S[0], V13.S[2]
-	CMP $3, R6
-	BEQ lanes804
+	CMP $3, R5
+	BEQ lanes778
 	FMOVS 44(R8), F14
 	VMOV V14.S[0], V13.S[3]
-lanes804:
-	WORD $0x4e2dcd82 // fmla [2 12 13]
+lanes778:
+	WORD $0x4e2dcd85 // fmla [5 12 13]
 	FMOVQ 0(R9), F13
-	WORD $0x4e2dcd83 // fmla [3 12 13]
+	WORD $0x4e2dcd86 // fmla [6 12 13]
 	FMOVQ 16(R9), F13
-	WORD $0x4e2dcd84 // fmla [4 12 13]
+	WORD $0x4e2dcd87 // fmla [7 12 13]
 	FMOVS 32(R9), F13
-	CMP $1, R6
-	BEQ lanes823
+	CMP $1, R5
+	BEQ lanes797
 	FMOVS 36(R9), F14
 	VMOV V14.S[0], V13.S[1]
-	CMP $2, R6
-	BEQ lanes823
+	CMP $2, R5
+	BEQ lanes797
 	FMOVS 40(R9), F14
 	VMOV V14.S[0], V13.S[2]
-	CMP $3, R6
-	BEQ lanes823
+	CMP $3, R5
+	BEQ lanes797
 	FMOVS 44(R9), F14
 	VMOV V14.S[0], V13.S[3]
-lanes823:
-	WORD $0x4e2dcd85 // fmla [5 12 13]
+lanes797:
+	WORD $0x4e2dcd88 // fmla [8 12 13]
 	FMOVQ 0(R10), F13
-	WORD $0x4e2dcd86 // fmla [6 12 13]
+	WORD $0x4e2dcd89 // fmla [9 12 13]
 	FMOVQ 16(R10), F13
-	WORD $0x4e2dcd87 // fmla [7 12 13]
+	WORD $0x4e2dcd8a // fmla [10 12 13]
 	FMOVS 32(R10), F13
-	CMP $1, R6
-	BEQ lanes842
+	CMP $1, R5
+	BEQ lanes816
 	FMOVS 36(R10), F14
 	VMOV V14.S[0], V13.S[1]
-	CMP $2, R6
-	BEQ lanes842
+	CMP $2, R5
+	BEQ lanes816
 	FMOVS 40(R10), F14
 	VMOV V14.S[0], V13.S[2]
-	CMP $3, R6
-	BEQ lanes842
+	CMP $3, R5
+	BEQ lanes816
 	FMOVS 44(R10), F14
 	VMOV V14.S[0], V13.S[3]
-lanes842:
-	WORD $0x4e2dcd88 // fmla [8 12 13]
-	FMOVQ 0(R11), F13
-	WORD $0x4e2dcd89 // fmla [9 12 13]
-	FMOVQ 16(R11), F13
-	WORD $0x4e2dcd8a // fmla [10 12 13]
-	FMOVS 32(R11), F13
-	CMP $1, R6
-	BEQ lanes861
-	FMOVS 36(R11), F14
-	VMOV V14.S[0], V13.S[1]
-	CMP $2, R6
-	BEQ lanes861
-	FMOVS 40(R11), F14
-	VMOV V14.S[0], V13.S[2]
-	CMP $3, R6
-	BEQ lanes861
-	FMOVS 44(R11), F14
-	VMOV V14.S[0], V13.S[3]
-lanes861:
+lanes816:
 	WORD $0x4e2dcd8b // fmla [11 12 13]
 skip20:
-	FMOVQ F0, 0(R8)
-	FMOVQ F1, 16(R8)
-	FMOVS F2, 32(R8)
-	CMP $1, R6
-	BEQ lanes879
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVS F2, 32(R7)
+	CMP $1, R5
+	BEQ lanes834
 	VMOV V2.S[1], V0.S[0]
-	FMOVS F0, 36(R8)
-	CMP $2, R6
-	BEQ lanes879
+	FMOVS F0, 36(R7)
+	CMP $2, R5
+	BEQ lanes834
 	VMOV V2.S[2], V0.S[0]
-	FMOVS F0, 40(R8)
-	CMP $3, R6
-	BEQ lanes879
+	FMOVS F0, 40(R7)
+	CMP $3, R5
+	BEQ lanes834
 	VMOV V2.S[3], V0.S[0]
-	FMOVS F0, 44(R8)
-lanes879:
-	FMOVQ F3, 0(R9)
-	FMOVQ F4, 16(R9)
-	FMOVS F5, 32(R9)
-	CMP $1, R6
-	BEQ lanes895
+	FMOVS F0, 44(R7)
+lanes834:
+	FMOVQ F3, 0(R8)
+	FMOVQ F4, 16(R8)
+	FMOVS F5, 32(R8)
+	CMP $1, R5
+	BEQ lanes850
 	VMOV V5.S[1], V0.S[0]
-	FMOVS F0, 36(R9)
-	CMP $2, R6
-	BEQ lanes895
+	FMOVS F0, 36(R8)
+	CMP $2, R5
+	BEQ lanes850
 	VMOV V5.S[2], V0.S[0]
-	FMOVS F0, 40(R9)
-	CMP $3, R6
-	BEQ lanes895
+	FMOVS F0, 40(R8)
+	CMP $3, R5
+	BEQ lanes850
 	VMOV V5.S[3], V0.S[0]
-	FMOVS F0, 44(R9)
-lanes895:
-	FMOVQ F6, 0(R10)
-	FMOVQ F7, 16(R10)
-	FMOVS F8, 32(R10)
-	CMP $1, R6
-	BEQ lanes911
+	FMOVS F0, 44(R8)
+lanes850:
+	FMOVQ F6, 0(R9)
+	FMOVQ F7, 16(R9)
+	FMOVS F8, 32(R9)
+	CMP $1, R5
+	BEQ lanes866
 	VMOV V8.S[1], V0.S[0]
-	FMOVS F0, 36(R10)
-	CMP $2, R6
-	BEQ lanes911
+	FMOVS F0, 36(R9)
+	CMP $2, R5
+	BEQ lanes866
 	VMOV V8.S[2], V0.S[0]
-	FMOVS F0, 40(R10)
-	CMP $3, R6
-	BEQ lanes911
+	FMOVS F0, 40(R9)
+	CMP $3, R5
+	BEQ lanes866
 	VMOV V8.S[3], V0.S[0]
-	FMOVS F0, 44(R10)
-lanes911:
-	FMOVQ F9, 0(R11)
-	FMOVQ F10, 16(R11)
-	FMOVS F11, 32(R11)
-	CMP $1, R6
-	BEQ lanes927
+	FMOVS F0, 44(R9)
+lanes866:
+	FMOVQ F9, 0(R10)
+	FMOVQ F10, 16(R10)
+	FMOVS F11, 32(R10)
+	CMP $1, R5
+	BEQ lanes882
 	VMOV V11.S[1], V0.S[0]
-	FMOVS F0, 36(R11)
-	CMP $2, R6
-	BEQ lanes927
+	FMOVS F0, 36(R10)
+	CMP $2, R5
+	BEQ lanes882
 	VMOV V11.S[2], V0.S[0]
-	FMOVS F0, 40(R11)
-	CMP $3, R6
-	BEQ lanes927
+	FMOVS F0, 40(R10)
+	CMP $3, R5
+	BEQ lanes882
 	VMOV V11.S[3], V0.S[0]
-	FMOVS F0, 44(R11)
-lanes927:
+	FMOVS F0, 44(R10)
+lanes882:
 	B done8
 skip17:
-	MOVD ldc+96(FP), R6
-	LSL $2, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	ADD R6<<0, R7, R8
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $2, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
-	ADD R7<<0, R8, R6
+	MOVD ldc+80(FP), R5
+	LSL $2, R5
+	ADD $0, R0, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
+	ADD R5<<0, R6, R7
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -9608,14 +9419,13 @@ skip17:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	MOVD a_base+24(FP), R6
-	ADD $0, R6, R7
-	ADD R3<<0, R7, R6
-	ADD R3<<0, R6, R8
-	ADD R3<<0, R8, R9
+	MOVD a_base+24(FP), R5
+	ADD $0, R5, R6
+	ADD R3<<0, R6, R5
+	ADD R3<<0, R5, R7
+	ADD R3<<0, R7, R8
 	ADD $0, R1, R3
-	MOVD depth+128(FP), R1
-	ADD $0, R5, R10
+	MOVD depth+112(FP), R1
 	CMP $1, R1
 	BLT skip21
 loop22:
@@ -9624,42 +9434,42 @@ loop22:
 	FMOVQ 32(R3), F18
 	FMOVQ 48(R3), F19
 	ADD R4<<0, R3, R3
-	FMOVS 0(R7), F20
+	FMOVS 0(R6), F20
 	WORD $0x4f941200 // fmla[0] [0 16 20]
 	WORD $0x4f941221 // fmla[0] [1 17 20]
 	WORD $0x4f941242 // fmla[0] [2 18 20]
 	WORD $0x4f941263 // fmla[0] [3 19 20]
-	FMOVS 0(R6), F20
+	FMOVS 0(R5), F20
 	WORD $0x4f941204 // fmla[0] [4 16 20]
 	WORD $0x4f941225 // fmla[0] [5 17 20]
 	WORD $0x4f941246 // fmla[0] [6 18 20]
 	WORD $0x4f941267 // fmla[0] [7 19 20]
-	FMOVS 0(R8), F20
+	FMOVS 0(R7), F20
 	WORD $0x4f941208 // fmla[0] [8 16 20]
 	WORD $0x4f941229 // fmla[0] [9 17 20]
 	WORD $0x4f94124a // fmla[0] [10 18 20]
 	WORD $0x4f94126b // fmla[0] [11 19 20]
-	FMOVS 0(R9), F20
+	FMOVS 0(R8), F20
 	WORD $0x4f94120c // fmla[0] [12 16 20]
 	WORD $0x4f94122d // fmla[0] [13 17 20]
 	WORD $0x4f94124e // fmla[0] [14 18 20]
 	WORD $0x4f94126f // fmla[0] [15 19 20]
-	ADD $4, R7, R7
 	ADD $4, R6, R6
+	ADD $4, R5, R5
+	ADD $4, R7, R7
 	ADD $4, R8, R8
-	ADD $4, R9, R9
 	ADD $-1, R1, R1
 	CMP $0, R1
 	BGT loop22
 skip21:
 	ADD $-12, R2, R1
-	MOVD ldc+96(FP), R2
+	MOVD ldc+80(FP), R2
 	LSL $2, R2
 	ADD $0, R0, R3
 	ADD R2<<0, R3, R0
 	ADD R2<<0, R0, R4
 	ADD R2<<0, R4, R5
-	FMOVS alpha+144(FP), F16
+	FMOVS alpha+128(FP), F16
 	VDUP V16.S[0], V16.S4
 	WORD $0x6e30dc00 // fmul [0 0 16]
 	WORD $0x6e30dc21 // fmul [1 1 16]
@@ -9677,7 +9487,7 @@ skip21:
 	WORD $0x6e30ddad // fmul [13 13 16]
 	WORD $0x6e30ddce // fmul [14 14 16]
 	WORD $0x6e30ddef // fmul [15 15 16]
-	FMOVS beta+148(FP), F16
+	FMOVS beta+132(FP), F16
 	VDUP V16.S[0], V16.S4
 	VMOVI $0, V17.B16
 	WORD $0x4e30e632 // fcmeq [18 17 16]
@@ -9693,18 +9503,18 @@ skip21:
 	WORD $0x4e31ce02 // fmla [2 16 17]
 	FMOVS 48(R3), F17
 	CMP $1, R1
-	BEQ lanes1058
+	BEQ lanes1002
 	FMOVS 52(R3), F18
 	VMOV V18.S[0], V17.S[1]
 	CMP $2, R1
-	BEQ lanes1058
+	BEQ lanes1002
 	FMOVS 56(R3), F18
 	VMOV V18.S[0], V17.S[2]
 	CMP $3, R1
-	BEQ lanes1058
+	BEQ lanes1002
 	FMOVS 60(R3), F18
 	VMOV V18.S[0], V17.S[3]
-lanes1058:
+lanes1002:
 	WORD $0x4e31ce03 // fmla [3 16 17]
 	FMOVQ 0(R0), F17
 	WORD $0x4e31ce04 // fmla [4 16 17]
@@ -9714,18 +9524,18 @@ lanes1058:
 	WORD $0x4e31ce06 // fmla [6 16 17]
 	FMOVS 48(R0), F17
 	CMP $1, R1
-	BEQ lanes1079
+	BEQ lanes1023
 	FMOVS 52(R0), F18
 	VMOV V18.S[0], V17.S[1]
 	CMP $2, R1
-	BEQ lanes1079
+	BEQ lanes1023
 	FMOVS 56(R0), F18
 	VMOV V18.S[0], V17.S[2]
 	CMP $3, R1
-	BEQ lanes1079
+	BEQ lanes1023
 	FMOVS 60(R0), F18
 	VMOV V18.S[0], V17.S[3]
-lanes1079:
+lanes1023:
 	WORD $0x4e31ce07 // fmla [7 16 17]
 	FMOVQ 0(R4), F17
 	WORD $0x4e31ce08 // fmla [8 16 17]
@@ -9735,18 +9545,18 @@ lanes1079:
 	WORD $0x4e31ce0a // fmla [10 16 17]
 	FMOVS 48(R4), F17
 	CMP $1, R1
-	BEQ lanes1100
+	BEQ lanes1044
 	FMOVS 52(R4), F18
 	VMOV V18.S[0], V17.S[1]
 	CMP $2, R1
-	BEQ lanes1100
+	BEQ lanes1044
 	FMOVS 56(R4), F18
 	VMOV V18.S[0], V17.S[2]
 	CMP $3, R1
-	BEQ lanes1100
+	BEQ lanes1044
 	FMOVS 60(R4), F18
 	VMOV V18.S[0], V17.S[3]
-lanes1100:
+lanes1044:
 	WORD $0x4e31ce0b // fmla [11 16 17]
 	FMOVQ 0(R5), F17
 	WORD $0x4e31ce0c // fmla [12 16 17]
@@ -9756,18 +9566,18 @@ lanes1100:
 	WORD $0x4e31ce0e // fmla [14 16 17]
 	FMOVS 48(R5), F17
 	CMP $1, R1
-	BEQ lanes1121
+	BEQ lanes1065
 	FMOVS 52(R5), F18
 	VMOV V18.S[0], V17.S[1]
 	CMP $2, R1
-	BEQ lanes1121
+	BEQ lanes1065
 	FMOVS 56(R5), F18
 	VMOV V18.S[0], V17.S[2]
 	CMP $3, R1
-	BEQ lanes1121
+	BEQ lanes1065
 	FMOVS 60(R5), F18
 	VMOV V18.S[0], V17.S[3]
-lanes1121:
+lanes1065:
 	WORD $0x4e31ce0f // fmla [15 16 17]
 skip23:
 	FMOVQ F0, 0(R3)
@@ -9775,81 +9585,81 @@ skip23:
 	FMOVQ F2, 32(R3)
 	FMOVS F3, 48(R3)
 	CMP $1, R1
-	BEQ lanes1140
+	BEQ lanes1084
 	VMOV V3.S[1], V0.S[0]
 	FMOVS F0, 52(R3)
 	CMP $2, R1
-	BEQ lanes1140
+	BEQ lanes1084
 	VMOV V3.S[2], V0.S[0]
 	FMOVS F0, 56(R3)
 	CMP $3, R1
-	BEQ lanes1140
+	BEQ lanes1084
 	VMOV V3.S[3], V0.S[0]
 	FMOVS F0, 60(R3)
-lanes1140:
+lanes1084:
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
 	FMOVQ F6, 32(R0)
 	FMOVS F7, 48(R0)
 	CMP $1, R1
-	BEQ lanes1157
+	BEQ lanes1101
 	VMOV V7.S[1], V0.S[0]
 	FMOVS F0, 52(R0)
 	CMP $2, R1
-	BEQ lanes1157
+	BEQ lanes1101
 	VMOV V7.S[2], V0.S[0]
 	FMOVS F0, 56(R0)
 	CMP $3, R1
-	BEQ lanes1157
+	BEQ lanes1101
 	VMOV V7.S[3], V0.S[0]
 	FMOVS F0, 60(R0)
-lanes1157:
+lanes1101:
 	FMOVQ F8, 0(R4)
 	FMOVQ F9, 16(R4)
 	FMOVQ F10, 32(R4)
 	FMOVS F11, 48(R4)
 	CMP $1, R1
-	BEQ lanes1174
+	BEQ lanes1118
 	VMOV V11.S[1], V0.S[0]
 	FMOVS F0, 52(R4)
 	CMP $2, R1
-	BEQ lanes1174
+	BEQ lanes1118
 	VMOV V11.S[2], V0.S[0]
 	FMOVS F0, 56(R4)
 	CMP $3, R1
-	BEQ lanes1174
+	BEQ lanes1118
 	VMOV V11.S[3], V0.S[0]
 	FMOVS F0, 60(R4)
-lanes1174:
+lanes1118:
 	FMOVQ F12, 0(R5)
 	FMOVQ F13, 16(R5)
 	FMOVQ F14, 32(R5)
 	FMOVS F15, 48(R5)
 	CMP $1, R1
-	BEQ lanes1191
+	BEQ lanes1135
 	VMOV V15.S[1], V0.S[0]
 	FMOVS F0, 52(R5)
 	CMP $2, R1
-	BEQ lanes1191
+	BEQ lanes1135
 	VMOV V15.S[2], V0.S[0]
 	FMOVS F0, 56(R5)
 	CMP $3, R1
-	BEQ lanes1191
+	BEQ lanes1135
 	VMOV V15.S[3], V0.S[0]
 	FMOVS F0, 60(R5)
-lanes1191:
+lanes1135:
 done8:
 	RET
 
-// func(c, a, b, companion []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
-TEXT ·neonF32Strip4(SB), NOSPLIT, $0-152
+// func(c, a, b []float32, fetch *[5]int, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
+TEXT ·neonF32Strip4(SB), NOSPLIT, $0-136
 	MOVD $constants<>(SB), R0
 	MOVD c_base+0(FP), R0
 	MOVD b_base+48(FP), R1
-	MOVD cols+136(FP), R2
-	MOVD lda+104(FP), R3
+	MOVD cols+120(FP), R2
+	MOVD lda+88(FP), R3
 	LSL $2, R3
-	MOVD ldb+112(FP), R4
+	MOVD ldb+96(FP), R4
 	LSL $2, R4
 	MOVD a_base+24(FP), R5
 	ADD R3<<2, R5, R6
@@ -9857,24 +9667,13 @@ TEXT ·neonF32Strip4(SB), NOSPLIT, $0-152
 	CMP $16, R2
 	BLT skip1
 loop2:
-	MOVD ldc+96(FP), R6
+	MOVD ldc+80(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $2, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -9902,12 +9701,10 @@ loop2:
 	ADD R3<<0, R8, R9
 	ADD R3<<0, R9, R10
 	ADD $0, R1, R11
-	MOVD depth+128(FP), R12
-	ADD $0, R5, R13
+	MOVD depth+112(FP), R12
 	CMP $4, R12
 	BLT skip3
 loop4:
-	ADD $16, R13, R13
 	FMOVQ 0(R11), F20
 	FMOVQ 16(R11), F21
 	FMOVQ 32(R11), F22
@@ -10079,14 +9876,14 @@ loop6:
 	CMP $0, R12
 	BGT loop6
 skip5:
-	MOVD ldc+96(FP), R6
+	MOVD ldc+80(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R9
 	ADD R6<<0, R9, R10
 	ADD R6<<0, R10, R11
-	FMOVS alpha+144(FP), F20
+	FMOVS alpha+128(FP), F20
 	VDUP V20.S[0], V20.S4
 	WORD $0x6e34dc00 // fmul [0 0 20]
 	WORD $0x6e34dc21 // fmul [1 1 20]
@@ -10108,7 +9905,7 @@ skip5:
 	WORD $0x6e34de31 // fmul [17 17 20]
 	WORD $0x6e34de52 // fmul [18 18 20]
 	WORD $0x6e34de73 // fmul [19 19 20]
-	FMOVS beta+148(FP), F20
+	FMOVS beta+132(FP), F20
 	VDUP V20.S[0], V20.S4
 	VMOVI $0, V21.B16
 	WORD $0x4e34e6b6 // fcmeq [22 21 20]
@@ -10178,7 +9975,7 @@ skip7:
 	FMOVQ F18, 32(R11)
 	FMOVQ F19, 48(R11)
 	ADD $64, R0, R0
-	MOVD panelStride+120(FP), R6
+	MOVD panelStride+104(FP), R6
 	LSL $2, R6
 	ADD R6<<0, R1, R1
 	ADD R3<<0, R5, R5
@@ -10190,253 +9987,230 @@ skip1:
 	BEQ done8
 	CMP $4, R2
 	BGT skip9
-	MOVD ldc+96(FP), R6
-	LSL $2, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $2, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
+	MOVD ldc+80(FP), R5
+	LSL $2, R5
+	ADD $0, R0, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
-	MOVD a_base+24(FP), R6
-	ADD $0, R6, R7
-	ADD R3<<0, R7, R6
-	ADD R3<<0, R6, R8
+	MOVD a_base+24(FP), R5
+	ADD $0, R5, R6
+	ADD R3<<0, R6, R5
+	ADD R3<<0, R5, R7
+	ADD R3<<0, R7, R8
 	ADD R3<<0, R8, R9
-	ADD R3<<0, R9, R10
-	ADD $0, R1, R11
-	MOVD depth+128(FP), R12
-	ADD $0, R5, R13
-	CMP $1, R12
+	ADD $0, R1, R10
+	MOVD depth+112(FP), R11
+	CMP $1, R11
 	BLT skip10
 loop11:
-	FMOVQ 0(R11), F5
-	ADD R4<<0, R11, R11
-	FMOVS 0(R7), F6
-	WORD $0x4f8610a0 // fmla[0] [0 5 6]
+	FMOVQ 0(R10), F5
+	ADD R4<<0, R10, R10
 	FMOVS 0(R6), F6
+	WORD $0x4f8610a0 // fmla[0] [0 5 6]
+	FMOVS 0(R5), F6
 	WORD $0x4f8610a1 // fmla[0] [1 5 6]
-	FMOVS 0(R8), F6
+	FMOVS 0(R7), F6
 	WORD $0x4f8610a2 // fmla[0] [2 5 6]
-	FMOVS 0(R9), F6
+	FMOVS 0(R8), F6
 	WORD $0x4f8610a3 // fmla[0] [3 5 6]
-	FMOVS 0(R10), F6
+	FMOVS 0(R9), F6
 	WORD $0x4f8610a4 // fmla[0] [4 5 6]
-	ADD $4, R7, R7
 	ADD $4, R6, R6
+	ADD $4, R5, R5
+	ADD $4, R7, R7
 	ADD $4, R8, R8
 	ADD $4, R9, R9
-	ADD $4, R10, R10
-	ADD $-1, R12, R12
-	CMP $0, R12
+	ADD $-1, R11, R11
+	CMP $0, R11
 	BGT loop11
 skip10:
-	ADD $0, R2, R6
-	MOVD ldc+96(FP), R7
-	LSL $2, R7
-	ADD $0, R0, R8
-	ADD R7<<0, R8, R9
-	ADD R7<<0, R9, R10
-	ADD R7<<0, R10, R11
-	ADD R7<<0, R11, R12
-	FMOVS alpha+144(FP), F5
+	ADD $0, R2, R5
+	MOVD ldc+80(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R9
+	ADD R6<<0, R9, R10
+	ADD R6<<0, R10, R11
+	FMOVS alpha+128(FP), F5
 	VDUP V5.S[0], V5.S4
 	WORD $0x6e25dc00 // fmul [0 0 5]
 	WORD $0x6e25dc21 // fmul [1 1 5]
 	WORD $0x6e25dc42 // fmul [2 2 5]
 	WORD $0x6e25dc63 // fmul [3 3 5]
 	WORD $0x6e25dc84 // fmul [4 4 5]
-	FMOVS beta+148(FP), F5
+	FMOVS beta+132(FP), F5
 	VDUP V5.S[0], V5.S4
 	VMOVI $0, V6.B16
 	WORD $0x4e25e4c7 // fcmeq [7 6 5]
-	VMOV V7.S[0], R7
-	AND $1, R7
-	CMP $1, R7
-	BEQ skip12
-	FMOVS 0(R8), F6
+	VMOV V7.S[0], R6
+	AND $1, R6
 	CMP $1, R6
-	BEQ lanes427
+	BEQ skip12
+	FMOVS 0(R7), F6
+	CMP $1, R5
+	BEQ lanes402
+	FMOVS 4(R7), F7
+	VMOV V7.S[0], V6.S[1]
+	CMP $2, R5
+	BEQ lanes402
+	FMOVS 8(R7), F7
+	VMOV V7.S[0], V6.S[2]
+	CMP $3, R5
+	BEQ lanes402
+	FMOVS 12(R7), F7
+	VMOV V7.S[0], V6.S[3]
+lanes402:
+	WORD $0x4e26cca0 // fmla [0 5 6]
+	FMOVS 0(R8), F6
+	CMP $1, R5
+	BEQ lanes417
 	FMOVS 4(R8), F7
 	VMOV V7.S[0], V6.S[1]
-	CMP $2, R6
-	BEQ lanes427
+	CMP $2, R5
+	BEQ lanes417
 	FMOVS 8(R8), F7
 	VMOV V7.S[0], V6.S[2]
-	CMP $3, R6
-	BEQ lanes427
+	CMP $3, R5
+	BEQ lanes417
 	FMOVS 12(R8), F7
 	VMOV V7.S[0], V6.S[3]
-lanes427:
-	WORD $0x4e26cca0 // fmla [0 5 6]
+lanes417:
+	WORD $0x4e26cca1 // fmla [1 5 6]
 	FMOVS 0(R9), F6
-	CMP $1, R6
-	BEQ lanes442
+	CMP $1, R5
+	BEQ lanes432
 	FMOVS 4(R9), F7
 	VMOV V7.S[0], V6.S[1]
-	CMP $2, R6
-	BEQ lanes442
+	CMP $2, R5
+	BEQ lanes432
 	FMOVS 8(R9), F7
 	VMOV V7.S[0], V6.S[2]
-	CMP $3, R6
-	BEQ lanes442
+	CMP $3, R5
+	BEQ lanes432
 	FMOVS 12(R9), F7
 	VMOV V7.S[0], V6.S[3]
-lanes442:
-	WORD $0x4e26cca1 // fmla [1 5 6]
+lanes432:
+	WORD $0x4e26cca2 // fmla [2 5 6]
 	FMOVS 0(R10), F6
-	CMP $1, R6
-	BEQ lanes457
+	CMP $1, R5
+	BEQ lanes447
 	FMOVS 4(R10), F7
 	VMOV V7.S[0], V6.S[1]
-	CMP $2, R6
-	BEQ lanes457
+	CMP $2, R5
+	BEQ lanes447
 	FMOVS 8(R10), F7
 	VMOV V7.S[0], V6.S[2]
-	CMP $3, R6
-	BEQ lanes457
+	CMP $3, R5
+	BEQ lanes447
 	FMOVS 12(R10), F7
 	VMOV V7.S[0], V6.S[3]
-lanes457:
-	WORD $0x4e26cca2 // fmla [2 5 6]
+lanes447:
+	WORD $0x4e26cca3 // fmla [3 5 6]
 	FMOVS 0(R11), F6
-	CMP $1, R6
-	BEQ lanes472
+	CMP $1, R5
+	BEQ lanes462
 	FMOVS 4(R11), F7
 	VMOV V7.S[0], V6.S[1]
-	CMP $2, R6
-	BEQ lanes472
+	CMP $2, R5
+	BEQ lanes462
 	FMOVS 8(R11), F7
 	VMOV V7.S[0], V6.S[2]
-	CMP $3, R6
-	BEQ lanes472
+	CMP $3, R5
+	BEQ lanes462
 	FMOVS 12(R11), F7
 	VMOV V7.S[0], V6.S[3]
-lanes472:
-	WORD $0x4e26cca3 // fmla [3 5 6]
-	FMOVS 0(R12), F6
-	CMP $1, R6
-	BEQ lanes487
-	FMOVS 4(R12), F7
-	VMOV V7.S[0], V6.S[1]
-	CMP $2, R6
-	BEQ lanes487
-	FMOVS 8(R12), F7
-	VMOV V7.S[0], V6.S[2]
-	CMP $3, R6
-	BEQ lanes487
-	FMOVS 12(R12), F7
-	VMOV V7.S[0], V6.S[3]
-lanes487:
+lanes462:
 	WORD $0x4e26cca4 // fmla [4 5 6]
 skip12:
-	FMOVS F0, 0(R8)
-	CMP $1, R6
-	BEQ lanes503
+	FMOVS F0, 0(R7)
+	CMP $1, R5
+	BEQ lanes478
 	VMOV V0.S[1], V5.S[0]
-	FMOVS F5, 4(R8)
-	CMP $2, R6
-	BEQ lanes503
+	FMOVS F5, 4(R7)
+	CMP $2, R5
+	BEQ lanes478
 	VMOV V0.S[2], V5.S[0]
-	FMOVS F5, 8(R8)
-	CMP $3, R6
-	BEQ lanes503
+	FMOVS F5, 8(R7)
+	CMP $3, R5
+	BEQ lanes478
 	VMOV V0.S[3], V5.S[0]
-	FMOVS F5, 12(R8)
-lanes503:
-	FMOVS F1, 0(R9)
-	CMP $1, R6
-	BEQ lanes517
+	FMOVS F5, 12(R7)
+lanes478:
+	FMOVS F1, 0(R8)
+	CMP $1, R5
+	BEQ lanes492
 	VMOV V1.S[1], V0.S[0]
-	FMOVS F0, 4(R9)
-	CMP $2, R6
-	BEQ lanes517
+	FMOVS F0, 4(R8)
+	CMP $2, R5
+	BEQ lanes492
 	VMOV V1.S[2], V0.S[0]
-	FMOVS F0, 8(R9)
-	CMP $3, R6
-	BEQ lanes517
+	FMOVS F0, 8(R8)
+	CMP $3, R5
+	BEQ lanes492
 	VMOV V1.S[3], V0.S[0]
-	FMOVS F0, 12(R9)
-lanes517:
-	FMOVS F2, 0(R10)
-	CMP $1, R6
-	BEQ lanes531
+	FMOVS F0, 12(R8)
+lanes492:
+	FMOVS F2, 0(R9)
+	CMP $1, R5
+	BEQ lanes506
 	VMOV V2.S[1], V0.S[0]
-	FMOVS F0, 4(R10)
-	CMP $2, R6
-	BEQ lanes531
+	FMOVS F0, 4(R9)
+	CMP $2, R5
+	BEQ lanes506
 	VMOV V2.S[2], V0.S[0]
-	FMOVS F0, 8(R10)
-	CMP $3, R6
-	BEQ lanes531
+	FMOVS F0, 8(R9)
+	CMP $3, R5
+	BEQ lanes506
 	VMOV V2.S[3], V0.S[0]
-	FMOVS F0, 12(R10)
-lanes531:
-	FMOVS F3, 0(R11)
-	CMP $1, R6
-	BEQ lanes545
+	FMOVS F0, 12(R9)
+lanes506:
+	FMOVS F3, 0(R10)
+	CMP $1, R5
+	BEQ lanes520
 	VMOV V3.S[1], V0.S[0]
-	FMOVS F0, 4(R11)
-	CMP $2, R6
-	BEQ lanes545
+	FMOVS F0, 4(R10)
+	CMP $2, R5
+	BEQ lanes520
 	VMOV V3.S[2], V0.S[0]
-	FMOVS F0, 8(R11)
-	CMP $3, R6
-	BEQ lanes545
+	FMOVS F0, 8(R10)
+	CMP $3, R5
+	BEQ lanes520
 	VMOV V3.S[3], V0.S[0]
-	FMOVS F0, 12(R11)
-lanes545:
-	FMOVS F4, 0(R12)
-	CMP $1, R6
-	BEQ lanes559
+	FMOVS F0, 12(R10)
+lanes520:
+	FMOVS F4, 0(R11)
+	CMP $1, R5
+	BEQ lanes534
 	VMOV V4.S[1], V0.S[0]
-	FMOVS F0, 4(R12)
-	CMP $2, R6
-	BEQ lanes559
+	FMOVS F0, 4(R11)
+	CMP $2, R5
+	BEQ lanes534
 	VMOV V4.S[2], V0.S[0]
-	FMOVS F0, 8(R12)
-	CMP $3, R6
-	BEQ lanes559
+	FMOVS F0, 8(R11)
+	CMP $3, R5
+	BEQ lanes534
 	VMOV V4.S[3], V0.S[0]
-	FMOVS F0, 12(R12)
-lanes559:
+	FMOVS F0, 12(R11)
+lanes534:
 	B done8
 skip9:
 	CMP $8, R2
 	BGT skip13
-	MOVD ldc+96(FP), R6
-	LSL $2, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $2, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
+	MOVD ldc+80(FP), R5
+	LSL $2, R5
+	ADD $0, R0, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -10447,54 +10221,53 @@ skip9:
 	VMOVI $0, V7.B16
 	VMOVI $0, V8.B16
 	VMOVI $0, V9.B16
-	MOVD a_base+24(FP), R6
-	ADD $0, R6, R7
-	ADD R3<<0, R7, R6
-	ADD R3<<0, R6, R8
+	MOVD a_base+24(FP), R5
+	ADD $0, R5, R6
+	ADD R3<<0, R6, R5
+	ADD R3<<0, R5, R7
+	ADD R3<<0, R7, R8
 	ADD R3<<0, R8, R9
-	ADD R3<<0, R9, R10
-	ADD $0, R1, R11
-	MOVD depth+128(FP), R12
-	ADD $0, R5, R13
-	CMP $1, R12
+	ADD $0, R1, R10
+	MOVD depth+112(FP), R11
+	CMP $1, R11
 	BLT skip14
 loop15:
-	FMOVQ 0(R11), F10
-	FMOVQ 16(R11), F11
-	ADD R4<<0, R11, R11
-	FMOVS 0(R7), F12
+	FMOVQ 0(R10), F10
+	FMOVQ 16(R10), F11
+	ADD R4<<0, R10, R10
+	FMOVS 0(R6), F12
 	WORD $0x4f8c1140 // fmla[0] [0 10 12]
 	WORD $0x4f8c1161 // fmla[0] [1 11 12]
-	FMOVS 0(R6), F12
+	FMOVS 0(R5), F12
 	WORD $0x4f8c1142 // fmla[0] [2 10 12]
 	WORD $0x4f8c1163 // fmla[0] [3 11 12]
-	FMOVS 0(R8), F12
+	FMOVS 0(R7), F12
 	WORD $0x4f8c1144 // fmla[0] [4 10 12]
 	WORD $0x4f8c1165 // fmla[0] [5 11 12]
-	FMOVS 0(R9), F12
+	FMOVS 0(R8), F12
 	WORD $0x4f8c1146 // fmla[0] [6 10 12]
 	WORD $0x4f8c1167 // fmla[0] [7 11 12]
-	FMOVS 0(R10), F12
+	FMOVS 0(R9), F12
 	WORD $0x4f8c1148 // fmla[0] [8 10 12]
 	WORD $0x4f8c1169 // fmla[0] [9 11 12]
-	ADD $4, R7, R7
 	ADD $4, R6, R6
+	ADD $4, R5, R5
+	ADD $4, R7, R7
 	ADD $4, R8, R8
 	ADD $4, R9, R9
-	ADD $4, R10, R10
-	ADD $-1, R12, R12
-	CMP $0, R12
+	ADD $-1, R11, R11
+	CMP $0, R11
 	BGT loop15
 skip14:
-	ADD $-4, R2, R6
-	MOVD ldc+96(FP), R7
-	LSL $2, R7
-	ADD $0, R0, R8
-	ADD R7<<0, R8, R9
-	ADD R7<<0, R9, R10
-	ADD R7<<0, R10, R11
-	ADD R7<<0, R11, R12
-	FMOVS alpha+144(FP), F10
+	ADD $-4, R2, R5
+	MOVD ldc+80(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R9
+	ADD R6<<0, R9, R10
+	ADD R6<<0, R10, R11
+	FMOVS alpha+128(FP), F10
 	VDUP V10.S[0], V10.S4
 	WORD $0x6e2adc00 // fmul [0 0 10]
 	WORD $0x6e2adc21 // fmul [1 1 10]
@@ -10506,197 +10279,186 @@ skip14:
 	WORD $0x6e2adce7 // fmul [7 7 10]
 	WORD $0x6e2add08 // fmul [8 8 10]
 	WORD $0x6e2add29 // fmul [9 9 10]
-	FMOVS beta+148(FP), F10
+	FMOVS beta+132(FP), F10
 	VDUP V10.S[0], V10.S4
 	VMOVI $0, V11.B16
 	WORD $0x4e2ae56c // fcmeq [12 11 10]
-	VMOV V12.S[0], R7
-	AND $1, R7
-	CMP $1, R7
-	BEQ skip16
-	FMOVQ 0(R8), F11
-	WORD $0x4e2bcd40 // fmla [0 10 11]
-	FMOVS 16(R8), F11
+	VMOV V12.S[0], R6
+	AND $1, R6
 	CMP $1, R6
-	BEQ lanes674
+	BEQ skip16
+	FMOVQ 0(R7), F11
+	WORD $0x4e2bcd40 // fmla [0 10 11]
+	FMOVS 16(R7), F11
+	CMP $1, R5
+	BEQ lanes637
+	FMOVS 20(R7), F12
+	VMOV V12.S[0], V11.S[1]
+	CMP $2, R5
+	BEQ lanes637
+	FMOVS 24(R7), F12
+	VMOV V12.S[0], V11.S[2]
+	CMP $3, R5
+	BEQ lanes637
+	FMOVS 28(R7), F12
+	VMOV V12.S[0], V11.S[3]
+lanes637:
+	WORD $0x4e2bcd41 // fmla [1 10 11]
+	FMOVQ 0(R8), F11
+	WORD $0x4e2bcd42 // fmla [2 10 11]
+	FMOVS 16(R8), F11
+	CMP $1, R5
+	BEQ lanes654
 	FMOVS 20(R8), F12
 	VMOV V12.S[0], V11.S[1]
-	CMP $2, R6
-	BEQ lanes674
+	CMP $2, R5
+	BEQ lanes654
 	FMOVS 24(R8), F12
 	VMOV V12.S[0], V11.S[2]
-	CMP $3, R6
-	BEQ lanes674
+	CMP $3, R5
+	BEQ lanes654
 	FMOVS 28(R8), F12
 	VMOV V12.S[0], V11.S[3]
-lanes674:
-	WORD $0x4e2bcd41 // fmla [1 10 11]
+lanes654:
+	WORD $0x4e2bcd43 // fmla [3 10 11]
 	FMOVQ 0(R9), F11
-	WORD $0x4e2bcd42 // fmla [2 10 11]
+	WORD $0x4e2bcd44 // fmla [4 10 11]
 	FMOVS 16(R9), F11
-	CMP $1, R6
-	BEQ lanes691
+	CMP $1, R5
+	BEQ lanes671
 	FMOVS 20(R9), F12
 	VMOV V12.S[0], V11.S[1]
-	CMP $2, R6
-	BEQ lanes691
+	CMP $2, R5
+	BEQ lanes671
 	FMOVS 24(R9), F12
 	VMOV V12.S[0], V11.S[2]
-	CMP $3, R6
-	BEQ lanes691
+	CMP $3, R5
+	BEQ lanes671
 	FMOVS 28(R9), F12
 	VMOV V12.S[0], V11.S[3]
-lanes691:
-	WORD $0x4e2bcd43 // fmla [3 10 11]
+lanes671:
+	WORD $0x4e2bcd45 // fmla [5 10 11]
 	FMOVQ 0(R10), F11
-	WORD $0x4e2bcd44 // fmla [4 10 11]
+	WORD $0x4e2bcd46 // fmla [6 10 11]
 	FMOVS 16(R10), F11
-	CMP $1, R6
-	BEQ lanes708
+	CMP $1, R5
+	BEQ lanes688
 	FMOVS 20(R10), F12
 	VMOV V12.S[0], V11.S[1]
-	CMP $2, R6
-	BEQ lanes708
+	CMP $2, R5
+	BEQ lanes688
 	FMOVS 24(R10), F12
 	VMOV V12.S[0], V11.S[2]
-	CMP $3, R6
-	BEQ lanes708
+	CMP $3, R5
+	BEQ lanes688
 	FMOVS 28(R10), F12
 	VMOV V12.S[0], V11.S[3]
-lanes708:
-	WORD $0x4e2bcd45 // fmla [5 10 11]
+lanes688:
+	WORD $0x4e2bcd47 // fmla [7 10 11]
 	FMOVQ 0(R11), F11
-	WORD $0x4e2bcd46 // fmla [6 10 11]
+	WORD $0x4e2bcd48 // fmla [8 10 11]
 	FMOVS 16(R11), F11
-	CMP $1, R6
-	BEQ lanes725
+	CMP $1, R5
+	BEQ lanes705
 	FMOVS 20(R11), F12
 	VMOV V12.S[0], V11.S[1]
-	CMP $2, R6
-	BEQ lanes725
+	CMP $2, R5
+	BEQ lanes705
 	FMOVS 24(R11), F12
 	VMOV V12.S[0], V11.S[2]
-	CMP $3, R6
-	BEQ lanes725
+	CMP $3, R5
+	BEQ lanes705
 	FMOVS 28(R11), F12
 	VMOV V12.S[0], V11.S[3]
-lanes725:
-	WORD $0x4e2bcd47 // fmla [7 10 11]
-	FMOVQ 0(R12), F11
-	WORD $0x4e2bcd48 // fmla [8 10 11]
-	FMOVS 16(R12), F11
-	CMP $1, R6
-	BEQ lanes742
-	FMOVS 20(R12), F12
-	VMOV V12.S[0], V11.S[1]
-	CMP $2, R6
-	BEQ lanes742
-	FMOVS 24(R12), F12
-	VMOV V12.S[0], V11.S[2]
-	CMP $3, R6
-	BEQ lanes742
-	FMOVS 28(R12), F12
-	VMOV V12.S[0], V11.S[3]
-lanes742:
+lanes705:
 	WORD $0x4e2bcd49 // fmla [9 10 11]
 skip16:
-	FMOVQ F0, 0(R8)
-	FMOVS F1, 16(R8)
-	CMP $1, R6
-	BEQ lanes759
+	FMOVQ F0, 0(R7)
+	FMOVS F1, 16(R7)
+	CMP $1, R5
+	BEQ lanes722
 	VMOV V1.S[1], V0.S[0]
-	FMOVS F0, 20(R8)
-	CMP $2, R6
-	BEQ lanes759
+	FMOVS F0, 20(R7)
+	CMP $2, R5
+	BEQ lanes722
 	VMOV V1.S[2], V0.S[0]
-	FMOVS F0, 24(R8)
-	CMP $3, R6
-	BEQ lanes759
+	FMOVS F0, 24(R7)
+	CMP $3, R5
+	BEQ lanes722
 	VMOV V1.S[3], V0.S[0]
-	FMOVS F0, 28(R8)
-lanes759:
-	FMOVQ F2, 0(R9)
-	FMOVS F3, 16(R9)
-	CMP $1, R6
-	BEQ lanes774
+	FMOVS F0, 28(R7)
+lanes722:
+	FMOVQ F2, 0(R8)
+	FMOVS F3, 16(R8)
+	CMP $1, R5
+	BEQ lanes737
 	VMOV V3.S[1], V0.S[0]
-	FMOVS F0, 20(R9)
-	CMP $2, R6
-	BEQ lanes774
+	FMOVS F0, 20(R8)
+	CMP $2, R5
+	BEQ lanes737
 	VMOV V3.S[2], V0.S[0]
-	FMOVS F0, 24(R9)
-	CMP $3, R6
-	BEQ lanes774
+	FMOVS F0, 24(R8)
+	CMP $3, R5
+	BEQ lanes737
 	VMOV V3.S[3], V0.S[0]
-	FMOVS F0, 28(R9)
-lanes774:
-	FMOVQ F4, 0(R10)
-	FMOVS F5, 16(R10)
-	CMP $1, R6
-	BEQ lanes789
+	FMOVS F0, 28(R8)
+lanes737:
+	FMOVQ F4, 0(R9)
+	FMOVS F5, 16(R9)
+	CMP $1, R5
+	BEQ lanes752
 	VMOV V5.S[1], V0.S[0]
-	FMOVS F0, 20(R10)
-	CMP $2, R6
-	BEQ lanes789
+	FMOVS F0, 20(R9)
+	CMP $2, R5
+	BEQ lanes752
 	VMOV V5.S[2], V0.S[0]
-	FMOVS F0, 24(R10)
-	CMP $3, R6
-	BEQ lanes789
+	FMOVS F0, 24(R9)
+	CMP $3, R5
+	BEQ lanes752
 	VMOV V5.S[3], V0.S[0]
-	FMOVS F0, 28(R10)
-lanes789:
-	FMOVQ F6, 0(R11)
-	FMOVS F7, 16(R11)
-	CMP $1, R6
-	BEQ lanes804
+	FMOVS F0, 28(R9)
+lanes752:
+	FMOVQ F6, 0(R10)
+	FMOVS F7, 16(R10)
+	CMP $1, R5
+	BEQ lanes767
 	VMOV V7.S[1], V0.S[0]
-	FMOVS F0, 20(R11)
-	CMP $2, R6
-	BEQ lanes804
+	FMOVS F0, 20(R10)
+	CMP $2, R5
+	BEQ lanes767
 	VMOV V7.S[2], V0.S[0]
-	FMOVS F0, 24(R11)
-	CMP $3, R6
-	BEQ lanes804
+	FMOVS F0, 24(R10)
+	CMP $3, R5
+	BEQ lanes767
 	VMOV V7.S[3], V0.S[0]
-	FMOVS F0, 28(R11)
-lanes804:
-	FMOVQ F8, 0(R12)
-	FMOVS F9, 16(R12)
-	CMP $1, R6
-	BEQ lanes819
+	FMOVS F0, 28(R10)
+lanes767:
+	FMOVQ F8, 0(R11)
+	FMOVS F9, 16(R11)
+	CMP $1, R5
+	BEQ lanes782
 	VMOV V9.S[1], V0.S[0]
-	FMOVS F0, 20(R12)
-	CMP $2, R6
-	BEQ lanes819
+	FMOVS F0, 20(R11)
+	CMP $2, R5
+	BEQ lanes782
 	VMOV V9.S[2], V0.S[0]
-	FMOVS F0, 24(R12)
-	CMP $3, R6
-	BEQ lanes819
+	FMOVS F0, 24(R11)
+	CMP $3, R5
+	BEQ lanes782
 	VMOV V9.S[3], V0.S[0]
-	FMOVS F0, 28(R12)
-lanes819:
+	FMOVS F0, 28(R11)
+lanes782:
 	B done8
 skip13:
 	CMP $12, R2
 	BGT skip17
-	MOVD ldc+96(FP), R6
-	LSL $2, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $2, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
+	MOVD ldc+80(FP), R5
+	LSL $2, R5
+	ADD $0, R0, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -10712,60 +10474,59 @@ skip13:
 	VMOVI $0, V12.B16
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
-	MOVD a_base+24(FP), R6
-	ADD $0, R6, R7
-	ADD R3<<0, R7, R6
-	ADD R3<<0, R6, R8
+	MOVD a_base+24(FP), R5
+	ADD $0, R5, R6
+	ADD R3<<0, R6, R5
+	ADD R3<<0, R5, R7
+	ADD R3<<0, R7, R8
 	ADD R3<<0, R8, R9
-	ADD R3<<0, R9, R10
-	ADD $0, R1, R11
-	MOVD depth+128(FP), R12
-	ADD $0, R5, R13
-	CMP $1, R12
+	ADD $0, R1, R10
+	MOVD depth+112(FP), R11
+	CMP $1, R11
 	BLT skip18
 loop19:
-	FMOVQ 0(R11), F15
-	FMOVQ 16(R11), F16
-	FMOVQ 32(R11), F17
-	ADD R4<<0, R11, R11
-	FMOVS 0(R7), F18
+	FMOVQ 0(R10), F15
+	FMOVQ 16(R10), F16
+	FMOVQ 32(R10), F17
+	ADD R4<<0, R10, R10
+	FMOVS 0(R6), F18
 	WORD $0x4f9211e0 // fmla[0] [0 15 18]
 	WORD $0x4f921201 // fmla[0] [1 16 18]
 	WORD $0x4f921222 // fmla[0] [2 17 18]
-	FMOVS 0(R6), F18
+	FMOVS 0(R5), F18
 	WORD $0x4f9211e3 // fmla[0] [3 15 18]
 	WORD $0x4f921204 // fmla[0] [4 16 18]
 	WORD $0x4f921225 // fmla[0] [5 17 18]
-	FMOVS 0(R8), F18
+	FMOVS 0(R7), F18
 	WORD $0x4f9211e6 // fmla[0] [6 15 18]
 	WORD $0x4f921207 // fmla[0] [7 16 18]
 	WORD $0x4f921228 // fmla[0] [8 17 18]
-	FMOVS 0(R9), F18
+	FMOVS 0(R8), F18
 	WORD $0x4f9211e9 // fmla[0] [9 15 18]
 	WORD $0x4f92120a // fmla[0] [10 16 18]
 	WORD $0x4f92122b // fmla[0] [11 17 18]
-	FMOVS 0(R10), F18
+	FMOVS 0(R9), F18
 	WORD $0x4f9211ec // fmla[0] [12 15 18]
 	WORD $0x4f92120d // fmla[0] [13 16 18]
 	WORD $0x4f92122e // fmla[0] [14 17 18]
-	ADD $4, R7, R7
 	ADD $4, R6, R6
+	ADD $4, R5, R5
+	ADD $4, R7, R7
 	ADD $4, R8, R8
 	ADD $4, R9, R9
-	ADD $4, R10, R10
-	ADD $-1, R12, R12
-	CMP $0, R12
+	ADD $-1, R11, R11
+	CMP $0, R11
 	BGT loop19
 skip18:
-	ADD $-8, R2, R6
-	MOVD ldc+96(FP), R7
-	LSL $2, R7
-	ADD $0, R0, R8
-	ADD R7<<0, R8, R9
-	ADD R7<<0, R9, R10
-	ADD R7<<0, R10, R11
-	ADD R7<<0, R11, R12
-	FMOVS alpha+144(FP), F15
+	ADD $-8, R2, R5
+	MOVD ldc+80(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R9
+	ADD R6<<0, R9, R10
+	ADD R6<<0, R10, R11
+	FMOVS alpha+128(FP), F15
 	VDUP V15.S[0], V15.S4
 	WORD $0x6e2fdc00 // fmul [0 0 15]
 	WORD $0x6e2fdc21 // fmul [1 1 15]
@@ -10782,210 +10543,199 @@ skip18:
 	WORD $0x6e2fdd8c // fmul [12 12 15]
 	WORD $0x6e2fddad // fmul [13 13 15]
 	WORD $0x6e2fddce // fmul [14 14 15]
-	FMOVS beta+148(FP), F15
+	FMOVS beta+132(FP), F15
 	VDUP V15.S[0], V15.S4
 	VMOVI $0, V16.B16
 	WORD $0x4e2fe611 // fcmeq [17 16 15]
-	VMOV V17.S[0], R7
-	AND $1, R7
-	CMP $1, R7
-	BEQ skip20
-	FMOVQ 0(R8), F16
-	WORD $0x4e30cde0 // fmla [0 15 16]
-	FMOVQ 16(R8), F16
-	WORD $0x4e30cde1 // fmla [1 15 16]
-	FMOVS 32(R8), F16
+	VMOV V17.S[0], R6
+	AND $1, R6
 	CMP $1, R6
-	BEQ lanes952
+	BEQ skip20
+	FMOVQ 0(R7), F16
+	WORD $0x4e30cde0 // fmla [0 15 16]
+	FMOVQ 16(R7), F16
+	WORD $0x4e30cde1 // fmla [1 15 16]
+	FMOVS 32(R7), F16
+	CMP $1, R5
+	BEQ lanes903
+	FMOVS 36(R7), F17
+	VMOV V17.S[0], V16.S[1]
+	CMP $2, R5
+	BEQ lanes903
+	FMOVS 40(R7), F17
+	VMOV V17.S[0], V16.S[2]
+	CMP $3, R5
+	BEQ lanes903
+	FMOVS 44(R7), F17
+	VMOV V17.S[0], V16.S[3]
+lanes903:
+	WORD $0x4e30cde2 // fmla [2 15 16]
+	FMOVQ 0(R8), F16
+	WORD $0x4e30cde3 // fmla [3 15 16]
+	FMOVQ 16(R8), F16
+	WORD $0x4e30cde4 // fmla [4 15 16]
+	FMOVS 32(R8), F16
+	CMP $1, R5
+	BEQ lanes922
 	FMOVS 36(R8), F17
 	VMOV V17.S[0], V16.S[1]
-	CMP $2, R6
-	BEQ lanes952
+	CMP $2, R5
+	BEQ lanes922
 	FMOVS 40(R8), F17
 	VMOV V17.S[0], V16.S[2]
-	CMP $3, R6
-	BEQ lanes952
+	CMP $3, R5
+	BEQ lanes922
 	FMOVS 44(R8), F17
 	VMOV V17.S[0], V16.S[3]
-lanes952:
-	WORD $0x4e30cde2 // fmla [2 15 16]
+lanes922:
+	WORD $0x4e30cde5 // fmla [5 15 16]
 	FMOVQ 0(R9), F16
-	WORD $0x4e30cde3 // fmla [3 15 16]
+	WORD $0x4e30cde6 // fmla [6 15 16]
 	FMOVQ 16(R9), F16
-	WORD $0x4e30cde4 // fmla [4 15 16]
+	WORD $0x4e30cde7 // fmla [7 15 16]
 	FMOVS 32(R9), F16
-	CMP $1, R6
-	BEQ lanes971
+	CMP $1, R5
+	BEQ lanes941
 	FMOVS 36(R9), F17
 	VMOV V17.S[0], V16.S[1]
-	CMP $2, R6
-	BEQ lanes971
+	CMP $2, R5
+	BEQ lanes941
 	FMOVS 40(R9), F17
 	VMOV V17.S[0], V16.S[2]
-	CMP $3, R6
-	BEQ lanes971
+	CMP $3, R5
+	BEQ lanes941
 	FMOVS 44(R9), F17
 	VMOV V17.S[0], V16.S[3]
-lanes971:
-	WORD $0x4e30cde5 // fmla [5 15 16]
+lanes941:
+	WORD $0x4e30cde8 // fmla [8 15 16]
 	FMOVQ 0(R10), F16
-	WORD $0x4e30cde6 // fmla [6 15 16]
+	WORD $0x4e30cde9 // fmla [9 15 16]
 	FMOVQ 16(R10), F16
-	WORD $0x4e30cde7 // fmla [7 15 16]
+	WORD $0x4e30cdea // fmla [10 15 16]
 	FMOVS 32(R10), F16
-	CMP $1, R6
-	BEQ lanes990
+	CMP $1, R5
+	BEQ lanes960
 	FMOVS 36(R10), F17
 	VMOV V17.S[0], V16.S[1]
-	CMP $2, R6
-	BEQ lanes990
+	CMP $2, R5
+	BEQ lanes960
 	FMOVS 40(R10), F17
 	VMOV V17.S[0], V16.S[2]
-	CMP $3, R6
-	BEQ lanes990
+	CMP $3, R5
+	BEQ lanes960
 	FMOVS 44(R10), F17
 	VMOV V17.S[0], V16.S[3]
-lanes990:
-	WORD $0x4e30cde8 // fmla [8 15 16]
+lanes960:
+	WORD $0x4e30cdeb // fmla [11 15 16]
 	FMOVQ 0(R11), F16
-	WORD $0x4e30cde9 // fmla [9 15 16]
+	WORD $0x4e30cdec // fmla [12 15 16]
 	FMOVQ 16(R11), F16
-	WORD $0x4e30cdea // fmla [10 15 16]
+	WORD $0x4e30cded // fmla [13 15 16]
 	FMOVS 32(R11), F16
-	CMP $1, R6
-	BEQ lanes1009
+	CMP $1, R5
+	BEQ lanes979
 	FMOVS 36(R11), F17
 	VMOV V17.S[0], V16.S[1]
-	CMP $2, R6
-	BEQ lanes1009
+	CMP $2, R5
+	BEQ lanes979
 	FMOVS 40(R11), F17
 	VMOV V17.S[0], V16.S[2]
-	CMP $3, R6
-	BEQ lanes1009
+	CMP $3, R5
+	BEQ lanes979
 	FMOVS 44(R11), F17
 	VMOV V17.S[0], V16.S[3]
-lanes1009:
-	WORD $0x4e30cdeb // fmla [11 15 16]
-	FMOVQ 0(R12), F16
-	WORD $0x4e30cdec // fmla [12 15 16]
-	FMOVQ 16(R12), F16
-	WORD $0x4e30cded // fmla [13 15 16]
-	FMOVS 32(R12), F16
-	CMP $1, R6
-	BEQ lanes1028
-	FMOVS 36(R12), F17
-	VMOV V17.S[0], V16.S[1]
-	CMP $2, R6
-	BEQ lanes1028
-	FMOVS 40(R12), F17
-	VMOV V17.S[0], V16.S[2]
-	CMP $3, R6
-	BEQ lanes1028
-	FMOVS 44(R12), F17
-	VMOV V17.S[0], V16.S[3]
-lanes1028:
+lanes979:
 	WORD $0x4e30cdee // fmla [14 15 16]
 skip20:
-	FMOVQ F0, 0(R8)
-	FMOVQ F1, 16(R8)
-	FMOVS F2, 32(R8)
-	CMP $1, R6
-	BEQ lanes1046
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVS F2, 32(R7)
+	CMP $1, R5
+	BEQ lanes997
 	VMOV V2.S[1], V0.S[0]
-	FMOVS F0, 36(R8)
-	CMP $2, R6
-	BEQ lanes1046
+	FMOVS F0, 36(R7)
+	CMP $2, R5
+	BEQ lanes997
 	VMOV V2.S[2], V0.S[0]
-	FMOVS F0, 40(R8)
-	CMP $3, R6
-	BEQ lanes1046
+	FMOVS F0, 40(R7)
+	CMP $3, R5
+	BEQ lanes997
 	VMOV V2.S[3], V0.S[0]
-	FMOVS F0, 44(R8)
-lanes1046:
-	FMOVQ F3, 0(R9)
-	FMOVQ F4, 16(R9)
-	FMOVS F5, 32(R9)
-	CMP $1, R6
-	BEQ lanes1062
+	FMOVS F0, 44(R7)
+lanes997:
+	FMOVQ F3, 0(R8)
+	FMOVQ F4, 16(R8)
+	FMOVS F5, 32(R8)
+	CMP $1, R5
+	BEQ lanes1013
 	VMOV V5.S[1], V0.S[0]
-	FMOVS F0, 36(R9)
-	CMP $2, R6
-	BEQ lanes1062
+	FMOVS F0, 36(R8)
+	CMP $2, R5
+	BEQ lanes1013
 	VMOV V5.S[2], V0.S[0]
-	FMOVS F0, 40(R9)
-	CMP $3, R6
-	BEQ lanes1062
+	FMOVS F0, 40(R8)
+	CMP $3, R5
+	BEQ lanes1013
 	VMOV V5.S[3], V0.S[0]
-	FMOVS F0, 44(R9)
-lanes1062:
-	FMOVQ F6, 0(R10)
-	FMOVQ F7, 16(R10)
-	FMOVS F8, 32(R10)
-	CMP $1, R6
-	BEQ lanes1078
+	FMOVS F0, 44(R8)
+lanes1013:
+	FMOVQ F6, 0(R9)
+	FMOVQ F7, 16(R9)
+	FMOVS F8, 32(R9)
+	CMP $1, R5
+	BEQ lanes1029
 	VMOV V8.S[1], V0.S[0]
-	FMOVS F0, 36(R10)
-	CMP $2, R6
-	BEQ lanes1078
+	FMOVS F0, 36(R9)
+	CMP $2, R5
+	BEQ lanes1029
 	VMOV V8.S[2], V0.S[0]
-	FMOVS F0, 40(R10)
-	CMP $3, R6
-	BEQ lanes1078
+	FMOVS F0, 40(R9)
+	CMP $3, R5
+	BEQ lanes1029
 	VMOV V8.S[3], V0.S[0]
-	FMOVS F0, 44(R10)
-lanes1078:
-	FMOVQ F9, 0(R11)
-	FMOVQ F10, 16(R11)
-	FMOVS F11, 32(R11)
-	CMP $1, R6
-	BEQ lanes1094
+	FMOVS F0, 44(R9)
+lanes1029:
+	FMOVQ F9, 0(R10)
+	FMOVQ F10, 16(R10)
+	FMOVS F11, 32(R10)
+	CMP $1, R5
+	BEQ lanes1045
 	VMOV V11.S[1], V0.S[0]
-	FMOVS F0, 36(R11)
-	CMP $2, R6
-	BEQ lanes1094
+	FMOVS F0, 36(R10)
+	CMP $2, R5
+	BEQ lanes1045
 	VMOV V11.S[2], V0.S[0]
-	FMOVS F0, 40(R11)
-	CMP $3, R6
-	BEQ lanes1094
+	FMOVS F0, 40(R10)
+	CMP $3, R5
+	BEQ lanes1045
 	VMOV V11.S[3], V0.S[0]
-	FMOVS F0, 44(R11)
-lanes1094:
-	FMOVQ F12, 0(R12)
-	FMOVQ F13, 16(R12)
-	FMOVS F14, 32(R12)
-	CMP $1, R6
-	BEQ lanes1110
+	FMOVS F0, 44(R10)
+lanes1045:
+	FMOVQ F12, 0(R11)
+	FMOVQ F13, 16(R11)
+	FMOVS F14, 32(R11)
+	CMP $1, R5
+	BEQ lanes1061
 	VMOV V14.S[1], V0.S[0]
-	FMOVS F0, 36(R12)
-	CMP $2, R6
-	BEQ lanes1110
+	FMOVS F0, 36(R11)
+	CMP $2, R5
+	BEQ lanes1061
 	VMOV V14.S[2], V0.S[0]
-	FMOVS F0, 40(R12)
-	CMP $3, R6
-	BEQ lanes1110
+	FMOVS F0, 40(R11)
+	CMP $3, R5
+	BEQ lanes1061
 	VMOV V14.S[3], V0.S[0]
-	FMOVS F0, 44(R12)
-lanes1110:
+	FMOVS F0, 44(R11)
+lanes1061:
 	B done8
 skip17:
-	MOVD ldc+96(FP), R6
-	LSL $2, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $2, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
+	MOVD ldc+80(FP), R5
+	LSL $2, R5
+	ADD $0, R0, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -11006,15 +10756,14 @@ skip17:
 	VMOVI $0, V17.B16
 	VMOVI $0, V18.B16
 	VMOVI $0, V19.B16
-	MOVD a_base+24(FP), R6
-	ADD $0, R6, R7
-	ADD R3<<0, R7, R6
-	ADD R3<<0, R6, R8
+	MOVD a_base+24(FP), R5
+	ADD $0, R5, R6
+	ADD R3<<0, R6, R5
+	ADD R3<<0, R5, R7
+	ADD R3<<0, R7, R8
 	ADD R3<<0, R8, R9
-	ADD R3<<0, R9, R10
 	ADD $0, R1, R3
-	MOVD depth+128(FP), R1
-	ADD $0, R5, R11
+	MOVD depth+112(FP), R1
 	CMP $1, R1
 	BLT skip21
 loop22:
@@ -11023,49 +10772,49 @@ loop22:
 	FMOVQ 32(R3), F22
 	FMOVQ 48(R3), F23
 	ADD R4<<0, R3, R3
-	FMOVS 0(R7), F24
+	FMOVS 0(R6), F24
 	WORD $0x4f981280 // fmla[0] [0 20 24]
 	WORD $0x4f9812a1 // fmla[0] [1 21 24]
 	WORD $0x4f9812c2 // fmla[0] [2 22 24]
 	WORD $0x4f9812e3 // fmla[0] [3 23 24]
-	FMOVS 0(R6), F24
+	FMOVS 0(R5), F24
 	WORD $0x4f981284 // fmla[0] [4 20 24]
 	WORD $0x4f9812a5 // fmla[0] [5 21 24]
 	WORD $0x4f9812c6 // fmla[0] [6 22 24]
 	WORD $0x4f9812e7 // fmla[0] [7 23 24]
-	FMOVS 0(R8), F24
+	FMOVS 0(R7), F24
 	WORD $0x4f981288 // fmla[0] [8 20 24]
 	WORD $0x4f9812a9 // fmla[0] [9 21 24]
 	WORD $0x4f9812ca // fmla[0] [10 22 24]
 	WORD $0x4f9812eb // fmla[0] [11 23 24]
-	FMOVS 0(R9), F24
+	FMOVS 0(R8), F24
 	WORD $0x4f98128c // fmla[0] [12 20 24]
 	WORD $0x4f9812ad // fmla[0] [13 21 24]
 	WORD $0x4f9812ce // fmla[0] [14 22 24]
 	WORD $0x4f9812ef // fmla[0] [15 23 24]
-	FMOVS 0(R10), F24
+	FMOVS 0(R9), F24
 	WORD $0x4f981290 // fmla[0] [16 20 24]
 	WORD $0x4f9812b1 // fmla[0] [17 21 24]
 	WORD $0x4f9812d2 // fmla[0] [18 22 24]
 	WORD $0x4f9812f3 // fmla[0] [19 23 24]
-	ADD $4, R7, R7
 	ADD $4, R6, R6
+	ADD $4, R5, R5
+	ADD $4, R7, R7
 	ADD $4, R8, R8
 	ADD $4, R9, R9
-	ADD $4, R10, R10
 	ADD $-1, R1, R1
 	CMP $0, R1
 	BGT loop22
 skip21:
 	ADD $-12, R2, R1
-	MOVD ldc+96(FP), R2
+	MOVD ldc+80(FP), R2
 	LSL $2, R2
 	ADD $0, R0, R3
 	ADD R2<<0, R3, R0
 	ADD R2<<0, R0, R4
 	ADD R2<<0, R4, R5
 	ADD R2<<0, R5, R6
-	FMOVS alpha+144(FP), F20
+	FMOVS alpha+128(FP), F20
 	VDUP V20.S[0], V20.S4
 	WORD $0x6e34dc00 // fmul [0 0 20]
 	WORD $0x6e34dc21 // fmul [1 1 20]
@@ -11087,7 +10836,7 @@ skip21:
 	WORD $0x6e34de31 // fmul [17 17 20]
 	WORD $0x6e34de52 // fmul [18 18 20]
 	WORD $0x6e34de73 // fmul [19 19 20]
-	FMOVS beta+148(FP), F20
+	FMOVS beta+132(FP), F20
 	VDUP V20.S[0], V20.S4
 	VMOVI $0, V21.B16
 	WORD $0x4e34e6b6 // fcmeq [22 21 20]
@@ -11103,18 +10852,18 @@ skip21:
 	WORD $0x4e35ce82 // fmla [2 20 21]
 	FMOVS 48(R3), F21
 	CMP $1, R1
-	BEQ lanes1259
+	BEQ lanes1198
 	FMOVS 52(R3), F22
 	VMOV V22.S[0], V21.S[1]
 	CMP $2, R1
-	BEQ lanes1259
+	BEQ lanes1198
 	FMOVS 56(R3), F22
 	VMOV V22.S[0], V21.S[2]
 	CMP $3, R1
-	BEQ lanes1259
+	BEQ lanes1198
 	FMOVS 60(R3), F22
 	VMOV V22.S[0], V21.S[3]
-lanes1259:
+lanes1198:
 	WORD $0x4e35ce83 // fmla [3 20 21]
 	FMOVQ 0(R0), F21
 	WORD $0x4e35ce84 // fmla [4 20 21]
@@ -11124,18 +10873,18 @@ lanes1259:
 	WORD $0x4e35ce86 // fmla [6 20 21]
 	FMOVS 48(R0), F21
 	CMP $1, R1
-	BEQ lanes1280
+	BEQ lanes1219
 	FMOVS 52(R0), F22
 	VMOV V22.S[0], V21.S[1]
 	CMP $2, R1
-	BEQ lanes1280
+	BEQ lanes1219
 	FMOVS 56(R0), F22
 	VMOV V22.S[0], V21.S[2]
 	CMP $3, R1
-	BEQ lanes1280
+	BEQ lanes1219
 	FMOVS 60(R0), F22
 	VMOV V22.S[0], V21.S[3]
-lanes1280:
+lanes1219:
 	WORD $0x4e35ce87 // fmla [7 20 21]
 	FMOVQ 0(R4), F21
 	WORD $0x4e35ce88 // fmla [8 20 21]
@@ -11145,18 +10894,18 @@ lanes1280:
 	WORD $0x4e35ce8a // fmla [10 20 21]
 	FMOVS 48(R4), F21
 	CMP $1, R1
-	BEQ lanes1301
+	BEQ lanes1240
 	FMOVS 52(R4), F22
 	VMOV V22.S[0], V21.S[1]
 	CMP $2, R1
-	BEQ lanes1301
+	BEQ lanes1240
 	FMOVS 56(R4), F22
 	VMOV V22.S[0], V21.S[2]
 	CMP $3, R1
-	BEQ lanes1301
+	BEQ lanes1240
 	FMOVS 60(R4), F22
 	VMOV V22.S[0], V21.S[3]
-lanes1301:
+lanes1240:
 	WORD $0x4e35ce8b // fmla [11 20 21]
 	FMOVQ 0(R5), F21
 	WORD $0x4e35ce8c // fmla [12 20 21]
@@ -11166,18 +10915,18 @@ lanes1301:
 	WORD $0x4e35ce8e // fmla [14 20 21]
 	FMOVS 48(R5), F21
 	CMP $1, R1
-	BEQ lanes1322
+	BEQ lanes1261
 	FMOVS 52(R5), F22
 	VMOV V22.S[0], V21.S[1]
 	CMP $2, R1
-	BEQ lanes1322
+	BEQ lanes1261
 	FMOVS 56(R5), F22
 	VMOV V22.S[0], V21.S[2]
 	CMP $3, R1
-	BEQ lanes1322
+	BEQ lanes1261
 	FMOVS 60(R5), F22
 	VMOV V22.S[0], V21.S[3]
-lanes1322:
+lanes1261:
 	WORD $0x4e35ce8f // fmla [15 20 21]
 	FMOVQ 0(R6), F21
 	WORD $0x4e35ce90 // fmla [16 20 21]
@@ -11187,18 +10936,18 @@ lanes1322:
 	WORD $0x4e35ce92 // fmla [18 20 21]
 	FMOVS 48(R6), F21
 	CMP $1, R1
-	BEQ lanes1343
+	BEQ lanes1282
 	FMOVS 52(R6), F22
 	VMOV V22.S[0], V21.S[1]
 	CMP $2, R1
-	BEQ lanes1343
+	BEQ lanes1282
 	FMOVS 56(R6), F22
 	VMOV V22.S[0], V21.S[2]
 	CMP $3, R1
-	BEQ lanes1343
+	BEQ lanes1282
 	FMOVS 60(R6), F22
 	VMOV V22.S[0], V21.S[3]
-lanes1343:
+lanes1282:
 	WORD $0x4e35ce93 // fmla [19 20 21]
 skip23:
 	FMOVQ F0, 0(R3)
@@ -11206,98 +10955,98 @@ skip23:
 	FMOVQ F2, 32(R3)
 	FMOVS F3, 48(R3)
 	CMP $1, R1
-	BEQ lanes1362
+	BEQ lanes1301
 	VMOV V3.S[1], V0.S[0]
 	FMOVS F0, 52(R3)
 	CMP $2, R1
-	BEQ lanes1362
+	BEQ lanes1301
 	VMOV V3.S[2], V0.S[0]
 	FMOVS F0, 56(R3)
 	CMP $3, R1
-	BEQ lanes1362
+	BEQ lanes1301
 	VMOV V3.S[3], V0.S[0]
 	FMOVS F0, 60(R3)
-lanes1362:
+lanes1301:
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
 	FMOVQ F6, 32(R0)
 	FMOVS F7, 48(R0)
 	CMP $1, R1
-	BEQ lanes1379
+	BEQ lanes1318
 	VMOV V7.S[1], V0.S[0]
 	FMOVS F0, 52(R0)
 	CMP $2, R1
-	BEQ lanes1379
+	BEQ lanes1318
 	VMOV V7.S[2], V0.S[0]
 	FMOVS F0, 56(R0)
 	CMP $3, R1
-	BEQ lanes1379
+	BEQ lanes1318
 	VMOV V7.S[3], V0.S[0]
 	FMOVS F0, 60(R0)
-lanes1379:
+lanes1318:
 	FMOVQ F8, 0(R4)
 	FMOVQ F9, 16(R4)
 	FMOVQ F10, 32(R4)
 	FMOVS F11, 48(R4)
 	CMP $1, R1
-	BEQ lanes1396
+	BEQ lanes1335
 	VMOV V11.S[1], V0.S[0]
 	FMOVS F0, 52(R4)
 	CMP $2, R1
-	BEQ lanes1396
+	BEQ lanes1335
 	VMOV V11.S[2], V0.S[0]
 	FMOVS F0, 56(R4)
 	CMP $3, R1
-	BEQ lanes1396
+	BEQ lanes1335
 	VMOV V11.S[3], V0.S[0]
 	FMOVS F0, 60(R4)
-lanes1396:
+lanes1335:
 	FMOVQ F12, 0(R5)
 	FMOVQ F13, 16(R5)
 	FMOVQ F14, 32(R5)
 	FMOVS F15, 48(R5)
 	CMP $1, R1
-	BEQ lanes1413
+	BEQ lanes1352
 	VMOV V15.S[1], V0.S[0]
 	FMOVS F0, 52(R5)
 	CMP $2, R1
-	BEQ lanes1413
+	BEQ lanes1352
 	VMOV V15.S[2], V0.S[0]
 	FMOVS F0, 56(R5)
 	CMP $3, R1
-	BEQ lanes1413
+	BEQ lanes1352
 	VMOV V15.S[3], V0.S[0]
 	FMOVS F0, 60(R5)
-lanes1413:
+lanes1352:
 	FMOVQ F16, 0(R6)
 	FMOVQ F17, 16(R6)
 	FMOVQ F18, 32(R6)
 	FMOVS F19, 48(R6)
 	CMP $1, R1
-	BEQ lanes1430
+	BEQ lanes1369
 	VMOV V19.S[1], V0.S[0]
 	FMOVS F0, 52(R6)
 	CMP $2, R1
-	BEQ lanes1430
+	BEQ lanes1369
 	VMOV V19.S[2], V0.S[0]
 	FMOVS F0, 56(R6)
 	CMP $3, R1
-	BEQ lanes1430
+	BEQ lanes1369
 	VMOV V19.S[3], V0.S[0]
 	FMOVS F0, 60(R6)
-lanes1430:
+lanes1369:
 done8:
 	RET
 
-// func(c, a, b, companion []float32, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
-TEXT ·neonF32Strip5(SB), NOSPLIT, $0-152
+// func(c, a, b []float32, fetch *[5]int, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float32)
+TEXT ·neonF32Strip5(SB), NOSPLIT, $0-136
 	MOVD $constants<>(SB), R0
 	MOVD c_base+0(FP), R0
 	MOVD b_base+48(FP), R1
-	MOVD cols+136(FP), R2
-	MOVD lda+104(FP), R3
+	MOVD cols+120(FP), R2
+	MOVD lda+88(FP), R3
 	LSL $2, R3
-	MOVD ldb+112(FP), R4
+	MOVD ldb+96(FP), R4
 	LSL $2, R4
 	MOVD a_base+24(FP), R5
 	ADD R3<<2, R5, R6
@@ -11305,7 +11054,7 @@ TEXT ·neonF32Strip5(SB), NOSPLIT, $0-152
 	CMP $16, R2
 	BLT skip1
 loop2:
-	MOVD ldc+96(FP), R6
+	MOVD ldc+80(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
@@ -11313,18 +11062,6 @@ loop2:
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
 	ADD R6<<0, R7, R8
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $2, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
-	ADD R7<<0, R8, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -11357,12 +11094,10 @@ loop2:
 	ADD R3<<0, R9, R10
 	ADD R3<<0, R10, R11
 	ADD $0, R1, R12
-	MOVD depth+128(FP), R13
-	ADD $0, R5, R14
+	MOVD depth+112(FP), R13
 	CMP $4, R13
 	BLT skip3
 loop4:
-	ADD $16, R14, R14
 	FMOVQ 0(R12), F24
 	FMOVQ 16(R12), F25
 	FMOVQ 32(R12), F26
@@ -11561,7 +11296,7 @@ loop6:
 	CMP $0, R13
 	BGT loop6
 skip5:
-	MOVD ldc+96(FP), R6
+	MOVD ldc+80(FP), R6
 	LSL $2, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
@@ -11569,7 +11304,7 @@ skip5:
 	ADD R6<<0, R9, R10
 	ADD R6<<0, R10, R11
 	ADD R6<<0, R11, R12
-	FMOVS alpha+144(FP), F24
+	FMOVS alpha+128(FP), F24
 	VDUP V24.S[0], V24.S4
 	WORD $0x6e38dc00 // fmul [0 0 24]
 	WORD $0x6e38dc21 // fmul [1 1 24]
@@ -11595,7 +11330,7 @@ skip5:
 	WORD $0x6e38deb5 // fmul [21 21 24]
 	WORD $0x6e38ded6 // fmul [22 22 24]
 	WORD $0x6e38def7 // fmul [23 23 24]
-	FMOVS beta+148(FP), F24
+	FMOVS beta+132(FP), F24
 	VDUP V24.S[0], V24.S4
 	VMOVI $0, V25.B16
 	WORD $0x4e38e73a // fcmeq [26 25 24]
@@ -11677,7 +11412,7 @@ skip7:
 	FMOVQ F22, 32(R12)
 	FMOVQ F23, 48(R12)
 	ADD $64, R0, R0
-	MOVD panelStride+120(FP), R6
+	MOVD panelStride+104(FP), R6
 	LSL $2, R6
 	ADD R6<<0, R1, R1
 	ADD R3<<0, R5, R5
@@ -11689,79 +11424,66 @@ skip1:
 	BEQ done8
 	CMP $4, R2
 	BGT skip9
-	MOVD ldc+96(FP), R6
-	LSL $2, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	ADD R6<<0, R7, R8
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $2, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
-	ADD R7<<0, R8, R6
+	MOVD ldc+80(FP), R5
+	LSL $2, R5
+	ADD $0, R0, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
+	ADD R5<<0, R6, R7
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
-	MOVD a_base+24(FP), R6
-	ADD $0, R6, R7
-	ADD R3<<0, R7, R6
-	ADD R3<<0, R6, R8
+	MOVD a_base+24(FP), R5
+	ADD $0, R5, R6
+	ADD R3<<0, R6, R5
+	ADD R3<<0, R5, R7
+	ADD R3<<0, R7, R8
 	ADD R3<<0, R8, R9
 	ADD R3<<0, R9, R10
-	ADD R3<<0, R10, R11
-	ADD $0, R1, R12
-	MOVD depth+128(FP), R13
-	ADD $0, R5, R14
-	CMP $1, R13
+	ADD $0, R1, R11
+	MOVD depth+112(FP), R12
+	CMP $1, R12
 	BLT skip10
 loop11:
-	FMOVQ 0(R12), F6
-	ADD R4<<0, R12, R12
-	FMOVS 0(R7), F7
-	WORD $0x4f8710c0 // fmla[0] [0 6 7]
+	FMOVQ 0(R11), F6
+	ADD R4<<0, R11, R11
 	FMOVS 0(R6), F7
+	WORD $0x4f8710c0 // fmla[0] [0 6 7]
+	FMOVS 0(R5), F7
 	WORD $0x4f8710c1 // fmla[0] [1 6 7]
-	FMOVS 0(R8), F7
+	FMOVS 0(R7), F7
 	WORD $0x4f8710c2 // fmla[0] [2 6 7]
-	FMOVS 0(R9), F7
+	FMOVS 0(R8), F7
 	WORD $0x4f8710c3 // fmla[0] [3 6 7]
-	FMOVS 0(R10), F7
+	FMOVS 0(R9), F7
 	WORD $0x4f8710c4 // fmla[0] [4 6 7]
-	FMOVS 0(R11), F7
+	FMOVS 0(R10), F7
 	WORD $0x4f8710c5 // fmla[0] [5 6 7]
-	ADD $4, R7, R7
 	ADD $4, R6, R6
+	ADD $4, R5, R5
+	ADD $4, R7, R7
 	ADD $4, R8, R8
 	ADD $4, R9, R9
 	ADD $4, R10, R10
-	ADD $4, R11, R11
-	ADD $-1, R13, R13
-	CMP $0, R13
+	ADD $-1, R12, R12
+	CMP $0, R12
 	BGT loop11
 skip10:
-	ADD $0, R2, R6
-	MOVD ldc+96(FP), R7
-	LSL $2, R7
-	ADD $0, R0, R8
-	ADD R7<<0, R8, R9
-	ADD R7<<0, R9, R10
-	ADD R7<<0, R10, R11
-	ADD R7<<0, R11, R12
-	ADD R7<<0, R12, R13
-	FMOVS alpha+144(FP), F6
+	ADD $0, R2, R5
+	MOVD ldc+80(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R9
+	ADD R6<<0, R9, R10
+	ADD R6<<0, R10, R11
+	ADD R6<<0, R11, R12
+	FMOVS alpha+128(FP), F6
 	VDUP V6.S[0], V6.S4
 	WORD $0x6e26dc00 // fmul [0 0 6]
 	WORD $0x6e26dc21 // fmul [1 1 6]
@@ -11769,213 +11491,201 @@ skip10:
 	WORD $0x6e26dc63 // fmul [3 3 6]
 	WORD $0x6e26dc84 // fmul [4 4 6]
 	WORD $0x6e26dca5 // fmul [5 5 6]
-	FMOVS beta+148(FP), F6
+	FMOVS beta+132(FP), F6
 	VDUP V6.S[0], V6.S4
 	VMOVI $0, V7.B16
 	WORD $0x4e26e4e8 // fcmeq [8 7 6]
-	VMOV V8.S[0], R7
-	AND $1, R7
-	CMP $1, R7
-	BEQ skip12
-	FMOVS 0(R8), F7
+	VMOV V8.S[0], R6
+	AND $1, R6
 	CMP $1, R6
-	BEQ lanes487
+	BEQ skip12
+	FMOVS 0(R7), F7
+	CMP $1, R5
+	BEQ lanes460
+	FMOVS 4(R7), F8
+	VMOV V8.S[0], V7.S[1]
+	CMP $2, R5
+	BEQ lanes460
+	FMOVS 8(R7), F8
+	VMOV V8.S[0], V7.S[2]
+	CMP $3, R5
+	BEQ lanes460
+	FMOVS 12(R7), F8
+	VMOV V8.S[0], V7.S[3]
+lanes460:
+	WORD $0x4e27ccc0 // fmla [0 6 7]
+	FMOVS 0(R8), F7
+	CMP $1, R5
+	BEQ lanes475
 	FMOVS 4(R8), F8
 	VMOV V8.S[0], V7.S[1]
-	CMP $2, R6
-	BEQ lanes487
+	CMP $2, R5
+	BEQ lanes475
 	FMOVS 8(R8), F8
 	VMOV V8.S[0], V7.S[2]
-	CMP $3, R6
-	BEQ lanes487
+	CMP $3, R5
+	BEQ lanes475
 	FMOVS 12(R8), F8
 	VMOV V8.S[0], V7.S[3]
-lanes487:
-	WORD $0x4e27ccc0 // fmla [0 6 7]
+lanes475:
+	WORD $0x4e27ccc1 // fmla [1 6 7]
 	FMOVS 0(R9), F7
-	CMP $1, R6
-	BEQ lanes502
+	CMP $1, R5
+	BEQ lanes490
 	FMOVS 4(R9), F8
 	VMOV V8.S[0], V7.S[1]
-	CMP $2, R6
-	BEQ lanes502
+	CMP $2, R5
+	BEQ lanes490
 	FMOVS 8(R9), F8
 	VMOV V8.S[0], V7.S[2]
-	CMP $3, R6
-	BEQ lanes502
+	CMP $3, R5
+	BEQ lanes490
 	FMOVS 12(R9), F8
 	VMOV V8.S[0], V7.S[3]
-lanes502:
-	WORD $0x4e27ccc1 // fmla [1 6 7]
+lanes490:
+	WORD $0x4e27ccc2 // fmla [2 6 7]
 	FMOVS 0(R10), F7
-	CMP $1, R6
-	BEQ lanes517
+	CMP $1, R5
+	BEQ lanes505
 	FMOVS 4(R10), F8
 	VMOV V8.S[0], V7.S[1]
-	CMP $2, R6
-	BEQ lanes517
+	CMP $2, R5
+	BEQ lanes505
 	FMOVS 8(R10), F8
 	VMOV V8.S[0], V7.S[2]
-	CMP $3, R6
-	BEQ lanes517
+	CMP $3, R5
+	BEQ lanes505
 	FMOVS 12(R10), F8
 	VMOV V8.S[0], V7.S[3]
-lanes517:
-	WORD $0x4e27ccc2 // fmla [2 6 7]
+lanes505:
+	WORD $0x4e27ccc3 // fmla [3 6 7]
 	FMOVS 0(R11), F7
-	CMP $1, R6
-	BEQ lanes532
+	CMP $1, R5
+	BEQ lanes520
 	FMOVS 4(R11), F8
 	VMOV V8.S[0], V7.S[1]
-	CMP $2, R6
-	BEQ lanes532
+	CMP $2, R5
+	BEQ lanes520
 	FMOVS 8(R11), F8
 	VMOV V8.S[0], V7.S[2]
-	CMP $3, R6
-	BEQ lanes532
+	CMP $3, R5
+	BEQ lanes520
 	FMOVS 12(R11), F8
 	VMOV V8.S[0], V7.S[3]
-lanes532:
-	WORD $0x4e27ccc3 // fmla [3 6 7]
+lanes520:
+	WORD $0x4e27ccc4 // fmla [4 6 7]
 	FMOVS 0(R12), F7
-	CMP $1, R6
-	BEQ lanes547
+	CMP $1, R5
+	BEQ lanes535
 	FMOVS 4(R12), F8
 	VMOV V8.S[0], V7.S[1]
-	CMP $2, R6
-	BEQ lanes547
+	CMP $2, R5
+	BEQ lanes535
 	FMOVS 8(R12), F8
 	VMOV V8.S[0], V7.S[2]
-	CMP $3, R6
-	BEQ lanes547
+	CMP $3, R5
+	BEQ lanes535
 	FMOVS 12(R12), F8
 	VMOV V8.S[0], V7.S[3]
-lanes547:
-	WORD $0x4e27ccc4 // fmla [4 6 7]
-	FMOVS 0(R13), F7
-	CMP $1, R6
-	BEQ lanes562
-	FMOVS 4(R13), F8
-	VMOV V8.S[0], V7.S[1]
-	CMP $2, R6
-	BEQ lanes562
-	FMOVS 8(R13), F8
-	VMOV V8.S[0], V7.S[2]
-	CMP $3, R6
-	BEQ lanes562
-	FMOVS 12(R13), F8
-	VMOV V8.S[0], V7.S[3]
-lanes562:
+lanes535:
 	WORD $0x4e27ccc5 // fmla [5 6 7]
 skip12:
-	FMOVS F0, 0(R8)
-	CMP $1, R6
-	BEQ lanes578
+	FMOVS F0, 0(R7)
+	CMP $1, R5
+	BEQ lanes551
 	VMOV V0.S[1], V6.S[0]
-	FMOVS F6, 4(R8)
-	CMP $2, R6
-	BEQ lanes578
+	FMOVS F6, 4(R7)
+	CMP $2, R5
+	BEQ lanes551
 	VMOV V0.S[2], V6.S[0]
-	FMOVS F6, 8(R8)
-	CMP $3, R6
-	BEQ lanes578
+	FMOVS F6, 8(R7)
+	CMP $3, R5
+	BEQ lanes551
 	VMOV V0.S[3], V6.S[0]
-	FMOVS F6, 12(R8)
-lanes578:
-	FMOVS F1, 0(R9)
-	CMP $1, R6
-	BEQ lanes592
+	FMOVS F6, 12(R7)
+lanes551:
+	FMOVS F1, 0(R8)
+	CMP $1, R5
+	BEQ lanes565
 	VMOV V1.S[1], V0.S[0]
-	FMOVS F0, 4(R9)
-	CMP $2, R6
-	BEQ lanes592
+	FMOVS F0, 4(R8)
+	CMP $2, R5
+	BEQ lanes565
 	VMOV V1.S[2], V0.S[0]
-	FMOVS F0, 8(R9)
-	CMP $3, R6
-	BEQ lanes592
+	FMOVS F0, 8(R8)
+	CMP $3, R5
+	BEQ lanes565
 	VMOV V1.S[3], V0.S[0]
-	FMOVS F0, 12(R9)
-lanes592:
-	FMOVS F2, 0(R10)
-	CMP $1, R6
-	BEQ lanes606
+	FMOVS F0, 12(R8)
+lanes565:
+	FMOVS F2, 0(R9)
+	CMP $1, R5
+	BEQ lanes579
 	VMOV V2.S[1], V0.S[0]
-	FMOVS F0, 4(R10)
-	CMP $2, R6
-	BEQ lanes606
+	FMOVS F0, 4(R9)
+	CMP $2, R5
+	BEQ lanes579
 	VMOV V2.S[2], V0.S[0]
-	FMOVS F0, 8(R10)
-	CMP $3, R6
-	BEQ lanes606
+	FMOVS F0, 8(R9)
+	CMP $3, R5
+	BEQ lanes579
 	VMOV V2.S[3], V0.S[0]
-	FMOVS F0, 12(R10)
-lanes606:
-	FMOVS F3, 0(R11)
-	CMP $1, R6
-	BEQ lanes620
+	FMOVS F0, 12(R9)
+lanes579:
+	FMOVS F3, 0(R10)
+	CMP $1, R5
+	BEQ lanes593
 	VMOV V3.S[1], V0.S[0]
-	FMOVS F0, 4(R11)
-	CMP $2, R6
-	BEQ lanes620
+	FMOVS F0, 4(R10)
+	CMP $2, R5
+	BEQ lanes593
 	VMOV V3.S[2], V0.S[0]
-	FMOVS F0, 8(R11)
-	CMP $3, R6
-	BEQ lanes620
+	FMOVS F0, 8(R10)
+	CMP $3, R5
+	BEQ lanes593
 	VMOV V3.S[3], V0.S[0]
-	FMOVS F0, 12(R11)
-lanes620:
-	FMOVS F4, 0(R12)
-	CMP $1, R6
-	BEQ lanes634
+	FMOVS F0, 12(R10)
+lanes593:
+	FMOVS F4, 0(R11)
+	CMP $1, R5
+	BEQ lanes607
 	VMOV V4.S[1], V0.S[0]
-	FMOVS F0, 4(R12)
-	CMP $2, R6
-	BEQ lanes634
+	FMOVS F0, 4(R11)
+	CMP $2, R5
+	BEQ lanes607
 	VMOV V4.S[2], V0.S[0]
-	FMOVS F0, 8(R12)
-	CMP $3, R6
-	BEQ lanes634
+	FMOVS F0, 8(R11)
+	CMP $3, R5
+	BEQ lanes607
 	VMOV V4.S[3], V0.S[0]
-	FMOVS F0, 12(R12)
-lanes634:
-	FMOVS F5, 0(R13)
-	CMP $1, R6
-	BEQ lanes648
+	FMOVS F0, 12(R11)
+lanes607:
+	FMOVS F5, 0(R12)
+	CMP $1, R5
+	BEQ lanes621
 	VMOV V5.S[1], V0.S[0]
-	FMOVS F0, 4(R13)
-	CMP $2, R6
-	BEQ lanes648
+	FMOVS F0, 4(R12)
+	CMP $2, R5
+	BEQ lanes621
 	VMOV V5.S[2], V0.S[0]
-	FMOVS F0, 8(R13)
-	CMP $3, R6
-	BEQ lanes648
+	FMOVS F0, 8(R12)
+	CMP $3, R5
+	BEQ lanes621
 	VMOV V5.S[3], V0.S[0]
-	FMOVS F0, 12(R13)
-lanes648:
+	FMOVS F0, 12(R12)
+lanes621:
 	B done8
 skip9:
 	CMP $8, R2
 	BGT skip13
-	MOVD ldc+96(FP), R6
-	LSL $2, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	ADD R6<<0, R7, R8
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $2, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
-	ADD R7<<0, R8, R6
+	MOVD ldc+80(FP), R5
+	LSL $2, R5
+	ADD $0, R0, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
+	ADD R5<<0, R6, R7
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -11988,60 +11698,59 @@ skip9:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
-	MOVD a_base+24(FP), R6
-	ADD $0, R6, R7
-	ADD R3<<0, R7, R6
-	ADD R3<<0, R6, R8
+	MOVD a_base+24(FP), R5
+	ADD $0, R5, R6
+	ADD R3<<0, R6, R5
+	ADD R3<<0, R5, R7
+	ADD R3<<0, R7, R8
 	ADD R3<<0, R8, R9
 	ADD R3<<0, R9, R10
-	ADD R3<<0, R10, R11
-	ADD $0, R1, R12
-	MOVD depth+128(FP), R13
-	ADD $0, R5, R14
-	CMP $1, R13
+	ADD $0, R1, R11
+	MOVD depth+112(FP), R12
+	CMP $1, R12
 	BLT skip14
 loop15:
-	FMOVQ 0(R12), F12
-	FMOVQ 16(R12), F13
-	ADD R4<<0, R12, R12
-	FMOVS 0(R7), F14
+	FMOVQ 0(R11), F12
+	FMOVQ 16(R11), F13
+	ADD R4<<0, R11, R11
+	FMOVS 0(R6), F14
 	WORD $0x4f8e1180 // fmla[0] [0 12 14]
 	WORD $0x4f8e11a1 // fmla[0] [1 13 14]
-	FMOVS 0(R6), F14
+	FMOVS 0(R5), F14
 	WORD $0x4f8e1182 // fmla[0] [2 12 14]
 	WORD $0x4f8e11a3 // fmla[0] [3 13 14]
-	FMOVS 0(R8), F14
+	FMOVS 0(R7), F14
 	WORD $0x4f8e1184 // fmla[0] [4 12 14]
 	WORD $0x4f8e11a5 // fmla[0] [5 13 14]
-	FMOVS 0(R9), F14
+	FMOVS 0(R8), F14
 	WORD $0x4f8e1186 // fmla[0] [6 12 14]
 	WORD $0x4f8e11a7 // fmla[0] [7 13 14]
-	FMOVS 0(R10), F14
+	FMOVS 0(R9), F14
 	WORD $0x4f8e1188 // fmla[0] [8 12 14]
 	WORD $0x4f8e11a9 // fmla[0] [9 13 14]
-	FMOVS 0(R11), F14
+	FMOVS 0(R10), F14
 	WORD $0x4f8e118a // fmla[0] [10 12 14]
 	WORD $0x4f8e11ab // fmla[0] [11 13 14]
-	ADD $4, R7, R7
 	ADD $4, R6, R6
+	ADD $4, R5, R5
+	ADD $4, R7, R7
 	ADD $4, R8, R8
 	ADD $4, R9, R9
 	ADD $4, R10, R10
-	ADD $4, R11, R11
-	ADD $-1, R13, R13
-	CMP $0, R13
+	ADD $-1, R12, R12
+	CMP $0, R12
 	BGT loop15
 skip14:
-	ADD $-4, R2, R6
-	MOVD ldc+96(FP), R7
-	LSL $2, R7
-	ADD $0, R0, R8
-	ADD R7<<0, R8, R9
-	ADD R7<<0, R9, R10
-	ADD R7<<0, R10, R11
-	ADD R7<<0, R11, R12
-	ADD R7<<0, R12, R13
-	FMOVS alpha+144(FP), F12
+	ADD $-4, R2, R5
+	MOVD ldc+80(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R9
+	ADD R6<<0, R9, R10
+	ADD R6<<0, R10, R11
+	ADD R6<<0, R11, R12
+	FMOVS alpha+128(FP), F12
 	VDUP V12.S[0], V12.S4
 	WORD $0x6e2cdc00 // fmul [0 0 12]
 	WORD $0x6e2cdc21 // fmul [1 1 12]
@@ -12055,231 +11764,219 @@ skip14:
 	WORD $0x6e2cdd29 // fmul [9 9 12]
 	WORD $0x6e2cdd4a // fmul [10 10 12]
 	WORD $0x6e2cdd6b // fmul [11 11 12]
-	FMOVS beta+148(FP), F12
+	FMOVS beta+132(FP), F12
 	VDUP V12.S[0], V12.S4
 	VMOVI $0, V13.B16
 	WORD $0x4e2ce5ae // fcmeq [14 13 12]
-	VMOV V14.S[0], R7
-	AND $1, R7
-	CMP $1, R7
-	BEQ skip16
-	FMOVQ 0(R8), F13
-	WORD $0x4e2dcd80 // fmla [0 12 13]
-	FMOVS 16(R8), F13
+	VMOV V14.S[0], R6
+	AND $1, R6
 	CMP $1, R6
-	BEQ lanes775
+	BEQ skip16
+	FMOVQ 0(R7), F13
+	WORD $0x4e2dcd80 // fmla [0 12 13]
+	FMOVS 16(R7), F13
+	CMP $1, R5
+	BEQ lanes735
+	FMOVS 20(R7), F14
+	VMOV V14.S[0], V13.S[1]
+	CMP $2, R5
+	BEQ lanes735
+	FMOVS 24(R7), F14
+	VMOV V14.S[0], V13.S[2]
+	CMP $3, R5
+	BEQ lanes735
+	FMOVS 28(R7), F14
+	VMOV V14.S[0], V13.S[3]
+lanes735:
+	WORD $0x4e2dcd81 // fmla [1 12 13]
+	FMOVQ 0(R8), F13
+	WORD $0x4e2dcd82 // fmla [2 12 13]
+	FMOVS 16(R8), F13
+	CMP $1, R5
+	BEQ lanes752
 	FMOVS 20(R8), F14
 	VMOV V14.S[0], V13.S[1]
-	CMP $2, R6
-	BEQ lanes775
+	CMP $2, R5
+	BEQ lanes752
 	FMOVS 24(R8), F14
 	VMOV V14.S[0], V13.S[2]
-	CMP $3, R6
-	BEQ lanes775
+	CMP $3, R5
+	BEQ lanes752
 	FMOVS 28(R8), F14
 	VMOV V14.S[0], V13.S[3]
-lanes775:
-	WORD $0x4e2dcd81 // fmla [1 12 13]
+lanes752:
+	WORD $0x4e2dcd83 // fmla [3 12 13]
 	FMOVQ 0(R9), F13
-	WORD $0x4e2dcd82 // fmla [2 12 13]
+	WORD $0x4e2dcd84 // fmla [4 12 13]
 	FMOVS 16(R9), F13
-	CMP $1, R6
-	BEQ lanes792
+	CMP $1, R5
+	BEQ lanes769
 	FMOVS 20(R9), F14
 	VMOV V14.S[0], V13.S[1]
-	CMP $2, R6
-	BEQ lanes792
+	CMP $2, R5
+	BEQ lanes769
 	FMOVS 24(R9), F14
 	VMOV V14.S[0], V13.S[2]
-	CMP $3, R6
-	BEQ lanes792
+	CMP $3, R5
+	BEQ lanes769
 	FMOVS 28(R9), F14
 	VMOV V14.S[0], V13.S[3]
-lanes792:
-	WORD $0x4e2dcd83 // fmla [3 12 13]
+lanes769:
+	WORD $0x4e2dcd85 // fmla [5 12 13]
 	FMOVQ 0(R10), F13
-	WORD $0x4e2dcd84 // fmla [4 12 13]
+	WORD $0x4e2dcd86 // fmla [6 12 13]
 	FMOVS 16(R10), F13
-	CMP $1, R6
-	BEQ lanes809
+	CMP $1, R5
+	BEQ lanes786
 	FMOVS 20(R10), F14
 	VMOV V14.S[0], V13.S[1]
-	CMP $2, R6
-	BEQ lanes809
+	CMP $2, R5
+	BEQ lanes786
 	FMOVS 24(R10), F14
 	VMOV V14.S[0], V13.S[2]
-	CMP $3, R6
-	BEQ lanes809
+	CMP $3, R5
+	BEQ lanes786
 	FMOVS 28(R10), F14
 	VMOV V14.S[0], V13.S[3]
-lanes809:
-	WORD $0x4e2dcd85 // fmla [5 12 13]
+lanes786:
+	WORD $0x4e2dcd87 // fmla [7 12 13]
 	FMOVQ 0(R11), F13
-	WORD $0x4e2dcd86 // fmla [6 12 13]
+	WORD $0x4e2dcd88 // fmla [8 12 13]
 	FMOVS 16(R11), F13
-	CMP $1, R6
-	BEQ lanes826
+	CMP $1, R5
+	BEQ lanes803
 	FMOVS 20(R11), F14
 	VMOV V14.S[0], V13.S[1]
-	CMP $2, R6
-	BEQ lanes826
+	CMP $2, R5
+	BEQ lanes803
 	FMOVS 24(R11), F14
 	VMOV V14.S[0], V13.S[2]
-	CMP $3, R6
-	BEQ lanes826
+	CMP $3, R5
+	BEQ lanes803
 	FMOVS 28(R11), F14
 	VMOV V14.S[0], V13.S[3]
-lanes826:
-	WORD $0x4e2dcd87 // fmla [7 12 13]
+lanes803:
+	WORD $0x4e2dcd89 // fmla [9 12 13]
 	FMOVQ 0(R12), F13
-	WORD $0x4e2dcd88 // fmla [8 12 13]
+	WORD $0x4e2dcd8a // fmla [10 12 13]
 	FMOVS 16(R12), F13
-	CMP $1, R6
-	BEQ lanes843
+	CMP $1, R5
+	BEQ lanes820
 	FMOVS 20(R12), F14
 	VMOV V14.S[0], V13.S[1]
-	CMP $2, R6
-	BEQ lanes843
+	CMP $2, R5
+	BEQ lanes820
 	FMOVS 24(R12), F14
 	VMOV V14.S[0], V13.S[2]
-	CMP $3, R6
-	BEQ lanes843
+	CMP $3, R5
+	BEQ lanes820
 	FMOVS 28(R12), F14
 	VMOV V14.S[0], V13.S[3]
-lanes843:
-	WORD $0x4e2dcd89 // fmla [9 12 13]
-	FMOVQ 0(R13), F13
-	WORD $0x4e2dcd8a // fmla [10 12 13]
-	FMOVS 16(R13), F13
-	CMP $1, R6
-	BEQ lanes860
-	FMOVS 20(R13), F14
-	VMOV V14.S[0], V13.S[1]
-	CMP $2, R6
-	BEQ lanes860
-	FMOVS 24(R13), F14
-	VMOV V14.S[0], V13.S[2]
-	CMP $3, R6
-	BEQ lanes860
-	FMOVS 28(R13), F14
-	VMOV V14.S[0], V13.S[3]
-lanes860:
+lanes820:
 	WORD $0x4e2dcd8b // fmla [11 12 13]
 skip16:
-	FMOVQ F0, 0(R8)
-	FMOVS F1, 16(R8)
-	CMP $1, R6
-	BEQ lanes877
+	FMOVQ F0, 0(R7)
+	FMOVS F1, 16(R7)
+	CMP $1, R5
+	BEQ lanes837
 	VMOV V1.S[1], V0.S[0]
-	FMOVS F0, 20(R8)
-	CMP $2, R6
-	BEQ lanes877
+	FMOVS F0, 20(R7)
+	CMP $2, R5
+	BEQ lanes837
 	VMOV V1.S[2], V0.S[0]
-	FMOVS F0, 24(R8)
-	CMP $3, R6
-	BEQ lanes877
+	FMOVS F0, 24(R7)
+	CMP $3, R5
+	BEQ lanes837
 	VMOV V1.S[3], V0.S[0]
-	FMOVS F0, 28(R8)
-lanes877:
-	FMOVQ F2, 0(R9)
-	FMOVS F3, 16(R9)
-	CMP $1, R6
-	BEQ lanes892
+	FMOVS F0, 28(R7)
+lanes837:
+	FMOVQ F2, 0(R8)
+	FMOVS F3, 16(R8)
+	CMP $1, R5
+	BEQ lanes852
 	VMOV V3.S[1], V0.S[0]
-	FMOVS F0, 20(R9)
-	CMP $2, R6
-	BEQ lanes892
+	FMOVS F0, 20(R8)
+	CMP $2, R5
+	BEQ lanes852
 	VMOV V3.S[2], V0.S[0]
-	FMOVS F0, 24(R9)
-	CMP $3, R6
-	BEQ lanes892
+	FMOVS F0, 24(R8)
+	CMP $3, R5
+	BEQ lanes852
 	VMOV V3.S[3], V0.S[0]
-	FMOVS F0, 28(R9)
-lanes892:
-	FMOVQ F4, 0(R10)
-	FMOVS F5, 16(R10)
-	CMP $1, R6
-	BEQ lanes907
+	FMOVS F0, 28(R8)
+lanes852:
+	FMOVQ F4, 0(R9)
+	FMOVS F5, 16(R9)
+	CMP $1, R5
+	BEQ lanes867
 	VMOV V5.S[1], V0.S[0]
-	FMOVS F0, 20(R10)
-	CMP $2, R6
-	BEQ lanes907
+	FMOVS F0, 20(R9)
+	CMP $2, R5
+	BEQ lanes867
 	VMOV V5.S[2], V0.S[0]
-	FMOVS F0, 24(R10)
-	CMP $3, R6
-	BEQ lanes907
+	FMOVS F0, 24(R9)
+	CMP $3, R5
+	BEQ lanes867
 	VMOV V5.S[3], V0.S[0]
-	FMOVS F0, 28(R10)
-lanes907:
-	FMOVQ F6, 0(R11)
-	FMOVS F7, 16(R11)
-	CMP $1, R6
-	BEQ lanes922
+	FMOVS F0, 28(R9)
+lanes867:
+	FMOVQ F6, 0(R10)
+	FMOVS F7, 16(R10)
+	CMP $1, R5
+	BEQ lanes882
 	VMOV V7.S[1], V0.S[0]
-	FMOVS F0, 20(R11)
-	CMP $2, R6
-	BEQ lanes922
+	FMOVS F0, 20(R10)
+	CMP $2, R5
+	BEQ lanes882
 	VMOV V7.S[2], V0.S[0]
-	FMOVS F0, 24(R11)
-	CMP $3, R6
-	BEQ lanes922
+	FMOVS F0, 24(R10)
+	CMP $3, R5
+	BEQ lanes882
 	VMOV V7.S[3], V0.S[0]
-	FMOVS F0, 28(R11)
-lanes922:
-	FMOVQ F8, 0(R12)
-	FMOVS F9, 16(R12)
-	CMP $1, R6
-	BEQ lanes937
+	FMOVS F0, 28(R10)
+lanes882:
+	FMOVQ F8, 0(R11)
+	FMOVS F9, 16(R11)
+	CMP $1, R5
+	BEQ lanes897
 	VMOV V9.S[1], V0.S[0]
-	FMOVS F0, 20(R12)
-	CMP $2, R6
-	BEQ lanes937
+	FMOVS F0, 20(R11)
+	CMP $2, R5
+	BEQ lanes897
 	VMOV V9.S[2], V0.S[0]
-	FMOVS F0, 24(R12)
-	CMP $3, R6
-	BEQ lanes937
+	FMOVS F0, 24(R11)
+	CMP $3, R5
+	BEQ lanes897
 	VMOV V9.S[3], V0.S[0]
-	FMOVS F0, 28(R12)
-lanes937:
-	FMOVQ F10, 0(R13)
-	FMOVS F11, 16(R13)
-	CMP $1, R6
-	BEQ lanes952
+	FMOVS F0, 28(R11)
+lanes897:
+	FMOVQ F10, 0(R12)
+	FMOVS F11, 16(R12)
+	CMP $1, R5
+	BEQ lanes912
 	VMOV V11.S[1], V0.S[0]
-	FMOVS F0, 20(R13)
-	CMP $2, R6
-	BEQ lanes952
+	FMOVS F0, 20(R12)
+	CMP $2, R5
+	BEQ lanes912
 	VMOV V11.S[2], V0.S[0]
-	FMOVS F0, 24(R13)
-	CMP $3, R6
-	BEQ lanes952
+	FMOVS F0, 24(R12)
+	CMP $3, R5
+	BEQ lanes912
 	VMOV V11.S[3], V0.S[0]
-	FMOVS F0, 28(R13)
-lanes952:
+	FMOVS F0, 28(R12)
+lanes912:
 	B done8
 skip13:
 	CMP $12, R2
 	BGT skip17
-	MOVD ldc+96(FP), R6
-	LSL $2, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	ADD R6<<0, R7, R8
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $2, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
-	ADD R7<<0, R8, R6
+	MOVD ldc+80(FP), R5
+	LSL $2, R5
+	ADD $0, R0, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
+	ADD R5<<0, R6, R7
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -12298,67 +11995,66 @@ skip13:
 	VMOVI $0, V15.B16
 	VMOVI $0, V16.B16
 	VMOVI $0, V17.B16
-	MOVD a_base+24(FP), R6
-	ADD $0, R6, R7
-	ADD R3<<0, R7, R6
-	ADD R3<<0, R6, R8
+	MOVD a_base+24(FP), R5
+	ADD $0, R5, R6
+	ADD R3<<0, R6, R5
+	ADD R3<<0, R5, R7
+	ADD R3<<0, R7, R8
 	ADD R3<<0, R8, R9
 	ADD R3<<0, R9, R10
-	ADD R3<<0, R10, R11
-	ADD $0, R1, R12
-	MOVD depth+128(FP), R13
-	ADD $0, R5, R14
-	CMP $1, R13
+	ADD $0, R1, R11
+	MOVD depth+112(FP), R12
+	CMP $1, R12
 	BLT skip18
 loop19:
-	FMOVQ 0(R12), F18
-	FMOVQ 16(R12), F19
-	FMOVQ 32(R12), F20
-	ADD R4<<0, R12, R12
-	FMOVS 0(R7), F21
+	FMOVQ 0(R11), F18
+	FMOVQ 16(R11), F19
+	FMOVQ 32(R11), F20
+	ADD R4<<0, R11, R11
+	FMOVS 0(R6), F21
 	WORD $0x4f951240 // fmla[0] [0 18 21]
 	WORD $0x4f951261 // fmla[0] [1 19 21]
 	WORD $0x4f951282 // fmla[0] [2 20 21]
-	FMOVS 0(R6), F21
+	FMOVS 0(R5), F21
 	WORD $0x4f951243 // fmla[0] [3 18 21]
 	WORD $0x4f951264 // fmla[0] [4 19 21]
 	WORD $0x4f951285 // fmla[0] [5 20 21]
-	FMOVS 0(R8), F21
+	FMOVS 0(R7), F21
 	WORD $0x4f951246 // fmla[0] [6 18 21]
 	WORD $0x4f951267 // fmla[0] [7 19 21]
 	WORD $0x4f951288 // fmla[0] [8 20 21]
-	FMOVS 0(R9), F21
+	FMOVS 0(R8), F21
 	WORD $0x4f951249 // fmla[0] [9 18 21]
 	WORD $0x4f95126a // fmla[0] [10 19 21]
 	WORD $0x4f95128b // fmla[0] [11 20 21]
-	FMOVS 0(R10), F21
+	FMOVS 0(R9), F21
 	WORD $0x4f95124c // fmla[0] [12 18 21]
 	WORD $0x4f95126d // fmla[0] [13 19 21]
 	WORD $0x4f95128e // fmla[0] [14 20 21]
-	FMOVS 0(R11), F21
+	FMOVS 0(R10), F21
 	WORD $0x4f95124f // fmla[0] [15 18 21]
 	WORD $0x4f951270 // fmla[0] [16 19 21]
 	WORD $0x4f951291 // fmla[0] [17 20 21]
-	ADD $4, R7, R7
 	ADD $4, R6, R6
+	ADD $4, R5, R5
+	ADD $4, R7, R7
 	ADD $4, R8, R8
 	ADD $4, R9, R9
 	ADD $4, R10, R10
-	ADD $4, R11, R11
-	ADD $-1, R13, R13
-	CMP $0, R13
+	ADD $-1, R12, R12
+	CMP $0, R12
 	BGT loop19
 skip18:
-	ADD $-8, R2, R6
-	MOVD ldc+96(FP), R7
-	LSL $2, R7
-	ADD $0, R0, R8
-	ADD R7<<0, R8, R9
-	ADD R7<<0, R9, R10
-	ADD R7<<0, R10, R11
-	ADD R7<<0, R11, R12
-	ADD R7<<0, R12, R13
-	FMOVS alpha+144(FP), F18
+	ADD $-8, R2, R5
+	MOVD ldc+80(FP), R6
+	LSL $2, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R9
+	ADD R6<<0, R9, R10
+	ADD R6<<0, R10, R11
+	ADD R6<<0, R11, R12
+	FMOVS alpha+128(FP), F18
 	VDUP V18.S[0], V18.S4
 	WORD $0x6e32dc00 // fmul [0 0 18]
 	WORD $0x6e32dc21 // fmul [1 1 18]
@@ -12378,247 +12074,235 @@ skip18:
 	WORD $0x6e32ddef // fmul [15 15 18]
 	WORD $0x6e32de10 // fmul [16 16 18]
 	WORD $0x6e32de31 // fmul [17 17 18]
-	FMOVS beta+148(FP), F18
+	FMOVS beta+132(FP), F18
 	VDUP V18.S[0], V18.S4
 	VMOVI $0, V19.B16
 	WORD $0x4e32e674 // fcmeq [20 19 18]
-	VMOV V20.S[0], R7
-	AND $1, R7
-	CMP $1, R7
-	BEQ skip20
-	FMOVQ 0(R8), F19
-	WORD $0x4e33ce40 // fmla [0 18 19]
-	FMOVQ 16(R8), F19
-	WORD $0x4e33ce41 // fmla [1 18 19]
-	FMOVS 32(R8), F19
+	VMOV V20.S[0], R6
+	AND $1, R6
 	CMP $1, R6
-	BEQ lanes1100
+	BEQ skip20
+	FMOVQ 0(R7), F19
+	WORD $0x4e33ce40 // fmla [0 18 19]
+	FMOVQ 16(R7), F19
+	WORD $0x4e33ce41 // fmla [1 18 19]
+	FMOVS 32(R7), F19
+	CMP $1, R5
+	BEQ lanes1047
+	FMOVS 36(R7), F20
+	VMOV V20.S[0], V19.S[1]
+	CMP $2, R5
+	BEQ lanes1047
+	FMOVS 40(R7), F20
+	VMOV V20.S[0], V19.S[2]
+	CMP $3, R5
+	BEQ lanes1047
+	FMOVS 44(R7), F20
+	VMOV V20.S[0], V19.S[3]
+lanes1047:
+	WORD $0x4e33ce42 // fmla [2 18 19]
+	FMOVQ 0(R8), F19
+	WORD $0x4e33ce43 // fmla [3 18 19]
+	FMOVQ 16(R8), F19
+	WORD $0x4e33ce44 // fmla [4 18 19]
+	FMOVS 32(R8), F19
+	CMP $1, R5
+	BEQ lanes1066
 	FMOVS 36(R8), F20
 	VMOV V20.S[0], V19.S[1]
-	CMP $2, R6
-	BEQ lanes1100
+	CMP $2, R5
+	BEQ lanes1066
 	FMOVS 40(R8), F20
 	VMOV V20.S[0], V19.S[2]
-	CMP $3, R6
-	BEQ lanes1100
+	CMP $3, R5
+	BEQ lanes1066
 	FMOVS 44(R8), F20
 	VMOV V20.S[0], V19.S[3]
-lanes1100:
-	WORD $0x4e33ce42 // fmla [2 18 19]
+lanes1066:
+	WORD $0x4e33ce45 // fmla [5 18 19]
 	FMOVQ 0(R9), F19
-	WORD $0x4e33ce43 // fmla [3 18 19]
+	WORD $0x4e33ce46 // fmla [6 18 19]
 	FMOVQ 16(R9), F19
-	WORD $0x4e33ce44 // fmla [4 18 19]
+	WORD $0x4e33ce47 // fmla [7 18 19]
 	FMOVS 32(R9), F19
-	CMP $1, R6
-	BEQ lanes1119
+	CMP $1, R5
+	BEQ lanes1085
 	FMOVS 36(R9), F20
 	VMOV V20.S[0], V19.S[1]
-	CMP $2, R6
-	BEQ lanes1119
+	CMP $2, R5
+	BEQ lanes1085
 	FMOVS 40(R9), F20
 	VMOV V20.S[0], V19.S[2]
-	CMP $3, R6
-	BEQ lanes1119
+	CMP $3, R5
+	BEQ lanes1085
 	FMOVS 44(R9), F20
 	VMOV V20.S[0], V19.S[3]
-lanes1119:
-	WORD $0x4e33ce45 // fmla [5 18 19]
+lanes1085:
+	WORD $0x4e33ce48 // fmla [8 18 19]
 	FMOVQ 0(R10), F19
-	WORD $0x4e33ce46 // fmla [6 18 19]
+	WORD $0x4e33ce49 // fmla [9 18 19]
 	FMOVQ 16(R10), F19
-	WORD $0x4e33ce47 // fmla [7 18 19]
+	WORD $0x4e33ce4a // fmla [10 18 19]
 	FMOVS 32(R10), F19
-	CMP $1, R6
-	BEQ lanes1138
+	CMP $1, R5
+	BEQ lanes1104
 	FMOVS 36(R10), F20
 	VMOV V20.S[0], V19.S[1]
-	CMP $2, R6
-	BEQ lanes1138
+	CMP $2, R5
+	BEQ lanes1104
 	FMOVS 40(R10), F20
 	VMOV V20.S[0], V19.S[2]
-	CMP $3, R6
-	BEQ lanes1138
+	CMP $3, R5
+	BEQ lanes1104
 	FMOVS 44(R10), F20
 	VMOV V20.S[0], V19.S[3]
-lanes1138:
-	WORD $0x4e33ce48 // fmla [8 18 19]
+lanes1104:
+	WORD $0x4e33ce4b // fmla [11 18 19]
 	FMOVQ 0(R11), F19
-	WORD $0x4e33ce49 // fmla [9 18 19]
+	WORD $0x4e33ce4c // fmla [12 18 19]
 	FMOVQ 16(R11), F19
-	WORD $0x4e33ce4a // fmla [10 18 19]
+	WORD $0x4e33ce4d // fmla [13 18 19]
 	FMOVS 32(R11), F19
-	CMP $1, R6
-	BEQ lanes1157
+	CMP $1, R5
+	BEQ lanes1123
 	FMOVS 36(R11), F20
 	VMOV V20.S[0], V19.S[1]
-	CMP $2, R6
-	BEQ lanes1157
+	CMP $2, R5
+	BEQ lanes1123
 	FMOVS 40(R11), F20
 	VMOV V20.S[0], V19.S[2]
-	CMP $3, R6
-	BEQ lanes1157
+	CMP $3, R5
+	BEQ lanes1123
 	FMOVS 44(R11), F20
 	VMOV V20.S[0], V19.S[3]
-lanes1157:
-	WORD $0x4e33ce4b // fmla [11 18 19]
+lanes1123:
+	WORD $0x4e33ce4e // fmla [14 18 19]
 	FMOVQ 0(R12), F19
-	WORD $0x4e33ce4c // fmla [12 18 19]
+	WORD $0x4e33ce4f // fmla [15 18 19]
 	FMOVQ 16(R12), F19
-	WORD $0x4e33ce4d // fmla [13 18 19]
+	WORD $0x4e33ce50 // fmla [16 18 19]
 	FMOVS 32(R12), F19
-	CMP $1, R6
-	BEQ lanes1176
+	CMP $1, R5
+	BEQ lanes1142
 	FMOVS 36(R12), F20
 	VMOV V20.S[0], V19.S[1]
-	CMP $2, R6
-	BEQ lanes1176
+	CMP $2, R5
+	BEQ lanes1142
 	FMOVS 40(R12), F20
 	VMOV V20.S[0], V19.S[2]
-	CMP $3, R6
-	BEQ lanes1176
+	CMP $3, R5
+	BEQ lanes1142
 	FMOVS 44(R12), F20
 	VMOV V20.S[0], V19.S[3]
-lanes1176:
-	WORD $0x4e33ce4e // fmla [14 18 19]
-	FMOVQ 0(R13), F19
-	WORD $0x4e33ce4f // fmla [15 18 19]
-	FMOVQ 16(R13), F19
-	WORD $0x4e33ce50 // fmla [16 18 19]
-	FMOVS 32(R13), F19
-	CMP $1, R6
-	BEQ lanes1195
-	FMOVS 36(R13), F20
-	VMOV V20.S[0], V19.S[1]
-	CMP $2, R6
-	BEQ lanes1195
-	FMOVS 40(R13), F20
-	VMOV V20.S[0], V19.S[2]
-	CMP $3, R6
-	BEQ lanes1195
-	FMOVS 44(R13), F20
-	VMOV V20.S[0], V19.S[3]
-lanes1195:
+lanes1142:
 	WORD $0x4e33ce51 // fmla [17 18 19]
 skip20:
-	FMOVQ F0, 0(R8)
-	FMOVQ F1, 16(R8)
-	FMOVS F2, 32(R8)
-	CMP $1, R6
-	BEQ lanes1213
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVS F2, 32(R7)
+	CMP $1, R5
+	BEQ lanes1160
 	VMOV V2.S[1], V0.S[0]
-	FMOVS F0, 36(R8)
-	CMP $2, R6
-	BEQ lanes1213
+	FMOVS F0, 36(R7)
+	CMP $2, R5
+	BEQ lanes1160
 	VMOV V2.S[2], V0.S[0]
-	FMOVS F0, 40(R8)
-	CMP $3, R6
-	BEQ lanes1213
+	FMOVS F0, 40(R7)
+	CMP $3, R5
+	BEQ lanes1160
 	VMOV V2.S[3], V0.S[0]
-	FMOVS F0, 44(R8)
-lanes1213:
-	FMOVQ F3, 0(R9)
-	FMOVQ F4, 16(R9)
-	FMOVS F5, 32(R9)
-	CMP $1, R6
-	BEQ lanes1229
+	FMOVS F0, 44(R7)
+lanes1160:
+	FMOVQ F3, 0(R8)
+	FMOVQ F4, 16(R8)
+	FMOVS F5, 32(R8)
+	CMP $1, R5
+	BEQ lanes1176
 	VMOV V5.S[1], V0.S[0]
-	FMOVS F0, 36(R9)
-	CMP $2, R6
-	BEQ lanes1229
+	FMOVS F0, 36(R8)
+	CMP $2, R5
+	BEQ lanes1176
 	VMOV V5.S[2], V0.S[0]
-	FMOVS F0, 40(R9)
-	CMP $3, R6
-	BEQ lanes1229
+	FMOVS F0, 40(R8)
+	CMP $3, R5
+	BEQ lanes1176
 	VMOV V5.S[3], V0.S[0]
-	FMOVS F0, 44(R9)
-lanes1229:
-	FMOVQ F6, 0(R10)
-	FMOVQ F7, 16(R10)
-	FMOVS F8, 32(R10)
-	CMP $1, R6
-	BEQ lanes1245
+	FMOVS F0, 44(R8)
+lanes1176:
+	FMOVQ F6, 0(R9)
+	FMOVQ F7, 16(R9)
+	FMOVS F8, 32(R9)
+	CMP $1, R5
+	BEQ lanes1192
 	VMOV V8.S[1], V0.S[0]
-	FMOVS F0, 36(R10)
-	CMP $2, R6
-	BEQ lanes1245
+	FMOVS F0, 36(R9)
+	CMP $2, R5
+	BEQ lanes1192
 	VMOV V8.S[2], V0.S[0]
-	FMOVS F0, 40(R10)
-	CMP $3, R6
-	BEQ lanes1245
+	FMOVS F0, 40(R9)
+	CMP $3, R5
+	BEQ lanes1192
 	VMOV V8.S[3], V0.S[0]
-	FMOVS F0, 44(R10)
-lanes1245:
-	FMOVQ F9, 0(R11)
-	FMOVQ F10, 16(R11)
-	FMOVS F11, 32(R11)
-	CMP $1, R6
-	BEQ lanes1261
+	FMOVS F0, 44(R9)
+lanes1192:
+	FMOVQ F9, 0(R10)
+	FMOVQ F10, 16(R10)
+	FMOVS F11, 32(R10)
+	CMP $1, R5
+	BEQ lanes1208
 	VMOV V11.S[1], V0.S[0]
-	FMOVS F0, 36(R11)
-	CMP $2, R6
-	BEQ lanes1261
+	FMOVS F0, 36(R10)
+	CMP $2, R5
+	BEQ lanes1208
 	VMOV V11.S[2], V0.S[0]
-	FMOVS F0, 40(R11)
-	CMP $3, R6
-	BEQ lanes1261
+	FMOVS F0, 40(R10)
+	CMP $3, R5
+	BEQ lanes1208
 	VMOV V11.S[3], V0.S[0]
-	FMOVS F0, 44(R11)
-lanes1261:
-	FMOVQ F12, 0(R12)
-	FMOVQ F13, 16(R12)
-	FMOVS F14, 32(R12)
-	CMP $1, R6
-	BEQ lanes1277
+	FMOVS F0, 44(R10)
+lanes1208:
+	FMOVQ F12, 0(R11)
+	FMOVQ F13, 16(R11)
+	FMOVS F14, 32(R11)
+	CMP $1, R5
+	BEQ lanes1224
 	VMOV V14.S[1], V0.S[0]
-	FMOVS F0, 36(R12)
-	CMP $2, R6
-	BEQ lanes1277
+	FMOVS F0, 36(R11)
+	CMP $2, R5
+	BEQ lanes1224
 	VMOV V14.S[2], V0.S[0]
-	FMOVS F0, 40(R12)
-	CMP $3, R6
-	BEQ lanes1277
+	FMOVS F0, 40(R11)
+	CMP $3, R5
+	BEQ lanes1224
 	VMOV V14.S[3], V0.S[0]
-	FMOVS F0, 44(R12)
-lanes1277:
-	FMOVQ F15, 0(R13)
-	FMOVQ F16, 16(R13)
-	FMOVS F17, 32(R13)
-	CMP $1, R6
-	BEQ lanes1293
+	FMOVS F0, 44(R11)
+lanes1224:
+	FMOVQ F15, 0(R12)
+	FMOVQ F16, 16(R12)
+	FMOVS F17, 32(R12)
+	CMP $1, R5
+	BEQ lanes1240
 	VMOV V17.S[1], V0.S[0]
-	FMOVS F0, 36(R13)
-	CMP $2, R6
-	BEQ lanes1293
+	FMOVS F0, 36(R12)
+	CMP $2, R5
+	BEQ lanes1240
 	VMOV V17.S[2], V0.S[0]
-	FMOVS F0, 40(R13)
-	CMP $3, R6
-	BEQ lanes1293
+	FMOVS F0, 40(R12)
+	CMP $3, R5
+	BEQ lanes1240
 	VMOV V17.S[3], V0.S[0]
-	FMOVS F0, 44(R13)
-lanes1293:
+	FMOVS F0, 44(R12)
+lanes1240:
 	B done8
 skip17:
-	MOVD ldc+96(FP), R6
-	LSL $2, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	ADD R6<<0, R7, R8
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $2, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
-	ADD R7<<0, R8, R6
+	MOVD ldc+80(FP), R5
+	LSL $2, R5
+	ADD $0, R0, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
+	ADD R5<<0, R6, R7
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -12643,16 +12327,15 @@ skip17:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVD a_base+24(FP), R6
-	ADD $0, R6, R7
-	ADD R3<<0, R7, R6
-	ADD R3<<0, R6, R8
+	MOVD a_base+24(FP), R5
+	ADD $0, R5, R6
+	ADD R3<<0, R6, R5
+	ADD R3<<0, R5, R7
+	ADD R3<<0, R7, R8
 	ADD R3<<0, R8, R9
 	ADD R3<<0, R9, R10
-	ADD R3<<0, R10, R11
 	ADD $0, R1, R3
-	MOVD depth+128(FP), R1
-	ADD $0, R5, R12
+	MOVD depth+112(FP), R1
 	CMP $1, R1
 	BLT skip21
 loop22:
@@ -12661,48 +12344,48 @@ loop22:
 	FMOVQ 32(R3), F26
 	FMOVQ 48(R3), F27
 	ADD R4<<0, R3, R3
-	FMOVS 0(R7), F28
+	FMOVS 0(R6), F28
 	WORD $0x4f9c1300 // fmla[0] [0 24 28]
 	WORD $0x4f9c1321 // fmla[0] [1 25 28]
 	WORD $0x4f9c1342 // fmla[0] [2 26 28]
 	WORD $0x4f9c1363 // fmla[0] [3 27 28]
-	FMOVS 0(R6), F28
+	FMOVS 0(R5), F28
 	WORD $0x4f9c1304 // fmla[0] [4 24 28]
 	WORD $0x4f9c1325 // fmla[0] [5 25 28]
 	WORD $0x4f9c1346 // fmla[0] [6 26 28]
 	WORD $0x4f9c1367 // fmla[0] [7 27 28]
-	FMOVS 0(R8), F28
+	FMOVS 0(R7), F28
 	WORD $0x4f9c1308 // fmla[0] [8 24 28]
 	WORD $0x4f9c1329 // fmla[0] [9 25 28]
 	WORD $0x4f9c134a // fmla[0] [10 26 28]
 	WORD $0x4f9c136b // fmla[0] [11 27 28]
-	FMOVS 0(R9), F28
+	FMOVS 0(R8), F28
 	WORD $0x4f9c130c // fmla[0] [12 24 28]
 	WORD $0x4f9c132d // fmla[0] [13 25 28]
 	WORD $0x4f9c134e // fmla[0] [14 26 28]
 	WORD $0x4f9c136f // fmla[0] [15 27 28]
-	FMOVS 0(R10), F28
+	FMOVS 0(R9), F28
 	WORD $0x4f9c1310 // fmla[0] [16 24 28]
 	WORD $0x4f9c1331 // fmla[0] [17 25 28]
 	WORD $0x4f9c1352 // fmla[0] [18 26 28]
 	WORD $0x4f9c1373 // fmla[0] [19 27 28]
-	FMOVS 0(R11), F28
+	FMOVS 0(R10), F28
 	WORD $0x4f9c1314 // fmla[0] [20 24 28]
 	WORD $0x4f9c1335 // fmla[0] [21 25 28]
 	WORD $0x4f9c1356 // fmla[0] [22 26 28]
 	WORD $0x4f9c1377 // fmla[0] [23 27 28]
-	ADD $4, R7, R7
 	ADD $4, R6, R6
+	ADD $4, R5, R5
+	ADD $4, R7, R7
 	ADD $4, R8, R8
 	ADD $4, R9, R9
 	ADD $4, R10, R10
-	ADD $4, R11, R11
 	ADD $-1, R1, R1
 	CMP $0, R1
 	BGT loop22
 skip21:
 	ADD $-12, R2, R1
-	MOVD ldc+96(FP), R2
+	MOVD ldc+80(FP), R2
 	LSL $2, R2
 	ADD $0, R0, R3
 	ADD R2<<0, R3, R0
@@ -12710,7 +12393,7 @@ skip21:
 	ADD R2<<0, R4, R5
 	ADD R2<<0, R5, R6
 	ADD R2<<0, R6, R7
-	FMOVS alpha+144(FP), F24
+	FMOVS alpha+128(FP), F24
 	VDUP V24.S[0], V24.S4
 	WORD $0x6e38dc00 // fmul [0 0 24]
 	WORD $0x6e38dc21 // fmul [1 1 24]
@@ -12736,7 +12419,7 @@ skip21:
 	WORD $0x6e38deb5 // fmul [21 21 24]
 	WORD $0x6e38ded6 // fmul [22 22 24]
 	WORD $0x6e38def7 // fmul [23 23 24]
-	FMOVS beta+148(FP), F24
+	FMOVS beta+132(FP), F24
 	VDUP V24.S[0], V24.S4
 	VMOVI $0, V25.B16
 	WORD $0x4e38e73a // fcmeq [26 25 24]
@@ -12752,18 +12435,18 @@ skip21:
 	WORD $0x4e39cf02 // fmla [2 24 25]
 	FMOVS 48(R3), F25
 	CMP $1, R1
-	BEQ lanes1460
+	BEQ lanes1394
 	FMOVS 52(R3), F26
 	VMOV V26.S[0], V25.S[1]
 	CMP $2, R1
-	BEQ lanes1460
+	BEQ lanes1394
 	FMOVS 56(R3), F26
 	VMOV V26.S[0], V25.S[2]
 	CMP $3, R1
-	BEQ lanes1460
+	BEQ lanes1394
 	FMOVS 60(R3), F26
 	VMOV V26.S[0], V25.S[3]
-lanes1460:
+lanes1394:
 	WORD $0x4e39cf03 // fmla [3 24 25]
 	FMOVQ 0(R0), F25
 	WORD $0x4e39cf04 // fmla [4 24 25]
@@ -12773,18 +12456,18 @@ lanes1460:
 	WORD $0x4e39cf06 // fmla [6 24 25]
 	FMOVS 48(R0), F25
 	CMP $1, R1
-	BEQ lanes1481
+	BEQ lanes1415
 	FMOVS 52(R0), F26
 	VMOV V26.S[0], V25.S[1]
 	CMP $2, R1
-	BEQ lanes1481
+	BEQ lanes1415
 	FMOVS 56(R0), F26
 	VMOV V26.S[0], V25.S[2]
 	CMP $3, R1
-	BEQ lanes1481
+	BEQ lanes1415
 	FMOVS 60(R0), F26
 	VMOV V26.S[0], V25.S[3]
-lanes1481:
+lanes1415:
 	WORD $0x4e39cf07 // fmla [7 24 25]
 	FMOVQ 0(R4), F25
 	WORD $0x4e39cf08 // fmla [8 24 25]
@@ -12794,18 +12477,18 @@ lanes1481:
 	WORD $0x4e39cf0a // fmla [10 24 25]
 	FMOVS 48(R4), F25
 	CMP $1, R1
-	BEQ lanes1502
+	BEQ lanes1436
 	FMOVS 52(R4), F26
 	VMOV V26.S[0], V25.S[1]
 	CMP $2, R1
-	BEQ lanes1502
+	BEQ lanes1436
 	FMOVS 56(R4), F26
 	VMOV V26.S[0], V25.S[2]
 	CMP $3, R1
-	BEQ lanes1502
+	BEQ lanes1436
 	FMOVS 60(R4), F26
 	VMOV V26.S[0], V25.S[3]
-lanes1502:
+lanes1436:
 	WORD $0x4e39cf0b // fmla [11 24 25]
 	FMOVQ 0(R5), F25
 	WORD $0x4e39cf0c // fmla [12 24 25]
@@ -12815,18 +12498,18 @@ lanes1502:
 	WORD $0x4e39cf0e // fmla [14 24 25]
 	FMOVS 48(R5), F25
 	CMP $1, R1
-	BEQ lanes1523
+	BEQ lanes1457
 	FMOVS 52(R5), F26
 	VMOV V26.S[0], V25.S[1]
 	CMP $2, R1
-	BEQ lanes1523
+	BEQ lanes1457
 	FMOVS 56(R5), F26
 	VMOV V26.S[0], V25.S[2]
 	CMP $3, R1
-	BEQ lanes1523
+	BEQ lanes1457
 	FMOVS 60(R5), F26
 	VMOV V26.S[0], V25.S[3]
-lanes1523:
+lanes1457:
 	WORD $0x4e39cf0f // fmla [15 24 25]
 	FMOVQ 0(R6), F25
 	WORD $0x4e39cf10 // fmla [16 24 25]
@@ -12836,18 +12519,18 @@ lanes1523:
 	WORD $0x4e39cf12 // fmla [18 24 25]
 	FMOVS 48(R6), F25
 	CMP $1, R1
-	BEQ lanes1544
+	BEQ lanes1478
 	FMOVS 52(R6), F26
 	VMOV V26.S[0], V25.S[1]
 	CMP $2, R1
-	BEQ lanes1544
+	BEQ lanes1478
 	FMOVS 56(R6), F26
 	VMOV V26.S[0], V25.S[2]
 	CMP $3, R1
-	BEQ lanes1544
+	BEQ lanes1478
 	FMOVS 60(R6), F26
 	VMOV V26.S[0], V25.S[3]
-lanes1544:
+lanes1478:
 	WORD $0x4e39cf13 // fmla [19 24 25]
 	FMOVQ 0(R7), F25
 	WORD $0x4e39cf14 // fmla [20 24 25]
@@ -12857,18 +12540,18 @@ lanes1544:
 	WORD $0x4e39cf16 // fmla [22 24 25]
 	FMOVS 48(R7), F25
 	CMP $1, R1
-	BEQ lanes1565
+	BEQ lanes1499
 	FMOVS 52(R7), F26
 	VMOV V26.S[0], V25.S[1]
 	CMP $2, R1
-	BEQ lanes1565
+	BEQ lanes1499
 	FMOVS 56(R7), F26
 	VMOV V26.S[0], V25.S[2]
 	CMP $3, R1
-	BEQ lanes1565
+	BEQ lanes1499
 	FMOVS 60(R7), F26
 	VMOV V26.S[0], V25.S[3]
-lanes1565:
+lanes1499:
 	WORD $0x4e39cf17 // fmla [23 24 25]
 skip23:
 	FMOVQ F0, 0(R3)
@@ -12876,126 +12559,195 @@ skip23:
 	FMOVQ F2, 32(R3)
 	FMOVS F3, 48(R3)
 	CMP $1, R1
-	BEQ lanes1584
+	BEQ lanes1518
 	VMOV V3.S[1], V0.S[0]
 	FMOVS F0, 52(R3)
 	CMP $2, R1
-	BEQ lanes1584
+	BEQ lanes1518
 	VMOV V3.S[2], V0.S[0]
 	FMOVS F0, 56(R3)
 	CMP $3, R1
-	BEQ lanes1584
+	BEQ lanes1518
 	VMOV V3.S[3], V0.S[0]
 	FMOVS F0, 60(R3)
-lanes1584:
+lanes1518:
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
 	FMOVQ F6, 32(R0)
 	FMOVS F7, 48(R0)
 	CMP $1, R1
-	BEQ lanes1601
+	BEQ lanes1535
 	VMOV V7.S[1], V0.S[0]
 	FMOVS F0, 52(R0)
 	CMP $2, R1
-	BEQ lanes1601
+	BEQ lanes1535
 	VMOV V7.S[2], V0.S[0]
 	FMOVS F0, 56(R0)
 	CMP $3, R1
-	BEQ lanes1601
+	BEQ lanes1535
 	VMOV V7.S[3], V0.S[0]
 	FMOVS F0, 60(R0)
-lanes1601:
+lanes1535:
 	FMOVQ F8, 0(R4)
 	FMOVQ F9, 16(R4)
 	FMOVQ F10, 32(R4)
 	FMOVS F11, 48(R4)
 	CMP $1, R1
-	BEQ lanes1618
+	BEQ lanes1552
 	VMOV V11.S[1], V0.S[0]
 	FMOVS F0, 52(R4)
 	CMP $2, R1
-	BEQ lanes1618
+	BEQ lanes1552
 	VMOV V11.S[2], V0.S[0]
 	FMOVS F0, 56(R4)
 	CMP $3, R1
-	BEQ lanes1618
+	BEQ lanes1552
 	VMOV V11.S[3], V0.S[0]
 	FMOVS F0, 60(R4)
-lanes1618:
+lanes1552:
 	FMOVQ F12, 0(R5)
 	FMOVQ F13, 16(R5)
 	FMOVQ F14, 32(R5)
 	FMOVS F15, 48(R5)
 	CMP $1, R1
-	BEQ lanes1635
+	BEQ lanes1569
 	VMOV V15.S[1], V0.S[0]
 	FMOVS F0, 52(R5)
 	CMP $2, R1
-	BEQ lanes1635
+	BEQ lanes1569
 	VMOV V15.S[2], V0.S[0]
 	FMOVS F0, 56(R5)
 	CMP $3, R1
-	BEQ lanes1635
+	BEQ lanes1569
 	VMOV V15.S[3], V0.S[0]
 	FMOVS F0, 60(R5)
-lanes1635:
+lanes1569:
 	FMOVQ F16, 0(R6)
 	FMOVQ F17, 16(R6)
 	FMOVQ F18, 32(R6)
 	FMOVS F19, 48(R6)
 	CMP $1, R1
-	BEQ lanes1652
+	BEQ lanes1586
 	VMOV V19.S[1], V0.S[0]
 	FMOVS F0, 52(R6)
 	CMP $2, R1
-	BEQ lanes1652
+	BEQ lanes1586
 	VMOV V19.S[2], V0.S[0]
 	FMOVS F0, 56(R6)
 	CMP $3, R1
-	BEQ lanes1652
+	BEQ lanes1586
 	VMOV V19.S[3], V0.S[0]
 	FMOVS F0, 60(R6)
-lanes1652:
+lanes1586:
 	FMOVQ F20, 0(R7)
 	FMOVQ F21, 16(R7)
 	FMOVQ F22, 32(R7)
 	FMOVS F23, 48(R7)
 	CMP $1, R1
-	BEQ lanes1669
+	BEQ lanes1603
 	VMOV V23.S[1], V0.S[0]
 	FMOVS F0, 52(R7)
 	CMP $2, R1
-	BEQ lanes1669
+	BEQ lanes1603
 	VMOV V23.S[2], V0.S[0]
 	FMOVS F0, 56(R7)
 	CMP $3, R1
-	BEQ lanes1669
+	BEQ lanes1603
 	VMOV V23.S[3], V0.S[0]
 	FMOVS F0, 60(R7)
-lanes1669:
+lanes1603:
 done8:
 	RET
 
-// func(c, a, b, companion []float32, index, ends []int32, ldc, lda, cols int, alpha, beta float32)
-TEXT ·neonF32Sparse(SB), NOSPLIT, $0-176
+// func(marks []uint64, a []float32, lda, cols int)
+TEXT ·neonF32MarkNonzeros(SB), NOSPLIT, $0-64
+	MOVD $constants<>(SB), R0
+	MOVD marks_base+0(FP), R1
+	MOVD lda+48(FP), R2
+	LSL $2, R2
+	VMOVI $0, V0.B16
+	MOVD cols+56(FP), R3
+	MOVD cols+56(FP), R4
+	ADD $-1, R3, R3
+	AND $-4, R3
+	SUB R3, R4
+	MOVD a_base+24(FP), R5
+	ADD R3<<2, R5, R6
+	MOVD marks_len+8(FP), R5
+	CMP $1, R5
+	BLT skip1
+loop2:
+	FMOVS 0(R6), F1
+	CMP $1, R4
+	BEQ lanes17
+	FMOVS 4(R6), F2
+	VMOV V2.S[0], V1.S[1]
+	CMP $2, R4
+	BEQ lanes17
+	FMOVS 8(R6), F2
+	VMOV V2.S[0], V1.S[2]
+	CMP $3, R4
+	BEQ lanes17
+	FMOVS 12(R6), F2
+	VMOV V2.S[0], V1.S[3]
+lanes17:
+	WORD $0x4e20e422 // fcmeq [2 1 0]
+	FMOVQ 48(R0), F1
+	VEOR V1.B16, V2.B16, V2.B16
+	FMOVQ 800(R0), F1
+	VAND V1.B16, V2.B16, V3.B16
+	VADDV V3.S4, V3
+	VMOV V3.S[0], R7
+	ADD $0, R6, R8
+	ADD $0, R3, R9
+	CMP $4, R9
+	BLT skip3
+loop4:
+	ADD $-16, R8, R8
+	LSL $4, R7
+	FMOVQ 0(R8), F1
+	WORD $0x4e20e422 // fcmeq [2 1 0]
+	FMOVQ 48(R0), F1
+	VEOR V1.B16, V2.B16, V2.B16
+	FMOVQ 800(R0), F1
+	VAND V1.B16, V2.B16, V3.B16
+	VADDV V3.S4, V3
+	VMOV V3.S[0], R10
+	ADD R10<<0, R7, R7
+	ADD $-4, R9, R9
+	CMP $3, R9
+	BGT loop4
+skip3:
+	MOVD R7, 0(R1)
+	ADD $8, R1, R1
+	ADD R2<<0, R6, R6
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop2
+skip1:
+	RET
+
+// func(c, a, b, fetch []float32, marks []uint64, ldc, lda, ldf, cols int, alpha, beta float32)
+TEXT ·neonF32Sparse(SB), NOSPLIT, $0-160
 	MOVD $constants<>(SB), R0
 	MOVD c_base+0(FP), R0
 	MOVD a_base+24(FP), R1
 	MOVD b_base+48(FP), R2
-	MOVD cols+160(FP), R3
-	MOVD index_base+96(FP), R4
-	MOVD ends_base+120(FP), R5
-	MOVD ends_len+128(FP), R6
-	MOVD $0, R7
-	CMP $32, R3
+	MOVD fetch_base+72(FP), R3
+	MOVD cols+144(FP), R4
+	MOVD marks_base+96(FP), R5
+	MOVD marks_len+104(FP), R6
+	MOVD ldc+120(FP), R7
+	LSL $2, R7
+	MOVD lda+128(FP), R8
+	LSL $2, R8
+	MOVD ldf+136(FP), R9
+	LSL $2, R9
+	CMP $32, R4
 	BLT skip1
 	CMP $1, R6
 	BLT skip2
 loop3:
-	MOVD companion_base+72(FP), R8
-	MOVD c_base+0(FP), R9
-	SUB R9, R8
-	ADD R0<<0, R8, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -13004,38 +12756,39 @@ loop3:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVW 0(R5), R8
-	CMP R7, R8
-	BLE done5
-loop4:
-	ADD R7<<2, R4, R9
-	MOVW 0(R9), R10
-	ADD R10<<2, R1, R9
-	FMOVS 0(R9), F8
+	MOVD 0(R5), R10
+	CMP $0, R10
+	BEQ skip4
+loop5:
+	RBIT R10, R11
+	CLZ R11, R12
+	SUB $1, R10, R11
+	AND R11, R10
+	ADD R12<<2, R1, R11
+	FMOVS 0(R11), F8
 	VDUP V8.S[0], V8.S4
-	LSL $7, R10
-	ADD R2<<0, R10, R10
-	FMOVQ 0(R10), F9
+	LSL $7, R12
+	ADD R2<<0, R12, R12
+	FMOVQ 0(R12), F9
 	WORD $0x4e29cd00 // fmla [0 8 9]
-	FMOVQ 16(R10), F9
+	FMOVQ 16(R12), F9
 	WORD $0x4e29cd01 // fmla [1 8 9]
-	FMOVQ 32(R10), F9
+	FMOVQ 32(R12), F9
 	WORD $0x4e29cd02 // fmla [2 8 9]
-	FMOVQ 48(R10), F9
+	FMOVQ 48(R12), F9
 	WORD $0x4e29cd03 // fmla [3 8 9]
-	FMOVQ 64(R10), F9
+	FMOVQ 64(R12), F9
 	WORD $0x4e29cd04 // fmla [4 8 9]
-	FMOVQ 80(R10), F9
+	FMOVQ 80(R12), F9
 	WORD $0x4e29cd05 // fmla [5 8 9]
-	FMOVQ 96(R10), F9
+	FMOVQ 96(R12), F9
 	WORD $0x4e29cd06 // fmla [6 8 9]
-	FMOVQ 112(R10), F9
+	FMOVQ 112(R12), F9
 	WORD $0x4e29cd07 // fmla [7 8 9]
-	ADD $1, R7, R7
-	CMP R8, R7
-	BLT loop4
-done5:
-	FMOVS alpha+168(FP), F8
+	CMP $0, R10
+	BNE loop5
+skip4:
+	FMOVS alpha+152(FP), F8
 	VDUP V8.S[0], V8.S4
 	WORD $0x6e28dc00 // fmul [0 0 8]
 	WORD $0x6e28dc21 // fmul [1 1 8]
@@ -13045,13 +12798,13 @@ done5:
 	WORD $0x6e28dca5 // fmul [5 5 8]
 	WORD $0x6e28dcc6 // fmul [6 6 8]
 	WORD $0x6e28dce7 // fmul [7 7 8]
-	FMOVS beta+172(FP), F8
+	FMOVS beta+156(FP), F8
 	VDUP V8.S[0], V8.S4
 	VMOVI $0, V9.B16
 	WORD $0x4e28e52a // fcmeq [10 9 8]
-	VMOV V10.S[0], R8
-	AND $1, R8
-	CMP $1, R8
+	VMOV V10.S[0], R10
+	AND $1, R10
+	CMP $1, R10
 	BEQ skip6
 	FMOVQ 0(R0), F9
 	WORD $0x4e29cd00 // fmla [0 8 9]
@@ -13078,338 +12831,314 @@ skip6:
 	FMOVQ F5, 80(R0)
 	FMOVQ F6, 96(R0)
 	FMOVQ F7, 112(R0)
-	MOVD ldc+144(FP), R8
-	LSL $2, R8
-	ADD R8<<0, R0, R0
-	MOVD lda+152(FP), R8
-	LSL $2, R8
+	ADD R7<<0, R0, R0
 	ADD R8<<0, R1, R1
-	ADD $4, R5, R5
+	ADD R9<<0, R3, R3
+	ADD $8, R5, R5
 	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop3
 skip2:
 	RET
 skip1:
-	CMP $0, R3
+	CMP $0, R4
 	BEQ done7
-	CMP $4, R3
+	CMP $4, R4
 	BGT skip8
-	ADD $0, R3, R8
+	ADD $0, R4, R10
 	CMP $1, R6
 	BLT skip9
 loop10:
-	MOVD companion_base+72(FP), R9
-	MOVD c_base+0(FP), R10
-	SUB R10, R9
-	ADD R0<<0, R9, R9
 	VMOVI $0, V0.B16
-	MOVW 0(R5), R9
-	CMP R7, R9
-	BLE done12
-loop11:
-	ADD R7<<2, R4, R10
-	MOVW 0(R10), R11
-	ADD R11<<2, R1, R10
-	FMOVS 0(R10), F1
+	MOVD 0(R5), R11
+	CMP $0, R11
+	BEQ skip11
+loop12:
+	RBIT R11, R12
+	CLZ R12, R13
+	SUB $1, R11, R12
+	AND R12, R11
+	ADD R13<<2, R1, R12
+	FMOVS 0(R12), F1
 	VDUP V1.S[0], V1.S4
-	LSL $7, R11
-	ADD R2<<0, R11, R11
-	FMOVQ 0(R11), F2
+	LSL $7, R13
+	ADD R2<<0, R13, R13
+	FMOVQ 0(R13), F2
 	WORD $0x4e22cc20 // fmla [0 1 2]
-	ADD $1, R7, R7
-	CMP R9, R7
-	BLT loop11
-done12:
-	FMOVS alpha+168(FP), F1
+	CMP $0, R11
+	BNE loop12
+skip11:
+	FMOVS alpha+152(FP), F1
 	VDUP V1.S[0], V1.S4
 	WORD $0x6e21dc00 // fmul [0 0 1]
-	FMOVS beta+172(FP), F1
+	FMOVS beta+156(FP), F1
 	VDUP V1.S[0], V1.S4
 	VMOVI $0, V2.B16
 	WORD $0x4e21e443 // fcmeq [3 2 1]
-	VMOV V3.S[0], R9
-	AND $1, R9
-	CMP $1, R9
+	VMOV V3.S[0], R11
+	AND $1, R11
+	CMP $1, R11
 	BEQ skip13
 	FMOVS 0(R0), F2
-	CMP $1, R8
-	BEQ lanes155
+	CMP $1, R10
+	BEQ lanes151
 	FMOVS 4(R0), F3
 	VMOV V3.S[0], V2.S[1]
-	CMP $2, R8
-	BEQ lanes155
+	CMP $2, R10
+	BEQ lanes151
 	FMOVS 8(R0), F3
 	VMOV V3.S[0], V2.S[2]
-	CMP $3, R8
-	BEQ lanes155
+	CMP $3, R10
+	BEQ lanes151
 	FMOVS 12(R0), F3
 	VMOV V3.S[0], V2.S[3]
-lanes155:
+lanes151:
 	WORD $0x4e22cc20 // fmla [0 1 2]
 skip13:
 	FMOVS F0, 0(R0)
-	CMP $1, R8
-	BEQ lanes171
+	CMP $1, R10
+	BEQ lanes167
 	VMOV V0.S[1], V1.S[0]
 	FMOVS F1, 4(R0)
-	CMP $2, R8
-	BEQ lanes171
+	CMP $2, R10
+	BEQ lanes167
 	VMOV V0.S[2], V1.S[0]
 	FMOVS F1, 8(R0)
-	CMP $3, R8
-	BEQ lanes171
+	CMP $3, R10
+	BEQ lanes167
 	VMOV V0.S[3], V1.S[0]
 	FMOVS F1, 12(R0)
-lanes171:
-	MOVD ldc+144(FP), R9
-	LSL $2, R9
-	ADD R9<<0, R0, R0
-	MOVD lda+152(FP), R9
-	LSL $2, R9
-	ADD R9<<0, R1, R1
-	ADD $4, R5, R5
+lanes167:
+	ADD R7<<0, R0, R0
+	ADD R8<<0, R1, R1
+	ADD R9<<0, R3, R3
+	ADD $8, R5, R5
 	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop10
 skip9:
 	B done7
 skip8:
-	CMP $8, R3
+	CMP $8, R4
 	BGT skip14
-	ADD $-4, R3, R8
+	ADD $-4, R4, R10
 	CMP $1, R6
 	BLT skip15
 loop16:
-	MOVD companion_base+72(FP), R9
-	MOVD c_base+0(FP), R10
-	SUB R10, R9
-	ADD R0<<0, R9, R9
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
-	MOVW 0(R5), R9
-	CMP R7, R9
-	BLE done18
-loop17:
-	ADD R7<<2, R4, R10
-	MOVW 0(R10), R11
-	ADD R11<<2, R1, R10
-	FMOVS 0(R10), F2
+	MOVD 0(R5), R11
+	CMP $0, R11
+	BEQ skip17
+loop18:
+	RBIT R11, R12
+	CLZ R12, R13
+	SUB $1, R11, R12
+	AND R12, R11
+	ADD R13<<2, R1, R12
+	FMOVS 0(R12), F2
 	VDUP V2.S[0], V2.S4
-	LSL $7, R11
-	ADD R2<<0, R11, R11
-	FMOVQ 0(R11), F3
+	LSL $7, R13
+	ADD R2<<0, R13, R13
+	FMOVQ 0(R13), F3
 	WORD $0x4e23cc40 // fmla [0 2 3]
-	FMOVQ 16(R11), F3
+	FMOVQ 16(R13), F3
 	WORD $0x4e23cc41 // fmla [1 2 3]
-	ADD $1, R7, R7
-	CMP R9, R7
-	BLT loop17
-done18:
-	FMOVS alpha+168(FP), F2
+	CMP $0, R11
+	BNE loop18
+skip17:
+	FMOVS alpha+152(FP), F2
 	VDUP V2.S[0], V2.S4
 	WORD $0x6e22dc00 // fmul [0 0 2]
 	WORD $0x6e22dc21 // fmul [1 1 2]
-	FMOVS beta+172(FP), F2
+	FMOVS beta+156(FP), F2
 	VDUP V2.S[0], V2.S4
 	VMOVI $0, V3.B16
 	WORD $0x4e22e464 // fcmeq [4 3 2]
-	VMOV V4.S[0], R9
-	AND $1, R9
-	CMP $1, R9
+	VMOV V4.S[0], R11
+	AND $1, R11
+	CMP $1, R11
 	BEQ skip19
 	FMOVQ 0(R0), F3
 	WORD $0x4e23cc40 // fmla [0 2 3]
 	FMOVS 16(R0), F3
-	CMP $1, R8
-	BEQ lanes243
+	CMP $1, R10
+	BEQ lanes233
 	FMOVS 20(R0), F4
 	VMOV V4.S[0], V3.S[1]
-	CMP $2, R8
-	BEQ lanes243
+	CMP $2, R10
+	BEQ lanes233
 	FMOVS 24(R0), F4
 	VMOV V4.S[0], V3.S[2]
-	CMP $3, R8
-	BEQ lanes243
+	CMP $3, R10
+	BEQ lanes233
 	FMOVS 28(R0), F4
 	VMOV V4.S[0], V3.S[3]
-lanes243:
+lanes233:
 	WORD $0x4e23cc41 // fmla [1 2 3]
 skip19:
 	FMOVQ F0, 0(R0)
 	FMOVS F1, 16(R0)
-	CMP $1, R8
-	BEQ lanes260
+	CMP $1, R10
+	BEQ lanes250
 	VMOV V1.S[1], V0.S[0]
 	FMOVS F0, 20(R0)
-	CMP $2, R8
-	BEQ lanes260
+	CMP $2, R10
+	BEQ lanes250
 	VMOV V1.S[2], V0.S[0]
 	FMOVS F0, 24(R0)
-	CMP $3, R8
-	BEQ lanes260
+	CMP $3, R10
+	BEQ lanes250
 	VMOV V1.S[3], V0.S[0]
 	FMOVS F0, 28(R0)
-lanes260:
-	MOVD ldc+144(FP), R9
-	LSL $2, R9
-	ADD R9<<0, R0, R0
-	MOVD lda+152(FP), R9
-	LSL $2, R9
-	ADD R9<<0, R1, R1
-	ADD $4, R5, R5
+lanes250:
+	ADD R7<<0, R0, R0
+	ADD R8<<0, R1, R1
+	ADD R9<<0, R3, R3
+	ADD $8, R5, R5
 	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop16
 skip15:
 	B done7
 skip14:
-	CMP $12, R3
+	CMP $12, R4
 	BGT skip20
-	ADD $-8, R3, R8
+	ADD $-8, R4, R10
 	CMP $1, R6
 	BLT skip21
 loop22:
-	MOVD companion_base+72(FP), R9
-	MOVD c_base+0(FP), R10
-	SUB R10, R9
-	ADD R0<<0, R9, R9
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
-	MOVW 0(R5), R9
-	CMP R7, R9
-	BLE done24
-loop23:
-	ADD R7<<2, R4, R10
-	MOVW 0(R10), R11
-	ADD R11<<2, R1, R10
-	FMOVS 0(R10), F3
+	MOVD 0(R5), R11
+	CMP $0, R11
+	BEQ skip23
+loop24:
+	RBIT R11, R12
+	CLZ R12, R13
+	SUB $1, R11, R12
+	AND R12, R11
+	ADD R13<<2, R1, R12
+	FMOVS 0(R12), F3
 	VDUP V3.S[0], V3.S4
-	LSL $7, R11
-	ADD R2<<0, R11, R11
-	FMOVQ 0(R11), F4
+	LSL $7, R13
+	ADD R2<<0, R13, R13
+	FMOVQ 0(R13), F4
 	WORD $0x4e24cc60 // fmla [0 3 4]
-	FMOVQ 16(R11), F4
+	FMOVQ 16(R13), F4
 	WORD $0x4e24cc61 // fmla [1 3 4]
-	FMOVQ 32(R11), F4
+	FMOVQ 32(R13), F4
 	WORD $0x4e24cc62 // fmla [2 3 4]
-	ADD $1, R7, R7
-	CMP R9, R7
-	BLT loop23
-done24:
-	FMOVS alpha+168(FP), F3
+	CMP $0, R11
+	BNE loop24
+skip23:
+	FMOVS alpha+152(FP), F3
 	VDUP V3.S[0], V3.S4
 	WORD $0x6e23dc00 // fmul [0 0 3]
 	WORD $0x6e23dc21 // fmul [1 1 3]
 	WORD $0x6e23dc42 // fmul [2 2 3]
-	FMOVS beta+172(FP), F3
+	FMOVS beta+156(FP), F3
 	VDUP V3.S[0], V3.S4
 	VMOVI $0, V4.B16
 	WORD $0x4e23e485 // fcmeq [5 4 3]
-	VMOV V5.S[0], R9
-	AND $1, R9
-	CMP $1, R9
+	VMOV V5.S[0], R11
+	AND $1, R11
+	CMP $1, R11
 	BEQ skip25
 	FMOVQ 0(R0), F4
 	WORD $0x4e24cc60 // fmla [0 3 4]
 	FMOVQ 16(R0), F4
 	WORD $0x4e24cc61 // fmla [1 3 4]
 	FMOVS 32(R0), F4
-	CMP $1, R8
-	BEQ lanes338
+	CMP $1, R10
+	BEQ lanes322
 	FMOVS 36(R0), F5
 	VMOV V5.S[0], V4.S[1]
-	CMP $2, R8
-	BEQ lanes338
+	CMP $2, R10
+	BEQ lanes322
 	FMOVS 40(R0), F5
 	VMOV V5.S[0], V4.S[2]
-	CMP $3, R8
-	BEQ lanes338
+	CMP $3, R10
+	BEQ lanes322
 	FMOVS 44(R0), F5
 	VMOV V5.S[0], V4.S[3]
-lanes338:
+lanes322:
 	WORD $0x4e24cc62 // fmla [2 3 4]
 skip25:
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
 	FMOVS F2, 32(R0)
-	CMP $1, R8
-	BEQ lanes356
+	CMP $1, R10
+	BEQ lanes340
 	VMOV V2.S[1], V0.S[0]
 	FMOVS F0, 36(R0)
-	CMP $2, R8
-	BEQ lanes356
+	CMP $2, R10
+	BEQ lanes340
 	VMOV V2.S[2], V0.S[0]
 	FMOVS F0, 40(R0)
-	CMP $3, R8
-	BEQ lanes356
+	CMP $3, R10
+	BEQ lanes340
 	VMOV V2.S[3], V0.S[0]
 	FMOVS F0, 44(R0)
-lanes356:
-	MOVD ldc+144(FP), R9
-	LSL $2, R9
-	ADD R9<<0, R0, R0
-	MOVD lda+152(FP), R9
-	LSL $2, R9
-	ADD R9<<0, R1, R1
-	ADD $4, R5, R5
+lanes340:
+	ADD R7<<0, R0, R0
+	ADD R8<<0, R1, R1
+	ADD R9<<0, R3, R3
+	ADD $8, R5, R5
 	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop22
 skip21:
 	B done7
 skip20:
-	CMP $16, R3
+	CMP $16, R4
 	BGT skip26
-	ADD $-12, R3, R8
+	ADD $-12, R4, R10
 	CMP $1, R6
 	BLT skip27
 loop28:
-	MOVD companion_base+72(FP), R9
-	MOVD c_base+0(FP), R10
-	SUB R10, R9
-	ADD R0<<0, R9, R9
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVW 0(R5), R9
-	CMP R7, R9
-	BLE done30
-loop29:
-	ADD R7<<2, R4, R10
-	MOVW 0(R10), R11
-	ADD R11<<2, R1, R10
-	FMOVS 0(R10), F4
+	MOVD 0(R5), R11
+	CMP $0, R11
+	BEQ skip29
+loop30:
+	RBIT R11, R12
+	CLZ R12, R13
+	SUB $1, R11, R12
+	AND R12, R11
+	ADD R13<<2, R1, R12
+	FMOVS 0(R12), F4
 	VDUP V4.S[0], V4.S4
-	LSL $7, R11
-	ADD R2<<0, R11, R11
-	FMOVQ 0(R11), F5
+	LSL $7, R13
+	ADD R2<<0, R13, R13
+	FMOVQ 0(R13), F5
 	WORD $0x4e25cc80 // fmla [0 4 5]
-	FMOVQ 16(R11), F5
+	FMOVQ 16(R13), F5
 	WORD $0x4e25cc81 // fmla [1 4 5]
-	FMOVQ 32(R11), F5
+	FMOVQ 32(R13), F5
 	WORD $0x4e25cc82 // fmla [2 4 5]
-	FMOVQ 48(R11), F5
+	FMOVQ 48(R13), F5
 	WORD $0x4e25cc83 // fmla [3 4 5]
-	ADD $1, R7, R7
-	CMP R9, R7
-	BLT loop29
-done30:
-	FMOVS alpha+168(FP), F4
+	CMP $0, R11
+	BNE loop30
+skip29:
+	FMOVS alpha+152(FP), F4
 	VDUP V4.S[0], V4.S4
 	WORD $0x6e24dc00 // fmul [0 0 4]
 	WORD $0x6e24dc21 // fmul [1 1 4]
 	WORD $0x6e24dc42 // fmul [2 2 4]
 	WORD $0x6e24dc63 // fmul [3 3 4]
-	FMOVS beta+172(FP), F4
+	FMOVS beta+156(FP), F4
 	VDUP V4.S[0], V4.S4
 	VMOVI $0, V5.B16
 	WORD $0x4e24e4a6 // fcmeq [6 5 4]
-	VMOV V6.S[0], R9
-	AND $1, R9
-	CMP $1, R9
+	VMOV V6.S[0], R11
+	AND $1, R11
+	CMP $1, R11
 	BEQ skip31
 	FMOVQ 0(R0), F5
 	WORD $0x4e25cc80 // fmla [0 4 5]
@@ -13418,105 +13147,99 @@ done30:
 	FMOVQ 32(R0), F5
 	WORD $0x4e25cc82 // fmla [2 4 5]
 	FMOVS 48(R0), F5
-	CMP $1, R8
-	BEQ lanes440
+	CMP $1, R10
+	BEQ lanes418
 	FMOVS 52(R0), F6
 	VMOV V6.S[0], V5.S[1]
-	CMP $2, R8
-	BEQ lanes440
+	CMP $2, R10
+	BEQ lanes418
 	FMOVS 56(R0), F6
 	VMOV V6.S[0], V5.S[2]
-	CMP $3, R8
-	BEQ lanes440
+	CMP $3, R10
+	BEQ lanes418
 	FMOVS 60(R0), F6
 	VMOV V6.S[0], V5.S[3]
-lanes440:
+lanes418:
 	WORD $0x4e25cc83 // fmla [3 4 5]
 skip31:
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
 	FMOVQ F2, 32(R0)
 	FMOVS F3, 48(R0)
-	CMP $1, R8
-	BEQ lanes459
+	CMP $1, R10
+	BEQ lanes437
 	VMOV V3.S[1], V0.S[0]
 	FMOVS F0, 52(R0)
-	CMP $2, R8
-	BEQ lanes459
+	CMP $2, R10
+	BEQ lanes437
 	VMOV V3.S[2], V0.S[0]
 	FMOVS F0, 56(R0)
-	CMP $3, R8
-	BEQ lanes459
+	CMP $3, R10
+	BEQ lanes437
 	VMOV V3.S[3], V0.S[0]
 	FMOVS F0, 60(R0)
-lanes459:
-	MOVD ldc+144(FP), R9
-	LSL $2, R9
-	ADD R9<<0, R0, R0
-	MOVD lda+152(FP), R9
-	LSL $2, R9
-	ADD R9<<0, R1, R1
-	ADD $4, R5, R5
+lanes437:
+	ADD R7<<0, R0, R0
+	ADD R8<<0, R1, R1
+	ADD R9<<0, R3, R3
+	ADD $8, R5, R5
 	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop28
 skip27:
 	B done7
 skip26:
-	CMP $20, R3
+	CMP $20, R4
 	BGT skip32
-	ADD $-16, R3, R8
+	ADD $-16, R4, R10
 	CMP $1, R6
 	BLT skip33
 loop34:
-	MOVD companion_base+72(FP), R9
-	MOVD c_base+0(FP), R10
-	SUB R10, R9
-	ADD R0<<0, R9, R9
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
-	MOVW 0(R5), R9
-	CMP R7, R9
-	BLE done36
-loop35:
-	ADD R7<<2, R4, R10
-	MOVW 0(R10), R11
-	ADD R11<<2, R1, R10
-	FMOVS 0(R10), F5
+	MOVD 0(R5), R11
+	CMP $0, R11
+	BEQ skip35
+loop36:
+	RBIT R11, R12
+	CLZ R12, R13
+	SUB $1, R11, R12
+	AND R12, R11
+	ADD R13<<2, R1, R12
+	FMOVS 0(R12), F5
 	VDUP V5.S[0], V5.S4
-	LSL $7, R11
-	ADD R2<<0, R11, R11
-	FMOVQ 0(R11), F6
+	LSL $7, R13
+	ADD R2<<0, R13, R13
+	FMOVQ 0(R13), F6
 	WORD $0x4e26cca0 // fmla [0 5 6]
-	FMOVQ 16(R11), F6
+	FMOVQ 16(R13), F6
 	WORD $0x4e26cca1 // fmla [1 5 6]
-	FMOVQ 32(R11), F6
+	FMOVQ 32(R13), F6
 	WORD $0x4e26cca2 // fmla [2 5 6]
-	FMOVQ 48(R11), F6
+	FMOVQ 48(R13), F6
 	WORD $0x4e26cca3 // fmla [3 5 6]
-	FMOVQ 64(R11), F6
+	FMOVQ 64(R13), F6
 	WORD $0x4e26cca4 // fmla [4 5 6]
-	ADD $1, R7, R7
-	CMP R9, R7
-	BLT loop35
-done36:
-	FMOVS alpha+168(FP), F5
+	CMP $0, R11
+	BNE loop36
+skip35:
+	FMOVS alpha+152(FP), F5
 	VDUP V5.S[0], V5.S4
 	WORD $0x6e25dc00 // fmul [0 0 5]
 	WORD $0x6e25dc21 // fmul [1 1 5]
 	WORD $0x6e25dc42 // fmul [2 2 5]
 	WORD $0x6e25dc63 // fmul [3 3 5]
 	WORD $0x6e25dc84 // fmul [4 4 5]
-	FMOVS beta+172(FP), F5
+	FMOVS beta+156(FP), F5
 	VDUP V5.S[0], V5.S4
 	VMOVI $0, V6.B16
 	WORD $0x4e25e4c7 // fcmeq [7 6 5]
-	VMOV V7.S[0], R9
-	AND $1, R9
-	CMP $1, R9
+	VMOV V7.S[0], R11
+	AND $1, R11
+	CMP $1, R11
 	BEQ skip37
 	FMOVQ 0(R0), F6
 	WORD $0x4e26cca0 // fmla [0 5 6]
@@ -13527,19 +13250,19 @@ done36:
 	FMOVQ 48(R0), F6
 	WORD $0x4e26cca3 // fmla [3 5 6]
 	FMOVS 64(R0), F6
-	CMP $1, R8
-	BEQ lanes549
+	CMP $1, R10
+	BEQ lanes521
 	FMOVS 68(R0), F7
 	VMOV V7.S[0], V6.S[1]
-	CMP $2, R8
-	BEQ lanes549
+	CMP $2, R10
+	BEQ lanes521
 	FMOVS 72(R0), F7
 	VMOV V7.S[0], V6.S[2]
-	CMP $3, R8
-	BEQ lanes549
+	CMP $3, R10
+	BEQ lanes521
 	FMOVS 76(R0), F7
 	VMOV V7.S[0], V6.S[3]
-lanes549:
+lanes521:
 	WORD $0x4e26cca4 // fmla [4 5 6]
 skip37:
 	FMOVQ F0, 0(R0)
@@ -13547,76 +13270,70 @@ skip37:
 	FMOVQ F2, 32(R0)
 	FMOVQ F3, 48(R0)
 	FMOVS F4, 64(R0)
-	CMP $1, R8
-	BEQ lanes569
+	CMP $1, R10
+	BEQ lanes541
 	VMOV V4.S[1], V0.S[0]
 	FMOVS F0, 68(R0)
-	CMP $2, R8
-	BEQ lanes569
+	CMP $2, R10
+	BEQ lanes541
 	VMOV V4.S[2], V0.S[0]
 	FMOVS F0, 72(R0)
-	CMP $3, R8
-	BEQ lanes569
+	CMP $3, R10
+	BEQ lanes541
 	VMOV V4.S[3], V0.S[0]
 	FMOVS F0, 76(R0)
-lanes569:
-	MOVD ldc+144(FP), R9
-	LSL $2, R9
-	ADD R9<<0, R0, R0
-	MOVD lda+152(FP), R9
-	LSL $2, R9
-	ADD R9<<0, R1, R1
-	ADD $4, R5, R5
+lanes541:
+	ADD R7<<0, R0, R0
+	ADD R8<<0, R1, R1
+	ADD R9<<0, R3, R3
+	ADD $8, R5, R5
 	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop34
 skip33:
 	B done7
 skip32:
-	CMP $24, R3
+	CMP $24, R4
 	BGT skip38
-	ADD $-20, R3, R8
+	ADD $-20, R4, R10
 	CMP $1, R6
 	BLT skip39
 loop40:
-	MOVD companion_base+72(FP), R9
-	MOVD c_base+0(FP), R10
-	SUB R10, R9
-	ADD R0<<0, R9, R9
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
-	MOVW 0(R5), R9
-	CMP R7, R9
-	BLE done42
-loop41:
-	ADD R7<<2, R4, R10
-	MOVW 0(R10), R11
-	ADD R11<<2, R1, R10
-	FMOVS 0(R10), F6
+	MOVD 0(R5), R11
+	CMP $0, R11
+	BEQ skip41
+loop42:
+	RBIT R11, R12
+	CLZ R12, R13
+	SUB $1, R11, R12
+	AND R12, R11
+	ADD R13<<2, R1, R12
+	FMOVS 0(R12), F6
 	VDUP V6.S[0], V6.S4
-	LSL $7, R11
-	ADD R2<<0, R11, R11
-	FMOVQ 0(R11), F7
+	LSL $7, R13
+	ADD R2<<0, R13, R13
+	FMOVQ 0(R13), F7
 	WORD $0x4e27ccc0 // fmla [0 6 7]
-	FMOVQ 16(R11), F7
+	FMOVQ 16(R13), F7
 	WORD $0x4e27ccc1 // fmla [1 6 7]
-	FMOVQ 32(R11), F7
+	FMOVQ 32(R13), F7
 	WORD $0x4e27ccc2 // fmla [2 6 7]
-	FMOVQ 48(R11), F7
+	FMOVQ 48(R13), F7
 	WORD $0x4e27ccc3 // fmla [3 6 7]
-	FMOVQ 64(R11), F7
+	FMOVQ 64(R13), F7
 	WORD $0x4e27ccc4 // fmla [4 6 7]
-	FMOVQ 80(R11), F7
+	FMOVQ 80(R13), F7
 	WORD $0x4e27ccc5 // fmla [5 6 7]
-	ADD $1, R7, R7
-	CMP R9, R7
-	BLT loop41
-done42:
-	FMOVS alpha+168(FP), F6
+	CMP $0, R11
+	BNE loop42
+skip41:
+	FMOVS alpha+152(FP), F6
 	VDUP V6.S[0], V6.S4
 	WORD $0x6e26dc00 // fmul [0 0 6]
 	WORD $0x6e26dc21 // fmul [1 1 6]
@@ -13624,13 +13341,13 @@ done42:
 	WORD $0x6e26dc63 // fmul [3 3 6]
 	WORD $0x6e26dc84 // fmul [4 4 6]
 	WORD $0x6e26dca5 // fmul [5 5 6]
-	FMOVS beta+172(FP), F6
+	FMOVS beta+156(FP), F6
 	VDUP V6.S[0], V6.S4
 	VMOVI $0, V7.B16
 	WORD $0x4e26e4e8 // fcmeq [8 7 6]
-	VMOV V8.S[0], R9
-	AND $1, R9
-	CMP $1, R9
+	VMOV V8.S[0], R11
+	AND $1, R11
+	CMP $1, R11
 	BEQ skip43
 	FMOVQ 0(R0), F7
 	WORD $0x4e27ccc0 // fmla [0 6 7]
@@ -13643,19 +13360,19 @@ done42:
 	FMOVQ 64(R0), F7
 	WORD $0x4e27ccc4 // fmla [4 6 7]
 	FMOVS 80(R0), F7
-	CMP $1, R8
-	BEQ lanes665
+	CMP $1, R10
+	BEQ lanes631
 	FMOVS 84(R0), F8
 	VMOV V8.S[0], V7.S[1]
-	CMP $2, R8
-	BEQ lanes665
+	CMP $2, R10
+	BEQ lanes631
 	FMOVS 88(R0), F8
 	VMOV V8.S[0], V7.S[2]
-	CMP $3, R8
-	BEQ lanes665
+	CMP $3, R10
+	BEQ lanes631
 	FMOVS 92(R0), F8
 	VMOV V8.S[0], V7.S[3]
-lanes665:
+lanes631:
 	WORD $0x4e27ccc5 // fmla [5 6 7]
 skip43:
 	FMOVQ F0, 0(R0)
@@ -13664,42 +13381,35 @@ skip43:
 	FMOVQ F3, 48(R0)
 	FMOVQ F4, 64(R0)
 	FMOVS F5, 80(R0)
-	CMP $1, R8
-	BEQ lanes686
+	CMP $1, R10
+	BEQ lanes652
 	VMOV V5.S[1], V0.S[0]
 	FMOVS F0, 84(R0)
-	CMP $2, R8
-	BEQ lanes686
+	CMP $2, R10
+	BEQ lanes652
 	VMOV V5.S[2], V0.S[0]
 	FMOVS F0, 88(R0)
-	CMP $3, R8
-	BEQ lanes686
+	CMP $3, R10
+	BEQ lanes652
 	VMOV V5.S[3], V0.S[0]
 	FMOVS F0, 92(R0)
-lanes686:
-	MOVD ldc+144(FP), R9
-	LSL $2, R9
-	ADD R9<<0, R0, R0
-	MOVD lda+152(FP), R9
-	LSL $2, R9
-	ADD R9<<0, R1, R1
-	ADD $4, R5, R5
+lanes652:
+	ADD R7<<0, R0, R0
+	ADD R8<<0, R1, R1
+	ADD R9<<0, R3, R3
+	ADD $8, R5, R5
 	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop40
 skip39:
 	B done7
 skip38:
-	CMP $28, R3
+	CMP $28, R4
 	BGT skip44
-	ADD $-24, R3, R8
+	ADD $-24, R4, R10
 	CMP $1, R6
 	BLT skip45
 loop46:
-	MOVD companion_base+72(FP), R9
-	MOVD c_base+0(FP), R10
-	SUB R10, R9
-	ADD R0<<0, R9, R9
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -13707,36 +13417,37 @@ loop46:
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
-	MOVW 0(R5), R9
-	CMP R7, R9
-	BLE done48
-loop47:
-	ADD R7<<2, R4, R10
-	MOVW 0(R10), R11
-	ADD R11<<2, R1, R10
-	FMOVS 0(R10), F7
+	MOVD 0(R5), R11
+	CMP $0, R11
+	BEQ skip47
+loop48:
+	RBIT R11, R12
+	CLZ R12, R13
+	SUB $1, R11, R12
+	AND R12, R11
+	ADD R13<<2, R1, R12
+	FMOVS 0(R12), F7
 	VDUP V7.S[0], V7.S4
-	LSL $7, R11
-	ADD R2<<0, R11, R11
-	FMOVQ 0(R11), F8
+	LSL $7, R13
+	ADD R2<<0, R13, R13
+	FMOVQ 0(R13), F8
 	WORD $0x4e28cce0 // fmla [0 7 8]
-	FMOVQ 16(R11), F8
+	FMOVQ 16(R13), F8
 	WORD $0x4e28cce1 // fmla [1 7 8]
-	FMOVQ 32(R11), F8
+	FMOVQ 32(R13), F8
 	WORD $0x4e28cce2 // fmla [2 7 8]
-	FMOVQ 48(R11), F8
+	FMOVQ 48(R13), F8
 	WORD $0x4e28cce3 // fmla [3 7 8]
-	FMOVQ 64(R11), F8
+	FMOVQ 64(R13), F8
 	WORD $0x4e28cce4 // fmla [4 7 8]
-	FMOVQ 80(R11), F8
+	FMOVQ 80(R13), F8
 	WORD $0x4e28cce5 // fmla [5 7 8]
-	FMOVQ 96(R11), F8
+	FMOVQ 96(R13), F8
 	WORD $0x4e28cce6 // fmla [6 7 8]
-	ADD $1, R7, R7
-	CMP R9, R7
-	BLT loop47
-done48:
-	FMOVS alpha+168(FP), F7
+	CMP $0, R11
+	BNE loop48
+skip47:
+	FMOVS alpha+152(FP), F7
 	VDUP V7.S[0], V7.S4
 	WORD $0x6e27dc00 // fmul [0 0 7]
 	WORD $0x6e27dc21 // fmul [1 1 7]
@@ -13745,13 +13456,13 @@ done48:
 	WORD $0x6e27dc84 // fmul [4 4 7]
 	WORD $0x6e27dca5 // fmul [5 5 7]
 	WORD $0x6e27dcc6 // fmul [6 6 7]
-	FMOVS beta+172(FP), F7
+	FMOVS beta+156(FP), F7
 	VDUP V7.S[0], V7.S4
 	VMOVI $0, V8.B16
 	WORD $0x4e27e509 // fcmeq [9 8 7]
-	VMOV V9.S[0], R9
-	AND $1, R9
-	CMP $1, R9
+	VMOV V9.S[0], R11
+	AND $1, R11
+	CMP $1, R11
 	BEQ skip49
 	FMOVQ 0(R0), F8
 	WORD $0x4e28cce0 // fmla [0 7 8]
@@ -13766,19 +13477,19 @@ done48:
 	FMOVQ 80(R0), F8
 	WORD $0x4e28cce5 // fmla [5 7 8]
 	FMOVS 96(R0), F8
-	CMP $1, R8
-	BEQ lanes788
+	CMP $1, R10
+	BEQ lanes748
 	FMOVS 100(R0), F9
 	VMOV V9.S[0], V8.S[1]
-	CMP $2, R8
-	BEQ lanes788
+	CMP $2, R10
+	BEQ lanes748
 	FMOVS 104(R0), F9
 	VMOV V9.S[0], V8.S[2]
-	CMP $3, R8
-	BEQ lanes788
+	CMP $3, R10
+	BEQ lanes748
 	FMOVS 108(R0), F9
 	VMOV V9.S[0], V8.S[3]
-lanes788:
+lanes748:
 	WORD $0x4e28cce6 // fmla [6 7 8]
 skip49:
 	FMOVQ F0, 0(R0)
@@ -13788,40 +13499,33 @@ skip49:
 	FMOVQ F4, 64(R0)
 	FMOVQ F5, 80(R0)
 	FMOVS F6, 96(R0)
-	CMP $1, R8
-	BEQ lanes810
+	CMP $1, R10
+	BEQ lanes770
 	VMOV V6.S[1], V0.S[0]
 	FMOVS F0, 100(R0)
-	CMP $2, R8
-	BEQ lanes810
+	CMP $2, R10
+	BEQ lanes770
 	VMOV V6.S[2], V0.S[0]
 	FMOVS F0, 104(R0)
-	CMP $3, R8
-	BEQ lanes810
+	CMP $3, R10
+	BEQ lanes770
 	VMOV V6.S[3], V0.S[0]
 	FMOVS F0, 108(R0)
-lanes810:
-	MOVD ldc+144(FP), R9
-	LSL $2, R9
-	ADD R9<<0, R0, R0
-	MOVD lda+152(FP), R9
-	LSL $2, R9
-	ADD R9<<0, R1, R1
-	ADD $4, R5, R5
+lanes770:
+	ADD R7<<0, R0, R0
+	ADD R8<<0, R1, R1
+	ADD R9<<0, R3, R3
+	ADD $8, R5, R5
 	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop46
 skip45:
 	B done7
 skip44:
-	ADD $-28, R3, R8
+	ADD $-28, R4, R10
 	CMP $1, R6
 	BLT skip50
 loop51:
-	MOVD companion_base+72(FP), R3
-	MOVD c_base+0(FP), R9
-	SUB R9, R3
-	ADD R0<<0, R3, R3
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -13830,38 +13534,39 @@ loop51:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVW 0(R5), R3
-	CMP R7, R3
-	BLE done53
-loop52:
-	ADD R7<<2, R4, R9
-	MOVW 0(R9), R10
-	ADD R10<<2, R1, R9
-	FMOVS 0(R9), F8
+	MOVD 0(R5), R4
+	CMP $0, R4
+	BEQ skip52
+loop53:
+	RBIT R4, R11
+	CLZ R11, R12
+	SUB $1, R4, R11
+	AND R11, R4
+	ADD R12<<2, R1, R11
+	FMOVS 0(R11), F8
 	VDUP V8.S[0], V8.S4
-	LSL $7, R10
-	ADD R2<<0, R10, R10
-	FMOVQ 0(R10), F9
+	LSL $7, R12
+	ADD R2<<0, R12, R12
+	FMOVQ 0(R12), F9
 	WORD $0x4e29cd00 // fmla [0 8 9]
-	FMOVQ 16(R10), F9
+	FMOVQ 16(R12), F9
 	WORD $0x4e29cd01 // fmla [1 8 9]
-	FMOVQ 32(R10), F9
+	FMOVQ 32(R12), F9
 	WORD $0x4e29cd02 // fmla [2 8 9]
-	FMOVQ 48(R10), F9
+	FMOVQ 48(R12), F9
 	WORD $0x4e29cd03 // fmla [3 8 9]
-	FMOVQ 64(R10), F9
+	FMOVQ 64(R12), F9
 	WORD $0x4e29cd04 // fmla [4 8 9]
-	FMOVQ 80(R10), F9
+	FMOVQ 80(R12), F9
 	WORD $0x4e29cd05 // fmla [5 8 9]
-	FMOVQ 96(R10), F9
+	FMOVQ 96(R12), F9
 	WORD $0x4e29cd06 // fmla [6 8 9]
-	FMOVQ 112(R10), F9
+	FMOVQ 112(R12), F9
 	WORD $0x4e29cd07 // fmla [7 8 9]
-	ADD $1, R7, R7
-	CMP R3, R7
-	BLT loop52
-done53:
-	FMOVS alpha+168(FP), F8
+	CMP $0, R4
+	BNE loop53
+skip52:
+	FMOVS alpha+152(FP), F8
 	VDUP V8.S[0], V8.S4
 	WORD $0x6e28dc00 // fmul [0 0 8]
 	WORD $0x6e28dc21 // fmul [1 1 8]
@@ -13871,13 +13576,13 @@ done53:
 	WORD $0x6e28dca5 // fmul [5 5 8]
 	WORD $0x6e28dcc6 // fmul [6 6 8]
 	WORD $0x6e28dce7 // fmul [7 7 8]
-	FMOVS beta+172(FP), F8
+	FMOVS beta+156(FP), F8
 	VDUP V8.S[0], V8.S4
 	VMOVI $0, V9.B16
 	WORD $0x4e28e52a // fcmeq [10 9 8]
-	VMOV V10.S[0], R3
-	AND $1, R3
-	CMP $1, R3
+	VMOV V10.S[0], R4
+	AND $1, R4
+	CMP $1, R4
 	BEQ skip54
 	FMOVQ 0(R0), F9
 	WORD $0x4e29cd00 // fmla [0 8 9]
@@ -13894,19 +13599,19 @@ done53:
 	FMOVQ 96(R0), F9
 	WORD $0x4e29cd06 // fmla [6 8 9]
 	FMOVS 112(R0), F9
-	CMP $1, R8
-	BEQ lanes916
+	CMP $1, R10
+	BEQ lanes870
 	FMOVS 116(R0), F10
 	VMOV V10.S[0], V9.S[1]
-	CMP $2, R8
-	BEQ lanes916
+	CMP $2, R10
+	BEQ lanes870
 	FMOVS 120(R0), F10
 	VMOV V10.S[0], V9.S[2]
-	CMP $3, R8
-	BEQ lanes916
+	CMP $3, R10
+	BEQ lanes870
 	FMOVS 124(R0), F10
 	VMOV V10.S[0], V9.S[3]
-lanes916:
+lanes870:
 	WORD $0x4e29cd07 // fmla [7 8 9]
 skip54:
 	FMOVQ F0, 0(R0)
@@ -13917,26 +13622,23 @@ skip54:
 	FMOVQ F5, 80(R0)
 	FMOVQ F6, 96(R0)
 	FMOVS F7, 112(R0)
-	CMP $1, R8
-	BEQ lanes939
+	CMP $1, R10
+	BEQ lanes893
 	VMOV V7.S[1], V0.S[0]
 	FMOVS F0, 116(R0)
-	CMP $2, R8
-	BEQ lanes939
+	CMP $2, R10
+	BEQ lanes893
 	VMOV V7.S[2], V0.S[0]
 	FMOVS F0, 120(R0)
-	CMP $3, R8
-	BEQ lanes939
+	CMP $3, R10
+	BEQ lanes893
 	VMOV V7.S[3], V0.S[0]
 	FMOVS F0, 124(R0)
-lanes939:
-	MOVD ldc+144(FP), R3
-	LSL $2, R3
-	ADD R3<<0, R0, R0
-	MOVD lda+152(FP), R3
-	LSL $2, R3
-	ADD R3<<0, R1, R1
-	ADD $4, R5, R5
+lanes893:
+	ADD R7<<0, R0, R0
+	ADD R8<<0, R1, R1
+	ADD R9<<0, R3, R3
+	ADD $8, R5, R5
 	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop51
@@ -14098,10 +13800,10 @@ TEXT ·neonRandomBits(SB), NOSPLIT, $0-48
 	CMP $64, R3
 	BLT skip1
 loop2:
-	FMOVQ 800(R0), F1
-	FMOVQ 816(R0), F2
-	FMOVQ 832(R0), F3
-	FMOVQ 848(R0), F4
+	FMOVQ 816(R0), F1
+	FMOVQ 832(R0), F2
+	FMOVQ 848(R0), F3
+	FMOVQ 864(R0), F4
 	VADD V1.S4, V0.S4, V5.S4
 	VADD V2.S4, V0.S4, V1.S4
 	VADD V3.S4, V0.S4, V2.S4
@@ -14607,7 +14309,7 @@ loop2:
 	FMOVQ F16, 208(R1)
 	FMOVQ F5, 224(R1)
 	FMOVQ F11, 240(R1)
-	FMOVQ 864(R0), F1
+	FMOVQ 880(R0), F1
 	VADD V1.S4, V0.S4, V2.S4
 	VMOV V2.B16, V0.B16
 	ADD $256, R1, R1
@@ -14681,7 +14383,7 @@ loop2:
 	VMOV V14.B16, V2.B16
 	VMOV V13.B16, V3.B16
 	VMOV V10.B16, V4.B16
-	FMOVQ 864(R0), F10
+	FMOVQ 880(R0), F10
 	VADD V10.S4, V9.S4, V11.S4
 	VMOV V11.B16, V9.B16
 	ADD $64, R1, R1
@@ -14690,10 +14392,10 @@ loop2:
 	CMP $15, R3
 	BGT loop2
 skip1:
-	FMOVQ 800(R0), F0
-	FMOVQ 816(R0), F9
-	FMOVQ 832(R0), F10
-	FMOVQ 848(R0), F11
+	FMOVQ 816(R0), F0
+	FMOVQ 832(R0), F9
+	FMOVQ 848(R0), F10
+	FMOVQ 864(R0), F11
 	MOVD best+56(FP), R0
 	FMOVQ F1, 0(R0)
 	FMOVQ F2, 16(R0)
@@ -14795,7 +14497,7 @@ loop2:
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R2), F2
 	FMOVQ 48(R2), F3
-	FMOVQ 880(R0), F4
+	FMOVQ 896(R0), F4
 	VEOR V4.B16, V0.B16, V5.B16
 	VEOR V4.B16, V1.B16, V0.B16
 	VEOR V4.B16, V2.B16, V1.B16
@@ -14814,7 +14516,7 @@ skip1:
 	BLT skip3
 loop4:
 	FMOVQ 0(R2), F0
-	FMOVQ 880(R0), F1
+	FMOVQ 896(R0), F1
 	VEOR V1.B16, V0.B16, V2.B16
 	FMOVQ F2, 0(R1)
 	ADD $16, R1, R1
@@ -14832,7 +14534,7 @@ skip3:
 	FMOVD 8(R2), F1
 	VMOV V1.D[0], V0.D[1]
 lanes43:
-	FMOVQ 880(R0), F1
+	FMOVQ 896(R0), F1
 	VEOR V1.B16, V0.B16, V2.B16
 	FMOVD F2, 0(R1)
 	CMP $1, R4
@@ -14856,7 +14558,7 @@ loop2:
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R2), F2
 	FMOVQ 48(R2), F3
-	FMOVQ 896(R0), F4
+	FMOVQ 912(R0), F4
 	VAND V4.B16, V0.B16, V5.B16
 	VAND V4.B16, V1.B16, V0.B16
 	VAND V4.B16, V2.B16, V1.B16
@@ -14875,7 +14577,7 @@ skip1:
 	BLT skip3
 loop4:
 	FMOVQ 0(R2), F0
-	FMOVQ 896(R0), F1
+	FMOVQ 912(R0), F1
 	VAND V1.B16, V0.B16, V2.B16
 	FMOVQ F2, 0(R1)
 	ADD $16, R1, R1
@@ -14893,7 +14595,7 @@ skip3:
 	FMOVD 8(R2), F1
 	VMOV V1.D[0], V0.D[1]
 lanes43:
-	FMOVQ 896(R0), F1
+	FMOVQ 912(R0), F1
 	VAND V1.B16, V0.B16, V2.B16
 	FMOVD F2, 0(R1)
 	CMP $1, R4
@@ -14915,10 +14617,10 @@ TEXT ·neonF64UnarySign(SB), NOSPLIT, $0-48
 loop2:
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
-	FMOVQ 880(R0), F2
+	FMOVQ 896(R0), F2
 	VAND V2.B16, V0.B16, V3.B16
 	VAND V2.B16, V1.B16, V4.B16
-	FMOVQ 912(R0), F2
+	FMOVQ 928(R0), F2
 	VORR V2.B16, V3.B16, V5.B16
 	VORR V2.B16, V4.B16, V3.B16
 	VMOVI $0, V2.B16
@@ -14938,7 +14640,7 @@ loop2:
 	WORD $0x4e63e461 // fcmeq [1 3 3]
 	FMOVQ 48(R0), F3
 	VEOR V3.B16, V1.B16, V1.B16
-	FMOVQ 928(R0), F3
+	FMOVQ 944(R0), F3
 	VAND V3.B16, V0.B16, V5.B16
 	VAND V3.B16, V1.B16, V0.B16
 	VORR V5.B16, V2.B16, V1.B16
@@ -14955,9 +14657,9 @@ skip1:
 	BLT skip3
 loop4:
 	FMOVQ 0(R2), F0
-	FMOVQ 880(R0), F1
+	FMOVQ 896(R0), F1
 	VAND V1.B16, V0.B16, V2.B16
-	FMOVQ 912(R0), F1
+	FMOVQ 928(R0), F1
 	VORR V1.B16, V2.B16, V3.B16
 	VMOVI $0, V1.B16
 	WORD $0x4e61e402 // fcmeq [2 0 1]
@@ -14968,7 +14670,7 @@ loop4:
 	WORD $0x4e62e440 // fcmeq [0 2 2]
 	FMOVQ 48(R0), F2
 	VEOR V2.B16, V0.B16, V0.B16
-	FMOVQ 928(R0), F2
+	FMOVQ 944(R0), F2
 	VAND V2.B16, V0.B16, V3.B16
 	VORR V3.B16, V1.B16, V0.B16
 	FMOVQ F0, 0(R1)
@@ -14987,9 +14689,9 @@ skip3:
 	FMOVD 8(R2), F1
 	VMOV V1.D[0], V0.D[1]
 lanes76:
-	FMOVQ 880(R0), F1
+	FMOVQ 896(R0), F1
 	VAND V1.B16, V0.B16, V2.B16
-	FMOVQ 912(R0), F1
+	FMOVQ 928(R0), F1
 	VORR V1.B16, V2.B16, V3.B16
 	VMOVI $0, V1.B16
 	WORD $0x4e61e402 // fcmeq [2 0 1]
@@ -15000,7 +14702,7 @@ lanes76:
 	WORD $0x4e62e440 // fcmeq [0 2 2]
 	FMOVQ 48(R0), F2
 	VEOR V2.B16, V0.B16, V0.B16
-	FMOVQ 928(R0), F2
+	FMOVQ 944(R0), F2
 	VAND V2.B16, V0.B16, V3.B16
 	VORR V3.B16, V1.B16, V0.B16
 	FMOVD F0, 0(R1)
@@ -15133,7 +14835,7 @@ TEXT ·neonF64UnaryInverse(SB), NOSPLIT, $0-48
 loop2:
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
-	FMOVQ 912(R0), F2
+	FMOVQ 928(R0), F2
 	WORD $0x6e60fc43 // fdiv [3 2 0]
 	WORD $0x6e61fc40 // fdiv [0 2 1]
 	FMOVQ F3, 0(R1)
@@ -15148,7 +14850,7 @@ skip1:
 	BLT skip3
 loop4:
 	FMOVQ 0(R2), F0
-	FMOVQ 912(R0), F1
+	FMOVQ 928(R0), F1
 	WORD $0x6e60fc22 // fdiv [2 1 0]
 	FMOVQ F2, 0(R1)
 	ADD $16, R1, R1
@@ -15166,7 +14868,7 @@ skip3:
 	FMOVD 8(R2), F1
 	VMOV V1.D[0], V0.D[1]
 lanes37:
-	FMOVQ 912(R0), F1
+	FMOVQ 928(R0), F1
 	WORD $0x6e60fc22 // fdiv [2 1 0]
 	FMOVD F2, 0(R1)
 	CMP $1, R4
@@ -15189,16 +14891,16 @@ loop2:
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R2), F2
-	FMOVQ 944(R0), F3
+	FMOVQ 960(R0), F3
 	WORD $0x4e60f464 // fmax [4 3 0]
 	WORD $0x4e61f460 // fmax [0 3 1]
 	WORD $0x4e62f461 // fmax [1 3 2]
-	FMOVQ 960(R0), F2
+	FMOVQ 976(R0), F2
 	WORD $0x4ee4f443 // fmin [3 2 4]
 	WORD $0x4ee0f444 // fmin [4 2 0]
 	WORD $0x4ee1f440 // fmin [0 2 1]
-	FMOVQ 976(R0), F1
-	FMOVQ 992(R0), F2
+	FMOVQ 992(R0), F1
+	FMOVQ 1008(R0), F2
 	VMOV V1.B16, V5.B16
 	WORD $0x4e62cc65 // fmla [5 3 2]
 	VMOV V1.B16, V6.B16
@@ -15208,14 +14910,14 @@ loop2:
 	WORD $0x4ee1d4a2 // fsub [2 5 1]
 	WORD $0x4ee1d4c8 // fsub [8 6 1]
 	WORD $0x4ee1d4e9 // fsub [9 7 1]
-	FMOVQ 1008(R0), F1
+	FMOVQ 1024(R0), F1
 	VMOV V3.B16, V10.B16
 	WORD $0x4ee1cc4a // fmls [10 2 1]
 	VMOV V4.B16, V3.B16
 	WORD $0x4ee1cd03 // fmls [3 8 1]
 	VMOV V0.B16, V4.B16
 	WORD $0x4ee1cd24 // fmls [4 9 1]
-	FMOVQ 1024(R0), F0
+	FMOVQ 1040(R0), F0
 	VMOV V10.B16, V1.B16
 	WORD $0x4ee0cc41 // fmls [1 2 0]
 	VMOV V3.B16, V2.B16
@@ -15225,92 +14927,92 @@ loop2:
 	VSHL $52, V5.D2, V0.D2
 	VSHL $52, V6.D2, V4.D2
 	VSHL $52, V7.D2, V5.D2
-	FMOVQ 1040(R0), F6
-	FMOVQ 1056(R0), F7
+	FMOVQ 1056(R0), F6
+	FMOVQ 1072(R0), F7
 	VMOV V7.B16, V8.B16
 	WORD $0x4e61ccc8 // fmla [8 6 1]
 	VMOV V7.B16, V9.B16
 	WORD $0x4e62ccc9 // fmla [9 6 2]
 	VMOV V7.B16, V10.B16
 	WORD $0x4e63ccca // fmla [10 6 3]
-	FMOVQ 1072(R0), F6
-	VMOV V6.B16, V7.B16
-	WORD $0x4e61cd07 // fmla [7 8 1]
-	VMOV V6.B16, V8.B16
-	WORD $0x4e62cd28 // fmla [8 9 2]
-	VMOV V6.B16, V9.B16
-	WORD $0x4e63cd49 // fmla [9 10 3]
 	FMOVQ 1088(R0), F6
-	VMOV V6.B16, V10.B16
-	WORD $0x4e61ccea // fmla [10 7 1]
 	VMOV V6.B16, V7.B16
-	WORD $0x4e62cd07 // fmla [7 8 2]
+	WORD $0x4e61cd07 // fmla [7 8 1]
 	VMOV V6.B16, V8.B16
-	WORD $0x4e63cd28 // fmla [8 9 3]
+	WORD $0x4e62cd28 // fmla [8 9 2]
+	VMOV V6.B16, V9.B16
+	WORD $0x4e63cd49 // fmla [9 10 3]
 	FMOVQ 1104(R0), F6
-	VMOV V6.B16, V9.B16
-	WORD $0x4e61cd49 // fmla [9 10 1]
 	VMOV V6.B16, V10.B16
-	WORD $0x4e62ccea // fmla [10 7 2]
+	WORD $0x4e61ccea // fmla [10 7 1]
 	VMOV V6.B16, V7.B16
-	WORD $0x4e63cd07 // fmla [7 8 3]
+	WORD $0x4e62cd07 // fmla [7 8 2]
+	VMOV V6.B16, V8.B16
+	WORD $0x4e63cd28 // fmla [8 9 3]
 	FMOVQ 1120(R0), F6
-	VMOV V6.B16, V8.B16
-	WORD $0x4e61cd28 // fmla [8 9 1]
 	VMOV V6.B16, V9.B16
-	WORD $0x4e62cd49 // fmla [9 10 2]
+	WORD $0x4e61cd49 // fmla [9 10 1]
 	VMOV V6.B16, V10.B16
-	WORD $0x4e63ccea // fmla [10 7 3]
+	WORD $0x4e62ccea // fmla [10 7 2]
+	VMOV V6.B16, V7.B16
+	WORD $0x4e63cd07 // fmla [7 8 3]
 	FMOVQ 1136(R0), F6
-	VMOV V6.B16, V7.B16
-	WORD $0x4e61cd07 // fmla [7 8 1]
-	VMOV V6.B16, V8.B16
-	WORD $0x4e62cd28 // fmla [8 9 2]
-	VMOV V6.B16, V9.B16
-	WORD $0x4e63cd49 // fmla [9 10 3]
-	FMOVQ 1152(R0), F6
-	VMOV V6.B16, V10.B16
-	WORD $0x4e61ccea // fmla [10 7 1]
-	VMOV V6.B16, V7.B16
-	WORD $0x4e62cd07 // fmla [7 8 2]
-	VMOV V6.B16, V8.B16
-	WORD $0x4e63cd28 // fmla [8 9 3]
-	FMOVQ 1168(R0), F6
-	VMOV V6.B16, V9.B16
-	WORD $0x4e61cd49 // fmla [9 10 1]
-	VMOV V6.B16, V10.B16
-	WORD $0x4e62ccea // fmla [10 7 2]
-	VMOV V6.B16, V7.B16
-	WORD $0x4e63cd07 // fmla [7 8 3]
-	FMOVQ 1184(R0), F6
 	VMOV V6.B16, V8.B16
 	WORD $0x4e61cd28 // fmla [8 9 1]
 	VMOV V6.B16, V9.B16
 	WORD $0x4e62cd49 // fmla [9 10 2]
 	VMOV V6.B16, V10.B16
 	WORD $0x4e63ccea // fmla [10 7 3]
-	FMOVQ 1200(R0), F6
+	FMOVQ 1152(R0), F6
 	VMOV V6.B16, V7.B16
 	WORD $0x4e61cd07 // fmla [7 8 1]
 	VMOV V6.B16, V8.B16
 	WORD $0x4e62cd28 // fmla [8 9 2]
 	VMOV V6.B16, V9.B16
 	WORD $0x4e63cd49 // fmla [9 10 3]
-	FMOVQ 912(R0), F6
+	FMOVQ 1168(R0), F6
 	VMOV V6.B16, V10.B16
 	WORD $0x4e61ccea // fmla [10 7 1]
 	VMOV V6.B16, V7.B16
 	WORD $0x4e62cd07 // fmla [7 8 2]
 	VMOV V6.B16, V8.B16
 	WORD $0x4e63cd28 // fmla [8 9 3]
-	FMOVQ 1216(R0), F6
+	FMOVQ 1184(R0), F6
 	VMOV V6.B16, V9.B16
 	WORD $0x4e61cd49 // fmla [9 10 1]
 	VMOV V6.B16, V10.B16
 	WORD $0x4e62ccea // fmla [10 7 2]
 	VMOV V6.B16, V7.B16
 	WORD $0x4e63cd07 // fmla [7 8 3]
+	FMOVQ 1200(R0), F6
+	VMOV V6.B16, V8.B16
+	WORD $0x4e61cd28 // fmla [8 9 1]
+	VMOV V6.B16, V9.B16
+	WORD $0x4e62cd49 // fmla [9 10 2]
+	VMOV V6.B16, V10.B16
+	WORD $0x4e63ccea // fmla [10 7 3]
 	FMOVQ 1216(R0), F6
+	VMOV V6.B16, V7.B16
+	WORD $0x4e61cd07 // fmla [7 8 1]
+	VMOV V6.B16, V8.B16
+	WORD $0x4e62cd28 // fmla [8 9 2]
+	VMOV V6.B16, V9.B16
+	WORD $0x4e63cd49 // fmla [9 10 3]
+	FMOVQ 928(R0), F6
+	VMOV V6.B16, V10.B16
+	WORD $0x4e61ccea // fmla [10 7 1]
+	VMOV V6.B16, V7.B16
+	WORD $0x4e62cd07 // fmla [7 8 2]
+	VMOV V6.B16, V8.B16
+	WORD $0x4e63cd28 // fmla [8 9 3]
+	FMOVQ 1232(R0), F6
+	VMOV V6.B16, V9.B16
+	WORD $0x4e61cd49 // fmla [9 10 1]
+	VMOV V6.B16, V10.B16
+	WORD $0x4e62ccea // fmla [10 7 2]
+	VMOV V6.B16, V7.B16
+	WORD $0x4e63cd07 // fmla [7 8 3]
+	FMOVQ 1232(R0), F6
 	VMOV V6.B16, V8.B16
 	WORD $0x4e69cc28 // fmla [8 1 9]
 	VMOV V6.B16, V1.B16
@@ -15333,60 +15035,60 @@ skip1:
 	BLT skip3
 loop4:
 	FMOVQ 0(R2), F0
-	FMOVQ 944(R0), F1
+	FMOVQ 960(R0), F1
 	WORD $0x4e60f422 // fmax [2 1 0]
-	FMOVQ 960(R0), F0
-	WORD $0x4ee2f401 // fmin [1 0 2]
 	FMOVQ 976(R0), F0
-	FMOVQ 992(R0), F2
+	WORD $0x4ee2f401 // fmin [1 0 2]
+	FMOVQ 992(R0), F0
+	FMOVQ 1008(R0), F2
 	VMOV V0.B16, V3.B16
 	WORD $0x4e62cc23 // fmla [3 1 2]
 	WORD $0x4ee0d462 // fsub [2 3 0]
-	FMOVQ 1008(R0), F0
+	FMOVQ 1024(R0), F0
 	VMOV V1.B16, V4.B16
 	WORD $0x4ee0cc44 // fmls [4 2 0]
-	FMOVQ 1024(R0), F0
+	FMOVQ 1040(R0), F0
 	VMOV V4.B16, V1.B16
 	WORD $0x4ee0cc41 // fmls [1 2 0]
 	VSHL $52, V3.D2, V0.D2
-	FMOVQ 1040(R0), F2
-	FMOVQ 1056(R0), F3
+	FMOVQ 1056(R0), F2
+	FMOVQ 1072(R0), F3
 	VMOV V3.B16, V4.B16
 	WORD $0x4e61cc44 // fmla [4 2 1]
-	FMOVQ 1072(R0), F2
-	VMOV V2.B16, V3.B16
-	WORD $0x4e61cc83 // fmla [3 4 1]
 	FMOVQ 1088(R0), F2
-	VMOV V2.B16, V4.B16
-	WORD $0x4e61cc64 // fmla [4 3 1]
+	VMOV V2.B16, V3.B16
+	WORD $0x4e61cc83 // fmla [3 4 1]
 	FMOVQ 1104(R0), F2
-	VMOV V2.B16, V3.B16
-	WORD $0x4e61cc83 // fmla [3 4 1]
+	VMOV V2.B16, V4.B16
+	WORD $0x4e61cc64 // fmla [4 3 1]
 	FMOVQ 1120(R0), F2
-	VMOV V2.B16, V4.B16
-	WORD $0x4e61cc64 // fmla [4 3 1]
+	VMOV V2.B16, V3.B16
+	WORD $0x4e61cc83 // fmla [3 4 1]
 	FMOVQ 1136(R0), F2
-	VMOV V2.B16, V3.B16
-	WORD $0x4e61cc83 // fmla [3 4 1]
+	VMOV V2.B16, V4.B16
+	WORD $0x4e61cc64 // fmla [4 3 1]
 	FMOVQ 1152(R0), F2
-	VMOV V2.B16, V4.B16
-	WORD $0x4e61cc64 // fmla [4 3 1]
+	VMOV V2.B16, V3.B16
+	WORD $0x4e61cc83 // fmla [3 4 1]
 	FMOVQ 1168(R0), F2
-	VMOV V2.B16, V3.B16
-	WORD $0x4e61cc83 // fmla [3 4 1]
+	VMOV V2.B16, V4.B16
+	WORD $0x4e61cc64 // fmla [4 3 1]
 	FMOVQ 1184(R0), F2
-	VMOV V2.B16, V4.B16
-	WORD $0x4e61cc64 // fmla [4 3 1]
+	VMOV V2.B16, V3.B16
+	WORD $0x4e61cc83 // fmla [3 4 1]
 	FMOVQ 1200(R0), F2
-	VMOV V2.B16, V3.B16
-	WORD $0x4e61cc83 // fmla [3 4 1]
-	FMOVQ 912(R0), F2
 	VMOV V2.B16, V4.B16
 	WORD $0x4e61cc64 // fmla [4 3 1]
 	FMOVQ 1216(R0), F2
 	VMOV V2.B16, V3.B16
 	WORD $0x4e61cc83 // fmla [3 4 1]
-	FMOVQ 1216(R0), F2
+	FMOVQ 928(R0), F2
+	VMOV V2.B16, V4.B16
+	WORD $0x4e61cc64 // fmla [4 3 1]
+	FMOVQ 1232(R0), F2
+	VMOV V2.B16, V3.B16
+	WORD $0x4e61cc83 // fmla [3 4 1]
+	FMOVQ 1232(R0), F2
 	VMOV V2.B16, V4.B16
 	WORD $0x4e63cc24 // fmla [4 1 3]
 	WORD $0x6e60dc81 // fmul [1 4 0]
@@ -15406,60 +15108,60 @@ skip3:
 	FMOVD 8(R2), F1
 	VMOV V1.D[0], V0.D[1]
 lanes222:
-	FMOVQ 944(R0), F1
+	FMOVQ 960(R0), F1
 	WORD $0x4e60f422 // fmax [2 1 0]
-	FMOVQ 960(R0), F0
-	WORD $0x4ee2f401 // fmin [1 0 2]
 	FMOVQ 976(R0), F0
-	FMOVQ 992(R0), F2
+	WORD $0x4ee2f401 // fmin [1 0 2]
+	FMOVQ 992(R0), F0
+	FMOVQ 1008(R0), F2
 	VMOV V0.B16, V3.B16
 	WORD $0x4e62cc23 // fmla [3 1 2]
 	WORD $0x4ee0d462 // fsub [2 3 0]
-	FMOVQ 1008(R0), F0
+	FMOVQ 1024(R0), F0
 	VMOV V1.B16, V4.B16
 	WORD $0x4ee0cc44 // fmls [4 2 0]
-	FMOVQ 1024(R0), F0
+	FMOVQ 1040(R0), F0
 	VMOV V4.B16, V1.B16
 	WORD $0x4ee0cc41 // fmls [1 2 0]
 	VSHL $52, V3.D2, V0.D2
-	FMOVQ 1040(R0), F2
-	FMOVQ 1056(R0), F3
+	FMOVQ 1056(R0), F2
+	FMOVQ 1072(R0), F3
 	VMOV V3.B16, V4.B16
 	WORD $0x4e61cc44 // fmla [4 2 1]
-	FMOVQ 1072(R0), F2
-	VMOV V2.B16, V3.B16
-	WORD $0x4e61cc83 // fmla [3 4 1]
 	FMOVQ 1088(R0), F2
-	VMOV V2.B16, V4.B16
-	WORD $0x4e61cc64 // fmla [4 3 1]
+	VMOV V2.B16, V3.B16
+	WORD $0x4e61cc83 // fmla [3 4 1]
 	FMOVQ 1104(R0), F2
-	VMOV V2.B16, V3.B16
-	WORD $0x4e61cc83 // fmla [3 4 1]
+	VMOV V2.B16, V4.B16
+	WORD $0x4e61cc64 // fmla [4 3 1]
 	FMOVQ 1120(R0), F2
-	VMOV V2.B16, V4.B16
-	WORD $0x4e61cc64 // fmla [4 3 1]
+	VMOV V2.B16, V3.B16
+	WORD $0x4e61cc83 // fmla [3 4 1]
 	FMOVQ 1136(R0), F2
-	VMOV V2.B16, V3.B16
-	WORD $0x4e61cc83 // fmla [3 4 1]
+	VMOV V2.B16, V4.B16
+	WORD $0x4e61cc64 // fmla [4 3 1]
 	FMOVQ 1152(R0), F2
-	VMOV V2.B16, V4.B16
-	WORD $0x4e61cc64 // fmla [4 3 1]
+	VMOV V2.B16, V3.B16
+	WORD $0x4e61cc83 // fmla [3 4 1]
 	FMOVQ 1168(R0), F2
-	VMOV V2.B16, V3.B16
-	WORD $0x4e61cc83 // fmla [3 4 1]
+	VMOV V2.B16, V4.B16
+	WORD $0x4e61cc64 // fmla [4 3 1]
 	FMOVQ 1184(R0), F2
-	VMOV V2.B16, V4.B16
-	WORD $0x4e61cc64 // fmla [4 3 1]
+	VMOV V2.B16, V3.B16
+	WORD $0x4e61cc83 // fmla [3 4 1]
 	FMOVQ 1200(R0), F2
-	VMOV V2.B16, V3.B16
-	WORD $0x4e61cc83 // fmla [3 4 1]
-	FMOVQ 912(R0), F2
 	VMOV V2.B16, V4.B16
 	WORD $0x4e61cc64 // fmla [4 3 1]
 	FMOVQ 1216(R0), F2
 	VMOV V2.B16, V3.B16
 	WORD $0x4e61cc83 // fmla [3 4 1]
-	FMOVQ 1216(R0), F2
+	FMOVQ 928(R0), F2
+	VMOV V2.B16, V4.B16
+	WORD $0x4e61cc64 // fmla [4 3 1]
+	FMOVQ 1232(R0), F2
+	VMOV V2.B16, V3.B16
+	WORD $0x4e61cc83 // fmla [3 4 1]
+	FMOVQ 1232(R0), F2
 	VMOV V2.B16, V4.B16
 	WORD $0x4e63cc24 // fmla [4 1 3]
 	WORD $0x6e60dc81 // fmul [1 4 0]
@@ -15484,20 +15186,20 @@ loop2:
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R2), F2
-	FMOVQ 880(R0), F3
+	FMOVQ 896(R0), F3
 	VEOR V3.B16, V0.B16, V4.B16
 	VEOR V3.B16, V1.B16, V0.B16
 	VEOR V3.B16, V2.B16, V1.B16
-	FMOVQ 944(R0), F2
+	FMOVQ 960(R0), F2
 	WORD $0x4e64f443 // fmax [3 2 4]
 	WORD $0x4e60f444 // fmax [4 2 0]
 	WORD $0x4e61f440 // fmax [0 2 1]
-	FMOVQ 960(R0), F1
+	FMOVQ 976(R0), F1
 	WORD $0x4ee3f422 // fmin [2 1 3]
 	WORD $0x4ee4f423 // fmin [3 1 4]
 	WORD $0x4ee0f424 // fmin [4 1 0]
-	FMOVQ 976(R0), F0
-	FMOVQ 992(R0), F1
+	FMOVQ 992(R0), F0
+	FMOVQ 1008(R0), F1
 	VMOV V0.B16, V5.B16
 	WORD $0x4e61cc45 // fmla [5 2 1]
 	VMOV V0.B16, V6.B16
@@ -15507,14 +15209,14 @@ loop2:
 	WORD $0x4ee0d4a1 // fsub [1 5 0]
 	WORD $0x4ee0d4c8 // fsub [8 6 0]
 	WORD $0x4ee0d4e9 // fsub [9 7 0]
-	FMOVQ 1008(R0), F0
+	FMOVQ 1024(R0), F0
 	VMOV V2.B16, V10.B16
 	WORD $0x4ee0cc2a // fmls [10 1 0]
 	VMOV V3.B16, V2.B16
 	WORD $0x4ee0cd02 // fmls [2 8 0]
 	VMOV V4.B16, V3.B16
 	WORD $0x4ee0cd23 // fmls [3 9 0]
-	FMOVQ 1024(R0), F0
+	FMOVQ 1040(R0), F0
 	VMOV V10.B16, V4.B16
 	WORD $0x4ee0cc24 // fmls [4 1 0]
 	VMOV V2.B16, V1.B16
@@ -15524,92 +15226,92 @@ loop2:
 	VSHL $52, V5.D2, V0.D2
 	VSHL $52, V6.D2, V3.D2
 	VSHL $52, V7.D2, V5.D2
-	FMOVQ 1040(R0), F6
-	FMOVQ 1056(R0), F7
+	FMOVQ 1056(R0), F6
+	FMOVQ 1072(R0), F7
 	VMOV V7.B16, V8.B16
 	WORD $0x4e64ccc8 // fmla [8 6 4]
 	VMOV V7.B16, V9.B16
 	WORD $0x4e61ccc9 // fmla [9 6 1]
 	VMOV V7.B16, V10.B16
 	WORD $0x4e62ccca // fmla [10 6 2]
-	FMOVQ 1072(R0), F6
-	VMOV V6.B16, V7.B16
-	WORD $0x4e64cd07 // fmla [7 8 4]
-	VMOV V6.B16, V8.B16
-	WORD $0x4e61cd28 // fmla [8 9 1]
-	VMOV V6.B16, V9.B16
-	WORD $0x4e62cd49 // fmla [9 10 2]
 	FMOVQ 1088(R0), F6
-	VMOV V6.B16, V10.B16
-	WORD $0x4e64ccea // fmla [10 7 4]
 	VMOV V6.B16, V7.B16
-	WORD $0x4e61cd07 // fmla [7 8 1]
+	WORD $0x4e64cd07 // fmla [7 8 4]
 	VMOV V6.B16, V8.B16
-	WORD $0x4e62cd28 // fmla [8 9 2]
+	WORD $0x4e61cd28 // fmla [8 9 1]
+	VMOV V6.B16, V9.B16
+	WORD $0x4e62cd49 // fmla [9 10 2]
 	FMOVQ 1104(R0), F6
-	VMOV V6.B16, V9.B16
-	WORD $0x4e64cd49 // fmla [9 10 4]
 	VMOV V6.B16, V10.B16
-	WORD $0x4e61ccea // fmla [10 7 1]
+	WORD $0x4e64ccea // fmla [10 7 4]
 	VMOV V6.B16, V7.B16
-	WORD $0x4e62cd07 // fmla [7 8 2]
+	WORD $0x4e61cd07 // fmla [7 8 1]
+	VMOV V6.B16, V8.B16
+	WORD $0x4e62cd28 // fmla [8 9 2]
 	FMOVQ 1120(R0), F6
-	VMOV V6.B16, V8.B16
-	WORD $0x4e64cd28 // fmla [8 9 4]
 	VMOV V6.B16, V9.B16
-	WORD $0x4e61cd49 // fmla [9 10 1]
+	WORD $0x4e64cd49 // fmla [9 10 4]
 	VMOV V6.B16, V10.B16
-	WORD $0x4e62ccea // fmla [10 7 2]
+	WORD $0x4e61ccea // fmla [10 7 1]
+	VMOV V6.B16, V7.B16
+	WORD $0x4e62cd07 // fmla [7 8 2]
 	FMOVQ 1136(R0), F6
-	VMOV V6.B16, V7.B16
-	WORD $0x4e64cd07 // fmla [7 8 4]
-	VMOV V6.B16, V8.B16
-	WORD $0x4e61cd28 // fmla [8 9 1]
-	VMOV V6.B16, V9.B16
-	WORD $0x4e62cd49 // fmla [9 10 2]
-	FMOVQ 1152(R0), F6
-	VMOV V6.B16, V10.B16
-	WORD $0x4e64ccea // fmla [10 7 4]
-	VMOV V6.B16, V7.B16
-	WORD $0x4e61cd07 // fmla [7 8 1]
-	VMOV V6.B16, V8.B16
-	WORD $0x4e62cd28 // fmla [8 9 2]
-	FMOVQ 1168(R0), F6
-	VMOV V6.B16, V9.B16
-	WORD $0x4e64cd49 // fmla [9 10 4]
-	VMOV V6.B16, V10.B16
-	WORD $0x4e61ccea // fmla [10 7 1]
-	VMOV V6.B16, V7.B16
-	WORD $0x4e62cd07 // fmla [7 8 2]
-	FMOVQ 1184(R0), F6
 	VMOV V6.B16, V8.B16
 	WORD $0x4e64cd28 // fmla [8 9 4]
 	VMOV V6.B16, V9.B16
 	WORD $0x4e61cd49 // fmla [9 10 1]
 	VMOV V6.B16, V10.B16
 	WORD $0x4e62ccea // fmla [10 7 2]
-	FMOVQ 1200(R0), F6
+	FMOVQ 1152(R0), F6
 	VMOV V6.B16, V7.B16
 	WORD $0x4e64cd07 // fmla [7 8 4]
 	VMOV V6.B16, V8.B16
 	WORD $0x4e61cd28 // fmla [8 9 1]
 	VMOV V6.B16, V9.B16
 	WORD $0x4e62cd49 // fmla [9 10 2]
-	FMOVQ 912(R0), F6
+	FMOVQ 1168(R0), F6
 	VMOV V6.B16, V10.B16
 	WORD $0x4e64ccea // fmla [10 7 4]
 	VMOV V6.B16, V7.B16
 	WORD $0x4e61cd07 // fmla [7 8 1]
 	VMOV V6.B16, V8.B16
 	WORD $0x4e62cd28 // fmla [8 9 2]
-	FMOVQ 1216(R0), F6
+	FMOVQ 1184(R0), F6
 	VMOV V6.B16, V9.B16
 	WORD $0x4e64cd49 // fmla [9 10 4]
 	VMOV V6.B16, V10.B16
 	WORD $0x4e61ccea // fmla [10 7 1]
 	VMOV V6.B16, V7.B16
 	WORD $0x4e62cd07 // fmla [7 8 2]
+	FMOVQ 1200(R0), F6
+	VMOV V6.B16, V8.B16
+	WORD $0x4e64cd28 // fmla [8 9 4]
+	VMOV V6.B16, V9.B16
+	WORD $0x4e61cd49 // fmla [9 10 1]
+	VMOV V6.B16, V10.B16
+	WORD $0x4e62ccea // fmla [10 7 2]
 	FMOVQ 1216(R0), F6
+	VMOV V6.B16, V7.B16
+	WORD $0x4e64cd07 // fmla [7 8 4]
+	VMOV V6.B16, V8.B16
+	WORD $0x4e61cd28 // fmla [8 9 1]
+	VMOV V6.B16, V9.B16
+	WORD $0x4e62cd49 // fmla [9 10 2]
+	FMOVQ 928(R0), F6
+	VMOV V6.B16, V10.B16
+	WORD $0x4e64ccea // fmla [10 7 4]
+	VMOV V6.B16, V7.B16
+	WORD $0x4e61cd07 // fmla [7 8 1]
+	VMOV V6.B16, V8.B16
+	WORD $0x4e62cd28 // fmla [8 9 2]
+	FMOVQ 1232(R0), F6
+	VMOV V6.B16, V9.B16
+	WORD $0x4e64cd49 // fmla [9 10 4]
+	VMOV V6.B16, V10.B16
+	WORD $0x4e61ccea // fmla [10 7 1]
+	VMOV V6.B16, V7.B16
+	WORD $0x4e62cd07 // fmla [7 8 2]
+	FMOVQ 1232(R0), F6
 	VMOV V6.B16, V8.B16
 	WORD $0x4e69cc88 // fmla [8 4 9]
 	VMOV V6.B16, V4.B16
@@ -15619,7 +15321,7 @@ loop2:
 	WORD $0x6e60dd02 // fmul [2 8 0]
 	WORD $0x6e63dc80 // fmul [0 4 3]
 	WORD $0x6e65dc23 // fmul [3 1 5]
-	FMOVQ 912(R0), F1
+	FMOVQ 928(R0), F1
 	WORD $0x4e61d444 // fadd [4 2 1]
 	WORD $0x4e61d402 // fadd [2 0 1]
 	WORD $0x4e61d460 // fadd [0 3 1]
@@ -15639,66 +15341,66 @@ skip1:
 	BLT skip3
 loop4:
 	FMOVQ 0(R2), F0
-	FMOVQ 880(R0), F1
+	FMOVQ 896(R0), F1
 	VEOR V1.B16, V0.B16, V2.B16
-	FMOVQ 944(R0), F0
-	WORD $0x4e62f401 // fmax [1 0 2]
 	FMOVQ 960(R0), F0
-	WORD $0x4ee1f402 // fmin [2 0 1]
+	WORD $0x4e62f401 // fmax [1 0 2]
 	FMOVQ 976(R0), F0
-	FMOVQ 992(R0), F1
+	WORD $0x4ee1f402 // fmin [2 0 1]
+	FMOVQ 992(R0), F0
+	FMOVQ 1008(R0), F1
 	VMOV V0.B16, V3.B16
 	WORD $0x4e61cc43 // fmla [3 2 1]
 	WORD $0x4ee0d461 // fsub [1 3 0]
-	FMOVQ 1008(R0), F0
+	FMOVQ 1024(R0), F0
 	VMOV V2.B16, V4.B16
 	WORD $0x4ee0cc24 // fmls [4 1 0]
-	FMOVQ 1024(R0), F0
+	FMOVQ 1040(R0), F0
 	VMOV V4.B16, V2.B16
 	WORD $0x4ee0cc22 // fmls [2 1 0]
 	VSHL $52, V3.D2, V0.D2
-	FMOVQ 1040(R0), F1
-	FMOVQ 1056(R0), F3
+	FMOVQ 1056(R0), F1
+	FMOVQ 1072(R0), F3
 	VMOV V3.B16, V4.B16
 	WORD $0x4e62cc24 // fmla [4 1 2]
-	FMOVQ 1072(R0), F1
-	VMOV V1.B16, V3.B16
-	WORD $0x4e62cc83 // fmla [3 4 2]
 	FMOVQ 1088(R0), F1
-	VMOV V1.B16, V4.B16
-	WORD $0x4e62cc64 // fmla [4 3 2]
+	VMOV V1.B16, V3.B16
+	WORD $0x4e62cc83 // fmla [3 4 2]
 	FMOVQ 1104(R0), F1
-	VMOV V1.B16, V3.B16
-	WORD $0x4e62cc83 // fmla [3 4 2]
+	VMOV V1.B16, V4.B16
+	WORD $0x4e62cc64 // fmla [4 3 2]
 	FMOVQ 1120(R0), F1
-	VMOV V1.B16, V4.B16
-	WORD $0x4e62cc64 // fmla [4 3 2]
+	VMOV V1.B16, V3.B16
+	WORD $0x4e62cc83 // fmla [3 4 2]
 	FMOVQ 1136(R0), F1
-	VMOV V1.B16, V3.B16
-	WORD $0x4e62cc83 // fmla [3 4 2]
+	VMOV V1.B16, V4.B16
+	WORD $0x4e62cc64 // fmla [4 3 2]
 	FMOVQ 1152(R0), F1
-	VMOV V1.B16, V4.B16
-	WORD $0x4e62cc64 // fmla [4 3 2]
+	VMOV V1.B16, V3.B16
+	WORD $0x4e62cc83 // fmla [3 4 2]
 	FMOVQ 1168(R0), F1
-	VMOV V1.B16, V3.B16
-	WORD $0x4e62cc83 // fmla [3 4 2]
+	VMOV V1.B16, V4.B16
+	WORD $0x4e62cc64 // fmla [4 3 2]
 	FMOVQ 1184(R0), F1
-	VMOV V1.B16, V4.B16
-	WORD $0x4e62cc64 // fmla [4 3 2]
+	VMOV V1.B16, V3.B16
+	WORD $0x4e62cc83 // fmla [3 4 2]
 	FMOVQ 1200(R0), F1
-	VMOV V1.B16, V3.B16
-	WORD $0x4e62cc83 // fmla [3 4 2]
-	FMOVQ 912(R0), F1
 	VMOV V1.B16, V4.B16
 	WORD $0x4e62cc64 // fmla [4 3 2]
 	FMOVQ 1216(R0), F1
 	VMOV V1.B16, V3.B16
 	WORD $0x4e62cc83 // fmla [3 4 2]
-	FMOVQ 1216(R0), F1
+	FMOVQ 928(R0), F1
+	VMOV V1.B16, V4.B16
+	WORD $0x4e62cc64 // fmla [4 3 2]
+	FMOVQ 1232(R0), F1
+	VMOV V1.B16, V3.B16
+	WORD $0x4e62cc83 // fmla [3 4 2]
+	FMOVQ 1232(R0), F1
 	VMOV V1.B16, V4.B16
 	WORD $0x4e63cc44 // fmla [4 2 3]
 	WORD $0x6e60dc81 // fmul [1 4 0]
-	FMOVQ 912(R0), F0
+	FMOVQ 928(R0), F0
 	WORD $0x4e60d422 // fadd [2 1 0]
 	WORD $0x6e62fc01 // fdiv [1 0 2]
 	FMOVQ F1, 0(R1)
@@ -15717,66 +15419,66 @@ skip3:
 	FMOVD 8(R2), F1
 	VMOV V1.D[0], V0.D[1]
 lanes238:
-	FMOVQ 880(R0), F1
+	FMOVQ 896(R0), F1
 	VEOR V1.B16, V0.B16, V2.B16
-	FMOVQ 944(R0), F0
-	WORD $0x4e62f401 // fmax [1 0 2]
 	FMOVQ 960(R0), F0
-	WORD $0x4ee1f402 // fmin [2 0 1]
+	WORD $0x4e62f401 // fmax [1 0 2]
 	FMOVQ 976(R0), F0
-	FMOVQ 992(R0), F1
+	WORD $0x4ee1f402 // fmin [2 0 1]
+	FMOVQ 992(R0), F0
+	FMOVQ 1008(R0), F1
 	VMOV V0.B16, V3.B16
 	WORD $0x4e61cc43 // fmla [3 2 1]
 	WORD $0x4ee0d461 // fsub [1 3 0]
-	FMOVQ 1008(R0), F0
+	FMOVQ 1024(R0), F0
 	VMOV V2.B16, V4.B16
 	WORD $0x4ee0cc24 // fmls [4 1 0]
-	FMOVQ 1024(R0), F0
+	FMOVQ 1040(R0), F0
 	VMOV V4.B16, V2.B16
 	WORD $0x4ee0cc22 // fmls [2 1 0]
 	VSHL $52, V3.D2, V0.D2
-	FMOVQ 1040(R0), F1
-	FMOVQ 1056(R0), F3
+	FMOVQ 1056(R0), F1
+	FMOVQ 1072(R0), F3
 	VMOV V3.B16, V4.B16
 	WORD $0x4e62cc24 // fmla [4 1 2]
-	FMOVQ 1072(R0), F1
-	VMOV V1.B16, V3.B16
-	WORD $0x4e62cc83 // fmla [3 4 2]
 	FMOVQ 1088(R0), F1
-	VMOV V1.B16, V4.B16
-	WORD $0x4e62cc64 // fmla [4 3 2]
+	VMOV V1.B16, V3.B16
+	WORD $0x4e62cc83 // fmla [3 4 2]
 	FMOVQ 1104(R0), F1
-	VMOV V1.B16, V3.B16
-	WORD $0x4e62cc83 // fmla [3 4 2]
+	VMOV V1.B16, V4.B16
+	WORD $0x4e62cc64 // fmla [4 3 2]
 	FMOVQ 1120(R0), F1
-	VMOV V1.B16, V4.B16
-	WORD $0x4e62cc64 // fmla [4 3 2]
+	VMOV V1.B16, V3.B16
+	WORD $0x4e62cc83 // fmla [3 4 2]
 	FMOVQ 1136(R0), F1
-	VMOV V1.B16, V3.B16
-	WORD $0x4e62cc83 // fmla [3 4 2]
+	VMOV V1.B16, V4.B16
+	WORD $0x4e62cc64 // fmla [4 3 2]
 	FMOVQ 1152(R0), F1
-	VMOV V1.B16, V4.B16
-	WORD $0x4e62cc64 // fmla [4 3 2]
+	VMOV V1.B16, V3.B16
+	WORD $0x4e62cc83 // fmla [3 4 2]
 	FMOVQ 1168(R0), F1
-	VMOV V1.B16, V3.B16
-	WORD $0x4e62cc83 // fmla [3 4 2]
+	VMOV V1.B16, V4.B16
+	WORD $0x4e62cc64 // fmla [4 3 2]
 	FMOVQ 1184(R0), F1
-	VMOV V1.B16, V4.B16
-	WORD $0x4e62cc64 // fmla [4 3 2]
+	VMOV V1.B16, V3.B16
+	WORD $0x4e62cc83 // fmla [3 4 2]
 	FMOVQ 1200(R0), F1
-	VMOV V1.B16, V3.B16
-	WORD $0x4e62cc83 // fmla [3 4 2]
-	FMOVQ 912(R0), F1
 	VMOV V1.B16, V4.B16
 	WORD $0x4e62cc64 // fmla [4 3 2]
 	FMOVQ 1216(R0), F1
 	VMOV V1.B16, V3.B16
 	WORD $0x4e62cc83 // fmla [3 4 2]
-	FMOVQ 1216(R0), F1
+	FMOVQ 928(R0), F1
+	VMOV V1.B16, V4.B16
+	WORD $0x4e62cc64 // fmla [4 3 2]
+	FMOVQ 1232(R0), F1
+	VMOV V1.B16, V3.B16
+	WORD $0x4e62cc83 // fmla [3 4 2]
+	FMOVQ 1232(R0), F1
 	VMOV V1.B16, V4.B16
 	WORD $0x4e63cc44 // fmla [4 2 3]
 	WORD $0x6e60dc81 // fmul [1 4 0]
-	FMOVQ 912(R0), F0
+	FMOVQ 928(R0), F0
 	WORD $0x4e60d422 // fadd [2 1 0]
 	WORD $0x6e62fc01 // fdiv [1 0 2]
 	FMOVD F1, 0(R1)
@@ -15799,34 +15501,34 @@ TEXT ·neonF64UnaryLog(SB), NOSPLIT, $0-48
 loop2:
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
-	FMOVQ 1232(R0), F2
+	FMOVQ 1248(R0), F2
 	WORD $0x6ee0e443 // fcmgt [3 2 0]
 	WORD $0x6ee1e444 // fcmgt [4 2 1]
-	FMOVQ 1248(R0), F2
+	FMOVQ 1264(R0), F2
 	WORD $0x6e62dc05 // fmul [5 0 2]
 	WORD $0x6e62dc26 // fmul [6 1 2]
 	VMOV V3.B16, V2.B16
 	VBSL V0.B16, V5.B16, V2.B16
 	VMOV V4.B16, V5.B16
 	VBSL V1.B16, V6.B16, V5.B16
-	FMOVQ 1264(R0), F6
+	FMOVQ 1280(R0), F6
 	VADD V6.D2, V2.D2, V7.D2
 	VADD V6.D2, V5.D2, V2.D2
-	FMOVQ 1280(R0), F5
+	FMOVQ 1296(R0), F5
 	VAND V5.B16, V7.B16, V6.B16
 	VAND V5.B16, V2.B16, V8.B16
-	FMOVQ 1296(R0), F5
+	FMOVQ 1312(R0), F5
 	VADD V5.D2, V6.D2, V9.D2
 	VADD V5.D2, V8.D2, V6.D2
 	VUSHR $52, V7.D2, V5.D2
 	VUSHR $52, V2.D2, V7.D2
-	FMOVQ 1248(R0), F2
+	FMOVQ 1264(R0), F2
 	VORR V2.B16, V5.B16, V8.B16
 	VORR V2.B16, V7.B16, V5.B16
-	FMOVQ 1312(R0), F2
+	FMOVQ 1328(R0), F2
 	WORD $0x4ee2d507 // fsub [7 8 2]
 	WORD $0x4ee2d4a8 // fsub [8 5 2]
-	FMOVQ 912(R0), F2
+	FMOVQ 928(R0), F2
 	WORD $0x4ee2d525 // fsub [5 9 2]
 	WORD $0x4ee2d4ca // fsub [10 6 2]
 	WORD $0x4e62d52b // fadd [11 9 2]
@@ -15835,70 +15537,70 @@ loop2:
 	WORD $0x6e69fd45 // fdiv [5 10 9]
 	WORD $0x6e62dc46 // fmul [6 2 2]
 	WORD $0x6e65dca9 // fmul [9 5 5]
-	FMOVQ 1328(R0), F10
-	FMOVQ 1344(R0), F11
+	FMOVQ 1344(R0), F10
+	FMOVQ 1360(R0), F11
 	VMOV V11.B16, V12.B16
 	WORD $0x4e66cd4c // fmla [12 10 6]
 	VMOV V11.B16, V13.B16
 	WORD $0x4e69cd4d // fmla [13 10 9]
-	FMOVQ 1360(R0), F10
-	VMOV V10.B16, V11.B16
-	WORD $0x4e66cd8b // fmla [11 12 6]
-	VMOV V10.B16, V12.B16
-	WORD $0x4e69cdac // fmla [12 13 9]
 	FMOVQ 1376(R0), F10
-	VMOV V10.B16, V13.B16
-	WORD $0x4e66cd6d // fmla [13 11 6]
 	VMOV V10.B16, V11.B16
-	WORD $0x4e69cd8b // fmla [11 12 9]
+	WORD $0x4e66cd8b // fmla [11 12 6]
+	VMOV V10.B16, V12.B16
+	WORD $0x4e69cdac // fmla [12 13 9]
 	FMOVQ 1392(R0), F10
-	VMOV V10.B16, V12.B16
-	WORD $0x4e66cdac // fmla [12 13 6]
 	VMOV V10.B16, V13.B16
-	WORD $0x4e69cd6d // fmla [13 11 9]
+	WORD $0x4e66cd6d // fmla [13 11 6]
+	VMOV V10.B16, V11.B16
+	WORD $0x4e69cd8b // fmla [11 12 9]
 	FMOVQ 1408(R0), F10
-	VMOV V10.B16, V11.B16
-	WORD $0x4e66cd8b // fmla [11 12 6]
-	VMOV V10.B16, V12.B16
-	WORD $0x4e69cdac // fmla [12 13 9]
-	FMOVQ 1424(R0), F10
-	VMOV V10.B16, V13.B16
-	WORD $0x4e66cd6d // fmla [13 11 6]
-	VMOV V10.B16, V11.B16
-	WORD $0x4e69cd8b // fmla [11 12 9]
-	FMOVQ 1440(R0), F10
 	VMOV V10.B16, V12.B16
 	WORD $0x4e66cdac // fmla [12 13 6]
 	VMOV V10.B16, V13.B16
 	WORD $0x4e69cd6d // fmla [13 11 9]
-	FMOVQ 1456(R0), F10
+	FMOVQ 1424(R0), F10
 	VMOV V10.B16, V11.B16
 	WORD $0x4e66cd8b // fmla [11 12 6]
 	VMOV V10.B16, V12.B16
 	WORD $0x4e69cdac // fmla [12 13 9]
-	FMOVQ 1472(R0), F10
+	FMOVQ 1440(R0), F10
 	VMOV V10.B16, V13.B16
 	WORD $0x4e66cd6d // fmla [13 11 6]
 	VMOV V10.B16, V11.B16
 	WORD $0x4e69cd8b // fmla [11 12 9]
-	FMOVQ 1216(R0), F10
+	FMOVQ 1456(R0), F10
+	VMOV V10.B16, V12.B16
+	WORD $0x4e66cdac // fmla [12 13 6]
+	VMOV V10.B16, V13.B16
+	WORD $0x4e69cd6d // fmla [13 11 9]
+	FMOVQ 1472(R0), F10
+	VMOV V10.B16, V11.B16
+	WORD $0x4e66cd8b // fmla [11 12 6]
+	VMOV V10.B16, V12.B16
+	WORD $0x4e69cdac // fmla [12 13 9]
+	FMOVQ 1488(R0), F10
+	VMOV V10.B16, V13.B16
+	WORD $0x4e66cd6d // fmla [13 11 6]
+	VMOV V10.B16, V11.B16
+	WORD $0x4e69cd8b // fmla [11 12 9]
+	FMOVQ 1232(R0), F10
 	VMOV V10.B16, V12.B16
 	WORD $0x4e66cdac // fmla [12 13 6]
 	VMOV V10.B16, V6.B16
 	WORD $0x4e69cd66 // fmla [6 11 9]
 	WORD $0x6e6cdc49 // fmul [9 2 12]
 	WORD $0x6e66dca2 // fmul [2 5 6]
-	FMOVQ 1488(R0), F5
+	FMOVQ 1504(R0), F5
 	VMOV V9.B16, V6.B16
 	WORD $0x4e65cce6 // fmla [6 7 5]
 	VMOV V2.B16, V7.B16
 	WORD $0x4e65cd07 // fmla [7 8 5]
-	FMOVQ 1504(R0), F2
+	FMOVQ 1520(R0), F2
 	VAND V2.B16, V3.B16, V5.B16
 	VAND V2.B16, V4.B16, V3.B16
 	WORD $0x4ee5d4c2 // fsub [2 6 5]
 	WORD $0x4ee3d4e4 // fsub [4 7 3]
-	FMOVQ 1520(R0), F3
+	FMOVQ 1536(R0), F3
 	WORD $0x6ee0e465 // fcmgt [5 3 0]
 	WORD $0x6ee1e466 // fcmgt [6 3 1]
 	VMOV V5.B16, V3.B16
@@ -15908,7 +15610,7 @@ loop2:
 	VMOVI $0, V4.B16
 	WORD $0x4e60e485 // fcmeq [5 4 0]
 	WORD $0x4e61e486 // fcmeq [6 4 1]
-	FMOVQ 1536(R0), F4
+	FMOVQ 1552(R0), F4
 	VMOV V5.B16, V7.B16
 	VBSL V3.B16, V4.B16, V7.B16
 	VMOV V6.B16, V3.B16
@@ -15916,7 +15618,7 @@ loop2:
 	VMOVI $0, V2.B16
 	WORD $0x6ee0e444 // fcmgt [4 2 0]
 	WORD $0x6ee1e440 // fcmgt [0 2 1]
-	FMOVQ 928(R0), F1
+	FMOVQ 944(R0), F1
 	VMOV V4.B16, V2.B16
 	VBSL V7.B16, V1.B16, V2.B16
 	VMOV V0.B16, V4.B16
@@ -15933,78 +15635,78 @@ skip1:
 	BLT skip3
 loop4:
 	FMOVQ 0(R2), F0
-	FMOVQ 1232(R0), F1
-	WORD $0x6ee0e422 // fcmgt [2 1 0]
 	FMOVQ 1248(R0), F1
+	WORD $0x6ee0e422 // fcmgt [2 1 0]
+	FMOVQ 1264(R0), F1
 	WORD $0x6e61dc03 // fmul [3 0 1]
 	VMOV V2.B16, V1.B16
 	VBSL V0.B16, V3.B16, V1.B16
-	FMOVQ 1264(R0), F3
+	FMOVQ 1280(R0), F3
 	VADD V3.D2, V1.D2, V4.D2
-	FMOVQ 1280(R0), F1
-	VAND V1.B16, V4.B16, V3.B16
 	FMOVQ 1296(R0), F1
+	VAND V1.B16, V4.B16, V3.B16
+	FMOVQ 1312(R0), F1
 	VADD V1.D2, V3.D2, V5.D2
 	VUSHR $52, V4.D2, V1.D2
-	FMOVQ 1248(R0), F3
+	FMOVQ 1264(R0), F3
 	VORR V3.B16, V1.B16, V4.B16
-	FMOVQ 1312(R0), F1
+	FMOVQ 1328(R0), F1
 	WORD $0x4ee1d483 // fsub [3 4 1]
-	FMOVQ 912(R0), F1
+	FMOVQ 928(R0), F1
 	WORD $0x4ee1d4a4 // fsub [4 5 1]
 	WORD $0x4e61d4a6 // fadd [6 5 1]
 	WORD $0x6e66fc81 // fdiv [1 4 6]
 	WORD $0x6e61dc24 // fmul [4 1 1]
-	FMOVQ 1328(R0), F5
-	FMOVQ 1344(R0), F6
+	FMOVQ 1344(R0), F5
+	FMOVQ 1360(R0), F6
 	VMOV V6.B16, V7.B16
 	WORD $0x4e64cca7 // fmla [7 5 4]
-	FMOVQ 1360(R0), F5
-	VMOV V5.B16, V6.B16
-	WORD $0x4e64cce6 // fmla [6 7 4]
 	FMOVQ 1376(R0), F5
-	VMOV V5.B16, V7.B16
-	WORD $0x4e64ccc7 // fmla [7 6 4]
+	VMOV V5.B16, V6.B16
+	WORD $0x4e64cce6 // fmla [6 7 4]
 	FMOVQ 1392(R0), F5
-	VMOV V5.B16, V6.B16
-	WORD $0x4e64cce6 // fmla [6 7 4]
+	VMOV V5.B16, V7.B16
+	WORD $0x4e64ccc7 // fmla [7 6 4]
 	FMOVQ 1408(R0), F5
-	VMOV V5.B16, V7.B16
-	WORD $0x4e64ccc7 // fmla [7 6 4]
+	VMOV V5.B16, V6.B16
+	WORD $0x4e64cce6 // fmla [6 7 4]
 	FMOVQ 1424(R0), F5
-	VMOV V5.B16, V6.B16
-	WORD $0x4e64cce6 // fmla [6 7 4]
+	VMOV V5.B16, V7.B16
+	WORD $0x4e64ccc7 // fmla [7 6 4]
 	FMOVQ 1440(R0), F5
-	VMOV V5.B16, V7.B16
-	WORD $0x4e64ccc7 // fmla [7 6 4]
-	FMOVQ 1456(R0), F5
 	VMOV V5.B16, V6.B16
 	WORD $0x4e64cce6 // fmla [6 7 4]
-	FMOVQ 1472(R0), F5
+	FMOVQ 1456(R0), F5
 	VMOV V5.B16, V7.B16
 	WORD $0x4e64ccc7 // fmla [7 6 4]
-	FMOVQ 1216(R0), F5
+	FMOVQ 1472(R0), F5
+	VMOV V5.B16, V6.B16
+	WORD $0x4e64cce6 // fmla [6 7 4]
+	FMOVQ 1488(R0), F5
+	VMOV V5.B16, V7.B16
+	WORD $0x4e64ccc7 // fmla [7 6 4]
+	FMOVQ 1232(R0), F5
 	VMOV V5.B16, V6.B16
 	WORD $0x4e64cce6 // fmla [6 7 4]
 	WORD $0x6e66dc24 // fmul [4 1 6]
-	FMOVQ 1488(R0), F1
+	FMOVQ 1504(R0), F1
 	VMOV V4.B16, V5.B16
 	WORD $0x4e61cc65 // fmla [5 3 1]
-	FMOVQ 1504(R0), F1
+	FMOVQ 1520(R0), F1
 	VAND V1.B16, V2.B16, V3.B16
 	WORD $0x4ee3d4a1 // fsub [1 5 3]
-	FMOVQ 1520(R0), F2
+	FMOVQ 1536(R0), F2
 	WORD $0x6ee0e443 // fcmgt [3 2 0]
 	VMOV V3.B16, V2.B16
 	VBSL V0.B16, V1.B16, V2.B16
 	VMOVI $0, V1.B16
 	WORD $0x4e60e423 // fcmeq [3 1 0]
-	FMOVQ 1536(R0), F1
+	FMOVQ 1552(R0), F1
 	VMOV V3.B16, V4.B16
 	VBSL V2.B16, V1.B16, V4.B16
 	VMOVI $0, V1.B16
 	WORD $0x6ee0e422 // fcmgt [2 1 0]
-	FMOVQ 928(R0), F0
+	FMOVQ 944(R0), F0
 	VMOV V2.B16, V1.B16
 	VBSL V4.B16, V0.B16, V1.B16
 	FMOVQ F1, 0(R1)
@@ -16023,78 +15725,78 @@ skip3:
 	FMOVD 8(R2), F1
 	VMOV V1.D[0], V0.D[1]
 lanes228:
-	FMOVQ 1232(R0), F1
-	WORD $0x6ee0e422 // fcmgt [2 1 0]
 	FMOVQ 1248(R0), F1
+	WORD $0x6ee0e422 // fcmgt [2 1 0]
+	FMOVQ 1264(R0), F1
 	WORD $0x6e61dc03 // fmul [3 0 1]
 	VMOV V2.B16, V1.B16
 	VBSL V0.B16, V3.B16, V1.B16
-	FMOVQ 1264(R0), F3
+	FMOVQ 1280(R0), F3
 	VADD V3.D2, V1.D2, V4.D2
-	FMOVQ 1280(R0), F1
-	VAND V1.B16, V4.B16, V3.B16
 	FMOVQ 1296(R0), F1
+	VAND V1.B16, V4.B16, V3.B16
+	FMOVQ 1312(R0), F1
 	VADD V1.D2, V3.D2, V5.D2
 	VUSHR $52, V4.D2, V1.D2
-	FMOVQ 1248(R0), F3
+	FMOVQ 1264(R0), F3
 	VORR V3.B16, V1.B16, V4.B16
-	FMOVQ 1312(R0), F1
+	FMOVQ 1328(R0), F1
 	WORD $0x4ee1d483 // fsub [3 4 1]
-	FMOVQ 912(R0), F1
+	FMOVQ 928(R0), F1
 	WORD $0x4ee1d4a4 // fsub [4 5 1]
 	WORD $0x4e61d4a6 // fadd [6 5 1]
 	WORD $0x6e66fc81 // fdiv [1 4 6]
 	WORD $0x6e61dc24 // fmul [4 1 1]
-	FMOVQ 1328(R0), F5
-	FMOVQ 1344(R0), F6
+	FMOVQ 1344(R0), F5
+	FMOVQ 1360(R0), F6
 	VMOV V6.B16, V7.B16
 	WORD $0x4e64cca7 // fmla [7 5 4]
-	FMOVQ 1360(R0), F5
-	VMOV V5.B16, V6.B16
-	WORD $0x4e64cce6 // fmla [6 7 4]
 	FMOVQ 1376(R0), F5
-	VMOV V5.B16, V7.B16
-	WORD $0x4e64ccc7 // fmla [7 6 4]
+	VMOV V5.B16, V6.B16
+	WORD $0x4e64cce6 // fmla [6 7 4]
 	FMOVQ 1392(R0), F5
-	VMOV V5.B16, V6.B16
-	WORD $0x4e64cce6 // fmla [6 7 4]
+	VMOV V5.B16, V7.B16
+	WORD $0x4e64ccc7 // fmla [7 6 4]
 	FMOVQ 1408(R0), F5
-	VMOV V5.B16, V7.B16
-	WORD $0x4e64ccc7 // fmla [7 6 4]
+	VMOV V5.B16, V6.B16
+	WORD $0x4e64cce6 // fmla [6 7 4]
 	FMOVQ 1424(R0), F5
-	VMOV V5.B16, V6.B16
-	WORD $0x4e64cce6 // fmla [6 7 4]
+	VMOV V5.B16, V7.B16
+	WORD $0x4e64ccc7 // fmla [7 6 4]
 	FMOVQ 1440(R0), F5
-	VMOV V5.B16, V7.B16
-	WORD $0x4e64ccc7 // fmla [7 6 4]
-	FMOVQ 1456(R0), F5
 	VMOV V5.B16, V6.B16
 	WORD $0x4e64cce6 // fmla [6 7 4]
-	FMOVQ 1472(R0), F5
+	FMOVQ 1456(R0), F5
 	VMOV V5.B16, V7.B16
 	WORD $0x4e64ccc7 // fmla [7 6 4]
-	FMOVQ 1216(R0), F5
+	FMOVQ 1472(R0), F5
+	VMOV V5.B16, V6.B16
+	WORD $0x4e64cce6 // fmla [6 7 4]
+	FMOVQ 1488(R0), F5
+	VMOV V5.B16, V7.B16
+	WORD $0x4e64ccc7 // fmla [7 6 4]
+	FMOVQ 1232(R0), F5
 	VMOV V5.B16, V6.B16
 	WORD $0x4e64cce6 // fmla [6 7 4]
 	WORD $0x6e66dc24 // fmul [4 1 6]
-	FMOVQ 1488(R0), F1
+	FMOVQ 1504(R0), F1
 	VMOV V4.B16, V5.B16
 	WORD $0x4e61cc65 // fmla [5 3 1]
-	FMOVQ 1504(R0), F1
+	FMOVQ 1520(R0), F1
 	VAND V1.B16, V2.B16, V3.B16
 	WORD $0x4ee3d4a1 // fsub [1 5 3]
-	FMOVQ 1520(R0), F2
+	FMOVQ 1536(R0), F2
 	WORD $0x6ee0e443 // fcmgt [3 2 0]
 	VMOV V3.B16, V2.B16
 	VBSL V0.B16, V1.B16, V2.B16
 	VMOVI $0, V1.B16
 	WORD $0x4e60e423 // fcmeq [3 1 0]
-	FMOVQ 1536(R0), F1
+	FMOVQ 1552(R0), F1
 	VMOV V3.B16, V4.B16
 	VBSL V2.B16, V1.B16, V4.B16
 	VMOVI $0, V1.B16
 	WORD $0x6ee0e422 // fcmgt [2 1 0]
-	FMOVQ 928(R0), F0
+	FMOVQ 944(R0), F0
 	VMOV V2.B16, V1.B16
 	VBSL V4.B16, V0.B16, V1.B16
 	FMOVD F1, 0(R1)
@@ -16117,34 +15819,34 @@ TEXT ·neonF64UnaryLog1p(SB), NOSPLIT, $0-48
 loop2:
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
-	FMOVQ 912(R0), F2
+	FMOVQ 928(R0), F2
 	WORD $0x4e62d403 // fadd [3 0 2]
 	WORD $0x4e62d424 // fadd [4 1 2]
-	FMOVQ 912(R0), F2
+	FMOVQ 928(R0), F2
 	WORD $0x4ee2d465 // fsub [5 3 2]
 	WORD $0x4ee2d486 // fsub [6 4 2]
 	WORD $0x4ee5d402 // fsub [2 0 5]
 	WORD $0x4ee6d420 // fsub [0 1 6]
 	WORD $0x6e63fc41 // fdiv [1 2 3]
 	WORD $0x6e64fc02 // fdiv [2 0 4]
-	FMOVQ 1264(R0), F0
+	FMOVQ 1280(R0), F0
 	VADD V0.D2, V3.D2, V5.D2
 	VADD V0.D2, V4.D2, V6.D2
-	FMOVQ 1280(R0), F0
+	FMOVQ 1296(R0), F0
 	VAND V0.B16, V5.B16, V7.B16
 	VAND V0.B16, V6.B16, V8.B16
-	FMOVQ 1296(R0), F0
+	FMOVQ 1312(R0), F0
 	VADD V0.D2, V7.D2, V9.D2
 	VADD V0.D2, V8.D2, V7.D2
 	VUSHR $52, V5.D2, V0.D2
 	VUSHR $52, V6.D2, V5.D2
-	FMOVQ 1248(R0), F6
+	FMOVQ 1264(R0), F6
 	VORR V6.B16, V0.B16, V8.B16
 	VORR V6.B16, V5.B16, V0.B16
-	FMOVQ 1312(R0), F5
+	FMOVQ 1328(R0), F5
 	WORD $0x4ee5d506 // fsub [6 8 5]
 	WORD $0x4ee5d408 // fsub [8 0 5]
-	FMOVQ 912(R0), F0
+	FMOVQ 928(R0), F0
 	WORD $0x4ee0d525 // fsub [5 9 0]
 	WORD $0x4ee0d4ea // fsub [10 7 0]
 	WORD $0x4e60d52b // fadd [11 9 0]
@@ -16153,67 +15855,67 @@ loop2:
 	WORD $0x6e69fd45 // fdiv [5 10 9]
 	WORD $0x6e60dc07 // fmul [7 0 0]
 	WORD $0x6e65dca9 // fmul [9 5 5]
-	FMOVQ 1328(R0), F10
-	FMOVQ 1344(R0), F11
+	FMOVQ 1344(R0), F10
+	FMOVQ 1360(R0), F11
 	VMOV V11.B16, V12.B16
 	WORD $0x4e67cd4c // fmla [12 10 7]
 	VMOV V11.B16, V13.B16
 	WORD $0x4e69cd4d // fmla [13 10 9]
-	FMOVQ 1360(R0), F10
-	VMOV V10.B16, V11.B16
-	WORD $0x4e67cd8b // fmla [11 12 7]
-	VMOV V10.B16, V12.B16
-	WORD $0x4e69cdac // fmla [12 13 9]
 	FMOVQ 1376(R0), F10
-	VMOV V10.B16, V13.B16
-	WORD $0x4e67cd6d // fmla [13 11 7]
 	VMOV V10.B16, V11.B16
-	WORD $0x4e69cd8b // fmla [11 12 9]
+	WORD $0x4e67cd8b // fmla [11 12 7]
+	VMOV V10.B16, V12.B16
+	WORD $0x4e69cdac // fmla [12 13 9]
 	FMOVQ 1392(R0), F10
-	VMOV V10.B16, V12.B16
-	WORD $0x4e67cdac // fmla [12 13 7]
 	VMOV V10.B16, V13.B16
-	WORD $0x4e69cd6d // fmla [13 11 9]
+	WORD $0x4e67cd6d // fmla [13 11 7]
+	VMOV V10.B16, V11.B16
+	WORD $0x4e69cd8b // fmla [11 12 9]
 	FMOVQ 1408(R0), F10
-	VMOV V10.B16, V11.B16
-	WORD $0x4e67cd8b // fmla [11 12 7]
-	VMOV V10.B16, V12.B16
-	WORD $0x4e69cdac // fmla [12 13 9]
-	FMOVQ 1424(R0), F10
-	VMOV V10.B16, V13.B16
-	WORD $0x4e67cd6d // fmla [13 11 7]
-	VMOV V10.B16, V11.B16
-	WORD $0x4e69cd8b // fmla [11 12 9]
-	FMOVQ 1440(R0), F10
 	VMOV V10.B16, V12.B16
 	WORD $0x4e67cdac // fmla [12 13 7]
 	VMOV V10.B16, V13.B16
 	WORD $0x4e69cd6d // fmla [13 11 9]
-	FMOVQ 1456(R0), F10
+	FMOVQ 1424(R0), F10
 	VMOV V10.B16, V11.B16
 	WORD $0x4e67cd8b // fmla [11 12 7]
 	VMOV V10.B16, V12.B16
 	WORD $0x4e69cdac // fmla [12 13 9]
-	FMOVQ 1472(R0), F10
+	FMOVQ 1440(R0), F10
 	VMOV V10.B16, V13.B16
 	WORD $0x4e67cd6d // fmla [13 11 7]
 	VMOV V10.B16, V11.B16
 	WORD $0x4e69cd8b // fmla [11 12 9]
-	FMOVQ 1216(R0), F10
+	FMOVQ 1456(R0), F10
+	VMOV V10.B16, V12.B16
+	WORD $0x4e67cdac // fmla [12 13 7]
+	VMOV V10.B16, V13.B16
+	WORD $0x4e69cd6d // fmla [13 11 9]
+	FMOVQ 1472(R0), F10
+	VMOV V10.B16, V11.B16
+	WORD $0x4e67cd8b // fmla [11 12 7]
+	VMOV V10.B16, V12.B16
+	WORD $0x4e69cdac // fmla [12 13 9]
+	FMOVQ 1488(R0), F10
+	VMOV V10.B16, V13.B16
+	WORD $0x4e67cd6d // fmla [13 11 7]
+	VMOV V10.B16, V11.B16
+	WORD $0x4e69cd8b // fmla [11 12 9]
+	FMOVQ 1232(R0), F10
 	VMOV V10.B16, V12.B16
 	WORD $0x4e67cdac // fmla [12 13 7]
 	VMOV V10.B16, V7.B16
 	WORD $0x4e69cd67 // fmla [7 11 9]
 	WORD $0x6e6cdc09 // fmul [9 0 12]
 	WORD $0x6e67dca0 // fmul [0 5 7]
-	FMOVQ 1488(R0), F5
+	FMOVQ 1504(R0), F5
 	VMOV V9.B16, V7.B16
 	WORD $0x4e65ccc7 // fmla [7 6 5]
 	VMOV V0.B16, V6.B16
 	WORD $0x4e65cd06 // fmla [6 8 5]
 	WORD $0x4e61d4e0 // fadd [0 7 1]
 	WORD $0x4e62d4c1 // fadd [1 6 2]
-	FMOVQ 1520(R0), F2
+	FMOVQ 1536(R0), F2
 	WORD $0x6ee3e445 // fcmgt [5 2 3]
 	WORD $0x6ee4e446 // fcmgt [6 2 4]
 	VMOV V5.B16, V2.B16
@@ -16223,7 +15925,7 @@ loop2:
 	VMOVI $0, V1.B16
 	WORD $0x4e63e425 // fcmeq [5 1 3]
 	WORD $0x4e64e426 // fcmeq [6 1 4]
-	FMOVQ 1536(R0), F1
+	FMOVQ 1552(R0), F1
 	VMOV V5.B16, V7.B16
 	VBSL V2.B16, V1.B16, V7.B16
 	VMOV V6.B16, V2.B16
@@ -16231,7 +15933,7 @@ loop2:
 	VMOVI $0, V0.B16
 	WORD $0x6ee3e401 // fcmgt [1 0 3]
 	WORD $0x6ee4e403 // fcmgt [3 0 4]
-	FMOVQ 928(R0), F0
+	FMOVQ 944(R0), F0
 	VMOV V1.B16, V4.B16
 	VBSL V7.B16, V0.B16, V4.B16
 	VMOV V3.B16, V1.B16
@@ -16248,76 +15950,76 @@ skip1:
 	BLT skip3
 loop4:
 	FMOVQ 0(R2), F0
-	FMOVQ 912(R0), F1
+	FMOVQ 928(R0), F1
 	WORD $0x4e61d402 // fadd [2 0 1]
-	FMOVQ 912(R0), F1
+	FMOVQ 928(R0), F1
 	WORD $0x4ee1d443 // fsub [3 2 1]
 	WORD $0x4ee3d401 // fsub [1 0 3]
 	WORD $0x6e62fc20 // fdiv [0 1 2]
-	FMOVQ 1264(R0), F1
-	VADD V1.D2, V2.D2, V3.D2
 	FMOVQ 1280(R0), F1
-	VAND V1.B16, V3.B16, V4.B16
+	VADD V1.D2, V2.D2, V3.D2
 	FMOVQ 1296(R0), F1
+	VAND V1.B16, V3.B16, V4.B16
+	FMOVQ 1312(R0), F1
 	VADD V1.D2, V4.D2, V5.D2
 	VUSHR $52, V3.D2, V1.D2
-	FMOVQ 1248(R0), F3
+	FMOVQ 1264(R0), F3
 	VORR V3.B16, V1.B16, V4.B16
-	FMOVQ 1312(R0), F1
+	FMOVQ 1328(R0), F1
 	WORD $0x4ee1d483 // fsub [3 4 1]
-	FMOVQ 912(R0), F1
+	FMOVQ 928(R0), F1
 	WORD $0x4ee1d4a4 // fsub [4 5 1]
 	WORD $0x4e61d4a6 // fadd [6 5 1]
 	WORD $0x6e66fc81 // fdiv [1 4 6]
 	WORD $0x6e61dc24 // fmul [4 1 1]
-	FMOVQ 1328(R0), F5
-	FMOVQ 1344(R0), F6
+	FMOVQ 1344(R0), F5
+	FMOVQ 1360(R0), F6
 	VMOV V6.B16, V7.B16
 	WORD $0x4e64cca7 // fmla [7 5 4]
-	FMOVQ 1360(R0), F5
-	VMOV V5.B16, V6.B16
-	WORD $0x4e64cce6 // fmla [6 7 4]
 	FMOVQ 1376(R0), F5
-	VMOV V5.B16, V7.B16
-	WORD $0x4e64ccc7 // fmla [7 6 4]
+	VMOV V5.B16, V6.B16
+	WORD $0x4e64cce6 // fmla [6 7 4]
 	FMOVQ 1392(R0), F5
-	VMOV V5.B16, V6.B16
-	WORD $0x4e64cce6 // fmla [6 7 4]
+	VMOV V5.B16, V7.B16
+	WORD $0x4e64ccc7 // fmla [7 6 4]
 	FMOVQ 1408(R0), F5
-	VMOV V5.B16, V7.B16
-	WORD $0x4e64ccc7 // fmla [7 6 4]
+	VMOV V5.B16, V6.B16
+	WORD $0x4e64cce6 // fmla [6 7 4]
 	FMOVQ 1424(R0), F5
-	VMOV V5.B16, V6.B16
-	WORD $0x4e64cce6 // fmla [6 7 4]
+	VMOV V5.B16, V7.B16
+	WORD $0x4e64ccc7 // fmla [7 6 4]
 	FMOVQ 1440(R0), F5
-	VMOV V5.B16, V7.B16
-	WORD $0x4e64ccc7 // fmla [7 6 4]
-	FMOVQ 1456(R0), F5
 	VMOV V5.B16, V6.B16
 	WORD $0x4e64cce6 // fmla [6 7 4]
-	FMOVQ 1472(R0), F5
+	FMOVQ 1456(R0), F5
 	VMOV V5.B16, V7.B16
 	WORD $0x4e64ccc7 // fmla [7 6 4]
-	FMOVQ 1216(R0), F5
+	FMOVQ 1472(R0), F5
+	VMOV V5.B16, V6.B16
+	WORD $0x4e64cce6 // fmla [6 7 4]
+	FMOVQ 1488(R0), F5
+	VMOV V5.B16, V7.B16
+	WORD $0x4e64ccc7 // fmla [7 6 4]
+	FMOVQ 1232(R0), F5
 	VMOV V5.B16, V6.B16
 	WORD $0x4e64cce6 // fmla [6 7 4]
 	WORD $0x6e66dc24 // fmul [4 1 6]
-	FMOVQ 1488(R0), F1
+	FMOVQ 1504(R0), F1
 	VMOV V4.B16, V5.B16
 	WORD $0x4e61cc65 // fmla [5 3 1]
 	WORD $0x4e60d4a1 // fadd [1 5 0]
-	FMOVQ 1520(R0), F0
+	FMOVQ 1536(R0), F0
 	WORD $0x6ee2e403 // fcmgt [3 0 2]
 	VMOV V3.B16, V0.B16
 	VBSL V2.B16, V1.B16, V0.B16
 	VMOVI $0, V1.B16
 	WORD $0x4e62e423 // fcmeq [3 1 2]
-	FMOVQ 1536(R0), F1
+	FMOVQ 1552(R0), F1
 	VMOV V3.B16, V4.B16
 	VBSL V0.B16, V1.B16, V4.B16
 	VMOVI $0, V0.B16
 	WORD $0x6ee2e401 // fcmgt [1 0 2]
-	FMOVQ 928(R0), F0
+	FMOVQ 944(R0), F0
 	VMOV V1.B16, V2.B16
 	VBSL V4.B16, V0.B16, V2.B16
 	FMOVQ F2, 0(R1)
@@ -16336,76 +16038,76 @@ skip3:
 	FMOVD 8(R2), F1
 	VMOV V1.D[0], V0.D[1]
 lanes223:
-	FMOVQ 912(R0), F1
+	FMOVQ 928(R0), F1
 	WORD $0x4e61d402 // fadd [2 0 1]
-	FMOVQ 912(R0), F1
+	FMOVQ 928(R0), F1
 	WORD $0x4ee1d443 // fsub [3 2 1]
 	WORD $0x4ee3d401 // fsub [1 0 3]
 	WORD $0x6e62fc20 // fdiv [0 1 2]
-	FMOVQ 1264(R0), F1
-	VADD V1.D2, V2.D2, V3.D2
 	FMOVQ 1280(R0), F1
-	VAND V1.B16, V3.B16, V4.B16
+	VADD V1.D2, V2.D2, V3.D2
 	FMOVQ 1296(R0), F1
+	VAND V1.B16, V3.B16, V4.B16
+	FMOVQ 1312(R0), F1
 	VADD V1.D2, V4.D2, V5.D2
 	VUSHR $52, V3.D2, V1.D2
-	FMOVQ 1248(R0), F3
+	FMOVQ 1264(R0), F3
 	VORR V3.B16, V1.B16, V4.B16
-	FMOVQ 1312(R0), F1
+	FMOVQ 1328(R0), F1
 	WORD $0x4ee1d483 // fsub [3 4 1]
-	FMOVQ 912(R0), F1
+	FMOVQ 928(R0), F1
 	WORD $0x4ee1d4a4 // fsub [4 5 1]
 	WORD $0x4e61d4a6 // fadd [6 5 1]
 	WORD $0x6e66fc81 // fdiv [1 4 6]
 	WORD $0x6e61dc24 // fmul [4 1 1]
-	FMOVQ 1328(R0), F5
-	FMOVQ 1344(R0), F6
+	FMOVQ 1344(R0), F5
+	FMOVQ 1360(R0), F6
 	VMOV V6.B16, V7.B16
 	WORD $0x4e64cca7 // fmla [7 5 4]
-	FMOVQ 1360(R0), F5
-	VMOV V5.B16, V6.B16
-	WORD $0x4e64cce6 // fmla [6 7 4]
 	FMOVQ 1376(R0), F5
-	VMOV V5.B16, V7.B16
-	WORD $0x4e64ccc7 // fmla [7 6 4]
+	VMOV V5.B16, V6.B16
+	WORD $0x4e64cce6 // fmla [6 7 4]
 	FMOVQ 1392(R0), F5
-	VMOV V5.B16, V6.B16
-	WORD $0x4e64cce6 // fmla [6 7 4]
+	VMOV V5.B16, V7.B16
+	WORD $0x4e64ccc7 // fmla [7 6 4]
 	FMOVQ 1408(R0), F5
-	VMOV V5.B16, V7.B16
-	WORD $0x4e64ccc7 // fmla [7 6 4]
+	VMOV V5.B16, V6.B16
+	WORD $0x4e64cce6 // fmla [6 7 4]
 	FMOVQ 1424(R0), F5
-	VMOV V5.B16, V6.B16
-	WORD $0x4e64cce6 // fmla [6 7 4]
+	VMOV V5.B16, V7.B16
+	WORD $0x4e64ccc7 // fmla [7 6 4]
 	FMOVQ 1440(R0), F5
-	VMOV V5.B16, V7.B16
-	WORD $0x4e64ccc7 // fmla [7 6 4]
-	FMOVQ 1456(R0), F5
 	VMOV V5.B16, V6.B16
 	WORD $0x4e64cce6 // fmla [6 7 4]
-	FMOVQ 1472(R0), F5
+	FMOVQ 1456(R0), F5
 	VMOV V5.B16, V7.B16
 	WORD $0x4e64ccc7 // fmla [7 6 4]
-	FMOVQ 1216(R0), F5
+	FMOVQ 1472(R0), F5
+	VMOV V5.B16, V6.B16
+	WORD $0x4e64cce6 // fmla [6 7 4]
+	FMOVQ 1488(R0), F5
+	VMOV V5.B16, V7.B16
+	WORD $0x4e64ccc7 // fmla [7 6 4]
+	FMOVQ 1232(R0), F5
 	VMOV V5.B16, V6.B16
 	WORD $0x4e64cce6 // fmla [6 7 4]
 	WORD $0x6e66dc24 // fmul [4 1 6]
-	FMOVQ 1488(R0), F1
+	FMOVQ 1504(R0), F1
 	VMOV V4.B16, V5.B16
 	WORD $0x4e61cc65 // fmla [5 3 1]
 	WORD $0x4e60d4a1 // fadd [1 5 0]
-	FMOVQ 1520(R0), F0
+	FMOVQ 1536(R0), F0
 	WORD $0x6ee2e403 // fcmgt [3 0 2]
 	VMOV V3.B16, V0.B16
 	VBSL V2.B16, V1.B16, V0.B16
 	VMOVI $0, V1.B16
 	WORD $0x4e62e423 // fcmeq [3 1 2]
-	FMOVQ 1536(R0), F1
+	FMOVQ 1552(R0), F1
 	VMOV V3.B16, V4.B16
 	VBSL V0.B16, V1.B16, V4.B16
 	VMOVI $0, V0.B16
 	WORD $0x6ee2e401 // fcmgt [1 0 2]
-	FMOVQ 928(R0), F0
+	FMOVQ 944(R0), F0
 	VMOV V1.B16, V2.B16
 	VBSL V4.B16, V0.B16, V2.B16
 	FMOVD F2, 0(R1)
@@ -16428,131 +16130,131 @@ TEXT ·neonF64UnarySoftplus(SB), NOSPLIT, $0-48
 loop2:
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
-	FMOVQ 880(R0), F2
+	FMOVQ 896(R0), F2
 	VORR V2.B16, V0.B16, V3.B16
 	VORR V2.B16, V1.B16, V4.B16
-	FMOVQ 944(R0), F2
+	FMOVQ 960(R0), F2
 	WORD $0x4e63f445 // fmax [5 2 3]
 	WORD $0x4e64f443 // fmax [3 2 4]
-	FMOVQ 960(R0), F2
+	FMOVQ 976(R0), F2
 	WORD $0x4ee5f444 // fmin [4 2 5]
 	WORD $0x4ee3f445 // fmin [5 2 3]
-	FMOVQ 976(R0), F2
-	FMOVQ 992(R0), F3
+	FMOVQ 992(R0), F2
+	FMOVQ 1008(R0), F3
 	VMOV V2.B16, V6.B16
 	WORD $0x4e63cc86 // fmla [6 4 3]
 	VMOV V2.B16, V7.B16
 	WORD $0x4e63cca7 // fmla [7 5 3]
 	WORD $0x4ee2d4c3 // fsub [3 6 2]
 	WORD $0x4ee2d4e8 // fsub [8 7 2]
-	FMOVQ 1008(R0), F2
+	FMOVQ 1024(R0), F2
 	VMOV V4.B16, V9.B16
 	WORD $0x4ee2cc69 // fmls [9 3 2]
 	VMOV V5.B16, V4.B16
 	WORD $0x4ee2cd04 // fmls [4 8 2]
-	FMOVQ 1024(R0), F2
+	FMOVQ 1040(R0), F2
 	VMOV V9.B16, V5.B16
 	WORD $0x4ee2cc65 // fmls [5 3 2]
 	VMOV V4.B16, V3.B16
 	WORD $0x4ee2cd03 // fmls [3 8 2]
 	VSHL $52, V6.D2, V2.D2
 	VSHL $52, V7.D2, V4.D2
-	FMOVQ 1040(R0), F6
-	FMOVQ 1056(R0), F7
+	FMOVQ 1056(R0), F6
+	FMOVQ 1072(R0), F7
 	VMOV V7.B16, V8.B16
 	WORD $0x4e65ccc8 // fmla [8 6 5]
 	VMOV V7.B16, V9.B16
 	WORD $0x4e63ccc9 // fmla [9 6 3]
-	FMOVQ 1072(R0), F6
-	VMOV V6.B16, V7.B16
-	WORD $0x4e65cd07 // fmla [7 8 5]
-	VMOV V6.B16, V8.B16
-	WORD $0x4e63cd28 // fmla [8 9 3]
 	FMOVQ 1088(R0), F6
-	VMOV V6.B16, V9.B16
-	WORD $0x4e65cce9 // fmla [9 7 5]
 	VMOV V6.B16, V7.B16
-	WORD $0x4e63cd07 // fmla [7 8 3]
+	WORD $0x4e65cd07 // fmla [7 8 5]
+	VMOV V6.B16, V8.B16
+	WORD $0x4e63cd28 // fmla [8 9 3]
 	FMOVQ 1104(R0), F6
-	VMOV V6.B16, V8.B16
-	WORD $0x4e65cd28 // fmla [8 9 5]
 	VMOV V6.B16, V9.B16
-	WORD $0x4e63cce9 // fmla [9 7 3]
+	WORD $0x4e65cce9 // fmla [9 7 5]
+	VMOV V6.B16, V7.B16
+	WORD $0x4e63cd07 // fmla [7 8 3]
 	FMOVQ 1120(R0), F6
-	VMOV V6.B16, V7.B16
-	WORD $0x4e65cd07 // fmla [7 8 5]
 	VMOV V6.B16, V8.B16
-	WORD $0x4e63cd28 // fmla [8 9 3]
+	WORD $0x4e65cd28 // fmla [8 9 5]
+	VMOV V6.B16, V9.B16
+	WORD $0x4e63cce9 // fmla [9 7 3]
 	FMOVQ 1136(R0), F6
-	VMOV V6.B16, V9.B16
-	WORD $0x4e65cce9 // fmla [9 7 5]
 	VMOV V6.B16, V7.B16
-	WORD $0x4e63cd07 // fmla [7 8 3]
+	WORD $0x4e65cd07 // fmla [7 8 5]
+	VMOV V6.B16, V8.B16
+	WORD $0x4e63cd28 // fmla [8 9 3]
 	FMOVQ 1152(R0), F6
-	VMOV V6.B16, V8.B16
-	WORD $0x4e65cd28 // fmla [8 9 5]
 	VMOV V6.B16, V9.B16
-	WORD $0x4e63cce9 // fmla [9 7 3]
+	WORD $0x4e65cce9 // fmla [9 7 5]
+	VMOV V6.B16, V7.B16
+	WORD $0x4e63cd07 // fmla [7 8 3]
 	FMOVQ 1168(R0), F6
-	VMOV V6.B16, V7.B16
-	WORD $0x4e65cd07 // fmla [7 8 5]
-	VMOV V6.B16, V8.B16
-	WORD $0x4e63cd28 // fmla [8 9 3]
-	FMOVQ 1184(R0), F6
-	VMOV V6.B16, V9.B16
-	WORD $0x4e65cce9 // fmla [9 7 5]
-	VMOV V6.B16, V7.B16
-	WORD $0x4e63cd07 // fmla [7 8 3]
-	FMOVQ 1200(R0), F6
 	VMOV V6.B16, V8.B16
 	WORD $0x4e65cd28 // fmla [8 9 5]
 	VMOV V6.B16, V9.B16
 	WORD $0x4e63cce9 // fmla [9 7 3]
-	FMOVQ 912(R0), F6
+	FMOVQ 1184(R0), F6
 	VMOV V6.B16, V7.B16
 	WORD $0x4e65cd07 // fmla [7 8 5]
 	VMOV V6.B16, V8.B16
 	WORD $0x4e63cd28 // fmla [8 9 3]
-	FMOVQ 1216(R0), F6
+	FMOVQ 1200(R0), F6
 	VMOV V6.B16, V9.B16
 	WORD $0x4e65cce9 // fmla [9 7 5]
 	VMOV V6.B16, V7.B16
 	WORD $0x4e63cd07 // fmla [7 8 3]
 	FMOVQ 1216(R0), F6
+	VMOV V6.B16, V8.B16
+	WORD $0x4e65cd28 // fmla [8 9 5]
+	VMOV V6.B16, V9.B16
+	WORD $0x4e63cce9 // fmla [9 7 3]
+	FMOVQ 928(R0), F6
+	VMOV V6.B16, V7.B16
+	WORD $0x4e65cd07 // fmla [7 8 5]
+	VMOV V6.B16, V8.B16
+	WORD $0x4e63cd28 // fmla [8 9 3]
+	FMOVQ 1232(R0), F6
+	VMOV V6.B16, V9.B16
+	WORD $0x4e65cce9 // fmla [9 7 5]
+	VMOV V6.B16, V7.B16
+	WORD $0x4e63cd07 // fmla [7 8 3]
+	FMOVQ 1232(R0), F6
 	VMOV V6.B16, V8.B16
 	WORD $0x4e69cca8 // fmla [8 5 9]
 	VMOV V6.B16, V5.B16
 	WORD $0x4e67cc65 // fmla [5 3 7]
 	WORD $0x6e62dd03 // fmul [3 8 2]
 	WORD $0x6e64dca2 // fmul [2 5 4]
-	FMOVQ 912(R0), F4
+	FMOVQ 928(R0), F4
 	WORD $0x4e64d465 // fadd [5 3 4]
 	WORD $0x4e64d446 // fadd [6 2 4]
-	FMOVQ 912(R0), F4
+	FMOVQ 928(R0), F4
 	WORD $0x4ee4d4a7 // fsub [7 5 4]
 	WORD $0x4ee4d4c8 // fsub [8 6 4]
 	WORD $0x4ee7d464 // fsub [4 3 7]
 	WORD $0x4ee8d443 // fsub [3 2 8]
 	WORD $0x6e65fc82 // fdiv [2 4 5]
 	WORD $0x6e66fc64 // fdiv [4 3 6]
-	FMOVQ 1264(R0), F3
+	FMOVQ 1280(R0), F3
 	VADD V3.D2, V5.D2, V7.D2
 	VADD V3.D2, V6.D2, V5.D2
-	FMOVQ 1280(R0), F3
+	FMOVQ 1296(R0), F3
 	VAND V3.B16, V7.B16, V6.B16
 	VAND V3.B16, V5.B16, V8.B16
-	FMOVQ 1296(R0), F3
+	FMOVQ 1312(R0), F3
 	VADD V3.D2, V6.D2, V9.D2
 	VADD V3.D2, V8.D2, V6.D2
 	VUSHR $52, V7.D2, V3.D2
 	VUSHR $52, V5.D2, V7.D2
-	FMOVQ 1248(R0), F5
+	FMOVQ 1264(R0), F5
 	VORR V5.B16, V3.B16, V8.B16
 	VORR V5.B16, V7.B16, V3.B16
-	FMOVQ 1312(R0), F5
+	FMOVQ 1328(R0), F5
 	WORD $0x4ee5d507 // fsub [7 8 5]
 	WORD $0x4ee5d468 // fsub [8 3 5]
-	FMOVQ 912(R0), F3
+	FMOVQ 928(R0), F3
 	WORD $0x4ee3d525 // fsub [5 9 3]
 	WORD $0x4ee3d4ca // fsub [10 6 3]
 	WORD $0x4e63d52b // fadd [11 9 3]
@@ -16561,60 +16263,60 @@ loop2:
 	WORD $0x6e69fd45 // fdiv [5 10 9]
 	WORD $0x6e63dc66 // fmul [6 3 3]
 	WORD $0x6e65dca9 // fmul [9 5 5]
-	FMOVQ 1328(R0), F10
-	FMOVQ 1344(R0), F11
+	FMOVQ 1344(R0), F10
+	FMOVQ 1360(R0), F11
 	VMOV V11.B16, V12.B16
 	WORD $0x4e66cd4c // fmla [12 10 6]
 	VMOV V11.B16, V13.B16
 	WORD $0x4e69cd4d // fmla [13 10 9]
-	FMOVQ 1360(R0), F10
-	VMOV V10.B16, V11.B16
-	WORD $0x4e66cd8b // fmla [11 12 6]
-	VMOV V10.B16, V12.B16
-	WORD $0x4e69cdac // fmla [12 13 9]
 	FMOVQ 1376(R0), F10
-	VMOV V10.B16, V13.B16
-	WORD $0x4e66cd6d // fmla [13 11 6]
 	VMOV V10.B16, V11.B16
-	WORD $0x4e69cd8b // fmla [11 12 9]
+	WORD $0x4e66cd8b // fmla [11 12 6]
+	VMOV V10.B16, V12.B16
+	WORD $0x4e69cdac // fmla [12 13 9]
 	FMOVQ 1392(R0), F10
-	VMOV V10.B16, V12.B16
-	WORD $0x4e66cdac // fmla [12 13 6]
 	VMOV V10.B16, V13.B16
-	WORD $0x4e69cd6d // fmla [13 11 9]
+	WORD $0x4e66cd6d // fmla [13 11 6]
+	VMOV V10.B16, V11.B16
+	WORD $0x4e69cd8b // fmla [11 12 9]
 	FMOVQ 1408(R0), F10
-	VMOV V10.B16, V11.B16
-	WORD $0x4e66cd8b // fmla [11 12 6]
-	VMOV V10.B16, V12.B16
-	WORD $0x4e69cdac // fmla [12 13 9]
-	FMOVQ 1424(R0), F10
-	VMOV V10.B16, V13.B16
-	WORD $0x4e66cd6d // fmla [13 11 6]
-	VMOV V10.B16, V11.B16
-	WORD $0x4e69cd8b // fmla [11 12 9]
-	FMOVQ 1440(R0), F10
 	VMOV V10.B16, V12.B16
 	WORD $0x4e66cdac // fmla [12 13 6]
 	VMOV V10.B16, V13.B16
 	WORD $0x4e69cd6d // fmla [13 11 9]
-	FMOVQ 1456(R0), F10
+	FMOVQ 1424(R0), F10
 	VMOV V10.B16, V11.B16
 	WORD $0x4e66cd8b // fmla [11 12 6]
 	VMOV V10.B16, V12.B16
 	WORD $0x4e69cdac // fmla [12 13 9]
-	FMOVQ 1472(R0), F10
+	FMOVQ 1440(R0), F10
 	VMOV V10.B16, V13.B16
 	WORD $0x4e66cd6d // fmla [13 11 6]
 	VMOV V10.B16, V11.B16
 	WORD $0x4e69cd8b // fmla [11 12 9]
-	FMOVQ 1216(R0), F10
+	FMOVQ 1456(R0), F10
+	VMOV V10.B16, V12.B16
+	WORD $0x4e66cdac // fmla [12 13 6]
+	VMOV V10.B16, V13.B16
+	WORD $0x4e69cd6d // fmla [13 11 9]
+	FMOVQ 1472(R0), F10
+	VMOV V10.B16, V11.B16
+	WORD $0x4e66cd8b // fmla [11 12 6]
+	VMOV V10.B16, V12.B16
+	WORD $0x4e69cdac // fmla [12 13 9]
+	FMOVQ 1488(R0), F10
+	VMOV V10.B16, V13.B16
+	WORD $0x4e66cd6d // fmla [13 11 6]
+	VMOV V10.B16, V11.B16
+	WORD $0x4e69cd8b // fmla [11 12 9]
+	FMOVQ 1232(R0), F10
 	VMOV V10.B16, V12.B16
 	WORD $0x4e66cdac // fmla [12 13 6]
 	VMOV V10.B16, V6.B16
 	WORD $0x4e69cd66 // fmla [6 11 9]
 	WORD $0x6e6cdc69 // fmul [9 3 12]
 	WORD $0x6e66dca3 // fmul [3 5 6]
-	FMOVQ 1488(R0), F5
+	FMOVQ 1504(R0), F5
 	VMOV V9.B16, V6.B16
 	WORD $0x4e65cce6 // fmla [6 7 5]
 	VMOV V3.B16, V7.B16
@@ -16638,120 +16340,120 @@ skip1:
 	BLT skip3
 loop4:
 	FMOVQ 0(R2), F0
-	FMOVQ 880(R0), F1
+	FMOVQ 896(R0), F1
 	VORR V1.B16, V0.B16, V2.B16
-	FMOVQ 944(R0), F1
-	WORD $0x4e62f423 // fmax [3 1 2]
 	FMOVQ 960(R0), F1
-	WORD $0x4ee3f422 // fmin [2 1 3]
+	WORD $0x4e62f423 // fmax [3 1 2]
 	FMOVQ 976(R0), F1
-	FMOVQ 992(R0), F3
+	WORD $0x4ee3f422 // fmin [2 1 3]
+	FMOVQ 992(R0), F1
+	FMOVQ 1008(R0), F3
 	VMOV V1.B16, V4.B16
 	WORD $0x4e63cc44 // fmla [4 2 3]
 	WORD $0x4ee1d483 // fsub [3 4 1]
-	FMOVQ 1008(R0), F1
+	FMOVQ 1024(R0), F1
 	VMOV V2.B16, V5.B16
 	WORD $0x4ee1cc65 // fmls [5 3 1]
-	FMOVQ 1024(R0), F1
+	FMOVQ 1040(R0), F1
 	VMOV V5.B16, V2.B16
 	WORD $0x4ee1cc62 // fmls [2 3 1]
 	VSHL $52, V4.D2, V1.D2
-	FMOVQ 1040(R0), F3
-	FMOVQ 1056(R0), F4
+	FMOVQ 1056(R0), F3
+	FMOVQ 1072(R0), F4
 	VMOV V4.B16, V5.B16
 	WORD $0x4e62cc65 // fmla [5 3 2]
-	FMOVQ 1072(R0), F3
-	VMOV V3.B16, V4.B16
-	WORD $0x4e62cca4 // fmla [4 5 2]
 	FMOVQ 1088(R0), F3
-	VMOV V3.B16, V5.B16
-	WORD $0x4e62cc85 // fmla [5 4 2]
+	VMOV V3.B16, V4.B16
+	WORD $0x4e62cca4 // fmla [4 5 2]
 	FMOVQ 1104(R0), F3
-	VMOV V3.B16, V4.B16
-	WORD $0x4e62cca4 // fmla [4 5 2]
+	VMOV V3.B16, V5.B16
+	WORD $0x4e62cc85 // fmla [5 4 2]
 	FMOVQ 1120(R0), F3
-	VMOV V3.B16, V5.B16
-	WORD $0x4e62cc85 // fmla [5 4 2]
+	VMOV V3.B16, V4.B16
+	WORD $0x4e62cca4 // fmla [4 5 2]
 	FMOVQ 1136(R0), F3
-	VMOV V3.B16, V4.B16
-	WORD $0x4e62cca4 // fmla [4 5 2]
+	VMOV V3.B16, V5.B16
+	WORD $0x4e62cc85 // fmla [5 4 2]
 	FMOVQ 1152(R0), F3
-	VMOV V3.B16, V5.B16
-	WORD $0x4e62cc85 // fmla [5 4 2]
+	VMOV V3.B16, V4.B16
+	WORD $0x4e62cca4 // fmla [4 5 2]
 	FMOVQ 1168(R0), F3
-	VMOV V3.B16, V4.B16
-	WORD $0x4e62cca4 // fmla [4 5 2]
+	VMOV V3.B16, V5.B16
+	WORD $0x4e62cc85 // fmla [5 4 2]
 	FMOVQ 1184(R0), F3
-	VMOV V3.B16, V5.B16
-	WORD $0x4e62cc85 // fmla [5 4 2]
+	VMOV V3.B16, V4.B16
+	WORD $0x4e62cca4 // fmla [4 5 2]
 	FMOVQ 1200(R0), F3
-	VMOV V3.B16, V4.B16
-	WORD $0x4e62cca4 // fmla [4 5 2]
-	FMOVQ 912(R0), F3
 	VMOV V3.B16, V5.B16
 	WORD $0x4e62cc85 // fmla [5 4 2]
 	FMOVQ 1216(R0), F3
 	VMOV V3.B16, V4.B16
 	WORD $0x4e62cca4 // fmla [4 5 2]
-	FMOVQ 1216(R0), F3
+	FMOVQ 928(R0), F3
+	VMOV V3.B16, V5.B16
+	WORD $0x4e62cc85 // fmla [5 4 2]
+	FMOVQ 1232(R0), F3
+	VMOV V3.B16, V4.B16
+	WORD $0x4e62cca4 // fmla [4 5 2]
+	FMOVQ 1232(R0), F3
 	VMOV V3.B16, V5.B16
 	WORD $0x4e64cc45 // fmla [5 2 4]
 	WORD $0x6e61dca2 // fmul [2 5 1]
-	FMOVQ 912(R0), F1
+	FMOVQ 928(R0), F1
 	WORD $0x4e61d443 // fadd [3 2 1]
-	FMOVQ 912(R0), F1
+	FMOVQ 928(R0), F1
 	WORD $0x4ee1d464 // fsub [4 3 1]
 	WORD $0x4ee4d441 // fsub [1 2 4]
 	WORD $0x6e63fc22 // fdiv [2 1 3]
-	FMOVQ 1264(R0), F1
-	VADD V1.D2, V3.D2, V4.D2
 	FMOVQ 1280(R0), F1
-	VAND V1.B16, V4.B16, V3.B16
+	VADD V1.D2, V3.D2, V4.D2
 	FMOVQ 1296(R0), F1
+	VAND V1.B16, V4.B16, V3.B16
+	FMOVQ 1312(R0), F1
 	VADD V1.D2, V3.D2, V5.D2
 	VUSHR $52, V4.D2, V1.D2
-	FMOVQ 1248(R0), F3
+	FMOVQ 1264(R0), F3
 	VORR V3.B16, V1.B16, V4.B16
-	FMOVQ 1312(R0), F1
+	FMOVQ 1328(R0), F1
 	WORD $0x4ee1d483 // fsub [3 4 1]
-	FMOVQ 912(R0), F1
+	FMOVQ 928(R0), F1
 	WORD $0x4ee1d4a4 // fsub [4 5 1]
 	WORD $0x4e61d4a6 // fadd [6 5 1]
 	WORD $0x6e66fc81 // fdiv [1 4 6]
 	WORD $0x6e61dc24 // fmul [4 1 1]
-	FMOVQ 1328(R0), F5
-	FMOVQ 1344(R0), F6
+	FMOVQ 1344(R0), F5
+	FMOVQ 1360(R0), F6
 	VMOV V6.B16, V7.B16
 	WORD $0x4e64cca7 // fmla [7 5 4]
-	FMOVQ 1360(R0), F5
-	VMOV V5.B16, V6.B16
-	WORD $0x4e64cce6 // fmla [6 7 4]
 	FMOVQ 1376(R0), F5
-	VMOV V5.B16, V7.B16
-	WORD $0x4e64ccc7 // fmla [7 6 4]
+	VMOV V5.B16, V6.B16
+	WORD $0x4e64cce6 // fmla [6 7 4]
 	FMOVQ 1392(R0), F5
-	VMOV V5.B16, V6.B16
-	WORD $0x4e64cce6 // fmla [6 7 4]
+	VMOV V5.B16, V7.B16
+	WORD $0x4e64ccc7 // fmla [7 6 4]
 	FMOVQ 1408(R0), F5
-	VMOV V5.B16, V7.B16
-	WORD $0x4e64ccc7 // fmla [7 6 4]
+	VMOV V5.B16, V6.B16
+	WORD $0x4e64cce6 // fmla [6 7 4]
 	FMOVQ 1424(R0), F5
-	VMOV V5.B16, V6.B16
-	WORD $0x4e64cce6 // fmla [6 7 4]
+	VMOV V5.B16, V7.B16
+	WORD $0x4e64ccc7 // fmla [7 6 4]
 	FMOVQ 1440(R0), F5
-	VMOV V5.B16, V7.B16
-	WORD $0x4e64ccc7 // fmla [7 6 4]
-	FMOVQ 1456(R0), F5
 	VMOV V5.B16, V6.B16
 	WORD $0x4e64cce6 // fmla [6 7 4]
-	FMOVQ 1472(R0), F5
+	FMOVQ 1456(R0), F5
 	VMOV V5.B16, V7.B16
 	WORD $0x4e64ccc7 // fmla [7 6 4]
-	FMOVQ 1216(R0), F5
+	FMOVQ 1472(R0), F5
+	VMOV V5.B16, V6.B16
+	WORD $0x4e64cce6 // fmla [6 7 4]
+	FMOVQ 1488(R0), F5
+	VMOV V5.B16, V7.B16
+	WORD $0x4e64ccc7 // fmla [7 6 4]
+	FMOVQ 1232(R0), F5
 	VMOV V5.B16, V6.B16
 	WORD $0x4e64cce6 // fmla [6 7 4]
 	WORD $0x6e66dc24 // fmul [4 1 6]
-	FMOVQ 1488(R0), F1
+	FMOVQ 1504(R0), F1
 	VMOV V4.B16, V5.B16
 	WORD $0x4e61cc65 // fmla [5 3 1]
 	WORD $0x4e62d4a1 // fadd [1 5 2]
@@ -16774,120 +16476,120 @@ skip3:
 	FMOVD 8(R2), F1
 	VMOV V1.D[0], V0.D[1]
 lanes350:
-	FMOVQ 880(R0), F1
+	FMOVQ 896(R0), F1
 	VORR V1.B16, V0.B16, V2.B16
-	FMOVQ 944(R0), F1
-	WORD $0x4e62f423 // fmax [3 1 2]
 	FMOVQ 960(R0), F1
-	WORD $0x4ee3f422 // fmin [2 1 3]
+	WORD $0x4e62f423 // fmax [3 1 2]
 	FMOVQ 976(R0), F1
-	FMOVQ 992(R0), F3
+	WORD $0x4ee3f422 // fmin [2 1 3]
+	FMOVQ 992(R0), F1
+	FMOVQ 1008(R0), F3
 	VMOV V1.B16, V4.B16
 	WORD $0x4e63cc44 // fmla [4 2 3]
 	WORD $0x4ee1d483 // fsub [3 4 1]
-	FMOVQ 1008(R0), F1
+	FMOVQ 1024(R0), F1
 	VMOV V2.B16, V5.B16
 	WORD $0x4ee1cc65 // fmls [5 3 1]
-	FMOVQ 1024(R0), F1
+	FMOVQ 1040(R0), F1
 	VMOV V5.B16, V2.B16
 	WORD $0x4ee1cc62 // fmls [2 3 1]
 	VSHL $52, V4.D2, V1.D2
-	FMOVQ 1040(R0), F3
-	FMOVQ 1056(R0), F4
+	FMOVQ 1056(R0), F3
+	FMOVQ 1072(R0), F4
 	VMOV V4.B16, V5.B16
 	WORD $0x4e62cc65 // fmla [5 3 2]
-	FMOVQ 1072(R0), F3
-	VMOV V3.B16, V4.B16
-	WORD $0x4e62cca4 // fmla [4 5 2]
 	FMOVQ 1088(R0), F3
-	VMOV V3.B16, V5.B16
-	WORD $0x4e62cc85 // fmla [5 4 2]
+	VMOV V3.B16, V4.B16
+	WORD $0x4e62cca4 // fmla [4 5 2]
 	FMOVQ 1104(R0), F3
-	VMOV V3.B16, V4.B16
-	WORD $0x4e62cca4 // fmla [4 5 2]
+	VMOV V3.B16, V5.B16
+	WORD $0x4e62cc85 // fmla [5 4 2]
 	FMOVQ 1120(R0), F3
-	VMOV V3.B16, V5.B16
-	WORD $0x4e62cc85 // fmla [5 4 2]
+	VMOV V3.B16, V4.B16
+	WORD $0x4e62cca4 // fmla [4 5 2]
 	FMOVQ 1136(R0), F3
-	VMOV V3.B16, V4.B16
-	WORD $0x4e62cca4 // fmla [4 5 2]
+	VMOV V3.B16, V5.B16
+	WORD $0x4e62cc85 // fmla [5 4 2]
 	FMOVQ 1152(R0), F3
-	VMOV V3.B16, V5.B16
-	WORD $0x4e62cc85 // fmla [5 4 2]
+	VMOV V3.B16, V4.B16
+	WORD $0x4e62cca4 // fmla [4 5 2]
 	FMOVQ 1168(R0), F3
-	VMOV V3.B16, V4.B16
-	WORD $0x4e62cca4 // fmla [4 5 2]
+	VMOV V3.B16, V5.B16
+	WORD $0x4e62cc85 // fmla [5 4 2]
 	FMOVQ 1184(R0), F3
-	VMOV V3.B16, V5.B16
-	WORD $0x4e62cc85 // fmla [5 4 2]
+	VMOV V3.B16, V4.B16
+	WORD $0x4e62cca4 // fmla [4 5 2]
 	FMOVQ 1200(R0), F3
-	VMOV V3.B16, V4.B16
-	WORD $0x4e62cca4 // fmla [4 5 2]
-	FMOVQ 912(R0), F3
 	VMOV V3.B16, V5.B16
 	WORD $0x4e62cc85 // fmla [5 4 2]
 	FMOVQ 1216(R0), F3
 	VMOV V3.B16, V4.B16
 	WORD $0x4e62cca4 // fmla [4 5 2]
-	FMOVQ 1216(R0), F3
+	FMOVQ 928(R0), F3
+	VMOV V3.B16, V5.B16
+	WORD $0x4e62cc85 // fmla [5 4 2]
+	FMOVQ 1232(R0), F3
+	VMOV V3.B16, V4.B16
+	WORD $0x4e62cca4 // fmla [4 5 2]
+	FMOVQ 1232(R0), F3
 	VMOV V3.B16, V5.B16
 	WORD $0x4e64cc45 // fmla [5 2 4]
 	WORD $0x6e61dca2 // fmul [2 5 1]
-	FMOVQ 912(R0), F1
+	FMOVQ 928(R0), F1
 	WORD $0x4e61d443 // fadd [3 2 1]
-	FMOVQ 912(R0), F1
+	FMOVQ 928(R0), F1
 	WORD $0x4ee1d464 // fsub [4 3 1]
 	WORD $0x4ee4d441 // fsub [1 2 4]
 	WORD $0x6e63fc22 // fdiv [2 1 3]
-	FMOVQ 1264(R0), F1
-	VADD V1.D2, V3.D2, V4.D2
 	FMOVQ 1280(R0), F1
-	VAND V1.B16, V4.B16, V3.B16
+	VADD V1.D2, V3.D2, V4.D2
 	FMOVQ 1296(R0), F1
+	VAND V1.B16, V4.B16, V3.B16
+	FMOVQ 1312(R0), F1
 	VADD V1.D2, V3.D2, V5.D2
 	VUSHR $52, V4.D2, V1.D2
-	FMOVQ 1248(R0), F3
+	FMOVQ 1264(R0), F3
 	VORR V3.B16, V1.B16, V4.B16
-	FMOVQ 1312(R0), F1
+	FMOVQ 1328(R0), F1
 	WORD $0x4ee1d483 // fsub [3 4 1]
-	FMOVQ 912(R0), F1
+	FMOVQ 928(R0), F1
 	WORD $0x4ee1d4a4 // fsub [4 5 1]
 	WORD $0x4e61d4a6 // fadd [6 5 1]
 	WORD $0x6e66fc81 // fdiv [1 4 6]
 	WORD $0x6e61dc24 // fmul [4 1 1]
-	FMOVQ 1328(R0), F5
-	FMOVQ 1344(R0), F6
+	FMOVQ 1344(R0), F5
+	FMOVQ 1360(R0), F6
 	VMOV V6.B16, V7.B16
 	WORD $0x4e64cca7 // fmla [7 5 4]
-	FMOVQ 1360(R0), F5
-	VMOV V5.B16, V6.B16
-	WORD $0x4e64cce6 // fmla [6 7 4]
 	FMOVQ 1376(R0), F5
-	VMOV V5.B16, V7.B16
-	WORD $0x4e64ccc7 // fmla [7 6 4]
+	VMOV V5.B16, V6.B16
+	WORD $0x4e64cce6 // fmla [6 7 4]
 	FMOVQ 1392(R0), F5
-	VMOV V5.B16, V6.B16
-	WORD $0x4e64cce6 // fmla [6 7 4]
+	VMOV V5.B16, V7.B16
+	WORD $0x4e64ccc7 // fmla [7 6 4]
 	FMOVQ 1408(R0), F5
-	VMOV V5.B16, V7.B16
-	WORD $0x4e64ccc7 // fmla [7 6 4]
+	VMOV V5.B16, V6.B16
+	WORD $0x4e64cce6 // fmla [6 7 4]
 	FMOVQ 1424(R0), F5
-	VMOV V5.B16, V6.B16
-	WORD $0x4e64cce6 // fmla [6 7 4]
+	VMOV V5.B16, V7.B16
+	WORD $0x4e64ccc7 // fmla [7 6 4]
 	FMOVQ 1440(R0), F5
-	VMOV V5.B16, V7.B16
-	WORD $0x4e64ccc7 // fmla [7 6 4]
-	FMOVQ 1456(R0), F5
 	VMOV V5.B16, V6.B16
 	WORD $0x4e64cce6 // fmla [6 7 4]
-	FMOVQ 1472(R0), F5
+	FMOVQ 1456(R0), F5
 	VMOV V5.B16, V7.B16
 	WORD $0x4e64ccc7 // fmla [7 6 4]
-	FMOVQ 1216(R0), F5
+	FMOVQ 1472(R0), F5
+	VMOV V5.B16, V6.B16
+	WORD $0x4e64cce6 // fmla [6 7 4]
+	FMOVQ 1488(R0), F5
+	VMOV V5.B16, V7.B16
+	WORD $0x4e64ccc7 // fmla [7 6 4]
+	FMOVQ 1232(R0), F5
 	VMOV V5.B16, V6.B16
 	WORD $0x4e64cce6 // fmla [6 7 4]
 	WORD $0x6e66dc24 // fmul [4 1 6]
-	FMOVQ 1488(R0), F1
+	FMOVQ 1504(R0), F1
 	VMOV V4.B16, V5.B16
 	WORD $0x4e61cc65 // fmla [5 3 1]
 	WORD $0x4e62d4a1 // fadd [1 5 2]
@@ -16914,103 +16616,103 @@ TEXT ·neonF64UnaryTanh(SB), NOSPLIT, $0-48
 loop2:
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
-	FMOVQ 896(R0), F2
+	FMOVQ 912(R0), F2
 	VAND V2.B16, V0.B16, V3.B16
 	VAND V2.B16, V1.B16, V4.B16
-	FMOVQ 1552(R0), F2
+	FMOVQ 1568(R0), F2
 	WORD $0x6e62dc65 // fmul [5 3 2]
 	WORD $0x6e62dc83 // fmul [3 4 2]
-	FMOVQ 944(R0), F2
+	FMOVQ 960(R0), F2
 	WORD $0x4e65f444 // fmax [4 2 5]
 	WORD $0x4e63f445 // fmax [5 2 3]
-	FMOVQ 960(R0), F2
+	FMOVQ 976(R0), F2
 	WORD $0x4ee4f443 // fmin [3 2 4]
 	WORD $0x4ee5f444 // fmin [4 2 5]
-	FMOVQ 976(R0), F2
-	FMOVQ 992(R0), F5
+	FMOVQ 992(R0), F2
+	FMOVQ 1008(R0), F5
 	VMOV V2.B16, V6.B16
 	WORD $0x4e65cc66 // fmla [6 3 5]
 	VMOV V2.B16, V7.B16
 	WORD $0x4e65cc87 // fmla [7 4 5]
 	WORD $0x4ee2d4c5 // fsub [5 6 2]
 	WORD $0x4ee2d4e8 // fsub [8 7 2]
-	FMOVQ 1008(R0), F2
+	FMOVQ 1024(R0), F2
 	VMOV V3.B16, V9.B16
 	WORD $0x4ee2cca9 // fmls [9 5 2]
 	VMOV V4.B16, V3.B16
 	WORD $0x4ee2cd03 // fmls [3 8 2]
-	FMOVQ 1024(R0), F2
+	FMOVQ 1040(R0), F2
 	VMOV V9.B16, V4.B16
 	WORD $0x4ee2cca4 // fmls [4 5 2]
 	VMOV V3.B16, V5.B16
 	WORD $0x4ee2cd05 // fmls [5 8 2]
 	VSHL $52, V6.D2, V2.D2
 	VSHL $52, V7.D2, V3.D2
-	FMOVQ 1040(R0), F6
-	FMOVQ 1056(R0), F7
+	FMOVQ 1056(R0), F6
+	FMOVQ 1072(R0), F7
 	VMOV V7.B16, V8.B16
 	WORD $0x4e64ccc8 // fmla [8 6 4]
 	VMOV V7.B16, V9.B16
 	WORD $0x4e65ccc9 // fmla [9 6 5]
-	FMOVQ 1072(R0), F6
-	VMOV V6.B16, V7.B16
-	WORD $0x4e64cd07 // fmla [7 8 4]
-	VMOV V6.B16, V8.B16
-	WORD $0x4e65cd28 // fmla [8 9 5]
 	FMOVQ 1088(R0), F6
-	VMOV V6.B16, V9.B16
-	WORD $0x4e64cce9 // fmla [9 7 4]
 	VMOV V6.B16, V7.B16
-	WORD $0x4e65cd07 // fmla [7 8 5]
+	WORD $0x4e64cd07 // fmla [7 8 4]
+	VMOV V6.B16, V8.B16
+	WORD $0x4e65cd28 // fmla [8 9 5]
 	FMOVQ 1104(R0), F6
-	VMOV V6.B16, V8.B16
-	WORD $0x4e64cd28 // fmla [8 9 4]
 	VMOV V6.B16, V9.B16
-	WORD $0x4e65cce9 // fmla [9 7 5]
+	WORD $0x4e64cce9 // fmla [9 7 4]
+	VMOV V6.B16, V7.B16
+	WORD $0x4e65cd07 // fmla [7 8 5]
 	FMOVQ 1120(R0), F6
-	VMOV V6.B16, V7.B16
-	WORD $0x4e64cd07 // fmla [7 8 4]
 	VMOV V6.B16, V8.B16
-	WORD $0x4e65cd28 // fmla [8 9 5]
+	WORD $0x4e64cd28 // fmla [8 9 4]
+	VMOV V6.B16, V9.B16
+	WORD $0x4e65cce9 // fmla [9 7 5]
 	FMOVQ 1136(R0), F6
-	VMOV V6.B16, V9.B16
-	WORD $0x4e64cce9 // fmla [9 7 4]
 	VMOV V6.B16, V7.B16
-	WORD $0x4e65cd07 // fmla [7 8 5]
+	WORD $0x4e64cd07 // fmla [7 8 4]
+	VMOV V6.B16, V8.B16
+	WORD $0x4e65cd28 // fmla [8 9 5]
 	FMOVQ 1152(R0), F6
-	VMOV V6.B16, V8.B16
-	WORD $0x4e64cd28 // fmla [8 9 4]
-	VMOV V6.B16, V9.B16
-	WORD $0x4e65cce9 // fmla [9 7 5]
-	FMOVQ 1168(R0), F6
-	VMOV V6.B16, V7.B16
-	WORD $0x4e64cd07 // fmla [7 8 4]
-	VMOV V6.B16, V8.B16
-	WORD $0x4e65cd28 // fmla [8 9 5]
-	FMOVQ 1184(R0), F6
 	VMOV V6.B16, V9.B16
 	WORD $0x4e64cce9 // fmla [9 7 4]
 	VMOV V6.B16, V7.B16
 	WORD $0x4e65cd07 // fmla [7 8 5]
-	FMOVQ 1200(R0), F6
+	FMOVQ 1168(R0), F6
 	VMOV V6.B16, V8.B16
 	WORD $0x4e64cd28 // fmla [8 9 4]
 	VMOV V6.B16, V9.B16
 	WORD $0x4e65cce9 // fmla [9 7 5]
-	FMOVQ 912(R0), F6
+	FMOVQ 1184(R0), F6
 	VMOV V6.B16, V7.B16
 	WORD $0x4e64cd07 // fmla [7 8 4]
 	VMOV V6.B16, V8.B16
 	WORD $0x4e65cd28 // fmla [8 9 5]
+	FMOVQ 1200(R0), F6
+	VMOV V6.B16, V9.B16
+	WORD $0x4e64cce9 // fmla [9 7 4]
+	VMOV V6.B16, V7.B16
+	WORD $0x4e65cd07 // fmla [7 8 5]
 	FMOVQ 1216(R0), F6
+	VMOV V6.B16, V8.B16
+	WORD $0x4e64cd28 // fmla [8 9 4]
+	VMOV V6.B16, V9.B16
+	WORD $0x4e65cce9 // fmla [9 7 5]
+	FMOVQ 928(R0), F6
+	VMOV V6.B16, V7.B16
+	WORD $0x4e64cd07 // fmla [7 8 4]
+	VMOV V6.B16, V8.B16
+	WORD $0x4e65cd28 // fmla [8 9 5]
+	FMOVQ 1232(R0), F6
 	VMOV V6.B16, V9.B16
 	WORD $0x4e64cce9 // fmla [9 7 4]
 	VMOV V6.B16, V7.B16
 	WORD $0x4e65cd07 // fmla [7 8 5]
 	WORD $0x6e69dc86 // fmul [6 4 9]
 	WORD $0x6e67dca4 // fmul [4 5 7]
-	FMOVQ 1216(R0), F5
-	FMOVQ 1568(R0), F7
+	FMOVQ 1232(R0), F5
+	FMOVQ 1584(R0), F7
 	VMOV V7.B16, V8.B16
 	WORD $0x4e65cc48 // fmla [8 2 5]
 	VMOV V7.B16, V9.B16
@@ -17023,10 +16725,10 @@ loop2:
 	WORD $0x4e65d444 // fadd [4 2 5]
 	WORD $0x6e63fce5 // fdiv [5 7 3]
 	WORD $0x6e64fc43 // fdiv [3 2 4]
-	FMOVQ 896(R0), F2
+	FMOVQ 912(R0), F2
 	VAND V2.B16, V5.B16, V4.B16
 	VAND V2.B16, V3.B16, V5.B16
-	FMOVQ 880(R0), F2
+	FMOVQ 896(R0), F2
 	VAND V2.B16, V0.B16, V3.B16
 	VAND V2.B16, V1.B16, V0.B16
 	VORR V3.B16, V4.B16, V1.B16
@@ -17043,75 +16745,75 @@ skip1:
 	BLT skip3
 loop4:
 	FMOVQ 0(R2), F0
-	FMOVQ 896(R0), F1
+	FMOVQ 912(R0), F1
 	VAND V1.B16, V0.B16, V2.B16
-	FMOVQ 1552(R0), F1
+	FMOVQ 1568(R0), F1
 	WORD $0x6e61dc43 // fmul [3 2 1]
-	FMOVQ 944(R0), F1
-	WORD $0x4e63f422 // fmax [2 1 3]
 	FMOVQ 960(R0), F1
-	WORD $0x4ee2f423 // fmin [3 1 2]
+	WORD $0x4e63f422 // fmax [2 1 3]
 	FMOVQ 976(R0), F1
-	FMOVQ 992(R0), F2
+	WORD $0x4ee2f423 // fmin [3 1 2]
+	FMOVQ 992(R0), F1
+	FMOVQ 1008(R0), F2
 	VMOV V1.B16, V4.B16
 	WORD $0x4e62cc64 // fmla [4 3 2]
 	WORD $0x4ee1d482 // fsub [2 4 1]
-	FMOVQ 1008(R0), F1
+	FMOVQ 1024(R0), F1
 	VMOV V3.B16, V5.B16
 	WORD $0x4ee1cc45 // fmls [5 2 1]
-	FMOVQ 1024(R0), F1
+	FMOVQ 1040(R0), F1
 	VMOV V5.B16, V3.B16
 	WORD $0x4ee1cc43 // fmls [3 2 1]
 	VSHL $52, V4.D2, V1.D2
-	FMOVQ 1040(R0), F2
-	FMOVQ 1056(R0), F4
+	FMOVQ 1056(R0), F2
+	FMOVQ 1072(R0), F4
 	VMOV V4.B16, V5.B16
 	WORD $0x4e63cc45 // fmla [5 2 3]
-	FMOVQ 1072(R0), F2
-	VMOV V2.B16, V4.B16
-	WORD $0x4e63cca4 // fmla [4 5 3]
 	FMOVQ 1088(R0), F2
-	VMOV V2.B16, V5.B16
-	WORD $0x4e63cc85 // fmla [5 4 3]
+	VMOV V2.B16, V4.B16
+	WORD $0x4e63cca4 // fmla [4 5 3]
 	FMOVQ 1104(R0), F2
-	VMOV V2.B16, V4.B16
-	WORD $0x4e63cca4 // fmla [4 5 3]
+	VMOV V2.B16, V5.B16
+	WORD $0x4e63cc85 // fmla [5 4 3]
 	FMOVQ 1120(R0), F2
-	VMOV V2.B16, V5.B16
-	WORD $0x4e63cc85 // fmla [5 4 3]
+	VMOV V2.B16, V4.B16
+	WORD $0x4e63cca4 // fmla [4 5 3]
 	FMOVQ 1136(R0), F2
-	VMOV V2.B16, V4.B16
-	WORD $0x4e63cca4 // fmla [4 5 3]
+	VMOV V2.B16, V5.B16
+	WORD $0x4e63cc85 // fmla [5 4 3]
 	FMOVQ 1152(R0), F2
-	VMOV V2.B16, V5.B16
-	WORD $0x4e63cc85 // fmla [5 4 3]
+	VMOV V2.B16, V4.B16
+	WORD $0x4e63cca4 // fmla [4 5 3]
 	FMOVQ 1168(R0), F2
-	VMOV V2.B16, V4.B16
-	WORD $0x4e63cca4 // fmla [4 5 3]
-	FMOVQ 1184(R0), F2
 	VMOV V2.B16, V5.B16
 	WORD $0x4e63cc85 // fmla [5 4 3]
-	FMOVQ 1200(R0), F2
+	FMOVQ 1184(R0), F2
 	VMOV V2.B16, V4.B16
 	WORD $0x4e63cca4 // fmla [4 5 3]
-	FMOVQ 912(R0), F2
+	FMOVQ 1200(R0), F2
 	VMOV V2.B16, V5.B16
 	WORD $0x4e63cc85 // fmla [5 4 3]
 	FMOVQ 1216(R0), F2
 	VMOV V2.B16, V4.B16
 	WORD $0x4e63cca4 // fmla [4 5 3]
+	FMOVQ 928(R0), F2
+	VMOV V2.B16, V5.B16
+	WORD $0x4e63cc85 // fmla [5 4 3]
+	FMOVQ 1232(R0), F2
+	VMOV V2.B16, V4.B16
+	WORD $0x4e63cca4 // fmla [4 5 3]
 	WORD $0x6e64dc62 // fmul [2 3 4]
-	FMOVQ 1216(R0), F3
-	FMOVQ 1568(R0), F4
+	FMOVQ 1232(R0), F3
+	FMOVQ 1584(R0), F4
 	VMOV V4.B16, V5.B16
 	WORD $0x4e63cc25 // fmla [5 1 3]
 	VMOV V5.B16, V4.B16
 	WORD $0x4e62cc24 // fmla [4 1 2]
 	WORD $0x4e63d481 // fadd [1 4 3]
 	WORD $0x6e61fc82 // fdiv [2 4 1]
-	FMOVQ 896(R0), F1
+	FMOVQ 912(R0), F1
 	VAND V1.B16, V2.B16, V3.B16
-	FMOVQ 880(R0), F1
+	FMOVQ 896(R0), F1
 	VAND V1.B16, V0.B16, V2.B16
 	VORR V2.B16, V3.B16, V0.B16
 	FMOVQ F0, 0(R1)
@@ -17130,75 +16832,75 @@ skip3:
 	FMOVD 8(R2), F1
 	VMOV V1.D[0], V0.D[1]
 lanes220:
-	FMOVQ 896(R0), F1
+	FMOVQ 912(R0), F1
 	VAND V1.B16, V0.B16, V2.B16
-	FMOVQ 1552(R0), F1
+	FMOVQ 1568(R0), F1
 	WORD $0x6e61dc43 // fmul [3 2 1]
-	FMOVQ 944(R0), F1
-	WORD $0x4e63f422 // fmax [2 1 3]
 	FMOVQ 960(R0), F1
-	WORD $0x4ee2f423 // fmin [3 1 2]
+	WORD $0x4e63f422 // fmax [2 1 3]
 	FMOVQ 976(R0), F1
-	FMOVQ 992(R0), F2
+	WORD $0x4ee2f423 // fmin [3 1 2]
+	FMOVQ 992(R0), F1
+	FMOVQ 1008(R0), F2
 	VMOV V1.B16, V4.B16
 	WORD $0x4e62cc64 // fmla [4 3 2]
 	WORD $0x4ee1d482 // fsub [2 4 1]
-	FMOVQ 1008(R0), F1
+	FMOVQ 1024(R0), F1
 	VMOV V3.B16, V5.B16
 	WORD $0x4ee1cc45 // fmls [5 2 1]
-	FMOVQ 1024(R0), F1
+	FMOVQ 1040(R0), F1
 	VMOV V5.B16, V3.B16
 	WORD $0x4ee1cc43 // fmls [3 2 1]
 	VSHL $52, V4.D2, V1.D2
-	FMOVQ 1040(R0), F2
-	FMOVQ 1056(R0), F4
+	FMOVQ 1056(R0), F2
+	FMOVQ 1072(R0), F4
 	VMOV V4.B16, V5.B16
 	WORD $0x4e63cc45 // fmla [5 2 3]
-	FMOVQ 1072(R0), F2
-	VMOV V2.B16, V4.B16
-	WORD $0x4e63cca4 // fmla [4 5 3]
 	FMOVQ 1088(R0), F2
-	VMOV V2.B16, V5.B16
-	WORD $0x4e63cc85 // fmla [5 4 3]
+	VMOV V2.B16, V4.B16
+	WORD $0x4e63cca4 // fmla [4 5 3]
 	FMOVQ 1104(R0), F2
-	VMOV V2.B16, V4.B16
-	WORD $0x4e63cca4 // fmla [4 5 3]
+	VMOV V2.B16, V5.B16
+	WORD $0x4e63cc85 // fmla [5 4 3]
 	FMOVQ 1120(R0), F2
-	VMOV V2.B16, V5.B16
-	WORD $0x4e63cc85 // fmla [5 4 3]
+	VMOV V2.B16, V4.B16
+	WORD $0x4e63cca4 // fmla [4 5 3]
 	FMOVQ 1136(R0), F2
-	VMOV V2.B16, V4.B16
-	WORD $0x4e63cca4 // fmla [4 5 3]
+	VMOV V2.B16, V5.B16
+	WORD $0x4e63cc85 // fmla [5 4 3]
 	FMOVQ 1152(R0), F2
-	VMOV V2.B16, V5.B16
-	WORD $0x4e63cc85 // fmla [5 4 3]
+	VMOV V2.B16, V4.B16
+	WORD $0x4e63cca4 // fmla [4 5 3]
 	FMOVQ 1168(R0), F2
-	VMOV V2.B16, V4.B16
-	WORD $0x4e63cca4 // fmla [4 5 3]
-	FMOVQ 1184(R0), F2
 	VMOV V2.B16, V5.B16
 	WORD $0x4e63cc85 // fmla [5 4 3]
-	FMOVQ 1200(R0), F2
+	FMOVQ 1184(R0), F2
 	VMOV V2.B16, V4.B16
 	WORD $0x4e63cca4 // fmla [4 5 3]
-	FMOVQ 912(R0), F2
+	FMOVQ 1200(R0), F2
 	VMOV V2.B16, V5.B16
 	WORD $0x4e63cc85 // fmla [5 4 3]
 	FMOVQ 1216(R0), F2
 	VMOV V2.B16, V4.B16
 	WORD $0x4e63cca4 // fmla [4 5 3]
+	FMOVQ 928(R0), F2
+	VMOV V2.B16, V5.B16
+	WORD $0x4e63cc85 // fmla [5 4 3]
+	FMOVQ 1232(R0), F2
+	VMOV V2.B16, V4.B16
+	WORD $0x4e63cca4 // fmla [4 5 3]
 	WORD $0x6e64dc62 // fmul [2 3 4]
-	FMOVQ 1216(R0), F3
-	FMOVQ 1568(R0), F4
+	FMOVQ 1232(R0), F3
+	FMOVQ 1584(R0), F4
 	VMOV V4.B16, V5.B16
 	WORD $0x4e63cc25 // fmla [5 1 3]
 	VMOV V5.B16, V4.B16
 	WORD $0x4e62cc24 // fmla [4 1 2]
 	WORD $0x4e63d481 // fadd [1 4 3]
 	WORD $0x6e61fc82 // fdiv [2 4 1]
-	FMOVQ 896(R0), F1
+	FMOVQ 912(R0), F1
 	VAND V1.B16, V2.B16, V3.B16
-	FMOVQ 880(R0), F1
+	FMOVQ 896(R0), F1
 	VAND V1.B16, V0.B16, V2.B16
 	VORR V2.B16, V3.B16, V0.B16
 	FMOVD F0, 0(R1)
@@ -17862,7 +17564,7 @@ loop2:
 	WORD $0x4e62e441 // fcmeq [1 2 2]
 	FMOVQ 48(R0), F2
 	VEOR V2.B16, V1.B16, V1.B16
-	FMOVQ 928(R0), F2
+	FMOVQ 944(R0), F2
 	VAND V2.B16, V0.B16, V3.B16
 	VAND V2.B16, V1.B16, V0.B16
 	VORR V3.B16, V4.B16, V1.B16
@@ -17886,7 +17588,7 @@ loop4:
 	WORD $0x4e63e460 // fcmeq [0 3 3]
 	FMOVQ 48(R0), F1
 	VEOR V1.B16, V0.B16, V0.B16
-	FMOVQ 928(R0), F1
+	FMOVQ 944(R0), F1
 	VAND V1.B16, V0.B16, V3.B16
 	VORR V3.B16, V2.B16, V0.B16
 	FMOVQ F0, 0(R1)
@@ -17917,7 +17619,7 @@ lanes67:
 	WORD $0x4e63e460 // fcmeq [0 3 3]
 	FMOVQ 48(R0), F1
 	VEOR V1.B16, V0.B16, V0.B16
-	FMOVQ 928(R0), F1
+	FMOVQ 944(R0), F1
 	VAND V1.B16, V0.B16, V3.B16
 	VORR V3.B16, V2.B16, V0.B16
 	FMOVD F0, 0(R1)
@@ -17952,7 +17654,7 @@ loop2:
 	WORD $0x4e65e4a2 // fcmeq [2 5 5]
 	FMOVQ 48(R0), F5
 	VEOR V5.B16, V2.B16, V2.B16
-	FMOVQ 928(R0), F5
+	FMOVQ 944(R0), F5
 	VAND V5.B16, V1.B16, V6.B16
 	VAND V5.B16, V2.B16, V1.B16
 	VORR V6.B16, V3.B16, V2.B16
@@ -17974,7 +17676,7 @@ loop4:
 	WORD $0x4e63e461 // fcmeq [1 3 3]
 	FMOVQ 48(R0), F3
 	VEOR V3.B16, V1.B16, V1.B16
-	FMOVQ 928(R0), F3
+	FMOVQ 944(R0), F3
 	VAND V3.B16, V1.B16, V4.B16
 	VORR V4.B16, V2.B16, V1.B16
 	FMOVQ F1, 0(R1)
@@ -17998,7 +17700,7 @@ lanes57:
 	WORD $0x4e63e460 // fcmeq [0 3 3]
 	FMOVQ 48(R0), F1
 	VEOR V1.B16, V0.B16, V0.B16
-	FMOVQ 928(R0), F1
+	FMOVQ 944(R0), F1
 	VAND V1.B16, V0.B16, V3.B16
 	VORR V3.B16, V2.B16, V0.B16
 	FMOVD F0, 0(R1)
@@ -18034,7 +17736,7 @@ loop2:
 	WORD $0x4e62e441 // fcmeq [1 2 2]
 	FMOVQ 48(R0), F2
 	VEOR V2.B16, V1.B16, V1.B16
-	FMOVQ 928(R0), F2
+	FMOVQ 944(R0), F2
 	VAND V2.B16, V0.B16, V3.B16
 	VAND V2.B16, V1.B16, V0.B16
 	VORR V3.B16, V4.B16, V1.B16
@@ -18058,7 +17760,7 @@ loop4:
 	WORD $0x4e63e460 // fcmeq [0 3 3]
 	FMOVQ 48(R0), F1
 	VEOR V1.B16, V0.B16, V0.B16
-	FMOVQ 928(R0), F1
+	FMOVQ 944(R0), F1
 	VAND V1.B16, V0.B16, V3.B16
 	VORR V3.B16, V2.B16, V0.B16
 	FMOVQ F0, 0(R1)
@@ -18089,7 +17791,7 @@ lanes67:
 	WORD $0x4e63e460 // fcmeq [0 3 3]
 	FMOVQ 48(R0), F1
 	VEOR V1.B16, V0.B16, V0.B16
-	FMOVQ 928(R0), F1
+	FMOVQ 944(R0), F1
 	VAND V1.B16, V0.B16, V3.B16
 	VORR V3.B16, V2.B16, V0.B16
 	FMOVD F0, 0(R1)
@@ -18124,7 +17826,7 @@ loop2:
 	WORD $0x4e65e4a2 // fcmeq [2 5 5]
 	FMOVQ 48(R0), F5
 	VEOR V5.B16, V2.B16, V2.B16
-	FMOVQ 928(R0), F5
+	FMOVQ 944(R0), F5
 	VAND V5.B16, V1.B16, V6.B16
 	VAND V5.B16, V2.B16, V1.B16
 	VORR V6.B16, V3.B16, V2.B16
@@ -18146,7 +17848,7 @@ loop4:
 	WORD $0x4e63e461 // fcmeq [1 3 3]
 	FMOVQ 48(R0), F3
 	VEOR V3.B16, V1.B16, V1.B16
-	FMOVQ 928(R0), F3
+	FMOVQ 944(R0), F3
 	VAND V3.B16, V1.B16, V4.B16
 	VORR V4.B16, V2.B16, V1.B16
 	FMOVQ F1, 0(R1)
@@ -18170,7 +17872,7 @@ lanes57:
 	WORD $0x4e63e460 // fcmeq [0 3 3]
 	FMOVQ 48(R0), F1
 	VEOR V1.B16, V0.B16, V0.B16
-	FMOVQ 928(R0), F1
+	FMOVQ 944(R0), F1
 	VAND V1.B16, V0.B16, V3.B16
 	VORR V3.B16, V2.B16, V0.B16
 	FMOVD F0, 0(R1)
@@ -18198,7 +17900,7 @@ loop2:
 	FMOVQ 16(R3), F3
 	WORD $0x6ee0e444 // fcmgt [4 2 0]
 	WORD $0x6ee1e465 // fcmgt [5 3 1]
-	FMOVQ 912(R0), F6
+	FMOVQ 928(R0), F6
 	VAND V6.B16, V4.B16, V7.B16
 	VAND V6.B16, V5.B16, V4.B16
 	WORD $0x4e62f405 // fmax [5 0 2]
@@ -18209,7 +17911,7 @@ loop2:
 	WORD $0x4e62e441 // fcmeq [1 2 2]
 	FMOVQ 48(R0), F2
 	VEOR V2.B16, V1.B16, V1.B16
-	FMOVQ 928(R0), F2
+	FMOVQ 944(R0), F2
 	VAND V2.B16, V0.B16, V3.B16
 	VAND V2.B16, V1.B16, V0.B16
 	VORR V3.B16, V7.B16, V1.B16
@@ -18229,13 +17931,13 @@ loop4:
 	FMOVQ 0(R2), F0
 	FMOVQ 0(R3), F1
 	WORD $0x6ee0e422 // fcmgt [2 1 0]
-	FMOVQ 912(R0), F3
+	FMOVQ 928(R0), F3
 	VAND V3.B16, V2.B16, V4.B16
 	WORD $0x4e61f402 // fmax [2 0 1]
 	WORD $0x4e62e440 // fcmeq [0 2 2]
 	FMOVQ 48(R0), F1
 	VEOR V1.B16, V0.B16, V0.B16
-	FMOVQ 928(R0), F1
+	FMOVQ 944(R0), F1
 	VAND V1.B16, V0.B16, V2.B16
 	VORR V2.B16, V4.B16, V0.B16
 	FMOVQ F0, 0(R1)
@@ -18262,13 +17964,13 @@ lanes66:
 	VMOV V2.D[0], V1.D[1]
 lanes72:
 	WORD $0x6ee0e422 // fcmgt [2 1 0]
-	FMOVQ 912(R0), F3
+	FMOVQ 928(R0), F3
 	VAND V3.B16, V2.B16, V4.B16
 	WORD $0x4e61f402 // fmax [2 0 1]
 	WORD $0x4e62e440 // fcmeq [0 2 2]
 	FMOVQ 48(R0), F1
 	VEOR V1.B16, V0.B16, V0.B16
-	FMOVQ 928(R0), F1
+	FMOVQ 944(R0), F1
 	VAND V1.B16, V0.B16, V2.B16
 	VORR V2.B16, V4.B16, V0.B16
 	FMOVD F0, 0(R1)
@@ -18295,7 +17997,7 @@ loop2:
 	FMOVQ 16(R2), F2
 	WORD $0x6ee1e403 // fcmgt [3 0 1]
 	WORD $0x6ee2e404 // fcmgt [4 0 2]
-	FMOVQ 912(R0), F5
+	FMOVQ 928(R0), F5
 	VAND V5.B16, V3.B16, V6.B16
 	VAND V5.B16, V4.B16, V3.B16
 	WORD $0x4e60f424 // fmax [4 1 0]
@@ -18306,7 +18008,7 @@ loop2:
 	WORD $0x4e64e482 // fcmeq [2 4 4]
 	FMOVQ 48(R0), F4
 	VEOR V4.B16, V2.B16, V2.B16
-	FMOVQ 928(R0), F4
+	FMOVQ 944(R0), F4
 	VAND V4.B16, V1.B16, V5.B16
 	VAND V4.B16, V2.B16, V1.B16
 	VORR V5.B16, V6.B16, V2.B16
@@ -18324,13 +18026,13 @@ skip1:
 loop4:
 	FMOVQ 0(R2), F1
 	WORD $0x6ee1e402 // fcmgt [2 0 1]
-	FMOVQ 912(R0), F3
+	FMOVQ 928(R0), F3
 	VAND V3.B16, V2.B16, V4.B16
 	WORD $0x4e60f422 // fmax [2 1 0]
 	WORD $0x4e62e441 // fcmeq [1 2 2]
 	FMOVQ 48(R0), F2
 	VEOR V2.B16, V1.B16, V1.B16
-	FMOVQ 928(R0), F2
+	FMOVQ 944(R0), F2
 	VAND V2.B16, V1.B16, V3.B16
 	VORR V3.B16, V4.B16, V1.B16
 	FMOVQ F1, 0(R1)
@@ -18350,13 +18052,13 @@ skip3:
 	VMOV V2.D[0], V1.D[1]
 lanes62:
 	WORD $0x6ee1e402 // fcmgt [2 0 1]
-	FMOVQ 912(R0), F3
+	FMOVQ 928(R0), F3
 	VAND V3.B16, V2.B16, V4.B16
 	WORD $0x4e60f422 // fmax [2 1 0]
 	WORD $0x4e62e440 // fcmeq [0 2 2]
 	FMOVQ 48(R0), F1
 	VEOR V1.B16, V0.B16, V0.B16
-	FMOVQ 928(R0), F1
+	FMOVQ 944(R0), F1
 	VAND V1.B16, V0.B16, V2.B16
 	VORR V2.B16, V4.B16, V0.B16
 	FMOVD F0, 0(R1)
@@ -18383,7 +18085,7 @@ loop2:
 	FMOVQ 16(R2), F2
 	WORD $0x6ee0e423 // fcmgt [3 1 0]
 	WORD $0x6ee0e444 // fcmgt [4 2 0]
-	FMOVQ 912(R0), F5
+	FMOVQ 928(R0), F5
 	VAND V5.B16, V3.B16, V6.B16
 	VAND V5.B16, V4.B16, V3.B16
 	WORD $0x4e61f404 // fmax [4 0 1]
@@ -18394,7 +18096,7 @@ loop2:
 	WORD $0x4e64e482 // fcmeq [2 4 4]
 	FMOVQ 48(R0), F4
 	VEOR V4.B16, V2.B16, V2.B16
-	FMOVQ 928(R0), F4
+	FMOVQ 944(R0), F4
 	VAND V4.B16, V1.B16, V5.B16
 	VAND V4.B16, V2.B16, V1.B16
 	VORR V5.B16, V6.B16, V2.B16
@@ -18412,13 +18114,13 @@ skip1:
 loop4:
 	FMOVQ 0(R2), F1
 	WORD $0x6ee0e422 // fcmgt [2 1 0]
-	FMOVQ 912(R0), F3
+	FMOVQ 928(R0), F3
 	VAND V3.B16, V2.B16, V4.B16
 	WORD $0x4e61f402 // fmax [2 0 1]
 	WORD $0x4e62e441 // fcmeq [1 2 2]
 	FMOVQ 48(R0), F2
 	VEOR V2.B16, V1.B16, V1.B16
-	FMOVQ 928(R0), F2
+	FMOVQ 944(R0), F2
 	VAND V2.B16, V1.B16, V3.B16
 	VORR V3.B16, V4.B16, V1.B16
 	FMOVQ F1, 0(R1)
@@ -18438,13 +18140,13 @@ skip3:
 	VMOV V2.D[0], V1.D[1]
 lanes62:
 	WORD $0x6ee0e422 // fcmgt [2 1 0]
-	FMOVQ 912(R0), F3
+	FMOVQ 928(R0), F3
 	VAND V3.B16, V2.B16, V4.B16
 	WORD $0x4e61f402 // fmax [2 0 1]
 	WORD $0x4e62e440 // fcmeq [0 2 2]
 	FMOVQ 48(R0), F1
 	VEOR V1.B16, V0.B16, V0.B16
-	FMOVQ 928(R0), F1
+	FMOVQ 944(R0), F1
 	VAND V1.B16, V0.B16, V2.B16
 	VORR V2.B16, V4.B16, V0.B16
 	FMOVD F0, 0(R1)
@@ -18472,7 +18174,7 @@ loop2:
 	FMOVQ 16(R3), F3
 	WORD $0x6e60e444 // fcmge [4 2 0]
 	WORD $0x6e61e465 // fcmge [5 3 1]
-	FMOVQ 912(R0), F6
+	FMOVQ 928(R0), F6
 	VAND V6.B16, V4.B16, V7.B16
 	VAND V6.B16, V5.B16, V4.B16
 	WORD $0x4e62f405 // fmax [5 0 2]
@@ -18483,7 +18185,7 @@ loop2:
 	WORD $0x4e62e441 // fcmeq [1 2 2]
 	FMOVQ 48(R0), F2
 	VEOR V2.B16, V1.B16, V1.B16
-	FMOVQ 928(R0), F2
+	FMOVQ 944(R0), F2
 	VAND V2.B16, V0.B16, V3.B16
 	VAND V2.B16, V1.B16, V0.B16
 	VORR V3.B16, V7.B16, V1.B16
@@ -18503,13 +18205,13 @@ loop4:
 	FMOVQ 0(R2), F0
 	FMOVQ 0(R3), F1
 	WORD $0x6e60e422 // fcmge [2 1 0]
-	FMOVQ 912(R0), F3
+	FMOVQ 928(R0), F3
 	VAND V3.B16, V2.B16, V4.B16
 	WORD $0x4e61f402 // fmax [2 0 1]
 	WORD $0x4e62e440 // fcmeq [0 2 2]
 	FMOVQ 48(R0), F1
 	VEOR V1.B16, V0.B16, V0.B16
-	FMOVQ 928(R0), F1
+	FMOVQ 944(R0), F1
 	VAND V1.B16, V0.B16, V2.B16
 	VORR V2.B16, V4.B16, V0.B16
 	FMOVQ F0, 0(R1)
@@ -18536,13 +18238,13 @@ lanes66:
 	VMOV V2.D[0], V1.D[1]
 lanes72:
 	WORD $0x6e60e422 // fcmge [2 1 0]
-	FMOVQ 912(R0), F3
+	FMOVQ 928(R0), F3
 	VAND V3.B16, V2.B16, V4.B16
 	WORD $0x4e61f402 // fmax [2 0 1]
 	WORD $0x4e62e440 // fcmeq [0 2 2]
 	FMOVQ 48(R0), F1
 	VEOR V1.B16, V0.B16, V0.B16
-	FMOVQ 928(R0), F1
+	FMOVQ 944(R0), F1
 	VAND V1.B16, V0.B16, V2.B16
 	VORR V2.B16, V4.B16, V0.B16
 	FMOVD F0, 0(R1)
@@ -18569,7 +18271,7 @@ loop2:
 	FMOVQ 16(R2), F2
 	WORD $0x6e61e403 // fcmge [3 0 1]
 	WORD $0x6e62e404 // fcmge [4 0 2]
-	FMOVQ 912(R0), F5
+	FMOVQ 928(R0), F5
 	VAND V5.B16, V3.B16, V6.B16
 	VAND V5.B16, V4.B16, V3.B16
 	WORD $0x4e60f424 // fmax [4 1 0]
@@ -18580,7 +18282,7 @@ loop2:
 	WORD $0x4e64e482 // fcmeq [2 4 4]
 	FMOVQ 48(R0), F4
 	VEOR V4.B16, V2.B16, V2.B16
-	FMOVQ 928(R0), F4
+	FMOVQ 944(R0), F4
 	VAND V4.B16, V1.B16, V5.B16
 	VAND V4.B16, V2.B16, V1.B16
 	VORR V5.B16, V6.B16, V2.B16
@@ -18598,13 +18300,13 @@ skip1:
 loop4:
 	FMOVQ 0(R2), F1
 	WORD $0x6e61e402 // fcmge [2 0 1]
-	FMOVQ 912(R0), F3
+	FMOVQ 928(R0), F3
 	VAND V3.B16, V2.B16, V4.B16
 	WORD $0x4e60f422 // fmax [2 1 0]
 	WORD $0x4e62e441 // fcmeq [1 2 2]
 	FMOVQ 48(R0), F2
 	VEOR V2.B16, V1.B16, V1.B16
-	FMOVQ 928(R0), F2
+	FMOVQ 944(R0), F2
 	VAND V2.B16, V1.B16, V3.B16
 	VORR V3.B16, V4.B16, V1.B16
 	FMOVQ F1, 0(R1)
@@ -18624,13 +18326,13 @@ skip3:
 	VMOV V2.D[0], V1.D[1]
 lanes62:
 	WORD $0x6e61e402 // fcmge [2 0 1]
-	FMOVQ 912(R0), F3
+	FMOVQ 928(R0), F3
 	VAND V3.B16, V2.B16, V4.B16
 	WORD $0x4e60f422 // fmax [2 1 0]
 	WORD $0x4e62e440 // fcmeq [0 2 2]
 	FMOVQ 48(R0), F1
 	VEOR V1.B16, V0.B16, V0.B16
-	FMOVQ 928(R0), F1
+	FMOVQ 944(R0), F1
 	VAND V1.B16, V0.B16, V2.B16
 	VORR V2.B16, V4.B16, V0.B16
 	FMOVD F0, 0(R1)
@@ -18657,7 +18359,7 @@ loop2:
 	FMOVQ 16(R2), F2
 	WORD $0x6e60e423 // fcmge [3 1 0]
 	WORD $0x6e60e444 // fcmge [4 2 0]
-	FMOVQ 912(R0), F5
+	FMOVQ 928(R0), F5
 	VAND V5.B16, V3.B16, V6.B16
 	VAND V5.B16, V4.B16, V3.B16
 	WORD $0x4e61f404 // fmax [4 0 1]
@@ -18668,7 +18370,7 @@ loop2:
 	WORD $0x4e64e482 // fcmeq [2 4 4]
 	FMOVQ 48(R0), F4
 	VEOR V4.B16, V2.B16, V2.B16
-	FMOVQ 928(R0), F4
+	FMOVQ 944(R0), F4
 	VAND V4.B16, V1.B16, V5.B16
 	VAND V4.B16, V2.B16, V1.B16
 	VORR V5.B16, V6.B16, V2.B16
@@ -18686,13 +18388,13 @@ skip1:
 loop4:
 	FMOVQ 0(R2), F1
 	WORD $0x6e60e422 // fcmge [2 1 0]
-	FMOVQ 912(R0), F3
+	FMOVQ 928(R0), F3
 	VAND V3.B16, V2.B16, V4.B16
 	WORD $0x4e61f402 // fmax [2 0 1]
 	WORD $0x4e62e441 // fcmeq [1 2 2]
 	FMOVQ 48(R0), F2
 	VEOR V2.B16, V1.B16, V1.B16
-	FMOVQ 928(R0), F2
+	FMOVQ 944(R0), F2
 	VAND V2.B16, V1.B16, V3.B16
 	VORR V3.B16, V4.B16, V1.B16
 	FMOVQ F1, 0(R1)
@@ -18712,13 +18414,13 @@ skip3:
 	VMOV V2.D[0], V1.D[1]
 lanes62:
 	WORD $0x6e60e422 // fcmge [2 1 0]
-	FMOVQ 912(R0), F3
+	FMOVQ 928(R0), F3
 	VAND V3.B16, V2.B16, V4.B16
 	WORD $0x4e61f402 // fmax [2 0 1]
 	WORD $0x4e62e440 // fcmeq [0 2 2]
 	FMOVQ 48(R0), F1
 	VEOR V1.B16, V0.B16, V0.B16
-	FMOVQ 928(R0), F1
+	FMOVQ 944(R0), F1
 	VAND V1.B16, V0.B16, V2.B16
 	VORR V2.B16, V4.B16, V0.B16
 	FMOVD F0, 0(R1)
@@ -18746,7 +18448,7 @@ loop2:
 	FMOVQ 16(R3), F3
 	WORD $0x4e60e444 // fcmeq [4 2 0]
 	WORD $0x4e61e465 // fcmeq [5 3 1]
-	FMOVQ 912(R0), F6
+	FMOVQ 928(R0), F6
 	VAND V6.B16, V4.B16, V7.B16
 	VAND V6.B16, V5.B16, V4.B16
 	WORD $0x4e62f405 // fmax [5 0 2]
@@ -18757,7 +18459,7 @@ loop2:
 	WORD $0x4e62e441 // fcmeq [1 2 2]
 	FMOVQ 48(R0), F2
 	VEOR V2.B16, V1.B16, V1.B16
-	FMOVQ 928(R0), F2
+	FMOVQ 944(R0), F2
 	VAND V2.B16, V0.B16, V3.B16
 	VAND V2.B16, V1.B16, V0.B16
 	VORR V3.B16, V7.B16, V1.B16
@@ -18777,13 +18479,13 @@ loop4:
 	FMOVQ 0(R2), F0
 	FMOVQ 0(R3), F1
 	WORD $0x4e60e422 // fcmeq [2 1 0]
-	FMOVQ 912(R0), F3
+	FMOVQ 928(R0), F3
 	VAND V3.B16, V2.B16, V4.B16
 	WORD $0x4e61f402 // fmax [2 0 1]
 	WORD $0x4e62e440 // fcmeq [0 2 2]
 	FMOVQ 48(R0), F1
 	VEOR V1.B16, V0.B16, V0.B16
-	FMOVQ 928(R0), F1
+	FMOVQ 944(R0), F1
 	VAND V1.B16, V0.B16, V2.B16
 	VORR V2.B16, V4.B16, V0.B16
 	FMOVQ F0, 0(R1)
@@ -18810,13 +18512,13 @@ lanes66:
 	VMOV V2.D[0], V1.D[1]
 lanes72:
 	WORD $0x4e60e422 // fcmeq [2 1 0]
-	FMOVQ 912(R0), F3
+	FMOVQ 928(R0), F3
 	VAND V3.B16, V2.B16, V4.B16
 	WORD $0x4e61f402 // fmax [2 0 1]
 	WORD $0x4e62e440 // fcmeq [0 2 2]
 	FMOVQ 48(R0), F1
 	VEOR V1.B16, V0.B16, V0.B16
-	FMOVQ 928(R0), F1
+	FMOVQ 944(R0), F1
 	VAND V1.B16, V0.B16, V2.B16
 	VORR V2.B16, V4.B16, V0.B16
 	FMOVD F0, 0(R1)
@@ -18843,7 +18545,7 @@ loop2:
 	FMOVQ 16(R2), F2
 	WORD $0x4e61e403 // fcmeq [3 0 1]
 	WORD $0x4e62e404 // fcmeq [4 0 2]
-	FMOVQ 912(R0), F5
+	FMOVQ 928(R0), F5
 	VAND V5.B16, V3.B16, V6.B16
 	VAND V5.B16, V4.B16, V3.B16
 	WORD $0x4e60f424 // fmax [4 1 0]
@@ -18854,7 +18556,7 @@ loop2:
 	WORD $0x4e64e482 // fcmeq [2 4 4]
 	FMOVQ 48(R0), F4
 	VEOR V4.B16, V2.B16, V2.B16
-	FMOVQ 928(R0), F4
+	FMOVQ 944(R0), F4
 	VAND V4.B16, V1.B16, V5.B16
 	VAND V4.B16, V2.B16, V1.B16
 	VORR V5.B16, V6.B16, V2.B16
@@ -18872,13 +18574,13 @@ skip1:
 loop4:
 	FMOVQ 0(R2), F1
 	WORD $0x4e61e402 // fcmeq [2 0 1]
-	FMOVQ 912(R0), F3
+	FMOVQ 928(R0), F3
 	VAND V3.B16, V2.B16, V4.B16
 	WORD $0x4e60f422 // fmax [2 1 0]
 	WORD $0x4e62e441 // fcmeq [1 2 2]
 	FMOVQ 48(R0), F2
 	VEOR V2.B16, V1.B16, V1.B16
-	FMOVQ 928(R0), F2
+	FMOVQ 944(R0), F2
 	VAND V2.B16, V1.B16, V3.B16
 	VORR V3.B16, V4.B16, V1.B16
 	FMOVQ F1, 0(R1)
@@ -18898,13 +18600,13 @@ skip3:
 	VMOV V2.D[0], V1.D[1]
 lanes62:
 	WORD $0x4e61e402 // fcmeq [2 0 1]
-	FMOVQ 912(R0), F3
+	FMOVQ 928(R0), F3
 	VAND V3.B16, V2.B16, V4.B16
 	WORD $0x4e60f422 // fmax [2 1 0]
 	WORD $0x4e62e440 // fcmeq [0 2 2]
 	FMOVQ 48(R0), F1
 	VEOR V1.B16, V0.B16, V0.B16
-	FMOVQ 928(R0), F1
+	FMOVQ 944(R0), F1
 	VAND V1.B16, V0.B16, V2.B16
 	VORR V2.B16, V4.B16, V0.B16
 	FMOVD F0, 0(R1)
@@ -18936,7 +18638,7 @@ loop2:
 	WORD $0x4e63e425 // fcmeq [5 1 3]
 	FMOVQ 48(R0), F6
 	VEOR V6.B16, V5.B16, V5.B16
-	FMOVQ 912(R0), F6
+	FMOVQ 928(R0), F6
 	VAND V6.B16, V4.B16, V7.B16
 	VAND V6.B16, V5.B16, V4.B16
 	WORD $0x4e62f405 // fmax [5 0 2]
@@ -18947,7 +18649,7 @@ loop2:
 	WORD $0x4e62e441 // fcmeq [1 2 2]
 	FMOVQ 48(R0), F2
 	VEOR V2.B16, V1.B16, V1.B16
-	FMOVQ 928(R0), F2
+	FMOVQ 944(R0), F2
 	VAND V2.B16, V0.B16, V3.B16
 	VAND V2.B16, V1.B16, V0.B16
 	VORR V3.B16, V7.B16, V1.B16
@@ -18969,13 +18671,13 @@ loop4:
 	WORD $0x4e61e402 // fcmeq [2 0 1]
 	FMOVQ 48(R0), F3
 	VEOR V3.B16, V2.B16, V2.B16
-	FMOVQ 912(R0), F3
+	FMOVQ 928(R0), F3
 	VAND V3.B16, V2.B16, V4.B16
 	WORD $0x4e61f402 // fmax [2 0 1]
 	WORD $0x4e62e440 // fcmeq [0 2 2]
 	FMOVQ 48(R0), F1
 	VEOR V1.B16, V0.B16, V0.B16
-	FMOVQ 928(R0), F1
+	FMOVQ 944(R0), F1
 	VAND V1.B16, V0.B16, V2.B16
 	VORR V2.B16, V4.B16, V0.B16
 	FMOVQ F0, 0(R1)
@@ -19004,13 +18706,13 @@ lanes78:
 	WORD $0x4e61e402 // fcmeq [2 0 1]
 	FMOVQ 48(R0), F3
 	VEOR V3.B16, V2.B16, V2.B16
-	FMOVQ 912(R0), F3
+	FMOVQ 928(R0), F3
 	VAND V3.B16, V2.B16, V4.B16
 	WORD $0x4e61f402 // fmax [2 0 1]
 	WORD $0x4e62e440 // fcmeq [0 2 2]
 	FMOVQ 48(R0), F1
 	VEOR V1.B16, V0.B16, V0.B16
-	FMOVQ 928(R0), F1
+	FMOVQ 944(R0), F1
 	VAND V1.B16, V0.B16, V2.B16
 	VORR V2.B16, V4.B16, V0.B16
 	FMOVD F0, 0(R1)
@@ -19041,7 +18743,7 @@ loop2:
 	WORD $0x4e60e444 // fcmeq [4 2 0]
 	FMOVQ 48(R0), F5
 	VEOR V5.B16, V4.B16, V4.B16
-	FMOVQ 912(R0), F5
+	FMOVQ 928(R0), F5
 	VAND V5.B16, V3.B16, V6.B16
 	VAND V5.B16, V4.B16, V3.B16
 	WORD $0x4e60f424 // fmax [4 1 0]
@@ -19052,7 +18754,7 @@ loop2:
 	WORD $0x4e64e482 // fcmeq [2 4 4]
 	FMOVQ 48(R0), F4
 	VEOR V4.B16, V2.B16, V2.B16
-	FMOVQ 928(R0), F4
+	FMOVQ 944(R0), F4
 	VAND V4.B16, V1.B16, V5.B16
 	VAND V4.B16, V2.B16, V1.B16
 	VORR V5.B16, V6.B16, V2.B16
@@ -19072,13 +18774,13 @@ loop4:
 	WORD $0x4e60e422 // fcmeq [2 1 0]
 	FMOVQ 48(R0), F3
 	VEOR V3.B16, V2.B16, V2.B16
-	FMOVQ 912(R0), F3
+	FMOVQ 928(R0), F3
 	VAND V3.B16, V2.B16, V4.B16
 	WORD $0x4e60f422 // fmax [2 1 0]
 	WORD $0x4e62e441 // fcmeq [1 2 2]
 	FMOVQ 48(R0), F2
 	VEOR V2.B16, V1.B16, V1.B16
-	FMOVQ 928(R0), F2
+	FMOVQ 944(R0), F2
 	VAND V2.B16, V1.B16, V3.B16
 	VORR V3.B16, V4.B16, V1.B16
 	FMOVQ F1, 0(R1)
@@ -19100,13 +18802,13 @@ lanes68:
 	WORD $0x4e60e422 // fcmeq [2 1 0]
 	FMOVQ 48(R0), F3
 	VEOR V3.B16, V2.B16, V2.B16
-	FMOVQ 912(R0), F3
+	FMOVQ 928(R0), F3
 	VAND V3.B16, V2.B16, V4.B16
 	WORD $0x4e60f422 // fmax [2 1 0]
 	WORD $0x4e62e440 // fcmeq [0 2 2]
 	FMOVQ 48(R0), F1
 	VEOR V1.B16, V0.B16, V0.B16
-	FMOVQ 928(R0), F1
+	FMOVQ 944(R0), F1
 	VAND V1.B16, V0.B16, V2.B16
 	VORR V2.B16, V4.B16, V0.B16
 	FMOVD F0, 0(R1)
@@ -19673,10 +19375,10 @@ TEXT ·neonF64Largest(SB), NOSPLIT, $0-32
 	MOVD $constants<>(SB), R0
 	MOVD x_base+0(FP), R1
 	MOVD x_len+8(FP), R2
-	FMOVQ 1536(R0), F0
-	FMOVQ 1536(R0), F1
-	FMOVQ 1536(R0), F2
-	FMOVQ 1536(R0), F3
+	FMOVQ 1552(R0), F0
+	FMOVQ 1552(R0), F1
+	FMOVQ 1552(R0), F2
+	FMOVQ 1552(R0), F3
 	CMP $8, R2
 	BLT skip1
 loop2:
@@ -19686,7 +19388,7 @@ loop2:
 	WORD $0x4e66e4c4 // fcmeq [4 6 6]
 	FMOVQ 48(R0), F6
 	VEOR V6.B16, V4.B16, V4.B16
-	FMOVQ 928(R0), F6
+	FMOVQ 944(R0), F6
 	VAND V6.B16, V4.B16, V7.B16
 	VORR V7.B16, V5.B16, V4.B16
 	VMOV V4.B16, V0.B16
@@ -19696,7 +19398,7 @@ loop2:
 	WORD $0x4e66e4c4 // fcmeq [4 6 6]
 	FMOVQ 48(R0), F6
 	VEOR V6.B16, V4.B16, V4.B16
-	FMOVQ 928(R0), F6
+	FMOVQ 944(R0), F6
 	VAND V6.B16, V4.B16, V7.B16
 	VORR V7.B16, V5.B16, V4.B16
 	VMOV V4.B16, V1.B16
@@ -19706,7 +19408,7 @@ loop2:
 	WORD $0x4e66e4c4 // fcmeq [4 6 6]
 	FMOVQ 48(R0), F6
 	VEOR V6.B16, V4.B16, V4.B16
-	FMOVQ 928(R0), F6
+	FMOVQ 944(R0), F6
 	VAND V6.B16, V4.B16, V7.B16
 	VORR V7.B16, V5.B16, V4.B16
 	VMOV V4.B16, V2.B16
@@ -19716,7 +19418,7 @@ loop2:
 	WORD $0x4e66e4c4 // fcmeq [4 6 6]
 	FMOVQ 48(R0), F6
 	VEOR V6.B16, V4.B16, V4.B16
-	FMOVQ 928(R0), F6
+	FMOVQ 944(R0), F6
 	VAND V6.B16, V4.B16, V7.B16
 	VORR V7.B16, V5.B16, V4.B16
 	VMOV V4.B16, V3.B16
@@ -19734,7 +19436,7 @@ loop4:
 	WORD $0x4e66e4c4 // fcmeq [4 6 6]
 	FMOVQ 48(R0), F6
 	VEOR V6.B16, V4.B16, V4.B16
-	FMOVQ 928(R0), F6
+	FMOVQ 944(R0), F6
 	VAND V6.B16, V4.B16, V7.B16
 	VORR V7.B16, V5.B16, V4.B16
 	VMOV V4.B16, V0.B16
@@ -19753,7 +19455,7 @@ loop6:
 	WORD $0x4e66e4c4 // fcmeq [4 6 6]
 	FMOVQ 48(R0), F6
 	VEOR V6.B16, V4.B16, V4.B16
-	FMOVQ 928(R0), F6
+	FMOVQ 944(R0), F6
 	VAND V6.B16, V4.B16, V7.B16
 	VORR V7.B16, V5.B16, V4.B16
 	VMOV V4.B16, V0.B16
@@ -19772,7 +19474,7 @@ skip5:
 	WORD $0x4e62e441 // fcmeq [1 2 2]
 	FMOVQ 48(R0), F2
 	VEOR V2.B16, V1.B16, V1.B16
-	FMOVQ 928(R0), F2
+	FMOVQ 944(R0), F2
 	VAND V2.B16, V0.B16, V3.B16
 	VAND V2.B16, V1.B16, V0.B16
 	VORR V3.B16, V4.B16, V1.B16
@@ -19782,7 +19484,7 @@ skip5:
 	WORD $0x4e63e461 // fcmeq [1 3 3]
 	FMOVQ 48(R0), F2
 	VEOR V2.B16, V1.B16, V1.B16
-	FMOVQ 928(R0), F2
+	FMOVQ 944(R0), F2
 	VAND V2.B16, V1.B16, V3.B16
 	VORR V3.B16, V0.B16, V1.B16
 	VEXT $8, V1.B16, V1.B16, V0.B16
@@ -19791,7 +19493,7 @@ skip5:
 	WORD $0x4e63e460 // fcmeq [0 3 3]
 	FMOVQ 48(R0), F1
 	VEOR V1.B16, V0.B16, V0.B16
-	FMOVQ 928(R0), F1
+	FMOVQ 944(R0), F1
 	VAND V1.B16, V0.B16, V3.B16
 	VORR V3.B16, V2.B16, V0.B16
 	FMOVD F0, ret+24(FP)
@@ -19813,7 +19515,7 @@ loop2:
 	ADD R4<<3, R3, R6
 	FMOVQ 0(R6), F1
 	WORD $0x6ee1e402 // fcmgt [2 0 1]
-	FMOVQ 1584(R0), F1
+	FMOVQ 1600(R0), F1
 	VAND V1.B16, V2.B16, V3.B16
 	VADDV V3.S4, V3
 	VMOV V3.S[0], R6
@@ -19824,7 +19526,7 @@ loop2:
 	VADD V1.S4, V3.S4, V3.S4
 	ADD R5<<2, R1, R6
 	FMOVD F3, 0(R6)
-	FMOVQ 1600(R0), F1
+	FMOVQ 1616(R0), F1
 	VAND V1.B16, V2.B16, V3.B16
 	VADDV V3.S4, V3
 	VMOV V3.S[0], R6
@@ -19871,7 +19573,7 @@ loop2:
 	WORD $0x4e60e422 // fcmeq [2 1 0]
 	FMOVQ 48(R0), F1
 	VEOR V1.B16, V2.B16, V2.B16
-	FMOVQ 1584(R0), F1
+	FMOVQ 1600(R0), F1
 	VAND V1.B16, V2.B16, V3.B16
 	VADDV V3.S4, V3
 	VMOV V3.S[0], R6
@@ -19882,7 +19584,7 @@ loop2:
 	VADD V1.S4, V3.S4, V3.S4
 	ADD R5<<2, R1, R6
 	FMOVD F3, 0(R6)
-	FMOVQ 1600(R0), F1
+	FMOVQ 1616(R0), F1
 	VAND V1.B16, V2.B16, V3.B16
 	VADDV V3.S4, V3
 	VMOV V3.S[0], R6
@@ -20142,12 +19844,12 @@ loop2:
 	VUSHR $12, V1.D2, V0.D2
 	VUSHR $12, V2.D2, V1.D2
 	VUSHR $12, V3.D2, V2.D2
-	FMOVQ 912(R0), F3
+	FMOVQ 928(R0), F3
 	VORR V3.B16, V4.B16, V5.B16
 	VORR V3.B16, V0.B16, V4.B16
 	VORR V3.B16, V1.B16, V0.B16
 	VORR V3.B16, V2.B16, V1.B16
-	FMOVQ 1616(R0), F2
+	FMOVQ 1632(R0), F2
 	WORD $0x4ee2d4a3 // fsub [3 5 2]
 	WORD $0x4ee2d485 // fsub [5 4 2]
 	WORD $0x4ee2d404 // fsub [4 0 2]
@@ -20166,9 +19868,9 @@ skip1:
 loop4:
 	FMOVQ 0(R1), F0
 	VUSHR $12, V0.D2, V1.D2
-	FMOVQ 912(R0), F0
+	FMOVQ 928(R0), F0
 	VORR V0.B16, V1.B16, V2.B16
-	FMOVQ 1616(R0), F0
+	FMOVQ 1632(R0), F0
 	WORD $0x4ee0d441 // fsub [1 2 0]
 	FMOVQ F1, 0(R1)
 	ADD $16, R1, R1
@@ -20186,9 +19888,9 @@ skip3:
 	VMOV V1.D[0], V0.D[1]
 lanes52:
 	VUSHR $12, V0.D2, V1.D2
-	FMOVQ 912(R0), F0
+	FMOVQ 928(R0), F0
 	VORR V0.B16, V1.B16, V2.B16
-	FMOVQ 1616(R0), F0
+	FMOVQ 1632(R0), F0
 	WORD $0x4ee0d441 // fsub [1 2 0]
 	FMOVD F1, 0(R1)
 	CMP $1, R3
@@ -20210,24 +19912,24 @@ TEXT ·neonF64BoxMuller(SB), NOSPLIT, $0-48
 loop2:
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
-	FMOVQ 1264(R0), F2
+	FMOVQ 1280(R0), F2
 	VADD V2.D2, V0.D2, V3.D2
 	VADD V2.D2, V1.D2, V0.D2
-	FMOVQ 1280(R0), F1
+	FMOVQ 1296(R0), F1
 	VAND V1.B16, V3.B16, V2.B16
 	VAND V1.B16, V0.B16, V4.B16
-	FMOVQ 1296(R0), F1
+	FMOVQ 1312(R0), F1
 	VADD V1.D2, V2.D2, V5.D2
 	VADD V1.D2, V4.D2, V2.D2
 	VUSHR $52, V3.D2, V1.D2
 	VUSHR $52, V0.D2, V3.D2
-	FMOVQ 1248(R0), F0
+	FMOVQ 1264(R0), F0
 	VORR V0.B16, V1.B16, V4.B16
 	VORR V0.B16, V3.B16, V1.B16
-	FMOVQ 1312(R0), F0
+	FMOVQ 1328(R0), F0
 	WORD $0x4ee0d483 // fsub [3 4 0]
 	WORD $0x4ee0d424 // fsub [4 1 0]
-	FMOVQ 912(R0), F0
+	FMOVQ 928(R0), F0
 	WORD $0x4ee0d4a1 // fsub [1 5 0]
 	WORD $0x4ee0d446 // fsub [6 2 0]
 	WORD $0x4e60d4a7 // fadd [7 5 0]
@@ -20236,176 +19938,176 @@ loop2:
 	WORD $0x6e65fcc1 // fdiv [1 6 5]
 	WORD $0x6e60dc02 // fmul [2 0 0]
 	WORD $0x6e61dc25 // fmul [5 1 1]
-	FMOVQ 1328(R0), F6
-	FMOVQ 1344(R0), F7
+	FMOVQ 1344(R0), F6
+	FMOVQ 1360(R0), F7
 	VMOV V7.B16, V8.B16
 	WORD $0x4e62ccc8 // fmla [8 6 2]
 	VMOV V7.B16, V9.B16
 	WORD $0x4e65ccc9 // fmla [9 6 5]
-	FMOVQ 1360(R0), F6
-	VMOV V6.B16, V7.B16
-	WORD $0x4e62cd07 // fmla [7 8 2]
-	VMOV V6.B16, V8.B16
-	WORD $0x4e65cd28 // fmla [8 9 5]
 	FMOVQ 1376(R0), F6
-	VMOV V6.B16, V9.B16
-	WORD $0x4e62cce9 // fmla [9 7 2]
 	VMOV V6.B16, V7.B16
-	WORD $0x4e65cd07 // fmla [7 8 5]
+	WORD $0x4e62cd07 // fmla [7 8 2]
+	VMOV V6.B16, V8.B16
+	WORD $0x4e65cd28 // fmla [8 9 5]
 	FMOVQ 1392(R0), F6
-	VMOV V6.B16, V8.B16
-	WORD $0x4e62cd28 // fmla [8 9 2]
 	VMOV V6.B16, V9.B16
-	WORD $0x4e65cce9 // fmla [9 7 5]
+	WORD $0x4e62cce9 // fmla [9 7 2]
+	VMOV V6.B16, V7.B16
+	WORD $0x4e65cd07 // fmla [7 8 5]
 	FMOVQ 1408(R0), F6
-	VMOV V6.B16, V7.B16
-	WORD $0x4e62cd07 // fmla [7 8 2]
-	VMOV V6.B16, V8.B16
-	WORD $0x4e65cd28 // fmla [8 9 5]
-	FMOVQ 1424(R0), F6
-	VMOV V6.B16, V9.B16
-	WORD $0x4e62cce9 // fmla [9 7 2]
-	VMOV V6.B16, V7.B16
-	WORD $0x4e65cd07 // fmla [7 8 5]
-	FMOVQ 1440(R0), F6
 	VMOV V6.B16, V8.B16
 	WORD $0x4e62cd28 // fmla [8 9 2]
 	VMOV V6.B16, V9.B16
 	WORD $0x4e65cce9 // fmla [9 7 5]
-	FMOVQ 1456(R0), F6
+	FMOVQ 1424(R0), F6
 	VMOV V6.B16, V7.B16
 	WORD $0x4e62cd07 // fmla [7 8 2]
 	VMOV V6.B16, V8.B16
 	WORD $0x4e65cd28 // fmla [8 9 5]
-	FMOVQ 1472(R0), F6
+	FMOVQ 1440(R0), F6
 	VMOV V6.B16, V9.B16
 	WORD $0x4e62cce9 // fmla [9 7 2]
 	VMOV V6.B16, V7.B16
 	WORD $0x4e65cd07 // fmla [7 8 5]
-	FMOVQ 1216(R0), F6
+	FMOVQ 1456(R0), F6
+	VMOV V6.B16, V8.B16
+	WORD $0x4e62cd28 // fmla [8 9 2]
+	VMOV V6.B16, V9.B16
+	WORD $0x4e65cce9 // fmla [9 7 5]
+	FMOVQ 1472(R0), F6
+	VMOV V6.B16, V7.B16
+	WORD $0x4e62cd07 // fmla [7 8 2]
+	VMOV V6.B16, V8.B16
+	WORD $0x4e65cd28 // fmla [8 9 5]
+	FMOVQ 1488(R0), F6
+	VMOV V6.B16, V9.B16
+	WORD $0x4e62cce9 // fmla [9 7 2]
+	VMOV V6.B16, V7.B16
+	WORD $0x4e65cd07 // fmla [7 8 5]
+	FMOVQ 1232(R0), F6
 	VMOV V6.B16, V8.B16
 	WORD $0x4e62cd28 // fmla [8 9 2]
 	VMOV V6.B16, V2.B16
 	WORD $0x4e65cce2 // fmla [2 7 5]
 	WORD $0x6e68dc05 // fmul [5 0 8]
 	WORD $0x6e62dc20 // fmul [0 1 2]
-	FMOVQ 1488(R0), F1
+	FMOVQ 1504(R0), F1
 	VMOV V5.B16, V2.B16
 	WORD $0x4e61cc62 // fmla [2 3 1]
 	VMOV V0.B16, V3.B16
 	WORD $0x4e61cc83 // fmla [3 4 1]
-	FMOVQ 1552(R0), F0
+	FMOVQ 1568(R0), F0
 	WORD $0x6e60dc41 // fmul [1 2 0]
 	WORD $0x6e60dc62 // fmul [2 3 0]
 	WORD $0x6ee1f820 // fsqrt [0 1]
 	WORD $0x6ee1f841 // fsqrt [1 2]
 	FMOVQ 0(R2), F2
 	FMOVQ 16(R2), F3
-	FMOVQ 1632(R0), F4
+	FMOVQ 1648(R0), F4
 	WORD $0x4ee4d445 // fsub [5 2 4]
 	WORD $0x4ee4d462 // fsub [2 3 4]
 	WORD $0x6e65dca3 // fmul [3 5 5]
 	WORD $0x6e62dc44 // fmul [4 2 2]
-	FMOVQ 1648(R0), F6
-	FMOVQ 1664(R0), F7
+	FMOVQ 1664(R0), F6
+	FMOVQ 1680(R0), F7
 	VMOV V7.B16, V8.B16
 	WORD $0x4e63ccc8 // fmla [8 6 3]
 	VMOV V7.B16, V9.B16
 	WORD $0x4e64ccc9 // fmla [9 6 4]
-	FMOVQ 1680(R0), F6
-	VMOV V6.B16, V7.B16
-	WORD $0x4e63cd07 // fmla [7 8 3]
-	VMOV V6.B16, V8.B16
-	WORD $0x4e64cd28 // fmla [8 9 4]
 	FMOVQ 1696(R0), F6
-	VMOV V6.B16, V9.B16
-	WORD $0x4e63cce9 // fmla [9 7 3]
 	VMOV V6.B16, V7.B16
-	WORD $0x4e64cd07 // fmla [7 8 4]
+	WORD $0x4e63cd07 // fmla [7 8 3]
+	VMOV V6.B16, V8.B16
+	WORD $0x4e64cd28 // fmla [8 9 4]
 	FMOVQ 1712(R0), F6
-	VMOV V6.B16, V8.B16
-	WORD $0x4e63cd28 // fmla [8 9 3]
 	VMOV V6.B16, V9.B16
-	WORD $0x4e64cce9 // fmla [9 7 4]
+	WORD $0x4e63cce9 // fmla [9 7 3]
+	VMOV V6.B16, V7.B16
+	WORD $0x4e64cd07 // fmla [7 8 4]
 	FMOVQ 1728(R0), F6
-	VMOV V6.B16, V7.B16
-	WORD $0x4e63cd07 // fmla [7 8 3]
-	VMOV V6.B16, V8.B16
-	WORD $0x4e64cd28 // fmla [8 9 4]
-	FMOVQ 1744(R0), F6
-	VMOV V6.B16, V9.B16
-	WORD $0x4e63cce9 // fmla [9 7 3]
-	VMOV V6.B16, V7.B16
-	WORD $0x4e64cd07 // fmla [7 8 4]
-	FMOVQ 1760(R0), F6
 	VMOV V6.B16, V8.B16
 	WORD $0x4e63cd28 // fmla [8 9 3]
 	VMOV V6.B16, V9.B16
 	WORD $0x4e64cce9 // fmla [9 7 4]
-	FMOVQ 1776(R0), F6
+	FMOVQ 1744(R0), F6
 	VMOV V6.B16, V7.B16
 	WORD $0x4e63cd07 // fmla [7 8 3]
 	VMOV V6.B16, V8.B16
 	WORD $0x4e64cd28 // fmla [8 9 4]
-	FMOVQ 1792(R0), F6
+	FMOVQ 1760(R0), F6
 	VMOV V6.B16, V9.B16
 	WORD $0x4e63cce9 // fmla [9 7 3]
 	VMOV V6.B16, V7.B16
 	WORD $0x4e64cd07 // fmla [7 8 4]
+	FMOVQ 1776(R0), F6
+	VMOV V6.B16, V8.B16
+	WORD $0x4e63cd28 // fmla [8 9 3]
+	VMOV V6.B16, V9.B16
+	WORD $0x4e64cce9 // fmla [9 7 4]
+	FMOVQ 1792(R0), F6
+	VMOV V6.B16, V7.B16
+	WORD $0x4e63cd07 // fmla [7 8 3]
+	VMOV V6.B16, V8.B16
+	WORD $0x4e64cd28 // fmla [8 9 4]
 	FMOVQ 1808(R0), F6
+	VMOV V6.B16, V9.B16
+	WORD $0x4e63cce9 // fmla [9 7 3]
+	VMOV V6.B16, V7.B16
+	WORD $0x4e64cd07 // fmla [7 8 4]
+	FMOVQ 1824(R0), F6
 	VMOV V6.B16, V8.B16
 	WORD $0x4e63cd28 // fmla [8 9 3]
 	VMOV V6.B16, V9.B16
 	WORD $0x4e64cce9 // fmla [9 7 4]
 	WORD $0x6e65dd06 // fmul [6 8 5]
 	WORD $0x6e62dd25 // fmul [5 9 2]
-	FMOVQ 1824(R0), F2
-	FMOVQ 1840(R0), F7
+	FMOVQ 1840(R0), F2
+	FMOVQ 1856(R0), F7
 	VMOV V7.B16, V8.B16
 	WORD $0x4e63cc48 // fmla [8 2 3]
 	VMOV V7.B16, V9.B16
 	WORD $0x4e64cc49 // fmla [9 2 4]
-	FMOVQ 1856(R0), F2
-	VMOV V2.B16, V7.B16
-	WORD $0x4e63cd07 // fmla [7 8 3]
-	VMOV V2.B16, V8.B16
-	WORD $0x4e64cd28 // fmla [8 9 4]
 	FMOVQ 1872(R0), F2
-	VMOV V2.B16, V9.B16
-	WORD $0x4e63cce9 // fmla [9 7 3]
 	VMOV V2.B16, V7.B16
-	WORD $0x4e64cd07 // fmla [7 8 4]
+	WORD $0x4e63cd07 // fmla [7 8 3]
+	VMOV V2.B16, V8.B16
+	WORD $0x4e64cd28 // fmla [8 9 4]
 	FMOVQ 1888(R0), F2
-	VMOV V2.B16, V8.B16
-	WORD $0x4e63cd28 // fmla [8 9 3]
 	VMOV V2.B16, V9.B16
-	WORD $0x4e64cce9 // fmla [9 7 4]
+	WORD $0x4e63cce9 // fmla [9 7 3]
+	VMOV V2.B16, V7.B16
+	WORD $0x4e64cd07 // fmla [7 8 4]
 	FMOVQ 1904(R0), F2
-	VMOV V2.B16, V7.B16
-	WORD $0x4e63cd07 // fmla [7 8 3]
-	VMOV V2.B16, V8.B16
-	WORD $0x4e64cd28 // fmla [8 9 4]
-	FMOVQ 1920(R0), F2
-	VMOV V2.B16, V9.B16
-	WORD $0x4e63cce9 // fmla [9 7 3]
-	VMOV V2.B16, V7.B16
-	WORD $0x4e64cd07 // fmla [7 8 4]
-	FMOVQ 1936(R0), F2
 	VMOV V2.B16, V8.B16
 	WORD $0x4e63cd28 // fmla [8 9 3]
 	VMOV V2.B16, V9.B16
 	WORD $0x4e64cce9 // fmla [9 7 4]
-	FMOVQ 1952(R0), F2
+	FMOVQ 1920(R0), F2
 	VMOV V2.B16, V7.B16
 	WORD $0x4e63cd07 // fmla [7 8 3]
 	VMOV V2.B16, V8.B16
 	WORD $0x4e64cd28 // fmla [8 9 4]
-	FMOVQ 1968(R0), F2
+	FMOVQ 1936(R0), F2
 	VMOV V2.B16, V9.B16
 	WORD $0x4e63cce9 // fmla [9 7 3]
 	VMOV V2.B16, V7.B16
 	WORD $0x4e64cd07 // fmla [7 8 4]
-	FMOVQ 912(R0), F2
+	FMOVQ 1952(R0), F2
+	VMOV V2.B16, V8.B16
+	WORD $0x4e63cd28 // fmla [8 9 3]
+	VMOV V2.B16, V9.B16
+	WORD $0x4e64cce9 // fmla [9 7 4]
+	FMOVQ 1968(R0), F2
+	VMOV V2.B16, V7.B16
+	WORD $0x4e63cd07 // fmla [7 8 3]
+	VMOV V2.B16, V8.B16
+	WORD $0x4e64cd28 // fmla [8 9 4]
+	FMOVQ 1984(R0), F2
+	VMOV V2.B16, V9.B16
+	WORD $0x4e63cce9 // fmla [9 7 3]
+	VMOV V2.B16, V7.B16
+	WORD $0x4e64cd07 // fmla [7 8 4]
+	FMOVQ 928(R0), F2
 	VMOV V2.B16, V8.B16
 	WORD $0x4e63cd28 // fmla [8 9 3]
 	VMOV V2.B16, V3.B16
@@ -20414,7 +20116,7 @@ loop2:
 	WORD $0x4e65d4a4 // fadd [4 5 5]
 	WORD $0x6e68dc47 // fmul [7 2 8]
 	WORD $0x6e63dc88 // fmul [8 4 3]
-	FMOVQ 912(R0), F3
+	FMOVQ 928(R0), F3
 	VMOV V3.B16, V9.B16
 	WORD $0x4ee6cc49 // fmls [9 2 6]
 	VMOV V3.B16, V2.B16
@@ -20437,130 +20139,130 @@ skip1:
 	BLT skip3
 loop4:
 	FMOVQ 0(R1), F0
-	FMOVQ 1264(R0), F1
+	FMOVQ 1280(R0), F1
 	VADD V1.D2, V0.D2, V2.D2
-	FMOVQ 1280(R0), F0
-	VAND V0.B16, V2.B16, V1.B16
 	FMOVQ 1296(R0), F0
+	VAND V0.B16, V2.B16, V1.B16
+	FMOVQ 1312(R0), F0
 	VADD V0.D2, V1.D2, V3.D2
 	VUSHR $52, V2.D2, V0.D2
-	FMOVQ 1248(R0), F1
+	FMOVQ 1264(R0), F1
 	VORR V1.B16, V0.B16, V2.B16
-	FMOVQ 1312(R0), F0
+	FMOVQ 1328(R0), F0
 	WORD $0x4ee0d441 // fsub [1 2 0]
-	FMOVQ 912(R0), F0
+	FMOVQ 928(R0), F0
 	WORD $0x4ee0d462 // fsub [2 3 0]
 	WORD $0x4e60d464 // fadd [4 3 0]
 	WORD $0x6e64fc40 // fdiv [0 2 4]
 	WORD $0x6e60dc02 // fmul [2 0 0]
-	FMOVQ 1328(R0), F3
-	FMOVQ 1344(R0), F4
+	FMOVQ 1344(R0), F3
+	FMOVQ 1360(R0), F4
 	VMOV V4.B16, V5.B16
 	WORD $0x4e62cc65 // fmla [5 3 2]
-	FMOVQ 1360(R0), F3
-	VMOV V3.B16, V4.B16
-	WORD $0x4e62cca4 // fmla [4 5 2]
 	FMOVQ 1376(R0), F3
-	VMOV V3.B16, V5.B16
-	WORD $0x4e62cc85 // fmla [5 4 2]
+	VMOV V3.B16, V4.B16
+	WORD $0x4e62cca4 // fmla [4 5 2]
 	FMOVQ 1392(R0), F3
-	VMOV V3.B16, V4.B16
-	WORD $0x4e62cca4 // fmla [4 5 2]
+	VMOV V3.B16, V5.B16
+	WORD $0x4e62cc85 // fmla [5 4 2]
 	FMOVQ 1408(R0), F3
-	VMOV V3.B16, V5.B16
-	WORD $0x4e62cc85 // fmla [5 4 2]
+	VMOV V3.B16, V4.B16
+	WORD $0x4e62cca4 // fmla [4 5 2]
 	FMOVQ 1424(R0), F3
-	VMOV V3.B16, V4.B16
-	WORD $0x4e62cca4 // fmla [4 5 2]
+	VMOV V3.B16, V5.B16
+	WORD $0x4e62cc85 // fmla [5 4 2]
 	FMOVQ 1440(R0), F3
-	VMOV V3.B16, V5.B16
-	WORD $0x4e62cc85 // fmla [5 4 2]
-	FMOVQ 1456(R0), F3
 	VMOV V3.B16, V4.B16
 	WORD $0x4e62cca4 // fmla [4 5 2]
-	FMOVQ 1472(R0), F3
+	FMOVQ 1456(R0), F3
 	VMOV V3.B16, V5.B16
 	WORD $0x4e62cc85 // fmla [5 4 2]
-	FMOVQ 1216(R0), F3
+	FMOVQ 1472(R0), F3
+	VMOV V3.B16, V4.B16
+	WORD $0x4e62cca4 // fmla [4 5 2]
+	FMOVQ 1488(R0), F3
+	VMOV V3.B16, V5.B16
+	WORD $0x4e62cc85 // fmla [5 4 2]
+	FMOVQ 1232(R0), F3
 	VMOV V3.B16, V4.B16
 	WORD $0x4e62cca4 // fmla [4 5 2]
 	WORD $0x6e64dc02 // fmul [2 0 4]
-	FMOVQ 1488(R0), F0
+	FMOVQ 1504(R0), F0
 	VMOV V2.B16, V3.B16
 	WORD $0x4e60cc23 // fmla [3 1 0]
-	FMOVQ 1552(R0), F0
+	FMOVQ 1568(R0), F0
 	WORD $0x6e60dc61 // fmul [1 3 0]
 	WORD $0x6ee1f820 // fsqrt [0 1]
 	FMOVQ 0(R2), F1
-	FMOVQ 1632(R0), F2
+	FMOVQ 1648(R0), F2
 	WORD $0x4ee2d423 // fsub [3 1 2]
 	WORD $0x6e63dc61 // fmul [1 3 3]
-	FMOVQ 1648(R0), F2
-	FMOVQ 1664(R0), F4
+	FMOVQ 1664(R0), F2
+	FMOVQ 1680(R0), F4
 	VMOV V4.B16, V5.B16
 	WORD $0x4e61cc45 // fmla [5 2 1]
-	FMOVQ 1680(R0), F2
-	VMOV V2.B16, V4.B16
-	WORD $0x4e61cca4 // fmla [4 5 1]
 	FMOVQ 1696(R0), F2
-	VMOV V2.B16, V5.B16
-	WORD $0x4e61cc85 // fmla [5 4 1]
+	VMOV V2.B16, V4.B16
+	WORD $0x4e61cca4 // fmla [4 5 1]
 	FMOVQ 1712(R0), F2
-	VMOV V2.B16, V4.B16
-	WORD $0x4e61cca4 // fmla [4 5 1]
+	VMOV V2.B16, V5.B16
+	WORD $0x4e61cc85 // fmla [5 4 1]
 	FMOVQ 1728(R0), F2
-	VMOV V2.B16, V5.B16
-	WORD $0x4e61cc85 // fmla [5 4 1]
+	VMOV V2.B16, V4.B16
+	WORD $0x4e61cca4 // fmla [4 5 1]
 	FMOVQ 1744(R0), F2
-	VMOV V2.B16, V4.B16
-	WORD $0x4e61cca4 // fmla [4 5 1]
+	VMOV V2.B16, V5.B16
+	WORD $0x4e61cc85 // fmla [5 4 1]
 	FMOVQ 1760(R0), F2
-	VMOV V2.B16, V5.B16
-	WORD $0x4e61cc85 // fmla [5 4 1]
-	FMOVQ 1776(R0), F2
 	VMOV V2.B16, V4.B16
 	WORD $0x4e61cca4 // fmla [4 5 1]
-	FMOVQ 1792(R0), F2
+	FMOVQ 1776(R0), F2
 	VMOV V2.B16, V5.B16
 	WORD $0x4e61cc85 // fmla [5 4 1]
+	FMOVQ 1792(R0), F2
+	VMOV V2.B16, V4.B16
+	WORD $0x4e61cca4 // fmla [4 5 1]
 	FMOVQ 1808(R0), F2
+	VMOV V2.B16, V5.B16
+	WORD $0x4e61cc85 // fmla [5 4 1]
+	FMOVQ 1824(R0), F2
 	VMOV V2.B16, V4.B16
 	WORD $0x4e61cca4 // fmla [4 5 1]
 	WORD $0x6e63dc82 // fmul [2 4 3]
-	FMOVQ 1824(R0), F3
-	FMOVQ 1840(R0), F4
+	FMOVQ 1840(R0), F3
+	FMOVQ 1856(R0), F4
 	VMOV V4.B16, V5.B16
 	WORD $0x4e61cc65 // fmla [5 3 1]
-	FMOVQ 1856(R0), F3
-	VMOV V3.B16, V4.B16
-	WORD $0x4e61cca4 // fmla [4 5 1]
 	FMOVQ 1872(R0), F3
-	VMOV V3.B16, V5.B16
-	WORD $0x4e61cc85 // fmla [5 4 1]
+	VMOV V3.B16, V4.B16
+	WORD $0x4e61cca4 // fmla [4 5 1]
 	FMOVQ 1888(R0), F3
-	VMOV V3.B16, V4.B16
-	WORD $0x4e61cca4 // fmla [4 5 1]
+	VMOV V3.B16, V5.B16
+	WORD $0x4e61cc85 // fmla [5 4 1]
 	FMOVQ 1904(R0), F3
-	VMOV V3.B16, V5.B16
-	WORD $0x4e61cc85 // fmla [5 4 1]
+	VMOV V3.B16, V4.B16
+	WORD $0x4e61cca4 // fmla [4 5 1]
 	FMOVQ 1920(R0), F3
-	VMOV V3.B16, V4.B16
-	WORD $0x4e61cca4 // fmla [4 5 1]
+	VMOV V3.B16, V5.B16
+	WORD $0x4e61cc85 // fmla [5 4 1]
 	FMOVQ 1936(R0), F3
-	VMOV V3.B16, V5.B16
-	WORD $0x4e61cc85 // fmla [5 4 1]
-	FMOVQ 1952(R0), F3
 	VMOV V3.B16, V4.B16
 	WORD $0x4e61cca4 // fmla [4 5 1]
-	FMOVQ 1968(R0), F3
+	FMOVQ 1952(R0), F3
 	VMOV V3.B16, V5.B16
 	WORD $0x4e61cc85 // fmla [5 4 1]
-	FMOVQ 912(R0), F3
+	FMOVQ 1968(R0), F3
+	VMOV V3.B16, V4.B16
+	WORD $0x4e61cca4 // fmla [4 5 1]
+	FMOVQ 1984(R0), F3
+	VMOV V3.B16, V5.B16
+	WORD $0x4e61cc85 // fmla [5 4 1]
+	FMOVQ 928(R0), F3
 	VMOV V3.B16, V4.B16
 	WORD $0x4e61cca4 // fmla [4 5 1]
 	WORD $0x4e62d441 // fadd [1 2 2]
 	WORD $0x6e64dc23 // fmul [3 1 4]
-	FMOVQ 912(R0), F4
+	FMOVQ 928(R0), F4
 	VMOV V4.B16, V5.B16
 	WORD $0x4ee2cc25 // fmls [5 1 2]
 	WORD $0x6e65dc01 // fmul [1 0 5]
@@ -20582,58 +20284,58 @@ skip3:
 	FMOVD 8(R1), F1
 	VMOV V1.D[0], V0.D[1]
 lanes376:
-	FMOVQ 1264(R0), F1
+	FMOVQ 1280(R0), F1
 	VADD V1.D2, V0.D2, V2.D2
-	FMOVQ 1280(R0), F0
-	VAND V0.B16, V2.B16, V1.B16
 	FMOVQ 1296(R0), F0
+	VAND V0.B16, V2.B16, V1.B16
+	FMOVQ 1312(R0), F0
 	VADD V0.D2, V1.D2, V3.D2
 	VUSHR $52, V2.D2, V0.D2
-	FMOVQ 1248(R0), F1
+	FMOVQ 1264(R0), F1
 	VORR V1.B16, V0.B16, V2.B16
-	FMOVQ 1312(R0), F0
+	FMOVQ 1328(R0), F0
 	WORD $0x4ee0d441 // fsub [1 2 0]
-	FMOVQ 912(R0), F0
+	FMOVQ 928(R0), F0
 	WORD $0x4ee0d462 // fsub [2 3 0]
 	WORD $0x4e60d464 // fadd [4 3 0]
 	WORD $0x6e64fc40 // fdiv [0 2 4]
 	WORD $0x6e60dc02 // fmul [2 0 0]
-	FMOVQ 1328(R0), F3
-	FMOVQ 1344(R0), F4
+	FMOVQ 1344(R0), F3
+	FMOVQ 1360(R0), F4
 	VMOV V4.B16, V5.B16
 	WORD $0x4e62cc65 // fmla [5 3 2]
-	FMOVQ 1360(R0), F3
-	VMOV V3.B16, V4.B16
-	WORD $0x4e62cca4 // fmla [4 5 2]
 	FMOVQ 1376(R0), F3
-	VMOV V3.B16, V5.B16
-	WORD $0x4e62cc85 // fmla [5 4 2]
+	VMOV V3.B16, V4.B16
+	WORD $0x4e62cca4 // fmla [4 5 2]
 	FMOVQ 1392(R0), F3
-	VMOV V3.B16, V4.B16
-	WORD $0x4e62cca4 // fmla [4 5 2]
+	VMOV V3.B16, V5.B16
+	WORD $0x4e62cc85 // fmla [5 4 2]
 	FMOVQ 1408(R0), F3
-	VMOV V3.B16, V5.B16
-	WORD $0x4e62cc85 // fmla [5 4 2]
+	VMOV V3.B16, V4.B16
+	WORD $0x4e62cca4 // fmla [4 5 2]
 	FMOVQ 1424(R0), F3
-	VMOV V3.B16, V4.B16
-	WORD $0x4e62cca4 // fmla [4 5 2]
+	VMOV V3.B16, V5.B16
+	WORD $0x4e62cc85 // fmla [5 4 2]
 	FMOVQ 1440(R0), F3
-	VMOV V3.B16, V5.B16
-	WORD $0x4e62cc85 // fmla [5 4 2]
-	FMOVQ 1456(R0), F3
 	VMOV V3.B16, V4.B16
 	WORD $0x4e62cca4 // fmla [4 5 2]
-	FMOVQ 1472(R0), F3
+	FMOVQ 1456(R0), F3
 	VMOV V3.B16, V5.B16
 	WORD $0x4e62cc85 // fmla [5 4 2]
-	FMOVQ 1216(R0), F3
+	FMOVQ 1472(R0), F3
+	VMOV V3.B16, V4.B16
+	WORD $0x4e62cca4 // fmla [4 5 2]
+	FMOVQ 1488(R0), F3
+	VMOV V3.B16, V5.B16
+	WORD $0x4e62cc85 // fmla [5 4 2]
+	FMOVQ 1232(R0), F3
 	VMOV V3.B16, V4.B16
 	WORD $0x4e62cca4 // fmla [4 5 2]
 	WORD $0x6e64dc02 // fmul [2 0 4]
-	FMOVQ 1488(R0), F0
+	FMOVQ 1504(R0), F0
 	VMOV V2.B16, V3.B16
 	WORD $0x4e60cc23 // fmla [3 1 0]
-	FMOVQ 1552(R0), F0
+	FMOVQ 1568(R0), F0
 	WORD $0x6e60dc61 // fmul [1 3 0]
 	WORD $0x6ee1f820 // fsqrt [0 1]
 	FMOVD 0(R2), F1
@@ -20642,75 +20344,75 @@ lanes376:
 	FMOVD 8(R2), F2
 	VMOV V2.D[0], V1.D[1]
 lanes436:
-	FMOVQ 1632(R0), F2
+	FMOVQ 1648(R0), F2
 	WORD $0x4ee2d423 // fsub [3 1 2]
 	WORD $0x6e63dc61 // fmul [1 3 3]
-	FMOVQ 1648(R0), F2
-	FMOVQ 1664(R0), F4
+	FMOVQ 1664(R0), F2
+	FMOVQ 1680(R0), F4
 	VMOV V4.B16, V5.B16
 	WORD $0x4e61cc45 // fmla [5 2 1]
-	FMOVQ 1680(R0), F2
-	VMOV V2.B16, V4.B16
-	WORD $0x4e61cca4 // fmla [4 5 1]
 	FMOVQ 1696(R0), F2
-	VMOV V2.B16, V5.B16
-	WORD $0x4e61cc85 // fmla [5 4 1]
+	VMOV V2.B16, V4.B16
+	WORD $0x4e61cca4 // fmla [4 5 1]
 	FMOVQ 1712(R0), F2
-	VMOV V2.B16, V4.B16
-	WORD $0x4e61cca4 // fmla [4 5 1]
+	VMOV V2.B16, V5.B16
+	WORD $0x4e61cc85 // fmla [5 4 1]
 	FMOVQ 1728(R0), F2
-	VMOV V2.B16, V5.B16
-	WORD $0x4e61cc85 // fmla [5 4 1]
+	VMOV V2.B16, V4.B16
+	WORD $0x4e61cca4 // fmla [4 5 1]
 	FMOVQ 1744(R0), F2
-	VMOV V2.B16, V4.B16
-	WORD $0x4e61cca4 // fmla [4 5 1]
+	VMOV V2.B16, V5.B16
+	WORD $0x4e61cc85 // fmla [5 4 1]
 	FMOVQ 1760(R0), F2
-	VMOV V2.B16, V5.B16
-	WORD $0x4e61cc85 // fmla [5 4 1]
-	FMOVQ 1776(R0), F2
 	VMOV V2.B16, V4.B16
 	WORD $0x4e61cca4 // fmla [4 5 1]
-	FMOVQ 1792(R0), F2
+	FMOVQ 1776(R0), F2
 	VMOV V2.B16, V5.B16
 	WORD $0x4e61cc85 // fmla [5 4 1]
+	FMOVQ 1792(R0), F2
+	VMOV V2.B16, V4.B16
+	WORD $0x4e61cca4 // fmla [4 5 1]
 	FMOVQ 1808(R0), F2
+	VMOV V2.B16, V5.B16
+	WORD $0x4e61cc85 // fmla [5 4 1]
+	FMOVQ 1824(R0), F2
 	VMOV V2.B16, V4.B16
 	WORD $0x4e61cca4 // fmla [4 5 1]
 	WORD $0x6e63dc82 // fmul [2 4 3]
-	FMOVQ 1824(R0), F3
-	FMOVQ 1840(R0), F4
+	FMOVQ 1840(R0), F3
+	FMOVQ 1856(R0), F4
 	VMOV V4.B16, V5.B16
 	WORD $0x4e61cc65 // fmla [5 3 1]
-	FMOVQ 1856(R0), F3
-	VMOV V3.B16, V4.B16
-	WORD $0x4e61cca4 // fmla [4 5 1]
 	FMOVQ 1872(R0), F3
-	VMOV V3.B16, V5.B16
-	WORD $0x4e61cc85 // fmla [5 4 1]
+	VMOV V3.B16, V4.B16
+	WORD $0x4e61cca4 // fmla [4 5 1]
 	FMOVQ 1888(R0), F3
-	VMOV V3.B16, V4.B16
-	WORD $0x4e61cca4 // fmla [4 5 1]
+	VMOV V3.B16, V5.B16
+	WORD $0x4e61cc85 // fmla [5 4 1]
 	FMOVQ 1904(R0), F3
-	VMOV V3.B16, V5.B16
-	WORD $0x4e61cc85 // fmla [5 4 1]
+	VMOV V3.B16, V4.B16
+	WORD $0x4e61cca4 // fmla [4 5 1]
 	FMOVQ 1920(R0), F3
-	VMOV V3.B16, V4.B16
-	WORD $0x4e61cca4 // fmla [4 5 1]
+	VMOV V3.B16, V5.B16
+	WORD $0x4e61cc85 // fmla [5 4 1]
 	FMOVQ 1936(R0), F3
-	VMOV V3.B16, V5.B16
-	WORD $0x4e61cc85 // fmla [5 4 1]
-	FMOVQ 1952(R0), F3
 	VMOV V3.B16, V4.B16
 	WORD $0x4e61cca4 // fmla [4 5 1]
-	FMOVQ 1968(R0), F3
+	FMOVQ 1952(R0), F3
 	VMOV V3.B16, V5.B16
 	WORD $0x4e61cc85 // fmla [5 4 1]
-	FMOVQ 912(R0), F3
+	FMOVQ 1968(R0), F3
+	VMOV V3.B16, V4.B16
+	WORD $0x4e61cca4 // fmla [4 5 1]
+	FMOVQ 1984(R0), F3
+	VMOV V3.B16, V5.B16
+	WORD $0x4e61cc85 // fmla [5 4 1]
+	FMOVQ 928(R0), F3
 	VMOV V3.B16, V4.B16
 	WORD $0x4e61cca4 // fmla [4 5 1]
 	WORD $0x4e62d441 // fadd [1 2 2]
 	WORD $0x6e64dc23 // fmul [3 1 4]
-	FMOVQ 912(R0), F4
+	FMOVQ 928(R0), F4
 	VMOV V4.B16, V5.B16
 	WORD $0x4ee2cc25 // fmls [5 1 2]
 	WORD $0x6e65dc01 // fmul [1 0 5]
@@ -20730,15 +20432,15 @@ lanes521:
 skip5:
 	RET
 
-// func(c, a, b, companion []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
-TEXT ·neonF64Strip0(SB), NOSPLIT, $0-160
+// func(c, a, b []float64, fetch *[5]int, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
+TEXT ·neonF64Strip0(SB), NOSPLIT, $0-144
 	MOVD $constants<>(SB), R0
 	MOVD c_base+0(FP), R0
 	MOVD b_base+48(FP), R1
-	MOVD cols+136(FP), R2
-	MOVD lda+104(FP), R3
+	MOVD cols+120(FP), R2
+	MOVD lda+88(FP), R3
 	LSL $3, R3
-	MOVD ldb+112(FP), R4
+	MOVD ldb+96(FP), R4
 	LSL $3, R4
 	MOVD a_base+24(FP), R5
 	ADD R3<<2, R5, R6
@@ -20746,16 +20448,9 @@ TEXT ·neonF64Strip0(SB), NOSPLIT, $0-160
 	CMP $8, R2
 	BLT skip1
 loop2:
-	MOVD ldc+96(FP), R6
+	MOVD ldc+80(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R6
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $3, R7
-	ADD $0, R6, R7
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -20763,12 +20458,10 @@ loop2:
 	MOVD a_base+24(FP), R6
 	ADD $0, R6, R7
 	ADD $0, R1, R6
-	MOVD depth+128(FP), R8
-	ADD $0, R5, R9
+	MOVD depth+112(FP), R8
 	CMP $4, R8
 	BLT skip3
 loop4:
-	ADD $32, R9, R9
 	FMOVQ 0(R6), F4
 	FMOVQ 16(R6), F5
 	FMOVQ 32(R6), F6
@@ -20832,16 +20525,16 @@ loop6:
 	CMP $0, R8
 	BGT loop6
 skip5:
-	MOVD ldc+96(FP), R6
+	MOVD ldc+80(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R6
-	FMOVD alpha+144(FP), F4
+	FMOVD alpha+128(FP), F4
 	VDUP V4.D[0], V4.D2
 	WORD $0x6e64dc00 // fmul [0 0 4]
 	WORD $0x6e64dc21 // fmul [1 1 4]
 	WORD $0x6e64dc42 // fmul [2 2 4]
 	WORD $0x6e64dc63 // fmul [3 3 4]
-	FMOVD beta+152(FP), F4
+	FMOVD beta+136(FP), F4
 	VDUP V4.D[0], V4.D2
 	VMOVI $0, V5.B16
 	WORD $0x4e64e4a6 // fcmeq [6 5 4]
@@ -20863,7 +20556,7 @@ skip7:
 	FMOVQ F2, 32(R6)
 	FMOVQ F3, 48(R6)
 	ADD $64, R0, R0
-	MOVD panelStride+120(FP), R6
+	MOVD panelStride+104(FP), R6
 	LSL $3, R6
 	ADD R6<<0, R1, R1
 	ADD R3<<0, R5, R5
@@ -20875,227 +20568,195 @@ skip1:
 	BEQ done8
 	CMP $2, R2
 	BGT skip9
-	MOVD ldc+96(FP), R3
+	MOVD ldc+80(FP), R3
 	LSL $3, R3
 	ADD $0, R0, R3
-	MOVD companion_base+72(FP), R3
-	MOVD c_base+0(FP), R6
-	SUB R6, R3
-	ADD R0<<0, R3, R3
-	MOVD ldc+96(FP), R6
-	LSL $3, R6
-	ADD $0, R3, R6
 	VMOVI $0, V0.B16
 	MOVD a_base+24(FP), R3
-	ADD $0, R3, R6
+	ADD $0, R3, R5
 	ADD $0, R1, R3
-	MOVD depth+128(FP), R7
-	ADD $0, R5, R8
-	CMP $1, R7
+	MOVD depth+112(FP), R6
+	CMP $1, R6
 	BLT skip10
 loop11:
 	FMOVQ 0(R3), F1
 	ADD R4<<0, R3, R3
-	FMOVD 0(R6), F2
+	FMOVD 0(R5), F2
 	WORD $0x4fc21020 // fmla[0] [0 1 2]
-	ADD $8, R6, R6
-	ADD $-1, R7, R7
-	CMP $0, R7
+	ADD $8, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop11
 skip10:
 	ADD $0, R2, R3
-	MOVD ldc+96(FP), R6
-	LSL $3, R6
-	ADD $0, R0, R6
-	FMOVD alpha+144(FP), F1
+	MOVD ldc+80(FP), R5
+	LSL $3, R5
+	ADD $0, R0, R5
+	FMOVD alpha+128(FP), F1
 	VDUP V1.D[0], V1.D2
 	WORD $0x6e61dc00 // fmul [0 0 1]
-	FMOVD beta+152(FP), F1
+	FMOVD beta+136(FP), F1
 	VDUP V1.D[0], V1.D2
 	VMOVI $0, V2.B16
 	WORD $0x4e61e443 // fcmeq [3 2 1]
-	VMOV V3.S[0], R7
-	AND $1, R7
-	CMP $1, R7
+	VMOV V3.S[0], R6
+	AND $1, R6
+	CMP $1, R6
 	BEQ skip12
-	FMOVD 0(R6), F2
+	FMOVD 0(R5), F2
 	CMP $1, R3
-	BEQ lanes187
-	FMOVD 8(R6), F3
+	BEQ lanes170
+	FMOVD 8(R5), F3
 	VMOV V3.D[0], V2.D[1]
-lanes187:
+lanes170:
 	WORD $0x4e62cc20 // fmla [0 1 2]
 skip12:
-	FMOVD F0, 0(R6)
+	FMOVD F0, 0(R5)
 	CMP $1, R3
-	BEQ lanes195
+	BEQ lanes178
 	VMOV V0.D[1], V1.D[0]
-	FMOVD F1, 8(R6)
-lanes195:
+	FMOVD F1, 8(R5)
+lanes178:
 	B done8
 skip9:
 	CMP $4, R2
 	BGT skip13
-	MOVD ldc+96(FP), R3
+	MOVD ldc+80(FP), R3
 	LSL $3, R3
 	ADD $0, R0, R3
-	MOVD companion_base+72(FP), R3
-	MOVD c_base+0(FP), R6
-	SUB R6, R3
-	ADD R0<<0, R3, R3
-	MOVD ldc+96(FP), R6
-	LSL $3, R6
-	ADD $0, R3, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD a_base+24(FP), R3
-	ADD $0, R3, R6
+	ADD $0, R3, R5
 	ADD $0, R1, R3
-	MOVD depth+128(FP), R7
-	ADD $0, R5, R8
-	CMP $1, R7
+	MOVD depth+112(FP), R6
+	CMP $1, R6
 	BLT skip14
 loop15:
 	FMOVQ 0(R3), F2
 	FMOVQ 16(R3), F3
 	ADD R4<<0, R3, R3
-	FMOVD 0(R6), F4
+	FMOVD 0(R5), F4
 	WORD $0x4fc41040 // fmla[0] [0 2 4]
 	WORD $0x4fc41061 // fmla[0] [1 3 4]
-	ADD $8, R6, R6
-	ADD $-1, R7, R7
-	CMP $0, R7
+	ADD $8, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop15
 skip14:
 	ADD $-2, R2, R3
-	MOVD ldc+96(FP), R6
-	LSL $3, R6
-	ADD $0, R0, R6
-	FMOVD alpha+144(FP), F2
+	MOVD ldc+80(FP), R5
+	LSL $3, R5
+	ADD $0, R0, R5
+	FMOVD alpha+128(FP), F2
 	VDUP V2.D[0], V2.D2
 	WORD $0x6e62dc00 // fmul [0 0 2]
 	WORD $0x6e62dc21 // fmul [1 1 2]
-	FMOVD beta+152(FP), F2
+	FMOVD beta+136(FP), F2
 	VDUP V2.D[0], V2.D2
 	VMOVI $0, V3.B16
 	WORD $0x4e62e464 // fcmeq [4 3 2]
-	VMOV V4.S[0], R7
-	AND $1, R7
-	CMP $1, R7
+	VMOV V4.S[0], R6
+	AND $1, R6
+	CMP $1, R6
 	BEQ skip16
-	FMOVQ 0(R6), F3
+	FMOVQ 0(R5), F3
 	WORD $0x4e63cc40 // fmla [0 2 3]
-	FMOVD 16(R6), F3
+	FMOVD 16(R5), F3
 	CMP $1, R3
-	BEQ lanes254
-	FMOVD 24(R6), F4
+	BEQ lanes229
+	FMOVD 24(R5), F4
 	VMOV V4.D[0], V3.D[1]
-lanes254:
+lanes229:
 	WORD $0x4e63cc41 // fmla [1 2 3]
 skip16:
-	FMOVQ F0, 0(R6)
-	FMOVD F1, 16(R6)
+	FMOVQ F0, 0(R5)
+	FMOVD F1, 16(R5)
 	CMP $1, R3
-	BEQ lanes263
+	BEQ lanes238
 	VMOV V1.D[1], V0.D[0]
-	FMOVD F0, 24(R6)
-lanes263:
+	FMOVD F0, 24(R5)
+lanes238:
 	B done8
 skip13:
 	CMP $6, R2
 	BGT skip17
-	MOVD ldc+96(FP), R3
+	MOVD ldc+80(FP), R3
 	LSL $3, R3
 	ADD $0, R0, R3
-	MOVD companion_base+72(FP), R3
-	MOVD c_base+0(FP), R6
-	SUB R6, R3
-	ADD R0<<0, R3, R3
-	MOVD ldc+96(FP), R6
-	LSL $3, R6
-	ADD $0, R3, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	MOVD a_base+24(FP), R3
-	ADD $0, R3, R6
+	ADD $0, R3, R5
 	ADD $0, R1, R3
-	MOVD depth+128(FP), R7
-	ADD $0, R5, R8
-	CMP $1, R7
+	MOVD depth+112(FP), R6
+	CMP $1, R6
 	BLT skip18
 loop19:
 	FMOVQ 0(R3), F3
 	FMOVQ 16(R3), F4
 	FMOVQ 32(R3), F5
 	ADD R4<<0, R3, R3
-	FMOVD 0(R6), F6
+	FMOVD 0(R5), F6
 	WORD $0x4fc61060 // fmla[0] [0 3 6]
 	WORD $0x4fc61081 // fmla[0] [1 4 6]
 	WORD $0x4fc610a2 // fmla[0] [2 5 6]
-	ADD $8, R6, R6
-	ADD $-1, R7, R7
-	CMP $0, R7
+	ADD $8, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop19
 skip18:
 	ADD $-4, R2, R3
-	MOVD ldc+96(FP), R6
-	LSL $3, R6
-	ADD $0, R0, R6
-	FMOVD alpha+144(FP), F3
+	MOVD ldc+80(FP), R5
+	LSL $3, R5
+	ADD $0, R0, R5
+	FMOVD alpha+128(FP), F3
 	VDUP V3.D[0], V3.D2
 	WORD $0x6e63dc00 // fmul [0 0 3]
 	WORD $0x6e63dc21 // fmul [1 1 3]
 	WORD $0x6e63dc42 // fmul [2 2 3]
-	FMOVD beta+152(FP), F3
+	FMOVD beta+136(FP), F3
 	VDUP V3.D[0], V3.D2
 	VMOVI $0, V4.B16
 	WORD $0x4e63e485 // fcmeq [5 4 3]
-	VMOV V5.S[0], R7
-	AND $1, R7
-	CMP $1, R7
+	VMOV V5.S[0], R6
+	AND $1, R6
+	CMP $1, R6
 	BEQ skip20
-	FMOVQ 0(R6), F4
+	FMOVQ 0(R5), F4
 	WORD $0x4e64cc60 // fmla [0 3 4]
-	FMOVQ 16(R6), F4
+	FMOVQ 16(R5), F4
 	WORD $0x4e64cc61 // fmla [1 3 4]
-	FMOVD 32(R6), F4
+	FMOVD 32(R5), F4
 	CMP $1, R3
-	BEQ lanes328
-	FMOVD 40(R6), F5
+	BEQ lanes295
+	FMOVD 40(R5), F5
 	VMOV V5.D[0], V4.D[1]
-lanes328:
+lanes295:
 	WORD $0x4e64cc62 // fmla [2 3 4]
 skip20:
-	FMOVQ F0, 0(R6)
-	FMOVQ F1, 16(R6)
-	FMOVD F2, 32(R6)
+	FMOVQ F0, 0(R5)
+	FMOVQ F1, 16(R5)
+	FMOVD F2, 32(R5)
 	CMP $1, R3
-	BEQ lanes338
+	BEQ lanes305
 	VMOV V2.D[1], V0.D[0]
-	FMOVD F0, 40(R6)
-lanes338:
+	FMOVD F0, 40(R5)
+lanes305:
 	B done8
 skip17:
-	MOVD ldc+96(FP), R3
+	MOVD ldc+80(FP), R3
 	LSL $3, R3
 	ADD $0, R0, R3
-	MOVD companion_base+72(FP), R3
-	MOVD c_base+0(FP), R6
-	SUB R6, R3
-	ADD R0<<0, R3, R3
-	MOVD ldc+96(FP), R6
-	LSL $3, R6
-	ADD $0, R3, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD a_base+24(FP), R3
-	ADD $0, R3, R6
+	ADD $0, R3, R5
 	ADD $0, R1, R3
-	MOVD depth+128(FP), R1
-	ADD $0, R5, R7
+	MOVD depth+112(FP), R1
 	CMP $1, R1
 	BLT skip21
 loop22:
@@ -21104,27 +20765,27 @@ loop22:
 	FMOVQ 32(R3), F6
 	FMOVQ 48(R3), F7
 	ADD R4<<0, R3, R3
-	FMOVD 0(R6), F8
+	FMOVD 0(R5), F8
 	WORD $0x4fc81080 // fmla[0] [0 4 8]
 	WORD $0x4fc810a1 // fmla[0] [1 5 8]
 	WORD $0x4fc810c2 // fmla[0] [2 6 8]
 	WORD $0x4fc810e3 // fmla[0] [3 7 8]
-	ADD $8, R6, R6
+	ADD $8, R5, R5
 	ADD $-1, R1, R1
 	CMP $0, R1
 	BGT loop22
 skip21:
 	ADD $-6, R2, R1
-	MOVD ldc+96(FP), R2
+	MOVD ldc+80(FP), R2
 	LSL $3, R2
 	ADD $0, R0, R2
-	FMOVD alpha+144(FP), F4
+	FMOVD alpha+128(FP), F4
 	VDUP V4.D[0], V4.D2
 	WORD $0x6e64dc00 // fmul [0 0 4]
 	WORD $0x6e64dc21 // fmul [1 1 4]
 	WORD $0x6e64dc42 // fmul [2 2 4]
 	WORD $0x6e64dc63 // fmul [3 3 4]
-	FMOVD beta+152(FP), F4
+	FMOVD beta+136(FP), F4
 	VDUP V4.D[0], V4.D2
 	VMOVI $0, V5.B16
 	WORD $0x4e64e4a6 // fcmeq [6 5 4]
@@ -21140,10 +20801,10 @@ skip21:
 	WORD $0x4e65cc82 // fmla [2 4 5]
 	FMOVD 48(R2), F5
 	CMP $1, R1
-	BEQ lanes407
+	BEQ lanes366
 	FMOVD 56(R2), F6
 	VMOV V6.D[0], V5.D[1]
-lanes407:
+lanes366:
 	WORD $0x4e65cc83 // fmla [3 4 5]
 skip23:
 	FMOVQ F0, 0(R2)
@@ -21151,22 +20812,22 @@ skip23:
 	FMOVQ F2, 32(R2)
 	FMOVD F3, 48(R2)
 	CMP $1, R1
-	BEQ lanes418
+	BEQ lanes377
 	VMOV V3.D[1], V0.D[0]
 	FMOVD F0, 56(R2)
-lanes418:
+lanes377:
 done8:
 	RET
 
-// func(c, a, b, companion []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
-TEXT ·neonF64Strip1(SB), NOSPLIT, $0-160
+// func(c, a, b []float64, fetch *[5]int, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
+TEXT ·neonF64Strip1(SB), NOSPLIT, $0-144
 	MOVD $constants<>(SB), R0
 	MOVD c_base+0(FP), R0
 	MOVD b_base+48(FP), R1
-	MOVD cols+136(FP), R2
-	MOVD lda+104(FP), R3
+	MOVD cols+120(FP), R2
+	MOVD lda+88(FP), R3
 	LSL $3, R3
-	MOVD ldb+112(FP), R4
+	MOVD ldb+96(FP), R4
 	LSL $3, R4
 	MOVD a_base+24(FP), R5
 	ADD R3<<2, R5, R6
@@ -21174,18 +20835,10 @@ TEXT ·neonF64Strip1(SB), NOSPLIT, $0-160
 	CMP $8, R2
 	BLT skip1
 loop2:
-	MOVD ldc+96(FP), R6
+	MOVD ldc+80(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $3, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -21198,12 +20851,10 @@ loop2:
 	ADD $0, R6, R7
 	ADD R3<<0, R7, R6
 	ADD $0, R1, R8
-	MOVD depth+128(FP), R9
-	ADD $0, R5, R10
+	MOVD depth+112(FP), R9
 	CMP $4, R9
 	BLT skip3
 loop4:
-	ADD $32, R10, R10
 	FMOVQ 0(R8), F8
 	FMOVQ 16(R8), F9
 	FMOVQ 32(R8), F10
@@ -21294,11 +20945,11 @@ loop6:
 	CMP $0, R9
 	BGT loop6
 skip5:
-	MOVD ldc+96(FP), R6
+	MOVD ldc+80(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
-	FMOVD alpha+144(FP), F8
+	FMOVD alpha+128(FP), F8
 	VDUP V8.D[0], V8.D2
 	WORD $0x6e68dc00 // fmul [0 0 8]
 	WORD $0x6e68dc21 // fmul [1 1 8]
@@ -21308,7 +20959,7 @@ skip5:
 	WORD $0x6e68dca5 // fmul [5 5 8]
 	WORD $0x6e68dcc6 // fmul [6 6 8]
 	WORD $0x6e68dce7 // fmul [7 7 8]
-	FMOVD beta+152(FP), F8
+	FMOVD beta+136(FP), F8
 	VDUP V8.D[0], V8.D2
 	VMOVI $0, V9.B16
 	WORD $0x4e68e52a // fcmeq [10 9 8]
@@ -21342,7 +20993,7 @@ skip7:
 	FMOVQ F6, 32(R8)
 	FMOVQ F7, 48(R8)
 	ADD $64, R0, R0
-	MOVD panelStride+120(FP), R6
+	MOVD panelStride+104(FP), R6
 	LSL $3, R6
 	ADD R6<<0, R1, R1
 	ADD R3<<0, R5, R5
@@ -21354,236 +21005,209 @@ skip1:
 	BEQ done8
 	CMP $2, R2
 	BGT skip9
-	MOVD ldc+96(FP), R6
+	MOVD ldc+80(FP), R5
+	LSL $3, R5
+	ADD $0, R0, R6
+	ADD R5<<0, R6, R7
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD a_base+24(FP), R5
+	ADD $0, R5, R6
+	ADD R3<<0, R6, R5
+	ADD $0, R1, R7
+	MOVD depth+112(FP), R8
+	CMP $1, R8
+	BLT skip10
+loop11:
+	FMOVQ 0(R7), F2
+	ADD R4<<0, R7, R7
+	FMOVD 0(R6), F3
+	WORD $0x4fc31040 // fmla[0] [0 2 3]
+	FMOVD 0(R5), F3
+	WORD $0x4fc31041 // fmla[0] [1 2 3]
+	ADD $8, R6, R6
+	ADD $8, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop11
+skip10:
+	ADD $0, R2, R5
+	MOVD ldc+80(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $3, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	MOVD a_base+24(FP), R6
-	ADD $0, R6, R7
-	ADD R3<<0, R7, R6
-	ADD $0, R1, R8
-	MOVD depth+128(FP), R9
-	ADD $0, R5, R10
-	CMP $1, R9
-	BLT skip10
-loop11:
-	FMOVQ 0(R8), F2
-	ADD R4<<0, R8, R8
-	FMOVD 0(R7), F3
-	WORD $0x4fc31040 // fmla[0] [0 2 3]
-	FMOVD 0(R6), F3
-	WORD $0x4fc31041 // fmla[0] [1 2 3]
-	ADD $8, R7, R7
-	ADD $8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BGT loop11
-skip10:
-	ADD $0, R2, R6
-	MOVD ldc+96(FP), R7
-	LSL $3, R7
-	ADD $0, R0, R8
-	ADD R7<<0, R8, R9
-	FMOVD alpha+144(FP), F2
+	FMOVD alpha+128(FP), F2
 	VDUP V2.D[0], V2.D2
 	WORD $0x6e62dc00 // fmul [0 0 2]
 	WORD $0x6e62dc21 // fmul [1 1 2]
-	FMOVD beta+152(FP), F2
+	FMOVD beta+136(FP), F2
 	VDUP V2.D[0], V2.D2
 	VMOVI $0, V3.B16
 	WORD $0x4e62e464 // fcmeq [4 3 2]
-	VMOV V4.S[0], R7
-	AND $1, R7
-	CMP $1, R7
-	BEQ skip12
-	FMOVD 0(R8), F3
+	VMOV V4.S[0], R6
+	AND $1, R6
 	CMP $1, R6
-	BEQ lanes247
+	BEQ skip12
+	FMOVD 0(R7), F3
+	CMP $1, R5
+	BEQ lanes228
+	FMOVD 8(R7), F4
+	VMOV V4.D[0], V3.D[1]
+lanes228:
+	WORD $0x4e63cc40 // fmla [0 2 3]
+	FMOVD 0(R8), F3
+	CMP $1, R5
+	BEQ lanes235
 	FMOVD 8(R8), F4
 	VMOV V4.D[0], V3.D[1]
-lanes247:
-	WORD $0x4e63cc40 // fmla [0 2 3]
-	FMOVD 0(R9), F3
-	CMP $1, R6
-	BEQ lanes254
-	FMOVD 8(R9), F4
-	VMOV V4.D[0], V3.D[1]
-lanes254:
+lanes235:
 	WORD $0x4e63cc41 // fmla [1 2 3]
 skip12:
-	FMOVD F0, 0(R8)
-	CMP $1, R6
-	BEQ lanes262
+	FMOVD F0, 0(R7)
+	CMP $1, R5
+	BEQ lanes243
 	VMOV V0.D[1], V2.D[0]
-	FMOVD F2, 8(R8)
-lanes262:
-	FMOVD F1, 0(R9)
-	CMP $1, R6
-	BEQ lanes268
+	FMOVD F2, 8(R7)
+lanes243:
+	FMOVD F1, 0(R8)
+	CMP $1, R5
+	BEQ lanes249
 	VMOV V1.D[1], V0.D[0]
-	FMOVD F0, 8(R9)
-lanes268:
+	FMOVD F0, 8(R8)
+lanes249:
 	B done8
 skip9:
 	CMP $4, R2
 	BGT skip13
-	MOVD ldc+96(FP), R6
-	LSL $3, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $3, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
+	MOVD ldc+80(FP), R5
+	LSL $3, R5
+	ADD $0, R0, R6
+	ADD R5<<0, R6, R7
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD a_base+24(FP), R6
-	ADD $0, R6, R7
-	ADD R3<<0, R7, R6
-	ADD $0, R1, R8
-	MOVD depth+128(FP), R9
-	ADD $0, R5, R10
-	CMP $1, R9
+	MOVD a_base+24(FP), R5
+	ADD $0, R5, R6
+	ADD R3<<0, R6, R5
+	ADD $0, R1, R7
+	MOVD depth+112(FP), R8
+	CMP $1, R8
 	BLT skip14
 loop15:
-	FMOVQ 0(R8), F4
-	FMOVQ 16(R8), F5
-	ADD R4<<0, R8, R8
-	FMOVD 0(R7), F6
+	FMOVQ 0(R7), F4
+	FMOVQ 16(R7), F5
+	ADD R4<<0, R7, R7
+	FMOVD 0(R6), F6
 	WORD $0x4fc61080 // fmla[0] [0 4 6]
 	WORD $0x4fc610a1 // fmla[0] [1 5 6]
-	FMOVD 0(R6), F6
+	FMOVD 0(R5), F6
 	WORD $0x4fc61082 // fmla[0] [2 4 6]
 	WORD $0x4fc610a3 // fmla[0] [3 5 6]
-	ADD $8, R7, R7
 	ADD $8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
+	ADD $8, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BGT loop15
 skip14:
-	ADD $-2, R2, R6
-	MOVD ldc+96(FP), R7
-	LSL $3, R7
-	ADD $0, R0, R8
-	ADD R7<<0, R8, R9
-	FMOVD alpha+144(FP), F4
+	ADD $-2, R2, R5
+	MOVD ldc+80(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	FMOVD alpha+128(FP), F4
 	VDUP V4.D[0], V4.D2
 	WORD $0x6e64dc00 // fmul [0 0 4]
 	WORD $0x6e64dc21 // fmul [1 1 4]
 	WORD $0x6e64dc42 // fmul [2 2 4]
 	WORD $0x6e64dc63 // fmul [3 3 4]
-	FMOVD beta+152(FP), F4
+	FMOVD beta+136(FP), F4
 	VDUP V4.D[0], V4.D2
 	VMOVI $0, V5.B16
 	WORD $0x4e64e4a6 // fcmeq [6 5 4]
-	VMOV V6.S[0], R7
-	AND $1, R7
-	CMP $1, R7
-	BEQ skip16
-	FMOVQ 0(R8), F5
-	WORD $0x4e65cc80 // fmla [0 4 5]
-	FMOVD 16(R8), F5
+	VMOV V6.S[0], R6
+	AND $1, R6
 	CMP $1, R6
-	BEQ lanes339
+	BEQ skip16
+	FMOVQ 0(R7), F5
+	WORD $0x4e65cc80 // fmla [0 4 5]
+	FMOVD 16(R7), F5
+	CMP $1, R5
+	BEQ lanes311
+	FMOVD 24(R7), F6
+	VMOV V6.D[0], V5.D[1]
+lanes311:
+	WORD $0x4e65cc81 // fmla [1 4 5]
+	FMOVQ 0(R8), F5
+	WORD $0x4e65cc82 // fmla [2 4 5]
+	FMOVD 16(R8), F5
+	CMP $1, R5
+	BEQ lanes320
 	FMOVD 24(R8), F6
 	VMOV V6.D[0], V5.D[1]
-lanes339:
-	WORD $0x4e65cc81 // fmla [1 4 5]
-	FMOVQ 0(R9), F5
-	WORD $0x4e65cc82 // fmla [2 4 5]
-	FMOVD 16(R9), F5
-	CMP $1, R6
-	BEQ lanes348
-	FMOVD 24(R9), F6
-	VMOV V6.D[0], V5.D[1]
-lanes348:
+lanes320:
 	WORD $0x4e65cc83 // fmla [3 4 5]
 skip16:
-	FMOVQ F0, 0(R8)
-	FMOVD F1, 16(R8)
-	CMP $1, R6
-	BEQ lanes357
+	FMOVQ F0, 0(R7)
+	FMOVD F1, 16(R7)
+	CMP $1, R5
+	BEQ lanes329
 	VMOV V1.D[1], V0.D[0]
-	FMOVD F0, 24(R8)
-lanes357:
-	FMOVQ F2, 0(R9)
-	FMOVD F3, 16(R9)
-	CMP $1, R6
-	BEQ lanes364
+	FMOVD F0, 24(R7)
+lanes329:
+	FMOVQ F2, 0(R8)
+	FMOVD F3, 16(R8)
+	CMP $1, R5
+	BEQ lanes336
 	VMOV V3.D[1], V0.D[0]
-	FMOVD F0, 24(R9)
-lanes364:
+	FMOVD F0, 24(R8)
+lanes336:
 	B done8
 skip13:
 	CMP $6, R2
 	BGT skip17
-	MOVD ldc+96(FP), R6
-	LSL $3, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $3, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
+	MOVD ldc+80(FP), R5
+	LSL $3, R5
+	ADD $0, R0, R6
+	ADD R5<<0, R6, R7
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
-	MOVD a_base+24(FP), R6
-	ADD $0, R6, R7
-	ADD R3<<0, R7, R6
-	ADD $0, R1, R8
-	MOVD depth+128(FP), R9
-	ADD $0, R5, R10
-	CMP $1, R9
+	MOVD a_base+24(FP), R5
+	ADD $0, R5, R6
+	ADD R3<<0, R6, R5
+	ADD $0, R1, R7
+	MOVD depth+112(FP), R8
+	CMP $1, R8
 	BLT skip18
 loop19:
-	FMOVQ 0(R8), F6
-	FMOVQ 16(R8), F7
-	FMOVQ 32(R8), F8
-	ADD R4<<0, R8, R8
-	FMOVD 0(R7), F9
+	FMOVQ 0(R7), F6
+	FMOVQ 16(R7), F7
+	FMOVQ 32(R7), F8
+	ADD R4<<0, R7, R7
+	FMOVD 0(R6), F9
 	WORD $0x4fc910c0 // fmla[0] [0 6 9]
 	WORD $0x4fc910e1 // fmla[0] [1 7 9]
 	WORD $0x4fc91102 // fmla[0] [2 8 9]
-	FMOVD 0(R6), F9
+	FMOVD 0(R5), F9
 	WORD $0x4fc910c3 // fmla[0] [3 6 9]
 	WORD $0x4fc910e4 // fmla[0] [4 7 9]
 	WORD $0x4fc91105 // fmla[0] [5 8 9]
-	ADD $8, R7, R7
 	ADD $8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
+	ADD $8, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BGT loop19
 skip18:
-	ADD $-4, R2, R6
-	MOVD ldc+96(FP), R7
-	LSL $3, R7
-	ADD $0, R0, R8
-	ADD R7<<0, R8, R9
-	FMOVD alpha+144(FP), F6
+	ADD $-4, R2, R5
+	MOVD ldc+80(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	FMOVD alpha+128(FP), F6
 	VDUP V6.D[0], V6.D2
 	WORD $0x6e66dc00 // fmul [0 0 6]
 	WORD $0x6e66dc21 // fmul [1 1 6]
@@ -21591,67 +21215,59 @@ skip18:
 	WORD $0x6e66dc63 // fmul [3 3 6]
 	WORD $0x6e66dc84 // fmul [4 4 6]
 	WORD $0x6e66dca5 // fmul [5 5 6]
-	FMOVD beta+152(FP), F6
+	FMOVD beta+136(FP), F6
 	VDUP V6.D[0], V6.D2
 	VMOVI $0, V7.B16
 	WORD $0x4e66e4e8 // fcmeq [8 7 6]
-	VMOV V8.S[0], R7
-	AND $1, R7
-	CMP $1, R7
-	BEQ skip20
-	FMOVQ 0(R8), F7
-	WORD $0x4e67ccc0 // fmla [0 6 7]
-	FMOVQ 16(R8), F7
-	WORD $0x4e67ccc1 // fmla [1 6 7]
-	FMOVD 32(R8), F7
+	VMOV V8.S[0], R6
+	AND $1, R6
 	CMP $1, R6
-	BEQ lanes444
+	BEQ skip20
+	FMOVQ 0(R7), F7
+	WORD $0x4e67ccc0 // fmla [0 6 7]
+	FMOVQ 16(R7), F7
+	WORD $0x4e67ccc1 // fmla [1 6 7]
+	FMOVD 32(R7), F7
+	CMP $1, R5
+	BEQ lanes407
+	FMOVD 40(R7), F8
+	VMOV V8.D[0], V7.D[1]
+lanes407:
+	WORD $0x4e67ccc2 // fmla [2 6 7]
+	FMOVQ 0(R8), F7
+	WORD $0x4e67ccc3 // fmla [3 6 7]
+	FMOVQ 16(R8), F7
+	WORD $0x4e67ccc4 // fmla [4 6 7]
+	FMOVD 32(R8), F7
+	CMP $1, R5
+	BEQ lanes418
 	FMOVD 40(R8), F8
 	VMOV V8.D[0], V7.D[1]
-lanes444:
-	WORD $0x4e67ccc2 // fmla [2 6 7]
-	FMOVQ 0(R9), F7
-	WORD $0x4e67ccc3 // fmla [3 6 7]
-	FMOVQ 16(R9), F7
-	WORD $0x4e67ccc4 // fmla [4 6 7]
-	FMOVD 32(R9), F7
-	CMP $1, R6
-	BEQ lanes455
-	FMOVD 40(R9), F8
-	VMOV V8.D[0], V7.D[1]
-lanes455:
+lanes418:
 	WORD $0x4e67ccc5 // fmla [5 6 7]
 skip20:
-	FMOVQ F0, 0(R8)
-	FMOVQ F1, 16(R8)
-	FMOVD F2, 32(R8)
-	CMP $1, R6
-	BEQ lanes465
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVD F2, 32(R7)
+	CMP $1, R5
+	BEQ lanes428
 	VMOV V2.D[1], V0.D[0]
-	FMOVD F0, 40(R8)
-lanes465:
-	FMOVQ F3, 0(R9)
-	FMOVQ F4, 16(R9)
-	FMOVD F5, 32(R9)
-	CMP $1, R6
-	BEQ lanes473
+	FMOVD F0, 40(R7)
+lanes428:
+	FMOVQ F3, 0(R8)
+	FMOVQ F4, 16(R8)
+	FMOVD F5, 32(R8)
+	CMP $1, R5
+	BEQ lanes436
 	VMOV V5.D[1], V0.D[0]
-	FMOVD F0, 40(R9)
-lanes473:
+	FMOVD F0, 40(R8)
+lanes436:
 	B done8
 skip17:
-	MOVD ldc+96(FP), R6
-	LSL $3, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $3, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
+	MOVD ldc+80(FP), R5
+	LSL $3, R5
+	ADD $0, R0, R6
+	ADD R5<<0, R6, R7
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -21660,12 +21276,11 @@ skip17:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD a_base+24(FP), R6
-	ADD $0, R6, R7
-	ADD R3<<0, R7, R6
+	MOVD a_base+24(FP), R5
+	ADD $0, R5, R6
+	ADD R3<<0, R6, R5
 	ADD $0, R1, R3
-	MOVD depth+128(FP), R1
-	ADD $0, R5, R8
+	MOVD depth+112(FP), R1
 	CMP $1, R1
 	BLT skip21
 loop22:
@@ -21674,28 +21289,28 @@ loop22:
 	FMOVQ 32(R3), F10
 	FMOVQ 48(R3), F11
 	ADD R4<<0, R3, R3
-	FMOVD 0(R7), F12
+	FMOVD 0(R6), F12
 	WORD $0x4fcc1100 // fmla[0] [0 8 12]
 	WORD $0x4fcc1121 // fmla[0] [1 9 12]
 	WORD $0x4fcc1142 // fmla[0] [2 10 12]
 	WORD $0x4fcc1163 // fmla[0] [3 11 12]
-	FMOVD 0(R6), F12
+	FMOVD 0(R5), F12
 	WORD $0x4fcc1104 // fmla[0] [4 8 12]
 	WORD $0x4fcc1125 // fmla[0] [5 9 12]
 	WORD $0x4fcc1146 // fmla[0] [6 10 12]
 	WORD $0x4fcc1167 // fmla[0] [7 11 12]
-	ADD $8, R7, R7
 	ADD $8, R6, R6
+	ADD $8, R5, R5
 	ADD $-1, R1, R1
 	CMP $0, R1
 	BGT loop22
 skip21:
 	ADD $-6, R2, R1
-	MOVD ldc+96(FP), R2
+	MOVD ldc+80(FP), R2
 	LSL $3, R2
 	ADD $0, R0, R3
 	ADD R2<<0, R3, R0
-	FMOVD alpha+144(FP), F8
+	FMOVD alpha+128(FP), F8
 	VDUP V8.D[0], V8.D2
 	WORD $0x6e68dc00 // fmul [0 0 8]
 	WORD $0x6e68dc21 // fmul [1 1 8]
@@ -21705,7 +21320,7 @@ skip21:
 	WORD $0x6e68dca5 // fmul [5 5 8]
 	WORD $0x6e68dcc6 // fmul [6 6 8]
 	WORD $0x6e68dce7 // fmul [7 7 8]
-	FMOVD beta+152(FP), F8
+	FMOVD beta+136(FP), F8
 	VDUP V8.D[0], V8.D2
 	VMOVI $0, V9.B16
 	WORD $0x4e68e52a // fcmeq [10 9 8]
@@ -21721,10 +21336,10 @@ skip21:
 	WORD $0x4e69cd02 // fmla [2 8 9]
 	FMOVD 48(R3), F9
 	CMP $1, R1
-	BEQ lanes560
+	BEQ lanes514
 	FMOVD 56(R3), F10
 	VMOV V10.D[0], V9.D[1]
-lanes560:
+lanes514:
 	WORD $0x4e69cd03 // fmla [3 8 9]
 	FMOVQ 0(R0), F9
 	WORD $0x4e69cd04 // fmla [4 8 9]
@@ -21734,10 +21349,10 @@ lanes560:
 	WORD $0x4e69cd06 // fmla [6 8 9]
 	FMOVD 48(R0), F9
 	CMP $1, R1
-	BEQ lanes573
+	BEQ lanes527
 	FMOVD 56(R0), F10
 	VMOV V10.D[0], V9.D[1]
-lanes573:
+lanes527:
 	WORD $0x4e69cd07 // fmla [7 8 9]
 skip23:
 	FMOVQ F0, 0(R3)
@@ -21745,31 +21360,31 @@ skip23:
 	FMOVQ F2, 32(R3)
 	FMOVD F3, 48(R3)
 	CMP $1, R1
-	BEQ lanes584
+	BEQ lanes538
 	VMOV V3.D[1], V0.D[0]
 	FMOVD F0, 56(R3)
-lanes584:
+lanes538:
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
 	FMOVQ F6, 32(R0)
 	FMOVD F7, 48(R0)
 	CMP $1, R1
-	BEQ lanes593
+	BEQ lanes547
 	VMOV V7.D[1], V0.D[0]
 	FMOVD F0, 56(R0)
-lanes593:
+lanes547:
 done8:
 	RET
 
-// func(c, a, b, companion []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
-TEXT ·neonF64Strip2(SB), NOSPLIT, $0-160
+// func(c, a, b []float64, fetch *[5]int, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
+TEXT ·neonF64Strip2(SB), NOSPLIT, $0-144
 	MOVD $constants<>(SB), R0
 	MOVD c_base+0(FP), R0
 	MOVD b_base+48(FP), R1
-	MOVD cols+136(FP), R2
-	MOVD lda+104(FP), R3
+	MOVD cols+120(FP), R2
+	MOVD lda+88(FP), R3
 	LSL $3, R3
-	MOVD ldb+112(FP), R4
+	MOVD ldb+96(FP), R4
 	LSL $3, R4
 	MOVD a_base+24(FP), R5
 	ADD R3<<2, R5, R6
@@ -21777,20 +21392,11 @@ TEXT ·neonF64Strip2(SB), NOSPLIT, $0-160
 	CMP $8, R2
 	BLT skip1
 loop2:
-	MOVD ldc+96(FP), R6
+	MOVD ldc+80(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $3, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -21808,12 +21414,10 @@ loop2:
 	ADD R3<<0, R7, R6
 	ADD R3<<0, R6, R8
 	ADD $0, R1, R9
-	MOVD depth+128(FP), R10
-	ADD $0, R5, R11
+	MOVD depth+112(FP), R10
 	CMP $4, R10
 	BLT skip3
 loop4:
-	ADD $32, R11, R11
 	FMOVQ 0(R9), F12
 	FMOVQ 16(R9), F13
 	FMOVQ 32(R9), F14
@@ -21931,12 +21535,12 @@ loop6:
 	CMP $0, R10
 	BGT loop6
 skip5:
-	MOVD ldc+96(FP), R6
+	MOVD ldc+80(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R9
-	FMOVD alpha+144(FP), F12
+	FMOVD alpha+128(FP), F12
 	VDUP V12.D[0], V12.D2
 	WORD $0x6e6cdc00 // fmul [0 0 12]
 	WORD $0x6e6cdc21 // fmul [1 1 12]
@@ -21950,7 +21554,7 @@ skip5:
 	WORD $0x6e6cdd29 // fmul [9 9 12]
 	WORD $0x6e6cdd4a // fmul [10 10 12]
 	WORD $0x6e6cdd6b // fmul [11 11 12]
-	FMOVD beta+152(FP), F12
+	FMOVD beta+136(FP), F12
 	VDUP V12.D[0], V12.D2
 	VMOVI $0, V13.B16
 	WORD $0x4e6ce5ae // fcmeq [14 13 12]
@@ -21996,7 +21600,7 @@ skip7:
 	FMOVQ F10, 32(R9)
 	FMOVQ F11, 48(R9)
 	ADD $64, R0, R0
-	MOVD panelStride+120(FP), R6
+	MOVD panelStride+104(FP), R6
 	LSL $3, R6
 	ADD R6<<0, R1, R1
 	ADD R3<<0, R5, R5
@@ -22008,167 +21612,147 @@ skip1:
 	BEQ done8
 	CMP $2, R2
 	BGT skip9
-	MOVD ldc+96(FP), R6
-	LSL $3, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $3, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
+	MOVD ldc+80(FP), R5
+	LSL $3, R5
+	ADD $0, R0, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
-	MOVD a_base+24(FP), R6
-	ADD $0, R6, R7
-	ADD R3<<0, R7, R6
-	ADD R3<<0, R6, R8
-	ADD $0, R1, R9
-	MOVD depth+128(FP), R10
-	ADD $0, R5, R11
-	CMP $1, R10
+	MOVD a_base+24(FP), R5
+	ADD $0, R5, R6
+	ADD R3<<0, R6, R5
+	ADD R3<<0, R5, R7
+	ADD $0, R1, R8
+	MOVD depth+112(FP), R9
+	CMP $1, R9
 	BLT skip10
 loop11:
-	FMOVQ 0(R9), F3
-	ADD R4<<0, R9, R9
-	FMOVD 0(R7), F4
-	WORD $0x4fc41060 // fmla[0] [0 3 4]
+	FMOVQ 0(R8), F3
+	ADD R4<<0, R8, R8
 	FMOVD 0(R6), F4
+	WORD $0x4fc41060 // fmla[0] [0 3 4]
+	FMOVD 0(R5), F4
 	WORD $0x4fc41061 // fmla[0] [1 3 4]
-	FMOVD 0(R8), F4
+	FMOVD 0(R7), F4
 	WORD $0x4fc41062 // fmla[0] [2 3 4]
-	ADD $8, R7, R7
 	ADD $8, R6, R6
-	ADD $8, R8, R8
-	ADD $-1, R10, R10
-	CMP $0, R10
+	ADD $8, R5, R5
+	ADD $8, R7, R7
+	ADD $-1, R9, R9
+	CMP $0, R9
 	BGT loop11
 skip10:
-	ADD $0, R2, R6
-	MOVD ldc+96(FP), R7
-	LSL $3, R7
-	ADD $0, R0, R8
-	ADD R7<<0, R8, R9
-	ADD R7<<0, R9, R10
-	FMOVD alpha+144(FP), F3
+	ADD $0, R2, R5
+	MOVD ldc+80(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R9
+	FMOVD alpha+128(FP), F3
 	VDUP V3.D[0], V3.D2
 	WORD $0x6e63dc00 // fmul [0 0 3]
 	WORD $0x6e63dc21 // fmul [1 1 3]
 	WORD $0x6e63dc42 // fmul [2 2 3]
-	FMOVD beta+152(FP), F3
+	FMOVD beta+136(FP), F3
 	VDUP V3.D[0], V3.D2
 	VMOVI $0, V4.B16
 	WORD $0x4e63e485 // fcmeq [5 4 3]
-	VMOV V5.S[0], R7
-	AND $1, R7
-	CMP $1, R7
-	BEQ skip12
-	FMOVD 0(R8), F4
+	VMOV V5.S[0], R6
+	AND $1, R6
 	CMP $1, R6
-	BEQ lanes307
+	BEQ skip12
+	FMOVD 0(R7), F4
+	CMP $1, R5
+	BEQ lanes286
+	FMOVD 8(R7), F5
+	VMOV V5.D[0], V4.D[1]
+lanes286:
+	WORD $0x4e64cc60 // fmla [0 3 4]
+	FMOVD 0(R8), F4
+	CMP $1, R5
+	BEQ lanes293
 	FMOVD 8(R8), F5
 	VMOV V5.D[0], V4.D[1]
-lanes307:
-	WORD $0x4e64cc60 // fmla [0 3 4]
+lanes293:
+	WORD $0x4e64cc61 // fmla [1 3 4]
 	FMOVD 0(R9), F4
-	CMP $1, R6
-	BEQ lanes314
+	CMP $1, R5
+	BEQ lanes300
 	FMOVD 8(R9), F5
 	VMOV V5.D[0], V4.D[1]
-lanes314:
-	WORD $0x4e64cc61 // fmla [1 3 4]
-	FMOVD 0(R10), F4
-	CMP $1, R6
-	BEQ lanes321
-	FMOVD 8(R10), F5
-	VMOV V5.D[0], V4.D[1]
-lanes321:
+lanes300:
 	WORD $0x4e64cc62 // fmla [2 3 4]
 skip12:
-	FMOVD F0, 0(R8)
-	CMP $1, R6
-	BEQ lanes329
+	FMOVD F0, 0(R7)
+	CMP $1, R5
+	BEQ lanes308
 	VMOV V0.D[1], V3.D[0]
-	FMOVD F3, 8(R8)
-lanes329:
-	FMOVD F1, 0(R9)
-	CMP $1, R6
-	BEQ lanes335
+	FMOVD F3, 8(R7)
+lanes308:
+	FMOVD F1, 0(R8)
+	CMP $1, R5
+	BEQ lanes314
 	VMOV V1.D[1], V0.D[0]
-	FMOVD F0, 8(R9)
-lanes335:
-	FMOVD F2, 0(R10)
-	CMP $1, R6
-	BEQ lanes341
+	FMOVD F0, 8(R8)
+lanes314:
+	FMOVD F2, 0(R9)
+	CMP $1, R5
+	BEQ lanes320
 	VMOV V2.D[1], V0.D[0]
-	FMOVD F0, 8(R10)
-lanes341:
+	FMOVD F0, 8(R9)
+lanes320:
 	B done8
 skip9:
 	CMP $4, R2
 	BGT skip13
-	MOVD ldc+96(FP), R6
-	LSL $3, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $3, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
+	MOVD ldc+80(FP), R5
+	LSL $3, R5
+	ADD $0, R0, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
-	MOVD a_base+24(FP), R6
-	ADD $0, R6, R7
-	ADD R3<<0, R7, R6
-	ADD R3<<0, R6, R8
-	ADD $0, R1, R9
-	MOVD depth+128(FP), R10
-	ADD $0, R5, R11
-	CMP $1, R10
+	MOVD a_base+24(FP), R5
+	ADD $0, R5, R6
+	ADD R3<<0, R6, R5
+	ADD R3<<0, R5, R7
+	ADD $0, R1, R8
+	MOVD depth+112(FP), R9
+	CMP $1, R9
 	BLT skip14
 loop15:
-	FMOVQ 0(R9), F6
-	FMOVQ 16(R9), F7
-	ADD R4<<0, R9, R9
-	FMOVD 0(R7), F8
+	FMOVQ 0(R8), F6
+	FMOVQ 16(R8), F7
+	ADD R4<<0, R8, R8
+	FMOVD 0(R6), F8
 	WORD $0x4fc810c0 // fmla[0] [0 6 8]
 	WORD $0x4fc810e1 // fmla[0] [1 7 8]
-	FMOVD 0(R6), F8
+	FMOVD 0(R5), F8
 	WORD $0x4fc810c2 // fmla[0] [2 6 8]
 	WORD $0x4fc810e3 // fmla[0] [3 7 8]
-	FMOVD 0(R8), F8
+	FMOVD 0(R7), F8
 	WORD $0x4fc810c4 // fmla[0] [4 6 8]
 	WORD $0x4fc810e5 // fmla[0] [5 7 8]
-	ADD $8, R7, R7
 	ADD $8, R6, R6
-	ADD $8, R8, R8
-	ADD $-1, R10, R10
-	CMP $0, R10
+	ADD $8, R5, R5
+	ADD $8, R7, R7
+	ADD $-1, R9, R9
+	CMP $0, R9
 	BGT loop15
 skip14:
-	ADD $-2, R2, R6
-	MOVD ldc+96(FP), R7
-	LSL $3, R7
-	ADD $0, R0, R8
-	ADD R7<<0, R8, R9
-	ADD R7<<0, R9, R10
-	FMOVD alpha+144(FP), F6
+	ADD $-2, R2, R5
+	MOVD ldc+80(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R9
+	FMOVD alpha+128(FP), F6
 	VDUP V6.D[0], V6.D2
 	WORD $0x6e66dc00 // fmul [0 0 6]
 	WORD $0x6e66dc21 // fmul [1 1 6]
@@ -22176,81 +21760,72 @@ skip14:
 	WORD $0x6e66dc63 // fmul [3 3 6]
 	WORD $0x6e66dc84 // fmul [4 4 6]
 	WORD $0x6e66dca5 // fmul [5 5 6]
-	FMOVD beta+152(FP), F6
+	FMOVD beta+136(FP), F6
 	VDUP V6.D[0], V6.D2
 	VMOVI $0, V7.B16
 	WORD $0x4e66e4e8 // fcmeq [8 7 6]
-	VMOV V8.S[0], R7
-	AND $1, R7
-	CMP $1, R7
-	BEQ skip16
-	FMOVQ 0(R8), F7
-	WORD $0x4e67ccc0 // fmla [0 6 7]
-	FMOVD 16(R8), F7
+	VMOV V8.S[0], R6
+	AND $1, R6
 	CMP $1, R6
-	BEQ lanes424
+	BEQ skip16
+	FMOVQ 0(R7), F7
+	WORD $0x4e67ccc0 // fmla [0 6 7]
+	FMOVD 16(R7), F7
+	CMP $1, R5
+	BEQ lanes393
+	FMOVD 24(R7), F8
+	VMOV V8.D[0], V7.D[1]
+lanes393:
+	WORD $0x4e67ccc1 // fmla [1 6 7]
+	FMOVQ 0(R8), F7
+	WORD $0x4e67ccc2 // fmla [2 6 7]
+	FMOVD 16(R8), F7
+	CMP $1, R5
+	BEQ lanes402
 	FMOVD 24(R8), F8
 	VMOV V8.D[0], V7.D[1]
-lanes424:
-	WORD $0x4e67ccc1 // fmla [1 6 7]
+lanes402:
+	WORD $0x4e67ccc3 // fmla [3 6 7]
 	FMOVQ 0(R9), F7
-	WORD $0x4e67ccc2 // fmla [2 6 7]
+	WORD $0x4e67ccc4 // fmla [4 6 7]
 	FMOVD 16(R9), F7
-	CMP $1, R6
-	BEQ lanes433
+	CMP $1, R5
+	BEQ lanes411
 	FMOVD 24(R9), F8
 	VMOV V8.D[0], V7.D[1]
-lanes433:
-	WORD $0x4e67ccc3 // fmla [3 6 7]
-	FMOVQ 0(R10), F7
-	WORD $0x4e67ccc4 // fmla [4 6 7]
-	FMOVD 16(R10), F7
-	CMP $1, R6
-	BEQ lanes442
-	FMOVD 24(R10), F8
-	VMOV V8.D[0], V7.D[1]
-lanes442:
+lanes411:
 	WORD $0x4e67ccc5 // fmla [5 6 7]
 skip16:
-	FMOVQ F0, 0(R8)
-	FMOVD F1, 16(R8)
-	CMP $1, R6
-	BEQ lanes451
+	FMOVQ F0, 0(R7)
+	FMOVD F1, 16(R7)
+	CMP $1, R5
+	BEQ lanes420
 	VMOV V1.D[1], V0.D[0]
-	FMOVD F0, 24(R8)
-lanes451:
-	FMOVQ F2, 0(R9)
-	FMOVD F3, 16(R9)
-	CMP $1, R6
-	BEQ lanes458
+	FMOVD F0, 24(R7)
+lanes420:
+	FMOVQ F2, 0(R8)
+	FMOVD F3, 16(R8)
+	CMP $1, R5
+	BEQ lanes427
 	VMOV V3.D[1], V0.D[0]
-	FMOVD F0, 24(R9)
-lanes458:
-	FMOVQ F4, 0(R10)
-	FMOVD F5, 16(R10)
-	CMP $1, R6
-	BEQ lanes465
+	FMOVD F0, 24(R8)
+lanes427:
+	FMOVQ F4, 0(R9)
+	FMOVD F5, 16(R9)
+	CMP $1, R5
+	BEQ lanes434
 	VMOV V5.D[1], V0.D[0]
-	FMOVD F0, 24(R10)
-lanes465:
+	FMOVD F0, 24(R9)
+lanes434:
 	B done8
 skip13:
 	CMP $6, R2
 	BGT skip17
-	MOVD ldc+96(FP), R6
-	LSL $3, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $3, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
+	MOVD ldc+80(FP), R5
+	LSL $3, R5
+	ADD $0, R0, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -22260,46 +21835,45 @@ skip13:
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
 	VMOVI $0, V8.B16
-	MOVD a_base+24(FP), R6
-	ADD $0, R6, R7
-	ADD R3<<0, R7, R6
-	ADD R3<<0, R6, R8
-	ADD $0, R1, R9
-	MOVD depth+128(FP), R10
-	ADD $0, R5, R11
-	CMP $1, R10
+	MOVD a_base+24(FP), R5
+	ADD $0, R5, R6
+	ADD R3<<0, R6, R5
+	ADD R3<<0, R5, R7
+	ADD $0, R1, R8
+	MOVD depth+112(FP), R9
+	CMP $1, R9
 	BLT skip18
 loop19:
-	FMOVQ 0(R9), F9
-	FMOVQ 16(R9), F10
-	FMOVQ 32(R9), F11
-	ADD R4<<0, R9, R9
-	FMOVD 0(R7), F12
+	FMOVQ 0(R8), F9
+	FMOVQ 16(R8), F10
+	FMOVQ 32(R8), F11
+	ADD R4<<0, R8, R8
+	FMOVD 0(R6), F12
 	WORD $0x4fcc1120 // fmla[0] [0 9 12]
 	WORD $0x4fcc1141 // fmla[0] [1 10 12]
 	WORD $0x4fcc1162 // fmla[0] [2 11 12]
-	FMOVD 0(R6), F12
+	FMOVD 0(R5), F12
 	WORD $0x4fcc1123 // fmla[0] [3 9 12]
 	WORD $0x4fcc1144 // fmla[0] [4 10 12]
 	WORD $0x4fcc1165 // fmla[0] [5 11 12]
-	FMOVD 0(R8), F12
+	FMOVD 0(R7), F12
 	WORD $0x4fcc1126 // fmla[0] [6 9 12]
 	WORD $0x4fcc1147 // fmla[0] [7 10 12]
 	WORD $0x4fcc1168 // fmla[0] [8 11 12]
-	ADD $8, R7, R7
 	ADD $8, R6, R6
-	ADD $8, R8, R8
-	ADD $-1, R10, R10
-	CMP $0, R10
+	ADD $8, R5, R5
+	ADD $8, R7, R7
+	ADD $-1, R9, R9
+	CMP $0, R9
 	BGT loop19
 skip18:
-	ADD $-4, R2, R6
-	MOVD ldc+96(FP), R7
-	LSL $3, R7
-	ADD $0, R0, R8
-	ADD R7<<0, R8, R9
-	ADD R7<<0, R9, R10
-	FMOVD alpha+144(FP), F9
+	ADD $-4, R2, R5
+	MOVD ldc+80(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R9
+	FMOVD alpha+128(FP), F9
 	VDUP V9.D[0], V9.D2
 	WORD $0x6e69dc00 // fmul [0 0 9]
 	WORD $0x6e69dc21 // fmul [1 1 9]
@@ -22310,88 +21884,79 @@ skip18:
 	WORD $0x6e69dcc6 // fmul [6 6 9]
 	WORD $0x6e69dce7 // fmul [7 7 9]
 	WORD $0x6e69dd08 // fmul [8 8 9]
-	FMOVD beta+152(FP), F9
+	FMOVD beta+136(FP), F9
 	VDUP V9.D[0], V9.D2
 	VMOVI $0, V10.B16
 	WORD $0x4e69e54b // fcmeq [11 10 9]
-	VMOV V11.S[0], R7
-	AND $1, R7
-	CMP $1, R7
-	BEQ skip20
-	FMOVQ 0(R8), F10
-	WORD $0x4e6acd20 // fmla [0 9 10]
-	FMOVQ 16(R8), F10
-	WORD $0x4e6acd21 // fmla [1 9 10]
-	FMOVD 32(R8), F10
+	VMOV V11.S[0], R6
+	AND $1, R6
 	CMP $1, R6
-	BEQ lanes560
+	BEQ skip20
+	FMOVQ 0(R7), F10
+	WORD $0x4e6acd20 // fmla [0 9 10]
+	FMOVQ 16(R7), F10
+	WORD $0x4e6acd21 // fmla [1 9 10]
+	FMOVD 32(R7), F10
+	CMP $1, R5
+	BEQ lanes519
+	FMOVD 40(R7), F11
+	VMOV V11.D[0], V10.D[1]
+lanes519:
+	WORD $0x4e6acd22 // fmla [2 9 10]
+	FMOVQ 0(R8), F10
+	WORD $0x4e6acd23 // fmla [3 9 10]
+	FMOVQ 16(R8), F10
+	WORD $0x4e6acd24 // fmla [4 9 10]
+	FMOVD 32(R8), F10
+	CMP $1, R5
+	BEQ lanes530
 	FMOVD 40(R8), F11
 	VMOV V11.D[0], V10.D[1]
-lanes560:
-	WORD $0x4e6acd22 // fmla [2 9 10]
+lanes530:
+	WORD $0x4e6acd25 // fmla [5 9 10]
 	FMOVQ 0(R9), F10
-	WORD $0x4e6acd23 // fmla [3 9 10]
+	WORD $0x4e6acd26 // fmla [6 9 10]
 	FMOVQ 16(R9), F10
-	WORD $0x4e6acd24 // fmla [4 9 10]
+	WORD $0x4e6acd27 // fmla [7 9 10]
 	FMOVD 32(R9), F10
-	CMP $1, R6
-	BEQ lanes571
+	CMP $1, R5
+	BEQ lanes541
 	FMOVD 40(R9), F11
 	VMOV V11.D[0], V10.D[1]
-lanes571:
-	WORD $0x4e6acd25 // fmla [5 9 10]
-	FMOVQ 0(R10), F10
-	WORD $0x4e6acd26 // fmla [6 9 10]
-	FMOVQ 16(R10), F10
-	WORD $0x4e6acd27 // fmla [7 9 10]
-	FMOVD 32(R10), F10
-	CMP $1, R6
-	BEQ lanes582
-	FMOVD 40(R10), F11
-	VMOV V11.D[0], V10.D[1]
-lanes582:
+lanes541:
 	WORD $0x4e6acd28 // fmla [8 9 10]
 skip20:
-	FMOVQ F0, 0(R8)
-	FMOVQ F1, 16(R8)
-	FMOVD F2, 32(R8)
-	CMP $1, R6
-	BEQ lanes592
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVD F2, 32(R7)
+	CMP $1, R5
+	BEQ lanes551
 	VMOV V2.D[1], V0.D[0]
-	FMOVD F0, 40(R8)
-lanes592:
-	FMOVQ F3, 0(R9)
-	FMOVQ F4, 16(R9)
-	FMOVD F5, 32(R9)
-	CMP $1, R6
-	BEQ lanes600
+	FMOVD F0, 40(R7)
+lanes551:
+	FMOVQ F3, 0(R8)
+	FMOVQ F4, 16(R8)
+	FMOVD F5, 32(R8)
+	CMP $1, R5
+	BEQ lanes559
 	VMOV V5.D[1], V0.D[0]
-	FMOVD F0, 40(R9)
-lanes600:
-	FMOVQ F6, 0(R10)
-	FMOVQ F7, 16(R10)
-	FMOVD F8, 32(R10)
-	CMP $1, R6
-	BEQ lanes608
+	FMOVD F0, 40(R8)
+lanes559:
+	FMOVQ F6, 0(R9)
+	FMOVQ F7, 16(R9)
+	FMOVD F8, 32(R9)
+	CMP $1, R5
+	BEQ lanes567
 	VMOV V8.D[1], V0.D[0]
-	FMOVD F0, 40(R10)
-lanes608:
+	FMOVD F0, 40(R9)
+lanes567:
 	B done8
 skip17:
-	MOVD ldc+96(FP), R6
-	LSL $3, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $3, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
+	MOVD ldc+80(FP), R5
+	LSL $3, R5
+	ADD $0, R0, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -22404,13 +21969,12 @@ skip17:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
-	MOVD a_base+24(FP), R6
-	ADD $0, R6, R7
-	ADD R3<<0, R7, R6
-	ADD R3<<0, R6, R8
+	MOVD a_base+24(FP), R5
+	ADD $0, R5, R6
+	ADD R3<<0, R6, R5
+	ADD R3<<0, R5, R7
 	ADD $0, R1, R3
-	MOVD depth+128(FP), R1
-	ADD $0, R5, R9
+	MOVD depth+112(FP), R1
 	CMP $1, R1
 	BLT skip21
 loop22:
@@ -22419,35 +21983,35 @@ loop22:
 	FMOVQ 32(R3), F14
 	FMOVQ 48(R3), F15
 	ADD R4<<0, R3, R3
-	FMOVD 0(R7), F16
+	FMOVD 0(R6), F16
 	WORD $0x4fd01180 // fmla[0] [0 12 16]
 	WORD $0x4fd011a1 // fmla[0] [1 13 16]
 	WORD $0x4fd011c2 // fmla[0] [2 14 16]
 	WORD $0x4fd011e3 // fmla[0] [3 15 16]
-	FMOVD 0(R6), F16
+	FMOVD 0(R5), F16
 	WORD $0x4fd01184 // fmla[0] [4 12 16]
 	WORD $0x4fd011a5 // fmla[0] [5 13 16]
 	WORD $0x4fd011c6 // fmla[0] [6 14 16]
 	WORD $0x4fd011e7 // fmla[0] [7 15 16]
-	FMOVD 0(R8), F16
+	FMOVD 0(R7), F16
 	WORD $0x4fd01188 // fmla[0] [8 12 16]
 	WORD $0x4fd011a9 // fmla[0] [9 13 16]
 	WORD $0x4fd011ca // fmla[0] [10 14 16]
 	WORD $0x4fd011eb // fmla[0] [11 15 16]
-	ADD $8, R7, R7
 	ADD $8, R6, R6
-	ADD $8, R8, R8
+	ADD $8, R5, R5
+	ADD $8, R7, R7
 	ADD $-1, R1, R1
 	CMP $0, R1
 	BGT loop22
 skip21:
 	ADD $-6, R2, R1
-	MOVD ldc+96(FP), R2
+	MOVD ldc+80(FP), R2
 	LSL $3, R2
 	ADD $0, R0, R3
 	ADD R2<<0, R3, R0
 	ADD R2<<0, R0, R4
-	FMOVD alpha+144(FP), F12
+	FMOVD alpha+128(FP), F12
 	VDUP V12.D[0], V12.D2
 	WORD $0x6e6cdc00 // fmul [0 0 12]
 	WORD $0x6e6cdc21 // fmul [1 1 12]
@@ -22461,7 +22025,7 @@ skip21:
 	WORD $0x6e6cdd29 // fmul [9 9 12]
 	WORD $0x6e6cdd4a // fmul [10 10 12]
 	WORD $0x6e6cdd6b // fmul [11 11 12]
-	FMOVD beta+152(FP), F12
+	FMOVD beta+136(FP), F12
 	VDUP V12.D[0], V12.D2
 	VMOVI $0, V13.B16
 	WORD $0x4e6ce5ae // fcmeq [14 13 12]
@@ -22477,10 +22041,10 @@ skip21:
 	WORD $0x4e6dcd82 // fmla [2 12 13]
 	FMOVD 48(R3), F13
 	CMP $1, R1
-	BEQ lanes713
+	BEQ lanes662
 	FMOVD 56(R3), F14
 	VMOV V14.D[0], V13.D[1]
-lanes713:
+lanes662:
 	WORD $0x4e6dcd83 // fmla [3 12 13]
 	FMOVQ 0(R0), F13
 	WORD $0x4e6dcd84 // fmla [4 12 13]
@@ -22490,10 +22054,10 @@ lanes713:
 	WORD $0x4e6dcd86 // fmla [6 12 13]
 	FMOVD 48(R0), F13
 	CMP $1, R1
-	BEQ lanes726
+	BEQ lanes675
 	FMOVD 56(R0), F14
 	VMOV V14.D[0], V13.D[1]
-lanes726:
+lanes675:
 	WORD $0x4e6dcd87 // fmla [7 12 13]
 	FMOVQ 0(R4), F13
 	WORD $0x4e6dcd88 // fmla [8 12 13]
@@ -22503,10 +22067,10 @@ lanes726:
 	WORD $0x4e6dcd8a // fmla [10 12 13]
 	FMOVD 48(R4), F13
 	CMP $1, R1
-	BEQ lanes739
+	BEQ lanes688
 	FMOVD 56(R4), F14
 	VMOV V14.D[0], V13.D[1]
-lanes739:
+lanes688:
 	WORD $0x4e6dcd8b // fmla [11 12 13]
 skip23:
 	FMOVQ F0, 0(R3)
@@ -22514,40 +22078,40 @@ skip23:
 	FMOVQ F2, 32(R3)
 	FMOVD F3, 48(R3)
 	CMP $1, R1
-	BEQ lanes750
+	BEQ lanes699
 	VMOV V3.D[1], V0.D[0]
 	FMOVD F0, 56(R3)
-lanes750:
+lanes699:
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
 	FMOVQ F6, 32(R0)
 	FMOVD F7, 48(R0)
 	CMP $1, R1
-	BEQ lanes759
+	BEQ lanes708
 	VMOV V7.D[1], V0.D[0]
 	FMOVD F0, 56(R0)
-lanes759:
+lanes708:
 	FMOVQ F8, 0(R4)
 	FMOVQ F9, 16(R4)
 	FMOVQ F10, 32(R4)
 	FMOVD F11, 48(R4)
 	CMP $1, R1
-	BEQ lanes768
+	BEQ lanes717
 	VMOV V11.D[1], V0.D[0]
 	FMOVD F0, 56(R4)
-lanes768:
+lanes717:
 done8:
 	RET
 
-// func(c, a, b, companion []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
-TEXT ·neonF64Strip3(SB), NOSPLIT, $0-160
+// func(c, a, b []float64, fetch *[5]int, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
+TEXT ·neonF64Strip3(SB), NOSPLIT, $0-144
 	MOVD $constants<>(SB), R0
 	MOVD c_base+0(FP), R0
 	MOVD b_base+48(FP), R1
-	MOVD cols+136(FP), R2
-	MOVD lda+104(FP), R3
+	MOVD cols+120(FP), R2
+	MOVD lda+88(FP), R3
 	LSL $3, R3
-	MOVD ldb+112(FP), R4
+	MOVD ldb+96(FP), R4
 	LSL $3, R4
 	MOVD a_base+24(FP), R5
 	ADD R3<<2, R5, R6
@@ -22555,22 +22119,12 @@ TEXT ·neonF64Strip3(SB), NOSPLIT, $0-160
 	CMP $8, R2
 	BLT skip1
 loop2:
-	MOVD ldc+96(FP), R6
+	MOVD ldc+80(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
 	ADD R6<<0, R7, R8
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $3, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
-	ADD R7<<0, R8, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -22593,12 +22147,10 @@ loop2:
 	ADD R3<<0, R6, R8
 	ADD R3<<0, R8, R9
 	ADD $0, R1, R10
-	MOVD depth+128(FP), R11
-	ADD $0, R5, R12
+	MOVD depth+112(FP), R11
 	CMP $4, R11
 	BLT skip3
 loop4:
-	ADD $32, R12, R12
 	FMOVQ 0(R10), F16
 	FMOVQ 16(R10), F17
 	FMOVQ 32(R10), F18
@@ -22743,13 +22295,13 @@ loop6:
 	CMP $0, R11
 	BGT loop6
 skip5:
-	MOVD ldc+96(FP), R6
+	MOVD ldc+80(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R9
 	ADD R6<<0, R9, R10
-	FMOVD alpha+144(FP), F16
+	FMOVD alpha+128(FP), F16
 	VDUP V16.D[0], V16.D2
 	WORD $0x6e70dc00 // fmul [0 0 16]
 	WORD $0x6e70dc21 // fmul [1 1 16]
@@ -22767,7 +22319,7 @@ skip5:
 	WORD $0x6e70ddad // fmul [13 13 16]
 	WORD $0x6e70ddce // fmul [14 14 16]
 	WORD $0x6e70ddef // fmul [15 15 16]
-	FMOVD beta+152(FP), F16
+	FMOVD beta+136(FP), F16
 	VDUP V16.D[0], V16.D2
 	VMOVI $0, V17.B16
 	WORD $0x4e70e632 // fcmeq [18 17 16]
@@ -22825,7 +22377,7 @@ skip7:
 	FMOVQ F14, 32(R10)
 	FMOVQ F15, 48(R10)
 	ADD $64, R0, R0
-	MOVD panelStride+120(FP), R6
+	MOVD panelStride+104(FP), R6
 	LSL $3, R6
 	ADD R6<<0, R1, R1
 	ADD R3<<0, R5, R5
@@ -22837,149 +22389,128 @@ skip1:
 	BEQ done8
 	CMP $2, R2
 	BGT skip9
-	MOVD ldc+96(FP), R6
-	LSL $3, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	ADD R6<<0, R7, R8
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $3, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
-	ADD R7<<0, R8, R6
+	MOVD ldc+80(FP), R5
+	LSL $3, R5
+	ADD $0, R0, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
+	ADD R5<<0, R6, R7
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD a_base+24(FP), R6
-	ADD $0, R6, R7
-	ADD R3<<0, R7, R6
-	ADD R3<<0, R6, R8
-	ADD R3<<0, R8, R9
-	ADD $0, R1, R10
-	MOVD depth+128(FP), R11
-	ADD $0, R5, R12
-	CMP $1, R11
+	MOVD a_base+24(FP), R5
+	ADD $0, R5, R6
+	ADD R3<<0, R6, R5
+	ADD R3<<0, R5, R7
+	ADD R3<<0, R7, R8
+	ADD $0, R1, R9
+	MOVD depth+112(FP), R10
+	CMP $1, R10
 	BLT skip10
 loop11:
-	FMOVQ 0(R10), F4
-	ADD R4<<0, R10, R10
-	FMOVD 0(R7), F5
-	WORD $0x4fc51080 // fmla[0] [0 4 5]
+	FMOVQ 0(R9), F4
+	ADD R4<<0, R9, R9
 	FMOVD 0(R6), F5
+	WORD $0x4fc51080 // fmla[0] [0 4 5]
+	FMOVD 0(R5), F5
 	WORD $0x4fc51081 // fmla[0] [1 4 5]
-	FMOVD 0(R8), F5
+	FMOVD 0(R7), F5
 	WORD $0x4fc51082 // fmla[0] [2 4 5]
-	FMOVD 0(R9), F5
+	FMOVD 0(R8), F5
 	WORD $0x4fc51083 // fmla[0] [3 4 5]
-	ADD $8, R7, R7
 	ADD $8, R6, R6
+	ADD $8, R5, R5
+	ADD $8, R7, R7
 	ADD $8, R8, R8
-	ADD $8, R9, R9
-	ADD $-1, R11, R11
-	CMP $0, R11
+	ADD $-1, R10, R10
+	CMP $0, R10
 	BGT loop11
 skip10:
-	ADD $0, R2, R6
-	MOVD ldc+96(FP), R7
-	LSL $3, R7
-	ADD $0, R0, R8
-	ADD R7<<0, R8, R9
-	ADD R7<<0, R9, R10
-	ADD R7<<0, R10, R11
-	FMOVD alpha+144(FP), F4
+	ADD $0, R2, R5
+	MOVD ldc+80(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R9
+	ADD R6<<0, R9, R10
+	FMOVD alpha+128(FP), F4
 	VDUP V4.D[0], V4.D2
 	WORD $0x6e64dc00 // fmul [0 0 4]
 	WORD $0x6e64dc21 // fmul [1 1 4]
 	WORD $0x6e64dc42 // fmul [2 2 4]
 	WORD $0x6e64dc63 // fmul [3 3 4]
-	FMOVD beta+152(FP), F4
+	FMOVD beta+136(FP), F4
 	VDUP V4.D[0], V4.D2
 	VMOVI $0, V5.B16
 	WORD $0x4e64e4a6 // fcmeq [6 5 4]
-	VMOV V6.S[0], R7
-	AND $1, R7
-	CMP $1, R7
-	BEQ skip12
-	FMOVD 0(R8), F5
+	VMOV V6.S[0], R6
+	AND $1, R6
 	CMP $1, R6
-	BEQ lanes367
+	BEQ skip12
+	FMOVD 0(R7), F5
+	CMP $1, R5
+	BEQ lanes344
+	FMOVD 8(R7), F6
+	VMOV V6.D[0], V5.D[1]
+lanes344:
+	WORD $0x4e65cc80 // fmla [0 4 5]
+	FMOVD 0(R8), F5
+	CMP $1, R5
+	BEQ lanes351
 	FMOVD 8(R8), F6
 	VMOV V6.D[0], V5.D[1]
-lanes367:
-	WORD $0x4e65cc80 // fmla [0 4 5]
+lanes351:
+	WORD $0x4e65cc81 // fmla [1 4 5]
 	FMOVD 0(R9), F5
-	CMP $1, R6
-	BEQ lanes374
+	CMP $1, R5
+	BEQ lanes358
 	FMOVD 8(R9), F6
 	VMOV V6.D[0], V5.D[1]
-lanes374:
-	WORD $0x4e65cc81 // fmla [1 4 5]
+lanes358:
+	WORD $0x4e65cc82 // fmla [2 4 5]
 	FMOVD 0(R10), F5
-	CMP $1, R6
-	BEQ lanes381
+	CMP $1, R5
+	BEQ lanes365
 	FMOVD 8(R10), F6
 	VMOV V6.D[0], V5.D[1]
-lanes381:
-	WORD $0x4e65cc82 // fmla [2 4 5]
-	FMOVD 0(R11), F5
-	CMP $1, R6
-	BEQ lanes388
-	FMOVD 8(R11), F6
-	VMOV V6.D[0], V5.D[1]
-lanes388:
+lanes365:
 	WORD $0x4e65cc83 // fmla [3 4 5]
 skip12:
-	FMOVD F0, 0(R8)
-	CMP $1, R6
-	BEQ lanes396
+	FMOVD F0, 0(R7)
+	CMP $1, R5
+	BEQ lanes373
 	VMOV V0.D[1], V4.D[0]
-	FMOVD F4, 8(R8)
-lanes396:
-	FMOVD F1, 0(R9)
-	CMP $1, R6
-	BEQ lanes402
+	FMOVD F4, 8(R7)
+lanes373:
+	FMOVD F1, 0(R8)
+	CMP $1, R5
+	BEQ lanes379
 	VMOV V1.D[1], V0.D[0]
-	FMOVD F0, 8(R9)
-lanes402:
-	FMOVD F2, 0(R10)
-	CMP $1, R6
-	BEQ lanes408
+	FMOVD F0, 8(R8)
+lanes379:
+	FMOVD F2, 0(R9)
+	CMP $1, R5
+	BEQ lanes385
 	VMOV V2.D[1], V0.D[0]
-	FMOVD F0, 8(R10)
-lanes408:
-	FMOVD F3, 0(R11)
-	CMP $1, R6
-	BEQ lanes414
+	FMOVD F0, 8(R9)
+lanes385:
+	FMOVD F3, 0(R10)
+	CMP $1, R5
+	BEQ lanes391
 	VMOV V3.D[1], V0.D[0]
-	FMOVD F0, 8(R11)
-lanes414:
+	FMOVD F0, 8(R10)
+lanes391:
 	B done8
 skip9:
 	CMP $4, R2
 	BGT skip13
-	MOVD ldc+96(FP), R6
-	LSL $3, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	ADD R6<<0, R7, R8
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $3, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
-	ADD R7<<0, R8, R6
+	MOVD ldc+80(FP), R5
+	LSL $3, R5
+	ADD $0, R0, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
+	ADD R5<<0, R6, R7
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -22988,48 +22519,47 @@ skip9:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD a_base+24(FP), R6
-	ADD $0, R6, R7
-	ADD R3<<0, R7, R6
-	ADD R3<<0, R6, R8
-	ADD R3<<0, R8, R9
-	ADD $0, R1, R10
-	MOVD depth+128(FP), R11
-	ADD $0, R5, R12
-	CMP $1, R11
+	MOVD a_base+24(FP), R5
+	ADD $0, R5, R6
+	ADD R3<<0, R6, R5
+	ADD R3<<0, R5, R7
+	ADD R3<<0, R7, R8
+	ADD $0, R1, R9
+	MOVD depth+112(FP), R10
+	CMP $1, R10
 	BLT skip14
 loop15:
-	FMOVQ 0(R10), F8
-	FMOVQ 16(R10), F9
-	ADD R4<<0, R10, R10
-	FMOVD 0(R7), F10
+	FMOVQ 0(R9), F8
+	FMOVQ 16(R9), F9
+	ADD R4<<0, R9, R9
+	FMOVD 0(R6), F10
 	WORD $0x4fca1100 // fmla[0] [0 8 10]
 	WORD $0x4fca1121 // fmla[0] [1 9 10]
-	FMOVD 0(R6), F10
+	FMOVD 0(R5), F10
 	WORD $0x4fca1102 // fmla[0] [2 8 10]
 	WORD $0x4fca1123 // fmla[0] [3 9 10]
-	FMOVD 0(R8), F10
+	FMOVD 0(R7), F10
 	WORD $0x4fca1104 // fmla[0] [4 8 10]
 	WORD $0x4fca1125 // fmla[0] [5 9 10]
-	FMOVD 0(R9), F10
+	FMOVD 0(R8), F10
 	WORD $0x4fca1106 // fmla[0] [6 8 10]
 	WORD $0x4fca1127 // fmla[0] [7 9 10]
-	ADD $8, R7, R7
 	ADD $8, R6, R6
+	ADD $8, R5, R5
+	ADD $8, R7, R7
 	ADD $8, R8, R8
-	ADD $8, R9, R9
-	ADD $-1, R11, R11
-	CMP $0, R11
+	ADD $-1, R10, R10
+	CMP $0, R10
 	BGT loop15
 skip14:
-	ADD $-2, R2, R6
-	MOVD ldc+96(FP), R7
-	LSL $3, R7
-	ADD $0, R0, R8
-	ADD R7<<0, R8, R9
-	ADD R7<<0, R9, R10
-	ADD R7<<0, R10, R11
-	FMOVD alpha+144(FP), F8
+	ADD $-2, R2, R5
+	MOVD ldc+80(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R9
+	ADD R6<<0, R9, R10
+	FMOVD alpha+128(FP), F8
 	VDUP V8.D[0], V8.D2
 	WORD $0x6e68dc00 // fmul [0 0 8]
 	WORD $0x6e68dc21 // fmul [1 1 8]
@@ -23039,99 +22569,89 @@ skip14:
 	WORD $0x6e68dca5 // fmul [5 5 8]
 	WORD $0x6e68dcc6 // fmul [6 6 8]
 	WORD $0x6e68dce7 // fmul [7 7 8]
-	FMOVD beta+152(FP), F8
+	FMOVD beta+136(FP), F8
 	VDUP V8.D[0], V8.D2
 	VMOVI $0, V9.B16
 	WORD $0x4e68e52a // fcmeq [10 9 8]
-	VMOV V10.S[0], R7
-	AND $1, R7
-	CMP $1, R7
-	BEQ skip16
-	FMOVQ 0(R8), F9
-	WORD $0x4e69cd00 // fmla [0 8 9]
-	FMOVD 16(R8), F9
+	VMOV V10.S[0], R6
+	AND $1, R6
 	CMP $1, R6
-	BEQ lanes509
+	BEQ skip16
+	FMOVQ 0(R7), F9
+	WORD $0x4e69cd00 // fmla [0 8 9]
+	FMOVD 16(R7), F9
+	CMP $1, R5
+	BEQ lanes475
+	FMOVD 24(R7), F10
+	VMOV V10.D[0], V9.D[1]
+lanes475:
+	WORD $0x4e69cd01 // fmla [1 8 9]
+	FMOVQ 0(R8), F9
+	WORD $0x4e69cd02 // fmla [2 8 9]
+	FMOVD 16(R8), F9
+	CMP $1, R5
+	BEQ lanes484
 	FMOVD 24(R8), F10
 	VMOV V10.D[0], V9.D[1]
-lanes509:
-	WORD $0x4e69cd01 // fmla [1 8 9]
+lanes484:
+	WORD $0x4e69cd03 // fmla [3 8 9]
 	FMOVQ 0(R9), F9
-	WORD $0x4e69cd02 // fmla [2 8 9]
+	WORD $0x4e69cd04 // fmla [4 8 9]
 	FMOVD 16(R9), F9
-	CMP $1, R6
-	BEQ lanes518
+	CMP $1, R5
+	BEQ lanes493
 	FMOVD 24(R9), F10
 	VMOV V10.D[0], V9.D[1]
-lanes518:
-	WORD $0x4e69cd03 // fmla [3 8 9]
+lanes493:
+	WORD $0x4e69cd05 // fmla [5 8 9]
 	FMOVQ 0(R10), F9
-	WORD $0x4e69cd04 // fmla [4 8 9]
+	WORD $0x4e69cd06 // fmla [6 8 9]
 	FMOVD 16(R10), F9
-	CMP $1, R6
-	BEQ lanes527
+	CMP $1, R5
+	BEQ lanes502
 	FMOVD 24(R10), F10
 	VMOV V10.D[0], V9.D[1]
-lanes527:
-	WORD $0x4e69cd05 // fmla [5 8 9]
-	FMOVQ 0(R11), F9
-	WORD $0x4e69cd06 // fmla [6 8 9]
-	FMOVD 16(R11), F9
-	CMP $1, R6
-	BEQ lanes536
-	FMOVD 24(R11), F10
-	VMOV V10.D[0], V9.D[1]
-lanes536:
+lanes502:
 	WORD $0x4e69cd07 // fmla [7 8 9]
 skip16:
-	FMOVQ F0, 0(R8)
-	FMOVD F1, 16(R8)
-	CMP $1, R6
-	BEQ lanes545
+	FMOVQ F0, 0(R7)
+	FMOVD F1, 16(R7)
+	CMP $1, R5
+	BEQ lanes511
 	VMOV V1.D[1], V0.D[0]
-	FMOVD F0, 24(R8)
-lanes545:
-	FMOVQ F2, 0(R9)
-	FMOVD F3, 16(R9)
-	CMP $1, R6
-	BEQ lanes552
+	FMOVD F0, 24(R7)
+lanes511:
+	FMOVQ F2, 0(R8)
+	FMOVD F3, 16(R8)
+	CMP $1, R5
+	BEQ lanes518
 	VMOV V3.D[1], V0.D[0]
-	FMOVD F0, 24(R9)
-lanes552:
-	FMOVQ F4, 0(R10)
-	FMOVD F5, 16(R10)
-	CMP $1, R6
-	BEQ lanes559
+	FMOVD F0, 24(R8)
+lanes518:
+	FMOVQ F4, 0(R9)
+	FMOVD F5, 16(R9)
+	CMP $1, R5
+	BEQ lanes525
 	VMOV V5.D[1], V0.D[0]
-	FMOVD F0, 24(R10)
-lanes559:
-	FMOVQ F6, 0(R11)
-	FMOVD F7, 16(R11)
-	CMP $1, R6
-	BEQ lanes566
+	FMOVD F0, 24(R9)
+lanes525:
+	FMOVQ F6, 0(R10)
+	FMOVD F7, 16(R10)
+	CMP $1, R5
+	BEQ lanes532
 	VMOV V7.D[1], V0.D[0]
-	FMOVD F0, 24(R11)
-lanes566:
+	FMOVD F0, 24(R10)
+lanes532:
 	B done8
 skip13:
 	CMP $6, R2
 	BGT skip17
-	MOVD ldc+96(FP), R6
-	LSL $3, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	ADD R6<<0, R7, R8
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $3, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
-	ADD R7<<0, R8, R6
+	MOVD ldc+80(FP), R5
+	LSL $3, R5
+	ADD $0, R0, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
+	ADD R5<<0, R6, R7
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -23144,53 +22664,52 @@ skip13:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
-	MOVD a_base+24(FP), R6
-	ADD $0, R6, R7
-	ADD R3<<0, R7, R6
-	ADD R3<<0, R6, R8
-	ADD R3<<0, R8, R9
-	ADD $0, R1, R10
-	MOVD depth+128(FP), R11
-	ADD $0, R5, R12
-	CMP $1, R11
+	MOVD a_base+24(FP), R5
+	ADD $0, R5, R6
+	ADD R3<<0, R6, R5
+	ADD R3<<0, R5, R7
+	ADD R3<<0, R7, R8
+	ADD $0, R1, R9
+	MOVD depth+112(FP), R10
+	CMP $1, R10
 	BLT skip18
 loop19:
-	FMOVQ 0(R10), F12
-	FMOVQ 16(R10), F13
-	FMOVQ 32(R10), F14
-	ADD R4<<0, R10, R10
-	FMOVD 0(R7), F15
+	FMOVQ 0(R9), F12
+	FMOVQ 16(R9), F13
+	FMOVQ 32(R9), F14
+	ADD R4<<0, R9, R9
+	FMOVD 0(R6), F15
 	WORD $0x4fcf1180 // fmla[0] [0 12 15]
 	WORD $0x4fcf11a1 // fmla[0] [1 13 15]
 	WORD $0x4fcf11c2 // fmla[0] [2 14 15]
-	FMOVD 0(R6), F15
+	FMOVD 0(R5), F15
 	WORD $0x4fcf1183 // fmla[0] [3 12 15]
 	WORD $0x4fcf11a4 // fmla[0] [4 13 15]
 	WORD $0x4fcf11c5 // fmla[0] [5 14 15]
-	FMOVD 0(R8), F15
+	FMOVD 0(R7), F15
 	WORD $0x4fcf1186 // fmla[0] [6 12 15]
 	WORD $0x4fcf11a7 // fmla[0] [7 13 15]
 	WORD $0x4fcf11c8 // fmla[0] [8 14 15]
-	FMOVD 0(R9), F15
+	FMOVD 0(R8), F15
 	WORD $0x4fcf1189 // fmla[0] [9 12 15]
 	WORD $0x4fcf11aa // fmla[0] [10 13 15]
 	WORD $0x4fcf11cb // fmla[0] [11 14 15]
-	ADD $8, R7, R7
 	ADD $8, R6, R6
+	ADD $8, R5, R5
+	ADD $8, R7, R7
 	ADD $8, R8, R8
-	ADD $8, R9, R9
-	ADD $-1, R11, R11
-	CMP $0, R11
+	ADD $-1, R10, R10
+	CMP $0, R10
 	BGT loop19
 skip18:
-	ADD $-4, R2, R6
-	MOVD ldc+96(FP), R7
-	LSL $3, R7
-	ADD $0, R0, R8
-	ADD R7<<0, R8, R9
-	ADD R7<<0, R9, R10
-	ADD R7<<0, R10, R11
-	FMOVD alpha+144(FP), F12
+	ADD $-4, R2, R5
+	MOVD ldc+80(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R9
+	ADD R6<<0, R9, R10
+	FMOVD alpha+128(FP), F12
 	VDUP V12.D[0], V12.D2
 	WORD $0x6e6cdc00 // fmul [0 0 12]
 	WORD $0x6e6cdc21 // fmul [1 1 12]
@@ -23204,109 +22723,99 @@ skip18:
 	WORD $0x6e6cdd29 // fmul [9 9 12]
 	WORD $0x6e6cdd4a // fmul [10 10 12]
 	WORD $0x6e6cdd6b // fmul [11 11 12]
-	FMOVD beta+152(FP), F12
+	FMOVD beta+136(FP), F12
 	VDUP V12.D[0], V12.D2
 	VMOVI $0, V13.B16
 	WORD $0x4e6ce5ae // fcmeq [14 13 12]
-	VMOV V14.S[0], R7
-	AND $1, R7
-	CMP $1, R7
-	BEQ skip20
-	FMOVQ 0(R8), F13
-	WORD $0x4e6dcd80 // fmla [0 12 13]
-	FMOVQ 16(R8), F13
-	WORD $0x4e6dcd81 // fmla [1 12 13]
-	FMOVD 32(R8), F13
+	VMOV V14.S[0], R6
+	AND $1, R6
 	CMP $1, R6
-	BEQ lanes676
+	BEQ skip20
+	FMOVQ 0(R7), F13
+	WORD $0x4e6dcd80 // fmla [0 12 13]
+	FMOVQ 16(R7), F13
+	WORD $0x4e6dcd81 // fmla [1 12 13]
+	FMOVD 32(R7), F13
+	CMP $1, R5
+	BEQ lanes631
+	FMOVD 40(R7), F14
+	VMOV V14.D[0], V13.D[1]
+lanes631:
+	WORD $0x4e6dcd82 // fmla [2 12 13]
+	FMOVQ 0(R8), F13
+	WORD $0x4e6dcd83 // fmla [3 12 13]
+	FMOVQ 16(R8), F13
+	WORD $0x4e6dcd84 // fmla [4 12 13]
+	FMOVD 32(R8), F13
+	CMP $1, R5
+	BEQ lanes642
 	FMOVD 40(R8), F14
 	VMOV V14.D[0], V13.D[1]
-lanes676:
-	WORD $0x4e6dcd82 // fmla [2 12 13]
+lanes642:
+	WORD $0x4e6dcd85 // fmla [5 12 13]
 	FMOVQ 0(R9), F13
-	WORD $0x4e6dcd83 // fmla [3 12 13]
+	WORD $0x4e6dcd86 // fmla [6 12 13]
 	FMOVQ 16(R9), F13
-	WORD $0x4e6dcd84 // fmla [4 12 13]
+	WORD $0x4e6dcd87 // fmla [7 12 13]
 	FMOVD 32(R9), F13
-	CMP $1, R6
-	BEQ lanes687
+	CMP $1, R5
+	BEQ lanes653
 	FMOVD 40(R9), F14
 	VMOV V14.D[0], V13.D[1]
-lanes687:
-	WORD $0x4e6dcd85 // fmla [5 12 13]
+lanes653:
+	WORD $0x4e6dcd88 // fmla [8 12 13]
 	FMOVQ 0(R10), F13
-	WORD $0x4e6dcd86 // fmla [6 12 13]
+	WORD $0x4e6dcd89 // fmla [9 12 13]
 	FMOVQ 16(R10), F13
-	WORD $0x4e6dcd87 // fmla [7 12 13]
+	WORD $0x4e6dcd8a // fmla [10 12 13]
 	FMOVD 32(R10), F13
-	CMP $1, R6
-	BEQ lanes698
+	CMP $1, R5
+	BEQ lanes664
 	FMOVD 40(R10), F14
 	VMOV V14.D[0], V13.D[1]
-lanes698:
-	WORD $0x4e6dcd88 // fmla [8 12 13]
-	FMOVQ 0(R11), F13
-	WORD $0x4e6dcd89 // fmla [9 12 13]
-	FMOVQ 16(R11), F13
-	WORD $0x4e6dcd8a // fmla [10 12 13]
-	FMOVD 32(R11), F13
-	CMP $1, R6
-	BEQ lanes709
-	FMOVD 40(R11), F14
-	VMOV V14.D[0], V13.D[1]
-lanes709:
+lanes664:
 	WORD $0x4e6dcd8b // fmla [11 12 13]
 skip20:
-	FMOVQ F0, 0(R8)
-	FMOVQ F1, 16(R8)
-	FMOVD F2, 32(R8)
-	CMP $1, R6
-	BEQ lanes719
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVD F2, 32(R7)
+	CMP $1, R5
+	BEQ lanes674
 	VMOV V2.D[1], V0.D[0]
-	FMOVD F0, 40(R8)
-lanes719:
-	FMOVQ F3, 0(R9)
-	FMOVQ F4, 16(R9)
-	FMOVD F5, 32(R9)
-	CMP $1, R6
-	BEQ lanes727
+	FMOVD F0, 40(R7)
+lanes674:
+	FMOVQ F3, 0(R8)
+	FMOVQ F4, 16(R8)
+	FMOVD F5, 32(R8)
+	CMP $1, R5
+	BEQ lanes682
 	VMOV V5.D[1], V0.D[0]
-	FMOVD F0, 40(R9)
-lanes727:
-	FMOVQ F6, 0(R10)
-	FMOVQ F7, 16(R10)
-	FMOVD F8, 32(R10)
-	CMP $1, R6
-	BEQ lanes735
+	FMOVD F0, 40(R8)
+lanes682:
+	FMOVQ F6, 0(R9)
+	FMOVQ F7, 16(R9)
+	FMOVD F8, 32(R9)
+	CMP $1, R5
+	BEQ lanes690
 	VMOV V8.D[1], V0.D[0]
-	FMOVD F0, 40(R10)
-lanes735:
-	FMOVQ F9, 0(R11)
-	FMOVQ F10, 16(R11)
-	FMOVD F11, 32(R11)
-	CMP $1, R6
-	BEQ lanes743
+	FMOVD F0, 40(R9)
+lanes690:
+	FMOVQ F9, 0(R10)
+	FMOVQ F10, 16(R10)
+	FMOVD F11, 32(R10)
+	CMP $1, R5
+	BEQ lanes698
 	VMOV V11.D[1], V0.D[0]
-	FMOVD F0, 40(R11)
-lanes743:
+	FMOVD F0, 40(R10)
+lanes698:
 	B done8
 skip17:
-	MOVD ldc+96(FP), R6
-	LSL $3, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	ADD R6<<0, R7, R8
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $3, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
-	ADD R7<<0, R8, R6
+	MOVD ldc+80(FP), R5
+	LSL $3, R5
+	ADD $0, R0, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
+	ADD R5<<0, R6, R7
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -23323,14 +22832,13 @@ skip17:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	MOVD a_base+24(FP), R6
-	ADD $0, R6, R7
-	ADD R3<<0, R7, R6
-	ADD R3<<0, R6, R8
-	ADD R3<<0, R8, R9
+	MOVD a_base+24(FP), R5
+	ADD $0, R5, R6
+	ADD R3<<0, R6, R5
+	ADD R3<<0, R5, R7
+	ADD R3<<0, R7, R8
 	ADD $0, R1, R3
-	MOVD depth+128(FP), R1
-	ADD $0, R5, R10
+	MOVD depth+112(FP), R1
 	CMP $1, R1
 	BLT skip21
 loop22:
@@ -23339,42 +22847,42 @@ loop22:
 	FMOVQ 32(R3), F18
 	FMOVQ 48(R3), F19
 	ADD R4<<0, R3, R3
-	FMOVD 0(R7), F20
+	FMOVD 0(R6), F20
 	WORD $0x4fd41200 // fmla[0] [0 16 20]
 	WORD $0x4fd41221 // fmla[0] [1 17 20]
 	WORD $0x4fd41242 // fmla[0] [2 18 20]
 	WORD $0x4fd41263 // fmla[0] [3 19 20]
-	FMOVD 0(R6), F20
+	FMOVD 0(R5), F20
 	WORD $0x4fd41204 // fmla[0] [4 16 20]
 	WORD $0x4fd41225 // fmla[0] [5 17 20]
 	WORD $0x4fd41246 // fmla[0] [6 18 20]
 	WORD $0x4fd41267 // fmla[0] [7 19 20]
-	FMOVD 0(R8), F20
+	FMOVD 0(R7), F20
 	WORD $0x4fd41208 // fmla[0] [8 16 20]
 	WORD $0x4fd41229 // fmla[0] [9 17 20]
 	WORD $0x4fd4124a // fmla[0] [10 18 20]
 	WORD $0x4fd4126b // fmla[0] [11 19 20]
-	FMOVD 0(R9), F20
+	FMOVD 0(R8), F20
 	WORD $0x4fd4120c // fmla[0] [12 16 20]
 	WORD $0x4fd4122d // fmla[0] [13 17 20]
 	WORD $0x4fd4124e // fmla[0] [14 18 20]
 	WORD $0x4fd4126f // fmla[0] [15 19 20]
-	ADD $8, R7, R7
 	ADD $8, R6, R6
+	ADD $8, R5, R5
+	ADD $8, R7, R7
 	ADD $8, R8, R8
-	ADD $8, R9, R9
 	ADD $-1, R1, R1
 	CMP $0, R1
 	BGT loop22
 skip21:
 	ADD $-6, R2, R1
-	MOVD ldc+96(FP), R2
+	MOVD ldc+80(FP), R2
 	LSL $3, R2
 	ADD $0, R0, R3
 	ADD R2<<0, R3, R0
 	ADD R2<<0, R0, R4
 	ADD R2<<0, R4, R5
-	FMOVD alpha+144(FP), F16
+	FMOVD alpha+128(FP), F16
 	VDUP V16.D[0], V16.D2
 	WORD $0x6e70dc00 // fmul [0 0 16]
 	WORD $0x6e70dc21 // fmul [1 1 16]
@@ -23392,7 +22900,7 @@ skip21:
 	WORD $0x6e70ddad // fmul [13 13 16]
 	WORD $0x6e70ddce // fmul [14 14 16]
 	WORD $0x6e70ddef // fmul [15 15 16]
-	FMOVD beta+152(FP), F16
+	FMOVD beta+136(FP), F16
 	VDUP V16.D[0], V16.D2
 	VMOVI $0, V17.B16
 	WORD $0x4e70e632 // fcmeq [18 17 16]
@@ -23408,10 +22916,10 @@ skip21:
 	WORD $0x4e71ce02 // fmla [2 16 17]
 	FMOVD 48(R3), F17
 	CMP $1, R1
-	BEQ lanes866
+	BEQ lanes810
 	FMOVD 56(R3), F18
 	VMOV V18.D[0], V17.D[1]
-lanes866:
+lanes810:
 	WORD $0x4e71ce03 // fmla [3 16 17]
 	FMOVQ 0(R0), F17
 	WORD $0x4e71ce04 // fmla [4 16 17]
@@ -23421,10 +22929,10 @@ lanes866:
 	WORD $0x4e71ce06 // fmla [6 16 17]
 	FMOVD 48(R0), F17
 	CMP $1, R1
-	BEQ lanes879
+	BEQ lanes823
 	FMOVD 56(R0), F18
 	VMOV V18.D[0], V17.D[1]
-lanes879:
+lanes823:
 	WORD $0x4e71ce07 // fmla [7 16 17]
 	FMOVQ 0(R4), F17
 	WORD $0x4e71ce08 // fmla [8 16 17]
@@ -23434,10 +22942,10 @@ lanes879:
 	WORD $0x4e71ce0a // fmla [10 16 17]
 	FMOVD 48(R4), F17
 	CMP $1, R1
-	BEQ lanes892
+	BEQ lanes836
 	FMOVD 56(R4), F18
 	VMOV V18.D[0], V17.D[1]
-lanes892:
+lanes836:
 	WORD $0x4e71ce0b // fmla [11 16 17]
 	FMOVQ 0(R5), F17
 	WORD $0x4e71ce0c // fmla [12 16 17]
@@ -23447,10 +22955,10 @@ lanes892:
 	WORD $0x4e71ce0e // fmla [14 16 17]
 	FMOVD 48(R5), F17
 	CMP $1, R1
-	BEQ lanes905
+	BEQ lanes849
 	FMOVD 56(R5), F18
 	VMOV V18.D[0], V17.D[1]
-lanes905:
+lanes849:
 	WORD $0x4e71ce0f // fmla [15 16 17]
 skip23:
 	FMOVQ F0, 0(R3)
@@ -23458,49 +22966,49 @@ skip23:
 	FMOVQ F2, 32(R3)
 	FMOVD F3, 48(R3)
 	CMP $1, R1
-	BEQ lanes916
+	BEQ lanes860
 	VMOV V3.D[1], V0.D[0]
 	FMOVD F0, 56(R3)
-lanes916:
+lanes860:
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
 	FMOVQ F6, 32(R0)
 	FMOVD F7, 48(R0)
 	CMP $1, R1
-	BEQ lanes925
+	BEQ lanes869
 	VMOV V7.D[1], V0.D[0]
 	FMOVD F0, 56(R0)
-lanes925:
+lanes869:
 	FMOVQ F8, 0(R4)
 	FMOVQ F9, 16(R4)
 	FMOVQ F10, 32(R4)
 	FMOVD F11, 48(R4)
 	CMP $1, R1
-	BEQ lanes934
+	BEQ lanes878
 	VMOV V11.D[1], V0.D[0]
 	FMOVD F0, 56(R4)
-lanes934:
+lanes878:
 	FMOVQ F12, 0(R5)
 	FMOVQ F13, 16(R5)
 	FMOVQ F14, 32(R5)
 	FMOVD F15, 48(R5)
 	CMP $1, R1
-	BEQ lanes943
+	BEQ lanes887
 	VMOV V15.D[1], V0.D[0]
 	FMOVD F0, 56(R5)
-lanes943:
+lanes887:
 done8:
 	RET
 
-// func(c, a, b, companion []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
-TEXT ·neonF64Strip4(SB), NOSPLIT, $0-160
+// func(c, a, b []float64, fetch *[5]int, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
+TEXT ·neonF64Strip4(SB), NOSPLIT, $0-144
 	MOVD $constants<>(SB), R0
 	MOVD c_base+0(FP), R0
 	MOVD b_base+48(FP), R1
-	MOVD cols+136(FP), R2
-	MOVD lda+104(FP), R3
+	MOVD cols+120(FP), R2
+	MOVD lda+88(FP), R3
 	LSL $3, R3
-	MOVD ldb+112(FP), R4
+	MOVD ldb+96(FP), R4
 	LSL $3, R4
 	MOVD a_base+24(FP), R5
 	ADD R3<<2, R5, R6
@@ -23508,24 +23016,13 @@ TEXT ·neonF64Strip4(SB), NOSPLIT, $0-160
 	CMP $8, R2
 	BLT skip1
 loop2:
-	MOVD ldc+96(FP), R6
+	MOVD ldc+80(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $3, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -23553,12 +23050,10 @@ loop2:
 	ADD R3<<0, R8, R9
 	ADD R3<<0, R9, R10
 	ADD $0, R1, R11
-	MOVD depth+128(FP), R12
-	ADD $0, R5, R13
+	MOVD depth+112(FP), R12
 	CMP $4, R12
 	BLT skip3
 loop4:
-	ADD $32, R13, R13
 	FMOVQ 0(R11), F20
 	FMOVQ 16(R11), F21
 	FMOVQ 32(R11), F22
@@ -23730,14 +23225,14 @@ loop6:
 	CMP $0, R12
 	BGT loop6
 skip5:
-	MOVD ldc+96(FP), R6
+	MOVD ldc+80(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R9
 	ADD R6<<0, R9, R10
 	ADD R6<<0, R10, R11
-	FMOVD alpha+144(FP), F20
+	FMOVD alpha+128(FP), F20
 	VDUP V20.D[0], V20.D2
 	WORD $0x6e74dc00 // fmul [0 0 20]
 	WORD $0x6e74dc21 // fmul [1 1 20]
@@ -23759,7 +23254,7 @@ skip5:
 	WORD $0x6e74de31 // fmul [17 17 20]
 	WORD $0x6e74de52 // fmul [18 18 20]
 	WORD $0x6e74de73 // fmul [19 19 20]
-	FMOVD beta+152(FP), F20
+	FMOVD beta+136(FP), F20
 	VDUP V20.D[0], V20.D2
 	VMOVI $0, V21.B16
 	WORD $0x4e74e6b6 // fcmeq [22 21 20]
@@ -23829,7 +23324,7 @@ skip7:
 	FMOVQ F18, 32(R11)
 	FMOVQ F19, 48(R11)
 	ADD $64, R0, R0
-	MOVD panelStride+120(FP), R6
+	MOVD panelStride+104(FP), R6
 	LSL $3, R6
 	ADD R6<<0, R1, R1
 	ADD R3<<0, R5, R5
@@ -23841,173 +23336,150 @@ skip1:
 	BEQ done8
 	CMP $2, R2
 	BGT skip9
-	MOVD ldc+96(FP), R6
-	LSL $3, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $3, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
+	MOVD ldc+80(FP), R5
+	LSL $3, R5
+	ADD $0, R0, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
-	MOVD a_base+24(FP), R6
-	ADD $0, R6, R7
-	ADD R3<<0, R7, R6
-	ADD R3<<0, R6, R8
+	MOVD a_base+24(FP), R5
+	ADD $0, R5, R6
+	ADD R3<<0, R6, R5
+	ADD R3<<0, R5, R7
+	ADD R3<<0, R7, R8
 	ADD R3<<0, R8, R9
-	ADD R3<<0, R9, R10
-	ADD $0, R1, R11
-	MOVD depth+128(FP), R12
-	ADD $0, R5, R13
-	CMP $1, R12
+	ADD $0, R1, R10
+	MOVD depth+112(FP), R11
+	CMP $1, R11
 	BLT skip10
 loop11:
-	FMOVQ 0(R11), F5
-	ADD R4<<0, R11, R11
-	FMOVD 0(R7), F6
-	WORD $0x4fc610a0 // fmla[0] [0 5 6]
+	FMOVQ 0(R10), F5
+	ADD R4<<0, R10, R10
 	FMOVD 0(R6), F6
+	WORD $0x4fc610a0 // fmla[0] [0 5 6]
+	FMOVD 0(R5), F6
 	WORD $0x4fc610a1 // fmla[0] [1 5 6]
-	FMOVD 0(R8), F6
+	FMOVD 0(R7), F6
 	WORD $0x4fc610a2 // fmla[0] [2 5 6]
-	FMOVD 0(R9), F6
+	FMOVD 0(R8), F6
 	WORD $0x4fc610a3 // fmla[0] [3 5 6]
-	FMOVD 0(R10), F6
+	FMOVD 0(R9), F6
 	WORD $0x4fc610a4 // fmla[0] [4 5 6]
-	ADD $8, R7, R7
 	ADD $8, R6, R6
+	ADD $8, R5, R5
+	ADD $8, R7, R7
 	ADD $8, R8, R8
 	ADD $8, R9, R9
-	ADD $8, R10, R10
-	ADD $-1, R12, R12
-	CMP $0, R12
+	ADD $-1, R11, R11
+	CMP $0, R11
 	BGT loop11
 skip10:
-	ADD $0, R2, R6
-	MOVD ldc+96(FP), R7
-	LSL $3, R7
-	ADD $0, R0, R8
-	ADD R7<<0, R8, R9
-	ADD R7<<0, R9, R10
-	ADD R7<<0, R10, R11
-	ADD R7<<0, R11, R12
-	FMOVD alpha+144(FP), F5
+	ADD $0, R2, R5
+	MOVD ldc+80(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R9
+	ADD R6<<0, R9, R10
+	ADD R6<<0, R10, R11
+	FMOVD alpha+128(FP), F5
 	VDUP V5.D[0], V5.D2
 	WORD $0x6e65dc00 // fmul [0 0 5]
 	WORD $0x6e65dc21 // fmul [1 1 5]
 	WORD $0x6e65dc42 // fmul [2 2 5]
 	WORD $0x6e65dc63 // fmul [3 3 5]
 	WORD $0x6e65dc84 // fmul [4 4 5]
-	FMOVD beta+152(FP), F5
+	FMOVD beta+136(FP), F5
 	VDUP V5.D[0], V5.D2
 	VMOVI $0, V6.B16
 	WORD $0x4e65e4c7 // fcmeq [7 6 5]
-	VMOV V7.S[0], R7
-	AND $1, R7
-	CMP $1, R7
-	BEQ skip12
-	FMOVD 0(R8), F6
+	VMOV V7.S[0], R6
+	AND $1, R6
 	CMP $1, R6
-	BEQ lanes427
+	BEQ skip12
+	FMOVD 0(R7), F6
+	CMP $1, R5
+	BEQ lanes402
+	FMOVD 8(R7), F7
+	VMOV V7.D[0], V6.D[1]
+lanes402:
+	WORD $0x4e66cca0 // fmla [0 5 6]
+	FMOVD 0(R8), F6
+	CMP $1, R5
+	BEQ lanes409
 	FMOVD 8(R8), F7
 	VMOV V7.D[0], V6.D[1]
-lanes427:
-	WORD $0x4e66cca0 // fmla [0 5 6]
+lanes409:
+	WORD $0x4e66cca1 // fmla [1 5 6]
 	FMOVD 0(R9), F6
-	CMP $1, R6
-	BEQ lanes434
+	CMP $1, R5
+	BEQ lanes416
 	FMOVD 8(R9), F7
 	VMOV V7.D[0], V6.D[1]
-lanes434:
-	WORD $0x4e66cca1 // fmla [1 5 6]
+lanes416:
+	WORD $0x4e66cca2 // fmla [2 5 6]
 	FMOVD 0(R10), F6
-	CMP $1, R6
-	BEQ lanes441
+	CMP $1, R5
+	BEQ lanes423
 	FMOVD 8(R10), F7
 	VMOV V7.D[0], V6.D[1]
-lanes441:
-	WORD $0x4e66cca2 // fmla [2 5 6]
+lanes423:
+	WORD $0x4e66cca3 // fmla [3 5 6]
 	FMOVD 0(R11), F6
-	CMP $1, R6
-	BEQ lanes448
+	CMP $1, R5
+	BEQ lanes430
 	FMOVD 8(R11), F7
 	VMOV V7.D[0], V6.D[1]
-lanes448:
-	WORD $0x4e66cca3 // fmla [3 5 6]
-	FMOVD 0(R12), F6
-	CMP $1, R6
-	BEQ lanes455
-	FMOVD 8(R12), F7
-	VMOV V7.D[0], V6.D[1]
-lanes455:
+lanes430:
 	WORD $0x4e66cca4 // fmla [4 5 6]
 skip12:
-	FMOVD F0, 0(R8)
-	CMP $1, R6
-	BEQ lanes463
+	FMOVD F0, 0(R7)
+	CMP $1, R5
+	BEQ lanes438
 	VMOV V0.D[1], V5.D[0]
-	FMOVD F5, 8(R8)
-lanes463:
-	FMOVD F1, 0(R9)
-	CMP $1, R6
-	BEQ lanes469
+	FMOVD F5, 8(R7)
+lanes438:
+	FMOVD F1, 0(R8)
+	CMP $1, R5
+	BEQ lanes444
 	VMOV V1.D[1], V0.D[0]
-	FMOVD F0, 8(R9)
-lanes469:
-	FMOVD F2, 0(R10)
-	CMP $1, R6
-	BEQ lanes475
+	FMOVD F0, 8(R8)
+lanes444:
+	FMOVD F2, 0(R9)
+	CMP $1, R5
+	BEQ lanes450
 	VMOV V2.D[1], V0.D[0]
-	FMOVD F0, 8(R10)
-lanes475:
-	FMOVD F3, 0(R11)
-	CMP $1, R6
-	BEQ lanes481
+	FMOVD F0, 8(R9)
+lanes450:
+	FMOVD F3, 0(R10)
+	CMP $1, R5
+	BEQ lanes456
 	VMOV V3.D[1], V0.D[0]
-	FMOVD F0, 8(R11)
-lanes481:
-	FMOVD F4, 0(R12)
-	CMP $1, R6
-	BEQ lanes487
+	FMOVD F0, 8(R10)
+lanes456:
+	FMOVD F4, 0(R11)
+	CMP $1, R5
+	BEQ lanes462
 	VMOV V4.D[1], V0.D[0]
-	FMOVD F0, 8(R12)
-lanes487:
+	FMOVD F0, 8(R11)
+lanes462:
 	B done8
 skip9:
 	CMP $4, R2
 	BGT skip13
-	MOVD ldc+96(FP), R6
-	LSL $3, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $3, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
+	MOVD ldc+80(FP), R5
+	LSL $3, R5
+	ADD $0, R0, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -24018,54 +23490,53 @@ skip9:
 	VMOVI $0, V7.B16
 	VMOVI $0, V8.B16
 	VMOVI $0, V9.B16
-	MOVD a_base+24(FP), R6
-	ADD $0, R6, R7
-	ADD R3<<0, R7, R6
-	ADD R3<<0, R6, R8
+	MOVD a_base+24(FP), R5
+	ADD $0, R5, R6
+	ADD R3<<0, R6, R5
+	ADD R3<<0, R5, R7
+	ADD R3<<0, R7, R8
 	ADD R3<<0, R8, R9
-	ADD R3<<0, R9, R10
-	ADD $0, R1, R11
-	MOVD depth+128(FP), R12
-	ADD $0, R5, R13
-	CMP $1, R12
+	ADD $0, R1, R10
+	MOVD depth+112(FP), R11
+	CMP $1, R11
 	BLT skip14
 loop15:
-	FMOVQ 0(R11), F10
-	FMOVQ 16(R11), F11
-	ADD R4<<0, R11, R11
-	FMOVD 0(R7), F12
+	FMOVQ 0(R10), F10
+	FMOVQ 16(R10), F11
+	ADD R4<<0, R10, R10
+	FMOVD 0(R6), F12
 	WORD $0x4fcc1140 // fmla[0] [0 10 12]
 	WORD $0x4fcc1161 // fmla[0] [1 11 12]
-	FMOVD 0(R6), F12
+	FMOVD 0(R5), F12
 	WORD $0x4fcc1142 // fmla[0] [2 10 12]
 	WORD $0x4fcc1163 // fmla[0] [3 11 12]
-	FMOVD 0(R8), F12
+	FMOVD 0(R7), F12
 	WORD $0x4fcc1144 // fmla[0] [4 10 12]
 	WORD $0x4fcc1165 // fmla[0] [5 11 12]
-	FMOVD 0(R9), F12
+	FMOVD 0(R8), F12
 	WORD $0x4fcc1146 // fmla[0] [6 10 12]
 	WORD $0x4fcc1167 // fmla[0] [7 11 12]
-	FMOVD 0(R10), F12
+	FMOVD 0(R9), F12
 	WORD $0x4fcc1148 // fmla[0] [8 10 12]
 	WORD $0x4fcc1169 // fmla[0] [9 11 12]
-	ADD $8, R7, R7
 	ADD $8, R6, R6
+	ADD $8, R5, R5
+	ADD $8, R7, R7
 	ADD $8, R8, R8
 	ADD $8, R9, R9
-	ADD $8, R10, R10
-	ADD $-1, R12, R12
-	CMP $0, R12
+	ADD $-1, R11, R11
+	CMP $0, R11
 	BGT loop15
 skip14:
-	ADD $-2, R2, R6
-	MOVD ldc+96(FP), R7
-	LSL $3, R7
-	ADD $0, R0, R8
-	ADD R7<<0, R8, R9
-	ADD R7<<0, R9, R10
-	ADD R7<<0, R10, R11
-	ADD R7<<0, R11, R12
-	FMOVD alpha+144(FP), F10
+	ADD $-2, R2, R5
+	MOVD ldc+80(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R9
+	ADD R6<<0, R9, R10
+	ADD R6<<0, R10, R11
+	FMOVD alpha+128(FP), F10
 	VDUP V10.D[0], V10.D2
 	WORD $0x6e6adc00 // fmul [0 0 10]
 	WORD $0x6e6adc21 // fmul [1 1 10]
@@ -24077,117 +23548,106 @@ skip14:
 	WORD $0x6e6adce7 // fmul [7 7 10]
 	WORD $0x6e6add08 // fmul [8 8 10]
 	WORD $0x6e6add29 // fmul [9 9 10]
-	FMOVD beta+152(FP), F10
+	FMOVD beta+136(FP), F10
 	VDUP V10.D[0], V10.D2
 	VMOVI $0, V11.B16
 	WORD $0x4e6ae56c // fcmeq [12 11 10]
-	VMOV V12.S[0], R7
-	AND $1, R7
-	CMP $1, R7
-	BEQ skip16
-	FMOVQ 0(R8), F11
-	WORD $0x4e6bcd40 // fmla [0 10 11]
-	FMOVD 16(R8), F11
+	VMOV V12.S[0], R6
+	AND $1, R6
 	CMP $1, R6
-	BEQ lanes594
+	BEQ skip16
+	FMOVQ 0(R7), F11
+	WORD $0x4e6bcd40 // fmla [0 10 11]
+	FMOVD 16(R7), F11
+	CMP $1, R5
+	BEQ lanes557
+	FMOVD 24(R7), F12
+	VMOV V12.D[0], V11.D[1]
+lanes557:
+	WORD $0x4e6bcd41 // fmla [1 10 11]
+	FMOVQ 0(R8), F11
+	WORD $0x4e6bcd42 // fmla [2 10 11]
+	FMOVD 16(R8), F11
+	CMP $1, R5
+	BEQ lanes566
 	FMOVD 24(R8), F12
 	VMOV V12.D[0], V11.D[1]
-lanes594:
-	WORD $0x4e6bcd41 // fmla [1 10 11]
+lanes566:
+	WORD $0x4e6bcd43 // fmla [3 10 11]
 	FMOVQ 0(R9), F11
-	WORD $0x4e6bcd42 // fmla [2 10 11]
+	WORD $0x4e6bcd44 // fmla [4 10 11]
 	FMOVD 16(R9), F11
-	CMP $1, R6
-	BEQ lanes603
+	CMP $1, R5
+	BEQ lanes575
 	FMOVD 24(R9), F12
 	VMOV V12.D[0], V11.D[1]
-lanes603:
-	WORD $0x4e6bcd43 // fmla [3 10 11]
+lanes575:
+	WORD $0x4e6bcd45 // fmla [5 10 11]
 	FMOVQ 0(R10), F11
-	WORD $0x4e6bcd44 // fmla [4 10 11]
+	WORD $0x4e6bcd46 // fmla [6 10 11]
 	FMOVD 16(R10), F11
-	CMP $1, R6
-	BEQ lanes612
+	CMP $1, R5
+	BEQ lanes584
 	FMOVD 24(R10), F12
 	VMOV V12.D[0], V11.D[1]
-lanes612:
-	WORD $0x4e6bcd45 // fmla [5 10 11]
+lanes584:
+	WORD $0x4e6bcd47 // fmla [7 10 11]
 	FMOVQ 0(R11), F11
-	WORD $0x4e6bcd46 // fmla [6 10 11]
+	WORD $0x4e6bcd48 // fmla [8 10 11]
 	FMOVD 16(R11), F11
-	CMP $1, R6
-	BEQ lanes621
+	CMP $1, R5
+	BEQ lanes593
 	FMOVD 24(R11), F12
 	VMOV V12.D[0], V11.D[1]
-lanes621:
-	WORD $0x4e6bcd47 // fmla [7 10 11]
-	FMOVQ 0(R12), F11
-	WORD $0x4e6bcd48 // fmla [8 10 11]
-	FMOVD 16(R12), F11
-	CMP $1, R6
-	BEQ lanes630
-	FMOVD 24(R12), F12
-	VMOV V12.D[0], V11.D[1]
-lanes630:
+lanes593:
 	WORD $0x4e6bcd49 // fmla [9 10 11]
 skip16:
-	FMOVQ F0, 0(R8)
-	FMOVD F1, 16(R8)
-	CMP $1, R6
-	BEQ lanes639
+	FMOVQ F0, 0(R7)
+	FMOVD F1, 16(R7)
+	CMP $1, R5
+	BEQ lanes602
 	VMOV V1.D[1], V0.D[0]
-	FMOVD F0, 24(R8)
-lanes639:
-	FMOVQ F2, 0(R9)
-	FMOVD F3, 16(R9)
-	CMP $1, R6
-	BEQ lanes646
+	FMOVD F0, 24(R7)
+lanes602:
+	FMOVQ F2, 0(R8)
+	FMOVD F3, 16(R8)
+	CMP $1, R5
+	BEQ lanes609
 	VMOV V3.D[1], V0.D[0]
-	FMOVD F0, 24(R9)
-lanes646:
-	FMOVQ F4, 0(R10)
-	FMOVD F5, 16(R10)
-	CMP $1, R6
-	BEQ lanes653
+	FMOVD F0, 24(R8)
+lanes609:
+	FMOVQ F4, 0(R9)
+	FMOVD F5, 16(R9)
+	CMP $1, R5
+	BEQ lanes616
 	VMOV V5.D[1], V0.D[0]
-	FMOVD F0, 24(R10)
-lanes653:
-	FMOVQ F6, 0(R11)
-	FMOVD F7, 16(R11)
-	CMP $1, R6
-	BEQ lanes660
+	FMOVD F0, 24(R9)
+lanes616:
+	FMOVQ F6, 0(R10)
+	FMOVD F7, 16(R10)
+	CMP $1, R5
+	BEQ lanes623
 	VMOV V7.D[1], V0.D[0]
-	FMOVD F0, 24(R11)
-lanes660:
-	FMOVQ F8, 0(R12)
-	FMOVD F9, 16(R12)
-	CMP $1, R6
-	BEQ lanes667
+	FMOVD F0, 24(R10)
+lanes623:
+	FMOVQ F8, 0(R11)
+	FMOVD F9, 16(R11)
+	CMP $1, R5
+	BEQ lanes630
 	VMOV V9.D[1], V0.D[0]
-	FMOVD F0, 24(R12)
-lanes667:
+	FMOVD F0, 24(R11)
+lanes630:
 	B done8
 skip13:
 	CMP $6, R2
 	BGT skip17
-	MOVD ldc+96(FP), R6
-	LSL $3, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $3, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
+	MOVD ldc+80(FP), R5
+	LSL $3, R5
+	ADD $0, R0, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -24203,60 +23663,59 @@ skip13:
 	VMOVI $0, V12.B16
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
-	MOVD a_base+24(FP), R6
-	ADD $0, R6, R7
-	ADD R3<<0, R7, R6
-	ADD R3<<0, R6, R8
+	MOVD a_base+24(FP), R5
+	ADD $0, R5, R6
+	ADD R3<<0, R6, R5
+	ADD R3<<0, R5, R7
+	ADD R3<<0, R7, R8
 	ADD R3<<0, R8, R9
-	ADD R3<<0, R9, R10
-	ADD $0, R1, R11
-	MOVD depth+128(FP), R12
-	ADD $0, R5, R13
-	CMP $1, R12
+	ADD $0, R1, R10
+	MOVD depth+112(FP), R11
+	CMP $1, R11
 	BLT skip18
 loop19:
-	FMOVQ 0(R11), F15
-	FMOVQ 16(R11), F16
-	FMOVQ 32(R11), F17
-	ADD R4<<0, R11, R11
-	FMOVD 0(R7), F18
+	FMOVQ 0(R10), F15
+	FMOVQ 16(R10), F16
+	FMOVQ 32(R10), F17
+	ADD R4<<0, R10, R10
+	FMOVD 0(R6), F18
 	WORD $0x4fd211e0 // fmla[0] [0 15 18]
 	WORD $0x4fd21201 // fmla[0] [1 16 18]
 	WORD $0x4fd21222 // fmla[0] [2 17 18]
-	FMOVD 0(R6), F18
+	FMOVD 0(R5), F18
 	WORD $0x4fd211e3 // fmla[0] [3 15 18]
 	WORD $0x4fd21204 // fmla[0] [4 16 18]
 	WORD $0x4fd21225 // fmla[0] [5 17 18]
-	FMOVD 0(R8), F18
+	FMOVD 0(R7), F18
 	WORD $0x4fd211e6 // fmla[0] [6 15 18]
 	WORD $0x4fd21207 // fmla[0] [7 16 18]
 	WORD $0x4fd21228 // fmla[0] [8 17 18]
-	FMOVD 0(R9), F18
+	FMOVD 0(R8), F18
 	WORD $0x4fd211e9 // fmla[0] [9 15 18]
 	WORD $0x4fd2120a // fmla[0] [10 16 18]
 	WORD $0x4fd2122b // fmla[0] [11 17 18]
-	FMOVD 0(R10), F18
+	FMOVD 0(R9), F18
 	WORD $0x4fd211ec // fmla[0] [12 15 18]
 	WORD $0x4fd2120d // fmla[0] [13 16 18]
 	WORD $0x4fd2122e // fmla[0] [14 17 18]
-	ADD $8, R7, R7
 	ADD $8, R6, R6
+	ADD $8, R5, R5
+	ADD $8, R7, R7
 	ADD $8, R8, R8
 	ADD $8, R9, R9
-	ADD $8, R10, R10
-	ADD $-1, R12, R12
-	CMP $0, R12
+	ADD $-1, R11, R11
+	CMP $0, R11
 	BGT loop19
 skip18:
-	ADD $-4, R2, R6
-	MOVD ldc+96(FP), R7
-	LSL $3, R7
-	ADD $0, R0, R8
-	ADD R7<<0, R8, R9
-	ADD R7<<0, R9, R10
-	ADD R7<<0, R10, R11
-	ADD R7<<0, R11, R12
-	FMOVD alpha+144(FP), F15
+	ADD $-4, R2, R5
+	MOVD ldc+80(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R9
+	ADD R6<<0, R9, R10
+	ADD R6<<0, R10, R11
+	FMOVD alpha+128(FP), F15
 	VDUP V15.D[0], V15.D2
 	WORD $0x6e6fdc00 // fmul [0 0 15]
 	WORD $0x6e6fdc21 // fmul [1 1 15]
@@ -24273,130 +23732,119 @@ skip18:
 	WORD $0x6e6fdd8c // fmul [12 12 15]
 	WORD $0x6e6fddad // fmul [13 13 15]
 	WORD $0x6e6fddce // fmul [14 14 15]
-	FMOVD beta+152(FP), F15
+	FMOVD beta+136(FP), F15
 	VDUP V15.D[0], V15.D2
 	VMOVI $0, V16.B16
 	WORD $0x4e6fe611 // fcmeq [17 16 15]
-	VMOV V17.S[0], R7
-	AND $1, R7
-	CMP $1, R7
-	BEQ skip20
-	FMOVQ 0(R8), F16
-	WORD $0x4e70cde0 // fmla [0 15 16]
-	FMOVQ 16(R8), F16
-	WORD $0x4e70cde1 // fmla [1 15 16]
-	FMOVD 32(R8), F16
+	VMOV V17.S[0], R6
+	AND $1, R6
 	CMP $1, R6
-	BEQ lanes792
+	BEQ skip20
+	FMOVQ 0(R7), F16
+	WORD $0x4e70cde0 // fmla [0 15 16]
+	FMOVQ 16(R7), F16
+	WORD $0x4e70cde1 // fmla [1 15 16]
+	FMOVD 32(R7), F16
+	CMP $1, R5
+	BEQ lanes743
+	FMOVD 40(R7), F17
+	VMOV V17.D[0], V16.D[1]
+lanes743:
+	WORD $0x4e70cde2 // fmla [2 15 16]
+	FMOVQ 0(R8), F16
+	WORD $0x4e70cde3 // fmla [3 15 16]
+	FMOVQ 16(R8), F16
+	WORD $0x4e70cde4 // fmla [4 15 16]
+	FMOVD 32(R8), F16
+	CMP $1, R5
+	BEQ lanes754
 	FMOVD 40(R8), F17
 	VMOV V17.D[0], V16.D[1]
-lanes792:
-	WORD $0x4e70cde2 // fmla [2 15 16]
+lanes754:
+	WORD $0x4e70cde5 // fmla [5 15 16]
 	FMOVQ 0(R9), F16
-	WORD $0x4e70cde3 // fmla [3 15 16]
+	WORD $0x4e70cde6 // fmla [6 15 16]
 	FMOVQ 16(R9), F16
-	WORD $0x4e70cde4 // fmla [4 15 16]
+	WORD $0x4e70cde7 // fmla [7 15 16]
 	FMOVD 32(R9), F16
-	CMP $1, R6
-	BEQ lanes803
+	CMP $1, R5
+	BEQ lanes765
 	FMOVD 40(R9), F17
 	VMOV V17.D[0], V16.D[1]
-lanes803:
-	WORD $0x4e70cde5 // fmla [5 15 16]
+lanes765:
+	WORD $0x4e70cde8 // fmla [8 15 16]
 	FMOVQ 0(R10), F16
-	WORD $0x4e70cde6 // fmla [6 15 16]
+	WORD $0x4e70cde9 // fmla [9 15 16]
 	FMOVQ 16(R10), F16
-	WORD $0x4e70cde7 // fmla [7 15 16]
+	WORD $0x4e70cdea // fmla [10 15 16]
 	FMOVD 32(R10), F16
-	CMP $1, R6
-	BEQ lanes814
+	CMP $1, R5
+	BEQ lanes776
 	FMOVD 40(R10), F17
 	VMOV V17.D[0], V16.D[1]
-lanes814:
-	WORD $0x4e70cde8 // fmla [8 15 16]
+lanes776:
+	WORD $0x4e70cdeb // fmla [11 15 16]
 	FMOVQ 0(R11), F16
-	WORD $0x4e70cde9 // fmla [9 15 16]
+	WORD $0x4e70cdec // fmla [12 15 16]
 	FMOVQ 16(R11), F16
-	WORD $0x4e70cdea // fmla [10 15 16]
+	WORD $0x4e70cded // fmla [13 15 16]
 	FMOVD 32(R11), F16
-	CMP $1, R6
-	BEQ lanes825
+	CMP $1, R5
+	BEQ lanes787
 	FMOVD 40(R11), F17
 	VMOV V17.D[0], V16.D[1]
-lanes825:
-	WORD $0x4e70cdeb // fmla [11 15 16]
-	FMOVQ 0(R12), F16
-	WORD $0x4e70cdec // fmla [12 15 16]
-	FMOVQ 16(R12), F16
-	WORD $0x4e70cded // fmla [13 15 16]
-	FMOVD 32(R12), F16
-	CMP $1, R6
-	BEQ lanes836
-	FMOVD 40(R12), F17
-	VMOV V17.D[0], V16.D[1]
-lanes836:
+lanes787:
 	WORD $0x4e70cdee // fmla [14 15 16]
 skip20:
-	FMOVQ F0, 0(R8)
-	FMOVQ F1, 16(R8)
-	FMOVD F2, 32(R8)
-	CMP $1, R6
-	BEQ lanes846
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVD F2, 32(R7)
+	CMP $1, R5
+	BEQ lanes797
 	VMOV V2.D[1], V0.D[0]
-	FMOVD F0, 40(R8)
-lanes846:
-	FMOVQ F3, 0(R9)
-	FMOVQ F4, 16(R9)
-	FMOVD F5, 32(R9)
-	CMP $1, R6
-	BEQ lanes854
+	FMOVD F0, 40(R7)
+lanes797:
+	FMOVQ F3, 0(R8)
+	FMOVQ F4, 16(R8)
+	FMOVD F5, 32(R8)
+	CMP $1, R5
+	BEQ lanes805
 	VMOV V5.D[1], V0.D[0]
-	FMOVD F0, 40(R9)
-lanes854:
-	FMOVQ F6, 0(R10)
-	FMOVQ F7, 16(R10)
-	FMOVD F8, 32(R10)
-	CMP $1, R6
-	BEQ lanes862
+	FMOVD F0, 40(R8)
+lanes805:
+	FMOVQ F6, 0(R9)
+	FMOVQ F7, 16(R9)
+	FMOVD F8, 32(R9)
+	CMP $1, R5
+	BEQ lanes813
 	VMOV V8.D[1], V0.D[0]
-	FMOVD F0, 40(R10)
-lanes862:
-	FMOVQ F9, 0(R11)
-	FMOVQ F10, 16(R11)
-	FMOVD F11, 32(R11)
-	CMP $1, R6
-	BEQ lanes870
+	FMOVD F0, 40(R9)
+lanes813:
+	FMOVQ F9, 0(R10)
+	FMOVQ F10, 16(R10)
+	FMOVD F11, 32(R10)
+	CMP $1, R5
+	BEQ lanes821
 	VMOV V11.D[1], V0.D[0]
-	FMOVD F0, 40(R11)
-lanes870:
-	FMOVQ F12, 0(R12)
-	FMOVQ F13, 16(R12)
-	FMOVD F14, 32(R12)
-	CMP $1, R6
-	BEQ lanes878
+	FMOVD F0, 40(R10)
+lanes821:
+	FMOVQ F12, 0(R11)
+	FMOVQ F13, 16(R11)
+	FMOVD F14, 32(R11)
+	CMP $1, R5
+	BEQ lanes829
 	VMOV V14.D[1], V0.D[0]
-	FMOVD F0, 40(R12)
-lanes878:
+	FMOVD F0, 40(R11)
+lanes829:
 	B done8
 skip17:
-	MOVD ldc+96(FP), R6
-	LSL $3, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $3, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
+	MOVD ldc+80(FP), R5
+	LSL $3, R5
+	ADD $0, R0, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -24417,15 +23865,14 @@ skip17:
 	VMOVI $0, V17.B16
 	VMOVI $0, V18.B16
 	VMOVI $0, V19.B16
-	MOVD a_base+24(FP), R6
-	ADD $0, R6, R7
-	ADD R3<<0, R7, R6
-	ADD R3<<0, R6, R8
+	MOVD a_base+24(FP), R5
+	ADD $0, R5, R6
+	ADD R3<<0, R6, R5
+	ADD R3<<0, R5, R7
+	ADD R3<<0, R7, R8
 	ADD R3<<0, R8, R9
-	ADD R3<<0, R9, R10
 	ADD $0, R1, R3
-	MOVD depth+128(FP), R1
-	ADD $0, R5, R11
+	MOVD depth+112(FP), R1
 	CMP $1, R1
 	BLT skip21
 loop22:
@@ -24434,49 +23881,49 @@ loop22:
 	FMOVQ 32(R3), F22
 	FMOVQ 48(R3), F23
 	ADD R4<<0, R3, R3
-	FMOVD 0(R7), F24
+	FMOVD 0(R6), F24
 	WORD $0x4fd81280 // fmla[0] [0 20 24]
 	WORD $0x4fd812a1 // fmla[0] [1 21 24]
 	WORD $0x4fd812c2 // fmla[0] [2 22 24]
 	WORD $0x4fd812e3 // fmla[0] [3 23 24]
-	FMOVD 0(R6), F24
+	FMOVD 0(R5), F24
 	WORD $0x4fd81284 // fmla[0] [4 20 24]
 	WORD $0x4fd812a5 // fmla[0] [5 21 24]
 	WORD $0x4fd812c6 // fmla[0] [6 22 24]
 	WORD $0x4fd812e7 // fmla[0] [7 23 24]
-	FMOVD 0(R8), F24
+	FMOVD 0(R7), F24
 	WORD $0x4fd81288 // fmla[0] [8 20 24]
 	WORD $0x4fd812a9 // fmla[0] [9 21 24]
 	WORD $0x4fd812ca // fmla[0] [10 22 24]
 	WORD $0x4fd812eb // fmla[0] [11 23 24]
-	FMOVD 0(R9), F24
+	FMOVD 0(R8), F24
 	WORD $0x4fd8128c // fmla[0] [12 20 24]
 	WORD $0x4fd812ad // fmla[0] [13 21 24]
 	WORD $0x4fd812ce // fmla[0] [14 22 24]
 	WORD $0x4fd812ef // fmla[0] [15 23 24]
-	FMOVD 0(R10), F24
+	FMOVD 0(R9), F24
 	WORD $0x4fd81290 // fmla[0] [16 20 24]
 	WORD $0x4fd812b1 // fmla[0] [17 21 24]
 	WORD $0x4fd812d2 // fmla[0] [18 22 24]
 	WORD $0x4fd812f3 // fmla[0] [19 23 24]
-	ADD $8, R7, R7
 	ADD $8, R6, R6
+	ADD $8, R5, R5
+	ADD $8, R7, R7
 	ADD $8, R8, R8
 	ADD $8, R9, R9
-	ADD $8, R10, R10
 	ADD $-1, R1, R1
 	CMP $0, R1
 	BGT loop22
 skip21:
 	ADD $-6, R2, R1
-	MOVD ldc+96(FP), R2
+	MOVD ldc+80(FP), R2
 	LSL $3, R2
 	ADD $0, R0, R3
 	ADD R2<<0, R3, R0
 	ADD R2<<0, R0, R4
 	ADD R2<<0, R4, R5
 	ADD R2<<0, R5, R6
-	FMOVD alpha+144(FP), F20
+	FMOVD alpha+128(FP), F20
 	VDUP V20.D[0], V20.D2
 	WORD $0x6e74dc00 // fmul [0 0 20]
 	WORD $0x6e74dc21 // fmul [1 1 20]
@@ -24498,7 +23945,7 @@ skip21:
 	WORD $0x6e74de31 // fmul [17 17 20]
 	WORD $0x6e74de52 // fmul [18 18 20]
 	WORD $0x6e74de73 // fmul [19 19 20]
-	FMOVD beta+152(FP), F20
+	FMOVD beta+136(FP), F20
 	VDUP V20.D[0], V20.D2
 	VMOVI $0, V21.B16
 	WORD $0x4e74e6b6 // fcmeq [22 21 20]
@@ -24514,10 +23961,10 @@ skip21:
 	WORD $0x4e75ce82 // fmla [2 20 21]
 	FMOVD 48(R3), F21
 	CMP $1, R1
-	BEQ lanes1019
+	BEQ lanes958
 	FMOVD 56(R3), F22
 	VMOV V22.D[0], V21.D[1]
-lanes1019:
+lanes958:
 	WORD $0x4e75ce83 // fmla [3 20 21]
 	FMOVQ 0(R0), F21
 	WORD $0x4e75ce84 // fmla [4 20 21]
@@ -24527,10 +23974,10 @@ lanes1019:
 	WORD $0x4e75ce86 // fmla [6 20 21]
 	FMOVD 48(R0), F21
 	CMP $1, R1
-	BEQ lanes1032
+	BEQ lanes971
 	FMOVD 56(R0), F22
 	VMOV V22.D[0], V21.D[1]
-lanes1032:
+lanes971:
 	WORD $0x4e75ce87 // fmla [7 20 21]
 	FMOVQ 0(R4), F21
 	WORD $0x4e75ce88 // fmla [8 20 21]
@@ -24540,10 +23987,10 @@ lanes1032:
 	WORD $0x4e75ce8a // fmla [10 20 21]
 	FMOVD 48(R4), F21
 	CMP $1, R1
-	BEQ lanes1045
+	BEQ lanes984
 	FMOVD 56(R4), F22
 	VMOV V22.D[0], V21.D[1]
-lanes1045:
+lanes984:
 	WORD $0x4e75ce8b // fmla [11 20 21]
 	FMOVQ 0(R5), F21
 	WORD $0x4e75ce8c // fmla [12 20 21]
@@ -24553,10 +24000,10 @@ lanes1045:
 	WORD $0x4e75ce8e // fmla [14 20 21]
 	FMOVD 48(R5), F21
 	CMP $1, R1
-	BEQ lanes1058
+	BEQ lanes997
 	FMOVD 56(R5), F22
 	VMOV V22.D[0], V21.D[1]
-lanes1058:
+lanes997:
 	WORD $0x4e75ce8f // fmla [15 20 21]
 	FMOVQ 0(R6), F21
 	WORD $0x4e75ce90 // fmla [16 20 21]
@@ -24566,10 +24013,10 @@ lanes1058:
 	WORD $0x4e75ce92 // fmla [18 20 21]
 	FMOVD 48(R6), F21
 	CMP $1, R1
-	BEQ lanes1071
+	BEQ lanes1010
 	FMOVD 56(R6), F22
 	VMOV V22.D[0], V21.D[1]
-lanes1071:
+lanes1010:
 	WORD $0x4e75ce93 // fmla [19 20 21]
 skip23:
 	FMOVQ F0, 0(R3)
@@ -24577,58 +24024,58 @@ skip23:
 	FMOVQ F2, 32(R3)
 	FMOVD F3, 48(R3)
 	CMP $1, R1
-	BEQ lanes1082
+	BEQ lanes1021
 	VMOV V3.D[1], V0.D[0]
 	FMOVD F0, 56(R3)
-lanes1082:
+lanes1021:
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
 	FMOVQ F6, 32(R0)
 	FMOVD F7, 48(R0)
 	CMP $1, R1
-	BEQ lanes1091
+	BEQ lanes1030
 	VMOV V7.D[1], V0.D[0]
 	FMOVD F0, 56(R0)
-lanes1091:
+lanes1030:
 	FMOVQ F8, 0(R4)
 	FMOVQ F9, 16(R4)
 	FMOVQ F10, 32(R4)
 	FMOVD F11, 48(R4)
 	CMP $1, R1
-	BEQ lanes1100
+	BEQ lanes1039
 	VMOV V11.D[1], V0.D[0]
 	FMOVD F0, 56(R4)
-lanes1100:
+lanes1039:
 	FMOVQ F12, 0(R5)
 	FMOVQ F13, 16(R5)
 	FMOVQ F14, 32(R5)
 	FMOVD F15, 48(R5)
 	CMP $1, R1
-	BEQ lanes1109
+	BEQ lanes1048
 	VMOV V15.D[1], V0.D[0]
 	FMOVD F0, 56(R5)
-lanes1109:
+lanes1048:
 	FMOVQ F16, 0(R6)
 	FMOVQ F17, 16(R6)
 	FMOVQ F18, 32(R6)
 	FMOVD F19, 48(R6)
 	CMP $1, R1
-	BEQ lanes1118
+	BEQ lanes1057
 	VMOV V19.D[1], V0.D[0]
 	FMOVD F0, 56(R6)
-lanes1118:
+lanes1057:
 done8:
 	RET
 
-// func(c, a, b, companion []float64, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
-TEXT ·neonF64Strip5(SB), NOSPLIT, $0-160
+// func(c, a, b []float64, fetch *[5]int, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta float64)
+TEXT ·neonF64Strip5(SB), NOSPLIT, $0-144
 	MOVD $constants<>(SB), R0
 	MOVD c_base+0(FP), R0
 	MOVD b_base+48(FP), R1
-	MOVD cols+136(FP), R2
-	MOVD lda+104(FP), R3
+	MOVD cols+120(FP), R2
+	MOVD lda+88(FP), R3
 	LSL $3, R3
-	MOVD ldb+112(FP), R4
+	MOVD ldb+96(FP), R4
 	LSL $3, R4
 	MOVD a_base+24(FP), R5
 	ADD R3<<2, R5, R6
@@ -24636,7 +24083,7 @@ TEXT ·neonF64Strip5(SB), NOSPLIT, $0-160
 	CMP $8, R2
 	BLT skip1
 loop2:
-	MOVD ldc+96(FP), R6
+	MOVD ldc+80(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
@@ -24644,18 +24091,6 @@ loop2:
 	ADD R6<<0, R7, R8
 	ADD R6<<0, R8, R7
 	ADD R6<<0, R7, R8
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $3, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
-	ADD R7<<0, R8, R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -24688,12 +24123,10 @@ loop2:
 	ADD R3<<0, R9, R10
 	ADD R3<<0, R10, R11
 	ADD $0, R1, R12
-	MOVD depth+128(FP), R13
-	ADD $0, R5, R14
+	MOVD depth+112(FP), R13
 	CMP $4, R13
 	BLT skip3
 loop4:
-	ADD $32, R14, R14
 	FMOVQ 0(R12), F24
 	FMOVQ 16(R12), F25
 	FMOVQ 32(R12), F26
@@ -24892,7 +24325,7 @@ loop6:
 	CMP $0, R13
 	BGT loop6
 skip5:
-	MOVD ldc+96(FP), R6
+	MOVD ldc+80(FP), R6
 	LSL $3, R6
 	ADD $0, R0, R7
 	ADD R6<<0, R7, R8
@@ -24900,7 +24333,7 @@ skip5:
 	ADD R6<<0, R9, R10
 	ADD R6<<0, R10, R11
 	ADD R6<<0, R11, R12
-	FMOVD alpha+144(FP), F24
+	FMOVD alpha+128(FP), F24
 	VDUP V24.D[0], V24.D2
 	WORD $0x6e78dc00 // fmul [0 0 24]
 	WORD $0x6e78dc21 // fmul [1 1 24]
@@ -24926,7 +24359,7 @@ skip5:
 	WORD $0x6e78deb5 // fmul [21 21 24]
 	WORD $0x6e78ded6 // fmul [22 22 24]
 	WORD $0x6e78def7 // fmul [23 23 24]
-	FMOVD beta+152(FP), F24
+	FMOVD beta+136(FP), F24
 	VDUP V24.D[0], V24.D2
 	VMOVI $0, V25.B16
 	WORD $0x4e78e73a // fcmeq [26 25 24]
@@ -25008,7 +24441,7 @@ skip7:
 	FMOVQ F22, 32(R12)
 	FMOVQ F23, 48(R12)
 	ADD $64, R0, R0
-	MOVD panelStride+120(FP), R6
+	MOVD panelStride+104(FP), R6
 	LSL $3, R6
 	ADD R6<<0, R1, R1
 	ADD R3<<0, R5, R5
@@ -25020,79 +24453,66 @@ skip1:
 	BEQ done8
 	CMP $2, R2
 	BGT skip9
-	MOVD ldc+96(FP), R6
-	LSL $3, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	ADD R6<<0, R7, R8
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $3, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
-	ADD R7<<0, R8, R6
+	MOVD ldc+80(FP), R5
+	LSL $3, R5
+	ADD $0, R0, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
+	ADD R5<<0, R6, R7
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
-	MOVD a_base+24(FP), R6
-	ADD $0, R6, R7
-	ADD R3<<0, R7, R6
-	ADD R3<<0, R6, R8
+	MOVD a_base+24(FP), R5
+	ADD $0, R5, R6
+	ADD R3<<0, R6, R5
+	ADD R3<<0, R5, R7
+	ADD R3<<0, R7, R8
 	ADD R3<<0, R8, R9
 	ADD R3<<0, R9, R10
-	ADD R3<<0, R10, R11
-	ADD $0, R1, R12
-	MOVD depth+128(FP), R13
-	ADD $0, R5, R14
-	CMP $1, R13
+	ADD $0, R1, R11
+	MOVD depth+112(FP), R12
+	CMP $1, R12
 	BLT skip10
 loop11:
-	FMOVQ 0(R12), F6
-	ADD R4<<0, R12, R12
-	FMOVD 0(R7), F7
-	WORD $0x4fc710c0 // fmla[0] [0 6 7]
+	FMOVQ 0(R11), F6
+	ADD R4<<0, R11, R11
 	FMOVD 0(R6), F7
+	WORD $0x4fc710c0 // fmla[0] [0 6 7]
+	FMOVD 0(R5), F7
 	WORD $0x4fc710c1 // fmla[0] [1 6 7]
-	FMOVD 0(R8), F7
+	FMOVD 0(R7), F7
 	WORD $0x4fc710c2 // fmla[0] [2 6 7]
-	FMOVD 0(R9), F7
+	FMOVD 0(R8), F7
 	WORD $0x4fc710c3 // fmla[0] [3 6 7]
-	FMOVD 0(R10), F7
+	FMOVD 0(R9), F7
 	WORD $0x4fc710c4 // fmla[0] [4 6 7]
-	FMOVD 0(R11), F7
+	FMOVD 0(R10), F7
 	WORD $0x4fc710c5 // fmla[0] [5 6 7]
-	ADD $8, R7, R7
 	ADD $8, R6, R6
+	ADD $8, R5, R5
+	ADD $8, R7, R7
 	ADD $8, R8, R8
 	ADD $8, R9, R9
 	ADD $8, R10, R10
-	ADD $8, R11, R11
-	ADD $-1, R13, R13
-	CMP $0, R13
+	ADD $-1, R12, R12
+	CMP $0, R12
 	BGT loop11
 skip10:
-	ADD $0, R2, R6
-	MOVD ldc+96(FP), R7
-	LSL $3, R7
-	ADD $0, R0, R8
-	ADD R7<<0, R8, R9
-	ADD R7<<0, R9, R10
-	ADD R7<<0, R10, R11
-	ADD R7<<0, R11, R12
-	ADD R7<<0, R12, R13
-	FMOVD alpha+144(FP), F6
+	ADD $0, R2, R5
+	MOVD ldc+80(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R9
+	ADD R6<<0, R9, R10
+	ADD R6<<0, R10, R11
+	ADD R6<<0, R11, R12
+	FMOVD alpha+128(FP), F6
 	VDUP V6.D[0], V6.D2
 	WORD $0x6e66dc00 // fmul [0 0 6]
 	WORD $0x6e66dc21 // fmul [1 1 6]
@@ -25100,117 +24520,105 @@ skip10:
 	WORD $0x6e66dc63 // fmul [3 3 6]
 	WORD $0x6e66dc84 // fmul [4 4 6]
 	WORD $0x6e66dca5 // fmul [5 5 6]
-	FMOVD beta+152(FP), F6
+	FMOVD beta+136(FP), F6
 	VDUP V6.D[0], V6.D2
 	VMOVI $0, V7.B16
 	WORD $0x4e66e4e8 // fcmeq [8 7 6]
-	VMOV V8.S[0], R7
-	AND $1, R7
-	CMP $1, R7
-	BEQ skip12
-	FMOVD 0(R8), F7
+	VMOV V8.S[0], R6
+	AND $1, R6
 	CMP $1, R6
-	BEQ lanes487
+	BEQ skip12
+	FMOVD 0(R7), F7
+	CMP $1, R5
+	BEQ lanes460
+	FMOVD 8(R7), F8
+	VMOV V8.D[0], V7.D[1]
+lanes460:
+	WORD $0x4e67ccc0 // fmla [0 6 7]
+	FMOVD 0(R8), F7
+	CMP $1, R5
+	BEQ lanes467
 	FMOVD 8(R8), F8
 	VMOV V8.D[0], V7.D[1]
-lanes487:
-	WORD $0x4e67ccc0 // fmla [0 6 7]
+lanes467:
+	WORD $0x4e67ccc1 // fmla [1 6 7]
 	FMOVD 0(R9), F7
-	CMP $1, R6
-	BEQ lanes494
+	CMP $1, R5
+	BEQ lanes474
 	FMOVD 8(R9), F8
 	VMOV V8.D[0], V7.D[1]
-lanes494:
-	WORD $0x4e67ccc1 // fmla [1 6 7]
+lanes474:
+	WORD $0x4e67ccc2 // fmla [2 6 7]
 	FMOVD 0(R10), F7
-	CMP $1, R6
-	BEQ lanes501
+	CMP $1, R5
+	BEQ lanes481
 	FMOVD 8(R10), F8
 	VMOV V8.D[0], V7.D[1]
-lanes501:
-	WORD $0x4e67ccc2 // fmla [2 6 7]
+lanes481:
+	WORD $0x4e67ccc3 // fmla [3 6 7]
 	FMOVD 0(R11), F7
-	CMP $1, R6
-	BEQ lanes508
+	CMP $1, R5
+	BEQ lanes488
 	FMOVD 8(R11), F8
 	VMOV V8.D[0], V7.D[1]
-lanes508:
-	WORD $0x4e67ccc3 // fmla [3 6 7]
+lanes488:
+	WORD $0x4e67ccc4 // fmla [4 6 7]
 	FMOVD 0(R12), F7
-	CMP $1, R6
-	BEQ lanes515
+	CMP $1, R5
+	BEQ lanes495
 	FMOVD 8(R12), F8
 	VMOV V8.D[0], V7.D[1]
-lanes515:
-	WORD $0x4e67ccc4 // fmla [4 6 7]
-	FMOVD 0(R13), F7
-	CMP $1, R6
-	BEQ lanes522
-	FMOVD 8(R13), F8
-	VMOV V8.D[0], V7.D[1]
-lanes522:
+lanes495:
 	WORD $0x4e67ccc5 // fmla [5 6 7]
 skip12:
-	FMOVD F0, 0(R8)
-	CMP $1, R6
-	BEQ lanes530
+	FMOVD F0, 0(R7)
+	CMP $1, R5
+	BEQ lanes503
 	VMOV V0.D[1], V6.D[0]
-	FMOVD F6, 8(R8)
-lanes530:
-	FMOVD F1, 0(R9)
-	CMP $1, R6
-	BEQ lanes536
+	FMOVD F6, 8(R7)
+lanes503:
+	FMOVD F1, 0(R8)
+	CMP $1, R5
+	BEQ lanes509
 	VMOV V1.D[1], V0.D[0]
-	FMOVD F0, 8(R9)
-lanes536:
-	FMOVD F2, 0(R10)
-	CMP $1, R6
-	BEQ lanes542
+	FMOVD F0, 8(R8)
+lanes509:
+	FMOVD F2, 0(R9)
+	CMP $1, R5
+	BEQ lanes515
 	VMOV V2.D[1], V0.D[0]
-	FMOVD F0, 8(R10)
-lanes542:
-	FMOVD F3, 0(R11)
-	CMP $1, R6
-	BEQ lanes548
+	FMOVD F0, 8(R9)
+lanes515:
+	FMOVD F3, 0(R10)
+	CMP $1, R5
+	BEQ lanes521
 	VMOV V3.D[1], V0.D[0]
-	FMOVD F0, 8(R11)
-lanes548:
-	FMOVD F4, 0(R12)
-	CMP $1, R6
-	BEQ lanes554
+	FMOVD F0, 8(R10)
+lanes521:
+	FMOVD F4, 0(R11)
+	CMP $1, R5
+	BEQ lanes527
 	VMOV V4.D[1], V0.D[0]
-	FMOVD F0, 8(R12)
-lanes554:
-	FMOVD F5, 0(R13)
-	CMP $1, R6
-	BEQ lanes560
+	FMOVD F0, 8(R11)
+lanes527:
+	FMOVD F5, 0(R12)
+	CMP $1, R5
+	BEQ lanes533
 	VMOV V5.D[1], V0.D[0]
-	FMOVD F0, 8(R13)
-lanes560:
+	FMOVD F0, 8(R12)
+lanes533:
 	B done8
 skip9:
 	CMP $4, R2
 	BGT skip13
-	MOVD ldc+96(FP), R6
-	LSL $3, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	ADD R6<<0, R7, R8
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $3, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
-	ADD R7<<0, R8, R6
+	MOVD ldc+80(FP), R5
+	LSL $3, R5
+	ADD $0, R0, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
+	ADD R5<<0, R6, R7
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -25223,60 +24631,59 @@ skip9:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
-	MOVD a_base+24(FP), R6
-	ADD $0, R6, R7
-	ADD R3<<0, R7, R6
-	ADD R3<<0, R6, R8
+	MOVD a_base+24(FP), R5
+	ADD $0, R5, R6
+	ADD R3<<0, R6, R5
+	ADD R3<<0, R5, R7
+	ADD R3<<0, R7, R8
 	ADD R3<<0, R8, R9
 	ADD R3<<0, R9, R10
-	ADD R3<<0, R10, R11
-	ADD $0, R1, R12
-	MOVD depth+128(FP), R13
-	ADD $0, R5, R14
-	CMP $1, R13
+	ADD $0, R1, R11
+	MOVD depth+112(FP), R12
+	CMP $1, R12
 	BLT skip14
 loop15:
-	FMOVQ 0(R12), F12
-	FMOVQ 16(R12), F13
-	ADD R4<<0, R12, R12
-	FMOVD 0(R7), F14
+	FMOVQ 0(R11), F12
+	FMOVQ 16(R11), F13
+	ADD R4<<0, R11, R11
+	FMOVD 0(R6), F14
 	WORD $0x4fce1180 // fmla[0] [0 12 14]
 	WORD $0x4fce11a1 // fmla[0] [1 13 14]
-	FMOVD 0(R6), F14
+	FMOVD 0(R5), F14
 	WORD $0x4fce1182 // fmla[0] [2 12 14]
 	WORD $0x4fce11a3 // fmla[0] [3 13 14]
-	FMOVD 0(R8), F14
+	FMOVD 0(R7), F14
 	WORD $0x4fce1184 // fmla[0] [4 12 14]
 	WORD $0x4fce11a5 // fmla[0] [5 13 14]
-	FMOVD 0(R9), F14
+	FMOVD 0(R8), F14
 	WORD $0x4fce1186 // fmla[0] [6 12 14]
 	WORD $0x4fce11a7 // fmla[0] [7 13 14]
-	FMOVD 0(R10), F14
+	FMOVD 0(R9), F14
 	WORD $0x4fce1188 // fmla[0] [8 12 14]
 	WORD $0x4fce11a9 // fmla[0] [9 13 14]
-	FMOVD 0(R11), F14
+	FMOVD 0(R10), F14
 	WORD $0x4fce118a // fmla[0] [10 12 14]
 	WORD $0x4fce11ab // fmla[0] [11 13 14]
-	ADD $8, R7, R7
 	ADD $8, R6, R6
+	ADD $8, R5, R5
+	ADD $8, R7, R7
 	ADD $8, R8, R8
 	ADD $8, R9, R9
 	ADD $8, R10, R10
-	ADD $8, R11, R11
-	ADD $-1, R13, R13
-	CMP $0, R13
+	ADD $-1, R12, R12
+	CMP $0, R12
 	BGT loop15
 skip14:
-	ADD $-2, R2, R6
-	MOVD ldc+96(FP), R7
-	LSL $3, R7
-	ADD $0, R0, R8
-	ADD R7<<0, R8, R9
-	ADD R7<<0, R9, R10
-	ADD R7<<0, R10, R11
-	ADD R7<<0, R11, R12
-	ADD R7<<0, R12, R13
-	FMOVD alpha+144(FP), F12
+	ADD $-2, R2, R5
+	MOVD ldc+80(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R9
+	ADD R6<<0, R9, R10
+	ADD R6<<0, R10, R11
+	ADD R6<<0, R11, R12
+	FMOVD alpha+128(FP), F12
 	VDUP V12.D[0], V12.D2
 	WORD $0x6e6cdc00 // fmul [0 0 12]
 	WORD $0x6e6cdc21 // fmul [1 1 12]
@@ -25290,135 +24697,123 @@ skip14:
 	WORD $0x6e6cdd29 // fmul [9 9 12]
 	WORD $0x6e6cdd4a // fmul [10 10 12]
 	WORD $0x6e6cdd6b // fmul [11 11 12]
-	FMOVD beta+152(FP), F12
+	FMOVD beta+136(FP), F12
 	VDUP V12.D[0], V12.D2
 	VMOVI $0, V13.B16
 	WORD $0x4e6ce5ae // fcmeq [14 13 12]
-	VMOV V14.S[0], R7
-	AND $1, R7
-	CMP $1, R7
-	BEQ skip16
-	FMOVQ 0(R8), F13
-	WORD $0x4e6dcd80 // fmla [0 12 13]
-	FMOVD 16(R8), F13
+	VMOV V14.S[0], R6
+	AND $1, R6
 	CMP $1, R6
-	BEQ lanes679
+	BEQ skip16
+	FMOVQ 0(R7), F13
+	WORD $0x4e6dcd80 // fmla [0 12 13]
+	FMOVD 16(R7), F13
+	CMP $1, R5
+	BEQ lanes639
+	FMOVD 24(R7), F14
+	VMOV V14.D[0], V13.D[1]
+lanes639:
+	WORD $0x4e6dcd81 // fmla [1 12 13]
+	FMOVQ 0(R8), F13
+	WORD $0x4e6dcd82 // fmla [2 12 13]
+	FMOVD 16(R8), F13
+	CMP $1, R5
+	BEQ lanes648
 	FMOVD 24(R8), F14
 	VMOV V14.D[0], V13.D[1]
-lanes679:
-	WORD $0x4e6dcd81 // fmla [1 12 13]
+lanes648:
+	WORD $0x4e6dcd83 // fmla [3 12 13]
 	FMOVQ 0(R9), F13
-	WORD $0x4e6dcd82 // fmla [2 12 13]
+	WORD $0x4e6dcd84 // fmla [4 12 13]
 	FMOVD 16(R9), F13
-	CMP $1, R6
-	BEQ lanes688
+	CMP $1, R5
+	BEQ lanes657
 	FMOVD 24(R9), F14
 	VMOV V14.D[0], V13.D[1]
-lanes688:
-	WORD $0x4e6dcd83 // fmla [3 12 13]
+lanes657:
+	WORD $0x4e6dcd85 // fmla [5 12 13]
 	FMOVQ 0(R10), F13
-	WORD $0x4e6dcd84 // fmla [4 12 13]
+	WORD $0x4e6dcd86 // fmla [6 12 13]
 	FMOVD 16(R10), F13
-	CMP $1, R6
-	BEQ lanes697
+	CMP $1, R5
+	BEQ lanes666
 	FMOVD 24(R10), F14
 	VMOV V14.D[0], V13.D[1]
-lanes697:
-	WORD $0x4e6dcd85 // fmla [5 12 13]
+lanes666:
+	WORD $0x4e6dcd87 // fmla [7 12 13]
 	FMOVQ 0(R11), F13
-	WORD $0x4e6dcd86 // fmla [6 12 13]
+	WORD $0x4e6dcd88 // fmla [8 12 13]
 	FMOVD 16(R11), F13
-	CMP $1, R6
-	BEQ lanes706
+	CMP $1, R5
+	BEQ lanes675
 	FMOVD 24(R11), F14
 	VMOV V14.D[0], V13.D[1]
-lanes706:
-	WORD $0x4e6dcd87 // fmla [7 12 13]
+lanes675:
+	WORD $0x4e6dcd89 // fmla [9 12 13]
 	FMOVQ 0(R12), F13
-	WORD $0x4e6dcd88 // fmla [8 12 13]
+	WORD $0x4e6dcd8a // fmla [10 12 13]
 	FMOVD 16(R12), F13
-	CMP $1, R6
-	BEQ lanes715
+	CMP $1, R5
+	BEQ lanes684
 	FMOVD 24(R12), F14
 	VMOV V14.D[0], V13.D[1]
-lanes715:
-	WORD $0x4e6dcd89 // fmla [9 12 13]
-	FMOVQ 0(R13), F13
-	WORD $0x4e6dcd8a // fmla [10 12 13]
-	FMOVD 16(R13), F13
-	CMP $1, R6
-	BEQ lanes724
-	FMOVD 24(R13), F14
-	VMOV V14.D[0], V13.D[1]
-lanes724:
+lanes684:
 	WORD $0x4e6dcd8b // fmla [11 12 13]
 skip16:
-	FMOVQ F0, 0(R8)
-	FMOVD F1, 16(R8)
-	CMP $1, R6
-	BEQ lanes733
+	FMOVQ F0, 0(R7)
+	FMOVD F1, 16(R7)
+	CMP $1, R5
+	BEQ lanes693
 	VMOV V1.D[1], V0.D[0]
-	FMOVD F0, 24(R8)
-lanes733:
-	FMOVQ F2, 0(R9)
-	FMOVD F3, 16(R9)
-	CMP $1, R6
-	BEQ lanes740
+	FMOVD F0, 24(R7)
+lanes693:
+	FMOVQ F2, 0(R8)
+	FMOVD F3, 16(R8)
+	CMP $1, R5
+	BEQ lanes700
 	VMOV V3.D[1], V0.D[0]
-	FMOVD F0, 24(R9)
-lanes740:
-	FMOVQ F4, 0(R10)
-	FMOVD F5, 16(R10)
-	CMP $1, R6
-	BEQ lanes747
+	FMOVD F0, 24(R8)
+lanes700:
+	FMOVQ F4, 0(R9)
+	FMOVD F5, 16(R9)
+	CMP $1, R5
+	BEQ lanes707
 	VMOV V5.D[1], V0.D[0]
-	FMOVD F0, 24(R10)
-lanes747:
-	FMOVQ F6, 0(R11)
-	FMOVD F7, 16(R11)
-	CMP $1, R6
-	BEQ lanes754
+	FMOVD F0, 24(R9)
+lanes707:
+	FMOVQ F6, 0(R10)
+	FMOVD F7, 16(R10)
+	CMP $1, R5
+	BEQ lanes714
 	VMOV V7.D[1], V0.D[0]
-	FMOVD F0, 24(R11)
-lanes754:
-	FMOVQ F8, 0(R12)
-	FMOVD F9, 16(R12)
-	CMP $1, R6
-	BEQ lanes761
+	FMOVD F0, 24(R10)
+lanes714:
+	FMOVQ F8, 0(R11)
+	FMOVD F9, 16(R11)
+	CMP $1, R5
+	BEQ lanes721
 	VMOV V9.D[1], V0.D[0]
-	FMOVD F0, 24(R12)
-lanes761:
-	FMOVQ F10, 0(R13)
-	FMOVD F11, 16(R13)
-	CMP $1, R6
-	BEQ lanes768
+	FMOVD F0, 24(R11)
+lanes721:
+	FMOVQ F10, 0(R12)
+	FMOVD F11, 16(R12)
+	CMP $1, R5
+	BEQ lanes728
 	VMOV V11.D[1], V0.D[0]
-	FMOVD F0, 24(R13)
-lanes768:
+	FMOVD F0, 24(R12)
+lanes728:
 	B done8
 skip13:
 	CMP $6, R2
 	BGT skip17
-	MOVD ldc+96(FP), R6
-	LSL $3, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	ADD R6<<0, R7, R8
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $3, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
-	ADD R7<<0, R8, R6
+	MOVD ldc+80(FP), R5
+	LSL $3, R5
+	ADD $0, R0, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
+	ADD R5<<0, R6, R7
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -25437,67 +24832,66 @@ skip13:
 	VMOVI $0, V15.B16
 	VMOVI $0, V16.B16
 	VMOVI $0, V17.B16
-	MOVD a_base+24(FP), R6
-	ADD $0, R6, R7
-	ADD R3<<0, R7, R6
-	ADD R3<<0, R6, R8
+	MOVD a_base+24(FP), R5
+	ADD $0, R5, R6
+	ADD R3<<0, R6, R5
+	ADD R3<<0, R5, R7
+	ADD R3<<0, R7, R8
 	ADD R3<<0, R8, R9
 	ADD R3<<0, R9, R10
-	ADD R3<<0, R10, R11
-	ADD $0, R1, R12
-	MOVD depth+128(FP), R13
-	ADD $0, R5, R14
-	CMP $1, R13
+	ADD $0, R1, R11
+	MOVD depth+112(FP), R12
+	CMP $1, R12
 	BLT skip18
 loop19:
-	FMOVQ 0(R12), F18
-	FMOVQ 16(R12), F19
-	FMOVQ 32(R12), F20
-	ADD R4<<0, R12, R12
-	FMOVD 0(R7), F21
+	FMOVQ 0(R11), F18
+	FMOVQ 16(R11), F19
+	FMOVQ 32(R11), F20
+	ADD R4<<0, R11, R11
+	FMOVD 0(R6), F21
 	WORD $0x4fd51240 // fmla[0] [0 18 21]
 	WORD $0x4fd51261 // fmla[0] [1 19 21]
 	WORD $0x4fd51282 // fmla[0] [2 20 21]
-	FMOVD 0(R6), F21
+	FMOVD 0(R5), F21
 	WORD $0x4fd51243 // fmla[0] [3 18 21]
 	WORD $0x4fd51264 // fmla[0] [4 19 21]
 	WORD $0x4fd51285 // fmla[0] [5 20 21]
-	FMOVD 0(R8), F21
+	FMOVD 0(R7), F21
 	WORD $0x4fd51246 // fmla[0] [6 18 21]
 	WORD $0x4fd51267 // fmla[0] [7 19 21]
 	WORD $0x4fd51288 // fmla[0] [8 20 21]
-	FMOVD 0(R9), F21
+	FMOVD 0(R8), F21
 	WORD $0x4fd51249 // fmla[0] [9 18 21]
 	WORD $0x4fd5126a // fmla[0] [10 19 21]
 	WORD $0x4fd5128b // fmla[0] [11 20 21]
-	FMOVD 0(R10), F21
+	FMOVD 0(R9), F21
 	WORD $0x4fd5124c // fmla[0] [12 18 21]
 	WORD $0x4fd5126d // fmla[0] [13 19 21]
 	WORD $0x4fd5128e // fmla[0] [14 20 21]
-	FMOVD 0(R11), F21
+	FMOVD 0(R10), F21
 	WORD $0x4fd5124f // fmla[0] [15 18 21]
 	WORD $0x4fd51270 // fmla[0] [16 19 21]
 	WORD $0x4fd51291 // fmla[0] [17 20 21]
-	ADD $8, R7, R7
 	ADD $8, R6, R6
+	ADD $8, R5, R5
+	ADD $8, R7, R7
 	ADD $8, R8, R8
 	ADD $8, R9, R9
 	ADD $8, R10, R10
-	ADD $8, R11, R11
-	ADD $-1, R13, R13
-	CMP $0, R13
+	ADD $-1, R12, R12
+	CMP $0, R12
 	BGT loop19
 skip18:
-	ADD $-4, R2, R6
-	MOVD ldc+96(FP), R7
-	LSL $3, R7
-	ADD $0, R0, R8
-	ADD R7<<0, R8, R9
-	ADD R7<<0, R9, R10
-	ADD R7<<0, R10, R11
-	ADD R7<<0, R11, R12
-	ADD R7<<0, R12, R13
-	FMOVD alpha+144(FP), F18
+	ADD $-4, R2, R5
+	MOVD ldc+80(FP), R6
+	LSL $3, R6
+	ADD $0, R0, R7
+	ADD R6<<0, R7, R8
+	ADD R6<<0, R8, R9
+	ADD R6<<0, R9, R10
+	ADD R6<<0, R10, R11
+	ADD R6<<0, R11, R12
+	FMOVD alpha+128(FP), F18
 	VDUP V18.D[0], V18.D2
 	WORD $0x6e72dc00 // fmul [0 0 18]
 	WORD $0x6e72dc21 // fmul [1 1 18]
@@ -25517,151 +24911,139 @@ skip18:
 	WORD $0x6e72ddef // fmul [15 15 18]
 	WORD $0x6e72de10 // fmul [16 16 18]
 	WORD $0x6e72de31 // fmul [17 17 18]
-	FMOVD beta+152(FP), F18
+	FMOVD beta+136(FP), F18
 	VDUP V18.D[0], V18.D2
 	VMOVI $0, V19.B16
 	WORD $0x4e72e674 // fcmeq [20 19 18]
-	VMOV V20.S[0], R7
-	AND $1, R7
-	CMP $1, R7
-	BEQ skip20
-	FMOVQ 0(R8), F19
-	WORD $0x4e73ce40 // fmla [0 18 19]
-	FMOVQ 16(R8), F19
-	WORD $0x4e73ce41 // fmla [1 18 19]
-	FMOVD 32(R8), F19
+	VMOV V20.S[0], R6
+	AND $1, R6
 	CMP $1, R6
-	BEQ lanes908
+	BEQ skip20
+	FMOVQ 0(R7), F19
+	WORD $0x4e73ce40 // fmla [0 18 19]
+	FMOVQ 16(R7), F19
+	WORD $0x4e73ce41 // fmla [1 18 19]
+	FMOVD 32(R7), F19
+	CMP $1, R5
+	BEQ lanes855
+	FMOVD 40(R7), F20
+	VMOV V20.D[0], V19.D[1]
+lanes855:
+	WORD $0x4e73ce42 // fmla [2 18 19]
+	FMOVQ 0(R8), F19
+	WORD $0x4e73ce43 // fmla [3 18 19]
+	FMOVQ 16(R8), F19
+	WORD $0x4e73ce44 // fmla [4 18 19]
+	FMOVD 32(R8), F19
+	CMP $1, R5
+	BEQ lanes866
 	FMOVD 40(R8), F20
 	VMOV V20.D[0], V19.D[1]
-lanes908:
-	WORD $0x4e73ce42 // fmla [2 18 19]
+lanes866:
+	WORD $0x4e73ce45 // fmla [5 18 19]
 	FMOVQ 0(R9), F19
-	WORD $0x4e73ce43 // fmla [3 18 19]
+	WORD $0x4e73ce46 // fmla [6 18 19]
 	FMOVQ 16(R9), F19
-	WORD $0x4e73ce44 // fmla [4 18 19]
+	WORD $0x4e73ce47 // fmla [7 18 19]
 	FMOVD 32(R9), F19
-	CMP $1, R6
-	BEQ lanes919
+	CMP $1, R5
+	BEQ lanes877
 	FMOVD 40(R9), F20
 	VMOV V20.D[0], V19.D[1]
-lanes919:
-	WORD $0x4e73ce45 // fmla [5 18 19]
+lanes877:
+	WORD $0x4e73ce48 // fmla [8 18 19]
 	FMOVQ 0(R10), F19
-	WORD $0x4e73ce46 // fmla [6 18 19]
+	WORD $0x4e73ce49 // fmla [9 18 19]
 	FMOVQ 16(R10), F19
-	WORD $0x4e73ce47 // fmla [7 18 19]
+	WORD $0x4e73ce4a // fmla [10 18 19]
 	FMOVD 32(R10), F19
-	CMP $1, R6
-	BEQ lanes930
+	CMP $1, R5
+	BEQ lanes888
 	FMOVD 40(R10), F20
 	VMOV V20.D[0], V19.D[1]
-lanes930:
-	WORD $0x4e73ce48 // fmla [8 18 19]
+lanes888:
+	WORD $0x4e73ce4b // fmla [11 18 19]
 	FMOVQ 0(R11), F19
-	WORD $0x4e73ce49 // fmla [9 18 19]
+	WORD $0x4e73ce4c // fmla [12 18 19]
 	FMOVQ 16(R11), F19
-	WORD $0x4e73ce4a // fmla [10 18 19]
+	WORD $0x4e73ce4d // fmla [13 18 19]
 	FMOVD 32(R11), F19
-	CMP $1, R6
-	BEQ lanes941
+	CMP $1, R5
+	BEQ lanes899
 	FMOVD 40(R11), F20
 	VMOV V20.D[0], V19.D[1]
-lanes941:
-	WORD $0x4e73ce4b // fmla [11 18 19]
+lanes899:
+	WORD $0x4e73ce4e // fmla [14 18 19]
 	FMOVQ 0(R12), F19
-	WORD $0x4e73ce4c // fmla [12 18 19]
+	WORD $0x4e73ce4f // fmla [15 18 19]
 	FMOVQ 16(R12), F19
-	WORD $0x4e73ce4d // fmla [13 18 19]
+	WORD $0x4e73ce50 // fmla [16 18 19]
 	FMOVD 32(R12), F19
-	CMP $1, R6
-	BEQ lanes952
+	CMP $1, R5
+	BEQ lanes910
 	FMOVD 40(R12), F20
 	VMOV V20.D[0], V19.D[1]
-lanes952:
-	WORD $0x4e73ce4e // fmla [14 18 19]
-	FMOVQ 0(R13), F19
-	WORD $0x4e73ce4f // fmla [15 18 19]
-	FMOVQ 16(R13), F19
-	WORD $0x4e73ce50 // fmla [16 18 19]
-	FMOVD 32(R13), F19
-	CMP $1, R6
-	BEQ lanes963
-	FMOVD 40(R13), F20
-	VMOV V20.D[0], V19.D[1]
-lanes963:
+lanes910:
 	WORD $0x4e73ce51 // fmla [17 18 19]
 skip20:
-	FMOVQ F0, 0(R8)
-	FMOVQ F1, 16(R8)
-	FMOVD F2, 32(R8)
-	CMP $1, R6
-	BEQ lanes973
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVD F2, 32(R7)
+	CMP $1, R5
+	BEQ lanes920
 	VMOV V2.D[1], V0.D[0]
-	FMOVD F0, 40(R8)
-lanes973:
-	FMOVQ F3, 0(R9)
-	FMOVQ F4, 16(R9)
-	FMOVD F5, 32(R9)
-	CMP $1, R6
-	BEQ lanes981
+	FMOVD F0, 40(R7)
+lanes920:
+	FMOVQ F3, 0(R8)
+	FMOVQ F4, 16(R8)
+	FMOVD F5, 32(R8)
+	CMP $1, R5
+	BEQ lanes928
 	VMOV V5.D[1], V0.D[0]
-	FMOVD F0, 40(R9)
-lanes981:
-	FMOVQ F6, 0(R10)
-	FMOVQ F7, 16(R10)
-	FMOVD F8, 32(R10)
-	CMP $1, R6
-	BEQ lanes989
+	FMOVD F0, 40(R8)
+lanes928:
+	FMOVQ F6, 0(R9)
+	FMOVQ F7, 16(R9)
+	FMOVD F8, 32(R9)
+	CMP $1, R5
+	BEQ lanes936
 	VMOV V8.D[1], V0.D[0]
-	FMOVD F0, 40(R10)
-lanes989:
-	FMOVQ F9, 0(R11)
-	FMOVQ F10, 16(R11)
-	FMOVD F11, 32(R11)
-	CMP $1, R6
-	BEQ lanes997
+	FMOVD F0, 40(R9)
+lanes936:
+	FMOVQ F9, 0(R10)
+	FMOVQ F10, 16(R10)
+	FMOVD F11, 32(R10)
+	CMP $1, R5
+	BEQ lanes944
 	VMOV V11.D[1], V0.D[0]
-	FMOVD F0, 40(R11)
-lanes997:
-	FMOVQ F12, 0(R12)
-	FMOVQ F13, 16(R12)
-	FMOVD F14, 32(R12)
-	CMP $1, R6
-	BEQ lanes1005
+	FMOVD F0, 40(R10)
+lanes944:
+	FMOVQ F12, 0(R11)
+	FMOVQ F13, 16(R11)
+	FMOVD F14, 32(R11)
+	CMP $1, R5
+	BEQ lanes952
 	VMOV V14.D[1], V0.D[0]
-	FMOVD F0, 40(R12)
-lanes1005:
-	FMOVQ F15, 0(R13)
-	FMOVQ F16, 16(R13)
-	FMOVD F17, 32(R13)
-	CMP $1, R6
-	BEQ lanes1013
+	FMOVD F0, 40(R11)
+lanes952:
+	FMOVQ F15, 0(R12)
+	FMOVQ F16, 16(R12)
+	FMOVD F17, 32(R12)
+	CMP $1, R5
+	BEQ lanes960
 	VMOV V17.D[1], V0.D[0]
-	FMOVD F0, 40(R13)
-lanes1013:
+	FMOVD F0, 40(R12)
+lanes960:
 	B done8
 skip17:
-	MOVD ldc+96(FP), R6
-	LSL $3, R6
-	ADD $0, R0, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	ADD R6<<0, R7, R8
-	ADD R6<<0, R8, R7
-	ADD R6<<0, R7, R8
-	MOVD companion_base+72(FP), R6
-	MOVD c_base+0(FP), R7
-	SUB R7, R6
-	ADD R0<<0, R6, R6
-	MOVD ldc+96(FP), R7
-	LSL $3, R7
-	ADD $0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
-	ADD R7<<0, R8, R6
-	ADD R7<<0, R6, R8
-	ADD R7<<0, R8, R6
+	MOVD ldc+80(FP), R5
+	LSL $3, R5
+	ADD $0, R0, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
+	ADD R5<<0, R6, R7
+	ADD R5<<0, R7, R6
+	ADD R5<<0, R6, R7
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -25686,16 +25068,15 @@ skip17:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVD a_base+24(FP), R6
-	ADD $0, R6, R7
-	ADD R3<<0, R7, R6
-	ADD R3<<0, R6, R8
+	MOVD a_base+24(FP), R5
+	ADD $0, R5, R6
+	ADD R3<<0, R6, R5
+	ADD R3<<0, R5, R7
+	ADD R3<<0, R7, R8
 	ADD R3<<0, R8, R9
 	ADD R3<<0, R9, R10
-	ADD R3<<0, R10, R11
 	ADD $0, R1, R3
-	MOVD depth+128(FP), R1
-	ADD $0, R5, R12
+	MOVD depth+112(FP), R1
 	CMP $1, R1
 	BLT skip21
 loop22:
@@ -25704,48 +25085,48 @@ loop22:
 	FMOVQ 32(R3), F26
 	FMOVQ 48(R3), F27
 	ADD R4<<0, R3, R3
-	FMOVD 0(R7), F28
+	FMOVD 0(R6), F28
 	WORD $0x4fdc1300 // fmla[0] [0 24 28]
 	WORD $0x4fdc1321 // fmla[0] [1 25 28]
 	WORD $0x4fdc1342 // fmla[0] [2 26 28]
 	WORD $0x4fdc1363 // fmla[0] [3 27 28]
-	FMOVD 0(R6), F28
+	FMOVD 0(R5), F28
 	WORD $0x4fdc1304 // fmla[0] [4 24 28]
 	WORD $0x4fdc1325 // fmla[0] [5 25 28]
 	WORD $0x4fdc1346 // fmla[0] [6 26 28]
 	WORD $0x4fdc1367 // fmla[0] [7 27 28]
-	FMOVD 0(R8), F28
+	FMOVD 0(R7), F28
 	WORD $0x4fdc1308 // fmla[0] [8 24 28]
 	WORD $0x4fdc1329 // fmla[0] [9 25 28]
 	WORD $0x4fdc134a // fmla[0] [10 26 28]
 	WORD $0x4fdc136b // fmla[0] [11 27 28]
-	FMOVD 0(R9), F28
+	FMOVD 0(R8), F28
 	WORD $0x4fdc130c // fmla[0] [12 24 28]
 	WORD $0x4fdc132d // fmla[0] [13 25 28]
 	WORD $0x4fdc134e // fmla[0] [14 26 28]
 	WORD $0x4fdc136f // fmla[0] [15 27 28]
-	FMOVD 0(R10), F28
+	FMOVD 0(R9), F28
 	WORD $0x4fdc1310 // fmla[0] [16 24 28]
 	WORD $0x4fdc1331 // fmla[0] [17 25 28]
 	WORD $0x4fdc1352 // fmla[0] [18 26 28]
 	WORD $0x4fdc1373 // fmla[0] [19 27 28]
-	FMOVD 0(R11), F28
+	FMOVD 0(R10), F28
 	WORD $0x4fdc1314 // fmla[0] [20 24 28]
 	WORD $0x4fdc1335 // fmla[0] [21 25 28]
 	WORD $0x4fdc1356 // fmla[0] [22 26 28]
 	WORD $0x4fdc1377 // fmla[0] [23 27 28]
-	ADD $8, R7, R7
 	ADD $8, R6, R6
+	ADD $8, R5, R5
+	ADD $8, R7, R7
 	ADD $8, R8, R8
 	ADD $8, R9, R9
 	ADD $8, R10, R10
-	ADD $8, R11, R11
 	ADD $-1, R1, R1
 	CMP $0, R1
 	BGT loop22
 skip21:
 	ADD $-6, R2, R1
-	MOVD ldc+96(FP), R2
+	MOVD ldc+80(FP), R2
 	LSL $3, R2
 	ADD $0, R0, R3
 	ADD R2<<0, R3, R0
@@ -25753,7 +25134,7 @@ skip21:
 	ADD R2<<0, R4, R5
 	ADD R2<<0, R5, R6
 	ADD R2<<0, R6, R7
-	FMOVD alpha+144(FP), F24
+	FMOVD alpha+128(FP), F24
 	VDUP V24.D[0], V24.D2
 	WORD $0x6e78dc00 // fmul [0 0 24]
 	WORD $0x6e78dc21 // fmul [1 1 24]
@@ -25779,7 +25160,7 @@ skip21:
 	WORD $0x6e78deb5 // fmul [21 21 24]
 	WORD $0x6e78ded6 // fmul [22 22 24]
 	WORD $0x6e78def7 // fmul [23 23 24]
-	FMOVD beta+152(FP), F24
+	FMOVD beta+136(FP), F24
 	VDUP V24.D[0], V24.D2
 	VMOVI $0, V25.B16
 	WORD $0x4e78e73a // fcmeq [26 25 24]
@@ -25795,10 +25176,10 @@ skip21:
 	WORD $0x4e79cf02 // fmla [2 24 25]
 	FMOVD 48(R3), F25
 	CMP $1, R1
-	BEQ lanes1172
+	BEQ lanes1106
 	FMOVD 56(R3), F26
 	VMOV V26.D[0], V25.D[1]
-lanes1172:
+lanes1106:
 	WORD $0x4e79cf03 // fmla [3 24 25]
 	FMOVQ 0(R0), F25
 	WORD $0x4e79cf04 // fmla [4 24 25]
@@ -25808,10 +25189,10 @@ lanes1172:
 	WORD $0x4e79cf06 // fmla [6 24 25]
 	FMOVD 48(R0), F25
 	CMP $1, R1
-	BEQ lanes1185
+	BEQ lanes1119
 	FMOVD 56(R0), F26
 	VMOV V26.D[0], V25.D[1]
-lanes1185:
+lanes1119:
 	WORD $0x4e79cf07 // fmla [7 24 25]
 	FMOVQ 0(R4), F25
 	WORD $0x4e79cf08 // fmla [8 24 25]
@@ -25821,10 +25202,10 @@ lanes1185:
 	WORD $0x4e79cf0a // fmla [10 24 25]
 	FMOVD 48(R4), F25
 	CMP $1, R1
-	BEQ lanes1198
+	BEQ lanes1132
 	FMOVD 56(R4), F26
 	VMOV V26.D[0], V25.D[1]
-lanes1198:
+lanes1132:
 	WORD $0x4e79cf0b // fmla [11 24 25]
 	FMOVQ 0(R5), F25
 	WORD $0x4e79cf0c // fmla [12 24 25]
@@ -25834,10 +25215,10 @@ lanes1198:
 	WORD $0x4e79cf0e // fmla [14 24 25]
 	FMOVD 48(R5), F25
 	CMP $1, R1
-	BEQ lanes1211
+	BEQ lanes1145
 	FMOVD 56(R5), F26
 	VMOV V26.D[0], V25.D[1]
-lanes1211:
+lanes1145:
 	WORD $0x4e79cf0f // fmla [15 24 25]
 	FMOVQ 0(R6), F25
 	WORD $0x4e79cf10 // fmla [16 24 25]
@@ -25847,10 +25228,10 @@ lanes1211:
 	WORD $0x4e79cf12 // fmla [18 24 25]
 	FMOVD 48(R6), F25
 	CMP $1, R1
-	BEQ lanes1224
+	BEQ lanes1158
 	FMOVD 56(R6), F26
 	VMOV V26.D[0], V25.D[1]
-lanes1224:
+lanes1158:
 	WORD $0x4e79cf13 // fmla [19 24 25]
 	FMOVQ 0(R7), F25
 	WORD $0x4e79cf14 // fmla [20 24 25]
@@ -25860,10 +25241,10 @@ lanes1224:
 	WORD $0x4e79cf16 // fmla [22 24 25]
 	FMOVD 48(R7), F25
 	CMP $1, R1
-	BEQ lanes1237
+	BEQ lanes1171
 	FMOVD 56(R7), F26
 	VMOV V26.D[0], V25.D[1]
-lanes1237:
+lanes1171:
 	WORD $0x4e79cf17 // fmla [23 24 25]
 skip23:
 	FMOVQ F0, 0(R3)
@@ -25871,78 +25252,139 @@ skip23:
 	FMOVQ F2, 32(R3)
 	FMOVD F3, 48(R3)
 	CMP $1, R1
-	BEQ lanes1248
+	BEQ lanes1182
 	VMOV V3.D[1], V0.D[0]
 	FMOVD F0, 56(R3)
-lanes1248:
+lanes1182:
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
 	FMOVQ F6, 32(R0)
 	FMOVD F7, 48(R0)
 	CMP $1, R1
-	BEQ lanes1257
+	BEQ lanes1191
 	VMOV V7.D[1], V0.D[0]
 	FMOVD F0, 56(R0)
-lanes1257:
+lanes1191:
 	FMOVQ F8, 0(R4)
 	FMOVQ F9, 16(R4)
 	FMOVQ F10, 32(R4)
 	FMOVD F11, 48(R4)
 	CMP $1, R1
-	BEQ lanes1266
+	BEQ lanes1200
 	VMOV V11.D[1], V0.D[0]
 	FMOVD F0, 56(R4)
-lanes1266:
+lanes1200:
 	FMOVQ F12, 0(R5)
 	FMOVQ F13, 16(R5)
 	FMOVQ F14, 32(R5)
 	FMOVD F15, 48(R5)
 	CMP $1, R1
-	BEQ lanes1275
+	BEQ lanes1209
 	VMOV V15.D[1], V0.D[0]
 	FMOVD F0, 56(R5)
-lanes1275:
+lanes1209:
 	FMOVQ F16, 0(R6)
 	FMOVQ F17, 16(R6)
 	FMOVQ F18, 32(R6)
 	FMOVD F19, 48(R6)
 	CMP $1, R1
-	BEQ lanes1284
+	BEQ lanes1218
 	VMOV V19.D[1], V0.D[0]
 	FMOVD F0, 56(R6)
-lanes1284:
+lanes1218:
 	FMOVQ F20, 0(R7)
 	FMOVQ F21, 16(R7)
 	FMOVQ F22, 32(R7)
 	FMOVD F23, 48(R7)
 	CMP $1, R1
-	BEQ lanes1293
+	BEQ lanes1227
 	VMOV V23.D[1], V0.D[0]
 	FMOVD F0, 56(R7)
-lanes1293:
+lanes1227:
 done8:
 	RET
 
-// func(c, a, b, companion []float64, index, ends []int32, ldc, lda, cols int, alpha, beta float64)
-TEXT ·neonF64Sparse(SB), NOSPLIT, $0-184
+// func(marks []uint64, a []float64, lda, cols int)
+TEXT ·neonF64MarkNonzeros(SB), NOSPLIT, $0-64
+	MOVD $constants<>(SB), R0
+	MOVD marks_base+0(FP), R1
+	MOVD lda+48(FP), R2
+	LSL $3, R2
+	VMOVI $0, V0.B16
+	MOVD cols+56(FP), R3
+	MOVD cols+56(FP), R4
+	ADD $-1, R3, R3
+	AND $-2, R3
+	SUB R3, R4
+	MOVD a_base+24(FP), R5
+	ADD R3<<3, R5, R6
+	MOVD marks_len+8(FP), R5
+	CMP $1, R5
+	BLT skip1
+loop2:
+	FMOVD 0(R6), F1
+	CMP $1, R4
+	BEQ lanes17
+	FMOVD 8(R6), F2
+	VMOV V2.D[0], V1.D[1]
+lanes17:
+	WORD $0x4e60e422 // fcmeq [2 1 0]
+	FMOVQ 48(R0), F1
+	VEOR V1.B16, V2.B16, V2.B16
+	FMOVQ 2000(R0), F1
+	VAND V1.B16, V2.B16, V3.B16
+	VADDV V3.S4, V3
+	VMOV V3.S[0], R7
+	ADD $0, R6, R8
+	ADD $0, R3, R9
+	CMP $2, R9
+	BLT skip3
+loop4:
+	ADD $-16, R8, R8
+	LSL $2, R7
+	FMOVQ 0(R8), F1
+	WORD $0x4e60e422 // fcmeq [2 1 0]
+	FMOVQ 48(R0), F1
+	VEOR V1.B16, V2.B16, V2.B16
+	FMOVQ 2000(R0), F1
+	VAND V1.B16, V2.B16, V3.B16
+	VADDV V3.S4, V3
+	VMOV V3.S[0], R10
+	ADD R10<<0, R7, R7
+	ADD $-2, R9, R9
+	CMP $1, R9
+	BGT loop4
+skip3:
+	MOVD R7, 0(R1)
+	ADD $8, R1, R1
+	ADD R2<<0, R6, R6
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop2
+skip1:
+	RET
+
+// func(c, a, b, fetch []float64, marks []uint64, ldc, lda, ldf, cols int, alpha, beta float64)
+TEXT ·neonF64Sparse(SB), NOSPLIT, $0-168
 	MOVD $constants<>(SB), R0
 	MOVD c_base+0(FP), R0
 	MOVD a_base+24(FP), R1
 	MOVD b_base+48(FP), R2
-	MOVD cols+160(FP), R3
-	MOVD index_base+96(FP), R4
-	MOVD ends_base+120(FP), R5
-	MOVD ends_len+128(FP), R6
-	MOVD $0, R7
-	CMP $16, R3
+	MOVD fetch_base+72(FP), R3
+	MOVD cols+144(FP), R4
+	MOVD marks_base+96(FP), R5
+	MOVD marks_len+104(FP), R6
+	MOVD ldc+120(FP), R7
+	LSL $3, R7
+	MOVD lda+128(FP), R8
+	LSL $3, R8
+	MOVD ldf+136(FP), R9
+	LSL $3, R9
+	CMP $16, R4
 	BLT skip1
 	CMP $1, R6
 	BLT skip2
 loop3:
-	MOVD companion_base+72(FP), R8
-	MOVD c_base+0(FP), R9
-	SUB R9, R8
-	ADD R0<<0, R8, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -25951,38 +25393,39 @@ loop3:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVW 0(R5), R8
-	CMP R7, R8
-	BLE done5
-loop4:
-	ADD R7<<2, R4, R9
-	MOVW 0(R9), R10
-	ADD R10<<3, R1, R9
-	FMOVD 0(R9), F8
+	MOVD 0(R5), R10
+	CMP $0, R10
+	BEQ skip4
+loop5:
+	RBIT R10, R11
+	CLZ R11, R12
+	SUB $1, R10, R11
+	AND R11, R10
+	ADD R12<<3, R1, R11
+	FMOVD 0(R11), F8
 	VDUP V8.D[0], V8.D2
-	LSL $7, R10
-	ADD R2<<0, R10, R10
-	FMOVQ 0(R10), F9
+	LSL $7, R12
+	ADD R2<<0, R12, R12
+	FMOVQ 0(R12), F9
 	WORD $0x4e69cd00 // fmla [0 8 9]
-	FMOVQ 16(R10), F9
+	FMOVQ 16(R12), F9
 	WORD $0x4e69cd01 // fmla [1 8 9]
-	FMOVQ 32(R10), F9
+	FMOVQ 32(R12), F9
 	WORD $0x4e69cd02 // fmla [2 8 9]
-	FMOVQ 48(R10), F9
+	FMOVQ 48(R12), F9
 	WORD $0x4e69cd03 // fmla [3 8 9]
-	FMOVQ 64(R10), F9
+	FMOVQ 64(R12), F9
 	WORD $0x4e69cd04 // fmla [4 8 9]
-	FMOVQ 80(R10), F9
+	FMOVQ 80(R12), F9
 	WORD $0x4e69cd05 // fmla [5 8 9]
-	FMOVQ 96(R10), F9
+	FMOVQ 96(R12), F9
 	WORD $0x4e69cd06 // fmla [6 8 9]
-	FMOVQ 112(R10), F9
+	FMOVQ 112(R12), F9
 	WORD $0x4e69cd07 // fmla [7 8 9]
-	ADD $1, R7, R7
-	CMP R8, R7
-	BLT loop4
-done5:
-	FMOVD alpha+168(FP), F8
+	CMP $0, R10
+	BNE loop5
+skip4:
+	FMOVD alpha+152(FP), F8
 	VDUP V8.D[0], V8.D2
 	WORD $0x6e68dc00 // fmul [0 0 8]
 	WORD $0x6e68dc21 // fmul [1 1 8]
@@ -25992,13 +25435,13 @@ done5:
 	WORD $0x6e68dca5 // fmul [5 5 8]
 	WORD $0x6e68dcc6 // fmul [6 6 8]
 	WORD $0x6e68dce7 // fmul [7 7 8]
-	FMOVD beta+176(FP), F8
+	FMOVD beta+160(FP), F8
 	VDUP V8.D[0], V8.D2
 	VMOVI $0, V9.B16
 	WORD $0x4e68e52a // fcmeq [10 9 8]
-	VMOV V10.S[0], R8
-	AND $1, R8
-	CMP $1, R8
+	VMOV V10.S[0], R10
+	AND $1, R10
+	CMP $1, R10
 	BEQ skip6
 	FMOVQ 0(R0), F9
 	WORD $0x4e69cd00 // fmla [0 8 9]
@@ -26025,290 +25468,266 @@ skip6:
 	FMOVQ F5, 80(R0)
 	FMOVQ F6, 96(R0)
 	FMOVQ F7, 112(R0)
-	MOVD ldc+144(FP), R8
-	LSL $3, R8
-	ADD R8<<0, R0, R0
-	MOVD lda+152(FP), R8
-	LSL $3, R8
+	ADD R7<<0, R0, R0
 	ADD R8<<0, R1, R1
-	ADD $4, R5, R5
+	ADD R9<<0, R3, R3
+	ADD $8, R5, R5
 	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop3
 skip2:
 	RET
 skip1:
-	CMP $0, R3
+	CMP $0, R4
 	BEQ done7
-	CMP $2, R3
+	CMP $2, R4
 	BGT skip8
-	ADD $0, R3, R8
+	ADD $0, R4, R10
 	CMP $1, R6
 	BLT skip9
 loop10:
-	MOVD companion_base+72(FP), R9
-	MOVD c_base+0(FP), R10
-	SUB R10, R9
-	ADD R0<<0, R9, R9
 	VMOVI $0, V0.B16
-	MOVW 0(R5), R9
-	CMP R7, R9
-	BLE done12
-loop11:
-	ADD R7<<2, R4, R10
-	MOVW 0(R10), R11
-	ADD R11<<3, R1, R10
-	FMOVD 0(R10), F1
+	MOVD 0(R5), R11
+	CMP $0, R11
+	BEQ skip11
+loop12:
+	RBIT R11, R12
+	CLZ R12, R13
+	SUB $1, R11, R12
+	AND R12, R11
+	ADD R13<<3, R1, R12
+	FMOVD 0(R12), F1
 	VDUP V1.D[0], V1.D2
-	LSL $7, R11
-	ADD R2<<0, R11, R11
-	FMOVQ 0(R11), F2
+	LSL $7, R13
+	ADD R2<<0, R13, R13
+	FMOVQ 0(R13), F2
 	WORD $0x4e62cc20 // fmla [0 1 2]
-	ADD $1, R7, R7
-	CMP R9, R7
-	BLT loop11
-done12:
-	FMOVD alpha+168(FP), F1
+	CMP $0, R11
+	BNE loop12
+skip11:
+	FMOVD alpha+152(FP), F1
 	VDUP V1.D[0], V1.D2
 	WORD $0x6e61dc00 // fmul [0 0 1]
-	FMOVD beta+176(FP), F1
+	FMOVD beta+160(FP), F1
 	VDUP V1.D[0], V1.D2
 	VMOVI $0, V2.B16
 	WORD $0x4e61e443 // fcmeq [3 2 1]
-	VMOV V3.S[0], R9
-	AND $1, R9
-	CMP $1, R9
+	VMOV V3.S[0], R11
+	AND $1, R11
+	CMP $1, R11
 	BEQ skip13
 	FMOVD 0(R0), F2
-	CMP $1, R8
-	BEQ lanes155
+	CMP $1, R10
+	BEQ lanes151
 	FMOVD 8(R0), F3
 	VMOV V3.D[0], V2.D[1]
-lanes155:
+lanes151:
 	WORD $0x4e62cc20 // fmla [0 1 2]
 skip13:
 	FMOVD F0, 0(R0)
-	CMP $1, R8
-	BEQ lanes163
+	CMP $1, R10
+	BEQ lanes159
 	VMOV V0.D[1], V1.D[0]
 	FMOVD F1, 8(R0)
-lanes163:
-	MOVD ldc+144(FP), R9
-	LSL $3, R9
-	ADD R9<<0, R0, R0
-	MOVD lda+152(FP), R9
-	LSL $3, R9
-	ADD R9<<0, R1, R1
-	ADD $4, R5, R5
+lanes159:
+	ADD R7<<0, R0, R0
+	ADD R8<<0, R1, R1
+	ADD R9<<0, R3, R3
+	ADD $8, R5, R5
 	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop10
 skip9:
 	B done7
 skip8:
-	CMP $4, R3
+	CMP $4, R4
 	BGT skip14
-	ADD $-2, R3, R8
+	ADD $-2, R4, R10
 	CMP $1, R6
 	BLT skip15
 loop16:
-	MOVD companion_base+72(FP), R9
-	MOVD c_base+0(FP), R10
-	SUB R10, R9
-	ADD R0<<0, R9, R9
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
-	MOVW 0(R5), R9
-	CMP R7, R9
-	BLE done18
-loop17:
-	ADD R7<<2, R4, R10
-	MOVW 0(R10), R11
-	ADD R11<<3, R1, R10
-	FMOVD 0(R10), F2
+	MOVD 0(R5), R11
+	CMP $0, R11
+	BEQ skip17
+loop18:
+	RBIT R11, R12
+	CLZ R12, R13
+	SUB $1, R11, R12
+	AND R12, R11
+	ADD R13<<3, R1, R12
+	FMOVD 0(R12), F2
 	VDUP V2.D[0], V2.D2
-	LSL $7, R11
-	ADD R2<<0, R11, R11
-	FMOVQ 0(R11), F3
+	LSL $7, R13
+	ADD R2<<0, R13, R13
+	FMOVQ 0(R13), F3
 	WORD $0x4e63cc40 // fmla [0 2 3]
-	FMOVQ 16(R11), F3
+	FMOVQ 16(R13), F3
 	WORD $0x4e63cc41 // fmla [1 2 3]
-	ADD $1, R7, R7
-	CMP R9, R7
-	BLT loop17
-done18:
-	FMOVD alpha+168(FP), F2
+	CMP $0, R11
+	BNE loop18
+skip17:
+	FMOVD alpha+152(FP), F2
 	VDUP V2.D[0], V2.D2
 	WORD $0x6e62dc00 // fmul [0 0 2]
 	WORD $0x6e62dc21 // fmul [1 1 2]
-	FMOVD beta+176(FP), F2
+	FMOVD beta+160(FP), F2
 	VDUP V2.D[0], V2.D2
 	VMOVI $0, V3.B16
 	WORD $0x4e62e464 // fcmeq [4 3 2]
-	VMOV V4.S[0], R9
-	AND $1, R9
-	CMP $1, R9
+	VMOV V4.S[0], R11
+	AND $1, R11
+	CMP $1, R11
 	BEQ skip19
 	FMOVQ 0(R0), F3
 	WORD $0x4e63cc40 // fmla [0 2 3]
 	FMOVD 16(R0), F3
-	CMP $1, R8
-	BEQ lanes227
+	CMP $1, R10
+	BEQ lanes217
 	FMOVD 24(R0), F4
 	VMOV V4.D[0], V3.D[1]
-lanes227:
+lanes217:
 	WORD $0x4e63cc41 // fmla [1 2 3]
 skip19:
 	FMOVQ F0, 0(R0)
 	FMOVD F1, 16(R0)
-	CMP $1, R8
-	BEQ lanes236
+	CMP $1, R10
+	BEQ lanes226
 	VMOV V1.D[1], V0.D[0]
 	FMOVD F0, 24(R0)
-lanes236:
-	MOVD ldc+144(FP), R9
-	LSL $3, R9
-	ADD R9<<0, R0, R0
-	MOVD lda+152(FP), R9
-	LSL $3, R9
-	ADD R9<<0, R1, R1
-	ADD $4, R5, R5
+lanes226:
+	ADD R7<<0, R0, R0
+	ADD R8<<0, R1, R1
+	ADD R9<<0, R3, R3
+	ADD $8, R5, R5
 	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop16
 skip15:
 	B done7
 skip14:
-	CMP $6, R3
+	CMP $6, R4
 	BGT skip20
-	ADD $-4, R3, R8
+	ADD $-4, R4, R10
 	CMP $1, R6
 	BLT skip21
 loop22:
-	MOVD companion_base+72(FP), R9
-	MOVD c_base+0(FP), R10
-	SUB R10, R9
-	ADD R0<<0, R9, R9
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
-	MOVW 0(R5), R9
-	CMP R7, R9
-	BLE done24
-loop23:
-	ADD R7<<2, R4, R10
-	MOVW 0(R10), R11
-	ADD R11<<3, R1, R10
-	FMOVD 0(R10), F3
+	MOVD 0(R5), R11
+	CMP $0, R11
+	BEQ skip23
+loop24:
+	RBIT R11, R12
+	CLZ R12, R13
+	SUB $1, R11, R12
+	AND R12, R11
+	ADD R13<<3, R1, R12
+	FMOVD 0(R12), F3
 	VDUP V3.D[0], V3.D2
-	LSL $7, R11
-	ADD R2<<0, R11, R11
-	FMOVQ 0(R11), F4
+	LSL $7, R13
+	ADD R2<<0, R13, R13
+	FMOVQ 0(R13), F4
 	WORD $0x4e64cc60 // fmla [0 3 4]
-	FMOVQ 16(R11), F4
+	FMOVQ 16(R13), F4
 	WORD $0x4e64cc61 // fmla [1 3 4]
-	FMOVQ 32(R11), F4
+	FMOVQ 32(R13), F4
 	WORD $0x4e64cc62 // fmla [2 3 4]
-	ADD $1, R7, R7
-	CMP R9, R7
-	BLT loop23
-done24:
-	FMOVD alpha+168(FP), F3
+	CMP $0, R11
+	BNE loop24
+skip23:
+	FMOVD alpha+152(FP), F3
 	VDUP V3.D[0], V3.D2
 	WORD $0x6e63dc00 // fmul [0 0 3]
 	WORD $0x6e63dc21 // fmul [1 1 3]
 	WORD $0x6e63dc42 // fmul [2 2 3]
-	FMOVD beta+176(FP), F3
+	FMOVD beta+160(FP), F3
 	VDUP V3.D[0], V3.D2
 	VMOVI $0, V4.B16
 	WORD $0x4e63e485 // fcmeq [5 4 3]
-	VMOV V5.S[0], R9
-	AND $1, R9
-	CMP $1, R9
+	VMOV V5.S[0], R11
+	AND $1, R11
+	CMP $1, R11
 	BEQ skip25
 	FMOVQ 0(R0), F4
 	WORD $0x4e64cc60 // fmla [0 3 4]
 	FMOVQ 16(R0), F4
 	WORD $0x4e64cc61 // fmla [1 3 4]
 	FMOVD 32(R0), F4
-	CMP $1, R8
-	BEQ lanes306
+	CMP $1, R10
+	BEQ lanes290
 	FMOVD 40(R0), F5
 	VMOV V5.D[0], V4.D[1]
-lanes306:
+lanes290:
 	WORD $0x4e64cc62 // fmla [2 3 4]
 skip25:
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
 	FMOVD F2, 32(R0)
-	CMP $1, R8
-	BEQ lanes316
+	CMP $1, R10
+	BEQ lanes300
 	VMOV V2.D[1], V0.D[0]
 	FMOVD F0, 40(R0)
-lanes316:
-	MOVD ldc+144(FP), R9
-	LSL $3, R9
-	ADD R9<<0, R0, R0
-	MOVD lda+152(FP), R9
-	LSL $3, R9
-	ADD R9<<0, R1, R1
-	ADD $4, R5, R5
+lanes300:
+	ADD R7<<0, R0, R0
+	ADD R8<<0, R1, R1
+	ADD R9<<0, R3, R3
+	ADD $8, R5, R5
 	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop22
 skip21:
 	B done7
 skip20:
-	CMP $8, R3
+	CMP $8, R4
 	BGT skip26
-	ADD $-6, R3, R8
+	ADD $-6, R4, R10
 	CMP $1, R6
 	BLT skip27
 loop28:
-	MOVD companion_base+72(FP), R9
-	MOVD c_base+0(FP), R10
-	SUB R10, R9
-	ADD R0<<0, R9, R9
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVW 0(R5), R9
-	CMP R7, R9
-	BLE done30
-loop29:
-	ADD R7<<2, R4, R10
-	MOVW 0(R10), R11
-	ADD R11<<3, R1, R10
-	FMOVD 0(R10), F4
+	MOVD 0(R5), R11
+	CMP $0, R11
+	BEQ skip29
+loop30:
+	RBIT R11, R12
+	CLZ R12, R13
+	SUB $1, R11, R12
+	AND R12, R11
+	ADD R13<<3, R1, R12
+	FMOVD 0(R12), F4
 	VDUP V4.D[0], V4.D2
-	LSL $7, R11
-	ADD R2<<0, R11, R11
-	FMOVQ 0(R11), F5
+	LSL $7, R13
+	ADD R2<<0, R13, R13
+	FMOVQ 0(R13), F5
 	WORD $0x4e65cc80 // fmla [0 4 5]
-	FMOVQ 16(R11), F5
+	FMOVQ 16(R13), F5
 	WORD $0x4e65cc81 // fmla [1 4 5]
-	FMOVQ 32(R11), F5
+	FMOVQ 32(R13), F5
 	WORD $0x4e65cc82 // fmla [2 4 5]
-	FMOVQ 48(R11), F5
+	FMOVQ 48(R13), F5
 	WORD $0x4e65cc83 // fmla [3 4 5]
-	ADD $1, R7, R7
-	CMP R9, R7
-	BLT loop29
-done30:
-	FMOVD alpha+168(FP), F4
+	CMP $0, R11
+	BNE loop30
+skip29:
+	FMOVD alpha+152(FP), F4
 	VDUP V4.D[0], V4.D2
 	WORD $0x6e64dc00 // fmul [0 0 4]
 	WORD $0x6e64dc21 // fmul [1 1 4]
 	WORD $0x6e64dc42 // fmul [2 2 4]
 	WORD $0x6e64dc63 // fmul [3 3 4]
-	FMOVD beta+176(FP), F4
+	FMOVD beta+160(FP), F4
 	VDUP V4.D[0], V4.D2
 	VMOVI $0, V5.B16
 	WORD $0x4e64e4a6 // fcmeq [6 5 4]
-	VMOV V6.S[0], R9
-	AND $1, R9
-	CMP $1, R9
+	VMOV V6.S[0], R11
+	AND $1, R11
+	CMP $1, R11
 	BEQ skip31
 	FMOVQ 0(R0), F5
 	WORD $0x4e65cc80 // fmla [0 4 5]
@@ -26317,89 +25736,83 @@ done30:
 	FMOVQ 32(R0), F5
 	WORD $0x4e65cc82 // fmla [2 4 5]
 	FMOVD 48(R0), F5
-	CMP $1, R8
-	BEQ lanes392
+	CMP $1, R10
+	BEQ lanes370
 	FMOVD 56(R0), F6
 	VMOV V6.D[0], V5.D[1]
-lanes392:
+lanes370:
 	WORD $0x4e65cc83 // fmla [3 4 5]
 skip31:
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
 	FMOVQ F2, 32(R0)
 	FMOVD F3, 48(R0)
-	CMP $1, R8
-	BEQ lanes403
+	CMP $1, R10
+	BEQ lanes381
 	VMOV V3.D[1], V0.D[0]
 	FMOVD F0, 56(R0)
-lanes403:
-	MOVD ldc+144(FP), R9
-	LSL $3, R9
-	ADD R9<<0, R0, R0
-	MOVD lda+152(FP), R9
-	LSL $3, R9
-	ADD R9<<0, R1, R1
-	ADD $4, R5, R5
+lanes381:
+	ADD R7<<0, R0, R0
+	ADD R8<<0, R1, R1
+	ADD R9<<0, R3, R3
+	ADD $8, R5, R5
 	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop28
 skip27:
 	B done7
 skip26:
-	CMP $10, R3
+	CMP $10, R4
 	BGT skip32
-	ADD $-8, R3, R8
+	ADD $-8, R4, R10
 	CMP $1, R6
 	BLT skip33
 loop34:
-	MOVD companion_base+72(FP), R9
-	MOVD c_base+0(FP), R10
-	SUB R10, R9
-	ADD R0<<0, R9, R9
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
-	MOVW 0(R5), R9
-	CMP R7, R9
-	BLE done36
-loop35:
-	ADD R7<<2, R4, R10
-	MOVW 0(R10), R11
-	ADD R11<<3, R1, R10
-	FMOVD 0(R10), F5
+	MOVD 0(R5), R11
+	CMP $0, R11
+	BEQ skip35
+loop36:
+	RBIT R11, R12
+	CLZ R12, R13
+	SUB $1, R11, R12
+	AND R12, R11
+	ADD R13<<3, R1, R12
+	FMOVD 0(R12), F5
 	VDUP V5.D[0], V5.D2
-	LSL $7, R11
-	ADD R2<<0, R11, R11
-	FMOVQ 0(R11), F6
+	LSL $7, R13
+	ADD R2<<0, R13, R13
+	FMOVQ 0(R13), F6
 	WORD $0x4e66cca0 // fmla [0 5 6]
-	FMOVQ 16(R11), F6
+	FMOVQ 16(R13), F6
 	WORD $0x4e66cca1 // fmla [1 5 6]
-	FMOVQ 32(R11), F6
+	FMOVQ 32(R13), F6
 	WORD $0x4e66cca2 // fmla [2 5 6]
-	FMOVQ 48(R11), F6
+	FMOVQ 48(R13), F6
 	WORD $0x4e66cca3 // fmla [3 5 6]
-	FMOVQ 64(R11), F6
+	FMOVQ 64(R13), F6
 	WORD $0x4e66cca4 // fmla [4 5 6]
-	ADD $1, R7, R7
-	CMP R9, R7
-	BLT loop35
-done36:
-	FMOVD alpha+168(FP), F5
+	CMP $0, R11
+	BNE loop36
+skip35:
+	FMOVD alpha+152(FP), F5
 	VDUP V5.D[0], V5.D2
 	WORD $0x6e65dc00 // fmul [0 0 5]
 	WORD $0x6e65dc21 // fmul [1 1 5]
 	WORD $0x6e65dc42 // fmul [2 2 5]
 	WORD $0x6e65dc63 // fmul [3 3 5]
 	WORD $0x6e65dc84 // fmul [4 4 5]
-	FMOVD beta+176(FP), F5
+	FMOVD beta+160(FP), F5
 	VDUP V5.D[0], V5.D2
 	VMOVI $0, V6.B16
 	WORD $0x4e65e4c7 // fcmeq [7 6 5]
-	VMOV V7.S[0], R9
-	AND $1, R9
-	CMP $1, R9
+	VMOV V7.S[0], R11
+	AND $1, R11
+	CMP $1, R11
 	BEQ skip37
 	FMOVQ 0(R0), F6
 	WORD $0x4e66cca0 // fmla [0 5 6]
@@ -26410,11 +25823,11 @@ done36:
 	FMOVQ 48(R0), F6
 	WORD $0x4e66cca3 // fmla [3 5 6]
 	FMOVD 64(R0), F6
-	CMP $1, R8
-	BEQ lanes485
+	CMP $1, R10
+	BEQ lanes457
 	FMOVD 72(R0), F7
 	VMOV V7.D[0], V6.D[1]
-lanes485:
+lanes457:
 	WORD $0x4e66cca4 // fmla [4 5 6]
 skip37:
 	FMOVQ F0, 0(R0)
@@ -26422,68 +25835,62 @@ skip37:
 	FMOVQ F2, 32(R0)
 	FMOVQ F3, 48(R0)
 	FMOVD F4, 64(R0)
-	CMP $1, R8
-	BEQ lanes497
+	CMP $1, R10
+	BEQ lanes469
 	VMOV V4.D[1], V0.D[0]
 	FMOVD F0, 72(R0)
-lanes497:
-	MOVD ldc+144(FP), R9
-	LSL $3, R9
-	ADD R9<<0, R0, R0
-	MOVD lda+152(FP), R9
-	LSL $3, R9
-	ADD R9<<0, R1, R1
-	ADD $4, R5, R5
+lanes469:
+	ADD R7<<0, R0, R0
+	ADD R8<<0, R1, R1
+	ADD R9<<0, R3, R3
+	ADD $8, R5, R5
 	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop34
 skip33:
 	B done7
 skip32:
-	CMP $12, R3
+	CMP $12, R4
 	BGT skip38
-	ADD $-10, R3, R8
+	ADD $-10, R4, R10
 	CMP $1, R6
 	BLT skip39
 loop40:
-	MOVD companion_base+72(FP), R9
-	MOVD c_base+0(FP), R10
-	SUB R10, R9
-	ADD R0<<0, R9, R9
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
-	MOVW 0(R5), R9
-	CMP R7, R9
-	BLE done42
-loop41:
-	ADD R7<<2, R4, R10
-	MOVW 0(R10), R11
-	ADD R11<<3, R1, R10
-	FMOVD 0(R10), F6
+	MOVD 0(R5), R11
+	CMP $0, R11
+	BEQ skip41
+loop42:
+	RBIT R11, R12
+	CLZ R12, R13
+	SUB $1, R11, R12
+	AND R12, R11
+	ADD R13<<3, R1, R12
+	FMOVD 0(R12), F6
 	VDUP V6.D[0], V6.D2
-	LSL $7, R11
-	ADD R2<<0, R11, R11
-	FMOVQ 0(R11), F7
+	LSL $7, R13
+	ADD R2<<0, R13, R13
+	FMOVQ 0(R13), F7
 	WORD $0x4e67ccc0 // fmla [0 6 7]
-	FMOVQ 16(R11), F7
+	FMOVQ 16(R13), F7
 	WORD $0x4e67ccc1 // fmla [1 6 7]
-	FMOVQ 32(R11), F7
+	FMOVQ 32(R13), F7
 	WORD $0x4e67ccc2 // fmla [2 6 7]
-	FMOVQ 48(R11), F7
+	FMOVQ 48(R13), F7
 	WORD $0x4e67ccc3 // fmla [3 6 7]
-	FMOVQ 64(R11), F7
+	FMOVQ 64(R13), F7
 	WORD $0x4e67ccc4 // fmla [4 6 7]
-	FMOVQ 80(R11), F7
+	FMOVQ 80(R13), F7
 	WORD $0x4e67ccc5 // fmla [5 6 7]
-	ADD $1, R7, R7
-	CMP R9, R7
-	BLT loop41
-done42:
-	FMOVD alpha+168(FP), F6
+	CMP $0, R11
+	BNE loop42
+skip41:
+	FMOVD alpha+152(FP), F6
 	VDUP V6.D[0], V6.D2
 	WORD $0x6e66dc00 // fmul [0 0 6]
 	WORD $0x6e66dc21 // fmul [1 1 6]
@@ -26491,13 +25898,13 @@ done42:
 	WORD $0x6e66dc63 // fmul [3 3 6]
 	WORD $0x6e66dc84 // fmul [4 4 6]
 	WORD $0x6e66dca5 // fmul [5 5 6]
-	FMOVD beta+176(FP), F6
+	FMOVD beta+160(FP), F6
 	VDUP V6.D[0], V6.D2
 	VMOVI $0, V7.B16
 	WORD $0x4e66e4e8 // fcmeq [8 7 6]
-	VMOV V8.S[0], R9
-	AND $1, R9
-	CMP $1, R9
+	VMOV V8.S[0], R11
+	AND $1, R11
+	CMP $1, R11
 	BEQ skip43
 	FMOVQ 0(R0), F7
 	WORD $0x4e67ccc0 // fmla [0 6 7]
@@ -26510,11 +25917,11 @@ done42:
 	FMOVQ 64(R0), F7
 	WORD $0x4e67ccc4 // fmla [4 6 7]
 	FMOVD 80(R0), F7
-	CMP $1, R8
-	BEQ lanes585
+	CMP $1, R10
+	BEQ lanes551
 	FMOVD 88(R0), F8
 	VMOV V8.D[0], V7.D[1]
-lanes585:
+lanes551:
 	WORD $0x4e67ccc5 // fmla [5 6 7]
 skip43:
 	FMOVQ F0, 0(R0)
@@ -26523,34 +25930,27 @@ skip43:
 	FMOVQ F3, 48(R0)
 	FMOVQ F4, 64(R0)
 	FMOVD F5, 80(R0)
-	CMP $1, R8
-	BEQ lanes598
+	CMP $1, R10
+	BEQ lanes564
 	VMOV V5.D[1], V0.D[0]
 	FMOVD F0, 88(R0)
-lanes598:
-	MOVD ldc+144(FP), R9
-	LSL $3, R9
-	ADD R9<<0, R0, R0
-	MOVD lda+152(FP), R9
-	LSL $3, R9
-	ADD R9<<0, R1, R1
-	ADD $4, R5, R5
+lanes564:
+	ADD R7<<0, R0, R0
+	ADD R8<<0, R1, R1
+	ADD R9<<0, R3, R3
+	ADD $8, R5, R5
 	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop40
 skip39:
 	B done7
 skip38:
-	CMP $14, R3
+	CMP $14, R4
 	BGT skip44
-	ADD $-12, R3, R8
+	ADD $-12, R4, R10
 	CMP $1, R6
 	BLT skip45
 loop46:
-	MOVD companion_base+72(FP), R9
-	MOVD c_base+0(FP), R10
-	SUB R10, R9
-	ADD R0<<0, R9, R9
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -26558,36 +25958,37 @@ loop46:
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
-	MOVW 0(R5), R9
-	CMP R7, R9
-	BLE done48
-loop47:
-	ADD R7<<2, R4, R10
-	MOVW 0(R10), R11
-	ADD R11<<3, R1, R10
-	FMOVD 0(R10), F7
+	MOVD 0(R5), R11
+	CMP $0, R11
+	BEQ skip47
+loop48:
+	RBIT R11, R12
+	CLZ R12, R13
+	SUB $1, R11, R12
+	AND R12, R11
+	ADD R13<<3, R1, R12
+	FMOVD 0(R12), F7
 	VDUP V7.D[0], V7.D2
-	LSL $7, R11
-	ADD R2<<0, R11, R11
-	FMOVQ 0(R11), F8
+	LSL $7, R13
+	ADD R2<<0, R13, R13
+	FMOVQ 0(R13), F8
 	WORD $0x4e68cce0 // fmla [0 7 8]
-	FMOVQ 16(R11), F8
+	FMOVQ 16(R13), F8
 	WORD $0x4e68cce1 // fmla [1 7 8]
-	FMOVQ 32(R11), F8
+	FMOVQ 32(R13), F8
 	WORD $0x4e68cce2 // fmla [2 7 8]
-	FMOVQ 48(R11), F8
+	FMOVQ 48(R13), F8
 	WORD $0x4e68cce3 // fmla [3 7 8]
-	FMOVQ 64(R11), F8
+	FMOVQ 64(R13), F8
 	WORD $0x4e68cce4 // fmla [4 7 8]
-	FMOVQ 80(R11), F8
+	FMOVQ 80(R13), F8
 	WORD $0x4e68cce5 // fmla [5 7 8]
-	FMOVQ 96(R11), F8
+	FMOVQ 96(R13), F8
 	WORD $0x4e68cce6 // fmla [6 7 8]
-	ADD $1, R7, R7
-	CMP R9, R7
-	BLT loop47
-done48:
-	FMOVD alpha+168(FP), F7
+	CMP $0, R11
+	BNE loop48
+skip47:
+	FMOVD alpha+152(FP), F7
 	VDUP V7.D[0], V7.D2
 	WORD $0x6e67dc00 // fmul [0 0 7]
 	WORD $0x6e67dc21 // fmul [1 1 7]
@@ -26596,13 +25997,13 @@ done48:
 	WORD $0x6e67dc84 // fmul [4 4 7]
 	WORD $0x6e67dca5 // fmul [5 5 7]
 	WORD $0x6e67dcc6 // fmul [6 6 7]
-	FMOVD beta+176(FP), F7
+	FMOVD beta+160(FP), F7
 	VDUP V7.D[0], V7.D2
 	VMOVI $0, V8.B16
 	WORD $0x4e67e509 // fcmeq [9 8 7]
-	VMOV V9.S[0], R9
-	AND $1, R9
-	CMP $1, R9
+	VMOV V9.S[0], R11
+	AND $1, R11
+	CMP $1, R11
 	BEQ skip49
 	FMOVQ 0(R0), F8
 	WORD $0x4e68cce0 // fmla [0 7 8]
@@ -26617,11 +26018,11 @@ done48:
 	FMOVQ 80(R0), F8
 	WORD $0x4e68cce5 // fmla [5 7 8]
 	FMOVD 96(R0), F8
-	CMP $1, R8
-	BEQ lanes692
+	CMP $1, R10
+	BEQ lanes652
 	FMOVD 104(R0), F9
 	VMOV V9.D[0], V8.D[1]
-lanes692:
+lanes652:
 	WORD $0x4e68cce6 // fmla [6 7 8]
 skip49:
 	FMOVQ F0, 0(R0)
@@ -26631,32 +26032,25 @@ skip49:
 	FMOVQ F4, 64(R0)
 	FMOVQ F5, 80(R0)
 	FMOVD F6, 96(R0)
-	CMP $1, R8
-	BEQ lanes706
+	CMP $1, R10
+	BEQ lanes666
 	VMOV V6.D[1], V0.D[0]
 	FMOVD F0, 104(R0)
-lanes706:
-	MOVD ldc+144(FP), R9
-	LSL $3, R9
-	ADD R9<<0, R0, R0
-	MOVD lda+152(FP), R9
-	LSL $3, R9
-	ADD R9<<0, R1, R1
-	ADD $4, R5, R5
+lanes666:
+	ADD R7<<0, R0, R0
+	ADD R8<<0, R1, R1
+	ADD R9<<0, R3, R3
+	ADD $8, R5, R5
 	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop46
 skip45:
 	B done7
 skip44:
-	ADD $-14, R3, R8
+	ADD $-14, R4, R10
 	CMP $1, R6
 	BLT skip50
 loop51:
-	MOVD companion_base+72(FP), R3
-	MOVD c_base+0(FP), R9
-	SUB R9, R3
-	ADD R0<<0, R3, R3
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -26665,38 +26059,39 @@ loop51:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVW 0(R5), R3
-	CMP R7, R3
-	BLE done53
-loop52:
-	ADD R7<<2, R4, R9
-	MOVW 0(R9), R10
-	ADD R10<<3, R1, R9
-	FMOVD 0(R9), F8
+	MOVD 0(R5), R4
+	CMP $0, R4
+	BEQ skip52
+loop53:
+	RBIT R4, R11
+	CLZ R11, R12
+	SUB $1, R4, R11
+	AND R11, R4
+	ADD R12<<3, R1, R11
+	FMOVD 0(R11), F8
 	VDUP V8.D[0], V8.D2
-	LSL $7, R10
-	ADD R2<<0, R10, R10
-	FMOVQ 0(R10), F9
+	LSL $7, R12
+	ADD R2<<0, R12, R12
+	FMOVQ 0(R12), F9
 	WORD $0x4e69cd00 // fmla [0 8 9]
-	FMOVQ 16(R10), F9
+	FMOVQ 16(R12), F9
 	WORD $0x4e69cd01 // fmla [1 8 9]
-	FMOVQ 32(R10), F9
+	FMOVQ 32(R12), F9
 	WORD $0x4e69cd02 // fmla [2 8 9]
-	FMOVQ 48(R10), F9
+	FMOVQ 48(R12), F9
 	WORD $0x4e69cd03 // fmla [3 8 9]
-	FMOVQ 64(R10), F9
+	FMOVQ 64(R12), F9
 	WORD $0x4e69cd04 // fmla [4 8 9]
-	FMOVQ 80(R10), F9
+	FMOVQ 80(R12), F9
 	WORD $0x4e69cd05 // fmla [5 8 9]
-	FMOVQ 96(R10), F9
+	FMOVQ 96(R12), F9
 	WORD $0x4e69cd06 // fmla [6 8 9]
-	FMOVQ 112(R10), F9
+	FMOVQ 112(R12), F9
 	WORD $0x4e69cd07 // fmla [7 8 9]
-	ADD $1, R7, R7
-	CMP R3, R7
-	BLT loop52
-done53:
-	FMOVD alpha+168(FP), F8
+	CMP $0, R4
+	BNE loop53
+skip52:
+	FMOVD alpha+152(FP), F8
 	VDUP V8.D[0], V8.D2
 	WORD $0x6e68dc00 // fmul [0 0 8]
 	WORD $0x6e68dc21 // fmul [1 1 8]
@@ -26706,13 +26101,13 @@ done53:
 	WORD $0x6e68dca5 // fmul [5 5 8]
 	WORD $0x6e68dcc6 // fmul [6 6 8]
 	WORD $0x6e68dce7 // fmul [7 7 8]
-	FMOVD beta+176(FP), F8
+	FMOVD beta+160(FP), F8
 	VDUP V8.D[0], V8.D2
 	VMOVI $0, V9.B16
 	WORD $0x4e68e52a // fcmeq [10 9 8]
-	VMOV V10.S[0], R3
-	AND $1, R3
-	CMP $1, R3
+	VMOV V10.S[0], R4
+	AND $1, R4
+	CMP $1, R4
 	BEQ skip54
 	FMOVQ 0(R0), F9
 	WORD $0x4e69cd00 // fmla [0 8 9]
@@ -26729,11 +26124,11 @@ done53:
 	FMOVQ 96(R0), F9
 	WORD $0x4e69cd06 // fmla [6 8 9]
 	FMOVD 112(R0), F9
-	CMP $1, R8
-	BEQ lanes804
+	CMP $1, R10
+	BEQ lanes758
 	FMOVD 120(R0), F10
 	VMOV V10.D[0], V9.D[1]
-lanes804:
+lanes758:
 	WORD $0x4e69cd07 // fmla [7 8 9]
 skip54:
 	FMOVQ F0, 0(R0)
@@ -26744,18 +26139,15 @@ skip54:
 	FMOVQ F5, 80(R0)
 	FMOVQ F6, 96(R0)
 	FMOVD F7, 112(R0)
-	CMP $1, R8
-	BEQ lanes819
+	CMP $1, R10
+	BEQ lanes773
 	VMOV V7.D[1], V0.D[0]
 	FMOVD F0, 120(R0)
-lanes819:
-	MOVD ldc+144(FP), R3
-	LSL $3, R3
-	ADD R3<<0, R0, R0
-	MOVD lda+152(FP), R3
-	LSL $3, R3
-	ADD R3<<0, R1, R1
-	ADD $4, R5, R5
+lanes773:
+	ADD R7<<0, R0, R0
+	ADD R8<<0, R1, R1
+	ADD R9<<0, R3, R3
+	ADD $8, R5, R5
 	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop51

@@ -39,12 +39,13 @@ type routines[T Float] struct {
 	findNonzero  func(found []int32, x []T) int
 
 	// strip[r-1] sets the r×cols matrix c to alpha·a·b + beta·c. Row p of b's panel j starts at
-	// b[j*panelStride+p*ldb], and can be read to the end of its last vector. The companion is
-	// laid out like c, and only prefetched.
-	strip [stripRows]func(c, a, b, companion []T, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta T)
-	// sparse does the same for one packed panel b and len(ends) rows, reading only the columns
-	// index[ends[i-1]:ends[i]] of a's row i.
-	sparse func(c, a, b, companion []T, index, ends []int32, ldc, lda, cols int, alpha, beta T)
+	// b[j*panelStride+p*ldb], and can be read to the end of its last vector. Meanwhile it moves a cursor on.
+	strip [stripRows]func(c, a, b []T, fetch *[5]int, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta T)
+	// markNonzeros sets bit j of marks[i] if a's element (i, j) is not zero, for up to 64 columns.
+	markNonzeros func(marks []uint64, a []T, lda, cols int)
+	// sparse is strip for one packed panel b and len(marks) rows, reading only the marked elements of a.
+	// With each row, it asks the cache for a row of fetch.
+	sparse func(c, a, b, fetch []T, marks []uint64, ldc, lda, ldf, cols int, alpha, beta T)
 	// pack copies a rows×cols matrix into panels of the given width, which lie panelStride apart.
 	pack      func(dst, src []T, lds, rows, cols, width, panelStride int)
 	transpose func(dst, src []T, ldd, lds, rows, cols int)

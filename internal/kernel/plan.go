@@ -16,6 +16,7 @@ type plan[T Float] struct {
 	segments    []segment[T]
 	columnUnit  int // tasks start at multiples of it
 	down, along int // the grid of tasks
+	threads     int // that share them
 	workers     []workspace[T]
 	transposer  transposer[T]
 }
@@ -62,7 +63,7 @@ func (p *plan[T]) cutTerms() {
 		}
 		limit, skips := p.depth, t.SkipZeros && t.K > 0 && p.density(t) <= p.sparseDensity
 		if skips {
-			limit, p.columnUnit = p.sparseDepth, p.sparseColumns
+			limit, p.columnUnit = sparseDepth, p.sparseColumns
 		}
 		depth := evenPart(t.K, limit)
 		for start := 0; start < t.K; start += depth {
@@ -79,7 +80,7 @@ func (p *plan[T]) cutResult(threads int) {
 		depth += s.depth
 		if s.skipsZeros {
 			// These passes are so short that their part of C should stay there too.
-			footprint = max(footprint, p.sparseDepth*7/4)
+			footprint = max(footprint, sparseDepth*7/4)
 		} else {
 			footprint = max(footprint, s.depth)
 		}
@@ -94,7 +95,7 @@ func (p *plan[T]) cutResult(threads int) {
 	if p.c == nil {
 		leastDown = ceilDiv(p.m, scratchRows)
 	}
-	p.down, p.along = leastDown, leastAlong
+	p.down, p.along, p.threads = leastDown, leastAlong, threads
 	if threads == 1 {
 		return
 	}

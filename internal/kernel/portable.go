@@ -26,7 +26,7 @@ func portableRoutines[T Float](b blocking) routines[T] {
 		dot:  dotGo[T], sum: sumGo[T], largest: largestGo[T], residual: residualGo[T],
 		subtractRows: subtractRowsGo[T],
 		findBelow:    findBelowGo[T], findNonzero: findNonzeroGo[T],
-		sparse: sparseGo[T], pack: packGo[T], transpose: transposeGo[T],
+		markNonzeros: markNonzerosGo[T], sparse: sparseGo[T], pack: packGo[T], transpose: transposeGo[T],
 		uniform: uniformGo[T], boxMuller: boxMullerGo[T],
 	}
 	for op, f := range unaryFunctions {

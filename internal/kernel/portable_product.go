@@ -1,9 +1,11 @@
 package kernel
 
+import "math/bits"
+
 // stripGo returns the strip routine for a number of rows. It works on 2×4 tiles, whose sums fit in
 // the registers of any 64-bit processor.
-func stripGo[T Float](rows int) func(c, a, b, _ []T, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta T) {
-	return func(c, a, b, _ []T, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta T) {
+func stripGo[T Float](rows int) func(c, a, b []T, _ *[5]int, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta T) {
+	return func(c, a, b []T, _ *[5]int, ldc, lda, ldb, panelStride, depth, cols int, alpha, beta T) {
 		for j := 0; j < cols; j += portablePanelWidth {
 			panel, width := b[j/portablePanelWidth*panelStride:], min(portablePanelWidth, cols-j)
 			for i := 0; i < rows; i += 2 {
@@ -52,16 +54,27 @@ func mergeGo[T Float](c, sums []T, alpha, beta T) {
 	}
 }
 
-func sparseGo[T Float](c, a, b, _ []T, index, ends []int32, ldc, lda, cols int, alpha, beta T) {
-	var start int32
-	for i, end := range ends {
+func markNonzerosGo[T Float](marks []uint64, a []T, lda, cols int) {
+	for i := range marks {
+		var word uint64
+		for j, x := range a[i*lda:][:cols] {
+			if x != 0 {
+				word |= 1 << j
+			}
+		}
+		marks[i] = word
+	}
+}
+
+func sparseGo[T Float](c, a, b, _ []T, marks []uint64, ldc, lda, _, cols int, alpha, beta T) {
+	for i, word := range marks {
 		var buffer [portableSparseColumns]T
 		sums := buffer[:cols]
-		for _, p := range index[start:end] {
-			addScaledGo(sums, sums, b[p*portableSparseColumns:], a[i*lda+int(p)])
+		for ; word != 0; word &= word - 1 {
+			p := bits.TrailingZeros64(word)
+			addScaledGo(sums, sums, b[p*portableSparseColumns:], a[i*lda+p])
 		}
 		mergeGo(c[i*ldc:][:cols], sums, alpha, beta)
-		start = end
 	}
 }
 

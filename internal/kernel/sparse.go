@@ -18,35 +18,32 @@ func (p *plan[T]) density(t *Term[T]) float64 {
 	return float64(count) / float64(samples*cols)
 }
 
-// sparsePass adds a segment's product to beta·C, skipping the zeros of A. Each non-zero then costs
-// a load for every multiply-add, so the panel of B that all rows draw from has to stay in L1.
-func (t *task[T]) sparsePass(s segment[T], beta T, last bool) {
+// sparsePass adds the product of the first of the segments to beta·C, skipping the zeros of A. Each non-zero
+// then costs a load for every multiply-add, so the panel of B that all rows draw from has to stay in L1.
+func (t *task[T]) sparsePass(segments []segment[T], beta T) {
+	s, last := segments[0], len(segments) == 1
 	tile, width := &t.tile, t.sparseColumns
 	buffer := t.memory.b.take(ceilDiv(tile.Cols, width) * panelStep[T](s.depth, width))
 	b := packPanels(t.routines, buffer, s.B, s.start, tile.Col, s.depth, tile.Cols, width)
 	for top := 0; top < tile.Rows; top += chunkRows {
 		rows := min(chunkRows, tile.Rows-top)
 		a := t.left(s, top, rows, t.memory.a.take(chunkRows*paddedStride[T](s.depth)))
-		index, ends := t.listNonzeros(a, rows, s.depth)
+		marks := t.memory.marks[:rows]
+		t.markNonzeros(marks, a.Data, a.Stride, s.depth)
 		for col, at := 0, 0; col < tile.Cols; col, at = col+width, at+b.step {
-			t.sparse(t.rowsFrom(top)[col:], a.Data, b.data[at:], t.companionFrom(top, last)[col:], index, ends,
-				tile.Stride, a.Stride, min(width, tile.Cols-col), s.Alpha, beta)
+			c := t.rowsFrom(top)[col:]
+			fetch, stride := c, 0
+			switch {
+			case last && t.companion != nil:
+				fetch, stride = t.companion[(tile.Row+top)*t.ldc+tile.Col+col:], t.ldc
+			case !last && top == 0:
+				next := segments[1]
+				fetch, stride = next.B.from(next.start, tile.Col+col), next.B.Stride
+			}
+			t.sparse(c, a.Data, b.data[at:], fetch, marks, tile.Stride, a.Stride, stride, min(width, tile.Cols-col), s.Alpha, beta)
 		}
 		if last {
 			t.finish(top, rows)
 		}
 	}
-}
-
-// listNonzeros returns the columns of a's non-zeros, row after row, and where each row's list ends.
-func (t *task[T]) listNonzeros(a Operand[T], rows, cols int) (index, ends []int32) {
-	index = slices.Grow(t.memory.index[:0], rows*cols)[:rows*cols]
-	ends = slices.Grow(t.memory.ends[:0], rows)[:rows]
-	t.memory.index, t.memory.ends = index, ends
-	count := 0
-	for i := range ends {
-		count += t.findNonzero(index[count:][:cols], a.from(i, 0)[:cols])
-		ends[i] = int32(count)
-	}
-	return index, ends
 }

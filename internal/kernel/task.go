@@ -2,8 +2,11 @@ package kernel
 
 // workspace is the memory of one worker.
 type workspace[T Float] struct {
-	a, b, c     aligned[T]
-	index, ends []int32
+	a, b, c aligned[T]
+	index   []int32
+	marks   [chunkRows]uint64
+	fetch   cursor
+	_       [cacheLine]byte // Keeps the workers' cursors apart.
 }
 
 // task is a rectangle of C that one worker computes. It packs a block of B into its own L2 cache,
@@ -12,6 +15,7 @@ type task[T Float] struct {
 	*plan[T]
 	memory *workspace[T]
 	tile   Tile[T]
+	number int
 	// transient is set when nothing outlives the epilogue, so that all strips can share memory.
 	transient bool
 }
@@ -21,7 +25,7 @@ const maxStacked = 4
 
 // Run computes task i.
 func (p *plan[T]) Run(worker, i int) {
-	t := task[T]{plan: p, memory: &p.workers[worker]}
+	t := task[T]{plan: p, memory: &p.workers[worker], number: i}
 	tile := &t.tile
 	tile.Worker = worker
 	tile.Row, tile.Rows = share(p.m, stripRows, p.down, i/p.along)
@@ -43,13 +47,13 @@ func (p *plan[T]) Run(worker, i int) {
 		n := 1
 		switch {
 		case rest[0].skipsZeros:
-			t.sparsePass(rest[0], beta, len(rest) == 1)
+			t.sparsePass(rest, beta)
 		case p.n == 1:
 			t.vectorPass(rest[0], beta, len(rest) == 1)
 		default:
 			n = p.stackable(rest)
 			t.transient = p.c == nil && n == len(p.segments)
-			t.densePass(rest[:n], beta, n == len(rest))
+			t.densePass(rest[:n], rest[n:], beta)
 		}
 		rest = rest[n:]
 	}
@@ -73,13 +77,15 @@ func (p *plan[T]) stackable(segments []segment[T]) int {
 	return len(segments)
 }
 
-// densePass adds the segments' products to beta·C.
-func (t *task[T]) densePass(segments []segment[T], beta T, last bool) {
+// densePass adds the segments' products to beta·C. Meanwhile it fetches the next block of B, and after
+// that what the next strips will need.
+func (t *task[T]) densePass(segments, later []segment[T], beta T) {
 	var (
 		a [maxStacked]Operand[T]
 		b [maxStacked]panels[T]
 	)
-	tile := &t.tile
+	tile, fetch, last := &t.tile, &t.memory.fetch, len(later) == 0
+	*fetch = t.nextBlock(later)
 	count, sizeA, sizeB := ceilDiv(tile.Cols, t.panelWidth), 0, 0
 	for _, s := range segments {
 		sizeA += chunkRows * paddedStride[T](s.depth)
@@ -101,7 +107,10 @@ func (t *task[T]) densePass(segments []segment[T], beta T, last bool) {
 			rows = stripHeight(height - row)
 			c, scale := t.rowsFrom(top+row), beta
 			for i, s := range segments {
-				t.strip[rows-1](c, a[i].Data[row*a[i].Stride:], b[i].data, t.companionFrom(top+row, last),
+				if fetch.done() {
+					*fetch = t.upcoming(top+row, rows, last && i == 0)
+				}
+				t.strip[rows-1](c, a[i].Data[row*a[i].Stride:], b[i].data, (*[5]int)(fetch),
 					tile.Stride, a[i].Stride, b[i].stride, b[i].step, s.depth, tile.Cols, s.Alpha, scale)
 				scale = 1
 			}
@@ -193,15 +202,6 @@ func (t *task[T]) rowsFrom(row int) []T {
 		return t.tile.Values
 	}
 	return t.tile.Values[row*t.tile.Stride:]
-}
-
-// companionFrom is like rowsFrom for the memory that a pass should prefetch. Where there is none,
-// that is the result itself.
-func (t *task[T]) companionFrom(row int, last bool) []T {
-	if t.companion == nil || !last {
-		return t.rowsFrom(row)
-	}
-	return t.companion[(t.tile.Row+row)*t.ldc+t.tile.Col:]
 }
 
 // finish hands complete rows to the epilogue, a strip at a time.

@@ -1,4 +1,5 @@
-// Package memory refuses an allocation that cannot fit, before the system ends the process for trying.
+// Package memory refuses an allocation that cannot fit, before the system ends the process for trying,
+// and makes large ones quick to use.
 package memory
 
 import (

@@ -46,3 +46,10 @@ func procBytes(path, field string) (int64, bool) {
 	kib, err := strconv.ParseInt(strings.TrimSpace(number), 10, 64)
 	return kib << 10, found && err == nil
 }
+
+// adviseHugePages covers whole pages around a range. Go maps its heap in larger units, so they are all the heap's.
+func adviseHugePages(start, bytes uintptr) {
+	const page = 2 << 20
+	first, end := start&^(page-1), (start+bytes+page-1)&^(page-1)
+	_, _, _ = syscall.Syscall(syscall.SYS_MADVISE, first, end-first, syscall.MADV_HUGEPAGE) // A refusal only costs speed.
+}

@@ -4,3 +4,5 @@ package memory
 
 // systemBounds has nothing to add to the machine's size and GOMEMLIMIT.
 func systemBounds(_, _ int64) []bound { return nil }
+
+func adviseHugePages(_, _ uintptr) {}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/kernel"
+	"github.com/harmonium/harmonium/internal/memory"
 )
 
 const (
@@ -53,7 +54,7 @@ func search[T dense.Float](ctx context.Context, points, queries *dense.Matrix, k
 
 	qs := newBlock[T](min(queryBlock, queries.Rows), d)
 	ps := newBlock[T](min(pointBlock, points.Rows), d)
-	scores := make([]T, len(qs.norms)*len(ps.norms))
+	scores := memory.Make[T](len(qs.norms) * len(ps.norms))
 	lists := newShortlists(len(qs.norms), k)
 	below := make([]int32, kernel.Threads()*scanBlock)
 	found := make([][]int, queries.Rows)
@@ -104,7 +105,7 @@ type block[T dense.Float] struct {
 }
 
 func newBlock[T dense.Float](rows, cols int) block[T] {
-	return block[T]{make([]T, rows*(cols+1)), make([]float64, rows)}
+	return block[T]{memory.Make[T](rows * (cols + 1)), make([]float64, rows)}
 }
 
 // load centres the first n rows of src, and sets the extra column to weight × ‖row‖² + constant.

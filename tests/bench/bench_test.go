@@ -68,12 +68,20 @@ func TestEveryWorkloadRuns(t *testing.T) {
 }
 
 func TestAVerdictTakesTheFastestMatchingPeer(t *testing.T) {
-	ours := []measurement{measured("/NN", []float64{9, 1, 3, 1}, nil)}
-	theirs := []measurement{{Name: "numpy/NT", Median: 1}, {Name: "jax/NN", Median: 1}, {Name: "numpy/slow/NN", Median: 8}, {Name: "numpy/NN", Median: 3}}
-	got := compare(io.Discard, workload{name: "gemm", against: "numpy", target: 2}, 1, ours, theirs)
+	w := workload{name: "gemm", against: "numpy", target: 2}
+	ours := addRound(nil, []measurement{measured("/NN", []float64{9, 1, 3, 1}, nil)})
+	peer := func(name string, seconds float64) measurement { return measured(name, []float64{seconds}, nil) }
+	theirs := addRound(nil, []measurement{peer("numpy/NT", 1), peer("jax/NN", 1), peer("numpy/slow/NN", 8), peer("numpy/NN", 3)})
+	if got := closeRivals(w, ours, theirs); len(got) != 1 || got[0] != "numpy/NN" {
+		t.Errorf("the next round would run %v", got)
+	}
+	for _, round := range [][2]float64{{4, 5}, {1, 7}} {
+		ours, theirs = addRound(ours, []measurement{peer("/NN", round[0])}), addRound(theirs, []measurement{peer("numpy/NN", round[1])})
+	}
+	got := compare(io.Discard, w, 1, ours, theirs)
 	var out strings.Builder
 	check(summarise(&out, got))
-	if !regexp.MustCompile(`gemm/NN +1 +numpy/NN +1.50 +2 missed\n$`).MatchString(out.String()) {
+	if !regexp.MustCompile(`gemm/NN +1 +numpy/NN +1.50 +1.25 +7.00 +2 missed\n$`).MatchString(out.String()) {
 		t.Errorf("got %s", &out)
 	}
 }

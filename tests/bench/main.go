@@ -48,6 +48,7 @@ type settings struct {
 	workloads []workload
 	threads   []int
 	runs      int
+	rounds    int
 	alone     bool
 	profile   string
 }
@@ -72,18 +73,20 @@ func parse(args []string) (settings, error) {
 	flags.StringVar(&s.peers.python, "python", "python3", "the Python that has the peers' libraries")
 	flags.StringVar(&s.peers.script, "peers", filepath.Join("..", "shared", "peers", "peers.py"), "the peers' script")
 	flags.StringVar(&s.peers.inputs, "inputs", filepath.Join(os.TempDir(), "bench-inputs"), "the folder of dumped inputs; missing ones are dumped")
-	flags.StringVar(&s.peers.only, "only", "", "run only the peers whose names contain this")
+	only := flags.String("only", "", "run only the peers whose names contain this")
 	flags.BoolVar(&s.alone, "no-peers", false, "time Harmonium alone")
 	flags.StringVar(&s.profile, "cpuprofile", "", "write a profile of Harmonium's side to this file")
-	flags.IntVar(&s.runs, "runs", 5, "how many times each config is run")
+	flags.IntVar(&s.runs, "runs", 3, "how many times each config is run in a round")
+	flags.IntVar(&s.rounds, "rounds", 1, "how many times Harmonium and the peers take turns; after the first, only the peers that set the target do")
 	chosen := flags.String("workloads", strings.Join(names, ","), "the workloads to run")
 	threads := flags.String("threads", "1,2", "the numbers of threads")
 	if err := flags.Parse(args); err != nil {
 		return s, err
 	}
-	if flags.NArg() > 0 || s.runs < 1 {
-		return s, errors.New("only flags are taken, and -runs is at least 1; see -help")
+	if flags.NArg() > 0 || s.runs < 1 || s.rounds < 1 {
+		return s, errors.New("only flags are taken, and -runs and -rounds are at least 1; see -help")
 	}
+	s.peers.only = []string{*only}
 	for name := range strings.SplitSeq(*chosen, ",") {
 		i := slices.Index(names, name)
 		if i < 0 {
@@ -118,26 +121,40 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 		}
 		defer pprof.StopCPUProfile()
 	}
-	fmt.Fprintf(out, "kernel %s; a ratio is a peer's median time over Harmonium's\n", kernel.Name())
+	fmt.Fprintf(out, "kernel %s; a ratio is a peer's median time over Harmonium's, and the median of the rounds\n", kernel.Name())
 	var verdicts []verdict
 	for _, w := range s.workloads {
 		if err := s.peers.dump(ctx, w.name); err != nil {
 			return err
 		}
 		for _, threads := range s.threads {
-			experiments.SetThreads(threads)
-			ours, err := measure(ctx, w, filepath.Join(s.peers.inputs, w.name), s.runs)
+			found, err := s.contest(ctx, out, w, threads)
 			if err != nil {
 				return fmt.Errorf("%s: %w", w.name, err)
 			}
-			var theirs []measurement
-			if !s.alone {
-				if theirs, err = s.peers.measure(ctx, w.name, threads); err != nil {
-					return err
-				}
-			}
-			verdicts = append(verdicts, compare(out, w, threads, ours, theirs)...)
+			verdicts = append(verdicts, found...)
 		}
 	}
 	return summarise(out, verdicts)
+}
+
+// contest lets both sides take turns, since a shared machine's speed drifts between one measurement and the next.
+func (s settings) contest(ctx context.Context, out io.Writer, w workload, threads int) ([]verdict, error) {
+	experiments.SetThreads(threads)
+	var ours, theirs []measurement
+	for rivals := s.peers; s.rounds > 0; s.rounds-- {
+		turn, err := measure(ctx, w, filepath.Join(s.peers.inputs, w.name), s.runs)
+		if err != nil {
+			return nil, err
+		}
+		if ours = addRound(ours, turn); s.alone {
+			continue
+		}
+		if turn, err = rivals.measure(ctx, w.name, threads); err != nil {
+			return nil, err
+		}
+		theirs = addRound(theirs, turn)
+		rivals.only = closeRivals(w, ours, theirs)
+	}
+	return compare(out, w, threads, ours, theirs), nil
 }

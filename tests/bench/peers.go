@@ -14,7 +14,10 @@ import (
 )
 
 // peers runs peers.py.
-type peers struct{ python, script, inputs, only string }
+type peers struct {
+	python, script, inputs string
+	only                   []string // A peer runs if its name contains one of these.
+}
 
 // dump writes a workload's inputs, unless they are there.
 func (p peers) dump(ctx context.Context, workload string) error {
@@ -26,9 +29,13 @@ func (p peers) dump(ctx context.Context, workload string) error {
 }
 
 func (p peers) measure(ctx context.Context, workload string, threads int) ([]measurement, error) {
-	output, err := p.run(ctx, workload, "--load", p.inputs, "--threads", strconv.Itoa(threads), "--only", p.only)
-	if err != nil {
-		return nil, err
+	var output []byte
+	for _, only := range p.only {
+		lines, err := p.run(ctx, workload, "--load", p.inputs, "--threads", strconv.Itoa(threads), "--only", only)
+		if err != nil {
+			return nil, err
+		}
+		output = append(output, lines...)
 	}
 	var measurements []measurement
 	for line := range bytes.Lines(output) {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // A measurement is one contender's result, in the form that peers.py prints. Ours are named after their variant,
@@ -16,6 +18,8 @@ type measurement struct {
 	Median  float64 `json:"median_seconds"`
 	Best    float64 `json:"best_seconds"`
 	Quality quality `json:"quality"`
+
+	rounds []float64 // The median of each; Median is theirs.
 }
 
 type quality map[string]any
@@ -32,20 +36,58 @@ func (q quality) String() string {
 	return strings.Join(parts, " ")
 }
 
-func measured(variant string, seconds []float64, q quality) measurement {
-	slices.Sort(seconds)
-	n := len(seconds)
-	if n == 0 {
-		return measurement{}
-	}
-	return measurement{variant, (seconds[(n-1)/2] + seconds[n/2]) / 2, seconds[0], q}
+func median(x []float64) float64 {
+	x = slices.Sorted(slices.Values(x))
+	return (x[(len(x)-1)/2] + x[len(x)/2]) / 2
 }
 
-// A verdict sets one variant against the fastest of the peers that its target names.
+func measured(variant string, seconds []float64, q quality) measurement {
+	return measurement{Name: variant, Median: median(seconds), Best: slices.Min(seconds), Quality: q}
+}
+
+// addRound joins one round's measurements to the earlier ones of the same names.
+func addRound(all, round []measurement) []measurement {
+	for _, m := range round {
+		i := slices.IndexFunc(all, func(known measurement) bool { return known.Name == m.Name })
+		if i < 0 {
+			i, all = len(all), append(all, m)
+		}
+		all[i].rounds = append(all[i].rounds, m.Median)
+		all[i].Median, all[i].Best = median(all[i].rounds), min(all[i].Best, m.Best)
+	}
+	return all
+}
+
+// ratios returns a peer's time over ours in each round that both were in.
+func ratios(peer, us measurement) []float64 {
+	return floats.DivTo(make([]float64, len(peer.rounds)), peer.rounds, us.rounds[:len(peer.rounds)])
+}
+
+// closeRivals names the peers that might yet prove the fastest of those that the target is about.
+func closeRivals(w workload, ours, theirs []measurement) (names []string) {
+	const drift = 1.25
+	for _, us := range ours {
+		rivals := slices.DeleteFunc(slices.Clone(theirs), func(peer measurement) bool { return !w.setsTarget(peer, us) })
+		for _, peer := range rivals {
+			if len(peer.rounds) == len(us.rounds) && !slices.ContainsFunc(rivals, func(other measurement) bool { return drift*other.Best < peer.Best }) {
+				names = append(names, peer.Name)
+			}
+		}
+	}
+	return names
+}
+
+// setsTarget reports whether one of our variants is judged against a peer.
+func (w workload) setsTarget(peer, us measurement) bool {
+	return strings.HasSuffix(peer.Name, us.Name) && strings.Contains(peer.Name, w.against)
+}
+
+// A verdict sets one variant against the fastest of the peers that its target names, and that were in every round.
 type verdict struct {
 	variant, peer string
 	threads       int
-	ratio, target float64
+	ratios        []float64
+	target        float64
 }
 
 // compare prints a table for each variant.
@@ -60,10 +102,10 @@ func compare(out io.Writer, w workload, threads int, ours, theirs []measurement)
 			if !strings.HasSuffix(peer.Name, us.Name) {
 				continue
 			}
-			ratio := peer.Median / us.Median
+			ratio := median(ratios(peer, us))
 			fmt.Fprintf(table, "%s\t%.3f\t%.3f\t%.2f\t%v\n", peer.Name, 1e3*peer.Median, 1e3*peer.Best, ratio, peer.Quality)
-			if strings.Contains(peer.Name, w.against) && (v.peer == "" || ratio < v.ratio) {
-				v.peer, v.ratio = peer.Name, ratio
+			if w.setsTarget(peer, us) && len(peer.rounds) == len(us.rounds) && (v.peer == "" || ratio < median(v.ratios)) {
+				v.peer, v.ratios = peer.Name, ratios(peer, us)
 			}
 		}
 		table.Flush()
@@ -79,13 +121,14 @@ func summarise(out io.Writer, verdicts []verdict) error {
 		return nil
 	}
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "\nworkload\tthreads\tagainst\tratio\ttarget")
+	fmt.Fprintln(table, "\nworkload\tthreads\tagainst\tratio\tleast\tmost\ttarget")
 	for _, v := range verdicts {
 		outcome := "met"
-		if v.ratio < v.target {
+		if median(v.ratios) < v.target {
 			outcome = "missed"
 		}
-		fmt.Fprintf(table, "%s\t%d\t%s\t%.2f\t%g %s\n", v.variant, v.threads, v.peer, v.ratio, v.target, outcome)
+		fmt.Fprintf(table, "%s\t%d\t%s\t%.2f\t%.2f\t%.2f\t%g %s\n", v.variant, v.threads, v.peer,
+			median(v.ratios), slices.Min(v.ratios), slices.Max(v.ratios), v.target, outcome)
 	}
 	return table.Flush()
 }

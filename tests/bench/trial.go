@@ -19,6 +19,7 @@ import (
 	"github.com/harmonium/harmonium/experiments"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/kernel"
+	"github.com/harmonium/harmonium/internal/memory"
 )
 
 // A trial gives a workload its inputs and a scratch folder. Any failure ends the workload at once, as in a test.
@@ -84,7 +85,7 @@ func readArray(files fs.FS, name string) *dense.Matrix {
 	shape := append([]int{1}, header.Shape...)[len(header.Shape)-1:]
 	element := npy.TypeFrom(header.Type)
 	if element == reflect.TypeFor[float32]() {
-		return dense.Of(shape[0], shape[1], readValues[float32](r))
+		return dense.Of(shape[0], shape[1], readValues[float32](r)).Clone() // into memory like a run's
 	}
 	if element != reflect.TypeFor[int64]() {
 		return dense.Of(shape[0], shape[1], readValues[float64](r))
@@ -157,6 +158,6 @@ func prepareProduct[T dense.Float](form string, a, b *dense.Matrix) (c *dense.Ma
 	if transB {
 		n = b.Rows
 	}
-	x, y, z := dense.Values[T](a), dense.Values[T](b), make([]T, m*n)
+	x, y, z := dense.Values[T](a), dense.Values[T](b), memory.Make[T](m*n)
 	return dense.Of(m, n, z), func() { kernel.Gemm(transA, transB, m, n, k, 1, x, a.Cols, y, b.Cols, 0, z, n) }
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/harmonium/harmonium/graph/internal/schedule"
 	"github.com/harmonium/harmonium/graph/internal/stock"
 	"github.com/harmonium/harmonium/internal/kernel"
+	"github.com/harmonium/harmonium/internal/memory"
 )
 
 // A Machine holds a plan's memory and its steps, ready to run.
@@ -68,7 +69,7 @@ const cacheLine = 64
 // aligned returns memory that starts a cache line, so that no vector straddles two.
 func aligned[T kernel.Float](size int) []T {
 	element := int(unsafe.Sizeof(T(0)))
-	s := make([]T, size+cacheLine/element)
+	s := memory.Make[T](size + cacheLine/element)
 	skip := int(-uintptr(unsafe.Pointer(&s[0]))%cacheLine) / element
 	return s[skip : skip+size]
 }

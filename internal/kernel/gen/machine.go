@@ -107,6 +107,10 @@ type integers interface {
 	clearBits(dst integer, bits int)
 	loadIndex(a address) integer // of an int32
 	storeIndex(a address, x integer)
+	loadWord(a address) integer // of 64 bits
+	storeWord(a address, x integer)
+	// takeLowestBit clears the lowest one in x, which must have one, and returns its position.
+	takeLowestBit(x integer) integer
 	// rows returns the addresses of n rows that lie stride bytes apart, in fresh registers.
 	rows(first, stride integer, n int) []address
 }
@@ -154,4 +158,6 @@ type arithmetic interface {
 	keep(m mask, v vector) vector
 	// firstTruth returns 1 if the first lane is true, and otherwise 0.
 	firstTruth(m mask) integer
+	// truthBits returns one bit for each lane.
+	truthBits(m mask) integer
 }

@@ -94,7 +94,7 @@ func (m *neon) returnFirst(v vector) {
 func (m *neon) ret()              { m.emit("RET") }
 func (m *neon) jump(label string) { m.goTo("B", label) }
 
-var neonBranches = map[relation]string{less: "BLT", lessEqual: "BLE", greater: "BGT", equal: "BEQ"}
+var neonBranches = map[relation]string{less: "BLT", lessEqual: "BLE", greater: "BGT", equal: "BEQ", notEqual: "BNE"}
 
 func (m *neon) branch(a integer, r relation, b int, label string) {
 	m.emit("CMP $%d, R%d", b, a)
@@ -139,6 +139,20 @@ func (m *neon) loadIndex(a address) integer {
 	x := m.newInteger()
 	m.access("MOVW %d(R%d), R%d", a, x)
 	return x
+}
+
+func (m *neon) storeWord(a address, x integer) { m.access("MOVD R%[3]d, %[1]d(R%[2]d)", a, x) }
+
+func (m *neon) loadWord(a address) integer {
+	x := m.newInteger()
+	m.access("MOVD %d(R%d), R%d", a, x)
+	return x
+}
+
+func (m *neon) takeLowestBit(x integer) integer {
+	position := m.loadInteger("CLZ", "R%d", m.loadInteger("RBIT", "R%d", x))
+	m.emit("AND R%d, R%d", m.loadInteger("SUB", "$1, R%d", x), x)
+	return position
 }
 
 func (m *neon) rows(first, stride integer, n int) []address {

@@ -124,6 +124,10 @@ func (m *neon) weigh(t mask, weight func(lane int) uint64) integer {
 	return m.loadInteger("VMOV", "V%d.S[0]", v)
 }
 
+func (m *neon) truthBits(t mask) integer {
+	return m.weigh(t, func(lane int) uint64 { return 1 << lane })
+}
+
 func (m *neon) firstTruth(t mask) integer {
 	x := m.loadInteger("VMOV", "V%d.S[0]", vector(t))
 	m.clearBits(x, ^1)

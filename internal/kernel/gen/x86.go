@@ -156,7 +156,7 @@ func (m *x86) ret() {
 func (m *x86) label(name string) { m.avo.Label(name) }
 func (m *x86) jump(label string) { m.avo.JMP(operand.LabelRef(label)) }
 
-var x86Jumps = map[relation]string{less: "JLT", lessEqual: "JLE", greater: "JGT", equal: "JEQ"}
+var x86Jumps = map[relation]string{less: "JLT", lessEqual: "JLE", greater: "JGT", equal: "JEQ", notEqual: "JNE"}
 
 func (m *x86) branch(a integer, r relation, b int, label string) {
 	m.emit("CMPQ", a, operand.I32(b))
@@ -190,6 +190,15 @@ func (m *x86) shiftLeft(dst integer, bits int) { m.emit("SHLQ", bits, dst) }
 func (m *x86) clearBits(dst integer, bits int) { m.emit("ANDQ", operand.I32(^bits), dst) }
 func (m *x86) loadIndex(a address) integer     { return m.loadInteger("MOVLQSX", a) }
 func (m *x86) storeIndex(a address, x integer) { m.emit("MOVL", m.gp(x).As32(), a) }
+
+func (m *x86) loadWord(a address) integer     { return m.loadInteger("MOVQ", a) }
+func (m *x86) storeWord(a address, x integer) { m.emit("MOVQ", x, a) }
+
+func (m *x86) takeLowestBit(x integer) integer {
+	position := m.loadInteger("TZCNTQ", x)
+	m.emit("BLSRQ", x, x)
+	return position
+}
 
 // rows reaches three rows from each register, by scaling the stride.
 func (m *x86) rows(first, stride integer, n int) []address {

@@ -120,7 +120,6 @@ func (m *x86) loadTransposed(rows []address) (columns []vector) {
 	return columns
 }
 
-// truthBits returns one bit for each lane.
 func (m *x86) truthBits(t mask) integer {
 	x := m.newInteger()
 	if m.wide() {

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/harmonium/harmonium/internal/kernel"
+	"github.com/harmonium/harmonium/internal/memory"
 )
 
 // lanes is the number of interleaved groups of atoms that kernel.LaneMaxima searches.
@@ -34,10 +35,10 @@ func NewGram(atoms, columns int) *Gram {
 	return &Gram{
 		Atoms: atoms, Columns: columns, Width: width,
 		source: make([]float64, atoms*columns),
-		unit:   make([]float64, width*columns),
+		unit:   memory.Make[float64](width * columns),
 		norms:  make([]float64, width),
-		exact:  make([]float64, width*width),
-		rough:  make([]float32, width*width),
+		exact:  memory.Make[float64](width * width),
+		rough:  memory.Make[float32](width * width),
 	}
 }
 

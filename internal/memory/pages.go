@@ -1,0 +1,16 @@
+package memory
+
+import "unsafe"
+
+// leastForHugePages is the size in bytes from which an array spans more small pages than a TLB holds.
+const leastForHugePages = 256 << 10
+
+// Make is make for an array of numbers. It asks the system to back a large one with huge pages, which
+// spare most of the page faults and TLB misses of a pass over it.
+func Make[T float32 | float64](n int) []T {
+	s := make([]T, n)
+	if bytes := uintptr(n) * unsafe.Sizeof(T(0)); bytes >= leastForHugePages {
+		adviseHugePages(uintptr(unsafe.Pointer(&s[0])), bytes)
+	}
+	return s
+}
