@@ -163,8 +163,8 @@ func (f *Field) conditional(k int) layers.Exponential {
 // LogDensity returns Σ log base − E, which is log p + log Z. Every block must hold a value.
 func (f *Field) LogDensity(s State) *gorgonia.Node { return f.b.Sub(f.logBase(s, -1), f.Energy(s)) }
 
-// SumOut returns the free energy of the other blocks with block k summed out: −log Σₖ exp(LogDensity).
-func (f *Field) SumOut(s State, k int) *gorgonia.Node {
+// sumOut returns the free energy of the other blocks with block k summed out: −log Σₖ exp(LogDensity).
+func (f *Field) sumOut(s State, k int) *gorgonia.Node {
 	family := f.conditional(k)
 	if family == nil {
 		return nil
@@ -177,7 +177,7 @@ func (f *Field) SumOut(s State, k int) *gorgonia.Node {
 // FreeEnergy returns F(v) = −log p(v) − log Z, with any hidden block summed out.
 func (f *Field) FreeEnergy(s State) *gorgonia.Node {
 	if h := f.energy.Hidden(); h >= 0 {
-		return f.SumOut(s, h)
+		return f.sumOut(s, h)
 	}
 	return f.b.Neg(f.LogDensity(s))
 }

@@ -84,6 +84,15 @@ func TestSchedulesScaleTheStep(t *testing.T) {
 	}
 }
 
+func TestAPlainProgramSetsTheSchedulesProgress(t *testing.T) {
+	scheduled := optim.NewAdam(0.1)
+	scheduled.Schedule = optim.Schedules.Default("linear")
+	scheduled.SetProgress(0.75)
+	if got, want := descend(t, scheduled, 3), descend(t, optim.NewAdam(0.025), 3); !floats.EqualApprox(got, want, 1e-12) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
 func TestOwnRateWinsOverBareOne(t *testing.T) {
 	pace := optim.NewMomentum(0.1, 0).Pacing()
 	pace.Rates = []optim.ParameterRate{{Of: "W_x", Rate: 1}, {Of: "W", Rate: 2}}

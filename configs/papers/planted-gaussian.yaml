@@ -5,6 +5,7 @@ model:
   type: sa-mvh
   hidden_unit: gaussian
   switch_start: 0
+  start_sd: 0.1
   penalties:
     - {type: l2, of: W, weight: 0.1}
     - {type: gate-cost, weight: 0.25, start: 0.2}

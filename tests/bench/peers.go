@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/harmonium/harmonium/internal/kernel"
 )
 
 // peers runs peers.py.
@@ -56,6 +58,9 @@ func (p peers) run(ctx context.Context, args ...string) ([]byte, error) {
 		name, _, _ := strings.Cut(entry, "=")
 		return name == "OPENBLAS_CORETYPE" || name == "OPENBLAS_L2_SIZE" || name == "PEERS_CLOCK"
 	})
+	if kernel.Name() == "avx2" && kernel.Paths()[0] == "avx512" { // HARMONIUM_KERNEL holds us to AVX2, so the BLAS is held too.
+		cmd.Env = append(cmd.Env, "OPENBLAS_CORETYPE=Haswell")
+	}
 	output, err := cmd.Output()
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w; -python and -peers say where these are", cmd, err)

@@ -38,7 +38,7 @@ func publish(t *testing.T) (version string, env []string) {
 	shell(t, repo, `git -c user.name=test -c user.email=test@example.invalid commit -qm test; git tag `+version,
 		"GIT_AUTHOR_DATE=2026-01-01T00:00:00Z", "GIT_COMMITTER_DATE=2026-01-01T00:00:00Z")
 	return version, []string{
-		"GOPRIVATE=" + module, "GOFLAGS=-mod=mod", "GIT_ALLOW_PROTOCOL=file",
+		"GOPRIVATE=" + module, "GIT_ALLOW_PROTOCOL=file",
 		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://" + repo + ".insteadOf", "GIT_CONFIG_VALUE_0=https://" + module,
 	}
 }
@@ -60,7 +60,7 @@ func TestFromAGitURL(t *testing.T) {
 	version, env := publish(t)
 	t.Run("go install", func(t *testing.T) {
 		bin := t.TempDir()
-		shell(t, t.TempDir(), "GOFLAGS= go install "+module+"/cmd/harmonium@"+version, append(env, "GOBIN="+bin)...)
+		shell(t, t.TempDir(), "go install "+module+"/cmd/harmonium@"+version, append(env, "GOBIN="+bin)...)
 		mainJob(t, filepath.Join(bin, "harmonium"), version)
 	})
 	t.Run("import", func(t *testing.T) {
@@ -69,7 +69,7 @@ func TestFromAGitURL(t *testing.T) {
 		if err := os.WriteFile(filepath.Join(dir, "main.go"), []byte(program), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		goMod := shell(t, dir, "go mod init example.invalid/mine; go get "+module+"/experiments/cli@"+version+"; go build -o mine .; cat go.mod", env...)
+		goMod := shell(t, dir, "go mod init example.invalid/mine; go get "+module+"/experiments/cli@"+version+"; go build -mod=mod -o mine .; cat go.mod", env...)
 		if strings.Contains(goMod, "replace") {
 			t.Errorf("the importing module needs a replace:\n%s", goMod)
 		}
