@@ -23,7 +23,7 @@ variants:
   - {name: raw, set: [model.type=raw], tune: &weights [{key: data.views.hog.preprocess.5.factor, values: [17, 24]}]}
   - {name: descriptors, set: [model.type=raw, "data.views.gist.preprocess=[gist]", "data.views.hog.preprocess=[hog]"]}
   - {name: pca-10, set: [model.type=pca, model.hidden=10], tune: *weights}
-  - {name: sparse-filtering, set: [model.type=sparse-filtering, train.epochs=20], tune: *weights}
+  - {name: sparse-filtering, set: [model.type=sparse-filtering, train.epochs=10], tune: *weights}
   - {name: efh-dwh, set: [model.type=dwh, train.optimizer.rate=0.005], tune: *weights}
   - {name: mvh, set: [model.type=mvh, train.optimizer.rate=0.005], tune: *weights}
   - {name: sa-mvh, tune: *weights}

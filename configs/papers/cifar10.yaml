@@ -25,7 +25,7 @@ variants:
   - {name: raw, set: [model.type=raw], tune: &weights [{key: data.views.sift.preprocess.4.factor, values: [17, 24]}]}
   - {name: descriptors, set: [model.type=raw, "data.views.hsv.preprocess=[hsv-histogram]", "data.views.sift.preprocess=[sift-words]"]}
   - {name: pca-10, set: [model.type=pca, model.hidden=10], tune: *weights}
-  - {name: sparse-filtering, set: [model.type=sparse-filtering], tune: *weights}
+  - {name: sparse-filtering, set: [model.type=sparse-filtering, train.epochs=3], tune: *weights}
   # EFH and DWH are one model when their units and preprocessing agree. A gate of 1/2 quarters a step, so the models without gates get a quarter of the rate.
   - {name: efh-dwh, set: [model.type=dwh, train.optimizer.rate=0.005], tune: *weights}
   - {name: mvh, set: [model.type=mvh, train.optimizer.rate=0.005], tune: *weights}
