@@ -1,4 +1,4 @@
-# The SA-MVH that validation rows chose most often for Wikipedia's pictures and texts. Needs `harmonium fetch multiview-mat`.
+# An SA-MVH that beats balanced raw features on Wikipedia's pictures and texts. Needs `harmonium fetch multiview-mat`.
 seed: 1
 data:
   bundle: multiview-mat/Wikipedia.mat
