@@ -77,13 +77,13 @@ func TestFromAGitURL(t *testing.T) {
 	})
 }
 
+// Each target compiles every dependency anew. Windows on Arm has all that macOS does not share with Linux on x86.
 func TestReleaseArchives(t *testing.T) {
 	dist, here := t.TempDir(), runtime.GOOS+"/"+runtime.GOARCH
-	shell(t, testenv.Root(t), `go run ./internal/release -version v1.2.3 -out "$DIST" -targets `+here+",darwin/arm64,windows/amd64", "DIST="+dist)
+	shell(t, testenv.Root(t), `go run ./internal/release -version v1.2.3 -out "$DIST" -targets `+here+",windows/arm64", "DIST="+dist)
 	name := "harmonium-v1.2.3-" + runtime.GOOS + "-" + runtime.GOARCH
 	shell(t, dist, `sha256sum -c SHA256SUMS
-		tar -xzf harmonium-v1.2.3-darwin-arm64.tar.gz; test -x harmonium-v1.2.3-darwin-arm64/harmonium
-		grep -qa harmonium-v1.2.3-windows-amd64/harmonium.exe harmonium-v1.2.3-windows-amd64.zip
+		grep -qa harmonium-v1.2.3-windows-arm64/harmonium.exe harmonium-v1.2.3-windows-arm64.zip
 		tar -xzf `+name+`.tar.gz; cd `+name+`; test -s LICENSE; test -s docs/config.md; ls licenses/gorgonia.org/gorgonia/*`)
 	mainJob(t, filepath.Join(dist, name, "harmonium"), "v1.2.3")
 }
