@@ -16,10 +16,12 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"runtime/pprof"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/harmonium/harmonium/experiments"
 	"github.com/harmonium/harmonium/internal/kernel"
@@ -74,6 +76,7 @@ func parse(args []string) (settings, error) {
 	flags.StringVar(&s.peers.script, "peers", filepath.Join("..", "shared", "peers", "peers.py"), "the peers' script")
 	flags.StringVar(&s.peers.inputs, "inputs", filepath.Join(os.TempDir(), "bench-inputs"), "the folder of dumped inputs; missing ones are dumped")
 	only := flags.String("only", "", "run only the peers whose names contain this")
+	flags.DurationVar(&s.peers.patience, "patience", 100*time.Second, "how long each peer may learn a dictionary")
 	flags.BoolVar(&s.alone, "no-peers", false, "time Harmonium alone")
 	flags.StringVar(&s.profile, "cpuprofile", "", "write a profile of Harmonium's side to this file")
 	flags.IntVar(&s.runs, "runs", 3, "how many times each config is run in a round")
@@ -109,7 +112,6 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	if err = errors.Join(err, kernel.Err()); err != nil {
 		return err
 	}
-	defer experiments.SetThreads(0)
 	if s.profile != "" {
 		f, err := os.Create(s.profile)
 		if err != nil {
@@ -140,6 +142,10 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 
 // contest lets both sides take turns, since a shared machine's speed drifts between one measurement and the next.
 func (s settings) contest(ctx context.Context, out io.Writer, w workload, threads int) ([]verdict, error) {
+	if err := useFirstCores(threads); err != nil {
+		return nil, err
+	}
+	runtime.GOMAXPROCS(threads)
 	experiments.SetThreads(threads)
 	var ours, theirs []measurement
 	for rivals := s.peers; s.rounds > 0; s.rounds-- {

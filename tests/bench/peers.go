@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/harmonium/harmonium/internal/kernel"
 )
@@ -18,7 +19,8 @@ import (
 // peers runs peers.py.
 type peers struct {
 	python, script, inputs string
-	only                   []string // A peer runs if its name contains one of these.
+	only                   []string      // A peer runs if its name contains one of these.
+	patience               time.Duration // How long a dictionary learner may try to reach the objective.
 }
 
 // dump writes a workload's inputs, unless they are there.
@@ -50,8 +52,15 @@ func (p peers) measure(ctx context.Context, workload string, threads int) ([]mea
 	return measurements, nil
 }
 
+// launcher runs the script with another time budget for dictionary learning, for which it has no flag.
+const launcher = `
+import runpy, sys
+peers = runpy.run_path(sys.argv.pop(1))
+peers["time_to_target"].__defaults__ = (float(sys.argv.pop(1)),)
+peers["main"]()`
+
 func (p peers) run(ctx context.Context, args ...string) ([]byte, error) {
-	cmd := exec.CommandContext(ctx, p.python, append([]string{p.script}, args...)...)
+	cmd := exec.CommandContext(ctx, p.python, append([]string{"-c", launcher, p.script, fmt.Sprint(p.patience.Seconds())}, args...)...)
 	cmd.Stderr = os.Stderr
 	// The first two would hold OpenBLAS to a slower kernel, and the last would count another clock than ours.
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
@@ -63,7 +72,7 @@ func (p peers) run(ctx context.Context, args ...string) ([]byte, error) {
 	}
 	output, err := cmd.Output()
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w; -python and -peers say where these are", cmd, err)
+		return nil, fmt.Errorf("%s %s: %w; -python and -peers say where these are", p.python, p.script, err)
 	}
 	return output, nil
 }

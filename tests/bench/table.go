@@ -88,6 +88,7 @@ type verdict struct {
 	threads       int
 	ratios        []float64
 	target        float64
+	atLeast       bool // The peer gave up short of the quality, so the ratios are lower bounds.
 }
 
 // compare prints a table for each variant.
@@ -105,7 +106,7 @@ func compare(out io.Writer, w workload, threads int, ours, theirs []measurement)
 			ratio := median(ratios(peer, us))
 			fmt.Fprintf(table, "%s\t%.3f\t%.3f\t%.2f\t%v\n", peer.Name, 1e3*peer.Median, 1e3*peer.Best, ratio, peer.Quality)
 			if w.setsTarget(peer, us) && len(peer.rounds) == len(us.rounds) && (v.peer == "" || ratio < median(v.ratios)) {
-				v.peer, v.ratios = peer.Name, ratios(peer, us)
+				v.peer, v.ratios, v.atLeast = peer.Name, ratios(peer, us), peer.Quality["reached"] == false
 			}
 		}
 		table.Flush()
@@ -124,7 +125,9 @@ func summarise(out io.Writer, verdicts []verdict) error {
 	fmt.Fprintln(table, "\nworkload\tthreads\tagainst\tratio\tleast\tmost\ttarget")
 	for _, v := range verdicts {
 		outcome := "met"
-		if median(v.ratios) < v.target {
+		if short := median(v.ratios) < v.target; short && v.atLeast {
+			outcome = "undecided: the peer ran out of time; raise -patience"
+		} else if short {
 			outcome = "missed"
 		}
 		fmt.Fprintf(table, "%s\t%d\t%s\t%.2f\t%.2f\t%.2f\t%g %s\n", v.variant, v.threads, v.peer,

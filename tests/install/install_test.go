@@ -77,7 +77,7 @@ func TestFromAGitURL(t *testing.T) {
 	})
 }
 
-// Each target compiles every dependency anew. Windows on Arm has all that macOS does not share with Linux on x86.
+// Each target compiles every dependency anew. Windows on Arm shares least with this one, so it stands for the others.
 func TestReleaseArchives(t *testing.T) {
 	dist, here := t.TempDir(), runtime.GOOS+"/"+runtime.GOARCH
 	shell(t, testenv.Root(t), `go run ./internal/release -version v1.2.3 -out "$DIST" -targets `+here+",windows/arm64", "DIST="+dist)
