@@ -53,7 +53,9 @@ func addRound(all, round []measurement) []measurement {
 			i, all = len(all), append(all, m)
 		}
 		all[i].rounds = append(all[i].rounds, m.Median)
-		all[i].Median, all[i].Best = median(all[i].rounds), min(all[i].Best, m.Best)
+		if all[i].Median = median(all[i].rounds); m.Best < all[i].Best {
+			all[i].Best, all[i].Quality = m.Best, m.Quality
+		}
 	}
 	return all
 }
