@@ -2,7 +2,6 @@ package kernel
 
 import (
 	"sync"
-	"unsafe"
 
 	"github.com/harmonium/harmonium/internal/memory"
 )
@@ -13,9 +12,7 @@ type aligned[T Float] struct{ values []T }
 // take returns n elements, which hold whatever they held before.
 func (a *aligned[T]) take(n int) []T {
 	if len(a.values) < n {
-		raw := memory.Make[T](n + cacheLine/sizeOf[T]())
-		skip := int(-uintptr(unsafe.Pointer(&raw[0])) % cacheLine)
-		a.values = raw[skip/sizeOf[T]():]
+		a.values = memory.Aligned[T](n)
 	}
 	return a.values[:n]
 }

@@ -14,3 +14,12 @@ func Make[T float32 | float64](n int) []T {
 	}
 	return s
 }
+
+// Aligned is Make for an array that starts a cache line, so that no vector straddles two.
+func Aligned[T float32 | float64](n int) []T {
+	const cacheLine = 64
+	element := int(unsafe.Sizeof(T(0)))
+	s := Make[T](n + cacheLine/element)
+	skip := int(-uintptr(unsafe.Pointer(&s[0]))%cacheLine) / element
+	return s[skip : skip+n]
+}

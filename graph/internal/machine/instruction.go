@@ -3,7 +3,10 @@ package machine
 import (
 	"github.com/harmonium/harmonium/graph/internal/ir"
 	"github.com/harmonium/harmonium/internal/kernel"
+	"github.com/harmonium/harmonium/internal/memory"
 )
+
+const cacheLine = 64
 
 // worker is the memory of one thread. Its slices are padded, so that no two threads write to one cache line.
 type worker[T kernel.Float] struct {
@@ -15,7 +18,7 @@ type worker[T kernel.Float] struct {
 }
 
 func newWorker[T kernel.Float](registers, arity int) *worker[T] {
-	return &worker[T]{registers: aligned[T](registers * tileSize), views: make([]view[T], arity+spacing), args: make([]float64, arity+spacing)}
+	return &worker[T]{registers: memory.Aligned[T](registers * tileSize), views: make([]view[T], arity+spacing), args: make([]float64, arity+spacing)}
 }
 
 // operand is a matrix in memory, in a product's tile, or else in a register. A stride of 0 broadcasts it.

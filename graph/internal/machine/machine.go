@@ -3,7 +3,6 @@ package machine
 
 import (
 	"fmt"
-	"unsafe"
 
 	"gorgonia.org/gorgonia"
 
@@ -46,7 +45,7 @@ func (p place[T]) slice() []T { return (*p.data)[p.offset:] }
 func New[T kernel.Float](plan *schedule.Plan, outputs [][]T) *Machine[T] {
 	m := &Machine[T]{plan: plan, outputs: outputs, leaves: map[*ir.Node]*[]T{}, opaque: map[*ir.Node]gorgonia.Value{}}
 	for _, size := range plan.Sizes {
-		m.buffers = append(m.buffers, aligned[T](size))
+		m.buffers = append(m.buffers, memory.Aligned[T](size))
 	}
 	packs := sharedPacks[T](plan)
 	for _, step := range plan.Steps {
@@ -62,16 +61,6 @@ func New[T kernel.Float](plan *schedule.Plan, outputs [][]T) *Machine[T] {
 		}
 	}
 	return m
-}
-
-const cacheLine = 64
-
-// aligned returns memory that starts a cache line, so that no vector straddles two.
-func aligned[T kernel.Float](size int) []T {
-	element := int(unsafe.Sizeof(T(0)))
-	s := memory.Make[T](size + cacheLine/element)
-	skip := int(-uintptr(unsafe.Pointer(&s[0]))%cacheLine) / element
-	return s[skip : skip+size]
 }
 
 // locate returns the memory of a node that has some.

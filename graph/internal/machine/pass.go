@@ -7,6 +7,7 @@ import (
 	"github.com/harmonium/harmonium/graph/internal/ir"
 	"github.com/harmonium/harmonium/graph/internal/schedule"
 	"github.com/harmonium/harmonium/internal/kernel"
+	"github.com/harmonium/harmonium/internal/memory"
 )
 
 const (
@@ -102,7 +103,7 @@ func (p *pass[T]) addReduction(n *ir.Node, dst *operand[T]) {
 	if dst.rowStride == 0 {
 		dst.downStride, length = length, length*p.down
 	}
-	r.partials = aligned[T](length)
+	r.partials = memory.Aligned[T](length)
 	dst.place = place[T]{data: &r.partials}
 	p.reductions = append(p.reductions, r)
 }
