@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/harmonium/harmonium/configs"
-	"github.com/harmonium/harmonium/experiments/internal/store"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/store"
 )
 
 const (

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/harmonium/harmonium/experiments/internal/data"
-	"github.com/harmonium/harmonium/experiments/internal/store"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/store"
 )
 
 // output is the file that -o names.

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/harmonium/harmonium/experiments/internal/console"
-	"github.com/harmonium/harmonium/experiments/internal/store"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/store"
 )
 
 var sampleCommand = command{

@@ -5,8 +5,8 @@ import (
 	"io"
 	"strconv"
 
-	"github.com/harmonium/harmonium/experiments/internal/store"
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/store"
 )
 
 // Features is a matrix with what is known of its rows. IDs and Labels may be nil.

@@ -13,7 +13,7 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/data/pictures"
 	"github.com/harmonium/harmonium/experiments/internal/data/sheet"
 	"github.com/harmonium/harmonium/experiments/internal/data/sparse"
-	"github.com/harmonium/harmonium/experiments/internal/npy"
+	"github.com/harmonium/harmonium/internal/npy"
 )
 
 type format string

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/harmonium/harmonium/experiments/internal/npy"
+	"github.com/harmonium/harmonium/internal/npy"
 )
 
 func npyHeader(descr, shape string) string {

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/harmonium/harmonium/experiments/internal/store"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/store"
 )
 
 // savedPipeline is the JSON under the name "steps". What step i learned lies beside it, as "i.shift" and the like.

@@ -10,10 +10,10 @@ import (
 	"testing"
 
 	"github.com/harmonium/harmonium/experiments/internal/dataset"
-	"github.com/harmonium/harmonium/experiments/internal/store"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/kernel"
+	"github.com/harmonium/harmonium/internal/store"
 )
 
 func TestStepsAgreeWithOtherLibraries(t *testing.T) {

@@ -4,9 +4,9 @@ import (
 	"math"
 
 	"github.com/harmonium/harmonium/experiments/internal/dataset"
-	"github.com/harmonium/harmonium/experiments/internal/features/pca"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/pca"
 )
 
 func init() {

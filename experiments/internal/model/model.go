@@ -5,8 +5,8 @@ import (
 	"context"
 
 	"github.com/harmonium/harmonium/experiments/internal/dataset"
-	"github.com/harmonium/harmonium/experiments/internal/store"
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/store"
 )
 
 // Fitted is a trained model. Further abilities are found by type assertion.

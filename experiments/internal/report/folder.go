@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/harmonium/harmonium/experiments/internal/report/chart"
-	"github.com/harmonium/harmonium/experiments/internal/store"
+	"github.com/harmonium/harmonium/internal/store"
 )
 
 // folder writes the files under figures. It keeps its first error and goes on, so that one bad figure costs no other.

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/harmonium/harmonium/experiments/internal/store"
+	"github.com/harmonium/harmonium/internal/store"
 )
 
 var (

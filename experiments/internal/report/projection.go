@@ -5,9 +5,9 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/harmonium/harmonium/experiments/internal/features/pca"
 	"github.com/harmonium/harmonium/experiments/internal/report/chart"
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/pca"
 )
 
 // sampleRows returns at most n rows, the same each time. They are drawn at random, since classes often come in a cycle.

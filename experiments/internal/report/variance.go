@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/harmonium/harmonium/experiments/internal/features/pca"
 	"github.com/harmonium/harmonium/experiments/internal/model"
 	"github.com/harmonium/harmonium/experiments/internal/report/chart"
 	"github.com/harmonium/harmonium/internal/kernel"
+	"github.com/harmonium/harmonium/internal/pca"
 )
 
 // drawVariance draws the share of each view's variance that each unit explains: the model's own table, or else an estimate.

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/harmonium/harmonium/experiments/internal/config"
-	"github.com/harmonium/harmonium/experiments/internal/store"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/store"
 	"github.com/harmonium/harmonium/internal/version"
 )
 

@@ -7,7 +7,7 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/dataset"
 	"github.com/harmonium/harmonium/experiments/internal/learn"
 	"github.com/harmonium/harmonium/experiments/internal/model"
-	"github.com/harmonium/harmonium/experiments/internal/npy"
+	"github.com/harmonium/harmonium/internal/npy"
 )
 
 // describeData says in one line what the model is given.

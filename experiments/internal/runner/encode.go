@@ -9,8 +9,8 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/data"
 	"github.com/harmonium/harmonium/experiments/internal/dataset"
 	"github.com/harmonium/harmonium/experiments/internal/model"
-	"github.com/harmonium/harmonium/experiments/internal/store"
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/store"
 )
 
 // encode computes the features of every labelled split.

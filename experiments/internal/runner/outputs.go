@@ -10,7 +10,7 @@ import (
 
 	"github.com/harmonium/harmonium/experiments/internal/config"
 	"github.com/harmonium/harmonium/experiments/internal/folder"
-	"github.com/harmonium/harmonium/experiments/internal/store"
+	"github.com/harmonium/harmonium/internal/store"
 )
 
 // The files of a run's folder.

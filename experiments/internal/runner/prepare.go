@@ -16,8 +16,8 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/features"
 	"github.com/harmonium/harmonium/experiments/internal/generate"
 	"github.com/harmonium/harmonium/experiments/internal/learn"
-	"github.com/harmonium/harmonium/experiments/internal/store"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/store"
 )
 
 // prepare does all that can show the config or the data to be wrong, before anything is written.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/harmonium/harmonium/experiments/internal/console"
 	"github.com/harmonium/harmonium/experiments/internal/report"
-	"github.com/harmonium/harmonium/experiments/internal/store"
+	"github.com/harmonium/harmonium/internal/store"
 	"github.com/harmonium/harmonium/internal/version"
 )
 

@@ -17,8 +17,8 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/dataset/reuse"
 	"github.com/harmonium/harmonium/experiments/internal/folder"
 	"github.com/harmonium/harmonium/experiments/internal/runner"
-	"github.com/harmonium/harmonium/experiments/internal/store"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/store"
 )
 
 // The sub-folders of a study's folder.

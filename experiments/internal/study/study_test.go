@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/harmonium/harmonium/experiments/internal/store"
+	"github.com/harmonium/harmonium/internal/store"
 )
 
 const comparison = labelledRows + `

@@ -15,9 +15,9 @@ import (
 
 	"github.com/harmonium/harmonium/experiments/internal/data/packed"
 	"github.com/harmonium/harmonium/experiments/internal/data/sheet"
-	"github.com/harmonium/harmonium/experiments/internal/npy"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/memory"
+	"github.com/harmonium/harmonium/internal/npy"
 )
 
 // Class is a kind of value.

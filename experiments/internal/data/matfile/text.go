@@ -5,8 +5,8 @@ import (
 	"strings"
 	"unicode/utf16"
 
-	"github.com/harmonium/harmonium/experiments/internal/npy"
 	"github.com/harmonium/harmonium/internal/memory"
+	"github.com/harmonium/harmonium/internal/npy"
 )
 
 // readText reads n characters that are stored as numbers.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/harmonium/harmonium/experiments/internal/data/packed"
 	"github.com/harmonium/harmonium/experiments/internal/data/sheet"
-	"github.com/harmonium/harmonium/experiments/internal/npy"
 	"github.com/harmonium/harmonium/internal/memory"
+	"github.com/harmonium/harmonium/internal/npy"
 )
 
 // v4Header starts each variable. The decimal digits of Type give the byte order, a zero, the type of

@@ -13,8 +13,8 @@ import (
 
 	"github.com/harmonium/harmonium/experiments/internal/data/packed"
 	"github.com/harmonium/harmonium/experiments/internal/data/sheet"
-	"github.com/harmonium/harmonium/experiments/internal/npy"
 	"github.com/harmonium/harmonium/internal/memory"
+	"github.com/harmonium/harmonium/internal/npy"
 )
 
 // Types of data element, other than numbers.

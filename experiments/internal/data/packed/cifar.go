@@ -7,8 +7,8 @@ import (
 	"strconv"
 
 	"github.com/harmonium/harmonium/experiments/internal/data/sheet"
-	"github.com/harmonium/harmonium/experiments/internal/npy"
 	"github.com/harmonium/harmonium/internal/memory"
+	"github.com/harmonium/harmonium/internal/npy"
 )
 
 // A CIFAR-10 record is a label byte, and then a red, a green and a blue plane.

@@ -6,7 +6,7 @@ import (
 	"io"
 
 	"github.com/harmonium/harmonium/experiments/internal/data/sheet"
-	"github.com/harmonium/harmonium/experiments/internal/npy"
+	"github.com/harmonium/harmonium/internal/npy"
 )
 
 const brightest = 255

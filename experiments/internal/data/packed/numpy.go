@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/harmonium/harmonium/experiments/internal/data/sheet"
-	"github.com/harmonium/harmonium/experiments/internal/npy"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/npy"
 )
 
 // NPY measures a .npy file.

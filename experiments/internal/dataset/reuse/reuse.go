@@ -20,8 +20,8 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/harmonium/harmonium/experiments/internal/dataset"
-	"github.com/harmonium/harmonium/experiments/internal/store"
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/store"
 )
 
 // Variable is the environment variable in which a study names the folder to its runs.

@@ -4,10 +4,10 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/harmonium/harmonium/experiments/internal/features/pca"
-	"github.com/harmonium/harmonium/experiments/internal/store"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/pca"
+	"github.com/harmonium/harmonium/internal/store"
 )
 
 // Save stores the options and the whitening in a, which should be under a prefix of its own.

@@ -4,10 +4,10 @@ import (
 	"context"
 	"math"
 
-	"github.com/harmonium/harmonium/experiments/internal/features/pca"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/kernel"
 	"github.com/harmonium/harmonium/internal/memory"
+	"github.com/harmonium/harmonium/internal/pca"
 )
 
 // nullVariance is the share of a view's largest variance below which a direction is only rounding.

@@ -1,8 +1,8 @@
 package baseline
 
 import (
-	"github.com/harmonium/harmonium/experiments/internal/features/pca"
 	"github.com/harmonium/harmonium/internal/kernel"
+	"github.com/harmonium/harmonium/internal/pca"
 )
 
 // MostComponents returns how many components PCA or CCA can find in these rows.

@@ -7,10 +7,10 @@ import (
 	"math"
 
 	"github.com/harmonium/harmonium/experiments/internal/dataset"
-	"github.com/harmonium/harmonium/experiments/internal/store"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/kernel"
+	"github.com/harmonium/harmonium/internal/store"
 )
 
 // Raw sets the views side by side. A missing cell gets its column's mean.

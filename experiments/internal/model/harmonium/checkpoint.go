@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/harmonium/harmonium/experiments/internal/store"
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/store"
 	"github.com/harmonium/harmonium/optim"
 )
 

@@ -8,9 +8,9 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/dataset"
 	"github.com/harmonium/harmonium/experiments/internal/learn"
 	"github.com/harmonium/harmonium/experiments/internal/model"
-	"github.com/harmonium/harmonium/experiments/internal/store"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/store"
 )
 
 // The label view exists only here. No split holds it, and only the trainer's own copy of the data has its values,

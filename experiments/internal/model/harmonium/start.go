@@ -9,10 +9,10 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/harmonium/harmonium/experiments/internal/learn"
-	"github.com/harmonium/harmonium/experiments/internal/store"
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/store"
 	"github.com/harmonium/harmonium/objectives"
 )
 

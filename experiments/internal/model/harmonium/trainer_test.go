@@ -12,10 +12,10 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/harmonium/harmonium/experiments/internal/store"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/kernel"
+	"github.com/harmonium/harmonium/internal/store"
 	"github.com/harmonium/harmonium/random"
 )
 

@@ -1,8 +1,8 @@
 package sparse
 
 import (
-	"github.com/harmonium/harmonium/experiments/internal/store"
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/store"
 )
 
 type namedMatrix struct {

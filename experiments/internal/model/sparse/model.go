@@ -10,11 +10,11 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/features/patches"
 	"github.com/harmonium/harmonium/experiments/internal/learn"
 	"github.com/harmonium/harmonium/experiments/internal/model"
-	"github.com/harmonium/harmonium/experiments/internal/store"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/kernel"
 	"github.com/harmonium/harmonium/internal/memory"
+	"github.com/harmonium/harmonium/internal/store"
 	"github.com/harmonium/harmonium/objectives"
 	"github.com/harmonium/harmonium/optim"
 )

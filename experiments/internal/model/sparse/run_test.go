@@ -11,8 +11,8 @@ import (
 	"github.com/harmonium/harmonium/experiments"
 	"github.com/harmonium/harmonium/experiments/internal/dataset"
 	"github.com/harmonium/harmonium/experiments/internal/runner"
-	"github.com/harmonium/harmonium/experiments/internal/store"
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/store"
 	"github.com/harmonium/harmonium/internal/testenv"
 	"github.com/harmonium/harmonium/random"
 )

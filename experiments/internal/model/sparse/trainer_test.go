@@ -16,9 +16,9 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/eval/assign"
 	"github.com/harmonium/harmonium/experiments/internal/learn"
 	"github.com/harmonium/harmonium/experiments/internal/model"
-	"github.com/harmonium/harmonium/experiments/internal/store"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/store"
 	"github.com/harmonium/harmonium/random"
 )
 

@@ -10,8 +10,8 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/learn"
 	"github.com/harmonium/harmonium/experiments/internal/model"
 	"github.com/harmonium/harmonium/experiments/internal/model/baseline"
-	"github.com/harmonium/harmonium/experiments/internal/store"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/store"
 )
 
 const defaultHidden = 100

@@ -7,9 +7,9 @@ import (
 	"io/fs"
 	"strings"
 
-	"github.com/harmonium/harmonium/experiments/internal/npy"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/npy"
 )
 
 // Write saves the whole archive as an .npz file, atomically. The same contents give the same bytes.
