@@ -46,7 +46,7 @@ func TestRoundTrip(t *testing.T) {
 
 // TestAgainstNumPy uses a file that NumPy wrote, and reads it again as if it were in column order.
 func TestAgainstNumPy(t *testing.T) {
-	content, err := os.ReadFile("../data/testdata/v3.npy")
+	content, err := os.ReadFile("../../experiments/internal/data/testdata/v3.npy")
 	if err != nil {
 		t.Fatal(err)
 	}
