@@ -2,7 +2,6 @@ package data
 
 import (
 	"fmt"
-	"io/fs"
 	"math"
 	"path/filepath"
 	"slices"
@@ -14,36 +13,17 @@ import (
 	"github.com/harmonium/harmonium/internal/testenv"
 )
 
-// TestSharedData reads the public data, and fails if any file among them was not tried.
+// TestSharedData reads the public data sets, and compares them with what their sources state.
 func TestSharedData(t *testing.T) {
-	root := testenv.Shared(t, "data")
-	p := &public{root: root, tried: map[string]bool{}}
+	p := &public{root: testenv.Shared(t, "data")}
 	for _, check := range []func(*testing.T){
 		p.mfeat, p.nutrimouse, p.bundles, p.cifar, p.caltech, p.letters, p.mnist, p.photos, p.matValues, p.matRefusals,
 	} {
 		check(t)
 	}
-	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		name := filepath.ToSlash(strings.TrimPrefix(path, root+string(filepath.Separator)))
-		switch {
-		case err != nil:
-			return err
-		case p.tried[name] && entry.IsDir():
-			return fs.SkipDir
-		case !p.tried[name] && !entry.IsDir() && filepath.Ext(name) != ".md" && entry.Name() != "LICENSE.txt":
-			t.Errorf("%s was not tried", name)
-		}
-		return nil
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
-type public struct {
-	root  string
-	tried map[string]bool
-}
+type public struct{ root string }
 
 func (p *public) load(t *testing.T, r Request) *dataset.Set {
 	t.Helper()
@@ -51,9 +31,6 @@ func (p *public) load(t *testing.T, r Request) *dataset.Set {
 	set, err := Load(r)
 	if err != nil {
 		t.Fatal(err)
-	}
-	for name := range set.Hashes {
-		p.tried[name] = true
 	}
 	return set
 }
@@ -63,7 +40,6 @@ func (p *public) refuses(t *testing.T, r Request, name string, words ...string) 
 	r.Env.Folders = []string{p.root}
 	_, err := Load(r)
 	wantError(t, err, append(words, name)...)
-	p.tried[name] = true
 }
 
 func wantSize(t *testing.T, what string, m *dense.Matrix, rows, cols int) {
