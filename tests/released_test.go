@@ -1,0 +1,56 @@
+package tests
+
+import (
+	"os"
+	"strings"
+	"testing"
+)
+
+// released returns the lines of a fixture of what earlier releases accepted. A release adds lines, and none is ever changed.
+func released(t *testing.T, name string) (lines []string) {
+	text, err := os.ReadFile("testdata/released/" + name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(string(text)) {
+		if !strings.HasPrefix(line, "#") {
+			lines = append(lines, strings.TrimSpace(line))
+		}
+	}
+	return lines
+}
+
+func TestReleasedCommandsAndFlagsRemain(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	for _, line := range released(t, "commands.txt") {
+		if o := d.finish(d.command(line)); o.status != 0 {
+			t.Errorf("harmonium %s: exit status %d\n%s", line, o.status, o.stderr)
+		}
+	}
+	d.fail("run -misspelt -help", 2, "misspelt")
+}
+
+// Every config names a file that does not exist, which is looked for only once all its keys have been accepted.
+func TestReleasedKeysAndPartsRemain(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	accepted := func(config string) (ok bool, message string) {
+		d.write("c.yaml", config)
+		o := d.finish(d.command("check -config c.yaml"))
+		return o.status == 2 && strings.Contains(o.stderr, "absent."), o.stderr
+	}
+	for _, config := range released(t, "configs.txt") {
+		if ok, message := accepted(config); !ok {
+			t.Errorf("%s\n%s", config, message)
+		}
+	}
+	for _, slip := range []string{
+		"model: {misspelt: 1}", "model: {type: misspelt}", "model: {penalties: [{type: l1, misspelt: 1}]}",
+		"train: {misspelt: 1}", "train: {solver: {type: cd, visible: misspelt}}", "evaluate: [misspelt]",
+	} {
+		if ok, _ := accepted("{data: {views: [{name: x, train: absent.csv}]}, " + slip + "}"); ok {
+			t.Errorf("%s counts as accepted, so this test would not notice a key that has gone", slip)
+		}
+	}
+}
