@@ -32,7 +32,19 @@ import (
 
 	"github.com/harmonium/harmonium/internal/catalog"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/options"
 )
+
+// ErrInput marks the errors that a caller can mend by changing an option, a formula or the data. errors.Is finds it in
+// every such error of this module, and in no other. A part of your own should wrap it likewise: the command then exits
+// with status 2, and shows the config's line.
+var ErrInput = fault.ErrInput
+
+// Validate holds a part that Go code has made to the rules that a config's would meet: the bounds and choices of its
+// tags, through any structs, Choices and slices in it, and then the Validate methods. Empty text, a nil pointer and a
+// zero that its own bounds refuse all mean "not given", and pass unless the option is required.
+// The message begins with the option's key.
+func Validate(part any) error { return fault.Keyed(options.Check(part)) }
 
 // Table holds the parts of one kind. T is an interface, and has only one Table.
 type Table[T any] struct {

@@ -12,6 +12,9 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
+// ErrInput is what errors.Is finds in every error about bad input.
+var ErrInput = errors.New("bad input")
+
 type inputError struct {
 	key string
 	err error
@@ -19,6 +22,8 @@ type inputError struct {
 
 func (e *inputError) Error() string { return e.err.Error() }
 func (e *inputError) Unwrap() error { return e.err }
+
+func (*inputError) Is(target error) bool { return target == ErrInput }
 
 // Inputf is fmt.Errorf for bad input. The message names the file, the place and the remedy.
 func Inputf(format string, args ...any) error {
@@ -32,10 +37,7 @@ func At(key string, err error) error {
 	if err == nil {
 		return nil
 	}
-	if inner := Key(err); inner != "" {
-		key += "." + inner
-	}
-	return &inputError{key: key, err: err}
+	return &inputError{key: strings.Trim(key+"."+Key(err), "."), err: err}
 }
 
 // Atf is At with a new message.
@@ -51,10 +53,16 @@ func Under(key string, err error) error {
 	return At(key, err)
 }
 
-// IsInput reports whether err comes from Inputf or At.
-func IsInput(err error) bool {
-	var e *inputError
-	return errors.As(err, &e)
+// IsInput reports whether err is about bad input.
+func IsInput(err error) bool { return errors.Is(err, ErrInput) }
+
+// Keyed puts the key that err is blamed on before its message, for a Go caller, who has no file and line to be shown.
+// The key is then part of the text, and is not shown a second time.
+func Keyed(err error) error {
+	if key := Key(err); key != "" {
+		return Inputf("%s: %w", key, err)
+	}
+	return err
 }
 
 // Key returns the config key that err is blamed on, or "".
