@@ -15,6 +15,7 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/console"
 	"github.com/harmonium/harmonium/experiments/internal/runner"
 	"github.com/harmonium/harmonium/experiments/internal/study"
+	"github.com/harmonium/harmonium/internal/names"
 )
 
 var runCommand = command{
@@ -69,7 +70,7 @@ func printResult(w io.Writer, r *runner.Result) {
 	}
 	table := newTable(w)
 	fmt.Fprintln(table, "\nmetric\tvalue")
-	for _, name := range slices.SortedFunc(maps.Keys(r.Metrics), console.Natural) {
+	for _, name := range slices.SortedFunc(maps.Keys(r.Metrics), names.Compare) {
 		format := "%s\t%.5g\n"
 		if x := r.Metrics[name]; x == math.Trunc(x) && math.Abs(x) < 1e12 {
 			format = "%s\t%.0f\n"

@@ -9,14 +9,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/text"
 )
 
 // maxNodes bounds a config after its aliases are expanded.
@@ -104,16 +101,16 @@ func (n *node) flow() string {
 }
 
 // parseTree reads one YAML document. place turns a line number into the start of a message.
-func parseTree(text []byte, place func(line int) string) (*node, error) {
-	text = toUTF8(text)
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
+func parseTree(content []byte, place func(line int) string) (*node, error) {
+	content = text.Decode(content)
+	decoder := yaml.NewDecoder(bytes.NewReader(content))
 	root := &node{kind: yaml.MappingNode, place: place(1)}
 	for seen := false; ; {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return root, nil
 		} else if err != nil {
-			return nil, syntaxError(err, text, place)
+			return nil, syntaxError(err, content, place)
 		}
 		top := document.Content[0]
 		if top.Tag == "!!null" && top.Value == "" {
@@ -128,18 +125,6 @@ func parseTree(text []byte, place func(line int) string) (*node, error) {
 			return nil, err
 		}
 	}
-}
-
-// toUTF8 undoes what editors do: a byte-order mark, UTF-16 or Windows-1252.
-func toUTF8(text []byte) []byte {
-	fallback := unicode.UTF8.NewDecoder()
-	if !utf8.Valid(text) {
-		fallback = charmap.Windows1252.NewDecoder()
-	}
-	if decoded, _, err := transform.Bytes(unicode.BOMOverride(fallback), text); err == nil {
-		return decoded
-	}
-	return text
 }
 
 var yamlLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)

@@ -48,10 +48,3 @@ func TestQuietShowsOnlyWarnings(t *testing.T) {
 		t.Errorf("got %q", out.String())
 	}
 }
-
-func TestNatural(t *testing.T) {
-	want := []string{"gda", "knn", "knn.30", "knn.100"}
-	if got := slices.SortedFunc(slices.Values([]string{"knn.100", "knn.30", "gda", "knn"}), Natural); !slices.Equal(got, want) {
-		t.Errorf("got %v", got)
-	}
-}

@@ -11,10 +11,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/harmonium/harmonium/experiments/internal/data/sheet"
 	"github.com/harmonium/harmonium/experiments/internal/fetch"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/names"
 )
 
 // Env is what reading needs from its surroundings.
@@ -113,11 +113,11 @@ func glob(folder, pattern string, enabled bool) []located {
 		return nil
 	}
 	paths, _ := filepath.Glob(filepath.Join(literal.Replace(folder), pattern)) // a malformed pattern matches nothing
-	slices.SortFunc(paths, sheet.CompareNames)
+	slices.SortFunc(paths, names.Compare)
 	var matches []located
 	for _, path := range paths {
 		plain, gzipped := strings.CutSuffix(path, ".gz")
-		if _, twinned := slices.BinarySearchFunc(paths, plain, sheet.CompareNames); gzipped && twinned || filepath.Base(path)[0] == '.' {
+		if _, twinned := slices.BinarySearchFunc(paths, plain, names.Compare); gzipped && twinned || filepath.Base(path)[0] == '.' {
 			continue
 		}
 		name, _ := filepath.Rel(folder, path) // fails only for an absolute pattern

@@ -14,6 +14,7 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/data/sheet"
 	"github.com/harmonium/harmonium/experiments/internal/data/sparse"
 	"github.com/harmonium/harmonium/internal/npy"
+	"github.com/harmonium/harmonium/internal/text"
 )
 
 type format string
@@ -62,7 +63,7 @@ func detect(f *sheet.File, path string) (format, error) {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return "", err
 	}
-	binary := bytes.Count(head[:min(len(head), 512)], []byte{0}) > 2 && sheet.WideEncoding(head[:min(len(head), 64)]) == nil
+	binary := bytes.Count(head[:min(len(head), 512)], []byte{0}) > 2 && !text.IsWide(head)
 	switch {
 	case len(head) == 0:
 		return "", errors.New("the file is empty; save it again")

@@ -28,7 +28,7 @@ func TestEveryNumPyType(t *testing.T) {
 			if kind[0] == 'u' {
 				want = matrixA
 			}
-			if got := text(mustLoad(t, nil, one(at("kinds.npz", Source{Key: kind + layout}))).Train.Views[0]); got != want {
+			if got := printed(mustLoad(t, nil, one(at("kinds.npz", Source{Key: kind + layout}))).Train.Views[0]); got != want {
 				t.Errorf("%s%s: got %s", kind, layout, got)
 			}
 		}
@@ -105,7 +105,7 @@ func TestFormats(t *testing.T) {
 			wantError(t, err, c.want)
 		} else if err != nil {
 			t.Errorf("case %d: %v", i, err)
-		} else if got := fmt.Sprint(text(set.Train.Views[0]), " ", set.Train.Views[0].Shape); got != c.want {
+		} else if got := fmt.Sprint(printed(set.Train.Views[0]), " ", set.Train.Views[0].Shape); got != c.want {
 			t.Errorf("case %d: got %s, want %s", i, got, c.want)
 		}
 	}
@@ -132,25 +132,25 @@ func TestLabelsAndIDsInArrays(t *testing.T) {
 
 func TestSVMlightFilesShareAFrame(t *testing.T) {
 	set := mustLoad(t, files{"train": "+1 1:2\n-1 2:3\n", "test": "1 0:4 3:5\n"}, Request{Views: []View{{Train: File("train"), Test: File("test")}}})
-	same(t, text(set.Train.Views[0]), "[[0 2 0 0] [0 0 3 0]]")
-	same(t, text(set.Test.Views[0]), "[[4 0 0 5]]")
+	same(t, printed(set.Train.Views[0]), "[[0 2 0 0] [0 0 3 0]]")
+	same(t, printed(set.Test.Views[0]), "[[4 0 0 5]]")
 	same(t, fmt.Sprint(set.Classes, set.Train.Labels, set.Test.Labels), "[-1 1] [1 0] [1]")
 
 	regression := mustLoad(t, files{"x": "0.3 1:2\n1.7 2:3\n"}, Request{Views: []View{{Train: File("x"), Width: 3}}})
-	same(t, text(regression.Train.Views[0]), "[[2 0 0] [0 3 0]]")
+	same(t, printed(regression.Train.Views[0]), "[[2 0 0] [0 3 0]]")
 	same(t, regression.Classes, nil)
 }
 
 func TestBundles(t *testing.T) {
 	rows := mustLoad(t, nil, Request{Bundle: &Bundle{Path: "rows.mat"}})
 	same(t, rows.Names, []string{"view1", "view2"})
-	same(t, text(rows.Train.Views[0]), matrixA)
+	same(t, printed(rows.Train.Views[0]), matrixA)
 	same(t, labelsOf(rows), []string{"2", "1"})
 
 	columns := mustLoad(t, nil, Request{Bundle: &Bundle{Path: "columns.mat"}, Views: []View{{Name: "a"}, {Name: "square", Shape: []int{1, 2}}}})
 	same(t, columns.Names, []string{"a", "square"})
-	same(t, text(columns.Train.Views[0]), matrixA)
-	same(t, text(columns.Train.Views[1]), "[[1 3] [2 4]]")
+	same(t, printed(columns.Train.Views[0]), matrixA)
+	same(t, printed(columns.Train.Views[1]), "[[1 3] [2 4]]")
 	same(t, columns.Train.Views[1].Shape, []int{1, 2})
 	same(t, labelsOf(columns), []string{"猫", "dog"})
 
@@ -192,7 +192,7 @@ func TestPictures(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	same(t, text(set.Train.Views[0]), "[[0 0.2] [1 0] [0.4 0.4]]")
+	same(t, printed(set.Train.Views[0]), "[[0 0.2] [1 0] [0.4 0.4]]")
 	same(t, set.Train.Views[0].Shape, []int{1, 2})
 	same(t, labelsOf(set), []string{"cat", "cat", "dog"})
 	same(t, set.Train.IDs, []string{"cat/9.PNG", "cat/10.png", "dog/old/1.png"})
@@ -203,7 +203,7 @@ func TestPictures(t *testing.T) {
 	same(t, labelsOf(mustLoad(t, pictures, byName)), []string{"a", "b", "b"})
 
 	mixed := mustLoad(t, pictures, one(&Source{Path: []string{"colour.png", "pets/cat/9.*"}}))
-	same(t, text(mixed.Train.Views[0]), "[[1 0.2 0 1 1 1] [0 0 0 0.2 0.2 0.2]]")
+	same(t, printed(mixed.Train.Views[0]), "[[1 0.2 0 1 1 1] [0 0 0 0.2 0.2 0.2]]")
 	ragged := mustLoad(t, pictures, one(&Source{Path: []string{"wide.png", "pets/dog"}}))
 	same(t, fmt.Sprint(ragged.Train.Views[0].Images), "[{1 3 1 [0 0.2 1]} {1 2 1 [0.4 0.4]}]")
 

@@ -89,8 +89,8 @@ func at(path string, src Source) *Source {
 	return &src
 }
 
-// text prints a view, in a form in which NaN equals itself and zero has no sign.
-func text(b dataset.Block) string {
+// printed writes a view, in a form in which NaN equals itself and zero has no sign.
+func printed(b dataset.Block) string {
 	rows := rowsOf(b.Matrix)
 	for _, row := range rows {
 		for j := range row {

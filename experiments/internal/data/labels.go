@@ -13,6 +13,7 @@ import (
 
 	"github.com/harmonium/harmonium/experiments/internal/data/sheet"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/names"
 )
 
 // readLabels sets p.Labels, unless the format carries them.
@@ -214,7 +215,7 @@ func distinct(labels []string) []string {
 		}
 	}
 	return slices.SortedFunc(maps.Keys(value), func(a, b string) int {
-		return cmp.Or(cmp.Compare(value[a], value[b]), sheet.CompareNames(a, b))
+		return cmp.Or(cmp.Compare(value[a], value[b]), names.Compare(a, b))
 	})
 }
 

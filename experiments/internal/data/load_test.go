@@ -27,8 +27,8 @@ func TestJoinByID(t *testing.T) {
 		t.Fatal(err)
 	}
 	same(t, set.Train.IDs, []string{"s1", "s2", "s3"})
-	same(t, text(set.Train.Views[0]), "[[1] [2] [3]]")
-	same(t, text(set.Train.Views[1]), "[[10 11] [NaN NaN] [30 31]]")
+	same(t, printed(set.Train.Views[0]), "[[1] [2] [3]]")
+	same(t, printed(set.Train.Views[1]), "[[10 11] [NaN NaN] [30 31]]")
 	same(t, labelsOf(set), []string{"one", "two", "three"})
 	same(t, log, `joined by id: b.csv lacks 1 of 3 rows
 read a.csv: 3 rows, 1 column, 0 missing cells; header on line 1
@@ -57,11 +57,11 @@ read y.csv: 3 rows, 3 classes (one, three, two); header on line 1
 func TestJoinByPosition(t *testing.T) {
 	// pandas writes a row of NaN as bare separators; dropping these would pair the wrong rows.
 	set := mustLoad(t, files{"a.csv": "1,1\n,\n3,3\n,\n", "b.csv": ",\n2,2\n3,3\n,\n"}, pair(Source{}, Source{}, nil))
-	same(t, text(set.Train.Views[0]), "[[1 1] [NaN NaN] [3 3]]")
-	same(t, text(set.Train.Views[1]), "[[NaN NaN] [2 2] [3 3]]")
+	same(t, printed(set.Train.Views[0]), "[[1 1] [NaN NaN] [3 3]]")
+	same(t, printed(set.Train.Views[1]), "[[NaN NaN] [2 2] [3 3]]")
 
 	set = mustLoad(t, files{"a.csv": "1,1\n,\n3,3\n", "b.csv": "5\n6\n"}, pair(Source{}, Source{}, nil))
-	same(t, text(set.Train.Views[0]), "[[1 1] [3 3]]")
+	same(t, printed(set.Train.Views[0]), "[[1 1] [3 3]]")
 
 	_, _, err := load(t, files{"a.csv": ",x\nr,1\ns,2\n", "b.csv": ",y\ns,2\nr,1\n"}, pair(Source{}, Source{}, nil))
 	wantError(t, err, "different orders", "id: 0")
@@ -78,14 +78,14 @@ func TestStackingAndChoosingRows(t *testing.T) {
 		Labels: Labels{Train: at("p*", y), Test: at("test.csv", y)},
 	}
 	set := mustLoad(t, contents, r)
-	same(t, text(set.Train.Views[0]), "[[1 2] [3 4] [5 6] [7 8]]")
-	same(t, text(set.Test.Views[0]), "[[0 0] [1 2]]")
-	same(t, text(set.Unlabeled.Views[0]), "[[5 6] [7 8]]")
+	same(t, printed(set.Train.Views[0]), "[[1 2] [3 4] [5 6] [7 8]]")
+	same(t, printed(set.Test.Views[0]), "[[0 0] [1 2]]")
+	same(t, printed(set.Unlabeled.Views[0]), "[[5 6] [7 8]]")
 	same(t, len(set.Hashes), 4)
 
 	r.Labels.Train.Classes, r.Views[0].Train.PerClass = []string{"u", "v"}, 1
 	set = mustLoad(t, contents, r)
-	same(t, text(set.Train.Views[0]), "[[1 2] [3 4]]")
+	same(t, printed(set.Train.Views[0]), "[[1 2] [3 4]]")
 	same(t, fmt.Sprint(set.Classes, set.Test.Labels, set.Unlabeled.Len()), "[u v] [1] 2")
 
 	r.Views[0].Test.Columns = []string{"a"}
@@ -99,7 +99,7 @@ func TestStackingAndChoosingRows(t *testing.T) {
 func TestColumnsFollowASavedModel(t *testing.T) {
 	contents := files{"x.csv": "b,a\n2,1\n"}
 	set := mustLoad(t, contents, Request{Views: []View{{Train: File("x.csv"), Columns: []string{"a", "b"}}}})
-	same(t, text(set.Train.Views[0]), "[[1 2]]")
+	same(t, printed(set.Train.Views[0]), "[[1 2]]")
 	_, log, _ := load(t, contents, Request{Views: []View{{Train: File("x.csv"), Columns: []string{"a", "c"}}}})
 	same(t, strings.Contains(log, `lacks the column "c"`), true)
 }

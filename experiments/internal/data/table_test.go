@@ -66,7 +66,7 @@ func TestOneTableSavedInManyWays(t *testing.T) {
 		set, _, err := load(t, files{"x.csv": content}, one(File("x.csv")))
 		if err != nil {
 			t.Errorf("%s: %v", name, err)
-		} else if got := text(set.Train.Views[0]); got != want {
+		} else if got := printed(set.Train.Views[0]); got != want {
 			t.Errorf("%s: got %s", name, got)
 		}
 	}
@@ -104,7 +104,7 @@ func TestTableOptions(t *testing.T) {
 		set, _, err := load(t, files{"x.csv": c.content}, one(at("x.csv", c.src)))
 		if err != nil {
 			t.Errorf("%q: %v", c.content, err)
-		} else if got := text(set.Train.Views[0]); got != c.want {
+		} else if got := printed(set.Train.Views[0]); got != c.want {
 			t.Errorf("%q: got %s, want %s", c.content, got, c.want)
 		}
 	}
@@ -214,7 +214,7 @@ func TestAgainstEncodingCSV(t *testing.T) {
 		}
 		w.Flush()
 		set, _, err := load(t, files{"x.csv": content.String()}, one(at("x.csv", Source{ID: "id"})))
-		if err != nil || text(set.Train.Views[0]) != fmt.Sprint(want) || fmt.Sprint(set.Train.IDs) != fmt.Sprint(ids) {
+		if err != nil || printed(set.Train.Views[0]) != fmt.Sprint(want) || fmt.Sprint(set.Train.IDs) != fmt.Sprint(ids) {
 			rt.Fatalf("%q gave %+v, %v", &content, set, err)
 		}
 	})

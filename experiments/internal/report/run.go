@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/harmonium/harmonium/experiments/internal/console"
 	"github.com/harmonium/harmonium/experiments/internal/dataset"
 	"github.com/harmonium/harmonium/experiments/internal/model"
+	"github.com/harmonium/harmonium/internal/names"
 )
 
 // WriteRun writes report.html and figures into a run's folder. After an error, all that could be written is there.
@@ -90,7 +90,7 @@ func drawEach(out *folder, r *Run, kind model.TableKind, draw func(model.Table) 
 
 func (r *Run) numbers() (tables []table) {
 	var metrics [][]any
-	for _, name := range slices.SortedFunc(maps.Keys(r.Findings.Metrics), console.Natural) {
+	for _, name := range slices.SortedFunc(maps.Keys(r.Findings.Metrics), names.Compare) {
 		metrics = append(metrics, []any{name, r.Findings.Metrics[name]})
 	}
 	if metrics != nil {

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/harmonium/harmonium/experiments/internal/console"
 	"github.com/harmonium/harmonium/experiments/internal/report/chart"
+	"github.com/harmonium/harmonium/internal/names"
 )
 
 // WriteStudy writes report.html and figures into a study's folder. After an error, all that could be written is there.
@@ -97,7 +97,7 @@ func (s *Study) headlines() []string {
 			}
 			return 0
 		}
-		metrics = slices.SortedFunc(slices.Values(all), func(a, b string) int { return cmp.Or(rank(a)-rank(b), console.Natural(a, b)) })
+		metrics = slices.SortedFunc(slices.Values(all), func(a, b string) int { return cmp.Or(rank(a)-rank(b), names.Compare(a, b)) })
 		if end := slices.IndexFunc(metrics, func(m string) bool { return rank(m) == 3 }); end > 0 {
 			metrics = metrics[:end]
 		}

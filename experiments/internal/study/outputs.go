@@ -13,6 +13,7 @@ import (
 
 	"github.com/harmonium/harmonium/experiments/internal/console"
 	"github.com/harmonium/harmonium/experiments/internal/report"
+	"github.com/harmonium/harmonium/internal/names"
 	"github.com/harmonium/harmonium/internal/store"
 	"github.com/harmonium/harmonium/internal/version"
 )
@@ -84,13 +85,13 @@ func (s *study) shortTable(sum *summary, metrics []string) table {
 
 // runTable has a row for each run.
 func (s *study) runTable(sum *summary) table {
-	names := map[string]float64{}
+	seen := map[string]float64{}
 	for _, r := range s.runs {
 		if r.result != nil {
-			maps.Copy(names, r.result.Metrics)
+			maps.Copy(seen, r.result.Metrics)
 		}
 	}
-	metrics := slices.SortedFunc(maps.Keys(names), console.Natural)
+	metrics := slices.SortedFunc(maps.Keys(seen), names.Compare)
 	t := table{header: s.header(append([]string{"seed", "tuned", "counted", "run", "status", "error", "seconds"}, metrics...)...)}
 	for _, r := range s.runs {
 		seconds := math.NaN()

@@ -9,9 +9,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/harmonium/harmonium/experiments/internal/console"
 	"github.com/harmonium/harmonium/experiments/internal/eval"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/names"
 )
 
 // row is one metric of one cell, over the seeds.
@@ -41,16 +41,16 @@ func (s *study) summarise() *summary {
 		}
 	}
 	for _, c := range s.cells {
-		names := map[string]bool{}
+		metrics := map[string]bool{}
 		for _, r := range sum.chosen[c] {
 			if r != nil {
 				for name := range r.result.Metrics {
-					names[name] = true
+					metrics[name] = true
 				}
 			}
 		}
 		baseline := slices.IndexFunc(s.cells, func(b *cell) bool { return b != c && b.variant == s.baseline && slices.Equal(b.point, c.point) })
-		for _, metric := range slices.SortedFunc(maps.Keys(names), console.Natural) {
+		for _, metric := range slices.SortedFunc(maps.Keys(metrics), names.Compare) {
 			values := valuesOf(sum.chosen[c], metric)
 			r := row{c, metric, estimateOf(values), estimateOf(nil)}
 			if baseline >= 0 {
@@ -101,7 +101,7 @@ func (s *study) choose(candidates []*run, sum *summary) (best *run) {
 		name := eval.ValidationPrefix + chosenBy(s.file.Choose)
 		score := r.metric(name)
 		if math.IsNaN(score) && sum.err == nil {
-			known := slices.SortedFunc(maps.Keys(r.result.Metrics), console.Natural)
+			known := slices.SortedFunc(maps.Keys(r.result.Metrics), names.Compare)
 			sum.err = s.file.Locate(fault.Atf("choose", "the run %s has no metric %s, only %s; mend the name, and -resume will keep the runs",
 				r.name, name, strings.Join(known, ", ")))
 		}

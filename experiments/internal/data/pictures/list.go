@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/harmonium/harmonium/experiments/internal/data/sheet"
+	"github.com/harmonium/harmonium/internal/names"
 )
 
 // Picture is one file.
@@ -65,7 +65,7 @@ func List(folder string) (found []Picture, others []string, err error) {
 		if err != nil {
 			return err
 		}
-		slices.SortFunc(entries, func(a, b fs.DirEntry) int { return sheet.CompareNames(a.Name(), b.Name()) })
+		slices.SortFunc(entries, func(a, b fs.DirEntry) int { return names.Compare(a.Name(), b.Name()) })
 		for _, entry := range entries {
 			if strings.HasPrefix(entry.Name(), ".") || entry.Name() == "__MACOSX" {
 				continue

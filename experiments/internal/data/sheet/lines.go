@@ -7,10 +7,7 @@ import (
 	"fmt"
 	"io"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
+	"github.com/harmonium/harmonium/internal/text"
 )
 
 // MaxLine is the length of the longest line, in bytes.
@@ -24,45 +21,17 @@ type Lines struct {
 	searched int // bytes of the next line that are known to hold no line end
 }
 
-// Lines starts reading f as text in the named encoding. With no name, a byte-order mark or the
-// pattern of zero bytes tells UTF-16 and UTF-32, and any other bytes pass unchanged.
-func (f *File) Lines(encodingName string) (*Lines, error) {
+// Lines starts reading f as text. The name of its encoding may be "".
+func (f *File) Lines(encoding string) (*Lines, error) {
 	r, err := f.Open()
 	if err != nil {
 		return nil, err
 	}
-	head, _ := r.Peek(64) // an error shows again at the first line
-	enc := WideEncoding(head)
-	if bytes.HasPrefix(head, []byte("\ufeff")) {
-		_, _ = r.Discard(len("\ufeff"))
-	} else if enc == nil && encodingName != "" {
-		if enc, err = htmlindex.Get(encodingName); err != nil {
-			return nil, fmt.Errorf("the encoding %q is unknown; try utf-8, windows-1252, shift_jis, gbk or euc-kr", encodingName)
-		}
+	decoded, err := text.NewReader(r, encoding)
+	if err != nil {
+		return nil, err
 	}
-	if enc != nil {
-		return NewLines(enc.NewDecoder().Reader(r)), nil
-	}
-	return NewLines(r), nil
-}
-
-// WideEncoding returns the kind of UTF-16 or UTF-32 that a file starts with, or nil.
-func WideEncoding(head []byte) encoding.Encoding {
-	var zeros [2]int
-	for i, b := range head {
-		if b == 0 {
-			zeros[i%2]++
-		}
-	}
-	switch {
-	case bytes.HasPrefix(head, []byte("\xff\xfe\x00\x00")), bytes.HasPrefix(head, []byte("\x00\x00\xfe\xff")):
-		return utf32.UTF32(utf32.LittleEndian, utf32.UseBOM)
-	case bytes.HasPrefix(head, []byte("\xff\xfe")), zeros[0] == 0 && zeros[1] > len(head)/4:
-		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
-	case bytes.HasPrefix(head, []byte("\xfe\xff")), zeros[1] == 0 && zeros[0] > len(head)/4:
-		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
-	}
-	return nil
+	return NewLines(decoded), nil
 }
 
 // NewLines reads the lines of r.

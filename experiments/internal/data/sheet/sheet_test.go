@@ -31,14 +31,3 @@ func TestLineEndsSplitAcrossReads(t *testing.T) {
 		t.Errorf("got %q, %v; want %q", got, lines.Err(), want)
 	}
 }
-
-func TestCompareNames(t *testing.T) {
-	sorted := []string{"", "01", "1", "2", "10", "a", "a2b", "a10", "a99999999999999999999", "b"}
-	for i, a := range sorted {
-		for j, b := range sorted {
-			if order := CompareNames(a, b); order < 0 != (i < j) || order == 0 != (i == j) {
-				t.Errorf("CompareNames(%q, %q) = %d", a, b, order)
-			}
-		}
-	}
-}

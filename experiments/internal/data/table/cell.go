@@ -7,9 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/unicode/norm"
 	"golang.org/x/text/width"
 )
@@ -142,10 +140,5 @@ func parseTypeset(cell string) (float64, bool) {
 	return x, true
 }
 
-// toText returns a cell in composed UTF-8. Bytes that are not UTF-8 are taken as Windows-1252.
-func toText(cell []byte) string {
-	if !utf8.Valid(cell) {
-		cell, _ = charmap.Windows1252.NewDecoder().Bytes(cell) // every byte decodes
-	}
-	return strings.TrimSpace(norm.NFC.String(string(cell)))
-}
+// toText returns a cell with its accents composed, so that one name has one spelling.
+func toText(cell []byte) string { return strings.TrimSpace(norm.NFC.String(string(cell))) }

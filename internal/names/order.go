@@ -1,12 +1,15 @@
-package sheet
+package names
 
 import (
 	"cmp"
 	"strings"
 )
 
-// CompareNames orders names as people count: part2 comes before part10.
-func CompareNames(a, b string) int {
+// Compare orders names as people count: part2 comes before part10, and knn.30 before knn.100.
+//
+// It decides the order of rows that come from many files, so it is a total order for numbers of any
+// length and with any leading zeros, and it must never change.
+func Compare(a, b string) int {
 	for x, y := a, b; ; {
 		if x == "" || y == "" {
 			return cmp.Or(cmp.Compare(len(x), len(y)), cmp.Compare(a, b))
@@ -27,12 +30,3 @@ func CompareNames(a, b string) int {
 }
 
 func leadingDigits(s string) int { return len(s) - len(strings.TrimLeft(s, "0123456789")) }
-
-// List joins the first few of some names, for a message.
-func List(names []string) string {
-	const shown = 12
-	if len(names) > shown {
-		return strings.Join(names[:shown], ", ") + ", ..."
-	}
-	return strings.Join(names, ", ")
-}
