@@ -4,6 +4,9 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	// The tests build the command themselves. Without this import, go test would repeat a cached pass after it changed.
+	_ "github.com/harmonium/harmonium/experiments/cli"
 )
 
 // released returns the lines of a fixture of what earlier releases accepted. A release adds lines, and none is ever changed.
