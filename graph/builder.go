@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/harmonium/harmonium/graph/internal/stock"
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/memory"
 )
 
@@ -86,19 +88,12 @@ func (b *Builder) Input(name string, rows, cols int) *gorgonia.Node {
 	if !b.fits(name, rows, cols) {
 		return nil
 	}
-	storage, err := b.allocate(name, rows, cols)
+	storage, err := dense.Allocate(b.precision, rows, cols, name)
 	if err != nil {
 		b.Fail(err)
 		return nil
 	}
 	return b.Shared(name, storage.Tensor())
-}
-
-func (b *Builder) allocate(name string, rows, cols int) (*dense.Matrix, error) {
-	if err := memory.Need(memory.Bytes(b.precision.Size(), rows, cols), fmt.Sprintf("%s, which is %d×%d,", name, rows, cols)); err != nil {
-		return nil, err
-	}
-	return dense.New(b.precision, rows, cols), nil
 }
 
 // Shared returns the input whose storage is the matrix t, which other graphs may use too. Asking again for the
@@ -128,8 +123,11 @@ func (b *Builder) Constant(name string, t *tensor.Dense) *gorgonia.Node {
 	if !b.isMatrix(name, t) {
 		return nil
 	}
-	own := dense.New(b.precision, t.Shape()[0], t.Shape()[1])
-	own.CopyFrom(stock.Memory(t))
+	own, err := dense.Allocate(b.precision, t.Shape()[0], t.Shape()[1], name)
+	if err != nil {
+		return b.Fail(err)
+	}
+	own.CopyFrom(dense.FromValue(t))
 	return b.Shared(name, own.Tensor())
 }
 
@@ -152,13 +150,13 @@ func (b *Builder) number(x float64) *gorgonia.Node {
 
 func (b *Builder) fits(name string, rows, cols int) bool {
 	if rows < 1 || cols < 1 || rows > maxElements/cols {
-		b.failf("%s cannot be %d×%d: a matrix holds from 1 to %d elements", name, rows, cols, maxElements)
+		b.Fail(fault.Inputf("%s cannot be %d×%d: a matrix holds from 1 to %d elements", name, rows, cols, maxElements))
 	}
 	return b.err == nil
 }
 
 func (b *Builder) isMatrix(name string, t *tensor.Dense) bool {
-	if t == nil || t.Dims() != 2 || len(stock.Elements[float32](t))+len(stock.Elements[float64](t)) != t.Size() {
+	if t == nil || t.Dims() != 2 || len(dense.Elements[float32](t))+len(dense.Elements[float64](t)) != t.Size() {
 		b.failf("%s must be a contiguous matrix of floats", name)
 		return false
 	}
@@ -276,7 +274,7 @@ func (b *Builder) adopt(n *gorgonia.Node, copies map[*gorgonia.Node]*gorgonia.No
 	if x, ok := stock.Number(n); ok {
 		return b.number(x)
 	}
-	if m := stock.Memory(n.Value()); m != nil {
+	if m := dense.FromValue(n.Value()); m != nil {
 		return b.shapedAs(b.Constant(n.Name(), m.Tensor()), n)
 	}
 	return b.Fail(errors.New("an op's derivative has an input of its own"))
@@ -293,7 +291,7 @@ func (b *Builder) call(f func(gorgonia.Nodes) (*gorgonia.Node, error), operands 
 func recovered[T any](f func() (T, error)) (result T, err error) {
 	defer func() {
 		if r := recover(); r != nil {
-			err = fmt.Errorf("gorgonia panicked: %v", r)
+			err = cmp.Or(memory.Refusal(r), fmt.Errorf("gorgonia panicked: %v", r))
 		}
 	}()
 	return f()

@@ -7,7 +7,6 @@ import (
 
 	"gorgonia.org/gorgonia"
 
-	"github.com/harmonium/harmonium/graph/internal/stock"
 	"github.com/harmonium/harmonium/internal/dense"
 )
 
@@ -39,11 +38,11 @@ func CheckGradient(b *Builder, cost *gorgonia.Node, inputs ...*gorgonia.Node) (w
 		d.step, d.tolerance, d.rounding = 1e-2, 2e-2, 0x1p-21
 	}
 	for k, input := range inputs {
-		x := stock.Memory(input.Value())
+		x := dense.FromValue(input.Value())
 		if input.Op() != nil || x == nil {
 			return 0, fmt.Errorf("graph: only an input with a value can be moved, and not %s", b.Describe(input))
 		}
-		grad := stock.Memory(backward.Value(grads[k]))
+		grad := dense.FromValue(backward.Value(grads[k]))
 		_, cols := Shape(input)
 		count := min(x.Cols, checkedElements)
 		for j := range count {

@@ -8,6 +8,7 @@ import (
 	"gorgonia.org/gorgonia"
 
 	"github.com/harmonium/harmonium/graph/internal/stock"
+	"github.com/harmonium/harmonium/internal/dense"
 )
 
 // origin says why a node was built.
@@ -86,9 +87,13 @@ func (b *Builder) CheckFinite(nodes ...*gorgonia.Node) error {
 	if !b.usable(nodes...) {
 		return b.err
 	}
+	order := stock.Sorted(stock.Children, nodes...)
+	if err := needEveryValue(order); err != nil {
+		return err
+	}
 	values := map[*gorgonia.Node]gorgonia.Value{}
 	faults := map[*gorgonia.Node]*NonFiniteError{}
-	for _, n := range stock.Sorted(stock.Children, nodes...) {
+	for _, n := range order {
 		var err error
 		if values[n], err = evaluate(n, values); err != nil {
 			return err
@@ -132,7 +137,7 @@ func evaluate(n *gorgonia.Node, values map[*gorgonia.Node]gorgonia.Value) (gorgo
 }
 
 func firstNonFinite(n *gorgonia.Node, v gorgonia.Value) *NonFiniteError {
-	m := stock.Memory(v)
+	m := dense.FromValue(v)
 	if m == nil {
 		return nil
 	}

@@ -7,7 +7,6 @@ import (
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
-	"github.com/harmonium/harmonium/graph/internal/stock"
 	"github.com/harmonium/harmonium/internal/dense"
 )
 
@@ -82,7 +81,7 @@ func (b *Builder) Compile(engine Engine, outputs []*gorgonia.Node, updates ...Up
 	for _, n := range outputs {
 		if n.Op() != nil && p.values[n] == nil {
 			rows, cols := Shape(n)
-			into, err := b.allocate("an output", rows, cols)
+			into, err := dense.Allocate(b.precision, rows, cols, "an output")
 			if err != nil {
 				return nil, err
 			}
@@ -135,7 +134,7 @@ func (p *program) Value(n *gorgonia.Node) *tensor.Dense {
 	if t, ok := n.Value().(*tensor.Dense); ok && t.Dims() == 2 {
 		return t
 	}
-	m := stock.Memory(n.Value())
+	m := dense.FromValue(n.Value())
 	if m == nil {
 		return nil
 	}

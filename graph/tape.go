@@ -12,6 +12,7 @@ import (
 
 	"github.com/harmonium/harmonium/graph/internal/stock"
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/memory"
 )
 
 // tape runs a private copy of the nodes that are needed, since a TapeMachine runs a whole graph.
@@ -35,12 +36,16 @@ func newTape(results []result, updates []Update) (*tape, error) {
 	for _, u := range updates {
 		roots = append(roots, u.Value)
 	}
+	order := stock.Sorted(stock.Children, roots...)
+	if err := needEveryValue(order); err != nil {
+		return nil, err
+	}
 	return recovered(func() (*tape, error) {
 		g := gorgonia.NewGraph()
 		copies := map[*gorgonia.Node]*gorgonia.Node{}
 		hashes := map[uint32]bool{}
 		serial := uint32(0)
-		for _, n := range stock.Sorted(stock.Children, roots...) {
+		for _, n := range order {
 			var children gorgonia.Nodes
 			for _, child := range stock.Children(n) {
 				children = append(children, copies[child])
@@ -65,6 +70,20 @@ func newTape(results []result, updates []Update) (*tape, error) {
 		}
 		return t, nil
 	})
+}
+
+// copiesOfAValue is how many copies of each node's value there are at once when ops run by their own Do: the op's, the
+// machine's, and garbage that is not yet collected.
+const copiesOfAValue = 3
+
+// needEveryValue refuses a graph whose values cannot all be held. Gorgonia allocates them without asking.
+func needEveryValue(nodes []*gorgonia.Node) error {
+	bytes := 0
+	for _, n := range nodes {
+		rows, cols := Shape(n)
+		bytes += rows * cols * int(n.Dtype().Size())
+	}
+	return memory.Need(memory.Bytes(copiesOfAValue, bytes), "running the graph one op at a time")
 }
 
 // record adds n to the plan.
@@ -97,7 +116,7 @@ func (t *tape) Run() error {
 		if err := gorgonia.Let(pair[1], value); err != nil {
 			return err
 		}
-		before[pair[0]] = stock.Memory(value)
+		before[pair[0]] = dense.FromValue(value)
 	}
 	for _, u := range t.updates {
 		if err := stock.CheckInput(u.Input); err != nil {
@@ -110,7 +129,7 @@ func (t *tape) Run() error {
 	}
 	valueOf := func(n *gorgonia.Node) *dense.Matrix {
 		if op := t.ops[n]; op != nil {
-			return stock.Memory(op.last)
+			return dense.FromValue(op.last)
 		}
 		return before[n]
 	}
@@ -118,7 +137,7 @@ func (t *tape) Run() error {
 		r.into.CopyFrom(valueOf(r.node))
 	}
 	for _, u := range t.updates {
-		stock.Memory(u.Input.Value()).CopyFrom(valueOf(u.Value))
+		dense.FromValue(u.Input.Value()).CopyFrom(valueOf(u.Value))
 	}
 	return nil
 }

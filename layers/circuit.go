@@ -9,6 +9,7 @@ import (
 
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/random"
 )
 
@@ -89,7 +90,13 @@ func (c *Circuit) Recall(name string, rows, cols int, start float64) *gorgonia.N
 	}
 	p := c.memory.Cell(name)
 	if p == nil {
-		p = Filled(name, c.Dtype(), rows, cols, start)
+		// Input refuses a size that cannot be had, and fails the circuit.
+		input := c.Input(name, rows, cols)
+		if input == nil {
+			return nil
+		}
+		p = graph.NewParameter(name, input.Value().(*tensor.Dense))
+		fill(dense.FromTensor(p.Tensor()), start)
 		c.memory.cells = append(c.memory.cells, p)
 	}
 	node := c.Param(p)
@@ -179,7 +186,8 @@ func (c *Circuit) Compile(engine graph.Engine, outputs ...*gorgonia.Node) (*Mach
 }
 
 // Run draws the noise from stream, which may be nil if there is none, and runs the circuit once.
-func (m *Machine) Run(stream *random.Stream) error {
+func (m *Machine) Run(stream *random.Stream) (err error) {
+	defer memory.Recover(&err)
 	for _, f := range m.before {
 		if err := f(stream); err != nil {
 			return err

@@ -51,15 +51,14 @@ func (d *Declaration) Size(named map[string]int) (rows, cols int, err error) {
 
 // Filled returns a parameter whose elements all equal value.
 func Filled(name string, dtype tensor.Dtype, rows, cols int, value float64) *graph.Parameter {
-	precision := dense.Float64
-	if dtype == tensor.Float32 {
-		precision = dense.Float32
-	}
-	m := dense.New(precision, rows, cols)
-	if value != 0 {
-		for i := range rows * cols {
-			m.Set(0, i, value)
-		}
-	}
+	m := dense.New(dense.PrecisionOf(dtype), rows, cols)
+	fill(m, value)
 	return graph.NewParameter(name, m.Tensor())
+}
+
+// fill gives value to every element of a matrix of zeros.
+func fill(zeros *dense.Matrix, value float64) {
+	for i := 0; value != 0 && i < zeros.Rows*zeros.Cols; i++ {
+		zeros.Set(0, i, value)
+	}
 }

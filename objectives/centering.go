@@ -13,6 +13,7 @@ import (
 
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/layers"
 	"github.com/harmonium/harmonium/random"
 )
@@ -47,7 +48,8 @@ func (e *Energy) Centers() []*graph.Parameter { return e.centers }
 
 // Plain returns a copy of e that is the same distribution without centring, which moves into the biases.
 // If the biases cannot hold it, as with terms in three blocks, the copy stays centred.
-func (e *Energy) Plain() (*Energy, error) {
+func (e *Energy) Plain() (_ *Energy, err error) {
+	defer memory.Recover(&err)
 	shifts, err := e.shifts()
 	plain := e.Copy(e.dtype)
 	if shifts != nil {
@@ -58,7 +60,8 @@ func (e *Energy) Plain() (*Energy, error) {
 }
 
 // SetPlain sets the named parameters to values in the form that Plain returns.
-func (e *Energy) SetPlain(values map[string]*tensor.Dense) error {
+func (e *Energy) SetPlain(values map[string]*tensor.Dense) (err error) {
+	defer memory.Recover(&err)
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		p := e.Parameter(name)
 		if p == nil || !slices.Equal(p.Tensor().Shape(), values[name].Shape()) {

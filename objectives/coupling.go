@@ -7,13 +7,15 @@ import (
 
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/layers"
 )
 
 // Coupling returns how the first natural parameters of block to change when one unit of block from goes
 // from 0 to 1, all else being 0: a row for each unit of from, in float64. Between the hidden block and
 // a view of a preset, these rows are the gated weights.
-func (e *Energy) Coupling(from, to int) (*tensor.Dense, error) {
+func (e *Energy) Coupling(from, to int) (_ *tensor.Dense, err error) {
+	defer memory.Recover(&err)
 	if e.dtype != tensor.Float64 {
 		e = e.Copy(tensor.Float64) // In float32, a large bias would swamp the difference.
 	}

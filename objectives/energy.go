@@ -123,10 +123,11 @@ func (e *Energy) declareParameters(taken map[string]string) error {
 		if err != nil {
 			return fault.At(fmt.Sprint("parameters.", i), err)
 		}
-		if err := memory.Need(memory.Bytes(int(e.dtype.Size()), rows, cols), fmt.Sprintf("%s, which is %d×%d,", d.Name, rows, cols)); err != nil {
+		zeros, err := dense.Allocate(dense.PrecisionOf(e.dtype), rows, cols, d.Name)
+		if err != nil {
 			return err
 		}
-		e.parameters = append(e.parameters, layers.Filled(d.Name, e.dtype, rows, cols, 0))
+		e.parameters = append(e.parameters, graph.NewParameter(d.Name, zeros.Tensor()))
 	}
 	return nil
 }
@@ -230,14 +231,15 @@ const smallSpread, wideSpread = 0.01, 0.1
 
 // Initialize gives every parameter its declared start. means holds the data's column means for each view,
 // which only `init: data` needs. A parameter's draws depend on the stream and its name alone.
-func (e *Energy) Initialize(stream *random.Stream, means [][]float64) error {
+func (e *Energy) Initialize(stream *random.Stream, means [][]float64) (err error) {
+	defer memory.Recover(&err)
 	spread := smallSpread
 	if !e.affineInDrawnParameters() {
 		spread = wideSpread
 	}
 	for i, d := range e.spec.Parameters {
 		m := matrix(e.parameters[i])
-		values := make([]float64, m.Rows*m.Cols)
+		values := memory.Make[float64](m.Rows * m.Cols)
 		switch {
 		case len(d.Values) > 0:
 			values = d.Values
@@ -248,7 +250,6 @@ func (e *Energy) Initialize(stream *random.Stream, means [][]float64) error {
 			if k >= len(means) || len(means[k]) != m.Cols {
 				return fmt.Errorf("objectives: %s starts from the data, but the means of %s were not given", d.Name, e.blocks[k].Name)
 			}
-			var err error
 			if values, err = e.blocks[k].Natural(means[k]); err != nil {
 				return fault.At(fmt.Sprintf("parameters.%d.init", i), err)
 			}

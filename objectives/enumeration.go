@@ -13,6 +13,7 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/harmonium/harmonium/graph"
+	"github.com/harmonium/harmonium/internal/memory"
 )
 
 const (
@@ -157,7 +158,7 @@ func (n *enumeration) evaluate(ctx context.Context, gradient bool) (logZ float64
 		n.chunks[gradient] = c
 	}
 	for _, g := range c.gradients {
-		gradients = append(gradients, make([]float64, len(g)))
+		gradients = append(gradients, memory.Make[float64](len(g)))
 	}
 	logZ = math.Inf(-1)
 	for first := 0; first < int(n.states); first += c.rows {

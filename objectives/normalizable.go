@@ -9,6 +9,8 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/harmonium/harmonium/graph"
+	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/layers"
 )
 
@@ -28,6 +30,7 @@ const maxGaussianUnits = 4096
 // Normalizable says whether base × exp(−E) has a finite integral at the present parameters, and why.
 // Sound conditionals do not make it so.
 func (e *Energy) Normalizable() (verdict Verdict, reason string, err error) {
+	defer memory.Recover(&err)
 	var unbounded, gaussian, poisson []int
 	for k, block := range e.blocks {
 		if s := block.Family.Support(); !math.IsInf(s.Max-s.Min, 0) {
@@ -114,6 +117,12 @@ func (e *Energy) countsAreTame(poisson, unbounded []int) (Verdict, string, error
 	return Yes, "", nil
 }
 
+// needFactorisation refuses a joint precision of n units for which gonum, which does not ask, would find no room.
+func needFactorisation(n int) error {
+	const matrices = 3 // The precision, its factor, and that factor's inverse.
+	return memory.Need(memory.Bytes(dense.Float64.Size(), matrices, n, n), "the Gaussian units' joint precision")
+}
+
 // precisionIsPositive factorises the joint precision of the Gaussian blocks.
 func (e *Energy) precisionIsPositive(gaussian []int, precisions []float64) (Verdict, string, error) {
 	n := len(precisions)
@@ -122,6 +131,9 @@ func (e *Energy) precisionIsPositive(gaussian []int, precisions []float64) (Verd
 		return Yes, "the Poisson units only inhibit each other", nil
 	case n > maxGaussianUnits:
 		return Unknown, fmt.Sprintf("there are more than %d coupled Gaussian units", maxGaussianUnits), nil
+	}
+	if err := needFactorisation(n); err != nil {
+		return Unknown, "", err
 	}
 	joint := mat.NewSymDense(n, nil)
 	for i, precision := range precisions {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/memory"
 )
 
 // Partition computes the exact log Z of an energy, in float64, at the parameters that the energy has at each call.
@@ -28,7 +29,8 @@ type exactSum interface {
 
 // NewPartition returns an error unless Z can be had exactly. It can if, once some blocks are summed out in closed
 // form, the others have at most 2^20 states; or if all the units are jointly Gaussian.
-func NewPartition(e *Energy) (*Partition, error) {
+func NewPartition(e *Energy) (_ *Partition, err error) {
+	defer memory.Recover(&err)
 	p := &Partition{source: e, energy: e.Copy(tensor.Float64)}
 	plan := planEnumeration(p.energy)
 	switch {
@@ -58,7 +60,8 @@ func (p *Partition) Gradient(ctx context.Context) (logZ float64, gradients [][]f
 	return p.evaluate(ctx, true)
 }
 
-func (p *Partition) evaluate(ctx context.Context, gradient bool) (float64, [][]float64, error) {
+func (p *Partition) evaluate(ctx context.Context, gradient bool) (_ float64, _ [][]float64, err error) {
+	defer memory.Recover(&err)
 	for i, parameter := range p.source.parameters {
 		matrix(p.energy.parameters[i]).CopyFrom(matrix(parameter))
 	}

@@ -99,7 +99,7 @@ func (q *quadratic) evaluate(ctx context.Context, gradient bool) (logZ float64, 
 			q.probe.points[i*n+i] = 1 // The last row stays 0.
 		}
 	}
-	if err := cmp.Or(ctx.Err(), q.probe.RunAll()); err != nil {
+	if err := cmp.Or(ctx.Err(), q.probe.RunAll(), needFactorisation(n)); err != nil {
 		return 0, nil, err
 	}
 	slopes, a := q.probe.outputs[0], q.probe.outputs[1][n]

@@ -9,6 +9,7 @@ import (
 
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/kernel"
+	"github.com/harmonium/harmonium/internal/memory"
 )
 
 const (
@@ -55,7 +56,7 @@ func (p *atomPoint) resize(size int) {
 
 func resized(x []float64, size int) []float64 {
 	if cap(x) < size {
-		return make([]float64, size)
+		return memory.Make[float64](size)
 	}
 	return x[:size]
 }
@@ -133,7 +134,8 @@ type atomSolver struct {
 	report   SparseReport
 }
 
-func newAtomSolver(p SparseProblem, name string, o AtomOptions, minimise func(*atomFit) (Termination, int)) (SparseSolver, error) {
+func newAtomSolver(p SparseProblem, name string, o AtomOptions, minimise func(*atomFit) (Termination, int)) (_ SparseSolver, err error) {
+	defer memory.Recover(&err)
 	_, atoms, columns, err := p.sizes()
 	if err != nil {
 		return nil, err
@@ -154,7 +156,8 @@ func newAtomSolver(p SparseProblem, name string, o AtomOptions, minimise func(*a
 func (s *atomSolver) Report() SparseReport { return s.report }
 
 // Step implements gorgonia.Solver.
-func (s *atomSolver) Step(model []gorgonia.ValueGrad) error {
+func (s *atomSolver) Step(model []gorgonia.ValueGrad) (err error) {
+	defer memory.Recover(&err)
 	x, codes, atoms, err := s.problem.operands(model, s.problem.Codes, s.problem.Atoms)
 	if err != nil {
 		return err

@@ -3,6 +3,7 @@ package optim
 import (
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/kernel"
+	"github.com/harmonium/harmonium/internal/memory"
 )
 
 // CodeMoments is all that the atoms' half of sparse coding needs to know of data X and codes A, and
@@ -16,7 +17,7 @@ type CodeMoments struct {
 
 // NewCodeMoments returns sums of nothing.
 func NewCodeMoments(atoms, columns int) *CodeMoments {
-	return &CodeMoments{AA: make([]float64, atoms*atoms), AX: make([]float64, atoms*columns)}
+	return &CodeMoments{AA: memory.Make[float64](atoms * atoms), AX: memory.Make[float64](atoms * columns)}
 }
 
 const (

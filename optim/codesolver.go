@@ -52,7 +52,8 @@ type codeWorker struct {
 	code, weights []float64
 }
 
-func newCodeSolver(p SparseProblem, plan codePlan) (SparseSolver, error) {
+func newCodeSolver(p SparseProblem, plan codePlan) (_ SparseSolver, err error) {
+	defer memory.Recover(&err)
 	rows, atoms, columns, err := p.sizes()
 	if err != nil {
 		return nil, err
@@ -80,7 +81,8 @@ func newCodeSolver(p SparseProblem, plan codePlan) (SparseSolver, error) {
 func (s *codeSolver) Report() SparseReport { return s.report }
 
 // Step implements gorgonia.Solver.
-func (s *codeSolver) Step(model []gorgonia.ValueGrad) error {
+func (s *codeSolver) Step(model []gorgonia.ValueGrad) (err error) {
+	defer memory.Recover(&err)
 	x, atoms, codes, err := s.problem.operands(model, s.problem.Atoms, s.problem.Codes)
 	if err != nil {
 		return err

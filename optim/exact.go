@@ -29,6 +29,9 @@ func (*Exact) Loss(s *Step, data objectives.State) (*gorgonia.Node, error) {
 	}
 	input := func(name string, rows, cols int) (*dense.Matrix, *gorgonia.Node) {
 		node := s.Recall(name, rows, cols, 0)
+		if node == nil { // The circuit has failed, and will never run.
+			return nil, nil
+		}
 		return dense.FromTensor(s.Memory().Cell(name).Tensor()), node
 	}
 	logZ, logZNode := input("log-partition", 1, 1)

@@ -73,7 +73,8 @@ func (s *dualSearch) prepare(f *atomFit) {
 	for _, m := range []*[]float64{&s.inverse, &s.work, &s.factor, &s.hessian} {
 		*m = resized(*m, f.n*f.n)
 	}
-	s.anchored = append(s.anchored[:0], f.c...)
+	s.anchored = resized(s.anchored, len(f.c))
+	copy(s.anchored, f.c)
 	for j := range f.n {
 		s.lambda[j] = f.usage(j) * max(0, f.freeLength(f.start, j)-1)
 		kernel.Axpy(anchor*f.usage(j), f.row(f.start.b, j), f.row(s.anchored, j))

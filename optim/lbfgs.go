@@ -11,9 +11,10 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/optimize"
 	"gorgonia.org/gorgonia"
-	"gorgonia.org/tensor"
 
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/memory"
 )
 
 const (
@@ -47,7 +48,8 @@ func NewLBFGS(evaluate func() (loss float64, err error)) *LBFGS {
 
 // Step moves the model to a point of lower loss, unless the solver has stopped. After an error the
 // model has the values that it had before. Nothing else may change them between steps.
-func (s *LBFGS) Step(model []gorgonia.ValueGrad) error {
+func (s *LBFGS) Step(model []gorgonia.ValueGrad) (err error) {
+	defer memory.Recover(&err)
 	if s.Memory < 1 {
 		return errors.New("L-BFGS needs a memory of at least 1")
 	}
@@ -56,6 +58,10 @@ func (s *LBFGS) Step(model []gorgonia.ValueGrad) error {
 		return err
 	}
 	if len(s.path) == 0 {
+		// Each past step is held four times: its point and gradient here, and their differences by gonum.
+		if err := memory.Need(memory.Bytes(dense.Float64.Size(), 4, s.Memory+1, len(x)), "the memory of L-BFGS"); err != nil {
+			return err
+		}
 		start, err := s.visit(model, x)
 		if err != nil {
 			return err
@@ -117,7 +123,7 @@ func (s *LBFGS) search(model []gorgonia.ValueGrad) (*optimize.Location, error) {
 	line.Init(from.F, slope, length)
 	var best *optimize.Location
 	for range lbfgsTrials {
-		trial, err := s.visit(model, floats.AddScaledTo(make([]float64, len(from.X)), from.X, length, s.direction))
+		trial, err := s.visit(model, floats.AddScaledTo(memory.Make[float64](len(from.X)), from.X, length, s.direction))
 		if err != nil {
 			return nil, err
 		}
@@ -216,9 +222,9 @@ func flatten(model []gorgonia.ValueGrad, pick func(gorgonia.ValueGrad) (gorgonia
 		if err != nil {
 			return nil, err
 		}
-		row := asRow(value)
+		row := dense.FromValue(value)
 		if row == nil {
-			return nil, fmt.Errorf("L-BFGS needs dense float tensors, and was given a %T", value)
+			return nil, fault.Inputf("L-BFGS needs contiguous float values, and was given a %T", value)
 		}
 		x = append(x, dense.Values[float64](row)...)
 	}
@@ -228,19 +234,8 @@ func flatten(model []gorgonia.ValueGrad, pick func(gorgonia.ValueGrad) (gorgonia
 // assign spreads x over values that flatten has accepted, and reads it back as they hold it.
 func assign(model []gorgonia.ValueGrad, x []float64) {
 	for _, p := range model {
-		row := asRow(p.Value())
+		row := dense.FromValue(p.Value())
 		row.SetRow(0, x)
 		x = x[len(row.ReadRow(x, 0)):]
 	}
-}
-
-// asRow shares the memory of a dense float tensor of any shape, and returns nil for anything else.
-func asRow(value gorgonia.Value) *dense.Matrix {
-	switch t, ok := value.(*tensor.Dense); {
-	case ok && t.Dtype() == tensor.Float32:
-		return dense.Of(1, len(t.Float32s()), t.Float32s())
-	case ok && t.Dtype() == tensor.Float64:
-		return dense.Of(1, len(t.Float64s()), t.Float64s())
-	}
-	return nil
 }

@@ -3,10 +3,8 @@ package optim
 import (
 	"fmt"
 	"strings"
-	"unsafe"
 
 	"gorgonia.org/gorgonia"
-	"gorgonia.org/tensor"
 
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/internal/dense"
@@ -109,7 +107,7 @@ func (p *Pace) Apply(rule Rule, model []gorgonia.ValueGrad) error {
 		if err != nil {
 			return fmt.Errorf("optim: the gradient of %q: %w", name, err)
 		}
-		value, gradient := elements(parameter.Value()), elements(grad)
+		value, gradient := dense.FromValue(parameter.Value()), dense.FromValue(grad)
 		if value == nil || gradient == nil || value.Cols != gradient.Cols {
 			return fmt.Errorf("optim: %q needs a contiguous float value, and a gradient of its size", name)
 		}
@@ -143,23 +141,4 @@ func newApplication(rule Rule, name string, like *dense.Matrix) (*application, e
 	}
 	storage := func(node *gorgonia.Node) *dense.Matrix { return dense.FromTensor(m.Value(node)) }
 	return &application{m, storage(value), storage(gradient), storage(rate), storage(next)}, nil
-}
-
-// elements returns a value's memory as one row, or nil if it cannot.
-func elements(v gorgonia.Value) *dense.Matrix {
-	switch v := v.(type) {
-	case *gorgonia.F32:
-		return dense.Of(1, 1, unsafe.Slice((*float32)(v), 1))
-	case *gorgonia.F64:
-		return dense.Of(1, 1, unsafe.Slice((*float64)(v), 1))
-	case *tensor.Dense:
-		switch {
-		case v.RequiresIterator():
-		case v.Dtype() == tensor.Float32:
-			return dense.Of(1, len(v.Float32s()), v.Float32s())
-		case v.Dtype() == tensor.Float64:
-			return dense.Of(1, len(v.Float64s()), v.Float64s())
-		}
-	}
-	return nil
 }

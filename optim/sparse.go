@@ -2,11 +2,14 @@ package optim
 
 import (
 	"fmt"
+	"slices"
 
 	"gorgonia.org/gorgonia"
-	"gorgonia.org/tensor"
 
+	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/objectives"
 	"github.com/harmonium/harmonium/registry"
 )
@@ -82,18 +85,16 @@ func (p SparseProblem) sizes() (rows, atoms, columns int, err error) {
 
 // boundMatrix shares the memory of value, which stands for node.
 func boundMatrix(node *gorgonia.Node, value gorgonia.Value) (*dense.Matrix, error) {
-	t, ok := value.(*tensor.Dense)
+	m := dense.FromValue(value)
 	switch {
-	case !ok || t == nil:
-		return nil, fmt.Errorf("optim: %s has no matrix as its value; give it one with gorgonia.WithValue or gorgonia.Let", node.Name())
-	case t.Dims() != 2 || t.Shape()[0] != node.Shape()[0] || t.Shape()[1] != node.Shape()[1]:
-		return nil, fmt.Errorf("optim: %s is %v, but the value given for it is %v", node.Name(), node.Shape(), t.Shape())
-	case t.Dtype() != tensor.Float32 && t.Dtype() != tensor.Float64:
-		return nil, fmt.Errorf("optim: %s holds %v; it must hold float32 or float64", node.Name(), t.Dtype())
-	case t.Size() > 1 && t.RequiresIterator() || t.DataOrder().IsColMajor():
-		return nil, fmt.Errorf("optim: %s is a view or is transposed; give it a contiguous row-major copy", node.Name())
+	case m == nil:
+		return nil, fault.Inputf("optim: %s needs a contiguous row-major matrix of float32 or float64, and not a view or a transpose; "+
+			"give it one with gorgonia.WithValue or gorgonia.Let", node.Name())
+	case !slices.Equal(value.Shape(), node.Shape()):
+		return nil, fault.Inputf("optim: %s is %v, but the value given for it is %v", node.Name(), node.Shape(), value.Shape())
 	}
-	return dense.FromTensor(t), nil
+	m.Rows, m.Cols = graph.Shape(node)
+	return m, nil
 }
 
 // operands returns the data, the fixed half, and the half that model holds and a Step overwrites.
@@ -117,7 +118,7 @@ func widened(m *dense.Matrix, scratch *[]float64) []float64 {
 		return m.F64
 	}
 	if len(*scratch) < len(m.F32) {
-		*scratch = make([]float64, len(m.F32))
+		*scratch = memory.Make[float64](len(m.F32))
 	}
 	wide := (*scratch)[:len(m.F32)]
 	for i, x := range m.F32 {

@@ -13,6 +13,7 @@ import (
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/layers"
 	"github.com/harmonium/harmonium/objectives"
 	"github.com/harmonium/harmonium/random"
@@ -86,7 +87,8 @@ type dial struct {
 }
 
 // Batch returns the step for a number of rows, compiling it on first use. All sizes share t's state.
-func (t *Trainer) Batch(rows int) (*Batch, error) {
+func (t *Trainer) Batch(rows int) (_ *Batch, err error) {
+	defer memory.Recover(&err)
 	if b := t.batches[rows]; b != nil {
 		return b, nil
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/layers"
 	"github.com/harmonium/harmonium/objectives"
 	"github.com/harmonium/harmonium/random"
@@ -55,7 +56,8 @@ const (
 
 // Run anneals e, in its own precision: use float64 for LogZ. chosen is as for NewChain. like holds some complete rows of
 // each view, or just their means.
-func (a AIS) Run(ctx context.Context, e *objectives.Energy, chosen []Sampler, like []*tensor.Dense, stream *random.Stream) (*Annealed, error) {
+func (a AIS) Run(ctx context.Context, e *objectives.Energy, chosen []Sampler, like []*tensor.Dense, stream *random.Stream) (_ *Annealed, err error) {
+	defer memory.Recover(&err)
 	if a.Chains < 1 || a.Steps < 1 {
 		return nil, errors.New("samplers: AIS needs at least one chain and one step")
 	}
@@ -66,7 +68,7 @@ func (a AIS) Run(ctx context.Context, e *objectives.Energy, chosen []Sampler, li
 	// The weights' variance is least if each stretch gets steps in proportion to the spread that it adds.
 	effort := slices.Repeat([]float64{1}, stretches)
 	if steps := a.Steps / pilotShare; steps >= 2*stretches && a.Chains > 1 {
-		gains, err := n.anneal(ctx, schedule(effort, steps), stream)
+		gains, err := n.anneal(ctx, schedule(effort, steps, 0), stream)
 		if err != nil {
 			return nil, err
 		}
@@ -75,7 +77,7 @@ func (a AIS) Run(ctx context.Context, e *objectives.Energy, chosen []Sampler, li
 		}
 		floats.AddConst(floats.Sum(effort)/(5*stretches)+1e-12, effort) // The trial is noisy, so no stretch goes without.
 	}
-	betas := append(schedule(effort, a.Steps), slices.Repeat([]float64{1}, a.Settle)...)
+	betas := schedule(effort, a.Steps, a.Settle)
 	var logWeights []float64
 	for round := 1; ; round++ {
 		gains, err := n.anneal(ctx, betas, stream)
@@ -95,18 +97,18 @@ func (a AIS) Run(ctx context.Context, e *objectives.Energy, chosen []Sampler, li
 	}
 }
 
-// schedule returns the β of each step, ending with 1.
-func schedule(effort []float64, steps int) []float64 {
+// schedule returns the β of each step, ending with 1, and then as many more ones as settle says.
+func schedule(effort []float64, steps, settle int) []float64 {
 	ends := floats.CumSum(make([]float64, stretches), effort)
-	betas, at := make([]float64, steps), 0
-	for i := range betas {
+	betas, at := memory.Make[float64](steps+settle), 0
+	for i := range steps - 1 {
 		spent := ends[stretches-1] * float64(i+1) / float64(steps)
 		for at < stretches-1 && ends[at] < spent {
 			at++
 		}
 		betas[i] = (float64(at+1) - (ends[at]-spent)/effort[at]) / stretches
 	}
-	betas[steps-1] = 1
+	floats.AddConst(1, betas[steps-1:])
 	return betas
 }
 
@@ -123,7 +125,11 @@ func newAnnealer(e *objectives.Energy, chosen []Sampler, like []*tensor.Dense, r
 	if err != nil {
 		return nil, err
 	}
-	for _, x := range hot.draw(rows)[:len(like)] {
+	draws := hot.draw(rows)
+	if err := first.Err(); err != nil {
+		return nil, err
+	}
+	for _, x := range draws[:len(like)] {
 		_, cols := graph.Shape(x)
 		n.chains = append(n.chains, layers.Filled("chains", e.Dtype(), rows, cols, 0).Tensor())
 		first.Assign(first.Shared("chains", n.chains[len(n.chains)-1]), x)
@@ -162,7 +168,7 @@ func (n *annealer) anneal(ctx context.Context, betas []float64, stream *random.S
 	if err := n.start.Run(stream); err != nil {
 		return nil, err
 	}
-	gains := slices.Collect(slices.Chunk(make([]float64, stretches*n.gain.Rows), n.gain.Rows))
+	gains := slices.Collect(slices.Chunk(memory.Make[float64](stretches*n.gain.Rows), n.gain.Rows))
 	n.after.Set(0, 0, 0)
 	for _, beta := range betas {
 		n.before.CopyFrom(n.after)

@@ -2,7 +2,6 @@ package samplers
 
 import (
 	"errors"
-	"slices"
 
 	"gorgonia.org/gorgonia"
 
@@ -49,11 +48,14 @@ type ladder struct {
 
 // column returns a value for each chain, which depends on its rung.
 func (l ladder) column(name string, value func(rung int) float64) *gorgonia.Node {
-	var values []float64
-	for rung := range l.rungs {
-		values = append(values, slices.Repeat([]float64{value(rung)}, l.rows)...)
+	values, err := dense.Allocate(dense.Float64, l.rungs*l.rows, 1, name)
+	if err != nil {
+		return l.Fail(err)
 	}
-	return l.Constant(name, dense.Of(len(values), 1, values).Tensor())
+	for i := range values.F64 {
+		values.F64[i] = value(i / l.rows)
+	}
+	return l.Constant(name, values.Tensor())
 }
 
 // field gives each rung the temperature of the rung that at names.

@@ -1,17 +1,16 @@
-// Package memory refuses an allocation that cannot fit, before the system ends the process for trying,
-// and makes large ones quick to use.
+// Package memory is the one account of what the process may allocate. It refuses what cannot fit, before the system
+// ends the process for trying.
+//
+// Code that can name what it allocates asks [Need] first. Every array of numbers comes from [Make], which asks again,
+// and which panics with the refusal, since few of its callers could return it. An entry point defers [Recover] to make
+// that an error again.
 package memory
 
 import (
 	"fmt"
 	"math"
 	"runtime"
-	"runtime/debug"
-	"runtime/metrics"
-	"sync"
 	"sync/atomic"
-
-	"github.com/KimMachineGun/automemlimit/memlimit"
 
 	"github.com/harmonium/harmonium/internal/fault"
 )
@@ -47,6 +46,24 @@ func Need(bytes int64, what string) error {
 		what, Format(bytes), b.name, Format(max(b.left, 0)))
 }
 
+// A refusal is the error of Need, on its way up from Make as a panic.
+type refusal struct{ error }
+
+// Refusal returns the error that a recovered panic carries if Make raised it, and otherwise nil.
+func Refusal(panicked any) error {
+	r, _ := panicked.(refusal)
+	return r.error
+}
+
+// Recover, when deferred, stores in *err a refusal that Make raised. Any other panic goes on.
+func Recover(err *error) {
+	if panicked := recover(); panicked != nil {
+		if *err = Refusal(panicked); *err == nil {
+			panic(panicked)
+		}
+	}
+}
+
 // Bytes multiplies an element's size by an array's dimensions. Need refuses a product that overflows
 // or has a negative factor.
 func Bytes(factors ...int) int64 {
@@ -73,44 +90,4 @@ func Format(bytes int64) string {
 		size /= 1024
 	}
 	return fmt.Sprintf("%.1f %ciB", size, "KMGTPE"[unit])
-}
-
-// A bound is what one limit leaves.
-type bound struct {
-	name string
-	left int64
-}
-
-var fixedLimits = sync.OnceValues(func() (machine, cgroup int64) {
-	return known(memlimit.FromSystem()), known(memlimit.FromCgroup())
-})
-
-func known(limit uint64, err error) int64 {
-	if err != nil || limit == 0 || limit > unlimited {
-		return unlimited
-	}
-	return int64(limit)
-}
-
-func tightest() bound {
-	samples := []metrics.Sample{
-		{Name: "/memory/classes/total:bytes"},
-		{Name: "/memory/classes/heap/free:bytes"},
-		{Name: "/memory/classes/heap/released:bytes"},
-	}
-	metrics.Read(samples)
-	free, released := int64(samples[1].Value.Uint64()), int64(samples[2].Value.Uint64())
-	used := int64(samples[0].Value.Uint64()) - free - released
-
-	machine, cgroup := fixedLimits()
-	least := bound{"this machine", machine - used}
-	for _, b := range append(systemBounds(free, released),
-		bound{"the container's limit", cgroup - used},
-		bound{"GOMEMLIMIT", debug.SetMemoryLimit(-1) - used},
-	) {
-		if b.left < least.left {
-			least = b
-		}
-	}
-	return least
 }

@@ -5,12 +5,16 @@ import "unsafe"
 // leastForHugePages is the size in bytes from which an array spans more small pages than a TLB holds.
 const leastForHugePages = 256 << 10
 
-// Make is make for an array of numbers. It asks the system to back a large one with huge pages, which
-// spare most of the page faults and TLB misses of a pass over it.
+// Make is make for an array of numbers, and panics for Recover if that cannot fit. It asks the system to back a large
+// one with huge pages, which spare most of the page faults and TLB misses of a pass over it.
 func Make[T float32 | float64](n int) []T {
+	bytes := Bytes(int(unsafe.Sizeof(T(0))), n)
+	if err := Need(bytes, "an array of numbers"); err != nil {
+		panic(refusal{err})
+	}
 	s := make([]T, n)
-	if bytes := uintptr(n) * unsafe.Sizeof(T(0)); bytes >= leastForHugePages {
-		adviseHugePages(uintptr(unsafe.Pointer(&s[0])), bytes)
+	if bytes >= leastForHugePages {
+		adviseHugePages(uintptr(unsafe.Pointer(&s[0])), uintptr(bytes))
 	}
 	return s
 }

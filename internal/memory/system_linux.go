@@ -15,7 +15,7 @@ const mappingReserve = 128 << 20
 func systemBounds(free, released int64) []bound {
 	var bounds []bound
 	if available, ok := procBytes("/proc/meminfo", "MemAvailable:"); ok {
-		bounds = append(bounds, bound{"this machine", available + free})
+		bounds = append(bounds, bound{"this machine", lessMargin(available + free)})
 	}
 	for _, l := range []struct {
 		name, field string

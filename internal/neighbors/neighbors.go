@@ -28,12 +28,19 @@ var errRange = errors.New("nearest neighbours: the rows hold a value that is NaN
 
 // Search returns, for each query, the rows of its k nearest points, nearest first.
 // Of points at one distance the earlier comes first, at any number of threads.
-func Search(ctx context.Context, points, queries *dense.Matrix, k int) ([][]int, error) {
+func Search(ctx context.Context, points, queries *dense.Matrix, k int) (_ [][]int, err error) {
+	defer memory.Recover(&err)
 	if points.Cols != queries.Cols {
 		return nil, fmt.Errorf("nearest neighbours: the points have %d columns and the queries %d", points.Cols, queries.Cols)
 	}
 	if k < 1 || k > points.Rows {
 		return nil, fmt.Errorf("nearest neighbours: k is %d, and there are %d points", k, points.Rows)
+	}
+	// Beside the answer, each query of a block has a shortlist, with about this many words for each neighbour.
+	const wordBytes, shortlistWords = 8, 9
+	lists := queries.Rows + shortlistWords*min(queryBlock, queries.Rows)
+	if err := memory.Need(memory.Bytes(wordBytes, lists, k), fmt.Sprintf("finding %d neighbours for each of %d rows", k, queries.Rows)); err != nil {
+		return nil, err
 	}
 	if points.Precision() == dense.Float32 && queries.Precision() == dense.Float32 {
 		found, err := search[float32](ctx, points, queries, k, 0x1p-24, 0x1p-126)

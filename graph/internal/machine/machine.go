@@ -2,6 +2,7 @@
 package machine
 
 import (
+	"cmp"
 	"fmt"
 
 	"gorgonia.org/gorgonia"
@@ -9,6 +10,7 @@ import (
 	"github.com/harmonium/harmonium/graph/internal/ir"
 	"github.com/harmonium/harmonium/graph/internal/schedule"
 	"github.com/harmonium/harmonium/graph/internal/stock"
+	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/kernel"
 	"github.com/harmonium/harmonium/internal/memory"
 )
@@ -89,11 +91,11 @@ func (m *Machine[T]) locate(n *ir.Node) place[T] {
 func (m *Machine[T]) Run() (err error) {
 	defer func() {
 		if r := recover(); r != nil {
-			err = fmt.Errorf("graph: a function panicked: %v", r)
+			err = cmp.Or(memory.Refusal(r), fmt.Errorf("graph: a function panicked: %v", r))
 		}
 	}()
 	for _, in := range m.inputs {
-		if *in.data = stock.Elements[T](in.node.Source.Value()); len(*in.data) != in.node.Size() {
+		if *in.data = dense.Elements[T](in.node.Source.Value()); len(*in.data) != in.node.Size() {
 			return stock.CheckInput(in.node.Source)
 		}
 	}

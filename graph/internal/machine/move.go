@@ -69,7 +69,7 @@ func (m *Machine[T]) newForeign(n *ir.Node) func() error {
 		if n.Opaque {
 			m.opaque[n] = value
 		} else if err == nil {
-			copy(to.slice(), stock.Elements[T](value))
+			copy(to.slice(), dense.Elements[T](value))
 		}
 		return err
 	}

@@ -1,13 +1,14 @@
 package stock
 
 import (
+	"cmp"
 	"fmt"
-	"unsafe"
 
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/memory"
 )
 
 // Do calls the Do of n's op, and returns a value of its own that has n's shape. The op gets copies, since some
@@ -15,7 +16,7 @@ import (
 func Do(n *gorgonia.Node, operands ...gorgonia.Value) (out gorgonia.Value, err error) {
 	defer func() {
 		if r := recover(); r != nil {
-			err = fmt.Errorf("panic: %v", r)
+			err = cmp.Or(memory.Refusal(r), fmt.Errorf("panic: %v", r))
 		}
 		if err != nil {
 			out, err = nil, fmt.Errorf("graph: op %v failed: %w", n.Op(), err)
@@ -42,50 +43,11 @@ func conform(v gorgonia.Value, n *gorgonia.Node) (gorgonia.Value, error) {
 	if t, ok := v.(*tensor.Dense); ok && t.IsMaterializable() {
 		v = t.Materialize()
 	}
-	m := Memory(v)
+	m := dense.FromValue(v)
 	if m == nil {
 		return v, nil
 	}
 	return Wrap(m.Clone(), n), nil
-}
-
-// Memory returns the elements of a contiguous float value as one row that shares them, or nil for other values.
-func Memory(v gorgonia.Value) *dense.Matrix {
-	if s := Elements[float32](v); s != nil {
-		return dense.Of(1, len(s), s)
-	}
-	if s := Elements[float64](v); s != nil {
-		return dense.Of(1, len(s), s)
-	}
-	return nil
-}
-
-// Elements returns the memory of v, or nil unless it is a contiguous row-major array of T. It does not allocate.
-func Elements[T dense.Float](v gorgonia.Value) []T {
-	var s []T
-	switch p := any(&s).(type) {
-	case *[]float32:
-		if x, ok := v.(*gorgonia.F32); ok {
-			*p = unsafe.Slice((*float32)(x), 1)
-		} else if t := contiguous(v, tensor.Float32); t != nil {
-			*p = t.Float32s()
-		}
-	case *[]float64:
-		if x, ok := v.(*gorgonia.F64); ok {
-			*p = unsafe.Slice((*float64)(x), 1)
-		} else if t := contiguous(v, tensor.Float64); t != nil {
-			*p = t.Float64s()
-		}
-	}
-	return s
-}
-
-func contiguous(v gorgonia.Value, dt tensor.Dtype) *tensor.Dense {
-	t, ok := v.(*tensor.Dense)
-	if !ok || t == nil || t.Dtype() != dt || t.RequiresIterator() || t.DataOrder().IsColMajor() {
-		return nil
-	}
-	return t
 }
 
 // Wrap returns a value of n's type and shape that shares m's memory.
@@ -109,7 +71,7 @@ func CheckInput(n *gorgonia.Node) error {
 	}
 	if dt := n.Dtype(); dt == tensor.Float32 || dt == tensor.Float64 {
 		rows, cols := Extent(n)
-		if m := Memory(v); m == nil || m.Cols != rows*cols || v.Dtype() != dt {
+		if m := dense.FromValue(v); m == nil || m.Cols != rows*cols || v.Dtype() != dt {
 			return fmt.Errorf("graph: input %s needs a contiguous %v value of shape %v", n.Name(), dt, n.Shape())
 		}
 	}

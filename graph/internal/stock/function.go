@@ -48,7 +48,7 @@ func (f *Func) Do(in ...gorgonia.Value) (gorgonia.Value, error) {
 		if t, ok := v.(*tensor.Dense); ok {
 			v = t.Materialize()
 		}
-		if operands[k] = Memory(v); operands[k] == nil {
+		if operands[k] = dense.FromValue(v); operands[k] == nil {
 			return nil, errors.New("an operand does not hold floats")
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/harmonium/harmonium/internal/kernel"
+	"github.com/harmonium/harmonium/internal/memory"
 )
 
 // cholesky is the factor L of the active atoms' Gram matrix, LLᵀ, kept up as atoms come and go.
@@ -21,7 +22,7 @@ func newCholesky(capacity int) cholesky {
 	stride := ((capacity+7)/8 | 1) * 8
 	vector := func() []float64 { return make([]float64, stride) }
 	return cholesky{
-		stride: stride, l: make([]float64, stride*stride),
+		stride: stride, l: memory.Make[float64](stride * stride),
 		inverse: vector(), z: vector(), cos: vector(), sin: vector(),
 	}
 }

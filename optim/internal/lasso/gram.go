@@ -34,7 +34,7 @@ func NewGram(atoms, columns int) *Gram {
 	width := (atoms + lanes - 1) / lanes * lanes
 	return &Gram{
 		Atoms: atoms, Columns: columns, Width: width,
-		source: make([]float64, atoms*columns),
+		source: memory.Make[float64](atoms * columns),
 		unit:   memory.Make[float64](width * columns),
 		norms:  make([]float64, width),
 		exact:  memory.Make[float64](width * width),
