@@ -1,6 +1,7 @@
 package formula
 
 import (
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -57,7 +58,6 @@ func (s *session) place(e *expr) place {
 
 func (s *session) build(e *expr) (*gorgonia.Node, error) {
 	e = stable(e)
-	f, operands := functions[e.word], e.args
 	switch {
 	case e.kind == name:
 		return s.lookUp(e)
@@ -65,8 +65,12 @@ func (s *session) build(e *expr) (*gorgonia.Node, error) {
 		return nil, s.place(e).errorf("this number is too large for float32")
 	case e.kind == call && e.word == "stat":
 		return s.statistic(e)
-	case f.reduce != nil || f.part != nil:
-		operands = operands[:1]
+	}
+	var f Function
+	operands := e.args
+	if e.kind == call {
+		f = Functions.Default(e.word).Part
+		operands = operands[:f.Arity()]
 	}
 	args := make([]*gorgonia.Node, len(operands))
 	for i, operand := range operands {
@@ -85,21 +89,28 @@ func (s *session) build(e *expr) (*gorgonia.Node, error) {
 		n = s.b.Neg(args[0])
 	case e.kind == operator:
 		n = operators[e.word](s.b, args[0], args[1])
-	case f.unary != nil:
-		n = f.unary(s.b, args[0])
-	case f.binary != nil:
-		n = f.binary(s.b, args[0], args[1])
-	case f.part != nil:
-		n = f.part(s.b, args[0], int(e.args[1].value))
-	case len(e.args) == 1:
-		n = f.reduce(s.b, args[0], graph.All)
 	default:
-		n = f.reduce(s.b, args[0], int(e.args[1].value))
+		n = apply(s.b, f, args, e.args[len(args):])
+	}
+	if n == nil {
+		s.b.Fail(fmt.Errorf("%s gave no result", e.word))
 	}
 	if err := s.b.Err(); err != nil {
 		return nil, s.place(e).errorf("%v%s", err, shapeHint(e, args))
 	}
 	return n, nil
+}
+
+// apply calls f on its matrices, and on the literal number that may follow them.
+func apply(b *graph.Builder, f Function, args []*gorgonia.Node, literals []*expr) *gorgonia.Node {
+	if len(literals) == 0 {
+		return f.Build(b, args)
+	}
+	k := int(literals[0].value)
+	if reduce, ok := f.(reduction); ok {
+		return reduce(b, args[0], k)
+	}
+	return f.(part)(b, args[0], k, k+1)
 }
 
 // shapeHint names the slip, if another operator or a transpose would make the shapes fit.
@@ -130,7 +141,7 @@ func (s *session) lookUp(e *expr) (*gorgonia.Node, error) {
 	definition := s.scope.Definitions[e.word]
 	switch first := slices.Index(s.open, e.word); {
 	case definition == nil:
-		if _, ok := functions[e.word]; ok {
+		if slices.Contains(Functions.Names(), e.word) {
 			return nil, s.place(e).errorf("%s is a function: write %[1]s(...)", e.word)
 		}
 		known := slices.AppendSeq(slices.Collect(maps.Keys(s.scope.Values)), maps.Keys(s.scope.Definitions))

@@ -1,7 +1,8 @@
 // Package formula turns text such as "sum((v @ W) * h, 1)" into Gorgonia nodes.
 //
 // Every value is a matrix. The operators + - * / ^ are elementwise and broadcast as in NumPy, @ is the matrix
-// product, and precedence is Python's, so -x^2 is −(x²). The page docs/formulas.md lists the functions.
+// product, and precedence is Python's, so -x^2 is −(x²). The page docs/formulas.md lists the functions, and
+// [Functions] takes more.
 package formula
 
 import (

@@ -115,6 +115,8 @@ var mistakes = []struct {
 	{"unheard_of", 1, "unheard_of", "there are W, b, bad"},
 	{"exp + 1", 1, "exp", "is a function"},
 	{"exp()", 1, "exp()", "one argument, not 0"},
+	{"clip(x, 1)", 1, "clip(x, 1)", "3 arguments, not 2"},
+	{"clip(x, W, 1)", 1, "clip(x, W, 1)", "cannot compare 2×3 and 3×1"},
 	{"minimum(x)", 1, "minimum(x)", "two arguments"},
 	{"sum(x, 1, 1)", 1, "sum(x, 1, 1)", "not 3 arguments"},
 	{"sum(x, 2)", 8, "2", "axis must be 0"},

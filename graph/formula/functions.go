@@ -1,24 +1,30 @@
 package formula
 
 import (
+	"cmp"
+	"fmt"
 	"math"
 
 	"gorgonia.org/gorgonia"
 
 	"github.com/harmonium/harmonium/graph"
+	"github.com/harmonium/harmonium/registry"
 )
 
-type binaryFunc func(b *graph.Builder, x, y *gorgonia.Node) *gorgonia.Node
+// Functions holds the functions that a formula can call. One that is registered here can be named in any formula,
+// those of a config included, and in a saved model that a program with the same function opens.
+var Functions = registry.New[Function]("function")
 
-// function has one field set, or none for stat, which the scope answers.
-type function struct {
-	unary  func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node
-	binary binaryFunc
-	reduce func(b *graph.Builder, x *gorgonia.Node, axis int) *gorgonia.Node
-	part   func(b *graph.Builder, x *gorgonia.Node, index int) *gorgonia.Node
+// A Function is what a call in a formula stands for. Its derivatives, and whether it is affine or mixes the rows of a
+// batch, are read from the nodes that it builds. For what no method of the builder gives, use graph.Builder.Apply.
+type Function interface {
+	// Arity returns the number of arguments.
+	Arity() int
+	// Build returns the result for that many matrices. It reports a fault by b.Fail.
+	Build(b *graph.Builder, args []*gorgonia.Node) *gorgonia.Node
 }
 
-var operators = map[string]binaryFunc{
+var operators = map[string]binary{
 	"+": (*graph.Builder).Add,
 	"-": (*graph.Builder).Sub,
 	"*": (*graph.Builder).Mul,
@@ -27,48 +33,67 @@ var operators = map[string]binaryFunc{
 	"@": (*graph.Builder).MatMul,
 }
 
-var functions = map[string]function{
-	"T":         {unary: (*graph.Builder).T},
-	"abs":       {unary: (*graph.Builder).Abs},
-	"sign":      {unary: (*graph.Builder).Sign},
-	"sqrt":      {unary: (*graph.Builder).Sqrt},
-	"exp":       {unary: (*graph.Builder).Exp},
-	"log":       {unary: (*graph.Builder).Log},
-	"log1p":     {unary: (*graph.Builder).Log1p},
-	"sigmoid":   {unary: (*graph.Builder).Sigmoid},
-	"softplus":  {unary: (*graph.Builder).Softplus},
-	"tanh":      {unary: (*graph.Builder).Tanh},
-	"relu":      {unary: (*graph.Builder).Relu},
-	"sin":       {unary: (*graph.Builder).Sin},
-	"cos":       {unary: (*graph.Builder).Cos},
-	"lgamma":    {unary: (*graph.Builder).Lgamma},
-	"stop":      {unary: (*graph.Builder).Stop},
-	"minimum":   {binary: (*graph.Builder).Minimum},
-	"maximum":   {binary: (*graph.Builder).Maximum},
-	"sum":       {reduce: (*graph.Builder).Sum},
-	"mean":      {reduce: (*graph.Builder).Mean},
-	"max":       {reduce: (*graph.Builder).Max},
-	"logsumexp": {reduce: (*graph.Builder).LogSumExp},
-	"norm1":     {reduce: (*graph.Builder).Norm1},
-	"norm2":     {reduce: (*graph.Builder).Norm2},
-	"row":       {part: func(b *graph.Builder, x *gorgonia.Node, k int) *gorgonia.Node { return b.SliceRows(x, k, k+1) }},
-	"column":    {part: func(b *graph.Builder, x *gorgonia.Node, k int) *gorgonia.Node { return b.SliceCols(x, k, k+1) }},
-	"stat":      {},
+func init() {
+	add := func(name, summary string, f Function) {
+		Functions.Register(name, summary, func() Function { return f })
+	}
+	add("T", "the transpose", unary((*graph.Builder).T))
+	add("abs", "the absolute value of each element", unary((*graph.Builder).Abs))
+	add("sign", "−1, 0 or 1 for each element", unary((*graph.Builder).Sign))
+	add("sqrt", "the square root of each element", unary((*graph.Builder).Sqrt))
+	add("exp", "e to the power of each element", unary((*graph.Builder).Exp))
+	add("log", "the natural logarithm of each element", unary((*graph.Builder).Log))
+	add("log1p", "log(1 + x), accurately for small x", unary((*graph.Builder).Log1p))
+	add("sigmoid", "1 / (1 + exp(-x))", unary((*graph.Builder).Sigmoid))
+	add("softplus", "log(1 + exp(x)), without overflow", unary((*graph.Builder).Softplus))
+	add("tanh", "the hyperbolic tangent of each element", unary((*graph.Builder).Tanh))
+	add("relu", "maximum(0, x)", unary((*graph.Builder).Relu))
+	add("sin", "the sine of each element", unary((*graph.Builder).Sin))
+	add("cos", "the cosine of each element", unary((*graph.Builder).Cos))
+	add("lgamma", "the logarithm of the gamma function of each element", unary((*graph.Builder).Lgamma))
+	add("stop", "x, with no derivative passing through", unary((*graph.Builder).Stop))
+	add("minimum", "the smaller of each pair of elements", binary((*graph.Builder).Minimum))
+	add("maximum", "the larger of each pair of elements", binary((*graph.Builder).Maximum))
+	add("sum", "the sum, of all elements or along an axis", reduction((*graph.Builder).Sum))
+	add("mean", "the mean, of all elements or along an axis", reduction((*graph.Builder).Mean))
+	add("max", "the largest, of all elements or along an axis", reduction((*graph.Builder).Max))
+	add("logsumexp", "log(sum(exp(x))) without overflow, of all elements or along an axis", reduction((*graph.Builder).LogSumExp))
+	add("norm1", "the 1-norm, of all elements or along an axis", reduction((*graph.Builder).Norm1))
+	add("norm2", "the 2-norm, of all elements or along an axis", reduction((*graph.Builder).Norm2))
+	add("row", "row(x, k) is row k, counted from 0", part((*graph.Builder).SliceRows))
+	add("column", "column(x, k) is column k, counted from 0", part((*graph.Builder).SliceCols))
+	add("stat", "stat(x, k) is sufficient statistic k of the block x, counted from 1", statistic{})
 }
 
-// check examines the arguments of a call of f.
-func (f function) check(e *expr) error {
+// These are the kinds of function that are built in. The last three take a literal number after their matrix, which
+// only a formula can give them. Their Build methods do without it: the whole matrix, its first part, its first statistic.
+type (
+	unary     func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node
+	binary    func(b *graph.Builder, x, y *gorgonia.Node) *gorgonia.Node
+	reduction func(b *graph.Builder, x *gorgonia.Node, axis int) *gorgonia.Node
+	part      func(b *graph.Builder, x *gorgonia.Node, from, to int) *gorgonia.Node
+	statistic struct{}
+)
+
+func (unary) Arity() int     { return 1 }
+func (binary) Arity() int    { return 2 }
+func (reduction) Arity() int { return 1 }
+func (part) Arity() int      { return 1 }
+func (statistic) Arity() int { return 1 }
+
+func (f unary) Build(b *graph.Builder, x []*gorgonia.Node) *gorgonia.Node   { return f(b, x[0]) }
+func (f binary) Build(b *graph.Builder, x []*gorgonia.Node) *gorgonia.Node  { return f(b, x[0], x[1]) }
+func (f part) Build(b *graph.Builder, x []*gorgonia.Node) *gorgonia.Node    { return f(b, x[0], 0, 1) }
+func (statistic) Build(_ *graph.Builder, x []*gorgonia.Node) *gorgonia.Node { return x[0] }
+func (f reduction) Build(b *graph.Builder, x []*gorgonia.Node) *gorgonia.Node {
+	return f(b, x[0], graph.All)
+}
+
+// checkCall examines the arguments of a call of f.
+func checkCall(f Function, e *expr) error {
 	count := len(e.args)
-	switch {
-	case f.unary != nil:
-		if count != 1 {
-			return e.at.errorf("%s takes one argument, not %d", e.word, count)
-		}
-	case f.binary != nil:
-		if count != 2 {
-			return e.at.errorf("%s takes two arguments, not %d", e.word, count)
-		}
-	case f.reduce != nil:
+	switch f.(type) {
+	case reduction:
 		if count != 1 && count != 2 {
 			return e.at.errorf("%s takes a matrix and perhaps an axis, not %d arguments", e.word, count)
 		}
@@ -79,12 +104,19 @@ func (f function) check(e *expr) error {
 			}
 			return axis.at.errorf("the axis must be 0 (down the rows) or 1 (along each row)%s", hint)
 		}
-	case f.part != nil:
+	case part:
 		if count != 2 || !e.args[1].isWhole(0) {
 			return e.at.errorf("%s takes a matrix and a whole number from 0, as in %[1]s(x, 0)", e.word)
 		}
-	case count != 2 || e.args[0].kind != name || !e.args[1].isWhole(1):
-		return e.at.errorf("stat takes a block's name and a whole number from 1, as in stat(x, 2)")
+	case statistic:
+		if count != 2 || e.args[0].kind != name || !e.args[1].isWhole(1) {
+			return e.at.errorf("stat takes a block's name and a whole number from 1, as in stat(x, 2)")
+		}
+	default:
+		if count != f.Arity() {
+			wanted := map[int]string{1: "one argument", 2: "two arguments"}[f.Arity()]
+			return e.at.errorf("%s takes %s, not %d", e.word, cmp.Or(wanted, fmt.Sprint(f.Arity(), " arguments")), count)
+		}
 	}
 	return nil
 }

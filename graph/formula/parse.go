@@ -1,7 +1,6 @@
 package formula
 
 import (
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -185,9 +184,9 @@ func (p *parser) closeBracket(opening place) error {
 }
 
 func (p *parser) call(word string, at place) (*expr, error) {
-	f, ok := functions[word]
-	if !ok {
-		return nil, at.errorf("there is no function %s%s", word, suggest(word, slices.Sorted(maps.Keys(functions))))
+	f, err := Functions.New(word)
+	if err != nil {
+		return nil, at.errorf("there is no function %s%s", word, suggest(word, Functions.Names()))
 	}
 	e, opening := &expr{kind: call, word: word}, p.here()
 	for more := true; more; more = p.token == "," {
@@ -204,5 +203,5 @@ func (p *parser) call(word string, at place) (*expr, error) {
 		return nil, err
 	}
 	e.at = p.since(at.from, at.from)
-	return e, f.check(e)
+	return e, checkCall(f, e)
 }
