@@ -22,6 +22,7 @@ const (
 	// matrix times anything, and a comparison with NaN gives NaN.
 	Fast Engine = iota
 	// Tape runs every op's own Do on Gorgonia's TapeMachine. It is the reference, and many times slower.
+	// The few elementwise ops whose Do gives up digits, such as the sigmoid, are computed by package math instead.
 	Tape
 )
 

@@ -213,3 +213,47 @@ func TestGraphsCanBeBuiltAndRunInParallel(t *testing.T) {
 		agree(t, result, results[0], 0)
 	}
 }
+
+func TestBothEnginesKeepTheDigitsOfEveryFunction(t *testing.T) {
+	sigmoid := func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
+	xs := []float64{-80, -37, -19.125, -3, -1e-6, 1e-6, 0.75, 14.5, 15.5, 16.5, 19.125, 30, 80}
+	for name, f := range map[string]struct {
+		build func(*graph.Builder, *gorgonia.Node) *gorgonia.Node
+		want  func(float64) float64
+	}{
+		"sigmoid":  {(*graph.Builder).Sigmoid, sigmoid},
+		"softplus": {(*graph.Builder).Softplus, func(x float64) float64 { return math.Log1p(math.Exp(x)) }},
+		"softplus′": {func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
+			return b.Grad(b.Sum(b.Softplus(x), graph.All), x)[0]
+		}, sigmoid},
+		"tanh":  {(*graph.Builder).Tanh, math.Tanh},
+		"exp":   {(*graph.Builder).Exp, math.Exp},
+		"log":   {(*graph.Builder).Log, math.Log},
+		"log1p": {(*graph.Builder).Log1p, math.Log1p},
+		"sqrt":  {(*graph.Builder).Sqrt, math.Sqrt},
+		"sin":   {(*graph.Builder).Sin, math.Sin},
+		"cos":   {(*graph.Builder).Cos, math.Cos},
+		"power": {func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node { return b.Pow(x, b.Scalar(2.5)) },
+			func(x float64) float64 { return math.Pow(x, 2.5) }},
+	} {
+		for dtype, tolerance := range map[tensor.Dtype]float64{tensor.Float32: 1e-6, tensor.Float64: 1e-14} {
+			for _, engine := range []graph.Engine{graph.Fast, graph.Tape} {
+				b := graph.NewBuilder(dtype)
+				y := f.build(b, b.Constant("x", dense.Of(1, len(xs), xs).Tensor()))
+				p, err := b.Compile(engine, []*gorgonia.Node{y})
+				if err == nil {
+					err = p.RunAll()
+				}
+				if err != nil {
+					t.Fatal(err)
+				}
+				for i, x := range xs {
+					got, want := dense.FromTensor(p.Value(y)).At(0, i), f.want(x)
+					if math.IsNaN(got) != math.IsNaN(want) || math.Abs(got-want) > tolerance*math.Abs(want) {
+						t.Errorf("engine %d, %v: %s(%g) = %.17g, want %.17g", engine, dtype, name, x, got, want)
+					}
+				}
+			}
+		}
+	}
+}

@@ -3,6 +3,7 @@ package stock
 import (
 	"cmp"
 	"fmt"
+	"math"
 
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
@@ -10,6 +11,17 @@ import (
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/memory"
 )
+
+// exactly stands in for the ops whose own Do gives up digits. Gorgonia's sigmoid is 1 from 19 on, and its softplus is
+// x from 16 on, where float64 can still tell the difference up to 37. In float32, its exp, sin and cos lose two digits
+// at large arguments.
+var exactly = map[string]*Func{
+	"exp":      {Eval: func(x []float64) float64 { return math.Exp(x[0]) }},
+	"sin":      {Eval: func(x []float64) float64 { return math.Sin(x[0]) }},
+	"cos":      {Eval: func(x []float64) float64 { return math.Cos(x[0]) }},
+	"sigmoid":  {Eval: func(x []float64) float64 { return math.Exp(min(x[0], 0)) / (1 + math.Exp(-math.Abs(x[0]))) }},
+	"softplus": {Eval: func(x []float64) float64 { return max(x[0], 0) + math.Log1p(math.Exp(-math.Abs(x[0]))) }},
+}
 
 // Do calls the Do of n's op, and returns a value of its own that has n's shape. The op gets copies, since some
 // transpose or reshape their operands in place, and a panic comes back as an error.
@@ -28,7 +40,11 @@ func Do(n *gorgonia.Node, operands ...gorgonia.Value) (out gorgonia.Value, err e
 			return nil, err
 		}
 	}
-	if out, err = n.Op().Do(copies...); err != nil {
+	do := n.Op().Do
+	if exact := exactly[Describe(n).Name]; exact != nil {
+		do = exact.Do
+	}
+	if out, err = do(copies...); err != nil {
 		return nil, err
 	}
 	return conform(out, n)
