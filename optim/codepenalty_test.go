@@ -35,6 +35,8 @@ var codePenalties = []struct {
 }{
 	{penalised(0.05, namedTerm("l1", 0.1)), true},
 	{penalised(0.05, namedTerm("l1-l2", 0.2)), true},
+	{penalised(0.05, namedTerm("l1-l2", 5)), true},
+	{penalised(0.05, formulaTerm("abs(column(a, 0)) + abs(column(a, 1)) - sqrt(column(a, 0)^2 + column(a, 1)^2)", 9)), true},
 	{penalised(0.05, namedTerm("log-sum", 0.03)), true},
 	{penalised(0, namedTerm("mcp", 2)), true},
 	{penalised(0, namedTerm("scad", 2)), true},
@@ -156,6 +158,35 @@ func TestSteepPenaltyEscapesZero(t *testing.T) {
 	c := newCoding(penalised(0.1, namedTerm("log-sum", 1)), dense.Of(1, 1, []float64{4}), dense.Of(1, 1, []float64{1}))
 	if c.encode(t, optim.FeatureSign{}); c.codes.F64[0] < 3 {
 		t.Errorf("code %v: 0 is a local minimum, but the one near 3.8 is far lower", c.codes.F64)
+	}
+}
+
+// Under orthonormal atoms, the best code with one non-zero is found by hand.
+func TestZeroIsKeptOnlyIfNoCoefficientDoesBetter(t *testing.T) {
+	x := []float64{0.1, -0.35, 0.2, 0}
+	for _, tc := range []struct {
+		objective objectives.SparseCoding
+		want      float64 // of the second coefficient; the others are 0
+	}{
+		{penalised(0.2, namedTerm("l1-l2", 3)), -0.25},
+		{penalised(0.2, formulaTerm("norm1(a, 1) - max(abs(a), 1)", 3)), -0.25},
+		{penalised(0, formulaTerm("norm1(a, 1) - 0.8 * norm2(a, 1)", 3)), -0.05},
+		{penalised(0.2, namedTerm("l1-l2", 3), namedTerm("l2", 4)), -0.05},
+		{penalised(0, formulaTerm("sum(minimum(abs(a), 0.01), 1)", 5)), -0.35},
+		{penalised(0, formulaTerm("sum(minimum(abs(a), 0.01), 1)", 13)), 0},
+		{penalised(0.8, namedTerm("l1-l2", 3)), 0},
+	} {
+		identity := dense.New(dense.Float64, 4, 4)
+		for j := range 4 {
+			identity.Set(j, j, 1)
+		}
+		for _, name := range optim.CodeMethods.Names() {
+			c := newCoding(tc.objective, dense.Of(1, 4, x), identity)
+			report := c.encode(t, optim.CodeMethods.Default(name).Part)
+			if !floats.EqualApprox(c.codes.F64, []float64{0, tc.want, 0, 0}, 1e-5) || report.Termination != optim.Converged {
+				t.Errorf("%s by %s: got %v, want %v second; %+v", tc.objective.Formula(), name, c.codes.F64, tc.want, report)
+			}
+		}
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"math"
-	"slices"
 )
 
 // ErrUnbounded says that a code grew without limit.
@@ -27,6 +26,8 @@ type Penalised struct {
 	at, next         point
 	other            []float64
 	stride           float64 // of the next proximal step
+	shared           []bool  // whether a zero shares its kink with others
+	entrants         []int   // the zeros that enter tries
 }
 
 // Settings configure a Penalised.
@@ -52,14 +53,14 @@ func NewPenalised(g *Gram, settings Settings) *Penalised {
 	return &Penalised{
 		slopes: newSlopes(g), Settings: settings,
 		weights: vector(), tangent: vector(), other: vector(), at: newPoint(), next: newPoint(),
+		shared: make([]bool, g.Atoms), entrants: make([]int, 0, g.Atoms),
 	}
 }
 
 // SetWeights implements Solver.
 func (p *Penalised) SetWeights(w []float64) { copy(p.weights, w) }
 
-// Solve implements Solver. A concave penalty has many local minima, and a steep one makes 0 one of
-// them, so a row that starts from 0 is also solved from a second start and the better end is kept.
+// Solve implements Solver. It descends by the slopes, and again from each lower point that enter finds.
 func (p *Penalised) Solve(row Row, code []float64) Outcome {
 	p.row = row
 	for j, a := range code {
@@ -67,9 +68,30 @@ func (p *Penalised) Solve(row Row, code []float64) Outcome {
 			code[j] = 0
 		}
 	}
-	cold := !slices.ContainsFunc(code, func(a float64) bool { return a != 0 })
+	out := p.descendFromBestStart(code)
+	for out.Err == nil && out.End != OutOfSteps {
+		var found bool
+		copy(p.at.code, code)
+		if out.Err = p.evaluate(&p.at); out.Err == nil {
+			found, out.Err = p.enter()
+		}
+		if !found {
+			break
+		}
+		copy(code, p.next.code)
+		steps := out.Steps + 1
+		out = p.descend(code, false)
+		out.Steps += steps
+	}
+	return out
+}
+
+// descendFromBestStart is descend for the code that the caller gave. A concave penalty has many local minima, and a
+// steep one makes 0 one of them, so a row that starts from 0 is also solved from a second start, and the better end is kept.
+func (p *Penalised) descendFromBestStart(code []float64) Outcome {
+	cold := isZero(code)
 	out := p.descend(code, cold)
-	if !cold || out.Err != nil || p.Lasso == nil || row.Length == 0 {
+	if !cold || out.Err != nil || p.Lasso == nil || p.row.Length == 0 {
 		return out
 	}
 	value := p.value()
@@ -95,7 +117,7 @@ func (p *Penalised) descend(code []float64, cold bool) (out Outcome) {
 	}
 	reweighting := p.Lasso != nil && (p.Concave || cold)
 	p.stride = 0.5
-	for out.Violation = p.violation(); out.Violation > p.Tolerance*cmp.Or(p.row.Length, 1); out.Steps++ {
+	for out.Violation = p.violation(); out.Violation > p.slack(); out.Steps++ {
 		if out.Steps == p.MaxSteps {
 			out.End = OutOfSteps
 			break
@@ -124,6 +146,9 @@ func (p *Penalised) descend(code []float64, cold bool) (out Outcome) {
 	copy(code, p.at.code)
 	return out
 }
+
+// slack returns the violation that counts as none.
+func (p *Penalised) slack() float64 { return p.Tolerance * cmp.Or(p.row.Length, 1) }
 
 func (p *Penalised) evaluate(at *point) (err error) {
 	p.gradient(at.slope, p.row, at.code)
