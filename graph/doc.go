@@ -11,6 +11,6 @@
 // Program, with noise as inputs and the optimiser's step as [Update] values. Write it naively: the [Fast] engine
 // shares and removes products, so nothing is gained by doing so by hand.
 //
-// [DependsOn], [NotAffine] and [Builder.CheckFinite] examine a graph, and [CheckGradient] compares a derivative
-// with finite differences. [On] applies all of this to a graph made with plain Gorgonia.
+// [DependsOn], [NotAffine], [MixesRows], [AlwaysFinite] and [Builder.CheckFinite] examine a graph, and [CheckGradient]
+// compares a derivative with finite differences. [On] applies all of this to a graph made with plain Gorgonia.
 package graph

@@ -40,6 +40,60 @@ func TestNotAffineNamesTheTerm(t *testing.T) {
 	}
 }
 
+func TestMixesRowsNamesTheTerm(t *testing.T) {
+	for text, want := range map[string]string{
+		"sigmoid(x @ W) * mean(W, 0) - max(x, 1)":    "",
+		"T(sum(T(W) @ T(x), 0)) + column(x, 1)":      "",
+		"T(T(x) * T(logsumexp(x, 1))) / norm2(x, 1)": "",
+		"x - mean(x, 0)":             "`mean(x, 0)`",
+		"x / max(x)":                 "`max(x)`",
+		"x * row(x, 0)":              "`row(x, 0)`",
+		"x @ T(x)":                   "`x @ T(x)`",
+		"T(x) @ x":                   "`T(x) @ x`",
+		"W @ x":                      "`W @ x`",
+		"x + T(x)":                   "`x + T(x)`",
+		"sum(x, 1) * T(sum(x, 1))":   "`sum(x, 1) * T(sum(x, 1))`",
+		"sum(T(x), 1)":               "`sum(T(x), 1)`",
+		"x + column(T(exp(x)), 2)":   "`column(T(exp(x)), 2)`",
+		"x * relu(stop(sum(x)) - 9)": "`sum(x)`",
+	} {
+		// Every side is 3, so that no shape gives the batch away.
+		w := newWorld(t, tensor.Float64, 1)
+		x := w.input("x", 3, 3)
+		w.input("W", 3, 3)
+		n := w.formula(text)
+		mixer := graph.MixesRows(n, x)
+		if got := w.Describe(mixer); n == nil || (mixer == nil) != (want == "") || !strings.HasPrefix(got, want) {
+			t.Errorf("%s: got %s, want %s", text, got, want)
+		}
+		if slope := w.Grad(w.Sum(w.Square(n), graph.All), x)[0]; want == "" && graph.MixesRows(slope, x) != nil {
+			t.Errorf("%s: its derivative is said to mix rows, by %s", text, w.Describe(graph.MixesRows(slope, x)))
+		}
+	}
+
+	w := newWorld(t, tensor.Float64, 1)
+	x := w.input("x", 4, 6)
+	if groups := w.Reshape(w.Max(w.Reshape(x, 8, 3), 1), 4, 2); graph.MixesRows(w.Concat(1, groups, x), x) != nil {
+		t.Error("groups of a row's own columns are said to mix rows")
+	}
+	if graph.MixesRows(w.Sum(w.Reshape(x, 6, 4), 1), x) == nil {
+		t.Error("groups that straddle rows are said not to mix them")
+	}
+}
+
+func TestAlwaysFinite(t *testing.T) {
+	for text, want := range map[string]bool{
+		"mean(tanh(x) @ x, 1) / 2 + x^2": true, "log(1 + exp(x))": true, "log(sigmoid(x))": true,
+		"log(x)": false, "x^0.5": false, "x^1.5": false, "x^-1": false, "2 / x": false, "x / 0": false, "exp(x)": false, "lgamma(x)": false,
+	} {
+		w := newWorld(t, tensor.Float64, 1)
+		w.input("x", 2, 2)
+		if got := graph.AlwaysFinite(w.formula(text)); got != want {
+			t.Errorf("%s: got %v", text, got)
+		}
+	}
+}
+
 func TestAffinenessIsJoint(t *testing.T) {
 	w := newWorld(t, tensor.Float64, 1)
 	x, y := w.input("x", 2, 2), w.input("y", 2, 2)

@@ -71,3 +71,17 @@ func affineIn(n *gorgonia.Node, operands []int) bool {
 	}
 	return false
 }
+
+// AlwaysFinite reports whether n is finite wherever its inputs are, as long as no sum or product overflows. It is not if
+// it has a logarithm, a root or an exponential, a power or a quotient that may be undefined, or a function of its own.
+func AlwaysFinite(n *gorgonia.Node) bool {
+	return !slices.ContainsFunc(stock.Sorted(stock.Operands, n), func(m *gorgonia.Node) bool {
+		op := stock.Describe(m)
+		if op.Name == "/" {
+			divisor, constant := stock.Number(stock.Children(m)[1])
+			return !constant || divisor == 0
+		}
+		partial := []string{"ln", "log2", "log1p", "sqrt", "invSqrt", "inv", "exp", "expm1", "^"}
+		return op.Kind == stock.Function || op.Kind == stock.Other || slices.Contains(partial, op.Name)
+	})
+}

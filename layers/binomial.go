@@ -6,6 +6,7 @@ import (
 	"gorgonia.org/gorgonia"
 
 	"github.com/harmonium/harmonium/graph"
+	"github.com/harmonium/harmonium/internal/fault"
 )
 
 func init() {
@@ -18,6 +19,14 @@ type Binomial struct {
 }
 
 var _ Exponential = (*Binomial)(nil)
+
+// Validate refuses a family without trials.
+func (f *Binomial) Validate() error {
+	if f.Trials < 1 {
+		return fault.Atf("trials", "binomial units need at least one trial")
+	}
+	return nil
+}
 
 // Support implements Family.
 func (f *Binomial) Support() Support {

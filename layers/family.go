@@ -2,6 +2,7 @@ package layers
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 
 	"gorgonia.org/gorgonia"
@@ -122,14 +123,12 @@ func (k Block) Validate() error {
 	if k.Family == nil || k.Size < 1 {
 		return fault.Inputf("%s needs a unit family and at least one unit", k.Name)
 	}
-	if f, ok := k.Family.(interface{ Validate() error }); ok {
-		if err := f.Validate(); err != nil {
-			return err
-		}
+	if err := registry.Validate(k.Family); err != nil {
+		return fmt.Errorf("the units of %s: %w", k.Name, err)
 	}
 	if group := k.Group(); k.Family.Support().OneHot && (group < 2 || k.Size%group != 0) {
 		return fault.Inputf("%s is categorical, so it needs a column for each class, in groups of two or more; "+
-			"it has %d in groups of %d. For a column of class numbers, add `preprocess: [one-hot]`", k.Name, k.Size, group)
+			"it has %d in groups of %d. Give a column of class numbers the preprocessing step one-hot", k.Name, k.Size, group)
 	}
 	return nil
 }

@@ -90,6 +90,8 @@ func TestBadFiniteFamiliesAreRefused(t *testing.T) {
 		"all different":    {Values: []float64{1, 1}, Base: "0"},
 		"is -Inf at x = 0": {Values: []float64{0, 1}, Base: "log(x)"},
 		"unknown name y":   {Values: []float64{0, 1}, Base: "y"},
+		"by `mean(x, 0)`":  {Values: []float64{1, 2}, Base: "mean(x, 0)"},
+		"by `max(x, 1)`":   {Values: []float64{1, 2}, Base: "relu(max(x, 1) - 9)"},
 		"mixes units":      {Values: []float64{1, 2}, Base: "sum(x)"},
 	} {
 		if err := f.Validate(); err == nil || !strings.Contains(err.Error(), want) || !fault.IsInput(err) {

@@ -1,6 +1,7 @@
 package layers
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -22,7 +23,7 @@ func init() {
 const maxValues = 256
 
 // Finite is a family declared by its values and their log base measure. Its log-partition, mean and
-// sampler are sums over those values.
+// sampler are sums over those values. An empty Base is flat.
 type Finite struct {
 	Values []float64 `option:"support" help:"the values that a unit can take"`
 	Base   string    `option:"log_base" help:"the log of the base measure, as a formula in x"`
@@ -36,24 +37,20 @@ func (f *Finite) Validate() error {
 	if n := len(values); n < 2 || n > maxValues || len(slices.Compact(slices.Clone(values))) != n {
 		return fault.Atf("support", "a finite family needs from 2 to %d values, all different; got %v", maxValues, f.Values)
 	}
+	// Elementwise means that neither the rows of x are mixed, nor its columns.
 	b := graph.NewBuilder(tensor.Float64)
-	x := b.Constant("x", dense.Of(1, len(values), values).Tensor())
-	outputs := []*gorgonia.Node{f.LogBase(b, x)}
-	for _, value := range values {
-		outputs = append(outputs, f.LogBase(b, b.Scalar(value)))
+	x := b.Input("x", 2, 3)
+	mixer := cmp.Or(graph.MixesRows(f.LogBase(b, x), x), graph.MixesRows(f.LogBase(b, b.T(x)), x))
+	if mixer != nil {
+		return fault.Atf("log_base", "the base measure must apply to each element of x alone, but it mixes units by %s", b.Describe(mixer))
 	}
-	results, err := Evaluate(b, outputs...)
+	bases, err := Evaluate(b, f.LogBase(b, b.Constant("values", dense.Of(1, len(values), values).Tensor())))
 	if err != nil {
 		return fault.At("log_base", err)
 	}
-	together := dense.FromTensor(results[0])
-	for i, value := range values {
-		alone := dense.FromTensor(results[i+1]).At(0, 0)
-		if math.IsNaN(alone) || math.IsInf(alone, 0) {
-			return fault.Atf("log_base", "%s is %v at x = %v; it must be finite at every value of the support", f.Base, alone, value)
-		}
-		if together.Rows != 1 || together.Cols != len(values) || math.Abs(together.At(0, i)-alone) > 1e-9*(1+math.Abs(alone)) {
-			return fault.Atf("log_base", "%s mixes units; it must apply to each element of x alone", f.Base)
+	for i, base := range bases[0].Float64s() {
+		if math.IsNaN(base) || math.IsInf(base, 0) {
+			return fault.Atf("log_base", "%s is %v at x = %v; it must be finite at every value of the support", f.Base, base, values[i])
 		}
 	}
 	return nil
@@ -70,7 +67,7 @@ func (f *Finite) Support() Support {
 
 // LogBase implements Family.
 func (f *Finite) LogBase(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
-	parsed, err := formula.Parse(f.Base)
+	parsed, err := formula.Parse(cmp.Or(f.Base, "0"))
 	if err != nil {
 		return b.Fail(err)
 	}

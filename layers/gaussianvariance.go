@@ -14,7 +14,7 @@ func init() {
 }
 
 // GaussianVariance units have the statistics x and x² over a standard normal base. Their variance is
-// σ² = 1/(1 − 2η₂) and their mean σ²η₁, so η₂ must stay below ½.
+// σ² = 1/(1 − 2η₂) and their mean σ²η₁, so η₂ must stay below ½. A zero MinVariance sets no floor.
 type GaussianVariance struct {
 	MinVariance float64 `option:"min_variance" help:"in the presets, the variance is this plus exp(z)" above:"0" below:"1"`
 }

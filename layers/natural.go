@@ -26,7 +26,7 @@ const leastShare = 1e-3
 func (k Block) Natural(means []float64) ([]float64, error) {
 	family, support := k.Conditional(), k.Family.Support()
 	if family == nil {
-		return nil, fault.Inputf("the units of %s have no mean of their own to start a bias from; use `init: zeros`", k.Name)
+		return nil, fault.Inputf("the units of %s have no mean of their own to start a bias from; start it at zeros", k.Name)
 	}
 	margin := leastShare
 	if width := support.Max - support.Min; !math.IsInf(width, 0) {

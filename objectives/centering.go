@@ -2,7 +2,6 @@ package objectives
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/layers"
 	"github.com/harmonium/harmonium/random"
@@ -33,7 +33,7 @@ func (e *Energy) Center(means [][]float64) error {
 	var centers []*graph.Parameter
 	for k, block := range e.blocks {
 		if k >= len(means) || len(means[k]) != block.Size {
-			return fmt.Errorf("objectives: centring needs a mean for each of the %d columns of %s", block.Size, block.Name)
+			return fault.Inputf("objectives: centring needs a mean for each of the %d columns of %s", block.Size, block.Name)
 		}
 		center := layers.Filled("center."+block.Name, e.dtype, 1, block.Size, 0)
 		matrix(center).SetRow(0, means[k])
@@ -65,7 +65,7 @@ func (e *Energy) SetPlain(values map[string]*tensor.Dense) (err error) {
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		p := e.Parameter(name)
 		if p == nil || !slices.Equal(p.Tensor().Shape(), values[name].Shape()) {
-			return fmt.Errorf("objectives: the energy has no parameter %s of shape %v", name, values[name].Shape())
+			return fault.Inputf("objectives: the energy has no parameter %s of shape %v", name, values[name].Shape())
 		}
 		matrix(p).CopyFrom(dense.FromTensor(values[name]))
 	}

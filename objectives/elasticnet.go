@@ -20,11 +20,10 @@ type ElasticNet struct {
 
 // Build implements Penalty.
 func (p *ElasticNet) Build(b *graph.Builder, of Operand) (*gorgonia.Node, error) {
-	sizes, squares := b.Norm1(of.Node, of.Axis()), b.Sum(b.Square(of.Node), of.Axis())
-	return b.Add(b.Scale(sizes, p.Ratio), b.Scale(squares, 1-p.Ratio)), nil
+	return of.build(b, p)
 }
 
 // Formula returns the penalty as text.
 func (p *ElasticNet) Formula(of Operand) string {
-	return of.call("sum", fmt.Sprintf("%g * abs(%s) + (1 - %[1]g) * %[2]s^2", p.Ratio, of.Name))
+	return fmt.Sprintf("%g * %s + (1 - %[1]g) * %[3]s", p.Ratio, of.call("norm1", of.Name), of.call("sum", of.Name+"^2"))
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/layers"
 	"github.com/harmonium/harmonium/random"
+	"github.com/harmonium/harmonium/registry"
 )
 
 // HiddenName is what formulas call the hidden block.
@@ -58,6 +59,9 @@ type Energy struct {
 // NewEnergy checks spec, and returns its energy with every parameter at 0. An error about a formula points
 // at the sub-expression. The energy must treat each row alone, and be affine in the statistics of h.
 func NewEnergy(spec Spec, dtype tensor.Dtype) (*Energy, error) {
+	if dtype != tensor.Float32 && dtype != tensor.Float64 {
+		return nil, fault.Inputf("an energy's elements are float32 or float64, not %v", dtype)
+	}
 	e := &Energy{spec: spec, dtype: dtype, definitions: map[string]*formula.Formula{}}
 	taken := map[string]string{HiddenName: "the hidden units"}
 	for _, step := range []func(map[string]string) error{e.declareBlocks, e.declareParameters, e.parse} {
@@ -111,11 +115,12 @@ func (e *Energy) declareParameters(taken map[string]string) error {
 	}
 	for i, d := range e.spec.Parameters {
 		rows, cols, err := d.Size(sizes)
+		err = cmp.Or(err, registry.Validate(d))
 		if err == nil {
 			err = fault.At("name", claim(taken, d.Name, "a parameter"))
 		}
 		if err == nil && d.Init == "data" && (rows != 1 || e.biasedView(d) < 0) {
-			err = fault.Atf("init", "`init: data` starts a view's bias, so the shape of %s must be [1, that view's name]", d.Name)
+			err = fault.Atf("init", "only a view's bias can start from the data, so the shape of %s must be [1, that view's name]", d.Name)
 		}
 		if err == nil && float64(rows)*float64(cols) > maxElements {
 			err = fault.Atf("shape", "%s is %d×%d, above the limit of %d elements", d.Name, rows, cols, int64(maxElements))
@@ -153,9 +158,15 @@ func (e *Energy) parse(taken map[string]string) (err error) {
 
 func definitionKey(i int) string { return fmt.Sprintf("define.%d.formula", i) }
 
+// isName reports whether a formula can use text as a name.
+func isName(text string) bool {
+	f, err := formula.Parse(text)
+	return err == nil && slices.Equal(f.Names(), []string{text})
+}
+
 // claim gives a name to one thing only.
 func claim(taken map[string]string, name, what string) error {
-	if f, err := formula.Parse(name); err != nil || !slices.Equal(f.Names(), []string{name}) {
+	if !isName(name) {
 		return fault.Inputf("%q cannot name %s: use letters, digits and _, starting with a letter", name, what)
 	}
 	if other, ok := taken[name]; ok {
@@ -230,7 +241,7 @@ func (e *Energy) Copy(dtype tensor.Dtype) *Energy {
 const smallSpread, wideSpread = 0.01, 0.1
 
 // Initialize gives every parameter its declared start. means holds the data's column means for each view,
-// which only `init: data` needs. A parameter's draws depend on the stream and its name alone.
+// which only a bias that starts from the data needs. A parameter's draws depend on the stream and its name alone.
 func (e *Energy) Initialize(stream *random.Stream, means [][]float64) (err error) {
 	defer memory.Recover(&err)
 	spread := smallSpread
@@ -248,7 +259,7 @@ func (e *Energy) Initialize(stream *random.Stream, means [][]float64) (err error
 		case d.Init == "data":
 			k := e.biasedView(d)
 			if k >= len(means) || len(means[k]) != m.Cols {
-				return fmt.Errorf("objectives: %s starts from the data, but the means of %s were not given", d.Name, e.blocks[k].Name)
+				return fault.Inputf("objectives: %s starts from the data, but the means of %s were not given", d.Name, e.blocks[k].Name)
 			}
 			if values, err = e.blocks[k].Natural(means[k]); err != nil {
 				return fault.At(fmt.Sprintf("parameters.%d.init", i), err)

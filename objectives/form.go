@@ -1,7 +1,6 @@
 package objectives
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -39,7 +38,7 @@ func (e *Energy) analyze() error {
 		return fault.At("energy", err)
 	}
 	e.form = form{b: b, state: s, parameters: f.Parameters(), value: value}
-	if mixer := e.form.mixer(rows); mixer != nil {
+	if mixer := graph.MixesRows(value, slices.Concat(s...)...); mixer != nil {
 		return fault.Atf("energy", "an energy treats each row alone, so reduce along axis 1, as in sum(..., 1); the rows of a batch are mixed by %s", b.Describe(mixer))
 	}
 	if r, c := graph.Shape(e.form.value); r != rows || c != 1 {
@@ -56,28 +55,9 @@ func (e *Energy) analyze() error {
 		return fault.Atf("energy", "the model has hidden units, but the energy does not use h")
 	case !e.Affine(h):
 		return fault.Atf("energy", "hidden units can be drawn and summed out only if h is multiplied by what does not depend on h. "+
-			"Move the term into the base measure of a finite hidden_unit, or use the second statistic of gaussian-variance; %w", e.Conjugate(h))
+			"Move the term into the base measure of finite hidden units, or use the second statistic of gaussian-variance units; %w", e.Conjugate(h))
 	}
 	return fault.At("energy", b.Err())
-}
-
-// mixer returns the first node that mixes rows, or nil. Whatever else depends on a block has the batch as exactly one side.
-func (f *form) mixer(rows int) *gorgonia.Node {
-	nodes := slices.Clone(f.b.Graph().AllNodes())
-	slices.SortFunc(nodes, func(x, y *gorgonia.Node) int { return cmp.Compare(x.ID(), y.ID()) })
-	statistics := slices.Concat(f.state...)
-	for _, node := range nodes {
-		batches := 0
-		for _, side := range node.Shape() {
-			if side == rows {
-				batches++
-			}
-		}
-		if batches != 1 && graph.DependsOn(node, statistics...) && graph.DependsOn(f.value, node) {
-			return node
-		}
-	}
-	return nil
 }
 
 // unusedSize returns a number of rows that no block or parameter has as a side, so that shapes show the batch.

@@ -14,8 +14,8 @@ func init() {
 type GateCost struct{}
 
 // Build implements Penalty.
-func (*GateCost) Build(b *graph.Builder, of Operand) (*gorgonia.Node, error) {
-	return b.Sum(b.Sigmoid(of.Node), of.Axis()), nil
+func (p *GateCost) Build(b *graph.Builder, of Operand) (*gorgonia.Node, error) {
+	return of.build(b, p)
 }
 
 // Reads returns the usual operand.

@@ -1,12 +1,12 @@
 package objectives
 
 import (
-	"errors"
 	"fmt"
 
 	"gorgonia.org/gorgonia"
 
 	"github.com/harmonium/harmonium/graph"
+	"github.com/harmonium/harmonium/internal/fault"
 )
 
 func init() {
@@ -22,9 +22,9 @@ type GroupLasso struct {
 // Build implements Penalty.
 func (p *GroupLasso) Build(b *graph.Builder, of Operand) (*gorgonia.Node, error) {
 	if of.PerRow {
-		return nil, errors.New("it is taken of a parameter, such as W; on " + of.Name + ", use l1 or a formula")
+		return nil, fault.Inputf("it is taken of a parameter, such as W; on %s, use l1 or a formula", of.Name)
 	}
-	return b.Sum(b.Norm2(of.Node, p.axis()), graph.All), nil
+	return of.build(b, p)
 }
 
 // Reads returns the usual operand.

@@ -14,8 +14,8 @@ func init() {
 type L1 struct{}
 
 // Build implements Penalty.
-func (*L1) Build(b *graph.Builder, of Operand) (*gorgonia.Node, error) {
-	return b.Norm1(of.Node, of.Axis()), nil
+func (p *L1) Build(b *graph.Builder, of Operand) (*gorgonia.Node, error) {
+	return of.build(b, p)
 }
 
 // Formula returns the penalty as text.

@@ -20,11 +20,8 @@ func init() {
 type L1MinusL2 struct{}
 
 // Build implements Penalty.
-func (*L1MinusL2) Build(b *graph.Builder, of Operand) (*gorgonia.Node, error) {
-	if of.PerRow {
-		return b.Sub(b.Norm1(of.Node, 1), b.Norm2(of.Node, 1)), nil
-	}
-	return b.Sum(b.Sub(b.Norm1(of.Node, 0), b.Norm2(of.Node, 0)), graph.All), nil
+func (p *L1MinusL2) Build(b *graph.Builder, of Operand) (*gorgonia.Node, error) {
+	return of.build(b, p)
 }
 
 // Formula returns the penalty as text.

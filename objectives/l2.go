@@ -14,8 +14,8 @@ func init() {
 type L2 struct{}
 
 // Build implements Penalty.
-func (*L2) Build(b *graph.Builder, of Operand) (*gorgonia.Node, error) {
-	return b.Sum(b.Mul(of.Node, of.Node), of.Axis()), nil
+func (p *L2) Build(b *graph.Builder, of Operand) (*gorgonia.Node, error) {
+	return of.build(b, p)
 }
 
 // Formula returns the penalty as text.

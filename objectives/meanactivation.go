@@ -1,12 +1,12 @@
 package objectives
 
 import (
-	"errors"
 	"fmt"
 
 	"gorgonia.org/gorgonia"
 
 	"github.com/harmonium/harmonium/graph"
+	"github.com/harmonium/harmonium/internal/fault"
 )
 
 func init() {
@@ -21,10 +21,9 @@ type MeanActivation struct {
 // Build implements Penalty.
 func (p *MeanActivation) Build(b *graph.Builder, of Operand) (*gorgonia.Node, error) {
 	if !of.PerRow {
-		return nil, errors.New("it is taken of h, and not of the parameter " + of.Name)
+		return nil, fault.Inputf("it is taken of h, and not of the parameter %s", of.Name)
 	}
-	gap := b.Sub(b.Mean(of.Node, 0), b.Scalar(p.Target))
-	return b.Sum(b.Mul(gap, gap), graph.All), nil
+	return of.build(b, p)
 }
 
 // Reads returns the usual operand.

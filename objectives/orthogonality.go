@@ -1,12 +1,12 @@
 package objectives
 
 import (
-	"errors"
 	"fmt"
 
 	"gorgonia.org/gorgonia"
 
 	"github.com/harmonium/harmonium/graph"
+	"github.com/harmonium/harmonium/internal/fault"
 )
 
 func init() {
@@ -17,13 +17,11 @@ func init() {
 type Orthogonality struct{}
 
 // Build implements Penalty.
-func (*Orthogonality) Build(b *graph.Builder, of Operand) (*gorgonia.Node, error) {
+func (p *Orthogonality) Build(b *graph.Builder, of Operand) (*gorgonia.Node, error) {
 	if of.PerRow {
-		return nil, errors.New("it is taken of a parameter, such as W, and not of " + of.Name)
+		return nil, fault.Inputf("it is taken of a parameter, such as W, and not of %s", of.Name)
 	}
-	gram := b.MatMul(b.T(of.Node), of.Node)
-	diagonal := b.Sum(b.Mul(of.Node, of.Node), 0)
-	return b.Sub(b.Sum(b.Mul(gram, gram), graph.All), b.Sum(b.Mul(diagonal, diagonal), graph.All)), nil
+	return of.build(b, p)
 }
 
 // Reads returns the usual operand.

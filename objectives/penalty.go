@@ -4,6 +4,7 @@ import (
 	"gorgonia.org/gorgonia"
 
 	"github.com/harmonium/harmonium/graph"
+	"github.com/harmonium/harmonium/graph/formula"
 	"github.com/harmonium/harmonium/registry"
 )
 
@@ -43,4 +44,22 @@ func (o Operand) call(reduction, argument string) string {
 		argument += ", 1"
 	}
 	return reduction + "(" + argument + ")"
+}
+
+// writtenPenalty is a penalty that is defined by its text.
+type writtenPenalty interface{ Formula(of Operand) string }
+
+// build returns the nodes of p's text, so that what a report shows is what was minimised.
+func (o Operand) build(b *graph.Builder, p writtenPenalty) (*gorgonia.Node, error) {
+	if err := registry.Validate(p); err != nil {
+		return nil, err
+	}
+	if !isName(o.Name) {
+		o.Name = "x"
+	}
+	f, err := formula.Parse(p.Formula(o))
+	if err != nil {
+		return nil, err
+	}
+	return f.Build(b, formula.Scope{Values: map[string]*gorgonia.Node{o.Name: o.Node}})
 }

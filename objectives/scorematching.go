@@ -18,11 +18,14 @@ import (
 // Every view must be continuous and unbounded.
 func (f *Field) DenoisingScore(s State, noise []*gorgonia.Node, sigma float64) *gorgonia.Node {
 	b := f.b
+	if !(sigma > 0) {
+		return b.Fail(fault.Inputf("score matching needs noise above 0"))
+	}
 	var noisy []*gorgonia.Node
 	for k, view := range f.energy.Views() {
 		if support := view.Family.Support(); support.Discrete || !math.IsInf(support.Min, 0) || !math.IsInf(support.Max, 0) {
 			return b.Fail(fault.Inputf("score matching adds Gaussian noise to every view, and the units of %s cannot take all real values; "+
-				"make them gaussian or real, or use the solver cd", view.Name))
+				"make them Gaussian or real, or train by contrastive divergence", view.Name))
 		}
 		noisy = append(noisy, b.Alias(b.Add(s[k][0], b.Scale(noise[k], sigma))))
 	}

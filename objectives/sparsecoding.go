@@ -1,9 +1,9 @@
 package objectives
 
 import (
+	"cmp"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"strings"
 
 	"gorgonia.org/gorgonia"
@@ -11,6 +11,7 @@ import (
 
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/registry"
 )
 
 // SparseCoding is the objective of one row x with code a under the atoms B:
@@ -109,68 +110,28 @@ func (s SparseCoding) Check(atoms int) error {
 		return fault.Atf("beta", "beta is %v; it must be a number from 0 up", s.Beta)
 	}
 	for i, term := range s.Penalties {
-		if err := checkRowByRow(term, atoms); err != nil {
+		if err := cmp.Or(registry.Validate(term), checkRowByRow(term, atoms)); err != nil {
 			return fault.At(fmt.Sprint("penalties.", i), err)
 		}
 	}
 	return nil
 }
 
-// checkRowByRow tests that a term gives each row of a batch the value that it gives that row alone.
+// checkRowByRow refuses a term that does not give each row a value from that row alone.
 func checkRowByRow(term Term, atoms int) error {
 	rows := 3
 	if atoms == rows {
 		rows++ // so that a sum over the wrong axis has the wrong shape
 	}
-	together, err := compileTerm(term, rows, atoms)
+	b := graph.NewBuilder(tensor.Float64)
+	codes := b.Input("a", rows, atoms)
+	value, err := codeTerm(b, term, codes)
 	if err != nil {
 		return err
 	}
-	alone, err := compileTerm(term, 1, atoms)
-	if err != nil {
-		return err
-	}
-	coupled := fault.Inputf("the penalty %s couples rows, but each row is coded by itself; reduce along axis 1 only, as in sum(..., 1)",
-		onCodes(term).Formula(Scope{PerRow: codeNames}))
-	rng, codes := rand.New(rand.NewPCG(1, 2)), make([]float64, rows*atoms)
-	for size := 1e-3; size < 1e4; size *= 10 {
-		for i := range codes {
-			codes[i] = size * rng.ExpFloat64()
-		}
-		values, err := together(codes)
-		if err != nil {
-			return err
-		}
-		if len(values) != rows {
-			return coupled
-		}
-		for i, value := range values {
-			own, err := alone(codes[i*atoms : (i+1)*atoms])
-			if err != nil {
-				return err
-			}
-			if math.Abs(own[0]-value) > 1e-9*(size+math.Abs(value)) {
-				return coupled
-			}
-		}
+	if mixer := graph.MixesRows(value, codes); mixer != nil {
+		return fault.Inputf("the penalty couples rows, but each row is coded by itself, so reduce along axis 1 only, as in sum(..., 1); "+
+			"they are mixed by %s", b.Describe(mixer))
 	}
 	return nil
-}
-
-func compileTerm(term Term, rows, atoms int) (func(codes []float64) ([]float64, error), error) {
-	b := graph.NewBuilder(tensor.Float64)
-	a := b.Input("a", rows, atoms)
-	value, err := codeTerm(b, term, a)
-	if err != nil {
-		return nil, err
-	}
-	program, err := b.Compile(graph.Fast, []*gorgonia.Node{value})
-	if err != nil {
-		return nil, err
-	}
-	return func(codes []float64) ([]float64, error) {
-		copy(program.Value(a).Float64s(), codes)
-		err := program.RunAll()
-		return program.Value(value).Float64s(), err
-	}, nil
 }

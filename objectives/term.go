@@ -13,16 +13,34 @@ import (
 	"github.com/harmonium/harmonium/registry"
 )
 
-// Term is a penalty applied to something, with its weight.
+// Term is a penalty applied to something, with its weight. A term that is written as a literal must give a Weight other
+// than 0, since one that was forgotten would silently switch the penalty off. To have 0, call SetDefaults first.
 type Term struct {
 	Penalty registry.Choice[Penalty] `option:",inline"`
 	Of      string                   `option:"of" help:"a parameter, h (hidden means) or a (codes); a bare W or b is summed over the views"`
 	Weight  float64                  `option:"weight" help:"multiplies the penalty in the loss, which is minimised"`
 	Start   float64                  `option:"start" help:"the share of training done before it applies" min:"0" max:"1"`
+
+	defaulted bool // SetDefaults gave it a weight, so a Weight of 0 is meant
 }
 
 // SetDefaults makes t a formula of weight 1 that applies from the first step.
-func (t *Term) SetDefaults() { *t = Term{Penalty: Penalties.Default("formula"), Weight: 1} }
+func (t *Term) SetDefaults() {
+	*t = Term{Penalty: Penalties.Default("formula"), Weight: 1, defaulted: true}
+}
+
+var errNoPenalty = fault.Inputf("the term has no penalty; give it one, such as Penalties.Default(%q)", "l2")
+
+// Validate reports a term without a penalty or a weight.
+func (t *Term) Validate() error {
+	switch {
+	case t.Penalty.Part == nil:
+		return errNoPenalty
+	case t.Weight == 0 && !t.defaulted:
+		return fault.Inputf("the term has no weight, and so no effect; give it one, or leave the term out")
+	}
+	return nil
+}
 
 // Scope is what a model offers to its penalties.
 type Scope struct {
@@ -46,6 +64,8 @@ func (t *Term) Names() []string {
 func (t *Term) Build(b *graph.Builder, scope Scope) (*gorgonia.Node, error) {
 	_, isFormula := t.Penalty.Part.(*FormulaPenalty)
 	switch {
+	case t.Penalty.Part == nil:
+		return nil, errNoPenalty
 	case isFormula && t.Of != "":
 		return nil, fault.Atf("of", "a formula names what it reads itself; remove `of`, or give a type such as l2")
 	case !isFormula && len(t.Names()) == 0:
@@ -80,7 +100,7 @@ func (t *Term) Build(b *graph.Builder, scope Scope) (*gorgonia.Node, error) {
 // Formula returns t without its weight, as text for a report. It needs only the PerRow of scope.
 func (t *Term) Formula(scope Scope) string {
 	of := t.operand(scope)
-	if p, ok := t.Penalty.Part.(interface{ Formula(Operand) string }); ok {
+	if p, ok := t.Penalty.Part.(writtenPenalty); ok {
 		return p.Formula(of)
 	}
 	return fmt.Sprintf("%s(%s)", t.Penalty.Name, of.Name)

@@ -1,12 +1,17 @@
 package optim
 
 import (
+	"cmp"
+
 	"gorgonia.org/gorgonia"
 
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/layers"
 	"github.com/harmonium/harmonium/registry"
 )
+
+// defaultAdamEpsilon is also what a zero Epsilon stands for.
+const defaultAdamEpsilon = 1e-8
 
 func init() {
 	Optimizers.Register("adam", "steps scaled by each gradient's recent size", func() Optimizer { return NewAdam(0.003) })
@@ -26,7 +31,7 @@ var _ Rule = (*Adam)(nil)
 
 // NewAdam returns an Adam with one constant rate, and the paper's other settings.
 func NewAdam(rate float64) *Adam {
-	return &Adam{Pace{Rate: &rate, Schedule: registry.Choice[Schedule]{Name: "constant", Part: &Constant{}}}, 0.9, 0.999, 1e-8}
+	return &Adam{Pace{Rate: &rate, Schedule: registry.Choice[Schedule]{Name: "constant", Part: &Constant{}}}, 0.9, 0.999, defaultAdamEpsilon}
 }
 
 // Next implements Rule.
@@ -41,7 +46,7 @@ func (a *Adam) Next(c *layers.Circuit, name string, value, gradient, rate *gorgo
 	one := c.Scalar(1)
 	first := c.Mul(average("first.", gradient, a.Beta1), c.Div(rate, average("first-weight.", one, a.Beta1)))
 	second := c.Div(average("second.", c.Square(gradient), a.Beta2), average("second-weight.", one, a.Beta2))
-	return c.Sub(value, c.Div(first, c.Add(c.Sqrt(second), c.Scalar(a.Epsilon))))
+	return c.Sub(value, c.Div(first, c.Add(c.Sqrt(second), c.Scalar(cmp.Or(a.Epsilon, defaultAdamEpsilon)))))
 }
 
 // Step implements gorgonia.Solver.

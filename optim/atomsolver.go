@@ -2,7 +2,6 @@ package optim
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 
 	"gorgonia.org/gorgonia"
@@ -10,6 +9,7 @@ import (
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/kernel"
 	"github.com/harmonium/harmonium/internal/memory"
+	"github.com/harmonium/harmonium/registry"
 )
 
 const (
@@ -137,14 +137,14 @@ type atomSolver struct {
 func newAtomSolver(p SparseProblem, name string, o AtomOptions, minimise func(*atomFit) (Termination, int)) (_ SparseSolver, err error) {
 	defer memory.Recover(&err)
 	_, atoms, columns, err := p.sizes()
-	if err != nil {
+	if err = cmp.Or(err, registry.Validate(o)); err != nil {
 		return nil, err
 	}
 	if p.Moments == nil {
 		p.Moments = NewCodeMoments(atoms, columns)
 	}
 	if len(p.Moments.AA) != atoms*atoms || len(p.Moments.AX) != atoms*columns {
-		return nil, fmt.Errorf("optim: the moments are not those of %d atoms of %d columns; make them with NewCodeMoments", atoms, columns)
+		return nil, fault.Inputf("optim: the moments are not those of %d atoms of %d columns; make them with NewCodeMoments", atoms, columns)
 	}
 	return &atomSolver{
 		problem: p, sums: newAccumulator(p.Moments, atoms, columns), minimise: minimise,
@@ -161,6 +161,9 @@ func (s *atomSolver) Step(model []gorgonia.ValueGrad) (err error) {
 	x, codes, atoms, err := s.problem.operands(model, s.problem.Codes, s.problem.Atoms)
 	if err != nil {
 		return err
+	}
+	if keep := s.problem.Moments.Keep; !(keep >= 0 && keep <= 1) {
+		return fault.Inputf("optim: the moments' Keep is %v; it is a share, from 0 to 1", keep)
 	}
 	s.sums.add(x, codes)
 	s.report = SparseReport{Method: s.report.Method}

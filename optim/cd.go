@@ -1,7 +1,6 @@
 package optim
 
 import (
-	"fmt"
 	"slices"
 
 	"gorgonia.org/gorgonia"
@@ -55,8 +54,8 @@ func (cd *CD) Loss(s *Step, data objectives.State) (*gorgonia.Node, error) {
 // present values, stores the gradient in e's parameters, and passes its argument on to inner.Step; nil stands
 // for all of e's trainable parameters.
 func (cd *CD) Bind(e *objectives.Energy, inner gorgonia.Solver, stream *random.Stream, data ...*gorgonia.Node) (gorgonia.Solver, error) {
-	if inner == nil || stream == nil || len(data) != len(e.Views()) {
-		return nil, fmt.Errorf("optim: Bind needs an inner solver, a stream and a node for each of the %d views", len(e.Views()))
+	if e == nil || inner == nil || stream == nil || len(data) != len(e.Views()) {
+		return nil, fault.Inputf("optim: Bind needs an energy, an inner solver, a stream and a node for each view")
 	}
 	bound := &boundCD{inner: inner, stream: stream, data: data}
 	rows, _ := graph.Shape(data[0])
@@ -81,7 +80,7 @@ func (b *boundCD) Step(model []gorgonia.ValueGrad) error {
 		into := b.batch.Views[k]
 		value, ok := node.Value().(*tensor.Dense)
 		if !ok || !slices.Equal(value.Shape(), into.Shape()) || value.Dtype() != into.Dtype() {
-			return fmt.Errorf("optim: the node %s needs a %v value of shape %v; set it with gorgonia.Let", node.Name(), into.Dtype(), into.Shape())
+			return fault.Inputf("optim: the node %s needs a %v value of shape %v; set it with gorgonia.Let", node.Name(), into.Dtype(), into.Shape())
 		}
 		if err := tensor.Copy(into, value.Materialize()); err != nil {
 			return err

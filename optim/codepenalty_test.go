@@ -196,6 +196,7 @@ func TestBadCodePenaltiesAreRefused(t *testing.T) {
 		"sum((a - mean(a, 0))^2, 1)":     "couples rows",
 		"sum(a @ T(a), 1)":               "couples rows",
 		"sum(a * relu(max(a) - 100), 1)": "couples rows",
+		"sum(a * relu(max(a) - 1e9), 1)": "couples rows",
 		"abs(a)":                         "sum(..., 1)",
 		"sum(abs(a), 0)":                 "sum(..., 1)",
 		"sum(B^2)":                       "only the codes",

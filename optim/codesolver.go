@@ -1,6 +1,7 @@
 package optim
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -13,6 +14,7 @@ import (
 	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/optim/internal/codepenalty"
 	"github.com/harmonium/harmonium/optim/internal/lasso"
+	"github.com/harmonium/harmonium/registry"
 )
 
 const (
@@ -23,6 +25,7 @@ const (
 // codePlan is what tells the methods for codes apart.
 type codePlan struct {
 	name      string
+	options   any
 	lasso     func(*lasso.Gram) lasso.Solver // nil for proximal gradient alone
 	tolerance float64                        // these two govern the handling of penalties
 	maxSteps  int
@@ -58,7 +61,7 @@ func newCodeSolver(p SparseProblem, plan codePlan) (_ SparseSolver, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := p.Objective.Check(atoms); err != nil {
+	if err := cmp.Or(registry.Validate(plan.options), p.Objective.Check(atoms)); err != nil {
 		return nil, err
 	}
 	s := &codeSolver{problem: p, plan: plan, gram: lasso.NewGram(atoms, columns), report: SparseReport{Method: plan.name}}

@@ -25,7 +25,7 @@ func (*Exact) Loss(s *Step, data objectives.State) (*gorgonia.Node, error) {
 	e := s.Field.Model()
 	partition, err := objectives.NewPartition(e)
 	if err != nil {
-		return nil, fmt.Errorf("the solver exact needs log Z, but %w; use fewer hidden units, or the solver tempering", err)
+		return nil, fmt.Errorf("the exact gradient needs log Z, but %w; use fewer hidden units, or train by tempering", err)
 	}
 	input := func(name string, rows, cols int) (*dense.Matrix, *gorgonia.Node) {
 		node := s.Recall(name, rows, cols, 0)

@@ -38,6 +38,7 @@ var _ CodeMethod = FeatureSign{}
 func (m FeatureSign) BindCodes(p SparseProblem) (SparseSolver, error) {
 	return newCodeSolver(p, codePlan{
 		name:      "feature-sign search",
+		options:   m,
 		tolerance: cmp.Or(m.Tolerance, defaultCodeTolerance),
 		maxSteps:  cmp.Or(m.Rounds, defaultCodeSteps),
 		lasso: func(g *lasso.Gram) lasso.Solver {

@@ -28,7 +28,7 @@ var _ CodeMethod = FISTA{}
 func (m FISTA) BindCodes(p SparseProblem) (SparseSolver, error) {
 	tolerance, maxSteps := cmp.Or(m.Tolerance, defaultCodeTolerance), cmp.Or(m.MaxSteps, defaultCodeSteps)
 	return newCodeSolver(p, codePlan{
-		name: "FISTA", tolerance: tolerance, maxSteps: maxSteps,
+		name: "FISTA", options: m, tolerance: tolerance, maxSteps: maxSteps,
 		lasso: func(g *lasso.Gram) lasso.Solver {
 			return lasso.NewFISTA(g, p.Objective.NonNegative, tolerance, maxSteps)
 		},

@@ -50,8 +50,8 @@ func NewLBFGS(evaluate func() (loss float64, err error)) *LBFGS {
 // model has the values that it had before. Nothing else may change them between steps.
 func (s *LBFGS) Step(model []gorgonia.ValueGrad) (err error) {
 	defer memory.Recover(&err)
-	if s.Memory < 1 {
-		return errors.New("L-BFGS needs a memory of at least 1")
+	if s.evaluate == nil || s.Memory < 1 || !(s.Tolerance >= 0) {
+		return fault.Inputf("L-BFGS needs the function given to NewLBFGS, a memory of at least 1, and a tolerance from 0 up")
 	}
 	x, err := flatten(model, func(p gorgonia.ValueGrad) (gorgonia.Value, error) { return p.Value(), nil })
 	if err != nil {

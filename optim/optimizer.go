@@ -2,12 +2,14 @@ package optim
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"gorgonia.org/gorgonia"
 
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/layers"
 	"github.com/harmonium/harmonium/registry"
 )
@@ -50,8 +52,12 @@ const fallbackRate = 0.01
 // Pacing returns p.
 func (p *Pace) Pacing() *Pace { return p }
 
-// RateOf returns the named parameter's rate, before the schedule. Its own name wins over a bare one.
-func (p *Pace) RateOf(name string) float64 {
+// RateOf returns the named parameter's rate, before the schedule. Its own name wins over a bare one, such as W for W_x.
+// It does not know the other parameters, so it takes a name for bare if that has no underscore.
+func (p *Pace) RateOf(name string) float64 { return p.rateAmong(nil, name) }
+
+// rateAmong is RateOf for one of the named parameters.
+func (p *Pace) rateAmong(names []string, name string) float64 {
 	rate := fallbackRate
 	if p.Rate != nil {
 		rate = *p.Rate
@@ -60,15 +66,21 @@ func (p *Pace) RateOf(name string) float64 {
 		if r.Of == name {
 			return r.Rate
 		}
-		if r.covers(name) {
+		if r.covers(names, name) {
 			rate = r.Rate
 		}
 	}
 	return rate
 }
 
-func (r ParameterRate) covers(name string) bool {
-	return name == r.Of || strings.HasPrefix(name, r.Of+"_")
+// covers reports whether r applies to one of the named parameters. As for penalties, the name of a parameter stands for
+// it alone, so that W_img does not reach W_img_edges. Any other is bare, and stands for all that go on from it.
+func (r ParameterRate) covers(names []string, name string) bool {
+	bare := !slices.Contains(names, r.Of)
+	if names == nil {
+		bare = !strings.Contains(r.Of, "_")
+	}
+	return name == r.Of || bare && strings.HasPrefix(name, r.Of+"_")
 }
 
 func (p *Pace) steady() bool {
@@ -96,20 +108,21 @@ type application struct {
 // State is kept for each element of model, so pass the same ones each time.
 func (p *Pace) Apply(rule Rule, model []gorgonia.ValueGrad) error {
 	if p.applied == nil {
+		if err := registry.Validate(rule); err != nil {
+			return err
+		}
 		p.applied = map[gorgonia.ValueGrad]*application{}
 	}
-	for _, parameter := range model {
-		name := ""
-		if named, ok := parameter.(gorgonia.Namer); ok {
-			name = named.Name()
-		}
+	names := namesOf(model)
+	for i, parameter := range model {
+		name := names[i]
 		grad, err := parameter.Grad()
 		if err != nil {
 			return fmt.Errorf("optim: the gradient of %q: %w", name, err)
 		}
 		value, gradient := dense.FromValue(parameter.Value()), dense.FromValue(grad)
 		if value == nil || gradient == nil || value.Cols != gradient.Cols {
-			return fmt.Errorf("optim: %q needs a contiguous float value, and a gradient of its size", name)
+			return fault.Inputf("optim: %q needs a contiguous float value, and a gradient of its size", name)
 		}
 		a := p.applied[parameter]
 		if a == nil || a.value.Cols != value.Cols {
@@ -120,7 +133,7 @@ func (p *Pace) Apply(rule Rule, model []gorgonia.ValueGrad) error {
 		}
 		a.value.CopyFrom(value)
 		a.gradient.CopyFrom(gradient)
-		a.rate.Set(0, 0, p.RateOf(name)*p.factor())
+		a.rate.Set(0, 0, p.rateAmong(names, name)*p.factor())
 		if err := a.machine.Run(nil); err != nil {
 			return err
 		}
@@ -129,6 +142,17 @@ func (p *Pace) Apply(rule Rule, model []gorgonia.ValueGrad) error {
 		clear(gradient.F64)
 	}
 	return nil
+}
+
+// namesOf gives "" to a parameter without a name.
+func namesOf(model []gorgonia.ValueGrad) []string {
+	names := make([]string, len(model))
+	for i, parameter := range model {
+		if named, ok := parameter.(gorgonia.Namer); ok {
+			names[i] = named.Name()
+		}
+	}
+	return names
 }
 
 func newApplication(rule Rule, name string, like *dense.Matrix) (*application, error) {

@@ -26,6 +26,7 @@ var _ CodeMethod = ProximalGradient{}
 func (m ProximalGradient) BindCodes(p SparseProblem) (SparseSolver, error) {
 	return newCodeSolver(p, codePlan{
 		name:      proximalGradientName,
+		options:   m,
 		tolerance: cmp.Or(m.Tolerance, defaultCodeTolerance),
 		maxSteps:  cmp.Or(m.MaxSteps, defaultCodeSteps),
 	})

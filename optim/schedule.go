@@ -1,6 +1,7 @@
 package optim
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/harmonium/harmonium/registry"
@@ -13,7 +14,7 @@ func init() {
 	Schedules.Register("constant", "the same rates throughout", func() Schedule { return &Constant{} })
 	Schedules.Register("linear", "rates fall in a straight line", func() Schedule { return &Linear{} })
 	Schedules.Register("cosine", "rates fall along half a cosine wave", func() Schedule { return &Cosine{} })
-	Schedules.Register("exponential", "rates fall by the same factor at each step", func() Schedule { return &Exponential{Final: 0.01} })
+	Schedules.Register("exponential", "rates fall by the same factor at each step", func() Schedule { return &Exponential{Final: defaultFinalFactor} })
 }
 
 // Schedule changes the learning rates over training.
@@ -49,10 +50,14 @@ func (s *Cosine) Factor(progress float64) float64 {
 	return s.Final + (1-s.Final)*(1+math.Cos(math.Pi*progress))/2
 }
 
-// Exponential lowers the rates geometrically.
+const defaultFinalFactor = 0.01
+
+// Exponential lowers the rates geometrically. A zero Final stands for the default.
 type Exponential struct {
 	Final float64 `option:"final" help:"the factor at the end" above:"0"`
 }
 
 // Factor implements Schedule.
-func (s *Exponential) Factor(progress float64) float64 { return math.Pow(s.Final, progress) }
+func (s *Exponential) Factor(progress float64) float64 {
+	return math.Pow(cmp.Or(s.Final, defaultFinalFactor), progress)
+}

@@ -4,7 +4,6 @@ import (
 	"gorgonia.org/gorgonia"
 
 	"github.com/harmonium/harmonium/graph"
-	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/objectives"
 )
 
@@ -22,9 +21,6 @@ type ScoreMatching struct {
 
 // Loss implements Solver.
 func (m *ScoreMatching) Loss(s *Step, data objectives.State) (*gorgonia.Node, error) {
-	if !(m.Noise > 0) {
-		return nil, fault.Atf("noise", "score matching needs noise above 0")
-	}
 	var noise, opposite []*gorgonia.Node
 	for k := range s.Field.Model().Views() {
 		noise = append(noise, s.Normal(data[k][0]))

@@ -1,7 +1,6 @@
 package optim
 
 import (
-	"fmt"
 	"slices"
 
 	"gorgonia.org/gorgonia"
@@ -70,15 +69,15 @@ type SparseReport struct {
 func (p SparseProblem) sizes() (rows, atoms, columns int, err error) {
 	for _, node := range []*gorgonia.Node{p.Data, p.Codes, p.Atoms} {
 		if node == nil || node.Dims() != 2 || node.Shape().TotalSize() == 0 {
-			return 0, 0, 0, fmt.Errorf("optim: Data, Codes and Atoms must all be matrices with at least one element")
+			return 0, 0, 0, fault.Inputf("optim: Data, Codes and Atoms must all be matrices with at least one element")
 		}
 	}
 	x, a, b := p.Data.Shape(), p.Codes.Shape(), p.Atoms.Shape()
 	if a[0] != x[0] || a[1] != b[0] || b[1] != x[1] {
-		return 0, 0, 0, fmt.Errorf("optim: codes %v times atoms %v do not give data %v", a, b, x)
+		return 0, 0, 0, fault.Inputf("optim: codes %v times atoms %v do not give data %v", a, b, x)
 	}
 	if w := p.Objective.Weights; w != nil && (w.Dims() != 2 || w.Shape()[1] != a[1] || w.Shape()[0] != 1 && w.Shape()[0] != a[0]) {
-		return 0, 0, 0, fmt.Errorf("optim: the weights are %v; they need the shape of the codes, %v, or of one row of them", w.Shape(), a)
+		return 0, 0, 0, fault.Inputf("optim: the weights are %v; they need the shape of the codes, %v, or of one row of them", w.Shape(), a)
 	}
 	return x[0], a[1], x[1], nil
 }
@@ -100,7 +99,7 @@ func boundMatrix(node *gorgonia.Node, value gorgonia.Value) (*dense.Matrix, erro
 // operands returns the data, the fixed half, and the half that model holds and a Step overwrites.
 func (p SparseProblem) operands(model []gorgonia.ValueGrad, fixed, moving *gorgonia.Node) (x, given, result *dense.Matrix, err error) {
 	if len(model) != 1 {
-		return nil, nil, nil, fmt.Errorf("optim: this solver steps %s alone, but was given %d values", moving.Name(), len(model))
+		return nil, nil, nil, fault.Inputf("optim: this solver steps %s alone, but was given %d values", moving.Name(), len(model))
 	}
 	if x, err = boundMatrix(p.Data, p.Data.Value()); err != nil {
 		return nil, nil, nil, err

@@ -2,10 +2,6 @@ package optim
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
-	"slices"
-	"strings"
 
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
@@ -17,6 +13,7 @@ import (
 	"github.com/harmonium/harmonium/layers"
 	"github.com/harmonium/harmonium/objectives"
 	"github.com/harmonium/harmonium/random"
+	"github.com/harmonium/harmonium/registry"
 	"github.com/harmonium/harmonium/samplers"
 )
 
@@ -36,29 +33,20 @@ type Problem struct {
 
 // Trainer builds and runs the steps of a Problem. Its caller chooses the rows and owns the loop.
 type Trainer struct {
-	problem   Problem
-	memory    layers.Memory
-	trainable []gorgonia.ValueGrad
-	batches   map[int]*Batch
+	problem Problem
+	memory  layers.Memory
+	batches map[int]*Batch
 }
 
 // NewTrainer compiles the step for a full batch.
 func NewTrainer(p Problem) (*Trainer, error) {
 	if p.Energy == nil || p.Solver == nil || p.Optimizer == nil || p.Batch < 1 {
-		return nil, errors.New("optim: a Problem needs an energy, a solver, an optimiser and a batch of at least one row")
+		return nil, fault.Inputf("optim: a Problem needs an energy, a solver, an optimiser and a batch of at least one row")
+	}
+	if err := registry.Validate(p.Solver); err != nil {
+		return nil, fault.At("solver", err)
 	}
 	t := &Trainer{problem: p, batches: map[int]*Batch{}}
-	var names []string
-	for _, parameter := range p.Energy.Trainable() {
-		t.trainable, names = append(t.trainable, parameter), append(names, parameter.Name())
-	}
-	if rule, ok := p.Optimizer.(Rule); ok {
-		for i, r := range rule.Pacing().Rates {
-			if !slices.ContainsFunc(names, r.covers) {
-				return nil, fault.Atf(fmt.Sprintf("optimizer.rates.%d.of", i), "no parameter is named %q; there are %s", r.Of, strings.Join(names, ", "))
-			}
-		}
-	}
 	_, err := t.Batch(p.Batch)
 	return t, err
 }
@@ -71,19 +59,8 @@ type Batch struct {
 	// Views is where the caller puts the data before each Step.
 	Views []*tensor.Dense
 
-	trainer *Trainer
-	circuit *layers.Circuit
-	machine *layers.Machine
-	results []*gorgonia.Node // the loss and its gradients
+	descent *descent
 	watch   *dense.Matrix
-	dials   []dial
-}
-
-// dial is a 1×1 input that follows the share of training done.
-type dial struct {
-	node    *gorgonia.Node
-	storage *dense.Matrix
-	at      func(progress float64) float64
 }
 
 // Batch returns the step for a number of rows, compiling it on first use. All sizes share t's state.
@@ -94,12 +71,18 @@ func (t *Trainer) Batch(rows int) (_ *Batch, err error) {
 	}
 	p := t.problem
 	c := layers.NewCircuit(p.Energy.Dtype(), &t.memory)
-	b := &Batch{trainer: t, circuit: c}
+	d, err := newDescent(c, p.Energy.Trainable(), p.Optimizer)
+	if err != nil {
+		return nil, err
+	}
 	s := &Step{Chain: samplers.NewChain(c, p.Energy, p.Samplers), Batch: p.Batch}
 	s.Tune = true
 
 	inputs := s.Field.Inputs("data", rows)
-	data, err := s.Field.Observe(inputs...), error(nil)
+	if err := c.Err(); err != nil {
+		return nil, err
+	}
+	data := s.Field.Observe(inputs...)
 	if p.Infer != nil {
 		if data, err = p.Infer(s, inputs); err != nil {
 			return nil, err
@@ -111,95 +94,27 @@ func (t *Trainer) Batch(rows int) (_ *Batch, err error) {
 		return nil, fault.At("solver", err)
 	}
 	watch := watchOver(c.Builder, field, data, loss)
-	if loss, err = b.penalize(field, data, loss); err != nil {
+	if loss, err = d.penalize(loss, p.Penalties, field.PenaltyScope(data)); err != nil {
 		return nil, err
 	}
-	b.descend(loss)
-	if b.machine, err = c.Compile(p.Engine, watch); err != nil {
+	if err := d.compile(p.Engine, loss, watch); err != nil {
 		return nil, err
 	}
+	b := &Batch{descent: d, watch: dense.FromTensor(d.machine.Value(watch))}
 	for _, input := range inputs {
-		b.Views = append(b.Views, b.machine.Value(input))
+		b.Views = append(b.Views, d.machine.Value(input))
 	}
-	for i := range b.dials {
-		b.dials[i].storage = dense.FromTensor(b.machine.Value(b.dials[i].node))
-	}
-	b.watch = dense.FromTensor(b.machine.Value(watch))
 	t.batches[rows] = b
 	return b, nil
 }
 
-func (b *Batch) dial(name string, at func(progress float64) float64) *gorgonia.Node {
-	node := b.circuit.Input(name, 1, 1)
-	b.dials = append(b.dials, dial{node: node, at: at})
-	return node
-}
-
-func (b *Batch) penalize(f *objectives.Field, data objectives.State, loss *gorgonia.Node) (*gorgonia.Node, error) {
-	c, scope := b.circuit, f.PenaltyScope(data)
-	for i, term := range b.trainer.problem.Penalties {
-		value, err := term.Build(c.Builder, scope)
-		if err != nil {
-			return nil, fault.At(fmt.Sprint("penalties.", i), err)
-		}
-		weight := c.Scalar(term.Weight)
-		if term.Start > 0 {
-			weight = b.dial("weight", func(progress float64) float64 {
-				if progress < term.Start {
-					return 0
-				}
-				return term.Weight
-			})
-		}
-		loss = c.Add(loss, c.Mul(weight, c.Mean(value, graph.All)))
-	}
-	return loss, nil
-}
-
-// descend adds the gradient to the circuit, and the optimiser's step too if that is a Rule.
-func (b *Batch) descend(loss *gorgonia.Node) {
-	c, parameters := b.circuit, b.trainer.problem.Energy.Trainable()
-	var values []*gorgonia.Node
-	for _, p := range parameters {
-		values = append(values, c.Param(p))
-	}
-	gradients := c.Grad(loss, values...)
-	b.results = append([]*gorgonia.Node{loss}, gradients...)
-
-	rule, ok := b.trainer.problem.Optimizer.(Rule)
-	if !ok {
-		for i, p := range parameters {
-			c.Assign(c.Shared("gradient."+p.Name(), p.Gradient()), gradients[i])
-		}
-		return
-	}
-	pace := rule.Pacing()
-	for i, p := range parameters {
-		base := pace.RateOf(p.Name())
-		rate := c.Scalar(base)
-		if !pace.steady() {
-			rate = b.dial("rate."+p.Name(), func(progress float64) float64 { return base * pace.Schedule.Part.Factor(progress) })
-		}
-		c.Assign(values[i], rule.Next(c, p.Name(), values[i], gradients[i], rate))
-	}
-}
-
 // Step trains on what is in b.Views. progress is the share of training done, for schedules and penalties' starts.
 func (b *Batch) Step(progress float64, stream *random.Stream) error {
-	for _, d := range b.dials {
-		d.storage.Set(0, 0, d.at(progress))
-	}
-	if err := b.machine.Run(stream); err != nil {
-		return err
-	}
-	if _, done := b.trainer.problem.Optimizer.(Rule); done {
-		return nil
-	}
-	return b.trainer.problem.Optimizer.Step(b.trainer.trainable)
+	return b.descent.step(progress, stream)
 }
 
 // Machine returns the compiled step, whose reports are the samplers' and the solver's.
-func (b *Batch) Machine() *layers.Machine { return b.machine }
+func (b *Batch) Machine() *layers.Machine { return b.descent.machine }
 
 // DOT returns the graph of the loss and its gradients, for Graphviz.
-func (b *Batch) DOT() string { return graph.DOT(b.results...) }
+func (b *Batch) DOT() string { return graph.DOT(b.descent.results...) }

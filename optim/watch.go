@@ -1,9 +1,6 @@
 package optim
 
 import (
-	"regexp"
-	"slices"
-
 	"gorgonia.org/gorgonia"
 
 	"github.com/harmonium/harmonium/graph"
@@ -17,13 +14,10 @@ func (b *Batch) Watch() float64 { return b.watch.At(0, 0) }
 // CheckFinite slowly repeats the last Step's loss and gradients, with the same data and noise, and returns an error
 // that points at the sub-expression where a NaN or an infinity arises. First put the parameters and the
 // trainer's Memory back as that Step found them.
-func (b *Batch) CheckFinite() error { return b.circuit.CheckFinite(b.results...) }
+func (b *Batch) CheckFinite() error { return b.descent.circuit.CheckFinite(b.descent.results...) }
 
 // mostWatchedRows is the height up to which a parameter is cheap to watch directly.
 const mostWatchedRows = 16
-
-// partialFunction matches whatever can turn finite numbers into others.
-var partialFunction = regexp.MustCompile(`\b(log|log1p|lgamma|sqrt|exp)\s*\(|[/^]`)
 
 // watchOver sees large matrices through the hidden units' natural parameters, which the step computes anyway.
 // A formula can be NaN where its gradient is not, as the log of a negative number is, so then its value is watched too.
@@ -38,8 +32,7 @@ func watchOver(b *graph.Builder, f *objectives.Field, data objectives.State, los
 	if e.Hidden() >= 0 {
 		watch(f.Natural(data, e.Hidden())[0])
 	}
-	if spec := e.Spec(); e.Hidden() < 0 || partialFunction.MatchString(spec.Formula) ||
-		slices.ContainsFunc(spec.Definitions, func(d objectives.Definition) bool { return partialFunction.MatchString(d.Formula) }) {
+	if e.Hidden() < 0 || !graph.AlwaysFinite(f.Energy(make(objectives.State, len(data)))) {
 		watch(loss)
 	}
 	return total

@@ -14,6 +14,7 @@ import (
 
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/layers"
 	"github.com/harmonium/harmonium/objectives"
@@ -58,8 +59,8 @@ const (
 // each view, or just their means.
 func (a AIS) Run(ctx context.Context, e *objectives.Energy, chosen []Sampler, like []*tensor.Dense, stream *random.Stream) (_ *Annealed, err error) {
 	defer memory.Recover(&err)
-	if a.Chains < 1 || a.Steps < 1 {
-		return nil, errors.New("samplers: AIS needs at least one chain and one step")
+	if a.Chains < 1 || a.Steps < 1 || a.Settle < 0 || a.Rounds < 0 || !(a.Within >= 0) {
+		return nil, fault.Inputf("samplers: AIS needs at least one chain and one step, and no negative option; it has %+v", a)
 	}
 	n, err := newAnnealer(e, chosen, like, a.Chains)
 	if err != nil {

@@ -1,10 +1,13 @@
 package samplers
 
 import (
+	"fmt"
+
 	"gorgonia.org/gorgonia"
 
 	"github.com/harmonium/harmonium/layers"
 	"github.com/harmonium/harmonium/objectives"
+	"github.com/harmonium/harmonium/registry"
 )
 
 // Chain builds the steps of a Markov chain in a circuit, a row for each independent copy.
@@ -27,6 +30,11 @@ type Chain struct {
 func NewChain(c *layers.Circuit, e *objectives.Energy, chosen []Sampler) *Chain {
 	chain := &Chain{Circuit: c, Field: e.On(c.Builder), samplers: make([]Sampler, len(e.Blocks()))}
 	copy(chain.samplers, chosen)
+	for k, sampler := range chain.samplers {
+		if err := registry.Validate(sampler); err != nil {
+			c.Fail(fmt.Errorf("the sampler of %s: %w", e.Blocks()[k].Name, err))
+		}
+	}
 	return chain
 }
 

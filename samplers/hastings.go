@@ -1,6 +1,7 @@
 package samplers
 
 import (
+	"cmp"
 	"math"
 
 	"gorgonia.org/gorgonia"
@@ -14,6 +15,10 @@ const (
 	targetAcceptance = 0.574
 	// tuningGain is how far one move's acceptance shifts the log of its step size.
 	tuningGain = 0.2
+	// farthestLogStep bounds the log of a tuned step size on both sides, so that it stays finite and can come back.
+	farthestLogStep = 20
+	// defaultProposals is the number of proposals in a sweep.
+	defaultProposals = 5
 )
 
 // These are functions because the graph's own comparisons pass a NaN on.
@@ -63,7 +68,7 @@ func (c *Chain) walk(s objectives.State, k int, x *gorgonia.Node, steps int, log
 ) *gorgonia.Node {
 	name := c.Field.Model().Blocks()[k].Name
 	at := c.pointAt(s, k, x)
-	for range steps {
+	for range cmp.Or(steps, defaultProposals) {
 		size := c.Recall("log-step."+name, 1, 1, logStep)
 		to, correction := propose(at, size)
 		var accepted *gorgonia.Node
@@ -72,7 +77,7 @@ func (c *Chain) walk(s objectives.State, k int, x *gorgonia.Node, steps int, log
 		if c.Tune {
 			excess := c.Sub(c.Mean(accepted, graph.All), c.Scalar(targetAcceptance))
 			tuned := c.Minimum(c.Add(size, c.Scale(excess, tuningGain)), c.Scalar(mostLogStep))
-			c.Remember("log-step."+name, c.Maximum(tuned, c.Scalar(-20)))
+			c.Remember("log-step."+name, c.Maximum(tuned, c.Scalar(-farthestLogStep)))
 		}
 	}
 	return at.x

@@ -1,6 +1,7 @@
 package samplers
 
 import (
+	"cmp"
 	"math"
 
 	"gorgonia.org/gorgonia"
@@ -9,13 +10,16 @@ import (
 	"github.com/harmonium/harmonium/objectives"
 )
 
+const defaultStepSize = 0.3
+
 func init() {
 	Samplers.Register("langevin", "Metropolis-adjusted Langevin steps, for a continuous view",
-		func() Sampler { return &Langevin{Steps: 5, Size: 0.3} })
+		func() Sampler { return &Langevin{Steps: defaultProposals, Size: defaultStepSize} })
 }
 
 // Langevin is the Metropolis-adjusted Langevin algorithm. It proposes x + ε²/2 ∇log p(x) + ε N(0, I).
 // One ε serves all columns, so it mixes slowly if their scales differ: standardise or whiten them.
+// A zero option stands for its default.
 type Langevin struct {
 	Steps int     `option:"steps" help:"proposals in each sweep" min:"1" max:"200"`
 	Size  float64 `option:"size" help:"the first step size, which training then tunes" above:"0"`
@@ -32,7 +36,8 @@ func (*Langevin) Accepts(e *objectives.Energy, k int) error {
 // Move implements Sampler.
 func (l *Langevin) Move(c *Chain, s objectives.State, k int) *gorgonia.Node {
 	support := c.Field.Model().Blocks()[k].Family.Support()
-	return c.walk(s, k, s[k][0], l.Steps, math.Log(l.Size), 20, func(from point, logStep *gorgonia.Node) (point, *gorgonia.Node) {
+	logStep := math.Log(cmp.Or(l.Size, defaultStepSize))
+	return c.walk(s, k, s[k][0], l.Steps, logStep, farthestLogStep, func(from point, logStep *gorgonia.Node) (point, *gorgonia.Node) {
 		step, noise := c.Exp(logStep), c.Normal(from.x)
 		half := c.Scale(step, 0.5)
 		to := c.pointAt(s, k, c.Add(from.x, c.Mul(step, c.Add(c.Mul(half, from.slope), noise))))

@@ -11,12 +11,12 @@ import (
 
 func init() {
 	Samplers.Register("metropolis", "flips guided by the gradient, with a Metropolis test, for a view of two-valued units",
-		func() Sampler { return &Metropolis{Steps: 5} })
+		func() Sampler { return &Metropolis{Steps: defaultProposals} })
 }
 
 // Metropolis moves two-valued units under any energy. It proposes to flip each unit independently, with the
 // log-odds Δ/2 + log ε, where Δ is the gain in log density that the gradient predicts for that flip.
-// The Metropolis-Hastings test then makes it exact.
+// The Metropolis-Hastings test then makes it exact. Zero Steps stand for the default.
 type Metropolis struct {
 	Steps int `option:"steps" help:"proposals in each sweep" min:"1" max:"200"`
 }

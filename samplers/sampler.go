@@ -1,10 +1,9 @@
 package samplers
 
 import (
-	"fmt"
-
 	"gorgonia.org/gorgonia"
 
+	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/objectives"
 	"github.com/harmonium/harmonium/registry"
 )
@@ -28,6 +27,6 @@ func Choose(e *objectives.Energy, k int) (registry.Choice[Sampler], error) {
 			return choice, nil
 		}
 	}
-	return registry.Choice[Sampler]{}, fmt.Errorf("no sampler suits %s: only continuous and two-valued units have one for any energy. "+
-		"Change the energy, or register a sampler and name it in the view; %w", e.Blocks()[k].Name, e.Conjugate(k))
+	return registry.Choice[Sampler]{}, fault.Inputf("no sampler suits %s: only continuous and two-valued units have one for any energy. "+
+		"Change the energy, or give the view a sampler of your own; %w", e.Blocks()[k].Name, e.Conjugate(k))
 }

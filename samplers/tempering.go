@@ -1,11 +1,10 @@
 package samplers
 
 import (
-	"errors"
-
 	"gorgonia.org/gorgonia"
 
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/objectives"
 )
 
@@ -20,7 +19,7 @@ func (c *Chain) Temper(name string, rows, temperatures int, around objectives.St
 	cold := c.Field
 	defer func() { c.Field = cold }()
 	if temperatures < 2 || rows < 1 {
-		c.Fail(errors.New("samplers: tempering needs at least two temperatures and one chain"))
+		c.Fail(fault.Inputf("samplers: tempering needs at least two temperatures and one chain"))
 		temperatures, rows = 2, 1
 	}
 	l := ladder{c, cold, referenceAround(c, around), rows, temperatures}
