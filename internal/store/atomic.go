@@ -9,6 +9,8 @@ import (
 	"os"
 	"regexp"
 	"syscall"
+
+	"github.com/rogpeppe/go-internal/robustio"
 )
 
 // partial matches the end of the name of a file that is still being written.
@@ -19,7 +21,7 @@ func WriteFile(path string, write func(io.Writer) error) error {
 	temporary := fmt.Sprintf("%s.%08x.partial", path, rand.Uint32())
 	err := fill(temporary, write)
 	if err == nil {
-		err = os.Rename(temporary, path)
+		err = Rename(temporary, path)
 	}
 	if err == nil {
 		return nil
@@ -29,6 +31,16 @@ func WriteFile(path string, write func(io.Writer) error) error {
 		return fmt.Errorf("cannot write %s: the disk is full; what was saved before is intact, so free some space and go on: %w", path, bare(err))
 	}
 	return fmt.Errorf("cannot write %s: %w", path, bare(err))
+}
+
+// Rename is os.Rename, but waits a little for a file that another program holds. On Windows that is
+// enough to make a rename fail, and virus scanners, indexers and synchronisers hold every new file briefly.
+func Rename(from, to string) error {
+	err := robustio.Rename(from, to)
+	if robustio.IsEphemeralError(err) && !errors.Is(err, os.ErrNotExist) {
+		return fmt.Errorf("%w; if another program has it open, close that and try again", err)
+	}
+	return err
 }
 
 // WriteBytes is WriteFile for contents that are at hand.
