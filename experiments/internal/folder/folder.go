@@ -39,13 +39,12 @@ func Usable(out string, resume bool) error {
 		}
 		return nil
 	}
-	entries, err := os.ReadDir(out)
+	entries, err := Contents(out)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
 		return fault.Inputf("-out %s cannot be used: %w; name a new or empty folder", out, err)
 	}
-	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return e.Name() == lockFile || store.IsPartial(e.Name()) })
 	ours := slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == Config })
 	switch {
 	case len(entries) == 0 || resume && ours:
@@ -54,6 +53,18 @@ func Usable(out string, resume bool) error {
 		return fault.Inputf("-out %s already holds a run; add -resume to go on with it, or name a new folder", out)
 	}
 	return fault.Inputf("-out %s holds other files, such as %s; name a new or empty folder", out, entries[0].Name())
+}
+
+// Contents lists a folder without what people do not put there: hidden files, those that file managers
+// and file systems keep for themselves, and the half-written ones of a process that was killed.
+func Contents(dir string) ([]fs.DirEntry, error) {
+	entries, err := os.ReadDir(dir)
+	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return isHousekeeping(e.Name()) || store.IsPartial(e.Name()) }), err
+}
+
+func isHousekeeping(name string) bool {
+	visible := []string{"thumbs.db", "desktop.ini", "$recycle.bin", "system volume information", "icon\r", "lost+found", "@eadir"}
+	return strings.HasPrefix(name, ".") || slices.Contains(visible, strings.ToLower(name))
 }
 
 // Claim makes and locks out or, if that is "", a new folder under runs/ that is named after the config.
@@ -98,7 +109,7 @@ func (f *Folder) sweep() error {
 		switch {
 		case err != nil:
 			return err
-		case e.IsDir() && e.Name() == defaultParent && path != f.Dir: // A study's runs sweep their own.
+		case e.IsDir() && path != f.Dir && (e.Name() == defaultParent || isHousekeeping(e.Name())): // A study's runs sweep their own.
 			return fs.SkipDir
 		case !e.IsDir() && store.IsPartial(path):
 			return os.Remove(path)
