@@ -99,6 +99,129 @@ func TestRetriesGoOnFromWhereTheyStopped(t *testing.T) {
 	}
 }
 
+// dribble serves content, but breaks off after step bytes each time, and refuses to go beyond end.
+func dribble(t *testing.T, content []byte, step int, end *atomic.Int32, sent *atomic.Int32) string {
+	return serve(t, func(w http.ResponseWriter, r *http.Request) {
+		from := 0
+		_, _ = fmt.Sscanf(r.Header.Get("Range"), "bytes=%d-", &from) // No header means the start.
+		if from >= int(end.Load()) {
+			w.WriteHeader(http.StatusBadGateway)
+			return
+		}
+		w.Header().Set("Content-Length", fmt.Sprint(len(content)-from))
+		w.Header().Set("Content-Range", fmt.Sprintf("bytes %d-%d/%d", from, len(content)-1, len(content)))
+		w.WriteHeader(http.StatusPartialContent)
+		piece := content[from:min(from+step, len(content))]
+		sent.Add(int32(len(piece)))
+		_, _ = w.Write(piece)
+	})
+}
+
+func TestProgressIsNeverThrownAway(t *testing.T) {
+	content := bytes.Repeat([]byte("0123456"), 300)
+	var end, sent atomic.Int32
+	f, d := newFetcher(t, nil), single(download{name: "x"}, content, dribble(t, content, 100, &end, &sent))
+	end.Store(1200)
+	if _, err := f.Fetch(t.Context(), d); err == nil || !strings.Contains(err.Error(), "goes on from the 1.2 KiB") {
+		t.Fatalf("after twelve pieces and then none, got %v", err)
+	}
+	end.Store(int32(len(content)))
+	if _, err := f.Fetch(t.Context(), d); err != nil || int(sent.Load()) != len(content) {
+		t.Fatalf("%d bytes were sent for a file of %d: %v", sent.Load(), len(content), err)
+	}
+	wantFiles(t, f, map[string]string{"set/x": string(content)})
+}
+
+func TestAWrongPartIsFetchedAgain(t *testing.T) {
+	content := bytes.Repeat([]byte("right"), 100)
+	var end, sent atomic.Int32
+	end.Store(100)
+	wrong := dribble(t, bytes.Repeat([]byte("wrong"), 100), 100, &end, &sent)
+	right := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(content))
+	})
+	f := newFetcher(t, nil)
+	if _, err := f.Fetch(t.Context(), single(download{name: "x"}, content, wrong, right)); err != nil {
+		t.Fatal(err)
+	}
+	wantFiles(t, f, map[string]string{"set/x": string(content)})
+}
+
+func TestStartingOverIsNoProgress(t *testing.T) {
+	var calls atomic.Int32
+	address := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		calls.Add(1)
+		w.Header().Set("Content-Length", "5")
+		fmt.Fprint(w, "rig")
+	})
+	if _, err := newFetcher(t, nil).Fetch(t.Context(), single(download{name: "x"}, []byte("right"), address)); err == nil || calls.Load() != 1+tries {
+		t.Errorf("after %d requests, got %v", calls.Load(), err)
+	}
+}
+
+// cancelOn ends a context once a line is written that holds a phrase.
+type cancelOn struct {
+	bytes.Buffer
+	phrase string
+	cancel context.CancelFunc
+}
+
+func (c *cancelOn) Write(line []byte) (int, error) {
+	if bytes.Contains(line, []byte(c.phrase)) {
+		c.cancel()
+	}
+	return c.Buffer.Write(line)
+}
+
+func TestRetryAfterIsHeeded(t *testing.T) {
+	for after, want := range map[string]string{
+		"120": "429 Too Many Requests; trying again in 2m0s",
+		time.Now().Add(330 * time.Second).UTC().Format(http.TimeFormat): "trying again in 5m",
+		"86400": "asks for a pause of 24h",
+		"soon":  "trying again in 0s",
+	} {
+		address := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Retry-After", after)
+			w.WriteHeader(http.StatusTooManyRequests)
+		})
+		ctx, cancel := context.WithCancel(t.Context())
+		log := &cancelOn{phrase: "trying again", cancel: cancel}
+		_, err := newFetcher(t, log).Fetch(ctx, single(download{name: "x"}, nil, address))
+		if got := fmt.Sprint(log.String(), err); !strings.Contains(got, want) {
+			t.Errorf("Retry-After: %s gave %s", after, got)
+		}
+	}
+}
+
+func TestAnArchivePlacedByHandIsUnpacked(t *testing.T) {
+	archive := string(tarball(t, tar.Header{Name: "top/cat/1.jpg"}))
+	address := serve(t, func(http.ResponseWriter, *http.Request) { t.Error("the server was asked") })
+	for _, c := range []struct{ path, content, refusal string }{
+		{"set/x.tar.gz", archive, ""},
+		{"x.tar.gz", archive, ""},
+		{"set/x.tar.gz", archive[:20], "cut short"},
+		{"set/top/cat/1.jpg", "unpacked by hand", "move those files up"},
+	} {
+		f, files := newFetcher(t, nil), map[string]string{c.path: c.content, "set/.DS_Store": ""}
+		for path, content := range files {
+			path = filepath.Join(f.home, path)
+			if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(content), 0o666)); err != nil {
+				t.Fatal(err)
+			}
+		}
+		for range 2 {
+			_, err := f.Fetch(t.Context(), single(download{name: "x.tar.gz", folder: "top"}, []byte(archive), address))
+			if (err == nil) != (c.refusal == "") || err != nil && !strings.Contains(err.Error(), c.refusal) {
+				t.Errorf("%s: got %v", c.path, err)
+			}
+		}
+		if c.refusal == "" {
+			files["set/cat/1.jpg"] = "top/cat/1.jpg"
+		}
+		wantFiles(t, f, files)
+	}
+}
+
 func TestTheNextAddressIsTried(t *testing.T) {
 	content := []byte("right")
 	encoded := serve(t, func(w http.ResponseWriter, _ *http.Request) {
