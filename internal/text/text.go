@@ -1,4 +1,4 @@
-// Package text turns the bytes of configs and tables into UTF-8.
+// Package text turns the bytes of configs and tables into UTF-8, and breaks labels into lines.
 package text
 
 import (

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
@@ -114,16 +115,28 @@ func Number(x float64, digits int) string {
 	return short
 }
 
-// nameAxis gives each name a unit of the axis, the first at the top if downwards. Where they would not fit, only some are written.
-func nameAxis(a *plot.Axis, names []string, downwards bool, most int, length vg.Length) {
+// nameAxis gives each name a unit of the axis, the first at the top if downwards. Of more names than most, only some
+// are written. It returns those, each wrapped to a length and a number of lines.
+func nameAxis(a *plot.Axis, names []string, downwards bool, most int, length vg.Length, lines int) (written []string) {
 	var ticks plot.ConstantTicks
 	for i := 0; i < len(names); i += (len(names) + most - 1) / most {
-		ticks = append(ticks, plot.Tick{Value: float64(i) + 0.5, Label: clean(names[i], length) + " "})
+		label := wrap(names[i], length, lines)
+		written = append(written, label)
+		ticks = append(ticks, plot.Tick{Value: float64(i) + 0.5, Label: strings.ReplaceAll(label, "\n", " \n") + " "})
 	}
 	a.Min, a.Max, a.Tick.Marker, a.Width, a.Tick.Length, a.Padding = 0, float64(max(len(names), 1)), ticks, 0, 0, 2
 	if downwards {
 		a.Scale = plot.InvertedScale{Normalizer: plot.LinearScale{}}
 	}
+	return written
+}
+
+// roomFor returns the height in which wrapped names, one under another, do not touch. It is 0 if each is one line.
+func roomFor(names []string) vg.Length {
+	if extra := extraHeight(names...); extra > 0 {
+		return vg.Length(len(names)) * (line + extra + 2)
+	}
+	return 0
 }
 
 // rules draws a faint line across the panel at each tick of an axis.

@@ -1,6 +1,6 @@
 // Package chart draws a few kinds of figure with gonum/plot, in one style, as SVG and PDF.
 //
-// It takes any numbers and any text: what is not finite is left out, and labels are cleaned and shortened.
+// It takes any numbers and any text: what is not finite is left out, and labels are cleaned, wrapped and, if very long, shortened.
 // Series differ in shape or dash as well as in colour, and the colours are Okabe and Ito's, for colour-blind readers.
 package chart
 
@@ -19,6 +19,8 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgpdf"
 	"gonum.org/v1/plot/vg/vgsvg"
+
+	labels "github.com/harmonium/harmonium/internal/text"
 )
 
 // A chart is this wide, so that its text is still legible on a telephone.
@@ -27,7 +29,11 @@ const (
 	margin   vg.Length = 6
 	fontSize vg.Length = 10
 	line     vg.Length = 14 // the height of a row of text
+	leading  vg.Length = 11 // from one line of a label to the next
 )
+
+// mostLines bounds the name of a row or a column.
+const mostLines = 4
 
 var (
 	ink   = color.RGBA{0x22, 0x28, 0x30, 0xff}
@@ -59,7 +65,8 @@ func Grid(charts []*Chart, across int, height float64) *Chart {
 	out := &Chart{across: across, height: vg.Length(height), legend: charts[0].legend}
 	for _, c := range charts {
 		title := &c.panels[0].Title.Text
-		*title = clean(*title, (width-3*margin)/vg.Length(across)-8)
+		*title = wrap(*title, (width-3*margin)/vg.Length(across)-8, 3)
+		out.height = max(out.height, vg.Length(height)+extraHeight(*title))
 		out.panels = append(out.panels, c.panels...)
 	}
 	return out
@@ -79,7 +86,8 @@ func newChart(height vg.Length, xLabel, yLabel string) (*Chart, *plot.Plot) {
 	p := plot.New()
 	p.BackgroundColor = nil
 	p.Title.TextStyle.Font, p.Title.TextStyle.Color, p.Title.Padding = textStyle().Font, ink, 3
-	p.X.Label.Text, p.Y.Label.Text = clean(xLabel, 190), clean(yLabel, 160)
+	p.X.Label.Text, p.Y.Label.Text = wrap(xLabel, 170, 3), wrap(yLabel, 160, 3)
+	height += extraHeight(p.X.Label.Text)
 	for _, a := range []*plot.Axis{&p.X, &p.Y} {
 		a.Label.TextStyle.Font, a.Tick.Label.Font = textStyle().Font, textStyle().Font
 		a.Label.TextStyle.Color, a.Tick.Label.Color, a.Color, a.Tick.Color = ink, ink, grey, grey
@@ -107,7 +115,7 @@ func (c *Chart) Render() (svg, pdf []byte, err error) {
 	rows := (len(c.panels) + c.across - 1) / c.across
 	height := vg.Length(rows)*c.height + legendHeight + 2*margin
 	var files [2]bytes.Buffer
-	for i, canvas := range []vg.CanvasWriterTo{vgsvg.New(width, height), &outlined{Canvas: vgpdf.New(width, height)}} {
+	for i, canvas := range []vg.CanvasWriterTo{&fitted{Canvas: vgsvg.New(width, height)}, &outlined{Canvas: vgpdf.New(width, height)}} {
 		page := draw.New(canvas)
 		fill(page, color.White, page.Path())
 		tiles := draw.Tiles{Rows: rows, Cols: c.across, PadX: 8, PadY: 6, PadLeft: margin, PadRight: 2 * margin, PadTop: margin, PadBottom: margin + legendHeight}
@@ -125,9 +133,7 @@ func (c *Chart) Render() (svg, pdf []byte, err error) {
 			return nil, nil, err
 		}
 	}
-	// Arial and Helvetica have the same widths, and readers may lack Liberation.
-	svg = bytes.ReplaceAll(files[0].Bytes(), []byte(`"font-family:Liberation Sans;`), []byte(`"font-family:Liberation Sans,Arial,Helvetica,sans-serif;`))
-	return svg, files[1].Bytes(), nil
+	return files[0].Bytes(), files[1].Bytes(), nil
 }
 
 const swatch vg.Length = 16
@@ -160,6 +166,24 @@ func box(x0, y0, x1, y1 vg.Length) vg.Path {
 // drawable leaves room for the differences that scaling an axis takes.
 func drawable(x float64) bool { return math.Abs(x) < 1e300 }
 
+// wrap breaks a label into lines of at most the given length. If it needs more than most, its middle is left out.
+func wrap(label string, length vg.Length, most int) string {
+	measure := func(line string) float64 { return textStyle().Width(line).Points() }
+	for room := vg.Length(most) * length; ; room *= 0.9 {
+		if lines := labels.Wrap(clean(label, room), length.Points(), measure); len(lines) <= most || room < length {
+			return strings.Join(lines, "\n")
+		}
+	}
+}
+
+// extraHeight returns what the lines after the first add to the tallest of some wrapped labels.
+func extraHeight(wrapped ...string) (extra vg.Length) {
+	for _, label := range wrapped {
+		extra = max(extra, leading*vg.Length(strings.Count(label, "\n")))
+	}
+	return extra
+}
+
 // clean makes text fit on one line of at most the given length, in characters that XML allows. Both of its ends are kept.
 func clean(label string, length vg.Length) string {
 	runes := []rune(strings.Map(func(r rune) rune {
@@ -169,7 +193,7 @@ func clean(label string, length vg.Length) string {
 		return r
 	}, label))
 	label = string(runes)
-	for keep := min(len(runes)-1, 80); keep > 1 && textStyle().Width(label) > length; keep -= 1 + keep/16 {
+	for keep := min(len(runes)-1, 200); keep > 1 && textStyle().Width(label) > length; keep -= 1 + keep/16 {
 		label = string(runes[:(keep+1)/2]) + "…" + string(runes[len(runes)-keep/2:])
 	}
 	return label

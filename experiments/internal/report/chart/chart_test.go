@@ -2,8 +2,10 @@ package chart
 
 import (
 	"bytes"
+	"fmt"
 	"math"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -62,6 +64,31 @@ func TestSeriesNeverShareALook(t *testing.T) {
 			a, b := lookOf(i, Series{}).stroke(), lookOf(j, Series{}).stroke()
 			if a.Color == b.Color && slices.Equal(a.Dashes, b.Dashes) {
 				t.Errorf("series %d and %d look the same", i, j)
+			}
+		}
+	}
+}
+
+func TestLongNamesAreWrittenWhole(t *testing.T) {
+	for _, classes := range []int{2, 20} {
+		heat := Heat{XLabel: "predicted class", YLabel: "true class"}
+		var rows []Row
+		for i := range classes {
+			name := fmt.Sprintf("invasive ductal carcinoma, subtype_%d of the left breast, untreated", i)
+			heat.Rows, heat.Values = append(heat.Rows, name), append(heat.Values, make([]float64, classes))
+			rows = append(rows, Row{Name: name, Value: 1})
+		}
+		heat.Columns = heat.Rows
+		for times, c := range map[int]*Chart{1: Bars(Axis{}, rows), 2: heat.Chart()} {
+			svg, _, err := c.Render()
+			if bytes.Count(svg, []byte("<text textLength=")) != bytes.Count(svg, []byte("</text>")) {
+				t.Error("some text does not state its length, so a wider font would clip it")
+			}
+			written := regexp.MustCompile(`<[^>]*>|\s`).ReplaceAllString(string(svg), "")
+			for _, name := range heat.Rows {
+				if got := strings.Count(written, strings.ReplaceAll(name, " ", "")); got != times || err != nil {
+					t.Fatalf("%q is there %d times, want %d (%v)", name, got, times, err)
+				}
 			}
 		}
 	}

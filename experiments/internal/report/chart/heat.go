@@ -5,14 +5,16 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 )
 
 const (
-	shades   = 16
-	mostBins = 256 // along a side; beyond that, a cell stands for several
+	shades    = 16
+	mostNames = 26  // along a side
+	mostBins  = 256 // along a side; beyond that, a cell stands for several
 )
 
 // Heat is a table of values from 0 up, drawn in shades of one colour.
@@ -36,20 +38,14 @@ func shade(level int) color.Color {
 // Chart draws the table, which has at least one cell.
 func (h Heat) Chart() *Chart {
 	rows, cols := len(h.Rows), len(h.Values[0])
-	c, p := newChart(40+min(vg.Length(rows)*min(max(240/vg.Length(rows), line), 36), 280), h.XLabel, h.YLabel)
-	nameAxis(&p.Y, h.Rows, true, 26, 80)
+	c, p := newChart(40, h.XLabel, h.YLabel)
+	rowNames := nameAxis(&p.Y, h.Rows, true, mostNames, 110, mostLines)
+	c.height += max(min(vg.Length(rows)*min(max(240/vg.Length(rows), line), 36), 280), roomFor(rowNames))
 	if h.Columns == nil {
 		Axis{Whole: true, Zero: true}.fit(&p.X, []float64{float64(cols)}, 6)
 	} else {
-		nameAxis(&p.X, h.Columns, false, 26, 80)
-		var longest vg.Length
-		for _, name := range h.Columns {
-			longest = max(longest, textStyle().Width(clean(name, 80)))
-		}
-		if (longest+2)*vg.Length(min(cols, 26)) > 270 {
-			p.X.Tick.Label.Rotation, p.X.Tick.Label.XAlign, p.X.Tick.Label.YAlign = math.Pi/2, text.XRight, text.YCenter
-			c.height += longest
-		}
+		const axisLabelAndMargins = 42
+		c.height += nameColumns(&p.X, h.Columns, width-axisLabelAndMargins-longest(rowNames))
 	}
 	if h.Top == 0 {
 		for _, row := range h.Values {
@@ -73,6 +69,28 @@ func (h Heat) Chart() *Chart {
 		}})
 	}
 	return c
+}
+
+// nameColumns writes names along an axis of the given length, upright if they are too wide for their columns.
+// It returns the height that they need beyond one line.
+func nameColumns(a *plot.Axis, names []string, length vg.Length) vg.Length {
+	const tallest = 360
+	pitch := length / vg.Length(min(len(names), mostNames))
+	if longest(nameAxis(a, names, false, mostNames, tallest, 1))+2 <= pitch {
+		return 0
+	}
+	a.Tick.Label.Rotation, a.Tick.Label.XAlign, a.Tick.Label.YAlign = math.Pi/2, text.XRight, text.YCenter
+	lines := min(max(int((pitch-3)/leading), 1), mostLines)
+	scale := min(pitch/fontSize, 1) // Narrow columns get smaller letters.
+	a.Tick.Label.Font.Size *= scale
+	return scale * longest(nameAxis(a, names, false, mostNames, tallest/vg.Length(min(lines, 3)), lines))
+}
+
+func longest(names []string) (length vg.Length) {
+	for _, name := range names {
+		length = max(length, textStyle().Width(name))
+	}
+	return length
 }
 
 func (h Heat) level(v float64) int {
@@ -117,7 +135,7 @@ func (h Heat) paintOver(c draw.Canvas, x, y func(float64) vg.Length) {
 	for _, column := range h.Dividers {
 		c.StrokeLine2(draw.LineStyle{Color: palette[1], Width: 1}, x(float64(column)), c.Min.Y, x(float64(column)), c.Max.Y)
 	}
-	for i := 1; h.Columns == nil && i < len(h.Rows) && len(h.Rows) <= 26; i++ {
+	for i := 1; h.Columns == nil && i < len(h.Rows) && len(h.Rows) <= mostNames; i++ {
 		c.StrokeLine2(draw.LineStyle{Color: color.White, Width: 1.5}, c.Min.X, y(float64(i)), c.Max.X, y(float64(i)))
 	}
 	style := textStyle()

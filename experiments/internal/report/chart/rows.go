@@ -23,12 +23,13 @@ func (r Row) look() look {
 }
 
 func newRows(x Axis, rows []Row, values []float64) (*Chart, *plot.Plot) {
-	c, p := newChart(36+vg.Length(len(rows))*min(max(160/vg.Length(len(rows)), line), 24), x.Label, "")
+	c, p := newChart(36, x.Label, "")
 	names := make([]string, len(rows))
 	for i, r := range rows {
 		names[i] = r.Name
 	}
-	nameAxis(&p.Y, names, true, len(rows), 150)
+	names = nameAxis(&p.Y, names, true, len(rows), 150, mostLines)
+	c.height += max(vg.Length(len(rows))*min(max(160/vg.Length(len(rows)), line), 24), roomFor(names))
 	x.fit(&p.X, values, 4)
 	return c, p
 }

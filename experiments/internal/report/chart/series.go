@@ -120,7 +120,7 @@ func Scatter(x, y Axis, series []Series, radius float64) *Chart {
 			fill(c, l.colour, marks)
 		}))
 		if s.Name != "" {
-			c.legend = slices.Insert(c.legend, 0, key{clean(s.Name, 100), func(c draw.Canvas, at vg.Point) {
+			c.legend = slices.Insert(c.legend, 0, key{clean(s.Name, 290), func(c draw.Canvas, at vg.Point) {
 				fill(c, l.colour, l.mark(at.Add(vg.Point{X: 3}), 3.2))
 			}})
 		}
