@@ -9,13 +9,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"runtime/debug"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/harmonium/harmonium/experiments/internal/console"
+	"github.com/harmonium/harmonium/experiments/internal/study"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/kernel"
 )
@@ -48,34 +47,54 @@ func commands() []command {
 }
 
 // Main runs the command line in os.Args, and exits: with 0 when done, 1 on failure, 2 on a bad config or input.
-// The first Ctrl-C or SIGTERM saves and stops; a second ends the process at once.
+// The first Ctrl-C, SIGTERM or SIGHUP saves and stops; a later Ctrl-C or SIGTERM ends the process at once.
 func Main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop)
-	os.Exit(execute(ctx, os.Args[1:], streams{os.Stdout, os.Stderr}))
+	os.Exit(execute(interruptible(), os.Args[1:], streams{os.Stdout, os.Stderr}))
 }
 
 func execute(ctx context.Context, args []string, out streams) (status int) {
 	defer func() {
 		// Go's own status after a panic is 2, which would blame the input.
 		if p := recover(); p != nil {
-			fmt.Fprintf(out.stderr, "harmonium: internal error: %v\n\n%s", p, debug.Stack())
-			status = exitFailed
+			status = conclude(ctx, fmt.Errorf("internal error: %v", p), out.stderr)
+			fmt.Fprintf(out.stderr, "\n%s", debug.Stack())
 		}
 	}()
-	err := dispatch(ctx, args, out)
+	results := &checkedWriter{Writer: out.stdout}
+	err := dispatch(ctx, args, streams{results, out.stderr})
+	if err == nil && results.err != nil {
+		err = fmt.Errorf("the output is incomplete: %w", results.err)
+	}
+	return conclude(ctx, err, out.stderr)
+}
+
+// conclude reports how a command ended, and returns its exit status.
+func conclude(ctx context.Context, err error, stderr io.Writer) int {
+	if err != nil && err.Error() == context.Canceled.Error() {
+		err = errors.New("interrupted")
+	}
+	study.TellOutcome(ctx, err)
 	if err == nil {
 		return exitDone
 	}
-	message := err.Error()
-	if message == context.Canceled.Error() {
-		message = "interrupted"
-	}
-	fmt.Fprintln(out.stderr, "harmonium:", console.Printable(message))
+	fmt.Fprintln(stderr, "harmonium:", console.Printable(err.Error()))
 	if fault.IsInput(err) && ctx.Err() == nil {
 		return exitBadInput
 	}
 	return exitFailed
+}
+
+// checkedWriter remembers its first error, so that no command has to check each line that it prints.
+type checkedWriter struct {
+	io.Writer
+	err error
+}
+
+func (w *checkedWriter) Write(p []byte) (n int, err error) {
+	if w.err == nil {
+		n, w.err = w.Writer.Write(p)
+	}
+	return n, w.err
 }
 
 func dispatch(ctx context.Context, args []string, out streams) error {

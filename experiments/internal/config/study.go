@@ -61,17 +61,20 @@ type Launcher struct {
 	Type        string        `option:"type,shorthand" choices:"local,slurm" help:"child processes on this machine, or a Slurm job array"`
 	CPUs        int           `option:"cpus" min:"1" max:"4096" help:"threads for each run; by default 1 on Slurm, and an even share of -threads here"`
 	Concurrency int           `option:"concurrency" min:"1" help:"the most runs at one time"`
+	Queued      int           `option:"queued" min:"1" help:"Slurm: the most runs in the queue at one time, waiting or running; fewer if the cluster refuses that many"`
 	Partition   string        `option:"partition" help:"Slurm: the partition"`
 	Account     string        `option:"account" help:"Slurm: the account to charge"`
 	Time        string        `option:"time" help:"Slurm: the time limit of one attempt, such as 2:00:00"`
 	Memory      string        `option:"memory" help:"Slurm: the memory of each run, such as 4G"`
 	Requeues    int           `option:"requeues" min:"0" help:"Slurm: how often a run that nears its time limit may save itself and queue again"`
 	Options     []string      `option:"options" help:"Slurm: further arguments for sbatch, such as --qos=long"`
-	Poll        time.Duration `option:"poll" help:"Slurm: the time between looks at the queue"`
+	Poll        time.Duration `option:"poll" help:"Slurm: the least time between looks at the queue; it grows twelvefold while nothing changes"`
 }
 
 // SetDefaults gives every option its default.
-func (l *Launcher) SetDefaults() { *l = Launcher{Type: "local", Requeues: 10, Poll: 5 * time.Second} }
+func (l *Launcher) SetDefaults() {
+	*l = Launcher{Type: "local", Queued: 1000, Requeues: 10, Poll: 5 * time.Second}
+}
 
 // Validate checks what the tags cannot.
 func (l *Launcher) Validate() error {

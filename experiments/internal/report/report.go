@@ -41,6 +41,9 @@ type Study struct {
 	Results  []Result // the rows of summary.csv, in its order
 	Runs     []StudyRun
 
+	Decider    string      // the metric that chose between tuned values, if any
+	Candidates []Candidate // every choice of those values
+
 	Summary  []string // sentences for the first screen, such as which settings were chosen
 	Warnings []string
 }
@@ -55,6 +58,13 @@ type Result struct {
 	Low, High float64 // the 95% interval of the mean
 	// Difference is the mean of the paired differences from the baseline, and P that test's two-sided p-value.
 	Difference, P float64
+}
+
+// Candidate is one choice of the tuned values, with its result on the validation rows.
+type Candidate struct {
+	Result
+	Values string
+	Chosen int // by how many seeds
 }
 
 // StudyRun is one run of a study.

@@ -65,7 +65,7 @@ func TestEveryKindOfReport(t *testing.T) {
 	}
 	for name, text := range map[string]string{
 		"ordinary": "Finished, with no warnings", "named": "Finished, with 6 warnings", "diverged": "training diverged at step 41",
-		"interrupted": "-resume", "sweep": "knn.10 is highest for sa-mvh hidden=300 (0.870 ± 0.012)", "troubled study": "(and 1 other likewise) warned: 3 units are dead",
+		"interrupted": "-resume", "sweep": "knn.10 is highest for sa-mvh hidden=300 (0.870 ± 0.010)", "troubled study": "(and 1 other likewise) warned: 3 units are dead",
 	} {
 		if !strings.Contains(pages[name], text) {
 			t.Errorf("%s does not say %q", name, text)

@@ -40,7 +40,7 @@ func WriteStudy(dir string, s *Study) error {
 		summary = append(summary, s.extremes(metric))
 	}
 	if len(metrics) > 0 {
-		p.Reason += " On this page, ± spans the 95% interval of a mean."
+		p.Reason += " On this page, ± is the standard deviation over seeds."
 	}
 	p.Summary = listOf(summary, 4)
 	p.lead(&figures)
@@ -51,10 +51,17 @@ func WriteStudy(dir string, s *Study) error {
 	if len(s.Runs) > 0 {
 		p.Sections[1].Tables = append(p.Sections[1].Tables, s.runTable(dir))
 	}
+	if len(s.Candidates) > 0 {
+		p.Sections = slices.Insert(p.Sections, 1, section{Title: "Tuning", Tables: []table{s.candidateTable()}})
+	}
 	return p.write(out)
 }
 
-var numbers = regexp.MustCompile(`[-+]?[0-9][-+0-9.e]*`)
+// A number within a name, such as view2, is part of the name.
+var numbers = regexp.MustCompile(`[-+]?\b[0-9][-+0-9.e]*`)
+
+// Gist returns what two messages have in common if they differ only in their numbers.
+func Gist(message string) string { return numbers.ReplaceAllString(message, "") }
 
 // troubles gathers the runs' errors and warnings. Those that differ only in their numbers are told once.
 func (s *Study) troubles() (lines []string) {
@@ -68,7 +75,7 @@ func (s *Study) troubles() (lines []string) {
 			warnings = append(warnings, trouble{"warned: " + warning, run.Name})
 		}
 	}
-	texts, groups := groupBy(slices.Concat(errors, warnings), func(t trouble) string { return numbers.ReplaceAllString(t.text, "") })
+	texts, groups := groupBy(slices.Concat(errors, warnings), func(t trouble) string { return Gist(t.text) })
 	for _, text := range texts {
 		who := groups[text][0].run
 		if others := len(groups[text]) - 1; others > 0 {
@@ -83,12 +90,12 @@ func (s *Study) troubles() (lines []string) {
 func (s *Study) headlines() []string {
 	const most = 6
 	all, _ := groupBy(s.Results, func(r Result) string { return r.Metric })
-	metrics := slices.DeleteFunc(slices.Clone(s.Metrics), func(m string) bool { return !slices.Contains(all, m) })
+	metrics := slices.DeleteFunc(slices.Clone(s.Metrics), func(m string) bool { return !slices.Contains(all, m) || isDiagnostic(m) && m != s.Decider })
 	if len(metrics) == 0 {
 		rank := func(metric string) int {
 			first, _, _ := strings.Cut(metric, ".")
 			switch {
-			case strings.HasSuffix(metric, ".sd") || slices.Contains([]string{"steps", "epochs", "seconds"}, first):
+			case isDiagnostic(metric) || slices.Contains([]string{"steps", "epochs", "seconds"}, first):
 				return 3
 			case first == "validation":
 				return 2
@@ -103,6 +110,12 @@ func (s *Study) headlines() []string {
 		}
 	}
 	return metrics[:min(len(metrics), most)]
+}
+
+// isDiagnostic reports whether a metric says how another was measured, rather than how good a model is.
+func isDiagnostic(metric string) bool {
+	return slices.ContainsFunc([]string{".exact", ".effective_chains", ".log_partition", ".low", ".high", ".sd"},
+		func(suffix string) bool { return strings.HasSuffix(metric, suffix) })
 }
 
 func (s *Study) resultsOf(metric string) []Result {
@@ -135,15 +148,14 @@ func (s *Study) extremes(metric string) string {
 	return fmt.Sprintf("%s is highest for %s (%s) and lowest for %s (%s).", metric, s.setting(high), high.estimate(), s.setting(low), low.estimate())
 }
 
-// estimate spells the mean with half its interval, both to the second significant digit of that.
+// estimate spells the mean with its standard deviation, both to the second significant digit of that.
 func (r Result) estimate() string {
-	half := (r.High - r.Low) / 2
 	switch {
-	case !finite(half) || !finite(r.Mean):
+	case !finite(r.SD) || !finite(r.Mean):
 		return spell(r.Mean)
-	case half < 1e-5 || max(half, math.Abs(r.Mean)) > 1e9:
-		return spell(r.Mean) + " ± " + chart.Number(half, 2)
+	case r.SD < 1e-5 || max(r.SD, math.Abs(r.Mean)) > 1e9:
+		return spell(r.Mean) + " ± " + chart.Number(r.SD, 2)
 	}
-	decimals := max(1-int(math.Floor(math.Log10(half))), 0)
-	return fmt.Sprintf("%.*f ± %.*f", decimals, r.Mean, decimals, half)
+	decimals := max(1-int(math.Floor(math.Log10(r.SD))), 0)
+	return fmt.Sprintf("%.*f ± %.*f", decimals, r.Mean, decimals, r.SD)
 }

@@ -27,7 +27,7 @@ func (s *Study) overview(metrics []string) table {
 	for _, setting := range settings {
 		rows = append(rows, append(s.labels(groups[setting][0]), slices.Repeat([]any{math.NaN()}, len(metrics))...))
 	}
-	t := tableOf("Means, with their 95% intervals", slices.Concat([]string{"variant"}, s.Keys, metrics), rows, mostRows)
+	t := tableOf("Mean ± sd over the seeds", slices.Concat([]string{"variant"}, s.Keys, metrics), rows, mostRows)
 	t.Folded, t.Note = false, t.Note+" n counts the runs."
 	if s.Baseline != "" {
 		t.Note += " Δ is the mean paired difference from " + s.Baseline + ", and p its two-sided p-value, not corrected for the number of tests."
@@ -42,6 +42,25 @@ func (s *Study) overview(metrics []string) table {
 			}
 		}
 	}
+	return t
+}
+
+// candidateTable shows what tuning chose, and what it rejected.
+func (s *Study) candidateTable() table {
+	const mostRows = 500
+	var rows [][]any
+	for _, c := range s.Candidates {
+		verdict := "rejected"
+		if c.Chosen > 0 {
+			verdict = "chosen by " + count(c.Chosen, "seed")
+		} else if c.N == 0 {
+			verdict = "no result"
+		}
+		rows = append(rows, append(s.labels(c.Result), c.Values, c.estimate(), c.N, verdict))
+	}
+	header := slices.Concat([]string{"variant"}, s.Keys, []string{"candidate", s.Candidates[0].Metric, "n", "outcome"})
+	t := tableOf("Every candidate, on the validation rows", header, rows, mostRows)
+	t.Note += " Mean ± sd over n seeds. Each seed chooses by its own validation rows, so the best mean need not win in every seed."
 	return t
 }
 

@@ -13,7 +13,7 @@ import (
 func (s *Study) drawMetric(metric string) drawing {
 	const mostRows = 40
 	results := s.resultsOf(metric)
-	d := drawing{name: "metric-" + metric, title: metric, note: "Means with their 95% intervals."}
+	d := drawing{name: "metric-" + metric, title: metric, note: "Means over the seeds. The whiskers and bands are their 95% intervals."}
 	d.header, d.rows = s.resultRows(results)
 	for key := range s.Keys {
 		if d.chart = s.curves(results, key); d.chart != nil {

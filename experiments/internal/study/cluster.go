@@ -11,10 +11,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"github.com/harmonium/harmonium/experiments/internal/config"
-	"github.com/harmonium/harmonium/experiments/internal/runner"
 	"github.com/harmonium/harmonium/experiments/internal/study/slurm"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/store"
@@ -22,186 +24,182 @@ import (
 
 const (
 	silenceLimit = 30 * time.Minute // how long the scheduler may fail to answer
-	visibleAfter = time.Minute      // how long a network file system may take to show a node's files
+	slowestPoll  = 12               // the longest time between looks at a queue that stands still, in units of launcher.poll
+	clustersFile = "clusters.txt"   // in jobs: the clusters that the study has sent jobs to
 )
+
+// ErrHangUp is the cause to cancel a study's context with when its terminal has closed. Runs on this
+// machine then save and stop as on Ctrl-C, but jobs on a cluster are left to go on.
+var ErrHangUp = errors.New("the terminal was closed")
 
 // cluster runs a study as Slurm job arrays. The study's folder and the data must be visible on the nodes.
 type cluster struct {
 	*study
-	options config.Launcher
+	options      config.Launcher
+	destinations []string        // the clusters that sbatch may choose
+	explained    map[string]bool // the reasons for waiting that have been warned of
+	shown        string          // the last line of progress
 }
 
 func newCluster(s *study, options config.Launcher) (launcher, error) {
 	if err := slurm.Available(); err != nil {
 		return nil, fault.Atf("launcher", "Slurm is not installed here (%w); run this on the cluster's login node, or add -set launcher.type=local", err)
 	}
-	return &cluster{s, options}, nil
+	return &cluster{study: s, options: options, destinations: slurm.Destinations(options.Options), explained: map[string]bool{}}, nil
 }
 
-// queue names the jobs after the study's folder, however the path to that is spelt.
-func (c *cluster) queue() slurm.Queue {
+// newQueue names the jobs after the study's folder, however the path to that is spelt.
+func (c *cluster) newQueue() *slurm.Queue {
 	path, err := filepath.EvalSymlinks(c.root)
 	if err != nil {
 		path = c.root
 	}
 	hash := sha256.Sum256([]byte(path))
-	return slurm.Queue{Name: fmt.Sprintf("harmonium-%x", hash[:6])}
+	return &slurm.Queue{Name: fmt.Sprintf("harmonium-%x", hash[:6])}
+}
+
+// recordClusters lets a later start find the jobs, even if it is given another launcher.
+func (c *cluster) recordClusters(queue *slurm.Queue) error {
+	return store.WriteBytes(c.folder.Path(jobsFolder, clustersFile), []byte(strings.Join(queue.Clusters(), "\n")+"\n"))
 }
 
 func (c *cluster) settle(ctx context.Context) error {
 	if !c.folder.Has(jobsFolder) {
 		return nil
 	}
+	queue := c.newQueue()
+	queue.Watch(c.destinations...)
+	if text, err := os.ReadFile(c.folder.Path(jobsFolder, clustersFile)); err == nil {
+		queue.Watch(strings.Split(strings.TrimSuffix(string(text), "\n"), "\n")...)
+	}
 	told := false
-	return cmp.Or(c.follow(ctx, func(states map[string]slurm.State) bool {
-		if !allOver(states) && !told {
+	return cmp.Or(c.follow(ctx, queue, func(statuses map[string]slurm.Status) (progress, error) {
+		if allAre(statuses, slurm.Status.Over) {
+			return finished, nil
+		}
+		if !told {
 			told = true
 			c.log.Note("this study's earlier jobs are still in the queue; following those first")
 		}
-		return true
+		c.show(statuses, 0)
+		return idle, nil
 	}), ctx.Err())
 }
 
 func (c *cluster) launch(ctx context.Context, runs []*run) error {
-	tasks, err := c.submit(ctx, runs)
-	if err != nil && ctx.Err() == nil {
-		return errors.Join(err, c.cancelSome(ctx, len(tasks)))
-	}
-	overAt, shown := map[string]time.Time{}, ""
-	return c.follow(ctx, func(states map[string]slurm.State) bool {
-		running := 0
-		for _, id := range slices.Sorted(maps.Keys(tasks)) {
-			state := states[id]
-			if state == "RUNNING" {
-				running++
-			}
-			if !state.Over() {
-				delete(overAt, id)
-				continue
-			}
-			if overAt[id].IsZero() {
-				overAt[id] = time.Now()
-			}
-			if ctx.Err() != nil || c.hasEnded(tasks[id], state, time.Since(overAt[id])) {
-				c.ended(ctx, tasks[id], fmt.Sprintf("Slurm job %s: %s", id, cmp.Or(state, "gone from the queue")))
-				delete(tasks, id)
-			}
-		}
-		if line := fmt.Sprintf("Slurm: %d running, %d waiting", running, len(tasks)-running); line != shown && len(tasks) > 0 {
-			shown = line
-			c.log.Note(line)
-		}
-		return len(tasks) == 0
-	})
-}
-
-// hasEnded reports whether a task that Slurm has shown as over for some time can be judged. One that is
-// about to be requeued may look over for a moment, and a node's files may be slow to appear here.
-func (c *cluster) hasEnded(r *run, state slurm.State, since time.Duration) bool {
-	if result, err := runner.ReadResult(c.runDir(r)); err == nil && result.Status == runner.Done {
-		return true
-	}
-	if state == "COMPLETED" {
-		return since >= visibleAfter
-	}
-	return since >= c.options.Poll
-}
-
-func (c *cluster) cancelSome(ctx context.Context, submitted int) error {
-	if submitted == 0 {
-		return nil
-	}
-	return c.queue().Cancel(ctx)
-}
-
-// submit queues the runs in as few arrays as the cluster allows, and returns those queued, by task.
-func (c *cluster) submit(ctx context.Context, runs []*run) (map[string]*run, error) {
 	// Under `go run` the executable is a temporary file, which the nodes cannot see.
 	program := filepath.Join(c.root, jobsFolder, "harmonium")
 	if err := copyProgram(program, c.program); err != nil {
-		return nil, err
+		return err
 	}
-	submitted, previous := map[string]*run{}, ""
-	for part := range slices.Chunk(runs, slurm.MostTasks(ctx)) {
-		var tasks []slurm.Task
-		for _, r := range part {
-			tasks = append(tasks, slurm.Task{Command: append([]string{program}, c.arguments(r, c.cpus())...), Log: c.runLog(r)})
-		}
-		script := filepath.Join(c.root, jobsFolder, fmt.Sprintf("array-%d.sh", len(submitted)))
-		if err := store.WriteBytes(script, []byte(slurm.Script(tasks, c.environment(), c.options.Requeues))); err != nil {
-			return submitted, err
-		}
-		options := c.sbatchOptions()
-		if previous != "" && c.options.Concurrency > 0 { // The limit holds for each array, so they take turns.
-			options = append(options, "--dependency=afterany:"+previous)
-		}
-		id, err := c.queue().Submit(ctx, script, len(part), c.options.Concurrency, options)
-		if err != nil {
-			return submitted, fault.At("launcher", err)
-		}
-		for i, r := range part {
-			submitted[fmt.Sprintf("%s_%d", id, i)] = r
-		}
-		c.log.Notef("submitted %d runs as Slurm job %s, named %s", len(part), id, c.queue().Name)
-		previous = id
-	}
-	return submitted, nil
+	f := &feeder{cluster: c, program: program, queue: c.newQueue(), unsent: runs, mostTasks: slurm.MostTasks(ctx, c.destinations)}
+	return c.follow(ctx, f.queue, func(statuses map[string]slurm.Status) (progress, error) { return f.step(ctx, statuses) })
 }
 
-func (c *cluster) cpus() int { return max(c.options.CPUs, 1) }
+// progress is what the caller of follow makes of one look at the queue.
+type progress int
 
-func (c *cluster) sbatchOptions() []string {
-	o := c.options
-	options := []string{"--ntasks=1", fmt.Sprint("--cpus-per-task=", c.cpus())}
-	if o.Requeues > 0 {
-		options = append(options, "--signal=B:USR1@60")
-	}
-	for _, option := range [][2]string{{"partition", o.Partition}, {"account", o.Account}, {"time", o.Time}, {"mem", o.Memory}} {
-		if option[1] != "" {
-			options = append(options, "--"+option[0]+"="+option[1])
+const (
+	idle     progress = iota // it waits for the queue to change
+	busy                     // it wants to look again soon
+	finished                 // it needs no job any more
+)
+
+// follow shows the queue to look, ever more rarely while nothing changes, until that has finished and
+// every job is over. If ctx ends, it cancels the jobs, and goes on while they save themselves.
+func (c *cluster) follow(ctx context.Context, queue *slurm.Queue, look func(map[string]slurm.Status) (progress, error)) error {
+	waits := backoff.NewExponentialBackOff()
+	waits.InitialInterval, waits.MaxInterval, waits.RandomizationFactor = c.options.Poll, slowestPoll*c.options.Poll, 0
+	lasting := context.WithoutCancel(ctx)
+	interrupted, limit, heard, warned := ctx.Done(), silenceLimit, time.Now(), false
+	var previous map[string]slurm.Status
+	for asking := ctx; ; {
+		if errors.Is(context.Cause(ctx), ErrHangUp) {
+			return fmt.Errorf("%w, and the Slurm jobs are left to go on; take the study up again with: -out %q -resume", ErrHangUp, c.folder.Dir)
 		}
-	}
-	return append(options, o.Options...)
-}
-
-// follow shows the queue to look until that is content and every job is over. If ctx ends, it cancels
-// the jobs, and goes on while they save themselves.
-func (c *cluster) follow(ctx context.Context, look func(map[string]slurm.State) (content bool)) error {
-	interrupted, poll, limit, heard, warned := ctx.Done(), c.options.Poll, silenceLimit, time.Now(), false
-	for {
 		if interrupted != nil && ctx.Err() != nil {
 			c.log.Note("cancelling the Slurm jobs")
-			if err := c.queue().Cancel(ctx); err != nil {
-				return fmt.Errorf("%w\nthe jobs may still be running; stop them with: scancel --name=%s", err, c.queue().Name)
-			}
-			interrupted, poll, limit = nil, min(poll, time.Second), savingTime
+			_ = queue.Cancel(lasting) // Whatever outlives this is cancelled again below.
+			interrupted, asking, limit, heard = nil, lasting, savingTime, time.Now()
+			waits.InitialInterval = min(c.options.Poll, time.Second)
+			waits.Reset()
 		}
-		states, err := c.queue().States(context.WithoutCancel(ctx))
+		statuses, err := queue.Statuses(asking)
+		if err == nil {
+			state, lookErr := look(statuses)
+			if lookErr != nil || state == finished && allAre(statuses, slurm.Status.Over) {
+				return lookErr
+			}
+			// A job may reach the queue after its run is over or was cancelled, if the controller was slow to take it.
+			if (interrupted == nil || state == finished && anyPending(statuses)) && !allAre(statuses, slurm.Status.Ending) {
+				err = queue.Cancel(lasting)
+			}
+			if state == busy || !maps.Equal(statuses, previous) {
+				waits.Reset()
+			}
+			previous = statuses
+		}
 		switch {
 		case err == nil:
-			if heard, warned = time.Now(), false; look(states) && allOver(states) {
-				return nil
-			}
+			heard, warned = time.Now(), false
+		case asking.Err() != nil:
+			continue
 		case time.Since(heard) > limit:
-			return fmt.Errorf("%w\nany jobs are left as they are; take them up again with: -out %q -resume", err, c.folder.Dir)
+			return fmt.Errorf("%w\nany jobs are left as they are; take them up again with: -out %q -resume, or stop them with: %s", err, c.folder.Dir, queue.CancelCommand())
 		case !warned:
 			warned = true
 			c.log.Warn(err.Error() + "; trying again")
 		}
 		select {
 		case <-interrupted:
-		case <-time.After(poll):
+		case <-time.After(waits.NextBackOff()):
 		}
 	}
 }
 
-func allOver(states map[string]slurm.State) bool {
-	for _, state := range states {
-		if !state.Over() {
+// show says how many tasks run and wait, if that has changed, and warns of any that may wait for ever.
+// They are not cancelled, since an administrator may yet let them start.
+func (c *cluster) show(statuses map[string]slurm.Status, unsent int) {
+	running, waiting, reasons := 0, 0, map[string]bool{}
+	for _, status := range statuses {
+		switch {
+		case status.State == slurm.Running:
+			running++
+		case !status.Ending():
+			waiting++
+		}
+		if status.Reason != "" {
+			reasons[status.Reason] = true
+		}
+		if obstacle := status.Obstacle(); obstacle != "" && !c.explained[status.Reason] {
+			c.explained[status.Reason] = true
+			c.log.Warn(fmt.Sprintf("Slurm will not start some runs as things stand (%s): %s. To change the launcher, press Ctrl-C and add -resume", status.Reason, obstacle))
+		}
+	}
+	line := fmt.Sprintf("Slurm: %d running, %d waiting", running, waiting)
+	if len(reasons) > 0 {
+		line += " (" + strings.Join(slices.Sorted(maps.Keys(reasons)), ", ") + ")"
+	}
+	if unsent > 0 {
+		line += fmt.Sprintf(", %d still to submit", unsent)
+	}
+	if line != c.shown && running+waiting > 0 {
+		c.shown = line
+		c.log.Note(line)
+	}
+}
+
+func allAre(statuses map[string]slurm.Status, holds func(slurm.Status) bool) bool {
+	for _, status := range statuses {
+		if !holds(status) {
 			return false
 		}
 	}
 	return true
+}
+
+func anyPending(statuses map[string]slurm.Status) bool {
+	return !allAre(statuses, func(s slurm.Status) bool { return s.State != slurm.Pending })
 }
 
 func copyProgram(to, from string) error {

@@ -41,6 +41,31 @@ launcher: {type: slurm, partition: test, time: "10:00", memory: 500M, concurrenc
 	}
 }
 
+// Under proctrack/cgroup, Slurm's own TERM reaches no more than the batch shell either.
+func TestSlurmSavesOnATermToTheShellAlone(t *testing.T) {
+	useSlurm(t)
+	w := newWorkspace(t, endless)
+	p := w.start("out", "-set", "launcher.type=slurm", "-set", "variants=[{name: slow}]")
+	w.await("the run", w.slowIs("running"))
+	job := strings.TrimSuffix(strings.Fields(w.read("out/jobs/slow.log"))[2], ",")
+	t.Cleanup(func() { _ = exec.Command("scancel", job).Run() })
+	slurm("scancel", "--batch", "--signal=TERM", job)
+	w.await("the run to save itself", w.slowIs("interrupted"))
+	if p.exits(1, "stopped from outside"); !w.has("out/runs/slow/checkpoint.npz") {
+		t.Error("there is no checkpoint")
+	}
+}
+
+func TestSlurmSaysWhyAJobCannotStart(t *testing.T) {
+	useSlurm(t)
+	w := newWorkspace(t, sixRuns)
+	p := w.start("out", "-quiet", "-set", "launcher.partition=short", "-set", "launcher.time=1:00:00")
+	w.await("the reason", func() bool { return strings.Contains(p.output.String(), "PartitionTimeLimit") })
+	must(0, p.Process.Signal(os.Interrupt))
+	p.exits(1, "lower launcher.time")
+	w.start("out", "-resume", "-set", "launcher.partition=short", "-set", "launcher.time=5:00", "-set", "launcher.queued=3").exits(0, "still to submit")
+}
+
 func TestSlurmRequeuesReattachesAndCancels(t *testing.T) {
 	useSlurm(t)
 	w := newWorkspace(t, endless)

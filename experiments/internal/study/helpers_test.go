@@ -1,13 +1,14 @@
 package study_test
 
 import (
-	"bytes"
 	"encoding/csv"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -17,6 +18,9 @@ import (
 
 // The test binary stands in for the command, since a study starts its own executable.
 func TestMain(m *testing.M) {
+	if command := filepath.Base(os.Args[0]); slices.Contains(slurmCommands, command) {
+		playSlurm(command, os.Args[1:])
+	}
 	if len(os.Args) > 1 && !strings.HasPrefix(os.Args[1], "-") {
 		cli.Main()
 	}
@@ -44,10 +48,11 @@ output: {report: false}
 type workspace struct {
 	*testing.T
 	dir string
+	env []string // for the command, beside the test's own
 }
 
 func newWorkspace(t *testing.T, config string) workspace {
-	w := workspace{t, filepath.Join(t.TempDir(), `it's a "study" $HOME %j`)}
+	w := workspace{T: t, dir: filepath.Join(t.TempDir(), `it's a "study" $HOME %j`)}
 	if filepath.Separator != '/' {
 		w.dir = strings.ReplaceAll(w.dir, `"`, "")
 	}
@@ -98,7 +103,26 @@ func number(text string) float64 { return must(strconv.ParseFloat(text, 64)) }
 type process struct {
 	*exec.Cmd
 	t      *testing.T
-	output bytes.Buffer
+	output transcript
+}
+
+// transcript can be read while it is being written.
+type transcript struct {
+	mu   sync.Mutex
+	text []byte
+}
+
+func (t *transcript) Write(p []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.text = append(t.text, p...)
+	return len(p), nil
+}
+
+func (t *transcript) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return string(t.text)
 }
 
 // start runs study.yaml into the folder out; later arguments win.
@@ -106,6 +130,7 @@ func (w workspace) start(out string, args ...string) *process {
 	args = append([]string{"run", "-config", w.path("study.yaml"), "-out", w.path(out), "-threads", "2"}, args...)
 	p := &process{Cmd: exec.CommandContext(w.Context(), must(os.Executable()), args...), t: w.T}
 	p.Stdout, p.Stderr = &p.output, &p.output
+	p.Env = append(os.Environ(), w.env...)
 	must(0, p.Start())
 	return p
 }

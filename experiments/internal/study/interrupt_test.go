@@ -4,8 +4,12 @@ package study_test
 
 import (
 	"os"
+	"os/exec"
+	"slices"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 )
 
 // endless trains until it is stopped.
@@ -44,5 +48,38 @@ func TestInterruptionSavesTheRuns(t *testing.T) {
 		must(0, p.Process.Signal(os.Interrupt))
 		p.exits(1, "interrupted, with 1 of 3 runs done", "-resume")
 		w.wantInterrupted()
+	}
+}
+
+// alone makes one run of the endless study, with a model large enough to take a moment to save.
+var alone = []string{"-set", "variants=null", "-set", "launcher=null", "-set", "model.hidden=2000"}
+
+func TestEveryRequestToStopSaves(t *testing.T) {
+	w := newWorkspace(t, endless)
+	for name, signals := range map[string][]os.Signal{
+		"hang-up": {syscall.SIGHUP},
+		"echoed":  slices.Repeat([]os.Signal{syscall.SIGTERM}, 20),
+	} {
+		p := w.start(name, alone...)
+		w.await("the run", func() bool { return w.has(name + "/result.json") })
+		for _, signal := range signals {
+			_ = p.Process.Signal(signal) // It may have ended.
+			time.Sleep(100 * time.Microsecond)
+		}
+		if p.exits(1, "the work so far is saved"); !w.has(name + "/checkpoint.npz") {
+			t.Errorf("%s: there is no checkpoint", name)
+		}
+	}
+}
+
+func TestNohupIsHeeded(t *testing.T) {
+	w := newWorkspace(t, endless)
+	args := []string{must(os.Executable()), "run", "-config", w.path("study.yaml"), "-out", w.path("out"), "-set", "train.epochs=30"}
+	command := exec.CommandContext(t.Context(), "nohup", append(args, alone...)...)
+	must(0, command.Start())
+	w.await("the run", func() bool { return w.has("out/result.json") })
+	_ = command.Process.Signal(syscall.SIGHUP) // It may have ended.
+	if err := command.Wait(); err != nil {
+		t.Error(err)
 	}
 }

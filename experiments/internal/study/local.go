@@ -3,7 +3,6 @@ package study
 import (
 	"cmp"
 	"context"
-	"errors"
 	"os"
 	"os/exec"
 	"runtime"
@@ -14,10 +13,7 @@ import (
 	"github.com/harmonium/harmonium/internal/kernel"
 )
 
-const (
-	savingTime     = time.Minute // what an interrupted run is given to save itself
-	badInputStatus = 2
-)
+const savingTime = time.Minute // what an interrupted run is given to save itself
 
 // local runs a study in child processes, whose threads together stay within this process's budget.
 type local struct {
@@ -54,9 +50,8 @@ func (l *local) launch(ctx context.Context, runs []*run) error {
 				if ctx.Err() != nil {
 					return
 				}
-				how, input := l.execute(ctx, r, threads)
+				how := l.execute(ctx, r, threads)
 				ending.Lock()
-				r.input = input
 				l.ended(ctx, r, how)
 				ending.Unlock()
 			}
@@ -66,20 +61,19 @@ func (l *local) launch(ctx context.Context, runs []*run) error {
 	return nil
 }
 
-// execute runs one child. It returns how that ended, and whether it blamed its input.
-func (l *local) execute(ctx context.Context, r *run, threads int) (how string, input bool) {
+// execute runs one child, and returns how that ended.
+func (l *local) execute(ctx context.Context, r *run, threads int) (how string) {
 	log, err := os.Create(l.runLog(r))
 	if err != nil {
-		return err.Error(), false
+		return err.Error()
 	}
 	defer log.Close()
 	child := exec.CommandContext(ctx, l.program, l.arguments(r, threads)...)
 	child.Stdout, child.Stderr, child.WaitDelay = log, log, savingTime
-	child.Env = append(os.Environ(), l.environment()...)
+	child.Env = append(os.Environ(), l.environment(r)...)
 	supervise(child)
-	if err = child.Run(); err == nil {
-		return "exit status 0", false
+	if err = child.Run(); err != nil {
+		return err.Error()
 	}
-	var exit *exec.ExitError
-	return err.Error(), errors.As(err, &exit) && exit.ExitCode() == badInputStatus && complaint(l.runLog(r)) != ""
+	return "exit status 0"
 }

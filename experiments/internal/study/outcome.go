@@ -1,87 +1,74 @@
 package study
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
+	"slices"
 
-	"github.com/harmonium/harmonium/experiments/internal/config"
+	"github.com/harmonium/harmonium/experiments/internal/report"
 	"github.com/harmonium/harmonium/experiments/internal/runner"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/store"
 )
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return !errors.Is(err, fs.ErrNotExist)
+// outcomeVariable is the environment variable in which a study names the file for a run's outcome.
+const outcomeVariable = "HARMONIUM_STUDY_OUTCOME"
+
+// outcome is how a run's process ended. It is needed beside result.json, which a run that is refused
+// never writes. A process that was killed leaves the zero value.
+type outcome struct {
+	Error         string `json:"error"`
+	Interrupted   bool   `json:"interrupted"`
+	BadInput      bool   `json:"bad_input"`
+	ShortOfMemory bool   `json:"short_of_memory"`
 }
 
-// inspect reads what an earlier start left of a run, and reports whether that should make way for a fresh
-// one. A run's config may change only if it failed: that is how a failure is mended.
-func (s *study) inspect(r *run) (afresh bool, err error) {
-	dir := s.runDir(r)
-	if !exists(filepath.Join(dir, "result.json")) {
-		return false, nil
+// TellOutcome tells the study that started this process, if one did, of the error with which it ends.
+func TellOutcome(ctx context.Context, err error) {
+	path := os.Getenv(outcomeVariable)
+	if path == "" {
+		return
 	}
-	earlier, err := runner.ReadResult(dir)
-	if err != nil {
-		return false, err
+	if err == nil {
+		_ = os.Remove(path) // It may be there from before the run was requeued.
+		return
 	}
-	launched, err := config.Read(s.runConfig(r))
-	if err != nil {
-		return false, fmt.Errorf("cannot resume %s without the config that it was launched with: %w", dir, err)
-	}
-	change, err := config.Difference(launched.Config, r.file.Config)
-	switch {
-	case err != nil:
-		return false, err
-	case earlier.Status == runner.Failed:
-		return change != "" || !exists(filepath.Join(dir, "checkpoint.npz")), nil
-	case change != "":
-		return false, fault.Inputf("cannot resume %s: the config of its run %s has changed: %s; undo the change, rename the variant, or give -out a new folder",
-			s.folder.Dir, r.name, change)
-	case earlier.Status == runner.Done:
-		r.status, r.result = runner.Done, earlier
-	}
-	return false, nil
+	// If this fails too, the study points to the log, which has the error.
+	_ = writeJSON(path, outcome{Error: err.Error(), Interrupted: ctx.Err() != nil, BadInput: fault.IsInput(err)})
 }
 
-// setAside moves a failed run's folder out of the way.
-func (s *study) setAside(r *run) error {
-	if err := os.MkdirAll(s.folder.Path(earlierFolder), 0o777); err != nil {
-		return err
+func (s *study) readOutcome(r *run) (o outcome) {
+	if text, err := os.ReadFile(s.runOutcome(r)); err != nil || json.Unmarshal(text, &o) != nil {
+		return outcome{}
 	}
-	for n := 1; ; n++ {
-		if to := s.folder.Path(earlierFolder, fmt.Sprintf("%s.%d", r.name, n)); !exists(to) {
-			return os.Rename(s.runDir(r), to)
-		}
-	}
+	return o
 }
 
 // ended records the outcome of a run whose process is over. how is the launcher's account of its end.
 // Calls must not overlap.
 func (s *study) ended(ctx context.Context, r *run, how string) {
 	result, err := runner.ReadResult(s.runDir(r))
-	switch said := complaint(s.runLog(r)); {
-	case err == nil && result.Status == runner.Done:
+	if err == nil {
+		r.warnings = result.Warnings
+	}
+	switch said := s.readOutcome(r); {
+	case err == nil && result.Status == runner.Done && said.Error == "":
 		r.status, r.result = runner.Done, result
-	case err == nil && result.Status == runner.Failed:
-		r.status, r.reason = runner.Failed, cmp.Or(said, result.Error)
+	case said.Error != "" && !said.Interrupted:
+		r.status, r.reason, r.input = runner.Failed, said.Error, said.BadInput
+		s.recordFailure(r)
 	case ctx.Err() != nil:
 		if err == nil {
 			r.status = runner.Interrupted
 		}
 		return
-	case strings.HasPrefix(said, "interrupted"):
+	case said.Interrupted:
 		r.status, r.reason = runner.Failed, "it was stopped from outside ("+how+")"
 	default:
-		r.status, r.reason = runner.Failed, cmp.Or(said, fmt.Sprintf("it ended without a result (%s); see %s", how, s.runLog(r)))
+		r.status, r.reason = runner.Failed, fmt.Sprintf("it ended without a result (%s); see %s", how, s.runLog(r))
 		s.recordFailure(r)
 	}
 	over := 0
@@ -95,19 +82,17 @@ func (s *study) ended(ctx context.Context, r *run, how string) {
 	} else {
 		s.log.Warn(fmt.Sprintf("[%d/%d] %s failed: %s", over, len(s.runs), r.name, r.reason))
 	}
+	s.relayWarnings(r)
 }
 
-// complaint returns the error that the command last wrote to a log, or "".
-func complaint(path string) string {
-	const prefix = "\nharmonium: "
-	log, _ := os.ReadFile(path) // A log that cannot be read holds no complaint.
-	text := "\n" + string(log)
-	at := strings.LastIndex(text, prefix)
-	if at < 0 {
-		return ""
+// relayWarnings shows a run's warnings, but for those that another run has given with other numbers.
+func (s *study) relayWarnings(r *run) {
+	for _, warning := range r.warnings {
+		if gist := report.Gist(warning); !slices.Contains(s.relayed, gist) {
+			s.relayed = append(s.relayed, gist)
+			s.log.Warn(r.name + ": " + warning)
+		}
 	}
-	message, _, _ := strings.Cut(text[at+len(prefix):], "\n\n") // A stack trace stays in the log.
-	return strings.TrimSpace(message)
 }
 
 // recordFailure gives a result.json to a run that failed before it made its folder.

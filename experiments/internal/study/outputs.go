@@ -12,6 +12,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/harmonium/harmonium/experiments/internal/console"
+	"github.com/harmonium/harmonium/experiments/internal/eval"
 	"github.com/harmonium/harmonium/experiments/internal/report"
 	"github.com/harmonium/harmonium/internal/names"
 	"github.com/harmonium/harmonium/internal/store"
@@ -51,9 +52,18 @@ func (s *study) write(sum *summary, status string) error {
 	return nil
 }
 
+// legend explains the short table. Wherever a study is shown, ± is the standard deviation.
+func (s *study) legend() string {
+	legend := "Mean ± sd over n seeds."
+	if s.baseline != "" {
+		legend += fmt.Sprintf(" * differs from %s at p < %g, by a paired t-test.", s.baseline, significance)
+	}
+	return legend
+}
+
 // longTable has a row for each metric of each cell.
 func (s *study) longTable(sum *summary) table {
-	t := table{header: s.header("metric", "mean", "sd", "n", "low", "high", "baseline", "difference", "p")}
+	t := table{header: s.header("metric", "mean", "sd", "n", "low", "high", "baseline", "difference", "p"), labels: len(s.header("metric"))}
 	for _, r := range sum.rows {
 		baseline := ""
 		if r.paired.n > 0 {
@@ -66,7 +76,7 @@ func (s *study) longTable(sum *summary) table {
 
 // shortTable has a row for each cell, and a column for each of the metrics.
 func (s *study) shortTable(sum *summary, metrics []string) table {
-	t := table{header: s.header(append([]string{"n"}, metrics...)...)}
+	t := table{header: s.header(append([]string{"n"}, metrics...)...), labels: len(s.header()), legend: s.legend()}
 	rows := map[*cell][]row{}
 	for _, r := range sum.rows {
 		rows[r.cell] = append(rows[r.cell], r)
@@ -115,27 +125,77 @@ func (s *study) writeReport(sum *summary, status string) error {
 	page := &report.Study{
 		Name: filepath.Base(s.file.Path), Status: status, Config: string(text),
 		Facts: []report.Fact{{Name: "version", Value: version.String()}},
-		Keys:  s.keys, Baseline: s.baseline, Metrics: sum.headline,
+		Keys:  s.keys, Baseline: s.baseline, Metrics: s.byImportance(sum.headline),
 		Summary: sum.notes, Warnings: slices.Concat(s.warnings, sum.warnings),
 	}
 	for _, r := range sum.rows {
-		page.Results = append(page.Results, report.Result{
-			Variant: r.cell.variant, Point: r.cell.label()[1:], Metric: r.metric,
-			N: r.n, Mean: r.mean, SD: r.sd, Low: r.low, High: r.high, Difference: r.paired.mean, P: r.paired.p,
-		})
+		page.Results = append(page.Results, r.result())
 	}
 	for _, r := range s.runs {
-		entry := report.StudyRun{Name: r.name, Dir: runsFolder + "/" + r.name, Status: r.status, Reason: r.reason}
-		if r.result != nil {
-			entry.Warnings = r.result.Warnings
-		}
-		page.Runs = append(page.Runs, entry)
+		page.Runs = append(page.Runs, report.StudyRun{Name: r.name, Dir: runsFolder + "/" + r.name, Status: r.status, Reason: r.reason, Warnings: r.warnings})
+	}
+	if s.file.Choose != nil {
+		page.Decider, page.Candidates = chosenBy(s.file.Choose), s.candidates(sum)
 	}
 	return report.WriteStudy(s.folder.Dir, page)
 }
 
+// byImportance orders metrics for the report: the one that decided between tuned values, and then as
+// summary.metrics or else the evaluators are listed.
+func (s *study) byImportance(metrics []string) []string {
+	metrics = slices.Clone(metrics)
+	if s.file.Summary == nil || len(s.file.Summary.Metrics) == 0 {
+		var headings []string
+		for _, c := range s.cells {
+			for _, spec := range c.seeds[0][0].file.Evaluate {
+				headings = append(headings, spec.Heading())
+			}
+		}
+		rank := func(metric string) int {
+			head, _, _ := strings.Cut(strings.TrimPrefix(metric, eval.ValidationPrefix), ".")
+			return slices.Index(headings, head)
+		}
+		slices.SortStableFunc(metrics, func(a, b string) int { return rank(a) - rank(b) })
+	}
+	if s.file.Choose == nil {
+		return metrics
+	}
+	decider := chosenBy(s.file.Choose)
+	return slices.Insert(slices.DeleteFunc(metrics, func(m string) bool { return m == decider }), 0, decider)
+}
+
+// candidates describes every choice of the tuned values by its score on the validation rows. Its score on
+// the test rows is left out, so as not to invite a second choice by those.
+func (s *study) candidates(sum *summary) (all []report.Candidate) {
+	for _, c := range s.cells {
+		for i, first := range c.seeds[0] {
+			if len(first.tuned) == 0 {
+				continue
+			}
+			var runs []*run
+			for _, candidates := range c.seeds {
+				runs = append(runs, candidates[i])
+			}
+			metric := eval.ValidationPrefix + chosenBy(s.file.Choose)
+			score := row{c, metric, estimateOf(valuesOf(runs, metric)), estimateOf(nil)}
+			all = append(all, report.Candidate{Result: score.result(), Values: first.tunedText(), Chosen: timesChosen(c, i, sum.chosen[c])})
+		}
+	}
+	return all
+}
+
+func (r row) result() report.Result {
+	return report.Result{
+		Variant: r.cell.variant, Point: r.cell.label()[1:], Metric: r.metric,
+		N: r.n, Mean: r.mean, SD: r.sd, Low: r.low, High: r.high, Difference: r.paired.mean, P: r.paired.p,
+	}
+}
+
 // print writes the short table for a terminal.
 func (s *study) print(out io.Writer, sum *summary) {
+	if warned := slices.DeleteFunc(slices.Clone(s.runs), func(r *run) bool { return len(r.warnings) == 0 }); len(warned) > 0 {
+		s.log.Warn(fmt.Sprintf("%d of the runs gave warnings; each kind is shown once above, and the report lists them all", len(warned)))
+	}
 	if len(sum.rows) == 0 {
 		return
 	}
@@ -144,15 +204,7 @@ func (s *study) print(out io.Writer, sum *summary) {
 		fmt.Fprintln(aligned, console.Printable(strings.Join(s.shortTable(sum, metrics).lines(terminal, "", "\t", ""), "")))
 		aligned.Flush()
 	}
-	legend := "Mean ± sd over n seeds."
-	if s.baseline != "" {
-		legend += fmt.Sprintf(" * differs from %s at p < %g, by a paired t-test.", s.baseline, significance)
-	}
-	lines := append([]string{legend}, sum.notes...)
-	warned := slices.DeleteFunc(slices.Clone(s.runs), func(r *run) bool { return r.result == nil || len(r.result.Warnings) == 0 })
-	if len(warned) > 0 {
-		s.log.Warn(fmt.Sprintf("%d of the runs gave warnings, which the report lists. The first is from %s: %s", len(warned), warned[0].name, warned[0].result.Warnings[0]))
-	}
+	lines := append([]string{s.legend()}, sum.notes...)
 	lines = append(lines, "summary: "+s.folder.Path("summary.csv"), "report: "+s.folder.Path("report.html"))
 	fmt.Fprintln(out, console.Printable(strings.Join(lines, "\n")))
 }

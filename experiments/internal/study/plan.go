@@ -55,10 +55,11 @@ type run struct {
 	tuned []setting
 	file  *config.File
 
-	result *runner.Result // nil until it is done
-	status string
-	reason string // why it failed
-	input  bool   // whether its input was to blame
+	result   *runner.Result // nil until it is done
+	status   string
+	reason   string // why it failed
+	warnings []string
+	input    bool // whether its input was to blame
 }
 
 // plan is a study, laid out and checked.

@@ -6,6 +6,7 @@ package study
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -24,7 +25,7 @@ import (
 // The sub-folders of a study's folder.
 const (
 	runsFolder    = "runs"
-	jobsFolder    = "jobs"    // each run's config as it was launched, and its log
+	jobsFolder    = "jobs"    // each run's config as it was launched, its log and its outcome
 	earlierFolder = "earlier" // failed runs that -resume has started afresh
 	dataFolder    = "parsed"  // data that the runs share, while they last
 )
@@ -46,6 +47,7 @@ type study struct {
 	root    string // the folder's absolute path
 	program string
 	log     *console.Log
+	relayed []string // the gists of the runs' warnings that have been shown
 }
 
 // Run runs a study, and prints its table to out. It fails if any run did, after summarising the others.
@@ -83,6 +85,9 @@ func Run(ctx context.Context, file *config.File, o runner.Options, out io.Writer
 		s.log.Warn(warning)
 	}
 	s.log.Notef("%s: %d runs, of which %d are still to do", s.folder.Dir, len(s.runs), len(missing))
+	for _, r := range s.runs {
+		s.relayWarnings(r)
+	}
 	if len(missing) > 0 {
 		if err := l.launch(ctx, missing); err != nil {
 			return file.Locate(err)
@@ -106,6 +111,10 @@ func (s *study) newLauncher() (launcher, error) {
 func (s *study) runDir(r *run) string    { return filepath.Join(s.root, runsFolder, r.name) }
 func (s *study) runConfig(r *run) string { return filepath.Join(s.root, jobsFolder, r.name+".yaml") }
 func (s *study) runLog(r *run) string    { return filepath.Join(s.root, jobsFolder, r.name+".log") }
+func (s *study) runOutcome(r *run) string {
+	return filepath.Join(s.root, jobsFolder, r.name+".outcome.json")
+}
+func (s *study) runClaim(r *run) string { return filepath.Join(s.root, jobsFolder, r.name+".claim") }
 
 // arguments returns the command line of a run, after the program.
 func (s *study) arguments(r *run, threads int) []string {
@@ -113,8 +122,8 @@ func (s *study) arguments(r *run, threads int) []string {
 }
 
 // environment returns the variables that a run gets beside this process's own.
-func (s *study) environment() []string {
-	return []string{reuse.Variable + "=" + filepath.Join(s.root, dataFolder)}
+func (s *study) environment(r *run) []string {
+	return []string{reuse.Variable + "=" + filepath.Join(s.root, dataFolder), outcomeVariable + "=" + s.runOutcome(r)}
 }
 
 // prepare writes the configs of the study and of the runs that are not done, and returns those runs.
@@ -160,7 +169,7 @@ func (s *study) prepare() (missing []*run, err error) {
 		if err := store.WriteBytes(s.runConfig(r), config.Marshal(r.file.Config)); err != nil {
 			return nil, err
 		}
-		if err := os.WriteFile(s.runLog(r), nil, 0o666); err != nil {
+		if err := errors.Join(os.WriteFile(s.runLog(r), nil, 0o666), os.RemoveAll(s.runOutcome(r)), os.RemoveAll(s.runClaim(r))); err != nil {
 			return nil, err
 		}
 	}

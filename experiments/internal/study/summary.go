@@ -123,16 +123,21 @@ func (r *run) tunedText() string {
 	return strings.Join(parts, " ")
 }
 
+// timesChosen counts the seeds that chose one of a cell's candidates.
+func timesChosen(c *cell, candidate int, chosen []*run) (times int) {
+	for seed, r := range chosen {
+		if r == c.seeds[seed][candidate] {
+			times++
+		}
+	}
+	return times
+}
+
 // choiceNote says what a cell's seeds chose, or returns "" if nothing was tuned.
 func choiceNote(c *cell, chosen []*run) string {
 	var parts []string
 	for i, candidate := range c.seeds[0] {
-		times := 0
-		for seed, r := range chosen {
-			if r == c.seeds[seed][i] {
-				times++
-			}
-		}
+		times := timesChosen(c, i, chosen)
 		if times > 0 && len(candidate.tuned) > 0 {
 			parts = append(parts, fmt.Sprintf("%s (%d of %d seeds)", candidate.tunedText(), times, len(chosen)))
 		}

@@ -11,6 +11,8 @@ import (
 type table struct {
 	header []string
 	rows   [][]any
+	labels int    // how many of the first columns name a row
+	legend string // says what the figures are; may be empty
 }
 
 // spread is a mean with its standard deviation, marked if it differs significantly from the baseline's.
@@ -30,17 +32,10 @@ type notation struct {
 var (
 	terminal = notation{strings.NewReplacer("\t", " ", "\n", " ").Replace, "%s", " ± ", " *"}
 	markdown = notation{escapeMarkdown, "%s", " ± ", ` \*`}
-	latex    = notation{escapeLaTeX, "$%s$", ` $\pm$ `, `$^*$`}
 
 	escapeMarkdown = strings.NewReplacer(
 		`\`, `\\`, "|", `\|`, "*", `\*`, "_", `\_`, "`", "\\`", "[", `\[`, "]", `\]`, "~", `\~`, "$", `\$`,
 		"<", "&lt;", ">", "&gt;", "&", "&amp;", "\n", " ", "\r", " ",
-	).Replace
-	// Braces keep a leading [ or * from being read as an argument of the \\ before it.
-	escapeLaTeX = strings.NewReplacer(
-		`\`, `\textbackslash{}`, "&", `\&`, "%", `\%`, "$", `\$`, "#", `\#`, "_", `\_`, "{", `\{`, "}", `\}`,
-		"~", `\textasciitilde{}`, "^", `\textasciicircum{}`, "<", `\textless{}`, ">", `\textgreater{}`, "|", `\textbar{}`,
-		"[", "{[}", "]", "{]}", "*", "{*}", "\n", " ", "\r", " ",
 	).Replace
 )
 
@@ -88,14 +83,11 @@ func (t table) lines(n notation, before, between, after string) []string {
 
 func (t table) markdown() []byte {
 	lines := t.lines(markdown, "| ", " | ", " |")
-	return []byte(lines[0] + strings.Repeat("|---", len(t.header)) + "|\n" + strings.Join(lines[1:], ""))
-}
-
-// latex returns a tabular that needs no package.
-func (t table) latex() []byte {
-	lines := t.lines(latex, "", " & ", ` \\`)
-	return fmt.Appendf(nil, "\\begin{tabular}{%s}\n\\hline\n%s\\hline\n%s\\hline\n\\end{tabular}\n",
-		strings.Repeat("l", len(t.header)), lines[0], strings.Join(lines[1:], ""))
+	text := lines[0] + strings.Repeat("|---", len(t.header)) + "|\n" + strings.Join(lines[1:], "")
+	if t.legend != "" {
+		text += "\n" + escapeMarkdown(t.legend) + "\n"
+	}
+	return []byte(text)
 }
 
 func anys(texts []string) []any {

@@ -7,12 +7,11 @@ package slurm
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -21,7 +20,10 @@ import (
 const patience = 2 * time.Minute
 
 // Queue is this user's jobs of one name.
-type Queue struct{ Name string }
+type Queue struct {
+	Name     string
+	clusters []string // that may hold some of them; "" is the one that the commands ask by default
+}
 
 // Available returns an error if Slurm's commands are not installed.
 func Available() error {
@@ -33,85 +35,81 @@ func Available() error {
 	return nil
 }
 
-func call(ctx context.Context, name string, args ...string) (string, error) {
+// call runs one of Slurm's commands. Its output is returned even if it fails.
+func call(ctx context.Context, cluster, name string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
+	if cluster != "" {
+		args = slices.Insert(args, 0, "--clusters="+cluster)
+	}
 	var complaints bytes.Buffer
 	command := exec.CommandContext(ctx, name, args...)
 	command.Stderr = &complaints
-	// These would hide some of our jobs, or have scancel ask questions.
-	command.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "SQUEUE_") || strings.HasPrefix(v, "SCANCEL_") })
+	command.WaitDelay = time.Second // A site's wrapper may be killed while its child holds the output open.
+	// These would hide some of our jobs, have scancel ask questions, or have sbatch wait for the jobs to end.
+	command.Env = slices.DeleteFunc(os.Environ(), func(v string) bool {
+		return strings.HasPrefix(v, "SQUEUE_") || strings.HasPrefix(v, "SCANCEL_") || strings.HasPrefix(v, "SBATCH_WAIT=")
+	})
 	out, err := command.Output()
-	if err != nil {
-		return "", fmt.Errorf("%s failed (%w): %s", name, err, strings.TrimSpace(complaints.String()))
+	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+		return string(out), fmt.Errorf("%s failed (%w): %s", name, err, strings.TrimSpace(complaints.String()))
 	}
 	return string(out), nil
 }
 
-var arraySize = regexp.MustCompile(`(?m)^MaxArraySize\s*=\s*(\d+)`)
+// Watch adds to the clusters on which the jobs are looked for.
+func (q *Queue) Watch(clusters ...string) {
+	q.clusters = slices.Compact(slices.Sorted(slices.Values(slices.Concat(q.clusters, clusters))))
+}
 
-// MostTasks returns how many tasks one array may have.
-func MostTasks(ctx context.Context) int {
-	const usual = 1001
-	settings, _ := call(ctx, "scontrol", "show", "config") // If this fails, sbatch will say why.
-	if match := arraySize.FindStringSubmatch(settings); match != nil {
-		if n, err := strconv.Atoi(match[1]); err == nil && n > 0 {
-			return n
+// Clusters returns the clusters on which the jobs are looked for. The default one is "".
+func (q *Queue) Clusters() []string { return q.clusters }
+
+// Statuses returns the status of each task that Slurm remembers, by its number: ARRAY_INDEX.
+func (q *Queue) Statuses(ctx context.Context) (map[string]Status, error) {
+	statuses := map[string]Status{}
+	for _, cluster := range q.clusters {
+		out, err := call(ctx, cluster, "squeue", append(q.filter(), "--all", "--noheader", "--array", "--states=all", "--format=%i %T %r")...)
+		if err != nil {
+			return nil, err
+		}
+		for line := range strings.Lines(out) {
+			// Two clusters may use one number, and then a task that is over must not hide one that is not.
+			if task, status, ok := parseStatus(line); ok && statuses[task].Over() {
+				statuses[task] = status
+			}
 		}
 	}
-	return usual
+	return statuses, nil
 }
 
-// Submit queues a script as an array of tasks, of which at most concurrency run at once unless that
-// is 0. options are further arguments for sbatch. It returns the array's number.
-func (q Queue) Submit(ctx context.Context, script string, tasks, concurrency int, options []string) (string, error) {
-	array := fmt.Sprintf("--array=0-%d", tasks-1)
-	if concurrency > 0 {
-		array += fmt.Sprintf("%%%d", concurrency)
+// Cancel stops every job of the queue.
+func (q *Queue) Cancel(ctx context.Context) error {
+	var failures []error
+	for _, cluster := range q.clusters {
+		_, err := call(ctx, cluster, "scancel", q.filter()...)
+		failures = append(failures, err)
 	}
-	// Of two arguments for one option, the later holds.
-	args := slices.Concat(
-		[]string{"--output=/dev/null", "--requeue", "--export=ALL"}, options,
-		[]string{"--parsable", "--job-name=" + q.Name, array, script},
-	)
-	out, err := call(ctx, "sbatch", args...)
-	if err != nil {
-		return "", err
+	return errors.Join(failures...)
+}
+
+// CancelCommand returns what a person would type to do what Cancel does.
+func (q *Queue) CancelCommand() string {
+	command := "scancel --name=" + q.Name
+	if named := strings.Trim(strings.Join(q.clusters, ","), ","); named != "" {
+		command += " --clusters=" + named
 	}
-	out = strings.TrimSpace(out) // A site's wrapper may print lines of its own first.
-	id, _, _ := strings.Cut(out[strings.LastIndex(out, "\n")+1:], ";")
-	if _, err := strconv.Atoi(id); err != nil {
-		return "", fmt.Errorf("sbatch gave no job number, but %q", out)
-	}
-	return id, nil
+	return command
 }
 
-// State is a task's state, such as RUNNING. It is empty once Slurm has forgotten the task.
-type State string
+func (q *Queue) filter() []string { return []string{"--name=" + q.Name, ownJobs()} }
 
-// Over reports whether the task will not run again.
-func (s State) Over() bool {
-	return slices.Contains([]State{"", "COMPLETED", "FAILED", "CANCELLED", "TIMEOUT", "OUT_OF_MEMORY", "NODE_FAIL", "BOOT_FAIL", "DEADLINE", "PREEMPTED"}, s)
-}
+func ownJobs() string { return fmt.Sprint("--user=", os.Getuid()) }
 
-// States returns the state of each task that Slurm remembers, by its ARRAY_TASK number.
-func (q Queue) States(ctx context.Context) (map[string]State, error) {
-	out, err := call(ctx, "squeue", append(q.filter(), "--all", "--noheader", "--array", "--states=all", "--format=%i %T")...)
-	states := map[string]State{}
-	for line := range strings.Lines(out) {
-		if task, state, ok := strings.Cut(strings.TrimSpace(line), " "); ok {
-			states[task] = State(state)
-		}
-	}
-	return states, err
-}
-
-// Cancel stops every job of the queue, even if ctx is done.
-func (q Queue) Cancel(ctx context.Context) error {
-	_, err := call(context.WithoutCancel(ctx), "scancel", q.filter()...)
-	return err
-}
-
-func (q Queue) filter() []string {
-	return []string{"--name=" + q.Name, fmt.Sprint("--user=", os.Getuid())}
+// HasJobs reports whether this user may have a job of any name waiting or running on one of the clusters.
+func HasJobs(ctx context.Context, clusters []string) bool {
+	return slices.ContainsFunc(clusters, func(cluster string) bool {
+		out, err := call(ctx, cluster, "squeue", ownJobs(), "--all", "--noheader", "--format=%i %T %r")
+		return err != nil || statusLine.MatchString(out)
+	})
 }
