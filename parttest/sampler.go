@@ -1,15 +1,13 @@
 package parttest
 
 import (
-	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"gorgonia.org/tensor"
 
-	"github.com/harmonium/harmonium/graph"
-	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/enumerate"
 	"github.com/harmonium/harmonium/layers"
 	"github.com/harmonium/harmonium/objectives"
 	"github.com/harmonium/harmonium/random"
@@ -76,62 +74,11 @@ func (t trial) energy() (*objectives.Energy, error) {
 }
 
 func checkChain(e *objectives.Energy, s samplers.Sampler) error {
-	const rows, sweeps = 4000, 20
-	var memory layers.Memory
-	var draws *dense.Matrix
-	stream := random.New(1)
-	for _, tune := range []bool{true, false} {
-		c := samplers.NewChain(layers.NewCircuit(tensor.Float64, &memory), e, []samplers.Sampler{s})
-		c.Tune = tune
-		state := c.Sweep(c.RecallState("chains", rows, nil))
-		c.RememberState("chains", state)
-		joined := c.Concat(1, state[0][0], state[1][0])
-		m, err := c.Compile(graph.Fast, joined)
-		for i := 0; i < sweeps && err == nil; i++ {
-			err = m.Run(stream)
-		}
-		if err != nil {
-			return err
-		}
-		draws = dense.FromTensor(m.Value(joined))
-	}
-
-	points := jointGrid(e)
-	b := graph.NewBuilder(tensor.Float64)
-	f, all := e.On(b), b.Constant("points", points.Tensor())
-	density, err := layers.Evaluate(b, f.LogDensity(f.Observe(b.SliceCols(all, 0, 2), b.SliceCols(all, 2, 4))))
-	if err != nil {
-		return err
-	}
-	probabilities, names := density[0].Float64s(), []string{"x₁", "x₂", "h₁", "h₂"}
-	normalize(probabilities)
-	for i, name := range names {
-		err = cmp.Or(err, agrees(name, func(x []float64) float64 { return x[i] }, draws, points, probabilities))
-		for j, other := range names[:i+1] {
-			err = cmp.Or(err, agrees(name+other, func(x []float64) float64 { return x[i] * x[j] }, draws, points, probabilities))
-		}
+	trial := enumerate.Trial{Energy: e, Samplers: []samplers.Sampler{s}, Chains: 4000, Sweeps: 20}
+	outcome, err := trial.Run(context.Background())
+	if err == nil && !outcome.Agrees() {
+		err = fmt.Errorf("a moment averages %.4f over the chains, but should be %.4f, which is %.1f standard errors away",
+			outcome.Average, outcome.Want, outcome.Errors)
 	}
 	return err
-}
-
-// jointGrid returns every combination of the grids of all the units, a row each.
-func jointGrid(e *objectives.Energy) *dense.Matrix {
-	rows := [][]float64{nil}
-	for _, block := range e.Blocks() {
-		reach := 6.0
-		if block.Family.Support().Discrete {
-			reach = 30
-		}
-		points, _ := grid(block, reach, 80)
-		for range block.Size / block.Group() {
-			var longer [][]float64
-			for _, row := range rows {
-				for point := range slices.Chunk(points.F64, points.Cols) {
-					longer = append(longer, slices.Concat(row, point))
-				}
-			}
-			rows = longer
-		}
-	}
-	return dense.Of(len(rows), len(rows[0]), slices.Concat(rows...))
 }

@@ -11,7 +11,7 @@ const module = "github.com/harmonium/harmonium/"
 
 // layers is the table of docs/architecture.md. A package belongs to the first entry that is, or is above, its path.
 var layers = []string{
-	"tests", "examples", "cmd", "experiments/cli", "experiments/internal/study", "experiments", "configs", "parttest",
+	"tests", "examples", "cmd", "experiments/cli", "experiments/internal/study", "experiments", "configs", "parttest", "internal/enumerate",
 	"optim", "samplers", "objectives", "layers", "graph/formula", "graph", "random", "registry", "internal",
 }
 
