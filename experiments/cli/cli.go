@@ -17,6 +17,7 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/study"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/kernel"
+	"github.com/harmonium/harmonium/internal/memory"
 )
 
 // The exit statuses.
@@ -49,6 +50,7 @@ func commands() []command {
 // Main runs the command line in os.Args, and exits: with 0 when done, 1 on failure, 2 on a bad config or input.
 // The first Ctrl-C, SIGTERM or SIGHUP saves and stops; a later Ctrl-C or SIGTERM ends the process at once.
 func Main() {
+	memory.Confine()
 	os.Exit(execute(interruptible(), os.Args[1:], streams{os.Stdout, os.Stderr}))
 }
 
@@ -97,7 +99,8 @@ func (w *checkedWriter) Write(p []byte) (n int, err error) {
 	return n, w.err
 }
 
-func dispatch(ctx context.Context, args []string, out streams) error {
+func dispatch(ctx context.Context, args []string, out streams) (err error) {
+	defer memory.Recover(&err)
 	if len(args) == 0 {
 		printOverview(out.stderr)
 		return fault.Inputf("name a command")
