@@ -18,14 +18,12 @@ func (k *chunked) readIndex(c *cursor, version int) {
 		rawEdgesFlag       = 1 << 0
 		singleFilteredFlag = 1 << 1
 	)
-	w := k.newWalk()
 	if version == 3 {
 		rank := c.uint(1)
-		root := c.address()
-		k.setChunkShape(c, c.uints(rank, 4))
-		k.readOldBTree(w, root)
+		k.readOldBTree(c, c.address(), rank)
 		return
 	}
+	w := k.newWalk()
 	flags := c.uint(1)
 	k.rawEdges = flags&rawEdgesFlag != 0
 	rank := c.uint(1)
@@ -62,13 +60,15 @@ func (k *chunked) setChunkShape(c *cursor, dims []int) {
 	k.chunkSize = k.checkedSize(k.chunkShape)
 }
 
-func (k *chunked) readOldBTree(w *walk, root int) {
+// readOldBTree decodes the dimensions that end a layout of version 3 or earlier, and reads its version 1 B-tree.
+func (k *chunked) readOldBTree(layout *cursor, root, rank int) {
+	k.setChunkShape(layout, layout.uints(rank, 4))
 	if root == undefined {
 		return
 	}
 	var previous []int
 	keySize := 8 + 8*(len(k.shape)+1)
-	w.eachLeaf(root, keySize, func(key *cursor, address int) {
+	k.newWalk().eachLeaf(root, keySize, func(key *cursor, address int) {
 		c := chunk{address: address, size: key.uint(4), skipped: key.word(4), place: key.uints(len(k.shape), 8)}
 		// This tree has no checksums, so damage shows only as a chunk that is off the grid or out of order.
 		for axis, n := range k.chunkShape {

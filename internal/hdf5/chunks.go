@@ -28,21 +28,24 @@ type chunk struct {
 	skipped uint64 // a bit for each filter that was not applied
 }
 
-// chunked reads the index of chunks, and returns a reader that holds one slab at a time.
-func (d *dataSet) chunked(layout *cursor, version int) io.Reader {
-	k := &chunked{dataSet: d, filters: decodeFilters(d.header.first(messageFilters)), slabs: map[int][]chunk{}}
-	k.readIndex(layout, version)
-	fill := d.fillValue()
-	height := min(k.chunkShape[0], d.shape[0])
-	rowSize := product(d.shape[1:]...) * d.size
+// chunked returns d with its filters, but as yet with no chunks.
+func (d *dataSet) chunked() *chunked {
+	return &chunked{dataSet: d, filters: decodeFilters(d.header.first(messageFilters)), slabs: map[int][]chunk{}}
+}
+
+// reader returns the elements of the chunks that were added. It holds one slab at a time.
+func (k *chunked) reader() io.Reader {
+	fill := k.fillValue()
+	height := min(k.chunkShape[0], k.shape[0])
+	rowSize := product(k.shape[1:]...) * k.size
 	buffer := allocate[byte](height*rowSize, 1, "a row of its chunks")
-	return &pieces{count: divideUp(d.shape[0], height), piece: func(i int) (slab []byte, err error) {
-		defer catch(&err, d.path)
-		slab = buffer[:min(height, d.shape[0]-i*height)*rowSize]
+	return &pieces{count: divideUp(k.shape[0], height), piece: func(i int) (slab []byte, err error) {
+		defer catch(&err, k.path)
+		slab = buffer[:min(height, k.shape[0]-i*height)*rowSize]
 		for filled := copy(slab, fill); filled < len(slab); {
 			filled += copy(slab[filled:], slab[:filled])
 		}
-		w := d.newWalk()
+		w := k.newWalk()
 		for _, c := range k.slabs[i] {
 			k.paste(slab, k.unpack(w, c), c.place, 0)
 		}

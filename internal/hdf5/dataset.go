@@ -78,8 +78,11 @@ func (d *dataSet) open() io.Reader {
 	}
 	c := d.header.first(messageLayout)
 	version := c.uint(1)
-	if version < 3 || version > 5 {
-		refuse("a layout older than HDF5 1.6 or newer than HDF5 2", saveAgain)
+	if version < 3 {
+		return d.openOld(c)
+	}
+	if version > 5 {
+		refuse("a layout that is newer than HDF5 2", saveAgain)
 	}
 	class := c.uint(1)
 	if class == layoutVirtual {
@@ -96,7 +99,30 @@ func (d *dataSet) open() io.Reader {
 		return d.contiguous(address, total)
 	}
 	c.require(class == layoutChunked)
-	return d.chunked(c, version)
+	k := d.chunked()
+	k.readIndex(c, version)
+	return k.reader()
+}
+
+// openOld is open for a layout of version 1 or 2, as the first releases of MATLAB with HDF5 wrote it.
+func (d *dataSet) openOld(c *cursor) io.Reader {
+	total := d.checkedSize(d.shape)
+	rank := c.uint(1)
+	class := c.uint(1)
+	c.skip(5)
+	if class == layoutCompact {
+		c.skip(4 * rank)
+		c.require(c.uint(4) == total)
+		return bytes.NewReader(c.bytes(total))
+	}
+	address := c.address()
+	if class == layoutContiguous {
+		return d.contiguous(address, total)
+	}
+	c.require(class == layoutChunked)
+	k := d.chunked()
+	k.readOldBTree(c, address, rank)
+	return k.reader()
 }
 
 // checkedSize returns the bytes that a block of elements takes, if the file could hold so many.

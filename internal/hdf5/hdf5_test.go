@@ -8,7 +8,9 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -178,6 +180,34 @@ func TestAUserBlockMayBeAddedLater(t *testing.T) {
 		}
 		if Is(section(append(make([]byte, 1000), content...))) {
 			t.Errorf("%s was found where no superblock may start", name)
+		}
+	}
+}
+
+// No release of h5py writes the oldest layouts, so one of version 3 is rewritten as version 2.
+func TestOldLayouts(t *testing.T) {
+	for _, name := range []string{"compact", "contiguous", "plain/fixed", "packed/rows"} {
+		f := &file{r: section(fromH5py(t)["storage-earliest.h5"])}
+		root, err := f.open()
+		if err != nil {
+			t.Fatal(err)
+		}
+		group, _ := root.Get(path.Dir(name))
+		address := group.links[path.Base(name)].address
+		want, _ := elementsOf(root, f.object(address, name).Array)
+
+		h := f.newWalk().header(address)
+		layout := &h[messageLayout][0].data
+		class, rest := (*layout)[1], (*layout)[2:]
+		switch class {
+		case layoutCompact:
+			rest = slices.Concat(make([]byte, 16), rest[:2], []byte{0, 0}, rest[2:])
+		case layoutChunked:
+			rest = rest[1:]
+		}
+		*layout = slices.Concat([]byte{2, 4, class, 0, 0, 0, 0, 0}, rest)
+		if got, err := elementsOf(root, f.dataSet(h, name)); err != nil || !slices.Equal(got, want) || len(got) == 0 {
+			t.Errorf("%s gives %v, %v; want %v", name, got, err, want)
 		}
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/harmonium/harmonium/internal/fault"
 )
 
 // Object is a group or a data set.
@@ -31,6 +33,16 @@ func (f *file) object(address int, path string) *Object {
 	return o
 }
 
+// Text returns the string in an attribute, or "" if there is no such attribute or it holds something else.
+func (o *Object) Text(attribute string) (string, error) {
+	a := o.Attributes[attribute]
+	if a == nil || a.Type.Kind != Text || a.Len() != 1 {
+		return "", nil
+	}
+	text, err := a.Strings()
+	return strings.Join(text, ""), err
+}
+
 // Names lists the members of a group, sorted.
 func (o *Object) Names() []string { return slices.Sorted(maps.Keys(o.links)) }
 
@@ -45,6 +57,18 @@ func (o *Object) Get(name string) (found *Object, err error) {
 	defer catch(&err, path.Join(o.Path, name))
 	softLinks := 0
 	return o.get(name, &softLinks), nil
+}
+
+// DataSet is Get for an object that must be a data set.
+func (o *Object) DataSet(name string) (*Array, error) {
+	found, err := o.Get(name)
+	if err != nil {
+		return nil, err
+	}
+	if found.Array == nil {
+		return nil, fault.Inputf("%s is a group where a data set belongs; save the file again", found.Path)
+	}
+	return found.Array, nil
 }
 
 func (o *Object) get(name string, softLinks *int) *Object {

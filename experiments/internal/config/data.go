@@ -16,7 +16,7 @@ import (
 // Data is the data section.
 type Data struct {
 	Generate   registry.Choice[generate.Generator] `option:"generate" help:"makes the data, in place of files"`
-	Bundle     *data.Bundle                        `option:"bundle" help:"a .mat file that holds every view and the labels"`
+	Bundle     *data.Bundle                        `option:"bundle" help:"a .mat or .h5mu file, or the output of 10x Genomics, that holds every view"`
 	Views      []View                              `option:"views" help:"the views; with generate or bundle, settings for the views that those supply"`
 	Preprocess features.Chain                      `option:"preprocess" help:"the steps for each view that has no preprocess of its own"`
 	Labels     data.Labels                         `option:"labels" help:"the rows' classes, used to split and to evaluate"`

@@ -13,6 +13,7 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/data/pictures"
 	"github.com/harmonium/harmonium/experiments/internal/data/sheet"
 	"github.com/harmonium/harmonium/experiments/internal/data/sparse"
+	"github.com/harmonium/harmonium/experiments/internal/data/workbook"
 	"github.com/harmonium/harmonium/internal/npy"
 	"github.com/harmonium/harmonium/internal/text"
 )
@@ -24,6 +25,8 @@ const (
 	formatNPY          format = "npy"
 	formatNPZ          format = "npz"
 	formatMAT          format = "mat"
+	formatHDF5         format = "hdf5"
+	formatExcel        format = "excel"
 	formatSVMlight     format = "svmlight"
 	formatMatrixMarket format = "matrix-market"
 	formatIDX          format = "idx"
@@ -33,10 +36,9 @@ const (
 
 // foreign lists, by how they start, files that people bring and that cannot be read.
 var foreign = []struct{ magic, what, remedy string }{
-	{"\x89HDF", "an HDF5 file", "save its arrays with numpy.savez"},
 	{"PAR1", "a Parquet file", "save it as CSV or .npy"},
 	{"ARROW1", "an Arrow or Feather file", "save it as CSV or .npy"},
-	{"\xd0\xcf\x11\xe0", "an Excel workbook", "save the sheet as CSV"},
+	{"\xd0\xcf\x11\xe0", "an Excel workbook in the old format (.xls), or one with a password", "save it as .xlsx, with no password"},
 	{"\x80\x02", "a Python pickle", "save its arrays with numpy.savez"},
 	{"\x80\x03", "a Python pickle", "save its arrays with numpy.savez"},
 	{"\x80\x04", "a Python pickle", "save its arrays with numpy.savez"},
@@ -69,6 +71,10 @@ func detect(f *sheet.File, path string) (format, error) {
 		return "", errors.New("the file is empty; save it again")
 	case bytes.HasPrefix(head, []byte(npy.Magic)):
 		return formatNPY, nil
+	case isHDF5(f, head):
+		return formatHDF5, nil
+	case bytes.HasPrefix(head, []byte("PK\x03\x04")) && workbook.Is(f):
+		return formatExcel, nil
 	case bytes.HasPrefix(head, []byte("PK\x03\x04")), bytes.HasPrefix(head, []byte("PK\x05\x06")):
 		return formatNPZ, nil
 	case pictures.IsPicture(head):

@@ -16,6 +16,8 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/data/sheet"
 	"github.com/harmonium/harmonium/experiments/internal/data/sparse"
 	"github.com/harmonium/harmonium/experiments/internal/data/table"
+	"github.com/harmonium/harmonium/experiments/internal/data/tenx"
+	"github.com/harmonium/harmonium/experiments/internal/data/workbook"
 	"github.com/harmonium/harmonium/internal/fault"
 )
 
@@ -112,12 +114,13 @@ func (l *loader) open(key string, src *Source, r role) (*input, error) {
 		}
 		in.parts = append(in.parts, p)
 	}
+	in.adoptIDs()
 	return in, nil
 }
 
 func isPictures(path string) bool {
 	info, err := os.Stat(path)
-	return err == nil && info.IsDir() || pictures.HasExtension(path)
+	return err == nil && info.IsDir() && !tenx.IsFolder(path) || pictures.HasExtension(path)
 }
 
 // openFile keeps a file open until loading ends, and records its hash.
@@ -138,6 +141,9 @@ func (l *loader) openFile(file located) (*sheet.File, error) {
 }
 
 func (l *loader) measure(p *part, file located, src *Source, r role) error {
+	if tenx.IsFolder(file.path) {
+		return l.measureContained(p, file, src, r)
+	}
 	f, err := l.openFile(file)
 	if err != nil {
 		return err
@@ -156,6 +162,10 @@ func (l *loader) measure(p *part, file located, src *Source, r role) error {
 		return errors.New("it is a picture without the usual extension; set format: pictures")
 	case formatNPZ, formatMAT:
 		return p.measureKeyed(f, kind, src, r)
+	case formatHDF5:
+		return l.measureContained(p, file, src, r)
+	case formatExcel:
+		p.Sheet, err = workbook.Open(f, src.Key, src.tableOptions(r))
 	case formatNPY:
 		p.Sheet, err = packed.NPY(f, src.Transpose)
 	case formatIDX:
@@ -187,6 +197,10 @@ func (p *part) measureKeyed(f *sheet.File, kind format, src *Source, r role) err
 	if err != nil {
 		return err
 	}
+	return p.measureFound(find, src, r)
+}
+
+func (p *part) measureFound(find func(key string, wantList, transposed bool) (*sheet.Sheet, error), src *Source, r role) (err error) {
 	if p.Sheet, err = find(src.Key, r == asLabels && src.Columns == nil, src.Transpose); err != nil || src.ID == "" {
 		return err
 	}

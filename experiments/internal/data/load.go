@@ -36,6 +36,7 @@ type Request struct {
 type loader struct {
 	env                    Env
 	names                  []string // of the views
+	view                   string   // the one that is being opened
 	train, test, unlabeled group
 
 	files    []*os.File
@@ -52,6 +53,10 @@ func Load(r Request) (*dataset.Set, error) {
 			f.Close()
 		}
 	}()
+	r, err := l.spellOut(r)
+	if err != nil {
+		return nil, err
+	}
 	open := l.openViews
 	if r.Bundle != nil {
 		open = l.openBundle
@@ -79,6 +84,7 @@ func (l *loader) openViews(r Request) error {
 		return fault.Inputf("there are no views; give views or bundle")
 	}
 	for i, v := range r.Views {
+		l.view = v.Name
 		var inputs []*input
 		for _, s := range []struct {
 			name       string

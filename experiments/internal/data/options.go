@@ -11,10 +11,10 @@ import (
 // Source names the files behind a view or the labels, and says how to read them.
 type Source struct {
 	Path    []string `option:"path,shorthand,required" help:"a file, a folder of pictures, a pattern such as batch_*.bin, or a list of these; their rows are stacked"`
-	Format  string   `option:"format" help:"the kind of file; by default, told from its contents" choices:"table,npy,npz,mat,svmlight,matrix-market,idx,cifar,pictures"`
+	Format  string   `option:"format" help:"the kind of file; by default, told from its contents" choices:"table,npy,npz,mat,hdf5,excel,svmlight,matrix-market,idx,cifar,pictures"`
 	Columns []string `option:"columns" help:"the columns to keep: Python indices and slices such as 0:-1, or names; all by default"`
-	ID      string   `option:"id" help:"the column (in .npz and .mat, the array) that rows are joined by"`
-	Key     string   `option:"key" help:"the array in an .npz or .mat file, such as X, X{2} or data.train"`
+	ID      string   `option:"id" help:"the column (in .npz, .mat and HDF5, the array) that rows are joined by"`
+	Key     string   `option:"key" help:"the array in an .npz, .mat or HDF5 file, such as X, X{2}, data.train or layers/counts; or a workbook's sheet"`
 
 	Transpose bool  `option:"transpose" help:"the file has a column for each sample"`
 	Shape     []int `option:"shape" help:"the size of this source's images, if it is not the view's" min:"1"`
@@ -43,11 +43,11 @@ type Labels struct {
 	Test  *Source `option:"test" help:"the class of each test row"`
 }
 
-// Bundle names a MATLAB file that holds a cell array of views and their labels.
+// Bundle names a file that holds several views, and perhaps their labels.
 type Bundle struct {
-	Path      string `option:"path,shorthand,required" help:"a .mat file with a cell array of views"`
+	Path      string `option:"path,shorthand,required" help:"a .mat file with a cell array of views, an .h5mu file, or the output of 10x Genomics"`
 	Key       string `option:"key" help:"the cell array of views; by default, the only one"`
-	Labels    string `option:"labels" help:"the variable that holds the labels, or none; by default, the one vector with a value for each row"`
+	Labels    string `option:"labels" help:"the variable or key that holds the labels, or none; by default, a .mat file's one vector with a value for each row"`
 	Transpose *bool  `option:"transpose" help:"whether the views have a column for each sample; by default, told from their sizes"`
 }
 
@@ -95,18 +95,18 @@ func (s *Source) tableOptions(r role) table.Options {
 
 // checkApplies refuses an option that a format would silently ignore.
 func (s *Source) checkApplies(f format) error {
-	text, keyed, indexed := f == formatTable, f == formatNPZ || f == formatMAT, f == formatSVMlight
+	text, keyed, indexed := f == formatTable || f == formatExcel, f == formatNPZ || f == formatMAT || f == formatHDF5, f == formatSVMlight
 	for _, option := range []struct {
 		key            string
 		given, applies bool
 	}{
 		{"header", s.Header != nil && *s.Header, text},
 		{"skip", s.Skip != nil, text},
-		{"separator", s.Separator != "", text},
+		{"separator", s.Separator != "", f == formatTable},
 		{"decimal", s.Decimal != "", text},
-		{"encoding", s.Encoding != "", text},
+		{"encoding", s.Encoding != "", f == formatTable},
 		{"missing", s.Missing != nil, text},
-		{"key", s.Key != "", keyed},
+		{"key", s.Key != "", keyed || f == formatExcel},
 		{"width", s.Width != 0, indexed},
 		{"first_index", s.FirstIndex != nil, indexed},
 		{"transpose", s.Transpose, text || keyed || f == formatNPY || f == formatMatrixMarket},

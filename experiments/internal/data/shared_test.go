@@ -99,6 +99,7 @@ func (p *public) bundles(t *testing.T) {
 	guardian := p.load(t, one(&Source{Path: []string{"multiview-mat/3-sources.mat"}, Key: "guardian"}))
 	same(t, slices.Equal(guardian.Train.Views[0].Matrix.F32, news.Views[1].Matrix.F32), true)
 	same(t, classSizes(load("MSRC-v5.mat", 210, 24, 576, 512, 256, 254)), slices.Repeat([]int{30}, 7))
+	same(t, classSizes(load("Handwritten_fea.mat", 2000, 216, 76, 64, 6, 240, 47)), slices.Repeat([]int{200}, 10))
 	wikipedia := load("Wikipedia.mat", 2866, 128, 10)
 	same(t, len(classSizes(wikipedia)), 10)
 	for _, view := range wikipedia.Views {
@@ -108,8 +109,6 @@ func (p *public) bundles(t *testing.T) {
 			}
 		}
 	}
-	const hdf5 = "multiview-mat/Handwritten_fea.mat"
-	p.refuses(t, Request{Bundle: &Bundle{Path: hdf5}}, hdf5, "7.3", "'-v7'")
 }
 
 func sum(values []float32) (total float64) {
@@ -249,6 +248,7 @@ func (p *public) matValues(t *testing.T) {
 		{"testcell_*", "testcell{4}", "[[1 2 3]]"},
 		{"testcellnest_*", "testcellnest{2}{3}{2}", "[[5]]"},
 		{"testdouble_*", "", angles},
+		{"testhdf5_*", "", angles},
 		{"testemptycell_*", "testemptycell{5}", "[[3]]"},
 		{"testmatrix_*", "", corner},
 		{"testminus_*", "", "[[-1]]"},
@@ -294,7 +294,6 @@ func (p *public) matRefusals(t *testing.T) {
 		{"testcell_*", "", "testcell{4} (1×3 numbers)"},
 		{"testcomplex_*", "", "1×9 complex"},
 		{"testemptycell_*", "testemptycell{3}", "is empty"},
-		{"testhdf5_*", "", "version 7.3"},
 		{"teststring*", "", "holds text"},
 		{"teststruct_*", "", "teststruct.complexfield (1×3 complex numbers)"},
 	} {

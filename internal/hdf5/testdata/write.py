@@ -53,6 +53,7 @@ def creation(layout: int, chunks: tuple[int, ...] | None = None) -> Any:
 def storage(f: Any) -> None:
     x = numbers(7, 5, 3)
     f.create_dataset("compact", data=x, dcpl=creation(h5py.h5d.COMPACT))
+    f["contiguous"] = x
     f.create_dataset("implicit", data=x, dcpl=creation(h5py.h5d.CHUNKED, (2, 2, 2)))
     f.create_dataset("unwritten", (3, 2), "f8", fillvalue=1.5)
     limits = {"fixed": None, "roomy": (9, 11, 4), "rows": (None, 8, 3), "middle": (9, None, 5), "all": (None,) * 3}

@@ -1,4 +1,4 @@
-// Package matfile reads MATLAB's files of versions 4, 5, 6 and 7, and recognises 7.3.
+// Package matfile reads MATLAB's files of versions 4, 5, 6, 7 and 7.3.
 //
 // Opening a file builds the tree of its variables but leaves their numbers on disk.
 package matfile
@@ -85,8 +85,7 @@ func Open(f *sheet.File) (*File, error) {
 	case order == nil:
 		variables, err = readV4(r)
 	case order.Uint16(head[124:]) == 0x0200:
-		err = errors.New("it is a MAT file of version 7.3 (HDF5), which cannot be read; " +
-			"in MATLAB, save it again as version 7: s = load('old.mat'); save('new.mat', '-struct', 's', '-v7')")
+		variables, err = readV73(r)
 	default:
 		variables, err = readV5(r, order)
 	}

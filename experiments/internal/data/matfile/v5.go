@@ -48,6 +48,14 @@ const (
 	perValue      = 512     // bytes of memory
 )
 
+// checkLimits is called for each value, with the count of those so far.
+func checkLimits(values, depth int, name string) error {
+	if values > maxValues || depth > maxDepth {
+		return fmt.Errorf("it is past the limits of %d arrays, nested %d deep", maxValues, maxDepth)
+	}
+	return memory.Need(int64(perValue+len(name)), "its list of arrays")
+}
+
 func readV5(file *io.SectionReader, order binary.ByteOrder) ([]*Value, error) {
 	var variables []*Value
 	p := &parser{order: order}
@@ -212,10 +220,8 @@ func (p *parser) numbers() packed.Array {
 // matrix reads an array of any class. Only those at the top carry their own names.
 func (p *parser) matrix(name string, depth int) *Value {
 	v := &Value{Name: name, Class: Numeric, Dims: []int{0, 0}}
-	if p.values++; p.values > maxValues || depth > maxDepth {
-		p.fail(fmt.Errorf("it is past the limits of %d arrays, nested %d deep", maxValues, maxDepth))
-	}
-	p.fail(memory.Need(int64(perValue+len(name)), "its list of arrays"))
+	p.values++
+	p.fail(checkLimits(p.values, depth, name))
 	kind, size, _ := p.tag()
 	end := p.at + int64(size)
 	if !p.require(kind == typeMatrix) || size == 0 {

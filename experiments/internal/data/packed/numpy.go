@@ -43,8 +43,8 @@ func OpenArchive(f *sheet.File) (*Archive, error) {
 	for _, entry := range z.File {
 		if key, isArray := strings.CutSuffix(entry.Name, ".npy"); isArray {
 			a.keys, a.entries[key] = append(a.keys, key), entry
-		} else if entry.Name == "xl/workbook.xml" || entry.Name == "content.xml" {
-			return nil, errors.New("it is a spreadsheet; save the sheet as CSV")
+		} else if entry.Name == "content.xml" {
+			return nil, errors.New("it is an OpenDocument spreadsheet; save it as .xlsx or CSV")
 		}
 	}
 	if len(a.keys) == 0 {

@@ -56,6 +56,9 @@ func (f *File) Bound() int64 {
 	return f.raw.Size()
 }
 
+// Raw gives the bytes as they are stored, gzipped or not.
+func (f *File) Raw() io.ReaderAt { return f.raw }
+
 // Random gives random access, for which a gzipped file has to be unpacked in memory.
 func (f *File) Random() (*io.SectionReader, error) {
 	if !f.gzipped {

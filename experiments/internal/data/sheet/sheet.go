@@ -28,6 +28,7 @@ type Sheet struct {
 	RowNames   bool     // column 0 names the rows
 	Blank      []int    // rows of bare separators: either samples with nothing observed, or spacing
 
+	IDs     []string // the name of each row, in formats that keep them apart from the columns
 	Labels  []string // the class of each row, in formats that carry one
 	Classes []string // the order of those classes, if the format has one
 
