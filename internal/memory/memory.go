@@ -21,7 +21,13 @@ const unlimited = math.MaxInt64
 // Small requests are added up, and the system is asked once they come to this much.
 const checkEvery = 16 << 20
 
-var unchecked atomic.Int64
+var (
+	unchecked atomic.Int64
+	refused   atomic.Bool
+)
+
+// Refused reports whether Need has refused this process something that a higher limit might have allowed.
+func Refused() bool { return refused.Load() }
 
 // Need returns an input error if bytes more cannot be allocated now. what names the thing that
 // needs them, as in "a 60000×784 matrix". A negative count is taken to have overflowed.
@@ -42,6 +48,7 @@ func Need(bytes int64, what string) error {
 	if wanted <= b.left {
 		return nil
 	}
+	refused.Store(true)
 	return fault.Inputf("%s needs %s of memory, but %s leaves %s; make it smaller, or allow more memory",
 		what, Format(bytes), b.name, Format(max(b.left, 0)))
 }
