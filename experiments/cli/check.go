@@ -61,7 +61,7 @@ func checkStudy(ctx context.Context, file *config.File, dot string, w io.Writer,
 	if dot != "" {
 		return fault.Inputf("a study has many graphs; use -dot with the config of one run")
 	}
-	samples, err := study.Samples(file)
+	samples, err := study.Samples(file, log)
 	if err != nil {
 		return err
 	}

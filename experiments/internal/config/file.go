@@ -22,9 +22,10 @@ const (
 // File is a config that has been read and checked.
 type File struct {
 	*Config
-	Path     string
-	Warnings []string // about keys that the model ignores
-	root     *node
+	Path      string
+	Warnings  []string // about keys that the model ignores
+	Overrides []string // the key=value pairs that were applied to it
+	root      *node
 }
 
 // Read reads the config at path, and applies each key=value of sets.
@@ -114,7 +115,7 @@ func build(path string, root *node, origin string, sets []string) (*File, error)
 	if err != nil {
 		return nil, err
 	}
-	return &File{Config: c, Path: path, Warnings: slices.Compact(d.warnings), root: root}, nil
+	return &File{Config: c, Path: path, Overrides: sets, Warnings: slices.Compact(d.warnings), root: root}, nil
 }
 
 // modelTypeOf looks ahead, since the defaults depend on the type. An unknown one is reported later, in its place.

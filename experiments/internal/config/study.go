@@ -116,6 +116,28 @@ func (a Axis) Texts() (texts []string) {
 	return texts
 }
 
+// Replaces reports whether one key=value, applied to this config after another, would leave nothing of it.
+// The keys need not be spelt alike: one may hold the other, or reach a list's entry by name or by *.
+func (f *File) Replaces(later, earlier string) bool {
+	const marker = "the earlier value"
+	first, err := parseOverride(earlier, "")
+	if err != nil {
+		return false
+	}
+	second, err := parseOverride(later, "")
+	if err != nil || slices.Equal(first.path, second.path) && first.value.flow() == second.value.flow() {
+		return false
+	}
+	first.value = &node{kind: yaml.ScalarNode, text: marker}
+	root := f.root.clone()
+	if first.apply(root, nil, 0) != nil || second.apply(root, nil, 0) != nil {
+		return false
+	}
+	var holdsMarker func(*node) bool
+	holdsMarker = func(n *node) bool { return n.text == marker || slices.ContainsFunc(n.children, holdsMarker) }
+	return !holdsMarker(root)
+}
+
 // StudyText returns the study as it was written, with its overrides applied and its paths anchored in
 // dir. Defaults are not filled in, since they depend on each variant's model.
 func (f *File) StudyText(dir string) ([]byte, error) {

@@ -179,3 +179,16 @@ func BenchmarkWriteRun(b *testing.B) {
 		})
 	}
 }
+
+func TestFlagsAreNotCharted(t *testing.T) {
+	all := []string{"loglik.exact", "loglik.log_partition", "loglik.test", "loglik.test.low", "structure.exact"}
+	var results []Result
+	for _, metric := range all {
+		results = append(results, Result{Metric: metric})
+	}
+	for _, named := range [][]string{nil, all} {
+		if got := (&Study{Results: results, Metrics: named}).headlines(); strings.Join(got, " ") != "loglik.test structure.exact" {
+			t.Errorf("of %q, the report draws %q", named, got)
+		}
+	}
+}

@@ -90,12 +90,12 @@ func (s *Study) troubles() (lines []string) {
 func (s *Study) headlines() []string {
 	const most = 6
 	all, _ := groupBy(s.Results, func(r Result) string { return r.Metric })
-	metrics := slices.DeleteFunc(slices.Clone(s.Metrics), func(m string) bool { return !slices.Contains(all, m) || isDiagnostic(m) && m != s.Decider })
+	metrics := slices.DeleteFunc(slices.Clone(s.Metrics), func(m string) bool { return !slices.Contains(all, m) || isDiagnostic(m, all) && m != s.Decider })
 	if len(metrics) == 0 {
 		rank := func(metric string) int {
 			first, _, _ := strings.Cut(metric, ".")
 			switch {
-			case isDiagnostic(metric) || slices.Contains([]string{"steps", "epochs", "seconds"}, first):
+			case isDiagnostic(metric, all) || slices.Contains([]string{"steps", "epochs", "seconds"}, first):
 				return 3
 			case first == "validation":
 				return 2
@@ -112,10 +112,13 @@ func (s *Study) headlines() []string {
 	return metrics[:min(len(metrics), most)]
 }
 
-// isDiagnostic reports whether a metric says how another was measured, rather than how good a model is.
-func isDiagnostic(metric string) bool {
-	return slices.ContainsFunc([]string{".exact", ".effective_chains", ".log_partition", ".low", ".high", ".sd"},
-		func(suffix string) bool { return strings.HasSuffix(metric, suffix) })
+// isDiagnostic reports whether one of all the metrics says how another was measured, rather than how good a model is.
+// So loglik.exact does, but not structure.exact. A likelihood, whatever its name, is known by its partition function.
+func isDiagnostic(metric string, all []string) bool {
+	head, _, _ := strings.Cut(strings.TrimPrefix(metric, "validation."), ".")
+	last := metric[strings.LastIndex(metric, ".")+1:]
+	ofLikelihood := slices.Contains(all, head+".log_partition")
+	return last == "sd" || ofLikelihood && slices.Contains([]string{"exact", "effective_chains", "log_partition", "low", "high"}, last)
 }
 
 func (s *Study) resultsOf(metric string) []Result {

@@ -3,6 +3,8 @@ package study
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"runtime"
@@ -11,11 +13,12 @@ import (
 
 	"github.com/harmonium/harmonium/experiments/internal/config"
 	"github.com/harmonium/harmonium/internal/kernel"
+	"github.com/harmonium/harmonium/internal/memory"
 )
 
 const savingTime = time.Minute // what an interrupted run is given to save itself
 
-// local runs a study in child processes, whose threads together stay within this process's budget.
+// local runs a study in child processes, whose threads and memory together stay within this process's budget.
 type local struct {
 	*study
 	options config.Launcher
@@ -30,8 +33,23 @@ func share(budget, runs int, o config.Launcher) (parallel, threads int) {
 	return parallel, cmp.Or(threads, budget/parallel)
 }
 
+// launch tries the runs that were short of memory again, half as many at a time, and at last alone.
 func (l *local) launch(ctx context.Context, runs []*run) error {
-	parallel, threads := share(kernel.Threads(), len(runs), l.options)
+	options := l.options
+	for {
+		parallel, threads := share(kernel.Threads(), len(runs), options)
+		runs = l.runSideBySide(ctx, runs, parallel, threads)
+		if len(runs) == 0 || ctx.Err() != nil {
+			return nil
+		}
+		options.Concurrency = parallel / 2
+		l.log.Notef("%d runs need more than their share of the memory; trying those again, %d at a time", len(runs), options.Concurrency)
+	}
+}
+
+// runSideBySide gives each child an equal share of the memory, and returns the runs for which that was too little.
+func (l *local) runSideBySide(ctx context.Context, runs []*run, parallel, threads int) (cramped []*run) {
+	limit := fmt.Sprint(memory.Variable, "=", max(memory.Available()/int64(parallel), 1))
 	queue := make(chan *run, len(runs))
 	for _, r := range runs {
 		queue <- r
@@ -50,30 +68,42 @@ func (l *local) launch(ctx context.Context, runs []*run) error {
 				if ctx.Err() != nil {
 					return
 				}
-				how := l.execute(ctx, r, threads)
+				environment := l.environment(r)
+				if parallel > 1 {
+					environment = append(environment, limit)
+				}
+				err := l.execute(ctx, r, threads, environment)
 				ending.Lock()
-				l.ended(ctx, r, how)
+				// The system kills a process for its memory without letting it say a word.
+				said := l.readOutcome(r)
+				if parallel > 1 && ctx.Err() == nil && err != nil && (said.ShortOfMemory || said.Error == "") {
+					cramped = append(cramped, r)
+				} else {
+					l.ended(ctx, r, fmt.Sprint(cmp.Or(err, errExited)))
+				}
 				ending.Unlock()
 			}
 		})
 	}
 	workers.Wait()
-	return nil
+	return cramped
 }
 
-// execute runs one child, and returns how that ended.
-func (l *local) execute(ctx context.Context, r *run, threads int) (how string) {
+var errExited = errors.New("exit status 0")
+
+// execute runs one child, with some more variables in its environment.
+func (l *local) execute(ctx context.Context, r *run, threads int, environment []string) error {
+	if err := os.RemoveAll(l.runOutcome(r)); err != nil {
+		return err
+	}
 	log, err := os.Create(l.runLog(r))
 	if err != nil {
-		return err.Error()
+		return err
 	}
 	defer log.Close()
 	child := exec.CommandContext(ctx, l.program, l.arguments(r, threads)...)
 	child.Stdout, child.Stderr, child.WaitDelay = log, log, savingTime
-	child.Env = append(os.Environ(), l.environment(r)...)
+	child.Env = append(os.Environ(), environment...)
 	supervise(child)
-	if err = child.Run(); err != nil {
-		return err.Error()
-	}
-	return "exit status 0"
+	return child.Run()
 }

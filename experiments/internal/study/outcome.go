@@ -4,13 +4,15 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
-	"slices"
 
+	"github.com/harmonium/harmonium/experiments/internal/eval"
 	"github.com/harmonium/harmonium/experiments/internal/report"
 	"github.com/harmonium/harmonium/experiments/internal/runner"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/internal/store"
 )
 
@@ -37,7 +39,7 @@ func TellOutcome(ctx context.Context, err error) {
 		return
 	}
 	// If this fails too, the study points to the log, which has the error.
-	_ = writeJSON(path, outcome{Error: err.Error(), Interrupted: ctx.Err() != nil, BadInput: fault.IsInput(err)})
+	_ = writeJSON(path, outcome{Error: err.Error(), Interrupted: ctx.Err() != nil, BadInput: fault.IsInput(err), ShortOfMemory: memory.Refused()})
 }
 
 func (s *study) readOutcome(r *run) (o outcome) {
@@ -83,15 +85,25 @@ func (s *study) ended(ctx context.Context, r *run, how string) {
 		s.log.Warn(fmt.Sprintf("[%d/%d] %s failed: %s", over, len(s.runs), r.name, r.reason))
 	}
 	s.relayWarnings(r)
+	s.doubtColumns(r)
+	if r.result != nil && r.tuned != nil && math.IsNaN(r.metric(eval.ValidationPrefix+chosenBy(s.file.Choose))) {
+		if err := s.checkDecider(r.cell); err != nil {
+			s.abort(err)
+		}
+	}
 }
 
 // relayWarnings shows a run's warnings, but for those that another run has given with other numbers.
 func (s *study) relayWarnings(r *run) {
 	for _, warning := range r.warnings {
-		if gist := report.Gist(warning); !slices.Contains(s.relayed, gist) {
-			s.relayed = append(s.relayed, gist)
-			s.log.Warn(r.name + ": " + warning)
-		}
+		s.warnOnce(report.Gist(warning), r.name+": "+warning)
+	}
+}
+
+func (s *study) warnOnce(topic, warning string) {
+	if !s.warned[topic] {
+		s.warned[topic] = true
+		s.log.Warn(warning)
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"math"
 	"path/filepath"
 	"slices"
@@ -14,7 +13,6 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/console"
 	"github.com/harmonium/harmonium/experiments/internal/eval"
 	"github.com/harmonium/harmonium/experiments/internal/report"
-	"github.com/harmonium/harmonium/internal/names"
 	"github.com/harmonium/harmonium/internal/store"
 	"github.com/harmonium/harmonium/internal/version"
 )
@@ -95,13 +93,7 @@ func (s *study) shortTable(sum *summary, metrics []string) table {
 
 // runTable has a row for each run.
 func (s *study) runTable(sum *summary) table {
-	seen := map[string]float64{}
-	for _, r := range s.runs {
-		if r.result != nil {
-			maps.Copy(seen, r.result.Metrics)
-		}
-	}
-	metrics := slices.SortedFunc(maps.Keys(seen), names.Compare)
+	metrics := finishedMetrics(s.runs)
 	t := table{header: s.header(append([]string{"seed", "tuned", "counted", "run", "status", "error", "seconds"}, metrics...)...)}
 	for _, r := range s.runs {
 		seconds := math.NaN()

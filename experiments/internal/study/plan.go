@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/harmonium/harmonium/experiments/internal/config"
+	"github.com/harmonium/harmonium/experiments/internal/console"
 	"github.com/harmonium/harmonium/experiments/internal/eval"
 	"github.com/harmonium/harmonium/experiments/internal/runner"
 	"github.com/harmonium/harmonium/internal/fault"
@@ -112,6 +113,8 @@ func newPlan(file *config.File) (*plan, error) {
 			}
 		}
 	}
+	p.warnOfLostOverrides(variants)
+	p.warnOfIgnoredKeys(variants)
 	return p, nil
 }
 
@@ -153,23 +156,14 @@ func (p *plan) check(variants []config.Variant) error {
 func (p *plan) checkAxes(index int, variant config.Variant) (size float64, err error) {
 	size = 1
 	var keys []string
-	places := []string{"sweep", "tune", fmt.Sprintf("variants.%d.tune", index)}
-	for l, axes := range [][]config.Axis{p.file.Sweep, p.file.Tune, variant.Tune} {
-		for i, axis := range axes {
-			place := fmt.Sprintf("%s.%d.key", places[l], i)
-			switch {
-			case slices.Contains(keys, axis.Key):
-				return 0, fault.Atf(place, "%s is varied twice; keep one list of its values", axis.Key)
-			case l > 0 && (axis.Key == seedKey || strings.HasPrefix(axis.Key, "data.split")):
-				return 0, fault.Atf(place, "%s decides which rows are test rows, so it cannot be tuned; move it to sweep", axis.Key)
-			}
-			keys, size = append(keys, axis.Key), size*float64(len(axis.Texts()))
+	for i, axis := range p.axesOf(index, variant) {
+		switch tuned := i >= len(p.file.Sweep); {
+		case slices.Contains(keys, axis.Key):
+			return 0, fault.Atf(axis.place+".key", "%s is varied twice; keep one list of its values", axis.Key)
+		case tuned && (axis.Key == seedKey || strings.HasPrefix(axis.Key, "data.split")):
+			return 0, fault.Atf(axis.place+".key", "%s decides which rows are test rows, so it cannot be tuned; move it to sweep", axis.Key)
 		}
-	}
-	for _, set := range variant.Set {
-		if key, _, _ := strings.Cut(set, "="); slices.Contains(keys, strings.TrimSpace(key)) {
-			p.warnings = append(p.warnings, fmt.Sprintf("the variant %s sets %s, but the values of sweep or tune replace that", variant.Name, key))
-		}
+		keys, size = append(keys, axis.Key), size*float64(len(axis.Texts()))
 	}
 	return size, nil
 }
@@ -211,17 +205,6 @@ func checkRun(r *run, choose *config.Choose) error {
 		return fault.Atf("evaluate", "choose.by is %s, which no evaluator gives; a metric starts with its evaluator's name, as in knn.10", choose.By)
 	}
 	return nil
-}
-
-// chosenBy returns the deciding metric, without the prefix of the validation rows.
-func chosenBy(choose *config.Choose) string {
-	return strings.TrimPrefix(choose.By, eval.ValidationPrefix)
-}
-
-// ofEvaluator reports whether a metric is headed by the name of one of a config's evaluators.
-func ofEvaluator(file *config.File, metric string) bool {
-	head, _, _ := strings.Cut(metric, ".")
-	return slices.ContainsFunc(file.Evaluate, func(s eval.Spec) bool { return s.Heading() == head })
 }
 
 // cross returns every combination of the axes' values, the last axis changing fastest.
@@ -270,10 +253,14 @@ type Sample struct {
 }
 
 // Samples validates the config of every run of a study, and returns one for each row of its table.
-func Samples(file *config.File) ([]Sample, error) {
+// It gives the warnings that running the study would begin with.
+func Samples(file *config.File, log *console.Log) ([]Sample, error) {
 	p, err := newPlan(file)
 	if err != nil {
 		return nil, err
+	}
+	for _, warning := range p.warnings {
+		log.Warn(warning)
 	}
 	var samples []Sample
 	for _, c := range p.cells {

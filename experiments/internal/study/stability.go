@@ -99,5 +99,5 @@ func (s *study) addStability(sum *summary, c *cell) {
 	}
 	e := estimateOf(agreements)
 	e.low, e.high = math.NaN(), math.NaN() // The seeds' values share their pairs, so Student's interval does not hold.
-	sum.rows = append(sum.rows, row{c, "stability", e, estimateOf(nil)})
+	sum.rows = append(sum.rows, row{c, stabilityMetric, e, estimateOf(nil)})
 }

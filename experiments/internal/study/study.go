@@ -47,7 +47,11 @@ type study struct {
 	root    string // the folder's absolute path
 	program string
 	log     *console.Log
-	relayed []string // the gists of the runs' warnings that have been shown
+
+	abort  context.CancelCauseFunc // stops the runs as Ctrl-C would
+	warned map[string]bool         // the topics of the warnings that have been shown
+	heard  map[string]bool         // the variants of which a run is done
+	given  map[string]float64      // the metrics that those runs have
 }
 
 // Run runs a study, and prints its table to out. It fails if any run did, after summarising the others.
@@ -59,7 +63,9 @@ func Run(ctx context.Context, file *config.File, o runner.Options, out io.Writer
 	if err != nil {
 		return err
 	}
-	s := &study{plan: p, log: o.Log}
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	s := &study{plan: p, log: o.Log, abort: abort, warned: map[string]bool{}, heard: map[string]bool{}, given: map[string]float64{}}
 	if s.program, err = os.Executable(); err != nil {
 		return fmt.Errorf("cannot find this program, to start the runs with: %w", err)
 	}
@@ -87,6 +93,12 @@ func Run(ctx context.Context, file *config.File, o runner.Options, out io.Writer
 	s.log.Notef("%s: %d runs, of which %d are still to do", s.folder.Dir, len(s.runs), len(missing))
 	for _, r := range s.runs {
 		s.relayWarnings(r)
+	}
+	s.doubtColumns(s.runs...)
+	for _, c := range s.cells {
+		if err := s.checkDecider(c); err != nil {
+			return err
+		}
 	}
 	if len(missing) > 0 {
 		if err := l.launch(ctx, missing); err != nil {
@@ -194,10 +206,12 @@ func (s *study) conclude(ctx context.Context, out io.Writer) error {
 	}
 	s.print(out, sum)
 	again := fmt.Sprintf("repeat the command with: -out %q -resume", s.folder.Dir)
-	switch status {
-	case runner.Done:
+	switch cause := context.Cause(ctx); {
+	case fault.IsInput(cause):
+		return cause
+	case status == runner.Done:
 		return sum.err
-	case runner.Interrupted:
+	case status == runner.Interrupted:
 		return fmt.Errorf("interrupted, with %d of %d runs done; the work so far is saved. To go on, %s", len(s.runs)-len(failed), len(s.runs), again)
 	}
 	err := fmt.Errorf("%d of %d runs failed, as %s lists. The first is %s: %s\nTo run those again, %s",

@@ -3,10 +3,15 @@ package study_test
 import (
 	"math"
 	"os"
+	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/harmonium/harmonium/experiments/internal/report"
+	"github.com/harmonium/harmonium/experiments/internal/runner"
+	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/internal/store"
 )
 
@@ -90,7 +95,12 @@ variants: [{name: pca, tune: [{key: model.hidden, values: [1, 2, 3]}]}]
 sweep: [{key: seed, values: [1, 2, 3]}]
 choose: knn.30
 `)
-	w.start("out").exits(2, "no metric validation.knn.30")
+	w.start("out", "-threads", "1").exits(2, "no metric validation.knn.30", "did you mean knn.3?")
+	w.start("out", "-resume").exits(2, "did you mean knn.3?")
+	if done := w.table("out/runs.csv", "status", "done"); len(done) != 1 || w.has("out/runs/"+w.table("out/runs.csv")[1]["run"]) {
+		t.Errorf("%d runs were done under a wrong name", len(done))
+	}
+	w.start("out", "-resume", "-set", "choose=knn.3", "-set", "summary.metrics=[explaned]").exits(0, "8 are still to do", "so far; did you mean explained?")
 	for goal, sign := range map[string]float64{"max": 1, "min": -1} {
 		w.start("out", "-resume", "-set", "choose={by: knn.3, goal: "+goal+"}").exits(0, "0 are still to do", "pca chose model.hidden=")
 		want := 0.0
@@ -154,5 +164,85 @@ sweep: [{key: seed, values: [1, 2]}]
 	stability, shared := w.table("out/summary.csv", "metric", "stability")[0], w.table("out/stability.csv", "views", "v1+v2")[0]
 	if math.Abs(number(stability["mean"])-2.0/3) > 1e-12 || shared["mean"] != "1.5" {
 		t.Errorf("stability %v, shared units %v", stability, shared)
+	}
+}
+
+func TestLostOverridesAreNamed(t *testing.T) {
+	w := newWorkspace(t, labelledRows+`
+variants: [{name: a}, {name: b, set: ["evaluate=[{type: knn, k: 3}]", "model.hidden=1"]}]
+sweep: [{key: model.hidden, values: [1, 2]}, {key: data.views.x.preprocess, values: [standardize]}]
+`)
+	for set, want := range map[string]string{
+		"model.hidden=3":                 "-set model.hidden=3 has no effect, since the values of sweep.0 replace it",
+		"model.hidden=null":              "-set model.hidden=null has no effect",
+		"data.views.0.preprocess.0=sqrt": "since the values of sweep.1",
+		"evaluate.0.k=5":                 "no effect on the variants that set this themselves: b.",
+		"sweep.2={key: model, values: [{type: pca, hidden: 1}]}": "the values of model.hidden have no effect",
+		"model={type: pca}":                   "",
+		"data.views.x.preprocess=standardize": "",
+		"seed=4":                              "",
+	} {
+		output, err := exec.Command(must(os.Executable()), "check", "-config", w.path("study.yaml"), "-quiet", "-set", set).CombinedOutput()
+		if said := string(output); err != nil || !strings.Contains(said, want) || want == "" && strings.Contains(said, "no effect") || !strings.Contains(said, "the variant b sets model.hidden=1") {
+			t.Errorf("-set %s: want %q in:\n%s", set, want, said)
+		}
+	}
+	const advice = "sweep.0={key: model.hidden, values: [3]}"
+	w.start("lost", "-quiet", "-set", "model.hidden=3").exits(0, advice)
+	w.start("kept", "-set", advice).exits(0)
+	if !strings.Contains(w.read("lost/report.html"), "has no effect") || len(w.table("kept/runs.csv", "model.hidden", "3")) != 2 {
+		t.Error("the report lacks the warning, or its advice does not work")
+	}
+}
+
+func TestARunTooLargeForItsShareRunsAlone(t *testing.T) {
+	// The rows alone take 64 MB, which fit in the whole, but not in a sixth of it after the margins.
+	w := newWorkspace(t, `
+data: {generate: {type: planted, views: 1, rows: 100, columns: 2000, test: 0}}
+model: {type: raw}
+output: {report: false}
+variants: [{name: a}, {name: b}, {name: c}, {name: d}, {name: large, set: ["data.generate.rows=8000"]}, {name: huge, set: ["data.generate.rows=2000000"]}]
+`)
+	w.env = []string{memory.Variable + "=560000000"}
+	w.start("out", "-threads", "6").exits(1, "2 runs need more than their share", "1 of 6 runs failed", "The first is huge", "of memory")
+}
+
+func TestRunsWarningsReachTheStudy(t *testing.T) {
+	w := newWorkspace(t, `
+data: {generate: {type: planted, views: 2, rows: 50, test: 0}}
+model: {type: dwh, hidden: 3}
+train: {epochs: 2}
+output: {report: false}
+variants: [{name: a, set: ["model.init_from=first/model.npz"]}, {name: b, set: ["model.type=pca", "model.beta=1"]}]
+sweep: [{key: seed, values: [1, 2]}, {key: model.shrinkage, values: [0.1, 0.2]}]
+`)
+	w.start("first", "-set", "variants=null", "-set", "sweep=null", "-set", "model.type=sa-mvh").exits(0) // It has switches, which a dwh warns of.
+	for range 2 {                                                                                         // The second time, no run starts.
+		p := w.start("out", "-quiet", "-resume")
+		p.exits(0, "of the runs gave warnings")
+		own := must(runner.ReadResult(w.path("out/runs/a_shrinkage=0.1_seed=1"))).Warnings[0]
+		for phrase, times := range map[string]int{
+			report.Gist(own): 1, "model.beta is ignored": 1, "model.shrinkage is ignored: model.type dwh": 1, "train.epochs is ignored": 0,
+		} {
+			if strings.Count(report.Gist(p.output.String()), phrase) != times {
+				t.Errorf("want %q %d times in:\n%s", phrase, times, &p.output)
+			}
+		}
+	}
+}
+
+func TestTheReportLeadsWithWhatDecided(t *testing.T) {
+	w := newWorkspace(t, labelledRows+`
+tune: [{key: model.hidden, values: [1, 4]}]
+sweep: [{key: seed, values: [1, 2]}]
+choose: knn.9
+`)
+	w.start("out", "-set", "evaluate.0.k=[3, 9]").exits(0)
+	page := w.read("out/report.html")
+	if strings.Index(page, "metric-knn-9") > strings.Index(page, "metric-knn-3") || !strings.Contains(page, "metric-knn-9") {
+		t.Error("the first figure is not that of knn.9")
+	}
+	if !regexp.MustCompile(`model.hidden=1<.*rejected`).MatchString(page) || !regexp.MustCompile(`model.hidden=4<.*chosen by 2 seeds`).MatchString(page) {
+		t.Error("the candidates are not both shown")
 	}
 }

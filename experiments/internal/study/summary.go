@@ -11,7 +11,6 @@ import (
 
 	"github.com/harmonium/harmonium/experiments/internal/eval"
 	"github.com/harmonium/harmonium/internal/fault"
-	"github.com/harmonium/harmonium/internal/names"
 )
 
 // row is one metric of one cell, over the seeds.
@@ -41,16 +40,9 @@ func (s *study) summarise() *summary {
 		}
 	}
 	for _, c := range s.cells {
-		metrics := map[string]bool{}
-		for _, r := range sum.chosen[c] {
-			if r != nil {
-				for name := range r.result.Metrics {
-					metrics[name] = true
-				}
-			}
-		}
+		metrics := finishedMetrics(sum.chosen[c])
 		baseline := slices.IndexFunc(s.cells, func(b *cell) bool { return b != c && b.variant == s.baseline && slices.Equal(b.point, c.point) })
-		for _, metric := range slices.SortedFunc(maps.Keys(metrics), names.Compare) {
+		for _, metric := range metrics {
 			values := valuesOf(sum.chosen[c], metric)
 			r := row{c, metric, estimateOf(values), estimateOf(nil)}
 			if baseline >= 0 {
@@ -58,6 +50,10 @@ func (s *study) summarise() *summary {
 				r.paired = estimateOf(values)
 			}
 			sum.rows = append(sum.rows, r)
+		}
+		if c.seeds[0][0].tuned != nil && finishedMetrics(slices.Concat(c.seeds...)) != nil && metrics == nil && sum.err == nil {
+			sum.err = s.file.Locate(fault.Atf("choose", "no run of %s has a value of %s, so none could be chosen; choose by another metric, and -resume will keep the runs",
+				strings.Join(c.label(), " "), s.file.Choose.By))
 		}
 		s.addStability(sum, c)
 		if note := choiceNote(c, sum.chosen[c]); note != "" {
@@ -100,10 +96,8 @@ func (s *study) choose(candidates []*run, sum *summary) (best *run) {
 		}
 		name := eval.ValidationPrefix + chosenBy(s.file.Choose)
 		score := r.metric(name)
-		if math.IsNaN(score) && sum.err == nil {
-			known := slices.SortedFunc(maps.Keys(r.result.Metrics), names.Compare)
-			sum.err = s.file.Locate(fault.Atf("choose", "the run %s has no metric %s, only %s; mend the name, and -resume will keep the runs",
-				r.name, name, strings.Join(known, ", ")))
+		if math.IsNaN(score) {
+			sum.warnings = append(sum.warnings, fmt.Sprintf("the run %s has no value of %s, so it could not be chosen", r.name, name))
 		}
 		if s.file.Choose.Goal == "min" {
 			score = -score
