@@ -82,7 +82,7 @@ var (
 
 // Loose returns what is left of a name when the changes that spreadsheets, R and pandas make on the way
 // are disregarded: letter case, leading zeros, punctuation (HLA-A, HLA.A), R's X before a digit, and a
-// whole number in floating point (12.0, 1e+05).
+// whole number in floating point (12.0, 1e+05). A plus sign is kept, since CD4+ is not CD4-.
 func Loose(name string) string {
 	name = strings.ToLower(name)
 	if floatingWhole.MatchString(name) {
@@ -92,7 +92,9 @@ func Loose(name string) string {
 	if prefixedByR.MatchString(name) {
 		name = name[1:]
 	}
-	words := strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) && !unicode.IsMark(r) })
+	words := strings.FieldsFunc(name, func(r rune) bool {
+		return r != '+' && !unicode.IsLetter(r) && !unicode.IsNumber(r) && !unicode.IsMark(r)
+	})
 	for i, word := range words {
 		for len(word) > 1 && word[0] == '0' && leadingDigits(word) > 1 {
 			word = word[1:]

@@ -27,6 +27,7 @@ func TestMatch(t *testing.T) {
 		{"a a b", "b a a", "[2 1 0] 0 <nil>"},
 		{"a a b c", "b c a a", `[-1 -1 0 1] 2 it cannot be matched by name, since "a" comes more than once`},
 		{"a b", "a z", `[0 -1] -1 it lacks "b", and has "z"`},
+		{"CD4+", "CD4-", `[-1] -1 it lacks "CD4+", and has "CD4-"`},
 		{"s10 s1", "s1", `[-1 0] 1 it lacks "s10"`},
 	} {
 		order, err := Match(strings.Fields(c.want), strings.Fields(c.have))

@@ -1,8 +1,10 @@
 package data
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +15,9 @@ import (
 
 // The names that multi-view collections give their labels, which settle a choice among several vectors.
 var labelNames = []string{"y", "gt", "gnd", "truth", "label", "labels", "truelabel", "truelabels"}
+
+// labelLike matches the other names that leave little doubt.
+var labelLike = regexp.MustCompile(`(?i)lab|class|categ|target|truth|gnd|^(y|gt)[\d_]`)
 
 // openBundle makes an input of each view in a .mat file, and one of its labels.
 func (l *loader) openBundle(r Request) error {
@@ -30,7 +35,8 @@ func (l *loader) openBundle(r Request) error {
 		if r.Views != nil {
 			v = r.Views[i]
 		}
-		if err := settleColumns(v, []*input{in}); err != nil {
+		in.reading, in.training = readingOf(in), true
+		if err := in.settleColumns(v.Shape, nil); err != nil {
 			return err
 		}
 		l.names = append(l.names, v.Name)
@@ -59,18 +65,11 @@ func (l *loader) unbundle(file located, r Request) error {
 		return fmt.Errorf("its views do not have equally many samples: %s", (&matfile.File{Variables: cell.Items}).Contents())
 	}
 	if r.Bundle.Labels != "none" && r.Labels.Train == nil {
-		labels, err := findLabels(mat, r.Bundle.Labels, counts)
-		if err != nil {
+		if l.train.labels, err = l.bundledLabels(file, mat, r.Bundle.Labels, counts); err != nil {
 			return err
 		}
-		if labels != nil {
-			counts = []int{labels.ListLength()}
-			if l.train.labels, err = bundled(file, labels, false); err != nil {
-				return err
-			}
-			if err := l.train.labels.parts[0].readLabels(new(Source)); err != nil {
-				return err
-			}
+		if l.train.labels != nil {
+			counts = []int{l.train.labels.rows()}
 		}
 	}
 	for _, view := range cell.Items {
@@ -95,7 +94,7 @@ func bundled(file located, v *matfile.Value, transposed bool) (*input, error) {
 	if transposed {
 		s.Notes = append(s.Notes, "a column for each sample")
 	}
-	return &input{key: "bundle", src: File(file.name), paths: []string{file.path}, parts: []*part{{Sheet: s, name: file.name, idColumn: none}}}, nil
+	return &input{key: "bundle", src: File(file.name), paths: []string{file.path}, parts: []*part{{Sheet: s, name: file.name, format: formatMAT, idColumn: none}}}, nil
 }
 
 func isCellOfMatrices(v *matfile.Value) bool {
@@ -145,41 +144,84 @@ func sampleCounts(views []*matfile.Value, transposed *bool) (counts []int) {
 	return counts
 }
 
-// findLabels returns the named variable or the one list that has a value for each sample; nil if there is none.
-func findLabels(mat *matfile.File, key string, counts []int) (*matfile.Value, error) {
+// bundledLabels reads the named variable or, failing that, the one that can be the labels. It returns nil if there is none.
+func (l *loader) bundledLabels(file located, mat *matfile.File, key string, counts []int) (*input, error) {
 	if key != "" {
 		v, err := mat.Find(key)
-		if err == nil && isCellOfLists(v) {
-			v = v.Items[0]
+		if err != nil {
+			return nil, fault.At("labels", err)
 		}
-		if err == nil && !slices.Contains(counts, v.ListLength()) {
-			err = fmt.Errorf("%s is not a label for each of %d samples", v, counts[0])
+		in := asLabelsOf(file, v, counts)
+		if in == nil {
+			return nil, fault.Atf("labels", "%s is not a label for each of %d samples, nor a one-hot matrix", v, counts[0])
 		}
-		return v, fault.At("labels", err)
+		return in, nil
 	}
-	var fitting, usual []*matfile.Value
-	var names []string
-	for _, variable := range mat.Variables {
-		v := variable
-		if isCellOfLists(v) {
-			v = v.Items[0]
+	// A variable with a usual name goes before any other, and a list before a one-hot matrix.
+	var lists, oneHots, others []*input
+	var candidates, rejected []string
+	for _, v := range mat.Variables {
+		usual, isList := slices.Contains(labelNames, strings.ToLower(v.Name)), v.ListLength() > 0 || isCellOfLists(v)
+		if !usual && !isList {
+			continue
 		}
-		if slices.Contains(counts, v.ListLength()) {
-			fitting, names = append(fitting, v), append(names, v.Name)
-			if slices.Contains(labelNames, strings.ToLower(variable.Name)) {
-				usual = append(usual, v)
-			}
+		switch in := asLabelsOf(file, v, counts); {
+		case in == nil && usual:
+			rejected = append(rejected, v.String())
+			continue
+		case in == nil:
+			continue
+		case !usual:
+			others = append(others, in)
+		case isList:
+			lists = append(lists, in)
+		default:
+			oneHots = append(oneHots, in)
 		}
+		candidates = append(candidates, v.Name)
 	}
 	switch {
-	case len(usual) == 1:
-		return usual[0], nil
-	case len(fitting) == 1:
-		return fitting[0], nil
-	case fitting == nil:
+	case len(lists) == 1:
+		return lists[0], nil
+	case len(lists) == 0 && len(oneHots) == 1:
+		return oneHots[0], nil
+	case len(candidates) > 1:
+		return nil, fmt.Errorf("any of %s could be the labels; choose one with labels, or set labels: none", sheet.List(candidates))
+	case rejected != nil:
+		l.env.warnf("%s: no labels are read, since %s does not give each sample one class; name a variable with labels, or set labels: none", file.name, rejected[0])
+		return nil, nil
+	case others == nil:
 		return nil, nil
 	}
-	return nil, fmt.Errorf("any of %s could be the labels; choose one with labels, or set labels: none", sheet.List(names))
+	if allDiffer(others[0].parts[0].Labels) {
+		l.env.warnf("%s: no labels are read, since %s differs for every sample; set labels: %[2]s to take it all the same, or labels: none", file.name, candidates[0])
+		return nil, nil
+	}
+	if !labelLike.MatchString(candidates[0]) {
+		l.env.warnf("%s: %s is taken for the labels; confirm it with labels: %[2]s, or set labels: none", file.name, candidates[0])
+	}
+	return others[0], nil
+}
+
+// asLabelsOf reads a list or a one-hot matrix that has a label for each sample. It returns nil for any other value.
+func asLabelsOf(file located, v *matfile.Value, counts []int) *input {
+	if isCellOfLists(v) {
+		v = v.Items[0]
+	}
+	var ways []bool // whether it is transposed
+	switch {
+	case v.ListLength() > 0:
+		ways = []bool{false}
+	case v.IsMatrix() && len(v.Dims) == 2:
+		ways = []bool{false, true}
+	}
+	for _, transposed := range ways {
+		in, err := bundled(file, v, transposed)
+		if err == nil && slices.Contains(counts, cmp.Or(v.ListLength(), in.rows())) && in.parts[0].readLabels(new(Source)) == nil {
+			return in
+		}
+	}
+	return nil
 }
 
 var errOrientation = errors.New("its samples could be the rows or the columns; set transpose: false for rows, or transpose: true for columns")

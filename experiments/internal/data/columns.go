@@ -22,13 +22,18 @@ var (
 // isName reports whether a choice of columns needs a header.
 func isName(spec string) bool { return !positionsPattern.MatchString(spec) }
 
-// selectColumns sets p.columns. Positions count every column of the file, but the column of ids or
-// of row names is kept only if it is asked for by itself.
-func (p *part) selectColumns(specs []string) error {
+// selectColumns sets p.columns.
+func (p *part) selectColumns(specs []string) (err error) {
+	p.columns, err = p.choose(specs)
+	return fault.At("columns", err)
+}
+
+// choose returns the columns that some specs name. Positions count every column of the file, but a
+// column of ids or of row names is chosen only if it is asked for by itself.
+func (p *part) choose(specs []string) (columns []int, err error) {
 	if specs == nil {
 		specs = []string{":"}
 	}
-	p.columns = nil
 	for _, spec := range specs {
 		terms := strings.Split(spec, ",")
 		if len(terms) > 1 && len(named(spec, p.Names)) > 0 {
@@ -37,28 +42,31 @@ func (p *part) selectColumns(specs []string) error {
 		for _, term := range terms {
 			cols, err := p.columnsOf(strings.TrimSpace(term))
 			if err != nil {
-				return fault.At("columns", err)
+				return nil, err
 			}
-			p.columns = append(p.columns, cols...)
+			columns = append(columns, cols...)
 		}
 	}
-	if len(p.columns) == 0 {
-		return fault.Atf("columns", "%q leaves none of its %s", strings.Join(specs, ","), count(p.Cols, "column"))
+	if len(columns) == 0 {
+		return nil, fmt.Errorf("%q leaves none of its %s", strings.Join(specs, ","), count(p.Cols, "column"))
 	}
-	if sorted := slices.Sorted(slices.Values(p.columns)); len(slices.Compact(sorted)) < len(p.columns) {
-		return fault.Atf("columns", "%q takes a column twice", strings.Join(specs, ","))
+	if sorted := slices.Sorted(slices.Values(columns)); len(slices.Compact(sorted)) < len(columns) {
+		return nil, fmt.Errorf("%q takes a column twice", strings.Join(specs, ","))
 	}
-	return nil
+	return columns, nil
 }
 
 func (p *part) columnsOf(term string) ([]int, error) {
 	bounds := slicePattern.FindStringSubmatch(term)
 	if bounds == nil {
 		j, err := findColumn(term, p.Sheet)
+		if err != nil && p.transposed {
+			err = fmt.Errorf("%w (once transposed, the columns are the features; annotations leaves out columns of the file)", err)
+		}
 		return []int{j}, err
 	}
 	cols, err := pythonSlice(bounds[1], bounds[2], bounds[3], p.Cols)
-	return slices.DeleteFunc(cols, func(j int) bool { return j == p.idColumn || j == 0 && p.RowNames }), err
+	return slices.DeleteFunc(cols, func(j int) bool { return j == p.idColumn || j == 0 && p.RowNames || slices.Contains(p.Indices, j) }), err
 }
 
 // pythonSlice returns range(n)[start:stop:step], but refuses a bound past the ends, which is likelier
@@ -140,29 +148,6 @@ func (p *part) keptNames() []string {
 		return nil
 	}
 	return pick(p.Names, p.columns)
-}
-
-// orderLike puts p's columns in the order of the same names in another file.
-func (p *part) orderLike(names []string, file string) {
-	own := p.keptNames()
-	if own == nil || names == nil || slices.EqualFunc(own, names, strings.EqualFold) {
-		return
-	}
-	byName := map[string]int{}
-	for k, name := range own {
-		byName[name] = p.columns[k]
-	}
-	var columns []int
-	for _, name := range names {
-		j, found := byName[name]
-		if !found {
-			p.Warnings = append(p.Warnings, fmt.Sprintf("it lacks the column %q of %s, so the columns were matched by position", name, file))
-			return
-		}
-		delete(byName, name)
-		columns = append(columns, j)
-	}
-	p.columns, p.Notes = columns, append(p.Notes, "columns reordered by name")
 }
 
 // pick returns the listed elements, or nil if values is.

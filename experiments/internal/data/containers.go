@@ -171,7 +171,7 @@ func bundledViews(c container, r Request) ([]View, error) {
 // adoptIDs takes the names that a format gives the rows as their ids, unless the source has an id or they do not all differ.
 func (in *input) adoptIDs() {
 	names := in.stacked(func(p *part) []string { return p.IDs })
-	if in.src.ID != "" || names == nil {
+	if in.src.ID != "" || in.src.MatchRows == byPosition || names == nil {
 		return
 	}
 	seen := map[string]bool{"": true}

@@ -5,8 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
-	"strings"
+	"slices"
 
 	"github.com/harmonium/harmonium/experiments/internal/data/matfile"
 	"github.com/harmonium/harmonium/experiments/internal/data/packed"
@@ -81,7 +80,7 @@ func detect(f *sheet.File, path string) (format, error) {
 		return formatPictures, nil
 	case matfile.HasHeader(head):
 		return formatMAT, nil
-	case filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz")) == ".bin":
+	case extension(path) == ".bin":
 		return formatCIFAR, nil
 	case matfile.IsV4(head):
 		return formatMAT, nil
@@ -89,6 +88,8 @@ func detect(f *sheet.File, path string) (format, error) {
 		return formatIDX, nil
 	case sparse.IsMatrixMarket(head):
 		return formatMatrixMarket, nil
+	case sparse.IsSVMlight(head) && sparse.MayBeTimes(head) && !slices.Contains([]string{".svm", ".svmlight", ".libsvm"}, extension(path)):
+		return "", errors.New("its cells with a colon may be times, or SVMlight's index:value; set format: table or format: svmlight")
 	case sparse.IsSVMlight(head):
 		return formatSVMlight, nil
 	}
@@ -98,7 +99,7 @@ func detect(f *sheet.File, path string) (format, error) {
 		}
 	}
 	if binary {
-		return "", errors.New("it is not text, nor .npy, .npz, .mat, IDX, PNG or JPEG; unpack or convert it, or set format")
+		return "", errors.New("it is not text, nor .npy, .npz, .mat, IDX or a picture; unpack or convert it, or set format")
 	}
 	return formatTable, nil
 }

@@ -8,6 +8,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // The matrix that testdata/make.py stores in every way.
@@ -75,6 +77,7 @@ func TestFormats(t *testing.T) {
 		{gzipped(fixture(t, "rows.mat")), Source{Key: "X{1}"}, matrixA + " []"},
 		{fixture(t, "rows.mat"), Source{Key: "X{3}"}, "no X{3}; it holds X{1} (2×3 sparse)"},
 		{fixture(t, "rows.mat")[:200], Source{}, "ends too soon"},
+		{fixture(t, "logical.mat"), Source{}, "[[1 0] [0 1]] []"},
 		{fixture(t, "columns.mat"), Source{Key: "data{1}", Transpose: true}, matrixA + " []"},
 
 		{"1 1:1 3:3 # first\n\n-1 qid:4 3:6 2:5\n", Source{}, matrixA + " []"},
@@ -87,6 +90,7 @@ func TestFormats(t *testing.T) {
 
 		{market + "coordinate real general\n% note\n2 3 5\n1 1 1\n2 2 5\n1 3 3\n2 3 2\n2 3 4\n", Source{}, matrixA + " []"},
 		{market + "array integer general\n3 2\n1\n0\n3\n0\n5\n6\n", Source{Transpose: true}, matrixA + " []"},
+		{market + "array unsigned-integer general\n1 1\n7\n", Source{}, "[[7]] []"},
 		{market + "coordinate pattern symmetric\n2 2 2\n1 1\n2 1\n", Source{}, "[[1 1] [1 0]] []"},
 		{market + "array real symmetric\n2 2\n1\n2\n3\n", Source{}, "[[1 2] [2 3]] []"},
 		{market + "array real skew-symmetric\n3 3\n1\n2\n3\n", Source{}, "[[0 -1 -2] [1 0 -3] [2 3 0]] []"},
@@ -136,7 +140,7 @@ func TestSVMlightFilesShareAFrame(t *testing.T) {
 	same(t, printed(set.Test.Views[0]), "[[4 0 0 5]]")
 	same(t, fmt.Sprint(set.Classes, set.Train.Labels, set.Test.Labels), "[-1 1] [1 0] [1]")
 
-	regression := mustLoad(t, files{"x": "0.3 1:2\n1.7 2:3\n"}, Request{Views: []View{{Train: File("x"), Width: 3}}})
+	regression := mustLoad(t, files{"x": "0.3 1:2\n1.7 2:3\n"}, Request{Views: []View{{Train: File("x"), Saved: &Reading{Width: 3}}}})
 	same(t, printed(regression.Train.Views[0]), "[[2 0 0] [0 3 0]]")
 	same(t, regression.Classes, nil)
 }
@@ -167,6 +171,48 @@ func TestBundles(t *testing.T) {
 		_, _, err := load(t, nil, r)
 		wantError(t, err, r.Bundle.Path, want)
 	}
+}
+
+func TestABundlesLabels(t *testing.T) {
+	const views = "[[0 1] [2 3] [4 5] [6 7]] [[1 0 0] [0 1 0] [0 0 1] [0 0 0]]"
+	for bundle, want := range map[Bundle]outcome{
+		{Path: "one-hot.mat"}:               {rows: views + " [2 0 2 1]"},
+		{Path: "one-hot.mat", Labels: "Y"}:  {rows: views + " [2 0 2 1]"},
+		{Path: "order.mat"}:                 {rows: views, warning: "order differs for every sample"},
+		{Path: "order.mat", Labels: "none"}: {rows: views},
+		{Path: "folds.mat"}:                 {rows: views + " [1 1 2 2]", warning: "labels: fold"},
+		{Path: "folds.mat", Labels: "fold"}: {rows: views + " [1 1 2 2]"},
+	} {
+		want.check(t, nil, Request{Bundle: &bundle})
+	}
+}
+
+func TestPictureFormatsAndOrientations(t *testing.T) {
+	// Some are in colour, so each grey value comes three times.
+	const upright = "[40 40 40 0 0 0 120 120 120 0 0 0 200 200 200 240 240 240]"
+	plain := files{"a.pgm": "P2 # plain\n3 2\n51\n8 0 24\n0 40 48", "b.pgm": "P5 3 2 510\n\x00\x50\x00\x00\x00\xf0\x00\x00\x01\x90\x01\xe0"}
+	set := mustLoad(t, plain, one(&Source{Path: []string{"pictures", "*.pgm"}, ID: "path"}))
+	same(t, set.Train.Len(), 14)
+	for i, row := range rowsOf(set.Train.Views[0].Matrix) {
+		if floats.Scale(255, row); fmt.Sprintf("%.9g", row) != upright {
+			t.Errorf("%s is %.9g", set.Train.IDs[i], row)
+		}
+	}
+	// It is stored black above white, and is to be turned clockwise.
+	phone := mustLoad(t, nil, one(File("phone.jpg"))).Train.Views[0]
+	same(t, phone.Shape, []int{8, 16})
+	same(t, phone.Matrix.F64[6:10], []float64{1, 1, 0, 0})
+	outcome{warning: "only the first page"}.check(t, nil, one(File("pages.tif")))
+}
+
+func TestSkippingAPictureDropsItsSample(t *testing.T) {
+	cut := greyPNG(51)
+	contents := files{"p/1.png": greyPNG(0), "p/2.png": cut[:len(cut)-20], "p/3.png": greyPNG(255), "p/4.bmp": "", "y.txt": "7\n8\n9\n7\n"}
+	r := one(File("p"))
+	r.Labels.Train = File("y.txt")
+	outcome{refusal: "unreadable: skip"}.check(t, contents, r)
+	r.Views[0].Train.Unreadable = "skip"
+	outcome{rows: "[[0] [1]] [7 9]", warning: "2 pictures that cannot be read, in every view: 2.png, 4.bmp"}.check(t, contents, r)
 }
 
 func encodePNG(im image.Image) string {

@@ -54,7 +54,9 @@ func as(kind format, sources ...Source) func(string) []Request {
 		}
 		labelled := one(at(path, Source{Format: string(kind)}))
 		labelled.Labels.Train = requests[len(requests)-1].Views[0].Train
-		return append(requests, labelled)
+		// As the test rows of its first reading, it is tried by itself and with those options.
+		again := Request{Views: []View{{Train: requests[0].Views[0].Train, Test: File(path)}}}
+		return append(requests, labelled, again)
 	}
 }
 
@@ -63,9 +65,10 @@ func FuzzDetect(f *testing.F) {
 }
 
 func FuzzTable(f *testing.F) {
-	fuzz(f, as(formatTable, Source{Transpose: true, ID: "0"}, Source{ID: "id", Header: new(true)}, Source{Skip: new(1), Decimal: "comma"}, Source{Columns: []string{"-1"}}),
+	fuzz(f, as(formatTable, Source{Transpose: true, ID: "0"}, Source{ID: "id", Header: new(true)}, Source{Skip: new(1), Decimal: "comma"}, Source{HeaderRows: 2, Footer: 1}, Source{Transpose: true, Annotations: []string{"1"}}, Source{Columns: []string{"-1"}}),
 		"id,a,b\ns1,1.5,NA\ns2,\"2\",3\n,,\nTotal,3.5,3\n", "Title\r\n\r\n;a;b\r\n1;1.234,5;\u22122\r\n2;0,5;3\r\n",
-		"\"a\" \"b\"\n\"1\" 1 2\n\"2\" 3 4\n", "# a\tb\n1\t2\n\t3\n", "sep=|\n0|1|2\n5|1|7\n", "y\ncat\ndog\ncat\n")
+		"\"a\" \"b\"\n\"1\" 1 2\n\"2\" 3 4\n", "# a\tb\n1\t2\n\t3\n", "sep=|\n0|1|2\n5|1|7\n", "y\ncat\ndog\ncat\n",
+		",v,v\nt,0,6\nid,,\ns1,1,2\ns2,3,4\nend\n", "!Series_x\nGeneID\tChr\tS1\n7\tx\t1\n9\ty\t2\n")
 }
 
 func FuzzColumns(f *testing.F) {
@@ -93,7 +96,7 @@ func FuzzNPZ(f *testing.F) {
 func FuzzMAT(f *testing.F) {
 	plain := as(formatMAT, Source{Key: "S"}, Source{Key: "X{1}", ID: "gt"}, Source{Key: "s.a"}, Source{})
 	fuzz(f, func(path string) []Request { return append(plain(path), Request{Bundle: &Bundle{Path: path}}) },
-		fixture(f, "v4.mat"), fixture(f, "rows.mat"), fixture(f, "columns.mat"), fixture(f, "nested.mat"))
+		fixture(f, "v4.mat"), fixture(f, "rows.mat"), fixture(f, "columns.mat"), fixture(f, "nested.mat"), fixture(f, "one-hot.mat"), fixture(f, "logical.mat"))
 }
 
 func FuzzSVMlight(f *testing.F) {
@@ -111,4 +114,6 @@ func FuzzIDX(f *testing.F) {
 
 func FuzzCIFAR(f *testing.F) { fuzz(f, as(formatCIFAR, Source{}), strings.Repeat("\x01", 3073)) }
 
-func FuzzPicture(f *testing.F) { fuzz(f, as(formatPictures, Source{}), greyPNG(0, 1), "\xff\xd8\xff") }
+func FuzzPicture(f *testing.F) {
+	fuzz(f, as(formatPictures, Source{}), greyPNG(0, 1), "\xff\xd8\xff", "P2 1 1 9 4", fixture(f, "pages.tif"), fixture(f, "pictures/turned2.webp"), fixture(f, "pictures/plain.bmp"))
+}

@@ -36,6 +36,10 @@ type input struct {
 	paths []string // absolute
 	parts []*part  // stacked
 
+	reading  *Reading // of the view; nil for labels
+	training bool     // the reading is taken from this input
+	ownSteps bool     // its preprocessing is not the training rows', and may make up for another scale
+
 	shape []int // of a row, if it is an image
 	place []int // where each row goes in its split, or sheet.Dropped
 }
@@ -43,13 +47,24 @@ type input struct {
 // A part is one file of an input, or all of its pictures.
 type part struct {
 	*sheet.Sheet
-	name     string
-	ids      []string
-	idColumn int   // or none
-	columns  []int // those kept, in order
+	name               string
+	path               string // absolute
+	format             format
+	header, transposed bool // of a table
+	ids                []string
+	idColumn           int   // or none
+	columns            []int // those kept, in order
+
+	labelColumns []int // left out, because the labels are read from them
+	holdsLabels  bool  // such a column is kept
 
 	svmlight *sparse.SVMlight
-	pictures []string // their paths
+	pictures []pictures.Picture
+	skipped  []string // those that could not be read
+}
+
+func (p *part) warnf(format string, args ...any) {
+	p.Warnings = append(p.Warnings, fmt.Sprintf(format, args...))
 }
 
 const none = -1
@@ -87,10 +102,14 @@ func (in *input) stacked(list func(*part) []string) (all []string) {
 	return all
 }
 
+func (in *input) hasSVMlight() bool {
+	return slices.ContainsFunc(in.parts, func(p *part) bool { return p.svmlight != nil })
+}
+
 func (in *input) ids() []string { return in.stacked(func(p *part) []string { return p.ids }) }
 
-// open measures the files of a source. It returns nil if src is.
-func (l *loader) open(key string, src *Source, r role) (*input, error) {
+// open measures the files of a source. It returns nil if src is. usual is nil except for a view's later sources.
+func (l *loader) open(key string, src *Source, r role, usual *Reading) (*input, error) {
 	if src == nil {
 		return nil, nil
 	}
@@ -103,16 +122,19 @@ func (l *loader) open(key string, src *Source, r role) (*input, error) {
 	}
 	in := &input{key: key, src: src, paths: pathsOf(files)}
 	if src.Format == string(formatPictures) || slices.ContainsFunc(in.paths, isPictures) {
-		p := &part{name: sheet.List(src.Path), idColumn: none}
+		p := &part{name: sheet.List(src.Path), format: formatPictures, idColumn: none}
 		in.parts = []*part{p}
 		return in, in.blame(p, l.listPictures(p, files, src))
 	}
 	for _, file := range files {
-		p := &part{name: file.name, idColumn: none}
-		if err := l.measure(p, file, src, r); err != nil {
+		p := &part{name: file.name, path: file.path, idColumn: none}
+		if err := l.measure(p, file, src, r, usual); err != nil {
 			return nil, in.blame(p, err)
 		}
 		in.parts = append(in.parts, p)
+		if usual == nil {
+			usual = readingOf(in)
+		}
 	}
 	in.adoptIDs()
 	return in, nil
@@ -140,8 +162,9 @@ func (l *loader) openFile(file located) (*sheet.File, error) {
 	return sheet.NewFile(f, info.Size()), nil
 }
 
-func (l *loader) measure(p *part, file located, src *Source, r role) error {
+func (l *loader) measure(p *part, file located, src *Source, r role, usual *Reading) error {
 	if tenx.IsFolder(file.path) {
+		p.format = formatHDF5
 		return l.measureContained(p, file, src, r)
 	}
 	f, err := l.openFile(file)
@@ -157,6 +180,7 @@ func (l *loader) measure(p *part, file located, src *Source, r role) error {
 	if err := src.checkApplies(kind); err != nil {
 		return err
 	}
+	p.format = kind
 	switch kind {
 	case formatPictures:
 		return errors.New("it is a picture without the usual extension; set format: pictures")
@@ -165,7 +189,7 @@ func (l *loader) measure(p *part, file located, src *Source, r role) error {
 	case formatHDF5:
 		return l.measureContained(p, file, src, r)
 	case formatExcel:
-		p.Sheet, err = workbook.Open(f, src.Key, src.tableOptions(r))
+		p.Sheet, err = workbook.Open(f, src.Key, src.tableOptions(r, usual))
 	case formatNPY:
 		p.Sheet, err = packed.NPY(f, src.Transpose)
 	case formatIDX:
@@ -179,7 +203,11 @@ func (l *loader) measure(p *part, file located, src *Source, r role) error {
 			p.Sheet = p.svmlight.Sheet
 		}
 	default:
-		p.Sheet, err = table.Open(f, src.tableOptions(r))
+		p.Sheet, err = table.Open(f, src.tableOptions(r, usual))
+	}
+	if err == nil && (kind == formatTable || kind == formatExcel) {
+		p.transposed = src.Transpose
+		p.header = src.Transpose && p.RowNames || !src.Transpose && p.Names != nil
 	}
 	if err != nil || src.ID == "" {
 		return err
@@ -270,7 +298,7 @@ func (l *loader) listPictures(p *part, files []located, src *Source) error {
 	if src.ID != "" && src.ID != "name" && src.ID != "path" {
 		return fault.Atf("id", "a picture's id is its name (without folder and extension) or its path (under the source's folder), not %q", src.ID)
 	}
-	p.Sheet = &sheet.Sheet{}
+	p.Sheet = &sheet.Sheet{Scaled: true}
 	var others []string
 	for _, file := range files {
 		found, passedOver, err := l.picturesIn(file, src.Format != "")
@@ -279,22 +307,30 @@ func (l *loader) listPictures(p *part, files []located, src *Source) error {
 		}
 		others = append(others, passedOver...)
 		for _, picture := range found {
-			p.pictures, p.Labels = append(p.pictures, picture.Path), append(p.Labels, picture.Class)
-			switch src.ID {
-			case "path":
-				p.ids = append(p.ids, picture.Name)
-			case "name":
-				p.ids = append(p.ids, strings.TrimSuffix(path.Base(picture.Name), path.Ext(picture.Name)))
-			}
+			p.pictures, p.Labels = append(p.pictures, picture), append(p.Labels, picture.Class)
 		}
 	}
 	if p.Rows = len(p.pictures); p.Rows == 0 {
-		return fmt.Errorf("it is a folder with no PNG or JPEG files; name a file in it, or a pattern (it holds: %s)", sheet.List(others))
+		return fmt.Errorf("it is a folder with no pictures; name a file in it, or a pattern (it holds: %s)", sheet.List(others))
 	}
 	if others != nil {
-		p.Warnings = append(p.Warnings, fmt.Sprintf("passed over %s not named .png, .jpg or .jpeg: %s", count(len(others), "file"), sheet.List(others)))
+		p.warnf("passed over %s not named as a picture: %s", count(len(others), "file"), sheet.List(others))
+	}
+	if src.ID != "" {
+		p.ids = p.pictureIDs(src.ID)
 	}
 	return nil
+}
+
+// pictureIDs returns each picture's name or path.
+func (p *part) pictureIDs(id string) []string {
+	ids := make([]string, len(p.pictures))
+	for i, picture := range p.pictures {
+		if ids[i] = picture.Name; id == "name" {
+			ids[i] = stem(picture.Name)
+		}
+	}
+	return ids
 }
 
 // picturesIn lists a file or a folder. A folder's hash is that of the lines "SHA-256  name" of its pictures.

@@ -6,8 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/harmonium/harmonium/experiments/internal/data/pictures"
 	"github.com/harmonium/harmonium/experiments/internal/data/sheet"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/names"
 )
 
 // A group is the inputs of one split, whose rows are to be lined up.
@@ -29,6 +31,13 @@ func (g *group) inputs() []*input {
 
 // align gives every row of every input its place.
 func (g *group) align(env Env) error {
+	if err := g.placeRows(env); err != nil {
+		return err
+	}
+	return g.checkPairing(env)
+}
+
+func (g *group) placeRows(env Env) error {
 	inputs := g.inputs()
 	ids := make([][]string, len(inputs))
 	var keyed []int
@@ -98,7 +107,7 @@ func (g *group) alignByPosition() error {
 				first.name(), first.describeRows(), in.name(), in.describeRows())
 		}
 	}
-	return checkRowNames(inputs)
+	return nil
 }
 
 func (in *input) describeRows() string {
@@ -121,63 +130,47 @@ func numberRows(rows int, keep func(i int) bool) (place []int, n int) {
 	return place, n
 }
 
-// checkRowNames refuses to pair rows by position when their names show them to be in different orders.
-func checkRowNames(inputs []*input) error {
-	inputs = slices.DeleteFunc(slices.Clone(inputs), func(in *input) bool { return len(in.parts) > 1 || !in.parts[0].RowNames })
-	if len(inputs) < 2 {
-		return nil
-	}
-	var first []string
-	for _, in := range inputs {
-		names, err := in.parts[0].Column(0)
-		if err != nil {
-			return in.blame(in.parts[0], err)
-		}
-		if first == nil {
-			first = names
-		}
-		if !slices.Equal(names, first) && slices.Equal(slices.Sorted(slices.Values(names)), slices.Sorted(slices.Values(first))) {
-			return fault.Atf(in.key, "%s and %s have the same row names in different orders; set id: 0 for both to join them by name", inputs[0].name(), in.name())
-		}
-	}
-	return nil
-}
-
 // A column of whole numbers that went through floating point is written 12.0.
 var wholeWithPoint = regexp.MustCompile(`^-?\d+\.0$`)
 
 // alignByID puts rows in the order in which their ids first come in the views.
 func (g *group) alignByID(ids [][]string, env Env) error {
+	loose := slices.ContainsFunc(g.inputs(), func(in *input) bool { return in.src.MatchRows == loosely })
 	rowOf := map[string]int{}
 	for k, in := range g.inputs() {
-		in.place = sheet.Places(nil, in.rows())
-		blank, seen, shared := in.blank(), map[string]int{}, 0
-		for i, id := range ids[k] {
-			if wholeWithPoint.MatchString(id) {
-				id = strings.TrimSuffix(id, ".0")
-			}
-			earlier, repeated := seen[id]
-			switch {
-			case id == "" && blank[i]:
-				continue
-			case id == "":
-				return fault.Atf(in.key, "%s: row %d (from 0) has no id; give it one, or remove it", in.name(), i)
-			case repeated:
-				return fault.Atf(in.key, "%s: rows %d and %d (from 0) both have the id %q; ids must differ", in.name(), earlier, i, id)
-			}
-			seen[id] = i
+		own, err := in.checkIDs(ids[k])
+		if err != nil {
+			return fault.At(in.key, fmt.Errorf("%s: %w", in.name(), err))
+		}
+		in.place = sheet.Places(nil, len(own))
+		for i, id := range own {
 			if row, known := rowOf[id]; known {
 				in.place[i] = row
-				shared++
-			} else if in != g.labels {
+			}
+		}
+		nearMiss := g.matchLoosely(in, own, loose)
+		switch {
+		case k > 0 && kept(in.place) == 0 && nearMiss != nil:
+			return fault.At(in.key, nearMiss)
+		case k > 0 && kept(in.place) == 0:
+			return fault.Atf(in.key, "%s has none of the ids of %s: %s against %s; check that id names the right column",
+				in.name(), g.views[0].name(), firstFew(own), firstFew(g.ids))
+		case nearMiss != nil:
+			env.warnf("%v", nearMiss)
+		}
+		unused := 0
+		for i, id := range own {
+			switch {
+			case id == "":
+			case in.place[i] != sheet.Dropped:
+				rowOf[id] = in.place[i]
+			case in == g.labels:
+				unused++
+			default:
 				in.place[i], rowOf[id], g.ids = len(g.ids), len(g.ids), append(g.ids, id)
 			}
 		}
-		if k > 0 && shared == 0 {
-			return fault.Atf(in.key, "%s has none of the ids of %s: %s against %s; check that id names the right column",
-				in.name(), g.views[0].name(), firstFew(ids[k]), firstFew(g.ids))
-		}
-		if unused := len(seen) - shared; in == g.labels && unused > 0 {
+		if unused > 0 {
 			env.warnf("%s: left out %s whose id is in no view", in.name(), count(unused, "label"))
 		}
 	}
@@ -188,6 +181,64 @@ func (g *group) alignByID(ids [][]string, env Env) error {
 		}
 	}
 	return nil
+}
+
+// checkIDs returns an input's ids in their plain spelling, if they tell its rows apart. A blank row has "".
+func (in *input) checkIDs(ids []string) ([]string, error) {
+	plain, blank, seen := slices.Clone(ids), in.blank(), map[string]int{}
+	for i, id := range ids {
+		if wholeWithPoint.MatchString(id) {
+			id = strings.TrimSuffix(id, ".0")
+		}
+		earlier, repeated := seen[id]
+		switch {
+		case id == "" && blank[i]:
+			continue
+		case id == "" && i == 0 && in.parts[0].header && !in.src.Transpose:
+			return nil, fmt.Errorf("the row below the header has no id; if it holds units or further names, set header_rows: %d, and otherwise give it an id",
+				max(in.src.HeaderRows, 1)+1)
+		case id == "":
+			return nil, fmt.Errorf("row %d (from 0) has no id; give it one, or remove it", i)
+		case repeated:
+			return nil, fmt.Errorf("rows %d and %d (from 0) both have the id %q; ids must differ", earlier, i, id)
+		}
+		plain[i], seen[id] = id, i
+	}
+	return plain, nil
+}
+
+// matchLoosely looks among the ids that found no partner for those that are only spelt otherwise. It
+// joins them if it may, and otherwise returns what is to be said about them.
+func (g *group) matchLoosely(in *input, ids []string, join bool) (nearMiss error) {
+	taken := make([]bool, len(g.ids))
+	var unplaced []int
+	for i, row := range in.place {
+		if row != sheet.Dropped {
+			taken[row] = true
+		} else if ids[i] != "" {
+			unplaced = append(unplaced, i)
+		}
+	}
+	free := slices.DeleteFunc(sheet.Count(len(g.ids)), func(row int) bool { return taken[row] })
+	if len(unplaced) == 0 || len(free) == 0 {
+		return nil
+	}
+	var examples []string
+	for k, partner := range matchIDs(pick(ids, unplaced), pick(g.ids, free)) {
+		if partner == names.Absent {
+			continue
+		}
+		if i, row := unplaced[k], free[partner]; join {
+			in.place[i] = row
+		} else {
+			examples = append(examples, fmt.Sprintf("%.40q and %.40q", g.ids[row], ids[i]))
+		}
+	}
+	if examples == nil {
+		return nil
+	}
+	return fmt.Errorf("%s has %s spelt almost as in an earlier file, such as %s, which do not count as one sample; set match_rows: loose to join them",
+		in.name(), count(len(examples), "id"), examples[0])
 }
 
 func firstFew(ids []string) string { return fmt.Sprintf("%.30q", ids[:min(len(ids), 3)]) }
@@ -204,4 +255,32 @@ func (g *group) keep(keep func(row int) bool) {
 	}
 	rows := slices.DeleteFunc(sheet.Count(g.rows), func(row int) bool { return moved[row] == sheet.Dropped })
 	g.rows, g.ids, g.classes = n, pick(g.ids, rows), pick(g.classes, rows)
+}
+
+// unreadable returns a test of whether a row has a picture that cannot be read, and whose source says
+// to skip it. The part keeps the names of those.
+func (g *group) unreadable() func(row int) bool {
+	type file struct {
+		in *input
+		i  int
+	}
+	files := map[int][]file{}
+	for _, in := range g.views {
+		if in.src.Unreadable != "skip" || in.parts[0].pictures == nil {
+			continue
+		}
+		for i, row := range in.place {
+			files[row] = append(files[row], file{in, i})
+		}
+	}
+	return func(row int) bool {
+		return slices.ContainsFunc(files[row], func(f file) bool {
+			p := f.in.parts[0]
+			if !pictures.IsUnreadable(p.pictures[f.i].Path) {
+				return false
+			}
+			p.skipped = append(p.skipped, p.pictures[f.i].Name)
+			return true
+		})
+	}
 }

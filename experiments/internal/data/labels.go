@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/harmonium/harmonium/experiments/internal/data/sheet"
+	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/names"
 )
@@ -159,18 +160,22 @@ func (g *group) filter(inherited []string) (wanted []string, err error) {
 	for _, class := range wanted {
 		allowed[canonical(class)] = true
 	}
+	unreadable := g.unreadable()
 	g.keep(func(row int) bool {
 		class := ""
 		if g.classes != nil {
 			class = g.classes[row]
 		}
-		if total == limit || taken[class] == perClass || wanted != nil && !allowed[class] {
+		if total == limit || taken[class] == perClass || wanted != nil && !allowed[class] || unreadable(row) {
 			return false
 		}
 		total++
 		taken[class]++
 		return true
 	})
+	if g.rows == 0 && wanted == nil {
+		return nil, fault.Atf(key, "none of the pictures can be read; remove unreadable to see why")
+	}
 	if g.rows == 0 {
 		return nil, fault.Atf(key, "no row has one of the classes %s", sheet.List(wanted))
 	}
@@ -192,13 +197,20 @@ func (g *group) checkLabels(in *input) error {
 	return nil
 }
 
+// allDiffer reports whether labels are more likely ids or an index, since no two are alike.
+func allDiffer(labels []string) bool {
+	const enoughRows = 4
+	return len(labels) >= enoughRows && len(indexOf(labels)) == len(labels)
+}
+
 func (l *loader) reportLabels(g *group, in *input) {
-	place := in.place
-	for _, p := range in.parts {
-		rows := slices.DeleteFunc(slices.Clone(place[:p.Rows]), func(row int) bool { return row == sheet.Dropped })
+	if g == &l.train && allDiffer(g.classes) {
+		l.env.warnf("%s gives every row a class of its own, as ids or an index would; choose the labels with key or columns", in.name())
+	}
+	for k, p := range in.parts {
+		rows := slices.DeleteFunc(slices.Clone(in.placesOf(k)), func(row int) bool { return row == sheet.Dropped })
 		classes := distinct(pick(g.classes, rows))
 		l.report(p, rows, fmt.Sprintf("%s (%s)", count(len(classes), "class"), sheet.List(classes)))
-		place = place[p.Rows:]
 	}
 }
 
@@ -249,4 +261,21 @@ func indexOf(names []string) map[string]int {
 		index[name] = i
 	}
 	return index
+}
+
+// warnOfLeak looks for a feature that equals the label in every row, as a copy of the labels would.
+func (l *loader) warnOfLeak(g *group, in *input, m *dense.Matrix) {
+	const enoughRows = 20 // that they cannot agree by chance
+	p := in.parts[0]
+	if m == nil || p.pictures != nil || p.holdsLabels || g.classes == nil || g.rows < enoughRows || len(distinct(g.classes)) < 2 {
+		return
+	}
+	suspects := sheet.Count(m.Cols)
+	for row := 0; row < g.rows && len(suspects) > 0; row++ {
+		label, numeric := labelValue(g.classes[row])
+		suspects = slices.DeleteFunc(suspects, func(k int) bool { return !numeric || m.At(row, k) != label })
+	}
+	if len(suspects) > 0 {
+		l.env.warnf("%s: %s equals the label in every row; if it is not a feature, leave it out with columns", p.name, p.describeColumn(p.columns[suspects[0]]))
+	}
 }

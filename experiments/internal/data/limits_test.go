@@ -14,6 +14,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/harmonium/harmonium/experiments/internal/data/packed"
+	"github.com/harmonium/harmonium/experiments/internal/data/sheet"
 	"github.com/harmonium/harmonium/internal/npy"
 )
 
@@ -61,7 +63,7 @@ func TestHugeClaimsAreRefusedUnderAMemoryCap(t *testing.T) {
 		{"x.npy", npyHeader("<f8", "1000000000, 1000"), "claims an array of 1000000000×1000 float64"},
 		{"x.npy", npyHeader("<f8", "4294967296, 4294967296"), "more than any file holds"},
 		{"x.npy", npy.Magic + "\x02\x00\xff\xff\xff\xff", "header claims"},
-		{"x.npy.gz", bomb(npyHeader("|u1", "4096, 1048576"), "\x00"), "compressed past the limit"},
+		{"x.npy.gz", bomb(npyHeader("|u1", "4096, 1048576"), "\x00"), "GOMEMLIMIT"},
 		{"x.npz", zipClaiming(npyHeader("<f8", "1000000, 100000")), "claims an array"},
 		{"x.idx", "\x00\x00\x08\x03" + strings.Repeat("\x00\xff\xff\xff", 3), "claims an array"},
 		{"x.mtx", market + "coordinate real general\n100000 100000 1\n1 1 1\n", "GOMEMLIMIT"},
@@ -138,5 +140,13 @@ func BenchmarkLoad(b *testing.B) {
 			}
 			b.ReportMetric(ratio, "allocated/data")
 		})
+	}
+}
+
+// TestDeflatesBestRatioIsAllowed measures, but does not read, 300 MB that pack about a thousandfold.
+func TestDeflatesBestRatioIsAllowed(t *testing.T) {
+	content := gzipped(npyHeader("<f8", "300, 131072")) + strings.Repeat(gzipped(strings.Repeat("\x00", 10<<20)), 30)
+	if _, err := packed.NPY(sheet.InMemory([]byte(content)), false); err != nil {
+		t.Error(err)
 	}
 }

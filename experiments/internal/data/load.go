@@ -19,9 +19,12 @@ import (
 type View struct {
 	Name                   string
 	Train, Test, Unlabeled *Source
-	Shape                  []int    // if each row is an image: height, width and perhaps channels
-	Width                  int      // the columns that a saved model expects, or 0; SVMlight files do not state theirs
-	Columns                []string // their names, if it has them; a table with the same names is put in this order
+	Shape                  []int // if each row is an image: height, width and perhaps channels
+
+	// OwnSteps says that Test or Unlabeled is preprocessed otherwise than Train, and so may have another scale on purpose.
+	OwnSteps struct{ Test, Unlabeled bool }
+	// Saved is how a saved model's training file was read, if Train holds new rows for that model.
+	Saved *Reading
 }
 
 // Request is the data section of a config. Errors are blamed on keys under it, such as views.0.train.
@@ -47,6 +50,12 @@ type loader struct {
 
 // Load reads every source of r, and lines up their rows.
 func Load(r Request) (*dataset.Set, error) {
+	set, _, err := LoadAndRecord(r)
+	return set, err
+}
+
+// LoadAndRecord is Load, and also returns how each view was read.
+func LoadAndRecord(r Request) (*dataset.Set, []Reading, error) {
 	l := &loader{env: r.Env, digests: digests{}, warned: map[string]bool{}}
 	defer func() {
 		for _, f := range l.files {
@@ -55,19 +64,25 @@ func Load(r Request) (*dataset.Set, error) {
 	}()
 	r, err := l.spellOut(r)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	open := l.openViews
 	if r.Bundle != nil {
 		open = l.openBundle
 	}
+	// The labels come first, since a view leaves out the columns that they are read from.
+	if err := l.openLabels(r); err != nil {
+		return nil, nil, err
+	}
 	if err := open(r); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	if err := l.openLabels(r.Labels); err != nil {
-		return nil, err
+	set, err := l.read()
+	var readings []Reading
+	for _, in := range l.train.views {
+		readings = append(readings, *in.reading)
 	}
-	return l.read()
+	return set, readings, err
 }
 
 // Read reads one source as a view. ids is nil unless the source has an id.
@@ -85,44 +100,93 @@ func (l *loader) openViews(r Request) error {
 	}
 	for i, v := range r.Views {
 		l.view = v.Name
-		var inputs []*input
 		for _, s := range []struct {
 			name       string
 			src, first *Source
-			group      *group
-		}{
-			{"train", v.Train, cmp.Or(r.Views[0].Train, new(Source)), &l.train},
-			{"test", v.Test, r.Views[0].Test, &l.test},
-			{"unlabeled", v.Unlabeled, r.Views[0].Unlabeled, &l.unlabeled},
-		} {
+		}{{"train", v.Train, new(Source)}, {"test", v.Test, r.Views[0].Test}, {"unlabeled", v.Unlabeled, r.Views[0].Unlabeled}} {
 			if (s.src == nil) != (s.first == nil) {
 				return fault.Atf(fmt.Sprint("views.", i), "only some views have a %s source; give one to each", s.name)
 			}
-			in, err := l.open(fmt.Sprintf("views.%d.%s", i, s.name), s.src, asView)
-			if err != nil {
-				return err
-			}
-			if in != nil {
-				inputs, s.group.views = append(inputs, in), append(s.group.views, in)
-			}
 		}
-		if err := settleColumns(v, inputs); err != nil {
+		if err := l.openView(fmt.Sprint("views.", i), v); err != nil {
 			return err
 		}
-		l.names = append(l.names, v.Name)
 	}
 	return nil
 }
 
-func (l *loader) openLabels(labels Labels) (err error) {
+// openView measures a view's sources. The training file comes first, and the others follow how it is read.
+func (l *loader) openView(key string, v View) error {
+	var reading *Reading
+	if v.Saved != nil {
+		reading = new(*v.Saved)
+	}
+	var inputs []*input
+	var groups []*group
+	for _, s := range []struct {
+		name     string
+		src      *Source
+		group    *group
+		ownSteps bool
+	}{{"train", v.Train, &l.train, false}, {"test", v.Test, &l.test, v.OwnSteps.Test}, {"unlabeled", v.Unlabeled, &l.unlabeled, v.OwnSteps.Unlabeled}} {
+		if s.src == nil {
+			continue
+		}
+		in, err := l.openSource(key+"."+s.name, s.src, reading)
+		if err != nil {
+			return err
+		}
+		reading, in.ownSteps = in.reading, s.ownSteps
+		inputs, groups = append(inputs, in), append(groups, s.group)
+		// The next source needs the training file's columns. Those of SVMlight files depend on all of them.
+		if in.training && !in.hasSVMlight() {
+			if err := in.settleColumns(v.Shape, s.group.labels); err != nil {
+				return err
+			}
+		}
+	}
+	if err := frameSVMlight(v, inputs); err != nil {
+		return err
+	}
+	for k, in := range inputs {
+		if !in.training || in.hasSVMlight() {
+			if err := in.settleColumns(v.Shape, groups[k].labels); err != nil {
+				return err
+			}
+		}
+		groups[k].views = append(groups[k].views, in)
+	}
+	l.names = append(l.names, v.Name)
+	return nil
+}
+
+// openSource measures one source of a view. With no reading yet, it is the training source, and starts one.
+func (l *loader) openSource(key string, src *Source, reading *Reading) (*input, error) {
+	if reading == nil {
+		in, err := l.open(key, src, asView, nil)
+		if err == nil {
+			in.reading, in.training = readingOf(in), true
+		}
+		return in, err
+	}
+	in, err := l.openLike(key, src, reading)
+	if err == nil {
+		reading.inherit(in)
+	}
+	return in, err
+}
+
+func (l *loader) openLabels(r Request) (err error) {
+	labels := r.Labels
+	hasTest := r.Bundle == nil && slices.ContainsFunc(r.Views, func(v View) bool { return v.Test != nil })
 	switch {
 	case labels.Train == nil && labels.Test != nil:
 		return fault.Atf("labels", "there are test labels but no training labels; add train")
 	case labels.Train == nil:
 		return nil
-	case labels.Test == nil && l.test.views != nil:
+	case labels.Test == nil && hasTest:
 		return fault.Atf("labels", "the views have test rows, which need labels too; add test")
-	case labels.Test != nil && l.test.views == nil:
+	case labels.Test != nil && !hasTest:
 		return fault.Atf("labels.test", "no view has test rows; give each a test source, or remove this")
 	}
 	if l.train.labels, err = l.openLabelSource("labels.train", labels.Train); err != nil {
@@ -133,7 +197,7 @@ func (l *loader) openLabels(labels Labels) (err error) {
 }
 
 func (l *loader) openLabelSource(key string, src *Source) (*input, error) {
-	in, err := l.open(key, src, asLabels)
+	in, err := l.open(key, src, asLabels, nil)
 	if in == nil || err != nil {
 		return nil, err
 	}
@@ -226,6 +290,9 @@ func (l *loader) readGroup(g *group, classes []string) (*dataset.Split, error) {
 		block, err := l.fill(in, g.rows)
 		if err != nil {
 			return nil, err
+		}
+		if g == &l.train {
+			l.warnOfLeak(g, in, block.Matrix)
 		}
 		split.Views = append(split.Views, block)
 	}

@@ -98,10 +98,10 @@ func TestStackingAndChoosingRows(t *testing.T) {
 
 func TestColumnsFollowASavedModel(t *testing.T) {
 	contents := files{"x.csv": "b,a\n2,1\n"}
-	set := mustLoad(t, contents, Request{Views: []View{{Train: File("x.csv"), Columns: []string{"a", "b"}}}})
+	set := mustLoad(t, contents, Request{Views: []View{{Train: File("x.csv"), Saved: &Reading{Width: 2, Columns: []string{"a", "b"}}}}})
 	same(t, printed(set.Train.Views[0]), "[[1 2]]")
-	_, log, _ := load(t, contents, Request{Views: []View{{Train: File("x.csv"), Columns: []string{"a", "c"}}}})
-	same(t, strings.Contains(log, `lacks the column "c"`), true)
+	_, log, _ := load(t, contents, Request{Views: []View{{Train: File("x.csv"), Saved: &Reading{Width: 2, Columns: []string{"b", "c"}}}}})
+	same(t, strings.Contains(log, `by position, since it lacks "c"`), true)
 }
 
 func TestFind(t *testing.T) {

@@ -125,7 +125,7 @@ func TestTableRefusals(t *testing.T) {
 		{"2019,2020\n" + strings.Repeat("0.5,0.7\n", 6), Source{}, "header: true or header: false"},
 		{"about 1,2\n" + rows, Source{}, "header: true or header: false"},
 		{"a,b\nabout 1,2\n" + rows, Source{}, `line 2, column 0 (a): "about 1"`},
-		{"a,b\nkg,m\n" + rows, Source{}, "skip: 2"},
+		{"a,b\nkg,m\n" + rows, Source{}, "header_rows: 2"},
 		{"a,b\n" + rows + "a,b\n" + rows, Source{}, `line 5, column 0 (a): "a"`},
 		{rows + "#DIV/0!,1\n" + rows, Source{}, `line 4, column 0: "#DIV/0!"`},
 		{rows + "1,inf\n", Source{}, "line 4, column 1"},

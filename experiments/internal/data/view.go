@@ -3,74 +3,179 @@ package data
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
+	"strconv"
 	"strings"
 
-	"github.com/harmonium/harmonium/experiments/internal/data/pictures"
 	"github.com/harmonium/harmonium/experiments/internal/data/sheet"
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
-	"github.com/harmonium/harmonium/internal/dense"
-	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/memory"
+	"github.com/harmonium/harmonium/internal/names"
 	"github.com/harmonium/harmonium/internal/npy"
 )
 
-// settleColumns decides which columns a view's inputs give, and checks that they agree.
-func settleColumns(v View, inputs []*input) error {
-	if err := frameSVMlight(v, inputs); err != nil {
+// sets reports whether p is the file that its view's Reading is taken from.
+func (in *input) sets(p *part) bool { return in.training && p == in.parts[0] }
+
+// settleColumns decides which columns an input gives, and pairs them with the training file's.
+func (in *input) settleColumns(viewShape []int, labels *input) error {
+	if in.parts[0].pictures != nil {
+		in.reading.images = in.reading.images || in.training
+		return nil
+	}
+	r := in.reading
+	like := r // what the next part's columns are paired with
+	for k, p := range in.parts {
+		if err := p.selectFeatures(in.src, r, labels); err != nil {
+			return in.blame(p, err)
+		}
+		shape := in.declaredShape(p, viewShape)
+		fits := shape != nil && memory.Bytes(shape...) == int64(len(p.columns))
+		if isPlanar(shape) && r.Format != "" {
+			if fits && (p.Shape == nil || in.src.Columns != nil) {
+				p.columns = interleave(p.columns, shape[0])
+				p.Notes = append(p.Notes, "channels first")
+			}
+			shape = []int{shape[1], shape[2], shape[0]}
+		}
+		// Preprocessing may bring images of another size to the training rows' own.
+		images := fits || p.Shape != nil || r.images
+		switch {
+		case in.sets(p):
+			r.Width, r.Columns, r.FileColumns, r.LabelColumns, r.images = len(p.columns), p.keptNames(), p.Cols, p.labelColumns, images
+		case k == 0 && len(p.columns) != r.Width && (images || r.saved()) && (r.Columns == nil || p.Names == nil || fits):
+			like = &Reading{Width: len(p.columns), Columns: p.keptNames(), file: p.name}
+		default:
+			if err := p.matchColumns(like, in.src); err != nil {
+				return in.blame(p, err)
+			}
+		}
+		if err := in.settleShape(p, shape); err != nil {
+			return in.blame(p, err)
+		}
+		p.warnOfFeatures(in.src)
+	}
+	return nil
+}
+
+// selectFeatures sets p.columns. Unless the source chooses them, the columns that labels are read from are left out.
+func (p *part) selectFeatures(src *Source, r *Reading, labels *input) error {
+	if err := p.selectColumns(src.Columns); err != nil {
 		return err
 	}
-	var first *part // of the inputs that are not images
-	for _, in := range inputs {
-		if in.parts[0].pictures != nil {
-			continue
-		}
-		for _, p := range in.parts {
-			if err := p.selectColumns(in.src.Columns); err != nil {
-				return in.blame(p, err)
-			}
-		}
-		if err := in.settleShape(v.Shape); err != nil {
-			return in.blame(in.parts[0], err)
-		}
-		like := in.parts[0]
-		if len(v.Columns) == len(like.columns) {
-			like.orderLike(v.Columns, "the training file")
-		}
-		if in.shape == nil {
-			first = cmp.Or(first, like)
-			like = first
-		}
-		for _, p := range in.parts {
-			if err := p.agreeWith(like, in.src); err != nil {
-				return in.blame(p, err)
-			}
+	p.labelColumns = labels.columnsIn(p, src)
+	if p.labelColumns == nil && src.Columns == nil && p.Names == nil && p.Cols == r.FileColumns {
+		p.labelColumns = r.LabelColumns
+	}
+	rest := slices.DeleteFunc(slices.Clone(p.columns), func(j int) bool { return slices.Contains(p.labelColumns, j) })
+	switch {
+	case len(rest) == len(p.columns):
+		p.labelColumns = nil
+	case src.Columns != nil || len(rest) == 0:
+		p.warnf("%s is both the labels and a feature, so no score of classification means anything", p.describeColumn(p.labelColumns[0]))
+		p.labelColumns, p.holdsLabels = nil, true
+	default:
+		p.columns = rest
+	}
+	return nil
+}
+
+// columnsIn returns the columns of a view's part that the labels are read from.
+func (in *input) columnsIn(p *part, src *Source) []int {
+	if in == nil || in.src.Key != src.Key || in.src.Transpose != src.Transpose {
+		return nil
+	}
+	for _, own := range in.parts {
+		// In a file of several arrays, no key means the matrix to a view and the vector to labels.
+		if own.path != "" && own.path == p.path && own.Cols == p.Cols && own.Rows == p.Rows {
+			return own.columns
 		}
 	}
 	return nil
 }
 
-func (p *part) agreeWith(other *part, src *Source) error {
-	if len(p.columns) != len(other.columns) {
-		return fmt.Errorf("it gives %s but %s gives %d; choose the same ones with columns", count(len(p.columns), "column"), other.name, len(other.columns))
+func (p *part) describeColumn(j int) string {
+	if p.Names != nil && p.Names[j] != "" {
+		return fmt.Sprintf("the column %.40q", p.Names[j])
 	}
-	if p.Shape != nil && other.Shape != nil && !slices.Equal(p.Shape, other.Shape) {
-		return fmt.Errorf("its images are %s but those of %s are %s", npy.FormatShape(p.Shape), other.name, npy.FormatShape(other.Shape))
+	return fmt.Sprintf("column %d", j)
+}
+
+// matchColumns puts p's columns in the order of another file's, by name if both have names.
+func (p *part) matchColumns(other *Reading, src *Source) error {
+	own := p.keptNames()
+	detail := ""
+	if own != nil && other.Columns != nil && src.MatchColumns != byPosition {
+		order, err := names.Match(other.Columns, own)
+		moved := names.Moved(order) != names.Absent
+		switch {
+		case err == nil:
+			if extra := len(own) - len(order); extra > len(other.LabelColumns) {
+				p.warnf("left out %s that %s lacks", count(extra, "column"), other.name())
+			} else if moved {
+				p.Notes = append(p.Notes, "columns reordered by name")
+			}
+			p.columns = pick(p.columns, order)
+			for k, name := range p.keptNames() {
+				if !strings.EqualFold(name, other.Columns[k]) {
+					p.warnf("its column %.40q is taken for %.40q of %s", name, other.Columns[k], other.name())
+					break
+				}
+			}
+		case len(own) != other.Width:
+			detail = fmt.Sprintf(" (%v)", err)
+		case moved && !(areNumbered(own) && areNumbered(other.Columns)):
+			return fmt.Errorf("its columns are not those of %s: %w; rename them, or set match_columns: position to take them as they stand", other.name(), err)
+		default:
+			p.warnf("its columns are matched with those of %s by position, since %v; rename them, or confirm it with match_columns: position", other.name(), err)
+		}
 	}
-	p.orderLike(other.keptNames(), other.name)
-	if names := p.keptNames(); src.Columns == nil && len(names) > 1 {
-		for _, name := range []string{names[0], names[len(names)-1]} {
+	if len(p.columns) == other.Width {
+		return nil
+	}
+	return fmt.Errorf("it gives %s but %s gives %d%s; choose the same ones with columns", count(len(p.columns), "column"), other.name(), other.Width, detail)
+}
+
+// areNumbered reports whether names are only positions, such as 0, 1, 2 or V2, V3, V4.
+func areNumbered(columns []string) bool {
+	prefix := strings.TrimRight(columns[0], "0123456789")
+	numbers := make([]string, len(columns))
+	for j, name := range columns {
+		numbers[j] = strings.TrimPrefix(name, prefix)
+	}
+	first, consecutive := runOfNumbers(numbers)
+	const lastStart = 2 // after a column of ids or labels that counts from 1
+	return consecutive && first <= lastStart
+}
+
+// warnOfFeatures says what was left out, and what may not be a feature, if the source does not choose its columns.
+func (p *part) warnOfFeatures(src *Source) {
+	if p.labelColumns != nil {
+		p.Notes = append(p.Notes, fmt.Sprintf("%s left out as the labels", p.describeColumn(p.labelColumns[0])))
+	}
+	if src.Columns != nil {
+		return
+	}
+	var indices []string
+	for _, j := range p.Indices {
+		if j != p.idColumn {
+			indices = append(indices, strconv.Itoa(j))
+		}
+	}
+	if indices != nil {
+		p.warnf("left out as a data frame's index: column %s; choose the features with columns if that is wrong", sheet.List(indices))
+	}
+	if kept := p.keptNames(); len(kept) > 1 {
+		for _, name := range []string{kept[0], kept[len(kept)-1]} {
 			if slices.Contains([]string{"id", "index", "label", "class", "target"}, strings.ToLower(name)) {
-				p.Warnings = append(p.Warnings, fmt.Sprintf("the column %q is read as a feature; if it is not one, set id or columns", name))
+				p.warnf("the column %q is read as a feature; if it is not one, set id or columns", name)
 			}
 		}
 	}
-	return nil
 }
 
 // frameSVMlight gives all of a view's SVMlight files the same first index and width.
 func frameSVMlight(v View, inputs []*input) error {
+	r := inputs[0].reading
 	first, largest := 1, 0
 	for _, in := range inputs {
 		for _, p := range in.parts {
@@ -82,36 +187,70 @@ func frameSVMlight(v View, inputs []*input) error {
 			}
 		}
 	}
+	known := cmp.Or(r.FirstIndex, r.Source.FirstIndex)
 	for _, in := range inputs {
-		first := *cmp.Or(in.src.FirstIndex, &first)
-		width, shape := in.src.Width, in.declaredShape(v.Shape)
-		if width == 0 && in.src.Columns == nil && shape != nil {
-			width = int(memory.Bytes(shape...))
-		} else if width == 0 && in.src.Columns == nil {
-			width = v.Width
-		}
+		first := *cmp.Or(in.src.FirstIndex, known, &first)
 		for _, p := range in.parts {
 			if p.svmlight == nil {
 				continue
 			}
-			if err := p.svmlight.Frame(first, cmp.Or(width, largest-first+1)); err != nil {
+			if first > 0 && p.svmlight.HasZero && in.src.FirstIndex == nil {
+				return in.blame(p, fmt.Errorf("it has the index 0, but %s counts from 1; if only this file counts from 0, set first_index: 0 for it, "+
+					"and otherwise train with first_index: 0", r.name()))
+			}
+			if r.saved() && known == nil && in.src.FirstIndex == nil && first > 0 {
+				p.warnf("its indices are taken to count from 1, which the model does not record; confirm or change it with first_index")
+			}
+			if err := p.svmlight.Frame(first, cmp.Or(in.svmlightWidth(v.Shape), largest-first+1)); err != nil {
 				return in.blame(p, err)
+			}
+			if in.sets(p) {
+				r.FirstIndex, r.FileColumns = &first, p.Cols
 			}
 		}
 	}
 	return nil
 }
 
-func (in *input) declaredShape(viewShape []int) []int {
-	if in.src.Shape != nil {
+// svmlightWidth returns the number of columns that is known for an input's SVMlight files, or 0.
+func (in *input) svmlightWidth(viewShape []int) int {
+	r, shape := in.reading, in.src.Shape
+	if shape == nil {
+		shape = viewShape
+	}
+	switch {
+	case in.src.Width > 0:
+		return in.src.Width
+	case in.src.Columns == nil && shape != nil:
+		return int(memory.Bytes(shape...))
+	case in.training:
+		return 0
+	case in.src.Columns == nil && r.Width > 0:
+		return r.Width
+	}
+	return cmp.Or(r.FileColumns, r.Source.Width)
+}
+
+// declaredShape returns the source's shape, or else the view's, or else the training source's if only that fits.
+func (in *input) declaredShape(p *part, viewShape []int) []int {
+	fits := func(shape []int) bool { return shape != nil && memory.Bytes(shape...) == int64(len(p.columns)) }
+	switch trained := in.reading.Source.Shape; {
+	case in.src.Shape != nil:
 		return in.src.Shape
+	case !fits(viewShape) && fits(trained) && p.Shape == nil:
+		return trained
 	}
 	return viewShape
 }
 
 // settleShape takes the declared shape if it fits, and otherwise the file's own.
-func (in *input) settleShape(viewShape []int) error {
-	p, declared := in.parts[0], in.declaredShape(viewShape)
+func (in *input) settleShape(p *part, declared []int) error {
+	if first := in.parts[0]; p != first {
+		if p.Shape != nil && first.Shape != nil && !slices.Equal(p.Shape, first.Shape) {
+			return fmt.Errorf("its images are %s but those of %s are %s", npy.FormatShape(p.Shape), first.name, npy.FormatShape(first.Shape))
+		}
+		return nil
+	}
 	if in.src.Columns == nil {
 		in.shape = p.Shape
 	}
@@ -126,118 +265,4 @@ func (in *input) settleShape(viewShape []int) error {
 			count(len(p.columns), "column"), npy.FormatShape(declared), memory.Bytes(declared...))
 	}
 	return nil
-}
-
-// fill reads an input into a block of n rows. Those that it lacks are NaN.
-func (l *loader) fill(in *input, n int) (block dataset.Block, err error) {
-	if first := in.parts[0]; first.pictures != nil {
-		block, err = l.fillPictures(in, n)
-	} else {
-		block = dataset.Block{Shape: in.shape, Columns: first.keptNames()}
-		block.Matrix, err = l.fillMatrix(in, n)
-	}
-	if err != nil || block.Matrix == nil {
-		return block, err
-	}
-	present := make([]bool, n)
-	for _, row := range in.place {
-		if row != sheet.Dropped {
-			present[row] = true
-		}
-	}
-	if slices.Contains(present, false) {
-		absent := slices.Repeat([]float64{math.NaN()}, block.Matrix.Cols)
-		for row := range n {
-			if !present[row] {
-				block.Matrix.SetRow(row, absent)
-			}
-		}
-	}
-	return block, nil
-}
-
-func (l *loader) fillMatrix(in *input, n int) (*dense.Matrix, error) {
-	m, err := sheet.NewMatrix(l.env.Precision, n, len(in.parts[0].columns))
-	if err != nil {
-		return nil, fault.At(in.key, fmt.Errorf("%s: %w (limit and columns take less of it)", in.name(), err))
-	}
-	place := in.place
-	for _, p := range in.parts {
-		rows := place[:p.Rows]
-		place = place[p.Rows:]
-		sink := sheet.NewSink(m, rows, sheet.Places(p.columns, p.Cols))
-		if kept(rows) > 0 {
-			if err := p.Pour(sink); err != nil {
-				return nil, in.blame(p, err)
-			}
-		}
-		size := count(m.Cols, "column")
-		if in.shape != nil {
-			size += " (" + npy.FormatShape(in.shape) + ")"
-		}
-		l.report(p, rows, size+", "+count(sink.Missing, "missing cell"))
-		if sink.Missing > 0 && len(in.parts) == 1 {
-			l.warnOfEmptyColumn(p, m, rows)
-		}
-	}
-	return m, nil
-}
-
-func (l *loader) warnOfEmptyColumn(p *part, m *dense.Matrix, rows []int) {
-	for k, j := range p.columns {
-		if !slices.ContainsFunc(rows, func(row int) bool { return row != sheet.Dropped && !math.IsNaN(m.At(row, k)) }) {
-			l.env.warnf("%s: column %d has no values; leave it out with columns", p.name, j)
-			return
-		}
-	}
-}
-
-func (l *loader) fillPictures(in *input, n int) (dataset.Block, error) {
-	p, paths := in.parts[0], make([]string, n)
-	for i, row := range in.place {
-		if row != sheet.Dropped {
-			paths[row] = p.pictures[i]
-		}
-	}
-	block, err := pictures.Read(paths, l.env.Precision)
-	if err != nil {
-		return block, in.blame(p, err)
-	}
-	size := "pictures of several sizes"
-	if block.Shape != nil {
-		size = "pictures of " + npy.FormatShape(block.Shape)
-	}
-	l.report(p, in.place, size)
-	return block, nil
-}
-
-// report tells what a part held, once for each way in which it is read.
-func (l *loader) report(p *part, place []int, contents string) {
-	rows := count(p.Rows-len(p.Blank), "row")
-	if n := kept(place); n > p.Rows-len(p.Blank) {
-		rows = count(n, "row")
-	} else if n < p.Rows-len(p.Blank) {
-		rows = fmt.Sprintf("%d of %s", n, rows)
-	}
-	line := fmt.Sprintf("read %s: %s, %s", p.name, rows, contents)
-	if p.Notes != nil {
-		line += "; " + strings.Join(p.Notes, ", ")
-	}
-	l.env.logf("%s", line)
-	for _, warning := range p.Warnings {
-		if warning = p.name + ": " + warning; !l.warned[warning] {
-			l.warned[warning] = true
-			l.env.warnf("%s", warning)
-		}
-	}
-}
-
-// kept counts the rows that have a place.
-func kept(place []int) (n int) {
-	for _, row := range place {
-		if row != sheet.Dropped {
-			n++
-		}
-	}
-	return n
 }

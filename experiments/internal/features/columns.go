@@ -7,6 +7,7 @@ import (
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/kernel"
+	"github.com/harmonium/harmonium/internal/rounding"
 )
 
 func init() {
@@ -22,8 +23,8 @@ type standardize struct {
 	affine
 }
 
-func (o *standardize) fit(_ *job, learning dataset.Block) (state, error) {
-	return fitAffine(learning, o.Per, func(c summary) (shift, scale float64) {
+func (o *standardize) fit(j *job, learning dataset.Block) (state, error) {
+	return fitAffine(j, learning, o.Per, func(c summary) (shift, scale float64) {
 		if o.Center {
 			shift = c.mean
 		}
@@ -37,8 +38,8 @@ type minMax struct {
 	affine
 }
 
-func (o *minMax) fit(_ *job, learning dataset.Block) (state, error) {
-	return fitAffine(learning, o.Per, func(c summary) (shift, scale float64) { return c.low, c.high - c.low })
+func (o *minMax) fit(j *job, learning dataset.Block) (state, error) {
+	return fitAffine(j, learning, o.Per, func(c summary) (shift, scale float64) { return c.low, c.high - c.low })
 }
 
 func (o *minMax) apply(j *job, in dataset.Block, s state) (dataset.Block, error) {
@@ -103,7 +104,7 @@ func wholeAffine(shift, scale float64) state {
 }
 
 // fitAffine measures each column, or the whole view. A column that is constant or never observed gets scale 1.
-func fitAffine(learning dataset.Block, per string, measure func(summary) (shift, scale float64)) (state, error) {
+func fitAffine(j *job, learning dataset.Block, per string, measure func(summary) (shift, scale float64)) (state, error) {
 	var columns []summary
 	if per == "view" {
 		columns = []summary{summarizeWhole(learning)}
@@ -114,6 +115,7 @@ func fitAffine(learning dataset.Block, per string, measure func(summary) (shift,
 		columns = summarize(learning.Matrix)
 	}
 	shift, scale := make([]float64, len(columns)), make([]float64, len(columns))
+	var noisy []int
 	for i, c := range columns {
 		if c.count > 0 {
 			shift[i], scale[i] = measure(c)
@@ -121,9 +123,16 @@ func fitAffine(learning dataset.Block, per string, measure func(summary) (shift,
 		if sum := shift[i] + scale[i]; math.IsNaN(sum) || math.IsInf(sum, 0) {
 			return nil, fault.Inputf("column %d runs from %g to %g, which is too wide to measure; mend those values, or put log1p first", i+1, c.low, c.high)
 		}
+		if c.low != c.high && c.isNoise(learning) {
+			noisy = append(noisy, i+1)
+			scale[i] = max(1, math.Abs(c.mean)) // or a large column's rounding would still show
+		}
 		if scale[i] == 0 {
 			scale[i] = 1
 		}
+	}
+	if noisy != nil {
+		j.warnf("%s takes column %d as constant, since its values differ only by rounding (%d of the %d columns do)", j.step, noisy[0], len(noisy), len(columns))
 	}
 	if per == "view" {
 		return wholeAffine(shift[0], scale[0]), nil
@@ -133,6 +142,16 @@ func fitAffine(learning dataset.Block, per string, measure func(summary) (shift,
 
 // summary describes the observed cells of a column. squares is the sum of their squared deviations from the mean.
 type summary struct{ count, mean, squares, low, high float64 }
+
+// isNoise reports whether the cells differ by no more than rounding in b's precision explains.
+func (s summary) isNoise(b dataset.Block) bool {
+	const float32Steps = 0x1p-22 // two units in the last place
+	span := rounding.Span{Low: s.low, High: s.high}
+	if b.Matrix == nil || b.Matrix.Precision() == dense.Float32 {
+		return s.high-s.low <= float32Steps*span.Magnitude()
+	}
+	return span.IsNoise()
+}
 
 // merge adds other's cells, by the pairwise update of Chan, Golub and LeVeque.
 func (s *summary) merge(other summary) {

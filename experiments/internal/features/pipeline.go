@@ -14,7 +14,21 @@ import (
 // Pipeline is one view's fitted preprocessing. It is safe for concurrent use.
 type Pipeline struct {
 	In, Out Layout // of the training rows, before and after
-	stages  []stage
+	// Float64 says that the steps work in float64 whatever the run's precision, because some column varies
+	// too little for float32. Only their result is rounded.
+	Float64 bool
+
+	stages []stage
+	own    int     // how many of them are the training source's own
+	extent *extent // of the training rows after those; nil in a model from before it was saved
+}
+
+// start returns a job for some of the view's rows.
+func (p *Pipeline) start(ctx context.Context, env Env, view string) *job {
+	if p.Float64 {
+		env.Precision = dense.Float64
+	}
+	return &job{Env: env, ctx: ctx, view: view}
 }
 
 // stage is a step with what it has learned.
@@ -36,11 +50,27 @@ func (p *Pipeline) Apply(ctx context.Context, b dataset.Block, env Env) (dataset
 		}
 		b.Shape = p.In.Shape
 	}
-	b, err := (&job{Env: env, ctx: ctx}).runAll(p.stages, b)
+	return p.pass(p.start(ctx, env, ""), p.stages[:p.own], b, "new", env.Precision)
+}
+
+// pass takes rows other than the training rows through their source's own stages and then the view's.
+func (p *Pipeline) pass(j *job, own []stage, b dataset.Block, rows string, precision dense.Precision) (dataset.Block, error) {
+	b, err := j.runAll(own, b)
 	if err != nil {
 		return b, err
 	}
-	return b, p.checkOut(b)
+	p.extent.compare(j, b, rows)
+	if b, err = j.runAll(p.stages[p.own:], b); err != nil {
+		return b, err
+	}
+	return rounded(b, precision), p.checkOut(b)
+}
+
+func rounded(b dataset.Block, precision dense.Precision) dataset.Block {
+	if b.Matrix != nil {
+		b.Matrix = b.Matrix.As(precision)
+	}
+	return b
 }
 
 func (p *Pipeline) checkOut(b dataset.Block) error {
@@ -53,16 +83,13 @@ func (p *Pipeline) checkOut(b dataset.Block) error {
 	return nil
 }
 
-// runAll takes a block through some stages, and returns it in the job's precision.
+// runAll takes a block through some stages.
 func (j *job) runAll(stages []stage, b dataset.Block) (dataset.Block, error) {
 	for i := range stages {
 		var err error
 		if b, err = j.run(&stages[i], b); err != nil {
 			return b, err
 		}
-	}
-	if b.Matrix != nil {
-		b.Matrix = b.Matrix.As(j.Precision)
 	}
 	return b, nil
 }

@@ -7,7 +7,9 @@ import (
 	"strconv"
 
 	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/rounding"
 )
 
 // Recipe is one view's preprocessing, as a config gives it.
@@ -38,7 +40,9 @@ func Prepare(ctx context.Context, set *dataset.Set, recipes []Recipe, env Env) (
 	env.InPlace = env.InPlace && !sharesMemory(set)
 	views := make([]*fitting, len(recipes))
 	for i, r := range recipes {
-		views[i] = &fitting{index: i, name: set.Names[i], job: job{Env: env, ctx: ctx}, rows: set.Learning().Views[i]}
+		rows := set.Learning().Views[i]
+		p := &Pipeline{Float64: env.Precision != dense.Float64 && len(rounding.NeedFloat64(rows.Matrix)) > 0}
+		views[i] = &fitting{index: i, name: set.Names[i], pipeline: p, job: p.start(ctx, env, set.Names[i]), rows: rows}
 		if err := views[i].start(r, set.Unlabeled != nil); err != nil {
 			return nil, nil, views[i].blame(err, "learning")
 		}
@@ -116,9 +120,9 @@ func fitTogether(views []*fitting) error {
 type fitting struct {
 	index               int
 	name                string
-	job                 job
+	pipeline            *Pipeline
+	job                 *job
 	train, test, shared []stage
-	in                  Layout
 	rows                dataset.Block // the learning rows, after shared[:fitted]
 	fitted              int
 }
@@ -149,8 +153,10 @@ func (v *fitting) start(r Recipe, unlabeled bool) (err error) {
 	if unlabeled {
 		own = sources[2]
 	}
-	v.in = layoutOf(v.rows)
-	v.rows, err = v.job.record(own, v.rows)
+	v.pipeline.In = layoutOf(v.rows)
+	if v.rows, err = v.job.record(own, v.rows); err == nil {
+		v.pipeline.extent = extentOf(v.rows)
+	}
 	return err
 }
 
@@ -174,7 +180,7 @@ func (v *fitting) advance(meanWidth float64) (err error) {
 		}
 		v.job.step, v.job.meanWidth, meanWidth = s.name, meanWidth, 0
 		if step, learns := s.step.(fitter); learns {
-			if s.state, err = step.fit(&v.job, v.rows); err != nil {
+			if s.state, err = step.fit(v.job, v.rows); err != nil {
 				return s.blame(err)
 			}
 		}
@@ -187,37 +193,57 @@ func (v *fitting) advance(meanWidth float64) (err error) {
 
 // finish replaces the view's block in every split of set.
 func (v *fitting) finish(set *dataset.Set, env Env) (*Pipeline, error) {
-	p := &Pipeline{In: v.in, stages: slices.Concat(v.train, v.shared)}
-	set.Learning().Views[v.index], _ = v.job.runAll(nil, v.rows)
+	p := v.pipeline
+	p.stages, p.own = slices.Concat(v.train, v.shared), len(v.train)
+	if lost := rounding.NeedFloat64(v.rows.Matrix); p.Float64 && len(lost) > 0 {
+		v.job.warnf("column %d runs from %v to %v, and float32 keeps few or none of the digits that differ; "+
+			"add standardize to the view's preprocess, or set precision: float64", lost[0].Column+1, lost[0].Low, lost[0].High)
+	}
+	learning := &set.Learning().Views[v.index]
+	*learning = rounded(v.rows, env.Precision)
+	v.rows = dataset.Block{}
 	train := &set.Train.Views[v.index]
 	if set.Unlabeled != nil {
-		j := &job{Env: env, ctx: v.job.ctx}
-		p.In = layoutOf(*train)
-		rows, err := j.record(p.stages, *train)
-		if err != nil {
+		v.job.warnIfConstant(*learning, "unlabeled")
+		if err := v.passTraining(train, env); err != nil {
 			return nil, v.blame(err, "training")
 		}
-		*train, _ = j.runAll(nil, rows)
 	}
+	v.job.warnIfConstant(*train, "training")
 	p.Out = layoutOf(*train)
 	for _, other := range []struct {
-		name   string
-		split  *dataset.Split
-		stages []stage
-	}{{"validation", set.Validation, p.stages}, {"test", set.Test, slices.Concat(v.test, v.shared)}} {
+		name  string
+		split *dataset.Split
+		own   []stage
+	}{{"validation", set.Validation, v.train}, {"test", set.Test, v.test}} {
 		if other.split == nil {
 			continue
 		}
-		rows, err := (&job{Env: env, ctx: v.job.ctx}).runAll(other.stages, other.split.Views[v.index])
-		if err == nil {
-			err = p.checkOut(rows)
-		}
+		rows, err := p.pass(p.start(v.job.ctx, env, v.name), other.own, other.split.Views[v.index], other.name, env.Precision)
 		if err != nil {
 			return nil, v.blame(err, other.name)
 		}
 		other.split.Views[v.index] = rows
 	}
 	return p, nil
+}
+
+// passTraining preprocesses the training rows of a view that was fitted on unlabeled ones.
+func (v *fitting) passTraining(train *dataset.Block, env Env) error {
+	p := v.pipeline
+	j := p.start(v.job.ctx, env, v.name)
+	p.In = layoutOf(*train)
+	rows, err := j.record(p.stages[:p.own], *train)
+	if err != nil {
+		return err
+	}
+	// The two sets may well be of different things, so only their overall scales should agree.
+	unlabeled := p.extent
+	p.extent = extentOf(rows)
+	unlabeled.compareScale(j, p.extent, "training", "unlabeled")
+	rows, err = j.record(p.stages[p.own:], rows)
+	*train = rounded(rows, env.Precision)
+	return err
 }
 
 func (v *fitting) blame(err error, rows string) error {

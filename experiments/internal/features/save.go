@@ -16,6 +16,10 @@ type savedPipeline struct {
 	In    Layout       `json:"in"`
 	Out   Layout       `json:"out"`
 	Steps []savedStage `json:"steps"`
+
+	Float64 bool    `json:"float64,omitempty"`
+	Own     int     `json:"own,omitempty"`
+	Extent  *extent `json:"extent,omitempty"`
 }
 
 type savedStage struct {
@@ -26,7 +30,7 @@ type savedStage struct {
 
 // Save stores the whole pipeline in a, which should be under a prefix of its own.
 func (p *Pipeline) Save(a *store.Archive) error {
-	saved := savedPipeline{In: p.In, Out: p.Out, Steps: []savedStage{}}
+	saved := savedPipeline{In: p.In, Out: p.Out, Steps: []savedStage{}, Float64: p.Float64, Own: p.own, Extent: p.extent}
 	for i, s := range p.stages {
 		options, err := json.Marshal(s.step)
 		if err != nil {
@@ -37,6 +41,9 @@ func (p *Pipeline) Save(a *store.Archive) error {
 			a.Under(strconv.Itoa(i)).Put(name, s.state[name])
 		}
 	}
+	if p.extent != nil && p.extent.columns != nil {
+		a.Put("ranges", p.extent.columns)
+	}
 	return a.PutJSON("steps", saved)
 }
 
@@ -46,7 +53,10 @@ func Load(a *store.Archive) (*Pipeline, error) {
 	if err := a.JSON("steps", &saved); err != nil {
 		return nil, err
 	}
-	p := &Pipeline{In: saved.In, Out: saved.Out}
+	p := &Pipeline{In: saved.In, Out: saved.Out, Float64: saved.Float64, own: min(max(saved.Own, 0), len(saved.Steps)), extent: saved.Extent}
+	if p.extent != nil {
+		p.extent.columns, _ = a.Matrix("ranges") // Images have none.
+	}
 	for i, s := range saved.Steps {
 		loaded, err := s.load(a.Under(strconv.Itoa(i)))
 		if err != nil {

@@ -7,6 +7,7 @@ package features
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/harmonium/harmonium/experiments/internal/dataset"
 	"github.com/harmonium/harmonium/internal/dense"
@@ -52,7 +53,19 @@ type Env struct {
 type job struct {
 	Env
 	ctx       context.Context
+	view      string  // its name, for warnings; "" for new rows
 	step      string  // the name of the step that is running
 	channels  int     // of the training images at this step, which grey ones are spread over
 	meanWidth float64 // of all the views, when a balance step is fitted
+}
+
+func (j *job) warnf(format string, args ...any) {
+	if j.Warn == nil {
+		return
+	}
+	line := fmt.Sprintf(format, args...)
+	if j.view != "" {
+		line = "view " + j.view + ": " + line
+	}
+	j.Warn(line)
 }

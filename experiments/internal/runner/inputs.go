@@ -2,9 +2,6 @@ package runner
 
 import (
 	"fmt"
-	"path/filepath"
-	"reflect"
-	"strings"
 
 	"github.com/harmonium/harmonium/experiments/internal/config"
 	"github.com/harmonium/harmonium/experiments/internal/console"
@@ -18,7 +15,7 @@ func (s *Saved) Read(specs []string, log *console.Log) (given map[string]dataset
 	request := data.Request{Env: data.Env{Folders: []string{"."}, Precision: s.Config.Elements(), Log: log.Note, Warn: log.Warn}}
 	seen := map[string]bool{}
 	for _, spec := range specs {
-		name, source, plain, err := config.ParseView(spec)
+		name, source, _, err := config.ParseView(spec)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -30,11 +27,7 @@ func (s *Saved) Read(specs []string, log *console.Log) (given map[string]dataset
 			return nil, nil, fault.Inputf("-view %s: the view %s is given twice", spec, name)
 		}
 		seen[name] = true
-		view := data.View{Name: name, Train: source, Shape: s.Config.Data.Views[i].Shape, Width: s.pipelines[i].In.Columns, Columns: s.columns[i]}
-		if plain {
-			view.Train = s.likeTraining(i, source, request.Env)
-		}
-		request.Views = append(request.Views, view)
+		request.Views = append(request.Views, data.View{Name: name, Train: source, Shape: s.Config.Data.Views[i].Shape, Saved: s.reading(i)})
 	}
 	set, err := data.Load(request)
 	if err != nil {
@@ -47,25 +40,11 @@ func (s *Saved) Read(specs []string, log *console.Log) (given map[string]dataset
 	return given, set.Train.IDs, nil
 }
 
-// likeTraining gives a bare path the reader options of the view's training file, if it is the same kind of file
-// and they lead to the width that the model has. The options that drop rows are never carried over.
-func (s *Saved) likeTraining(view int, source *data.Source, env data.Env) *data.Source {
-	trained := s.Config.Data.Views[view].Train.File()
-	if trained == nil || extension(trained.Path[0]) != extension(source.Path[0]) {
-		return source
+// reading returns how a view's training file was read.
+func (s *Saved) reading(view int) *data.Reading {
+	r := &data.Reading{Width: s.pipelines[view].In.Columns, Columns: s.columns[view], Float64: s.pipelines[view].Float64}
+	if trained := s.Config.Data.Views[view].Train.File(); trained != nil {
+		r.Source = *trained
 	}
-	like := *trained
-	like.Path, like.Classes, like.PerClass, like.Limit = source.Path, nil, 0, 0
-	if reflect.DeepEqual(&like, source) {
-		return source
-	}
-	env.Log, env.Warn = nil, nil
-	if block, _, err := data.Read(&like, env); err == nil && (block.Matrix == nil || block.Matrix.Cols == s.pipelines[view].In.Columns) {
-		return &like
-	}
-	return source
-}
-
-func extension(path string) string {
-	return filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz"))
+	return r
 }

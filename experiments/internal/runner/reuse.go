@@ -58,7 +58,10 @@ func (r *run) dataKey() (string, error) {
 func requestOf(section *config.Data, env data.Env) data.Request {
 	request := data.Request{Labels: section.Labels, Bundle: section.Bundle, Env: env}
 	for _, v := range section.Views {
-		request.Views = append(request.Views, data.View{Name: v.Name, Train: v.Train.File(), Test: v.Test.File(), Unlabeled: v.Unlabeled.File(), Shape: v.Shape})
+		view := data.View{Name: v.Name, Train: v.Train.File(), Test: v.Test.File(), Unlabeled: v.Unlabeled.File(), Shape: v.Shape}
+		view.OwnSteps.Test = v.Test.Steps() != nil
+		view.OwnSteps.Unlabeled = len(v.Unlabeled.Steps())+len(v.Train.Steps()) > 0
+		request.Views = append(request.Views, view)
 	}
 	return request
 }

@@ -203,10 +203,17 @@ func (p *parser) words(limit int) []int {
 
 // numbers notes where a data element lies, and passes over it.
 func (p *parser) numbers() packed.Array {
+	a, size := p.element()
+	p.require(int64(size) == a.Size())
+	return a
+}
+
+// element is numbers for an element whose size in bytes need not fit its type.
+func (p *parser) element() (packed.Array, int) {
 	kind, size, end := p.tag()
 	t, known := numberTypes[kind]
-	if !p.require(known && size%t.Size == 0) {
-		return packed.Array{}
+	if !p.require(known) {
+		return packed.Array{}, 0
 	}
 	t.BigEndian = p.order == binary.BigEndian
 	s, offset := p.stream, p.at
@@ -214,7 +221,7 @@ func (p *parser) numbers() packed.Array {
 	return packed.Array{
 		Header: npy.Header{Dtype: t, Shape: []int{size / t.Size}},
 		Open:   func() (io.Reader, error) { return s(offset) },
-	}
+	}, size
 }
 
 // matrix reads an array of any class. Only those at the top carry their own names.
@@ -309,23 +316,25 @@ func (p *parser) chars(v *Value) {
 func (p *parser) sparse(v *Value, logical bool) {
 	v.Class = Sparse
 	columns := packed.CompressedRows{Rows: v.Dims[1], Cols: v.Dims[0], Indices: p.numbers(), Starts: p.numbers()}
-	if logical {
-		// MATLAB may call these doubles and yet store a byte for each. Every stored entry is true.
-		columns.Values = packed.Array{
-			Header: npy.Header{Dtype: npy.Dtype{Kind: npy.Bool, Size: 1}, Shape: columns.Indices.Shape},
-			Open:   func() (io.Reader, error) { return ones{}, nil },
+	values, size := p.element()
+	columns.Values = values
+	p.require(logical || int64(size) == values.Size())
+	v.open = func(transposed bool) (*sheet.Sheet, error) {
+		columns := columns
+		if logical {
+			// MATLAB may call these doubles, and yet store a byte for each.
+			var entries float64
+			err := columns.Starts.Each(func(chunk []float64) error {
+				entries = chunk[len(chunk)-1]
+				return nil
+			})
+			if err != nil {
+				return nil, err
+			}
+			if values.Dtype.Size == 1 || float64(values.Len()) < entries {
+				columns.Values.Header = npy.Header{Dtype: npy.Dtype{Kind: npy.Bool, Size: 1}, Shape: []int{size}}
+			}
 		}
-	} else {
-		columns.Values = p.numbers()
+		return columns.Sheet(!transposed)
 	}
-	v.open = func(transposed bool) (*sheet.Sheet, error) { return columns.Sheet(!transposed) }
-}
-
-type ones struct{}
-
-func (ones) Read(p []byte) (int, error) {
-	for i := range p {
-		p[i] = 1
-	}
-	return len(p), nil
 }

@@ -32,7 +32,7 @@ func CIFAR(f *sheet.File, classes []string) (*sheet.Sheet, error) {
 		Header: npy.Header{Dtype: npy.Dtype{Kind: npy.Uint, Size: 1}, Shape: []int{len(labels), cifarRecord}},
 		Open:   func() (io.Reader, error) { return f.Open() },
 	}
-	s := &sheet.Sheet{Rows: len(labels), Cols: cifarRecord - 1, Shape: []int{cifarSide, cifarSide, 3}, Labels: labels, Classes: classes}
+	s := &sheet.Sheet{Rows: len(labels), Cols: cifarRecord - 1, Shape: []int{cifarSide, cifarSide, 3}, Labels: labels, Classes: classes, Scaled: true}
 	s.Scan = func(sink *sheet.Sink) error {
 		sink.Cols, sink.Unit = append([]int{sheet.Dropped}, fromPlanes(sink.Cols)...), brightest
 		return a.scan(sink)

@@ -33,6 +33,7 @@ func IDX(f *sheet.File) (*sheet.Sheet, error) {
 	}
 	s, err := a.Sheet(false)
 	if err == nil && s.Shape != nil && a.Dtype == idxTypes[0x08] {
+		s.Scaled = true
 		bytes := s.Scan
 		s.Scan = func(sink *sheet.Sink) error {
 			sink.Unit = brightest

@@ -1,4 +1,4 @@
-// Package pictures reads PNG and JPEG files, and folders of them.
+// Package pictures reads PNG, JPEG, BMP, TIFF, WebP, PGM and PPM files, and folders of them.
 package pictures
 
 import (
@@ -22,9 +22,11 @@ type Picture struct {
 	Class string // the folder that holds it; in a deeper tree, the one just under the folder that was listed
 }
 
+var extensions = []string{".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm", ".pnm"}
+
 // HasExtension reports whether a file is named as a picture that can be read.
 func HasExtension(name string) bool {
-	return slices.Contains([]string{".png", ".jpg", ".jpeg"}, strings.ToLower(filepath.Ext(name)))
+	return slices.Contains(extensions, strings.ToLower(filepath.Ext(name)))
 }
 
 // IsPicture reports whether a file starts as PNG or JPEG does.

@@ -2,6 +2,7 @@ package pictures
 
 import (
 	"bufio"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"image"
@@ -10,6 +11,11 @@ import (
 	_ "image/png"  // registers the format
 	"io"
 	"os"
+	"path/filepath"
+
+	_ "golang.org/x/image/bmp"  // registers the format
+	_ "golang.org/x/image/tiff" // registers the format
+	_ "golang.org/x/image/webp" // registers the format
 
 	"github.com/harmonium/harmonium/experiments/internal/data/sheet"
 	"github.com/harmonium/harmonium/experiments/internal/dataset"
@@ -20,25 +26,44 @@ import (
 // MaxPixels is the size of the largest picture: 134 million pixels.
 const MaxPixels = 1 << 27
 
-// Read decodes files as 0 to 1. If they share a size they become the rows of a matrix, in which an empty
-// path leaves a row of zeros. If any is in colour, all are.
-func Read(paths []string, p dense.Precision) (dataset.Block, error) {
-	sizes, channels, err := measure(paths)
-	if err != nil {
-		return dataset.Block{}, err
-	}
+// A header is what a file says of itself.
+type header struct {
+	stored      image.Point
+	orientation orientation
+	channels    int
+	pages       bool // it is a TIFF of several pages
+}
+
+func (h header) size() image.Point { return h.orientation.size(h.stored) }
+
+// Read decodes files as 0 to 1, upright. If they share a size they become the rows of a matrix, in which an
+// empty path leaves a row of zeros. If any is in colour, all are.
+func Read(paths []string, p dense.Precision, warn func(format string, args ...any)) (block dataset.Block, err error) {
+	headers := make([]header, len(paths))
 	var common image.Point
-	total, uniform := 0, true
-	for i, size := range sizes {
-		if paths[i] != "" {
-			uniform = uniform && (total == 0 || size == common)
-			common, total = size, total+size.X*size.Y*channels
+	var stacks []string
+	pixels, channels, uniform := 0, 1, true
+	for i, path := range paths {
+		if path == "" {
+			continue
+		}
+		if headers[i], err = readHeader(path); err != nil {
+			return block, err
+		}
+		size := headers[i].size()
+		uniform = uniform && (pixels == 0 || size == common)
+		common, pixels, channels = size, pixels+size.X*size.Y, max(channels, headers[i].channels)
+		if headers[i].pages {
+			stacks = append(stacks, filepath.Base(path))
 		}
 	}
-	if !uniform {
-		return readRagged(paths, sizes, channels, total)
+	if stacks != nil {
+		warn("only the first page is read of %s", sheet.List(stacks))
 	}
-	block := dataset.Block{Shape: []int{common.Y, common.X}}
+	if !uniform {
+		return readRagged(paths, headers, channels, pixels*channels)
+	}
+	block.Shape = []int{common.Y, common.X}
 	if channels > 1 {
 		block.Shape = append(block.Shape, channels)
 	}
@@ -49,25 +74,26 @@ func Read(paths []string, p dense.Precision) (dataset.Block, error) {
 		if path == "" {
 			continue
 		}
-		if err := decode(path, common, channels, block.Matrix.Slice(i, i+1)); err != nil {
+		if err := decodeInto(block.Matrix.Slice(i, i+1), path, headers[i], channels); err != nil {
 			return block, err
 		}
 	}
 	return block, nil
 }
 
-func readRagged(paths []string, sizes []image.Point, channels, total int) (block dataset.Block, err error) {
+func readRagged(paths []string, headers []header, channels, total int) (block dataset.Block, err error) {
 	if err := memory.Need(memory.Bytes(4, total), fmt.Sprintf("a set of %d pictures", len(paths))); err != nil {
 		return block, err
 	}
 	pixels := make([]float32, total)
-	for i, size := range sizes {
+	for i, h := range headers {
 		if paths[i] == "" {
 			return block, errors.New("some ids have no picture, which can be marked only if all the pictures have one size")
 		}
+		size := h.size()
 		n := size.X * size.Y * channels
 		block.Images = append(block.Images, dataset.Image{Height: size.Y, Width: size.X, Channels: channels, Pixels: pixels[:n:n]})
-		if err := decode(paths[i], size, channels, dense.Of(1, n, pixels[:n])); err != nil {
+		if err := decodeInto(dense.Of(1, n, pixels[:n]), paths[i], h, channels); err != nil {
 			return block, err
 		}
 		pixels = pixels[n:]
@@ -75,32 +101,52 @@ func readRagged(paths []string, sizes []image.Point, channels, total int) (block
 	return block, nil
 }
 
-// measure reads only the headers, so that a file that claims a huge picture is refused at once.
-func measure(paths []string) (sizes []image.Point, channels int, err error) {
-	sizes, channels = make([]image.Point, len(paths)), 1
-	for i, path := range paths {
-		if path == "" {
-			continue
-		}
-		err := withFile(path, func(r *bufio.Reader) error {
-			grey := isGreyPNG(r)
-			config, _, err := image.DecodeConfig(r)
-			if err != nil {
-				return unreadable(err)
-			}
-			if pixels := memory.Bytes(config.Width, config.Height); pixels == 0 || pixels > MaxPixels {
-				return fmt.Errorf("it claims %d×%d pixels; a picture may have from 1 to %d", config.Width, config.Height, MaxPixels)
-			}
-			if sizes[i] = image.Pt(config.Width, config.Height); !grey && !isGrey(config.ColorModel) {
-				channels = 3
-			}
-			return nil
-		})
-		if err != nil {
-			return nil, 0, err
-		}
+// IsUnreadable reports whether a file is no picture that can be decoded. That takes as long as reading it.
+func IsUnreadable(path string) bool {
+	h, err := readHeader(path)
+	if err == nil {
+		_, err = decode(path, h)
 	}
-	return sizes, channels, nil
+	return errors.Is(err, errUnreadable)
+}
+
+// readHeader decodes no pixels, so that a file that claims a huge picture is refused at once.
+func readHeader(path string) (h header, err error) {
+	err = withFile(path, func(f *os.File) error {
+		r := bufio.NewReader(f)
+		grey := isGreyPNG(r)
+		config, format, err := image.DecodeConfig(r)
+		if err != nil {
+			return unreadable(err)
+		}
+		if pixels := memory.Bytes(config.Width, config.Height); pixels == 0 || pixels > MaxPixels {
+			return unreadable(fmt.Errorf("it claims %d×%d pixels, and a picture may have from 1 to %d", config.Width, config.Height, MaxPixels))
+		}
+		h = header{stored: image.Pt(config.Width, config.Height), orientation: readOrientation(f, format), channels: 3}
+		if grey || isGrey(config.ColorModel) {
+			h.channels = 1
+		}
+		h.pages = format == "tiff" && hasNextPage(f)
+		return nil
+	})
+	return h, err
+}
+
+// hasNextPage reports whether the first directory of a TIFF file points to a second.
+func hasNextPage(r io.ReaderAt) bool {
+	const entrySize = 12
+	read := func(offset int64) []byte {
+		word := make([]byte, 4)
+		_, _ = r.ReadAt(word, offset) // A short read leaves zeros, and so no page.
+		return word
+	}
+	var order binary.ByteOrder = binary.LittleEndian
+	if read(0)[0] == 'M' {
+		order = binary.BigEndian
+	}
+	directory := int64(order.Uint32(read(4)))
+	entries := int64(order.Uint16(read(directory)))
+	return order.Uint32(read(directory+2+entrySize*entries)) != 0
 }
 
 // isGreyPNG recognises grey with transparency, which image/png reports as colour.
@@ -120,50 +166,60 @@ func isGrey(model color.Model) bool {
 	return indexed || model == color.GrayModel || model == color.Gray16Model
 }
 
-// decode writes a picture into the one row of dst. What is transparent is laid over white.
-func decode(path string, size image.Point, channels int, dst *dense.Matrix) error {
-	return withFile(path, func(r *bufio.Reader) error {
+func decode(path string, h header) (im image.RGBA64Image, err error) {
+	err = withFile(path, func(f *os.File) error {
 		const perPixel = 24 // the most that a decoder holds, for a progressive JPEG
-		if err := memory.Need(memory.Bytes(perPixel, size.X, size.Y), "decoding it"); err != nil {
+		if err := memory.Need(memory.Bytes(perPixel, h.stored.X, h.stored.Y), "decoding it"); err != nil {
 			return err
 		}
-		decoded, _, err := image.Decode(r)
+		decoded, _, err := image.Decode(f)
 		if err != nil {
 			return unreadable(err)
 		}
-		im, ok := decoded.(image.RGBA64Image)
-		if !ok || im.Bounds() != (image.Rectangle{Max: size}) {
+		if im, _ = decoded.(image.RGBA64Image); im == nil || im.Bounds() != (image.Rectangle{Max: h.stored}) {
 			return unreadable(errors.New("its size is not the one in its header"))
-		}
-		const opaque = 0xffff
-		for y := range size.Y {
-			for x := range size.X {
-				c := im.RGBA64At(x, y)
-				rgb := [3]uint16{c.R, c.G, c.B}
-				for k, value := range rgb[:channels] {
-					dst.Set(0, (y*size.X+x)*channels+k, (float64(value)+float64(opaque-c.A))/opaque)
-				}
-			}
 		}
 		return nil
 	})
+	return im, err
 }
 
-func withFile(path string, use func(*bufio.Reader) error) error {
+// decodeInto writes a picture into the one row of dst. What is transparent is laid over white.
+func decodeInto(dst *dense.Matrix, path string, h header, channels int) error {
+	im, err := decode(path, h)
+	if err != nil {
+		return err
+	}
+	const opaque = 0xffff
+	for y := range h.stored.Y {
+		for x := range h.stored.X {
+			c, pixel := im.RGBA64At(x, y), h.orientation.index(x, y, h.stored)
+			rgb := [3]uint16{c.R, c.G, c.B}
+			for k, value := range rgb[:channels] {
+				dst.Set(0, pixel*channels+k, (float64(value)+float64(opaque-c.A))/opaque)
+			}
+		}
+	}
+	return nil
+}
+
+func withFile(path string, use func(*os.File) error) error {
 	f, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer f.Close()
-	if err := use(bufio.NewReader(f)); err != nil {
+	if err := use(f); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil
 }
 
+var errUnreadable = errors.New("it cannot be read as a picture")
+
 func unreadable(err error) error {
 	if errors.Is(err, io.EOF) {
 		err = io.ErrUnexpectedEOF
 	}
-	return fmt.Errorf("it cannot be read as PNG or JPEG (%w); save it again, or move it away", err)
+	return fmt.Errorf("%w (%w); save it again, or set unreadable: skip", errUnreadable, err)
 }

@@ -12,10 +12,10 @@ import (
 )
 
 // Compressed data may expand to freeExpansion bytes, or to maxRatio times its size if that is more.
-// Very sparse tables reach a ratio of about 200, and deflate itself stops at 1032.
+// That is the most that deflate can reach, and one-hot matrices come near it.
 const (
 	freeExpansion = 256 << 20
-	maxRatio      = 500
+	maxRatio      = 1032
 )
 
 // File is bytes that can be read many times. If they are gzipped, they are read unpacked.

@@ -16,6 +16,7 @@ const MaxLine = 64 << 20
 // Lines reads text whose lines end in LF, CRLF or CR, without allocating.
 type Lines struct {
 	Number int // of the current line, from 1
+	Stop   int // the first line that is not read; 0 for none
 
 	scanner  *bufio.Scanner
 	searched int // bytes of the next line that are known to hold no line end
@@ -45,7 +46,7 @@ func NewLines(r io.Reader) *Lines {
 // Next moves to the next line. It returns false at the end and after an error.
 func (l *Lines) Next() bool {
 	l.Number++
-	return l.scanner.Scan() && l.scanner.Err() == nil
+	return (l.Stop == 0 || l.Number < l.Stop) && l.scanner.Scan() && l.scanner.Err() == nil
 }
 
 // Bytes returns the current line, which is valid until Next.

@@ -26,7 +26,12 @@ type Sheet struct {
 	Shape      []int    // of a row, if it is an image
 	Names      []string // of the columns; may be nil
 	RowNames   bool     // column 0 names the rows
+	Indices    []int    // further columns that a data frame's index was saved in
+	Unique     []int    // columns of text whose first cells all differ, and so may name the rows
 	Blank      []int    // rows of bare separators: either samples with nothing observed, or spacing
+
+	Style  Style // of a table
+	Scaled bool  // the numbers are pixels, which the reader brings to the range from 0 to 1
 
 	IDs     []string // the name of each row, in formats that keep them apart from the columns
 	Labels  []string // the class of each row, in formats that carry one
@@ -39,6 +44,12 @@ type Sheet struct {
 	Scan func(*Sink) error
 	// Text returns a column's cells, with "" for a missing one. It is nil if the cells are only numbers.
 	Text func(col int) ([]string, error)
+}
+
+// Style is how a table is written. A mark that its cells do not settle is "".
+type Style struct {
+	Separator string `json:"separator"`
+	Decimal   string `json:"decimal"`
 }
 
 // CheckSize refuses a sheet that is empty, past the limits, or too large even to index.

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/rounding"
 )
 
 // Dropped is the place of a row or column that is not kept.
@@ -13,9 +14,10 @@ const Dropped = -1
 // Sink puts a file's numbers in their places in a matrix of zeros.
 // A reader that wraps another may rearrange Rows and Cols before passing the sink on.
 type Sink struct {
-	Rows, Cols []int   // the place of each of the file's rows and columns
-	Unit       float64 // what a stored value is divided by
-	Missing    int     // how many NaNs were stored
+	Rows, Cols []int           // the place of each of the file's rows and columns
+	Unit       float64         // what a stored value is divided by
+	Missing    int             // how many NaNs were stored
+	Spans      []rounding.Span // if not nil, they follow the range of each of the matrix's columns before rounding
 
 	matrix     *dense.Matrix
 	transposed bool
@@ -42,6 +44,9 @@ func (s *Sink) Set(i, j int, x float64) {
 	if row, col, kept := s.place(i, j); kept {
 		if !(math.Abs(x) <= s.largest) {
 			s.notFinite(i, j, x)
+		}
+		if s.Spans != nil {
+			s.Spans[col].Include(x)
 		}
 		s.matrix.Set(row, col, x/s.Unit)
 	}

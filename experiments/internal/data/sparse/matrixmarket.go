@@ -61,7 +61,7 @@ func openMarket(f *sheet.File) (*market, error) {
 		return nil, cmp.Or(lines.Err(), errors.New(`line 1 is not a banner such as "%%MatrixMarket matrix coordinate real general"`))
 	}
 	mirror, known := mirrors[banner[4]]
-	if !known || !slices.Contains([]string{"real", "double", "integer", "pattern"}, banner[3]) {
+	if !known || !slices.Contains([]string{"real", "double", "integer", "unsigned-integer", "pattern"}, banner[3]) {
 		return nil, fmt.Errorf("it holds a %s %s matrix; save a real one", banner[3], banner[4])
 	}
 	m := &market{lines: lines, coordinate: banner[2] == "coordinate", mirror: mirror}

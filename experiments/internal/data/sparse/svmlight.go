@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 
 	"github.com/harmonium/harmonium/experiments/internal/data/sheet"
@@ -15,7 +16,22 @@ import (
 var svmlightLine = regexp.MustCompile(`(?m)^[-+.,\deE]*[ \t]+(qid:\d+[ \t]+)?\d+:[-+.\deE]+([ \t]+(\d+:[^:\s]*([ \t]|\r?$)|#)|[ \t]*\r?$)`)
 
 // IsSVMlight reports whether the start of a file has a line such as "1 3:0.5 7:1".
-func IsSVMlight(head []byte) bool { return svmlightLine.Match(head) }
+// One whose first line is a header of words is a table.
+func IsSVMlight(head []byte) bool { return svmlightLine.Match(head) && !wordsFirst.Match(head) }
+
+var (
+	wordsFirst = regexp.MustCompile(`^\s*(#.*\s*)*\pL[^:\n]*\n`)
+	pair       = regexp.MustCompile(`\d+:\S+`)
+	clockTime  = regexp.MustCompile(`^\d\d?:[0-5]\d$`)
+)
+
+// MayBeTimes reports whether every pair at the start of a file could as well be a time, such as 12:33.
+func MayBeTimes(head []byte) bool {
+	if end := bytes.LastIndexByte(head, '\n'); end > 0 {
+		head = head[:end] // The last line may be cut short.
+	}
+	return !slices.ContainsFunc(pair.FindAll(head, -1), func(field []byte) bool { return !clockTime.Match(field) })
+}
 
 // SVMlight is a file of lines "label index:value ...". It states neither its width nor whether
 // indices start at 0 or 1, so files that belong together are measured first and then given a frame.

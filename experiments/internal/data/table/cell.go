@@ -20,13 +20,14 @@ type markers struct {
 	numbers []float64 // so that -999 also matches -999.0
 }
 
-func newMarkers(words []string) markers {
+// newMarkers takes the stated words or, if there are none, the default ones and some others.
+func newMarkers(words, others []string) markers {
 	if len(words) == 0 {
-		return markers{words: defaultMissing}
+		words = slices.Concat(defaultMissing, others)
 	}
 	m := markers{words: words}
 	for _, word := range words {
-		if x, ok := parseNumber([]byte(word), '.'); ok {
+		if x, ok := parseNumber([]byte(word), '.'); ok && !math.IsNaN(x) {
 			m.numbers = append(m.numbers, x)
 		}
 	}

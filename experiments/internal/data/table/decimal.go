@@ -3,6 +3,8 @@ package table
 import (
 	"bytes"
 	"fmt"
+
+	"github.com/harmonium/harmonium/experiments/internal/data/sheet"
 )
 
 // A sighting is the first cell of some kind.
@@ -68,7 +70,7 @@ func (m marks) decide(separator byte) (byte, error) {
 		return ',', nil
 	case comma.decimal.seen():
 		doubt = point.doubtful
-	case comma.doubtful.seen() && !comma.groups:
+	case comma.doubtful.seen() && !comma.groups && !point.decimal.seen():
 		doubt = comma.doubtful
 	case separator == ';' && point.doubtful.seen() && !point.decimal.seen():
 		doubt = point.doubtful // semicolons come from the countries that group with points
@@ -76,4 +78,48 @@ func (m marks) decide(separator byte) (byte, error) {
 		return '.', nil
 	}
 	return 0, fmt.Errorf("line %d has %q, whose mark may be decimal or may group thousands; set decimal: point or decimal: comma", doubt.line, doubt.cell)
+}
+
+func (t *table) marksOf(columns []int) (all marks) {
+	for _, j := range columns {
+		all.point.merge(t.marks[j].point)
+		all.comma.merge(t.marks[j].comma)
+	}
+	return all
+}
+
+// style returns the separator, and the decimal mark if it is stated or some cell proves it.
+func (t *table) style() sheet.Style {
+	style := sheet.Style{Separator: string(rune(t.separator))}
+	switch all := t.marksOf(sheet.Count(t.width)); {
+	case t.options.Decimal != 0:
+		style.Decimal = string(rune(t.options.Decimal))
+	case all.point.decimal.seen() && !all.comma.decimal.seen():
+		style.Decimal = "."
+	case all.comma.decimal.seen() && !all.point.decimal.seen():
+		style.Decimal = ","
+	}
+	return style
+}
+
+// decimalMark returns the mark with which the kept columns are read.
+func (t *table) decimalMark(kept []int) (byte, error) {
+	if t.options.Decimal != 0 {
+		return t.options.Decimal, nil
+	}
+	all, usual := t.marksOf(kept), t.options.UsualStyle
+	point, comma := all.point, all.comma
+	if !point.decimal.seen() && !comma.decimal.seen() && usual.Decimal != "" && usual.Separator == t.sheet.Style.Separator {
+		if usual.Decimal == "," && point.doubtful.seen() {
+			t.warnf("the point of %q on line %d is taken to group thousands, since the view's first file has decimal commas; confirm or change it with decimal",
+				point.doubtful.cell, point.doubtful.line)
+		}
+		return usual.Decimal[0], nil
+	}
+	// Where commas separate the cells, one inside a number is hardly a decimal mark.
+	if point.decimal.seen() && comma.doubtful.seen() && !comma.groups && !comma.decimal.seen() && t.separator != ',' {
+		t.warnf("the comma of %q on line %d is taken to group thousands, since line %d has %q; confirm it with decimal: point",
+			comma.doubtful.cell, comma.doubtful.line, point.decimal.line, point.decimal.cell)
+	}
+	return all.decide(t.separator)
 }

@@ -14,6 +14,7 @@ type layout struct {
 	titles     int      // rows passed over
 	names      []string // nil without a header
 	headerLine int
+	unnamed    int // the leading columns that the header's first row leaves without a name
 	// In a table of nothing but text, the first row is a header unless its cells come again below.
 	// That takes the whole file to tell.
 	tentative bool
@@ -39,20 +40,19 @@ func (h headerFinder) find(o Options) (layout, error) {
 		return l, nil
 	}
 	tally := h.tally(first)
-	if names := h.remarkedHeader(first.line); names != nil && tally.words == 0 && tally.numbers > 0 {
+	if names := h.remarkedHeader(first.line); names != nil && o.HeaderRows < 2 && tally.words == 0 && tally.numbers > 0 {
 		l.names, l.headerLine = names, first.line-1
 		return l, nil
 	}
 	switch {
-	case o.Header != nil, tally.words > tally.numbers, h.isPandasHeader(at), tally.numbers == 0 && h.leavesOutRowNames(at):
+	case o.Header != nil, o.HeaderRows > 0, tally.words > tally.numbers, h.isPandasHeader(at), tally.numbers == 0 && h.leavesOutRowNames(at):
 	case o.Named && tally.numbers > 0 && tally.words == 0 && !h.hasWord(first):
 		return l, nil // so that the error is about the name
 	case o.Named:
 	case !slices.Contains(h.numeric, true):
 		l.tentative = true
 	case tally.words > 0 || h.looksLikeColumnNumbers(at):
-		return l, fmt.Errorf("line %d (%.40s) may be a header or a row of data; set header: true or header: false, or mend the line",
-			first.line, strings.Join(first.cells, " "))
+		return l, mayBeHeader(first)
 	default:
 		if at > 0 && h.mayBeOneDecimalColumn(at-1) {
 			return l, fmt.Errorf("line %d has one cell and the lines below have two; set decimal: comma if they are one column of numbers, or skip: %d if it is a title",
@@ -64,7 +64,44 @@ func (h headerFinder) find(o Options) (layout, error) {
 	if h.leavesOutRowNames(at) {
 		l.names = append([]string{""}, l.names...)
 	}
+	for l.unnamed < len(l.names) && l.names[l.unnamed] == "" {
+		l.unnamed++
+	}
+	if o.HeaderRows > 1 {
+		lower := h.rows[at+1:]
+		if len(lower) < o.HeaderRows {
+			return l, fmt.Errorf("no data follow %d rows of header; lower header_rows", o.HeaderRows)
+		}
+		lower = lower[:o.HeaderRows-1]
+		l.names, l.firstLine = combineNames(l.names, lower), lower[len(lower)-1].line+1
+	}
 	return l, nil
+}
+
+func mayBeHeader(r row) error {
+	return fmt.Errorf("line %d (%.40s) may be a header or a row of data; set header: true or header: false, or mend the line",
+		r.line, strings.Join(r.cells, " "))
+}
+
+// combineNames returns the names in a header of several rows. A column keeps its name in the top row if
+// no other has it, as above a row of units. A shared name is joined with what stands below it, and a
+// column without one takes the lowest.
+func combineNames(top []string, lower []row) []string {
+	uses := map[string]int{}
+	for _, name := range top {
+		uses[name]++
+	}
+	names := slices.Clone(top)
+	for j, name := range top {
+		parts := slices.DeleteFunc(column(lower, j), func(cell string) bool { return cell == "" })
+		switch {
+		case name == "" && len(parts) > 0:
+			names[j] = parts[len(parts)-1]
+		case name != "" && uses[name] > 1:
+			names[j] = strings.Join(append([]string{name}, parts...), ".")
+		}
+	}
+	return names
 }
 
 // A tally counts what a row has in the numeric columns.

@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -33,15 +34,55 @@ type sample struct {
 	width     int    // the usual number of cells
 	filled    int    // the same, less the empty cells that end every row
 	numeric   []bool // whether each column holds mostly numbers
+	textual   []bool // or mostly words
 	digits    int    // bytes in the body's numbers
 	words     int    // cells of the body that are neither numbers nor missing
 	err       error  // what cut the sample short
 }
 
+// lines starts reading f, as far as the footer.
+func (o Options) lines(f *sheet.File) (*sheet.Lines, error) {
+	lines, err := f.Lines(o.Encoding)
+	if err == nil {
+		lines.Stop = o.stop
+	}
+	return lines, err
+}
+
+// writtenLines returns the numbers of the last lines that are not empty: enough of them for any footer.
+func writtenLines(f *sheet.File, o Options) (numbers []int, err error) {
+	lines, err := o.lines(f)
+	if err != nil {
+		return nil, err
+	}
+	enough := max(o.Footer+1, sampleLines)
+	for lines.Next() {
+		if len(trim(lines.Bytes())) > 0 {
+			numbers = append(numbers[max(len(numbers)-enough, 0):], lines.Number)
+		}
+	}
+	return numbers, lines.Err()
+}
+
+func (o *Options) findFooter(f *sheet.File) error {
+	if o.Footer == 0 {
+		return nil
+	}
+	written, err := writtenLines(f, *o)
+	if err != nil {
+		return err
+	}
+	if len(written) <= o.Footer {
+		return fmt.Errorf("nothing stands above its last %d lines; lower footer", o.Footer)
+	}
+	o.stop = written[len(written)-o.Footer]
+	return nil
+}
+
 // readTop returns the first lines of f, with those to be skipped left empty, and the separator that
 // Excel's "sep=" line declares.
 func readTop(f *sheet.File, o Options) (top []byte, skipped int, declared byte, err error) {
-	lines, err := f.Lines(o.Encoding)
+	lines, err := o.lines(f)
 	if err != nil {
 		return nil, 0, 0, err
 	}
@@ -53,6 +94,8 @@ func readTop(f *sheet.File, o Options) (top []byte, skipped int, declared byte, 
 			declared, skipped = declaration[0], 1
 		case o.Skip != nil && lines.Number <= *o.Skip:
 			skipped = lines.Number
+		case isGEORemark(line):
+			top = append(top, '\n')
 		default:
 			const perByte = 32 // each short cell is kept as a slice and as a string
 			if err := memory.Need(memory.Bytes(perByte, len(line)), "one of its lines"); err != nil {
@@ -166,6 +209,7 @@ func (s *sample) measure(missing markers) {
 	}
 	for j, n := range numbers {
 		s.numeric = append(s.numeric, n > 0 && n >= words[j])
+		s.textual = append(s.textual, words[j] > n)
 	}
 }
 

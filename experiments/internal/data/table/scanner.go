@@ -3,6 +3,7 @@ package table
 import (
 	"bytes"
 	"fmt"
+	"slices"
 
 	"github.com/harmonium/harmonium/experiments/internal/data/sheet"
 )
@@ -64,7 +65,14 @@ func (s *scanner) next() bool {
 // isEmpty also accepts the fence that a table keeps when it is copied out of Markdown.
 func (s *scanner) isEmpty(line []byte) bool {
 	rest := trim(line)
-	return len(rest) == 0 && bytes.IndexByte(line, '\t') < 0 || len(rest) == 0 && s.separator != '\t' || bytes.HasPrefix(rest, []byte("```"))
+	return len(rest) == 0 && bytes.IndexByte(line, '\t') < 0 || len(rest) == 0 && s.separator != '\t' || bytes.HasPrefix(rest, []byte("```")) || isGEORemark(rest)
+}
+
+// isGEORemark recognises the lines that surround the table in a GEO series matrix.
+func isGEORemark(line []byte) bool {
+	return len(line) > 0 && line[0] == '!' && slices.ContainsFunc([]string{"!Series_", "!Sample_", "!series_matrix_"}, func(start string) bool {
+		return bytes.HasPrefix(line, []byte(start))
+	})
 }
 
 func (s *scanner) splitPlain(line []byte) {

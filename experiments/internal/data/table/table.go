@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -19,16 +20,26 @@ import (
 
 // Options settle what would otherwise be told from the text.
 type Options struct {
-	Header    *bool
-	Skip      *int
-	Separator byte // a space stands for any run of blanks
-	Decimal   byte
-	Encoding  string
-	Missing   []string // replaces NA, NaN and the like
-	Transpose bool
+	Header     *bool
+	HeaderRows int // 0 if not stated
+	Skip       *int
+	Footer     int  // lines at the end to pass over, not counting empty ones
+	Separator  byte // a space stands for any run of blanks
+	Decimal    byte
+	Encoding   string
+	Missing    []string // replaces NA, NaN and the like
+	Transpose  bool
+	// Annotations returns the columns of a table, before it is transposed, that are not samples. It is nil if they are not stated.
+	Annotations func(*sheet.Sheet) ([]int, error)
+
+	// What is known from another file of the same view. Its decimal mark serves where the cells leave that open.
+	UsualStyle   sheet.Style
+	UsualMissing []string // beside NA, NaN and the like, if Missing is not given
 
 	Named     bool // the caller asks for a column by name, so there must be a header
 	OneColumn bool // the caller expects one column of text, in which spaces are not separators
+
+	stop int // the first line of the footer, or 0
 }
 
 type table struct {
@@ -44,7 +55,10 @@ type table struct {
 
 // Open measures the table in f.
 func Open(f *sheet.File, o Options) (*sheet.Sheet, error) {
-	missing := newMarkers(o.Missing)
+	if err := o.findFooter(f); err != nil {
+		return nil, err
+	}
+	missing := newMarkers(o.Missing, o.UsualMissing)
 	top, err := takeSample(f, o, missing)
 	if err != nil {
 		return nil, err
@@ -61,21 +75,24 @@ func Open(f *sheet.File, o Options) (*sheet.Sheet, error) {
 		err = t.confirmHeader()
 	}
 	if err == nil {
+		err = t.checkTop(top)
+	}
+	if err == nil {
 		err = t.survey()
 	}
 	if err != nil {
 		return nil, err
 	}
-	t.describe()
+	t.describe(top)
 	if o.Transpose {
-		return transpose(t.sheet, !top.numeric[0])
+		return t.transpose(top)
 	}
 	return t.sheet, nil
 }
 
 // each calls visit on every row of data, until it fails.
 func (t *table) each(visit func(i int, s *scanner) error) error {
-	lines, err := t.file.Lines(t.options.Encoding)
+	lines, err := t.options.lines(t.file)
 	if err != nil {
 		return err
 	}
@@ -84,7 +101,7 @@ func (t *table) each(visit func(i int, s *scanner) error) error {
 	}
 	s := &scanner{lines: lines, separator: t.separator}
 	for i := 0; s.next(); {
-		if s.line == t.headerLine || isComment(s.cells, t.width) {
+		if s.line >= t.headerLine && s.line < t.firstLine && t.names != nil || isComment(s.cells, t.width) {
 			continue
 		}
 		if err := visit(i, s); err != nil {
@@ -140,6 +157,7 @@ func (t *table) survey() error {
 	const checkEvery = 1 << 24 // cells
 	var shortest struct{ line, cells int }
 	var totals struct{ first, line int } // of the rows that start with "total"
+	var closing, short tail
 	out := t.sheet
 	out.Cols = used(t.names)
 	err := t.each(func(i int, s *scanner) error {
@@ -158,6 +176,8 @@ func (t *table) survey() error {
 		case shortest.line == 0 || len(s.cells) < shortest.cells:
 			shortest.line, shortest.cells = s.line, len(s.cells)
 		}
+		closing.observe(s, t.isClosingRow(s))
+		short.observe(s, len(s.cells) < out.Cols)
 		if t.width > 1 && isTotal(s.cells[0]) && totals.line == 0 {
 			totals.first, totals.line = i, s.line
 		}
@@ -176,13 +196,19 @@ func (t *table) survey() error {
 		return fmt.Errorf("it has a header on line %d but no rows of data; if that line is data, set header: false", t.headerLine)
 	case out.Cols > t.width:
 		return t.ragged(t.headerLine, out.Cols, t.width)
+	case shortest.cells < out.Cols && short.rows > 0 && short.line <= shortest.line:
+		return fmt.Errorf("%w; if the table ends above line %d, set footer: %d", t.ragged(shortest.line, shortest.cells, out.Cols), short.line, t.footerFrom(short.line))
 	case shortest.cells < out.Cols:
 		return t.ragged(shortest.line, shortest.cells, out.Cols)
 	case t.names != nil && len(t.names) < out.Cols:
 		return t.ragged(t.headerLine, len(t.names), out.Cols)
 	case totals.line > 0 && totals.first == out.Rows-1 && out.Rows > 1:
 		out.Rows--
-		out.Warnings = append(out.Warnings, fmt.Sprintf("line %d is a row of totals, and was left out", totals.line))
+		closing.rows--
+		t.warnf("line %d is a row of totals, and was left out", totals.line)
+	}
+	if closing.rows > 0 && closing.rows < out.Rows {
+		t.warnf("line %d (%.40s) is read as a row of data; if the table ends above it, set footer: %d", closing.line, closing.name, t.footerFrom(closing.line))
 	}
 	return sheet.CheckSize(out.Rows, out.Cols)
 }
@@ -197,7 +223,7 @@ func isTotal(cell []byte) bool {
 func (t *table) ragged(line, has, want int) error {
 	remedy := "mend the line, or set separator"
 	if line <= t.firstLine {
-		remedy = fmt.Sprintf("if it is a title, set skip: %d; otherwise %s", line, remedy)
+		remedy = fmt.Sprintf("if it is a title, set skip: %d; otherwise %s, or footer if notes end the file", line, remedy)
 	}
 	return fmt.Errorf("line %d has %d cells where the table has %d (%s); %s", line, has, want, separatorName(t.separator), remedy)
 }
@@ -215,8 +241,15 @@ func separatorName(separator byte) string {
 }
 
 // describe gives the sheet its names, and notes what was assumed.
-func (t *table) describe() {
+func (t *table) describe(top *sample) {
 	out := t.sheet
+	out.Style = t.style()
+	rows := top.below(t.firstLine)
+	for j := range out.Cols {
+		if top.textual[j] && allDiffer(column(rows, j)) {
+			out.Unique = append(out.Unique, j)
+		}
+	}
 	if t.titles > 0 {
 		out.Notes = append(out.Notes, fmt.Sprintf("titles above line %d", t.start))
 	}
@@ -231,21 +264,21 @@ func (t *table) describe() {
 	for _, name := range t.names[:out.Cols] {
 		out.Names = append(out.Names, toText([]byte(name)))
 	}
-	if out.RowNames = out.Cols > 1 && (out.Names[0] == "" || out.Names[0] == "Unnamed: 0"); out.RowNames {
+	if out.RowNames = out.Cols > 1 && (t.unnamed > 0 || savedIndex.MatchString(out.Names[0])); out.RowNames {
 		out.Notes = append(out.Notes, "row names in column 0")
+	}
+	for j := 1; j < out.Cols; j++ {
+		if j < t.unnamed && t.unnamed < out.Cols || savedIndex.MatchString(out.Names[j]) {
+			out.Indices = append(out.Indices, j)
+		}
 	}
 }
 
-func (t *table) decimalMark(kept []int) (byte, error) {
-	if t.options.Decimal != 0 {
-		return t.options.Decimal, nil
-	}
-	var all marks
-	for _, j := range kept {
-		all.point.merge(t.marks[j].point)
-		all.comma.merge(t.marks[j].comma)
-	}
-	return all.decide(t.separator)
+// savedIndex matches the names that pandas gives an index which it has read back as a column.
+var savedIndex = regexp.MustCompile(`^Unnamed: 0(\.\d+)*$`)
+
+func allDiffer(cells []string) bool {
+	return len(slices.Compact(slices.Sorted(slices.Values(cells)))) == len(cells)
 }
 
 func (t *table) scan(sink *sheet.Sink) error {
@@ -291,8 +324,12 @@ func (t *table) notNumber(i, j int, s *scanner, infinite bool) error {
 		return fmt.Errorf("%s: %.40q is infinite; write a number, or list it under missing", place, cell)
 	case t.missing.kindOf(cell) == number:
 		return fmt.Errorf("%s: %.40q has the other decimal mark; mend it, or change decimal", place, cell)
+	case i == 0 && !anyNumber && t.names != nil:
+		return fmt.Errorf("%s: %.40q is not a number; if the line holds names or units, set header_rows: %d", place, cell, max(t.options.HeaderRows, 1)+1)
 	case i == 0 && !anyNumber:
 		return fmt.Errorf("%s: %.40q is not a number; if the line holds names or units, set skip: %d and header: false", place, cell, s.line)
+	case i == 0 && t.options.Transpose:
+		return fmt.Errorf("%s: %.40q is not a number; mend it or, if the column is not a sample, list it under annotations", place, cell)
 	case i == 0:
 		return fmt.Errorf("%s: %.40q is not a number; mend it or, if the column holds text, name it as id or leave it out with columns", place, cell)
 	}

@@ -2,18 +2,28 @@ package table
 
 import (
 	"errors"
+	"fmt"
+	"math"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/harmonium/harmonium/experiments/internal/data/sheet"
 )
 
 // transpose turns a table that has a column for each sample. Its header becomes a column of row
-// names, and its row names, or a first column of text, become the header.
-func transpose(s *sheet.Sheet, textFirst bool) (*sheet.Sheet, error) {
-	named, headed := 0, 0 // the columns of names in s, and in the result
-	if (s.RowNames || textFirst) && s.Cols > 1 {
-		named = 1
+// names, and its first column of annotations becomes the header.
+func (t *table) transpose(top *sample) (*sheet.Sheet, error) {
+	s := t.sheet
+	annotations, err := t.annotations(top)
+	if err != nil {
+		return nil, err
 	}
+	samples := slices.DeleteFunc(sheet.Count(s.Cols), func(j int) bool { return slices.Contains(annotations, j) })
+	if len(samples) == 0 {
+		return nil, errors.New("annotations leaves no column to be a sample")
+	}
+	headed := 0 // the columns of names in the result
 	if s.Names != nil {
 		headed = 1
 	}
@@ -21,9 +31,9 @@ func transpose(s *sheet.Sheet, textFirst bool) (*sheet.Sheet, error) {
 		_, blank := slices.BinarySearch(s.Blank, i)
 		return blank
 	})
-	out := &sheet.Sheet{Rows: s.Cols - named, Cols: len(features) + headed, RowNames: headed == 1, Notes: s.Notes, Warnings: s.Warnings}
-	if named == 1 {
-		names, err := s.Text(0)
+	out := &sheet.Sheet{Rows: len(samples), Cols: len(features) + headed, RowNames: headed == 1, Style: s.Style, Notes: s.Notes, Warnings: slices.Clone(s.Warnings)}
+	if len(annotations) > 0 {
+		names, err := s.Text(annotations[0])
 		if err != nil {
 			return nil, err
 		}
@@ -41,15 +51,116 @@ func transpose(s *sheet.Sheet, textFirst bool) (*sheet.Sheet, error) {
 		for k, i := range features {
 			rows[i] = sink.Rows[headed+k]
 		}
-		sink.Rows, sink.Cols = rows, append(sheet.Places(nil, named), sink.Cols...)
-		return s.Scan(sink)
+		cols := sheet.Places(nil, s.Cols)
+		for k, j := range samples {
+			cols[j] = sink.Cols[k]
+		}
+		sink.Rows, sink.Cols = rows, cols
+		s.Warnings = nil
+		err := s.Scan(sink)
+		out.Warnings = append(out.Warnings, s.Warnings...)
+		return err
 	}
 	numbers := *out
 	out.Text = func(col int) ([]string, error) {
 		if col < headed {
-			return s.Names[named:], nil
+			names := make([]string, len(samples))
+			for k, j := range samples {
+				names[k] = s.Names[j]
+			}
+			return names, nil
 		}
 		return numbers.Column(col)
 	}
 	return out, sheet.CheckSize(out.Rows, out.Cols)
+}
+
+// annotations returns the columns that describe the features, and so are not samples. Row names and a
+// first column of text always are. Any other has to be stated.
+func (t *table) annotations(top *sample) (cols []int, err error) {
+	s := t.sheet
+	if (s.RowNames || !top.numeric[0]) && s.Cols > 1 {
+		cols = append([]int{0}, s.Indices...)
+	}
+	if t.options.Annotations == nil {
+		return cols, t.checkSamples(top, cols)
+	}
+	stated, err := t.options.Annotations(s)
+	return append(cols, stated...), err
+}
+
+// checkSamples looks for columns that would become samples, and may be annotations.
+func (t *table) checkSamples(top *sample, known []int) error {
+	s, rows := t.sheet, top.below(t.firstLine)
+	var doubted, described []string
+	refuse := false
+	leading := len(known) // the first column that nothing has spoken against
+	for j := range s.Cols {
+		if slices.Contains(known, j) {
+			continue
+		}
+		name := ""
+		if s.Names != nil {
+			name = s.Names[j]
+		}
+		signs := 0
+		switch {
+		case top.textual[j] || idHeading.MatchString(name):
+			signs = 2
+		case measureHeading.MatchString(name):
+			signs = 1
+		}
+		if j == leading && s.Names != nil && j < s.Cols-1 && identifies(column(rows, j)) {
+			if !identifies(column(rows, s.Cols-1)) && (signs > 0 || len(rows) >= fewestLines) {
+				signs++
+			}
+			if hasOwnPattern(name, s.Names[j+1:]) {
+				signs++
+			}
+		}
+		if signs == 0 {
+			continue
+		}
+		if j == leading {
+			leading++
+		}
+		refuse = refuse || signs > 1
+		doubted = append(doubted, strconv.Itoa(j))
+		described = append(described, strings.TrimSpace(fmt.Sprintf("%d %.40s", j, name)))
+	}
+	if doubted == nil || len(doubted)+len(known) == s.Cols {
+		return nil
+	}
+	doubt := fmt.Errorf("some columns may describe the features and not be samples (%s); set annotations: [%s] to leave them out, or annotations: none",
+		sheet.List(described), strings.Join(doubted, ", "))
+	if slices.Contains(top.textual[min(len(known), s.Cols):s.Cols], true) {
+		return fmt.Errorf("some columns describe the features and are not samples (%s); set annotations: [%s] to leave them out", sheet.List(described), strings.Join(doubted, ", "))
+	}
+	if refuse {
+		return doubt
+	}
+	t.warnf("%v", doubt)
+	return nil
+}
+
+// identifies reports whether numbers could tell rows apart: they are whole and all differ, as ids are,
+// or they only rise or fall, as wavelengths do.
+func identifies(cells []string) bool {
+	values, whole := make([]float64, len(cells)), true
+	for i, cell := range cells {
+		x, ok := parseNumber([]byte(strings.Replace(cell, ",", ".", 1)), '.')
+		if !ok {
+			return false
+		}
+		values[i], whole = x, whole && x == math.Trunc(x)
+	}
+	ordered := slices.IsSorted(values)
+	slices.Reverse(values)
+	return len(cells) > 1 && allDiffer(cells) && (whole || ordered || slices.IsSorted(values))
+}
+
+// hasOwnPattern reports whether a name is made unlike every other.
+func hasOwnPattern(name string, others []string) bool {
+	own := pattern(name)
+	return !slices.ContainsFunc(others, func(other string) bool { return pattern(other) == own })
 }

@@ -1,4 +1,4 @@
-"""Write the fixtures of this folder with NumPy and SciPy: python make.py."""
+"""Write the fixtures of this folder with NumPy, SciPy and Pillow: python make.py."""
 
 from pathlib import Path
 
@@ -6,6 +6,7 @@ import numpy as np
 import numpy.typing as npt
 import scipy.io
 import scipy.sparse
+from PIL import Image, ImageOps
 
 HERE = Path(__file__).parent
 A = np.array([[1, 0, 3], [0, 5, 6]])
@@ -62,8 +63,38 @@ def matlab_files() -> None:
     )
     save(HERE / "unsure.mat", {"X": cell(A, A)})
     save(HERE / "nested.mat", {"s": {"a": A > 0, "b": cell("text", sparse > 0, A * 1j)}})
+    stored_false = scipy.sparse.csc_matrix(([True, False, True], [0, 1, 1], [0, 2, 3]))
+    save(HERE / "logical.mat", {"S": stored_false})
+    views, one_hot = cell(np.arange(8).reshape(4, 2), np.eye(4, 3)), np.eye(3)[[2, 0, 2, 1]]
+    save(HERE / "one-hot.mat", {"X": views, "Y": one_hot.T, "order": [[3, 1, 4, 2]]})
+    save(HERE / "order.mat", {"X": views, "order": [[3, 1, 4, 2]]})
+    save(HERE / "folds.mat", {"X": views, "fold": [[1, 1, 2, 2]]})
+
+
+def picture_files() -> None:
+    """Store A, times 40, in each format, and turned in each of the ways that EXIF can undo."""
+    upright = Image.fromarray((40 * A).astype("u1"))
+    (HERE / "pictures").mkdir(exist_ok=True)
+    for extension in ["bmp", "tif", "pgm"]:
+        upright.save(HERE / f"pictures/plain.{extension}")
+    upright.convert("RGB").save(HERE / "pictures/plain.ppm")
+    upright.save(HERE / "pages.tif", save_all=True, append_images=[upright])
+    for orientation in range(1, 9):
+        exif = Image.Exif()
+        exif[274] = orientation
+        extension = ["png", "tif", "webp"][orientation % 3]
+        path = HERE / f"pictures/turned{orientation}.{extension}"
+        for method in [None, *Image.Transpose]:
+            stored = upright.copy() if method is None else upright.transpose(method)
+            stored.info["exif"] = exif.tobytes()
+            if np.array_equal(ImageOps.exif_transpose(stored), upright):
+                stored.save(path, exif=exif, lossless=True)
+    exif[274] = 6
+    halves = np.kron([[0], [255]], np.ones((8, 8))).astype("u1")
+    Image.fromarray(halves).save(HERE / "phone.jpg", exif=exif, quality=100)
 
 
 if __name__ == "__main__":
     numpy_files()
     matlab_files()
+    picture_files()

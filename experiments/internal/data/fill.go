@@ -1,0 +1,208 @@
+package data
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/harmonium/harmonium/experiments/internal/data/pictures"
+	"github.com/harmonium/harmonium/experiments/internal/data/sheet"
+	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/npy"
+	"github.com/harmonium/harmonium/internal/rounding"
+)
+
+// fill reads an input into a block of n rows. Those that it lacks are NaN.
+func (l *loader) fill(in *input, n int) (block dataset.Block, err error) {
+	if first := in.parts[0]; first.pictures != nil {
+		block, err = l.fillPictures(in, n)
+	} else {
+		block = dataset.Block{Shape: in.shape, Columns: first.keptNames()}
+		block.Matrix, err = l.fillMatrix(in, n)
+	}
+	return block, err
+}
+
+// markAbsent writes NaN in the rows that an input lacks.
+func (in *input) markAbsent(m *dense.Matrix) {
+	present := make([]bool, m.Rows)
+	for _, row := range in.place {
+		if row != sheet.Dropped {
+			present[row] = true
+		}
+	}
+	if slices.Contains(present, false) {
+		absent := slices.Repeat([]float64{math.NaN()}, m.Cols)
+		for row := range m.Rows {
+			if !present[row] {
+				m.SetRow(row, absent)
+			}
+		}
+	}
+}
+
+func (l *loader) fillMatrix(in *input, n int) (*dense.Matrix, error) {
+	precision := l.env.Precision
+	if in.reading.Float64 {
+		precision = dense.Float64
+	}
+	m, err := sheet.NewMatrix(precision, n, len(in.parts[0].columns))
+	if err != nil {
+		return nil, fault.At(in.key, fmt.Errorf("%s: %w (limit and columns take less of it)", in.name(), err))
+	}
+	var exact []rounding.Span
+	if precision != dense.Float64 && l.learnsFrom(in) && !in.parts[0].Scaled {
+		exact = rounding.Spans(m.Cols)
+	}
+	missing := make([]int, len(in.parts))
+	for k, p := range in.parts {
+		sink := sheet.NewSink(m, in.placesOf(k), sheet.Places(p.columns, p.Cols))
+		sink.Spans = exact
+		if kept(sink.Rows) > 0 {
+			if err := p.Pour(sink); err != nil {
+				return nil, in.blame(p, err)
+			}
+		}
+		missing[k] = sink.Missing
+	}
+	in.markAbsent(m)
+	if exact != nil && losesDigits(m, exact) {
+		in.reading.Float64 = true
+		return l.fillMatrix(in, n)
+	}
+	for k, p := range in.parts {
+		rows := in.placesOf(k)
+		in.matchPixels(p, runsOf(m, rows))
+		size := count(m.Cols, "column")
+		if in.shape != nil {
+			size += " (" + npy.FormatShape(in.shape) + ")"
+		}
+		if precision != l.env.Precision {
+			p.Notes = append(p.Notes, "in float64 until preprocessed")
+		}
+		if in.sets(p) && in.src.Columns == nil && m.Cols > 1 && countsRows(m, rows) {
+			p.warnf("%s only counts the rows, and is read as a feature; if it is not one, set id or columns", p.describeColumn(p.columns[0]))
+		}
+		l.report(p, rows, size+", "+count(missing[k], "missing cell"))
+		if missing[k] > 0 && len(in.parts) == 1 {
+			l.warnOfEmptyColumn(p, m, rows)
+		}
+	}
+	return m, nil
+}
+
+// placesOf returns the places of the rows of part k.
+func (in *input) placesOf(k int) []int {
+	place := in.place
+	for _, p := range in.parts[:k] {
+		place = place[p.Rows:]
+	}
+	return place[:in.parts[k].Rows]
+}
+
+// learnsFrom reports whether preprocessing may be fitted on an input's rows.
+func (l *loader) learnsFrom(in *input) bool {
+	return in.training || slices.Contains(l.unlabeled.views, in)
+}
+
+// losesDigits reports whether a column of m varies, but by too little for float32. exact has the ranges
+// before rounding, but without the zeros that a sparse file leaves out.
+func losesDigits(m *dense.Matrix, exact []rounding.Span) bool {
+	return slices.ContainsFunc(rounding.Narrow(m), func(rounded rounding.Span) bool {
+		span := exact[rounded.Column]
+		if rounded.Low == 0 || rounded.High == 0 {
+			span.Include(0)
+		}
+		return !span.IsNoise()
+	})
+}
+
+// countsRows reports whether the first column holds 0, 1, 2, ... or 1, 2, 3, ... in the listed rows.
+func countsRows(m *dense.Matrix, rows []int) bool {
+	const enoughRows = 10
+	rows = slices.DeleteFunc(slices.Clone(rows), func(row int) bool { return row == sheet.Dropped })
+	if len(rows) < enoughRows {
+		return false
+	}
+	first := m.At(rows[0], 0)
+	for i, row := range rows {
+		if m.At(row, 0) != first+float64(i) {
+			return false
+		}
+	}
+	return first == 0 || first == 1
+}
+
+func (l *loader) warnOfEmptyColumn(p *part, m *dense.Matrix, rows []int) {
+	for k, j := range p.columns {
+		if !slices.ContainsFunc(rows, func(row int) bool { return row != sheet.Dropped && !math.IsNaN(m.At(row, k)) }) {
+			l.env.warnf("%s: column %d has no values; leave it out with columns", p.name, j)
+			return
+		}
+	}
+}
+
+func (l *loader) fillPictures(in *input, n int) (dataset.Block, error) {
+	p, paths := in.parts[0], make([]string, n)
+	for i, row := range in.place {
+		if row != sheet.Dropped {
+			paths[row] = p.pictures[i].Path
+		}
+	}
+	block, err := pictures.Read(paths, l.env.Precision, p.warnf)
+	if err != nil {
+		return block, in.blame(p, err)
+	}
+	var pixels []*dense.Matrix
+	for _, im := range block.Images {
+		pixels = append(pixels, dense.Of(1, len(im.Pixels), im.Pixels))
+	}
+	if block.Matrix != nil {
+		in.markAbsent(block.Matrix)
+		pixels = append(pixels, block.Matrix)
+	}
+	in.matchPixels(p, pixels)
+	if p.skipped != nil {
+		p.warnf("skipped %s that cannot be read, in every view: %s", count(len(p.skipped), "picture"), sheet.List(p.skipped))
+	}
+	size := "pictures of several sizes"
+	if block.Shape != nil {
+		size = "pictures of " + npy.FormatShape(block.Shape)
+	}
+	l.report(p, in.place, size)
+	return block, nil
+}
+
+// report tells what a part held, once for each way in which it is read.
+func (l *loader) report(p *part, place []int, contents string) {
+	rows := count(p.Rows-len(p.Blank), "row")
+	if n := kept(place); n > p.Rows-len(p.Blank) {
+		rows = count(n, "row")
+	} else if n < p.Rows-len(p.Blank) {
+		rows = fmt.Sprintf("%d of %s", n, rows)
+	}
+	line := fmt.Sprintf("read %s: %s, %s", p.name, rows, contents)
+	if p.Notes != nil {
+		line += "; " + strings.Join(p.Notes, ", ")
+	}
+	l.env.logf("%s", line)
+	for _, warning := range p.Warnings {
+		if warning = p.name + ": " + warning; !l.warned[warning] {
+			l.warned[warning] = true
+			l.env.warnf("%s", warning)
+		}
+	}
+}
+
+// kept counts the rows that have a place.
+func kept(place []int) (n int) {
+	for _, row := range place {
+		if row != sheet.Dropped {
+			n++
+		}
+	}
+	return n
+}

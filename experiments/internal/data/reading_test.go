@@ -1,0 +1,88 @@
+package data
+
+import (
+	"encoding/json"
+	"fmt"
+	"testing"
+)
+
+// TestTheTrainingFileSetsTheReading reads each second file as test rows, and again as new rows for a saved model.
+func TestTheTrainingFileSetsTheReading(t *testing.T) {
+	bytes := npyHeader("|u1", "1, 1, 2") + "\x33\xff"
+	for name, c := range map[string]struct {
+		train, other string
+		src          Source
+		first        string // the training rows
+		outcome             // of the other file
+	}{
+		"indices from 0":  {"1 0:1 2:3\n", "1 1:5\n", Source{}, "[[1 0 3]]", outcome{rows: "[[0 5 0]]"}},
+		"stated indices":  {"1 2:3\n", "1 1:5\n", Source{FirstIndex: new(0)}, "[[0 0 3]]", outcome{rows: "[[0 5 0]]"}},
+		"chosen indices":  {"1 1:1 3:3\n", "1 2:5\n", Source{Columns: []string{"-2:"}}, "[[0 3]]", outcome{rows: "[[5 0]]"}},
+		"like a time":     {"1 1:1 2:3\n", "1 2:15\n", Source{}, "[[1 3]]", outcome{rows: "[[0 15]]"}},
+		"another start":   {"1 1:1\n", "1 0:5\n", Source{FirstIndex: new(1)}, "", outcome{refusal: "counts from 1"}},
+		"missing cells":   {"a,b\n1,-9\n1,2\n", "a,b\n-9,NA\n3,4\n", Source{Missing: []string{"-9"}}, "[[1 NaN] [1 2]]", outcome{rows: "[[NaN NaN] [3 4]]"}},
+		"decimal commas":  {"a;b\n1,5;2\n", "a;b\n1,250;2\n", Source{}, "[[1.5 2]]", outcome{rows: "[[1.25 2]]"}},
+		"another style":   {"a;b\n1,5;2\n", "a,b\n1.250,2\n", Source{Decimal: "comma"}, "[[1.5 2]]", outcome{rows: "[[1.25 2]]"}},
+		"numeric header":  {"17,4\n1,2\n", "4,17\n6,5\n", Source{Header: new(true)}, "[[1 2]]", outcome{rows: "[[5 6]]"}},
+		"pandas' header":  {",0,1\n0,1,2\n", "0,1\n5,9\n", Source{}, "[[1 2]]", outcome{rows: "[[5 9]]"}},
+		"no header":       {"17,4\n1,2\n", "8,3\n5,6\n", Source{Header: new(true)}, "[[1 2]]", outcome{rows: "[[8 3] [5 6]]"}},
+		"no titles":       {"x\ny\na,b\n1,2\n", "a,b\n3,4\n5,6\n7,9\n", Source{Skip: new(2)}, "[[1 2]]", outcome{rows: "[[3 4] [5 6] [7 9]]"}},
+		"transposed":      {"gene,s1\ng1,1\ng2,2\n", "gene,t1,t2\ng2,4,6\ng1,3,5\n", Source{Transpose: true}, "[[1 2]]", outcome{rows: "[[3 4] [5 6]]"}},
+		"square":          {"1\n2\n", "3,5\n4,9\n", Source{Transpose: true}, "[[1 2]]", outcome{rows: "[[3 4] [5 9]]", warning: "format: table"}},
+		"chosen columns":  {"1,2,9\n", "3,4,9\n", Source{Columns: []string{"0:-1"}}, "[[1 2]]", outcome{rows: "[[3 4]]"}},
+		"already chosen":  {"1,2,9\n", "3,4\n", Source{Columns: []string{"0:-1"}}, "[[1 2]]", outcome{rows: "[[3 4]]"}},
+		"ids":             {"id,a\nr,1\n", "id,a\ns,2\n", Source{ID: "id"}, "[[1]]", outcome{rows: "[[2]]"}},
+		"planes":          {"1,2,3,4,5,9\n", "9,5,4,3,2,1\n", Source{Shape: []int{3, 1, 2}}, "[[1 3 5 2 4 9]]", outcome{rows: "[[9 4 2 5 3 1]]"}},
+		"bytes, then IDX": {"51,0,0,255\n", idxBytes, Source{}, "[[51 0 0 255]]", outcome{rows: "[[0 51 102 255]]", warning: "from 0 to 255"}},
+		"IDX, then bytes": {idxBytes, bytes, Source{}, "[[0 0.2 0.4 1]]", outcome{rows: "[[0.2 1]]", warning: "from 0 to 1"}},
+		"IDX, then bits":  {idxBytes, "1,0,0,1\n", Source{}, "[[0 0.2 0.4 1]]", outcome{rows: "[[1 0 0 1]]"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			contents, train := files{"train": c.train, "other": c.other}, at("train", c.src)
+			both := c.outcome
+			both.rows = c.first + " " + c.rows
+			both.check(t, contents, Request{Views: []View{{Train: train, Test: File("other")}}})
+
+			r := one(train)
+			r.Env.Folders = []string{write(t, contents)}
+			_, readings, err := LoadAndRecord(r)
+			if err != nil {
+				t.Fatal(err)
+			}
+			saved := &Reading{Source: *train, Width: readings[0].Width, Columns: readings[0].Columns}
+			if record, err := json.Marshal(readings[0]); err != nil || json.Unmarshal(record, saved) != nil {
+				t.Fatal(err)
+			}
+			c.check(t, contents, Request{Views: []View{{Train: File("other"), Saved: saved}}})
+		})
+	}
+}
+
+func TestASourceMayDifferOnPurpose(t *testing.T) {
+	contents := files{"x.npy": npyHeader("|u1", "1, 1, 2") + "\x33\xff", "p/a.png": greyPNG(51, 255), "t.csv": "1\n2\n", "u.csv": "3,5\n4,9\n"}
+	v := View{Train: File("x.npy"), Unlabeled: File("p")}
+	outcome{rows: "[[51 255]] [[51 255]]", warning: "rescaled"}.check(t, contents, Request{Views: []View{v}})
+	v.OwnSteps.Unlabeled = true
+	outcome{rows: "[[51 255]] [[0.2 1]]"}.check(t, contents, Request{Views: []View{v}})
+	v = View{Train: at("t.csv", Source{Transpose: true}), Test: at("u.csv", Source{Format: "table"})}
+	outcome{rows: "[[1 2]] [[3 5] [4 9]]"}.check(t, contents, Request{Views: []View{v}})
+	v = View{Train: at("kinds.npz", Source{Key: "bool"}), Test: File("kinds.npz")}
+	outcome{refusal: "choose one with key"}.check(t, nil, Request{Views: []View{v}})
+}
+
+func TestDigitsThatFloat32WouldLose(t *testing.T) {
+	for content, want := range map[string]string{
+		"1700000001,1\n1700000003,2\n": "[[1.700000001e+09 1] [1.700000003e+09 2]] [[1.700000002e+09 0.1]]",
+		"1e-60,1\n0,2\n":               "[[1e-60 1] [0 2]] [[1.700000002e+09 0.1]]",
+		// A constant column loses nothing.
+		"1700000001,0\n1700000001,0\n": "[[1.7e+09 0] [1.7e+09 0]] [[1.7e+09 0.10000000149011612]]",
+	} {
+		r := Request{Views: []View{{Train: File("x.csv"), Test: File("t.csv")}}}
+		r.Env.Folders = []string{write(t, files{"x.csv": content, "t.csv": "1700000002,0.1\n"})}
+		set, err := Load(r)
+		if err != nil {
+			t.Fatal(err)
+		}
+		same(t, fmt.Sprint(printed(set.Train.Views[0]), " ", printed(set.Test.Views[0])), want)
+	}
+}
