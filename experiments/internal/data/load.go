@@ -71,10 +71,13 @@ func LoadAndRecord(r Request) (*dataset.Set, []Reading, error) {
 		open = l.openBundle
 	}
 	// The labels come first, since a view leaves out the columns that they are read from.
-	if err := l.openLabels(r); err != nil {
+	if err := l.openLabels(r.Labels); err != nil {
 		return nil, nil, err
 	}
 	if err := open(r); err != nil {
+		return nil, nil, err
+	}
+	if err := l.checkLabelSources(r.Labels); err != nil {
 		return nil, nil, err
 	}
 	set, err := l.read()
@@ -120,6 +123,7 @@ func (l *loader) openView(key string, v View) error {
 	var reading *Reading
 	if v.Saved != nil {
 		reading = new(*v.Saved)
+		reading.file, reading.saved = "the training file of "+v.Name, true
 	}
 	var inputs []*input
 	var groups []*group
@@ -176,19 +180,21 @@ func (l *loader) openSource(key string, src *Source, reading *Reading) (*input, 
 	return in, err
 }
 
-func (l *loader) openLabels(r Request) (err error) {
-	labels := r.Labels
-	hasTest := r.Bundle == nil && slices.ContainsFunc(r.Views, func(v View) bool { return v.Test != nil })
+func (l *loader) checkLabelSources(labels Labels) error {
 	switch {
 	case labels.Train == nil && labels.Test != nil:
 		return fault.Atf("labels", "there are test labels but no training labels; add train")
 	case labels.Train == nil:
 		return nil
-	case labels.Test == nil && hasTest:
+	case labels.Test == nil && l.test.views != nil:
 		return fault.Atf("labels", "the views have test rows, which need labels too; add test")
-	case labels.Test != nil && !hasTest:
+	case labels.Test != nil && l.test.views == nil:
 		return fault.Atf("labels.test", "no view has test rows; give each a test source, or remove this")
 	}
+	return nil
+}
+
+func (l *loader) openLabels(labels Labels) (err error) {
 	if l.train.labels, err = l.openLabelSource("labels.train", labels.Train); err != nil {
 		return err
 	}

@@ -48,7 +48,7 @@ func (in *input) matchPixels(p *part, rows []*dense.Matrix) {
 	default:
 		return
 	}
-	p.warnf("its pixels were rescaled to run from %s, as those of %s do", r.Pixels, r.name())
+	p.warnf("its pixels were rescaled to run from %s, as those of %s do", r.Pixels, r.file)
 }
 
 // toByte undoes the division by 255, without the error that rounding left.

@@ -30,14 +30,10 @@ type Reading struct {
 	Pixels       pixelRange  `json:"pixels,omitempty"`
 	Float64      bool        `json:"float64,omitempty"` // a column varies too little for float32
 
-	file   string // the training file's name; "" once saved
+	file   string // the training file's name
+	saved  bool   // it comes from a saved model, and not from a file of this run
 	images bool
 }
-
-// saved reports whether r comes from a saved model, and not from a file of this run.
-func (r *Reading) saved() bool { return r != nil && r.file == "" }
-
-func (r *Reading) name() string { return cmp.Or(r.file, "the training file") }
 
 // readingOf starts the record of a training input that has been measured.
 func readingOf(in *input) *Reading {
@@ -60,7 +56,7 @@ func (r *Reading) layOver(src *Source) *Source {
 	like.Width, like.FirstIndex = src.Width, src.FirstIndex
 	like.ID, like.Decimal = cmp.Or(src.ID, like.ID), cmp.Or(src.Decimal, like.Decimal)
 	// In the training file itself, the same key would give the training rows again.
-	if src.Key != "" || !r.saved() && slices.Equal(src.Path, r.Source.Path) {
+	if src.Key != "" || !r.saved && slices.Equal(src.Path, r.Source.Path) {
 		like.Key = src.Key
 	}
 	if r.Format == string(formatSVMlight) {
@@ -104,7 +100,7 @@ func (l *loader) openLike(key string, src *Source, r *Reading) (*input, error) {
 		return own, ownErr
 	case alikeFit > ownFit || like.Key != src.Key:
 	case slices.EqualFunc(own.parts, alike.parts, func(a, b *part) bool { return a.sameCells(b) }) && !like.Transpose:
-		if r.saved() {
+		if r.saved {
 			for k, p := range own.parts {
 				p.ids, p.idColumn = alike.parts[k].ids, alike.parts[k].idColumn
 			}
@@ -112,10 +108,10 @@ func (l *loader) openLike(key string, src *Source, r *Reading) (*input, error) {
 		return own, nil
 	default:
 		l.env.warnf("%s is read with the options of %s, and has %s; to read it by itself, which gives %d, set format: %s for it",
-			alike.name(), r.name(), count(alike.rows(), "row"), own.rows(), own.parts[0].format)
+			alike.name(), r.file, count(alike.rows(), "row"), own.rows(), own.parts[0].format)
 	}
 	for _, p := range alike.parts {
-		p.Notes = append(p.Notes, fmt.Sprintf("with the options of %s", r.name()))
+		p.Notes = append(p.Notes, fmt.Sprintf("with the options of %s", r.file))
 	}
 	return alike, nil
 }

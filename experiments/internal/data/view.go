@@ -42,7 +42,7 @@ func (in *input) settleColumns(viewShape []int, labels *input) error {
 		switch {
 		case in.sets(p):
 			r.Width, r.Columns, r.FileColumns, r.LabelColumns, r.images = len(p.columns), p.keptNames(), p.Cols, p.labelColumns, images
-		case k == 0 && len(p.columns) != r.Width && (images || r.saved()) && (r.Columns == nil || p.Names == nil || fits):
+		case k == 0 && len(p.columns) != r.Width && (images || r.saved) && (r.Columns == nil || p.Names == nil || fits):
 			like = &Reading{Width: len(p.columns), Columns: p.keptNames(), file: p.name}
 		default:
 			if err := p.matchColumns(like, in.src); err != nil {
@@ -110,29 +110,29 @@ func (p *part) matchColumns(other *Reading, src *Source) error {
 		switch {
 		case err == nil:
 			if extra := len(own) - len(order); extra > len(other.LabelColumns) {
-				p.warnf("left out %s that %s lacks", count(extra, "column"), other.name())
+				p.warnf("left out %s that %s lacks", count(extra, "column"), other.file)
 			} else if moved {
 				p.Notes = append(p.Notes, "columns reordered by name")
 			}
 			p.columns = pick(p.columns, order)
 			for k, name := range p.keptNames() {
 				if !strings.EqualFold(name, other.Columns[k]) {
-					p.warnf("its column %.40q is taken for %.40q of %s", name, other.Columns[k], other.name())
+					p.warnf("its column %.40q is taken for %.40q of %s", name, other.Columns[k], other.file)
 					break
 				}
 			}
 		case len(own) != other.Width:
 			detail = fmt.Sprintf(" (%v)", err)
 		case moved && !(areNumbered(own) && areNumbered(other.Columns)):
-			return fmt.Errorf("its columns are not those of %s: %w; rename them, or set match_columns: position to take them as they stand", other.name(), err)
+			return fmt.Errorf("its columns are not those of %s: %w; rename them, or set match_columns: position to take them as they stand", other.file, err)
 		default:
-			p.warnf("its columns are matched with those of %s by position, since %v; rename them, or confirm it with match_columns: position", other.name(), err)
+			p.warnf("its columns are matched with those of %s by position, since %v; rename them, or confirm it with match_columns: position", other.file, err)
 		}
 	}
 	if len(p.columns) == other.Width {
 		return nil
 	}
-	return fmt.Errorf("it gives %s but %s gives %d%s; choose the same ones with columns", count(len(p.columns), "column"), other.name(), other.Width, detail)
+	return fmt.Errorf("it gives %s but %s gives %d%s; choose the same ones with columns", count(len(p.columns), "column"), other.file, other.Width, detail)
 }
 
 // areNumbered reports whether names are only positions, such as 0, 1, 2 or V2, V3, V4.
@@ -196,9 +196,9 @@ func frameSVMlight(v View, inputs []*input) error {
 			}
 			if first > 0 && p.svmlight.HasZero && in.src.FirstIndex == nil {
 				return in.blame(p, fmt.Errorf("it has the index 0, but %s counts from 1; if only this file counts from 0, set first_index: 0 for it, "+
-					"and otherwise train with first_index: 0", r.name()))
+					"and otherwise train with first_index: 0", r.file))
 			}
-			if r.saved() && known == nil && in.src.FirstIndex == nil && first > 0 {
+			if r.saved && known == nil && in.src.FirstIndex == nil && first > 0 {
 				p.warnf("its indices are taken to count from 1, which the model does not record; confirm or change it with first_index")
 			}
 			if err := p.svmlight.Frame(first, cmp.Or(in.svmlightWidth(v.Shape), largest-first+1)); err != nil {
