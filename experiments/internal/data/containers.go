@@ -27,7 +27,8 @@ type container interface {
 	Views() ([]string, error)
 }
 
-// isHDF5 reports whether f is an HDF5 file that does not start with MATLAB's header.
+// isHDF5 reports whether f is an HDF5 file that does not start with MATLAB's header. Its head is that of the
+// unpacked file if it is gzipped.
 func isHDF5(f *sheet.File, head []byte) bool {
 	return !matfile.HasHeader(head) && hdf5.Is(f.Raw()) || strings.HasPrefix(string(head), "\x89HDF")
 }
@@ -98,12 +99,18 @@ func viewName(key string) string {
 	return name
 }
 
+func viewNames(keys []string) []string {
+	names := make([]string, len(keys))
+	for i, key := range keys {
+		names[i] = viewName(key)
+	}
+	return names
+}
+
 // keyOf returns the key that a view is named after, or "".
 func keyOf(view string, keys []string) string {
-	for _, same := range []func(a, b string) bool{func(a, b string) bool { return a == b }, strings.EqualFold} {
-		if i := slices.IndexFunc(keys, func(key string) bool { return same(viewName(key), view) }); i >= 0 {
-			return keys[i]
-		}
+	if matches := named(view, viewNames(keys)); matches != nil {
+		return keys[matches[0]]
 	}
 	return ""
 }
@@ -129,8 +136,13 @@ func (l *loader) spellOut(r Request) (Request, error) {
 	if err != nil {
 		return r, fault.At("bundle", fmt.Errorf("%s: %w", r.Bundle.Path, err))
 	}
+	l.bundled = map[*Source]string{}
+	for _, v := range views {
+		l.bundled[v.Train] = "bundle"
+	}
 	if key := r.Bundle.Labels; key != "" && key != "none" && r.Labels.Train == nil {
 		r.Labels.Train = &Source{Path: []string{r.Bundle.Path}, Key: key}
+		l.bundled[r.Labels.Train] = "bundle.labels"
 	}
 	r.Views, r.Bundle = views, nil
 	return r, nil
@@ -145,10 +157,7 @@ func bundledViews(c container, r Request) ([]View, error) {
 	if r.Bundle.Key != "" || r.Bundle.Transpose != nil {
 		return nil, errors.New("key and transpose apply only to a MAT bundle; choose the views by listing their names under data.views")
 	}
-	var own []string
-	for _, key := range keys {
-		own = append(own, viewName(key))
-	}
+	own := viewNames(keys)
 	views := slices.Clone(r.Views)
 	if len(views) == 0 {
 		for _, name := range own {
@@ -157,7 +166,8 @@ func bundledViews(c container, r Request) ([]View, error) {
 	}
 	for i, v := range views {
 		key := keyOf(v.Name, keys)
-		if key == "" && len(views) == len(keys) && !slices.ContainsFunc(views, func(other View) bool { return keyOf(other.Name, keys) == keys[i] }) {
+		claims := func(other View) bool { return keyOf(other.Name, keys) == keys[i] }
+		if key == "" && len(views) == len(keys) && !slices.ContainsFunc(views, claims) {
 			key = keys[i]
 		}
 		if key == "" {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/harmonium/harmonium/experiments/internal/dataset"
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/testenv"
 )
 
@@ -148,6 +149,9 @@ func (f folder) bundles(t *testing.T) {
 	// The name adt is taken to mean that modality, so the other name cannot stand for it by its place.
 	_, _, err := f.load(Request{Bundle: &Bundle{Path: "cells.h5mu"}, Views: viewsNamed("adt", "genes")})
 	wantError(t, err, "cells.h5mu", "no view genes", "rna, adt")
+	_, _, err = f.load(Request{Bundle: &Bundle{Path: "cells.h5mu", Labels: "batch"}})
+	wantError(t, err, `did you mean "obs/batch"?`)
+	same(t, fault.Key(err), "bundle.labels")
 	_, _, err = f.load(Request{Bundle: &Bundle{Path: "cells.h5ad"}})
 	wantError(t, err, "cells.h5ad", "each with a key")
 }
@@ -188,11 +192,11 @@ func (f folder) refusals(t *testing.T) {
 	for _, c := range []struct{ path, key, want string }{
 		{"several.h5", "", "images (2×2×3 int64)"},
 		{"several.h5", "fast", "filter lzf"},
-		{"cells.h5ad", "layers/dence", "did you mean layers/dense?"},
+		{"cells.h5ad", "layers/dence", `did you mean "layers/dense"?`},
 		{"cells.h5ad", "obsm", "X_pca, frame"},
 		{"cells.h5ad", "obs", "the column kind of obs"},
 		{"cells.h5mu", "", "mod/rna, mod/adt"},
-		{"cells.h5mu", "rna", "did you mean mod/rna?"},
+		{"cells.h5mu", "rna", `did you mean "mod/rna"?`},
 		{"v3", "", "Gene Expression, Antibody Capture"},
 		{"v3.h5", "Peaks", "no features of the type"},
 	} {

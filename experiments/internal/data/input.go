@@ -1,6 +1,7 @@
 package data
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -113,6 +114,7 @@ func (l *loader) open(key string, src *Source, r role, usual *Reading) (*input, 
 	if src == nil {
 		return nil, nil
 	}
+	key = cmp.Or(l.bundled[src], key)
 	if err := src.Validate(); err != nil {
 		return nil, fault.At(key, err)
 	}

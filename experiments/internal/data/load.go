@@ -38,8 +38,9 @@ type Request struct {
 // loader holds what one Load has opened.
 type loader struct {
 	env                    Env
-	names                  []string // of the views
-	view                   string   // the one that is being opened
+	names                  []string           // of the views
+	view                   string             // the one that is being opened
+	bundled                map[*Source]string // the key in the config that a source was spelt out from
 	train, test, unlabeled group
 
 	files    []*os.File

@@ -12,6 +12,12 @@ func TestWorkbooks(t *testing.T) {
 	python(t, "openpyxl", "workbooks.py", string(dir))
 	t.Run("as CSV", dir.likeCSV)
 	t.Run("labels", dir.shownLabels)
+	t.Run("one column", func(t *testing.T) {
+		r := Request{Views: []View{{Train: at("many.xlsx", Source{Key: "Gap"})}, {Train: at("many.xlsx", Source{Key: "Square"})}}}
+		same(t, printed(dir.mustLoad(t, r).Train.Views[0]), "[[1.5] [NaN] [2] [7]]")
+		r.Labels.Train = at("many.xlsx", Source{Key: "Column", Classes: []string{"a", "b"}})
+		same(t, labelsOf(dir.mustLoad(t, r)), []string{"a", "b", "a"})
+	})
 	t.Run("warnings", func(t *testing.T) {
 		_, log, _ := dir.load(one(at("many.xlsx", Source{Key: "Merged"})))
 		for _, want := range []string{"sheet Merged", "A2:A3", "such as row 4", "such as B"} {

@@ -52,17 +52,23 @@ func (n *node) member(name string) (*node, error) {
 	return member, nil
 }
 
+// lacks returns the error for a name that n does not have. It may be a slip, or lack the group that it lies in.
 func (n *node) lacks(name string) error {
 	key := path.Join(n.path, name)
-	if near := fault.Nearest(name, n.names()); near != "" {
-		return fmt.Errorf("it has no %s; did you mean %s?", key, path.Join(n.path, near))
-	}
-	if n.has("mod") {
-		if modalities, err := n.member("mod"); err == nil && modalities.has(name) {
-			return fmt.Errorf("it has no %s; did you mean %s?", key, path.Join(modalities.path, name))
+	near := fault.Nearest(name, n.names())
+	for _, usual := range []string{"mod", "obs", "obsm", "layers"} {
+		if !n.has(usual) {
+			continue
+		}
+		if group, err := n.member(usual); err == nil && group.has(name) {
+			near = path.Join(usual, name)
+			break
 		}
 	}
-	return fmt.Errorf("it has no %s; %s holds %s", key, cmp.Or(n.path, "the file"), cmp.Or(sheet.List(n.names()), "nothing"))
+	if near != "" {
+		return fmt.Errorf("it has no %q; did you mean %q?", key, path.Join(n.path, near))
+	}
+	return fmt.Errorf("it has no %q; %s holds %s", key, cmp.Or(n.path, "the file"), cmp.Or(sheet.List(n.names()), "nothing"))
 }
 
 func (n *node) isVector() bool {

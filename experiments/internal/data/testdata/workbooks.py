@@ -52,6 +52,9 @@ header = ["x", "built in", "custom", "code", "flag", "time", "dose", "text"]
 first = [1, day, noon, 7, True, datetime.time(9, 5), 0.1, "007"]
 add("Kinds", header, first, [2, noon, day, 12, False, datetime.time(17), 2, "1e3"], formats=kinds)
 add("Offset", [], [None, None, "a", "b"], [None, None, 1, 2], [None, None, 3, 4])
+add("Column", ["kind"], ["a"], [], ["b"], ["a"])
+add("Gap", ["x"], [1.5], [], [2], [7])
+add("Square", [1, 2], [3, 4], [5, 6], [7, 9])
 add("Commas", ["a", "b"], [1.234, "2,5"], [3.5, "1.000"])
 add("Formulas", ["a", "b", "c"], [1, "=A2*2", '=""'], [3, "=A3*2", 5])
 add("Errors", ["a", "b"], [1, 2], [3, "#DIV/0!"])

@@ -124,7 +124,8 @@ func (g *grid) csv() ([]byte, error) {
 	}
 	var text bytes.Buffer
 	w := csv.NewWriter(&text)
-	line := make([]string, g.end)
+	// In a single column, an empty cell would be an empty line, which a table passes over, and not a blank row.
+	line := make([]string, max(g.end, g.first+2))
 	for _, row := range g.rows {
 		clear(line[copy(line, row):])
 		if err := w.Write(line[g.first:]); err != nil {

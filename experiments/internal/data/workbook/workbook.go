@@ -67,7 +67,7 @@ func Open(f *sheet.File, name string, o table.Options) (*sheet.Sheet, error) {
 
 // load opens a workbook that is whole and fits in memory.
 func load(f *sheet.File) (*excelize.File, error) {
-	const bytesPerXMLByte = 16 // that excelize takes to hold a sheet's cells
+	const bytesPerXMLByte = 24 // that excelize takes to hold a sheet's cells
 	archive, r, err := openArchive(f)
 	if err != nil {
 		return nil, err

@@ -14,7 +14,7 @@ CLASSES = {"float64": "double", "float32": "single", "complex128": "double", "bo
 
 def stored(x: Any) -> Any:
     if x.dtype.kind == "c":
-        return np.rec.fromarrays([x.real, x.imag], names=["real", "imag"])
+        return np.ascontiguousarray(x).view([("real", "f8"), ("imag", "f8")])
     return x.astype("u1") if x.dtype == bool else x
 
 
