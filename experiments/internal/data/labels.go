@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/harmonium/harmonium/experiments/internal/data/sheet"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
@@ -244,15 +246,22 @@ func listClasses(train, test, order []string, env Env) []string {
 			unseen = append(unseen, class)
 		}
 		// Single letters of both cases are the classes of character recognition.
-		if other, twinned := folded[strings.ToLower(class)]; twinned && len(class) > 1 {
-			env.warnf("the labels %q and %q differ only in case, and are taken as two classes", other, class)
+		plain := plainSpelling(class)
+		if other, twinned := folded[plain]; twinned && len(class) > 1 {
+			env.warnf("the labels %q and %q differ only in how they are typed, and are taken as two classes", other, class)
 		}
-		folded[strings.ToLower(class)] = class
+		folded[plain] = class
 	}
 	if unseen != nil {
 		env.warnf("test rows have classes that no training row has: %s", sheet.List(unseen))
 	}
 	return classes
+}
+
+// plainSpelling disregards letter case, full-width letters, a closing period, and the blanks or underscores between words.
+func plainSpelling(label string) string {
+	label = strings.TrimRight(strings.ToLower(norm.NFKC.String(label)), ".")
+	return strings.Join(strings.Fields(strings.ReplaceAll(label, "_", " ")), " ")
 }
 
 func indexOf(names []string) map[string]int {
@@ -263,19 +272,37 @@ func indexOf(names []string) map[string]int {
 	return index
 }
 
-// warnOfLeak looks for a feature that equals the label in every row, as a copy of the labels would.
+// warnOfLeak looks for a feature that is a copy of the labels: it has their column's name, or their value wherever it is observed.
 func (l *loader) warnOfLeak(g *group, in *input, m *dense.Matrix) {
 	const enoughRows = 20 // that they cannot agree by chance
 	p := in.parts[0]
-	if m == nil || p.pictures != nil || p.holdsLabels || g.classes == nil || g.rows < enoughRows || len(distinct(g.classes)) < 2 {
+	if m == nil || p.pictures != nil || p.holdsLabels || g.classes == nil {
 		return
 	}
-	suspects := sheet.Count(m.Cols)
+	warn := func(k int, sign string) {
+		l.env.warnf("%s: %s %s; if it is not a feature, leave it out with columns", p.name, p.describeColumn(p.columns[k]), sign)
+	}
+	suspects, observed := sheet.Count(m.Cols), make([]int, m.Cols)
 	for row := 0; row < g.rows && len(suspects) > 0; row++ {
 		label, numeric := labelValue(g.classes[row])
-		suspects = slices.DeleteFunc(suspects, func(k int) bool { return !numeric || m.At(row, k) != label })
+		suspects = slices.DeleteFunc(suspects, func(k int) bool {
+			x := m.At(row, k)
+			if math.IsNaN(x) {
+				return false
+			}
+			observed[k]++
+			return !numeric || x != label
+		})
 	}
-	if len(suspects) > 0 {
-		l.env.warnf("%s: %s equals the label in every row; if it is not a feature, leave it out with columns", p.name, p.describeColumn(p.columns[suspects[0]]))
+	if i := slices.IndexFunc(suspects, func(k int) bool { return observed[k] >= enoughRows }); i >= 0 && len(distinct(g.classes)) > 1 {
+		warn(suspects[i], "equals the label in every row")
+		return
+	}
+	// R heads any single column x, and pandas 0, so a name that short says nothing.
+	const shortestName = 3
+	if heading := g.labeller().parts[0].keptNames(); len(heading) == 1 && len(heading[0]) >= shortestName {
+		if k := slices.Index(p.keptNames(), heading[0]); k >= 0 {
+			warn(k, "has the name of the labels")
+		}
 	}
 }

@@ -7,10 +7,12 @@ package data
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
 
+	"github.com/harmonium/harmonium/experiments/internal/data/table"
 	"github.com/harmonium/harmonium/experiments/internal/dataset"
 	"github.com/harmonium/harmonium/internal/fault"
 )
@@ -266,6 +268,12 @@ func (l *loader) settleLabels() error {
 
 func (l *loader) read() (set *dataset.Set, err error) {
 	if err := l.arrange(); err != nil {
+		// A row of units keeps the rows from lining up, and its own error says what to do about it.
+		for _, in := range slices.Concat(l.train.views, l.test.views, l.unlabeled.views) {
+			if cause := in.blame(in.parts[0], in.parts[0].checkFirstRow()); errors.Is(cause, table.ErrNotData) {
+				return nil, cause
+			}
+		}
 		return nil, err
 	}
 	set = &dataset.Set{Names: l.names, Hashes: map[string]string{}}

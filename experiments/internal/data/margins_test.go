@@ -57,6 +57,12 @@ func TestWhatSurroundsATable(t *testing.T) {
 		{numbered, Source{ID: "0", Header: new(true)}, outcome{rows: want}},
 		{"animal,5290,1029\n" + rows, id, outcome{warning: "header: true"}},
 		{rows, id, outcome{rows: want}},
+		{",5290,1029\n0,1,2\n1,3,4\n2,5,6\n", Source{}, outcome{refusal: "header: true or header: false"}},
+		{",5290,1029\n0,1,2\n1,3,4\n2,5,6\n", Source{Header: new(true)}, outcome{rows: want}},
+		{"\"5290\",\"1029\"\n1,2\n3,4\n", Source{}, outcome{refusal: "header: true or header: false"}},
+		{",2\n3,4\n5,6\n9,1\n", Source{}, outcome{rows: "[[NaN 2] [3 4] [5 6] [9 1]]"}},
+		{"patient_id,a\n104,1\n", Source{}, outcome{warning: `"patient_id" is read as a feature`}},
+		{",a,b\n,mean,mean\ngroup,,\n" + rows, Source{}, outcome{refusal: "header_rows: 3"}},
 
 		{entrez, turned(), outcome{refusal: "annotations: [0]"}},
 		{entrez, turned("0"), outcome{rows: want}},

@@ -10,6 +10,7 @@ import (
 
 	"github.com/harmonium/harmonium/experiments/internal/data/pictures"
 	"github.com/harmonium/harmonium/experiments/internal/data/sheet"
+	"github.com/harmonium/harmonium/experiments/internal/data/table"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/names"
 )
@@ -53,7 +54,9 @@ func (in *input) namings(headings []string) (all []*naming) {
 	}
 	place := sheet.Places(p.columns, p.Cols)
 	for j := 0; j < p.Cols && len(all) < mostColumns; j++ {
-		if place[j] != sheet.Dropped {
+		// A column of ids that was left among the features still names the rows.
+		leftIn := j == 0 && in.src.Columns == nil && in.reading != nil && p.Names != nil && table.IsIDHeading(p.Names[0])
+		if place[j] != sheet.Dropped && !leftIn {
 			continue
 		}
 		heading := p.heading(j)

@@ -66,6 +66,8 @@ func TestNamesAreHeldAgainstPositions(t *testing.T) {
 		"columns left out":        {named, "who,y\nm3,30\nm1,10\nm2,20\n", rest, rest, outcome{refusal: "id: 0 for a.csv and id: 0 for b.csv"}},
 		"names in a later column": {named, "y,age,who\n30,5,m3\n10,6,m1\n20,7,m2\n", id, Source{Columns: []string{"y"}}, outcome{refusal: "id: 2 for b.csv"}},
 		"numbers of one heading":  {"pid,x\n7,1\n8,2\n9,3\n", "y,pid\n30,8\n10,9\n20,11\n", id, Source{Columns: []string{"y"}}, outcome{refusal: "id: 1 for b.csv"}},
+		"ids left in":             {"pid_id,x\n7,1\n8,2\n", "pid_id,y\n8,20\n7,10\n", Source{}, Source{}, outcome{refusal: "id: 0 for a.csv and id: 0 for b.csv"}},
+		"a row of units":          {named, "mouse,y\n-,kg\nm1,10\nm2,20\nm3,30\n", rest, rest, outcome{refusal: "header_rows: 2"}},
 		"overlap":                 {indexed, ",y\nm2,20\nm3,30\nm4,40\n", Source{}, Source{}, outcome{refusal: "different orders"}},
 		"transposed":              {indexed, "gene,m3,m1,m2\ng,30,10,20\n", Source{}, Source{Transpose: true}, outcome{refusal: "different orders"}},
 		"spelt by R":              {",x\n1-a,1\n2-a,2\n3-a,3\n", ",y\nX3.a,30\nX1.a,10\nX2.a,20\n", Source{}, Source{}, outcome{refusal: "and match_rows: loose"}},
@@ -157,5 +159,7 @@ func TestLabelsAreNotFeatures(t *testing.T) {
 	r.Labels.Train = File("y.csv")
 	copied := files{"x.csv": "a,copy\n" + strings.Repeat("1,1\n1,2\n", 10), "y.csv": strings.Repeat("1\n2\n", 10)}
 	outcome{warning: `"copy" equals the label`}.check(t, copied, r)
+	outcome{warning: `"sick" has the name`}.check(t, files{"x.csv": "a,sick\n5,1\n6,0\n", "y.csv": "sick\n2\n1\n"}, r)
+	outcome{warning: "how they are typed"}.check(t, files{"x.csv": "5\n1\n5\n", "y.csv": "wild type\nWild_ｔype.\nwild type\n"}, r)
 	outcome{warning: "a class of its own"}.check(t, files{"x.csv": "5\n1\n5\n5\n", "y.csv": "3\n1\n4\n2\n"}, r)
 }

@@ -163,20 +163,23 @@ func (r *Reading) fit(in *input) fit {
 		default:
 			return misfit
 		}
-		if !p.startsWithNumbers() {
+		if p.checkFirstRow() != nil {
 			return misfit
 		}
 	}
 	return least
 }
 
-// startsWithNumbers reports whether the kept cells of the first row can be read.
-func (p *part) startsWithNumbers() bool {
-	if p.Text == nil {
-		return true
+// checkFirstRow returns the error, if any, of reading the kept cells of a table's first row.
+func (p *part) checkFirstRow() error {
+	if p.Text == nil || p.columns == nil {
+		return nil
 	}
 	m, err := sheet.NewMatrix(dense.Float64, 1, len(p.columns))
-	return err == nil && p.Pour(sheet.NewSink(m, sheet.Places([]int{0}, p.Rows), sheet.Places(p.columns, p.Cols))) == nil
+	if err != nil {
+		return err
+	}
+	return p.Pour(sheet.NewSink(m, sheet.Places([]int{0}, p.Rows), sheet.Places(p.columns, p.Cols)))
 }
 
 // inherit gives a source the options that say what its contents mean, which hold whatever the layout.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/harmonium/harmonium/experiments/internal/data/sheet"
+	"github.com/harmonium/harmonium/experiments/internal/data/table"
 	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/internal/names"
 	"github.com/harmonium/harmonium/internal/npy"
@@ -164,11 +165,14 @@ func (p *part) warnOfFeatures(src *Source) {
 	if indices != nil {
 		p.warnf("left out as a data frame's index: column %s; choose the features with columns if that is wrong", sheet.List(indices))
 	}
+	const notFeature = "the column %q is read as a feature; if it is not one, set id or columns"
 	if kept := p.keptNames(); len(kept) > 1 {
-		for _, name := range []string{kept[0], kept[len(kept)-1]} {
-			if slices.Contains([]string{"id", "index", "label", "class", "target"}, strings.ToLower(name)) {
-				p.warnf("the column %q is read as a feature; if it is not one, set id or columns", name)
-			}
+		first, last := kept[0], kept[len(kept)-1]
+		if table.IsIDHeading(first) {
+			p.warnf(notFeature, first)
+		}
+		if slices.Contains([]string{"id", "index", "label", "class", "target", "total"}, strings.ToLower(last)) {
+			p.warnf(notFeature, last)
 		}
 	}
 }

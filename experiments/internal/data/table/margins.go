@@ -28,6 +28,9 @@ var (
 	digitRun  = regexp.MustCompile(`\d+`)
 )
 
+// IsIDHeading reports whether a column's name is one that people give to ids or labels.
+func IsIDHeading(name string) bool { return idHeading.MatchString(name) }
+
 // pattern reduces a name to its runs of letters and digits, so that S1 and T12 are alike and GeneID is not.
 func pattern(name string) string {
 	return digitRun.ReplaceAllString(letterRun.ReplaceAllString(name, "a"), "0")
@@ -70,7 +73,14 @@ func (t *table) checkTop(top *sample) error {
 	case t.options.Header != nil:
 		return nil
 	}
-	// A header of numbers, such as genes' ids, shows only by what stands above a column of text.
+	// A header of numbers, such as genes' ids, shows only by its quotes or by what stands above the row names.
+	first, lower := rows[0].cells[0], column(top.body(), 0)
+	if first == "" && t.width > 1 && len(rows) > 2 && !slices.Contains(lower, "") && (top.textual[0] && allDiffer(lower) || isCount(lower)) {
+		return mayBeHeader(rows[0])
+	}
+	if rows[0].quoted && top.numeric[0] && !strings.Contains(first, ",") && first != "" && !slices.ContainsFunc(rows[1:], func(r row) bool { return r.quoted }) {
+		return mayBeHeader(rows[0])
+	}
 	for j, cell := range rows[0].cells[:min(len(rows[0].cells), t.width)] {
 		if !top.textual[j] {
 			continue
@@ -84,6 +94,12 @@ func (t *table) checkTop(top *sample) error {
 		}
 	}
 	return nil
+}
+
+// isCount reports whether several cells go up in steps of 1.
+func isCount(cells []string) bool {
+	_, step, length := progression(cells)
+	return step == 1 && length == len(cells)
 }
 
 // namesIndex reports whether a row has only words in its first few cells. That is how pandas writes
@@ -106,7 +122,7 @@ func (t *table) checkBelowHeader(rows []row) error {
 		if !t.namesIndex(r, levels) {
 			continue
 		}
-		if idHeading.MatchString(r.cells[0]) || grouped && k > 0 {
+		if idHeading.MatchString(r.cells[0]) || k > 0 && (grouped || rows[k-1].cells[0] == "" || t.isAllWords(rows[k-1])) {
 			return partOfHeader(k)
 		}
 		if standsOut(r.cells[0], column(rows[k+1:], 0)) {
@@ -122,6 +138,10 @@ func (t *table) checkBelowHeader(rows []row) error {
 		t.warnf("%v", partOfHeader(0))
 	}
 	return nil
+}
+
+func (t *table) isAllWords(r row) bool {
+	return !slices.ContainsFunc(r.cells, func(cell string) bool { return t.missing.kindOf(cell) != word })
 }
 
 // repeatsNames reports whether neighbouring columns share a name, as in the top row of a header that has several.

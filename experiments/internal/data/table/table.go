@@ -312,6 +312,9 @@ func (t *table) scan(sink *sheet.Sink) error {
 	})
 }
 
+// ErrNotData marks the error for a first row that has no number at all.
+var ErrNotData = errors.New("is not a number; if the line holds names or units")
+
 func (t *table) notNumber(i, j int, s *scanner, infinite bool) error {
 	place := fmt.Sprintf("line %d, column %d", s.line, j)
 	if t.sheet.Names != nil {
@@ -325,9 +328,9 @@ func (t *table) notNumber(i, j int, s *scanner, infinite bool) error {
 	case t.missing.kindOf(cell) == number:
 		return fmt.Errorf("%s: %.40q has the other decimal mark; mend it, or change decimal", place, cell)
 	case i == 0 && !anyNumber && t.names != nil:
-		return fmt.Errorf("%s: %.40q is not a number; if the line holds names or units, set header_rows: %d", place, cell, max(t.options.HeaderRows, 1)+1)
+		return fmt.Errorf("%s: %.40q %w, set header_rows: %d", place, cell, ErrNotData, max(t.options.HeaderRows, 1)+1)
 	case i == 0 && !anyNumber:
-		return fmt.Errorf("%s: %.40q is not a number; if the line holds names or units, set skip: %d and header: false", place, cell, s.line)
+		return fmt.Errorf("%s: %.40q %w, set skip: %d and header: false", place, cell, ErrNotData, s.line)
 	case i == 0 && t.options.Transpose:
 		return fmt.Errorf("%s: %.40q is not a number; mend it or, if the column is not a sample, list it under annotations", place, cell)
 	case i == 0:
