@@ -75,22 +75,19 @@ func Moved(order []int) int {
 	return Absent
 }
 
-var (
-	floatingWhole = regexp.MustCompile(`^\d+(\.0+|(\.\d+)?e\+\d+)$`)
-	prefixedByR   = regexp.MustCompile(`^x\d`)
-)
+var floatingWhole = regexp.MustCompile(`^\d+(\.0+|(\.\d+)?e\+\d+)$`)
 
 // Loose returns what is left of a name when the changes that spreadsheets, R and pandas make on the way
 // are disregarded: letter case, leading zeros, punctuation (HLA-A, HLA.A), R's X before a digit, and a
 // whole number in floating point (12.0, 1e+05). A plus sign is kept, since CD4+ is not CD4-.
 func Loose(name string) string {
 	name = strings.ToLower(name)
-	if floatingWhole.MatchString(name) {
+	if leadingDigits(name) > 0 && floatingWhole.MatchString(name) {
 		x, _ := strconv.ParseFloat(name, 64) // An overflow gives +Inf, which is as good a spelling as any.
 		name = strconv.FormatFloat(x, 'f', -1, 64)
 	}
-	if prefixedByR.MatchString(name) {
-		name = name[1:]
+	if rest, prefixed := strings.CutPrefix(name, "x"); prefixed && leadingDigits(rest) > 0 {
+		name = rest
 	}
 	words := strings.FieldsFunc(name, func(r rune) bool {
 		return r != '+' && !unicode.IsLetter(r) && !unicode.IsNumber(r) && !unicode.IsMark(r)

@@ -9,6 +9,7 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/data/pictures"
 	"github.com/harmonium/harmonium/experiments/internal/data/sheet"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/internal/names"
 )
 
@@ -31,10 +32,38 @@ func (g *group) inputs() []*input {
 
 // align gives every row of every input its place.
 func (g *group) align(env Env) error {
+	for _, in := range g.inputs() {
+		if err := in.needRoom(in.bytesPerRow()); err != nil {
+			return err
+		}
+	}
 	if err := g.placeRows(env); err != nil {
 		return err
 	}
 	return g.checkPairing(env)
+}
+
+// The bytes that lining up a row takes: in lists of places, of classes, and in maps of names.
+const (
+	placeBytes = 24
+	classBytes = 96
+	nameBytes  = 320
+)
+
+func (in *input) bytesPerRow() int {
+	bytes := placeBytes
+	if in.parts[0].Labels != nil {
+		bytes += classBytes
+	}
+	if in.parts[0].ids != nil {
+		bytes += nameBytes
+	}
+	return bytes
+}
+
+func (in *input) needRoom(bytesPerRow int) error {
+	err := memory.Need(memory.Bytes(bytesPerRow, in.rows()), "lining up its "+count(in.rows(), "row"))
+	return in.blame(in.parts[0], err)
 }
 
 func (g *group) placeRows(env Env) error {

@@ -150,3 +150,17 @@ func TestDeflatesBestRatioIsAllowed(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestLiningUpRowsCountsAgainstMemory(t *testing.T) {
+	var content strings.Builder
+	for i := range 200_000 {
+		fmt.Fprintf(&content, "s%d,1\n", i)
+	}
+	contents := files{"x.csv": content.String()}
+	runtime.GC()
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(int64(stats.Sys-stats.HeapIdle) + 60<<20))
+	_, _, err := load(t, contents, one(at("x.csv", Source{ID: "0"})))
+	wantError(t, err, "x.csv", "lining up its 200000 rows")
+}

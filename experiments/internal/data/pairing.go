@@ -89,6 +89,9 @@ func (in *input) idHeading() string {
 
 // load reads the names. It leaves them nil if they cannot tell rows apart, and nothing says that they should.
 func (n *naming) load(rows int) error {
+	if err := n.in.needRoom(nameBytes); err != nil {
+		return err
+	}
 	placed := make([]string, rows)
 	n.counter = true
 	for k, p := range n.in.parts {
@@ -155,7 +158,10 @@ func (g *group) checkPairing(env Env) error {
 			}
 			agree, err := g.compareNamings(offered[m], offered[k], env)
 			if err != nil {
-				return fault.At(b.key, err)
+				if fault.Key(err) == "" {
+					err = fault.At(b.key, err)
+				}
+				return err
 			}
 			if !agree {
 				warnOfPictureOrder(a, b, env)

@@ -86,3 +86,14 @@ func TestDigitsThatFloat32WouldLose(t *testing.T) {
 		same(t, fmt.Sprint(printed(set.Train.Views[0]), " ", printed(set.Test.Views[0])), want)
 	}
 }
+
+// TestAModelWithoutARecord has only the config and the names of the columns to go by.
+func TestAModelWithoutARecord(t *testing.T) {
+	contents := files{"x.svm": "1 1:5\n", "x.csv": ",,a\n0,7,1\n", "y.csv": "1,2,3,4,5,9\n", "p.png": greyPNG(255)}
+	old := func(file string, r Reading) Request { return Request{Views: []View{{Train: File(file), Saved: &r}}} }
+	outcome{rows: "[[5 0]]", warning: "first_index"}.check(t, contents, old("x.svm", Reading{Width: 2, Source: *File("t.svm")}))
+	outcome{rows: "[[0 5]]"}.check(t, contents, old("x.svm", Reading{Width: 2, Source: *at("t.svm", Source{FirstIndex: new(0)})}))
+	outcome{rows: "[[7 1]]"}.check(t, contents, old("x.csv", Reading{Width: 2, Columns: []string{"", "a"}, Source: *File("t.csv")}))
+	outcome{rows: "[[1 2 3 4 5 9]]"}.check(t, contents, old("y.csv", Reading{Width: 6, Source: *at("t.csv", Source{Shape: []int{3, 1, 2}})}))
+	outcome{rows: "[[1]]", warning: "too old"}.check(t, contents, old("p.png", Reading{Width: 1, Source: *File("t.npy")}))
+}

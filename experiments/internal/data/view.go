@@ -60,6 +60,9 @@ func (in *input) settleColumns(viewShape []int, labels *input) error {
 
 // selectFeatures sets p.columns. Unless the source chooses them, the columns that labels are read from are left out.
 func (p *part) selectFeatures(src *Source, r *Reading, labels *input) error {
+	if r.saved && r.Format == "" {
+		p.Indices = nil // A model that old was trained on them too.
+	}
 	if err := p.selectColumns(src.Columns); err != nil {
 		return err
 	}

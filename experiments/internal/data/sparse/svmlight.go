@@ -49,8 +49,17 @@ func OpenSVMlight(f *sheet.File) (*SVMlight, error) {
 	s := &SVMlight{Sheet: &sheet.Sheet{}, file: f}
 	s.Scan = s.scan
 	err := s.each(func(label []byte) error {
+		// A full list is copied to a longer one, which has to fit beside it.
+		const perLabel = 32
+		needed := int64(len(label))
+		if len(s.Labels) == cap(s.Labels) {
+			needed += memory.Bytes(perLabel, len(s.Labels))
+		}
+		if err := memory.Need(needed, "its list of labels"); err != nil {
+			return err
+		}
 		s.Labels = append(s.Labels, string(label))
-		return memory.Need(int64(64+len(label)), "its list of labels")
+		return nil
 	}, func(index int, _ float64) error {
 		s.HasZero, s.Largest = s.HasZero || index == 0, max(s.Largest, index)
 		return nil
