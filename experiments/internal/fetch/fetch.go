@@ -74,7 +74,9 @@ func (f *Fetcher) Fetch(ctx context.Context, d Dataset) (string, error) {
 func (f *Fetcher) has(dir string, one download) bool {
 	if one.folder != "" {
 		entries, _ := folder.Contents(dir) // none, if there is no folder
-		unpacked := slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !one.isPackaging(e.Name()) })
+		// Whether the files beside an archive are its own, and all of them, only unpacking can tell.
+		unpacked := slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !one.isPackaging(e.Name()) }) &&
+			!slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == one.name })
 		if unpacked {
 			f.log.Notef("%s is there already; to fetch it again, remove it", dir)
 		}
@@ -174,7 +176,7 @@ func (f *Fetcher) unpackFromDisk(ctx context.Context, dir, staging string, one d
 	return false, nil
 }
 
-// unpackInto unpacks an archive in staging, and then moves its files to dir.
+// unpackInto unpacks an archive in staging, and then moves to dir what that lacks.
 func (f *Fetcher) unpackInto(ctx context.Context, dir, staging string, archive *os.File, one download) error {
 	f.log.Notef("unpacking %s", one.name)
 	if err := os.RemoveAll(staging); err != nil { // A fetch that was killed may have left it.
@@ -189,7 +191,10 @@ func (f *Fetcher) unpackInto(ctx context.Context, dir, staging string, archive *
 	}
 	entries, err := folder.Contents(staging)
 	for i := 0; err == nil && i < len(entries); i++ {
-		err = store.Rename(filepath.Join(staging, entries[i].Name()), filepath.Join(dir, entries[i].Name()))
+		to := filepath.Join(dir, entries[i].Name())
+		if _, absent := os.Lstat(to); absent != nil {
+			err = store.Rename(filepath.Join(staging, entries[i].Name()), to)
+		}
 	}
 	return err
 }

@@ -203,6 +203,9 @@ func TestAnArchivePlacedByHandIsUnpacked(t *testing.T) {
 		{"set/top/cat/1.jpg", "unpacked by hand", "move those files up"},
 	} {
 		f, files := newFetcher(t, nil), map[string]string{c.path: c.content, "set/.DS_Store": ""}
+		if c.path == "set/x.tar.gz" {
+			files["set/wget-log"] = "saved"
+		}
 		for path, content := range files {
 			path = filepath.Join(f.home, path)
 			if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(content), 0o666)); err != nil {
