@@ -57,7 +57,7 @@ func (s *study) ended(ctx context.Context, r *run, how string) {
 		r.warnings = result.Warnings
 	}
 	switch said := s.readOutcome(r); {
-	case err == nil && result.Status == runner.Done && said.Error == "":
+	case err == nil && result.Status == runner.Done && (said.Error == "" || said.Interrupted): // An interruption was an earlier attempt's.
 		r.status, r.result = runner.Done, result
 	case said.Error != "" && !said.Interrupted:
 		r.status, r.reason, r.input = runner.Failed, said.Error, said.BadInput
