@@ -33,7 +33,7 @@ func Wrap(label string, width float64, measure func(string) float64) (lines []st
 		line += character
 		// A point after a digit is most likely a decimal one.
 		decimal := character == "." && len(line) > 1 && strings.ContainsAny(line[len(line)-2:], "0123456789")
-		if strings.Contains(" _-./,+", character) && !decimal {
+		if strings.ContainsAny(character, " _-./,+") && !decimal {
 			lastBreak = len(line)
 		}
 	}

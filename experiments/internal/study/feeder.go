@@ -140,14 +140,14 @@ func (f *feeder) fill(ctx context.Context) error {
 	// Slurm limits concurrency within one array only. So arrays that go into an empty queue take turns,
 	// and after those, runs are added only while the whole queue stays within the limit.
 	unhindered, after := len(f.sent) == 0, ""
-	for {
+	for ctx.Err() == nil {
 		room := cmp.Or(f.window, f.options.Queued) - len(f.sent)
 		if f.options.Concurrency > 0 && !unhindered {
 			room = min(room, f.options.Concurrency-len(f.sent))
 		}
 		size := min(room, len(f.unsent), max(f.mostTasks, 1))
-		if size <= 0 || ctx.Err() != nil {
-			return nil
+		if size <= 0 {
+			break
 		}
 		job, err := f.writeJob(f.unsent[:size], after)
 		if err != nil {
@@ -175,6 +175,7 @@ func (f *feeder) fill(ctx context.Context) error {
 			after = receipt.Number
 		}
 	}
+	return nil
 }
 
 // markSent moves the first runs that are unsent to those that are watched. job is "" if its number is unknown.

@@ -51,20 +51,33 @@ func (t table) naturalWidths() []float64 {
 	return widths
 }
 
-// fit narrows the widest columns of text until any one column of figures has room beside the names.
+// fit returns the widths to wrap the columns to. In a table that is too wide, the headings give way first. Then the
+// widest names do, down to a width that is still legible, or further if one column of figures needs it.
 func (t table) fit(natural []float64) []float64 {
 	const (
-		widestHeading = 9.0 // unless the figures under it are wider
-		narrowest     = 3.8
-		step          = 0.5
+		nameRoom   = 7.5 // what a column of names may keep, on average
+		widestText = 8.0 // in a column of figures: its heading, or the baseline's name
+		narrowest  = 3.8
+		step       = 0.5
 	)
-	widths, widestFigures := slices.Clone(natural), 0.0
-	figures := table{header: make([]string, len(t.header)), rows: t.rows}.naturalWidths()
-	for j := t.labels; j < len(widths); j++ {
-		widths[j] = min(widths[j], max(figures[j], widestHeading))
-		widestFigures = max(widestFigures, widths[j])
+	widths := slices.Clone(natural)
+	if spanOf(widths) <= textWidth {
+		return widths
 	}
-	for names := widths[:t.labels]; spanOf(names)+widestFigures+columnGap > textWidth && slices.Max(names) > narrowest; {
+	body := table{header: make([]string, len(t.header)), rows: t.rows}.naturalWidths()
+	for j := range widths {
+		switch {
+		case j < t.labels:
+			widths[j] = min(widths[j], max(body[j], narrowest))
+		case slices.ContainsFunc(t.rows, func(row []any) bool { _, isText := row[j].(string); return isText }):
+			widths[j] = min(widths[j], widestText)
+		default:
+			widths[j] = min(widths[j], max(body[j], widestText))
+		}
+	}
+	names, figures := widths[:t.labels], widths[t.labels:]
+	room := min(max(nameRoom*float64(max(t.labels, 2)), textWidth-spanOf(figures)), textWidth-slices.Max(figures)-columnGap)
+	for spanOf(names) > room && slices.Max(names) > narrowest {
 		widest := slices.Index(names, slices.Max(names))
 		names[widest] = max(names[widest]-step, narrowest)
 	}

@@ -74,6 +74,7 @@ func TestTablesFitThePage(t *testing.T) {
 			wide.header = append(wide.header, "validation."+strings.Repeat("metric_", i))
 			row = append(row, spread{-1234.5 / float64(1+i*i*i*i*i*i), 0.00123, true})
 		}
+		wide.header, row = append(wide.header, "baseline"), append(row, names[0])
 		for range 35 {
 			wide.rows = append(wide.rows, row)
 		}

@@ -36,15 +36,15 @@ func share(budget, runs int, o config.Launcher) (parallel, threads int) {
 // launch tries the runs that were short of memory again, half as many at a time, and at last alone.
 func (l *local) launch(ctx context.Context, runs []*run) error {
 	options := l.options
-	for {
+	for len(runs) > 0 && ctx.Err() == nil {
 		parallel, threads := share(kernel.Threads(), len(runs), options)
 		runs = l.runSideBySide(ctx, runs, parallel, threads)
-		if len(runs) == 0 || ctx.Err() != nil {
-			return nil
-		}
 		options.Concurrency = parallel / 2
-		l.log.Notef("%d runs need more than their share of the memory; trying those again, %d at a time", len(runs), options.Concurrency)
+		if len(runs) > 0 {
+			l.log.Notef("%d runs need more than their share of the memory; trying those again, %d at a time", len(runs), options.Concurrency)
+		}
 	}
+	return nil
 }
 
 // runSideBySide gives each child an equal share of the memory, and returns the runs for which that was too little.
