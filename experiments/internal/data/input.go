@@ -59,6 +59,7 @@ type part struct {
 	labelColumns []int // left out, because the labels are read from them
 	holdsLabels  bool  // such a column is kept
 
+	find     finder // in a file of several arrays
 	svmlight *sparse.SVMlight
 	pictures []pictures.Picture
 	skipped  []string // those that could not be read
@@ -221,6 +222,9 @@ func (l *loader) measure(p *part, file located, src *Source, r role, usual *Read
 	return err
 }
 
+// A finder measures the array of a key or, with no key, the only list or the only matrix.
+type finder func(key string, wantList, transposed bool) (*sheet.Sheet, error)
+
 // measureKeyed measures one array of a file that has several, and reads its ids from another.
 func (p *part) measureKeyed(f *sheet.File, kind format, src *Source, r role) error {
 	find, err := openKeyed(f, kind)
@@ -230,24 +234,33 @@ func (p *part) measureKeyed(f *sheet.File, kind format, src *Source, r role) err
 	return p.measureFound(find, src, r)
 }
 
-func (p *part) measureFound(find func(key string, wantList, transposed bool) (*sheet.Sheet, error), src *Source, r role) (err error) {
+func (p *part) measureFound(find finder, src *Source, r role) (err error) {
+	p.find = find
 	if p.Sheet, err = find(src.Key, r == asLabels && src.Columns == nil, src.Transpose); err != nil || src.ID == "" {
 		return err
 	}
-	ids, err := find(src.ID, true, false)
-	if err == nil {
-		ids, err = ids.Oriented(ids.Rows == 1 && ids.Cols > 1)
-	}
-	if err == nil && r == asLabels {
+	if r == asLabels {
 		err = p.standUp()
 	}
-	if err == nil && (ids.Cols != 1 || ids.Rows != p.Rows) {
-		err = fmt.Errorf("%s is %d×%d, not one id for each of %d rows", src.ID, ids.Rows, ids.Cols, p.Rows)
-	}
 	if err == nil {
-		p.ids, err = ids.Column(0)
+		p.ids, err = p.readList(src.ID)
 	}
 	return fault.At("id", err)
+}
+
+// readList reads another array of p's file, which has an element for each row.
+func (p *part) readList(key string) ([]string, error) {
+	list, err := p.find(key, true, false)
+	if err == nil {
+		list, err = list.Oriented(list.Rows == 1 && list.Cols > 1)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if list.Cols != 1 || list.Rows != p.Rows {
+		return nil, fmt.Errorf("%s is %d×%d, not one id for each of %d rows", key, list.Rows, list.Cols, p.Rows)
+	}
+	return list.Column(0)
 }
 
 // standUp turns a single row of labels into a column.
@@ -258,7 +271,7 @@ func (p *part) standUp() (err error) {
 	return err
 }
 
-func openKeyed(f *sheet.File, kind format) (find func(key string, wantList, transposed bool) (*sheet.Sheet, error), err error) {
+func openKeyed(f *sheet.File, kind format) (finder, error) {
 	if kind == formatNPZ {
 		archive, err := packed.OpenArchive(f)
 		return archive.Sheet, err

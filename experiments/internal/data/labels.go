@@ -119,10 +119,14 @@ func (in *input) placeLabels(n int) []string {
 	return classes
 }
 
+func (in *input) hasLabels() bool {
+	return !slices.ContainsFunc(in.parts, func(p *part) bool { return p.Labels == nil })
+}
+
 // carrier returns the first view whose files have labels in them, or nil.
 func (g *group) carrier() *input {
 	for _, in := range g.views {
-		if !slices.ContainsFunc(in.parts, func(p *part) bool { return p.Labels == nil }) {
+		if in.hasLabels() {
 			return in
 		}
 	}

@@ -34,6 +34,9 @@ type naming struct {
 // automatic reports whether the names are only the row numbers that R and pandas write.
 func (n *naming) automatic() bool { return n.counter && n.heading == "" }
 
+// usualIDKeys are what the list of names is often called in a file of several arrays.
+var usualIDKeys = []string{"id", "ids", "names", "samples", "sample_id", "sample_ids"}
+
 // namings lists what could name an input's rows. headings are those of the other inputs' ids.
 func (in *input) namings(headings []string) (all []*naming) {
 	const mostColumns = 4
@@ -49,11 +52,26 @@ func (in *input) namings(headings []string) (all []*naming) {
 			all = append(all, &naming{in: in, id: id, heading: id, read: func(p *part) ([]string, error) { return p.pictureIDs(id), nil }})
 		}
 		return all
-	case p.columns == nil || p.svmlight != nil || p.Scaled:
-		return nil
+	case p.find != nil:
+		for _, key := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(headings, usualIDKeys)))) {
+			if key == "" || key == in.src.Key {
+				continue
+			}
+			all = append(all, &naming{in: in, id: key, heading: names.Loose(key), read: func(p *part) ([]string, error) {
+				if p.find == nil {
+					return nil, nil
+				}
+				list, _ := p.readList(key) // Most files have no such array.
+				return list, nil
+			}})
+		}
 	}
+	if p.columns == nil || p.svmlight != nil || p.Scaled {
+		return all
+	}
+	most := len(all) + mostColumns
 	place := sheet.Places(p.columns, p.Cols)
-	for j := 0; j < p.Cols && len(all) < mostColumns; j++ {
+	for j := 0; j < p.Cols && len(all) < most; j++ {
 		// A column of ids that was left among the features still names the rows.
 		leftIn := j == 0 && in.src.Columns == nil && in.reading != nil && p.Names != nil && table.IsIDHeading(p.Names[0])
 		if place[j] != sheet.Dropped && !leftIn {
@@ -89,16 +107,19 @@ func (in *input) idHeading() string {
 
 // load reads the names. It leaves them nil if they cannot tell rows apart, and nothing says that they should.
 func (n *naming) load(rows int) error {
-	if err := n.in.needRoom(nameBytes); err != nil {
-		return err
-	}
-	placed := make([]string, rows)
+	var placed []string
 	n.counter = true
 	for k, p := range n.in.parts {
 		place := n.in.placesOf(k)
 		list, err := n.read(p)
 		if err != nil || list == nil {
 			return n.in.blame(p, err)
+		}
+		if k == 0 {
+			if err := n.in.needRoom(nameBytes); err != nil {
+				return err
+			}
+			placed = make([]string, rows)
 		}
 		for i, name := range list {
 			if place[i] != sheet.Dropped {
@@ -142,7 +163,7 @@ func (g *group) checkPairing(env Env) error {
 	var headings []string
 	for _, in := range inputs {
 		if in.ids() != nil {
-			headings = append(headings, in.idHeading())
+			headings = append(headings, in.idHeading(), in.src.ID)
 		} else if p := in.parts[0]; p.Cols > 0 {
 			headings = append(headings, p.heading(0))
 		}
@@ -166,6 +187,7 @@ func (g *group) checkPairing(env Env) error {
 			if !agree {
 				warnOfPictureOrder(a, b, env)
 				warnOfPictureOrder(b, a, env)
+				g.warnOfLabelOrder(a, b, env)
 			}
 		}
 	}
@@ -230,7 +252,7 @@ func judge(a, b *naming) (verdict, error) {
 	order := matchIDs(a.names, b.names)
 	row := names.Moved(order)
 	allShared := !slices.Contains(order, names.Absent)
-	if row == names.Absent && slices.Equal(slices.Sorted(slices.Values(a.names)), slices.Sorted(slices.Values(b.names))) {
+	if row == names.Absent && haveSameElements(a.names, b.names) {
 		return contradicted, fmt.Errorf("%s and %s have the same row names in different orders, and the names repeat; "+
 			"sort the files alike, or set match_rows: position", a.in.name(), b.in.name())
 	}
@@ -324,4 +346,20 @@ func warnOfPictureOrder(folder, list *input, env Env) {
 			return
 		}
 	}
+}
+
+// warnOfLabelOrder warns if two inputs both have labels, such as class folders, and have the same ones in different rows.
+func (g *group) warnOfLabelOrder(a, b *input, env Env) {
+	if !a.hasLabels() || !b.hasLabels() || a.src.MatchRows == byPosition || b.src.MatchRows == byPosition {
+		return
+	}
+	x, y := a.placeLabels(g.rows), b.placeLabels(g.rows)
+	if !slices.Equal(x, y) && haveSameElements(x, y) {
+		env.warnf("%s and %s have the same labels in different rows, and so may be in different orders; give both an id, or confirm it with match_rows: position",
+			a.name(), b.name())
+	}
+}
+
+func haveSameElements(a, b []string) bool {
+	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
 }

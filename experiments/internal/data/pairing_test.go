@@ -1,7 +1,9 @@
 package data
 
 import (
+	"archive/zip"
 	"fmt"
+	"io"
 	"strings"
 	"testing"
 
@@ -96,6 +98,20 @@ func TestStackedFilesKeepTheirNames(t *testing.T) {
 	outcome{refusal: "different orders"}.check(t, contents, r)
 	r.Views[0].Train.ID, r.Labels.Train.ID = "0", "0"
 	outcome{rows: "[[1] [2]] [early late]"}.check(t, contents, r)
+}
+
+func TestNamesAndLabelsInsideOtherFormats(t *testing.T) {
+	var archive strings.Builder
+	z := zip.NewWriter(&archive)
+	for name, content := range map[string]string{"x.npy": npyHeader("|u1", "2, 1") + "\x14\x0a", "mouse.npy": npyHeader("|S1", "2,") + "sr"} {
+		w, _ := z.Create(name)
+		_, _ = io.WriteString(w, content)
+	}
+	z.Close()
+	contents := files{"a.csv": "mouse,x\nr,1\ns,2\n", "b.csv": archive.String()}
+	outcome{refusal: "set id: mouse for b.csv"}.check(t, contents, pair(Source{ID: "mouse"}, Source{Key: "x"}, nil))
+	outcome{rows: "[[1] [2]] [[10] [20]]"}.check(t, contents, pair(Source{ID: "mouse"}, Source{Key: "x", ID: "mouse"}, nil))
+	outcome{warning: "same labels in different rows"}.check(t, files{"a.csv": "1 1:1\n2 1:2\n", "b.csv": "2 1:2\n1 1:1\n"}, pair(Source{}, Source{}, nil))
 }
 
 func TestPicturesAgainstAListOfLabels(t *testing.T) {

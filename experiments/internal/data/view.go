@@ -127,7 +127,7 @@ func (p *part) matchColumns(other *Reading, src *Source) error {
 			}
 		case len(own) != other.Width:
 			detail = fmt.Sprintf(" (%v)", err)
-		case moved && !(areNumbered(own) && areNumbered(other.Columns)):
+		case moved && (!areNumbered(own) || !areNumbered(other.Columns)):
 			return fmt.Errorf("its columns are not those of %s: %w; rename them, or set match_columns: position to take them as they stand", other.file, err)
 		default:
 			p.warnf("its columns are matched with those of %s by position, since %v; rename them, or confirm it with match_columns: position", other.file, err)
