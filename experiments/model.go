@@ -2,13 +2,15 @@ package experiments
 
 import (
 	"context"
+	"fmt"
 
 	"gorgonia.org/tensor"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	read "github.com/harmonium/harmonium/experiments/internal/dataset"
 	"github.com/harmonium/harmonium/experiments/internal/runner"
 	"github.com/harmonium/harmonium/internal/dense"
-	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/models"
+	"github.com/harmonium/harmonium/models/dataset"
 )
 
 // Model is a saved model with its preprocessing. It is not safe for concurrent use.
@@ -52,26 +54,34 @@ func (m *Model) Predict(ctx context.Context, views map[string]*tensor.Dense, tar
 	if err != nil {
 		return nil, err
 	}
-	x, _, err := m.saved.Predict(ctx, given, target)
+	x, err := m.saved.Predict(ctx, given, target)
 	if err != nil {
 		return nil, err
 	}
 	return x.Tensor(), nil
 }
 
-func (m *Model) blocks(views map[string]*tensor.Dense) (map[string]dataset.Block, error) {
-	given := map[string]dataset.Block{}
+// Fitted returns the model itself, for whatever else it can do: a *harmonium.Model, for instance, has a structure and
+// a likelihood. It takes rows as Preprocess returns them.
+func (m *Model) Fitted() models.Model { return m.saved.Model }
+
+// Preprocess takes rows through the steps that the model's training rows went through.
+func (m *Model) Preprocess(ctx context.Context, views map[string]*tensor.Dense) (*dataset.Data, error) {
+	given, err := m.blocks(views)
+	if err != nil {
+		return nil, err
+	}
+	return m.saved.Preprocess(ctx, given)
+}
+
+func (m *Model) blocks(views map[string]*tensor.Dense) (map[string]read.Block, error) {
+	given := map[string]read.Block{}
 	for name, t := range views {
-		if t == nil || t.Dims() != 2 || t.Dtype() != tensor.Float32 && t.Dtype() != tensor.Float64 {
-			return nil, fault.Inputf("view %s: give a float32 or float64 matrix, with a row for each sample", name)
+		data := dataset.Of(t)
+		if err := data.Validate(); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
 		}
-		if t.IsMaterializable() { // A slice or a transpose, whose memory is not row by row.
-			t = t.Materialize().(*tensor.Dense)
-		}
-		if t.DataOrder().IsColMajor() {
-			return nil, fault.Inputf("view %s: give a row-major matrix", name)
-		}
-		given[name] = dataset.Block{Matrix: dense.FromTensor(t).As(m.saved.Config.Elements())}
+		given[name] = read.Block{Matrix: dense.From(data.Views[0].Rows).As(m.saved.Config.Elements()), Shape: data.Views[0].Shape}
 	}
 	return given, nil
 }

@@ -8,9 +8,9 @@ import (
 
 	"github.com/harmonium/harmonium/experiments/internal/config"
 	"github.com/harmonium/harmonium/experiments/internal/console"
-	"github.com/harmonium/harmonium/experiments/internal/learn"
 	"github.com/harmonium/harmonium/experiments/internal/runner"
 	"github.com/harmonium/harmonium/experiments/internal/study"
+	"github.com/harmonium/harmonium/internal/checkup"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/store"
 )
@@ -44,11 +44,11 @@ var checkCommand = command{
 					return err
 				}
 			}
-			checkup, err := check(ctx, file, items, console.New(out.stderr, *quiet))
-			if checkup == nil || *dot == "" {
+			report, err := check(ctx, file, items, console.New(out.stderr, *quiet))
+			if report == nil || *dot == "" {
 				return err
 			}
-			if dotErr := writeDOT(*dot, checkup.DOT, out.stdout); err == nil {
+			if dotErr := writeDOT(*dot, report.DOT, out.stdout); err == nil {
 				return dotErr
 			}
 			return err
@@ -75,14 +75,14 @@ func checkStudy(ctx context.Context, file *config.File, dot string, w io.Writer,
 }
 
 // check prints a config's checkup. It returns that even if some items failed.
-func check(ctx context.Context, file *config.File, w io.Writer, log *console.Log) (*learn.Checkup, error) {
-	checkup, err := runner.Check(ctx, file, log)
+func check(ctx context.Context, file *config.File, w io.Writer, log *console.Log) (*checkup.Report, error) {
+	report, err := runner.Check(ctx, file, log)
 	if err != nil {
 		return nil, err
 	}
 	failed := 0
 	table := newTable(w)
-	for _, item := range checkup.Items {
+	for _, item := range report.Items {
 		verdict := "ok"
 		if item.Failed {
 			verdict = "FAILED"
@@ -92,9 +92,9 @@ func check(ctx context.Context, file *config.File, w io.Writer, log *console.Log
 	}
 	table.Flush()
 	if failed > 0 {
-		return checkup, fmt.Errorf("%s: %d of %d checks failed", file.Path, failed, len(checkup.Items))
+		return report, fmt.Errorf("%s: %d of %d checks failed", file.Path, failed, len(report.Items))
 	}
-	return checkup, nil
+	return report, nil
 }
 
 func writeDOT(path, dot string, stdout io.Writer) error {

@@ -31,7 +31,7 @@ var encodeCommand = command{
 			for _, warning := range in.saved.Warnings() {
 				in.log.Warn(warning)
 			}
-			return f.output.write(out.stdout, "features", x, in.ids)
+			return f.output.write(out.stdout, "features", x, nil, in.ids)
 		}
 	},
 }

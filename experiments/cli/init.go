@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/harmonium/harmonium/configs"
+	"github.com/harmonium/harmonium/experiments/internal/config"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/store"
 )
@@ -34,9 +35,12 @@ var initCommand = command{
 				return listStarters(out.stdout)
 			}
 			name := strings.TrimSuffix(operands[0], yamlSuffix)
-			text, err := configs.Files.ReadFile(name + yamlSuffix)
-			if err != nil {
+			if !slices.Contains(starters(), name) {
 				return unknownStarter(name)
+			}
+			text, err := config.Standalone(configs.Files, name+yamlSuffix)
+			if err != nil {
+				return err
 			}
 			if *target == "" {
 				*target = path.Base(name) + yamlSuffix

@@ -53,10 +53,10 @@ func mayWrite(path string, force bool) error {
 }
 
 // write saves x, under key in an .npz file. An .npy file has no room for ids, so they go in a file beside it.
-func (o output) write(stdout io.Writer, key string, x *dense.Matrix, ids []string) (err error) {
+func (o output) write(stdout io.Writer, key string, x *dense.Matrix, columns, ids []string) (err error) {
 	switch o.kind() {
 	case ".csv":
-		err = store.WriteFile(*o.path, func(w io.Writer) error { return data.WriteCSV(w, data.Features{Matrix: x, IDs: ids}) })
+		err = store.WriteFile(*o.path, func(w io.Writer) error { return data.WriteCSV(w, data.Features{Matrix: x, Columns: columns, IDs: ids}) })
 	case ".npz":
 		a := store.New()
 		a.Put(key, x)

@@ -23,14 +23,17 @@ var predictCommand = command{
 			if err != nil {
 				return err
 			}
-			x, original, err := in.saved.Predict(ctx, in.given, *target)
+			x, err := in.saved.Predict(ctx, in.given, *target)
 			if err != nil {
 				return err
 			}
-			if !original {
+			if !x.Original {
 				warnNoInverse(in.log, *target)
 			}
-			return f.output.write(out.stdout, *target, x, in.ids)
+			for _, warning := range in.saved.Warnings() {
+				in.log.Warn(warning)
+			}
+			return f.output.write(out.stdout, *target, x.Matrix, x.Columns, in.ids)
 		}
 	},
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/harmonium/harmonium/experiments/internal/console"
+	"github.com/harmonium/harmonium/experiments/internal/runner"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/store"
@@ -40,22 +41,25 @@ var sampleCommand = command{
 					return err
 				}
 			}
-			views, preprocessed, err := saved.Sample(ctx, *rows, *steps, *seed)
+			views, err := saved.Sample(ctx, *rows, *steps, *seed)
 			if err != nil {
 				return err
 			}
-			for _, name := range preprocessed {
-				warnNoInverse(console.New(out.stderr, *f.quiet), name)
+			var matrices []*dense.Matrix
+			for _, view := range views {
+				if matrices = append(matrices, view.Matrix); !view.Original {
+					warnNoInverse(console.New(out.stderr, *f.quiet), view.Name)
+				}
 			}
 			switch {
 			case only >= 0:
-				return f.output.write(out.stdout, *target, views[only], nil)
+				return f.output.write(out.stdout, *target, views[only].Matrix, views[only].Columns, nil)
 			case f.output.kind() != ".npz":
-				return f.output.write(out.stdout, "", dense.Join(views...), nil)
+				return f.output.write(out.stdout, "", dense.Join(matrices...), columnsSideBySide(views), nil)
 			}
 			a := store.New()
 			for i, name := range names {
-				a.Put(name, views[i])
+				a.Put(name, matrices[i])
 			}
 			if err := a.Write(*f.output.path); err != nil {
 				return err
@@ -64,4 +68,18 @@ var sampleCommand = command{
 			return nil
 		}
 	},
+}
+
+// columnsSideBySide names the columns of all the views, or returns nil if some have no names.
+// With several views, each name has its view's before it.
+func columnsSideBySide(views []runner.Values) (columns []string) {
+	for _, view := range views {
+		if view.Columns == nil || len(views) == 1 {
+			return view.Columns
+		}
+		for _, column := range view.Columns {
+			columns = append(columns, view.Name+"."+column)
+		}
+	}
+	return columns
 }

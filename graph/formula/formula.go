@@ -44,6 +44,13 @@ func (f *Formula) String() string { return f.text }
 // Names returns the names that f takes from its scope, sorted. It does not look into definitions.
 func (f *Formula) Names() []string { return slices.Clone(f.names) }
 
+// Calls reports whether f calls the named function. It does not look into definitions.
+func (f *Formula) Calls(function string) bool { return f.root.calls(function) }
+
+func (e *expr) calls(function string) bool {
+	return e.kind == call && e.word == function || slices.ContainsFunc(e.args, func(arg *expr) bool { return arg.calls(function) })
+}
+
 // An Error is a fault in one part of a formula.
 type Error struct {
 	Line, Column int    // From 1, in characters.

@@ -18,6 +18,14 @@ const (
 	Float64
 )
 
+// PrecisionNamed returns the precision that a config calls float32. Any other name gives Float64.
+func PrecisionNamed(name string) Precision {
+	if name == "float32" {
+		return Float32
+	}
+	return Float64
+}
+
 // Size returns the bytes in one element.
 func (p Precision) Size() int { return 4 << p }
 

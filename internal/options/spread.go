@@ -17,6 +17,9 @@ const spreadFlag = "spread"
 // nameKey is the option by which an entry of a list is known.
 const nameKey = "name"
 
+// HasGuests reports whether spread options go in or under f.
+func (f Field) HasGuests() bool { return len(f.guests) > 0 }
+
 // spreading returns the Field of the Choice that spreads its options over s.
 func (s Set) spreading() (Field, bool) {
 	i := slices.IndexFunc(s.Fields, func(f Field) bool { return f.Is(spreadFlag) })

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/harmonium/harmonium/internal/catalog"
 	"github.com/harmonium/harmonium/internal/fault"
 )
 
@@ -70,7 +71,8 @@ func (f Field) Unset() bool {
 	case v.CanInt() || v.CanUint() || v.CanFloat():
 		return f.checkNumber(0, "0") != nil
 	case v.Kind() == reflect.Struct:
-		return f.OwnOptions().Choice.Valid()
+		_, isChoice := catalog.Of(v.Type())
+		return isChoice
 	default:
 		return v.Kind() == reflect.String || v.Kind() == reflect.Pointer
 	}

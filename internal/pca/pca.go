@@ -4,6 +4,7 @@ package pca
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -88,15 +89,6 @@ func (m *Model) Project(x *dense.Matrix) *dense.Matrix {
 	return out
 }
 
-// Centred returns a float64 copy of x less its columns' means, with 0 in a missing cell.
-func Centred(x *dense.Matrix) *dense.Matrix {
-	out, mean := dense.New(dense.Float64, x.Rows, x.Cols), centre(x).mean
-	for i := range x.Rows {
-		subtract(x.ReadRow(out.F64[i*x.Cols:], i), mean)
-	}
-	return out
-}
-
 // centred is a matrix less its columns' means, formed a block at a time.
 type centred struct {
 	*dense.Matrix
@@ -109,38 +101,15 @@ type centred struct {
 const blockLength = 512
 
 func centre(x *dense.Matrix) centred {
-	c := centred{Matrix: x, mean: make([]float64, x.Cols)}
-	row, counts := make([]float64, x.Cols), make([]float64, x.Cols)
+	c, row := centred{Matrix: x, mean: x.Statistics().Means}, make([]float64, x.Cols)
 	for i := range x.Rows {
-		seen := 0
-		for j, v := range x.ReadRow(row, i) {
-			if !math.IsNaN(v) {
-				c.mean[j] += v
-				counts[j]++
-				seen = 1
-			}
+		if slices.ContainsFunc(x.ReadRow(row, i), func(v float64) bool { return !math.IsNaN(v) }) {
+			c.observed++
 		}
-		c.observed += seen
-	}
-	for j, n := range counts {
-		c.mean[j] /= max(n, 1)
-	}
-	for i := range x.Rows {
-		subtract(x.ReadRow(row, i), c.mean)
+		dense.Center(row, c.mean)
 		c.squares += kernel.Dot(row, row)
 	}
 	return c
-}
-
-// subtract takes mean from row, and leaves 0 in a missing cell.
-func subtract(row, mean []float64) {
-	for j, v := range row {
-		if math.IsNaN(v) {
-			row[j] = 0
-		} else {
-			row[j] = v - mean[j]
-		}
-	}
 }
 
 // eachBlock calls f with successive blocks of centred rows, of which the first is row from.
@@ -148,7 +117,7 @@ func (c centred) eachBlock(f func(block []float64, from, rows int)) {
 	block := make([]float64, min(blockLength, c.Rows)*c.Cols)
 	for from := 0; from < c.Rows; from += blockLength {
 		rows := min(blockLength, c.Rows-from)
-		kernel.For(rows, func(_, i int) { subtract(c.ReadRow(block[i*c.Cols:], from+i), c.mean) })
+		kernel.For(rows, func(_, i int) { dense.Center(c.ReadRow(block[i*c.Cols:], from+i), c.mean) })
 		f(block, from, rows)
 	}
 }
@@ -182,7 +151,7 @@ func (c centred) gram() []float64 {
 			for j := range part {
 				part[j] = c.At(i, from+j)
 			}
-			subtract(part, c.mean[from:])
+			dense.Center(part, c.mean[from:])
 		}
 		kernel.Gemm(false, true, n, n, width, 1, block, width, block, width, 1, g, n)
 	}

@@ -91,7 +91,7 @@ func (f Map) Apply(dst, x *dense.Matrix) {
 		}
 		in := buffer(0, width)
 		for i := range rows {
-			subtract(x.ReadRow(in[i*width:], from+i), f.subtract)
+			dense.Center(x.ReadRow(in[i*width:], from+i), f.subtract)
 		}
 		out := in
 		if a := f.analyse; a != nil {

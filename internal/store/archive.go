@@ -4,6 +4,7 @@ package store
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -59,6 +60,30 @@ func (a *Archive) Names() []string {
 		}
 	}
 	return names
+}
+
+// Snapshot gives a its own copy of every array of floats, and returns it. It takes the memory of an earlier snapshot,
+// which may be nil, where that fits.
+func (a *Archive) Snapshot(earlier *Archive) *Archive {
+	for name, arr := range a.arrays {
+		var spare any
+		if earlier != nil {
+			spare = earlier.arrays[name].values
+		}
+		switch values := arr.values.(type) {
+		case []float32:
+			arr.values = copyInto(spare, values)
+		case []float64:
+			arr.values = copyInto(spare, values)
+		}
+		a.arrays[name] = arr
+	}
+	return a
+}
+
+func copyInto[T dense.Float](spare any, values []T) []T {
+	memory, _ := spare.([]T)
+	return append(memory[:0], values...)
 }
 
 func (a *Archive) put(name string, values any, shape ...int) {
@@ -141,6 +166,17 @@ func (a *Archive) Fill(dst *dense.Matrix, name string) error {
 			a.path, a.prefix, name, m.Rows, m.Cols, dst.Rows, dst.Cols)
 	}
 	dst.CopyFrom(m)
+	return nil
+}
+
+// FillFinite is Fill for a parameter, which may not hold NaN or an infinity.
+func (a *Archive) FillFinite(dst *dense.Matrix, name string) error {
+	if err := a.Fill(dst, name); err != nil {
+		return err
+	}
+	if size := dst.Largest(); math.IsNaN(size) || math.IsInf(size, 0) {
+		return fault.Inputf("%s: %s holds %v, or a number too large for this precision; parameters must be finite", a.path, a.prefix+name, size)
+	}
 	return nil
 }
 

@@ -80,7 +80,7 @@ func TestANewerFormatIsRefusedByName(t *testing.T) {
 	if err := a.Write(path); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := ReadVersioned(path, Model); err == nil || !strings.Contains(err.Error(), "has format 2, written by Harmonium v9") {
+	if _, err := ReadVersioned(path, Model); err == nil || !strings.Contains(err.Error(), "has format 3, written by Harmonium v9") {
 		t.Errorf("got %v", err)
 	}
 }

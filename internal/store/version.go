@@ -1,10 +1,29 @@
 package store
 
-import "github.com/harmonium/harmonium/internal/fault"
+import (
+	"os"
+	"path/filepath"
 
-// Format is the version of models, checkpoints and run folders that this release writes.
-// Raising it needs a migration from every older one, and a new fixture beside theirs.
-const Format = 1
+	"github.com/harmonium/harmonium/internal/fault"
+)
+
+// The versions of what this release writes. Raising one needs a migration from every older one, and a new fixture
+// beside theirs.
+const (
+	Format       = 2 // of models and checkpoints
+	FolderFormat = 1 // of a run's or a study's folder, and its result.json
+)
+
+// ModelFile is the name of the model in a run's folder.
+const ModelFile = "model.npz"
+
+// ModelPath takes a run's folder to mean the model in it.
+func ModelPath(path string) string {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return filepath.Join(path, ModelFile)
+	}
+	return path
+}
 
 // The kinds of versioned archive.
 const (
@@ -21,19 +40,25 @@ func NewVersioned(kind, release string) *Archive {
 	return a
 }
 
-// ReadVersioned is Read for what NewVersioned made. It refuses another kind of file, or a newer format.
-func ReadVersioned(path, kind string) (*Archive, error) {
+// ReadKnown is Read for a file that may be ours or anyone's. It refuses one of ours in a newer format.
+func ReadKnown(path string) (*Archive, error) {
 	a, err := Read(path)
 	if err != nil {
 		return nil, err
 	}
-	format, err := a.Int("meta.format")
-	if err != nil {
-		return nil, fault.Inputf("%s is not a Harmonium %s: it has no format version; name a run's folder or its %s.npz", path, kind, kind)
-	}
+	format, _ := a.Int("meta.format")    // A file that is not ours has none.
 	release, _ := a.Text("meta.version") // Only for the message.
-	if err := CheckFormat(path, format, release); err != nil {
+	return a, CheckFormat(path, format, Format, release)
+}
+
+// ReadVersioned is Read for what NewVersioned made. It refuses another kind of file, or a newer format.
+func ReadVersioned(path, kind string) (*Archive, error) {
+	a, err := ReadKnown(path)
+	if err != nil {
 		return nil, err
+	}
+	if _, err := a.Int("meta.format"); err != nil {
+		return nil, fault.Inputf("%s is not a Harmonium %s: it has no format version; name a run's folder or its %s.npz", path, kind, kind)
 	}
 	if found, _ := a.Text("meta.kind"); found != kind {
 		return nil, fault.Inputf("%s is a %s, not a %s; name a run's folder or its %s.npz", path, found, kind, kind)
@@ -42,9 +67,9 @@ func ReadVersioned(path, kind string) (*Archive, error) {
 }
 
 // CheckFormat refuses a file that a later release wrote in a later format.
-func CheckFormat(path string, format int, release string) error {
-	if format > Format {
-		return fault.Inputf("%s has format %d, written by Harmonium %s; this release reads formats up to %d, so upgrade Harmonium", path, format, release, Format)
+func CheckFormat(path string, format, newest int, release string) error {
+	if format > newest {
+		return fault.Inputf("%s has format %d, written by Harmonium %s; this release reads formats up to %d, so upgrade Harmonium", path, format, release, newest)
 	}
 	return nil
 }

@@ -1,9 +1,9 @@
 // Package config defines an experiment's settings, and reads them strictly from YAML.
 //
-// The structs here are the one definition of the keys: the validator, the JSON Schema and the reference
-// page all come from their tags, which package registry describes. One more tag is known here: for,
-// the model types that use a key. Under any other type the key is accepted, so that a study can vary
-// model.type, but it draws a warning and is left out of the completed config.
+// The structs here and those of the registered parts are the one definition of the keys: the validator, the JSON Schema
+// and the reference page all come from their tags, which package registry describes. The kind of model owns the keys
+// under model, most of those under train, precision, and some of each view's. A key that only other kinds have is
+// accepted, so that a study can vary model.type, but it draws a warning and is left out of the completed config.
 package config
 
 import (
@@ -12,45 +12,29 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/eval"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/options"
+	"github.com/harmonium/harmonium/models"
+	_ "github.com/harmonium/harmonium/models/harmonium"    // efh, dwh, mvh, sa-mvh, energy
+	_ "github.com/harmonium/harmonium/models/linear"       // raw, pca, cca, sparse-filtering
+	_ "github.com/harmonium/harmonium/models/sparsecoding" // sparse-coding
+	"github.com/harmonium/harmonium/registry"
 )
 
 // Config is one experiment, or a study of many.
 type Config struct {
-	Seed      int64       `option:"seed" help:"fixes the split, the starting values and every draw" min:"0"`
-	Precision string      `option:"precision" help:"the type of data and parameters; float64 by default for sparse coding and the baselines" choices:"float32,float64"`
-	Data      Data        `option:"data" help:"the views, their labels and how they are split"`
-	Model     Model       `option:"model" help:"what is learned"`
-	Train     Train       `option:"train" help:"how it is learned"`
-	Evaluate  []eval.Spec `option:"evaluate" help:"how the features are scored"`
-	Output    Output      `option:"output" help:"what is written beside the usual files"`
-	Study     `option:",inline"`
+	Seed     int64                        `option:"seed" help:"fixes the split, the starting values and every draw" min:"0"`
+	Extends  []string                     `option:"extends" help:"configs that this one builds on; its own keys, and those of later ones, win"`
+	Data     Data                         `option:"data,section" help:"the views, their labels and how they are split"`
+	Model    registry.Choice[models.Kind] `option:"model,section,spread" help:"what is learned"`
+	Train    Train                        `option:"train,section" help:"how it is learned"`
+	Evaluate []eval.Spec                  `option:"evaluate" help:"how the features are scored"`
+	Output   Output                       `option:"output" help:"what is written beside the usual files"`
+	Study    `option:",inline"`
 }
 
-// Model is the model section.
-type Model struct {
-	Type     string `option:"type" help:"the kind of model" choices:"efh,dwh,mvh,sa-mvh,energy,sparse-coding,pca,cca,sparse-filtering,raw"`
-	Hidden   *int   `option:"hidden" help:"units, atoms or components; by default 100, or as many as the data allow" min:"0" max:"1000000" for:"efh,dwh,mvh,sa-mvh,energy,sparse-coding,pca,cca,sparse-filtering"`
-	InitFrom string `option:"init_from,path" help:"an .npz file or a run's folder with starting values, named as in model.npz" for:"efh,dwh,mvh,sa-mvh,energy,sparse-coding,sparse-filtering"`
-
-	Penalised      `option:",inline" for:"efh,dwh,mvh,sa-mvh,energy,sparse-coding"`
-	HarmoniumModel `option:",inline" for:"efh,dwh,mvh,sa-mvh,energy"`
-	SparseModel    `option:",inline" for:"sparse-coding"`
-	Patched        `option:",inline" for:"sparse-coding,pca,sparse-filtering"`
-	BaselineModel  `option:",inline"`
-}
-
-// HiddenOr returns model.hidden, first setting it to fallback if the config left it out.
-func (m *Model) HiddenOr(fallback int) int { return Settle(&m.Hidden, fallback) }
-
-// Train is the train section.
+// Train holds the keys of train that do not depend on the kind of model.
 type Train struct {
-	Epochs     *int          `option:"epochs" help:"passes over the data; 0 keeps the starting values; by default chosen from the data's size" min:"0" max:"1000000000" for:"efh,dwh,mvh,sa-mvh,energy,sparse-coding,sparse-filtering"`
-	Batch      *int          `option:"batch" help:"rows in a step" min:"1" for:"efh,dwh,mvh,sa-mvh,energy,sparse-coding"`
 	Checkpoint time.Duration `option:"checkpoint" help:"the time between checkpoints; 0 saves one only on interruption"`
-	Engine     string        `option:"engine" help:"what runs the graph: our executor, or Gorgonia's TapeMachine" choices:"fast,tape" for:"efh,dwh,mvh,sa-mvh,energy,sparse-coding,sparse-filtering"`
-
-	HarmoniumTrain `option:",inline" for:"efh,dwh,mvh,sa-mvh,energy"`
-	SparseTrain    `option:",inline" for:"sparse-coding"`
 }
 
 // Output is the output section.
@@ -59,48 +43,43 @@ type Output struct {
 	Report bool `option:"report" help:"write report.html and figures/"`
 }
 
-// Settle returns the value of an option, first setting it to fallback if the config left it out.
-func Settle[T any](option **T, fallback T) T {
-	if *option == nil {
-		*option = &fallback
-	}
-	return **option
+const (
+	defaultModel      = "sa-mvh"
+	defaultCheckpoint = 30 * time.Second
+)
+
+// defaults returns the config that a file is laid over.
+func defaults() *Config {
+	return &Config{Seed: 1, Model: models.Kinds.Default(defaultModel), Train: Train{Checkpoint: defaultCheckpoint}, Output: Output{Report: true}}
 }
 
-// Defaults returns the config that a file of the given model.type is laid over.
-func Defaults(modelType string) *Config {
-	c := &Config{
-		Seed:      1,
-		Precision: "float32",
-		Model:     Model{Type: modelType},
-		Train:     Train{Checkpoint: 30 * time.Second, Engine: "fast"},
-		Output:    Output{Report: true},
-	}
-	switch modelType {
-	case "efh", "dwh", "mvh", "sa-mvh", "energy":
-		harmoniumDefaults(c)
-	case "sparse-coding":
-		sparseDefaults(c)
-	default:
-		baselineDefaults(c)
-	}
-	return c
-}
+func (c *Config) root() options.Field { return options.Root(c) }
 
-// Elements returns the precision of data and parameters.
+// Marshal writes every setting that the model uses as YAML, which Parse reads back to the same config.
+func Marshal(c *Config) []byte { return c.root().Encode() }
+
+// Elements returns the precision of data and parameters. It is float64 for a kind of model that has no such option.
 func (c *Config) Elements() dense.Precision {
-	if c.Precision == "float64" {
-		return dense.Float64
+	if f, ok := c.root().Options().Find("precision"); ok && !f.Ignored {
+		return dense.PrecisionNamed(f.Value.String())
 	}
-	return dense.Float32
+	return dense.Float64
+}
+
+// SuggestUnit names the family of a view's units, if the model has such an option and the config leaves it open.
+func (c *Config) SuggestUnit(view int, family string) error {
+	data, _ := c.root().Options().Find("data")
+	views, _ := data.Options().Find("views")
+	unit, ok := views.With(views.Value.Index(view)).Options().Find("unit")
+	if !ok || unit.Ignored || !unit.Unset() || family == "" || !unit.Options().Choice.Valid() {
+		return nil
+	}
+	return unit.Options().Choice.Pick(family)
 }
 
 func (c *Config) validate() error {
 	if len(c.Variants)+len(c.Sweep) > 0 {
 		return nil // Each run is checked whole, and may be given its data by its variant.
 	}
-	if err := c.Data.validate(); err != nil {
-		return fault.At("data", err)
-	}
-	return nil
+	return fault.At("data", c.Data.validate())
 }

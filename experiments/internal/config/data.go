@@ -2,7 +2,6 @@ package config
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strconv"
 
@@ -10,6 +9,8 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/features"
 	"github.com/harmonium/harmonium/experiments/internal/generate"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/options"
+	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/registry"
 )
 
@@ -26,9 +27,7 @@ type Data struct {
 
 // View is one entry of data.views.
 type View struct {
-	Name          string `option:"name,required" help:"an identifier, by which formulas and -view know the view"`
-	HarmoniumView `option:",inline" for:"efh,dwh,mvh,sa-mvh,energy"`
-
+	Name       string         `option:"name,required" help:"an identifier, by which formulas and -view know the view"`
 	Train      *Source        `option:"train" help:"the training rows"`
 	Test       *Source        `option:"test" help:"the test rows"`
 	Unlabeled  *Source        `option:"unlabeled" help:"rows that the model learns from, in place of the training rows"`
@@ -58,12 +57,10 @@ func (s *Source) Steps() features.Chain {
 	return s.Preprocess
 }
 
-var identifier = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
-
 // Validate checks what the tags cannot.
 func (v *View) Validate() error {
-	if !identifier.MatchString(v.Name) {
-		return fault.Atf("name", "%q is not an identifier; use letters, digits and _, and start with a letter", v.Name)
+	if err := (models.View{Name: v.Name}).Validate(); err != nil {
+		return fault.At("name", err)
 	}
 	if v.Shape != nil && len(v.Shape) != 2 && len(v.Shape) != 3 {
 		return fault.Atf("shape", "give [height, width] or [height, width, channels]")
@@ -95,7 +92,7 @@ func (d *Data) validate() error {
 		case supplier == "" && v.Train == nil:
 			return fault.Atf(key, "the view %s has no rows; add train: FILE", v.Name)
 		case supplier == "generate" && !slices.Contains(d.generated(), v.Name):
-			return fault.Atf(key+".name", "the generator %s makes no view %q; %s", d.Generate.Name, v.Name, suggest(v.Name, d.generated(), "its views are"))
+			return fault.Atf(key+".name", "the generator %s makes no view %q; %s", d.Generate.Name, v.Name, options.Suggest(v.Name, d.generated(), "its views are"))
 		}
 	}
 	return nil
@@ -122,4 +119,10 @@ func (d *Data) Complete(names []string) {
 		}
 	}
 	d.Views, d.Preprocess = views, nil
+}
+
+// Hide is data.hide.
+type Hide struct {
+	Views float64 `option:"views" help:"the share of the (row, view) pairs to hide; every row keeps at least one view" min:"0" below:"1"`
+	Cells float64 `option:"cells" help:"the chance that each other cell is hidden" min:"0" below:"1"`
 }

@@ -2,12 +2,11 @@ package config
 
 import (
 	"reflect"
-	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/harmonium/harmonium/internal/catalog"
+	"github.com/harmonium/harmonium/internal/options"
+	"github.com/harmonium/harmonium/models"
 )
 
 // Kind is the registered parts of one kind.
@@ -37,7 +36,7 @@ func Parts() []Kind {
 	for _, table := range catalog.All() {
 		kind := Kind{Name: table.Name}
 		for _, name := range table.Names() {
-			kind.Parts = append(kind.Parts, Part{name, table.Summary(name), describe(partOptions(table, name).fields, "")})
+			kind.Parts = append(kind.Parts, Part{name, table.Summary(name), describe(partOptions(table, name), "")})
 		}
 		kinds = append(kinds, kind)
 	}
@@ -45,84 +44,76 @@ func Parts() []Kind {
 }
 
 // partOptions returns a registered part's options at their defaults.
-func partOptions(kind catalog.Kind, name string) options {
-	o := optionsOf(fresh(kind.Choice))
-	_ = o.choice.pick(name) // The name comes from the table.
-	return o.withPart()
+func partOptions(table catalog.Kind, name string) []options.Field {
+	if table.Choice != reflect.TypeOf(Config{}.Model) {
+		return options.Chosen(table, name).Options().Fields
+	}
+	// A kind of model has options all over a config, so each is listed under its whole key.
+	c := &Config{Model: models.Kinds.Default(name)}
+	return spreadOptions(c.root(), "")
+}
+
+// spreadOptions returns the options under f that the chosen kind of model owns.
+func spreadOptions(f options.Field, path string) (owned []options.Field) {
+	inner, lists := element(f)
+	if lists > 0 {
+		path += "[]"
+	}
+	for _, option := range inner.Options().Fields {
+		option.Key = options.Join(path, option.Key)
+		if option.Users == nil && option.HasGuests() {
+			owned = append(owned, spreadOptions(option, option.Key)...)
+		} else if option.Users != nil && !option.Ignored {
+			owned = append(owned, option)
+		}
+	}
+	return owned
 }
 
 // describe lists options and, below each, those of the structs that it holds.
-func describe(fields []field, path string) []Option {
+func describe(fields []options.Field, path string) []Option {
 	var list []Option
 	for _, f := range fields {
-		key := join(path, f.key)
-		inner, lists := element(f.value)
-		option := Option{Key: key, Type: describeType(f), Help: f.tag.Get("help"), Models: f.types}
-		var below []Option
-		if inner.Kind() == reflect.Struct {
-			below = describe(optionsOf(inner).fields, key+strings.Repeat("[]", lists))
-		}
+		key := options.Join(path, f.Key)
+		inner, lists := element(f)
+		option := Option{Key: key, Type: describeType(f), Help: f.Tag.Get("help"), Models: f.Users}
+		own := inner.OwnOptions()
+		below := describe(own.Fields, key+strings.Repeat("[]", lists))
 		switch {
-		case f.is("required"):
+		case f.Is("required"):
 			option.Default = "required"
-		case len(below) == 0 || lists > 0 || optionsOf(inner).choice.valid():
-			option.Default = defaultText(f)
+		case len(below) == 0 || lists > 0 || own.Choice.Valid():
+			option.Default = f.Flow()
 		}
 		list = append(append(list, option), below...)
 	}
 	return list
 }
 
-// element returns what lies inside v's pointers and lists, at its defaults, and how many lists it is in.
-func element(v reflect.Value) (inner reflect.Value, lists int) {
-	for v.Kind() == reflect.Pointer || v.Kind() == reflect.Slice {
-		if v.Kind() == reflect.Slice {
+// element returns what lies inside f's pointers and lists, at its defaults, and how many lists it is in.
+func element(f options.Field) (inner options.Field, lists int) {
+	for f.Value.Kind() == reflect.Pointer || f.Value.Kind() == reflect.Slice {
+		if f.Value.Kind() == reflect.Slice {
 			lists++
 		}
-		v = fresh(v.Type().Elem())
+		f = f.With(options.Fresh(f.Value.Type().Elem()))
 	}
-	return v, lists
+	return f, lists
 }
 
-func describeType(f field) string {
-	inner, lists := element(f.value)
-	name := strings.TrimPrefix(typeName(inner.Type()), "a ")
-	if choices := choicesOf(f.tag); len(choices) > 0 {
+func describeType(f options.Field) string {
+	inner, lists := element(f)
+	name := strings.TrimPrefix(options.TypeName(inner.Value.Type()), "a ")
+	if choices := f.Choices(); len(choices) > 0 {
 		name = strings.Join(choices, ", ")
 	}
-	if inner.Kind() == reflect.Struct {
-		if c := optionsOf(inner).choice; c.valid() {
-			name = c.kind.Name
-		}
+	if c := inner.OwnOptions().Choice; c.Valid() {
+		name = c.Table.Name
 	}
-	for _, b := range bounds {
-		if bound := f.tag.Get(b.tag); bound != "" {
-			name += " " + b.sign + " " + bound
+	for _, b := range options.Bounds {
+		if bound := f.Tag.Get(b.Tag); bound != "" {
+			name += " " + b.Sign + " " + bound
 		}
 	}
 	return strings.Repeat("list of ", lists) + name
-}
-
-func defaultText(f field) string {
-	if isUnset(f) {
-		return ""
-	}
-	n := encode(f.value, defaultModel)
-	if n == nil {
-		return ""
-	}
-	n.Style |= yaml.FlowStyle
-	text, _ := yaml.Marshal(n) // The node is our own.
-	return strings.Join(strings.Fields(string(text)), " ")
-}
-
-// sectionFields returns the keys of a section, each at the default of the first model type that uses it.
-func sectionFields(section string) []field {
-	fields := sectionOf(Defaults(defaultModel), section).fields
-	for i, f := range fields {
-		if f.types != nil && !slices.Contains(f.types, defaultModel) {
-			fields[i], _ = sectionOf(Defaults(f.types[0]), section).find(f.key)
-		}
-	}
-	return fields
 }

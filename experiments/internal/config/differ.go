@@ -1,57 +1,35 @@
 package config
 
 import (
-	"fmt"
-	"strconv"
+	"path/filepath"
 
-	"go.yaml.in/yaml/v3"
+	"github.com/harmonium/harmonium/internal/options"
 )
 
 // Difference describes the first setting that changes a run's result between two configs, or returns "".
 // Where files lie, how often checkpoints are saved and which outputs are written change nothing.
 func Difference(old, now *Config) (string, error) {
-	before, err := comparableTree(old)
-	if err != nil {
-		return "", err
+	var texts [2][]byte
+	for i, c := range []*Config{old, now} {
+		copied, err := c.WithoutFolders()
+		if err != nil {
+			return "", err
+		}
+		copied.Train.Checkpoint, copied.Output, copied.PathsFrom = 0, Output{}, ""
+		texts[i] = Marshal(copied)
 	}
-	after, err := comparableTree(now)
-	if err != nil {
-		return "", err
-	}
-	return difference(before, after, ""), nil
+	return options.Difference(texts[0], texts[1]), nil
 }
 
-func comparableTree(c *Config) (*node, error) {
-	copied, err := c.WithoutFolders()
+// WithoutFolders returns a copy of c in which each path is only a file's name.
+func (c *Config) WithoutFolders() (*Config, error) {
+	copied, err := Parse("the completed config", Marshal(c))
 	if err != nil {
 		return nil, err
 	}
-	copied.Train.Checkpoint, copied.Output, copied.PathsFrom = 0, Output{}, ""
-	return parseTree(Marshal(copied), lineOf(completedName))
+	copied.MapPaths(filepath.Base)
+	return copied.Config, nil
 }
 
-func difference(before, after *node, path string) string {
-	spell := func(n *node) string {
-		if n == nil {
-			return "not set"
-		}
-		return n.flow()
-	}
-	if spell(before) == spell(after) {
-		return ""
-	}
-	if before != nil && after != nil && before.kind == after.kind {
-		for _, side := range []*node{before, after} {
-			for i, child := range side.children {
-				key := child.key
-				if side.kind == yaml.SequenceNode {
-					key = strconv.Itoa(i)
-				}
-				if d := difference(before.child(key), after.child(key), join(path, key)); d != "" {
-					return d
-				}
-			}
-		}
-	}
-	return fmt.Sprintf("%s was %s, and is now %s", path, spell(before), spell(after))
-}
+// MapPaths replaces each option that names a file by what change makes of it.
+func (c *Config) MapPaths(change func(path string) string) { c.root().MapPaths(change) }

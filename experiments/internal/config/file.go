@@ -1,23 +1,24 @@
 package config
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
+	"strings"
 
-	"go.yaml.in/yaml/v3"
-
+	"github.com/harmonium/harmonium/experiments/internal/data"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/options"
+	"github.com/harmonium/harmonium/models"
+	"github.com/harmonium/harmonium/registry"
 )
 
-const (
-	maxFileBytes = 4 << 20
-	defaultModel = "sa-mvh"
-)
+const maxFileBytes = 4 << 20
 
 // File is a config that has been read and checked.
 type File struct {
@@ -25,51 +26,77 @@ type File struct {
 	Path      string
 	Warnings  []string // about keys that the model ignores
 	Overrides []string // the key=value pairs that were applied to it
-	root      *node
+	tree      *options.Node
 }
 
 // Read reads the config at path, and applies each key=value of sets.
 func Read(path string, sets ...string) (*File, error) {
-	f, err := os.Open(path)
+	text, err := readFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fault.Inputf("%s: there is no such config; check the path, or write a starter with: harmonium init digits", path)
 	} else if err != nil {
-		return nil, fault.Inputf("cannot read the config: %w", err)
-	}
-	defer f.Close()
-	text, err := io.ReadAll(io.LimitReader(f, maxFileBytes+1))
-	if err != nil {
 		return nil, fault.Inputf("cannot read the config: %w; -config takes a YAML file", err)
-	}
-	if len(text) > maxFileBytes {
-		return nil, fault.Inputf("%s: a config is at most %d MiB; is this a data file?", path, maxFileBytes>>20)
 	}
 	return Parse(path, text, sets...)
 }
 
-// Parse is Read for text that is at hand; path is used in messages and to find relative paths.
-func Parse(path string, text []byte, sets ...string) (*File, error) {
-	root, err := parseTree(text, lineOf(path))
+func readFile(path string) ([]byte, error) {
+	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	if root.kind != yaml.MappingNode {
-		return nil, fault.Inputf("%s: a config is a map with keys such as data, model and train; is this the right file?", root.place)
+	defer f.Close()
+	text, err := io.ReadAll(io.LimitReader(f, maxFileBytes+1))
+	if len(text) > maxFileBytes {
+		return nil, fmt.Errorf("%s is over %d MiB, which is the most for a config, so it may be a data file", path, maxFileBytes>>20)
+	}
+	return text, err
+}
+
+// Parse is Read for text that is at hand; path is used in messages and to find relative paths.
+func Parse(path string, text []byte, sets ...string) (*File, error) {
+	root, err := parseFile(path, text, readFile)
+	if err != nil {
+		return nil, err
 	}
 	return build(path, root, "-set ", sets)
 }
 
-// ParseModel is Parse for the config inside a saved model. It drops the evaluators, which using the model does not need.
-func ParseModel(path string, text []byte) (*File, error) {
-	return Parse(path, text, "evaluate=null")
+// ParseStored reads the config inside a saved model, with no default filled in. It drops the evaluators, which using
+// the model does not need.
+func ParseStored(path string, text []byte) (*Config, error) {
+	root, err := options.Parse(text, options.LineOf(path))
+	if err != nil {
+		return nil, err
+	}
+	root.Remove(root.Child("evaluate"))
+	c := new(Config)
+	return c, (&options.Decoder{Stored: true}).Decode(root, c.root())
+}
+
+// ParseView reads the argument of -view: NAME=FILE, for which plain is true, or NAME={path: FILE, options...}.
+func ParseView(spec string) (name string, source *data.Source, plain bool, err error) {
+	name, value, ok := strings.Cut(spec, "=")
+	if !ok || name == "" || value == "" {
+		return "", nil, false, fault.Inputf("-view %s: expected NAME=FILE, such as -view pix=new.csv", spec)
+	}
+	if !strings.HasPrefix(value, "{") {
+		return name, data.File(value), true, nil
+	}
+	root, err := options.Parse([]byte(value), func(int) string { return "-view " + name })
+	if err != nil {
+		return "", nil, false, err
+	}
+	source = new(data.Source)
+	return name, source, false, new(options.Decoder).Decode(root, options.Root(source))
 }
 
 // Vary returns one run of a study: the config without the keys of Study, and with each key=value of sets
 // applied. A message about one of those begins with origin.
 func (f *File) Vary(origin string, sets ...string) (*File, error) {
-	root := f.root.clone()
-	for _, key := range optionsOf(reflect.ValueOf(&Study{}).Elem()).keys() {
-		root.remove(root.child(key))
+	root := f.tree.Clone()
+	for _, key := range options.Root(&Study{}).Options().Keys() {
+		root.Remove(root.Child(key))
 	}
 	return build(f.Path, root, origin, sets)
 }
@@ -88,40 +115,41 @@ func (f *File) Dir() string {
 }
 
 // Locate puts the file, line and key before an error made by fault.At, and returns any other as it is.
-func (f *File) Locate(err error) error { return locate(f.root, err) }
+func (f *File) Locate(err error) error { return f.tree.Locate(err) }
 
 // Gives reports whether the file or an override sets a dotted key.
 func (f *File) Gives(key string) bool {
-	_, exact := f.root.nearest(key)
+	_, exact := f.tree.Nearest(key)
 	return exact
 }
 
-func build(path string, root *node, origin string, sets []string) (*File, error) {
+func build(path string, tree *options.Node, origin string, sets []string) (*File, error) {
 	for _, text := range sets {
-		o, err := parseOverride(text, origin+text)
-		if err != nil {
-			return nil, err
-		}
-		defaults, err := parseTree(Marshal(Defaults(modelTypeOf(root))), func(int) string { return origin + text })
-		if err != nil {
-			return nil, err
-		}
-		if err := o.apply(root, defaults, 0); err != nil {
+		place := origin + text
+		under, err := options.Parse(Marshal(defaultsFor(tree)), func(int) string { return place })
+		if err = cmp.Or(err, tree.Override(text, place, under)); err != nil {
 			return nil, err
 		}
 	}
-	d := &decoder{root: root, modelType: modelTypeOf(root)}
-	c, err := d.layer()
-	if err != nil {
+	if extends := tree.Child(extendsKey); extends != nil {
+		return nil, fault.Inputf("%s: extends can only be written in a config's file", extends.Place)
+	}
+	c, d := defaults(), new(options.Decoder)
+	if err := d.Decode(tree, c.root()); err != nil {
 		return nil, err
 	}
-	return &File{Config: c, Path: path, Overrides: sets, Warnings: slices.Compact(d.warnings), root: root}, nil
+	if err := c.validate(); err != nil {
+		return nil, tree.Locate(err)
+	}
+	return &File{Config: c, Path: path, Overrides: sets, Warnings: slices.Compact(d.Warnings), tree: tree}, nil
 }
 
-// modelTypeOf looks ahead, since the defaults depend on the type. An unknown one is reported later, in its place.
-func modelTypeOf(root *node) string {
-	if n, exact := root.nearest("model.type"); exact && n.kind == yaml.ScalarNode {
-		return n.text
+// defaultsFor returns the defaults under the type of model that a tree names. An unknown one is reported later, in its place.
+func defaultsFor(tree *options.Node) *Config {
+	c := defaults()
+	name, _ := tree.Nearest("model.type")
+	if kind, err := models.Kinds.New(name.Text); err == nil {
+		c.Model = registry.Choice[models.Kind]{Name: name.Text, Part: kind}
 	}
-	return defaultModel
+	return c
 }

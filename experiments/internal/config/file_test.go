@@ -7,6 +7,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/models/harmonium"
 )
 
 const small = `data:
@@ -34,14 +35,15 @@ func mustParse(t *testing.T, text string, sets ...string) *File {
 
 func TestValuesAreReadAsWritten(t *testing.T) {
 	f := mustParse(t, small)
+	model := f.Model.Part.(*harmonium.Options)
 	right := f.Data.Views[1].Train
-	if f.Data.Views[0].Name != "Left" || *f.Model.Hidden != 10 || *f.Train.Epochs != 100 || right.Columns[0] != "-1" || !*right.Header {
+	if f.Data.Views[0].Name != "Left" || model.Hidden != 10 || *model.Epochs != 100 || right.Columns[0] != "-1" || !*right.Header {
 		t.Errorf("got\n%s", Marshal(f.Config))
 	}
-	if f.Seed != 1 || f.Train.Engine != "fast" || !f.Output.Report {
+	if f.Seed != 1 || model.Engine != "fast" || !f.Output.Report {
 		t.Errorf("defaults were lost:\n%s", Marshal(f.Config))
 	}
-	if f := mustParse(t, small, "seed=0", "train.epochs=0", "output.report=false"); f.Seed != 0 || *f.Train.Epochs != 0 || f.Output.Report {
+	if f := mustParse(t, small, "seed=0", "train.epochs=0", "output.report=false"); f.Seed != 0 || *f.Model.Part.(*harmonium.Options).Epochs != 0 || f.Output.Report {
 		t.Errorf("a zero gave way to its default:\n%s", Marshal(f.Config))
 	}
 }
@@ -63,7 +65,7 @@ func TestErrorsNameThePlaceAndTheRemedy(t *testing.T) {
 		{edit("type: sa-mvh", "type:\u00a0sa-mvh"), "", "c.yaml:7: this line has a no-break space"},
 		{"```yaml\n" + small + "```\n", "", "c.yaml:1: this line fences code"},
 		{edit("010", "2.7"), "", "c.yaml:8: model.hidden: 2.7 is not a whole number"},
-		{edit("sa-mvh", "samvh"), "", `c.yaml:7: model.type: "samvh" is not allowed; did you mean "sa-mvh"?`},
+		{edit("sa-mvh", "samvh"), "", `c.yaml:7: model: unknown model "samvh"; did you mean "sa-mvh"?`},
 		{edit("standardize", "standardise"), "", `c.yaml:3: data.views.0.preprocess.0: unknown`},
 		{edit("k: 3", "kk: 3"), "", `c.yaml:12: evaluate.0.kk: unknown key for the evaluator knn; did you mean "k"?`},
 		{edit("name: Left, ", ""), "", "c.yaml:3: data.views.0: it lacks name"},
@@ -106,7 +108,7 @@ func TestOverridesReachIntoLists(t *testing.T) {
 
 func TestKeysOfOtherModelsDrawAWarning(t *testing.T) {
 	f := mustParse(t, small, "model.type=raw")
-	if len(f.Warnings) != 2 || !strings.Contains(f.Warnings[0], "c.yaml:8: model.hidden is ignored") || f.Model.Hidden != nil {
+	if len(f.Warnings) != 2 || !strings.Contains(f.Warnings[0], "c.yaml:8: model.hidden is ignored") || strings.Contains(string(Marshal(f.Config)), "hidden") {
 		t.Errorf("got %q", f.Warnings)
 	}
 }

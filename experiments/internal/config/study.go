@@ -1,7 +1,6 @@
 package config
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"strconv"
@@ -11,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/options"
 )
 
 // MostRuns bounds a study, so that a slip in a range is caught before it fills a disk.
@@ -36,9 +36,9 @@ type Variant struct {
 
 // Axis is one entry of sweep or tune.
 type Axis struct {
-	Key    string  `option:"key,required" help:"a key, as for -set"`
-	Values []Value `option:"values" help:"the values that it takes"`
-	Range  []int   `option:"range" min:"0" help:"in place of values: the first and last of a run of whole numbers"`
+	Key    string          `option:"key,required" help:"a key, as for -set"`
+	Values []options.Value `option:"values" help:"the values that it takes"`
+	Range  []int           `option:"range" min:"0" help:"in place of values: the first and last of a run of whole numbers"`
 }
 
 // Choose says how the values of tune are judged.
@@ -117,61 +117,13 @@ func (a Axis) Texts() (texts []string) {
 }
 
 // Replaces reports whether one key=value, applied to this config after another, would leave nothing of it.
-// The keys need not be spelt alike: one may hold the other, or reach a list's entry by name or by *.
-func (f *File) Replaces(later, earlier string) bool {
-	const marker = "the earlier value"
-	first, err := parseOverride(earlier, "")
-	if err != nil {
-		return false
-	}
-	second, err := parseOverride(later, "")
-	if err != nil || slices.Equal(first.path, second.path) && first.value.flow() == second.value.flow() {
-		return false
-	}
-	first.value = &node{kind: yaml.ScalarNode, text: marker}
-	root := f.root.clone()
-	if first.apply(root, nil, 0) != nil || second.apply(root, nil, 0) != nil {
-		return false
-	}
-	var holdsMarker func(*node) bool
-	holdsMarker = func(n *node) bool { return n.text == marker || slices.ContainsFunc(n.children, holdsMarker) }
-	return !holdsMarker(root)
-}
+func (f *File) Replaces(later, earlier string) bool { return f.tree.Replaces(later, earlier) }
 
 // StudyText returns the study as it was written, with its overrides applied and its paths anchored in
 // dir. Defaults are not filled in, since they depend on each variant's model.
 func (f *File) StudyText(dir string) ([]byte, error) {
-	root := f.root.clone()
-	root.remove(root.child("paths_from"))
-	root.children = append(root.children, &node{kind: yaml.ScalarNode, key: "paths_from", text: dir, style: yaml.DoubleQuotedStyle})
-	document := asYAML(root)
-	document.Style = 0
-	var text bytes.Buffer
-	encoder := yaml.NewEncoder(&text)
-	encoder.SetIndent(2)
-	err := encoder.Encode(document)
-	return text.Bytes(), err
-}
-
-func asYAML(n *node) *yaml.Node {
-	if n.kind == yaml.ScalarNode {
-		if n.null {
-			return plain("null")
-		}
-		return &yaml.Node{Kind: n.kind, Value: n.text, Style: n.style}
-	}
-	out := &yaml.Node{Kind: n.kind}
-	for _, child := range n.children {
-		if n.kind == yaml.MappingNode {
-			key := child.key
-			if key == "" {
-				if key = *child.meant; key == "" { // a short form that -set has replaced
-					continue
-				}
-			}
-			out.Content = append(out.Content, quotable(key))
-		}
-		out.Content = append(out.Content, asYAML(child))
-	}
-	return compact(out)
+	root := f.tree.Clone()
+	root.Remove(root.Child("paths_from"))
+	root.Children = append(root.Children, &options.Node{Kind: yaml.ScalarNode, Key: "paths_from", Text: dir, Style: yaml.DoubleQuotedStyle})
+	return root.YAML(), nil
 }

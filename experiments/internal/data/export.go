@@ -9,15 +9,17 @@ import (
 	"github.com/harmonium/harmonium/internal/store"
 )
 
-// Features is a matrix with what is known of its rows. IDs and Labels may be nil.
+// Features is a matrix with what is known of its rows. Columns, IDs and Labels may be nil.
 type Features struct {
 	Matrix  *dense.Matrix
+	Columns []string
 	IDs     []string
 	Labels  []int
 	Classes []string
 }
 
-// WriteCSV writes the columns id, label, f0, f1 and so on, with as many digits as read back to the same bits.
+// WriteCSV writes the columns id, label and the matrix's own, by default f0, f1 and so on, with
+// as many digits as read back to the same bits.
 func WriteCSV(w io.Writer, f Features) error {
 	out := csv.NewWriter(w)
 	var record []string
@@ -28,7 +30,11 @@ func WriteCSV(w io.Writer, f Features) error {
 		record = append(record, "label")
 	}
 	for j := range f.Matrix.Cols {
-		record = append(record, "f"+strconv.Itoa(j))
+		name := "f" + strconv.Itoa(j)
+		if f.Columns != nil {
+			name = store.Cell(f.Columns[j])
+		}
+		record = append(record, name)
 	}
 	if err := out.Write(record); err != nil {
 		return err

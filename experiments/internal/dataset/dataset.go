@@ -1,7 +1,10 @@
 // Package dataset holds an experiment's rows in memory: views, labels and ids, by split.
 package dataset
 
-import "github.com/harmonium/harmonium/internal/dense"
+import (
+	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/models/dataset"
+)
 
 // Set is all the data of one run. Every split has the views of Names, in that order.
 type Set struct {
@@ -64,11 +67,8 @@ func (b Block) Image(i int) Image {
 	return im
 }
 
-// Image is a grey or RGB picture, row by row with its channels last. Picture files are read as 0 to 1.
-type Image struct {
-	Height, Width, Channels int
-	Pixels                  []float32
-}
+// Image is a grey or RGB picture. Picture files are read as 0 to 1.
+type Image = dataset.Image
 
 // Truth describes the factors behind generated data.
 type Truth struct {

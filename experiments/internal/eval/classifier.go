@@ -9,11 +9,11 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/evaluate"
 	"github.com/harmonium/harmonium/experiments/internal/eval/resample"
-	"github.com/harmonium/harmonium/experiments/internal/model"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/random"
 )
 
@@ -48,10 +48,10 @@ func (e examples) take(rows []int) examples {
 // task holds the examples of each split. Those of an absent split have no labels.
 type task struct{ train, test, validation examples }
 
-func newTask(in *Input, factors func(Rows) ([]*dense.Matrix, error)) (task, error) {
+func newTask(in *evaluate.Input, factors func(evaluate.Rows) ([]*dense.Matrix, error)) (task, error) {
 	var all [3]examples
-	for i, rows := range in.splits() {
-		if rows.Split == nil || rows.Labels == nil {
+	for i, rows := range splitsOf(in) {
+		if rows.Data == nil || rows.Labels == nil {
 			continue
 		}
 		parts, err := factors(*rows)
@@ -68,7 +68,9 @@ func newTask(in *Input, factors func(Rows) ([]*dense.Matrix, error)) (task, erro
 	return task{all[0], all[1], all[2]}, nil
 }
 
-func plainFeatures(rows Rows) ([]*dense.Matrix, error) { return []*dense.Matrix{rows.Features}, nil }
+func plainFeatures(rows evaluate.Rows) ([]*dense.Matrix, error) {
+	return []*dense.Matrix{dense.From(rows.Features)}, nil
+}
 
 // Protocol says which labels a classifier learns from.
 type Protocol struct {
@@ -80,19 +82,17 @@ type Protocol struct {
 
 func defaultProtocol() Protocol { return Protocol{Draws: 5, Confusion: true} }
 
-// Check implements Checker.
-func (p *Protocol) Check(plan Plan) error {
-	set := plan.Set
-	labelled := func(s *dataset.Split) bool { return s != nil && len(s.Labels) > 0 }
+func (p *Protocol) checkRows(in *evaluate.Input) error {
+	labelled := func(s evaluate.Rows) bool { return s.Data != nil && len(s.Labels) > 0 }
 	switch {
-	case !labelled(set.Train):
+	case !labelled(in.Train):
 		return fault.Inputf("a classifier needs labels; give data.labels.train, or remove this evaluator")
-	case set.Test != nil && !labelled(set.Test) && !labelled(set.Validation):
+	case in.Test.Data != nil && !labelled(in.Test) && !labelled(in.Validation):
 		return fault.Inputf("the test rows have no labels to score against; give data.labels.test")
-	case !labelled(set.Test) && !labelled(set.Validation):
+	case !labelled(in.Test) && !labelled(in.Validation):
 		return fault.Inputf("a classifier needs test rows; set data.split.test, or give each view and the labels a `test` source")
 	}
-	sizes := classSizes(set.Train.Labels)
+	sizes := classSizes(in.Train.Labels)
 	if len(sizes) < 2 {
 		return fault.Inputf("every training row has the same label, so there is nothing to classify; check data.labels")
 	}
@@ -103,8 +103,8 @@ func (p *Protocol) Check(plan Plan) error {
 			return fault.Atf(key, "%d is listed twice", n)
 		case p.PerClass && n > slices.Min(sizes):
 			return fault.Atf(key, "cannot draw %d labels of each class: the smallest has %d training rows", n, slices.Min(sizes))
-		case !p.PerClass && n > len(set.Train.Labels):
-			return fault.Atf(key, "cannot draw %d labels from %d training rows", n, len(set.Train.Labels))
+		case !p.PerClass && n > len(in.Train.Labels):
+			return fault.Atf(key, "cannot draw %d labels from %d training rows", n, len(in.Train.Labels))
 		case !p.PerClass && n < len(sizes):
 			return fault.Atf(key, "%d labels cannot cover %d classes; ask for more, or set per_class: true", n, len(sizes))
 		}
@@ -138,8 +138,8 @@ type scores struct {
 }
 
 // classify learns and scores as the protocol says.
-func (p *Protocol) classify(ctx context.Context, c classifier, in *Input, t task) (*model.Findings, error) {
-	found := &model.Findings{Metrics: map[string]float64{}}
+func (p *Protocol) classify(ctx context.Context, c classifier, in *evaluate.Input, t task) (*models.Findings, error) {
+	found := &models.Findings{Metrics: map[string]float64{}}
 	sizes, variants, draws := p.drawSizes(t.train.labels), c.variants(), p.Draws
 	if len(p.Labels) == 0 {
 		draws = 1
@@ -239,7 +239,7 @@ func (r scores) headline() (accuracies []float64, rows string) {
 	return r.test, "test"
 }
 
-func reportWhole(found *model.Findings, name, variant string, r scores, chosen string) {
+func reportWhole(found *models.Findings, name, variant string, r scores, chosen string) {
 	r.record(found.Metrics, variant)
 	accuracies, rows := r.headline()
 	if chosen != "" {
@@ -249,10 +249,10 @@ func reportWhole(found *model.Findings, name, variant string, r scores, chosen s
 		fmt.Sprintf("%s classifies %.1f%% of the %s rows rightly%s.", dotted(name, variant), 100*accuracies[0], rows, chosen))
 }
 
-func (p *Protocol) reportCurve(found *model.Findings, name, variant string, sizes []int, results []scores) {
+func (p *Protocol) reportCurve(found *models.Findings, name, variant string, sizes []int, results []scores) {
 	_, rows := results[0].headline()
-	table := model.Table{
-		Name: dotted(variant, "labels"), Kind: model.LabelCurve, Title: dotted(name, variant),
+	table := models.Table{
+		Name: dotted(variant, "labels"), Kind: models.LabelCurveTable, Title: dotted(name, variant),
 		Header: []string{"labels", "mean", "sd", "n"},
 	}
 	var phrases []string
@@ -272,14 +272,14 @@ func (p *Protocol) reportCurve(found *model.Findings, name, variant string, size
 		dotted(name, variant), rows, strings.Join(phrases, ", "), p.Draws))
 }
 
-func confusionTable(in *Input, variant string, counts map[[2]int]int) model.Table {
-	table := model.Table{
-		Name: dotted(variant, "confusion"), Kind: model.Confusion, Title: dotted(in.Name, variant),
-		Header: append([]string{"true"}, in.Classes...),
+func confusionTable(in *evaluate.Input, variant string, counts map[[2]int]int) models.Table {
+	table := models.Table{
+		Name: dotted(variant, "confusion"), Kind: models.ConfusionTable, Title: dotted(in.Name, variant),
+		Header: append([]string{"true"}, in.Train.Classes...),
 	}
-	for truth, class := range in.Classes {
+	for truth, class := range in.Train.Classes {
 		row := []any{class}
-		for predicted := range in.Classes {
+		for predicted := range in.Train.Classes {
 			row = append(row, counts[[2]int{truth, predicted}])
 		}
 		table.Rows = append(table.Rows, row)

@@ -9,10 +9,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/evaluate"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/kernel"
+	"github.com/harmonium/harmonium/models/dataset"
+	"github.com/harmonium/harmonium/models/linear"
+	"github.com/harmonium/harmonium/random"
 )
 
 // With scikit-learn's predictions as the test labels, accuracy is the share of rows on which we agree.
@@ -83,7 +86,7 @@ func TestValidationRowsAreScoredApart(t *testing.T) {
 	in := f.input()
 	in.Validation, in.Test = f.rows(f.Train, 300), f.rows(300, len(f.Labels))
 	both := run(t, in, tunedClassifiers()...)
-	in.Test, in.Validation = in.Validation, Rows{}
+	in.Test, in.Validation = in.Validation, evaluate.Rows{}
 	for name, accuracy := range run(t, in, tunedClassifiers()...).Metrics {
 		wantMetrics(t, both, map[string]float64{"validation." + name: accuracy})
 	}
@@ -127,15 +130,15 @@ func TestConfusionCountsEveryTestRow(t *testing.T) {
 }
 
 func TestJoinedBlocksAreScaledByTheTrainingRows(t *testing.T) {
-	rows := func(raw, code []float64) Rows {
-		return Rows{dense.Of(2, 1, code), &dataset.Split{Views: []dataset.Block{{Matrix: dense.Of(2, 2, raw)}}}}
+	rows := func(raw, code []float64) evaluate.Rows {
+		return evaluate.Rows{Features: dense.Of(2, 1, code), Data: dataset.Of(dense.Of(2, 2, raw))}
 	}
-	in := &Input{Train: rows([]float64{3, 4, 0, 5}, []float64{2, -2}), Test: rows([]float64{10, math.NaN(), 0, 0}, []float64{1, 0})}
+	in := &evaluate.Input{Train: rows([]float64{3, 4, 0, 5}, []float64{2, -2}), Test: rows([]float64{10, math.NaN(), 0, 0}, []float64{1, 0}), Stream: random.New(1)}
 	out := *in
 	if err := (&featureShelf{in: in}).supply(t.Context(), Spec{}.on("raw", "model").Features, &out); err != nil {
 		t.Fatal(err)
 	}
-	if got, want := out.Test.Features.F64, []float64{2, 0.9, 0.5, 0, 0, 0}; !slices.Equal(got, want) {
+	if got, want := dense.From(out.Test.Features).F64, []float64{2, 0.9, 0.5, 0, 0, 0}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
@@ -149,35 +152,40 @@ func TestCheckRefusals(t *testing.T) {
 	}
 	for _, c := range []struct {
 		specs     []Spec
-		edit      func(*dataset.Set)
+		edit      func(*evaluate.Input)
 		key, says string
 	}{
 		{[]Spec{knn, spec[*GDA]("gda", "KNN", nil)}, nil, "1", "two evaluators"},
 		{[]Spec{spec[*GDA]("gda", "../x", nil)}, nil, "0.name", "letters"},
 		{[]Spec{spec[*GDA]("gda", "validation", nil)}, nil, "0.name", "own metrics"},
-		{[]Spec{knn}, func(s *dataset.Set) { s.Train.Labels = nil }, "0", "data.labels.train"},
-		{[]Spec{knn}, func(s *dataset.Set) { s.Test.Labels = nil }, "0", "data.labels.test"},
-		{[]Spec{knn}, func(s *dataset.Set) { s.Test = nil }, "0", "data.split.test"},
-		{[]Spec{knn}, func(s *dataset.Set) { s.Train.Labels = make([]int, 160) }, "0", "same label"},
+		{[]Spec{knn}, func(s *evaluate.Input) { s.Train.Labels = nil }, "0", "data.labels.train"},
+		{[]Spec{knn}, func(s *evaluate.Input) { s.Test.Labels = nil }, "0", "data.labels.test"},
+		{[]Spec{knn}, func(s *evaluate.Input) { s.Test.Data = nil }, "0", "data.split.test"},
+		{[]Spec{knn}, func(s *evaluate.Input) { s.Train.Labels = make([]int, 160) }, "0", "same label"},
 		{[]Spec{spec("knn", "", func(e *KNN) { e.K = []int{1, 161} })}, nil, "0.k", "160 labelled"},
 		{drawn(false, 100, 9), nil, "0.k", "9 labelled"},
 		{drawn(false, 161), nil, "0.labels.0", "160 training rows"},
 		{drawn(false, 3), nil, "0.labels.0", "4 classes"},
 		{drawn(false, 30, 30), nil, "0.labels.1", "twice"},
 		{drawn(true, 50), nil, "0.labels.0", "smallest"},
-		{[]Spec{knn.on("model", "raw")}, func(s *dataset.Set) { s.Train.Views[0].Matrix = nil }, "0.features.1", "resize"},
+		{[]Spec{knn.on("model", "raw")}, func(s *evaluate.Input) {
+			s.Train.Data = dataset.Of(make([]dataset.Image, 160)).Named("x")
+			s.Train.Labels, s.Train.Classes = f.Labels[:160], s.Test.Classes
+		}, "0.features.1", "resize"},
 		{[]Spec{fisher}, nil, "0.kernel", "sparse-coding"},
 		{[]Spec{fisher.on("raw")}, nil, "0.features", "remove"},
 		{[]Spec{spec[*Latents]("latents", "", nil)}, nil, "0", "true factors"},
-		{[]Spec{spec[*Structure]("structure", "", nil)}, nil, "0", "harmonium"},
+		{[]Spec{spec[*Structure]("structure", "", nil)}, func(s *evaluate.Input) { s.Truth, s.Train.Factors = &evaluate.Truth{}, s.Train.Features }, "0", "no structure"},
+		{[]Spec{spec[*loglik]("loglik", "", nil)}, nil, "0", "has a likelihood"},
+		{[]Spec{spec[*prediction]("predict", "", nil)}, nil, "0", "predicts views"},
 		{[]Spec{spec[*Lines]("lines", "", nil)}, nil, "0", "two views"},
 	} {
 		in := f.input()
-		set := &dataset.Set{Names: in.Views, Train: in.Train.Split, Test: in.Test.Split}
+		in.Model, _ = linear.PCA(2).Fit(t.Context(), in.Train.Data, in.Stream)
 		if c.edit != nil {
-			c.edit(set)
+			c.edit(in)
 		}
-		if err := Check(c.specs, Plan{Set: set, Model: "pca", Preprocessed: true}); fault.Key(err) != c.key || !strings.Contains(err.Error(), c.says) {
+		if err := Check(t.Context(), c.specs, in); fault.Key(err) != c.key || !strings.Contains(err.Error(), c.says) {
 			t.Errorf("want %q at %s, got %v at %s", c.says, c.key, err, fault.Key(err))
 		}
 	}
@@ -192,7 +200,7 @@ func TestNaNFeaturesAndCancellingAreErrors(t *testing.T) {
 		if _, err := Run(ctx, []Spec{s}, in); !errors.Is(err, context.Canceled) {
 			t.Errorf("%s, cancelled: %v", s.Heading(), err)
 		}
-		in.Test.Features.Set(6, 0, math.NaN())
+		dense.From(in.Test.Features).Set(6, 0, math.NaN())
 		if _, err := Run(t.Context(), []Spec{s}, in); err == nil || !strings.Contains(err.Error(), "row 7") {
 			t.Errorf("%s, NaN: %v", s.Heading(), err)
 		}

@@ -1,4 +1,5 @@
-// Package eval scores a trained model: classifiers on its features, and comparisons with what a generator planted.
+// Package eval holds the built-in evaluators, and runs those of a config: classifiers on the features, likelihoods,
+// predictions, and comparisons with what a generator planted.
 package eval
 
 import (
@@ -8,34 +9,24 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
-	"github.com/harmonium/harmonium/experiments/internal/model"
-	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/experiments/evaluate"
 	"github.com/harmonium/harmonium/internal/fault"
-	"github.com/harmonium/harmonium/random"
+	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/registry"
 )
 
 // ValidationPrefix starts the name of every metric that is measured on validation rows.
 const ValidationPrefix = "validation."
 
-// Evaluator scores a model, and changes nothing in its input but the stream.
-type Evaluator interface {
-	// Evaluate names its metrics, tables and arrays relative to in.Name: "" becomes that name, and "10" becomes NAME.10.
-	Evaluate(ctx context.Context, in *Input) (*model.Findings, error)
+// rowChecker is an evaluator that can tell from the rows alone that it would fail. It is asked before preprocessing,
+// which can be slow.
+type rowChecker interface {
+	checkRows(in *evaluate.Input) error
 }
-
-// Checker is an Evaluator that can tell before training that it would fail.
-type Checker interface {
-	Check(plan Plan) error
-}
-
-// Evaluators holds the types that `evaluate` can name.
-var Evaluators = registry.New[Evaluator]("evaluator")
 
 // Spec is one entry of `evaluate`.
 type Spec struct {
-	registry.Choice[Evaluator] `option:",inline"`
+	registry.Choice[evaluate.Evaluator] `option:",inline"`
 
 	Title    string                        `option:"name" help:"heads the metrics; by default the type"`
 	Features []registry.Choice[FeatureSet] `option:"features" help:"what is evaluated, by default the model's features; several are scaled alike and joined"`
@@ -55,36 +46,16 @@ var validName = regexp.MustCompile(`^[\pL\pN][\pL\pN_+-]{0,63}$`)
 // reserved are the heads of the runner's own metrics.
 var reserved = map[string]bool{"validation": true, "steps": true, "epochs": true, "stability": true}
 
-// Plan is what is known of a run before training.
-type Plan struct {
-	Set     *dataset.Set
-	Model   string // the model's type, or "" if it is not known
-	Patches bool   // whether the model pools over patches
-
-	Preprocessed bool // Check is called before preprocessing, which can be slow, and again after it
+func splitsOf(in *evaluate.Input) []*evaluate.Rows {
+	return []*evaluate.Rows{&in.Train, &in.Test, &in.Validation}
 }
 
-// Rows is one split, preprocessed, with its features. Both are nil if there is no such split.
-type Rows struct {
-	Features *dense.Matrix
-	*dataset.Split
+func viewNames(in *evaluate.Input) (names []string) {
+	for _, view := range in.Train.Views {
+		names = append(names, view.Name)
+	}
+	return names
 }
-
-// Input is what an evaluator may look at.
-type Input struct {
-	Train, Test, Validation Rows
-	Unlabeled               *dataset.Split
-	Views, Classes          []string
-	Truth                   *dataset.Truth
-	Fitted                  model.Fitted
-
-	// Stream depends on the seed alone, so every evaluator and every variant of a study makes the same draws.
-	Stream *random.Stream
-	// Name is the evaluator's. Run sets it.
-	Name string
-}
-
-func (in *Input) splits() []*Rows { return []*Rows{&in.Train, &in.Test, &in.Validation} }
 
 // CheckNames refuses names that are unusable or repeated. Its errors, like those of Check and Run, are
 // blamed on keys under `evaluate`.
@@ -106,46 +77,47 @@ func CheckNames(specs []Spec) error {
 	return nil
 }
 
-// Check refuses, cheaply, the evaluators that could not score this run.
-func Check(specs []Spec, plan Plan) error {
+// Check refuses, cheaply, the evaluators that could not score this run. Before there is a model, it checks what it can.
+func Check(ctx context.Context, specs []Spec, in *evaluate.Input) error {
 	if err := CheckNames(specs); err != nil {
 		return err
 	}
 	for i, spec := range specs {
-		if err := spec.check(plan); err != nil {
+		own := *in
+		own.Name = spec.Heading()
+		if err := spec.check(ctx, &own); err != nil {
 			return fault.At(strconv.Itoa(i), err)
 		}
 	}
 	return nil
 }
 
-func (s Spec) check(plan Plan) error {
+func (s Spec) check(ctx context.Context, in *evaluate.Input) error {
 	if svm, ok := s.Part.(*SVM); ok && svm.fisher() && len(s.Features) > 0 {
 		return fault.Atf("features", "the Fisher kernel is made of the model's codes and residuals; remove `features`")
 	}
-	for i, features := range s.Features {
-		if checker, ok := features.Part.(Checker); ok && plan.Preprocessed {
-			if err := checker.Check(plan); err != nil {
-				return fault.At(fmt.Sprint("features.", i), err)
-			}
+	if checker, ok := s.Part.(rowChecker); ok {
+		if err := checker.checkRows(in); err != nil {
+			return err
 		}
 	}
-	if checker, ok := s.Part.(Checker); ok {
-		return checker.Check(plan)
+	if in.Model == nil {
+		return nil
+	}
+	for i, features := range s.Features {
+		if _, err := features.Part.prepare(in); err != nil {
+			return fault.At(fmt.Sprint("features.", i), err)
+		}
+	}
+	if checker, ok := s.Part.(evaluate.Checker); ok {
+		return checker.Check(ctx, in)
 	}
 	return nil
 }
 
 // Run runs the evaluators in turn. If one fails, what the earlier ones found comes with the error.
-func Run(ctx context.Context, specs []Spec, in *Input) (*model.Findings, error) {
-	all := &model.Findings{Metrics: map[string]float64{}}
-	set := &dataset.Set{
-		Names: in.Views, Classes: in.Classes, Truth: in.Truth,
-		Train: in.Train.Split, Test: in.Test.Split, Validation: in.Validation.Split, Unlabeled: in.Unlabeled,
-	}
-	if err := Check(specs, Plan{Set: set}); err != nil {
-		return all, err
-	}
+func Run(ctx context.Context, specs []Spec, in *evaluate.Input) (*models.Findings, error) {
+	all := &models.Findings{Metrics: map[string]float64{}}
 	shelf := &featureShelf{in: in}
 	for i, spec := range specs {
 		own := *in
@@ -163,19 +135,19 @@ func Run(ctx context.Context, specs []Spec, in *Input) (*model.Findings, error) 
 
 // runOne adds one evaluator's findings to all. A classifier scores validation rows itself, so as to learn
 // only once. Any other evaluator is run again with them in place of the test rows.
-func runOne(ctx context.Context, e Evaluator, in Input, all *model.Findings) error {
+func runOne(ctx context.Context, e evaluate.Evaluator, in evaluate.Input, all *models.Findings) error {
 	stream := in.Stream
 	in.Stream = stream.Fork("evaluator")
 	found, err := e.Evaluate(ctx, &in)
-	if err != nil {
+	if err != nil || found == nil {
 		return err
 	}
 	all.Add(headed(in.Name, found))
-	if _, ok := e.(classifier); ok || in.Validation.Split == nil {
+	if _, ok := e.(classifier); ok || in.Validation.Data == nil {
 		return nil
 	}
 	in.Test, in.Stream = in.Validation, stream.Fork("evaluator")
-	if found, err = e.Evaluate(ctx, &in); err != nil {
+	if found, err = e.Evaluate(ctx, &in); err != nil || found == nil {
 		return err
 	}
 	for key, value := range found.Metrics {
@@ -185,7 +157,7 @@ func runOne(ctx context.Context, e Evaluator, in Input, all *model.Findings) err
 }
 
 // headed returns the findings under their full names.
-func headed(name string, found *model.Findings) *model.Findings {
+func headed(name string, found *models.Findings) *models.Findings {
 	out := *found
 	out.Metrics = map[string]float64{}
 	for key, value := range found.Metrics {

@@ -1,26 +1,27 @@
 package eval
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
 	"reflect"
 	"slices"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
-	"github.com/harmonium/harmonium/experiments/internal/features/patches"
-	"github.com/harmonium/harmonium/experiments/internal/model"
-	"github.com/harmonium/harmonium/experiments/internal/model/baseline"
+	"github.com/harmonium/harmonium/experiments/evaluate"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/kernel"
+	"github.com/harmonium/harmonium/models"
+	"github.com/harmonium/harmonium/models/dataset"
+	"github.com/harmonium/harmonium/models/linear"
 	"github.com/harmonium/harmonium/registry"
 )
 
 // FeatureSet is an entry of an evaluator's `features`.
 type FeatureSet interface {
-	// Encoder returns the model that gives these features, or nil for the run's own.
-	Encoder(in *Input) (model.Fitted, error)
+	// prepare sets up the model that gives these features, or returns nil for the run's own.
+	prepare(in *evaluate.Input) (*models.Training, error)
 }
 
 // FeatureSets holds the types that `features` can name.
@@ -36,56 +37,58 @@ func init() {
 
 type modelFeatures struct{}
 
-func (*modelFeatures) Encoder(*Input) (model.Fitted, error) { return nil, nil }
+func (*modelFeatures) prepare(*evaluate.Input) (*models.Training, error) { return nil, nil }
 
 type rawFeatures struct{}
 
-func (*rawFeatures) Encoder(in *Input) (model.Fitted, error) { return baseline.FitRaw(in.Train.Views) }
-
-func (*rawFeatures) Check(plan Plan) error { return baseline.NeedColumns(plan.Set.Train.Views) }
+func (*rawFeatures) prepare(in *evaluate.Input) (*models.Training, error) {
+	return prepareBaseline(in, "raw", linear.Raw(), nil)
+}
 
 type pcaFeatures struct {
-	Components int              `option:"components" min:"1" help:"how many to keep, if the data have as many"`
-	Patches    *patches.Options `option:"patches" help:"as model.patches"`
+	Components int             `option:"components" min:"1" help:"how many to keep, if the data have as many"`
+	Patches    *models.Patches `option:"patches" help:"as model.patches"`
 }
 
-func (f *pcaFeatures) Check(plan Plan) error {
-	views := plan.Set.Train.Views
-	switch {
-	case f.Patches == nil:
-		return baseline.NeedColumns(views)
-	case len(views) != 1 || views[0].Shape == nil && views[0].Images == nil:
-		return fault.Atf("patches", "patches are cut from one view of images; give the view a shape such as [28, 28]")
+// prepare learns from the rows that the model did, unless whole rows of those are of another size.
+func (f *pcaFeatures) prepare(in *evaluate.Input) (*models.Training, error) {
+	unlabeled, info := in.Unlabeled, in.Model.About()
+	if unlabeled != nil && f.Patches == nil && info.Accepts(unlabeled) != nil {
+		unlabeled = nil
 	}
-	return nil
+	rows, columns := cmp.Or(unlabeled, in.Train.Data).Len(), 0
+	for _, view := range info.Views {
+		columns += view.Width
+	}
+	if f.Patches != nil {
+		rows, columns = f.Patches.Count, f.Patches.Size*f.Patches.Size*cmp.Or(unlabeled, in.Train.Data).Views[0].Channels()
+	}
+	options := linear.PCA(min(f.Components, rows, columns))
+	options.Patches = f.Patches
+	return prepareBaseline(in, "pca", options, unlabeled)
 }
 
-// Encoder learns from the rows that the model did, unless whole rows of those are of another size.
-func (f *pcaFeatures) Encoder(in *Input) (model.Fitted, error) {
-	views := in.Train.Views
-	sameWidth := func(a, b dataset.Block) bool {
-		return a.Matrix != nil && b.Matrix != nil && a.Matrix.Cols == b.Matrix.Cols
+func prepareBaseline(in *evaluate.Input, name string, options *linear.Options, unlabeled *dataset.Data) (*models.Training, error) {
+	if x, ok := in.Train.Views[0].Rows.(*dense.Matrix); ok && x.Precision() == dense.Float32 {
+		options.Precision = "float32"
 	}
-	if in.Unlabeled != nil && (f.Patches != nil || slices.EqualFunc(in.Unlabeled.Views, views, sameWidth)) {
-		views = in.Unlabeled.Views
+	kind := registry.Choice[models.Kind]{Name: name, Part: options}
+	training, err := models.Prepare(kind, in.Train.Data, in.Stream.Fork(name), models.WithUnlabeled(unlabeled))
+	if fault.IsInput(err) { // Its key is not this model's place in the config.
+		return nil, fault.Inputf("%s", err)
 	}
-	rows, err := baseline.NewRows(in.Views, views, f.Patches, in.Train.Features.Precision(), in.Stream.Fork("pca"))
-	if err != nil {
-		return nil, err
-	}
-	fitted, _, err := baseline.PCA(rows, f.Components)
-	return fitted, err
+	return training, err
 }
 
 // featureShelf computes each feature set once, however many evaluators use it.
 type featureShelf struct {
-	in     *Input
+	in     *evaluate.Input
 	sets   []FeatureSet
-	blocks [][]*dense.Matrix // for each set, the features of each of in.splits()
+	blocks [][]*dense.Matrix // for each set, the features of each of splitsOf(in)
 }
 
 // supply gives dst the chosen features.
-func (s *featureShelf) supply(ctx context.Context, choices []registry.Choice[FeatureSet], dst *Input) error {
+func (s *featureShelf) supply(ctx context.Context, choices []registry.Choice[FeatureSet], dst *evaluate.Input) error {
 	var chosen [][]*dense.Matrix
 	for i, choice := range choices {
 		block, err := s.get(ctx, choice.Part)
@@ -94,8 +97,8 @@ func (s *featureShelf) supply(ctx context.Context, choices []registry.Choice[Fea
 		}
 		chosen = append(chosen, block)
 	}
-	for i, rows := range dst.splits() {
-		if rows.Split == nil || len(chosen) == 0 {
+	for i, rows := range splitsOf(dst) {
+		if rows.Data == nil || len(chosen) == 0 {
 			continue
 		}
 		parts := make([]*dense.Matrix, len(chosen))
@@ -113,22 +116,33 @@ func (s *featureShelf) get(ctx context.Context, set FeatureSet) ([]*dense.Matrix
 	if i := slices.IndexFunc(s.sets, func(known FeatureSet) bool { return reflect.DeepEqual(known, set) }); i >= 0 {
 		return s.blocks[i], nil
 	}
-	encoder, err := set.Encoder(s.in)
+	encoder, err := s.fit(ctx, set)
 	if err != nil {
 		return nil, err
 	}
 	var block []*dense.Matrix
-	for _, rows := range s.in.splits() {
+	for _, rows := range splitsOf(s.in) {
 		features := rows.Features
-		if encoder != nil && rows.Split != nil {
-			if features, err = encoder.Encode(ctx, rows.Views); err != nil {
+		if encoder != nil && rows.Data != nil {
+			if features, err = encoder.Encode(ctx, rows.Data); err != nil {
 				return nil, err
 			}
 		}
-		block = append(block, features)
+		block = append(block, dense.From(features))
 	}
 	s.sets, s.blocks = append(s.sets, set), append(s.blocks, block)
 	return block, nil
+}
+
+func (s *featureShelf) fit(ctx context.Context, set FeatureSet) (models.Model, error) {
+	training, err := set.prepare(s.in)
+	if training == nil || err != nil {
+		return nil, err
+	}
+	if err := training.Run(ctx); err != nil {
+		return nil, err
+	}
+	return training.Finish(ctx)
 }
 
 // rmsNorm returns the root mean square of the rows' norms.

@@ -10,9 +10,10 @@ import (
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/evaluate"
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/models/dataset"
 )
 
 // correlator takes a row's correlations with the atoms as its code.
@@ -21,8 +22,8 @@ type correlator struct {
 	atoms *mat.Dense
 }
 
-func (c correlator) Decompose(_ context.Context, rows *dataset.Split) (codes, residuals *dense.Matrix, err error) {
-	m := rows.Views[0].Matrix
+func (c correlator) Decompose(_ context.Context, rows *dataset.Data) (codes, residuals mat.Matrix, err error) {
+	m := dense.From(rows.Views[0].Rows)
 	x := mat.NewDense(m.Rows, m.Cols, m.F64)
 	var a, r mat.Dense
 	a.Mul(x, c.atoms.T())
@@ -32,11 +33,12 @@ func (c correlator) Decompose(_ context.Context, rows *dataset.Split) (codes, re
 }
 
 // gradient differentiates ‖x − aB‖² with respect to B, on the graph.
-func (c correlator) gradient(t *testing.T, rows Rows, i int) []float64 {
-	codes, _, _ := c.Decompose(t.Context(), rows.Split)
+func (c correlator) gradient(t *testing.T, rows evaluate.Rows, i int) []float64 {
+	a, _, _ := c.Decompose(t.Context(), rows.Data)
+	codes := dense.From(a)
 	b := graph.NewBuilder(tensor.Float64)
-	B := b.Shared("B", dense.Of(codes.Cols, rows.Features.Cols, c.atoms.RawMatrix().Data).Tensor())
-	residual := b.Sub(b.Shared("x", rows.Features.Slice(i, i+1).Tensor()), b.MatMul(b.Shared("a", codes.Slice(i, i+1).Tensor()), B))
+	B := b.Shared("B", dense.Of(codes.Cols, dense.From(rows.Features).Cols, c.atoms.RawMatrix().Data).Tensor())
+	residual := b.Sub(b.Shared("x", dense.From(rows.Features).Slice(i, i+1).Tensor()), b.MatMul(b.Shared("a", codes.Slice(i, i+1).Tensor()), B))
 	gradient := b.Grad(b.Sum(b.Square(residual), graph.All), B)[0]
 	program, err := b.Compile(graph.Fast, []*gorgonia.Node{gradient})
 	if err == nil {
@@ -52,7 +54,7 @@ func TestExportedKernels(t *testing.T) {
 	f := readFixture(t)
 	in := f.input()
 	fitted := correlator{atoms: mat.NewDense(5, f.Columns, f.Components)}
-	in.Train, in.Test, in.Fitted = f.rows(0, 12), f.rows(12, 15), fitted
+	in.Train, in.Test, in.Model = f.rows(0, 12), f.rows(12, 15), fitted
 	for kernel, want := range map[string]func(i, j int) float64{
 		"fisher": func(i, j int) float64 {
 			return floats.Dot(fitted.gradient(t, in.Test, i), fitted.gradient(t, in.Train, j)) / 4
@@ -62,14 +64,14 @@ func TestExportedKernels(t *testing.T) {
 			return floats.Dot(u, v) / floats.Norm(u, 2) / floats.Norm(v, 2)
 		},
 		"linear": func(i, j int) float64 {
-			return floats.Dot(f.rows(12+i, 13+i).Features.F64, f.rows(j, j+1).Features.F64)
+			return floats.Dot(mat.Row(nil, 0, f.rows(12+i, 13+i).Features), mat.Row(nil, 0, f.rows(j, j+1).Features))
 		},
 		"gaussian": func(i, j int) float64 {
-			return math.Exp(-0.01 * math.Pow(floats.Distance(f.rows(12+i, 13+i).Features.F64, f.rows(j, j+1).Features.F64, 2), 2))
+			return math.Exp(-0.01 * math.Pow(floats.Distance(mat.Row(nil, 0, f.rows(12+i, 13+i).Features), mat.Row(nil, 0, f.rows(j, j+1).Features), 2), 2))
 		},
 	} {
 		arrays := run(t, in, spec("svm", "k", func(e *SVM) { e.Kernel, e.Export, e.Gamma = kernel, true, []float64{0.01} })).Arrays
-		if len(arrays) != 2 || arrays[0].Name != "k.kernel.train" || arrays[0].Matrix.Rows != 12 {
+		if len(arrays) != 2 || arrays[0].Name != "k.kernel.train" || dense.From(arrays[0].Matrix).Rows != 12 {
 			t.Fatalf("%s: exported %+v", kernel, arrays)
 		}
 		for i := range 3 {

@@ -5,15 +5,16 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/harmonium/harmonium/experiments/evaluate"
 	"github.com/harmonium/harmonium/experiments/internal/eval/gda"
 	"github.com/harmonium/harmonium/experiments/internal/eval/resample"
-	"github.com/harmonium/harmonium/experiments/internal/model"
 	"github.com/harmonium/harmonium/internal/memory"
+	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/random"
 )
 
 func init() {
-	Evaluators.Register("gda", "accuracy of Gaussian discriminant analysis with a shrunk, shared covariance", func() Evaluator {
+	evaluate.Evaluators.Register("gda", "accuracy of Gaussian discriminant analysis with a shrunk, shared covariance", func() evaluate.Evaluator {
 		return &GDA{Folds: 5, Protocol: defaultProtocol()}
 	})
 }
@@ -26,7 +27,7 @@ type GDA struct {
 }
 
 // Evaluate implements Evaluator.
-func (e *GDA) Evaluate(ctx context.Context, in *Input) (*model.Findings, error) {
+func (e *GDA) Evaluate(ctx context.Context, in *evaluate.Input) (*models.Findings, error) {
 	t, err := newTask(in, plainFeatures)
 	if err != nil {
 		return nil, err

@@ -7,10 +7,12 @@ import (
 	"os"
 	"testing"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
-	"github.com/harmonium/harmonium/experiments/internal/model"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/harmonium/harmonium/experiments/evaluate"
 	"github.com/harmonium/harmonium/internal/dense"
-	"github.com/harmonium/harmonium/internal/store"
+	"github.com/harmonium/harmonium/models"
+	"github.com/harmonium/harmonium/models/dataset"
 	"github.com/harmonium/harmonium/random"
 	"github.com/harmonium/harmonium/registry"
 )
@@ -36,21 +38,23 @@ func readFixture(t *testing.T) (f fixture) {
 	return f
 }
 
-func (f fixture) rows(from, to int) Rows {
+func (f fixture) rows(from, to int) evaluate.Rows {
 	x := dense.Of(len(f.Labels), f.Columns, f.X).Slice(from, to).Clone()
-	return Rows{x, &dataset.Split{Views: []dataset.Block{{Matrix: x}}, Labels: f.Labels[from:to]}}
+	data := dataset.Of(x).Named("x")
+	data.Labels, data.Classes = f.Labels[from:to], []string{"a", "b", "c", "d"}
+	return evaluate.Rows{Data: data, Features: x}
 }
 
-func (f fixture) input() *Input {
-	return &Input{
+func (f fixture) input() *evaluate.Input {
+	return &evaluate.Input{
 		Train: f.rows(0, f.Train), Test: f.rows(f.Train, len(f.Labels)),
-		Views: []string{"x"}, Classes: []string{"a", "b", "c", "d"}, Fitted: described{}, Stream: random.New(1),
+		Model: described{Info: &models.Info{Views: []models.View{{Name: "x", Width: f.Columns}}}}, Stream: random.New(1),
 	}
 }
 
 // spec returns an evaluator with its defaults, changed by edit.
-func spec[E Evaluator](kind, name string, edit func(E)) Spec {
-	s := Spec{Choice: Evaluators.Default(kind), Title: name}
+func spec[E evaluate.Evaluator](kind, name string, edit func(E)) Spec {
+	s := Spec{Choice: evaluate.Evaluators.Default(kind), Title: name}
 	if edit != nil {
 		edit(s.Part.(E))
 	}
@@ -65,7 +69,7 @@ func (s Spec) on(sets ...string) Spec {
 	return s
 }
 
-func run(t *testing.T, in *Input, specs ...Spec) *model.Findings {
+func run(t *testing.T, in *evaluate.Input, specs ...Spec) *models.Findings {
 	t.Helper()
 	found, err := Run(t.Context(), specs, in)
 	if err != nil {
@@ -74,7 +78,7 @@ func run(t *testing.T, in *Input, specs ...Spec) *model.Findings {
 	return found
 }
 
-func wantMetrics(t *testing.T, found *model.Findings, want map[string]float64) {
+func wantMetrics(t *testing.T, found *models.Findings, want map[string]float64) {
 	t.Helper()
 	for name, value := range want {
 		if got, ok := found.Metrics[name]; !ok || !(math.Abs(got-value) < 1e-9) {
@@ -84,8 +88,12 @@ func wantMetrics(t *testing.T, found *model.Findings, want map[string]float64) {
 }
 
 // described is a model that only says what it is told to.
-type described struct{ findings model.Findings }
+type described struct {
+	*models.Info
+	findings models.Findings
+}
 
-func (described) Encode(context.Context, []dataset.Block) (*dense.Matrix, error) { panic("unused") }
-func (described) Save(*store.Archive) error                                      { panic("unused") }
-func (d described) Describe() (*model.Findings, error)                           { return &d.findings, nil }
+func (described) Encode(context.Context, *dataset.Data) (mat.Matrix, error) { panic("unused") }
+func (described) Store(*models.Archive) error                               { panic("unused") }
+func (d described) Structure() (*models.Structure, error)                   { return d.findings.Structure, nil }
+func (d described) Describe() (*models.Findings, error)                     { return &d.findings, nil }

@@ -6,14 +6,15 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/harmonium/harmonium/experiments/internal/model"
+	"github.com/harmonium/harmonium/experiments/evaluate"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/neighbors"
+	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/random"
 )
 
 func init() {
-	Evaluators.Register("knn", "accuracy of a vote among the k nearest training rows", func() Evaluator {
+	evaluate.Evaluators.Register("knn", "accuracy of a vote among the k nearest training rows", func() evaluate.Evaluator {
 		return &KNN{K: []int{10}, Protocol: defaultProtocol()}
 	})
 }
@@ -37,19 +38,18 @@ func (e *KNN) Validate() error {
 	return nil
 }
 
-// Check implements Checker.
-func (e *KNN) Check(plan Plan) error {
-	if err := e.Protocol.Check(plan); err != nil {
+func (e *KNN) checkRows(in *evaluate.Input) error {
+	if err := e.Protocol.checkRows(in); err != nil {
 		return err
 	}
-	if k, rows := slices.Max(e.K), slices.Min(e.drawSizes(plan.Set.Train.Labels)); k > rows {
+	if k, rows := slices.Max(e.K), slices.Min(e.drawSizes(in.Train.Labels)); k > rows {
 		return fault.Atf("k", "k = %d is more than the %d labelled training rows; lower k", k, rows)
 	}
 	return nil
 }
 
 // Evaluate implements Evaluator.
-func (e *KNN) Evaluate(ctx context.Context, in *Input) (*model.Findings, error) {
+func (e *KNN) Evaluate(ctx context.Context, in *evaluate.Input) (*models.Findings, error) {
 	t, err := newTask(in, plainFeatures)
 	if err != nil {
 		return nil, err

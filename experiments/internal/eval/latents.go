@@ -7,11 +7,12 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/harmonium/harmonium/experiments/internal/model"
+	"github.com/harmonium/harmonium/experiments/evaluate"
+	"github.com/harmonium/harmonium/models"
 )
 
 func init() {
-	Evaluators.Register("latents", "|correlation| of each planted factor with the feature matched to it", func() Evaluator {
+	evaluate.Evaluators.Register("latents", "|correlation| of each planted factor with the feature matched to it", func() evaluate.Evaluator {
 		return &Latents{Threshold: recoveredAbove, Rows: 200}
 	})
 }
@@ -24,30 +25,29 @@ type Latents struct {
 	Rows      int     `option:"rows" min:"0" help:"rows of true and recovered values to keep for the report"`
 }
 
-// Check implements Checker.
-func (*Latents) Check(plan Plan) error { return checkPlanted(plan) }
+func (*Latents) checkRows(in *evaluate.Input) error { return checkPlanted(in) }
 
 // Evaluate implements Evaluator.
-func (e *Latents) Evaluate(_ context.Context, in *Input) (*model.Findings, error) {
+func (e *Latents) Evaluate(_ context.Context, in *evaluate.Input) (*models.Findings, error) {
 	m, err := match(in)
 	if err != nil {
 		return nil, err
 	}
 	mean, least := stat.Mean(m.correlation, nil), slices.Min(m.correlation)
-	found := &model.Findings{
+	found := &models.Findings{
 		Metrics: map[string]float64{"mean": mean, "min": least, "recovered": indicator(least > e.Threshold)},
 		Summary: []string{fmt.Sprintf("%s: the features match the true factors with |corr| %.3f on average, and %.3f at worst.", in.Name, mean, least)},
 	}
-	table := model.Table{Kind: model.Latents, Title: in.Name, Header: []string{"factor", "unit", "row", "true", "recovered"}}
-	kept := min(e.Rows, m.rows.Features.Rows)
+	table := models.Table{Kind: models.LatentsTable, Title: in.Name, Header: []string{"factor", "unit", "row", "true", "recovered"}}
+	kept := min(e.Rows, m.rows.Len())
 	for f, unit := range m.units {
 		for k := 0; unit >= 0 && k < kept; k++ {
-			i := k * m.rows.Features.Rows / kept
-			table.Rows = append(table.Rows, []any{in.Truth.Factors[f], unit, i, m.rows.Latents.At(i, f), m.rows.Features.At(i, unit)})
+			i := k * m.rows.Len() / kept
+			table.Rows = append(table.Rows, []any{in.Truth.Factors[f], unit, i, m.rows.Factors.At(i, f), m.rows.Features.At(i, unit)})
 		}
 	}
 	if len(table.Rows) > 0 {
-		found.Tables = []model.Table{table}
+		found.Tables = []models.Table{table}
 	}
 	return found, nil
 }

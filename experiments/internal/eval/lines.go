@@ -6,13 +6,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/harmonium/harmonium/experiments/internal/model"
+	"github.com/harmonium/harmonium/experiments/evaluate"
+	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/kernel"
+	"github.com/harmonium/harmonium/models"
 )
 
 func init() {
-	Evaluators.Register("lines", "the share of the filters' energy that lies in the line noise of the digits", func() Evaluator { return &Lines{} })
+	evaluate.Evaluators.Register("lines", "the share of the filters' energy that lies in the line noise of the digits", func() evaluate.Evaluator { return &Lines{} })
 }
 
 // Lines gives the line score of groups of units: the share of their mean-removed filter energy that is
@@ -45,43 +47,40 @@ func errNoFilters(view string) error {
 	return fault.Inputf("the line score needs filters that are grey images of view %s; give the view a shape, and use a model with filters", view)
 }
 
-// Check implements Checker.
-func (e *Lines) Check(plan Plan) error {
-	views, err := e.views(plan.Set.Names)
-	if err != nil {
-		return err
-	}
-	for _, view := range views {
-		if block := plan.Set.Train.Views[view]; plan.Model == "raw" || block.Shape == nil && block.Images == nil {
-			return errNoFilters(plan.Set.Names[view])
-		}
-	}
-	return nil
+// Check implements evaluate.Checker.
+func (e *Lines) Check(ctx context.Context, in *evaluate.Input) error {
+	_, err := e.Evaluate(ctx, in) // It reads only the filters, which an untrained model has too.
+	return err
 }
 
 // Evaluate implements Evaluator.
-func (e *Lines) Evaluate(_ context.Context, in *Input) (*model.Findings, error) {
-	views, err := e.views(in.Views)
+func (e *Lines) Evaluate(_ context.Context, in *evaluate.Input) (*models.Findings, error) {
+	views, err := e.views(viewNames(in))
 	if err != nil {
 		return nil, err
 	}
-	described, err := describe(in.Fitted)
+	describer, ok := in.Model.(models.Describer)
+	if !ok {
+		return nil, errNoFilters(viewNames(in)[views[0]])
+	}
+	described, err := describer.Describe()
 	if err != nil {
 		return nil, err
 	}
 	lines, totals := map[string]float64{}, map[string]float64{}
 	for side, view := range views {
-		name := in.Views[view]
-		at := slices.IndexFunc(described.Filters, func(f model.Filters) bool {
-			return f.View == name && len(f.Shape) >= 2 && f.Shape[0]*f.Shape[1] == f.Weights.Cols
+		name := viewNames(in)[view]
+		at := slices.IndexFunc(described.Filters, func(f models.Filters) bool {
+			return f.View == name && len(f.Shape) >= 2 && f.Shape[0]*f.Shape[1] == dense.From(f.Weights).Cols
 		})
 		if at < 0 {
 			return nil, errNoFilters(name)
 		}
 		filters := described.Filters[at]
-		filter := make([]float64, filters.Weights.Cols)
-		for unit := range filters.Weights.Rows {
-			line, total := lineEnergy(filters.Weights.ReadRow(filter, unit), filters.Shape[1], side == 0)
+		weights := dense.From(filters.Weights)
+		filter := make([]float64, weights.Cols)
+		for unit := range weights.Rows {
+			line, total := lineEnergy(weights.ReadRow(filter, unit), filters.Shape[1], side == 0)
 			for _, group := range unitGroups(described.Structure, unit, view, views[1-side], name) {
 				lines[group] += line
 				totals[group] += total
@@ -89,14 +88,14 @@ func (e *Lines) Evaluate(_ context.Context, in *Input) (*model.Findings, error) 
 		}
 	}
 
-	found := &model.Findings{Metrics: map[string]float64{}}
+	found := &models.Findings{Metrics: map[string]float64{}}
 	for group, total := range totals {
 		if total > 0 {
 			found.Metrics[group] = lines[group] / total
 		}
 	}
 	var phrases []string
-	for _, group := range []string{"shared", "specific." + in.Views[views[0]], "specific." + in.Views[views[1]], "all"} {
+	for _, group := range []string{"shared", "specific." + viewNames(in)[views[0]], "specific." + viewNames(in)[views[1]], "all"} {
 		if score, ok := found.Metrics[group]; ok {
 			phrases = append(phrases, fmt.Sprintf("%s %.2f", group, score))
 		}
@@ -108,7 +107,7 @@ func (e *Lines) Evaluate(_ context.Context, in *Input) (*model.Findings, error) 
 }
 
 // unitGroups names the scores that a unit's filter in one view counts towards.
-func unitGroups(s *model.Structure, unit, view, other int, name string) []string {
+func unitGroups(s *models.Structure, unit, view, other int, name string) []string {
 	switch {
 	case s == nil || !s.Links[unit][view].Connected:
 		return []string{"all"}

@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/harmonium/harmonium/experiments/internal/model"
+	"github.com/harmonium/harmonium/experiments/evaluate"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/models"
 )
 
 func init() {
-	Evaluators.Register("structure", "F1 of the (unit, view) edges against the planted ones", func() Evaluator {
+	evaluate.Evaluators.Register("structure", "F1 of the (unit, view) edges against the planted ones", func() evaluate.Evaluator {
 		return &Structure{Threshold: recoveredAbove}
 	})
 }
@@ -21,37 +22,40 @@ type Structure struct {
 	Threshold float64 `option:"threshold" min:"0" max:"1" help:"the |correlation| that every factor needs for the run to count as solved"`
 }
 
-var errNoStructure = fault.Inputf("only a harmonium has a structure to score; remove this evaluator, or use `latents`")
+// structured is a model whose hidden units each reach some of the views.
+type structured interface {
+	Structure() (*models.Structure, error)
+}
 
-// Check implements Checker.
-func (*Structure) Check(plan Plan) error {
-	if slices.Contains([]string{"raw", "pca", "cca", "sparse-coding", "sparse-filtering"}, plan.Model) {
-		return errNoStructure
+func (*Structure) checkRows(in *evaluate.Input) error { return checkPlanted(in) }
+
+// Check implements evaluate.Checker.
+func (*Structure) Check(_ context.Context, in *evaluate.Input) error {
+	m, ok := in.Model.(structured)
+	if !ok {
+		return fault.Inputf("a model of type %s has no structure to score; remove this evaluator, or use `latents`", in.Model.About().Kind.Name)
 	}
-	return checkPlanted(plan)
+	_, err := m.Structure()
+	return err
 }
 
 // Evaluate implements Evaluator.
-func (e *Structure) Evaluate(_ context.Context, in *Input) (*model.Findings, error) {
-	described, err := describe(in.Fitted)
+func (e *Structure) Evaluate(_ context.Context, in *evaluate.Input) (*models.Findings, error) {
+	s, err := in.Model.(structured).Structure()
 	if err != nil {
 		return nil, err
 	}
-	if described.Structure == nil {
-		return nil, errNoStructure
-	}
-	links := described.Structure.Links
-	if len(links) != in.Train.Features.Cols {
-		return nil, fault.Inputf("the structure score needs one feature for each of the %d hidden units, and there are %d; use the default features",
-			len(links), in.Train.Features.Cols)
+	links := s.Links
+	if _, features := in.Train.Features.Dims(); len(links) != features {
+		return nil, fault.Inputf("the structure score needs one feature for each of the %d hidden units, and there are %d; use the default features", len(links), features)
 	}
 	m, err := match(in)
 	if err != nil {
 		return nil, err
 	}
-	norms := edgeF1(links, m.units, in.Truth.Edges, func(l model.Link) bool { return l.Connected })
-	switches := edgeF1(links, m.units, in.Truth.Edges, func(l model.Link) bool { return l.Gate > 0.5 })
-	return &model.Findings{
+	norms := edgeF1(links, m.units, in.Truth.Edges, func(l models.Link) bool { return l.Connected })
+	switches := edgeF1(links, m.units, in.Truth.Edges, func(l models.Link) bool { return l.Gate > 0.5 })
+	return &models.Findings{
 		Metrics: map[string]float64{
 			"f1": norms, "exact": indicator(norms == 1),
 			"switches.f1": switches, "switches.exact": indicator(switches == 1),
@@ -62,7 +66,7 @@ func (e *Structure) Evaluate(_ context.Context, in *Input) (*model.Findings, err
 }
 
 // edgeF1 returns 2 × (edges both found and planted) / (edges found + edges planted).
-func edgeF1(links [][]model.Link, units []int, planted [][]bool, on func(model.Link) bool) float64 {
+func edgeF1(links [][]models.Link, units []int, planted [][]bool, on func(models.Link) bool) float64 {
 	both, total := 0.0, 0.0
 	for _, unit := range links {
 		for _, link := range unit {
@@ -76,12 +80,4 @@ func edgeF1(links [][]model.Link, units []int, planted [][]bool, on func(model.L
 		}
 	}
 	return 2 * both / total
-}
-
-// describe returns what the model says of itself, which may be nothing.
-func describe(fitted model.Fitted) (*model.Findings, error) {
-	if describer, ok := fitted.(model.Describer); ok {
-		return describer.Describe()
-	}
-	return &model.Findings{}, nil
 }

@@ -5,27 +5,30 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/harmonium/harmonium/experiments/evaluate"
 	"github.com/harmonium/harmonium/experiments/internal/eval/resample"
 	"github.com/harmonium/harmonium/experiments/internal/eval/svm"
-	"github.com/harmonium/harmonium/experiments/internal/model"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/kernel"
 	"github.com/harmonium/harmonium/internal/memory"
+	"github.com/harmonium/harmonium/models"
+	"github.com/harmonium/harmonium/models/dataset"
 	"github.com/harmonium/harmonium/random"
 )
 
 func init() {
-	Evaluators.Register("svm", "accuracy of a one-against-one support vector machine", func() Evaluator {
+	evaluate.Evaluators.Register("svm", "accuracy of a one-against-one support vector machine", func() evaluate.Evaluator {
 		return &SVM{Kernel: "linear", Offset: 1, Folds: 5, TuningRows: 2000, Protocol: defaultProtocol()}
 	})
 }
 
-// Decomposer is a model that writes each row as x = aB + r. The gradient of ‖r‖² with respect to B is
+// decomposer is a model that writes each row as x = aB + r. The gradient of ‖r‖² with respect to B is
 // −2aᵀr, so the inner product of two rows' gradients, the Fisher kernel, is 4(a·a′)(r·r′).
-type Decomposer interface {
-	Decompose(ctx context.Context, rows *dataset.Split) (codes, residuals *dense.Matrix, err error)
+type decomposer interface {
+	Decompose(ctx context.Context, data *dataset.Data) (codes, residuals mat.Matrix, err error)
 }
 
 // SVM is the support vector classifier.
@@ -56,16 +59,25 @@ func (e *SVM) Validate() error {
 
 var errNoResiduals = fault.Atf("kernel", "the Fisher kernel needs each row's code and residual: use model.type sparse-coding, without model.patches")
 
-// Check implements Checker.
-func (e *SVM) Check(plan Plan) error {
-	if err := e.Protocol.Check(plan); err != nil {
-		return err
+// Check implements evaluate.Checker.
+func (e *SVM) Check(ctx context.Context, in *evaluate.Input) error {
+	if !e.fisher() {
+		return nil
 	}
-	if e.fisher() && (plan.Patches || plan.Model != "" && plan.Model != "sparse-coding") {
+	m, ok := in.Model.(decomposer)
+	if !ok {
 		return errNoResiduals
 	}
-	n := len(plan.Set.Train.Labels)
-	tuned := min(e.TuningRows, slices.Max(e.drawSizes(plan.Set.Train.Labels)))
+	_, _, err := m.Decompose(ctx, noRows(in))
+	return fault.At("kernel", err)
+}
+
+func (e *SVM) checkRows(in *evaluate.Input) error {
+	if err := e.Protocol.checkRows(in); err != nil {
+		return err
+	}
+	n := len(in.Train.Labels)
+	tuned := min(e.TuningRows, slices.Max(e.drawSizes(in.Train.Labels)))
 	if err := memory.Need(memory.Bytes(8, 3, tuned, tuned), "the kernel matrix for cross-validation"); err != nil {
 		return fault.At("tuning_rows", err)
 	}
@@ -73,24 +85,20 @@ func (e *SVM) Check(plan Plan) error {
 		return nil
 	}
 	rows := n
-	if plan.Set.Test != nil {
-		rows += plan.Set.Test.Len()
+	if in.Test.Data != nil {
+		rows += in.Test.Len()
 	}
 	return fault.At("export", memory.Need(memory.Bytes(8, 2, rows, n), "the exported kernel matrices"))
 }
 
 // Evaluate implements Evaluator.
-func (e *SVM) Evaluate(ctx context.Context, in *Input) (*model.Findings, error) {
-	t, err := newTask(in, func(rows Rows) ([]*dense.Matrix, error) {
+func (e *SVM) Evaluate(ctx context.Context, in *evaluate.Input) (*models.Findings, error) {
+	t, err := newTask(in, func(rows evaluate.Rows) ([]*dense.Matrix, error) {
 		if !e.fisher() {
 			return plainFeatures(rows)
 		}
-		decomposer, ok := in.Fitted.(Decomposer)
-		if !ok {
-			return nil, errNoResiduals
-		}
-		codes, residuals, err := decomposer.Decompose(ctx, rows.Split)
-		return []*dense.Matrix{codes, residuals}, err
+		codes, residuals, err := in.Model.(decomposer).Decompose(ctx, rows.Data)
+		return []*dense.Matrix{dense.From(codes), dense.From(residuals)}, err
 	})
 	if err != nil {
 		return nil, err
@@ -104,7 +112,7 @@ func (e *SVM) Evaluate(ctx context.Context, in *Input) (*model.Findings, error) 
 
 // export adds the kernel of all training rows, and of the test rows against them, with the parameters
 // that cross-validation picks on all training rows.
-func (e *SVM) export(ctx context.Context, t task, stream *random.Stream, found *model.Findings) error {
+func (e *SVM) export(ctx context.Context, t task, stream *random.Stream, found *models.Findings) error {
 	embed := e.embedding(t.train)
 	if e.Kernel == "linear" { // centring would change its values
 		embed = pointsOf
@@ -118,9 +126,9 @@ func (e *SVM) export(ctx context.Context, t task, stream *random.Stream, found *
 			return err
 		}
 	}
-	found.Arrays = append(found.Arrays, model.Array{Name: "kernel.train", Matrix: svm.Matrix(setting.Kernel, train, train)})
+	found.Arrays = append(found.Arrays, models.Array{Name: "kernel.train", Matrix: svm.Matrix(setting.Kernel, train, train)})
 	if t.test.labels != nil {
-		found.Arrays = append(found.Arrays, model.Array{Name: "kernel.test", Matrix: svm.Matrix(setting.Kernel, embed(t.test), train)})
+		found.Arrays = append(found.Arrays, models.Array{Name: "kernel.test", Matrix: svm.Matrix(setting.Kernel, embed(t.test), train)})
 	}
 	return nil
 }
@@ -160,8 +168,8 @@ func (e *SVM) embedding(train examples) func(examples) svm.Points {
 	if e.Kernel != "linear" && e.Kernel != "gaussian" {
 		return pointsOf
 	}
-	mean := columnMeans(train.factors[0])
-	return func(rows examples) svm.Points { return svm.NewPoints(centred(rows.factors[0], mean)) }
+	mean := train.factors[0].Statistics().Means
+	return func(rows examples) svm.Points { return svm.NewPoints(rows.factors[0].Centered(mean)) }
 }
 
 func pointsOf(rows examples) svm.Points { return svm.NewPoints(rows.factors...) }

@@ -7,14 +7,15 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/harmonium/harmonium/experiments/internal/model"
+	"github.com/harmonium/harmonium/experiments/evaluate"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/kernel"
+	"github.com/harmonium/harmonium/models"
 )
 
 func init() {
-	Evaluators.Register("variance", "the share of each view's variance that each feature explains", func() Evaluator { return &Variance{} })
+	evaluate.Evaluators.Register("variance", "the share of each view's variance that each feature explains", func() evaluate.Evaluator { return &Variance{} })
 }
 
 // Variance regresses each view on each feature alone, over the test rows if there are any:
@@ -25,37 +26,43 @@ func init() {
 type Variance struct{}
 
 // Evaluate implements Evaluator.
-func (*Variance) Evaluate(ctx context.Context, in *Input) (*model.Findings, error) {
+func (*Variance) Evaluate(ctx context.Context, in *evaluate.Input) (*models.Findings, error) {
 	rows := in.Test
-	if rows.Split == nil {
+	if rows.Data == nil {
 		rows = in.Train
 	}
-	table := model.Table{Kind: model.Variance, Title: in.Name, Header: append([]string{"unit"}, in.Views...)}
-	for unit := range rows.Features.Cols {
+	table := models.Table{Kind: models.VarianceTable, Title: in.Name, Header: append([]string{"unit"}, viewNames(in)...)}
+	features := dense.From(rows.Features)
+	for unit := range features.Cols {
 		table.Rows = append(table.Rows, []any{unit})
 	}
-	found := &model.Findings{Metrics: map[string]float64{}}
+	found := &models.Findings{Metrics: map[string]float64{}}
 	for k, view := range rows.Views {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		if view.Matrix == nil {
-			return nil, fault.Inputf("the images of %s differ in size, so they have no variance to explain; add resize to its preprocess", in.Views[k])
+		if view.Rows == nil {
+			return nil, fault.Inputf("the images of %s differ in size, so they have no variance to explain; add resize to its preprocess", viewNames(in)[k])
 		}
-		shares := explainedShares(view.Matrix, rows.Features)
+		shares := ExplainedShares(dense.From(view.Rows), features)
 		for unit, share := range shares {
 			table.Rows[unit] = append(table.Rows[unit], share)
 		}
-		found.Metrics["max."+in.Views[k]] = slices.Max(shares)
+		found.Metrics["max."+viewNames(in)[k]] = slices.Max(shares)
 	}
-	found.Tables = []model.Table{table}
+	found.Tables = []models.Table{table}
 	return found, nil
 }
 
-// explainedShares takes each column of x over the rows in which it is observed.
-func explainedShares(x, features *dense.Matrix) []float64 {
-	x, observed := lessMeans(x)
-	features, _ = lessMeans(features)
+const roundingShare = 1e-9
+
+// ExplainedShares returns that share of x for each feature. It takes each column of x over the rows in which it is observed.
+func ExplainedShares(x, features *dense.Matrix) []float64 {
+	observed := dense.New(dense.Float64, x.Rows, x.Cols)
+	for at := range observed.F64 {
+		observed.F64[at] = indicator(!math.IsNaN(x.At(at/x.Cols, at%x.Cols)))
+	}
+	x, features = x.Centered(x.Statistics().Means), features.Centered(features.Statistics().Means)
 	squared := features.Clone()
 	floats.Mul(squared.F64, features.F64)
 	crossed := func(a, b *dense.Matrix) []float64 {
@@ -68,28 +75,9 @@ func explainedShares(x, features *dense.Matrix) []float64 {
 	shares, total := make([]float64, features.Cols), floats.Dot(x.F64, x.F64)
 	for at, product := range products {
 		// What is left of a feature that is constant over these rows is rounding.
-		if spread := squares[at] - sums[at]*sums[at]/counts[at%x.Cols]; spread > 1e-9*squares[at] && total > 0 {
+		if spread := squares[at] - sums[at]*sums[at]/counts[at%x.Cols]; spread > roundingShare*squares[at] && total > 0 {
 			shares[at/x.Cols] += product * product / (spread * total)
 		}
 	}
 	return shares
-}
-
-// lessMeans returns x with each column centred and 0 in its missing cells, and a matrix that is 1 in the others.
-func lessMeans(x *dense.Matrix) (centered, observed *dense.Matrix) {
-	centered, observed = x.As(dense.Float64).Clone(), dense.New(dense.Float64, x.Rows, x.Cols)
-	means, counts := make([]float64, x.Cols), make([]float64, x.Cols)
-	for at, value := range centered.F64 {
-		if j := at % x.Cols; !math.IsNaN(value) {
-			counts[j]++
-			means[j] += (value - means[j]) / counts[j] // This leaves a constant column at exactly 0.
-			observed.F64[at] = 1
-		}
-	}
-	for at := range centered.F64 {
-		if centered.F64[at] -= means[at%x.Cols]; observed.F64[at] == 0 {
-			centered.F64[at] = 0
-		}
-	}
-	return centered, observed
 }

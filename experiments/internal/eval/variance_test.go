@@ -14,7 +14,7 @@ func TestSharesOfVariance(t *testing.T) {
 	// The features are a, a constant, and a + b. The last row is missing.
 	x := dense.Of(5, 2, []float64{12, 1, 12, -1, 8, 1, 8, -1, math.NaN(), math.NaN()})
 	features := dense.Of(5, 3, []float32{1, 0.1, 2, 1, 0.1, 0, -1, 0.1, 0, -1, 0.1, -2, 9, 9, 9})
-	if shares := explainedShares(x, features); !floats.EqualApprox(shares, []float64{0.8, 0, 0.5}, 1e-12) {
+	if shares := ExplainedShares(x, features); !floats.EqualApprox(shares, []float64{0.8, 0, 0.5}, 1e-12) {
 		t.Errorf("got %v", shares)
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"math"
 
 	"github.com/harmonium/harmonium/experiments/internal/dataset"
-	"github.com/harmonium/harmonium/experiments/internal/features/picture"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 )
@@ -153,7 +152,7 @@ type contrast struct {
 
 func (o *contrast) apply(j *job, in dataset.Block, _ state) (dataset.Block, error) {
 	return j.mapRows(in, func(row []float64) error {
-		picture.NormalizeContrast(row, o.Epsilon)
+		dense.NormalizeContrast(row, o.Epsilon)
 		return nil
 	})
 }

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/harmonium/harmonium/experiments/internal/model"
 	"github.com/harmonium/harmonium/experiments/internal/report/chart"
+	"github.com/harmonium/harmonium/models"
 )
 
 // drawLabelCurves draws every classifier's accuracy against the number of labels, in one chart.
-func drawLabelCurves(out *folder, tables []model.Table) []figure {
+func drawLabelCurves(out *folder, tables []models.Table) []figure {
 	if len(tables) == 0 {
 		return nil
 	}
@@ -34,7 +34,7 @@ func drawLabelCurves(out *folder, tables []model.Table) []figure {
 	return out.draw(d)
 }
 
-func drawConfusion(t model.Table) drawing {
+func drawConfusion(t models.Table) drawing {
 	heat := chart.Heat{XLabel: "predicted class", YLabel: "true class", Percent: true, Top: 1}
 	worst, mistake := 0.0, ""
 	for _, row := range t.Rows {

@@ -28,7 +28,7 @@ func drawFilters(out *folder, r *Run) (brief, figures []figure) {
 	if len(p) == 0 {
 		return nil, nil
 	}
-	noun := unitNoun(r.Model)
+	noun := r.noun()
 	groups := p.groups(r.Findings.Structure, noun)
 	if len(groups) == 0 { // Every unit is dead, and their noise is still worth seeing.
 		groups = p.groups(nil, noun)

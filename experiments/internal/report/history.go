@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/harmonium/harmonium/experiments/internal/model"
 	"github.com/harmonium/harmonium/experiments/internal/report/chart"
+	"github.com/harmonium/harmonium/models"
 )
 
 // drawHistory draws the learning curves. Columns that share a name up to its first dot share a chart.
-func drawHistory(out *folder, h *model.History) (figures []figure) {
+func drawHistory(out *folder, h *models.History) (figures []figure) {
 	const mostCharts, mostEpochs = 9, 400
 	if h == nil || len(h.Rows) == 0 {
 		return nil

@@ -7,13 +7,13 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/harmonium/harmonium/experiments/internal/model"
 	"github.com/harmonium/harmonium/experiments/internal/report/chart"
+	"github.com/harmonium/harmonium/models"
 )
 
 // drawLatents gives each true factor a panel with the feature that was matched to it.
 // Factors that are smooth along the rows are drawn as curves, and others as scatter plots.
-func drawLatents(t model.Table) drawing {
+func drawLatents(t models.Table) drawing {
 	const mostPanels = 15
 	d := drawing{name: "latents", title: "Recovered against true factors", header: t.Header, rows: t.Rows}
 	names, groups := groupBy(t.Rows, func(row []any) string { return spell(row[0]) })

@@ -4,8 +4,8 @@ package report
 
 import (
 	"github.com/harmonium/harmonium/experiments/internal/dataset"
-	"github.com/harmonium/harmonium/experiments/internal/model"
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/models"
 )
 
 // Run is what the report of one run is made from. Any field may be left empty, as after a failure.
@@ -21,8 +21,8 @@ type Run struct {
 
 	Data        *dataset.Set  // after preprocessing
 	Train, Test *dense.Matrix // the features
-	History     *model.History
-	Findings    *model.Findings // of the training, the model and the evaluators together, with every warning
+	History     *models.History
+	Findings    *models.Findings // of the training, the model and the evaluators together, with every warning
 }
 
 // Fact is one line of provenance.

@@ -16,8 +16,8 @@ import (
 	"testing"
 
 	"github.com/harmonium/harmonium/experiments/internal/dataset"
-	"github.com/harmonium/harmonium/experiments/internal/model"
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/models"
 )
 
 func read(t *testing.T, path ...string) []byte {
@@ -96,10 +96,10 @@ func checkFigure(t *testing.T, base string) {
 }
 
 func TestUnitsAreGroupedAndDrawnOnOneScale(t *testing.T) {
-	on, strong, off := model.Link{Norm: 1, Connected: true}, model.Link{Norm: 5, Connected: true}, model.Link{}
-	found := &model.Findings{
-		Structure: &model.Structure{Views: []string{"a", "b"}, Links: [][]model.Link{{off, on}, {on, on}, {off, off}, {on, strong}}},
-		Filters: []model.Filters{
+	on, strong, off := models.Link{Norm: 1, Connected: true}, models.Link{Norm: 5, Connected: true}, models.Link{}
+	found := &models.Findings{
+		Structure: &models.Structure{Views: []string{"a", "b"}, Links: [][]models.Link{{off, on}, {on, on}, {off, off}, {on, strong}}},
+		Filters: []models.Filters{
 			{View: "a", Shape: []int{1, 2}, Weights: dense.Of(4, 2, []float64{0, 0, 1, 1, 0, 0, -2, 0})},
 			{View: "b", Shape: []int{1, 1}, Weights: dense.Of(4, 1, []float64{1, 1, 0, 4})},
 		},
@@ -132,7 +132,7 @@ func TestExplainedSharesOfOrthogonalColumns(t *testing.T) {
 	view := dense.Of(4, 2, []float64{8, 1, 8, -1, 2, 1, 2, -1}) // with variances 9 and 1
 	r := &Run{
 		Train:    dense.Of(4, 3, []float64{1, 7, 5, 1, 0, 5, 0, 7, 5, 0, 0, 5}),
-		Findings: &model.Findings{},
+		Findings: &models.Findings{},
 		Data:     &dataset.Set{Train: &dataset.Split{Views: []dataset.Block{{Matrix: view}}}},
 	}
 	for unit, row := range explainedShares(r, []int{0, 1, 2, 3}) {

@@ -8,14 +8,14 @@ import (
 	"strings"
 
 	"github.com/harmonium/harmonium/experiments/internal/dataset"
-	"github.com/harmonium/harmonium/experiments/internal/model"
 	"github.com/harmonium/harmonium/internal/names"
+	"github.com/harmonium/harmonium/models"
 )
 
 // WriteRun writes report.html and figures into a run's folder. After an error, all that could be written is there.
 func WriteRun(dir string, run *Run) error {
 	r, out := *run, newFolder(dir)
-	r.Findings, r.Data = cmp.Or(r.Findings, &model.Findings{}), cmp.Or(r.Data, &dataset.Set{})
+	r.Findings, r.Data = cmp.Or(r.Findings, &models.Findings{}), cmp.Or(r.Data, &dataset.Set{})
 	p := &page{
 		Title: cmp.Or(r.Name, "Run"), Subtitle: r.describe(), Reason: r.Reason,
 		Summary: listOf(r.Findings.Summary, 8), Facts: slices.Clone(r.Facts), Config: r.Config,
@@ -30,8 +30,8 @@ func WriteRun(dir string, run *Run) error {
 
 	brief, filters := drawFilters(out, &r)
 	structure, variance := drawStructure(out, r.Findings.Structure), drawVariance(out, &r)
-	latents, confusion := drawEach(out, &r, model.Latents, drawLatents), drawEach(out, &r, model.Confusion, drawConfusion)
-	labels, projection, curves := drawLabelCurves(out, r.tables(model.LabelCurve)), drawProjection(out, &r), drawHistory(out, r.History)
+	latents, confusion := drawEach(out, &r, models.LatentsTable, drawLatents), drawEach(out, &r, models.ConfusionTable, drawConfusion)
+	labels, projection, curves := drawLabelCurves(out, r.tables(models.LabelCurveTable)), drawProjection(out, &r), drawHistory(out, r.History)
 	if r.Status != "done" {
 		p.lead(&curves)
 	}
@@ -73,14 +73,14 @@ func (r *Run) describe() string {
 }
 
 // tables returns the tables of one kind that have any rows.
-func (r *Run) tables(kind model.TableKind) []model.Table {
-	return slices.DeleteFunc(slices.Clone(r.Findings.Tables), func(t model.Table) bool {
+func (r *Run) tables(kind models.TableKind) []models.Table {
+	return slices.DeleteFunc(slices.Clone(r.Findings.Tables), func(t models.Table) bool {
 		return t.Kind != kind || len(t.Rows) == 0 || slices.ContainsFunc(t.Rows, func(row []any) bool { return len(row) == 0 })
 	})
 }
 
 // drawEach draws the first few tables of a kind. The run's folder has them all.
-func drawEach(out *folder, r *Run, kind model.TableKind, draw func(model.Table) drawing) (figures []figure) {
+func drawEach(out *folder, r *Run, kind models.TableKind, draw func(models.Table) drawing) (figures []figure) {
 	tables := r.tables(kind)
 	for _, t := range tables[:min(len(tables), 6)] {
 		figures = append(figures, out.draw(draw(t))...)
@@ -96,7 +96,7 @@ func (r *Run) numbers() (tables []table) {
 	if metrics != nil {
 		tables = append(tables, tableOf("Metrics, as in result.json", []string{"metric", "value"}, metrics, len(metrics)))
 	}
-	for _, t := range r.tables(model.Plain) {
+	for _, t := range r.tables(models.PlainTable) {
 		tables = append(tables, tableOf(cmp.Or(t.Title, t.Name), t.Header, t.Rows, 100))
 	}
 	return tables

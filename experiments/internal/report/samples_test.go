@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/harmonium/harmonium/experiments/internal/dataset"
-	"github.com/harmonium/harmonium/experiments/internal/model"
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/models"
 )
 
 // awkward is a name that would be markup, a spreadsheet's formula or a path if it did not stay text.
@@ -35,29 +35,29 @@ func sampleRun(views, classes []string, units, epochs int, shape []int) *Run {
 		}
 		return m
 	}
-	found := &model.Findings{
+	found := &models.Findings{
 		Metrics: map[string]float64{"knn.10": 0.97, "knn.100": 0.95, "steps": 2360, views[0]: 1e-9},
 		Summary: []string{"The first view is " + views[0] + "."}, Objective: "-sum((" + views[0] + " @ W) * h, 1)",
-		Structure: &model.Structure{Views: views},
+		Structure: &models.Structure{Views: views},
 	}
 	run := &Run{
 		Name: views[0], Model: "sa-mvh", Status: "done", Reason: "it converged", Config: "name: " + views[0], Facts: []Fact{{"file", views[0]}},
 		Seconds: map[string]float64{"train": 1.5}, Findings: found, Train: normal(rows, units),
-		Data: &dataset.Set{Names: views, Classes: classes, Train: &dataset.Split{}}, History: &model.History{Columns: []string{"epoch", "step", "cost"}},
+		Data: &dataset.Set{Names: views, Classes: classes, Train: &dataset.Split{}}, History: &models.History{Columns: []string{"epoch", "step", "cost"}},
 	}
 	for i := range rows {
 		run.Data.Train.Labels = append(run.Data.Train.Labels, i%len(classes))
 	}
 	for _, view := range views {
-		f := model.Filters{View: view, Shape: shape, Weights: normal(units, 12)}
+		f := models.Filters{View: view, Shape: shape, Weights: normal(units, 12)}
 		found.Filters, run.History.Columns = append(found.Filters, f), append(run.History.Columns, "error."+view)
 		run.Data.Train.Views = append(run.Data.Train.Views, dataset.Block{Matrix: normal(rows, 12)})
 	}
 	for range units {
-		var links []model.Link
+		var links []models.Link
 		for range views {
 			gate := r.Float64()
-			links = append(links, model.Link{Gate: gate, Norm: 3 * gate, Connected: gate > 0.4})
+			links = append(links, models.Link{Gate: gate, Norm: 3 * gate, Connected: gate > 0.4})
 		}
 		found.Structure.Links = append(found.Structure.Links, links)
 	}
@@ -68,21 +68,21 @@ func sampleRun(views, classes []string, units, epochs int, shape []int) *Run {
 		}
 		run.History.Rows = append(run.History.Rows, row)
 	}
-	confusion := model.Table{Kind: model.Confusion, Title: views[0], Header: append([]string{"true"}, classes...)}
+	confusion := models.Table{Kind: models.ConfusionTable, Title: views[0], Header: append([]string{"true"}, classes...)}
 	for i, class := range classes {
 		row := append([]any{class}, slices.Repeat([]any{0}, len(classes))...)
 		row[1+r.IntN(len(classes))], row[1+i] = 7, 20+r.IntN(20)
 		confusion.Rows = append(confusion.Rows, row)
 	}
-	latents := model.Table{Kind: model.Latents, Header: []string{"factor", "unit", "row", "true", "recovered"}}
+	latents := models.Table{Kind: models.LatentsTable, Header: []string{"factor", "unit", "row", "true", "recovered"}}
 	for i := range 50 * len(views) {
 		x := r.NormFloat64()
 		latents.Rows = append(latents.Rows, []any{views[i/50], i / 50, i % 50, x, x + 0.3*r.NormFloat64()})
 	}
-	found.Tables = []model.Table{
+	found.Tables = []models.Table{
 		confusion, latents,
-		{Kind: model.LabelCurve, Title: views[0], Rows: [][]any{{100, 0.5, 0.02, 5}, {500, 0.7, 0.01, 5}, {1000, 0.75, nan, 1}}},
-		{Kind: model.Plain, Title: views[0], Header: []string{views[0], "x"}, Rows: [][]any{{classes[0], 0.5}}},
+		{Kind: models.LabelCurveTable, Title: views[0], Rows: [][]any{{100, 0.5, 0.02, 5}, {500, 0.7, 0.01, 5}, {1000, 0.75, nan, 1}}},
+		{Kind: models.PlainTable, Title: views[0], Header: []string{views[0], "x"}, Rows: [][]any{{classes[0], 0.5}}},
 	}
 	return run
 }
@@ -111,7 +111,7 @@ func samples() map[string]func(dir string) error {
 	diverged.Status, diverged.Reason = "failed", "training diverged at step 41, in "+awkward
 	for i, x := range []float64{1, 1e20, nan, 1e290, 1e308, math.Inf(1)} {
 		diverged.History.Rows[i][2], diverged.History.Rows[i][3] = x, -x
-		diverged.Train.F32[i], diverged.Findings.Filters[0].Weights.F32[i] = float32(x), float32(x)
+		diverged.Train.F32[i], dense.From(diverged.Findings.Filters[0].Weights).F32[i] = float32(x), float32(x)
 		diverged.Findings.Tables[1].Rows[i][4], diverged.Findings.Structure.Links[i%5][0].Norm = x, x
 	}
 	named := sampleRun([]string{awkward, long}, []string{awkward, long, ""}, 9, 30, []int{2, 2, 3})

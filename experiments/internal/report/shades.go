@@ -7,7 +7,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/harmonium/harmonium/experiments/internal/model"
+	"github.com/harmonium/harmonium/models"
 )
 
 // A sheet's palette holds 2 × steps + 1 shades for weights from −1 to 1, and then greys from black to white for its text.
@@ -37,7 +37,7 @@ func paletteOf(negative, zero, positive [3]float64) (palette color.Palette) {
 // With several views zero is pale, so that those which a unit reaches stand out.
 func (p pictures) shades() (color.Palette, string) {
 	switch {
-	case slices.ContainsFunc(p, func(f model.Filters) bool { return channels(f) == 3 }):
+	case slices.ContainsFunc(p, func(f models.Filters) bool { return channels(f) == 3 }):
 		return nil, "Grey is zero."
 	case len(p) > 1:
 		return paletteOf([3]float64{0x00, 0x4a, 0x96}, [3]float64{0xf1, 0xf1, 0xf1}, [3]float64{0xc4, 0x3c, 0x00}), "Orange is positive and blue negative."
@@ -56,7 +56,7 @@ func (p pictures) blank(bounds image.Rectangle) draw.Image {
 }
 
 // paintFilter draws one filter on an image from blank. Of a filter that is neither grey nor RGB, it draws the first channel.
-func paintFilter(out draw.Image, corner image.Point, f model.Filters, weights []float64, largest float64, zoom int) {
+func paintFilter(out draw.Image, corner image.Point, f models.Filters, weights []float64, largest float64, zoom int) {
 	level := func(w, half float64) uint8 {
 		if w /= largest; !finite(w) {
 			w = 0

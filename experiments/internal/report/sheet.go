@@ -8,7 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/harmonium/harmonium/experiments/internal/model"
+	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/models"
 )
 
 // Limits that keep the picture of a large model quick to make and to open.
@@ -18,22 +19,25 @@ const (
 )
 
 // pictures is the filters of those views that hold images.
-type pictures []model.Filters
+type pictures []models.Filters
 
 func picturesOf(r *Run) (out pictures) {
 	for _, f := range r.Findings.Filters {
-		if f.Weights == nil || f.Weights.Rows == 0 {
+		if f.Weights == nil || weightsOf(f).Rows == 0 {
 			continue
 		}
-		if len(f.Shape) >= 2 && f.Shape[0]*f.Shape[1]*channels(f) == f.Weights.Cols && f.Weights.Cols > 0 &&
-			(len(out) == 0 || f.Weights.Rows == out[0].Weights.Rows) {
+		f.Weights = weightsOf(f) // If that takes a copy, it is the only one.
+		if len(f.Shape) >= 2 && f.Shape[0]*f.Shape[1]*channels(f) == weightsOf(f).Cols && weightsOf(f).Cols > 0 &&
+			(len(out) == 0 || weightsOf(f).Rows == weightsOf(out[0]).Rows) {
 			out = append(out, f)
 		}
 	}
 	return out
 }
 
-func channels(f model.Filters) int {
+func weightsOf(f models.Filters) *dense.Matrix { return dense.From(f.Weights) }
+
+func channels(f models.Filters) int {
 	if len(f.Shape) > 2 {
 		return f.Shape[2]
 	}
@@ -49,10 +53,10 @@ type group struct {
 }
 
 // groups sorts the units into the shared ones and those of each view, the strongest first. Dead units are left out.
-func (p pictures) groups(s *model.Structure, noun string) []group {
-	units, values := p[0].Weights.Rows, 0
+func (p pictures) groups(s *models.Structure, noun string) []group {
+	units, values := weightsOf(p[0]).Rows, 0
 	for _, f := range p {
-		values += f.Weights.Cols
+		values += weightsOf(f).Cols
 	}
 	all := []group{{name: "all"}}
 	if s == nil || len(s.Links) != units {
@@ -89,10 +93,10 @@ func (p pictures) groups(s *model.Structure, noun string) []group {
 }
 
 func (p pictures) has(view string) bool {
-	return slices.ContainsFunc(p, func(f model.Filters) bool { return f.View == view })
+	return slices.ContainsFunc(p, func(f models.Filters) bool { return f.View == view })
 }
 
-func connected(links []model.Link) (views []int) {
+func connected(links []models.Link) (views []int) {
 	for view, link := range links {
 		if link.Connected {
 			views = append(views, view)
@@ -102,7 +106,7 @@ func connected(links []model.Link) (views []int) {
 }
 
 // byStrength lists the units, the largest gated weights first.
-func byStrength(s *model.Structure) []int {
+func byStrength(s *models.Structure) []int {
 	units, strength := make([]int, len(s.Links)), make([]float64, len(s.Links))
 	for unit, links := range s.Links {
 		units[unit] = unit
@@ -144,7 +148,7 @@ func (p pictures) sheet(units []int, t tiling) draw.Image {
 	for n, unit := range units {
 		rows, largest := make([][]float64, len(p)), 0.0
 		for i, f := range p {
-			rows[i] = f.Weights.ReadRow(make([]float64, f.Weights.Cols), unit)
+			rows[i] = weightsOf(f).ReadRow(make([]float64, weightsOf(f).Cols), unit)
 			for _, w := range rows[i] {
 				if finite(w) {
 					largest = max(largest, math.Abs(w))

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/harmonium/harmonium/experiments/internal/model"
 	"github.com/harmonium/harmonium/experiments/internal/report/chart"
+	"github.com/harmonium/harmonium/models"
 )
 
 // subset is the units that reach just the same views.
@@ -17,7 +17,7 @@ type subset struct {
 }
 
 // subsetsOf sorts the units by their views: those with the most come first, and the dead ones last.
-func subsetsOf(s *model.Structure) (subsets []subset) {
+func subsetsOf(s *models.Structure) (subsets []subset) {
 	keys, groups := groupBy(byStrength(s), func(unit int) string { return fmt.Sprint(connected(s.Links[unit])) })
 	for _, key := range keys {
 		subsets = append(subsets, subset{connected(s.Links[groups[key][0]]), groups[key]})
@@ -52,20 +52,20 @@ func mapOrder(subsets []subset) (units, starts []int) {
 }
 
 // drawStructure draws the count of units for each subset of the views, and the map of units against views.
-func drawStructure(out *folder, s *model.Structure) []figure {
+func drawStructure(out *folder, s *models.Structure) []figure {
 	if s == nil || len(s.Links) == 0 || len(s.Views) == 0 {
 		return nil
 	}
 	subsets := subsetsOf(s)
-	norms := unitMap(s, subsets, "norm", 0, func(l model.Link) float64 { return l.Norm })
+	norms := unitMap(s, subsets, "norm", 0, func(l models.Link) float64 { return l.Norm })
 	norms.name, norms.title = "structure", "Units against views"
 	norms.note = "The norm of each unit's gated weights in each view. Units that reach the same views stand together, the dead ones last."
 	figures := out.draw(norms)
 	if len(s.Views) > 1 {
 		figures = append(figures, out.draw(subsetCounts(s, subsets))...)
 	}
-	if slices.ContainsFunc(slices.Concat(s.Links...), func(l model.Link) bool { return l.Gate != 0 && l.Gate != 1 }) {
-		gates := unitMap(s, subsets, "gate", 1, func(l model.Link) float64 { return l.Gate })
+	if slices.ContainsFunc(slices.Concat(s.Links...), func(l models.Link) bool { return l.Gate != 0 && l.Gate != 1 }) {
+		gates := unitMap(s, subsets, "gate", 1, func(l models.Link) float64 { return l.Gate })
 		gates.name, gates.title = "switches", "Switches"
 		gates.note = "σ(s) for the same units. Weights can grow to make up for a low switch, so connections are read from the norms."
 		figures = append(figures, out.draw(gates)...)
@@ -73,7 +73,7 @@ func drawStructure(out *folder, s *model.Structure) []figure {
 	return figures
 }
 
-func unitMap(s *model.Structure, subsets []subset, column string, top float64, value func(model.Link) float64) drawing {
+func unitMap(s *models.Structure, subsets []subset, column string, top float64, value func(models.Link) float64) drawing {
 	units, starts := mapOrder(subsets)
 	d := drawing{header: []string{"position", "unit", "view", column}}
 	heat := chart.Heat{XLabel: "units, sorted", Rows: s.Views, Values: make([][]float64, len(s.Views)), Dividers: starts, Top: top}
@@ -87,7 +87,7 @@ func unitMap(s *model.Structure, subsets []subset, column string, top float64, v
 	return d
 }
 
-func subsetCounts(s *model.Structure, subsets []subset) drawing {
+func subsetCounts(s *models.Structure, subsets []subset) drawing {
 	const mostBars = 18
 	d := drawing{name: "subsets", title: "Units for each subset of the views", header: []string{"views", "units"}}
 	var bars []chart.Row

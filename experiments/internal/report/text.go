@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strconv"
@@ -18,18 +19,8 @@ func count(n int, noun string) string {
 	return strconv.Itoa(n) + " " + noun
 }
 
-// unitNoun is what a model calls the things that it learns.
-func unitNoun(model string) string {
-	switch model {
-	case "sparse-coding":
-		return "atom"
-	case "pca", "cca":
-		return "component"
-	case "sparse-filtering":
-		return "filter"
-	}
-	return "unit"
-}
+// noun is what the model calls the things that it learns.
+func (r *Run) noun() string { return cmp.Or(r.Findings.Noun, "unit") }
 
 // spell writes a cell of a table for reading. Whole numbers keep all their digits.
 func spell(cell any) string {

@@ -4,17 +4,16 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/harmonium/harmonium/experiments/internal/model"
+	"github.com/harmonium/harmonium/experiments/internal/eval"
 	"github.com/harmonium/harmonium/experiments/internal/report/chart"
-	"github.com/harmonium/harmonium/internal/kernel"
-	"github.com/harmonium/harmonium/internal/pca"
+	"github.com/harmonium/harmonium/models"
 )
 
 // drawVariance draws the share of each view's variance that each unit explains: the model's own table, or else an estimate.
 func drawVariance(out *folder, r *Run) []figure {
-	noun := unitNoun(r.Model)
+	noun := r.noun()
 	d := drawing{name: "variance", title: "Variance explained", note: "The share of a view's variance that each " + noun + " explains by itself."}
-	if tables := r.tables(model.Variance); len(tables) > 0 {
+	if tables := r.tables(models.VarianceTable); len(tables) > 0 {
 		d.header, d.rows = tables[0].Header, tables[0].Rows
 	} else if rows := r.varianceSample(); rows != nil {
 		d.header, d.rows = append([]string{"unit"}, r.Data.Names...), explainedShares(r, rows)
@@ -60,7 +59,7 @@ func (r *Run) varianceSample() []int {
 	if f.Structure != nil {
 		units = len(f.Structure.Links)
 	} else if len(f.Filters) > 0 && f.Filters[0].Weights != nil {
-		units = f.Filters[0].Weights.Rows
+		units, _ = f.Filters[0].Weights.Dims()
 	}
 	for _, view := range r.Data.Train.Views {
 		if view.Matrix == nil || view.Matrix.Rows != r.Train.Rows {
@@ -74,28 +73,17 @@ func (r *Run) varianceSample() []int {
 	return sampleRows(r.Train.Rows, min(mostProducts/(max(units, 128)*columns), mostRows))
 }
 
-// explainedShares returns a row for each unit h: Σⱼ cov(xⱼ, h)² / var(h), over Σⱼ var(xⱼ), for the columns j of each view.
+// explainedShares returns a row for each unit, with its share of each view.
 func explainedShares(r *Run, rows []int) [][]any {
-	h := pca.Centred(r.Train.Take(rows))
-	table, spreads := make([][]any, h.Cols), make([]float64, h.Cols)
-	for i, x := range h.F64 {
-		spreads[i%h.Cols] += x * x
-	}
+	features, table := r.Train.Take(rows), make([][]any, r.Train.Cols)
 	for unit := range table {
 		table[unit] = []any{unit}
 	}
-	// Regression would magnify the faint trace of the data that a dead unit has.
-	dead := func(unit int) bool {
-		return r.Findings.Structure != nil && connected(r.Findings.Structure.Links[unit]) == nil
-	}
 	for _, view := range r.Data.Train.Views {
-		x := pca.Centred(view.Matrix.Take(rows))
-		products, total := make([]float64, h.Cols*x.Cols), kernel.Dot(x.F64, x.F64)
-		kernel.Gemm(true, false, h.Cols, x.Cols, len(rows), 1, h.F64, h.Cols, x.F64, x.Cols, 0, products, x.Cols)
-		for unit := range table {
-			share, row := 0.0, products[unit*x.Cols:(unit+1)*x.Cols]
-			if spreads[unit]*total > 0 && !dead(unit) {
-				share = kernel.Dot(row, row) / (spreads[unit] * total)
+		for unit, share := range eval.ExplainedShares(view.Matrix.Take(rows), features) {
+			// Regression would magnify the faint trace of the data that a dead unit has.
+			if s := r.Findings.Structure; s != nil && connected(s.Links[unit]) == nil {
+				share = 0
 			}
 			table[unit] = append(table[unit], share)
 		}

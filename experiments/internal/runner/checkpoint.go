@@ -4,70 +4,31 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/harmonium/harmonium/experiments/internal/config"
 	"github.com/harmonium/harmonium/internal/fault"
-	"github.com/harmonium/harmonium/internal/store"
-	"github.com/harmonium/harmonium/internal/version"
 )
 
-// trainingState is the runner's own share of a checkpoint.
-type trainingState struct {
-	Stopped string   `json:"stopped"`
-	Seconds float64  `json:"seconds"`
-	Columns []string `json:"columns"` // of the history
-	Kernel  string   `json:"kernel"`
-}
-
-func (r *run) checkpoint(state trainingState) error {
-	a := store.NewVersioned(store.Checkpoint, version.String())
-	state.Columns, state.Kernel = r.history.Columns, r.result.Kernel
-	if err := a.PutJSON("meta.state", state); err != nil {
-		return err
-	}
-	a.PutFloats("meta.history", slices.Concat(r.history.Rows...))
-	if err := r.trainer.Save(a.Under("trainer")); err != nil {
-		return err
-	}
-	if err := a.Write(r.folder.Path(checkpointFile)); err != nil {
+func (r *run) checkpoint() error {
+	err := r.training.Checkpoint(r.folder.Path(checkpointFile))
+	if r.saved = time.Now(); err != nil {
 		return err
 	}
 	return r.writeHistory()
 }
 
 // restore goes on from the folder's checkpoint, if it has one.
-func (r *run) restore() (trainingState, error) {
+func (r *run) restore() error {
 	if !r.folder.Has(checkpointFile) {
-		return trainingState{}, nil
+		return nil
 	}
-	state, err := r.readCheckpoint()
-	if err != nil {
-		return state, fmt.Errorf("%w\nto start this run afresh, move %s away", err, r.folder.Path(checkpointFile))
+	path := r.folder.Path(checkpointFile)
+	if err := r.training.Resume(path); err != nil {
+		return fmt.Errorf("%w\nto start this run afresh, move %s away", err, path)
 	}
-	if state.Kernel != r.result.Kernel {
-		r.warn(fmt.Sprintf("the run began on the %s kernels and goes on with %s, so its last digits will differ from an unbroken run's", state.Kernel, r.result.Kernel))
-	}
-	r.result.Seconds["train"] = state.Seconds
-	r.log.Notef("going on from the checkpoint, after %d epochs", len(r.history.Rows))
-	return state, nil
-}
-
-func (r *run) readCheckpoint() (state trainingState, err error) {
-	a, err := store.ReadVersioned(r.folder.Path(checkpointFile), store.Checkpoint)
-	if err != nil {
-		return state, err
-	}
-	if err := a.JSON("meta.state", &state); err != nil {
-		return state, err
-	}
-	history, err := a.Floats("meta.history")
-	if err != nil {
-		return state, err
-	}
-	if r.history.Columns = state.Columns; len(state.Columns) > 0 {
-		r.history.Rows = slices.Collect(slices.Chunk(history, len(state.Columns)))
-	}
-	return state, r.trainer.Restore(a.Under("trainer"))
+	r.log.Notef("going on from the checkpoint, after %d epochs", r.training.Progress().Epoch)
+	return nil
 }
 
 // earlierResult returns what an earlier start left in the folder, or nil. It refuses a changed config or changed data.

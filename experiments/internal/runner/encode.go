@@ -8,30 +8,38 @@ import (
 
 	"github.com/harmonium/harmonium/experiments/internal/data"
 	"github.com/harmonium/harmonium/experiments/internal/dataset"
-	"github.com/harmonium/harmonium/experiments/internal/model"
+	"github.com/harmonium/harmonium/experiments/internal/eval"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/store"
+	"github.com/harmonium/harmonium/models"
+	library "github.com/harmonium/harmonium/models/dataset"
 )
 
 // encode computes the features of every labelled split.
-func (r *run) encode(ctx context.Context, fitted model.Fitted) error {
+func (r *run) encode(ctx context.Context, fitted models.Model) error {
 	r.encoded = map[*dataset.Split]*dense.Matrix{}
 	for _, s := range encodedSplits(r.data) {
-		x, err := fitted.Encode(ctx, s.Views)
+		x, err := encodeRows(ctx, fitted, r.dataOf(s.Split))
 		if err != nil {
 			return fmt.Errorf("encoding the %s rows: %w", s.name, err)
 		}
 		r.encoded[s.Split] = x
 	}
-	r.add(audit(fitted))
+	r.add(eval.Audit(fitted))
 	return nil
 }
 
-func audit(fitted model.Fitted) *model.Findings {
-	if auditor, ok := fitted.(model.Auditor); ok {
-		return auditor.Audit()
+// encodeRows holds any kind of model to its contract.
+func encodeRows(ctx context.Context, model models.Model, rows *library.Data) (*dense.Matrix, error) {
+	features, err := model.Encode(ctx, rows)
+	if err != nil {
+		return nil, err
 	}
-	return &model.Findings{}
+	x := dense.From(features)
+	if x == nil || x.Rows != rows.Len() || x.Cols == 0 {
+		return nil, fmt.Errorf("the model of type %s did not give a row of features for each of the %d rows", model.About().Kind.Name, rows.Len())
+	}
+	return x, nil
 }
 
 func (r *run) writeFeatures() error {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/harmonium/harmonium/experiments/internal/config"
 	"github.com/harmonium/harmonium/experiments/internal/folder"
+	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/store"
 )
 
@@ -18,7 +19,7 @@ const (
 	configFile     = folder.Config
 	resultFile     = "result.json"
 	historyFile    = "history.csv"
-	modelFile      = "model.npz"
+	modelFile      = store.ModelFile
 	featuresFile   = "features.npz"
 	structureFile  = "structure.csv"
 	checkpointFile = "checkpoint.npz"
@@ -57,16 +58,20 @@ func (r *run) writeOutputs() error {
 	return firstOf(err, r.result.write())
 }
 
+// countColumns is how many columns of the history, epoch and step, are whole numbers.
+const countColumns = 2
+
 func (r *run) writeHistory() error {
-	header := r.history.Columns
+	history := r.training.Progress().History
+	header := history.Columns
 	if header == nil {
 		header = []string{"epoch", "step"}
 	}
 	var rows [][]any
-	for _, figures := range r.history.Rows {
+	for _, figures := range history.Rows {
 		row := make([]any, len(figures))
 		for i, x := range figures {
-			if row[i] = x; i < 2 {
+			if row[i] = x; i < countColumns {
 				row[i] = int(x)
 			}
 		}
@@ -99,7 +104,7 @@ func (r *run) writeTables() error {
 		}
 	}
 	for _, a := range r.findings.Arrays {
-		if err := store.WriteMatrix(r.folder.Path(a.Name+".npy"), a.Matrix); err != nil {
+		if err := store.WriteMatrix(r.folder.Path(a.Name+".npy"), dense.From(a.Matrix)); err != nil {
 			return err
 		}
 	}

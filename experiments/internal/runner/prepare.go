@@ -1,9 +1,11 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -15,62 +17,83 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/dataset"
 	"github.com/harmonium/harmonium/experiments/internal/features"
 	"github.com/harmonium/harmonium/experiments/internal/generate"
-	"github.com/harmonium/harmonium/experiments/internal/learn"
+	"github.com/harmonium/harmonium/internal/checkup"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/options"
 	"github.com/harmonium/harmonium/internal/store"
+	"github.com/harmonium/harmonium/models"
 )
 
 // prepare does all that can show the config or the data to be wrong, before anything is written.
 func (r *run) prepare(ctx context.Context) error {
-	kind, err := learn.Kinds.New(r.file.Model.Type)
-	if err != nil {
-		return fault.At("model.type", err)
-	}
 	if err := r.timed("read", func() error { return r.read(ctx) }); err != nil {
 		return err
 	}
-	if err := r.checkEvaluators(); err != nil {
+	if err := cmp.Or(r.checkEvaluators(ctx, nil), r.findPaths()); err != nil {
 		return err
-	}
-	start, err := r.startingValues()
-	if err != nil {
-		return fault.At("model.init_from", err)
 	}
 	if err := r.timed("preprocess", func() error { return r.preprocess(ctx) }); err != nil {
 		return err
 	}
-	if err := r.checkEvaluators(); err != nil {
-		return err
+	return r.timed("setup", func() error { return r.setUpModel(ctx) })
+}
+
+// findPaths makes the config's paths absolute, so that the completed config repeats the run from inside its own folder.
+// It counts the files that the model's options name among the run's inputs.
+func (r *run) findPaths() (err error) {
+	for _, option := range options.Root(&r.file.Model).Options().Fields {
+		option.MapPaths(func(given string) string {
+			path, findErr := r.env().Find(given)
+			if findErr == nil {
+				r.result.Inputs[given], findErr = hashFile(store.ModelPath(path))
+			}
+			err = cmp.Or(err, fault.At("model."+option.Key, findErr))
+			return given
+		})
 	}
-	job := &learn.Job{Config: r.file.Config, Views: r.views, Data: r.data, Stream: r.stream.Fork("model"), Start: start}
-	if err := r.timed("setup", func() (err error) { r.trainer, err = kind.Prepare(job); return err }); err != nil {
-		return err
-	}
-	// The completed config must repeat the run from inside its own folder.
 	r.file.MapPaths(func(path string) string {
 		if found, err := r.env().Find(path); err == nil {
 			return found
 		}
 		return path
 	})
-	return nil
+	return err
+}
+
+// setUpModel prepares training, and refuses now what could not be encoded or evaluated after it.
+func (r *run) setUpModel(ctx context.Context) (err error) {
+	r.training, err = models.Prepare(r.file.Model, r.dataOf(r.data.Train), r.stream, models.WithUnlabeled(r.dataOf(r.data.Unlabeled)), models.WithHook(r.afterStep))
+	if err != nil {
+		return err
+	}
+	untrained, err := r.training.Trainer().Model()
+	if err != nil {
+		return err
+	}
+	r.file.Model = untrained.About().Kind
+	for _, s := range encodedSplits(r.data) {
+		if err := untrained.Accepts(r.dataOf(s.Split)); err != nil {
+			return fmt.Errorf("in the %s rows, %w", s.name, err)
+		}
+	}
+	return r.checkEvaluators(ctx, untrained)
 }
 
 // Check prepares a run without training it, and has the model examine itself.
-func Check(ctx context.Context, file *config.File, log *console.Log) (*learn.Checkup, error) {
+func Check(ctx context.Context, file *config.File, log *console.Log) (*checkup.Report, error) {
 	r := newRun(file, log)
 	if err := r.prepare(ctx); err != nil {
 		return nil, file.Locate(err)
 	}
-	checkup := &learn.Checkup{}
-	if checker, ok := r.trainer.(learn.Checker); ok {
+	report := &checkup.Report{}
+	if checker, ok := r.training.Trainer().(checkup.Checker); ok {
 		var err error
-		if checkup, err = checker.Check(ctx); err != nil {
+		if report, err = checker.Check(ctx); err != nil {
 			return nil, file.Locate(err)
 		}
 	}
-	checkup.Items = slices.Insert(checkup.Items, 0, learn.Item{Topic: "data", Text: describeData(r.data, r.views)})
-	return checkup, nil
+	report.Items = slices.Insert(report.Items, 0, checkup.Item{Topic: "data", Text: describeData(r.data, r.views)})
+	return report, nil
 }
 
 func (r *run) env() data.Env {
@@ -134,11 +157,13 @@ func (r *run) preprocess(ctx context.Context) (err error) {
 		return fault.Under("data.views", err)
 	}
 	for i, p := range r.pipelines {
-		r.views = append(r.views, learn.View{Name: r.data.Names[i], Columns: p.Out.Columns, Shape: p.Out.Shape})
+		r.views = append(r.views, models.View{Name: r.data.Names[i], Width: p.Out.Columns, Shape: p.Out.Shape})
 	}
 	if generator := r.file.Data.Generate.Part; generator != nil {
 		for i, v := range generator.Views() {
-			r.views[i].Unit = v.Unit
+			if err := r.file.SuggestUnit(i, v.Unit); err != nil {
+				return err
+			}
 		}
 	}
 	r.log.Note(describeData(r.data, r.views))
@@ -158,30 +183,6 @@ func cacheDir() string {
 	default:
 		return dir
 	}
-}
-
-func (r *run) startingValues() (*store.Archive, error) {
-	given := r.file.Model.InitFrom
-	if given == "" {
-		return nil, nil
-	}
-	path, err := r.env().Find(given)
-	if err != nil {
-		return nil, err
-	}
-	path = modelPath(path)
-	start, err := store.Read(path)
-	if err != nil {
-		return nil, err
-	}
-	if format, err := start.Int("meta.format"); err == nil {
-		release, _ := start.Text("meta.version") // Only for the message.
-		if err := store.CheckFormat(path, format, release); err != nil {
-			return nil, err
-		}
-	}
-	r.result.Inputs[given], err = hashFile(path)
-	return start, err
 }
 
 func hashFile(path string) (string, error) {

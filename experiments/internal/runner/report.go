@@ -17,7 +17,7 @@ func (r *run) writeReport() error {
 	}
 	result := r.result
 	err := report.WriteRun(r.folder.Dir, &report.Run{
-		Name: filepath.Base(r.file.Path), Model: r.file.Model.Type, Status: result.Status,
+		Name: filepath.Base(r.file.Path), Model: r.file.Model.Name, Status: result.Status,
 		Reason: cmp.Or(result.Error, result.Stopped), Config: string(config.Marshal(r.file.Config)),
 		Facts: []report.Fact{
 			{Name: "seed", Value: fmt.Sprint(r.file.Seed)},
@@ -27,7 +27,7 @@ func (r *run) writeReport() error {
 			{Name: "threads", Value: strconv.Itoa(result.Threads)},
 		},
 		Seconds: result.Seconds, Data: r.data, Train: r.encoded[r.data.Train], Test: r.encoded[r.data.Test],
-		History: &r.history, Findings: &r.findings,
+		History: new(r.training.Progress().History), Findings: &r.findings,
 	})
 	if err != nil {
 		r.warn("the report is incomplete: " + err.Error())

@@ -43,7 +43,7 @@ type Result struct {
 
 func newResult() *Result {
 	return &Result{
-		Format: store.Format, Status: Running,
+		Format: store.FolderFormat, Status: Running,
 		Metrics: map[string]float64{}, Seconds: map[string]float64{}, Summary: []string{}, Warnings: []string{},
 		Version: version.String(), Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
 		Kernel: kernel.Name(), Threads: kernel.Threads(), Inputs: map[string]string{},
@@ -60,7 +60,7 @@ func ReadResult(dir string) (*Result, error) {
 	result := &Result{Dir: dir}
 	// A later format may not fit the struct, and should still be refused by name.
 	decodeErr := json.Unmarshal(text, result)
-	if err := store.CheckFormat(path, result.Format, result.Version); err != nil {
+	if err := store.CheckFormat(path, result.Format, store.FolderFormat, result.Version); err != nil {
 		return nil, err
 	}
 	if decodeErr != nil || result.Format == 0 {

@@ -14,9 +14,8 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/dataset"
 	"github.com/harmonium/harmonium/experiments/internal/features"
 	"github.com/harmonium/harmonium/experiments/internal/folder"
-	"github.com/harmonium/harmonium/experiments/internal/learn"
-	"github.com/harmonium/harmonium/experiments/internal/model"
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/random"
 )
 
@@ -37,13 +36,15 @@ type run struct {
 	data      *dataset.Set // preprocessed
 	columns   [][]string   // the names of each view's columns in its training file, or nil
 	pipelines []*features.Pipeline
-	views     []learn.View
-	trainer   learn.Trainer
+	views     []models.View
+
+	training *models.Training
+	bar      *console.Bar
+	saved    time.Time // of the last checkpoint
 
 	folder   *folder.Folder
 	result   *Result
-	findings model.Findings
-	history  model.History
+	findings models.Findings
 	encoded  map[*dataset.Split]*dense.Matrix
 }
 
@@ -73,27 +74,26 @@ func Run(ctx context.Context, file *config.File, o Options) (*Result, error) {
 	if err != nil || earlier != nil && earlier.Status == Done {
 		return earlier, err
 	}
-	state, err := r.restore()
-	if err != nil {
+	if err := r.restore(); err != nil {
 		return nil, err
 	}
 	if err := r.writeStart(); err != nil {
 		return nil, err
 	}
-	return r.result, r.conclude(file.Locate(r.execute(ctx, state)))
+	return r.result, r.conclude(file.Locate(r.execute(ctx)))
 }
 
 // execute does the work that follows the checks.
-func (r *run) execute(ctx context.Context, state trainingState) error {
-	trainErr := r.train(ctx, state)
+func (r *run) execute(ctx context.Context) error {
+	trainErr := r.train(ctx)
 	if trainErr != nil && ctx.Err() != nil {
 		return trainErr
 	}
-	fitted, findings, err := r.trainer.Finish()
+	fitted, err := r.training.Finish(ctx)
 	if err != nil {
 		return firstOf(trainErr, err)
 	}
-	r.add(findings)
+	r.add(fitted.About().Training)
 	if err := r.saveModel(fitted); err != nil || trainErr != nil {
 		return firstOf(trainErr, err)
 	}
@@ -146,9 +146,9 @@ func (r *run) timed(phase string, work func() error) error {
 	return err
 }
 
-func (r *run) warn(warnings ...string) { r.add(&model.Findings{Warnings: warnings}) }
+func (r *run) warn(warnings ...string) { r.add(&models.Findings{Warnings: warnings}) }
 
-func (r *run) add(f *model.Findings) {
+func (r *run) add(f *models.Findings) {
 	if f == nil {
 		return
 	}

@@ -112,7 +112,7 @@ func (s *study) recordFailure(r *run) {
 	if os.Mkdir(s.runDir(r), 0o777) != nil {
 		return
 	}
-	failure := map[string]any{"format": store.Format, "status": runner.Failed, "error": r.reason, "metrics": struct{}{}}
+	failure := map[string]any{"format": store.FolderFormat, "status": runner.Failed, "error": r.reason, "metrics": struct{}{}}
 	if err := writeJSON(filepath.Join(s.runDir(r), "result.json"), failure); err != nil {
 		s.log.Warn(err.Error())
 	}

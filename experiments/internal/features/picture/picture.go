@@ -6,7 +6,6 @@ import (
 	"math"
 
 	"github.com/harmonium/harmonium/experiments/internal/dataset"
-	"github.com/harmonium/harmonium/internal/dense"
 )
 
 // New returns a black image.
@@ -89,31 +88,4 @@ func Pad(im dataset.Image, height, width int, value float32) dataset.Image {
 		copy(out.Pixels[((top+y)*width+left)*im.Channels:], im.Pixels[y*line:(y+1)*line])
 	}
 	return out
-}
-
-// NormalizeContrast takes the mean from x and then divides it by √(‖x‖² + epsilon), in place. NaNs are passed over.
-func NormalizeContrast[T dense.Float](x []T, epsilon float64) {
-	// Deviations are taken from one of the values, so that a flat patch comes out as exactly zero.
-	var origin, sum, squares, n float64
-	for _, v := range x {
-		if v := float64(v); !math.IsNaN(v) {
-			if n == 0 {
-				origin = v
-			}
-			v -= origin
-			sum += v
-			squares += v * v
-			n++
-		}
-	}
-	if n == 0 {
-		return
-	}
-	mean, gain := origin+sum/n, 1.0
-	if energy := squares - sum*sum/n + epsilon; energy > 0 {
-		gain = 1 / math.Sqrt(energy)
-	}
-	for i, v := range x {
-		x[i] = T((float64(v) - mean) * gain)
-	}
 }

@@ -1,0 +1,180 @@
+package eval
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/harmonium/harmonium/experiments/evaluate"
+	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/models"
+	"github.com/harmonium/harmonium/models/dataset"
+	"github.com/harmonium/harmonium/random"
+)
+
+func init() {
+	evaluate.Evaluators.Register("loglik", "the log-likelihood, in nats for each preprocessed row: exact if it can be, or else by AIS", func() evaluate.Evaluator {
+		e := new(loglik)
+		e.SetDefaults()
+		return e
+	})
+	evaluate.Evaluators.Register("pseudo-likelihood", "a harmonium's Σ log p(cell | the row's other cells), in nats a row, which needs no log Z",
+		func() evaluate.Evaluator { return &pseudoLikelihood{Cells: 10000, Points: 64} })
+	evaluate.Evaluators.Register("reconstruction", "a harmonium's squared error in each cell, after going to the hidden means and back",
+		func() evaluate.Evaluator { return &reconstruction{} })
+}
+
+// ability returns the model as one that can do what an evaluator needs. what says that in words.
+func ability[T any](in *evaluate.Input, what string) (T, error) {
+	able, ok := in.Model.(T)
+	if !ok {
+		return able, fault.Inputf("this evaluator needs a model that %s, such as a harmonium or an energy, and %s is none; remove it, or change model.type",
+			what, in.Model.About().Kind.Name)
+	}
+	return able, nil
+}
+
+// noRows returns the training rows' views with nothing in them. A model that is given these does no work, but still
+// refuses what it could never do.
+func noRows(in *evaluate.Input) *dataset.Data {
+	empty := &dataset.Data{}
+	for _, view := range in.Model.About().Views {
+		empty.Views = append(empty.Views, dataset.View{Name: view.Name, Rows: dense.Missing(0, view.Width)})
+	}
+	return empty
+}
+
+// scoreSplits stores a score of the training rows, and of any test rows, under the names "train" and "test".
+// It returns them as words.
+func scoreSplits(in *evaluate.Input, found *models.Findings, score func(name string, rows *dataset.Data) (float64, error)) (string, error) {
+	var words []string
+	found.Metrics = map[string]float64{}
+	for i, rows := range []*dataset.Data{in.Train.Data, in.Test.Data} {
+		if rows == nil {
+			continue
+		}
+		name := []string{"train", "test"}[i]
+		value, err := score(name, rows)
+		if err != nil {
+			return "", fmt.Errorf("in the %s rows, %w", name, err)
+		}
+		if math.IsNaN(value) || math.IsInf(value, 0) {
+			return "", fmt.Errorf("the score of the %s rows is %v: the energy is not finite at some of them", name, value)
+		}
+		found.Metrics[name], words = value, append(words, fmt.Sprintf("%.5g on the %s rows", value, name))
+	}
+	return strings.Join(words, " and "), nil
+}
+
+// noteDoubts passes on what weakens the likelihood of one split.
+func noteDoubts(found *models.Findings, name string, rows *dataset.Data, l *models.Likelihood) {
+	if l.Skipped > 0 {
+		found.Warnings = append(found.Warnings, fmt.Sprintf("The likelihood leaves out %d of the %d %s rows, which have too many missing cells to sum over.", l.Skipped, rows.Len(), name))
+	}
+	for _, warning := range l.Warnings {
+		if !slices.Contains(found.Warnings, warning) {
+			found.Warnings = append(found.Warnings, warning)
+		}
+	}
+}
+
+type loglik struct {
+	models.Estimation `option:",inline"`
+
+	of models.Scorer // the model whose log Z is in Earlier, for the call that scores the validation rows
+}
+
+const hasLikelihood = "has a likelihood"
+
+// Check implements evaluate.Checker.
+func (e *loglik) Check(ctx context.Context, in *evaluate.Input) error {
+	m, err := ability[models.Scorer](in, hasLikelihood)
+	if err == nil {
+		_, err = m.LogLikelihood(ctx, noRows(in), &e.Estimation, in.Stream)
+	}
+	return err
+}
+
+func (e *loglik) Evaluate(ctx context.Context, in *evaluate.Input) (*models.Findings, error) {
+	m, err := ability[models.Scorer](in, hasLikelihood)
+	if err != nil {
+		return nil, err
+	}
+	if e.of != m {
+		e.of, e.Earlier = m, nil
+	}
+	found := &models.Findings{}
+	words, err := scoreSplits(in, found, func(name string, rows *dataset.Data) (float64, error) {
+		l, err := m.LogLikelihood(ctx, rows, &e.Estimation, in.Stream)
+		if err != nil {
+			return 0, err
+		}
+		if e.Earlier = l; !l.Exact {
+			found.Metrics[name+".low"], found.Metrics[name+".high"], found.Metrics["effective_chains"] = l.Low, l.High, l.EffectiveChains
+		}
+		noteDoubts(found, name, rows, l)
+		return l.Mean, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	found.Metrics["log_partition"], found.Metrics["exact"] = e.Earlier.LogPartition, indicator(e.Earlier.Exact)
+	found.Summary = []string{fmt.Sprintf("%s: %s, in nats a row; %s.", in.Name, words, e.Earlier.Method)}
+	return found, nil
+}
+
+type pseudoLikelihood struct {
+	Cells  int `option:"cells" help:"the terms to compute in each split, drawn at random if there are more; 0 computes all" min:"0"`
+	Points int `option:"points" help:"the values tried in a cell that is continuous or an unbounded count" min:"8" max:"100000"`
+}
+
+type pseudoScorer interface {
+	PseudoLikelihood(ctx context.Context, data *dataset.Data, cells, points int, stream *random.Stream) (*models.Likelihood, error)
+}
+
+// Check implements evaluate.Checker.
+func (*pseudoLikelihood) Check(_ context.Context, in *evaluate.Input) error {
+	_, err := ability[pseudoScorer](in, "has an energy")
+	return err
+}
+
+func (e *pseudoLikelihood) Evaluate(ctx context.Context, in *evaluate.Input) (*models.Findings, error) {
+	found := &models.Findings{}
+	words, err := scoreSplits(in, found, func(name string, rows *dataset.Data) (float64, error) {
+		l, err := in.Model.(pseudoScorer).PseudoLikelihood(ctx, rows, e.Cells, e.Points, in.Stream.Fork(name))
+		if err != nil {
+			return 0, err
+		}
+		noteDoubts(found, name, rows, l)
+		return l.Mean, nil
+	})
+	found.Summary = []string{fmt.Sprintf("%s: %s, in nats a row.", in.Name, words)}
+	return found, err
+}
+
+type reconstruction struct{}
+
+type reconstructor interface {
+	ReconstructionError(ctx context.Context, data *dataset.Data) (float64, error)
+}
+
+// Check implements evaluate.Checker.
+func (*reconstruction) Check(ctx context.Context, in *evaluate.Input) error {
+	m, err := ability[reconstructor](in, "reconstructs its views")
+	if err == nil {
+		_, err = m.ReconstructionError(ctx, noRows(in))
+	}
+	return err
+}
+
+func (*reconstruction) Evaluate(ctx context.Context, in *evaluate.Input) (*models.Findings, error) {
+	found := &models.Findings{}
+	words, err := scoreSplits(in, found, func(_ string, rows *dataset.Data) (float64, error) {
+		return in.Model.(reconstructor).ReconstructionError(ctx, rows)
+	})
+	found.Summary = []string{fmt.Sprintf("%s: the mean squared error of a cell is %s.", in.Name, words)}
+	return found, err
+}

@@ -1,0 +1,120 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	read "github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/eval"
+	"github.com/harmonium/harmonium/experiments/internal/features"
+	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/models"
+	"github.com/harmonium/harmonium/models/dataset"
+	"github.com/harmonium/harmonium/random"
+)
+
+// Values is a prediction or a sample of one view.
+type Values struct {
+	*dense.Matrix
+	Name     string
+	Columns  []string // nil if they have no names
+	Original bool     // whether they are in the input's units; if not, its preprocessing has a step with no inverse
+}
+
+// Encode returns the features of rows given view by view. A harmonium infers any view that is left out.
+func (s *Saved) Encode(ctx context.Context, given map[string]read.Block) (*dense.Matrix, error) {
+	rows, err := s.Preprocess(ctx, given)
+	if err != nil {
+		return nil, err
+	}
+	return encodeRows(ctx, s.Model, rows)
+}
+
+// Warnings tells what fell short in the calls of Encode and Predict so far.
+func (s *Saved) Warnings() []string { return eval.Audit(s.Model).Warnings }
+
+// Predict returns the expected value of the target view.
+func (s *Saved) Predict(ctx context.Context, given map[string]read.Block, target string) (Values, error) {
+	predictor, ok := s.Model.(models.Predictor)
+	if !ok {
+		return Values{}, fault.Inputf("a model of type %s cannot predict a view; train a harmonium", s.Config.Model.Name)
+	}
+	index, err := s.Output(target)
+	if err != nil {
+		return Values{}, err
+	}
+	if _, ok := given[target]; ok {
+		return Values{}, fault.Inputf("%s is the view to predict, so it cannot also be given", target)
+	}
+	rows, err := s.Preprocess(ctx, given)
+	if err != nil {
+		return Values{}, err
+	}
+	x, err := predictor.Predict(ctx, rows, target)
+	if err != nil {
+		return Values{}, err
+	}
+	return s.invert(index, x), nil
+}
+
+// Sample draws rows of each of the Outputs.
+func (s *Saved) Sample(ctx context.Context, rows, steps int, seed uint64) (views []Values, err error) {
+	sampler, ok := s.Model.(models.Sampler)
+	if !ok {
+		return nil, fault.Inputf("a model of type %s cannot be sampled; train a harmonium", s.Config.Model.Name)
+	}
+	samples, err := sampler.Sample(ctx, rows, steps, random.New(seed))
+	if err != nil {
+		return nil, err
+	}
+	for i, view := range samples.Views {
+		views = append(views, s.invert(i, view.Rows))
+	}
+	return views, nil
+}
+
+// invert undoes the preprocessing of an output. A label view has none.
+func (s *Saved) invert(output int, x mat.Matrix) Values {
+	v := Values{Matrix: dense.From(x), Name: s.Outputs()[output], Original: true}
+	if output == len(s.pipelines) {
+		_, v.Columns = eval.LabelView(s.Model)
+		return v
+	}
+	if v.Matrix, _, v.Original = s.pipelines[output].Invert(v.Matrix); v.Original && len(s.columns[output]) == v.Cols {
+		v.Columns = s.columns[output]
+	}
+	return v
+}
+
+// Preprocess returns the given views as the model takes them.
+func (s *Saved) Preprocess(ctx context.Context, given map[string]read.Block) (*dataset.Data, error) {
+	rows := new(dataset.Data)
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		i, err := s.View(name)
+		if err != nil {
+			return nil, err
+		}
+		block, err := s.pipelines[i].Apply(ctx, given[name], features.Env{Precision: s.Config.Elements(), Cache: cacheDir()})
+		if err != nil {
+			return nil, fmt.Errorf("view %s: %w", name, err)
+		}
+		block.Columns = nil // They were matched by name when they were read.
+		rows.Views = append(rows.Views, viewOf(name, block))
+	}
+	if rows.Len() == 0 {
+		return nil, fault.Inputf("there are no rows; give at least one view")
+	}
+	if _, infers := s.Model.(models.Predictor); !infers {
+		for _, name := range s.Names() {
+			if _, ok := given[name]; !ok {
+				return nil, fault.Inputf("view %s: it was not given, and a model of type %s needs every view; add -view %[1]s=FILE", name, s.Config.Model.Name)
+			}
+		}
+	}
+	return rows, rows.Validate()
+}

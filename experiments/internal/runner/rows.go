@@ -1,0 +1,50 @@
+package runner
+
+import (
+	"github.com/harmonium/harmonium/experiments/evaluate"
+	read "github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/models"
+	"github.com/harmonium/harmonium/models/dataset"
+)
+
+// viewOf hands a block to the library, without copying it.
+func viewOf(name string, block read.Block) dataset.View {
+	view := dataset.View{Name: name, Images: block.Images}
+	if block.Matrix != nil {
+		view.Rows, view.Shape = block.Matrix, block.Shape
+		if len(block.Columns) == block.Matrix.Cols {
+			view.Columns = block.Columns
+		}
+	}
+	return view
+}
+
+// dataOf hands a split to the library. It returns nil for nil.
+func (r *run) dataOf(s *read.Split) *dataset.Data {
+	if s == nil {
+		return nil
+	}
+	data := &dataset.Data{Labels: s.Labels, Classes: r.data.Classes, IDs: s.IDs}
+	for k, block := range s.Views {
+		data.Views = append(data.Views, viewOf(r.data.Names[k], block))
+	}
+	return data
+}
+
+// evaluatorsInput returns what evaluators see, as far as the run has come. model is nil before there is one.
+func (r *run) evaluatorsInput(model models.Model) *evaluate.Input {
+	rowsOf := func(s *read.Split) evaluate.Rows {
+		rows := evaluate.Rows{Data: r.dataOf(s)}
+		if features := r.encoded[s]; features != nil {
+			rows.Features = features
+		}
+		if s != nil && s.Latents != nil {
+			rows.Factors = s.Latents
+		}
+		return rows
+	}
+	return &evaluate.Input{
+		Train: rowsOf(r.data.Train), Validation: rowsOf(r.data.Validation), Test: rowsOf(r.data.Test),
+		Unlabeled: r.dataOf(r.data.Unlabeled), Truth: (*evaluate.Truth)(r.data.Truth), Model: model, Stream: r.stream.Fork("evaluate"),
+	}
+}

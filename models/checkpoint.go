@@ -1,0 +1,145 @@
+package models
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/kernel"
+	"github.com/harmonium/harmonium/internal/store"
+	"github.com/harmonium/harmonium/internal/version"
+)
+
+// The names in a checkpoint.
+const (
+	stateKey   = "meta.state"
+	historyKey = "meta.history"
+	trainerKey = "trainer"
+)
+
+// loopState is the loop's own share of a checkpoint.
+type loopState struct {
+	Step    *int     `json:"step"` // nil in format 1
+	Stopped string   `json:"stopped"`
+	Seconds float64  `json:"seconds"`
+	Columns []string `json:"columns"` // of the history
+	Kernel  string   `json:"kernel"`
+
+	Job *jobMark `json:"job"` // nil in format 1
+}
+
+// jobMark tells one job from another.
+type jobMark struct {
+	Seed  uint64    `json:"seed"`
+	Rows  int       `json:"rows"`
+	Means []float64 `json:"means"` // of each view
+}
+
+// sameMeans allows for another processor's rounding in preprocessing.
+const sameMeans = 1e-5
+
+// Checkpoint saves the state between two steps to a file, all at once. It refuses a state that has diverged, which
+// would replace a good one.
+func (t *Training) Checkpoint(path string) error {
+	a := store.NewVersioned(store.Checkpoint, version.String())
+	if err := t.store(a); err != nil {
+		return err
+	}
+	return a.Write(path)
+}
+
+func (t *Training) store(a *store.Archive) error {
+	if trainer, ok := t.trainer.(guarded); ok {
+		if symptom := trainer.Symptom(); symptom != nil {
+			return t.diverged(context.Background(), symptom)
+		}
+	}
+	a.PutText(configKey, string(t.job.Info.config()))
+	a.PutFloats(historyKey, slices.Concat(t.history.Rows...))
+	state := loopState{&t.step, t.stopped, t.seconds, t.history.Columns, kernel.Name(), t.jobMark()}
+	return cmp.Or(a.PutJSON(stateKey, state), t.trainer.Store((*Archive)(a.Under(trainerKey))))
+}
+
+func (t *Training) jobMark() *jobMark {
+	if t.mark == nil {
+		t.mark = &jobMark{Seed: t.job.Stream.Fork("checkpoint").Uint64(), Rows: t.job.Data.Len()}
+		for _, view := range t.job.Data.Views {
+			means, _ := view.Moments()
+			t.mark.Means = append(t.mark.Means, floats.Sum(means)/float64(max(len(means), 1)))
+		}
+	}
+	return t.mark
+}
+
+// Resume goes on from a checkpoint, which must be of the same options, data and seed.
+func (t *Training) Resume(path string) error {
+	a, err := store.ReadVersioned(path, store.Checkpoint)
+	if err != nil {
+		return err
+	}
+	return t.restore(a)
+}
+
+func (t *Training) restore(a *store.Archive) error {
+	var state loopState
+	if err := a.JSON(stateKey, &state); err != nil {
+		return err
+	}
+	history, err := a.Floats(historyKey)
+	if err != nil {
+		return err
+	}
+	if state.Step == nil {
+		state.Step = new(stepOfFormat1(a.Under(trainerKey)))
+	} else if err := t.checkSameJob(a, state.Job); err != nil {
+		return err
+	}
+	if width := len(state.Columns); *state.Step < 0 || *state.Step > t.total || len(history) != width*(*state.Step/t.perEpoch) {
+		return fault.Inputf("%s is at step %d of %d with %d figures, which does not fit this run: it is damaged", a.Path(), *state.Step, t.total, len(history))
+	}
+	t.step, t.stopped, t.seconds, t.history = *state.Step, state.Stopped, state.Seconds, History{Columns: state.Columns}
+	if len(history) > 0 {
+		t.history.Rows = slices.Collect(slices.Chunk(history, len(state.Columns)))
+	}
+	if state.Kernel != kernel.Name() {
+		t.warnings = append(t.warnings, fmt.Sprintf("the run began on the %s kernels and goes on with %s, so its last digits will differ from an unbroken run's", state.Kernel, kernel.Name()))
+	}
+	if err := t.trainer.Restore((*Archive)(a.Under(trainerKey))); err != nil {
+		return err
+	}
+	return t.keepGoodState()
+}
+
+func (t *Training) checkSameJob(a *store.Archive, then *jobMark) error {
+	text, err := a.Text(configKey)
+	if err != nil {
+		return err
+	}
+	change, now := t.job.Info.changeFrom(a.Path(), text), t.jobMark()
+	switch {
+	case change != "":
+	case then == nil || then.Seed != now.Seed:
+		change = "the seed has changed"
+	case then.Rows != now.Rows || len(then.Means) != len(now.Means) || !floats.EqualApprox(then.Means, now.Means, sameMeans):
+		change = "the data have changed"
+	default:
+		return nil
+	}
+	return fault.Inputf("%s is the checkpoint of another job: %s; undo the change, or start afresh", a.Path(), change)
+}
+
+// stepOfFormat1 returns the steps done, of which each kind kept its own count in that format.
+func stepOfFormat1(trainer *store.Archive) int {
+	for _, name := range []string{"position.step", "solver.steps"} { // harmoniums; sparse filtering
+		if step, err := trainer.Int(name); err == nil {
+			return step
+		}
+	}
+	var sparseCoding struct{ Steps int }
+	_ = trainer.JSON("state", &sparseCoding) // A model that is solved directly has none, and is at step 0.
+	return sparseCoding.Steps
+}

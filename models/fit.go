@@ -1,0 +1,95 @@
+package models
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/models/dataset"
+	"github.com/harmonium/harmonium/random"
+	"github.com/harmonium/harmonium/registry"
+)
+
+// Option is a setting of one call of Fit or Prepare.
+type Option func(*Training)
+
+// WithHook has hook called after each step. It may look at the training's Progress and History, and save a
+// Checkpoint. An error from it ends training.
+func WithHook(hook func(t *Training) error) Option { return func(t *Training) { t.hook = hook } }
+
+// WithUnlabeled has the model learn from other rows than those that it is for, as in self-taught learning.
+func WithUnlabeled(data *dataset.Data) Option { return func(t *Training) { t.unlabeled = data } }
+
+// FromCheckpoint goes on from a file that Training.Checkpoint wrote, to the same bits as an unbroken run.
+func FromCheckpoint(path string) Option { return func(t *Training) { t.resumeFrom = path } }
+
+// Fit trains a model of any kind. It leaves the options as they were; the model's Info has those that were used.
+// If training fails, as by diverging, the last good model may come with the error.
+func Fit(ctx context.Context, kind registry.Choice[Kind], data *dataset.Data, stream *random.Stream, options ...Option) (Model, error) {
+	t, err := Prepare(kind, data, stream, options...)
+	if err != nil {
+		return nil, fault.Keyed(err)
+	}
+	runErr := t.Run(ctx)
+	if runErr != nil && ctx.Err() != nil {
+		return nil, runErr
+	}
+	model, err := t.Finish(ctx)
+	return model, fault.Keyed(cmp.Or(runErr, err))
+}
+
+// Prepare does the first part of Fit, which finds whatever is wrong with the options or the data and does no long work.
+// Run and Finish do the rest.
+func Prepare(kind registry.Choice[Kind], data *dataset.Data, stream *random.Stream, options ...Option) (*Training, error) {
+	t := &Training{orderOf: -1}
+	for _, option := range options {
+		option(t)
+	}
+	if stream == nil {
+		return nil, fault.Inputf("training needs a stream of random numbers, such as random.New(1)")
+	}
+	job := &Job{Stream: stream.Fork("model")}
+	var err error
+	if job.Target, err = named(data); err != nil {
+		return nil, err
+	}
+	if job.Data, err = named(cmp.Or(t.unlabeled, job.Target)); err != nil {
+		return nil, err
+	}
+	if t.unlabeled != nil && t.unlabeled.Views[0].Name == "" {
+		job.Data = job.Data.Named((&Info{Views: viewsOf(job.Target)}).Names()...)
+	}
+	job.Info = &Info{Kind: kind, Views: viewsOf(job.Target)}
+	if err := cmp.Or(job.Data.Validate(), job.Info.completeKind()); err != nil {
+		return nil, err
+	}
+	if t.trainer, err = job.Info.Kind.Part.Prepare(job); err != nil {
+		return nil, err
+	}
+	t.job = job
+	if err := t.start(); err != nil || t.resumeFrom == "" {
+		return t, err
+	}
+	return t, t.Resume(t.resumeFrom)
+}
+
+// stepsMetric counts the steps that were taken.
+const stepsMetric = "steps"
+
+// Finish returns the model as training has left it, with that training's findings in its Info.
+func (t *Training) Finish(ctx context.Context) (Model, error) {
+	model, err := t.trainer.Model()
+	if err != nil {
+		return nil, err
+	}
+	found := &Findings{Metrics: map[string]float64{stepsMetric: float64(t.step)}, Warnings: t.warnings}
+	if reviewer, ok := t.trainer.(Reviewer); ok {
+		review, err := reviewer.Review(ctx, model, t.Progress())
+		if err != nil {
+			return nil, err
+		}
+		found.Add(review)
+	}
+	model.About().Training = found
+	return model, nil
+}

@@ -1,0 +1,195 @@
+package harmonium
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
+
+	"github.com/harmonium/harmonium/graph"
+	"github.com/harmonium/harmonium/graph/formula"
+	"github.com/harmonium/harmonium/internal/checkup"
+	"github.com/harmonium/harmonium/objectives"
+	"github.com/harmonium/harmonium/random"
+	"github.com/harmonium/harmonium/samplers"
+)
+
+// Check implements checkup.Checker. It works on copies, and leaves the trainer as it was.
+func (t *trainer) Check(ctx context.Context) (*checkup.Report, error) {
+	c := &checkup.Report{}
+	for _, check := range []func(context.Context, *checkup.Report) error{t.checkShapes, t.checkGradients, t.checkSamplers, t.checkDistribution, t.model.checkChains} {
+		if err := cmp.Or(ctx.Err(), check(ctx, c)); err != nil {
+			return nil, err
+		}
+	}
+	for _, warning := range t.warnings {
+		c.Note("note", "%s", warning)
+	}
+	c.DOT = t.full.DOT()
+	return c, nil
+}
+
+func (t *trainer) checkShapes(_ context.Context, c *checkup.Report) error {
+	e := t.model.energy
+	for k, block := range e.Blocks() {
+		unit := "categorical"
+		if k == e.Hidden() {
+			unit = t.options.HiddenUnit.Name
+		} else if k < len(t.model.Views) {
+			unit = t.options.view(block.Name).Unit.Name
+		}
+		c.Note("shape", "%s: %d × %d, %s units", block.Name, t.batch, block.Size, unit)
+	}
+	for i, p := range e.Parameters() {
+		role := "learned"
+		if e.Spec().Parameters[i].Fixed {
+			role = "fixed"
+		}
+		c.Note("shape", "%s: %d × %d, %s", p.Name(), matrix(p).Rows, matrix(p).Cols, role)
+	}
+	b := graph.NewBuilder(e.Dtype())
+	f := e.On(b)
+	s := f.Observe(f.Inputs("data", t.batch)...)
+	for _, d := range e.Spec().Definitions {
+		name, err := formula.Parse(d.Name)
+		if err != nil {
+			return err
+		}
+		value, err := f.Build(name, s)
+		if err != nil {
+			return err
+		}
+		rows, cols := graph.Shape(value)
+		c.Note("shape", "%s: %d × %d, defined", d.Name, rows, cols)
+	}
+	rows, cols := graph.Shape(f.Energy(s))
+	c.Note("shape", "the energy: %d × %d", rows, cols)
+	features, _ := t.model.features(f, s) // checkFeatures has built them before.
+	rows, cols = graph.Shape(features)
+	c.Note("shape", "the features: %d × %d", rows, cols)
+	return b.Err()
+}
+
+// gradientRows is the batch on which gradients are compared with finite differences.
+const gradientRows = 4
+
+// Parameters within nearZero of 0 are moved by noise of the sd gradientJitter for that comparison.
+const nearZero, gradientJitter = 0.3, 0.02
+
+// callsStop reports whether any of the formulas holds part of itself still.
+func callsStop(formulas ...string) bool {
+	return slices.ContainsFunc(formulas, func(text string) bool {
+		parsed, err := formula.Parse(text)
+		return err == nil && parsed.Calls("stop")
+	})
+}
+
+func (t *trainer) checkGradients(ctx context.Context, c *checkup.Report) error {
+	e := t.model.energy.Copy(tensor.Float64)
+	// At their starting values, many terms of a gradient are too small to show a fault.
+	if t.given == nil {
+		jitter(e, gradientJitter, random.New(1))
+	}
+	b := graph.NewBuilder(tensor.Float64)
+	f := e.On(b)
+	var views, parameters []*gorgonia.Node
+	for k, x := range spread(t.data, gradientRows) {
+		views = append(views, b.Shared(t.model.views[k].Name, t.model.withMeans(k, x).Tensor()))
+	}
+	for _, p := range e.Trainable() {
+		parameters = append(parameters, b.Param(p))
+	}
+	s := f.Observe(views...)
+	compare := func(what string, stopped bool, value *gorgonia.Node, inputs []*gorgonia.Node) {
+		inputs = slices.DeleteFunc(slices.Clone(inputs), func(input *gorgonia.Node) bool { return !graph.DependsOn(value, input) })
+		if ctx.Err() != nil || len(inputs) == 0 {
+			return
+		}
+		if stopped {
+			c.Note("gradient", "%s: not compared, since stop() makes a gradient differ from finite differences on purpose", what)
+		} else if worst, err := graph.CheckGradient(b, b.Mean(value, graph.All), inputs...); err != nil {
+			c.Fail("gradient", "%s: %v", what, err)
+		} else {
+			c.Note("gradient", "%s: within %.1e of finite differences", what, worst)
+		}
+	}
+	stopped := callsStop(e.Spec().Formula)
+	for _, d := range e.Spec().Definitions {
+		stopped = stopped || callsStop(d.Formula)
+	}
+	compare("the free energy, in the parameters", stopped, f.FreeEnergy(s), parameters)
+	for k, view := range e.Views() {
+		if e.Conjugate(k) != nil && !view.Family.Support().Discrete {
+			compare("the free energy, in "+view.Name, stopped, f.FreeEnergy(s), views[k:k+1])
+		}
+	}
+	scope := f.PenaltyScope(s)
+	for i, term := range t.options.Penalties {
+		value, err := term.Build(b, scope)
+		if err != nil {
+			return err
+		}
+		compare(fmt.Sprintf("penalty %d, %s", i, term.Formula(scope)), callsStop(term.Formula(scope)), value, parameters)
+	}
+	return cmp.Or(ctx.Err(), b.Err())
+}
+
+// jitter adds normal noise to the trainable elements that lie near 0. Others, such as scales, may need to keep their sign.
+func jitter(e *objectives.Energy, sd float64, stream *random.Stream) {
+	noise := stream.Rand()
+	for _, p := range e.Trainable() {
+		values := p.Tensor().Float64s()
+		for i, x := range values {
+			if math.Abs(x) < nearZero {
+				values[i] += sd * noise.NormFloat64()
+			}
+		}
+	}
+}
+
+func (t *trainer) checkSamplers(_ context.Context, c *checkup.Report) error {
+	e := t.model.energy
+	for k, block := range e.Blocks() {
+		name, how := "", "the energy is affine in it, so it is drawn exactly"
+		if k < len(t.model.Views) && t.model.samplers[k] != nil {
+			name, how = t.options.view(block.Name).Sampler.Name, "the config says so"
+		} else if choice, err := samplers.Choose(e, k); err != nil {
+			c.Fail("sampler", "%s: %s", block.Name, firstLine(err))
+			continue
+		} else if name = choice.Name; e.Conjugate(k) != nil {
+			how = firstLine(e.Conjugate(k))
+		}
+		c.Note("sampler", "%s: %s; %s", block.Name, name, how)
+	}
+	return nil
+}
+
+// firstLine leaves out the formula and the caret under it.
+func firstLine(err error) string {
+	line, _, _ := strings.Cut(err.Error(), "\n")
+	return line
+}
+
+func (t *trainer) checkDistribution(_ context.Context, c *checkup.Report) error {
+	e := t.model.energy
+	verdict, reason, err := e.Normalizable()
+	if err != nil {
+		return err
+	}
+	if verdict == objectives.No {
+		c.Fail("normalisable", "%s: %s", verdict, reason)
+		return nil
+	}
+	c.Note("normalisable", "%s: %s", verdict, reason)
+	if exact, inexact := objectives.NewPartition(e); inexact != nil {
+		c.Note("likelihood", "by AIS, as %v", inexact)
+	} else {
+		c.Note("likelihood", "exact, %v", exact)
+	}
+	return nil
+}

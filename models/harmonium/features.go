@@ -1,0 +1,106 @@
+package harmonium
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/mat"
+	"gorgonia.org/gorgonia"
+
+	"github.com/harmonium/harmonium/graph"
+	"github.com/harmonium/harmonium/graph/formula"
+	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/models/dataset"
+	"github.com/harmonium/harmonium/models/internal/inference"
+	"github.com/harmonium/harmonium/objectives"
+	"github.com/harmonium/harmonium/samplers"
+)
+
+// Encode returns the features that the options ask for: by default, the mean of each hidden unit given the row.
+func (m *Model) Encode(ctx context.Context, data *dataset.Data) (mat.Matrix, error) {
+	rows, err := m.matrices(data, "")
+	if err != nil {
+		return nil, err
+	}
+	quantity := func(c *samplers.Chain, s objectives.State) *gorgonia.Node {
+		features, _ := m.features(c.Field, s) // checkFeatures has built them before.
+		return features
+	}
+	var features *dense.Matrix
+	if inference.Incomplete(rows) {
+		features, err = m.joint().Expect(ctx, rows, quantity)
+	} else {
+		features, err = m.joint().Apply(ctx, rows, quantity)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if m.units != nil {
+		features = features.TakeColumns(m.units)
+	}
+	return features.As(m.options.precision()), nil
+}
+
+const meanFeatures = "means"
+
+// namedFeatures are the values of model.features that are not formulas.
+var namedFeatures = []string{meanFeatures, "pre-activations"}
+
+// features builds what model.features asks for. Without hidden units, the named ones give way to the free energy.
+func (m *Model) features(f *objectives.Field, data objectives.State) (*gorgonia.Node, error) {
+	choice, h := m.options.Features, m.energy.Hidden()
+	if h >= 0 {
+		data = data.With(h, f.Mean(data, h))
+	}
+	switch {
+	case !slices.Contains(namedFeatures, choice):
+		expression, err := formula.Parse(choice)
+		if err != nil {
+			return nil, err
+		}
+		return f.Build(expression, data)
+	case h < 0:
+		return f.FreeEnergy(data), nil
+	case choice == meanFeatures:
+		return data[h][0], nil
+	}
+	return f.Natural(data, h)[0], nil
+}
+
+func (m *Model) checkFeatures() error {
+	named := slices.Contains(namedFeatures, m.options.Features)
+	if m.options.SharedOnly && (!named || !m.hasStructure() || len(m.views) < 2) {
+		return fault.Atf("model.shared_only", "this needs two or more views, hidden units as the features, and an energy with no term in three blocks")
+	}
+	if named {
+		return nil
+	}
+	f := m.energy.On(graph.NewBuilder(m.energy.Dtype()))
+	features, err := m.features(f, f.Observe(f.Inputs("data", inference.PassRows)...))
+	if err != nil {
+		return fault.Atf("model.features", "features are %s, or a formula: %w", strings.Join(namedFeatures, " or "), err)
+	}
+	if rows, _ := graph.Shape(features); rows != inference.PassRows {
+		return fault.Atf("model.features", "a formula for the features must give a row for each row of the data")
+	}
+	return nil
+}
+
+// chooseUnits applies model.shared_only. If no unit is shared, all are kept, and training warns of it.
+func (m *Model) chooseUnits() error {
+	if !m.options.SharedOnly {
+		return nil
+	}
+	structure, _, err := m.readStructure()
+	if err != nil {
+		return err
+	}
+	for j, links := range structure.Links {
+		if len(reach(links)) > 1 {
+			m.units = append(m.units, j)
+		}
+	}
+	return nil
+}

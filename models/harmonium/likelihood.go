@@ -1,0 +1,155 @@
+package harmonium
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gorgonia.org/tensor"
+
+	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/options"
+	"github.com/harmonium/harmonium/layers"
+	"github.com/harmonium/harmonium/models"
+	"github.com/harmonium/harmonium/models/dataset"
+	"github.com/harmonium/harmonium/objectives"
+	"github.com/harmonium/harmonium/random"
+	"github.com/harmonium/harmonium/samplers"
+)
+
+const (
+	// likeRows bounds the rows that AIS takes its starting distribution from.
+	likeRows = 1000
+	// AIS is not to be trusted if its chains are worth less than this share of one round's, or than leastEffective.
+	leastEffectiveShare, leastEffective = 0.2, 1.5
+)
+
+// LogLikelihood implements models.Scorer. A row's missing cells are summed out, and so are its labels if there is a
+// label view.
+func (m *Model) LogLikelihood(ctx context.Context, data *dataset.Data, how *models.Estimation, stream *random.Stream) (*models.Likelihood, error) {
+	if how == nil {
+		how = new(models.Estimation)
+		how.SetDefaults()
+	}
+	if err := cmp.Or(options.Root(&how).Complete(), options.Check(how), m.needNormalizable("it has no likelihood")); err != nil {
+		return nil, err
+	}
+	m = m.precise()
+	exact, inexact := objectives.NewPartition(m.energy)
+	if how.Method == "exact" && inexact != nil {
+		return nil, fault.Atf("method", "there is no exact likelihood, as %w; use auto", inexact)
+	}
+	rows, err := m.matrices(data, "")
+	if err != nil || data.Len() == 0 {
+		return &models.Likelihood{}, err
+	}
+	var l models.Likelihood
+	switch {
+	case how.Earlier != nil:
+		l = *how.Earlier
+	case inexact == nil && how.Method != "ais":
+		l = models.Likelihood{Exact: true, Method: "exact, " + exact.String()}
+		l.LogPartition, err = exact.Log(ctx)
+	default:
+		l, err = m.anneal(ctx, rows, how, stream)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return m.scoreRows(ctx, rows, l)
+}
+
+// precise returns m in float64, since a likelihood is a small difference between large sums.
+func (m *Model) precise() *Model {
+	other := *m
+	other.energy = m.energy.Copy(tensor.Float64)
+	return &other
+}
+
+// anneal estimates log Z. The interval is about a Mean of 0.
+func (m *Model) anneal(ctx context.Context, rows []*dense.Matrix, how *models.Estimation, stream *random.Stream) (l models.Likelihood, err error) {
+	if stream == nil {
+		return l, fault.Inputf("AIS needs a stream of random numbers, such as random.New(1)")
+	}
+	var like []*tensor.Dense
+	for k, x := range spread(rows, likeRows) {
+		like = append(like, m.withMeans(k, x).Tensor())
+	}
+	z, err := samplers.AIS{Chains: how.Chains, Steps: how.Steps, Within: how.Within, Rounds: how.Rounds}.Run(ctx, m.energy, m.samplers, like, stream)
+	if err != nil {
+		return l, err
+	}
+	l = models.Likelihood{LogPartition: z.LogZ, Low: z.LogZ - z.High, High: z.LogZ - z.Low, EffectiveChains: z.Effective}
+	l.Method = fmt.Sprintf("estimated by AIS with %d chains of %d steps (95%% interval %+.2g to %+.2g)", z.Chains, how.Steps, l.Low, l.High)
+	if z.Effective < max(leastEffectiveShare*float64(how.Chains), leastEffective) {
+		l.Warnings = append(l.Warnings, fmt.Sprintf("The %d chains of AIS are worth only %.1f, so the likelihood is probably too high, and its interval too narrow. "+
+			"Raise its steps from %d until the estimate holds still.", z.Chains, z.Effective, how.Steps))
+	}
+	verdict, reason, err := m.energy.Normalizable()
+	if verdict == objectives.Unknown {
+		l.Warnings = append(l.Warnings, fmt.Sprintf("Whether the model is normalisable is not known: %s. If it is not, its likelihood means nothing.", reason))
+	}
+	return l, err
+}
+
+// withMeans returns rows of view k in float64, with the training means in their missing cells.
+func (m *Model) withMeans(k int, x *dense.Matrix) *dense.Matrix {
+	return x.As(dense.Float64).Filled(m.means[k]).Clone()
+}
+
+// scoreRows returns the likelihood of rows under the log Z of l.
+func (m *Model) scoreRows(ctx context.Context, rows []*dense.Matrix, l models.Likelihood) (*models.Likelihood, error) {
+	sums, err := m.joint().SumMissing(ctx, rows, nil)
+	if err != nil {
+		return nil, err
+	}
+	if err := m.doubtLikelihood(rows, len(sums.Left), &l); err != nil {
+		return nil, err
+	}
+	mean := floats.Sum(sums.LogMass)/float64(len(sums.LogMass)-len(sums.Left)) - l.LogPartition
+	if notFinite(mean) {
+		return nil, fmt.Errorf("the likelihood is %v: the energy is not finite at some of the rows", mean)
+	}
+	l.Rows, l.Mean, l.Low, l.High = sums.LogMass, mean, l.Low-l.Mean+mean, l.High-l.Mean+mean
+	floats.AddConst(-l.LogPartition, l.Rows)
+	for _, i := range sums.Left {
+		l.Rows[i] = math.NaN()
+	}
+	return &l, nil
+}
+
+// doubtLikelihood warns of what weakens the meaning of a likelihood that leaves some of the rows out.
+func (m *Model) doubtLikelihood(rows []*dense.Matrix, left int, l *models.Likelihood) error {
+	if l.Skipped = left; left == rows[0].Rows {
+		return fault.Inputf("every row has too many missing cells to sum over, so none has a likelihood; score whole rows, or use predict")
+	}
+	for k, view := range m.energy.Views() {
+		warning := fmt.Sprintf("Some values of %s lie between those that its units can take, so its likelihood is not that of a probability. "+
+			"For Bernoulli units, add `binarize` to its preprocess.", view.Name)
+		if !slices.Contains(l.Warnings, warning) && hasMeans(view.Family.Support(), rows[k]) {
+			l.Warnings = append(slices.Clip(l.Warnings), warning)
+		}
+	}
+	return nil
+}
+
+// hasMeans reports whether x has a number that is not a value of a discrete family.
+func hasMeans(support layers.Support, x *dense.Matrix) bool {
+	row := make([]float64, x.Cols)
+	for i := 0; i < x.Rows && support.Discrete; i++ {
+		for _, value := range x.ReadRow(row, i) {
+			nearest := math.Round(value)
+			if at, _ := slices.BinarySearch(support.Values, value-rounding); at < len(support.Values) {
+				nearest = support.Values[at]
+			}
+			if math.Abs(value-nearest) > rounding {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,119 @@
+package harmonium
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/harmonium/harmonium/graph"
+	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/models"
+	"github.com/harmonium/harmonium/models/dataset"
+	"github.com/harmonium/harmonium/models/internal/inference"
+	"github.com/harmonium/harmonium/models/internal/setting"
+	"github.com/harmonium/harmonium/objectives"
+	"github.com/harmonium/harmonium/samplers"
+)
+
+// Model is a trained energy. Its parameters are those of the plain equations, with any centring folded in.
+//
+// Its methods take data in which NaN is a missing cell. If the views are named, any of them may be left out, and is then
+// missing from every row. What is missing is inferred.
+type Model struct {
+	*models.Info
+	options  *Options
+	views    []models.View // those of Info, and then any label view
+	energy   *objectives.Energy
+	samplers []samplers.Sampler // for each view; nil where the choice is automatic
+	means    [][]float64        // of each view's columns in training: where missing cells and chains start
+	units    []int              // the features that are kept; nil for all
+}
+
+var _ interface {
+	models.Model
+	models.Describer
+	models.Predictor
+	models.Sampler
+	models.Scorer
+} = (*Model)(nil)
+
+// Energy returns the model's energy, from which packages objectives and samplers can derive anything else.
+func (m *Model) Energy() *objectives.Energy { return m.energy }
+
+// Parameters returns a copy of each parameter, under its name in the formula. A preset has W_x and b_x for a view x,
+// c, and in SA-MVH the switches s.
+func (m *Model) Parameters() map[string]*mat.Dense {
+	copies := map[string]*mat.Dense{}
+	for _, p := range slices.Concat(m.energy.Parameters(), m.energy.Centers()) {
+		copies[p.Name()] = mat.DenseCopyOf(matrix(p))
+	}
+	return copies
+}
+
+// LabelView returns the name of the view that holds the labels and the class of each of its columns, or "" if there is
+// none. That view is never given to the model, but Predict takes it as a target, and Sample returns it.
+func (m *Model) LabelView() (name string, classes []string) {
+	if m.options.LabelView == "" {
+		return "", nil
+	}
+	labels := m.views[len(m.views)-1]
+	return labels.Name, labels.Columns
+}
+
+func matrix(p *graph.Parameter) *dense.Matrix { return dense.FromTensor(p.Tensor()) }
+
+func (m *Model) hiddenUnits() int {
+	if h := m.energy.Hidden(); h >= 0 {
+		return m.energy.Blocks()[h].Size
+	}
+	return 0
+}
+
+// joint returns the distribution in which missing cells are inferred.
+func (m *Model) joint() inference.Joint {
+	missing := m.options.Missing
+	return inference.Joint{
+		Energy: m.energy, Samplers: m.samplers, Means: m.means, Engine: setting.Engine(m.options.Engine),
+		Draws: missing.Method == "gibbs", Sweeps: missing.Sweeps, TrainingSweeps: missing.Training,
+	}
+}
+
+// Accepts implements models.Model.
+func (m *Model) Accepts(data *dataset.Data) error {
+	_, err := m.matrices(data, "")
+	return err
+}
+
+// matrices returns the rows of every view in the model's precision. The label view, the view named ignored and any
+// that the data lack are missing.
+func (m *Model) matrices(data *dataset.Data, ignored string) ([]*dense.Matrix, error) {
+	if err := data.Validate(); err != nil {
+		return nil, err
+	}
+	whole := &dataset.Data{Views: slices.Clone(data.Views)}
+	for _, view := range m.Views {
+		isGiven := slices.ContainsFunc(data.Views, func(given dataset.View) bool { return given.Name == view.Name || given.Name == "" })
+		if !isGiven {
+			whole.Views = append(whole.Views, dataset.View{Name: view.Name, Rows: dense.Missing(data.Len(), view.Width)})
+		}
+	}
+	aligned, err := m.Align(whole)
+	if err != nil {
+		return nil, err
+	}
+	rows := make([]*dense.Matrix, len(m.views))
+	for k, view := range m.views {
+		if k >= len(aligned) || view.Name == ignored {
+			rows[k] = dense.Missing(data.Len(), view.Width).As(m.options.precision())
+			continue
+		}
+		rows[k] = dense.From(aligned[k].Rows).As(m.options.precision())
+		if err := checkValues(m.energy.Views()[k], rows[k]); err != nil {
+			return nil, err
+		}
+	}
+	return rows, nil
+}
+
+func notFinite(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }

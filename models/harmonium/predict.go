@@ -1,0 +1,87 @@
+package harmonium
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/mat"
+	"gorgonia.org/gorgonia"
+
+	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/layers"
+	"github.com/harmonium/harmonium/models"
+	"github.com/harmonium/harmonium/models/dataset"
+	"github.com/harmonium/harmonium/objectives"
+	"github.com/harmonium/harmonium/random"
+	"github.com/harmonium/harmonium/samplers"
+)
+
+// Predict implements models.Predictor. For a categorical view, the expected value is the probability of each class.
+func (m *Model) Predict(ctx context.Context, data *dataset.Data, view string) (mat.Matrix, error) {
+	all := (&models.Info{Views: m.views}).Names()
+	target := slices.Index(all, view)
+	if target < 0 {
+		return nil, fault.Inputf("there is no view %q; the views are %s", view, strings.Join(all, ", "))
+	}
+	rows, err := m.matrices(data, view)
+	if err != nil {
+		return nil, err
+	}
+	expected, err := m.joint().Expect(ctx, rows, func(c *samplers.Chain, s objectives.State) *gorgonia.Node {
+		isAbsent := func(statistics layers.Stats) bool { return statistics == nil }
+		if m.energy.Conjugate(target) == nil && !slices.ContainsFunc(s, isAbsent) {
+			return c.Field.Mean(s, target)[0] // It has a draw's expectation, and less noise.
+		}
+		return s[target][0]
+	})
+	if err != nil {
+		return nil, err
+	}
+	return expected.As(m.options.precision()), nil
+}
+
+// The chains of Sample run in groups. The least is enough to tune step sizes without a bias that shows.
+const leastChains, mostChains = 64, 2048
+
+// Sample implements models.Sampler. The first half of the steps anneal from independent units with the data's means.
+func (m *Model) Sample(ctx context.Context, rows, steps int, stream *random.Stream) (*dataset.Data, error) {
+	if rows < 1 || steps < 1 || stream == nil {
+		return nil, fault.Inputf("sampling needs at least one row, one step, and a stream such as random.New(1)")
+	}
+	if err := m.needNormalizable("it cannot be sampled"); err != nil {
+		return nil, err
+	}
+	samples, precision := &dataset.Data{}, m.options.precision()
+	for _, view := range m.views {
+		x, err := dense.Allocate(precision, rows, view.Width, "the sample of "+view.Name)
+		if err != nil {
+			return nil, err
+		}
+		samples.Views = append(samples.Views, dataset.View{Name: view.Name, Rows: x, Columns: view.Columns, Shape: view.Shape})
+	}
+	groups := random.New(stream.Uint64())
+	for first := 0; first < rows; first += mostChains {
+		count := min(mostChains, rows-first)
+		annealing := samplers.AIS{Chains: max(count, leastChains), Steps: steps - steps/2, Settle: steps / 2}
+		annealed, err := annealing.Run(ctx, m.energy, m.samplers, m.joint().MeanRows(), groups.Fork(fmt.Sprint("rows ", first)))
+		if err != nil {
+			return nil, err
+		}
+		for k, x := range annealed.Views {
+			dense.From(samples.Views[k].Rows).Slice(first, first+count).CopyFrom(dense.FromTensor(x).Slice(0, count))
+		}
+	}
+	return samples, nil
+}
+
+// needNormalizable refuses a model that is known to have no distribution.
+func (m *Model) needNormalizable(consequence string) error {
+	verdict, reason, err := m.energy.Normalizable()
+	if err == nil && verdict == objectives.No {
+		return fault.Inputf("the model is not normalisable, so %s: %s. Try bounded hidden units, or an l2 penalty on the weights", consequence, reason)
+	}
+	return err
+}

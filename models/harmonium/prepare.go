@@ -1,0 +1,100 @@
+package harmonium
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/memory"
+	"github.com/harmonium/harmonium/layers"
+	"github.com/harmonium/harmonium/models"
+	"github.com/harmonium/harmonium/optim"
+)
+
+// By default, training lasts for at least this many steps, and this many epochs.
+const leastSteps, leastEpochs = 2000, 20
+
+// Prepare implements models.Kind.
+func (o *Options) Prepare(job *models.Job) (models.Trainer, error) {
+	t := &trainer{options: o, stream: job.Stream.Fork("steps"), inputs: map[*optim.Batch][]*dense.Matrix{}}
+	views, err := job.Info.Align(job.Data)
+	if err != nil {
+		return nil, err
+	}
+	var summaries []summary
+	for k, view := range views {
+		t.data = append(t.data, dense.From(view.Rows).As(o.precision()))
+		summaries = append(summaries, summarize(t.data[k]))
+		if options := o.view(view.Name); options.Unit.Part == nil {
+			options.Unit = layers.Families.Default(summaries[k].likelyUnit())
+		}
+	}
+	var classes []string
+	if o.LabelView != "" {
+		labels, err := o.oneHotLabels(job)
+		if err != nil {
+			return nil, fault.At("model.label_view", err)
+		}
+		classes, t.data, summaries = job.Data.Classes, append(t.data, labels), append(summaries, summarize(labels))
+	}
+	if t.model, err = o.newModel(job.Info, classes, o.spec); err != nil {
+		return nil, err
+	}
+	if err := t.model.needMemory(job.Target.Len()); err != nil {
+		return nil, fault.At("model", err)
+	}
+	for k, view := range t.model.energy.Views() {
+		if err := checkValues(view, t.data[k]); err != nil {
+			return nil, fault.At(viewKey(k)+".unit", err)
+		}
+		t.warnings = append(t.warnings, summaries[k].doubts(view, t.data[k])...)
+		t.model.means = append(t.model.means, summaries[k].means)
+		t.incomplete = t.incomplete || summaries[k].missing
+	}
+	if err := t.start(job.Stream.Fork("start")); err != nil {
+		return nil, err
+	}
+	return t, t.compile(summaries)
+}
+
+func (o *Options) precision() dense.Precision { return dense.PrecisionNamed(o.Precision) }
+
+// oneHotLabels returns the label view of the rows that the model learns from. Only the trainer has these values,
+// so no label can reach a feature or a prediction.
+func (o *Options) oneHotLabels(job *models.Job) (*dense.Matrix, error) {
+	data := job.Data
+	switch {
+	case slices.Contains(job.Info.Names(), o.LabelView):
+		return nil, fault.Inputf("the data already have a view named %s; give the labels a name of their own", o.LabelView)
+	case data.Labels == nil && job.Target.Labels != nil:
+		return nil, fault.Inputf("the model learns from unlabeled rows, so it would never see a label; remove this key or those rows")
+	case data.Labels == nil || len(data.Classes) < 2:
+		return nil, fault.Inputf("a label view needs labels of two or more classes; add data.labels")
+	}
+	if err := (models.View{Name: o.LabelView}).Validate(); err != nil {
+		return nil, err
+	}
+	labels := dense.New(o.precision(), data.Len(), len(data.Classes))
+	for i, class := range data.Labels {
+		labels.Set(i, class, 1)
+	}
+	return labels, nil
+}
+
+// trainingCopies bounds the copies of the parameters that a run adds: two for Adam, as many again in the last good
+// state and in a checkpoint, and the fitted model with its filters.
+const trainingCopies = 12
+
+// needMemory refuses at the start a run that would be ended later for want of memory.
+func (m *Model) needMemory(rows int) error {
+	parameters := 0
+	for _, p := range m.energy.Parameters() {
+		parameters += p.Tensor().Size()
+	}
+	what, elements := fmt.Sprintf("training %d parameters", parameters), trainingCopies*parameters
+	if hidden := m.hiddenUnits(); hidden > 0 {
+		what, elements = fmt.Sprintf("%s, with %d features for each of %d rows,", what, hidden, rows), elements+rows*hidden
+	}
+	return memory.Need(memory.Bytes(m.options.precision().Size(), elements), what)
+}

@@ -1,0 +1,44 @@
+package harmonium
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/models"
+	"github.com/harmonium/harmonium/models/dataset"
+	"github.com/harmonium/harmonium/models/internal/inference"
+	"github.com/harmonium/harmonium/random"
+)
+
+// PseudoLikelihood returns the mean over the rows of Σ log p(cell | the row's other cells), with the hidden units summed
+// out (Besag, 1975). It needs no log Z. If there are more terms than cells, that many are drawn at random; 0 takes all.
+// A cell with infinitely many values is summed over a grid of the given number of points.
+// The result has a Mean, but no Rows.
+func (m *Model) PseudoLikelihood(ctx context.Context, data *dataset.Data, cells, points int, stream *random.Stream) (*models.Likelihood, error) {
+	if cells < 0 || points < leastPoints || stream == nil {
+		return nil, fault.Inputf("a pseudo-likelihood needs cells of at least 0, points of at least %d, and a stream such as random.New(1)", leastPoints)
+	}
+	rows, err := m.matrices(data, "")
+	if err != nil {
+		return nil, err
+	}
+	sum, left, err := m.precise().joint().PseudoLikelihood(ctx, rows, inference.Pseudo{Cells: cells, Points: points, Scales: cellScales(rows)}, stream)
+	if err != nil {
+		return nil, err
+	}
+	l := &models.Likelihood{Mean: sum / float64(data.Len()-left)}
+	return l, m.doubtLikelihood(rows, left, l)
+}
+
+const leastPoints = 8
+
+// cellScales returns, for each column, half its view's standard deviation, or of 1 if that is more.
+func cellScales(data []*dense.Matrix) (scales []float64) {
+	for _, x := range data {
+		scales = append(scales, slices.Repeat([]float64{math.Sqrt(max(summarize(x).variance, 1)) / 2}, x.Cols)...)
+	}
+	return scales
+}

@@ -1,0 +1,111 @@
+package harmonium
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gorgonia.org/gorgonia"
+
+	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/models/dataset"
+	"github.com/harmonium/harmonium/models/internal/inference"
+	"github.com/harmonium/harmonium/objectives"
+	"github.com/harmonium/harmonium/samplers"
+)
+
+const reconstructionMetric = "reconstruction_error"
+
+// reconstruct returns the means of the views given the hidden means, for those views that have means in closed form.
+// Views that the energy couples see the reconstructions of the ones before them.
+func reconstruct(f *objectives.Field, data objectives.State) (views []int, means []*gorgonia.Node) {
+	e := f.Model()
+	if e.Hidden() < 0 {
+		return nil, nil
+	}
+	s := data.With(e.Hidden(), f.Mean(data, e.Hidden()))
+	for k := range e.Views() {
+		if e.Conjugate(k) == nil {
+			s = s.With(k, f.Mean(s, k))
+			views, means = append(views, k), append(means, s[k][0])
+		}
+	}
+	return views, means
+}
+
+// squaredErrors adds up over observed cells, row by row, so that batches do not change its rounding.
+type squaredErrors struct {
+	sum         float64
+	cells       int
+	data, guess []float64
+}
+
+func (s *squaredErrors) add(data []*dense.Matrix, views []int, means []*dense.Matrix, first, count int) {
+	for i := range count {
+		for n, k := range views {
+			s.data = data[k].ReadRow(slices.Grow(s.data[:0], data[k].Cols), first+i)
+			s.guess = means[n].ReadRow(slices.Grow(s.guess[:0], data[k].Cols), i)
+			for j, x := range s.data {
+				if !math.IsNaN(x) {
+					s.sum += (x - s.guess[j]) * (x - s.guess[j])
+					s.cells++
+				}
+			}
+		}
+	}
+}
+
+func (s *squaredErrors) mean() float64 { return s.sum / float64(max(1, s.cells)) }
+
+// ReconstructionError returns the mean over observed cells of the squared difference between the views and
+// their means given the hidden means.
+func (m *Model) ReconstructionError(ctx context.Context, data *dataset.Data) (float64, error) {
+	rows, err := m.matrices(data, "")
+	if err != nil {
+		return 0, err
+	}
+	fit, err := m.examine(ctx, rows)
+	if err != nil {
+		return 0, err
+	}
+	if !fit.reconstructs {
+		return 0, fault.Inputf("a reconstruction needs hidden units, and a view in which the energy is affine; try pseudo-likelihood")
+	}
+	return fit.errors.mean(), nil
+}
+
+// examination is how a model responds to some rows.
+type examination struct {
+	reconstructs bool
+	errors       squaredErrors
+	low, high    []float64 // of each hidden unit's mean
+}
+
+func (m *Model) examine(ctx context.Context, data []*dense.Matrix) (*examination, error) {
+	x, h := &examination{}, m.energy.Hidden()
+	if h < 0 {
+		return x, nil
+	}
+	var views []int
+	p, err := m.joint().NewPass(inference.PassRows, inference.Incomplete(data), func(c *samplers.Chain, data objectives.State) (means []*gorgonia.Node) {
+		views, means = reconstruct(c.Field, data)
+		return append(means, c.Field.Mean(data, h)[0])
+	})
+	if err != nil {
+		return nil, err
+	}
+	hidden := p.Outputs[len(views)]
+	x.reconstructs = views != nil
+	x.low, x.high = slices.Repeat([]float64{math.Inf(1)}, hidden.Cols), slices.Repeat([]float64{math.Inf(-1)}, hidden.Cols)
+	row := make([]float64, hidden.Cols)
+	return x, p.Over(ctx, data, func(first, count int) error {
+		x.errors.add(data, views, p.Outputs, first, count)
+		for i := range count {
+			for j, mean := range hidden.ReadRow(row, i) {
+				x.low[j], x.high[j] = min(x.low[j], mean), max(x.high[j], mean)
+			}
+		}
+		return nil
+	})
+}

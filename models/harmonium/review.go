@@ -1,0 +1,133 @@
+package harmonium
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/models"
+	"github.com/harmonium/harmonium/objectives"
+)
+
+// reviewedRows bounds the rows on which a trained model is examined.
+const reviewedRows = 10000
+
+// The thresholds of the warnings.
+const (
+	leastAcceptance = 0.1  // of a sampler's proposals
+	saturatedWithin = 0.01 // of an end of a hidden unit's range
+	mostSaturated   = 0.1  // the share of the hidden units that may be so
+	relapse         = 2    // training was unstable if the error ended this many times above its lowest
+	lastStretch     = 10   // training has not converged if, in the last tenth of it, the error fell below stillFalling of itself
+	stillFalling    = 0.95
+)
+
+// Review implements models.Reviewer.
+func (t *trainer) Review(ctx context.Context, fitted models.Model, progress models.Progress) (*models.Findings, error) {
+	m := fitted.(*Model)
+	f := &models.Findings{Metrics: map[string]float64{"epochs": float64(progress.Epoch)}, Warnings: slices.Clone(t.warnings)}
+	warn := func(warning string) {
+		if warning != "" {
+			f.Warnings = append(f.Warnings, warning)
+		}
+	}
+	if m.energy.Centers() != nil {
+		warn("The energy's biases cannot hold its centring, so model.npz keeps it as center.NAME: in the formula, each block stands for its value less that.")
+	}
+	if t.optimizerRestarted {
+		warn(fmt.Sprintf("The optimizer %s cannot save its state, so any that it has began afresh at the checkpoint.", t.options.Optimizer.Name))
+	}
+	if progress.Stopped == "" { // Training failed.
+		return f, nil
+	}
+	fit, err := m.examine(ctx, spread(t.data, reviewedRows))
+	if err != nil {
+		return nil, err
+	}
+	if fit.reconstructs && !notFinite(fit.errors.mean()) {
+		f.Metrics[reconstructionMetric] = fit.errors.mean()
+	}
+	if progress.Epoch == 0 {
+		return f, nil
+	}
+	for i, name := range t.full.Machine().Reports() {
+		f.Metrics[name] = t.latest[i]
+		if view, ok := strings.CutPrefix(name, "acceptance."); ok && t.latest[i] < leastAcceptance {
+			warn(fmt.Sprintf("The sampler of %s accepted only %.1f%% of its proposals, so its chains hardly move. Standardise the view, or smooth the energy.", view, 100*t.latest[i]))
+		}
+	}
+	verdict, reason, err := m.energy.Normalizable()
+	if err != nil {
+		return nil, err
+	}
+	if verdict == objectives.No {
+		warn(fmt.Sprintf("The model is not normalisable: %s. Its features may still be of use, but it has no likelihood, and long chains run away. "+
+			"Try bounded hidden units, or an l2 penalty.", reason))
+	}
+	warn(t.switchWarning(m))
+	warn(saturationWarning(m, fit))
+	if fit.reconstructs {
+		warn(t.curveWarning(progress))
+	}
+	return f, nil
+}
+
+// switchWarning speaks up if no switch has opened.
+func (t *trainer) switchWarning(m *Model) string {
+	s := m.switches()
+	if s == nil || slices.Max(dense.Values[float64](s)) >= 0 {
+		return ""
+	}
+	const opening = "Every switch is off: no gate sigmoid(s) reached 0.5. "
+	for i, term := range t.options.Penalties {
+		switch term.Penalty.Part.(type) {
+		case *objectives.L1MinusL2:
+			if term.Of == objectives.SwitchName && term.Weight < 0 && term.Start < switchPenaltyStart {
+				return opening + fmt.Sprintf("The l1-l2 penalty with a negative weight pushes each switch away from 0, and so holds it at its sign; "+
+					"it began while all were negative. Set model.penalties.%d.start to 0.5, and leave train.optimizer.rate to its default.", i)
+			}
+		case *objectives.GateCost:
+			if term.Weight > 0 {
+				return opening + fmt.Sprintf("The gate-cost penalty outweighs what the data gain from them. Lower model.penalties.%d.weight, or raise its start.", i)
+			}
+		}
+	}
+	return opening + "The switches start closed, and did not move far enough before training ended or a penalty held them. " +
+		"Raise train.epochs, the rate of s in train.optimizer.rates, or model.switch_start. The gated norms in structure.csv may still show a structure."
+}
+
+// saturationWarning counts the hidden units whose mean stays at one end of its range on every row.
+func saturationWarning(m *Model, fit *examination) string {
+	if fit.low == nil {
+		return ""
+	}
+	support, saturated := m.energy.Blocks()[m.energy.Hidden()].Family.Support(), 0
+	for j := range fit.low {
+		if fit.high[j] < support.Min+saturatedWithin || fit.low[j] > support.Max-saturatedWithin {
+			saturated++
+		}
+	}
+	if float64(saturated) <= mostSaturated*float64(len(fit.low)) {
+		return ""
+	}
+	return fmt.Sprintf("%d of %d hidden units are saturated: always on, or always off, whatever the row. "+
+		"Lower train.optimizer.rate, standardise the views, or set model.center.", saturated, len(fit.low))
+}
+
+// curveWarning reads the reconstruction error's history for training that was cut short, or that was unstable.
+func (t *trainer) curveWarning(progress models.Progress) string {
+	n, curve := len(progress.History.Rows), []float64{t.startingError}
+	for _, row := range progress.History.Rows {
+		curve = append(curve, row[slices.Index(progress.History.Columns, reconstructionMetric)])
+	}
+	last, earlier := curve[n], curve[n-max(1, n/lastStretch)]
+	switch {
+	case last > relapse*slices.Min(curve) && relapse*last > curve[0]:
+		return fmt.Sprintf("Training was unstable: the reconstruction error ended at %.4g, after being as low as %.4g. Lower train.optimizer.rate.", last, slices.Min(curve))
+	case progress.Step == progress.Steps && last < stillFalling*earlier:
+		return fmt.Sprintf("Training has not converged: the reconstruction error was still falling at the end, from %.4g to %.4g. Raise train.epochs.", earlier, last)
+	}
+	return ""
+}

@@ -1,0 +1,135 @@
+package harmonium
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/harmonium/harmonium/graph/formula"
+	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/store"
+	"github.com/harmonium/harmonium/layers"
+	"github.com/harmonium/harmonium/models"
+	"github.com/harmonium/harmonium/objectives"
+)
+
+// The names in a stored model, beside those of the parameters.
+const (
+	formulaKey  = "energy.formula"
+	meansPrefix = "mean."
+	classesKey  = "label.classes" // the class of each column of the label view
+)
+
+// Load is models.Load for a harmonium.
+func Load(path string) (*Model, error) { return models.LoadAs[*Model](path) }
+
+// Save is models.Save.
+func (m *Model) Save(path string) error { return models.Save(path, m) }
+
+// Store implements models.Model.
+func (m *Model) Store(archive *models.Archive) error {
+	a := (*store.Archive)(archive)
+	for _, p := range slices.Concat(m.energy.Parameters(), m.energy.Centers()) {
+		a.Put(p.Name(), matrix(p))
+	}
+	for k, view := range m.views {
+		a.PutFloats(meansPrefix+view.Name, m.means[k])
+	}
+	if name, classes := m.LabelView(); name != "" {
+		a.PutStrings(classesKey, classes)
+	}
+	a.PutText(formulaKey, m.energy.Spec().Formula)
+	return nil
+}
+
+// Load implements models.Kind.
+func (o *Options) Load(info *models.Info, archive *models.Archive) (_ models.Model, err error) {
+	a := (*store.Archive)(archive)
+	var classes []string
+	if o.LabelView != "" {
+		if classes, err = a.Strings(classesKey); err != nil {
+			return nil, err
+		}
+	}
+	m, err := o.newModel(info, classes, func(views []layers.Block) (objectives.Spec, error) { return o.storedSpec(a, views) })
+	if err != nil {
+		return nil, err
+	}
+	for _, view := range m.views {
+		means := dense.New(dense.Float64, 1, view.Width)
+		if err := a.FillFinite(means, meansPrefix+view.Name); err != nil {
+			return nil, err
+		}
+		m.means = append(m.means, means.F64)
+	}
+	if err := loadCenters(m.energy, a); err != nil {
+		return nil, err
+	}
+	for _, p := range m.energy.Parameters() {
+		if err := a.FillFinite(matrix(p), p.Name()); err != nil {
+			return nil, err
+		}
+	}
+	return m, m.chooseUnits()
+}
+
+// storedSpec takes a preset's model from the formula and the arrays that the file holds, whatever the preset would
+// write today.
+func (o *Options) storedSpec(a *store.Archive, views []layers.Block) (objectives.Spec, error) {
+	if o.name == energyName {
+		return o.formulaSpec(views)
+	}
+	spec := objectives.Spec{Views: views, Hidden: &layers.Block{Family: o.HiddenUnit.Part, Size: o.Hidden}, Symbols: map[string]string{}}
+	var err error
+	if spec.Formula, err = a.Text(formulaKey); err != nil {
+		return spec, err
+	}
+	parsed, err := formula.Parse(spec.Formula)
+	if err != nil {
+		return spec, err
+	}
+	var symbols []string
+	for _, name := range parsed.Names() {
+		if !a.Has(name) {
+			symbols = append(symbols, name)
+			continue
+		}
+		values, err := a.Matrix(name)
+		if err != nil {
+			return spec, err
+		}
+		spec.Parameters = append(spec.Parameters, layers.Declaration{Name: name, Shape: []string{strconv.Itoa(values.Rows), strconv.Itoa(values.Cols)}})
+	}
+	for _, view := range views {
+		// A view whose name the formula needs for something else is known there as view_NAME, with as many _ after
+		// that as set it apart from the other views.
+		symbol := "view_" + view.Name
+		for slices.ContainsFunc(views, func(other layers.Block) bool { return other.Name == symbol }) {
+			symbol += "_"
+		}
+		if slices.Contains(symbols, symbol) {
+			spec.Symbols[view.Name] = symbol
+		}
+	}
+	return spec, nil
+}
+
+// isCentered reports whether a holds a model whose centring could not be folded into its biases.
+func isCentered(e *objectives.Energy, a *store.Archive) bool {
+	return a.Has("center." + e.Views()[0].Name)
+}
+
+func loadCenters(e *objectives.Energy, a *store.Archive) error {
+	if !isCentered(e, a) {
+		return nil
+	}
+	var zeros [][]float64
+	for _, block := range e.Blocks() {
+		zeros = append(zeros, make([]float64, block.Size))
+	}
+	err := e.Center(zeros)
+	for _, center := range e.Centers() {
+		err = cmp.Or(err, a.FillFinite(matrix(center), center.Name()))
+	}
+	return err
+}

@@ -1,0 +1,49 @@
+package sparsecoding
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/harmonium/harmonium/models"
+	"github.com/harmonium/harmonium/optim"
+)
+
+// Review implements models.Reviewer.
+func (t *trainer) Review(ctx context.Context, _ models.Model, progress models.Progress) (*models.Findings, error) {
+	if progress.Stopped != "" {
+		if err := t.conclude(ctx); err != nil {
+			return nil, err
+		}
+	}
+	codes := t.Codes
+	codes.add(t.Epoch)
+	f := &models.Findings{
+		Metrics:  map[string]float64{"redrawn": float64(t.Redrawn), "kkt": codes.Violation},
+		Warnings: append(codes.warnings("codes in training", "train.codes"), t.warnings...),
+	}
+	if t.Concluded.Rows == 0 { // A step failed.
+		return f, nil
+	}
+	objective, nonZeros, atoms := t.Concluded.objective(), t.Concluded.nonZeros(), t.model.atoms.Rows
+	f.Metrics["objective"], f.Metrics["nonzeros"] = objective, nonZeros
+	f.Summary = []string{
+		fmt.Sprintf("The mean objective is %.6g, with %.1f of %d atoms in a code.", objective, nonZeros, atoms),
+		fmt.Sprintf("Codes by %s: %v; the largest KKT violation is %.2g.", t.codeMethod(), codes, codes.Violation),
+	}
+	if t.Atoms.Solves > 0 {
+		f.Summary = append(f.Summary, fmt.Sprintf("Atoms by %s: %v; dead atoms redrawn: %d.", t.atomSolver.Report().Method, t.Atoms, t.Redrawn))
+	}
+	// An atom step that is cut short still descends, and on mini-batches that is the usual way to run it.
+	if t.batches == nil || t.Atoms.Worst == optim.Stalled {
+		f.Warnings = append(f.Warnings, t.Atoms.warnings("steps of the atoms", "train.atoms")...)
+	}
+	if nonZeros == 0 {
+		f.Warnings = append(f.Warnings, "every code is 0; lower model.beta, or the weights of the penalties")
+	}
+	if target := t.options.Target; target != nil && objective > *target {
+		f.Warnings = append(f.Warnings, fmt.Sprintf("the objective, %.6g, did not reach train.target, %g; raise train.epochs, or lower train.tolerance", objective, *target))
+	}
+	return f, nil
+}
+
+func (t *trainer) codeMethod() string { return t.coder.solver.Report().Method }
