@@ -78,6 +78,8 @@ func TestFormats(t *testing.T) {
 		{fixture(t, "rows.mat"), Source{Key: "X{3}"}, "no X{3}; it holds X{1} (2×3 sparse)"},
 		{fixture(t, "rows.mat")[:200], Source{}, "ends too soon"},
 		{fixture(t, "logical.mat"), Source{}, "[[1 0] [0 1]] []"},
+		// MATLAB gives the three bytes the type of doubles.
+		{strings.Replace(fixture(t, "logical.mat"), "\x02\x00\x03\x00", "\x09\x00\x03\x00", 1), Source{}, "[[1 0] [0 1]] []"},
 		{fixture(t, "columns.mat"), Source{Key: "data{1}", Transpose: true}, matrixA + " []"},
 
 		{"1 1:1 3:3 # first\n\n-1 qid:4 3:6 2:5\n", Source{}, matrixA + " []"},
