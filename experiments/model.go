@@ -81,7 +81,7 @@ func (m *Model) blocks(views map[string]*tensor.Dense) (map[string]read.Block, e
 		if err := data.Validate(); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
-		given[name] = read.Block{Matrix: dense.From(data.Views[0].Rows).As(m.saved.Config.Elements()), Shape: data.Views[0].Shape}
+		given[name] = read.Block{Matrix: dense.From(data.Views[0].Rows).As(m.saved.Precision(name)), Shape: data.Views[0].Shape}
 	}
 	return given, nil
 }

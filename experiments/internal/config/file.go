@@ -74,21 +74,21 @@ func ParseStored(path string, text []byte) (*Config, error) {
 	return c, (&options.Decoder{Stored: true}).Decode(root, c.root())
 }
 
-// ParseView reads the argument of -view: NAME=FILE, for which plain is true, or NAME={path: FILE, options...}.
-func ParseView(spec string) (name string, source *data.Source, plain bool, err error) {
+// ParseView reads the argument of -view: NAME=FILE or NAME={path: FILE, options...}.
+func ParseView(spec string) (name string, source *data.Source, err error) {
 	name, value, ok := strings.Cut(spec, "=")
 	if !ok || name == "" || value == "" {
-		return "", nil, false, fault.Inputf("-view %s: expected NAME=FILE, such as -view pix=new.csv", spec)
+		return "", nil, fault.Inputf("-view %s: expected NAME=FILE, such as -view pix=new.csv", spec)
 	}
 	if !strings.HasPrefix(value, "{") {
-		return name, data.File(value), true, nil
+		return name, data.File(value), nil
 	}
 	root, err := options.Parse([]byte(value), func(int) string { return "-view " + name })
 	if err != nil {
-		return "", nil, false, err
+		return "", nil, err
 	}
 	source = new(data.Source)
-	return name, source, false, new(options.Decoder).Decode(root, options.Root(source))
+	return name, source, new(options.Decoder).Decode(root, options.Root(source))
 }
 
 // Vary returns one run of a study: the config without the keys of Study, and with each key=value of sets

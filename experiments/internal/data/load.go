@@ -7,6 +7,7 @@ package data
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -53,12 +54,6 @@ type loader struct {
 
 // Load reads every source of r, and lines up their rows.
 func Load(r Request) (*dataset.Set, error) {
-	set, _, err := LoadAndRecord(r)
-	return set, err
-}
-
-// LoadAndRecord is Load, and also returns how each view was read.
-func LoadAndRecord(r Request) (*dataset.Set, []Reading, error) {
 	l := &loader{env: r.Env, digests: digests{}, warned: map[string]bool{}}
 	defer func() {
 		for _, f := range l.files {
@@ -67,7 +62,7 @@ func LoadAndRecord(r Request) (*dataset.Set, []Reading, error) {
 	}()
 	r, err := l.spellOut(r)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	open := l.openViews
 	if r.Bundle != nil {
@@ -75,20 +70,15 @@ func LoadAndRecord(r Request) (*dataset.Set, []Reading, error) {
 	}
 	// The labels come first, since a view leaves out the columns that they are read from.
 	if err := l.openLabels(r.Labels); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if err := open(r); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if err := l.checkLabelSources(r.Labels); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	set, err := l.read()
-	var readings []Reading
-	for _, in := range l.train.views {
-		readings = append(readings, *in.reading)
-	}
-	return set, readings, err
+	return l.read()
 }
 
 // Read reads one source as a view. ids is nil unless the source has an id.
@@ -287,6 +277,13 @@ func (l *loader) read() (set *dataset.Set, err error) {
 		if *s.split, err = l.readGroup(s.group, set.Classes); err != nil {
 			return nil, err
 		}
+	}
+	for _, in := range l.train.views {
+		record, err := json.Marshal(in.reading)
+		if err != nil {
+			return nil, err
+		}
+		set.Readings = append(set.Readings, record)
 	}
 	for _, file := range l.unhashed {
 		if set.Hashes[file.name], err = l.digests.of(file.path); err != nil {

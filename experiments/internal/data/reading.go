@@ -20,7 +20,7 @@ type Reading struct {
 	Width   int      `json:"-"` // of the view; 0 for pictures of several sizes
 	Columns []string `json:"-"` // their names, if they have any
 
-	// Format is "" for a model from before these facts were saved.
+	// Format is "" if a model has no such record: it is from an earlier release, or was not trained on files.
 	Format       string      `json:"format"`
 	Style        sheet.Style `json:"style,omitzero"`
 	Header       bool        `json:"header,omitempty"`

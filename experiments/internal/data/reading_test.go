@@ -45,12 +45,13 @@ func TestTheTrainingFileSetsTheReading(t *testing.T) {
 
 			r := one(train)
 			r.Env.Folders = []string{write(t, contents)}
-			_, readings, err := LoadAndRecord(r)
+			set, err := Load(r)
 			if err != nil {
 				t.Fatal(err)
 			}
-			saved := &Reading{Source: *train, Width: readings[0].Width, Columns: readings[0].Columns}
-			if record, err := json.Marshal(readings[0]); err != nil || json.Unmarshal(record, saved) != nil {
+			view := set.Train.Views[0]
+			saved := &Reading{Source: *train, Width: view.Matrix.Cols, Columns: view.Columns}
+			if err := json.Unmarshal(set.Readings[0], saved); err != nil {
 				t.Fatal(err)
 			}
 			c.check(t, contents, Request{Views: []View{{Train: File("other"), Saved: saved}}})

@@ -2,6 +2,8 @@
 package dataset
 
 import (
+	"encoding/json"
+
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/models/dataset"
 )
@@ -18,6 +20,8 @@ type Set struct {
 
 	Truth  *Truth            // what a generator planted; otherwise nil
 	Hashes map[string]string // the SHA-256 of each input, by its path as the config wrote it
+
+	Readings []json.RawMessage // how each view's training file was read, as a data.Reading; nil for generated data
 }
 
 // Learning returns the rows that preprocessing and the model are fitted on.

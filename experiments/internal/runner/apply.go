@@ -36,7 +36,7 @@ func (s *Saved) Encode(ctx context.Context, given map[string]read.Block) (*dense
 }
 
 // Warnings tells what fell short in the calls of Encode and Predict so far.
-func (s *Saved) Warnings() []string { return eval.Audit(s.Model).Warnings }
+func (s *Saved) Warnings() []string { return slices.Concat(s.warnings, eval.Audit(s.Model).Warnings) }
 
 // Predict returns the expected value of the target view.
 func (s *Saved) Predict(ctx context.Context, given map[string]read.Block, target string) (Values, error) {
@@ -99,7 +99,12 @@ func (s *Saved) Preprocess(ctx context.Context, given map[string]read.Block) (*d
 		if err != nil {
 			return nil, err
 		}
-		block, err := s.pipelines[i].Apply(ctx, given[name], features.Env{Precision: s.Config.Elements(), Cache: cacheDir()})
+		warn := func(line string) {
+			if line = "view " + name + ": " + line; !slices.Contains(s.warnings, line) {
+				s.warnings = append(s.warnings, line)
+			}
+		}
+		block, err := s.pipelines[i].Apply(ctx, given[name], features.Env{Precision: s.Config.Elements(), Cache: cacheDir(), Warn: warn})
 		if err != nil {
 			return nil, fmt.Errorf("view %s: %w", name, err)
 		}

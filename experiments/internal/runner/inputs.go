@@ -7,6 +7,7 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/console"
 	"github.com/harmonium/harmonium/experiments/internal/data"
 	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 )
 
@@ -15,7 +16,7 @@ func (s *Saved) Read(specs []string, log *console.Log) (given map[string]dataset
 	request := data.Request{Env: data.Env{Folders: []string{"."}, Precision: s.Config.Elements(), Log: log.Note, Warn: log.Warn}}
 	seen := map[string]bool{}
 	for _, spec := range specs {
-		name, source, _, err := config.ParseView(spec)
+		name, source, err := config.ParseView(spec)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -42,9 +43,18 @@ func (s *Saved) Read(specs []string, log *console.Log) (given map[string]dataset
 
 // reading returns how a view's training file was read.
 func (s *Saved) reading(view int) *data.Reading {
-	r := &data.Reading{Width: s.pipelines[view].In.Columns, Columns: s.columns[view], Float64: s.pipelines[view].Float64}
+	r := s.readings[view]
+	r.Width, r.Columns = s.pipelines[view].In.Columns, s.columns[view]
 	if trained := s.Config.Data.Views[view].Train.File(); trained != nil {
 		r.Source = *trained
 	}
-	return r
+	return &r
+}
+
+// Precision returns the precision in which a view's rows are to reach its preprocessing.
+func (s *Saved) Precision(view string) dense.Precision {
+	if i, err := s.View(view); err == nil && s.pipelines[i].Float64 {
+		return dense.Float64
+	}
+	return s.Config.Elements()
 }

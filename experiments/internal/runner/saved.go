@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/harmonium/harmonium/experiments/internal/config"
+	"github.com/harmonium/harmonium/experiments/internal/data"
 	"github.com/harmonium/harmonium/experiments/internal/eval"
 	"github.com/harmonium/harmonium/experiments/internal/features"
 	"github.com/harmonium/harmonium/internal/fault"
@@ -18,6 +19,7 @@ import (
 const (
 	configKey        = "meta.config"
 	columnsKey       = "meta.columns"
+	readingsKey      = "meta.readings"
 	preprocessPrefix = "preprocess."
 )
 
@@ -36,6 +38,11 @@ func (r *run) saveModel(fitted models.Model) error {
 	if err := a.PutJSON(columnsKey, r.columns); err != nil {
 		return err
 	}
+	if r.data.Readings != nil {
+		if err := a.PutJSON(readingsKey, r.data.Readings); err != nil {
+			return err
+		}
+	}
 	for i, p := range r.pipelines {
 		if err := p.Save(a.Under(preprocessPrefix + r.views[i].Name)); err != nil {
 			return err
@@ -49,7 +56,9 @@ type Saved struct {
 	Config    *config.Config
 	Model     models.Model
 	columns   [][]string
+	readings  []data.Reading
 	pipelines []*features.Pipeline
+	warnings  []string // about the rows that it was given
 }
 
 // Open loads a run's folder, or a model.npz by itself.
@@ -71,7 +80,13 @@ func Open(path string) (*Saved, error) {
 	if err := a.JSON(columnsKey, &s.columns); err != nil {
 		return nil, err
 	}
-	if len(views) != len(s.columns) {
+	s.readings = make([]data.Reading, len(views))
+	if a.Has(readingsKey) {
+		if err := a.JSON(readingsKey, &s.readings); err != nil {
+			return nil, err
+		}
+	}
+	if len(views) != len(s.columns) || len(views) != len(s.readings) {
 		return nil, fault.Inputf("%s is damaged: its views do not match its config; copy it again from where it was written", path)
 	}
 	for _, v := range views {
