@@ -18,9 +18,14 @@ import (
 	"github.com/harmonium/harmonium/random"
 )
 
+// negligibleMean is the size up to which a column's mean counts as 0, as that of a standardised one does.
+const negligibleMean = 1e-3
+
 // Center makes each block's name in the formulas stand for its value less a fixed centre: the given column
 // means for the views, and for hidden units their mean at rest. For a pairwise energy with biases this changes
 // the coordinates and not the model, and conditions the gradient much better.
+// The second statistic of GaussianVariance units becomes the square of that difference. Left as x², it would move the
+// units' means whenever their variances changed, and by more the further the data lay from 0.
 // Call it before building a Field.
 func (e *Energy) Center(means [][]float64) error {
 	if h := e.Hidden(); h >= 0 && len(means) == h {
@@ -30,7 +35,7 @@ func (e *Energy) Center(means [][]float64) error {
 		}
 		means = append(slices.Clip(means), rest)
 	}
-	var centers []*graph.Parameter
+	var centers, ofSquares []*graph.Parameter
 	for k, block := range e.blocks {
 		if k >= len(means) || len(means[k]) != block.Size {
 			return fault.Inputf("objectives: centring needs a mean for each of the %d columns of %s", block.Size, block.Name)
@@ -38,13 +43,40 @@ func (e *Energy) Center(means [][]float64) error {
 		center := layers.Filled("center."+block.Name, e.dtype, 1, block.Size, 0)
 		matrix(center).SetRow(0, means[k])
 		centers = append(centers, center)
+		if _, squared := block.Family.(*layers.GaussianVariance); squared {
+			ofSquare := layers.Filled(squareCenterName(block), e.dtype, 1, block.Size, 0)
+			if floats.Norm(means[k], math.Inf(1)) > negligibleMean {
+				matrix(ofSquare).SetRow(0, means[k])
+			}
+			ofSquares = append(ofSquares, ofSquare)
+		}
 	}
-	e.centers = centers
+	e.centers = slices.Concat(centers, ofSquares)
 	return nil
 }
 
-// Centers returns each block's centre, named center.NAME, or nil if e is not centred.
+// Centers returns each block's centre, named center.NAME, or nil if e is not centred. After those come the centres of
+// any squares, named center.NAME.square. A model that was stored without one has it at 0.
 func (e *Energy) Centers() []*graph.Parameter { return e.centers }
+
+func squareCenterName(block layers.Block) string { return "center." + block.Name + ".square" }
+
+// centered returns what the formulas see of block k's statistics.
+func (e *Energy) centered(b *graph.Builder, k int, t layers.Stats) layers.Stats {
+	if e.centers == nil {
+		return t
+	}
+	x, t := t[0], slices.Clone(t)
+	t[0] = b.Sub(x, b.Param(e.centers[k]))
+	for _, center := range e.centers[len(e.blocks):] {
+		if center.Name() == squareCenterName(e.blocks[k]) && floats.Norm(dense.Values[float64](matrix(center)), 1) > 0 {
+			// This is t₂ − 2mx + m², which would lose its digits far from 0. The first term is the variance if t holds means,
+			// and exactly 0 if it holds a value.
+			t[1] = b.Add(b.Sub(t[1], b.Mul(x, x)), b.Square(b.Sub(x, b.Param(center))))
+		}
+	}
+	return t
+}
 
 // Plain returns a copy of e that is the same distribution without centring, which moves into the biases.
 // If the biases cannot hold it, as with terms in three blocks, the copy stays centred.

@@ -50,7 +50,7 @@ type Energy struct {
 	blocks      []layers.Block
 	symbols     []string // of each block
 	parameters  []*graph.Parameter
-	centers     []*graph.Parameter // of each block, or nil
+	centers     []*graph.Parameter // see Centers
 	definitions map[string]*formula.Formula
 	formula     *formula.Formula
 	form        form

@@ -1,6 +1,7 @@
 package objectives_test
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -161,6 +162,43 @@ func TestCenteringFoldsIntoBiasesWhereItCan(t *testing.T) {
 			if !floats.EqualApprox(p.Tensor().Float64s(), again.Parameter(p.Name()).Tensor().Float64s(), 1e-12) {
 				t.Errorf("%s: %s did not come back", energy, p.Name())
 			}
+		}
+	}
+}
+
+// Moving the data and their means together must change neither the gradient, nor where the means of a draw lie among them.
+func TestALearnedVarianceDoesNotDependOnTheOffset(t *testing.T) {
+	for dtype, tolerance := range map[tensor.Dtype]float64{tensor.Float64: 1e-8, tensor.Float32: 1e-3} {
+		var results [][]float64
+		for _, offset := range []float64{0, 1024} {
+			views := []layers.Block{{Name: "x", Family: &layers.GaussianVariance{MinVariance: 0.05}, Size: 2}}
+			e, err := objectives.NewEnergy(objectives.Preset{StartSD: 0.5}.Spec(views, layers.Block{Family: &layers.Bernoulli{}, Size: 3}), dtype)
+			if err != nil {
+				t.Fatal(err)
+			}
+			means := [][]float64{{offset, -offset}}
+			if err := errors.Join(e.Initialize(random.New(1), means), e.Center(means)); err != nil {
+				t.Fatal(err)
+			}
+			dense.FromTensor(e.Parameter("z_x").Tensor()).SetRow(0, []float64{-1, 0.7})
+
+			b := graph.NewBuilder(dtype)
+			f, center := e.On(b), b.Constant("center", dense.Of(1, 2, means[0]).Tensor())
+			data := f.Observe(b.Add(center, b.Constant("x", dense.Of(2, 2, []float64{0.5, -1.25, 2, 0.75}).Tensor())))
+			outputs := b.Grad(b.Sum(f.ExpectedEnergy(data), graph.All), b.Param(e.Parameter("z_x")), b.Param(e.Parameter("W_x")))
+			outputs = append(outputs, b.Sub(f.Mean(data.With(1, f.Mean(data, 1)), 0)[0], center))
+			values, err := layers.Evaluate(b, outputs...)
+			if err != nil {
+				t.Fatal(err)
+			}
+			var all []float64
+			for _, value := range values {
+				all = append(all, dense.Values[float64](dense.FromTensor(value))...)
+			}
+			results = append(results, all)
+		}
+		if !floats.EqualApprox(results[0], results[1], tolerance) {
+			t.Errorf("%v: around 0, %.4f; around 1024, %.4f", dtype, results[0], results[1])
 		}
 	}
 }

@@ -116,9 +116,7 @@ func (f *Field) scope(s State) formula.Scope {
 	e := f.energy
 	scope := formula.Scope{Values: f.Parameters(), Statistics: map[string][]*gorgonia.Node{}, Definitions: e.definitions}
 	for k, t := range s {
-		if e.centers != nil {
-			t = append(layers.Stats{f.b.Sub(t[0], f.b.Param(e.centers[k]))}, t[1:]...)
-		}
+		t = e.centered(f.b, k, t)
 		scope.Values[e.symbols[k]], scope.Statistics[e.symbols[k]] = t[0], t
 	}
 	return scope

@@ -62,7 +62,7 @@ func Refusal(panicked any) error {
 	return r.error
 }
 
-// Recover, when deferred, stores in *err a refusal that Make raised. Any other panic goes on.
+// Recover is to be deferred. It stores in *err a refusal that Make raised. Any other panic goes on.
 func Recover(err *error) {
 	if panicked := recover(); panicked != nil {
 		if *err = Refusal(panicked); *err == nil {

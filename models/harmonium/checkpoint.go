@@ -27,7 +27,7 @@ func (t *trainer) cells() []*graph.Parameter {
 // Store implements models.Trainer.
 func (t *trainer) Store(archive *models.Archive) (err error) {
 	a := (*store.Archive)(archive)
-	for _, cell := range t.cells() {
+	for _, cell := range slices.Concat(t.cells(), squareCenters(t.model.energy)) {
 		a.Put(cell.Name(), matrix(cell))
 	}
 	a.PutFloats(figuresKey, slices.Concat(t.reports, t.latest))
@@ -57,7 +57,7 @@ func (t *trainer) Restore(archive *models.Archive) error {
 	figures, figuresErr := a.Floats(figuresKey)
 	stream, streamErr := a.Bytes(streamKey)
 	optimizer, optimizerErr := a.Bytes(optimizerKey)
-	if err := cmp.Or(figuresErr, streamErr, optimizerErr); err != nil {
+	if err := cmp.Or(figuresErr, streamErr, optimizerErr, loadSquareCenters(t.model.energy, a)); err != nil {
 		return err
 	}
 	if len(figures) < len(t.reports)+len(t.latest) { // Format 1 has more: the history's first column follows.

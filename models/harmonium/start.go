@@ -84,10 +84,10 @@ func (t *trainer) startFrom(values *start.Values) error {
 		return e.SetPlain(t.given)
 	}
 	err = loadCenters(e, values.Archive)
-	for k := range t.model.views {
-		if order := orders[t.model.symbol(k)]; order != nil && err == nil {
-			center := matrix(e.Centers()[k])
-			center.CopyFrom(center.TakeColumns(order))
+	for _, center := range e.Centers() {
+		k := slices.IndexFunc(t.model.views, func(view models.View) bool { return strings.HasPrefix(center.Name()+".", "center."+view.Name+".") })
+		if k >= 0 && orders[t.model.symbol(k)] != nil {
+			matrix(center).CopyFrom(matrix(center).TakeColumns(orders[t.model.symbol(k)]))
 		}
 	}
 	return err

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/graph/formula"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/store"
@@ -127,9 +128,30 @@ func loadCenters(e *objectives.Energy, a *store.Archive) error {
 	for _, block := range e.Blocks() {
 		zeros = append(zeros, make([]float64, block.Size))
 	}
-	err := e.Center(zeros)
-	for _, center := range e.Centers() {
+	if err := e.Center(zeros); err != nil {
+		return err
+	}
+	err := loadSquareCenters(e, a)
+	for _, center := range e.Centers()[:len(e.Blocks())] {
 		err = cmp.Or(err, a.FillFinite(matrix(center), center.Name()))
+	}
+	return err
+}
+
+// squareCenters returns the centres of the blocks' second statistics.
+func squareCenters(e *objectives.Energy) []*graph.Parameter {
+	centers := e.Centers()
+	return centers[min(len(e.Blocks()), len(centers)):]
+}
+
+// loadSquareCenters takes one that a file lacks as 0, since its parameters were then trained on squares that were not centred.
+func loadSquareCenters(e *objectives.Energy, a *store.Archive) (err error) {
+	for _, center := range squareCenters(e) {
+		if a.Has(center.Name()) {
+			err = cmp.Or(err, a.FillFinite(matrix(center), center.Name()))
+		} else {
+			center.Tensor().Zero()
+		}
 	}
 	return err
 }

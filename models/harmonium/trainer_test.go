@@ -270,3 +270,28 @@ func TestFinishWithinTheFirstEpoch(t *testing.T) {
 		t.Errorf("%v steps", got)
 	}
 }
+
+func TestALearnedVarianceTrainsAlikeAtAnyOffset(t *testing.T) {
+	shifted := func(offset float64, sets ...string) setup {
+		data := twoViews(33)
+		floats.AddConst(offset, data[0].F64)
+		return setup{data: data, sets: append(sets, "precision=float64", "data.views.0.unit=gaussian-variance")}
+	}
+	near, _ := shifted(0).train(t)
+	far, _ := shifted(500).train(t)
+	for _, name := range []string{"W_x", "z_x"} {
+		if !floats.EqualApprox(near.values(name), far.values(name), 1e-6) {
+			t.Errorf("%s is %.4f, and with 500 added to the data, %.4f", name, near.values(name), far.values(name))
+		}
+	}
+
+	// A checkpoint keeps the square's centre. One from before there was such a thing goes on without it.
+	for old, sets := range map[bool][]string{false: nil, true: {"model.center=false"}} {
+		tr, saved := shifted(3).mustPrepare(t), (*models.Archive)(store.New())
+		modeltest.Must(0, shifted(3, sets...).mustPrepare(t).trainer.Store(saved))
+		modeltest.Must(0, tr.trainer.Restore(saved))
+		if center := matrix(squareCenters(tr.model.energy)[0]); (center.Largest() == 0) != old {
+			t.Errorf("restored from an old checkpoint: %v; the square's centre is %v", old, center.F64)
+		}
+	}
+}
