@@ -1,7 +1,9 @@
 package harmonium
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -21,7 +23,7 @@ import (
 // Encode returns the features that the options ask for: by default, the mean of each hidden unit given the row.
 func (m *Model) Encode(ctx context.Context, data *dataset.Data) (mat.Matrix, error) {
 	rows, err := m.matrices(data, "")
-	if err != nil {
+	if err = cmp.Or(err, m.checkRowsAlone()); err != nil {
 		return nil, err
 	}
 	quantity := func(c *samplers.Chain, s objectives.State) *gorgonia.Node {
@@ -86,6 +88,24 @@ func (m *Model) checkFeatures() error {
 		return fault.Atf("model.features", "a formula for the features must give a row for each row of the data")
 	}
 	return nil
+}
+
+// checkRowsAlone refuses features that would depend on which rows are encoded together. It is apart from checkFeatures
+// so that a model that was saved with such features still opens, to predict and to sample.
+func (m *Model) checkRowsAlone() error {
+	if slices.Contains(namedFeatures, m.options.Features) {
+		return nil
+	}
+	// A second size of batch also exposes a parameter that was matched to the rows by their position.
+	b := graph.NewBuilder(m.energy.Dtype())
+	f := m.energy.On(b)
+	views := f.Inputs("data", inference.PassRows+1)
+	features, err := m.features(f, f.Observe(views...))
+	if mixer := graph.MixesRows(features, views...); mixer != nil {
+		err = fmt.Errorf("a row's features come from that row alone, so reduce along axis 1, as in sum(..., 1); "+
+			"the rows of a batch are mixed by %s", b.Describe(mixer))
+	}
+	return fault.At("model.features", err)
 }
 
 // chooseUnits applies model.shared_only. If no unit is shared, all are kept, and training warns of it.

@@ -41,6 +41,9 @@ func (o *Options) Prepare(job *models.Job) (models.Trainer, error) {
 	if t.model, err = o.newModel(job.Info, classes, o.spec); err != nil {
 		return nil, err
 	}
+	if err := t.model.checkRowsAlone(); err != nil {
+		return nil, err
+	}
 	if err := t.model.needMemory(job.Target.Len()); err != nil {
 		return nil, fault.At("model", err)
 	}

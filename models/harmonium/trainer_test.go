@@ -249,6 +249,10 @@ func TestBadInputIsBlamedOnItsKey(t *testing.T) {
 		{setup{sets: []string{"data.views.1.sampler=langevin"}}, "data.views.1.sampler", []string{"continuous"}},
 		{setup{sets: []string{"model.type=dwh", "model.penalties=[{type: gate-cost}]"}}, "model.penalties.0.of", []string{"lacks"}},
 		{setup{sets: []string{"model.type=mvh", "model.specific=0.9"}}, "model.specific", []string{"model.hidden"}},
+		{setup{sets: []string{"model.features=x - mean(x, 0)"}}, "model.features", []string{"mixed by `mean(x, 0)`"}},
+		{setup{sets: []string{"model.features=h / sum(h)"}}, "model.features", []string{"mixed by `sum(h)`"}},
+		{setup{sets: []string{"model.features=x @ T(x)"}}, "model.features", []string{"mixed by `x @ T(x)`"}},
+		{setup{sets: []string{"model.features=x * row(x, 0)"}}, "model.features", []string{"mixed by `row(x, 0)`"}},
 		{setup{sets: []string{"model.features=preactivations"}}, "model.features", []string{"pre-activations"}},
 		{setup{sets: []string{"train.optimizer.rates=[{of: V, rate: 1}]"}}, "train.optimizer.rates.0.of", []string{"W_x"}},
 		{setup{start: wrongShape}, "model.init_from", []string{"4×5", "5×4"}},
@@ -292,6 +296,15 @@ func TestALearnedVarianceTrainsAlikeAtAnyOffset(t *testing.T) {
 		modeltest.Must(0, tr.trainer.Restore(saved))
 		if center := matrix(squareCenters(tr.model.energy)[0]); (center.Largest() == 0) != old {
 			t.Errorf("restored from an old checkpoint: %v; the square's centre is %v", old, center.F64)
+		}
+	}
+}
+
+func TestFeaturesOfAnyHiddenFamilyMayBeAFormula(t *testing.T) {
+	for _, unit := range []string{"bernoulli", "gaussian-variance", "finite", "{type: categorical, classes: 2}"} {
+		s := setup{sets: []string{"model.hidden_unit=" + unit, "model.features=h / sum(abs(h), 1) - max(x @ W_x, 1)"}}
+		if _, err := s.prepare(t); err != nil {
+			t.Errorf("%s: %v", unit, err)
 		}
 	}
 }
