@@ -2,8 +2,6 @@ package runner
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/harmonium/harmonium/experiments/internal/config"
@@ -15,7 +13,11 @@ func (r *run) checkpoint() error {
 	if r.saved = time.Now(); err != nil {
 		return err
 	}
-	return r.writeHistory()
+	// The checkpoint has the history too, so a spreadsheet that holds the file open need not end the training.
+	if err := r.writeHistory(); err != nil {
+		r.log.Note(err.Error())
+	}
+	return nil
 }
 
 // restore goes on from the folder's checkpoint, if it has one.
@@ -40,7 +42,7 @@ func (r *run) earlierResult() (*Result, error) {
 		if earlier, err = ReadResult(r.folder.Dir); err != nil {
 			return nil, err
 		}
-		if changed := changedInput(earlier.Inputs, r.result.Inputs); changed != "" {
+		if changed := earlier.ChangedInput(r.result.Inputs); changed != "" {
 			return nil, fault.Inputf("cannot resume %s: its data have changed: %s is not what the run began with; %s", r.folder.Dir, changed, remedy)
 		}
 	}
@@ -58,18 +60,11 @@ func (r *run) earlierResult() (*Result, error) {
 		}
 	}
 	if earlier != nil && earlier.Status == Done {
+		if lost := earlier.LostOutput(); lost != "" {
+			r.log.Warn(fmt.Sprintf("%s is gone, so the run is done again", r.folder.Path(lost)))
+			return nil, nil
+		}
 		r.log.Notef("%s is already complete", r.folder.Dir)
 	}
 	return earlier, nil
-}
-
-// changedInput names an input whose contents differ, or returns "". An input that has only moved is unchanged.
-func changedInput(before, now map[string]string) string {
-	known := slices.Collect(maps.Values(before))
-	for _, path := range slices.Sorted(maps.Keys(now)) {
-		if hash, ok := before[path]; ok && hash != now[path] || !slices.Contains(known, now[path]) {
-			return path
-		}
-	}
-	return ""
 }

@@ -52,6 +52,9 @@ func (r *run) writeOutputs() error {
 	if err != nil && r.result.Status == Done {
 		r.result.Status, r.result.Error = Failed, err.Error()
 	}
+	if r.result.Status == Done {
+		r.result.Files = listOutputs(r.folder.Dir)
+	}
 	r.result.Summary = append(r.result.Summary, r.findings.Summary...)
 	r.result.Warnings = append(r.result.Warnings, r.findings.Warnings...)
 	r.result.Seconds["total"] = time.Since(r.started).Seconds()

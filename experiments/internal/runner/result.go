@@ -38,7 +38,8 @@ type Result struct {
 	Platform string            `json:"platform"`
 	Kernel   string            `json:"kernel"`
 	Threads  int               `json:"threads"`
-	Inputs   map[string]string `json:"inputs"` // the SHA-256 of each file read
+	Inputs   map[string]string `json:"inputs"`          // the SHA-256 of each file read
+	Files    []string          `json:"files,omitempty"` // what a finished run wrote
 }
 
 func newResult() *Result {

@@ -26,6 +26,94 @@ func ofEvaluator(file *config.File, metric string) bool {
 	return slices.ContainsFunc(file.Evaluate, func(s eval.Spec) bool { return s.Heading() == head })
 }
 
+// anyView stands for the name of a view that only the data will tell, as in a bundle.
+const anyView = "*"
+
+// foresight is what configs tell of their evaluators' metrics.
+type foresight struct {
+	names  []string        // each may end with anyView
+	silent map[string]bool // the headings of the evaluators that do not say
+}
+
+func foresee(files ...*config.File) foresight {
+	f := foresight{silent: map[string]bool{}}
+	for _, file := range files {
+		for _, spec := range file.Evaluate {
+			own := spec.Metrics(viewsOf(file))
+			f.names = append(f.names, own...)
+			f.silent[spec.Heading()] = f.silent[spec.Heading()] || own == nil
+		}
+	}
+	slices.SortFunc(f.names, names.Compare)
+	f.names = slices.Compact(f.names)
+	return f
+}
+
+func viewsOf(file *config.File) (views []string) {
+	if generator := file.Data.Generate.Part; generator != nil {
+		for _, view := range generator.Views() {
+			views = append(views, view.Name)
+		}
+		return views
+	}
+	for _, view := range file.Data.Views {
+		if view.Name == "" || file.Data.Bundle != nil {
+			return []string{anyView}
+		}
+		views = append(views, view.Name)
+	}
+	if views == nil {
+		return []string{anyView}
+	}
+	return views
+}
+
+// excludes reports whether a metric is headed by an evaluator that is known not to give it.
+func (f foresight) excludes(metric string) bool {
+	head, _, _ := strings.Cut(metric, ".")
+	silent, isEvaluator := f.silent[head]
+	return isEvaluator && !silent && !slices.ContainsFunc(f.names, func(name string) bool {
+		stem, open := strings.CutSuffix(name, anyView)
+		return name == metric || open && strings.HasPrefix(metric, stem)
+	})
+}
+
+// foreseeDecider refuses a choose.by that a run's config shows to be no metric.
+func foreseeDecider(file *config.File, choose *config.Choose) error {
+	metric, f := chosenBy(choose), foresee(file)
+	if ofEvaluator(file, metric) && !f.excludes(metric) {
+		return nil
+	}
+	return fault.Atf("evaluate", "choose.by is %s, which no evaluator gives; %s", choose.By, alternatives(metric, f.names))
+}
+
+// foreseeColumns refuses an entry of summary.metrics that the evaluators show to be no metric. One that is not
+// an evaluator's may be the model's own, which only a finished run can tell.
+func (p *plan) foreseeColumns() error {
+	if p.file.Summary == nil {
+		return nil
+	}
+	var files []*config.File
+	for _, c := range p.cells {
+		for _, r := range c.seeds[0] {
+			files = append(files, r.file)
+		}
+	}
+	p.foreseen = foresee(files...)
+	for i, written := range p.file.Summary.Metrics {
+		metric := strings.TrimPrefix(written, eval.ValidationPrefix)
+		head, _, _ := strings.Cut(metric, ".")
+		_, isEvaluator := p.foreseen.silent[head]
+		if p.foreseen.excludes(metric) {
+			return fault.Atf(fmt.Sprint("summary.metrics.", i), "no evaluator gives %s; %s", written, alternatives(metric, p.foreseen.names))
+		}
+		if near := fault.Nearest(metric, p.foreseen.names); !isEvaluator && near != "" {
+			p.warnf("summary.metrics names %s, which no evaluator gives; did you mean %s?", written, near)
+		}
+	}
+	return nil
+}
+
 // finishedMetrics lists the metrics that some runs have given so far.
 func finishedMetrics(runs []*run) []string {
 	given := map[string]float64{}
@@ -45,8 +133,9 @@ func (p *plan) checkDecider(c *cell) error {
 		return nil
 	}
 	name, given := eval.ValidationPrefix+chosenBy(p.file.Choose), finishedMetrics(runs)
-	// A metric that came out as NaN is left out of the result, with a warning that names it.
-	if slices.Contains(given, name) || slices.Contains(strings.Fields(strings.Join(runs[first].warnings, " ")), name) {
+	// A run may lack a metric that others have: one that came out as NaN is left out, with a warning that names it.
+	if slices.Contains(given, name) || slices.Contains(foresee(runs[first].file).names, chosenBy(p.file.Choose)) ||
+		slices.Contains(strings.Fields(strings.Join(runs[first].warnings, " ")), name) {
 		return nil
 	}
 	var known []string
@@ -73,7 +162,8 @@ func (s *study) doubtColumns(runs ...*run) {
 	}
 	given := append(slices.SortedFunc(maps.Keys(s.given), names.Compare), stabilityMetric)
 	for _, metric := range s.file.Summary.Metrics {
-		if !slices.Contains(given, metric) && (len(s.heard) >= len(s.file.Variants) || fault.Nearest(metric, given) != "") {
+		foreseen := slices.Contains(s.foreseen.names, strings.TrimPrefix(metric, eval.ValidationPrefix))
+		if !slices.Contains(given, metric) && !foreseen && (len(s.heard) >= len(s.file.Variants) || fault.Nearest(metric, given) != "") {
 			s.warnOnce("summary.metrics "+metric, fmt.Sprintf("summary.metrics names %s, which no run has given so far; %s", metric, alternatives(metric, given)))
 		}
 	}
@@ -83,6 +173,9 @@ func (s *study) doubtColumns(runs ...*run) {
 func alternatives(metric string, known []string) string {
 	if near := fault.Nearest(metric, known); near != "" {
 		return fmt.Sprintf("did you mean %s?", near)
+	}
+	if len(known) == 0 {
+		return "a metric starts with its evaluator's name, as in knn.10."
 	}
 	return "the metrics are " + strings.Join(known, ", ") + "."
 }

@@ -71,6 +71,7 @@ type plan struct {
 	baseline string   // "" if there is nothing to compare
 	cells    []*cell
 	runs     []*run
+	foreseen foresight // of all the runs, if the summary names metrics
 	warnings []string
 }
 
@@ -112,6 +113,9 @@ func newPlan(file *config.File) (*plan, error) {
 				c.seeds, p.runs = append(c.seeds, candidates), append(p.runs, candidates...)
 			}
 		}
+	}
+	if err := p.foreseeColumns(); err != nil {
+		return nil, file.Locate(err)
 	}
 	p.warnOfLostOverrides(variants)
 	p.warnOfIgnoredKeys(variants)
@@ -201,10 +205,7 @@ func checkRun(r *run, choose *config.Choose) error {
 	if r.file.Data.Split.Validation == 0 {
 		return fault.Atf("data.split", "tuning needs validation rows; set data.split.validation, such as 0.2")
 	}
-	if !ofEvaluator(r.file, chosenBy(choose)) {
-		return fault.Atf("evaluate", "choose.by is %s, which no evaluator gives; a metric starts with its evaluator's name, as in knn.10", choose.By)
-	}
-	return nil
+	return foreseeDecider(r.file, choose)
 }
 
 // cross returns every combination of the axes' values, the last axis changing fastest.

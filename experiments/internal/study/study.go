@@ -26,7 +26,7 @@ import (
 const (
 	runsFolder    = "runs"
 	jobsFolder    = "jobs"    // each run's config as it was launched, its log and its outcome
-	earlierFolder = "earlier" // failed runs that -resume has started afresh
+	earlierFolder = "earlier" // failed or incomplete runs that -resume has started afresh
 	dataFolder    = "parsed"  // data that the runs share, while they last
 )
 
@@ -49,6 +49,7 @@ type study struct {
 	log     *console.Log
 
 	abort  context.CancelCauseFunc // stops the runs as Ctrl-C would
+	inputs map[string]inputs       // by the part of a config that names them
 	warned map[string]bool         // the topics of the warnings that have been shown
 	heard  map[string]bool         // the variants of which a run is done
 	given  map[string]float64      // the metrics that those runs have
@@ -65,7 +66,8 @@ func Run(ctx context.Context, file *config.File, o runner.Options, out io.Writer
 	}
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	s := &study{plan: p, log: o.Log, abort: abort, warned: map[string]bool{}, heard: map[string]bool{}, given: map[string]float64{}}
+	s := &study{plan: p, log: o.Log, abort: abort, inputs: map[string]inputs{},
+		warned: map[string]bool{}, heard: map[string]bool{}, given: map[string]float64{}}
 	if s.program, err = os.Executable(); err != nil {
 		return fmt.Errorf("cannot find this program, to start the runs with: %w", err)
 	}
@@ -83,7 +85,7 @@ func Run(ctx context.Context, file *config.File, o runner.Options, out io.Writer
 	if err := l.settle(ctx); err != nil {
 		return err
 	}
-	missing, err := s.prepare()
+	missing, err := s.prepare(ctx)
 	if err != nil {
 		return err
 	}
@@ -140,13 +142,13 @@ func (s *study) environment(r *run) []string {
 
 // prepare writes the configs of the study and of the runs that are not done, and returns those runs.
 // It changes nothing unless all that the folder holds can be built on.
-func (s *study) prepare() (missing []*run, err error) {
+func (s *study) prepare(ctx context.Context) (missing []*run, err error) {
 	if s.folder.Has("result.json") {
 		return nil, fault.Inputf("-out %s holds a single run, not a study; name a new folder", s.folder.Dir)
 	}
 	var afresh []*run
 	for _, r := range s.runs {
-		restart, err := s.inspect(r)
+		restart, err := s.inspect(ctx, r)
 		if err != nil {
 			return nil, err
 		}

@@ -85,7 +85,7 @@ variants:
 		t.Error("the failed run was not kept")
 	}
 	must(0, os.Rename(w.path("later.csv"), w.path("rows.csv")))
-	w.start("out", "-resume", "-set", "variants=[{name: good}, {name: new}]").exits(0, "differ in the contents of rows.csv")
+	w.start("out", "-resume", "-set", "variants=[{name: good}, {name: new}]").exits(2, "its data have changed: rows.csv")
 	w.start("none", "-set", "model.hidden=9", "-set", "variants=[{name: a}]").exits(2, "1 of 1 runs failed")
 }
 
@@ -93,14 +93,9 @@ func TestTuningLooksOnlyAtValidationRows(t *testing.T) {
 	w := newWorkspace(t, labelledRows+`
 variants: [{name: pca, tune: [{key: model.hidden, values: [1, 2, 3]}]}]
 sweep: [{key: seed, values: [1, 2, 3]}]
-choose: knn.30
+choose: knn.3
 `)
-	w.start("out", "-threads", "1").exits(2, "no metric validation.knn.30", "did you mean knn.3?")
-	w.start("out", "-resume").exits(2, "did you mean knn.3?")
-	if done := w.table("out/runs.csv", "status", "done"); len(done) != 1 || w.has("out/runs/"+w.table("out/runs.csv")[1]["run"]) {
-		t.Errorf("%d runs were done under a wrong name", len(done))
-	}
-	w.start("out", "-resume", "-set", "choose=knn.3", "-set", "summary.metrics=[explaned]").exits(0, "8 are still to do", "so far; did you mean explained?")
+	w.start("out").exits(0)
 	for goal, sign := range map[string]float64{"max": 1, "min": -1} {
 		w.start("out", "-resume", "-set", "choose={by: knn.3, goal: "+goal+"}").exits(0, "0 are still to do", "pca chose model.hidden=")
 		want := 0.0
@@ -134,6 +129,8 @@ func TestBadStudiesAreRefusedBeforeAnythingStarts(t *testing.T) {
 		`tune: [{key: model.hidden, values: 1}]`:                            "choose:",
 		"tune: [{key: seed, values: 1}]\nchoose: knn.3":                     "cannot be tuned",
 		"tune: [{key: model.hidden, values: 1}]\nchoose: svm":               "no evaluator",
+		"tune: [{key: model.hidden, values: 1}]\nchoose: knn.30":            "did you mean knn.3?",
+		`summary: {metrics: [steps, validation.knn.4]}`:                     "summary.metrics.1: no evaluator gives validation.knn.4",
 		"tune: [{key: data, values: [{generate: planted}]}]\nchoose: knn.3": "data.split.validation",
 	} {
 		w := newWorkspace(t, labelledRows+study)
@@ -244,5 +241,38 @@ choose: knn.9
 	}
 	if !regexp.MustCompile(`model.hidden=1<.*rejected`).MatchString(page) || !regexp.MustCompile(`model.hidden=4<.*chosen by 2 seeds`).MatchString(page) {
 		t.Error("the candidates are not both shown")
+	}
+}
+
+func TestResumeNoticesChangedDataAndLostFiles(t *testing.T) {
+	w := newWorkspace(t, labelledRows+"sweep: [{key: seed, values: [1, 2]}]")
+	rows := w.read("rows.csv")
+	must(0, os.Mkdir(w.path("other"), 0o777))
+	w.write("other/rows.csv", strings.Replace(rows, "1", "2", 1))
+	w.start("out").exits(0)
+	summary := w.read("out/summary.csv")
+
+	elsewhere := []string{"-resume", "-set", "data.views.x.train.path=other/rows.csv", "-set", "data.labels.train.path=other/rows.csv"}
+	w.start("out", elsewhere...).exits(2, "its data have changed", "other/rows.csv")
+	must(0, os.Rename(w.path("rows.csv"), w.path("other/rows.csv")))
+	w.start("out", elsewhere...).exits(0, "0 are still to do")
+	w.start("out", "-resume").exits(0, "cannot be checked for changes")
+
+	for i, name := range []string{"model.npz", "features.npz", "tables/knn.3.confusion.csv"} {
+		path := "out/runs/base_seed=2/" + name
+		must(0, os.Remove(w.path(path)))
+		if i == 0 {
+			w.start("out", "-resume").exits(2, "cannot be made again")
+			w.write("rows.csv", rows)
+		}
+		if w.start("out", "-resume").exits(0, name+" of the run base_seed=2 is gone", "1 are still to do"); !w.has(path) || w.read("out/summary.csv") != summary {
+			t.Errorf("%s was not made again, or the summary has changed", name)
+		}
+	}
+
+	w.start("one", "-set", "sweep=null").exits(0)
+	w.write("one/model.npz", "")
+	if w.start("one", "-set", "sweep=null", "-resume").exits(0, "model.npz is gone"); w.read("one/model.npz") == "" {
+		t.Error("a single run did not make its model again")
 	}
 }

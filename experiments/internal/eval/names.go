@@ -1,0 +1,70 @@
+package eval
+
+import "strconv"
+
+// namer is an evaluator whose metrics are known before it runs, so that a study can refuse a slip in a name at once.
+type namer interface {
+	// metrics lists every metric that it may give on data with these views, relative to its own name.
+	metrics(views []string) []string
+}
+
+// Metrics lists every metric that the evaluator may give, without those of the validation rows.
+// It returns nil if the evaluator does not say.
+func (s Spec) Metrics(views []string) (names []string) {
+	if n, ok := s.Part.(namer); ok {
+		for _, name := range n.metrics(views) {
+			names = append(names, dotted(s.Heading(), name))
+		}
+	}
+	return names
+}
+
+func (p *Protocol) metricsOf(c classifier) (names []string) {
+	if len(p.Labels) == 0 {
+		return c.variants()
+	}
+	for _, variant := range c.variants() {
+		for _, labels := range p.Labels {
+			name := dotted(variant, "labels", strconv.Itoa(labels))
+			names = append(names, name)
+			if p.Draws > 1 {
+				names = append(names, name+".sd")
+			}
+		}
+	}
+	return names
+}
+
+func (e *KNN) metrics([]string) []string { return e.metricsOf(e) }
+func (e *GDA) metrics([]string) []string { return e.metricsOf(e) }
+func (e *SVM) metrics([]string) []string { return e.metricsOf(e) }
+
+func (*Latents) metrics([]string) []string { return []string{"mean", "min", "recovered"} }
+
+func (*Structure) metrics([]string) []string {
+	return []string{"f1", "exact", "switches.f1", "switches.exact", "solved"}
+}
+
+func (*Lines) metrics(views []string) []string {
+	names := []string{"all", "shared"}
+	for _, view := range views {
+		names = append(names, "shared."+view, "specific."+view)
+	}
+	return names
+}
+
+func (*Variance) metrics(views []string) (names []string) {
+	for _, view := range views {
+		names = append(names, "max."+view)
+	}
+	return names
+}
+
+func (*loglik) metrics([]string) []string {
+	return []string{"train", "train.low", "train.high", "test", "test.low", "test.high", "log_partition", "exact", "effective_chains"}
+}
+
+func (*pseudoLikelihood) metrics([]string) []string { return []string{"train", "test"} }
+func (*reconstruction) metrics([]string) []string   { return []string{"train", "test"} }
+func (*prediction) metrics([]string) []string       { return []string{"", "squared_error"} }
+func (*freeEnergy) metrics([]string) []string       { return []string{""} }
