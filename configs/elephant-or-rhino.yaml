@@ -1,5 +1,5 @@
 # Do photographs of other things help to tell an elephant from a rhino? Needs `harmonium fetch photos caltech101`.
-seed: 1001
+extends: photos-to-caltech101.yaml
 data:
   views:
     - name: image
@@ -10,12 +10,6 @@ data:
         classes: [elephant, rhino]
         per_class: 50
         preprocess: [grey, {type: resize, size: [64, 64]}]
-  split: {test: 0.5}
-model:
-  type: sparse-coding
-  hidden: 128
-  beta: 0.3
-  patches: {size: 8, stride: 2, pool: [2, 2]}
 evaluate:
   - {name: raw, type: svm, kernel: linear, labels: [5, 15], per_class: true, draws: 20, features: [raw]}
   - name: pca

@@ -1,5 +1,5 @@
 # Atoms from patches of eight photographs; their pooled codes classify Caltech-101. Needs `harmonium fetch photos caltech101`.
-seed: 1001
+extends: photos-to-cifar10.yaml
 data:
   views:
     - name: image
@@ -10,11 +10,6 @@ data:
         per_class: 50
         preprocess: [grey, {type: resize, size: [64, 64]}]
   split: {test: 0.5}
-model:
-  type: sparse-coding
-  hidden: 128
-  beta: 0.3
-  patches: {size: 8, stride: 2, pool: [2, 2]}
 evaluate:
   - {name: raw, type: svm, kernel: linear, labels: [5, 15], per_class: true, features: [raw]}
   - name: pca

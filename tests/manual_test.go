@@ -34,14 +34,14 @@ func TestTheReferenceIsCurrent(t *testing.T) {
 
 func TestThePagesLinkToWhatExists(t *testing.T) {
 	root, all := desk{TB: t, dir: testenv.Root(t)}, pages(t)
-	link, shipped := regexp.MustCompile(`\]\(([^):#]+)(#[^)]*)?\)`), regexp.MustCompile(`\bconfigs/[a-z0-9/-]+\.yaml`)
+	link := regexp.MustCompile(`\]\(([^):#]+)(#[^)]*)?\)`)
 	for name, text := range all {
 		for _, m := range link.FindAllStringSubmatch(text, -1) {
 			if !root.has(filepath.Join(filepath.Dir(name), m[1])) {
 				t.Errorf("%s links to %s", name, m[1])
 			}
 		}
-		for _, path := range shipped.FindAllString(text, -1) {
+		for _, path := range shippedConfig.FindAllString(text, -1) {
 			if !root.has(path) {
 				t.Errorf("%s names %s", name, path)
 			}
@@ -100,10 +100,19 @@ ln -s "$ROOT/configs" "$ROOT/examples" .
 
 var fenced = regexp.MustCompile("(?ms)^```(yaml|sh)\n(.*?)^```$")
 
+var shippedConfig = regexp.MustCompile(`\bconfigs/[a-z0-9/-]+\.yaml`)
+
+// needsData reports whether a script fetches public data, or runs a shipped config that says that it needs some.
+func needsData(t *testing.T, script string) bool {
+	for _, path := range shippedConfig.FindAllString(script, -1) {
+		script += desk{TB: t, dir: testenv.Root(t)}.read(path)
+	}
+	return strings.Contains(script, " fetch ")
+}
+
 // A page's blocks run in order in one folder. A YAML block is a whole config: one whose first line is a comment
 // with a file's name is saved under that name for the commands that follow, and any other is run.
 func TestTheManualRuns(t *testing.T) {
-	data := testenv.Shared(t, "data")
 	named := regexp.MustCompile(`^# ([\w-]+\.yaml)`)
 	for name, text := range pages(t) {
 		script := ""
@@ -124,9 +133,12 @@ func TestTheManualRuns(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			d := newDesk(t)
+			if needsData(t, script) {
+				d.env = append(d.env, "HARMONIUM_DATA="+testenv.Shared(t, "data"))
+			}
 			cmd := exec.Command(testenv.Program(t, "bash"), "-ec", standIns+script)
 			cmd.Dir = d.dir
-			cmd.Env = append(append(os.Environ(), d.env...), "BINARY="+program, "ROOT="+testenv.Root(t), "HARMONIUM_DATA="+data)
+			cmd.Env = append(append(os.Environ(), d.env...), "BINARY="+program, "ROOT="+testenv.Root(t))
 			if o := d.finish(cmd); o.status != 0 {
 				t.Errorf("exit status %d\n%s", o.status, o.stderr)
 			}

@@ -1,5 +1,6 @@
 # Predicts mfeat's pix from its other five views, with a learned variance for each column and Gaussian hidden units.
 # Such a model is jointly Gaussian, so mean field finds its means exactly. Needs `harmonium fetch mfeat`.
+extends: ../mfeat.yaml
 seed: 1001
 data:
   views:
@@ -9,12 +10,8 @@ data:
     - {name: mor, unit: gaussian-variance, train: {path: mfeat/mfeat-mor.csv, columns: "0:-1", header: true}}
     - {name: pix, unit: gaussian-variance, train: {path: mfeat/mfeat-pix.csv, columns: "0:-1", header: true}}
     - {name: zer, unit: gaussian-variance, train: {path: mfeat/mfeat-zer.csv, columns: "0:-1", header: true}}
-  preprocess: [standardize]
-  labels: {train: {path: mfeat/mfeat-fou.csv, columns: "-1", header: true}}
-  split: {test: 0.5}
 model:
   type: dwh
-  hidden: 100
   hidden_unit: gaussian
   missing: {method: mean-field, sweeps: 300}
 train:

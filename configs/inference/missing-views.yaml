@@ -1,19 +1,6 @@
 # What it costs to lose 30% of the (row, view) pairs of mfeat, when they are inferred and when they are filled with zeros.
 # With complete data, pix is also predicted from the other five views. Needs `harmonium fetch mfeat`.
-data:
-  views:
-    - {name: fac, unit: gaussian, train: {path: mfeat/mfeat-fac.csv, columns: "0:-1", header: true}}
-    - {name: fou, unit: gaussian, train: {path: mfeat/mfeat-fou.csv, columns: "0:-1", header: true}}
-    - {name: kar, unit: gaussian, train: {path: mfeat/mfeat-kar.csv, columns: "0:-1", header: true}}
-    - {name: mor, unit: gaussian, train: {path: mfeat/mfeat-mor.csv, columns: "0:-1", header: true}}
-    - {name: pix, unit: gaussian, train: {path: mfeat/mfeat-pix.csv, columns: "0:-1", header: true}}
-    - {name: zer, unit: gaussian, train: {path: mfeat/mfeat-zer.csv, columns: "0:-1", header: true}}
-  preprocess: [standardize]
-  labels: {train: {path: mfeat/mfeat-fou.csv, columns: "-1", header: true}}
-  split: {test: 0.5}
-model:
-  type: sa-mvh
-  hidden: 100
+extends: ../mfeat.yaml
 evaluate:
   - {type: knn}
 variants:

@@ -1,5 +1,5 @@
 # SA-MVH paper, Table II: nearest neighbours on features of GIST and HOG, with Caltech-101 for Caltech-256. Needs `harmonium fetch caltech101`.
-precision: float32
+extends: cifar10.yaml
 data:
   # As in cifar10.yaml, after a projection that saves time.
   views:
@@ -12,13 +12,7 @@ data:
       train: *pictures
       preprocess: [hog, standardize, {type: pca, components: 200}, {type: zca, epsilon: 3}, normalize, {type: scale, factor: 20}]
   split: {test: 0.336, validation: 0.2} # The paper tests on 10,000 of 29,780.
-model: {type: sa-mvh, hidden: 1000, switch_start: 0, penalties: [], features: pre-activations}
-train:
-  epochs: 50
-  batch: 128
-  optimizer: {rate: 0.02, schedule: linear}
-evaluate:
-  - {type: knn, k: [10, 30, 50, 70, 100]}
+train: {epochs: 50}
 variants:
   - {name: raw, set: [model.type=raw], tune: &weights [{key: data.views.hog.preprocess.5.factor, values: [17, 24]}]}
   - {name: descriptors, set: [model.type=raw, "data.views.gist.preprocess=[gist]", "data.views.hog.preprocess=[hog]"]}
@@ -36,6 +30,3 @@ variants:
       - train.optimizer=null
 sweep:
   - {key: seed, range: [1001, 1002]}
-choose: {by: knn.30}
-summary:
-  metrics: [knn.10, knn.30, knn.50, knn.70, knn.100]

@@ -1,9 +1,6 @@
 # SA-MVH paper, Figs. 7 to 9: filters for noisy Arabic and Roman digits. Each run's report.html draws them.
-data:
-  generate: digits
-model: {type: sa-mvh, hidden: 200}
+extends: ../digits.yaml
 train: {epochs: 20, batch: 100}
-evaluate: [lines]
 variants:
   - {name: efh, set: [model.type=efh]}
   - {name: sa-mvh}

@@ -1,17 +1,10 @@
 # Which of SA-MVH's options help on real views? It shows validation rows only, of seeds that multiview.yaml does not report. Needs `harmonium fetch multiview-mat`.
+extends: ../wikipedia.yaml
 precision: float32
 data:
-  bundle: multiview-mat/Wikipedia.mat
-  views: [{name: image}, {name: text}]
-  # Rows of one length give the views equal weight.
-  preprocess: [sqrt, standardize, normalize, {type: scale, factor: 10}]
-  split: {test: 0.5, validation: 0.3}
-model: {type: sa-mvh, hidden: 30, switch_start: 0, penalties: [], features: pre-activations}
-train:
-  epochs: 50
-  optimizer: {schedule: linear}
-evaluate:
-  - {type: knn, k: 10}
+  split: {validation: 0.3}
+model: {hidden: 30, hidden_unit: bernoulli, features: pre-activations}
+train: {epochs: 50}
 variants:
   - {name: raw-balanced, set: [model.type=raw, "data.preprocess=[standardize, balance]"]}
   - {name: raw, set: [model.type=raw]}

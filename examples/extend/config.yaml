@@ -1,4 +1,4 @@
-# The unit, the penalty and the solver here exist only in this folder's program.
+# The unit, the penalty, the function and the solver here exist only in this folder's program.
 seed: 1
 data:
   generate: {type: digits, styles: 20, repeats: 2, test: 1, lines: 0}
@@ -9,6 +9,7 @@ data:
 model:
   type: dwh
   hidden: 10
+  features: swish(arabic @ W_arabic + roman @ W_roman + c)
   penalties:
     - {type: pseudo-huber, of: W, delta: 0.5, weight: 0.001}
 train:

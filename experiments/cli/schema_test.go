@@ -44,7 +44,7 @@ func TestTheSchemaAcceptsEveryShippedConfig(t *testing.T) {
 		}
 		seen++
 		text, _ := configs.Files.ReadFile(path)
-		file, err := config.Parse(path, text)
+		file, err := config.Read("../../configs/" + path)
 		if err != nil {
 			return err
 		}

@@ -31,3 +31,35 @@ func TestChosenRateIsStableWhereTheFullOneIsNot(t *testing.T) {
 		}
 	}
 }
+
+// Each rule must change the default rate by the factor that its constant states.
+func TestEachRuleForTheRateApplies(t *testing.T) {
+	counts := twoViews(100)
+	counts[1] = dense.Of(100, 3, slices.Repeat([]float64{40, 50, 60}, 100))
+	wide := twoViews(100)
+	wide[1] = dense.Join(slices.Repeat(wide[1:], 4000)...)
+	binary := []*dense.Matrix{twoViews(100)[1], twoViews(100)[1]}
+	for _, c := range []struct {
+		setup
+		parameter string
+		want      float64
+	}{
+		{setup{}, "W_x", 0.1},
+		{setup{sets: []string{"data.views.0.unit=gaussian-variance"}}, "z_x", 0.01},
+		{setup{sets: []string{"model.type=dwh"}}, "W_x", 0.03},
+		{setup{sets: []string{"train.solver.persistent=true"}}, "W_x", 0.03},
+		{setup{sets: []string{"train.solver=exact"}}, "W_x", 0.03},
+		{setup{sets: []string{"train.optimizer.momentum=0.99"}}, "W_x", 0.01},
+		{setup{sets: []string{"train.batch=2"}}, "W_x", 0.02},
+		{setup{sets: []string{"model.hidden_unit=spin"}}, "W_x", 0.05},
+		{setup{sets: []string{"model.hidden_unit=gaussian"}}, "W_x", 0.02},
+		{setup{data: counts, sets: []string{"data.views.1.unit=poisson", "train.batch=100"}}, "W_x", 0.0083},
+		{setup{data: wide, sets: []string{"train.batch=100"}}, "W_x", 0.034},
+		{setup{data: binary, sets: []string{"data.views.0.unit=bernoulli", "train.batch=100"}}, "W_x", 0.3},
+		{setup{text: typedOut, sets: []string{"model.define.0.formula=(x @ W_x) * (y @ W_y) * row(s, 0)"}}, "W_x", 0.01},
+	} {
+		if got := c.mustPrepare(t).options.Optimizer.Part.(optim.Rule).Pacing().RateOf(c.parameter); got != c.want {
+			t.Errorf("%v: the rate of %s is %v, want %v", c.sets, c.parameter, got, c.want)
+		}
+	}
+}

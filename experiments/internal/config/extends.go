@@ -113,9 +113,13 @@ func layer(trees []*options.Node) *options.Node {
 
 // lengthenShortForms keeps a short form in under, such as a lone type, where over adds options to it.
 func lengthenShortForms(under, over *options.Node) {
-	for _, entry := range over.Children {
+	for _, entry := range slices.Clone(over.Children) {
 		below := under.Child(entry.Key)
 		if entry.Kind != yaml.MappingNode || below == nil {
+			continue
+		}
+		if len(entry.Children) == 0 { // It adds nothing, and must not be taken for a value.
+			over.Remove(entry)
 			continue
 		}
 		if below.Kind == yaml.ScalarNode {

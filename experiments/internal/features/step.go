@@ -2,7 +2,7 @@
 // saves it with the model, and undoes it for display.
 //
 // A missing cell is NaN. Fitting passes over it, and it stays missing. No result depends on the number of threads.
-// The sub-packages hold the arithmetic of the larger steps, and the coding of patches.
+// The sub-packages hold the arithmetic of the larger steps.
 package features
 
 import (
