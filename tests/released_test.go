@@ -57,3 +57,17 @@ func TestReleasedKeysAndPartsRemain(t *testing.T) {
 		}
 	}
 }
+
+// A Go literal with a weight of 0 is refused as a slip. A config's must stay a way to switch a penalty off.
+func TestAPenaltyMayHaveAWeightOfZero(t *testing.T) {
+	d := newDesk(t)
+	d.writeViews(40)
+	d.write("c.yaml", twoViewExperiment)
+	for out, model := range map[string]string{
+		"harmonium":  "model.penalties.0.weight=0",
+		"dictionary": "model={type: sparse-coding, hidden: 3, penalties: [{type: l2, weight: 0}]}",
+	} {
+		d.succeed("run -config c.yaml -set train.epochs=1 -out "+out, "-set", model)
+		d.succeed("encode -view left=left.csv -view right=right.csv -force -o f.npy -model " + out)
+	}
+}

@@ -102,11 +102,18 @@ func (n *Node) textFor(f Field) string {
 	return n.Text
 }
 
+// fresh is Fresh. In a stored tree no option keeps its default, but a struct keeps what SetDefaults noted in private:
+// by that, a penalty tells a weight of 0 from a forgotten one.
 func (d *Decoder) fresh(t reflect.Type) reflect.Value {
-	if d.Stored {
-		return reflect.New(t).Elem()
+	v := Fresh(t)
+	if d.Stored && t.Kind() == reflect.Struct {
+		for _, field := range v.Fields() {
+			if field.CanSet() {
+				field.SetZero()
+			}
+		}
 	}
-	return Fresh(t)
+	return v
 }
 
 // decodeList takes a lone value as a list of one.
