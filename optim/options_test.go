@@ -194,7 +194,8 @@ func TestIncompleteProblemsAreRefused(t *testing.T) {
 		"rates.0.rate: -1 is out": func(p *optim.Problem) {
 			p.Optimizer.(optim.Rule).Pacing().Rates = []optim.ParameterRate{{Of: "W", Rate: -1}}
 		},
-		"more memory": func(p *optim.Problem) { p.Solver = &optim.Tempering{Temperatures: 200, Chains: 100_000, K: 1} },
+		"schedule: the schedule": func(p *optim.Problem) { p.Optimizer.(optim.Rule).Pacing().Schedule.Name = "cosine" },
+		"more memory":            func(p *optim.Problem) { p.Solver = &optim.Tempering{Temperatures: 200, Chains: 100_000, K: 1} },
 	} {
 		t.Setenv("HARMONIUM_MEMORY", strconv.Itoa(400<<20))
 		if _, err := trained(gaussian(), change); !errors.Is(err, registry.ErrInput) || !strings.Contains(err.Error(), want) {

@@ -116,6 +116,9 @@ func (f Field) Validate() error {
 }
 
 func (s Set) validate() error {
+	if c := s.Choice; c.Valid() && c.Name() != "" && c.part().IsNil() {
+		return fault.Inputf("the %s %q has a name but no part; take both from its table's Default", c.Table.Name, c.Name())
+	}
 	for _, f := range s.Fields {
 		var err error
 		switch {
