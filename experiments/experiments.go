@@ -11,6 +11,7 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/runner"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/kernel"
+	"github.com/harmonium/harmonium/internal/memory"
 )
 
 // Options holds the flags of harmonium run. The zero value works.
@@ -31,7 +32,8 @@ type Result struct {
 
 // Run runs the experiment in a config file. Cancelling ctx saves a checkpoint, from which Resume goes on.
 // Studies run in child processes, and so need the command.
-func Run(ctx context.Context, configPath string, o Options) (*Result, error) {
+func Run(ctx context.Context, configPath string, o Options) (_ *Result, err error) {
+	defer memory.Recover(&err)
 	if err := kernel.Err(); err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	read "github.com/harmonium/harmonium/experiments/internal/dataset"
 	"github.com/harmonium/harmonium/experiments/internal/runner"
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/models/dataset"
 )
@@ -20,7 +21,8 @@ import (
 type Model struct{ saved *runner.Saved }
 
 // Open loads a run's folder, or a model.npz by itself.
-func Open(path string) (*Model, error) {
+func Open(path string) (_ *Model, err error) {
+	defer memory.Recover(&err)
 	saved, err := runner.Open(path)
 	if err != nil {
 		return nil, err
@@ -32,7 +34,8 @@ func Open(path string) (*Model, error) {
 func (m *Model) Views() []string { return m.saved.Names() }
 
 // Encode returns the features of each row.
-func (m *Model) Encode(ctx context.Context, views map[string]*tensor.Dense) (*tensor.Dense, error) {
+func (m *Model) Encode(ctx context.Context, views map[string]*tensor.Dense) (_ *tensor.Dense, err error) {
+	defer memory.Recover(&err)
 	given, err := m.blocks(views)
 	if err != nil {
 		return nil, err
@@ -49,7 +52,8 @@ func (m *Model) Warnings() []string { return m.saved.Warnings() }
 
 // Predict returns a harmonium's expected value of the target view given the others,
 // with its preprocessing undone as far as that has an inverse.
-func (m *Model) Predict(ctx context.Context, views map[string]*tensor.Dense, target string) (*tensor.Dense, error) {
+func (m *Model) Predict(ctx context.Context, views map[string]*tensor.Dense, target string) (_ *tensor.Dense, err error) {
+	defer memory.Recover(&err)
 	given, err := m.blocks(views)
 	if err != nil {
 		return nil, err
@@ -66,7 +70,8 @@ func (m *Model) Predict(ctx context.Context, views map[string]*tensor.Dense, tar
 func (m *Model) Fitted() models.Model { return m.saved.Model }
 
 // Preprocess takes rows through the steps that the model's training rows went through.
-func (m *Model) Preprocess(ctx context.Context, views map[string]*tensor.Dense) (*dataset.Data, error) {
+func (m *Model) Preprocess(ctx context.Context, views map[string]*tensor.Dense) (_ *dataset.Data, err error) {
+	defer memory.Recover(&err)
 	given, err := m.blocks(views)
 	if err != nil {
 		return nil, err

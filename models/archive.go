@@ -9,6 +9,7 @@ import (
 
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/internal/options"
 	"github.com/harmonium/harmonium/internal/store"
 	"github.com/harmonium/harmonium/internal/version"
@@ -103,7 +104,8 @@ func Save(path string, m Model) error {
 //
 // A model whose run preprocessed its rows would give wrong results on others, and is refused.
 // experiments.Open opens it together with its preprocessing.
-func Load(path string) (Model, error) {
+func Load(path string) (_ Model, err error) {
+	defer memory.Recover(&err)
 	a, err := store.ReadVersioned(store.ModelPath(path), store.Model)
 	if err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/models/dataset"
 	"github.com/harmonium/harmonium/random"
 	"github.com/harmonium/harmonium/registry"
@@ -40,7 +41,8 @@ func Fit(ctx context.Context, kind registry.Choice[Kind], data *dataset.Data, st
 
 // Prepare does the first part of Fit, which finds whatever is wrong with the options or the data and does no long work.
 // Run and Finish do the rest.
-func Prepare(kind registry.Choice[Kind], data *dataset.Data, stream *random.Stream, options ...Option) (*Training, error) {
+func Prepare(kind registry.Choice[Kind], data *dataset.Data, stream *random.Stream, options ...Option) (_ *Training, err error) {
+	defer memory.Recover(&err)
 	t := &Training{orderOf: -1}
 	for _, option := range options {
 		option(t)
@@ -49,7 +51,6 @@ func Prepare(kind registry.Choice[Kind], data *dataset.Data, stream *random.Stre
 		return nil, fault.Inputf("training needs a stream of random numbers, such as random.New(1)")
 	}
 	job := &Job{Stream: stream.Fork("model")}
-	var err error
 	if job.Target, err = named(data); err != nil {
 		return nil, err
 	}
@@ -77,7 +78,8 @@ func Prepare(kind registry.Choice[Kind], data *dataset.Data, stream *random.Stre
 const stepsMetric = "steps"
 
 // Finish returns the model as training has left it, with that training's findings in its Info.
-func (t *Training) Finish(ctx context.Context) (Model, error) {
+func (t *Training) Finish(ctx context.Context) (_ Model, err error) {
+	defer memory.Recover(&err)
 	model, err := t.trainer.Model()
 	if err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/models/dataset"
 )
 
@@ -74,7 +75,8 @@ func (t *Training) start() error {
 
 // Run trains until that is over, fails, or is ended by ctx or the hook. After either of the last two, it may be
 // called again.
-func (t *Training) Run(ctx context.Context) error {
+func (t *Training) Run(ctx context.Context) (err error) {
+	defer memory.Recover(&err)
 	start, before := time.Now(), t.seconds
 	if t.total == 0 {
 		t.stopped = "train.epochs is 0"

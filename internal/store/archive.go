@@ -10,6 +10,7 @@ import (
 
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/memory"
 )
 
 // Archive is a set of named arrays: a model, a checkpoint or features. Putting an array does not copy it.
@@ -82,8 +83,11 @@ func (a *Archive) Snapshot(earlier *Archive) *Archive {
 }
 
 func copyInto[T dense.Float](spare any, values []T) []T {
-	memory, _ := spare.([]T)
-	return append(memory[:0], values...)
+	room, _ := spare.([]T)
+	if cap(room) < len(values) {
+		room = memory.Make[T](len(values))
+	}
+	return append(room[:0], values...)
 }
 
 func (a *Archive) put(name string, values any, shape ...int) {

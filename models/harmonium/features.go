@@ -14,6 +14,7 @@ import (
 	"github.com/harmonium/harmonium/graph/formula"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/models/dataset"
 	"github.com/harmonium/harmonium/models/internal/inference"
 	"github.com/harmonium/harmonium/objectives"
@@ -21,7 +22,8 @@ import (
 )
 
 // Encode returns the features that the options ask for: by default, the mean of each hidden unit given the row.
-func (m *Model) Encode(ctx context.Context, data *dataset.Data) (mat.Matrix, error) {
+func (m *Model) Encode(ctx context.Context, data *dataset.Data) (_ mat.Matrix, err error) {
+	defer memory.Recover(&err)
 	rows, err := m.matrices(data, "")
 	if err = cmp.Or(err, m.checkRowsAlone()); err != nil {
 		return nil, err

@@ -12,6 +12,7 @@ import (
 
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/internal/options"
 	"github.com/harmonium/harmonium/layers"
 	"github.com/harmonium/harmonium/models"
@@ -30,7 +31,8 @@ const (
 
 // LogLikelihood implements models.Scorer. A row's missing cells are summed out, and so are its labels if there is a
 // label view.
-func (m *Model) LogLikelihood(ctx context.Context, data *dataset.Data, how *models.Estimation, stream *random.Stream) (*models.Likelihood, error) {
+func (m *Model) LogLikelihood(ctx context.Context, data *dataset.Data, how *models.Estimation, stream *random.Stream) (_ *models.Likelihood, err error) {
+	defer memory.Recover(&err)
 	if how == nil {
 		how = new(models.Estimation)
 		how.SetDefaults()

@@ -11,6 +11,7 @@ import (
 
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/layers"
 	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/models/dataset"
@@ -20,7 +21,8 @@ import (
 )
 
 // Predict implements models.Predictor. For a categorical view, the expected value is the probability of each class.
-func (m *Model) Predict(ctx context.Context, data *dataset.Data, view string) (mat.Matrix, error) {
+func (m *Model) Predict(ctx context.Context, data *dataset.Data, view string) (_ mat.Matrix, err error) {
+	defer memory.Recover(&err)
 	all := (&models.Info{Views: m.views}).Names()
 	target := slices.Index(all, view)
 	if target < 0 {
@@ -47,7 +49,8 @@ func (m *Model) Predict(ctx context.Context, data *dataset.Data, view string) (m
 const leastChains, mostChains = 64, 2048
 
 // Sample implements models.Sampler. The first half of the steps anneal from independent units with the data's means.
-func (m *Model) Sample(ctx context.Context, rows, steps int, stream *random.Stream) (*dataset.Data, error) {
+func (m *Model) Sample(ctx context.Context, rows, steps int, stream *random.Stream) (_ *dataset.Data, err error) {
+	defer memory.Recover(&err)
 	if rows < 1 || steps < 1 || stream == nil {
 		return nil, fault.Inputf("sampling needs at least one row, one step, and a stream such as random.New(1)")
 	}

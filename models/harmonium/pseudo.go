@@ -7,6 +7,7 @@ import (
 
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/models/dataset"
 	"github.com/harmonium/harmonium/models/internal/inference"
@@ -17,7 +18,8 @@ import (
 // out (Besag, 1975). It needs no log Z. If there are more terms than cells, that many are drawn at random; 0 takes all.
 // A cell with infinitely many values is summed over a grid of the given number of points.
 // The result has a Mean, but no Rows.
-func (m *Model) PseudoLikelihood(ctx context.Context, data *dataset.Data, cells, points int, stream *random.Stream) (*models.Likelihood, error) {
+func (m *Model) PseudoLikelihood(ctx context.Context, data *dataset.Data, cells, points int, stream *random.Stream) (_ *models.Likelihood, err error) {
+	defer memory.Recover(&err)
 	if cells < 0 || points < leastPoints || stream == nil {
 		return nil, fault.Inputf("a pseudo-likelihood needs cells of at least 0, points of at least %d, and a stream such as random.New(1)", leastPoints)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/models/dataset"
 	"github.com/harmonium/harmonium/models/internal/inference"
 	"github.com/harmonium/harmonium/objectives"
@@ -60,7 +61,8 @@ func (s *squaredErrors) mean() float64 { return s.sum / float64(max(1, s.cells))
 
 // ReconstructionError returns the mean over observed cells of the squared difference between the views and
 // their means given the hidden means.
-func (m *Model) ReconstructionError(ctx context.Context, data *dataset.Data) (float64, error) {
+func (m *Model) ReconstructionError(ctx context.Context, data *dataset.Data) (_ float64, err error) {
+	defer memory.Recover(&err)
 	rows, err := m.matrices(data, "")
 	if err != nil {
 		return 0, err

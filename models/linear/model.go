@@ -8,6 +8,7 @@ import (
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/kernel"
+	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/internal/store"
 	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/models/dataset"
@@ -48,7 +49,8 @@ func (m *Model) allocate(features int) (err error) {
 func (m *Model) Accepts(data *dataset.Data) error { return m.design.Accepts(data) }
 
 // Encode implements models.Model. The raw features of a lone view with no missing cell may share its memory.
-func (m *Model) Encode(ctx context.Context, data *dataset.Data) (mat.Matrix, error) {
+func (m *Model) Encode(ctx context.Context, data *dataset.Data) (_ mat.Matrix, err error) {
+	defer memory.Recover(&err)
 	if m.weights != nil {
 		return m.design.Encode(ctx, data, m.weights.Cols, func(features, x *dense.Matrix) error { return m.project(ctx, features, x) })
 	}

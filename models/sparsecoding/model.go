@@ -8,6 +8,7 @@ import (
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/kernel"
+	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/internal/store"
 	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/models/dataset"
@@ -56,7 +57,8 @@ func (m *Model) Parameters() map[string]*mat.Dense {
 func (m *Model) Accepts(data *dataset.Data) error { return m.design.Accepts(data) }
 
 // Encode returns each row's code or, with patches, each picture's pooled codes. Those pictures may have any size.
-func (m *Model) Encode(ctx context.Context, data *dataset.Data) (mat.Matrix, error) {
+func (m *Model) Encode(ctx context.Context, data *dataset.Data) (_ mat.Matrix, err error) {
+	defer memory.Recover(&err)
 	c := newCoder(m.objective(), m.options.CodeSolver.Part, m.atoms, &m.encoded)
 	return m.design.Encode(ctx, data, m.atoms.Rows, func(codes, x *dense.Matrix) error {
 		if m.design.Patches != nil { // The last patches' codes are still there, and would be a poor start.
@@ -68,6 +70,7 @@ func (m *Model) Encode(ctx context.Context, data *dataset.Data) (mat.Matrix, err
 
 // Decompose returns each row's code a and residual x − aB, of which the Fisher kernel is made.
 func (m *Model) Decompose(ctx context.Context, data *dataset.Data) (codes, residuals mat.Matrix, err error) {
+	defer memory.Recover(&err)
 	if m.design.Patches != nil {
 		return nil, nil, fault.Inputf("the Fisher kernel needs one code and one residual for each row, and pooled patches have many; remove model.patches, or choose another kernel")
 	}

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -80,6 +81,13 @@ func (e *SVM) checkRows(in *evaluate.Input) error {
 	tuned := min(e.TuningRows, slices.Max(e.drawSizes(in.Train.Labels)))
 	if err := memory.Need(memory.Bytes(8, 3, tuned, tuned), "the kernel matrix for cross-validation"); err != nil {
 		return fault.At("tuning_rows", err)
+	}
+	// Each pair of classes has a machine for each cost that is tried, with its support vectors.
+	const machineBytes, usualCosts = 200, 8
+	classes := slices.Max(in.Train.Labels) + 1
+	machines := memory.Bytes(machineBytes, cmp.Or(len(e.C), usualCosts)+1, classes, (classes-1)/2)
+	if err := memory.Need(machines, fmt.Sprintf("a machine for each pair of %d classes", classes)); err != nil {
+		return err
 	}
 	if !e.Export {
 		return nil

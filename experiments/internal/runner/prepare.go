@@ -19,13 +19,15 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/generate"
 	"github.com/harmonium/harmonium/internal/checkup"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/internal/options"
 	"github.com/harmonium/harmonium/internal/store"
 	"github.com/harmonium/harmonium/models"
 )
 
 // prepare does all that can show the config or the data to be wrong, before anything is written.
-func (r *run) prepare(ctx context.Context) error {
+func (r *run) prepare(ctx context.Context) (err error) {
+	defer memory.Recover(&err)
 	if err := r.timed("read", func() error { return r.read(ctx) }); err != nil {
 		return err
 	}
@@ -118,6 +120,7 @@ func (r *run) read(ctx context.Context) error {
 }
 
 func (r *run) load(ctx context.Context) (err error) {
+	defer memory.Recover(&err)
 	section := &r.file.Data
 	if generator := section.Generate.Part; generator != nil {
 		r.data, err = r.reused(ctx, func(env data.Env) (*dataset.Set, error) {

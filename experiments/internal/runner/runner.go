@@ -15,6 +15,7 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/features"
 	"github.com/harmonium/harmonium/experiments/internal/folder"
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/random"
 )
@@ -84,7 +85,8 @@ func Run(ctx context.Context, file *config.File, o Options) (*Result, error) {
 }
 
 // execute does the work that follows the checks.
-func (r *run) execute(ctx context.Context) error {
+func (r *run) execute(ctx context.Context) (err error) {
+	defer memory.Recover(&err)
 	trainErr := r.train(ctx)
 	if trainErr != nil && ctx.Err() != nil {
 		return trainErr

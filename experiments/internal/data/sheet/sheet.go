@@ -66,10 +66,7 @@ func CheckSize(rows, cols int) error {
 
 // NewMatrix allocates a matrix if it fits in memory.
 func NewMatrix(p dense.Precision, rows, cols int) (*dense.Matrix, error) {
-	if err := memory.Need(memory.Bytes(p.Size(), rows, cols), fmt.Sprintf("a %d×%d matrix", rows, cols)); err != nil {
-		return nil, err
-	}
-	return dense.New(p, rows, cols), nil
+	return dense.Allocate(p, rows, cols, "its matrix")
 }
 
 // Matrix reads the listed columns of every row, in float64.
