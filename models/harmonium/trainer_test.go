@@ -292,8 +292,8 @@ func TestALearnedVarianceTrainsAlikeAtAnyOffset(t *testing.T) {
 	// A checkpoint keeps the square's centre. One from before there was such a thing goes on without it.
 	for old, sets := range map[bool][]string{false: nil, true: {"model.center=false"}} {
 		tr, saved := shifted(3).mustPrepare(t), (*models.Archive)(store.New())
-		modeltest.Must(0, shifted(3, sets...).mustPrepare(t).trainer.Store(saved))
-		modeltest.Must(0, tr.trainer.Restore(saved))
+		modeltest.Must(0, shifted(3, sets...).mustPrepare(t).Store(saved))
+		modeltest.Must(0, tr.Restore(saved))
 		if center := matrix(squareCenters(tr.model.energy)[0]); (center.Largest() == 0) != old {
 			t.Errorf("restored from an old checkpoint: %v; the square's centre is %v", old, center.F64)
 		}
