@@ -127,7 +127,7 @@ func (t Trial) enumerate() (points *dense.Matrix, probabilities []float64, err e
 			digits /= len(g.Values)
 			values = append(values, g.Values[at]...)
 			probabilities[state] += g.LogWeights[at]
-			atEdge[state] = atEdge[state] || g.Cut && (at == len(g.Values)-1 || at == 0 && g.Values[0][0] < 0)
+			atEdge[state] = atEdge[state] || g.AtEdge(at)
 		}
 	}
 	points = dense.Of(states, len(values)/states, values)

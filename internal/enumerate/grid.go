@@ -12,7 +12,13 @@ import (
 type Grid struct {
 	Values     [][]float64
 	LogWeights []float64
-	Cut        bool // the support goes on beyond it
+
+	cutBelow, cutAbove bool // whether the support goes on beyond it
+}
+
+// AtEdge reports whether a point is the last before a part of the support that the grid leaves out.
+func (g Grid) AtEdge(point int) bool {
+	return g.cutBelow && point == 0 || g.cutAbove && point == len(g.Values)-1
 }
 
 // NewGrid lists the values of v, a unit or a one-hot group, if they are finitely many.
@@ -20,7 +26,7 @@ type Grid struct {
 // reach to about 70 times scale.
 func NewGrid(v layers.Block, points int, around, scale float64) Grid {
 	s := v.Family.Support()
-	g := Grid{Cut: math.IsInf(v.States(), 0) && math.IsInf(s.Max-s.Min, 0)}
+	var g Grid
 	add := func(weight float64, value ...float64) {
 		g.Values, g.LogWeights = append(g.Values, value), append(g.LogWeights, math.Log(weight))
 	}
@@ -35,10 +41,12 @@ func NewGrid(v layers.Block, points int, around, scale float64) Grid {
 		for x := first; x < first+float64(points) && x <= s.Max; x++ {
 			add(1, x)
 		}
+		g.cutBelow, g.cutAbove = first-1 >= s.Min, first+float64(points) <= s.Max
 	default:
 		// The midpoint rule in u, where x = around + scale × sinh u.
 		const reach = 5
 		low, high := max(-reach, math.Asinh((s.Min-around)/scale)), min(reach, math.Asinh((s.Max-around)/scale))
+		g.cutBelow, g.cutAbove = low == -reach, high == reach
 		width := (high - low) / float64(points)
 		for _, u := range floats.Span(make([]float64, points), low+width/2, high-width/2) {
 			add(scale*math.Cosh(u)*width, around+scale*math.Sinh(u))

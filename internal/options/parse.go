@@ -19,9 +19,16 @@ import (
 // maxNodes bounds a config after its aliases are expanded.
 const maxNodes = 200_000
 
+// versionDirective is refused by the parser, which knows only 1.1. Nothing here depends on the version, since values are
+// typed by their options.
+var versionDirective = regexp.MustCompile(`(?m)^%YAML[ \t]+1\.[12]\b`)
+
+// plainTags are the tags that say nothing which changes how a value is read here.
+var plainTags = []string{"", "!", "!!str", "!!int", "!!float", "!!bool", "!!null", "!!map", "!!seq", "!!timestamp", "!!merge"}
+
 // Parse reads one YAML document. place turns a line number into the start of a message.
 func Parse(content []byte, place func(line int) string) (*Node, error) {
-	content = text.Decode(content)
+	content = versionDirective.ReplaceAll(text.Decode(content), nil)
 	decoder := yaml.NewDecoder(bytes.NewReader(content))
 	root := &Node{Kind: yaml.MappingNode, Place: place(1)}
 	for seen := false; ; {
@@ -85,6 +92,9 @@ func (b *treeBuilder) build(y *yaml.Node, depth int) (*Node, error) {
 	}
 	if y.Kind == yaml.AliasNode {
 		return b.build(y.Alias, depth+1)
+	}
+	if !slices.Contains(plainTags, y.Tag) {
+		return nil, fault.Inputf("%s: the tag %s means nothing here; remove it, put a value that begins with ! in quotes, or use extends to build on another file", b.place(y.Line), y.Tag)
 	}
 	n := &Node{Kind: y.Kind, Place: b.place(y.Line), Text: y.Value, Style: y.Style, Null: y.Tag == "!!null", decoded: &decoded{}}
 	n.Comment = joinComments(y.HeadComment, y.LineComment)

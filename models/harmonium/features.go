@@ -34,7 +34,13 @@ func (m *Model) Encode(ctx context.Context, data *dataset.Data) (_ mat.Matrix, e
 	}
 	var features *dense.Matrix
 	if inference.Incomplete(rows) {
-		features, err = m.joint().Expect(ctx, rows, quantity)
+		block := inference.NoBlock
+		if m.options.Features == meanFeatures && m.hiddenUnits() > 0 {
+			block = m.energy.Hidden()
+		}
+		var expected inference.Expectation
+		expected, err = m.joint().Expect(ctx, rows, quantity, block)
+		features = expected.Matrix
 	} else {
 		features, err = m.joint().Apply(ctx, rows, quantity)
 	}

@@ -9,12 +9,19 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+	"gorgonia.org/gorgonia"
 
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/layers"
 	"github.com/harmonium/harmonium/models"
+	"github.com/harmonium/harmonium/models/dataset"
+	"github.com/harmonium/harmonium/models/internal/inference"
 	"github.com/harmonium/harmonium/models/internal/modeltest"
+	"github.com/harmonium/harmonium/objectives"
 	"github.com/harmonium/harmonium/random"
+	"github.com/harmonium/harmonium/samplers"
 )
 
 // fixedModel returns an untrained dwh of twoViews, with 3 hidden units and weights that matter.
@@ -85,8 +92,9 @@ var someRow = []float64{0.3, -1, 2, 0.5, 1, 1, 0, 1}
 
 func TestFeaturesOfIncompleteRowsMatchEnumeration(t *testing.T) {
 	rows := [][]float64{someRow, blanked(someRow, 5, 6, 7), blanked(someRow, 0, 1, 2, 3, 4), blanked(someRow, 2, 3, 6)}
-	for method, tolerance := range map[string]float64{"gibbs": 0.02, "mean-field": 0.15} {
-		m := fixedModel(t, "model.missing="+method)
+	// The formula h gives the means too, but is not known to, and so is left to the chains.
+	for set, tolerance := range map[[2]string]float64{{"means", "gibbs"}: 1e-12, {"h", "gibbs"}: 0.02, {"h", "mean-field"}: 0.15} {
+		m := fixedModel(t, "model.features="+set[0], "model.missing="+set[1])
 		features := encoded(t, m, asViews(rows...))
 		for i, row := range rows {
 			_, want, _ := byEnumeration(m, row)
@@ -95,7 +103,7 @@ func TestFeaturesOfIncompleteRowsMatchEnumeration(t *testing.T) {
 				allowed = 1e-12
 			}
 			if got := features.Slice(i, i+1).F64; !floats.EqualApprox(got, want, allowed) {
-				t.Errorf("%s, row %d: got %.4f, want %.4f", method, i, got, want)
+				t.Errorf("%s, row %d: got %.4f, want %.4f", set, i, got, want)
 			}
 		}
 		_, want, _ := byEnumeration(m, rows[2])
@@ -108,9 +116,68 @@ func TestFeaturesOfIncompleteRowsMatchEnumeration(t *testing.T) {
 func TestPredictionMatchesEnumerationAndIgnoresTheTarget(t *testing.T) {
 	m := modeltest.Reloaded(t, fixedModel(t))
 	for target, cells := range [][]int{{0, 1, 2, 3, 4}, {5, 6, 7}} {
-		got := dense.From(modeltest.Must(m.Predict(t.Context(), modeltest.Data(asViews(someRow)...), m.Views[target].Name)))
-		if _, _, want := byEnumeration(m, blanked(someRow, cells...)); !floats.EqualApprox(got.F64, want[cells[0]:][:len(cells)], 0.03) {
-			t.Errorf("view %d: got %.3f, want %.3f", target, got.F64, want)
+		for _, row := range [][]float64{someRow, blanked(someRow, 1, 6)} {
+			got := dense.From(modeltest.Must(m.Predict(t.Context(), modeltest.Data(asViews(row)...), m.Views[target].Name)))
+			if _, _, want := byEnumeration(m, blanked(row, cells...)); !floats.EqualApprox(got.F64, want[cells[0]:][:len(cells)], 1e-12) {
+				t.Errorf("view %d: got %.3f, want %.3f", target, got.F64, want)
+			}
+		}
+	}
+}
+
+// The sum over h has several chunks and a last one that is short. It meets one-hot groups, a second statistic and centres.
+func TestSumOverHiddenStatesAgreesWithChains(t *testing.T) {
+	data := twoViews(60)
+	classes := dense.New(dense.Float64, 60, 4)
+	for i := range classes.Rows {
+		classes.Set(i, int(data[1].At(i, 0)), 1)
+		classes.Set(i, 2+int(data[1].At(i, 1)), 1)
+	}
+	classes.Set(0, 0, nan)
+	data[1] = classes
+	m, _ := setup{data: data, sets: []string{"model.hidden=7", "model.hidden_unit={type: binomial, trials: 2}", "model.type=dwh", "train.epochs=30",
+		"data.views.0.unit=gaussian-variance", "data.views.1.unit={type: categorical, classes: 2}", "model.missing.sweeps=1000"}}.train(t)
+	rows := modeltest.Must(m.matrices(modeltest.Data(data[0].Slice(0, 8), classes.Slice(0, 8)), "x"))
+	mean := func(c *samplers.Chain, s objectives.State) *gorgonia.Node { return s[0][0] }
+	exact, drawn := modeltest.Must(m.joint().Expect(t.Context(), rows, mean, 0)), modeltest.Must(m.joint().Expect(t.Context(), rows, mean, inference.NoBlock))
+	if !floats.EqualApprox(exact.F64, drawn.F64, 0.06) || floats.Equal(exact.F64, drawn.F64) || floats.Max(exact.F64)-floats.Min(exact.F64) < 1 {
+		t.Errorf("the sum gives %.2f, and the chains %.2f", exact.F64, drawn.F64)
+	}
+}
+
+func TestPredictionByChainsHasLittleNoiseOrSaysSo(t *testing.T) {
+	data := twoViews(256)
+	m, _ := setup{data: data, sets: []string{"model.type=dwh", "model.hidden=30", "train.epochs=10", "model.missing.sweeps=20"}}.train(t)
+	predict := func(rows ...*dense.Matrix) *dense.Matrix {
+		return dense.From(modeltest.Must(m.Predict(t.Context(), modeltest.Data(rows...), "x"))).As(dense.Float64)
+	}
+	// The second copy of a row gets other noise than the first.
+	both := predict(dense.Missing(512, 5), dense.Of(512, 3, slices.Repeat(data[1].F64, 2)))
+	noise := math.Pow(floats.Distance(both.Slice(0, 256).F64, both.Slice(256, 512).F64, 2), 2) / 2 / 256
+	if share := noise / floats.Sum(data[0].Statistics().Variances); share > inference.SmallNoise || share == 0 || m.Audit().Warnings != nil {
+		t.Errorf("the noise is %.4f of the view's variance; %v", share, m.Audit().Warnings)
+	}
+	m.options.Missing.Sweeps = 1
+	predict(data...)
+	modeltest.Mentions(t, m.Audit().Warnings, "model.missing.sweeps")
+}
+
+// With one unit in all, the pseudo-likelihood is the likelihood.
+func TestPseudoLikelihoodFindsDistributionsFarFromItsFirstGrid(t *testing.T) {
+	for _, c := range []struct {
+		unit, energy string
+		x, want      float64
+	}{
+		{"poisson", "-log(1000) * x", 1040, distuv.Poisson{Lambda: 1000}.LogProb(1040)},
+		{"poisson", "-log(300) * x", 2, distuv.Poisson{Lambda: 300}.LogProb(2)},
+		{"real", "(x - 3)^2 / 0.0002", 3.05, distuv.Normal{Mu: 3, Sigma: 0.01}.LogProb(3.05)},
+		{"real", "x^2 / 2e6", 5, distuv.Normal{Sigma: 1000}.LogProb(5)},
+	} {
+		o, data := Energy(0, "w * ("+c.energy+")", layers.Declaration{Name: "w", Shape: []string{"1", "1"}, Init: "ones"}), dataset.Of(mat.NewDense(1, 1, []float64{c.x})).Named("x")
+		o.Epochs, o.Precision, o.Views = new(0), "float64", map[string]*View{"x": {Unit: layers.Families.Default(c.unit)}}
+		got := modeltest.Must(modeltest.Must(o.Fit(t.Context(), data, random.New(1))).PseudoLikelihood(t.Context(), data, 0, 64, random.New(1)))
+		if math.Abs(got.Mean-c.want) > 1e-3 || got.Warnings != nil {
+			t.Errorf("%s: got %+v, want %v", c.energy, got, c.want)
 		}
 	}
 }

@@ -112,6 +112,9 @@ func (m *Model) scoreRows(ctx context.Context, rows []*dense.Matrix, l models.Li
 	if err := m.doubtLikelihood(rows, len(sums.Left), &l); err != nil {
 		return nil, err
 	}
+	for _, i := range sums.Left {
+		sums.LogMass[i] = 0
+	}
 	mean := floats.Sum(sums.LogMass)/float64(len(sums.LogMass)-len(sums.Left)) - l.LogPartition
 	if notFinite(mean) {
 		return nil, fmt.Errorf("the likelihood is %v: the energy is not finite at some of the rows", mean)
@@ -130,8 +133,8 @@ func (m *Model) doubtLikelihood(rows []*dense.Matrix, left int, l *models.Likeli
 		return fault.Inputf("every row has too many missing cells to sum over, so none has a likelihood; score whole rows, or use predict")
 	}
 	for k, view := range m.energy.Views() {
-		warning := fmt.Sprintf("Some values of %s lie between those that its units can take, so its likelihood is not that of a probability. "+
-			"For Bernoulli units, add `binarize` to its preprocess.", view.Name)
+		warning := fmt.Sprintf("Some values of %s lie between those that its units can take, so its likelihood is not that of a probability, and may be above 0. "+
+			"Recode them; for Bernoulli units, add `binarize` to the view's preprocess.", view.Name)
 		if !slices.Contains(l.Warnings, warning) && hasMeans(view.Family.Support(), rows[k]) {
 			l.Warnings = append(slices.Clip(l.Warnings), warning)
 		}

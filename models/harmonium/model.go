@@ -27,6 +27,7 @@ type Model struct {
 	energy   *objectives.Energy
 	samplers []samplers.Sampler // for each view; nil where the choice is automatic
 	means    [][]float64        // of each view's columns in training: where missing cells and chains start
+	noise    float64            // the most that a prediction has had; see inference.Expectation
 	units    []int              // the features that are kept; nil for all
 }
 

@@ -192,6 +192,12 @@ func TestEveryFamilyTrainsAsViewAndAsHidden(t *testing.T) {
 			continue
 		}
 		for _, key := range []string{"data.views.1.unit=", "model.hidden_unit="} {
+			data := slices.Clone(data)
+			if values := layers.Families.Default(name).Part.Support().Values; len(values) == 2 && strings.HasPrefix(key, "data") {
+				data[1] = data[1].Clone()
+				floats.Scale(values[1]-values[0], data[1].F64)
+				floats.AddConst(values[0], data[1].F64)
+			}
 			tr := setup{data: data, sets: []string{key + name, "model.type=dwh", "train.epochs=200", "train.batch=40"}}.mustPrepare(t)
 			if err := runToEnd(tr); err != nil {
 				t.Errorf("%s%s: %v", key, name, err)

@@ -15,12 +15,15 @@ import (
 	"github.com/harmonium/harmonium/layers"
 	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/models/dataset"
+	"github.com/harmonium/harmonium/models/internal/inference"
 	"github.com/harmonium/harmonium/objectives"
 	"github.com/harmonium/harmonium/random"
 	"github.com/harmonium/harmonium/samplers"
 )
 
 // Predict implements models.Predictor. For a categorical view, the expected value is the probability of each class.
+//
+// It is exact if the missing cells or the hidden units have few states. Otherwise chains run until their noise is small.
 func (m *Model) Predict(ctx context.Context, data *dataset.Data, view string) (_ mat.Matrix, err error) {
 	defer memory.Recover(&err)
 	all := (&models.Info{Views: m.views}).Names()
@@ -32,17 +35,29 @@ func (m *Model) Predict(ctx context.Context, data *dataset.Data, view string) (_
 	if err != nil {
 		return nil, err
 	}
-	expected, err := m.joint().Expect(ctx, rows, func(c *samplers.Chain, s objectives.State) *gorgonia.Node {
+	joint := m.joint()
+	joint.Precise = true
+	expected, err := joint.Expect(ctx, rows, func(c *samplers.Chain, s objectives.State) *gorgonia.Node {
 		isAbsent := func(statistics layers.Stats) bool { return statistics == nil }
 		if m.energy.Conjugate(target) == nil && !slices.ContainsFunc(s, isAbsent) {
 			return c.Field.Mean(s, target)[0] // It has a draw's expectation, and less noise.
 		}
 		return s[target][0]
-	})
+	}, target)
 	if err != nil {
 		return nil, err
 	}
+	m.noise = max(m.noise, expected.Noise)
 	return expected.As(m.options.precision()), nil
+}
+
+// Audit warns if the chains behind any prediction so far have left much noise in it.
+func (m *Model) Audit() *models.Findings {
+	if m.noise <= inference.SmallNoise {
+		return &models.Findings{}
+	}
+	return &models.Findings{Warnings: []string{fmt.Sprintf("The predictions hold the noise of their chains, which is %.1f%% of their variance and adds to their squared error. "+
+		"Raise model.missing.sweeps from %d.", 100*m.noise, m.options.Missing.Sweeps)}}
 }
 
 // The chains of Sample run in groups. The least is enough to tune step sizes without a bias that shows.

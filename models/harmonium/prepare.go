@@ -1,6 +1,7 @@
 package harmonium
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -48,7 +49,7 @@ func (o *Options) Prepare(job *models.Job) (models.Trainer, error) {
 		return nil, fault.At("model", err)
 	}
 	for k, view := range t.model.energy.Views() {
-		if err := checkValues(view, t.data[k]); err != nil {
+		if err := cmp.Or(checkValues(view, t.data[k]), summaries[k].checkCoding(view, t.data[k])); err != nil {
 			return nil, fault.At(viewKey(k)+".unit", err)
 		}
 		t.warnings = append(t.warnings, summaries[k].doubts(view, t.data[k])...)

@@ -16,7 +16,8 @@ import (
 
 // PseudoLikelihood returns the mean over the rows of Σ log p(cell | the row's other cells), with the hidden units summed
 // out (Besag, 1975). It needs no log Z. If there are more terms than cells, that many are drawn at random; 0 takes all.
-// A cell with infinitely many values is summed over a grid of the given number of points.
+// A cell with infinitely many values is summed over a grid, which starts with the given number of points and grows
+// until it holds the cell's distribution.
 // The result has a Mean, but no Rows.
 func (m *Model) PseudoLikelihood(ctx context.Context, data *dataset.Data, cells, points int, stream *random.Stream) (_ *models.Likelihood, err error) {
 	defer memory.Recover(&err)
@@ -27,12 +28,16 @@ func (m *Model) PseudoLikelihood(ctx context.Context, data *dataset.Data, cells,
 	if err != nil {
 		return nil, err
 	}
-	sum, left, err := m.precise().joint().PseudoLikelihood(ctx, rows, inference.Pseudo{Cells: cells, Points: points, Scales: cellScales(rows)}, stream)
+	result, err := m.precise().joint().PseudoLikelihood(ctx, rows, inference.Pseudo{Cells: cells, Points: points, Scales: cellScales(rows)}, stream)
 	if err != nil {
 		return nil, err
 	}
-	l := &models.Likelihood{Mean: sum / float64(data.Len()-left)}
-	return l, m.doubtLikelihood(rows, left, l)
+	l := &models.Likelihood{Mean: result.Sum / float64(data.Len()-result.Left)}
+	if result.Unresolved > 0 {
+		l.Warnings = []string{"The pseudo-likelihood is too high: the distribution of some cells given the others is too wide or too narrow for any grid that was tried. " +
+			"Scale the view down, or check that the model is normalisable."}
+	}
+	return l, m.doubtLikelihood(rows, result.Left, l)
 }
 
 const leastPoints = 8

@@ -244,6 +244,7 @@ func TestBadInputIsBlamedOnItsKey(t *testing.T) {
 		{setup{data: withCell(1, 255)}, "data.views.1.unit", []string{"view y", "255", "row 3, column 2", "min-max"}},
 		{setup{data: withCell(1, -2), sets: []string{"data.views.1.unit=poisson"}}, "data.views.1.unit", []string{"view y", "-2", "preprocess"}},
 		{setup{data: withCell(0, math.Inf(1))}, "data.views.0.unit", []string{"+Inf"}},
+		{setup{sets: []string{"data.views.1.unit=spin"}}, "data.views.1.unit", []string{"only the values 0 and 1", "factor: 2, offset: -1"}},
 		{setup{sets: []string{"data.views.1.unit=categorical"}}, "data.views.1.unit", []string{"one-hot"}},
 		{setup{sets: []string{"data.views.0.unit=real"}}, "data.views.0.unit", []string{"model.type: energy"}},
 		{setup{sets: []string{"data.views.1.sampler=langevin"}}, "data.views.1.sampler", []string{"continuous"}},

@@ -46,13 +46,34 @@ func (s summary) doubts(view layers.Block, x *dense.Matrix) []string {
 			return []string{fmt.Sprintf("The Gaussian units of %s start with a variance of 1, but its columns' is %.3g on average. Try `preprocess: [standardize]`.",
 				view.Name, s.variance)}
 		}
+	case *layers.Bernoulli, *layers.Categorical: // Grey values and soft labels are in common use.
 	case *layers.Poisson, *layers.Binomial:
 		if hasMeans(view.Family.Support(), x) {
 			return []string{fmt.Sprintf("The units of %s are counts, but some of its values are not whole numbers. They are read as means, "+
 				"and a likelihood will mean little. Give raw counts, or use another unit.", view.Name)}
 		}
+	default:
+		if hasMeans(view.Family.Support(), x) {
+			return []string{fmt.Sprintf("Some values of %s are not ones that its units can take. They are read as means, and a likelihood will mean little. "+
+				"Recode them, or use another unit.", view.Name)}
+		}
 	}
 	return nil
+}
+
+// checkCoding refuses a view that has just two values, as a two-valued unit has, but not that unit's own: 0 and 1 for
+// spins, say. Read as means, they would train, and get a likelihood above 0.
+func (s summary) checkCoding(view layers.Block, x *dense.Matrix) error {
+	values := view.Family.Support().Values
+	if len(values) != 2 || s.low >= s.high || !hasMeans(view.Family.Support(), x) || hasMeans(layers.Support{Discrete: true, Values: []float64{s.low, s.high}}, x) {
+		return nil
+	}
+	if s.low != math.Round(s.low) || s.high != math.Round(s.high) {
+		return nil
+	}
+	factor := (values[1] - values[0]) / (s.high - s.low)
+	return fault.Inputf("the view %s has only the values %g and %g, but its units are %g or %g; add {type: scale, factor: %g, offset: %g} to its preprocess, or choose another unit",
+		view.Name, s.low, s.high, values[0], values[1], factor, values[0]-factor*s.low)
 }
 
 // rounding is how far preprocessing may leave a value outside the range that it aimed for.

@@ -12,7 +12,6 @@ import (
 	"context"
 	"math"
 
-	"gonum.org/v1/gonum/floats"
 	"gorgonia.org/tensor"
 
 	"github.com/harmonium/harmonium/internal/dense"
@@ -21,7 +20,6 @@ import (
 	"github.com/harmonium/harmonium/layers"
 	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/models/dataset"
-	"github.com/harmonium/harmonium/models/internal/setting"
 	"github.com/harmonium/harmonium/models/internal/start"
 	"github.com/harmonium/harmonium/objectives"
 	"github.com/harmonium/harmonium/optim"
@@ -49,7 +47,7 @@ type Options struct {
 	Hidden      int               `option:"hidden" help:"atoms; by default 100, or as many as init_from has" min:"1" max:"1000000"`
 	InitFrom    string            `option:"init_from,path" help:"an .npz file or a run's folder with starting values, named as in model.npz"`
 	Penalties   []objectives.Term `option:"penalties" help:"added to the loss; they replace the model's own, so [] means none"`
-	Beta        *float64          `option:"beta" help:"the weight of the codes' 1-norm; by default 0.3 of the rows' root mean square length" min:"0"`
+	Beta        *float64          `option:"beta" help:"the weight of the codes' 1-norm; by default 0.3 of the rows' root mean square length, outliers aside" min:"0"`
 	NonNegative bool              `option:"non_negative" help:"keep every coefficient at or above 0"`
 	StartAtoms  string            `option:"start_atoms" help:"without init_from, atoms start as rows of the data or as random directions" choices:"data,random"`
 	Patches     *models.Patches   `option:"patches" help:"learn from small squares of the images, and pool their codes over regions"`
@@ -95,8 +93,9 @@ func (o *Options) Prepare(job *models.Job) (models.Trainer, error) {
 		return nil, fault.At(start.Key, err)
 	}
 	o.Hidden, o.Batch = cmp.Or(o.Hidden, defaultAtoms), cmp.Or(o.Batch, x.Rows)
+	lengths := lengthsOf(x)
 	if o.Beta == nil {
-		o.Beta = new(defaultBeta(values, x))
+		o.Beta = new(defaultBeta(values, lengths))
 	}
 	if err := checkMemory(x, o.Hidden); err != nil {
 		return nil, fault.At("model.hidden", err)
@@ -112,10 +111,16 @@ func (o *Options) Prepare(job *models.Job) (models.Trainer, error) {
 		}
 	}
 	t, err := newTrainer(m, dictionary, x, job.Stream)
-	if err == nil && values != nil {
+	if err != nil {
+		return nil, err
+	}
+	if values != nil {
 		t.warnings = values.Warnings
 	}
-	return t, err
+	if o.Patches == nil {
+		t.warnings = append(t.warnings, lengths.warnings()...)
+	}
+	return t, nil
 }
 
 // startingAtoms returns the B of init_from, or nil. Its height is the default number of atoms.
@@ -157,20 +162,6 @@ func (o *Options) drawAll(dictionary *layers.Dictionary, x *dense.Matrix, stream
 		source = x.Tensor()
 	}
 	dictionary.Draw(all, source, stream)
-}
-
-// defaultBeta is the β saved with the starting atoms, or else follows the scale of the data.
-func defaultBeta(values *start.Values, x *dense.Matrix) float64 {
-	if values != nil {
-		if saved, err := values.Floats(betaKey); err == nil && len(saved) == 1 {
-			return saved[0]
-		}
-	}
-	squares, row := 0.0, make([]float64, x.Cols)
-	for i := range x.Rows {
-		squares += floats.Dot(x.ReadRow(row, i), row)
-	}
-	return setting.TwoDigits(betaShare * math.Sqrt(squares/float64(x.Rows)))
 }
 
 func checkMemory(x *dense.Matrix, atoms int) error {

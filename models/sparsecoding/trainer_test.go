@@ -280,3 +280,13 @@ func TestCheckNamesTheSolverAndTestsGradients(t *testing.T) {
 		t.Errorf("half of a gradient passes: %v", report.Items)
 	}
 }
+
+func TestOneWildCellDoesNotSetBeta(t *testing.T) {
+	wild := smallData()
+	wild.Set(6, 2, 9999)
+	clean, tr := prepare(t, newJob(smallData(), nil, "model.beta=null")), prepare(t, newJob(wild, nil, "model.beta=null"))
+	out := finish(t, tr)
+	if modeltest.Mentions(t, out.Warnings, "row 7 is"); math.Abs(*tr.options.Beta / *clean.options.Beta - 1) > 0.05 || out.Metrics["nonzeros"] < 1 {
+		t.Errorf("β is %v, against %v without that cell; %v", *tr.options.Beta, *clean.options.Beta, out.Metrics)
+	}
+}

@@ -71,6 +71,8 @@ func TestErrorsNameThePlaceAndTheRemedy(t *testing.T) {
 		{edit("name: Left, ", ""), "", "c.yaml:3: data.views.0: it lacks name"},
 		{edit("Left", "right"), "", "c.yaml:4: data.views.1.name: two views are named right"},
 		{edit("Left", "my view"), "", `"my view" is not an identifier`},
+		{edit("1e2", "!include 5"), "", "c.yaml:10: the tag !include means nothing"},
+		{edit("a.csv", "!!binary YS5jc3Y="), "", "c.yaml:3: the tag !!binary"},
 		{small + "epochs: 3", "", "did you mean train.epochs?"},
 		{small + "---\nseed: 2", "", "c.yaml:13: a second YAML document"},
 		{small + "seed: [", "", "not valid YAML"},
@@ -120,7 +122,7 @@ func TestEditorsHabitsChangeNothing(t *testing.T) {
 		"BOM": "\ufeff" + small, "CRLF": strings.ReplaceAll(small, "\n", "\r\n"), "UTF-16": utf16,
 		"Windows-1252": "# caf\xe9\n" + small, "markers": "---\n" + small + "---\n",
 		"merge":     strings.Replace(small, "{name: Left,", "{<<: {name: Left, train: other.csv},", 1),
-		"completed": want,
+		"completed": want, "version": "%YAML 1.2\n---\n" + small,
 	} {
 		if got := string(Marshal(mustParse(t, text).Config)); got != want {
 			t.Errorf("%s: got\n%s", name, got)

@@ -128,7 +128,7 @@ func (e *loglik) Evaluate(ctx context.Context, in *evaluate.Input) (*models.Find
 
 type pseudoLikelihood struct {
 	Cells  int `option:"cells" help:"the terms to compute in each split, drawn at random if there are more; 0 computes all" min:"0"`
-	Points int `option:"points" help:"the values tried in a cell that is continuous or an unbounded count" min:"8" max:"100000"`
+	Points int `option:"points" help:"the values first tried in a cell that is continuous or an unbounded count" min:"8" max:"100000"`
 }
 
 type pseudoScorer interface {

@@ -125,11 +125,32 @@ func (c *completer) flush(ctx context.Context) {
 	c.tags = c.tags[:0]
 }
 
-// Completions is the outcome of summing each row's missing cells out.
+// mixture adds up, for each row, parts that each have a mass and a mean.
+type mixture struct {
+	LogMass []float64
+	means   *dense.Matrix
+}
+
+func newMixture(rows, width int) (m mixture, err error) {
+	m.LogMass = slices.Repeat([]float64{math.Inf(-1)}, rows)
+	m.means, err = dense.Allocate(dense.Float64, rows, width, "the matrix of what is inferred")
+	return m, err
+}
+
+func (m mixture) add(row int, logMass float64, mean []float64) {
+	if math.IsInf(logMass, -1) {
+		return
+	}
+	m.LogMass[row] = logAdd(m.LogMass[row], logMass)
+	share, sum := math.Exp(logMass-m.LogMass[row]), m.means.F64[row*len(mean):][:len(mean)]
+	floats.Scale(1-share, sum)
+	floats.AddScaled(sum, share, mean)
+}
+
+// Completions is the outcome of summing each row's missing cells out. A row's LogMass is log p(observed cells) + log Z.
 type Completions struct {
-	LogMass []float64     // log p(observed cells) + log Z
-	means   *dense.Matrix // of the quantity, given the observed cells
-	Left    []int         // the rows that have too many completions, and so neither of those
+	mixture
+	Left []int // the rows that have too many completions, and so no mass
 }
 
 // SumMissing sums over the missing cells of each row that has few enough. q may be nil.
@@ -138,24 +159,19 @@ func (j Joint) SumMissing(ctx context.Context, data []*dense.Matrix, q Quantity)
 	if err != nil {
 		return nil, err
 	}
-	sums := &Completions{LogMass: make([]float64, data[0].Rows)}
 	var value, row []float64
 	if q != nil {
 		value = make([]float64, c.Outputs[1].Cols)
-		sums.means = dense.New(dense.Float64, data[0].Rows, len(value))
 	}
-	last := -1
+	sums := new(Completions)
+	if sums.mixture, err = newMixture(data[0].Rows, len(value)); err != nil {
+		return nil, err
+	}
 	c.use = func(i, at int, logMass float64) {
-		total, share := logMass, 1.0
-		if i == last {
-			total = logAdd(sums.LogMass[i], logMass)
-			share = math.Exp(logMass - total)
+		if q != nil {
+			c.Outputs[1].ReadRow(value, at)
 		}
-		if sums.LogMass[i], last = total, i; q != nil {
-			mean := sums.means.F64[i*len(value):][:len(value)]
-			floats.Scale(1-share, mean)
-			floats.AddScaled(mean, share, c.Outputs[1].ReadRow(value, at))
-		}
+		sums.add(i, logMass, value)
 	}
 	for i := 0; i < data[0].Rows && c.err == nil; i++ {
 		if row = joinRow(row, data, i); !c.add(ctx, i, row) {

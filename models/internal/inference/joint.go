@@ -26,6 +26,9 @@ type Joint struct {
 
 	Draws                  bool // Gibbs sampling, in place of mean field
 	Sweeps, TrainingSweeps int
+	// Precise is for results that are scored or read by themselves. It spends more on exact sums, and runs chains
+	// again until their noise is small.
+	Precise bool
 }
 
 // Quantity builds a function of the views, with a row for each of theirs. The state has a hidden block only if that
@@ -100,25 +103,47 @@ func (j Joint) Apply(ctx context.Context, data []*dense.Matrix, q Quantity) (*de
 	})
 }
 
-// Expect returns the expectation of a quantity given each row's observed cells, in float64.
-func (j Joint) Expect(ctx context.Context, data []*dense.Matrix, q Quantity) (*dense.Matrix, error) {
+// NoBlock says that a Quantity is not simply the mean of one block.
+const NoBlock = -1
+
+// Expectation is the mean of a quantity given each row's observed cells.
+type Expectation struct {
+	*dense.Matrix // in float64
+	// Noise is the variance that chains have left in it, as a share of the quantity's own. Only Precise measures it.
+	Noise float64
+}
+
+// Expect infers a quantity: exactly where a row's missing cells or the hidden block have few states, and otherwise by
+// chains. block is h or a wholly missing view if the quantity is that block's mean, and otherwise NoBlock.
+func (j Joint) Expect(ctx context.Context, data []*dense.Matrix, q Quantity, block int) (Expectation, error) {
 	sums, err := j.SumMissing(ctx, data, q)
 	if err != nil {
-		return nil, err
+		return Expectation{}, err
 	}
+	result := Expectation{Matrix: sums.means}
 	if sums.Left != nil {
 		var rest []*dense.Matrix
 		for _, x := range data {
 			rest = append(rest, x.Take(sums.Left))
 		}
-		if err := j.infer(ctx, rest, q, func(i int, mean []float64) { sums.means.SetRow(sums.Left[i], mean) }); err != nil {
-			return nil, err
+		var inferred Expectation
+		if block != NoBlock && j.canSumHidden(len(sums.Left)) {
+			inferred.Matrix, err = j.sumHidden(ctx, rest, block)
+		} else {
+			inferred, err = j.infer(ctx, rest, q)
 		}
+		if err != nil {
+			return Expectation{}, err
+		}
+		for i, row := range sums.Left {
+			result.SetRow(row, inferred.Slice(i, i+1).F64)
+		}
+		result.Noise = inferred.Noise
 	}
 	if at := slices.IndexFunc(sums.means.F64, notFinite); at >= 0 {
-		return nil, fmt.Errorf("what was inferred for row %d is not finite: the energy is not finite near that row, or the model is not normalisable", at/sums.means.Cols+1)
+		return Expectation{}, fmt.Errorf("what was inferred for row %d is not finite: the energy is not finite near that row, or the model is not normalisable", at/sums.means.Cols+1)
 	}
-	return sums.means, nil
+	return result, nil
 }
 
 func notFinite(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }

@@ -3,9 +3,6 @@ package inference
 import (
 	"context"
 	"math"
-	"slices"
-
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/enumerate"
@@ -15,41 +12,77 @@ import (
 // Pseudo says how a pseudo-likelihood is estimated.
 type Pseudo struct {
 	Cells  int       // the terms to compute, drawn at random if there are more; 0 computes all
-	Points int       // the values tried for a variable that has infinitely many
+	Points int       // the values first tried for a variable that has infinitely many
 	Scales []float64 // how far apart each column's values lie
 }
 
-// PseudoLikelihood estimates Σ log p(cell | the row's other cells) over the rows, and counts those that are left out
-// for their missing cells. Each term compares the free energy of a row with that of its copies in which one variable
-// has each other value.
-func (j Joint) PseudoLikelihood(ctx context.Context, data []*dense.Matrix, how Pseudo, stream *random.Stream) (sum float64, left int, err error) {
+// PseudoSum is Σ log p(cell | the row's other cells) over some rows.
+type PseudoSum struct {
+	Sum        float64
+	Left       int // the rows that are left out for their missing cells
+	Unresolved int // the terms whose grids never came to hold their distributions
+}
+
+const (
+	// A grid holds a distribution if its ends have less than mostAtEdge of the mass and, for a continuous variable,
+	// no one point has more than mostAtPoint. If it does not, it grows by gridGrowth, up to mostPoints.
+	mostAtEdge, mostAtPoint = 1e-6, 0.25
+	gridGrowth, mostPoints  = 4, 1 << 16
+)
+
+// term is log p(one variable | the rest of its row), which is the row's mass over the sum of the masses of its copies
+// in which that variable has each value of a grid.
+type term struct {
+	row int
+	variable
+	points int
+	scale  float64
+
+	own, total, peak, edge float64 // log masses: of the row, the grid, its heaviest point and its ends
+}
+
+// PseudoLikelihood estimates Besag's pseudo-likelihood of the rows.
+func (j Joint) PseudoLikelihood(ctx context.Context, data []*dense.Matrix, how Pseudo, stream *random.Stream) (result PseudoSum, err error) {
 	c, err := j.newCompleter(nil)
 	if err != nil {
-		return 0, 0, err
+		return result, err
 	}
-	// A queued row adds its mass, times a weight, to one of the totals.
-	type addend struct {
-		total     int
-		logWeight float64
+	terms, observed, left := c.drawTerms(data, how, stream)
+	result.Left = left
+	for pending := terms; len(pending) > 0; {
+		if err := c.evaluate(ctx, data, pending); err != nil {
+			return result, err
+		}
+		var again []*term
+		for _, t := range pending {
+			cut, coarse := t.edge-t.total > math.Log(mostAtEdge), !t.Family.Support().Discrete && t.peak-t.total > math.Log(mostAtPoint)
+			switch {
+			case !cut && !coarse:
+			case t.points >= mostPoints:
+				result.Unresolved++
+			default:
+				if t.points *= gridGrowth; cut {
+					t.scale *= gridGrowth
+				}
+				again = append(again, t)
+			}
+		}
+		pending = again
 	}
-	var addends []addend
-	var totals, signs, row []float64
-	c.use = func(tag, _ int, logMass float64) {
-		a := addends[tag]
-		totals[a.total] = logAdd(totals[a.total], logMass+a.logWeight)
+	for _, t := range terms {
+		result.Sum += (t.own - t.total) * float64(observed) / float64(len(terms))
 	}
-	begin := func(sign float64) { totals, signs = append(totals, math.Inf(-1)), append(signs, sign) }
-	queue := func(logWeight float64) {
-		addends = append(addends, addend{len(totals) - 1, logWeight})
-		c.add(ctx, len(addends)-1, row)
-	}
-	pick := stream.Rand()
-	chance := 1.0
+	return result, nil
+}
+
+// drawTerms picks the terms to compute. It also counts those that there are, and the rows that have none.
+func (c *completer) drawTerms(data []*dense.Matrix, how Pseudo, stream *random.Stream) (terms []*term, observed, left int) {
+	chance, pick := 1.0, stream.Rand()
 	if how.Cells > 0 {
 		chance = min(1, float64(how.Cells)/float64(data[0].Rows*len(c.variables)))
 	}
-	var observed, taken float64
-	for i := 0; i < data[0].Rows && c.err == nil; i++ {
+	var row []float64
+	for i := range data[0].Rows {
 		if row = joinRow(row, data, i); c.states(row) == 0 {
 			left++
 			continue
@@ -59,22 +92,53 @@ func (j Joint) PseudoLikelihood(ctx context.Context, data []*dense.Matrix, how P
 				continue
 			}
 			observed++
-			if pick.Float64() >= chance && taken > 0 { // The first cell is always taken, so that there is one.
-				continue
+			if pick.Float64() < chance || terms == nil { // The first is always taken, so that there is one.
+				terms = append(terms, &term{row: i, variable: v, points: how.Points, scale: how.Scales[v.first]})
 			}
-			taken++
-			begin(1)
-			queue(0)
-			begin(-1)
-			kept := slices.Clone(v.in(row))
-			g := enumerate.NewGrid(v.Block, how.Points, kept[0], how.Scales[v.first])
-			for at, value := range g.Values {
-				copy(v.in(row), value)
-				queue(g.LogWeights[at])
-			}
-			copy(v.in(row), kept)
+		}
+	}
+	return terms, observed, left
+}
+
+// evaluate finds the terms' masses on their present grids.
+func (c *completer) evaluate(ctx context.Context, data []*dense.Matrix, terms []*term) error {
+	// A point is a copy of a row that waits in the completer. Its tag is its index.
+	type point struct {
+		*term
+		logWeight     float64
+		isOwn, isEdge bool
+	}
+	var points []point
+	c.use = func(tag, _ int, logMass float64) {
+		p := points[tag]
+		if logMass += p.logWeight; p.isOwn {
+			p.own = logAdd(p.own, logMass)
+			return
+		}
+		p.total, p.peak = logAdd(p.total, logMass), max(p.peak, logMass)
+		if p.isEdge {
+			p.edge = logAdd(p.edge, logMass)
+		}
+	}
+	var row []float64
+	queue := func(p point) {
+		points = append(points, p)
+		c.add(ctx, len(points)-1, row)
+	}
+	for _, t := range terms {
+		t.own, t.total, t.peak, t.edge = math.Inf(-1), math.Inf(-1), math.Inf(-1), math.Inf(-1)
+		row = joinRow(row, data, t.row)
+		queue(point{term: t, isOwn: true})
+		grid := enumerate.NewGrid(t.Block, t.points, t.in(row)[0], t.scale)
+		for at, value := range grid.Values {
+			copy(t.in(row), value)
+			queue(point{term: t, logWeight: grid.LogWeights[at], isEdge: grid.AtEdge(at)})
+		}
+		if len(points) > mostPoints {
+			c.flush(ctx)
+			points = points[:0]
 		}
 	}
 	c.flush(ctx)
-	return floats.Dot(totals, signs) * observed / max(taken, 1), left, c.err
+	return c.err
 }
