@@ -89,7 +89,8 @@ func (a *Archive) Model() (Model, error) {
 }
 
 // Save writes a model to an .npz file, all at once. Load, the command and NumPy can all open it.
-func Save(path string, m Model) error {
+func Save(path string, m Model) (err error) {
+	defer memory.Recover(&err)
 	a := (*Archive)(store.NewVersioned(store.Model, version.String()))
 	if err := a.PutModel(m); err != nil {
 		return err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/kernel"
+	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/internal/store"
 	"github.com/harmonium/harmonium/internal/version"
 )
@@ -44,7 +45,8 @@ const sameMeans = 1e-5
 
 // Checkpoint saves the state between two steps to a file, all at once. It refuses a state that has diverged, which
 // would replace a good one.
-func (t *Training) Checkpoint(path string) error {
+func (t *Training) Checkpoint(path string) (err error) {
+	defer memory.Recover(&err)
 	a := store.NewVersioned(store.Checkpoint, version.String())
 	if err := t.store(a); err != nil {
 		return err
@@ -76,7 +78,8 @@ func (t *Training) jobMark() *jobMark {
 }
 
 // Resume goes on from a checkpoint, which must be of the same options, data and seed.
-func (t *Training) Resume(path string) error {
+func (t *Training) Resume(path string) (err error) {
+	defer memory.Recover(&err)
 	a, err := store.ReadVersioned(path, store.Checkpoint)
 	if err != nil {
 		return err

@@ -15,6 +15,8 @@
 //	min max  inclusive bounds of a number, or of each number in a list
 //	above    an exclusive lower bound; below, an exclusive upper one
 //	choices  the strings allowed, separated by commas
+//	for      if one struct is registered under several names, those that have this option
+//	section  for a kind of model, where a config has the option; see models.Kind
 //
 // An option may be a bool, a number, a string, a time.Duration, a Choice, a struct of options, or a
 // slice of or pointer to any of these. A nil pointer means "not given". A struct that is an element of

@@ -10,6 +10,7 @@ import (
 
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/models"
 )
 
@@ -32,7 +33,8 @@ func (m *Model) Structure() (*models.Structure, error) {
 }
 
 // readStructure returns the links of each hidden unit, and the gated weights.
-func (m *Model) readStructure() (*models.Structure, []models.Filters, error) {
+func (m *Model) readStructure() (_ *models.Structure, _ []models.Filters, err error) {
+	defer memory.Recover(&err)
 	e := m.energy.Copy(tensor.Float64)
 	s := &models.Structure{Links: make([][]models.Link, e.Blocks()[e.Hidden()].Size)}
 	var filters []models.Filters
