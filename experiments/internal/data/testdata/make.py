@@ -87,7 +87,7 @@ def picture_files() -> None:
         for method in [None, *Image.Transpose]:
             stored = upright.copy() if method is None else upright.transpose(method)
             stored.info["exif"] = exif.tobytes()
-            if np.array_equal(ImageOps.exif_transpose(stored), upright):
+            if np.array_equal(np.asarray(ImageOps.exif_transpose(stored)), 40 * A):
                 stored.save(path, exif=exif, lossless=True)
     exif[274] = 6
     halves = np.kron([[0], [255]], np.ones((8, 8))).astype("u1")
