@@ -6,8 +6,8 @@ import (
 
 	"gorgonia.org/tensor"
 
-	read "github.com/harmonium/harmonium/experiments/internal/dataset"
 	"github.com/harmonium/harmonium/experiments/internal/runner"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/models"
@@ -79,14 +79,14 @@ func (m *Model) Preprocess(ctx context.Context, views map[string]*tensor.Dense) 
 	return m.saved.Preprocess(ctx, given)
 }
 
-func (m *Model) blocks(views map[string]*tensor.Dense) (map[string]read.Block, error) {
-	given := map[string]read.Block{}
+func (m *Model) blocks(views map[string]*tensor.Dense) (map[string]splits.Block, error) {
+	given := map[string]splits.Block{}
 	for name, t := range views {
 		data := dataset.Of(t)
 		if err := data.Validate(); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
-		given[name] = read.Block{Matrix: dense.From(data.Views[0].Rows).As(m.saved.Precision(name)), Shape: data.Views[0].Shape}
+		given[name] = splits.Block{Matrix: dense.From(data.Views[0].Rows).As(m.saved.Precision(name)), Shape: data.Views[0].Shape}
 	}
 	return given, nil
 }

@@ -9,8 +9,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/harmonium/harmonium/experiments"
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
 	"github.com/harmonium/harmonium/experiments/internal/runner"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/store"
 	"github.com/harmonium/harmonium/internal/testenv"
@@ -53,7 +53,7 @@ func encodeAlone(t *testing.T, result *experiments.Result, x *dense.Matrix) *den
 	succeed(t, os.Rename(filepath.Join(result.Dir, "model.npz"), path))
 	saved, err := runner.Open(path)
 	succeed(t, err)
-	codes, err := saved.Encode(t.Context(), map[string]dataset.Block{"x": {Matrix: x}})
+	codes, err := saved.Encode(t.Context(), map[string]splits.Block{"x": {Matrix: x}})
 	succeed(t, err)
 	return codes
 }

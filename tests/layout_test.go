@@ -17,7 +17,7 @@ var layers = []string{
 	"experiments/internal/study", "experiments/internal/runner", "experiments/internal/report",
 	"experiments/internal/config", "experiments/internal/eval", "experiments/evaluate", "experiments/preprocess",
 	"experiments/internal/features", "experiments/internal/generate", "experiments/internal/data", "experiments/internal/fetch",
-	"experiments/internal/folder", "experiments/internal/dataset", "experiments/internal/console", "configs",
+	"experiments/internal/folder", "experiments/internal/splits", "experiments/internal/console", "configs",
 	"models/harmonium", "models/sparsecoding", "models/linear", "models/internal", "models", "models/dataset",
 	"parttest", "internal/enumerate", "optim", "samplers", "objectives", "layers", "graph/formula", "graph", "random", "registry", "internal",
 }

@@ -5,8 +5,8 @@ import (
 	"flag"
 
 	"github.com/harmonium/harmonium/experiments/internal/console"
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
 	"github.com/harmonium/harmonium/experiments/internal/runner"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 )
 
 var encodeCommand = command{
@@ -71,7 +71,7 @@ func newRowFlags(flags *flag.FlagSet) rowFlags {
 
 type newRows struct {
 	saved *runner.Saved
-	given map[string]dataset.Block
+	given map[string]splits.Block
 	ids   []string
 	log   *console.Log
 }

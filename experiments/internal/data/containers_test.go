@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/testenv"
@@ -19,14 +19,14 @@ import (
 // A folder is one that tests load from, in float64.
 type folder string
 
-func (f folder) load(r Request) (set *dataset.Set, log string, err error) {
+func (f folder) load(r Request) (set *splits.Set, log string, err error) {
 	note := func(line string) { log += line + "\n" }
 	r.Env = Env{Folders: []string{string(f)}, Precision: dense.Float64, Log: note, Warn: note}
 	set, err = Load(r)
 	return set, log, err
 }
 
-func (f folder) mustLoad(t *testing.T, r Request) *dataset.Set {
+func (f folder) mustLoad(t *testing.T, r Request) *splits.Set {
 	t.Helper()
 	set, _, err := f.load(r)
 	if err != nil {

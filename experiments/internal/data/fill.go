@@ -8,7 +8,7 @@ import (
 
 	"github.com/harmonium/harmonium/experiments/internal/data/pictures"
 	"github.com/harmonium/harmonium/experiments/internal/data/sheet"
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/npy"
@@ -16,11 +16,11 @@ import (
 )
 
 // fill reads an input into a block of n rows. Those that it lacks are NaN.
-func (l *loader) fill(in *input, n int) (block dataset.Block, err error) {
+func (l *loader) fill(in *input, n int) (block splits.Block, err error) {
 	if first := in.parts[0]; first.pictures != nil {
 		block, err = l.fillPictures(in, n)
 	} else {
-		block = dataset.Block{Shape: in.shape, Columns: first.keptNames()}
+		block = splits.Block{Shape: in.shape, Columns: first.keptNames()}
 		block.Matrix, err = l.fillMatrix(in, n)
 	}
 	return block, err
@@ -145,7 +145,7 @@ func (l *loader) warnOfEmptyColumn(p *part, m *dense.Matrix, rows []int) {
 	}
 }
 
-func (l *loader) fillPictures(in *input, n int) (dataset.Block, error) {
+func (l *loader) fillPictures(in *input, n int) (splits.Block, error) {
 	p, paths := in.parts[0], make([]string, n)
 	for i, row := range in.place {
 		if row != sheet.Dropped {

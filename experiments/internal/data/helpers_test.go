@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 )
@@ -66,7 +66,7 @@ func wantError(t *testing.T, err error, words ...string) {
 }
 
 // load reads r in float64 from a folder of files or from testdata, and returns what it logged too.
-func load(t testing.TB, contents files, r Request) (set *dataset.Set, log string, err error) {
+func load(t testing.TB, contents files, r Request) (set *splits.Set, log string, err error) {
 	t.Helper()
 	note := func(line string) { log += line + "\n" }
 	r.Env = Env{Folders: []string{write(t, contents), "testdata"}, Precision: dense.Float64, Log: note, Warn: note}
@@ -74,7 +74,7 @@ func load(t testing.TB, contents files, r Request) (set *dataset.Set, log string
 	return set, log, err
 }
 
-func mustLoad(t *testing.T, contents files, r Request) *dataset.Set {
+func mustLoad(t *testing.T, contents files, r Request) *splits.Set {
 	t.Helper()
 	set, _, err := load(t, contents, r)
 	if err != nil {
@@ -90,7 +90,7 @@ func at(path string, src Source) *Source {
 }
 
 // printed writes a view, in a form in which NaN equals itself and zero has no sign.
-func printed(b dataset.Block) string {
+func printed(b splits.Block) string {
 	rows := rowsOf(b.Matrix)
 	for _, row := range rows {
 		for j := range row {
@@ -100,7 +100,7 @@ func printed(b dataset.Block) string {
 	return fmt.Sprint(rows)
 }
 
-func labelsOf(set *dataset.Set) []string { return pick(set.Classes, set.Train.Labels) }
+func labelsOf(set *splits.Set) []string { return pick(set.Classes, set.Train.Labels) }
 
 func gzipped(content string) string {
 	var out strings.Builder

@@ -1,4 +1,4 @@
-// Package data reads researchers' files into a dataset.Set, and splits it.
+// Package data reads researchers' files into a splits.Set, and splits it.
 //
 // Loading has three stages: every file is measured, the rows and columns are given their places, and
 // only then are the numbers read, each view into one matrix of the run's precision. The sub-packages
@@ -14,7 +14,7 @@ import (
 	"slices"
 
 	"github.com/harmonium/harmonium/experiments/internal/data/table"
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/fault"
 )
 
@@ -53,7 +53,7 @@ type loader struct {
 }
 
 // Load reads every source of r, and lines up their rows.
-func Load(r Request) (*dataset.Set, error) {
+func Load(r Request) (*splits.Set, error) {
 	l := &loader{env: r.Env, digests: digests{}, warned: map[string]bool{}}
 	defer func() {
 		for _, f := range l.files {
@@ -82,7 +82,7 @@ func Load(r Request) (*dataset.Set, error) {
 }
 
 // Read reads one source as a view. ids is nil unless the source has an id.
-func Read(src *Source, env Env) (block dataset.Block, ids []string, err error) {
+func Read(src *Source, env Env) (block splits.Block, ids []string, err error) {
 	set, err := Load(Request{Views: []View{{Train: src}}, Env: env})
 	if err != nil {
 		return block, nil, err
@@ -256,7 +256,7 @@ func (l *loader) settleLabels() error {
 	return nil
 }
 
-func (l *loader) read() (set *dataset.Set, err error) {
+func (l *loader) read() (set *splits.Set, err error) {
 	if err := l.arrange(); err != nil {
 		// A row of units keeps the rows from lining up, and its own error says what to do about it.
 		for _, in := range slices.Concat(l.train.views, l.test.views, l.unlabeled.views) {
@@ -266,13 +266,13 @@ func (l *loader) read() (set *dataset.Set, err error) {
 		}
 		return nil, err
 	}
-	set = &dataset.Set{Names: l.names, Hashes: map[string]string{}}
+	set = &splits.Set{Names: l.names, Hashes: map[string]string{}}
 	if l.train.classes != nil {
 		set.Classes = listClasses(l.train.classes, l.test.classes, l.train.labeller().parts[0].Classes, l.env)
 	}
 	for _, s := range []struct {
 		group *group
-		split **dataset.Split
+		split **splits.Split
 	}{{&l.train, &set.Train}, {&l.test, &set.Test}, {&l.unlabeled, &set.Unlabeled}} {
 		if *s.split, err = l.readGroup(s.group, set.Classes); err != nil {
 			return nil, err
@@ -293,11 +293,11 @@ func (l *loader) read() (set *dataset.Set, err error) {
 	return set, nil
 }
 
-func (l *loader) readGroup(g *group, classes []string) (*dataset.Split, error) {
+func (l *loader) readGroup(g *group, classes []string) (*splits.Split, error) {
 	if g.views == nil {
 		return nil, nil
 	}
-	split := &dataset.Split{IDs: slices.Clip(g.ids)}
+	split := &splits.Split{IDs: slices.Clip(g.ids)}
 	for _, in := range g.views {
 		block, err := l.fill(in, g.rows)
 		if err != nil {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 )
 
@@ -29,7 +29,7 @@ func (want outcome) check(t *testing.T, contents files, r Request) {
 		return
 	}
 	var got []string
-	for _, split := range []*dataset.Split{set.Train, set.Test, set.Unlabeled} {
+	for _, split := range []*splits.Split{set.Train, set.Test, set.Unlabeled} {
 		if split == nil {
 			continue
 		}

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/testenv"
 )
@@ -25,7 +25,7 @@ func TestSharedData(t *testing.T) {
 
 type public struct{ root string }
 
-func (p *public) load(t *testing.T, r Request) *dataset.Set {
+func (p *public) load(t *testing.T, r Request) *splits.Set {
 	t.Helper()
 	r.Env.Folders = []string{p.root}
 	set, err := Load(r)
@@ -49,7 +49,7 @@ func wantSize(t *testing.T, what string, m *dense.Matrix, rows, cols int) {
 	}
 }
 
-func classSizes(s *dataset.Split) (sizes []int) {
+func classSizes(s *splits.Split) (sizes []int) {
 	for _, rows := range byClass(s) {
 		sizes = append(sizes, len(rows))
 	}
@@ -86,7 +86,7 @@ func (p *public) nutrimouse(t *testing.T) {
 }
 
 func (p *public) bundles(t *testing.T) {
-	load := func(name string, rows int, widths ...int) *dataset.Split {
+	load := func(name string, rows int, widths ...int) *splits.Split {
 		set := p.load(t, Request{Bundle: &Bundle{Path: "multiview-mat/" + name}})
 		same(t, len(set.Names), len(widths))
 		for i, cols := range widths {
@@ -157,7 +157,7 @@ func (p *public) caltech(t *testing.T) {
 	}
 }
 
-func isGrey(im dataset.Image) bool {
+func isGrey(im splits.Image) bool {
 	for pixel := range slices.Chunk(im.Pixels, im.Channels) {
 		if pixel[0] != pixel[len(pixel)/2] || pixel[0] != pixel[len(pixel)-1] {
 			return false
@@ -170,10 +170,10 @@ func (p *public) letters(t *testing.T) {
 	set := p.load(t, Request{Views: []View{{Train: File("ocr-letters/train_struct.txt.gz"), Test: File("ocr-letters/test_struct.txt.gz"), Shape: []int{16, 8}}}})
 	wantSize(t, "train", set.Train.Views[0].Matrix, 25953, 128)
 	wantSize(t, "test", set.Test.Views[0].Matrix, 26198, 128)
-	sizes := classSizes(&dataset.Split{Labels: slices.Concat(set.Train.Labels, set.Test.Labels)})
+	sizes := classSizes(&splits.Split{Labels: slices.Concat(set.Train.Labels, set.Test.Labels)})
 	same(t, []int{len(sizes), slices.Min(sizes), slices.Max(sizes)}, []int{26, 189, 5024})
 
-	key := func(s *dataset.Split, i int, letter string) string {
+	key := func(s *splits.Split, i int, letter string) string {
 		pixels := make([]byte, 128)
 		for j := range pixels {
 			pixels[j] = byte(s.Views[0].Matrix.At(i, j))
@@ -181,7 +181,7 @@ func (p *public) letters(t *testing.T) {
 		return letter + string(pixels)
 	}
 	known := map[string]bool{}
-	for _, s := range []*dataset.Split{set.Train, set.Test} {
+	for _, s := range []*splits.Split{set.Train, set.Test} {
 		for i, label := range s.Labels {
 			known[key(s, i, string(rune('a'+label)))] = true
 		}

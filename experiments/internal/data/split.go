@@ -7,14 +7,14 @@ import (
 	"slices"
 
 	"github.com/harmonium/harmonium/experiments/internal/data/sheet"
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 )
 
 // Split moves rows of set.Train to set.Test and then to set.Validation. Each class gives its share and
 // keeps a training row, and each split stays in the input's order. The rows are rearranged in place.
-func Split(set *dataset.Set, o SplitOptions, source rand.Source) (err error) {
+func Split(set *splits.Set, o SplitOptions, source rand.Source) (err error) {
 	if o.Test > 0 && set.Test != nil {
 		return fault.Atf("test", "the data have test rows of their own; remove this key")
 	}
@@ -30,7 +30,7 @@ func Split(set *dataset.Set, o SplitOptions, source rand.Source) (err error) {
 	return fault.At("validation", err)
 }
 
-func divide(all *dataset.Split, share float64, rng *rand.Rand) (rest, apart *dataset.Split, err error) {
+func divide(all *splits.Split, share float64, rng *rand.Rand) (rest, apart *splits.Split, err error) {
 	n := all.Len()
 	chosen, total := make([]bool, n), 0
 	classes := byClass(all)
@@ -61,7 +61,7 @@ func divide(all *dataset.Split, share float64, rng *rand.Rand) (rest, apart *dat
 }
 
 // byClass returns the rows of each class. Rows without labels are one class.
-func byClass(s *dataset.Split) [][]int {
+func byClass(s *splits.Split) [][]int {
 	if s.Labels == nil {
 		return [][]int{sheet.Count(s.Len())}
 	}
@@ -113,9 +113,9 @@ func permute(m *dense.Matrix, order []int) {
 }
 
 // section returns some rows of a split whose matrices, and nothing else, have been permuted.
-func section(all *dataset.Split, order []int, from, to int) *dataset.Split {
+func section(all *splits.Split, order []int, from, to int) *splits.Split {
 	rows := order[from:to]
-	s := &dataset.Split{Labels: pick(all.Labels, rows), IDs: pick(all.IDs, rows)}
+	s := &splits.Split{Labels: pick(all.Labels, rows), IDs: pick(all.IDs, rows)}
 	for _, view := range all.Views {
 		if view.Images = pick(view.Images, rows); view.Matrix != nil {
 			view.Matrix = view.Matrix.Slice(from, to)

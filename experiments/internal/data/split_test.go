@@ -9,21 +9,21 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 )
 
 // numbered returns a set in which everything about a row tells its number.
-func numbered(labels []int) *dataset.Set {
+func numbered(labels []int) *splits.Set {
 	n := len(labels)
-	s := &dataset.Split{Views: []dataset.Block{{Matrix: dense.New(dense.Float32, n, 2)}, {}}, Labels: slices.Clone(labels), Latents: dense.New(dense.Float64, n, 1)}
+	s := &splits.Split{Views: []splits.Block{{Matrix: dense.New(dense.Float32, n, 2)}, {}}, Labels: slices.Clone(labels), Latents: dense.New(dense.Float64, n, 1)}
 	for i := range n {
 		s.Views[0].Matrix.SetRow(i, []float64{float64(i), float64(-i)})
-		s.Views[1].Images = append(s.Views[1].Images, dataset.Image{Height: i})
+		s.Views[1].Images = append(s.Views[1].Images, splits.Image{Height: i})
 		s.Latents.Set(i, 0, float64(i))
 		s.IDs = append(s.IDs, strconv.Itoa(i))
 	}
-	return &dataset.Set{Train: s}
+	return &splits.Set{Train: s}
 }
 
 func TestSplitIsStratifiedAndKeepsOrder(t *testing.T) {
@@ -36,7 +36,7 @@ func TestSplitIsStratifiedAndKeepsOrder(t *testing.T) {
 			t.Fatal(err)
 		}
 		var all []int
-		for _, s := range []*dataset.Split{set.Train, set.Validation, set.Test} {
+		for _, s := range []*splits.Split{set.Train, set.Validation, set.Test} {
 			var rows []int
 			for k, id := range s.IDs {
 				i, _ := strconv.Atoi(id)

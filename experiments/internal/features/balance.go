@@ -3,7 +3,7 @@ package features
 import (
 	"math"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 )
 
 func init() {
@@ -14,7 +14,7 @@ func init() {
 // balance gives standardised views the same total variance. Prepare supplies the other views' widths.
 type balance struct{ affine }
 
-func (*balance) fit(j *job, learning dataset.Block) (state, error) {
+func (*balance) fit(j *job, learning splits.Block) (state, error) {
 	if err := needMatrix(learning, 0); err != nil {
 		return nil, err
 	}

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
 	"github.com/harmonium/harmonium/experiments/internal/features/cache"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/kernel"
 )
@@ -34,7 +34,7 @@ func (j *job) taskKey(role string, options any, s state) (cache.Key, error) {
 }
 
 // rowKeys returns the hash of each row, or zeros if there is no cache to look them up in.
-func (j *job) rowKeys(b dataset.Block) ([]cache.Key, error) {
+func (j *job) rowKeys(b splits.Block) ([]cache.Key, error) {
 	keys := make([]cache.Key, b.Len())
 	if j.Cache == "" {
 		return keys, nil
@@ -67,7 +67,7 @@ func bytesOf[T dense.Float](values []T) []byte {
 }
 
 // cachedFit returns what fit returns, which must depend on the options and the learning rows alone.
-func (j *job) cachedFit(options any, learning dataset.Block, fit func() (state, error)) (state, error) {
+func (j *job) cachedFit(options any, learning splits.Block, fit func() (state, error)) (state, error) {
 	if j.Cache == "" {
 		return fit()
 	}
@@ -102,7 +102,7 @@ func (j *job) cachedFit(options any, learning dataset.Block, fit func() (state, 
 }
 
 // cachedRows returns a matrix whose row i is filled by f, which must depend on the options, the state and row i of in alone.
-func (j *job) cachedRows(options any, s state, in dataset.Block, width int, f func(worker, i int, out []float32) error) (*dense.Matrix, error) {
+func (j *job) cachedRows(options any, s state, in splits.Block, width int, f func(worker, i int, out []float32) error) (*dense.Matrix, error) {
 	task, err := j.taskKey("apply", options, s)
 	if err != nil {
 		return nil, err

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 )
@@ -20,7 +20,7 @@ func init() {
 }
 
 // mapCells replaces every observed cell x with f(x), which must not be NaN or overflow.
-func (j *job) mapCells(in dataset.Block, f func(float64) float64, remedy string) (dataset.Block, error) {
+func (j *job) mapCells(in splits.Block, f func(float64) float64, remedy string) (splits.Block, error) {
 	limit := math.MaxFloat64
 	if j.Precision == dense.Float32 || in.Matrix == nil {
 		limit = math.MaxFloat32
@@ -55,7 +55,7 @@ type binarize struct {
 	Threshold float64 `option:"threshold" json:"threshold" help:"values above this become 1"`
 }
 
-func (o *binarize) apply(j *job, in dataset.Block, _ state) (dataset.Block, error) {
+func (o *binarize) apply(j *job, in splits.Block, _ state) (splits.Block, error) {
 	threshold := o.Threshold
 	if in.Matrix == nil || in.Matrix.Precision() == dense.Float32 {
 		threshold = float64(float32(threshold)) // or a cell that was written as the threshold might lie above it
@@ -82,7 +82,7 @@ func (o *scale) Validate() error {
 	return nil
 }
 
-func (o *scale) apply(j *job, in dataset.Block, _ state) (dataset.Block, error) {
+func (o *scale) apply(j *job, in splits.Block, _ state) (splits.Block, error) {
 	return j.mapCells(in, func(x float64) float64 { return x*o.Factor/o.Divisor + o.Offset }, "choose a smaller factor")
 }
 
@@ -93,7 +93,7 @@ func (o *scale) invert(m *dense.Matrix, _ state, directions bool) *dense.Matrix 
 
 type log1p struct{}
 
-func (*log1p) apply(j *job, in dataset.Block, _ state) (dataset.Block, error) {
+func (*log1p) apply(j *job, in splits.Block, _ state) (splits.Block, error) {
 	return j.mapCells(in, math.Log1p, "log1p takes values above −1, so put it before any step that centres them")
 }
 
@@ -103,7 +103,7 @@ func (*log1p) invert(m *dense.Matrix, _ state, directions bool) *dense.Matrix {
 
 type sqrt struct{}
 
-func (*sqrt) apply(j *job, in dataset.Block, _ state) (dataset.Block, error) {
+func (*sqrt) apply(j *job, in splits.Block, _ state) (splits.Block, error) {
 	return j.mapCells(in, func(x float64) float64 { return math.Copysign(math.Sqrt(math.Abs(x)), x) }, "mend that value")
 }
 
@@ -115,7 +115,7 @@ type normalize struct {
 	Norm string `option:"norm" json:"norm" help:"what becomes 1 in each row; a row of zeros stays so" choices:"l1,l2,max"`
 }
 
-func (o *normalize) apply(j *job, in dataset.Block, _ state) (dataset.Block, error) {
+func (o *normalize) apply(j *job, in splits.Block, _ state) (splits.Block, error) {
 	return j.mapRows(in, func(row []float64) error {
 		var largest, sum, squares float64
 		for _, x := range row {
@@ -150,7 +150,7 @@ type contrast struct {
 	Epsilon float64 `option:"epsilon" json:"epsilon" help:"keeps a nearly flat row from being blown up" min:"0"`
 }
 
-func (o *contrast) apply(j *job, in dataset.Block, _ state) (dataset.Block, error) {
+func (o *contrast) apply(j *job, in splits.Block, _ state) (splits.Block, error) {
 	return j.mapRows(in, func(row []float64) error {
 		dense.NormalizeContrast(row, o.Epsilon)
 		return nil

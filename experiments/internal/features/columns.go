@@ -3,7 +3,7 @@ package features
 import (
 	"math"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/kernel"
@@ -23,7 +23,7 @@ type standardize struct {
 	affine
 }
 
-func (o *standardize) fit(j *job, learning dataset.Block) (state, error) {
+func (o *standardize) fit(j *job, learning splits.Block) (state, error) {
 	return fitAffine(j, learning, o.Per, func(c summary) (shift, scale float64) {
 		if o.Center {
 			shift = c.mean
@@ -38,11 +38,11 @@ type minMax struct {
 	affine
 }
 
-func (o *minMax) fit(j *job, learning dataset.Block) (state, error) {
+func (o *minMax) fit(j *job, learning splits.Block) (state, error) {
 	return fitAffine(j, learning, o.Per, func(c summary) (shift, scale float64) { return c.low, c.high - c.low })
 }
 
-func (o *minMax) apply(j *job, in dataset.Block, s state) (dataset.Block, error) {
+func (o *minMax) apply(j *job, in splits.Block, s state) (splits.Block, error) {
 	if o.Clip {
 		return applyAffine(j, in, s, 0, 1)
 	}
@@ -52,11 +52,11 @@ func (o *minMax) apply(j *job, in dataset.Block, s state) (dataset.Block, error)
 // affine is the part of a step that maps x to (x − shift) / scale. Both hold a value for each column, or one for all.
 type affine struct{}
 
-func (affine) apply(j *job, in dataset.Block, s state) (dataset.Block, error) {
+func (affine) apply(j *job, in splits.Block, s state) (splits.Block, error) {
 	return applyAffine(j, in, s, math.Inf(-1), math.Inf(1))
 }
 
-func applyAffine(j *job, in dataset.Block, s state, low, high float64) (dataset.Block, error) {
+func applyAffine(j *job, in splits.Block, s state, low, high float64) (splits.Block, error) {
 	if s["shift"] == nil || s["scale"] == nil || len(s["shift"].F64) != len(s["scale"].F64) {
 		return in, errIncomplete
 	}
@@ -104,7 +104,7 @@ func wholeAffine(shift, scale float64) state {
 }
 
 // fitAffine measures each column, or the whole view. A column that is constant or never observed gets scale 1.
-func fitAffine(j *job, learning dataset.Block, per string, measure func(summary) (shift, scale float64)) (state, error) {
+func fitAffine(j *job, learning splits.Block, per string, measure func(summary) (shift, scale float64)) (state, error) {
 	var columns []summary
 	if per == "view" {
 		columns = []summary{summarizeWhole(learning)}
@@ -144,7 +144,7 @@ func fitAffine(j *job, learning dataset.Block, per string, measure func(summary)
 type summary struct{ count, mean, squares, low, high float64 }
 
 // isNoise reports whether the cells differ by no more than rounding in b's precision explains.
-func (s summary) isNoise(b dataset.Block) bool {
+func (s summary) isNoise(b splits.Block) bool {
 	const float32Steps = 0x1p-22 // two units in the last place
 	span := rounding.Span{Low: s.low, High: s.high}
 	if b.Matrix == nil || b.Matrix.Precision() == dense.Float32 {
@@ -216,7 +216,7 @@ func summarizePart[T dense.Float](values []T, cols int) []summary {
 	return out
 }
 
-func summarizeWhole(b dataset.Block) (whole summary) {
+func summarizeWhole(b splits.Block) (whole summary) {
 	if b.Matrix != nil {
 		for _, column := range summarize(b.Matrix) {
 			whole.merge(column)

@@ -3,9 +3,9 @@ package features
 import (
 	"math"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
 	"github.com/harmonium/harmonium/experiments/internal/features/descriptor"
 	"github.com/harmonium/harmonium/experiments/internal/features/picture"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/kernel"
@@ -28,7 +28,7 @@ type hsv struct {
 	descriptor.HSV `option:",inline"`
 }
 
-func (o *hsv) apply(j *job, in dataset.Block, _ state) (dataset.Block, error) {
+func (o *hsv) apply(j *job, in splits.Block, _ state) (splits.Block, error) {
 	return j.describe(o, nil, in, o.Width(), o.Func)
 }
 
@@ -36,7 +36,7 @@ type hog struct {
 	descriptor.HOG `option:",inline"`
 }
 
-func (o *hog) apply(j *job, in dataset.Block, _ state) (dataset.Block, error) {
+func (o *hog) apply(j *job, in splits.Block, _ state) (splits.Block, error) {
 	return j.describe(o, nil, in, o.Width(), o.Func)
 }
 
@@ -44,7 +44,7 @@ type gist struct {
 	descriptor.GIST `option:",inline"`
 }
 
-func (o *gist) apply(j *job, in dataset.Block, _ state) (dataset.Block, error) {
+func (o *gist) apply(j *job, in splits.Block, _ state) (splits.Block, error) {
 	return j.describe(o, nil, in, o.Width(), o.Bank().Func)
 }
 
@@ -52,7 +52,7 @@ type siftWords struct {
 	descriptor.Words `option:",inline"`
 }
 
-func (o *siftWords) fit(j *job, learning dataset.Block) (state, error) {
+func (o *siftWords) fit(j *job, learning splits.Block) (state, error) {
 	if err := needImages(learning); err != nil {
 		return nil, err
 	}
@@ -79,7 +79,7 @@ func (o *siftWords) fit(j *job, learning dataset.Block) (state, error) {
 	})
 }
 
-func (o *siftWords) apply(j *job, in dataset.Block, s state) (dataset.Block, error) {
+func (o *siftWords) apply(j *job, in splits.Block, s state) (splits.Block, error) {
 	vocabulary := s["vocabulary"]
 	if vocabulary == nil || vocabulary.Rows != o.Words.Words || vocabulary.Cols != o.Length() {
 		return in, errIncomplete
@@ -88,7 +88,7 @@ func (o *siftWords) apply(j *job, in dataset.Block, s state) (dataset.Block, err
 }
 
 // describable reports whether image i is there. One that is only partly there, or is neither grey nor RGB, is an error.
-func describable(im dataset.Image, i int) (bool, error) {
+func describable(im splits.Image, i int) (bool, error) {
 	switch some, all := picture.Missing(im); {
 	case all:
 		return false, nil
@@ -101,7 +101,7 @@ func describable(im dataset.Image, i int) (bool, error) {
 }
 
 // describe gives each image a row of the given width. A missing image gets a missing row.
-func (j *job) describe(options any, s state, in dataset.Block, width int, create func() descriptor.Func) (dataset.Block, error) {
+func (j *job) describe(options any, s state, in splits.Block, width int, create func() descriptor.Func) (splits.Block, error) {
 	if err := needImages(in); err != nil {
 		return in, err
 	}
@@ -129,5 +129,5 @@ func (j *job) describe(options any, s state, in dataset.Block, width int, create
 	if err != nil {
 		return in, err
 	}
-	return dataset.Block{Matrix: m.As(j.Precision)}, nil
+	return splits.Block{Matrix: m.As(j.Precision)}, nil
 }

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 )
 
@@ -34,7 +34,7 @@ type extent struct {
 }
 
 // rowOf returns row i of a matrix, or image i, as a matrix of one row.
-func rowOf(b dataset.Block, i int) *dense.Matrix {
+func rowOf(b splits.Block, i int) *dense.Matrix {
 	if b.Matrix == nil {
 		return dense.Of(1, len(b.Images[i].Pixels), b.Images[i].Pixels)
 	}
@@ -42,7 +42,7 @@ func rowOf(b dataset.Block, i int) *dense.Matrix {
 }
 
 // extentOf returns nil if no cell is observed, or if one is infinite.
-func extentOf(b dataset.Block) *extent {
+func extentOf(b splits.Block) *extent {
 	const sampledRows = 200
 	var whole summary
 	e := &extent{}
@@ -95,7 +95,7 @@ func (e *extent) compareScale(j *job, other *extent, rows, reference string) boo
 }
 
 // compare warns if rows lie far outside e, as a whole or in some column.
-func (e *extent) compare(j *job, b dataset.Block, rows string) {
+func (e *extent) compare(j *job, b splits.Block, rows string) {
 	if e == nil || j.Warn == nil || b.Len() == 0 || e.compareScale(j, extentOf(b), rows, "training") {
 		return
 	}
@@ -131,7 +131,7 @@ func (e *extent) compare(j *job, b dataset.Block, rows string) {
 }
 
 // warnIfConstant warns if preprocessing has left nothing that tells several rows apart.
-func (j *job) warnIfConstant(b dataset.Block, rows string) {
+func (j *job) warnIfConstant(b splits.Block, rows string) {
 	m := b.Matrix
 	if m == nil || m.Rows < 2 {
 		return

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/store"
 )
@@ -44,13 +44,13 @@ func savedAndLoaded(t *testing.T, p *Pipeline) *Pipeline {
 }
 
 // people returns weights in kilograms and skewed incomes, after a change to each cell.
-func people(seed uint64, rows int, change func(row, col int, x float64) float64) dataset.Block {
+func people(seed uint64, rows int, change func(row, col int, x float64) float64) splits.Block {
 	r, m := rand.New(rand.NewPCG(seed, 0)), dense.New(dense.Float64, rows, 2)
 	for i := range rows {
 		m.Set(i, 0, change(i, 0, 70+10*r.NormFloat64()))
 		m.Set(i, 1, change(i, 1, 1000*math.Exp(r.NormFloat64())))
 	}
-	return dataset.Block{Matrix: m}
+	return splits.Block{Matrix: m}
 }
 
 func TestRowsFarFromTheTrainingRows(t *testing.T) {
@@ -91,7 +91,7 @@ func TestRoundingIsNotVariation(t *testing.T) {
 // TestAnOffsetChangesNothing compares float32 runs on the same columns with and without a large offset.
 func TestAnOffsetChangesNothing(t *testing.T) {
 	const offset = 3e9
-	shifted := func(by float64) dataset.Block { return table(2, by+1, by+7, by+4, by+2, by+9, by+5, by+2, by+3) }
+	shifted := func(by float64) splits.Block { return table(2, by+1, by+7, by+4, by+2, by+9, by+5, by+2, by+3) }
 	single := Env{Precision: dense.Float32}
 	for _, steps := range [][]string{{"standardize"}, {"min-max"}, {"pca"}, {"zca"}, {"contrast"}, {"fill", "balance", "standardize"}} {
 		want, _ := fit(t, chain(t, steps...), shifted(0), single)

@@ -3,7 +3,7 @@ package features
 import (
 	"math"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 )
 
@@ -16,7 +16,7 @@ type fill struct {
 	Value float64 `option:"value" json:"value" help:"what a missing cell becomes" min:"-1e30" max:"1e30"`
 }
 
-func (o *fill) apply(j *job, in dataset.Block, _ state) (dataset.Block, error) {
+func (o *fill) apply(j *job, in splits.Block, _ state) (splits.Block, error) {
 	return j.mapRows(in, func(row []float64) error {
 		for i, x := range row {
 			if math.IsNaN(x) {

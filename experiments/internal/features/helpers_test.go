@@ -6,8 +6,8 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
 	"github.com/harmonium/harmonium/experiments/internal/features/picture"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 )
 
@@ -29,26 +29,26 @@ func chain(t testing.TB, words ...string) (c Chain) {
 	return c
 }
 
-func table(cols int, values ...float64) dataset.Block {
-	return dataset.Block{Matrix: dense.Of(len(values)/cols, cols, values)}
+func table(cols int, values ...float64) splits.Block {
+	return splits.Block{Matrix: dense.Of(len(values)/cols, cols, values)}
 }
 
 // noise returns images of uniform random pixels.
-func noise(seed uint64, rows, height, width, channels int) dataset.Block {
+func noise(seed uint64, rows, height, width, channels int) splits.Block {
 	r, m := rand.New(rand.NewPCG(seed, 0)), dense.New(dense.Float32, rows, height*width*channels)
 	for i := range m.F32 {
 		m.F32[i] = r.Float32()
 	}
-	return dataset.Block{Matrix: m, Shape: picture.Shape(height, width, channels)}
+	return splits.Block{Matrix: m, Shape: picture.Shape(height, width, channels)}
 }
 
-func split(views ...dataset.Block) *dataset.Split { return &dataset.Split{Views: views} }
+func split(views ...splits.Block) *splits.Split { return &splits.Split{Views: views} }
 
-func setOf(train dataset.Block) *dataset.Set {
-	return &dataset.Set{Names: []string{"x"}, Train: split(train)}
+func setOf(train splits.Block) *splits.Set {
+	return &splits.Set{Names: []string{"x"}, Train: split(train)}
 }
 
-func fit(t testing.TB, steps Chain, train dataset.Block, env Env) (dataset.Block, *Pipeline) {
+func fit(t testing.TB, steps Chain, train splits.Block, env Env) (splits.Block, *Pipeline) {
 	t.Helper()
 	set, pipelines, err := Prepare(t.Context(), setOf(train), []Recipe{{Steps: steps}}, env)
 	if err != nil {
@@ -57,7 +57,7 @@ func fit(t testing.TB, steps Chain, train dataset.Block, env Env) (dataset.Block
 	return set.Train.Views[0], pipelines[0]
 }
 
-func apply(t *testing.T, p *Pipeline, b dataset.Block, env Env) *dense.Matrix {
+func apply(t *testing.T, p *Pipeline, b splits.Block, env Env) *dense.Matrix {
 	t.Helper()
 	out, err := p.Apply(t.Context(), b, env)
 	if err != nil {

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
 	"github.com/harmonium/harmonium/experiments/internal/features/picture"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/fault"
 )
 
@@ -17,7 +17,7 @@ func init() {
 
 type grey struct{}
 
-func (*grey) apply(j *job, in dataset.Block, _ state) (dataset.Block, error) {
+func (*grey) apply(j *job, in splits.Block, _ state) (splits.Block, error) {
 	if err := needImages(in); err != nil || picture.Channels(in) == 1 {
 		return in, err
 	}
@@ -25,7 +25,7 @@ func (*grey) apply(j *job, in dataset.Block, _ state) (dataset.Block, error) {
 	if in.Matrix != nil {
 		height, width = in.Shape[0], in.Shape[1]
 	}
-	return j.mapImages(in, height, width, 1, func(im dataset.Image) (dataset.Image, error) { return picture.Grey(im), nil })
+	return j.mapImages(in, height, width, 1, func(im splits.Image) (splits.Image, error) { return picture.Grey(im), nil })
 }
 
 type resize struct {
@@ -59,7 +59,7 @@ func (o *resize) sizeFor(height, width int) (int, int) {
 	return times(height), times(width)
 }
 
-func (o *resize) apply(j *job, in dataset.Block, _ state) (dataset.Block, error) {
+func (o *resize) apply(j *job, in splits.Block, _ state) (splits.Block, error) {
 	if err := needImages(in); err != nil {
 		return in, err
 	}
@@ -67,7 +67,7 @@ func (o *resize) apply(j *job, in dataset.Block, _ state) (dataset.Block, error)
 	if in.Matrix != nil {
 		height, width = o.sizeFor(in.Shape[0], in.Shape[1])
 	}
-	return j.mapImages(in, height, width, max(picture.Channels(in), j.channels), func(im dataset.Image) (dataset.Image, error) {
+	return j.mapImages(in, height, width, max(picture.Channels(in), j.channels), func(im splits.Image) (splits.Image, error) {
 		height, width := o.sizeFor(im.Height, im.Width)
 		return picture.Resize(im, height, width), nil
 	})
@@ -81,12 +81,12 @@ type pad struct {
 // Validate checks the size.
 func (o *pad) Validate() error { return checkSize(o.Size) }
 
-func (o *pad) apply(j *job, in dataset.Block, _ state) (dataset.Block, error) {
+func (o *pad) apply(j *job, in splits.Block, _ state) (splits.Block, error) {
 	if err := needImages(in); err != nil {
 		return in, err
 	}
 	height, width := o.Size[0], o.Size[1]
-	return j.mapImages(in, height, width, max(picture.Channels(in), j.channels), func(im dataset.Image) (dataset.Image, error) {
+	return j.mapImages(in, height, width, max(picture.Channels(in), j.channels), func(im splits.Image) (splits.Image, error) {
 		if im.Height > height || im.Width > width {
 			return im, fmt.Errorf("at %d×%d it does not fit in %d×%d; resize it first", im.Height, im.Width, height, width)
 		}

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/memory"
@@ -27,7 +27,7 @@ func (o *oneHot) Validate() error {
 	return nil
 }
 
-func (o *oneHot) fit(_ *job, learning dataset.Block) (state, error) {
+func (o *oneHot) fit(_ *job, learning splits.Block) (state, error) {
 	if learning.Matrix == nil || learning.Matrix.Cols != 1 {
 		return nil, fault.Inputf("this step takes one column of class numbers, and these rows are %v; give each such column a view of its own", layoutOf(learning))
 	}
@@ -51,7 +51,7 @@ func (o *oneHot) fit(_ *job, learning dataset.Block) (state, error) {
 	return state{"classes": dense.Of(1, len(classes), classes)}, nil
 }
 
-func (*oneHot) apply(j *job, in dataset.Block, s state) (dataset.Block, error) {
+func (*oneHot) apply(j *job, in splits.Block, s state) (splits.Block, error) {
 	if s["classes"] == nil {
 		return in, errIncomplete
 	}
@@ -66,7 +66,7 @@ func (*oneHot) apply(j *job, in dataset.Block, s state) (dataset.Block, error) {
 		columns[class] = column
 	}
 	out := dense.New(j.Precision, in.Len(), len(classes))
-	return dataset.Block{Matrix: out}, j.each(in.Len(), func(_, i int) error {
+	return splits.Block{Matrix: out}, j.each(in.Len(), func(_, i int) error {
 		x := in.Matrix.At(i, 0)
 		switch column, known := columns[x]; {
 		case known:

@@ -6,7 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 )
 
@@ -23,7 +23,7 @@ type OutsideLearner struct {
 	Learn   func(ctx context.Context, rows mat.Matrix) (map[string]mat.Matrix, error) `json:"-"`
 }
 
-func (o *OutsideLearner) fit(j *job, learning dataset.Block) (state, error) {
+func (o *OutsideLearner) fit(j *job, learning splits.Block) (state, error) {
 	if err := needMatrix(learning, 0); err != nil {
 		return nil, err
 	}
@@ -35,7 +35,7 @@ func (o *OutsideLearner) fit(j *job, learning dataset.Block) (state, error) {
 	return s, err
 }
 
-func (o *Outside) apply(j *job, in dataset.Block, s state) (dataset.Block, error) {
+func (o *Outside) apply(j *job, in splits.Block, s state) (splits.Block, error) {
 	if err := needMatrix(in, 0); err != nil {
 		return in, err
 	}
@@ -50,7 +50,7 @@ func (o *Outside) apply(j *job, in dataset.Block, s state) (dataset.Block, error
 	case x == in.Matrix:
 		return in, nil
 	case x.Cols != in.Matrix.Cols: // The columns are no longer the same pixels, or have the same names.
-		in = dataset.Block{}
+		in = splits.Block{}
 	}
 	in.Matrix = x.Clone() // Later steps may write in it, and the step may have kept it.
 	return in, nil

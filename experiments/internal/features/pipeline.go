@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 )
@@ -43,7 +43,7 @@ type stage struct {
 var errIncomplete = fault.Inputf("what this step learned is missing from the model's file; train the model again")
 
 // Apply preprocesses new rows as the training rows were. Plain columns are taken to have the training rows' shape.
-func (p *Pipeline) Apply(ctx context.Context, b dataset.Block, env Env) (dataset.Block, error) {
+func (p *Pipeline) Apply(ctx context.Context, b splits.Block, env Env) (splits.Block, error) {
 	if b.Matrix != nil && b.Shape == nil && p.In.Columns != 0 {
 		if b.Matrix.Cols != p.In.Columns {
 			return b, fault.Inputf("the model was trained on %v, and these rows have %d; choose the same columns", p.In, b.Matrix.Cols)
@@ -54,7 +54,7 @@ func (p *Pipeline) Apply(ctx context.Context, b dataset.Block, env Env) (dataset
 }
 
 // pass takes rows other than the training rows through their source's own stages and then the view's.
-func (p *Pipeline) pass(j *job, own []stage, b dataset.Block, rows string, precision dense.Precision) (dataset.Block, error) {
+func (p *Pipeline) pass(j *job, own []stage, b splits.Block, rows string, precision dense.Precision) (splits.Block, error) {
 	b, err := j.runAll(own, b)
 	if err != nil {
 		return b, err
@@ -66,14 +66,14 @@ func (p *Pipeline) pass(j *job, own []stage, b dataset.Block, rows string, preci
 	return rounded(b, precision), p.checkOut(b)
 }
 
-func rounded(b dataset.Block, precision dense.Precision) dataset.Block {
+func rounded(b splits.Block, precision dense.Precision) splits.Block {
 	if b.Matrix != nil {
 		b.Matrix = b.Matrix.As(precision)
 	}
 	return b
 }
 
-func (p *Pipeline) checkOut(b dataset.Block) error {
+func (p *Pipeline) checkOut(b splits.Block) error {
 	got := layoutOf(b)
 	// Matching columns are not enough: a 16×8 image is no 8×16 one.
 	reshaped := len(got.Shape) > 1 && len(p.Out.Shape) > 1 && !slices.Equal(got.Shape[:2], p.Out.Shape[:2])
@@ -84,7 +84,7 @@ func (p *Pipeline) checkOut(b dataset.Block) error {
 }
 
 // runAll takes a block through some stages.
-func (j *job) runAll(stages []stage, b dataset.Block) (dataset.Block, error) {
+func (j *job) runAll(stages []stage, b splits.Block) (splits.Block, error) {
 	for i := range stages {
 		var err error
 		if b, err = j.run(&stages[i], b); err != nil {
@@ -94,7 +94,7 @@ func (j *job) runAll(stages []stage, b dataset.Block) (dataset.Block, error) {
 	return b, nil
 }
 
-func (j *job) run(s *stage, in dataset.Block) (dataset.Block, error) {
+func (j *job) run(s *stage, in splits.Block) (splits.Block, error) {
 	j.step, j.channels = s.name, s.in.Channels
 	out, err := s.step.apply(j, in, s.state)
 	if err != nil {

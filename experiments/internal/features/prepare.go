@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/rounding"
@@ -33,7 +33,7 @@ func CheckSource(chain Chain) error {
 
 // Prepare fits each view's recipe on the learning rows, and returns the preprocessed set with each view's pipeline.
 // Errors are blamed on keys such as "0.preprocess.1", where 0 is the view's index.
-func Prepare(ctx context.Context, set *dataset.Set, recipes []Recipe, env Env) (*dataset.Set, []*Pipeline, error) {
+func Prepare(ctx context.Context, set *splits.Set, recipes []Recipe, env Env) (*splits.Set, []*Pipeline, error) {
 	if len(recipes) != len(set.Names) {
 		return nil, nil, fmt.Errorf("features: %d recipes for %d views", len(recipes), len(set.Names))
 	}
@@ -52,7 +52,7 @@ func Prepare(ctx context.Context, set *dataset.Set, recipes []Recipe, env Env) (
 	}
 
 	out := *set
-	for _, split := range []**dataset.Split{&out.Train, &out.Validation, &out.Test, &out.Unlabeled} {
+	for _, split := range []**splits.Split{&out.Train, &out.Validation, &out.Test, &out.Unlabeled} {
 		if *split != nil {
 			fresh := **split
 			fresh.Views = slices.Clone(fresh.Views)
@@ -70,9 +70,9 @@ func Prepare(ctx context.Context, set *dataset.Set, recipes []Recipe, env Env) (
 }
 
 // sharesMemory reports whether two blocks start at one place, as they might if they were read from one file.
-func sharesMemory(set *dataset.Set) bool {
+func sharesMemory(set *splits.Set) bool {
 	seen := map[*byte]bool{}
-	for _, split := range []*dataset.Split{set.Train, set.Validation, set.Test, set.Unlabeled} {
+	for _, split := range []*splits.Split{set.Train, set.Validation, set.Test, set.Unlabeled} {
 		for i := 0; split != nil && i < len(split.Views); i++ {
 			var memory []byte
 			switch b := split.Views[i]; {
@@ -123,7 +123,7 @@ type fitting struct {
 	pipeline            *Pipeline
 	job                 *job
 	train, test, shared []stage
-	rows                dataset.Block // the learning rows, after shared[:fitted]
+	rows                splits.Block // the learning rows, after shared[:fitted]
 	fitted              int
 }
 
@@ -161,7 +161,7 @@ func (v *fitting) start(r Recipe, unlabeled bool) (err error) {
 }
 
 // record runs stages, and notes the layout that each one meets.
-func (j *job) record(stages []stage, b dataset.Block) (_ dataset.Block, err error) {
+func (j *job) record(stages []stage, b splits.Block) (_ splits.Block, err error) {
 	for i := range stages {
 		stages[i].in = layoutOf(b)
 		if b, err = j.run(&stages[i], b); err != nil {
@@ -192,7 +192,7 @@ func (v *fitting) advance(meanWidth float64) (err error) {
 }
 
 // finish replaces the view's block in every split of set.
-func (v *fitting) finish(set *dataset.Set, env Env) (*Pipeline, error) {
+func (v *fitting) finish(set *splits.Set, env Env) (*Pipeline, error) {
 	p := v.pipeline
 	p.stages, p.own = slices.Concat(v.train, v.shared), len(v.train)
 	if lost := rounding.NeedFloat64(v.rows.Matrix); p.Float64 && len(lost) > 0 {
@@ -201,7 +201,7 @@ func (v *fitting) finish(set *dataset.Set, env Env) (*Pipeline, error) {
 	}
 	learning := &set.Learning().Views[v.index]
 	*learning = rounded(v.rows, env.Precision)
-	v.rows = dataset.Block{}
+	v.rows = splits.Block{}
 	train := &set.Train.Views[v.index]
 	if set.Unlabeled != nil {
 		v.job.warnIfConstant(*learning, "unlabeled")
@@ -213,7 +213,7 @@ func (v *fitting) finish(set *dataset.Set, env Env) (*Pipeline, error) {
 	p.Out = layoutOf(*train)
 	for _, other := range []struct {
 		name  string
-		split *dataset.Split
+		split *splits.Split
 		own   []stage
 	}{{"validation", set.Validation, v.train}, {"test", set.Test, v.test}} {
 		if other.split == nil {
@@ -229,7 +229,7 @@ func (v *fitting) finish(set *dataset.Set, env Env) (*Pipeline, error) {
 }
 
 // passTraining preprocesses the training rows of a view that was fitted on unlabeled ones.
-func (v *fitting) passTraining(train *dataset.Block, env Env) error {
+func (v *fitting) passTraining(train *splits.Block, env Env) error {
 	p := v.pipeline
 	j := p.start(v.job.ctx, env, v.name)
 	p.In = layoutOf(*train)

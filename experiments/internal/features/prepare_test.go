@@ -11,16 +11,16 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 )
 
 func TestBalanceUsesWidthsAfterEarlierSteps(t *testing.T) {
-	ones := func(cols int) dataset.Block { return table(cols, slices.Repeat([]float64{1}, cols)...) }
+	ones := func(cols int) splits.Block { return table(cols, slices.Repeat([]float64{1}, cols)...) }
 	image := ones(100)
 	image.Shape = []int{10, 10}
-	set := &dataset.Set{Names: []string{"a", "b", "c"}, Train: split(image, ones(1), ones(7))}
+	set := &splits.Set{Names: []string{"a", "b", "c"}, Train: split(image, ones(1), ones(7))}
 	recipes := []Recipe{{Steps: chain(t, "resize", `{"size":[2,2]}`, "balance")}, {Steps: chain(t, "balance", "scale", `{"offset":1}`)}, {}}
 	out, _, err := Prepare(t.Context(), set, recipes, double)
 	if err != nil {
@@ -35,7 +35,7 @@ func TestBalanceUsesWidthsAfterEarlierSteps(t *testing.T) {
 
 func TestSourcesHaveStepsOfTheirOwn(t *testing.T) {
 	letters, digits := noise(1, 6, 16, 8, 1), noise(2, 30, 28, 28, 1)
-	set := &dataset.Set{Names: []string{"x"}, Train: split(letters), Validation: split(letters), Test: split(letters), Unlabeled: split(digits)}
+	set := &splits.Set{Names: []string{"x"}, Train: split(letters), Validation: split(letters), Test: split(letters), Unlabeled: split(digits)}
 	recipe := Recipe{Steps: chain(t, "pca", `{"components":5}`), Train: chain(t, "resize", `{"size":[20,20]}`, "pad", `{"size":[28,28]}`)}
 	out, pipelines, err := Prepare(t.Context(), set, []Recipe{recipe}, double)
 	if err != nil {
@@ -46,7 +46,7 @@ func TestSourcesHaveStepsOfTheirOwn(t *testing.T) {
 	p, want := reload(t, pipelines[0]), out.Train.Views[0].Matrix.F64
 	near(t, out.Test.Views[0].Matrix, want, 0)
 	near(t, out.Validation.Views[0].Matrix, want, 0)
-	near(t, apply(t, p, dataset.Block{Matrix: letters.Matrix}, double), want, 0)
+	near(t, apply(t, p, splits.Block{Matrix: letters.Matrix}, double), want, 0)
 
 	// A unit step along a component is that component, with no mean added.
 	atom, shape, whole := p.InvertDirections(dense.Of(1, 5, []float64{1, 0, 0, 0, 0}))
@@ -82,12 +82,12 @@ func TestRowsThatAreUsedTwiceAreNotOverwritten(t *testing.T) {
 }
 
 func TestBadInputNamesTheStepAndTheRemedy(t *testing.T) {
-	ragged := dataset.Block{Images: []dataset.Image{noise(1, 1, 3, 3, 1).Image(0), noise(1, 1, 4, 3, 1).Image(0)}}
+	ragged := splits.Block{Images: []splits.Image{noise(1, 1, 3, 3, 1).Image(0), noise(1, 1, 4, 3, 1).Image(0)}}
 	holed, wider, turned := noise(1, 2, 8, 8, 1), setOf(table(1, 1, 2)), setOf(noise(1, 1, 2, 3, 1))
 	holed.Matrix.Set(1, 5, nan)
 	wider.Test, turned.Test = split(table(2, 1, 2)), split(noise(1, 1, 3, 2, 1))
 	for _, c := range []struct {
-		set       *dataset.Set
+		set       *splits.Set
 		recipe    Recipe
 		key, text string
 	}{
@@ -125,14 +125,14 @@ func TestCancellingIsNoInputError(t *testing.T) {
 func TestCacheFollowsContent(t *testing.T) {
 	env, images := Env{Cache: t.TempDir()}, noise(1, 12, 12, 12, 3)
 	written := 0
-	check := func(what string, options string, in dataset.Block, wantNew int) {
+	check := func(what string, options string, in splits.Block, wantNew int) {
 		t.Helper()
 		steps := chain(t, "sift-words", `{"cell":2,"words":4,"samples":100}`, options)
 		got, p := fit(t, steps, in, env)
 		want, _ := fit(t, steps, in, Env{})
 		near(t, got.Matrix, dense.Values[float64](want.Matrix), 0)
 		some := []int{7, 2, 2}
-		near(t, apply(t, p, dataset.Block{Matrix: in.Matrix.Take(some), Shape: in.Shape}, env), dense.Values[float64](want.Matrix.Take(some)), 0)
+		near(t, apply(t, p, splits.Block{Matrix: in.Matrix.Take(some), Shape: in.Shape}, env), dense.Values[float64](want.Matrix.Take(some)), 0)
 		files, _ := filepath.Glob(filepath.Join(env.Cache, "*", "*.seg"))
 		if len(files)-written != wantNew {
 			t.Errorf("%s: %d new files, want %d", what, len(files)-written, wantNew)
@@ -143,7 +143,7 @@ func TestCacheFollowsContent(t *testing.T) {
 	check("again", "{}", images, 0)
 	check("another seed", `{"seed":1}`, images, 2)
 	check("other pixels", "{}", noise(2, 12, 12, 12, 3), 2)
-	check("another shape", "{}", dataset.Block{Matrix: images.Matrix, Shape: []int{18, 8, 3}}, 2)
+	check("another shape", "{}", splits.Block{Matrix: images.Matrix, Shape: []int{18, 8, 3}}, 2)
 
 	file := filepath.Join(env.Cache, "file")
 	if err := os.WriteFile(file, nil, 0o600); err != nil {

@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
 	"github.com/harmonium/harmonium/experiments/internal/features/picture"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/kernel"
@@ -40,7 +40,7 @@ func (j *job) writable(m *dense.Matrix) *dense.Matrix {
 }
 
 // mapRows lets f change each row, or each image of a ragged block.
-func (j *job) mapRows(in dataset.Block, f func(row []float64) error) (dataset.Block, error) {
+func (j *job) mapRows(in splits.Block, f func(row []float64) error) (splits.Block, error) {
 	out := in
 	if in.Matrix != nil {
 		out.Matrix = j.writable(in.Matrix)
@@ -69,10 +69,10 @@ func (j *job) mapRows(in dataset.Block, f func(row []float64) error) (dataset.Bl
 
 // mapImages replaces each image with f's result. Where those are known to share a size, they become a matrix.
 // A missing image stays missing, and grey images among coloured ones are spread over the channels.
-func (j *job) mapImages(in dataset.Block, height, width, channels int, f func(dataset.Image) (dataset.Image, error)) (dataset.Block, error) {
-	var out dataset.Block
+func (j *job) mapImages(in splits.Block, height, width, channels int, f func(splits.Image) (splits.Image, error)) (splits.Block, error) {
+	var out splits.Block
 	if height == 0 {
-		out.Images = make([]dataset.Image, in.Len())
+		out.Images = make([]splits.Image, in.Len())
 	} else {
 		what := fmt.Sprintf("a set of %d images of %d×%d", in.Len(), height, width)
 		if err := memory.Need(memory.Bytes(j.Precision.Size(), in.Len(), height, width, channels), what); err != nil {
@@ -113,7 +113,7 @@ func setMissing(m *dense.Matrix, row int) {
 	}
 }
 
-func needImages(b dataset.Block) error {
+func needImages(b splits.Block) error {
 	if b.Matrix != nil && len(b.Shape) < 2 {
 		return fault.Inputf("this step takes images, and these rows are %d plain columns; give the view a shape such as [28, 28], "+
 			"and put the step before any that makes columns of the images", b.Matrix.Cols)
@@ -122,7 +122,7 @@ func needImages(b dataset.Block) error {
 }
 
 // needMatrix checks that b's rows have one length, and that it is columns, unless that is 0.
-func needMatrix(b dataset.Block, columns int) error {
+func needMatrix(b splits.Block, columns int) error {
 	switch {
 	case b.Matrix == nil:
 		return fault.Inputf("this step needs rows of one length, and the images differ in size; put {type: resize, size: [height, width]} before it")
@@ -140,7 +140,7 @@ type Layout struct {
 	Channels int   `json:"channels,omitempty"` // the most that an image has
 }
 
-func layoutOf(b dataset.Block) Layout {
+func layoutOf(b splits.Block) Layout {
 	if b.Matrix == nil {
 		return Layout{Channels: picture.Channels(b)}
 	}

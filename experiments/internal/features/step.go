@@ -9,7 +9,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/registry"
 )
@@ -23,12 +23,12 @@ type Chain = []registry.Choice[Step]
 // Step is a struct of options that turns a block into another. What it learns is kept apart, in a state.
 type Step interface {
 	// apply changes in only through job.writable.
-	apply(j *job, in dataset.Block, s state) (dataset.Block, error)
+	apply(j *job, in splits.Block, s state) (splits.Block, error)
 }
 
 // fitter is a Step that learns from the rows.
 type fitter interface {
-	fit(j *job, learning dataset.Block) (state, error)
+	fit(j *job, learning splits.Block) (state, error)
 }
 
 // inverter is a Step that can be undone.

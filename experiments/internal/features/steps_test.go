@@ -9,7 +9,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/kernel"
@@ -30,7 +30,7 @@ func TestStepsAgreeWithOtherLibraries(t *testing.T) {
 	if err = cmp.Or(err, json.Unmarshal(text, &reference)); err != nil {
 		t.Fatal(err)
 	}
-	inputs := map[string]dataset.Block{
+	inputs := map[string]splits.Block{
 		"table": table(4, reference.Table...),
 		"photo": {Matrix: dense.Of(1, 32*32*3, reference.Photo), Shape: []int{32, 32, 3}},
 	}
@@ -72,11 +72,11 @@ func TestEveryStepKeepsTheContract(t *testing.T) {
 			}
 
 			kernel.SetThreads(3)
-			again, _ := fit(t, steps, dataset.Block{Matrix: in.Matrix.Clone(), Shape: in.Shape}, Env{Precision: dense.Float64, InPlace: true})
+			again, _ := fit(t, steps, splits.Block{Matrix: in.Matrix.Clone(), Shape: in.Shape}, Env{Precision: dense.Float64, InPlace: true})
 			near(t, again.Matrix, out.Matrix.F64, 0)
 
 			// Rows without their shape, apart from the others, through a file.
-			near(t, apply(t, reload(t, p), dataset.Block{Matrix: in.Matrix.Slice(5, 9)}, double), out.Matrix.Slice(5, 9).F64, 1e-12)
+			near(t, apply(t, reload(t, p), splits.Block{Matrix: in.Matrix.Slice(5, 9)}, double), out.Matrix.Slice(5, 9).F64, 1e-12)
 
 			_, invertible := steps[0].Part.(inverter)
 			if back, shape, whole := p.Invert(out.Matrix); whole != invertible {
@@ -171,12 +171,12 @@ func TestShrinkingDoesNotAliasOrLeaveTheRange(t *testing.T) {
 }
 
 func TestRaggedImagesOfMixedColour(t *testing.T) {
-	ragged := dataset.Block{Images: []dataset.Image{
+	ragged := splits.Block{Images: []splits.Image{
 		{Height: 1, Width: 1, Channels: 1, Pixels: []float32{0.5}}, {},
 		{Height: 1, Width: 2, Channels: 3, Pixels: []float32{1, 0, 0, 0, 1, 0}},
 	}}
 	out, p := fit(t, chain(t, "resize", `{"size":[1,1]}`), ragged, double)
-	near(t, apply(t, reload(t, p), dataset.Block{Images: ragged.Images[:1]}, double), []float64{0.5, 0.5, 0.5}, 0)
+	near(t, apply(t, reload(t, p), splits.Block{Images: ragged.Images[:1]}, double), []float64{0.5, 0.5, 0.5}, 0)
 	near(t, out.Matrix, []float64{0.5, 0.5, 0.5, nan, nan, nan, 0.5, 0.5, 0}, 0)
 
 	out, _ = fit(t, chain(t, "grey", "scale", `{"factor":2}`, "resize", `{"factor":1}`, "pad", `{"size":[1,4],"value":9}`), ragged, double)

@@ -3,7 +3,7 @@ package features
 import (
 	"math"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/pca"
@@ -20,7 +20,7 @@ type project struct {
 	Epsilon    float64 `option:"epsilon" json:"epsilon" help:"added to each variance in whitening, as a share of the columns' mean variance" min:"0"`
 }
 
-func (o *project) fit(j *job, learning dataset.Block) (state, error) {
+func (o *project) fit(j *job, learning splits.Block) (state, error) {
 	if m := learning.Matrix; m != nil && o.Components > min(m.Rows, m.Cols) {
 		return nil, fault.Atf("components", "%d rows of %d columns have at most %d principal components; ask for fewer than %d",
 			m.Rows, m.Cols, min(m.Rows, m.Cols), o.Components)
@@ -35,13 +35,13 @@ func (o *project) maps(m *pca.Model) (forward, inverse pca.Map) {
 	return m.Rotation()
 }
 
-func (o *project) apply(j *job, in dataset.Block, s state) (dataset.Block, error) {
+func (o *project) apply(j *job, in splits.Block, s state) (splits.Block, error) {
 	m, err := componentsFor(in, s)
 	if err != nil {
 		return in, err
 	}
 	forward, _ := o.maps(m)
-	return dataset.Block{Matrix: mapKeepingMissingRows(forward, in.Matrix, j.Precision)}, nil
+	return splits.Block{Matrix: mapKeepingMissingRows(forward, in.Matrix, j.Precision)}, nil
 }
 
 func (o *project) invert(m *dense.Matrix, s state, directions bool) *dense.Matrix {
@@ -52,13 +52,13 @@ type zca struct {
 	Epsilon float64 `option:"epsilon" json:"epsilon" help:"added to each variance, as a share of the columns' mean variance" above:"0"`
 }
 
-func (o *zca) fit(j *job, learning dataset.Block) (state, error) {
+func (o *zca) fit(j *job, learning splits.Block) (state, error) {
 	return fitComponents(j, learning, 0)
 }
 
 func (o *zca) maps(m *pca.Model) (forward, inverse pca.Map) { return m.ZCA(o.Epsilon) }
 
-func (o *zca) apply(j *job, in dataset.Block, s state) (dataset.Block, error) {
+func (o *zca) apply(j *job, in splits.Block, s state) (splits.Block, error) {
 	m, err := componentsFor(in, s)
 	if err != nil {
 		return in, err
@@ -87,7 +87,7 @@ func (o *zca) invert(m *dense.Matrix, s state, directions bool) *dense.Matrix {
 	return invertComponents(m, s, directions, o.maps)
 }
 
-func fitComponents(j *job, learning dataset.Block, k int) (state, error) {
+func fitComponents(j *job, learning splits.Block, k int) (state, error) {
 	if err := needMatrix(learning, 0); err != nil {
 		return nil, err
 	}
@@ -104,7 +104,7 @@ func fitComponents(j *job, learning dataset.Block, k int) (state, error) {
 	return j.cachedFit(k, learning, fit)
 }
 
-func componentsFor(in dataset.Block, s state) (*pca.Model, error) {
+func componentsFor(in splits.Block, s state) (*pca.Model, error) {
 	m, err := pca.FromArrays(s)
 	if err != nil {
 		return nil, errIncomplete

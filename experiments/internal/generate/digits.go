@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/image/font/sfnt"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 )
@@ -37,11 +37,11 @@ func (g *digits) Views() []View {
 	return []View{{"arabic", "bernoulli", []int{side, side}}, {"roman", "bernoulli", []int{side, side}}}
 }
 
-func (g *digits) Generate(env Env) (*dataset.Set, error) {
+func (g *digits) Generate(env Env) (*splits.Set, error) {
 	if err := checkSize(10*g.Styles*(g.Repeats+g.Test), 2*side*side); err != nil {
 		return nil, err
 	}
-	set := &dataset.Set{Names: names(g.Views()), Classes: numerals[0]}
+	set := &splits.Set{Names: names(g.Views()), Classes: numerals[0]}
 	var faces []*sfnt.Font
 	var err error
 	if len(g.Fonts) == 0 {
@@ -78,9 +78,9 @@ func faceName(face *sfnt.Font, index int) string {
 	return "number " + strconv.Itoa(index+1)
 }
 
-func (g *digits) sample(clean [2][][]float32, repeats int, p dense.Precision, r *rand.Rand) *dataset.Split {
+func (g *digits) sample(clean [2][][]float32, repeats int, p dense.Precision, r *rand.Rand) *splits.Split {
 	rows := repeats * len(clean[0])
-	split := &dataset.Split{Labels: make([]int, rows)}
+	split := &splits.Split{Labels: make([]int, rows)}
 	for i := range rows {
 		split.Labels[i] = i % 10
 	}
@@ -96,8 +96,8 @@ func (g *digits) sample(clean [2][][]float32, repeats int, p dense.Precision, r 
 	return split
 }
 
-func imageBlock(m *dense.Matrix, p dense.Precision) dataset.Block {
-	return dataset.Block{Matrix: m.As(p), Shape: []int{side, side}}
+func imageBlock(m *dense.Matrix, p dense.Precision) splits.Block {
+	return splits.Block{Matrix: m.As(p), Shape: []int{side, side}}
 }
 
 // addLines draws from 1 to most lines, each at least half as long as the image and of intensity 0.5 to 1.

@@ -3,7 +3,7 @@ package generate
 import (
 	"math/rand/v2"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 )
 
@@ -14,7 +14,7 @@ type factorModel struct {
 	noise    float64
 }
 
-func newFactorModel(truth *dataset.Truth, columns int, noise float64, draw func(loading []float64)) factorModel {
+func newFactorModel(truth *splits.Truth, columns int, noise float64, draw func(loading []float64)) factorModel {
 	f := factorModel{make([][][]float64, len(truth.Edges[0])), columns, noise}
 	for view := range f.loadings {
 		f.loadings[view] = make([][]float64, len(truth.Edges))
@@ -29,14 +29,14 @@ func newFactorModel(truth *dataset.Truth, columns int, noise float64, draw func(
 }
 
 // sample returns some rows. draw sets one row's factors, and returns an offset that all its cells share.
-func (f factorModel) sample(rows int, r *rand.Rand, draw func(r *rand.Rand, factors []float64) (offset float64)) *dataset.Split {
+func (f factorModel) sample(rows int, r *rand.Rand, draw func(r *rand.Rand, factors []float64) (offset float64)) *splits.Split {
 	if rows == 0 {
 		return nil
 	}
 	factors, row := make([]float64, len(f.loadings[0])), make([]float64, f.columns)
-	split := &dataset.Split{Latents: dense.New(dense.Float64, rows, len(factors))}
+	split := &splits.Split{Latents: dense.New(dense.Float64, rows, len(factors))}
 	for range f.loadings {
-		split.Views = append(split.Views, dataset.Block{Matrix: dense.New(dense.Float64, rows, f.columns)})
+		split.Views = append(split.Views, splits.Block{Matrix: dense.New(dense.Float64, rows, f.columns)})
 	}
 	for i := range rows {
 		offset := draw(r, factors)
@@ -57,10 +57,10 @@ func (f factorModel) sample(rows int, r *rand.Rand, draw func(r *rand.Rand, fact
 }
 
 // rescale maps each column x of every view to (x − shift) / scale, as measured on the training rows, in precision p.
-func rescale(set *dataset.Set, p dense.Precision, measure func(column []float64) (shift, scale float64)) {
-	splits := []*dataset.Split{set.Train}
+func rescale(set *splits.Set, p dense.Precision, measure func(column []float64) (shift, scale float64)) {
+	all := []*splits.Split{set.Train}
 	if set.Test != nil {
-		splits = append(splits, set.Test)
+		all = append(all, set.Test)
 	}
 	column := make([]float64, set.Train.Len())
 	for view := range set.Names {
@@ -73,14 +73,14 @@ func rescale(set *dataset.Set, p dense.Precision, measure func(column []float64)
 			if scale == 0 {
 				scale = 1
 			}
-			for _, split := range splits {
+			for _, split := range all {
 				m := split.Views[view].Matrix
 				for i := range m.Rows {
 					m.Set(i, j, (m.At(i, j)-shift)/scale)
 				}
 			}
 		}
-		for _, split := range splits {
+		for _, split := range all {
 			split.Views[view].Matrix = split.Views[view].Matrix.As(p)
 		}
 	}

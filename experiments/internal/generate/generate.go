@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 	"strconv"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/random"
@@ -19,7 +19,7 @@ var Generators = registry.New[Generator]("generator")
 type Generator interface {
 	// Views describes the views that Generate makes, without making them.
 	Views() []View
-	Generate(Env) (*dataset.Set, error)
+	Generate(Env) (*splits.Set, error)
 }
 
 // View describes one generated view.

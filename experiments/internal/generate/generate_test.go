@@ -14,7 +14,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/random"
@@ -22,7 +22,7 @@ import (
 
 func part[T Generator](name string) T { return Generators.Default(name).Part.(T) }
 
-func generate(t *testing.T, g Generator, seed uint64) *dataset.Set {
+func generate(t *testing.T, g Generator, seed uint64) *splits.Set {
 	t.Helper()
 	set, err := g.Generate(Env{Stream: random.New(seed), Precision: dense.Float64})
 	if err != nil {
@@ -49,7 +49,7 @@ func TestEveryGeneratorKeepsItsContract(t *testing.T) {
 			if !reflect.DeepEqual(set, generate(t, g, 1)) || reflect.DeepEqual(set.Train, generate(t, g, 2).Train) {
 				t.Error("the rows do not follow the seed")
 			}
-			for _, split := range []*dataset.Split{set.Train, set.Test, set.Learning()} {
+			for _, split := range []*splits.Split{set.Train, set.Test, set.Learning()} {
 				for i, view := range g.Views() {
 					b := split.Views[i]
 					if set.Names[i] != view.Name || !slices.Equal(b.Shape, view.Shape) || b.Len() != split.Len() {
@@ -69,7 +69,7 @@ func TestEveryGeneratorKeepsItsContract(t *testing.T) {
 }
 
 // explained returns the share of a view's variance that a factor explains.
-func explained(split *dataset.Split, view, factor int) (share float64) {
+func explained(split *splits.Split, view, factor int) (share float64) {
 	m := split.Views[view].Matrix
 	for j := range m.Cols {
 		share += math.Pow(stat.Correlation(column(m, j), column(split.Latents, factor), nil), 2) / float64(m.Cols)

@@ -4,7 +4,7 @@ import (
 	"math/rand/v2"
 	"strings"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 )
 
@@ -29,7 +29,7 @@ func (g *lettersToDigits) Views() []View {
 	return []View{{"image", "gaussian", []int{side, side}}}
 }
 
-func (g *lettersToDigits) Generate(env Env) (*dataset.Set, error) {
+func (g *lettersToDigits) Generate(env Env) (*splits.Set, error) {
 	if err := checkSize(g.Unlabeled+g.Rows+g.Test, side*side); err != nil {
 		return nil, err
 	}
@@ -40,9 +40,9 @@ func (g *lettersToDigits) Generate(env Env) (*dataset.Set, error) {
 	styles := stylesOf(faces, 500)
 	// O, I and l are left out, since they are the digits 0 and 1 in all but name.
 	letters := strings.Split("ABCDEFGHJKLMNPQRSTUVWXYZabcdefghkmnpqrstuvwxyz", "")
-	set := &dataset.Set{Names: names(g.Views()), Classes: numerals[0]}
+	set := &splits.Set{Names: names(g.Views()), Classes: numerals[0]}
 	for _, part := range []struct {
-		split **dataset.Split
+		split **splits.Split
 		name  string
 		rows  int
 		texts []string
@@ -67,7 +67,7 @@ func (g *lettersToDigits) Generate(env Env) (*dataset.Set, error) {
 				m.Set(i, j, min(max(float64(x)+part.noise*r.NormFloat64(), 0), 1))
 			}
 		}
-		*part.split = &dataset.Split{Views: []dataset.Block{imageBlock(m, env.Precision)}, Labels: labels}
+		*part.split = &splits.Split{Views: []splits.Block{imageBlock(m, env.Precision)}, Labels: labels}
 	}
 	set.Unlabeled.Labels = nil
 	return set, nil

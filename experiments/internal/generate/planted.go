@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 )
 
 func init() {
@@ -30,11 +30,11 @@ type planted struct {
 
 func (g *planted) Views() []View { return numberedViews(g.Count, "gaussian") }
 
-func (g *planted) Generate(env Env) (*dataset.Set, error) {
+func (g *planted) Generate(env Env) (*splits.Set, error) {
 	if err := checkSize(g.Rows+g.Test, g.Count*g.Columns+1<<g.Count); err != nil {
 		return nil, err
 	}
-	set := &dataset.Set{Names: names(g.Views())}
+	set := &splits.Set{Names: names(g.Views())}
 	set.Truth = everySubset(set.Names)
 	r := env.Stream.Fork("loadings").Rand()
 	model := newFactorModel(set.Truth, g.Columns, g.Noise, func(loading []float64) {
@@ -61,8 +61,8 @@ func (g *planted) drawFactors(r *rand.Rand, factors []float64) float64 {
 }
 
 // everySubset names a factor, such as "v1+v3", for each non-empty subset of the views.
-func everySubset(views []string) *dataset.Truth {
-	truth := &dataset.Truth{}
+func everySubset(views []string) *splits.Truth {
+	truth := &splits.Truth{}
 	for subset := 1; subset < 1<<len(views); subset++ {
 		enters := make([]bool, len(views))
 		var members []string

@@ -6,7 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 )
 
 func init() {
@@ -28,11 +28,11 @@ type sinusoids struct {
 
 func (g *sinusoids) Views() []View { return numberedViews(2, "bernoulli") }
 
-func (g *sinusoids) Generate(env Env) (*dataset.Set, error) {
+func (g *sinusoids) Generate(env Env) (*splits.Set, error) {
 	if err := checkSize(g.Rows+g.Test, 2*g.Columns); err != nil {
 		return nil, err
 	}
-	set := &dataset.Set{Names: names(g.Views()), Truth: &dataset.Truth{
+	set := &splits.Set{Names: names(g.Views()), Truth: &splits.Truth{
 		Factors: []string{"x", "z1", "z2"},
 		Edges:   [][]bool{{true, true}, {true, false}, {false, true}},
 	}}
@@ -69,7 +69,7 @@ func (g *sinusoids) at(t float64, factors []float64) float64 {
 	return g.Correlated * math.Sin(3.6*t)
 }
 
-func clipToUnit(b dataset.Block) {
+func clipToUnit(b splits.Block) {
 	for i := range b.Matrix.Rows {
 		for j := range b.Matrix.Cols {
 			b.Matrix.Set(i, j, min(max(b.Matrix.At(i, j), 0), 1))

@@ -3,7 +3,7 @@
 package report
 
 import (
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/models"
 )
@@ -19,7 +19,7 @@ type Run struct {
 	Facts   []Fact             // provenance, such as the version, kernel and seed
 	Seconds map[string]float64 // by stage
 
-	Data        *dataset.Set  // after preprocessing
+	Data        *splits.Set   // after preprocessing
 	Train, Test *dense.Matrix // the features
 	History     *models.History
 	Findings    *models.Findings // of the training, the model and the evaluators together, with every warning

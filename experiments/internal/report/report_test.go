@@ -15,7 +15,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/models"
 )
@@ -133,7 +133,7 @@ func TestExplainedSharesOfOrthogonalColumns(t *testing.T) {
 	r := &Run{
 		Train:    dense.Of(4, 3, []float64{1, 7, 5, 1, 0, 5, 0, 7, 5, 0, 0, 5}),
 		Findings: &models.Findings{},
-		Data:     &dataset.Set{Train: &dataset.Split{Views: []dataset.Block{{Matrix: view}}}},
+		Data:     &splits.Set{Train: &splits.Split{Views: []splits.Block{{Matrix: view}}}},
 	}
 	for unit, row := range explainedShares(r, []int{0, 1, 2, 3}) {
 		if want := []float64{0.9, 0.1, 0}[unit]; !(math.Abs(number(row, 1)-want) < 1e-12) {

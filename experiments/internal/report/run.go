@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/names"
 	"github.com/harmonium/harmonium/models"
 )
@@ -15,7 +15,7 @@ import (
 // WriteRun writes report.html and figures into a run's folder. After an error, all that could be written is there.
 func WriteRun(dir string, run *Run) error {
 	r, out := *run, newFolder(dir)
-	r.Findings, r.Data = cmp.Or(r.Findings, &models.Findings{}), cmp.Or(r.Data, &dataset.Set{})
+	r.Findings, r.Data = cmp.Or(r.Findings, &models.Findings{}), cmp.Or(r.Data, &splits.Set{})
 	p := &page{
 		Title: cmp.Or(r.Name, "Run"), Subtitle: r.describe(), Reason: r.Reason,
 		Summary: listOf(r.Findings.Summary, 8), Facts: slices.Clone(r.Facts), Config: r.Config,
@@ -58,7 +58,7 @@ func (r *Run) describe() string {
 		parts = append(parts, count(len(names), "view")+": "+strings.Join(names, ", "))
 	}
 	var rows []string
-	for i, s := range []*dataset.Split{r.Data.Unlabeled, r.Data.Train, r.Data.Validation, r.Data.Test} {
+	for i, s := range []*splits.Split{r.Data.Unlabeled, r.Data.Train, r.Data.Validation, r.Data.Test} {
 		if s != nil && len(s.Views) > 0 {
 			rows = append(rows, fmt.Sprint(s.Len(), " ", []string{"unlabelled", "training", "validation", "test"}[i]))
 		}

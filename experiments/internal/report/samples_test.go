@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/models"
 )
@@ -43,7 +43,7 @@ func sampleRun(views, classes []string, units, epochs int, shape []int) *Run {
 	run := &Run{
 		Name: views[0], Model: "sa-mvh", Status: "done", Reason: "it converged", Config: "name: " + views[0], Facts: []Fact{{"file", views[0]}},
 		Seconds: map[string]float64{"train": 1.5}, Findings: found, Train: normal(rows, units),
-		Data: &dataset.Set{Names: views, Classes: classes, Train: &dataset.Split{}}, History: &models.History{Columns: []string{"epoch", "step", "cost"}},
+		Data: &splits.Set{Names: views, Classes: classes, Train: &splits.Split{}}, History: &models.History{Columns: []string{"epoch", "step", "cost"}},
 	}
 	for i := range rows {
 		run.Data.Train.Labels = append(run.Data.Train.Labels, i%len(classes))
@@ -51,7 +51,7 @@ func sampleRun(views, classes []string, units, epochs int, shape []int) *Run {
 	for _, view := range views {
 		f := models.Filters{View: view, Shape: shape, Weights: normal(units, 12)}
 		found.Filters, run.History.Columns = append(found.Filters, f), append(run.History.Columns, "error."+view)
-		run.Data.Train.Views = append(run.Data.Train.Views, dataset.Block{Matrix: normal(rows, 12)})
+		run.Data.Train.Views = append(run.Data.Train.Views, splits.Block{Matrix: normal(rows, 12)})
 	}
 	for range units {
 		var links []models.Link

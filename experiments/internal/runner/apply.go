@@ -8,9 +8,9 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	read "github.com/harmonium/harmonium/experiments/internal/dataset"
 	"github.com/harmonium/harmonium/experiments/internal/eval"
 	"github.com/harmonium/harmonium/experiments/internal/features"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/models"
@@ -27,7 +27,7 @@ type Values struct {
 }
 
 // Encode returns the features of rows given view by view. A harmonium infers any view that is left out.
-func (s *Saved) Encode(ctx context.Context, given map[string]read.Block) (*dense.Matrix, error) {
+func (s *Saved) Encode(ctx context.Context, given map[string]splits.Block) (*dense.Matrix, error) {
 	rows, err := s.Preprocess(ctx, given)
 	if err != nil {
 		return nil, err
@@ -39,7 +39,7 @@ func (s *Saved) Encode(ctx context.Context, given map[string]read.Block) (*dense
 func (s *Saved) Warnings() []string { return slices.Concat(s.warnings, eval.Audit(s.Model).Warnings) }
 
 // Predict returns the expected value of the target view.
-func (s *Saved) Predict(ctx context.Context, given map[string]read.Block, target string) (Values, error) {
+func (s *Saved) Predict(ctx context.Context, given map[string]splits.Block, target string) (Values, error) {
 	predictor, ok := s.Model.(models.Predictor)
 	if !ok {
 		return Values{}, fault.Inputf("a model of type %s cannot predict a view; train a harmonium", s.Config.Model.Name)
@@ -92,7 +92,7 @@ func (s *Saved) invert(output int, x mat.Matrix) Values {
 }
 
 // Preprocess returns the given views as the model takes them.
-func (s *Saved) Preprocess(ctx context.Context, given map[string]read.Block) (*dataset.Data, error) {
+func (s *Saved) Preprocess(ctx context.Context, given map[string]splits.Block) (*dataset.Data, error) {
 	rows := new(dataset.Data)
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		i, err := s.View(name)

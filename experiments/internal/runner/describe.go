@@ -4,14 +4,14 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/npy"
 	"github.com/harmonium/harmonium/models"
 )
 
 // describeData says in one line what the model is given.
-func describeData(set *dataset.Set, views []models.View) string {
+func describeData(set *splits.Set, views []models.View) string {
 	var rows, widths []string
 	for _, s := range append(encodedSplits(set), namedSplit{"unlabeled", set.Unlabeled}) {
 		if s.Split != nil {

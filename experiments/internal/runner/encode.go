@@ -7,17 +7,17 @@ import (
 	"strconv"
 
 	"github.com/harmonium/harmonium/experiments/internal/data"
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
 	"github.com/harmonium/harmonium/experiments/internal/eval"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/store"
 	"github.com/harmonium/harmonium/models"
-	library "github.com/harmonium/harmonium/models/dataset"
+	"github.com/harmonium/harmonium/models/dataset"
 )
 
 // encode computes the features of every labelled split.
 func (r *run) encode(ctx context.Context, fitted models.Model) error {
-	r.encoded = map[*dataset.Split]*dense.Matrix{}
+	r.encoded = map[*splits.Split]*dense.Matrix{}
 	for _, s := range encodedSplits(r.data) {
 		x, err := encodeRows(ctx, fitted, r.dataOf(s.Split))
 		if err != nil {
@@ -30,7 +30,7 @@ func (r *run) encode(ctx context.Context, fitted models.Model) error {
 }
 
 // encodeRows holds any kind of model to its contract.
-func encodeRows(ctx context.Context, model models.Model, rows *library.Data) (*dense.Matrix, error) {
+func encodeRows(ctx context.Context, model models.Model, rows *dataset.Data) (*dense.Matrix, error) {
 	features, err := model.Encode(ctx, rows)
 	if err != nil {
 		return nil, err

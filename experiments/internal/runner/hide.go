@@ -4,13 +4,13 @@ import (
 	"math"
 
 	"github.com/harmonium/harmonium/experiments/internal/config"
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/random"
 )
 
 // hide turns some views and cells into NaN, to measure what missing data cost.
-func hide(set *dataset.Set, share config.Hide, stream *random.Stream) error {
+func hide(set *splits.Set, share config.Hide, stream *random.Stream) error {
 	if share == (config.Hide{}) {
 		return nil
 	}

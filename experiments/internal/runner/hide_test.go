@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/harmonium/harmonium/experiments/internal/config"
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/random"
@@ -14,9 +14,9 @@ import (
 
 func TestHideTakesItsShareAndLeavesEachRowAView(t *testing.T) {
 	const rows = 1000
-	shared := dataset.Block{Matrix: dense.New(dense.Float64, rows, 4)}
-	hidden := func(share config.Hide) (*dataset.Set, error) {
-		set := &dataset.Set{Names: []string{"a", "b"}, Train: &dataset.Split{Views: []dataset.Block{shared, shared}}}
+	shared := splits.Block{Matrix: dense.New(dense.Float64, rows, 4)}
+	hidden := func(share config.Hide) (*splits.Set, error) {
+		set := &splits.Set{Names: []string{"a", "b"}, Train: &splits.Split{Views: []splits.Block{shared, shared}}}
 		return set, hide(set, share, random.New(1))
 	}
 	for _, c := range []struct {

@@ -6,13 +6,13 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/config"
 	"github.com/harmonium/harmonium/experiments/internal/console"
 	"github.com/harmonium/harmonium/experiments/internal/data"
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 )
 
 // Read loads new rows, each view given as NAME=FILE or NAME={path: FILE, options...}, and joins them by id if they have one.
-func (s *Saved) Read(specs []string, log *console.Log) (given map[string]dataset.Block, ids []string, err error) {
+func (s *Saved) Read(specs []string, log *console.Log) (given map[string]splits.Block, ids []string, err error) {
 	request := data.Request{Env: data.Env{Folders: []string{"."}, Precision: s.Config.Elements(), Log: log.Note, Warn: log.Warn}}
 	seen := map[string]bool{}
 	for _, spec := range specs {
@@ -34,7 +34,7 @@ func (s *Saved) Read(specs []string, log *console.Log) (given map[string]dataset
 	if err != nil {
 		return nil, nil, err
 	}
-	given = map[string]dataset.Block{}
+	given = map[string]splits.Block{}
 	for i, name := range set.Names {
 		given[name] = set.Train.Views[i]
 	}

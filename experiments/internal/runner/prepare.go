@@ -14,9 +14,9 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/config"
 	"github.com/harmonium/harmonium/experiments/internal/console"
 	"github.com/harmonium/harmonium/experiments/internal/data"
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
 	"github.com/harmonium/harmonium/experiments/internal/features"
 	"github.com/harmonium/harmonium/experiments/internal/generate"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/checkup"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/memory"
@@ -123,7 +123,7 @@ func (r *run) load(ctx context.Context) (err error) {
 	defer memory.Recover(&err)
 	section := &r.file.Data
 	if generator := section.Generate.Part; generator != nil {
-		r.data, err = r.reused(ctx, func(env data.Env) (*dataset.Set, error) {
+		r.data, err = r.reused(ctx, func(env data.Env) (*splits.Set, error) {
 			return generator.Generate(generate.Env{Stream: r.stream.Fork("generate"), Precision: env.Precision, Find: env.Find})
 		})
 		if err != nil {
@@ -131,7 +131,7 @@ func (r *run) load(ctx context.Context) (err error) {
 		}
 		section.Complete(r.data.Names)
 	} else {
-		r.data, err = r.reused(ctx, func(env data.Env) (*dataset.Set, error) { return data.Load(requestOf(section, env)) })
+		r.data, err = r.reused(ctx, func(env data.Env) (*splits.Set, error) { return data.Load(requestOf(section, env)) })
 		if err != nil {
 			return err
 		}
@@ -202,11 +202,11 @@ func hashFile(path string) (string, error) {
 // namedSplit is a split under the name that features.npz gives it.
 type namedSplit struct {
 	name string
-	*dataset.Split
+	*splits.Split
 }
 
 // encodedSplits lists the splits that get features.
-func encodedSplits(set *dataset.Set) []namedSplit {
+func encodedSplits(set *splits.Set) []namedSplit {
 	all := []namedSplit{{"train", set.Train}, {"validation", set.Validation}, {"test", set.Test}}
 	return slices.DeleteFunc(all, func(s namedSplit) bool { return s.Split == nil })
 }

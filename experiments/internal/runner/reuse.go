@@ -7,16 +7,16 @@ import (
 
 	"github.com/harmonium/harmonium/experiments/internal/config"
 	"github.com/harmonium/harmonium/experiments/internal/data"
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
-	"github.com/harmonium/harmonium/experiments/internal/dataset/reuse"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
+	"github.com/harmonium/harmonium/experiments/internal/splits/reuse"
 )
 
 // reused returns what create would, perhaps from another run of the same study.
-func (r *run) reused(ctx context.Context, create func(data.Env) (*dataset.Set, error)) (*dataset.Set, error) {
+func (r *run) reused(ctx context.Context, create func(data.Env) (*splits.Set, error)) (*splits.Set, error) {
 	env := r.env()
 	if dir := os.Getenv(reuse.Variable); dir != "" {
 		if key, err := r.dataKey(); err == nil { // If not, create explains what is wrong with the files.
-			return reuse.Get(ctx, dir, key, env.Warn, func(warn func(string)) (*dataset.Set, error) {
+			return reuse.Get(ctx, dir, key, env.Warn, func(warn func(string)) (*splits.Set, error) {
 				env.Warn = warn
 				return create(env)
 			})

@@ -2,13 +2,13 @@ package runner
 
 import (
 	"github.com/harmonium/harmonium/experiments/evaluate"
-	read "github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/models/dataset"
 )
 
 // viewOf hands a block to the library, without copying it.
-func viewOf(name string, block read.Block) dataset.View {
+func viewOf(name string, block splits.Block) dataset.View {
 	view := dataset.View{Name: name, Images: block.Images}
 	if block.Matrix != nil {
 		view.Rows, view.Shape = block.Matrix, block.Shape
@@ -20,7 +20,7 @@ func viewOf(name string, block read.Block) dataset.View {
 }
 
 // dataOf hands a split to the library. It returns nil for nil.
-func (r *run) dataOf(s *read.Split) *dataset.Data {
+func (r *run) dataOf(s *splits.Split) *dataset.Data {
 	if s == nil {
 		return nil
 	}
@@ -33,7 +33,7 @@ func (r *run) dataOf(s *read.Split) *dataset.Data {
 
 // evaluatorsInput returns what evaluators see, as far as the run has come. model is nil before there is one.
 func (r *run) evaluatorsInput(model models.Model) *evaluate.Input {
-	rowsOf := func(s *read.Split) evaluate.Rows {
+	rowsOf := func(s *splits.Split) evaluate.Rows {
 		rows := evaluate.Rows{Data: r.dataOf(s)}
 		if features := r.encoded[s]; features != nil {
 			rows.Features = features

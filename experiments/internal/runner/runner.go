@@ -11,9 +11,9 @@ import (
 
 	"github.com/harmonium/harmonium/experiments/internal/config"
 	"github.com/harmonium/harmonium/experiments/internal/console"
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
 	"github.com/harmonium/harmonium/experiments/internal/features"
 	"github.com/harmonium/harmonium/experiments/internal/folder"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/models"
@@ -34,8 +34,8 @@ type run struct {
 	stream  *random.Stream
 	started time.Time
 
-	data      *dataset.Set // preprocessed
-	columns   [][]string   // the names of each view's columns in its training file, or nil
+	data      *splits.Set // preprocessed
+	columns   [][]string  // the names of each view's columns in its training file, or nil
 	pipelines []*features.Pipeline
 	views     []models.View
 
@@ -46,7 +46,7 @@ type run struct {
 	folder   *folder.Folder
 	result   *Result
 	findings models.Findings
-	encoded  map[*dataset.Split]*dense.Matrix
+	encoded  map[*splits.Split]*dense.Matrix
 }
 
 func newRun(file *config.File, log *console.Log) *run {

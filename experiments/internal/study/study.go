@@ -15,9 +15,9 @@ import (
 
 	"github.com/harmonium/harmonium/experiments/internal/config"
 	"github.com/harmonium/harmonium/experiments/internal/console"
-	"github.com/harmonium/harmonium/experiments/internal/dataset/reuse"
 	"github.com/harmonium/harmonium/experiments/internal/folder"
 	"github.com/harmonium/harmonium/experiments/internal/runner"
+	"github.com/harmonium/harmonium/experiments/internal/splits/reuse"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/store"
 )

@@ -18,7 +18,7 @@ import (
 	_ "golang.org/x/image/webp" // registers the format
 
 	"github.com/harmonium/harmonium/experiments/internal/data/sheet"
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/memory"
 )
@@ -38,7 +38,7 @@ func (h header) size() image.Point { return h.orientation.size(h.stored) }
 
 // Read decodes files as 0 to 1, upright. If they share a size they become the rows of a matrix, in which an
 // empty path leaves a row of zeros. If any is in colour, all are.
-func Read(paths []string, p dense.Precision, warn func(format string, args ...any)) (block dataset.Block, err error) {
+func Read(paths []string, p dense.Precision, warn func(format string, args ...any)) (block splits.Block, err error) {
 	headers := make([]header, len(paths))
 	var common image.Point
 	var stacks []string
@@ -81,7 +81,7 @@ func Read(paths []string, p dense.Precision, warn func(format string, args ...an
 	return block, nil
 }
 
-func readRagged(paths []string, headers []header, channels, total int) (block dataset.Block, err error) {
+func readRagged(paths []string, headers []header, channels, total int) (block splits.Block, err error) {
 	if err := memory.Need(memory.Bytes(4, total), fmt.Sprintf("a set of %d pictures", len(paths))); err != nil {
 		return block, err
 	}
@@ -92,7 +92,7 @@ func readRagged(paths []string, headers []header, channels, total int) (block da
 		}
 		size := h.size()
 		n := size.X * size.Y * channels
-		block.Images = append(block.Images, dataset.Image{Height: size.Y, Width: size.X, Channels: channels, Pixels: pixels[:n:n]})
+		block.Images = append(block.Images, splits.Image{Height: size.Y, Width: size.X, Channels: channels, Pixels: pixels[:n:n]})
 		if err := decodeInto(dense.Of(1, n, pixels[:n]), paths[i], h, channels); err != nil {
 			return block, err
 		}

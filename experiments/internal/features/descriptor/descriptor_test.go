@@ -8,12 +8,12 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
 	"github.com/harmonium/harmonium/experiments/internal/features/picture"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 )
 
-func paint(height, width, channels int, pixel func(y, x, c int) float64) dataset.Image {
+func paint(height, width, channels int, pixel func(y, x, c int) float64) splits.Image {
 	im := picture.New(height, width, channels)
 	for i := range im.Pixels {
 		im.Pixels[i] = float32(pixel(i/channels/width, i/channels%width, i%channels))
@@ -21,13 +21,13 @@ func paint(height, width, channels int, pixel func(y, x, c int) float64) dataset
 	return im
 }
 
-func noise(height, width int) dataset.Image {
+func noise(height, width int) splits.Image {
 	r := rand.New(rand.NewPCG(1, 1))
 	return paint(height, width, 3, func(_, _, _ int) float64 { return r.Float64() })
 }
 
 // grating has the given cycles a pixel, in a direction measured from the right towards the top.
-func grating(size int, frequency, angle, phase float64) dataset.Image {
+func grating(size int, frequency, angle, phase float64) splits.Image {
 	return paint(size, size, 1, func(y, x, _ int) float64 {
 		return 0.6 + 0.3*math.Sin(phase+2*math.Pi*frequency*(float64(x)*math.Cos(angle)-float64(y)*math.Sin(angle)))
 	})
@@ -35,7 +35,7 @@ func grating(size int, frequency, angle, phase float64) dataset.Image {
 
 func wide(values []float32) []float64 { return dense.Values[float64](dense.Of(1, len(values), values)) }
 
-func describe(t *testing.T, f Func, width int, im dataset.Image) []float64 {
+func describe(t *testing.T, f Func, width int, im splits.Image) []float64 {
 	t.Helper()
 	out := slices.Repeat([]float32{7}, width)
 	if err := f(out, im); err != nil {
@@ -99,7 +99,7 @@ func TestSoftHSVIsContinuousAcrossRed(t *testing.T) {
 }
 
 // siftPlainly sums over the pixels of the patch at (top, left), with arc tangents and no filtering.
-func siftPlainly(o SIFT, im dataset.Image, top, left int) []float64 {
+func siftPlainly(o SIFT, im splits.Image, top, left int) []float64 {
 	opponent := func(y, x, c int) float64 {
 		p := wide(im.Pixels[3*(min(max(y, 0), im.Height-1)*im.Width+min(max(x, 0), im.Width-1)):][:3])
 		return []float64{(p[0] + p[1] + p[2]) / 3, chromaGain * (p[0] - p[1]) / math.Sqrt(6), chromaGain * (p[0] + p[1] - 2*p[2]) / math.Sqrt(18)}[c]
@@ -144,7 +144,7 @@ func TestSIFTEqualsThePlainSum(t *testing.T) {
 func TestWordsTellTexturesApartWhereverTheyLie(t *testing.T) {
 	o := NewWords()
 	o.Words, o.Samples = 12, 600
-	var images dataset.Block
+	var images splits.Block
 	for i := range 6 {
 		images.Images = append(images.Images, grating(48, 0.1, float64(i%3), float64(i)))
 	}

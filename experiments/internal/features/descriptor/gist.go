@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
 	"github.com/harmonium/harmonium/experiments/internal/features/picture"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/kernel"
 )
@@ -138,7 +138,7 @@ func (o *GIST) filter(scale, orientation int) gabor {
 // Func returns the descriptor, which does not depend on the pixels' range.
 func (b *GaborBank) Func() Func {
 	var scratch [4][]float32
-	return func(out []float32, im dataset.Image) error {
+	return func(out []float32, im splits.Image) error {
 		n, size := b.period(), b.Size
 		x := b.prefilter(picture.Resize(picture.Grey(im), size, size).Pixels, &scratch)
 		half, spectrum := sized(&scratch[1], 2*n*size), sized(&scratch[2], 4*n*n)

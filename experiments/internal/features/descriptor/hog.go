@@ -3,8 +3,8 @@ package descriptor
 import (
 	"math"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
 	"github.com/harmonium/harmonium/experiments/internal/features/picture"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/kernel"
 )
 
@@ -27,7 +27,7 @@ func (o *HOG) Width() int { return (o.Cells - 1) * (o.Cells - 1) * 4 * o.Orienta
 // Func returns the descriptor.
 func (o *HOG) Func() Func {
 	var buffer []float32
-	return func(out []float32, im dataset.Image) error {
+	return func(out []float32, im splits.Image) error {
 		cells := sized(&buffer, o.Cells*o.Cells*o.Orientations)
 		o.count(cells, picture.Resize(im, o.Cells*o.Cell, o.Cells*o.Cell))
 		pair := 2 * o.Orientations
@@ -44,7 +44,7 @@ func (o *HOG) Func() Func {
 }
 
 // count adds each pixel's gradient to the histograms of the cells.
-func (o *HOG) count(cells []float32, im dataset.Image) {
+func (o *HOG) count(cells []float32, im splits.Image) {
 	places := make([][2]vote, im.Width)
 	for i := range places {
 		if places[i] = [2]vote{{i / o.Cell, 1}}; o.Soft {
@@ -75,7 +75,7 @@ func (o *HOG) count(cells []float32, im dataset.Image) {
 }
 
 // steepest returns the central differences of the channel that changes most. A difference across the border is 0.
-func steepest(im dataset.Image, y, x int) (dy, dx float64) {
+func steepest(im splits.Image, y, x int) (dy, dx float64) {
 	line := im.Width * im.Channels
 	for at := y*line + x*im.Channels; at < y*line+(x+1)*im.Channels; at++ {
 		var down, right float64

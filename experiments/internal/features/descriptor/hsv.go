@@ -3,8 +3,8 @@ package descriptor
 import (
 	"fmt"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
 	"github.com/harmonium/harmonium/experiments/internal/features/picture"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/kernel"
 )
@@ -33,7 +33,7 @@ func (o *HSV) Width() int { return o.Bins[0] * o.Bins[1] * o.Bins[2] }
 // Func returns the descriptor, which takes pixels from 0 to 1.
 func (o *HSV) Func() Func {
 	counts := make([]float64, o.Width())
-	return func(out []float32, im dataset.Image) error {
+	return func(out []float32, im splits.Image) error {
 		if err := checkUnitRange(im); err != nil {
 			return err
 		}
@@ -71,7 +71,7 @@ func (o *HSV) bins(x float64, axis int) [2]vote {
 	return alongLine(x*float64(n), n)
 }
 
-func checkUnitRange(im dataset.Image) error {
+func checkUnitRange(im splits.Image) error {
 	for _, p := range im.Pixels {
 		if p < 0 || p > 1 {
 			return fmt.Errorf("this step takes pixels from 0 to 1, and one is %g; put {type: scale, divisor: 255} before it, or remove the step that moved them", p)

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/kernel"
 )
 
@@ -46,7 +46,7 @@ type field struct {
 }
 
 // load makes the field that of im.
-func (f *field) load(im dataset.Image) error {
+func (f *field) load(im splits.Image) error {
 	side := siftCells * f.Cell
 	if min(im.Height, im.Width) < side {
 		return fmt.Errorf("at %d×%d it is smaller than a %d×%d patch; resize it first, or choose a smaller cell", im.Height, im.Width, side, side)
@@ -93,7 +93,7 @@ func addShifted(dst, src []float32, shift int, w float32) {
 }
 
 // opponent returns the planes of intensity, red against green, and yellow against blue.
-func (f *field) opponent(im dataset.Image) []float32 {
+func (f *field) opponent(im splits.Image) []float32 {
 	n := im.Height * im.Width
 	planes := sized(&f.scratch[2], 3*n)
 	if im.Channels == 1 {

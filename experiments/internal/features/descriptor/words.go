@@ -5,7 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/kernel"
@@ -40,7 +40,7 @@ func (o *Words) Validate() error {
 func (o *Words) Width() int { return o.Words * o.Grid * o.Grid }
 
 // Learn returns a vocabulary, one row a word, from random descriptors of the listed images.
-func (o *Words) Learn(ctx context.Context, images dataset.Block, usable []int) (*dense.Matrix, error) {
+func (o *Words) Learn(ctx context.Context, images splits.Block, usable []int) (*dense.Matrix, error) {
 	const leastPerImage = 10 // since preparing an image costs more than its few descriptors
 	r := rand.New(rand.NewPCG(uint64(o.Seed), 0))
 	order := r.Perm(len(usable))[:min(len(usable), (o.Samples+leastPerImage-1)/leastPerImage)]
@@ -74,7 +74,7 @@ func (o *Words) Func(vocabulary *dense.Matrix) Func {
 	const batch = 256
 	f, centres := &field{SIFT: &o.SIFT}, newCentres(vocabulary.As(dense.Float32))
 	descriptors, scores := make([]float32, batch*o.Length()), make([]float32, batch*o.Words)
-	return func(out []float32, im dataset.Image) error {
+	return func(out []float32, im splits.Image) error {
 		if err := f.load(im); err != nil {
 			return err
 		}

@@ -5,12 +5,12 @@ package picture
 import (
 	"math"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 )
 
 // New returns a black image.
-func New(height, width, channels int) dataset.Image {
-	return dataset.Image{Height: height, Width: width, Channels: channels, Pixels: make([]float32, height*width*channels)}
+func New(height, width, channels int) splits.Image {
+	return splits.Image{Height: height, Width: width, Channels: channels, Pixels: make([]float32, height*width*channels)}
 }
 
 // Shape returns the Shape of a block of such images.
@@ -22,7 +22,7 @@ func Shape(height, width, channels int) []int {
 }
 
 // Missing returns whether some, and whether all, of an image's pixels are NaN. An empty image is wholly missing.
-func Missing(im dataset.Image) (some, all bool) {
+func Missing(im splits.Image) (some, all bool) {
 	n := 0
 	for _, p := range im.Pixels {
 		if math.IsNaN(float64(p)) {
@@ -34,7 +34,7 @@ func Missing(im dataset.Image) (some, all bool) {
 }
 
 // Grey returns the luma of an RGB image, 0.299 R + 0.587 G + 0.114 B, and the mean of the channels of any other.
-func Grey(im dataset.Image) dataset.Image {
+func Grey(im splits.Image) splits.Image {
 	if im.Channels <= 1 {
 		return im
 	}
@@ -54,7 +54,7 @@ func Grey(im dataset.Image) dataset.Image {
 }
 
 // Spread repeats a grey image in the given number of channels. Any other image is returned as it is.
-func Spread(im dataset.Image, channels int) dataset.Image {
+func Spread(im splits.Image, channels int) splits.Image {
 	if im.Channels != 1 || channels == 1 {
 		return im
 	}
@@ -66,7 +66,7 @@ func Spread(im dataset.Image, channels int) dataset.Image {
 }
 
 // Channels returns the most channels that an image of the block has.
-func Channels(b dataset.Block) int {
+func Channels(b splits.Block) int {
 	channels := 1
 	if len(b.Shape) > 2 {
 		channels = b.Shape[2]
@@ -78,7 +78,7 @@ func Channels(b dataset.Block) int {
 }
 
 // Pad sets an image in the middle of a border of the given value. The image must fit.
-func Pad(im dataset.Image, height, width int, value float32) dataset.Image {
+func Pad(im splits.Image, height, width int, value float32) splits.Image {
 	out := New(height, width, im.Channels)
 	for i := range out.Pixels {
 		out.Pixels[i] = value

@@ -5,13 +5,13 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 )
 
 // Resize resamples an image with a triangular filter. That is bilinear interpolation when it enlarges. When it
 // shrinks, the filter widens in proportion, so that fine patterns average out and do not alias.
 // No weight is negative, so the result stays within the range of the pixels.
-func Resize(im dataset.Image, height, width int) dataset.Image {
+func Resize(im splits.Image, height, width int) splits.Image {
 	if im.Height == height && im.Width == width {
 		return im
 	}

@@ -19,7 +19,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/store"
 )
@@ -72,7 +72,7 @@ func hashTree(h io.Writer, path string, depth int) error {
 
 // Get returns the set that dir holds under key, or else creates it while other processes wait.
 // Whatever create warned of is told to warn again each time.
-func Get(ctx context.Context, dir, key string, warn func(string), create func(warn func(string)) (*dataset.Set, error)) (*dataset.Set, error) {
+func Get(ctx context.Context, dir, key string, warn func(string), create func(warn func(string)) (*splits.Set, error)) (*splits.Set, error) {
 	path := filepath.Join(dir, key+".npz")
 	cheap := path + ".cheap" // marks data that are quicker to make than to read back
 	lock := flock.New(path + ".lock")
@@ -111,13 +111,13 @@ func exists(path string) bool {
 
 // entry is what is kept. Its numbers are stored as arrays, and the rest by gob.
 type entry struct {
-	Set      dataset.Set
+	Set      splits.Set
 	Warnings []string
 }
 
 // withNumbers replaces the entry's splits by copies, in which each matrix and picture has been through f.
 func (e *entry) withNumbers(f func(name string, m *dense.Matrix) *dense.Matrix) {
-	for s, slot := range []**dataset.Split{&e.Set.Train, &e.Set.Validation, &e.Set.Test, &e.Set.Unlabeled} {
+	for s, slot := range []**splits.Split{&e.Set.Train, &e.Set.Validation, &e.Set.Test, &e.Set.Unlabeled} {
 		if *slot == nil {
 			continue
 		}

@@ -9,18 +9,18 @@ import (
 	"testing"
 	"time"
 
-	"github.com/harmonium/harmonium/experiments/internal/dataset"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 )
 
-func sample() *dataset.Set {
-	pictures := dataset.Block{Images: []dataset.Image{{Height: 1, Width: 2, Channels: 1, Pixels: []float32{0, 1}}}}
-	numbers := dataset.Block{Matrix: dense.Of(1, 2, []float64{0.1, 2}), Shape: []int{1, 2}, Columns: []string{"a", "\xff"}}
-	return &dataset.Set{
+func sample() *splits.Set {
+	pictures := splits.Block{Images: []splits.Image{{Height: 1, Width: 2, Channels: 1, Pixels: []float32{0, 1}}}}
+	numbers := splits.Block{Matrix: dense.Of(1, 2, []float64{0.1, 2}), Shape: []int{1, 2}, Columns: []string{"a", "\xff"}}
+	return &splits.Set{
 		Names: []string{"p", "n"}, Classes: []string{"c"}, Hashes: map[string]string{"f": "00"},
-		Truth:     &dataset.Truth{Factors: []string{"f"}, Edges: [][]bool{{true, false}}},
-		Train:     &dataset.Split{Views: []dataset.Block{pictures, numbers}, Labels: []int{0}, IDs: []string{"s"}, Latents: dense.Of(1, 1, []float32{3})},
-		Unlabeled: &dataset.Split{Views: []dataset.Block{numbers, pictures}},
+		Truth:     &splits.Truth{Factors: []string{"f"}, Edges: [][]bool{{true, false}}},
+		Train:     &splits.Split{Views: []splits.Block{pictures, numbers}, Labels: []int{0}, IDs: []string{"s"}, Latents: dense.Of(1, 1, []float32{3})},
+		Unlabeled: &splits.Split{Views: []splits.Block{numbers, pictures}},
 	}
 }
 
@@ -28,7 +28,7 @@ func TestDataAreMadeOnceAndAgainIfDamaged(t *testing.T) {
 	dir := t.TempDir()
 	var made, warned atomic.Int32
 	get := func() {
-		set, err := Get(t.Context(), dir, "key", func(string) { warned.Add(1) }, func(warn func(string)) (*dataset.Set, error) {
+		set, err := Get(t.Context(), dir, "key", func(string) { warned.Add(1) }, func(warn func(string)) (*splits.Set, error) {
 			made.Add(1)
 			warn("odd")
 			time.Sleep(10 * time.Millisecond)

@@ -1,5 +1,5 @@
-// Package dataset holds an experiment's rows in memory: views, labels and ids, by split.
-package dataset
+// Package splits holds an experiment's rows in memory: views, labels and ids, by split.
+package splits
 
 import (
 	"encoding/json"
