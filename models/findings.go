@@ -11,6 +11,7 @@ import (
 type Findings struct {
 	Metrics   map[string]float64 // for result.json, under their full names
 	Summary   []string           // sentences for the terminal and the report's first screen
+	Verdicts  []string           // why the model is of no use as it is, and what to try; these are shown before all else
 	Warnings  []string           // what went wrong, in plain words, and what to try
 	Objective string             // what was minimised, as a formula
 	Noun      string             // what the model calls each thing that it learns, such as "atom"; by default "unit"
@@ -30,6 +31,7 @@ func (f *Findings) Add(other *Findings) {
 	}
 	maps.Copy(f.Metrics, other.Metrics)
 	f.Summary = append(f.Summary, other.Summary...)
+	f.Verdicts = append(f.Verdicts, other.Verdicts...)
 	f.Warnings = append(f.Warnings, other.Warnings...)
 	f.Filters = append(f.Filters, other.Filters...)
 	f.Tables = append(f.Tables, other.Tables...)
