@@ -53,6 +53,8 @@ type Estimation struct {
 	Within float64 `option:"within" help:"AIS adds rounds of chains until its interval reaches no further than this, in nats" min:"0"`
 	Rounds int     `option:"rounds" help:"the most rounds of AIS" min:"1" max:"10000"`
 
+	Reverse bool `option:"reverse" help:"also run AIS backwards from some of the rows, which errs on the low side where AIS errs on the high"`
+
 	// Earlier is the same model's result on other rows. If it is set, its log Z is used again.
 	Earlier *Likelihood
 }
@@ -67,7 +69,9 @@ type Likelihood struct {
 	Rows      []float64 // log p of each row's observed cells; NaN if it has too many missing ones to sum over
 	Skipped   int       // the number of those
 	Mean      float64   // over the other rows
+	Error     float64   // the standard error of Mean over the rows
 	Low, High float64   // the 95% interval of Mean that comes of estimating log Z
+	Reverse   float64   // Mean by reverse AIS, if that was asked for. It is Mean itself if log Z is exact
 
 	LogPartition    float64
 	Exact           bool    // whether log Z is

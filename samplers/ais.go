@@ -44,6 +44,9 @@ type Annealed struct {
 	Low, High float64 // a 95% bootstrap interval over the chains
 	Chains    int     // of all rounds
 	Effective float64 // the number of equally weighted chains that the weights are worth
+	// Tail is Hill's estimate of the shape of the weights' upper tail. From 1 up, a distribution with such a tail has no
+	// mean, so Z is infinite or the chains are far too short.
+	Tail float64
 
 	Views []*tensor.Dense // where the last round's chains ended, a row each
 }
@@ -59,26 +62,10 @@ const (
 // each view, or just their means.
 func (a AIS) Run(ctx context.Context, e *objectives.Energy, chosen []Sampler, like []*tensor.Dense, stream *random.Stream) (_ *Annealed, err error) {
 	defer memory.Recover(&err)
-	if a.Chains < 1 || a.Steps < 1 || a.Settle < 0 || a.Rounds < 0 || !(a.Within >= 0) {
-		return nil, fault.Inputf("samplers: AIS needs at least one chain and one step, and no negative option; it has %+v", a)
-	}
-	n, err := newAnnealer(e, chosen, like, a.Chains)
+	n, betas, err := a.plan(ctx, e, chosen, like, stream)
 	if err != nil {
 		return nil, err
 	}
-	// The weights' variance is least if each stretch gets steps in proportion to the spread that it adds.
-	effort := slices.Repeat([]float64{1}, stretches)
-	if steps := a.Steps / pilotShare; steps >= 2*stretches && a.Chains > 1 {
-		gains, err := n.anneal(ctx, schedule(effort, steps, 0), stream)
-		if err != nil {
-			return nil, err
-		}
-		for i, gain := range gains {
-			effort[i] = stat.StdDev(gain, nil)
-		}
-		floats.AddConst(floats.Sum(effort)/(5*stretches)+1e-12, effort) // The trial is noisy, so no stretch goes without.
-	}
-	betas := schedule(effort, a.Steps, a.Settle)
 	var logWeights []float64
 	for round := 1; ; round++ {
 		gains, err := n.anneal(ctx, betas, stream)
@@ -96,6 +83,61 @@ func (a AIS) Run(ctx context.Context, e *objectives.Energy, chosen []Sampler, li
 			return result, nil
 		}
 	}
+}
+
+// plan returns the programs and the temperatures.
+func (a AIS) plan(ctx context.Context, e *objectives.Energy, chosen []Sampler, like []*tensor.Dense, stream *random.Stream) (*annealer, []float64, error) {
+	if a.Chains < 1 || a.Steps < 1 || a.Settle < 0 || a.Rounds < 0 || !(a.Within >= 0) {
+		return nil, nil, fault.Inputf("samplers: AIS needs at least one chain and one step, and no negative option; it has %+v", a)
+	}
+	n, err := newAnnealer(e, chosen, like, a.Chains)
+	if err != nil {
+		return nil, nil, err
+	}
+	// The weights' variance is least if each stretch gets steps in proportion to the spread that it adds.
+	effort := slices.Repeat([]float64{1}, stretches)
+	if steps := a.Steps / pilotShare; steps >= 2*stretches && a.Chains > 1 {
+		gains, err := n.anneal(ctx, schedule(effort, steps, 0), stream)
+		if err != nil {
+			return nil, nil, err
+		}
+		for i, gain := range gains {
+			effort[i] = stat.StdDev(gain, nil)
+		}
+		floats.AddConst(floats.Sum(effort)/(5*stretches)+1e-12, effort) // The trial is noisy, so no stretch goes without.
+	}
+	return n, schedule(effort, a.Steps, a.Settle), nil
+}
+
+// Reverse runs AIS backwards (Burda, Grosse and Salakhutdinov, 2015): a chain starts at each row of from, which has
+// complete rows of every view, and is heated until its units are independent. It returns the log Z that each chain
+// gives for its own row. These tend to be high, so a likelihood made from their mean errs on the low side, where Run's
+// errs on the high side. Of a's options it reads only Steps.
+func (a AIS) Reverse(ctx context.Context, e *objectives.Energy, chosen []Sampler, like, from []*tensor.Dense, stream *random.Stream) (logZ []float64, err error) {
+	defer memory.Recover(&err)
+	if len(from) != len(e.Views()) {
+		return nil, fault.Inputf("samplers: the model has %d views, and rows of %d were given", len(e.Views()), len(from))
+	}
+	n, betas, err := AIS{Chains: from[0].Shape()[0], Steps: a.Steps}.plan(ctx, e, chosen, like, stream)
+	if err = cmp.Or(err, ctx.Err()); err != nil {
+		return nil, err
+	}
+	if err := n.start.Run(stream); err != nil { // It finds the reference's log Z.
+		return nil, err
+	}
+	for k, x := range from {
+		if !x.Shape().Eq(n.chains[k].Shape()) {
+			return nil, fault.Inputf("samplers: the rows of %s have the shape %v, and need %v", e.Views()[k].Name, x.Shape(), n.chains[k].Shape())
+		}
+		dense.FromTensor(n.chains[k]).CopyFrom(dense.FromTensor(x))
+	}
+	slices.Reverse(betas)
+	gains, err := n.walk(ctx, 1, append(betas, 0), stream)
+	logZ = slices.Repeat([]float64{n.startLogZ.At(0, 0)}, n.gain.Rows)
+	for _, gain := range gains {
+		floats.Sub(logZ, gain)
+	}
+	return logZ, err
 }
 
 // schedule returns the β of each step, ending with 1, and then as many more ones as settle says.
@@ -169,8 +211,13 @@ func (n *annealer) anneal(ctx context.Context, betas []float64, stream *random.S
 	if err := n.start.Run(stream); err != nil {
 		return nil, err
 	}
+	return n.walk(ctx, 0, betas, stream)
+}
+
+// walk is anneal for the chains as they are, which are at the inverse temperature from.
+func (n *annealer) walk(ctx context.Context, from float64, betas []float64, stream *random.Stream) ([][]float64, error) {
 	gains := slices.Collect(slices.Chunk(memory.Make[float64](stretches*n.gain.Rows), n.gain.Rows))
-	n.after.Set(0, 0, 0)
+	n.after.Set(0, 0, from)
 	for _, beta := range betas {
 		n.before.CopyFrom(n.after)
 		n.after.Set(0, 0, beta)
@@ -206,6 +253,18 @@ func summarize(logWeights []float64, stream *random.Stream) *Annealed {
 	sum := floats.Sum(weights)
 	return &Annealed{
 		LogZ: logMean(sum), Low: logMean(sums[resamples/40]), High: logMean(sums[resamples-1-resamples/40]),
-		Chains: n, Effective: sum * sum / floats.Dot(weights, weights),
+		Chains: n, Effective: sum * sum / floats.Dot(weights, weights), Tail: tailShape(logWeights),
 	}
+}
+
+// tailShape is Hill's estimator: the mean excess of the largest log weights over the next. It takes as many as
+// Vehtari et al. (2024) do for Pareto smoothing: a fifth of them, and at most 3√n.
+func tailShape(logWeights []float64) float64 {
+	n := len(logWeights)
+	count := min(n/5, int(3*math.Sqrt(float64(n))))
+	if count == 0 {
+		return 0
+	}
+	sorted := slices.Sorted(slices.Values(logWeights))
+	return stat.Mean(sorted[n-count:], nil) - sorted[n-count-1]
 }

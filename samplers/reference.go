@@ -1,10 +1,10 @@
 package samplers
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/stat"
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
@@ -72,18 +72,11 @@ func withHiddenMeans(e *objectives.Energy, views []*tensor.Dense) ([]*tensor.Den
 
 // columnMoments gives a column that does not vary a standard deviation of 1.
 func columnMoments(x *dense.Matrix) (means, sds []float64) {
-	column := make([]float64, x.Rows)
-	for j := range x.Cols {
-		for i := range column {
-			column[i] = x.At(i, j)
-		}
-		mean, sd := stat.PopMeanStdDev(column, nil)
-		if !(sd > 0) {
-			sd = 1
-		}
-		means, sds = append(means, mean), append(sds, sd)
+	s := x.Statistics()
+	for _, variance := range s.Variances {
+		sds = append(sds, cmp.Or(math.Sqrt(variance), 1))
 	}
-	return means, sds
+	return s.Means, sds
 }
 
 // referenceAround returns the reference in which each block has its distribution given the others at one row of means.

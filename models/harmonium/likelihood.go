@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 	"gorgonia.org/tensor"
 
 	"github.com/harmonium/harmonium/internal/dense"
@@ -53,6 +55,7 @@ func (m *Model) LogLikelihood(ctx context.Context, data *dataset.Data, how *mode
 	switch {
 	case how.Earlier != nil:
 		l = *how.Earlier
+		l.Warnings = slices.DeleteFunc(slices.Clone(l.Warnings), func(warning string) bool { return strings.HasPrefix(warning, partingWarning) })
 	case inexact == nil && how.Method != "ais":
 		l = models.Likelihood{Exact: true, Method: "exact, " + exact.String()}
 		l.LogPartition, err = exact.Log(ctx)
@@ -62,7 +65,14 @@ func (m *Model) LogLikelihood(ctx context.Context, data *dataset.Data, how *mode
 	if err != nil {
 		return nil, err
 	}
-	return m.scoreRows(ctx, rows, l)
+	scored, err := m.scoreRows(ctx, rows, l)
+	if err != nil || !how.Reverse {
+		return scored, err
+	}
+	if scored.Reverse = scored.Mean; !scored.Exact {
+		err = m.reverse(ctx, rows, how, stream, scored)
+	}
+	return scored, err
 }
 
 // precise returns m in float64, since a likelihood is a small difference between large sums.
@@ -77,11 +87,7 @@ func (m *Model) anneal(ctx context.Context, rows []*dense.Matrix, how *models.Es
 	if stream == nil {
 		return l, fault.Inputf("AIS needs a stream of random numbers, such as random.New(1)")
 	}
-	var like []*tensor.Dense
-	for k, x := range spread(rows, likeRows) {
-		like = append(like, m.withMeans(k, x).Tensor())
-	}
-	z, err := samplers.AIS{Chains: how.Chains, Steps: how.Steps, Within: how.Within, Rounds: how.Rounds}.Run(ctx, m.energy, m.samplers, like, stream)
+	z, err := samplers.AIS{Chains: how.Chains, Steps: how.Steps, Within: how.Within, Rounds: how.Rounds}.Run(ctx, m.energy, m.samplers, m.like(rows), stream)
 	if err != nil {
 		return l, err
 	}
@@ -92,10 +98,59 @@ func (m *Model) anneal(ctx context.Context, rows []*dense.Matrix, how *models.Es
 			"Raise its steps from %d until the estimate holds still.", z.Chains, z.Effective, how.Steps))
 	}
 	verdict, reason, err := m.energy.Normalizable()
-	if verdict == objectives.Unknown {
+	switch {
+	case verdict != objectives.Unknown:
+	case z.Tail >= 1:
+		l.Warnings = append(l.Warnings, fmt.Sprintf("Z may be infinite, and the likelihood meaningless: the weights of AIS have a tail so heavy (shape %.1f) that they have no mean. "+
+			"See that the energy grows in every direction of the views, as it does with a term such as 0.01 * sum(x^2, 1), and raise the steps of AIS.", z.Tail))
+	default:
 		l.Warnings = append(l.Warnings, fmt.Sprintf("Whether the model is normalisable is not known: %s. If it is not, its likelihood means nothing.", reason))
 	}
 	return l, err
+}
+
+// like returns the rows from which AIS takes the means that it starts from.
+func (m *Model) like(rows []*dense.Matrix) (like []*tensor.Dense) {
+	for k, x := range spread(rows, likeRows) {
+		like = append(like, m.withMeans(k, x).Tensor())
+	}
+	return like
+}
+
+const (
+	partingWarning = "AIS and reverse AIS part"
+	// The two estimates have parted if they differ by more than partedNats, beyond twice the error of reverse AIS.
+	partedNats = 0.5
+)
+
+// reverse adds the estimate of reverse AIS to l. The free energies are of all the rows, and only log Z comes from a
+// few, which is Burda et al.'s control variate.
+func (m *Model) reverse(ctx context.Context, rows []*dense.Matrix, how *models.Estimation, stream *random.Stream, l *models.Likelihood) error {
+	var complete []int
+	for i := range rows[0].Rows {
+		if !slices.ContainsFunc(rows, func(x *dense.Matrix) bool { return x.Slice(i, i+1).HasMissing() }) {
+			complete = append(complete, i)
+		}
+	}
+	if len(complete) < 2 || stream == nil {
+		return fault.Atf("reverse", "reverse AIS needs a stream of random numbers, and at least two rows with nothing missing, so no label view; remove it")
+	}
+	stream.Rand().Shuffle(len(complete), func(i, j int) { complete[i], complete[j] = complete[j], complete[i] })
+	var from []*tensor.Dense
+	for _, x := range rows {
+		from = append(from, x.Take(complete[:min(how.Chains, len(complete))]).Tensor())
+	}
+	logZ, err := samplers.AIS{Steps: how.Steps}.Reverse(ctx, m.energy, m.samplers, m.like(rows), from, stream)
+	if err != nil {
+		return err
+	}
+	mean, sd := stat.MeanStdDev(logZ, nil)
+	l.Reverse = l.Mean + l.LogPartition - mean
+	if gap := l.Mean - l.Reverse; math.Abs(gap) > partedNats+2*stat.StdErr(sd, float64(len(logZ))) {
+		l.Warnings = append(slices.Clip(l.Warnings), fmt.Sprintf("%s: they give %.2f and %.2f nats, so neither can be trusted. Raise their steps from %d. If reverse AIS is the higher, "+
+			"the model has modes far from the data, which a stronger penalty or more sweeps in training may prevent.", partingWarning, l.Mean, l.Reverse, how.Steps))
+	}
+	return nil
 }
 
 // withMeans returns rows of view k in float64, with the training means in their missing cells.
@@ -112,18 +167,17 @@ func (m *Model) scoreRows(ctx context.Context, rows []*dense.Matrix, l models.Li
 	if err := m.doubtLikelihood(rows, len(sums.Left), &l); err != nil {
 		return nil, err
 	}
+	floats.AddConst(-l.LogPartition, sums.LogMass)
 	for _, i := range sums.Left {
-		sums.LogMass[i] = 0
+		sums.LogMass[i] = math.NaN()
 	}
-	mean := floats.Sum(sums.LogMass)/float64(len(sums.LogMass)-len(sums.Left)) - l.LogPartition
-	if notFinite(mean) {
+	scored := slices.DeleteFunc(slices.Clone(sums.LogMass), math.IsNaN)
+	mean := stat.Mean(scored, nil)
+	if notFinite(mean) || len(scored) != len(sums.LogMass)-len(sums.Left) {
 		return nil, fmt.Errorf("the likelihood is %v: the energy is not finite at some of the rows", mean)
 	}
 	l.Rows, l.Mean, l.Low, l.High = sums.LogMass, mean, l.Low-l.Mean+mean, l.High-l.Mean+mean
-	floats.AddConst(-l.LogPartition, l.Rows)
-	for _, i := range sums.Left {
-		l.Rows[i] = math.NaN()
-	}
+	l.Error = stat.StdErr(stat.PopStdDev(scored, nil), float64(max(len(scored)-1, 1)))
 	return &l, nil
 }
 

@@ -33,10 +33,7 @@ func (s *schemaWriter) object(fields []options.Field) object {
 		if properties[f.Key] != nil { // Of the kinds of model that share a key, the first describes it.
 			continue
 		}
-		property := s.value(f)
-		if _, isReference := property["$ref"]; isReference { // Draft 7 ignores what stands beside $ref.
-			property = object{"allOf": []any{property}}
-		}
+		property := object{"anyOf": []any{s.value(f), object{"type": "null"}}} // null takes back a key that was extended.
 		property["description"] = f.Tag.Get("help")
 		var value any
 		if inner, _ := element(f); inner.Value.Kind() != reflect.Struct && yaml.Unmarshal([]byte(f.Flow()), &value) == nil && value != nil {

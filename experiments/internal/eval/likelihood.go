@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -108,22 +109,55 @@ func (e *loglik) Evaluate(ctx context.Context, in *evaluate.Input) (*models.Find
 	}
 	found := &models.Findings{}
 	words, err := scoreSplits(in, found, func(name string, rows *dataset.Data) (float64, error) {
-		l, err := m.LogLikelihood(ctx, rows, &e.Estimation, in.Stream)
+		how := e.Estimation
+		how.Reverse = how.Reverse && (rows == in.Test.Data || in.Test.Data == nil) // It is costly, and held-out rows are the ones to publish.
+		l, err := m.LogLikelihood(ctx, rows, &how, in.Stream)
 		if err != nil {
 			return 0, err
 		}
 		if e.Earlier = l; !l.Exact {
 			found.Metrics[name+".low"], found.Metrics[name+".high"], found.Metrics["effective_chains"] = l.Low, l.High, l.EffectiveChains
 		}
+		if found.Metrics[name+".se"] = l.Error; how.Reverse {
+			found.Metrics[name+".reverse"] = l.Reverse
+		}
 		noteDoubts(found, name, rows, l)
-		return l.Mean, nil
+		return l.Mean, addIndependent(found, name, in, rows, l)
 	})
 	if err != nil {
 		return nil, err
 	}
 	found.Metrics["log_partition"], found.Metrics["exact"] = e.Earlier.LogPartition, indicator(e.Earlier.Exact)
 	found.Summary = []string{fmt.Sprintf("%s: %s, in nats a row; %s.", in.Name, words, e.Earlier.Method)}
+	last := "train"
+	if in.Test.Data != nil {
+		last = "test"
+	}
+	sentence := fmt.Sprintf("%s: on the %s rows the standard error is %.2g", in.Name, last, found.Metrics[last+".se"])
+	for _, other := range [][2]string{{".reverse", "reverse AIS gives"}, {".independent", "independent units score"}} {
+		if value, ok := found.Metrics[last+other[0]]; ok {
+			sentence += fmt.Sprintf("; %s %.5g", other[1], value)
+		}
+	}
+	found.Summary = append(found.Summary, sentence+".")
 	return found, nil
+}
+
+// addIndependent records the trivial model's likelihood of the rows that l has scored, if the model knows one.
+func addIndependent(found *models.Findings, name string, in *evaluate.Input, rows *dataset.Data, l *models.Likelihood) error {
+	m, ok := in.Model.(interface {
+		Independent(learning, data *dataset.Data) ([]float64, error)
+	})
+	if !ok {
+		return nil
+	}
+	scores, err := m.Independent(cmp.Or(in.Unlabeled, in.Train.Data), rows)
+	for i, score := range scores {
+		if !math.IsNaN(l.Rows[i]) {
+			found.Metrics[name+".independent"] += score / float64(len(scores)-l.Skipped)
+		}
+	}
+	return err
 }
 
 type pseudoLikelihood struct {

@@ -61,7 +61,11 @@ func (*Variance) metrics(views []string) (names []string) {
 }
 
 func (*loglik) metrics([]string) []string {
-	return []string{"train", "train.low", "train.high", "test", "test.low", "test.high", "log_partition", "exact", "effective_chains"}
+	names := []string{"log_partition", "exact", "effective_chains"}
+	for _, split := range []string{"train", "test"} {
+		names = append(names, split, split+".low", split+".high", split+".se", split+".reverse", split+".independent")
+	}
+	return names
 }
 
 func (*pseudoLikelihood) metrics([]string) []string { return []string{"train", "test"} }
