@@ -29,7 +29,8 @@ type Data struct {
 type View struct {
 	Name       string         `option:"name,required" help:"an identifier, by which formulas and -view know the view"`
 	Train      *Source        `option:"train" help:"the training rows"`
-	Test       *Source        `option:"test" help:"the test rows"`
+	Validation *Source        `option:"validation" help:"the rows that decide when to stop and what to choose; a view that has none, where another has, is missing in them"`
+	Test       *Source        `option:"test" help:"the test rows; a view that has none, where another has, is missing in them"`
 	Unlabeled  *Source        `option:"unlabeled" help:"rows that the model learns from, in place of the training rows"`
 	Shape      []int          `option:"shape" help:"if each row is an image: height, width and, for colour, 3" min:"1"`
 	Preprocess features.Chain `option:"preprocess" help:"steps fitted on the rows that the model learns from, and saved with it"`
@@ -73,7 +74,7 @@ func (d *Data) validate() error {
 	switch {
 	case d.Generate.Name != "" && d.Bundle != nil:
 		return errors.New("it has both generate and bundle; keep one")
-	case d.Generate.Name != "" && (d.Labels.Train != nil || d.Labels.Test != nil):
+	case d.Generate.Name != "" && d.Labels != (data.Labels{}):
 		return fault.Atf("labels", "the generator supplies the labels; remove this key")
 	case d.Generate.Name != "":
 		supplier = "generate"
@@ -87,8 +88,10 @@ func (d *Data) validate() error {
 		switch {
 		case slices.ContainsFunc(d.Views[:i], func(w View) bool { return w.Name == v.Name }):
 			return fault.Atf(key+".name", "two views are named %s; rename one", v.Name)
-		case supplier != "" && (v.Train != nil || v.Test != nil || v.Unlabeled != nil):
-			return fault.Atf(key, "data.%s supplies this view's rows; remove its train, test and unlabeled", supplier)
+		case supplier != "" && (v.Train != nil || v.Validation != nil || v.Test != nil || v.Unlabeled != nil):
+			return fault.Atf(key, "data.%s supplies this view's rows; remove its train, validation, test and unlabeled", supplier)
+		case v.Validation != nil && d.Split.Validation > 0:
+			return fault.Atf("split.validation", "the view %s has validation rows of its own; remove this key, or the views' validation sources", v.Name)
 		case supplier == "" && v.Train == nil:
 			return fault.Atf(key, "the view %s has no rows; add train: FILE", v.Name)
 		case supplier == "generate" && !slices.Contains(d.generated(), v.Name):
@@ -96,6 +99,11 @@ func (d *Data) validate() error {
 		}
 	}
 	return nil
+}
+
+// HasValidation reports whether there are validation rows, either from sources of their own or set apart.
+func (d *Data) HasValidation() bool {
+	return d.Split.Validation > 0 || slices.ContainsFunc(d.Views, func(v View) bool { return v.Validation != nil })
 }
 
 func (d *Data) generated() []string {

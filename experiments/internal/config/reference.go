@@ -49,7 +49,7 @@ func Reference() string {
 
 // withoutRepeats lists the keys of a source once, under views[].train.
 func withoutRepeats(list []Option) []Option {
-	repeats := []string{"views[].test", "views[].unlabeled", "labels.train", "labels.test"}
+	repeats := []string{"views[].validation", "views[].test", "views[].unlabeled", "labels.train", "labels.validation", "labels.test"}
 	list = slices.DeleteFunc(list, func(o Option) bool {
 		return slices.ContainsFunc(repeats, func(key string) bool { return strings.HasPrefix(o.Key, key+".") })
 	})

@@ -149,9 +149,9 @@ func notFound(name, path string, folders []string) error {
 
 // Resolve makes the paths of r's sources and bundle absolute, in place, and expands their patterns.
 func (r Request) Resolve() error {
-	sources := []*Source{r.Labels.Train, r.Labels.Test}
+	sources := r.Labels.sources()
 	for _, v := range r.Views {
-		sources = append(sources, v.Train, v.Test, v.Unlabeled)
+		sources = append(sources, v.sources()...)
 	}
 	for _, src := range sources {
 		if src == nil {

@@ -15,8 +15,9 @@ import (
 
 // A group is the inputs of one split, whose rows are to be lined up.
 type group struct {
-	views  []*input
-	labels *input // may be nil
+	name   string   // one of splits.Names
+	views  []*input // of those that have this split
+	labels *input   // may be nil
 
 	rows    int
 	ids     []string

@@ -237,27 +237,30 @@ func distinct(labels []string) []string {
 	})
 }
 
-// listClasses returns the classes of the training and test rows, in a format's own order if it has one.
-func listClasses(train, test, order []string, env Env) []string {
-	classes := distinct(slices.Concat(train, test))
-	if order != nil {
+// listClasses returns the classes of the training and held-out rows, in a format's own order if it has one.
+func (l *loader) listClasses() []string {
+	classes := distinct(slices.Concat(l.train.classes, l.validation.classes, l.test.classes))
+	if order := l.train.labeller().parts[0].Classes; order != nil {
 		slices.SortStableFunc(classes, func(a, b string) int { return cmp.Compare(slices.Index(order, a), slices.Index(order, b)) })
 	}
-	trained, folded := indexOf(distinct(train)), map[string]string{}
-	var unseen []string
+	folded := map[string]string{}
 	for _, class := range classes {
-		if _, seen := trained[class]; !seen {
-			unseen = append(unseen, class)
-		}
 		// Single letters of both cases are the classes of character recognition.
 		plain := plainSpelling(class)
 		if other, twinned := folded[plain]; twinned && len(class) > 1 {
-			env.warnf("the labels %q and %q differ only in how they are typed, and are taken as two classes", other, class)
+			l.env.warnf("the labels %q and %q differ only in how they are typed, and are taken as two classes", other, class)
 		}
 		folded[plain] = class
 	}
-	if unseen != nil {
-		env.warnf("test rows have classes that no training row has: %s", sheet.List(unseen))
+	trained := indexOf(distinct(l.train.classes))
+	for _, g := range l.heldOut() {
+		unseen := slices.DeleteFunc(distinct(g.classes), func(class string) bool {
+			_, seen := trained[class]
+			return seen
+		})
+		if len(unseen) > 0 {
+			l.env.warnf("%s rows have classes that no training row has: %s", g.name, sheet.List(unseen))
+		}
 	}
 	return classes
 }

@@ -20,15 +20,19 @@ import (
 
 // View names the sources of one view. With a Bundle, it has only a name and perhaps a shape.
 type View struct {
-	Name                   string
-	Train, Test, Unlabeled *Source
-	Shape                  []int // if each row is an image: height, width and perhaps channels
+	Name string
+	// Train is needed. A view that lacks Validation or Test, where another has it, is missing in those rows.
+	Train, Validation, Test, Unlabeled *Source
+	Shape                              []int // if each row is an image: height, width and perhaps channels
 
-	// OwnSteps says that Test or Unlabeled is preprocessed otherwise than Train, and so may have another scale on purpose.
-	OwnSteps struct{ Test, Unlabeled bool }
+	// OwnSteps says that a source is preprocessed otherwise than Train, and so may have another scale on purpose.
+	OwnSteps struct{ Validation, Test, Unlabeled bool }
 	// Saved is how a saved model's training file was read, if Train holds new rows for that model.
 	Saved *Reading
 }
+
+// sources lists v's sources in the order of splits.Names, with nil for those that it lacks.
+func (v View) sources() []*Source { return []*Source{v.Train, v.Validation, v.Test, v.Unlabeled} }
 
 // Request is the data section of a config. Errors are blamed on keys under it, such as views.0.train.
 type Request struct {
@@ -40,11 +44,12 @@ type Request struct {
 
 // loader holds what one Load has opened.
 type loader struct {
-	env                    Env
-	names                  []string           // of the views
-	view                   string             // the one that is being opened
-	bundled                map[*Source]string // the key in the config that a source was spelt out from
-	train, test, unlabeled group
+	env     Env
+	names   []string           // of the views
+	view    string             // the one that is being opened
+	bundled map[*Source]string // the key in the config that a source was spelt out from
+
+	train, validation, test, unlabeled group
 
 	files    []*os.File
 	unhashed []located
@@ -52,9 +57,18 @@ type loader struct {
 	warned   map[string]bool
 }
 
+// groups lists the inputs of each split, in the order of splits.Names.
+func (l *loader) groups() []*group { return []*group{&l.train, &l.validation, &l.test, &l.unlabeled} }
+
+// heldOut lists the groups that are scored and not learned from.
+func (l *loader) heldOut() []*group { return []*group{&l.validation, &l.test} }
+
 // Load reads every source of r, and lines up their rows.
 func Load(r Request) (*splits.Set, error) {
 	l := &loader{env: r.Env, digests: digests{}, warned: map[string]bool{}}
+	for k, g := range l.groups() {
+		g.name = splits.Names[k]
+	}
 	defer func() {
 		for _, f := range l.files {
 			f.Close()
@@ -96,13 +110,8 @@ func (l *loader) openViews(r Request) error {
 	}
 	for i, v := range r.Views {
 		l.view = v.Name
-		for _, s := range []struct {
-			name       string
-			src, first *Source
-		}{{"train", v.Train, new(Source)}, {"test", v.Test, r.Views[0].Test}, {"unlabeled", v.Unlabeled, r.Views[0].Unlabeled}} {
-			if (s.src == nil) != (s.first == nil) {
-				return fault.Atf(fmt.Sprint("views.", i), "only some views have a %s source; give one to each", s.name)
-			}
+		if (v.Unlabeled == nil) != (r.Views[0].Unlabeled == nil) {
+			return fault.Atf(fmt.Sprint("views.", i), "only some views have an unlabeled source; give one to each")
 		}
 		if err := l.openView(fmt.Sprint("views.", i), v); err != nil {
 			return err
@@ -120,24 +129,21 @@ func (l *loader) openView(key string, v View) error {
 	}
 	var inputs []*input
 	var groups []*group
-	for _, s := range []struct {
-		name     string
-		src      *Source
-		group    *group
-		ownSteps bool
-	}{{"train", v.Train, &l.train, false}, {"test", v.Test, &l.test, v.OwnSteps.Test}, {"unlabeled", v.Unlabeled, &l.unlabeled, v.OwnSteps.Unlabeled}} {
-		if s.src == nil {
+	ownSteps := []bool{false, v.OwnSteps.Validation, v.OwnSteps.Test, v.OwnSteps.Unlabeled}
+	for k, src := range v.sources() {
+		if src == nil {
 			continue
 		}
-		in, err := l.openSource(key+"."+s.name, s.src, reading)
+		g := l.groups()[k]
+		in, err := l.openSource(key+"."+g.name, src, reading)
 		if err != nil {
 			return err
 		}
-		reading, in.ownSteps = in.reading, s.ownSteps
-		inputs, groups = append(inputs, in), append(groups, s.group)
+		reading, in.ownSteps = in.reading, ownSteps[k]
+		inputs, groups = append(inputs, in), append(groups, g)
 		// The next source needs the training file's columns. Those of SVMlight files depend on all of them.
 		if in.training && !in.hasSVMlight() {
-			if err := in.settleColumns(v.Shape, s.group.labels); err != nil {
+			if err := in.settleColumns(v.Shape, g.labels); err != nil {
 				return err
 			}
 		}
@@ -174,25 +180,27 @@ func (l *loader) openSource(key string, src *Source, reading *Reading) (*input, 
 }
 
 func (l *loader) checkLabelSources(labels Labels) error {
-	switch {
-	case labels.Train == nil && labels.Test != nil:
-		return fault.Atf("labels", "there are test labels but no training labels; add train")
-	case labels.Train == nil:
-		return nil
-	case labels.Test == nil && l.test.views != nil:
-		return fault.Atf("labels", "the views have test rows, which need labels too; add test")
-	case labels.Test != nil && l.test.views == nil:
-		return fault.Atf("labels.test", "no view has test rows; give each a test source, or remove this")
+	for _, g := range l.heldOut() {
+		switch {
+		case labels.Train == nil && g.labels != nil:
+			return fault.Atf("labels", "there are %s labels but no training labels; add train", g.name)
+		case labels.Train != nil && g.labels == nil && g.views != nil:
+			return fault.Atf("labels", "the views have %s rows, which need labels too; add %[1]s", g.name)
+		case g.labels != nil && g.views == nil:
+			return fault.Atf("labels."+g.name, "no view has %s rows; give the views a %[1]s source, or remove this", g.name)
+		}
 	}
 	return nil
 }
 
 func (l *loader) openLabels(labels Labels) (err error) {
-	if l.train.labels, err = l.openLabelSource("labels.train", labels.Train); err != nil {
-		return err
+	for k, src := range labels.sources() {
+		g := l.groups()[k]
+		if g.labels, err = l.openLabelSource("labels."+g.name, src); err != nil {
+			return err
+		}
 	}
-	l.test.labels, err = l.openLabelSource("labels.test", labels.Test)
-	return err
+	return nil
 }
 
 func (l *loader) openLabelSource(key string, src *Source) (*input, error) {
@@ -210,8 +218,8 @@ func (l *loader) openLabelSource(key string, src *Source) (*input, error) {
 
 // arrange lines up and filters the rows of every split.
 func (l *loader) arrange() (err error) {
-	var classes []string
-	for _, g := range []*group{&l.unlabeled, &l.train, &l.test} {
+	var trainedOn []string // the classes that the training rows are held to, which the held-out rows then take
+	for _, g := range l.groups() {
 		if g.views == nil {
 			continue
 		}
@@ -221,10 +229,15 @@ func (l *loader) arrange() (err error) {
 		if in := g.labeller(); in != nil {
 			g.classes = in.placeLabels(g.rows)
 		}
-		if g != &l.test {
-			classes = nil // only the test rows take the training rows' classes
+		switch g {
+		case &l.train:
+			trainedOn, err = g.filter(nil)
+		case &l.unlabeled:
+			_, err = g.filter(nil)
+		default:
+			_, err = g.filter(trainedOn)
 		}
-		if classes, err = g.filter(classes); err != nil {
+		if err != nil {
 			return err
 		}
 	}
@@ -238,7 +251,7 @@ func (g *group) labeller() *input { return cmp.Or(g.labels, g.carrier()) }
 func (l *loader) settleLabels() error {
 	asked := l.train.labels != nil
 	usable := asked || len(distinct(l.train.classes)) > 1
-	for _, g := range []*group{&l.train, &l.test} {
+	for _, g := range append([]*group{&l.train}, l.heldOut()...) {
 		if g.views == nil || !usable {
 			continue
 		}
@@ -251,7 +264,9 @@ func (l *loader) settleLabels() error {
 		}
 	}
 	if !usable {
-		l.train.classes, l.test.classes = nil, nil
+		for _, g := range l.groups() {
+			g.classes = nil
+		}
 	}
 	return nil
 }
@@ -259,22 +274,21 @@ func (l *loader) settleLabels() error {
 func (l *loader) read() (set *splits.Set, err error) {
 	if err := l.arrange(); err != nil {
 		// A row of units keeps the rows from lining up, and its own error says what to do about it.
-		for _, in := range slices.Concat(l.train.views, l.test.views, l.unlabeled.views) {
-			if cause := in.blame(in.parts[0], in.parts[0].checkFirstRow()); errors.Is(cause, table.ErrNotData) {
-				return nil, cause
+		for _, g := range l.groups() {
+			for _, in := range g.views {
+				if cause := in.blame(in.parts[0], in.parts[0].checkFirstRow()); errors.Is(cause, table.ErrNotData) {
+					return nil, cause
+				}
 			}
 		}
 		return nil, err
 	}
 	set = &splits.Set{Names: l.names, Hashes: map[string]string{}}
 	if l.train.classes != nil {
-		set.Classes = listClasses(l.train.classes, l.test.classes, l.train.labeller().parts[0].Classes, l.env)
+		set.Classes = l.listClasses()
 	}
-	for _, s := range []struct {
-		group *group
-		split **splits.Split
-	}{{&l.train, &set.Train}, {&l.test, &set.Test}, {&l.unlabeled, &set.Unlabeled}} {
-		if *s.split, err = l.readGroup(s.group, set.Classes); err != nil {
+	for k, slot := range set.Slots() {
+		if *slot, err = l.readGroup(l.groups()[k], set); err != nil {
 			return nil, err
 		}
 	}
@@ -293,24 +307,32 @@ func (l *loader) read() (set *splits.Set, err error) {
 	return set, nil
 }
 
-func (l *loader) readGroup(g *group, classes []string) (*splits.Split, error) {
+// readGroup reads one split of set, which already has its classes and, if g is another split, its training rows.
+func (l *loader) readGroup(g *group, set *splits.Set) (*splits.Split, error) {
 	if g.views == nil {
 		return nil, nil
 	}
 	split := &splits.Split{IDs: slices.Clip(g.ids)}
-	for _, in := range g.views {
-		block, err := l.fill(in, g.rows)
+	for view, trained := range l.train.views {
+		// All of a view's sources share one Reading.
+		k := slices.IndexFunc(g.views, func(in *input) bool { return in.reading == trained.reading })
+		if k < 0 {
+			l.env.logf("the view %s has no %s source, so it is missing in those rows", l.names[view], g.name)
+			split.Views = append(split.Views, set.Train.Views[view].Missing(g.rows))
+			continue
+		}
+		block, err := l.fill(g.views[k], g.rows)
 		if err != nil {
 			return nil, err
 		}
 		if g == &l.train {
-			l.warnOfLeak(g, in, block.Matrix)
+			l.warnOfLeak(g, trained, block.Matrix)
 		}
 		split.Views = append(split.Views, block)
 	}
 	if g.classes != nil {
 		l.reportLabels(g, g.labeller())
-		index := indexOf(classes)
+		index := indexOf(set.Classes)
 		split.Labels = make([]int, g.rows)
 		for row, class := range g.classes {
 			split.Labels[row] = index[class]

@@ -48,9 +48,13 @@ func File(path string) *Source { return &Source{Path: []string{path}} }
 
 // Labels names the sources of the rows' classes.
 type Labels struct {
-	Train *Source `option:"train" help:"the class of each training row"`
-	Test  *Source `option:"test" help:"the class of each test row"`
+	Train      *Source `option:"train" help:"the class of each training row"`
+	Validation *Source `option:"validation" help:"the class of each validation row"`
+	Test       *Source `option:"test" help:"the class of each test row"`
 }
+
+// sources lists l's sources in the order of splits.Names, with nil for those that it lacks.
+func (l Labels) sources() []*Source { return []*Source{l.Train, l.Validation, l.Test} }
 
 // Bundle names a file that holds several views, and perhaps their labels.
 type Bundle struct {

@@ -18,6 +18,9 @@ func Split(set *splits.Set, o SplitOptions, source rand.Source) (err error) {
 	if o.Test > 0 && set.Test != nil {
 		return fault.Atf("test", "the data have test rows of their own; remove this key")
 	}
+	if o.Validation > 0 && set.Validation != nil {
+		return fault.Atf("validation", "the data have validation rows of their own; remove this key, or the views' validation sources")
+	}
 	rng := rand.New(source)
 	if o.Test > 0 {
 		if set.Train, set.Test, err = divide(set.Train, o.Test, rng); err != nil {

@@ -17,8 +17,8 @@ type Recipe struct {
 	Steps Chain // fitted on the learning rows, and applied to every split
 
 	// Each source's own steps come first, and may not learn anything.
-	// Validation rows take those of Train, and so do test rows if Test is nil.
-	Train, Test, Unlabeled Chain
+	// Validation and test rows take those of Train if theirs are nil.
+	Train, Validation, Test, Unlabeled Chain
 }
 
 // CheckSource returns an error, blamed on the step's index, if a source's own chain has a step that learns.
@@ -52,7 +52,7 @@ func Prepare(ctx context.Context, set *splits.Set, recipes []Recipe, env Env) (*
 	}
 
 	out := *set
-	for _, split := range []**splits.Split{&out.Train, &out.Validation, &out.Test, &out.Unlabeled} {
+	for _, split := range out.Slots() {
 		if *split != nil {
 			fresh := **split
 			fresh.Views = slices.Clone(fresh.Views)
@@ -72,7 +72,8 @@ func Prepare(ctx context.Context, set *splits.Set, recipes []Recipe, env Env) (*
 // sharesMemory reports whether two blocks start at one place, as they might if they were read from one file.
 func sharesMemory(set *splits.Set) bool {
 	seen := map[*byte]bool{}
-	for _, split := range []*splits.Split{set.Train, set.Validation, set.Test, set.Unlabeled} {
+	for _, slot := range set.Slots() {
+		split := *slot
 		for i := 0; split != nil && i < len(split.Views); i++ {
 			var memory []byte
 			switch b := split.Views[i]; {
@@ -118,13 +119,14 @@ func fitTogether(views []*fitting) error {
 
 // fitting is one view on its way through Prepare.
 type fitting struct {
-	index               int
-	name                string
-	pipeline            *Pipeline
-	job                 *job
-	train, test, shared []stage
-	rows                splits.Block // the learning rows, after shared[:fitted]
-	fitted              int
+	index    int
+	name     string
+	pipeline *Pipeline
+	job      *job
+	own      map[string][]stage // each source's own, under the name of its split
+	shared   []stage
+	rows     splits.Block // the learning rows, after shared[:fitted]
+	fitted   int
 }
 
 func stagesOf(chain Chain, key string) []stage {
@@ -137,21 +139,20 @@ func stagesOf(chain Chain, key string) []stage {
 
 // start applies the learning source's own steps.
 func (v *fitting) start(r Recipe, unlabeled bool) (err error) {
-	keys := []string{"train.preprocess", "test.preprocess", "unlabeled.preprocess"}
-	var sources [3][]stage
-	for i, chain := range []Chain{r.Train, r.Test, r.Unlabeled} {
+	v.own, v.shared = map[string][]stage{}, stagesOf(r.Steps, "preprocess")
+	for i, chain := range []Chain{r.Train, r.Validation, r.Test, r.Unlabeled} {
+		name := splits.Names[i]
 		if err := CheckSource(chain); err != nil {
-			return fault.At(keys[i], err)
+			return fault.At(name+".preprocess", err)
 		}
-		sources[i] = stagesOf(chain, keys[i])
+		v.own[name] = stagesOf(chain, name+".preprocess")
+		if heldOut := name == "validation" || name == "test"; heldOut && chain == nil {
+			v.own[name] = v.own["train"]
+		}
 	}
-	v.train, v.test, v.shared = sources[0], sources[1], stagesOf(r.Steps, "preprocess")
-	if r.Test == nil {
-		v.test = v.train
-	}
-	own := v.train
+	own := v.own["train"]
 	if unlabeled {
-		own = sources[2]
+		own = v.own["unlabeled"]
 	}
 	v.pipeline.In = layoutOf(v.rows)
 	if v.rows, err = v.job.record(own, v.rows); err == nil {
@@ -194,7 +195,7 @@ func (v *fitting) advance(meanWidth float64) (err error) {
 // finish replaces the view's block in every split of set.
 func (v *fitting) finish(set *splits.Set, env Env) (*Pipeline, error) {
 	p := v.pipeline
-	p.stages, p.own = slices.Concat(v.train, v.shared), len(v.train)
+	p.stages, p.own = slices.Concat(v.own["train"], v.shared), len(v.own["train"])
 	if lost := rounding.NeedFloat64(v.rows.Matrix); p.Float64 && len(lost) > 0 {
 		v.job.warnf("column %d runs from %v to %v, and float32 keeps few or none of the digits that differ; "+
 			"add standardize to the view's preprocess, or set precision: float64", lost[0].Column+1, lost[0].Low, lost[0].High)
@@ -214,12 +215,11 @@ func (v *fitting) finish(set *splits.Set, env Env) (*Pipeline, error) {
 	for _, other := range []struct {
 		name  string
 		split *splits.Split
-		own   []stage
-	}{{"validation", set.Validation, v.train}, {"test", set.Test, v.test}} {
+	}{{"validation", set.Validation}, {"test", set.Test}} {
 		if other.split == nil {
 			continue
 		}
-		rows, err := p.pass(p.start(v.job.ctx, env, v.name), other.own, other.split.Views[v.index], other.name, env.Precision)
+		rows, err := p.pass(p.start(v.job.ctx, env, v.name), v.own[other.name], other.split.Views[v.index], other.name, env.Precision)
 		if err != nil {
 			return nil, v.blame(err, other.name)
 		}

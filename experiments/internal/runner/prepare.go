@@ -73,6 +73,9 @@ func (r *run) setUpModel(ctx context.Context) (err error) {
 		return err
 	}
 	r.file.Model = untrained.About().Kind
+	if err := r.checkAbsentViews(untrained); err != nil {
+		return err
+	}
 	for _, s := range encodedSplits(r.data) {
 		if err := untrained.Accepts(r.dataOf(s.Split)); err != nil {
 			return fmt.Errorf("in the %s rows, %w", s.name, err)
@@ -153,7 +156,9 @@ func (r *run) preprocess(ctx context.Context) (err error) {
 	var recipes []features.Recipe
 	for i, v := range r.file.Data.Views {
 		r.columns = append(r.columns, r.data.Train.Views[i].Columns)
-		recipes = append(recipes, features.Recipe{Steps: v.Preprocess, Train: v.Train.Steps(), Test: v.Test.Steps(), Unlabeled: v.Unlabeled.Steps()})
+		recipes = append(recipes, features.Recipe{
+			Steps: v.Preprocess, Train: v.Train.Steps(), Validation: v.Validation.Steps(), Test: v.Test.Steps(), Unlabeled: v.Unlabeled.Steps(),
+		})
 	}
 	env := features.Env{Precision: r.file.Elements(), InPlace: true, Cache: cacheDir(), Warn: func(line string) { r.warn(line) }}
 	if r.data, r.pipelines, err = features.Prepare(ctx, r.data, recipes, env); err != nil {

@@ -58,8 +58,9 @@ func (r *run) dataKey() (string, error) {
 func requestOf(section *config.Data, env data.Env) data.Request {
 	request := data.Request{Labels: section.Labels, Bundle: section.Bundle, Env: env}
 	for _, v := range section.Views {
-		view := data.View{Name: v.Name, Train: v.Train.File(), Test: v.Test.File(), Unlabeled: v.Unlabeled.File(), Shape: v.Shape}
-		view.OwnSteps.Test = v.Test.Steps() != nil
+		view := data.View{Name: v.Name, Shape: v.Shape}
+		view.Train, view.Validation, view.Test, view.Unlabeled = v.Train.File(), v.Validation.File(), v.Test.File(), v.Unlabeled.File()
+		view.OwnSteps.Validation, view.OwnSteps.Test = v.Validation.Steps() != nil, v.Test.Steps() != nil
 		view.OwnSteps.Unlabeled = len(v.Unlabeled.Steps())+len(v.Train.Steps()) > 0
 		request.Views = append(request.Views, view)
 	}

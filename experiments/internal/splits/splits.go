@@ -14,7 +14,7 @@ type Set struct {
 	Classes []string // label i is Classes[i]; nil without labels
 
 	Train      *Split
-	Validation *Split // nil unless asked for
+	Validation *Split // nil unless given or split off
 	Test       *Split // nil unless given or split off
 	Unlabeled  *Split // nil unless given
 
@@ -23,6 +23,12 @@ type Set struct {
 
 	Readings []json.RawMessage // how each view's training file was read, as a data.Reading; nil for generated data
 }
+
+// Names lists the splits as a config calls their sources.
+var Names = []string{"train", "validation", "test", "unlabeled"}
+
+// Slots returns where s keeps each split, in the order of Names.
+func (s *Set) Slots() []**Split { return []**Split{&s.Train, &s.Validation, &s.Test, &s.Unlabeled} }
 
 // Learning returns the rows that preprocessing and the model are fitted on.
 func (s *Set) Learning() *Split {
@@ -57,6 +63,16 @@ func (b Block) Len() int {
 		return len(b.Images)
 	}
 	return b.Matrix.Rows
+}
+
+// Missing returns a block of b's layout in which the view is missing from every row.
+func (b Block) Missing(rows int) Block {
+	if b.Matrix == nil {
+		b.Images = make([]Image, rows)
+	} else {
+		b.Matrix = dense.Missing(rows, b.Matrix.Cols).As(b.Matrix.Precision())
+	}
+	return b
 }
 
 // Image returns row i of a block that has a Shape or Images. The caller must not change its pixels.

@@ -202,8 +202,8 @@ func checkRun(r *run, choose *config.Choose) error {
 	if err := eval.CheckNames(r.file.Evaluate); err != nil || len(r.tuned) == 0 {
 		return fault.At("evaluate", err)
 	}
-	if r.file.Data.Split.Validation == 0 {
-		return fault.Atf("data.split", "tuning needs validation rows; set data.split.validation, such as 0.2")
+	if !r.file.Data.HasValidation() {
+		return fault.Atf("data.split", "tuning needs validation rows; set data.split.validation, such as 0.2, or give the views a validation source")
 	}
 	return foreseeDecider(r.file, choose)
 }

@@ -117,7 +117,7 @@ type entry struct {
 
 // withNumbers replaces the entry's splits by copies, in which each matrix and picture has been through f.
 func (e *entry) withNumbers(f func(name string, m *dense.Matrix) *dense.Matrix) {
-	for s, slot := range []**splits.Split{&e.Set.Train, &e.Set.Validation, &e.Set.Test, &e.Set.Unlabeled} {
+	for s, slot := range e.Set.Slots() {
 		if *slot == nil {
 			continue
 		}
