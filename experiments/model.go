@@ -21,9 +21,13 @@ import (
 type Model struct{ saved *runner.Saved }
 
 // Open loads a run's folder, or a model.npz by itself.
-func Open(path string) (_ *Model, err error) {
+func Open(path string) (*Model, error) { return OpenWith(path) }
+
+// OpenWith is Open with some options of inference changed, each by a key=value as -set takes it, such as
+// "model.missing.sweeps=1000". Any other key is an error that lists them.
+func OpenWith(path string, set ...string) (_ *Model, err error) {
 	defer memory.Recover(&err)
-	saved, err := runner.Open(path)
+	saved, err := runner.Open(path, set...)
 	if err != nil {
 		return nil, err
 	}

@@ -10,7 +10,8 @@
 // The tags are:
 //
 //	option   the key, in lower case. After a comma: inline (an embedded struct's or Choice's keys stand
-//	         beside the others), shorthand (a lone scalar sets this field), required
+//	         beside the others), shorthand (a lone scalar sets this field), required, inference (of
+//	         a kind of model: it changes only how a trained model is applied, so -set may change it in a saved one)
 //	help     one line for listings, the reference and the schema
 //	min max  inclusive bounds of a number, or of each number in a list
 //	above    an exclusive lower bound; below, an exclusive upper one

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"flag"
+	"slices"
 
 	"github.com/harmonium/harmonium/experiments/internal/console"
 	"github.com/harmonium/harmonium/experiments/internal/runner"
@@ -16,6 +17,7 @@ var encodeCommand = command{
 	examples: []string{
 		"harmonium encode -model runs/mine -view gene=gene.csv -view lipid=lipid.csv -o features.npy",
 		"harmonium encode -model runs/mine -view 'gene={path: gene.csv, id: sample}' -o features.csv",
+		"harmonium encode -model runs/mine -view gene=gene.csv -set model.missing.sweeps=1000 -o features.npy",
 	},
 	flags: func(flags *flag.FlagSet) action {
 		f := newRowFlags(flags)
@@ -28,9 +30,7 @@ var encodeCommand = command{
 			if err != nil {
 				return err
 			}
-			for _, warning := range in.saved.Warnings() {
-				in.log.Warn(warning)
-			}
+			warn(in.log, in.saved.Warnings())
 			return f.output.write(out.stdout, "features", x, nil, in.ids)
 		}
 	},
@@ -39,13 +39,19 @@ var encodeCommand = command{
 // modelFlags are the flags of every command that uses a saved model.
 type modelFlags struct {
 	path   *string
+	sets   *[]string
 	output output
 	quiet  *bool
 }
 
 func newModelFlags(flags *flag.FlagSet) modelFlags {
 	threadsFlag(flags)
-	return modelFlags{flags.String("model", "", "a `RUN`'s folder, or its model.npz"), outputFlags(flags), quietFlag(flags)}
+	return modelFlags{
+		path:   flags.String("model", "", "a `RUN`'s folder, or its model.npz"),
+		sets:   listFlag(flags, "set", "change an option of inference with `key=value`, such as model.missing.sweeps=1000"),
+		output: outputFlags(flags),
+		quiet:  quietFlag(flags),
+	}
 }
 
 func (f modelFlags) open() (*runner.Saved, error) {
@@ -55,7 +61,13 @@ func (f modelFlags) open() (*runner.Saved, error) {
 	if err := f.output.check(); err != nil {
 		return nil, err
 	}
-	return runner.Open(*f.path)
+	return runner.Open(*f.path, *f.sets...)
+}
+
+func warn(log *console.Log, warnings ...[]string) {
+	for _, warning := range slices.Concat(warnings...) {
+		log.Warn(warning)
+	}
 }
 
 // rowFlags are the flags of a command that gives a saved model new rows.

@@ -30,9 +30,7 @@ var predictCommand = command{
 			if !x.Original {
 				warnNoInverse(in.log, *target)
 			}
-			for _, warning := range in.saved.Warnings() {
-				in.log.Warn(warning)
-			}
+			warn(in.log, in.saved.Warnings())
 			return f.output.write(out.stdout, *target, x.Matrix, x.Columns, in.ids)
 		}
 	},

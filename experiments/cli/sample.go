@@ -45,10 +45,12 @@ var sampleCommand = command{
 			if err != nil {
 				return err
 			}
+			log := console.New(out.stderr, *f.quiet)
+			warn(log, saved.Warnings())
 			var matrices []*dense.Matrix
 			for _, view := range views {
 				if matrices = append(matrices, view.Matrix); !view.Original {
-					warnNoInverse(console.New(out.stderr, *f.quiet), view.Name)
+					warnNoInverse(log, view.Name)
 				}
 			}
 			switch {

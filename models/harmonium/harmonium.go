@@ -52,7 +52,7 @@ type Options struct {
 	Features   string                         `option:"features" help:"means or pre-activations of the hidden units, or a formula with a row for each sample"`
 	SharedOnly bool                           `option:"shared_only" help:"keep only the features of units that are connected to two or more views"`
 	LabelView  string                         `option:"label_view" help:"adds the training labels as a categorical view of this name, which is never given when encoding or predicting"`
-	Missing    Missing                        `option:"missing" help:"how missing cells and views are inferred"`
+	Missing    Missing                        `option:"missing,inference" help:"how missing cells and views are inferred"`
 
 	Biases      string  `option:"biases" help:"where the views' biases start" choices:"data,zeros" for:"efh,dwh,mvh,sa-mvh"`
 	StartSD     float64 `option:"start_sd" help:"the standard deviation of the weights' and switches' starting values" min:"1e-12" max:"1000" for:"efh,dwh,mvh,sa-mvh"`
@@ -77,7 +77,7 @@ type Options struct {
 // View holds the options of one view.
 type View struct {
 	Unit    registry.Choice[layers.Family]    `option:"unit" help:"the family of the view's units; by default bernoulli if all values lie from 0 to 1, and otherwise gaussian"`
-	Sampler registry.Choice[samplers.Sampler] `option:"sampler" help:"what draws the view; by default gibbs wherever that is exact"`
+	Sampler registry.Choice[samplers.Sampler] `option:"sampler,inference" help:"what draws the view; by default gibbs wherever that is exact"`
 }
 
 // Missing says how cells are inferred where they have too many states to sum over.

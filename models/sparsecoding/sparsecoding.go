@@ -55,7 +55,7 @@ type Options struct {
 	Epochs     int                               `option:"epochs" section:"train" help:"passes over the data; 0 keeps the starting values" min:"0" max:"1000000000"`
 	Batch      int                               `option:"batch" section:"train" help:"rows in a step; by default all" min:"1"`
 	Engine     string                            `option:"engine" section:"train" help:"what runs the graph: our executor, or Gorgonia's TapeMachine" choices:"fast,tape"`
-	CodeSolver registry.Choice[optim.CodeMethod] `option:"codes" section:"train" help:"the solver for the codes"`
+	CodeSolver registry.Choice[optim.CodeMethod] `option:"codes,inference" section:"train" help:"the solver for the codes"`
 	AtomSolver registry.Choice[optim.AtomMethod] `option:"atoms" section:"train" help:"the solver for the atoms"`
 	Target     *float64                          `option:"target" section:"train" help:"stop once the mean objective is this low"`
 	Tolerance  float64                           `option:"tolerance" section:"train" help:"stop once an epoch lowers the objective by less than this share of it; 0 never does" min:"0"`

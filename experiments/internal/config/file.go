@@ -62,18 +62,6 @@ func Parse(path string, text []byte, sets ...string) (*File, error) {
 	return build(path, root, "-set ", sets)
 }
 
-// ParseStored reads the config inside a saved model, with no default filled in. It drops the evaluators, which using
-// the model does not need.
-func ParseStored(path string, text []byte) (*Config, error) {
-	root, err := options.Parse(text, options.LineOf(path))
-	if err != nil {
-		return nil, err
-	}
-	root.Remove(root.Child("evaluate"))
-	c := new(Config)
-	return c, (&options.Decoder{Stored: true}).Decode(root, c.root())
-}
-
 // ParseView reads the argument of -view: NAME=FILE or NAME={path: FILE, options...}.
 func ParseView(spec string) (name string, source *data.Source, err error) {
 	name, value, ok := strings.Cut(spec, "=")

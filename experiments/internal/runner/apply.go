@@ -5,14 +5,17 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/harmonium/harmonium/experiments/internal/config"
 	"github.com/harmonium/harmonium/experiments/internal/eval"
 	"github.com/harmonium/harmonium/experiments/internal/features"
 	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/store"
 	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/models/dataset"
 	"github.com/harmonium/harmonium/random"
@@ -24,6 +27,22 @@ type Values struct {
 	Name     string
 	Columns  []string // nil if they have no names
 	Original bool     // whether they are in the input's units; if not, its preprocessing has a step with no inverse
+}
+
+// adjust changes options of inference, and loads the model again from its archive with those.
+func (s *Saved) adjust(a *store.Archive, sets []string) (err error) {
+	if len(sets) == 0 {
+		return nil
+	}
+	_, scores := s.Model.(models.Scorer)
+	if err := s.Config.Adjust(sets, scores); err != nil {
+		return err
+	}
+	a.PutText(configKey, string(config.Marshal(&s.Config.Config)))
+	if s.Model, err = (*models.Archive)(a).Model(); err != nil {
+		return fmt.Errorf("with -set %s: %w", strings.Join(sets, " -set "), err)
+	}
+	return nil
 }
 
 // Encode returns the features of rows given view by view. A harmonium infers any view that is left out.

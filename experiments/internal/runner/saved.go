@@ -53,7 +53,7 @@ func (r *run) saveModel(fitted models.Model) error {
 
 // Saved is a model that a run or a Go program has saved, with any preprocessing. Its methods take and return original units.
 type Saved struct {
-	Config    *config.Config
+	Config    *config.Stored
 	Model     models.Model
 	columns   [][]string
 	readings  []data.Reading
@@ -61,8 +61,8 @@ type Saved struct {
 	warnings  []string // about the rows that it was given
 }
 
-// Open loads a run's folder, or a model.npz by itself.
-func Open(path string) (*Saved, error) {
+// Open loads a run's folder, or a model.npz by itself. Each key=value of sets changes an option of inference.
+func Open(path string, sets ...string) (*Saved, error) {
 	path = store.ModelPath(path)
 	a, err := store.ReadVersioned(path, store.Model)
 	if err != nil {
@@ -99,7 +99,7 @@ func Open(path string) (*Saved, error) {
 		}
 		s.pipelines = append(s.pipelines, p)
 	}
-	return s, nil
+	return s, s.adjust(a, sets)
 }
 
 // Names returns the names of the views.
