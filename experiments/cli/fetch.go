@@ -16,7 +16,7 @@ var fetchCommand = command{
 	name:     "fetch",
 	usage:    "[NAME]... [-mirror URL] [-quiet]",
 	summary:  "download public data sets into $HARMONIUM_DATA or your cache, or list them",
-	examples: []string{"harmonium fetch", "harmonium fetch mfeat", "HARMONIUM_DATA=data harmonium fetch photos cifar10"},
+	examples: []string{"harmonium fetch", "harmonium fetch mfeat density/nips", "HARMONIUM_DATA=data harmonium fetch photos cifar10"},
 	operands: -1,
 	flags: func(flags *flag.FlagSet) action {
 		mirror := flags.String("mirror", "", "take each file from `URL`/NAME/FILE; the checksums still apply")
@@ -42,12 +42,14 @@ func listDatasets(w io.Writer) error {
 }
 
 // fetchAll checks every name before it downloads anything, and prints each folder.
-func fetchAll(ctx context.Context, w io.Writer, log *console.Log, names []string, mirror string) (err error) {
-	datasets := make([]fetch.Dataset, len(names))
-	for i, name := range names {
-		if datasets[i], err = fetch.Find(name); err != nil {
+func fetchAll(ctx context.Context, w io.Writer, log *console.Log, names []string, mirror string) error {
+	var datasets []fetch.Dataset
+	for _, name := range names {
+		found, err := fetch.Find(name)
+		if err != nil {
 			return err
 		}
+		datasets = append(datasets, found...)
 	}
 	fetcher, err := fetch.New(mirror, log)
 	if err != nil {

@@ -19,7 +19,7 @@ type Dataset struct {
 type download struct {
 	name      string   // in the data set's folder, and on a mirror
 	addresses []string // tried in turn
-	checksum  string   // SHA-256 or, where only that is published, MD5
+	checksum  string   // SHA-256; MD5 where only that is published; or lengthOnly and a number of bytes
 	limit     int64    // bytes; more than it has, to stop a server that never ends
 
 	tar    string // if it is a zip file, the tar file in it
@@ -29,6 +29,8 @@ type download struct {
 const (
 	mib    = 1 << 20
 	github = "https://raw.githubusercontent.com/"
+
+	lengthOnly = "bytes:" // begins the checksum of a file of which only the length is known
 )
 
 // files lists downloads that lie side by side at each of some addresses.
@@ -44,7 +46,7 @@ func files(limit int64, bases []string, checksums ...[2]string) (downloads []dow
 }
 
 // Datasets lists what can be fetched. docs/data.md says where each checksum comes from.
-var Datasets = []Dataset{
+var Datasets = append([]Dataset{
 	{
 		Name: "mfeat", Summary: "2,000 handwritten digits in six views (5 MB)", Credit: "R. P. W. Duin; UCI Multiple Features, as kept by mvlearn",
 		downloads: files(4*mib, []string{github + "mvlearn/mvlearn/HEAD/mvlearn/datasets/UCImultifeature/"},
@@ -79,6 +81,11 @@ var Datasets = []Dataset{
 			[2]string{"train-labels-idx1-ubyte.gz", "d53e105ee54ea40749a09fcbcd1e9432"},
 			[2]string{"t10k-images-idx3-ubyte.gz", "8d422c7b0a1c1c79245a5bcf07fe86e33eeafee792b84584aec276f5a2dbc4e6"},
 			[2]string{"t10k-labels-idx1-ubyte.gz", "f7ae60f92e00ec6debd23a6088c31dbd2371eca3ffa0defaefb259924204aec6"}),
+	},
+	{
+		Name: "binary-mnist", Summary: "MNIST with each pixel drawn as 0 or 1 (4 MB)", Credit: "LeCun, Cortes and Burges; binarised by Xuan Peng",
+		downloads: files(8*mib, []string{github + "Boltzxuann/RP-iRBM/2d07e7cd20f5786bd6b538d6a341c30583e36daf/"},
+			[2]string{"BinaryDataMNIST.mat", "e4a352ff14c0b14cb8b96eca205e2a1beb94cb305866fc1d283e0aeab4294f1b"}),
 	},
 	{
 		Name: "fashion-mnist", Summary: "70,000 pictures of clothes, 28×28 (31 MB)", Credit: "Xiao, Rasul and Vollgraf 2017",
@@ -130,33 +137,46 @@ var Datasets = []Dataset{
 			checksum:  "67b4f42ca05d46448c6bb8ecd2220f6d",
 		}},
 	},
-}
+}, densitySets...)
 
-// Find returns a data set by name. Case and hyphens do not matter: CIFAR-10 is cifar10.
-func Find(name string) (Dataset, error) {
+// Find returns the data set of a name, or every one in a folder such as density. Case and hyphens do not matter:
+// CIFAR-10 is cifar10. The folder may be left out of a name, unless another set is then meant.
+func Find(name string) ([]Dataset, error) {
 	plain := strings.NewReplacer("-", "", "_", "").Replace
+	whole := func(name string) string { return name }
 	var names []string
-	for _, d := range Datasets {
-		if strings.EqualFold(plain(name), plain(d.Name)) {
-			return d, nil
+	for _, part := range []func(string) string{whole, path.Dir, path.Base} {
+		var found []Dataset
+		for _, d := range Datasets {
+			known := part(d.Name)
+			if known == "." { // It lies in no folder.
+				continue
+			}
+			if strings.EqualFold(plain(strings.TrimSuffix(name, "/")), plain(known)) {
+				found = append(found, d)
+			}
+			names = append(names, known)
 		}
-		names = append(names, d.Name)
+		if found != nil {
+			return found, nil
+		}
 	}
 	if near := fault.Nearest(name, names); near != "" {
-		return Dataset{}, fault.Inputf("unknown data set %q; did you mean %q?", name, near)
+		return nil, fault.Inputf("unknown data set %q; did you mean %q?", name, near)
 	}
-	return Dataset{}, fault.Inputf("unknown data set %q; choose among %s", name, strings.Join(names, ", "))
+	return nil, fault.Inputf("unknown data set %q; choose among %s", name, strings.Join(names[:len(Datasets)], ", "))
 }
 
 // Provider returns the name of the data set that may bring a relative path, or "".
 func Provider(relative string) string {
-	folder, file, _ := strings.Cut(path.Clean(relative), "/")
 	for _, d := range Datasets {
+		file, inside := strings.CutPrefix(path.Clean(relative)+"/", d.Name+"/")
+		file = strings.TrimSuffix(file, "/")
 		brings := func(one download) bool {
 			matches, _ := path.Match(strings.TrimSuffix(file, ".gz"), strings.TrimSuffix(one.name, ".gz")) // a malformed pattern matches nothing
 			return matches || file == "" || one.folder != ""
 		}
-		if d.Name == folder && slices.ContainsFunc(d.downloads, brings) {
+		if inside && slices.ContainsFunc(d.downloads, brings) {
 			return d.Name
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"os"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -179,8 +180,14 @@ type pause struct {
 
 func (p pause) Unwrap() error { return p.length }
 
-// verify checks a file against a SHA-256 or an MD5, told apart by length.
+// verify checks a file against its length, a SHA-256 or an MD5. The last two are told apart by their own length.
 func verify(file *os.File, want string) error {
+	if length, ok := strings.CutPrefix(want, lengthOnly); ok {
+		if got := strconv.FormatInt(sizeOf(file), 10); got != length {
+			return fmt.Errorf("it has %s bytes and not %s, %w", got, length, errWrongBytes)
+		}
+		return nil
+	}
 	h := sha256.New()
 	if len(want) == 2*md5.Size {
 		h = md5.New()

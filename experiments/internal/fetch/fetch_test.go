@@ -358,20 +358,34 @@ func TestChecksumsMatchThePublicData(t *testing.T) {
 		}
 		http.ServeFile(w, r, root+r.URL.Path)
 	})
-	for _, name := range []string{"mfeat", "nutrimouse", "multiview-mat", "ocr-letters", "photos", "mnist"} {
-		d, err := Find(name)
+	for _, name := range []string{"mfeat", "nutrimouse", "multiview-mat", "ocr-letters", "photos", "mnist", "binary-mnist", "density"} {
+		found, err := Find(name)
 		if err != nil {
 			t.Fatal(err)
 		}
-		d.downloads = slices.DeleteFunc(slices.Clone(d.downloads), func(one download) bool { return strings.HasPrefix(one.name, "train-") })
-		if _, err := f.Fetch(t.Context(), d); err != nil {
-			t.Error(err)
+		for _, d := range found {
+			d.downloads = slices.DeleteFunc(slices.Clone(d.downloads), func(one download) bool { return strings.HasPrefix(one.name, "train-") })
+			if _, err := f.Fetch(t.Context(), d); err != nil {
+				t.Error(err)
+			}
 		}
+	}
+	if _, err := os.Stat(filepath.Join(f.home, "density", "nips", "nips.valid.data")); err != nil {
+		t.Error(err)
 	}
 }
 
+func TestAFileWithoutAChecksumIsKnownByItsLength(t *testing.T) {
+	f, d := newFetcher(t, nil), single(download{name: "x"}, nil, serveBytes(t, []byte("0,1")), serveBytes(t, []byte("0,1\n")))
+	d.downloads[0].checksum = lengthOnly + "4"
+	if _, err := f.Fetch(t.Context(), d); err != nil {
+		t.Fatal(err)
+	}
+	wantFiles(t, f, map[string]string{"set/x": "0,1\n"})
+}
+
 func TestCatalog(t *testing.T) {
-	checksum := regexp.MustCompile(`^([0-9a-f]{32}){1,2}$`)
+	checksum := regexp.MustCompile(`^(([0-9a-f]{32}){1,2}|bytes:[0-9]+)$`)
 	for _, d := range Datasets {
 		for _, one := range d.downloads {
 			if !checksum.MatchString(one.checksum) || one.addresses == nil || one.limit == 0 {
@@ -379,12 +393,22 @@ func TestCatalog(t *testing.T) {
 			}
 		}
 	}
-	if d, err := Find("CIFAR-10"); d.Name != "cifar10" {
-		t.Error(err)
+	for name, want := range map[string]string{
+		"CIFAR-10": "cifar10", "density/nips": "density/nips", "nips": "density/nips", "ocr_letters": "ocr-letters", "density/ocr_letters": "density/ocr_letters",
+	} {
+		if found, err := Find(name); len(found) != 1 || found[0].Name != want {
+			t.Errorf("Find(%q) gave %d sets (%v), want %s", name, len(found), err, want)
+		}
+	}
+	for name, want := range map[string]int{"density": 10, "density/": 10, ".": 0, "": 0} {
+		if found, _ := Find(name); len(found) != want {
+			t.Errorf("Find(%q) gave %d sets, want %d", name, len(found), want)
+		}
 	}
 	for path, want := range map[string]string{
 		"mfeat/mfeat-fou.csv": "mfeat", "mfeat/mine.csv": "", "./photos": "photos", "photos/*.png": "photos",
 		"ocr-letters/train_struct.txt.gz": "ocr-letters", "cifar10/data_batch_*.bin": "cifar10", "x.csv": "",
+		"density/dna/dna.test.data.gz": "density/dna", "density/dna/nips.test.data": "", "mfeature/mfeat-fou.csv": "",
 	} {
 		if got := Provider(path); got != want {
 			t.Errorf("Provider(%q) = %q, want %q", path, got, want)
