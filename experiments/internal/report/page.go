@@ -28,11 +28,13 @@ var (
 type page struct {
 	Title, Subtitle string
 	Verdict         string
-	Tone            string // good, wary or bad
+	Tone            string   // good, wary or bad
+	Verdicts        []string // why the model is of no use; none is ever folded away
 	Reason          string
 	Summary         list
 	Warnings        list
 	Lead            []figure // beside the summary
+	Beneath         []figure // under the summary
 	Sections        []section
 	Facts           []Fact
 	Config          string
@@ -53,6 +55,7 @@ type section struct {
 	Formula string
 	Tables  []table
 	Figures []figure
+	Roomy   bool // whether two figures fill a row
 }
 
 type figure struct {

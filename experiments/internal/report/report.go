@@ -23,6 +23,7 @@ type Run struct {
 	Train, Test *dense.Matrix // the features
 	History     *models.History
 	Findings    *models.Findings // of the training, the model and the evaluators together, with every warning
+	Galleries   []Gallery
 }
 
 // Fact is one line of provenance.

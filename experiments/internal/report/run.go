@@ -21,6 +21,11 @@ func WriteRun(dir string, run *Run) error {
 		Summary: listOf(r.Findings.Summary, 8), Facts: slices.Clone(r.Facts), Config: r.Config,
 	}
 	p.judge(r.Status, r.Findings.Warnings)
+	if p.Verdicts = r.Findings.Verdicts; len(p.Verdicts) > 0 {
+		if p.Tone = "bad"; r.Status == "done" {
+			p.Verdict = "Finished, but the model is of no use as it is"
+		}
+	}
 	if r.Status == "done" && r.Reason != "" {
 		p.Reason = "Training stopped: " + r.Reason
 	}
@@ -31,16 +36,23 @@ func WriteRun(dir string, run *Run) error {
 	brief, filters := drawFilters(out, &r)
 	structure, variance := drawStructure(out, r.Findings.Structure), drawVariance(out, &r)
 	latents, confusion := drawEach(out, &r, models.LatentsTable, drawLatents), drawEach(out, &r, models.ConfusionTable, drawConfusion)
-	labels, projection, curves := drawLabelCurves(out, r.tables(models.LabelCurveTable)), drawProjection(out, &r), drawHistory(out, r.History)
-	if r.Status != "done" {
-		p.lead(&curves)
+	labels, projection := drawLabelCurves(out, r.tables(models.LabelCurveTable)), drawProjection(out, &r)
+	heldOut, curves := drawHistory(out, &r)
+	switch {
+	case r.Status != "done":
+		p.lead(&heldOut, &curves)
+	case len(brief) > 0 && len(heldOut) > 0: // The excerpt of the filters has no other place on the page.
+		p.Beneath, heldOut = heldOut[:1], heldOut[1:]
+	default:
+		p.lead(&heldOut)
 	}
 	if p.Lead == nil {
 		p.lead(&brief, &structure, &labels, &projection, &curves)
 	}
 	p.Sections = []section{
 		{Title: "What it learned", Figures: slices.Concat(structure, variance, latents, projection, labels, confusion, filters)},
-		{Title: "Training", Formula: r.Findings.Objective, Figures: curves},
+		{Title: "Reconstructions and samples", Figures: drawGalleries(out, r.Galleries), Roomy: true},
+		{Title: "Training", Formula: r.Findings.Objective, Figures: slices.Concat(heldOut, curves)},
 		{Title: "Numbers", Tables: r.numbers()},
 	}
 	return p.write(out)

@@ -13,6 +13,7 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/console"
 	"github.com/harmonium/harmonium/experiments/internal/features"
 	"github.com/harmonium/harmonium/experiments/internal/folder"
+	"github.com/harmonium/harmonium/experiments/internal/report"
 	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/memory"
@@ -47,6 +48,8 @@ type run struct {
 	result   *Result
 	findings models.Findings
 	encoded  map[*splits.Split]*dense.Matrix
+
+	galleries []report.Gallery
 }
 
 func newRun(file *config.File, log *console.Log) *run {
@@ -108,7 +111,10 @@ func (r *run) execute(ctx context.Context) (err error) {
 	if err := r.timed("write", r.writeFeatures); err != nil {
 		return err
 	}
-	return r.timed("evaluate", func() error { return r.evaluate(ctx, fitted) })
+	if err := r.timed("evaluate", func() error { return r.evaluate(ctx, fitted) }); err != nil {
+		return err
+	}
+	return r.illustrate(ctx, fitted)
 }
 
 // conclude writes what there is to write, whatever became of the run.

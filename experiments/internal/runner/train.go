@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/harmonium/harmonium/experiments/internal/eval"
 	"github.com/harmonium/harmonium/models"
 )
 
@@ -49,16 +52,26 @@ func (r *run) afterStep(t *models.Training) error {
 // shownFigures is how many columns of the history the progress line has room for, after epoch and step.
 const shownFigures = 2
 
-// lastEpoch gives the first few figures of the newest row of the history.
-func (r *run) lastEpoch() string {
-	history := r.training.Progress().History
-	if len(history.Rows) == 0 {
-		return "epoch 1"
+func (r *run) lastEpoch() string { return describeEpoch(r.training.Progress().History) }
+
+// describeEpoch gives the newest values of a few figures, and last among them one of the validation rows if there is one.
+// A figure that is not measured in every epoch keeps its last value.
+func describeEpoch(history models.History) string {
+	var training, validation []string
+	for i := countColumns; i < len(history.Columns); i++ {
+		for _, row := range slices.Backward(history.Rows) {
+			if math.IsNaN(row[i]) {
+				continue
+			}
+			if figure := fmt.Sprintf("%s %.4g", history.Columns[i], row[i]); strings.HasPrefix(history.Columns[i], eval.ValidationPrefix) {
+				validation = append(validation, figure)
+			} else {
+				training = append(training, figure)
+			}
+			break
+		}
 	}
-	row := history.Rows[len(history.Rows)-1]
-	parts := []string{fmt.Sprintf("epoch %d", len(history.Rows))}
-	for i := countColumns; i < min(len(row), countColumns+shownFigures); i++ {
-		parts = append(parts, fmt.Sprintf("%s %.4g", history.Columns[i], row[i]))
-	}
-	return strings.Join(parts, "  ")
+	validation = validation[:min(len(validation), 1)]
+	training = training[:min(len(training), shownFigures-len(validation))]
+	return strings.Join(slices.Concat([]string{fmt.Sprint("epoch ", max(len(history.Rows), 1))}, training, validation), "  ")
 }

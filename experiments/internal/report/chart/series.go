@@ -98,6 +98,18 @@ func Lines(x, y Axis, series []Series) *Chart {
 	return c
 }
 
+// MarkX draws a vertical line across a chart of one panel, and names it in the legend.
+func (c *Chart) MarkX(at float64, label string) {
+	p, style := c.panels[0], draw.LineStyle{Color: ink, Width: 0.75, Dashes: []vg.Length{2, 2}}
+	p.X.Min, p.X.Max = min(p.X.Min, at), max(p.X.Max, at)
+	p.Add(painter(func(c draw.Canvas, x, _ func(float64) vg.Length) {
+		c.StrokeLine2(style, x(at), c.Min.Y, x(at), c.Max.Y)
+	}))
+	c.legend = append(c.legend, key{label, func(c draw.Canvas, centre vg.Point) {
+		c.StrokeLine2(style, centre.X, centre.Y-fontSize/2, centre.X, centre.Y+fontSize/2)
+	}})
+}
+
 // whisker draws an interval with a bar of twice the given offset across each end.
 func whisker(c draw.Canvas, colour color.Color, from, to, offset vg.Point) {
 	c.StrokeLines(draw.LineStyle{Color: colour, Width: 1},
