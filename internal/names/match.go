@@ -16,13 +16,24 @@ const Absent = -1
 // Match returns the index in have of each name in want. have may hold further names.
 //
 // Equal names are paired first, and then those that Loose spells alike. A name that comes twice is
-// paired only where it has the same position in both lists. If a name is left without a partner, its
+// paired only if it always has the same positions in both lists. If a name is left without a partner, its
 // index is Absent, and the error completes a sentence about have: `it lacks "age"`.
 func Match(want, have []string) (order []int, err error) {
 	order = slices.Repeat([]int{Absent}, len(want))
 	taken := make([]bool, len(have))
-	for i := range min(len(want), len(have)) {
-		if want[i] == have[i] {
+	displaced := map[string]bool{}
+	for i := range max(len(want), len(have)) {
+		if i < min(len(want), len(have)) && want[i] == have[i] {
+			continue
+		}
+		for _, list := range [][]string{want, have} {
+			if i < len(list) {
+				displaced[list[i]] = true
+			}
+		}
+	}
+	for i, name := range want {
+		if !displaced[name] {
 			order[i], taken[i] = i, true
 		}
 	}

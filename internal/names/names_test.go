@@ -24,7 +24,7 @@ func TestMatch(t *testing.T) {
 		{"a A", "A a", "[1 0] 0 <nil>"},
 		{"HLA-A 7157 0098 100000 12", "12.0 1e+05 98 X7157 hla.a", "[4 3 2 1 0] 0 <nil>"},
 		{"a a b c", "a a c b", "[0 1 3 2] 2 <nil>"},
-		{"a a b", "b a a", "[2 1 0] 0 <nil>"},
+		{"a a b", "b a a", `[-1 -1 0] 2 it cannot be matched by name, since "a" comes more than once`},
 		{"a a b c", "b c a a", `[-1 -1 0 1] 2 it cannot be matched by name, since "a" comes more than once`},
 		{"a b", "a z", `[0 -1] -1 it lacks "b", and has "z"`},
 		{"CD4+", "CD4-", `[-1] -1 it lacks "CD4+", and has "CD4-"`},

@@ -83,9 +83,7 @@ func (l *loader) fillMatrix(in *input, n int) (*dense.Matrix, error) {
 		if precision != l.env.Precision {
 			p.Notes = append(p.Notes, "in float64 until preprocessed")
 		}
-		if in.sets(p) && in.src.Columns == nil && m.Cols > 1 && countsRows(m, rows) {
-			p.warnf("%s only counts the rows, and is read as a feature; if it is not one, set id or columns", p.describeColumn(p.columns[0]))
-		}
+		in.warnOfSuspects(p, m, rows)
 		l.report(p, rows, size+", "+count(missing[k], "missing cell"))
 		if missing[k] > 0 && len(in.parts) == 1 {
 			l.warnOfEmptyColumn(p, m, rows)
@@ -118,22 +116,6 @@ func losesDigits(m *dense.Matrix, exact []rounding.Span) bool {
 		}
 		return !span.IsNoise()
 	})
-}
-
-// countsRows reports whether the first column holds 0, 1, 2, ... or 1, 2, 3, ... in the listed rows.
-func countsRows(m *dense.Matrix, rows []int) bool {
-	const enoughRows = 10
-	rows = slices.DeleteFunc(slices.Clone(rows), func(row int) bool { return row == sheet.Dropped })
-	if len(rows) < enoughRows {
-		return false
-	}
-	first := m.At(rows[0], 0)
-	for i, row := range rows {
-		if m.At(row, 0) != first+float64(i) {
-			return false
-		}
-	}
-	return first == 0 || first == 1
 }
 
 func (l *loader) warnOfEmptyColumn(p *part, m *dense.Matrix, rows []int) {

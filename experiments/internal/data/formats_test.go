@@ -204,6 +204,10 @@ func TestPictureFormatsAndOrientations(t *testing.T) {
 	phone := mustLoad(t, nil, one(File("phone.jpg"))).Train.Views[0]
 	same(t, phone.Shape, []int{8, 16})
 	same(t, phone.Matrix.F64[6:10], []float64{1, 1, 0, 0})
+	// Some phones give the tag 32 bits. This one comes first in the file, and says to turn it the other way.
+	const exif = "\xff\xe1\x00\x22Exif\x00\x00II*\x00\x08\x00\x00\x00\x01\x00\x12\x01\x04\x00\x01\x00\x00\x00\x08\x00\x00\x00\x00\x00\x00\x00"
+	phone = mustLoad(t, files{"p.jpg": "\xff\xd8" + exif + fixture(t, "phone.jpg")[2:]}, one(File("p.jpg"))).Train.Views[0]
+	same(t, phone.Matrix.F64[6:10], []float64{0, 0, 1, 1})
 	outcome{warning: "only the first page"}.check(t, nil, one(File("pages.tif")))
 }
 

@@ -59,7 +59,8 @@ type part struct {
 	labelColumns []int // left out, because the labels are read from them
 	holdsLabels  bool  // such a column is kept
 
-	find     finder // in a file of several arrays
+	find     finder   // in a file of several arrays
+	textKeys []string // of its arrays of text
 	svmlight *sparse.SVMlight
 	pictures []pictures.Picture
 	skipped  []string // those that could not be read
@@ -227,7 +228,7 @@ type finder func(key string, wantList, transposed bool) (*sheet.Sheet, error)
 
 // measureKeyed measures one array of a file that has several, and reads its ids from another.
 func (p *part) measureKeyed(f *sheet.File, kind format, src *Source, r role) error {
-	find, err := openKeyed(f, kind)
+	find, err := p.openKeyed(f, kind)
 	if err != nil {
 		return err
 	}
@@ -271,12 +272,24 @@ func (p *part) standUp() (err error) {
 	return err
 }
 
-func openKeyed(f *sheet.File, kind format) (finder, error) {
+func (p *part) openKeyed(f *sheet.File, kind format) (finder, error) {
 	if kind == formatNPZ {
 		archive, err := packed.OpenArchive(f)
-		return archive.Sheet, err
+		if err != nil {
+			return nil, err
+		}
+		p.textKeys = archive.TextKeys()
+		return archive.Sheet, nil
 	}
 	file, err := matfile.Open(f)
+	if err != nil {
+		return nil, err
+	}
+	for _, v := range file.Variables {
+		if !v.IsMatrix() && v.ListLength() > 1 {
+			p.textKeys = append(p.textKeys, v.Name)
+		}
+	}
 	return func(key string, wantList, transposed bool) (*sheet.Sheet, error) {
 		v, err := file.Choose(wantList)
 		if key != "" {
@@ -286,7 +299,7 @@ func openKeyed(f *sheet.File, kind format) (finder, error) {
 			return nil, err
 		}
 		return v.Sheet(transposed)
-	}, err
+	}, nil
 }
 
 // cifarClasses returns the names in the batches.meta.txt beside a batch, or nil.

@@ -24,6 +24,7 @@ func TestWhatSurroundsATable(t *testing.T) {
 		geo      = "!Series_title\t\"x\"\n\n!Sample_title\t\"a\"\t\"b\"\t\"c\"\n!series_matrix_table_begin\n" +
 			"\"ID_REF\"\t\"GSM1\"\t\"GSM2\"\t\"GSM3\"\n\"1_at\"\t1\t3\t5\n\"2_at\"\t2\t4\t6\n!series_matrix_table_end\n"
 	)
+	measured := strings.Repeat("0.5,2.5,1.5\n1.5,0.5,4.5\n", 4)
 	id := Source{ID: "0"}
 	turned := func(annotations ...string) Source { return Source{ID: "0", Transpose: true, Annotations: annotations} }
 	var counted strings.Builder
@@ -63,6 +64,12 @@ func TestWhatSurroundsATable(t *testing.T) {
 		{",2\n3,4\n5,6\n9,1\n", Source{}, outcome{rows: "[[NaN 2] [3 4] [5 6] [9 1]]"}},
 		{"patient_id,a\n104,1\n", Source{}, outcome{warning: `"patient_id" is read as a feature`}},
 		{",a,b\n,mean,mean\ngroup,,\n" + rows, Source{}, outcome{refusal: "header_rows: 3"}},
+		{"5290\t1029\ns1\t1\t2\ns2\t3\t4\ns3\t5\t6\n", Source{}, outcome{refusal: "set header: true"}},
+		{"5290\t1029\ns1\t1\t2\ns2\t3\t4\ns3\t5\t6\n", Source{Header: new(true)}, outcome{rows: want}},
+		{"5290,1029,77\n" + measured, Source{}, outcome{warning: "header: true"}},
+		{"5290,1029,77\n" + measured, Source{Header: new(false)}, outcome{}},
+		{"a,a,b\n0,12,6\n" + measured, Source{}, outcome{warning: "header_rows: 2"}},
+		{measured, Source{}, outcome{}},
 
 		{entrez, turned(), outcome{refusal: "annotations: [0]"}},
 		{entrez, turned("0"), outcome{rows: want}},
@@ -78,6 +85,8 @@ func TestWhatSurroundsATable(t *testing.T) {
 		{taxa, turned("4"), outcome{rows: want}},
 		{"S1,S2,S3\n1,3,5\n2,4,6\n", turned(), outcome{rows: want}},
 		{"liver,brain,skin\n1,3,5\n2,4,6\n", turned(), outcome{rows: want}},
+		{"compound,mass,S1,S2,S3,padj\nc1,2.5,1,3,5,0.2\nc2,1.5,2,4,6,0.2\n", turned(), outcome{warning: "annotations: [1, 5]"}},
+		{counted.String(), Source{Transpose: true}, outcome{warning: "annotations: [0]"}},
 		{geo, turned(), outcome{rows: want}},
 
 		{closed, id, outcome{refusal: "footer: 2"}},
@@ -86,6 +95,10 @@ func TestWhatSurroundsATable(t *testing.T) {
 		{summed, id, outcome{warning: "footer: 1"}},
 		{summed, Source{ID: "0", Footer: 1}, outcome{rows: want}},
 		{"id,a,b\n" + rows + "Source: our lab,,\n", id, outcome{warning: "footer: 1"}},
+		{"id,a,b\n" + rows + "Mean,3,4.1\nSEM,1,1\nN,3,3\n", id, outcome{warning: "footer: 3"}},
+		{"id,a,b\ns1,1,2\nNorth Total,1,2\ns2,3,4\n", id, outcome{warning: "line 3 (North Total)"}},
+		{"id,a,b\n" + rows + "id,a,b\n" + rows, Source{Columns: []string{"1:"}}, outcome{refusal: "remove the repeated header"}},
+		{"a,b\n1,.\n3,4\n5,6\n", Source{}, outcome{refusal: "list it under missing"}},
 
 		{"a,b\n\"1,200\",61.5\n", Source{}, outcome{rows: "[[1200 61.5]]"}},
 		{"a\tb\n1,200\t61.5\n", Source{}, outcome{rows: "[[1200 61.5]]", warning: "decimal: point"}},

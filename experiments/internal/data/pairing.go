@@ -34,6 +34,11 @@ type naming struct {
 // automatic reports whether the names are only the row numbers that R and pandas write.
 func (n *naming) automatic() bool { return n.counter && n.heading == "" }
 
+// looksLikeNames reports whether the names are said to be such, or are text in a first column.
+func (n *naming) looksLikeNames() bool {
+	return n.stated && !n.automatic() || n.id == "0" && !n.numbers
+}
+
 // usualIDKeys are what the list of names is often called in a file of several arrays.
 var usualIDKeys = []string{"id", "ids", "names", "samples", "sample_id", "sample_ids"}
 
@@ -53,7 +58,7 @@ func (in *input) namings(headings []string) (all []*naming) {
 		}
 		return all
 	case p.find != nil:
-		for _, key := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(headings, usualIDKeys)))) {
+		for _, key := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(headings, usualIDKeys, p.textKeys)))) {
 			if key == "" || key == in.src.Key {
 				continue
 			}
@@ -81,12 +86,7 @@ func (in *input) namings(headings []string) (all []*naming) {
 		if j > 0 && !slices.Contains(p.Unique, j) && (heading == "" || !slices.Contains(headings, heading)) {
 			continue
 		}
-		all = append(all, &naming{in: in, id: strconv.Itoa(j), heading: heading, stated: j == 0 && p.RowNames, read: func(q *part) ([]string, error) {
-			if j >= q.Cols || q.heading(j) != heading {
-				return nil, nil
-			}
-			return q.Column(j)
-		}})
+		all = append(all, in.columnNaming(j))
 	}
 	return all
 }
@@ -178,6 +178,9 @@ func (g *group) checkPairing(env Env) error {
 				continue
 			}
 			agree, err := g.compareNamings(offered[m], offered[k], env)
+			if err == nil && !agree {
+				err = g.compareSharedColumns(a, b, env)
+			}
 			if err != nil {
 				if fault.Key(err) == "" {
 					err = fault.At(b.key, err)
@@ -244,7 +247,8 @@ const (
 func judge(a, b *naming) (verdict, error) {
 	equal := slices.Equal(a.names, b.names)
 	switch {
-	case equal && !a.automatic() && !b.automatic():
+	// Any two files may number their rows alike, so that counts only if the numbers are said to be ids.
+	case equal && !a.automatic() && !b.automatic() && (!a.counter || a.stated || b.stated):
 		return confirmed, nil
 	case equal || a.counter && b.counter:
 		return silent, nil
@@ -256,12 +260,11 @@ func judge(a, b *naming) (verdict, error) {
 		return contradicted, fmt.Errorf("%s and %s have the same row names in different orders, and the names repeat; "+
 			"sort the files alike, or set match_rows: position", a.in.name(), b.in.name())
 	}
-	bothNames := a.stated && b.stated && !a.automatic() && !b.automatic()
 	if row == names.Absent {
 		switch {
 		case allShared && !a.automatic() && !b.automatic():
 			return confirmed, nil
-		case bothNames && !allShared:
+		case a.looksLikeNames() && b.looksLikeNames() && !allShared && !slices.EqualFunc(a.names, b.names, oneHoldsOther):
 			i := slices.Index(order, names.Absent)
 			return doubted, fmt.Errorf("%s and %s are paired by position, so that %.40q goes with %.40q; give both an id, or confirm it with match_rows: position",
 				a.in.name(), b.in.name(), a.names[i], b.names[i])
@@ -277,11 +280,14 @@ func judge(a, b *naming) (verdict, error) {
 		return contradicted, err
 	case allShared && (oneKind || !a.automatic() && !b.automatic()):
 		return contradicted, err
-	case allShared || bothNames:
+	case allShared || a.stated && b.stated && !a.automatic() && !b.automatic():
 		return doubted, err
 	}
 	return silent, nil
 }
+
+// oneHoldsOther recognises a name with something added, as in s1 and s1.bam.
+func oneHoldsOther(a, b string) bool { return strings.Contains(a, b) || strings.Contains(b, a) }
 
 func adviseJoin(a, b *naming, order []int) string {
 	var options []string

@@ -57,6 +57,7 @@ func TestNamesAreHeldAgainstPositions(t *testing.T) {
 		standing = "[[1] [2] [3]] [[30] [10] [20]]"
 	)
 	id, rest, position := Source{ID: "0"}, Source{Columns: []string{"1:"}}, Source{MatchRows: "position"}
+	first, last := Source{Columns: []string{"0"}}, Source{Columns: []string{"-1"}}
 	for name, c := range map[string]struct {
 		a, b          string
 		first, second Source
@@ -78,7 +79,15 @@ func TestNamesAreHeldAgainstPositions(t *testing.T) {
 		"repeated names":          {",x\np,1\np,2\nq,3\nq,4\n", ",y\nq,1\nq,2\np,3\np,4\n", Source{}, Source{}, outcome{refusal: "the names repeat"}},
 		"unrelated names":         {indexed, ",y\nt7,30\nt8,10\nt9,20\n", Source{}, Source{}, outcome{rows: standing, warning: `"m1" goes with "t7"`}},
 		"ids or row numbers":      {"id,x\n3,1\n1,2\n2,3\n", ",y\n1,30\n2,10\n3,20\n", id, Source{}, outcome{rows: standing, warning: "different orders"}},
+		"numbers left in":         {"mouse,x\n7,1\n8,2\n", "mouse,y\n8,20\n7,10\n", Source{}, Source{}, outcome{refusal: "id: 0 for a.csv and id: 0 for b.csv"}},
+		"numbers after an index":  {",pid,x\n0,7,1\n1,8,2\n", ",pid,y\n0,8,20\n1,7,10\n", last, last, outcome{refusal: "id: 1 for a.csv and id: 1 for b.csv"}},
+		"names after a counter":   {"n,who,x\n1,p,1\n2,q,2\n", "n,who,y\n1,q,20\n2,p,10\n", last, last, outcome{refusal: "id: 1 for a.csv and id: 1 for b.csv"}},
+		"visits sorted otherwise": {"who,day,x\np,1,1\np,2,2\nq,1,3\n", "who,day,y\np,2,2\np,1,1\nq,1,3\n", last, last, outcome{warning: `values of the column "day"`}},
+		"names with additions":    {named, "file,y\nm3.bam,30\nm1.bam,10\nm2.bam,20\n", rest, rest, outcome{rows: standing, warning: `"m1" goes with "m3.bam"`}},
 
+		"additions in order":    {named, "file,y\nm1.bam,10\nm2.bam,20\nm3.bam,30\n", rest, rest, outcome{rows: paired}},
+		"measured twice":        {"x,weight\n1,20\n2,21\n3,25\n", "y,weight\n10,21\n20,20\n30,26\n", first, first, outcome{rows: paired}},
+		"unrelated V2":          {"V1,V2\n1,0\n2,1\n3,0\n", "V1,V2\n10,1\n20,0\n30,0\n", first, first, outcome{rows: paired}},
 		"pandas against R":      {",x\n0,1\n1,2\n2,3\n", ",y\n1,10\n2,20\n3,30\n", Source{}, Source{}, outcome{rows: paired}},
 		"an index after reset":  {",x\n2,1\n5,2\n0,3\n", ",y\n0,10\n1,20\n2,30\n", Source{}, Source{}, outcome{rows: paired}},
 		"a column of parents":   {named, "who,mother,y\nm1,m2,10\nm2,m3,20\nm3,m9,30\n", id, Source{Columns: []string{"y"}}, outcome{rows: paired}},
@@ -110,6 +119,7 @@ func TestNamesAndLabelsInsideOtherFormats(t *testing.T) {
 	z.Close()
 	contents := files{"a.csv": "mouse,x\nr,1\ns,2\n", "b.csv": archive.String()}
 	outcome{refusal: "set id: mouse for b.csv"}.check(t, contents, pair(Source{ID: "mouse"}, Source{Key: "x"}, nil))
+	outcome{refusal: "set id: mouse for b.csv"}.check(t, files{"a.csv": ",x\nr,1\ns,2\n", "b.csv": archive.String()}, pair(Source{ID: "0"}, Source{Key: "x"}, nil))
 	outcome{rows: "[[1] [2]] [[10] [20]]"}.check(t, contents, pair(Source{ID: "mouse"}, Source{Key: "x", ID: "mouse"}, nil))
 	outcome{warning: "same labels in different rows"}.check(t, files{"a.csv": "1 1:1\n2 1:2\n", "b.csv": "2 1:2\n1 1:1\n"}, pair(Source{}, Source{}, nil))
 }

@@ -41,13 +41,13 @@ func readingOf(in *input) *Reading {
 	return &Reading{Source: *in.src, Format: string(p.format), Style: p.Style, Header: p.header, file: p.name}
 }
 
-// statesLayout reports whether s says for itself where a file's data lie.
+// statesLayout reports whether s says anything for itself about where a file's data lie.
 func (s *Source) statesLayout() bool {
-	return s.Format != "" || s.Columns != nil || s.Transpose || s.Header != nil || s.HeaderRows > 0 ||
+	return s.Columns != nil || s.Transpose || s.Header != nil || s.HeaderRows > 0 ||
 		s.Skip != nil || s.Footer > 0 || s.Separator != "" || s.Encoding != ""
 }
 
-// layOver returns src with the training file's layout. The options that drop rows are never carried over.
+// layOver returns src with the training file's layout wherever it states none. The options that drop rows are never carried over.
 func (r *Reading) layOver(src *Source) *Source {
 	like := r.Source
 	like.Path, like.Classes, like.PerClass, like.Limit = src.Path, src.Classes, src.PerClass, src.Limit
@@ -55,8 +55,18 @@ func (r *Reading) layOver(src *Source) *Source {
 	like.MatchRows, like.MatchColumns = src.MatchRows, src.MatchColumns
 	like.Width, like.FirstIndex = src.Width, src.FirstIndex
 	like.ID, like.Decimal = cmp.Or(src.ID, like.ID), cmp.Or(src.Decimal, like.Decimal)
+	like.Header, like.HeaderRows = cmp.Or(src.Header, like.Header), cmp.Or(src.HeaderRows, like.HeaderRows)
+	like.Skip, like.Footer = cmp.Or(src.Skip, like.Skip), cmp.Or(src.Footer, like.Footer)
+	like.Separator, like.Encoding = cmp.Or(src.Separator, like.Separator), cmp.Or(src.Encoding, like.Encoding)
+	like.Transpose = src.Transpose || like.Transpose
+	if src.Columns != nil {
+		like.Columns = src.Columns
+	}
+	if src.Annotations != nil {
+		like.Annotations = src.Annotations
+	}
 	// In the training file itself, the same key would give the training rows again.
-	if src.Key != "" || !r.saved && slices.Equal(src.Path, r.Source.Path) {
+	if src.Key != "" || src.statesLayout() || !r.saved && slices.Equal(src.Path, r.Source.Path) {
 		like.Key = src.Key
 	}
 	if r.Format == string(formatSVMlight) {
@@ -65,16 +75,15 @@ func (r *Reading) layOver(src *Source) *Source {
 	return &like
 }
 
-// openLike measures a source of a view whose training file has been read. A source that does not state
-// its layout is tried both by itself and with the training file's, and the reading that gives the view's
-// columns is taken.
+// openLike measures a source of a view whose training file has been read. It is tried both by itself and
+// with the training file's layout, and the reading that gives the view's columns is taken.
 func (l *loader) openLike(key string, src *Source, r *Reading) (*input, error) {
 	own, ownErr := l.open(key, src, asView, r)
-	if src.statesLayout() || !r.sameKind(src, own, ownErr) {
+	if src.Format != "" || !r.sameKind(src, own, ownErr) {
 		return own, ownErr
 	}
 	like := r.layOver(src)
-	if r.Header && (ownErr != nil || !own.parts[0].header) {
+	if r.Header && src.Header == nil && (ownErr != nil || !own.parts[0].header) {
 		like.Header = new(true)
 	}
 	if reflect.DeepEqual(like, src) {
@@ -99,12 +108,16 @@ func (l *loader) openLike(key string, src *Source, r *Reading) (*input, error) {
 	case alikeFit == misfit || alikeFit < ownFit:
 		return own, ownErr
 	case alikeFit > ownFit || like.Key != src.Key:
-	case slices.EqualFunc(own.parts, alike.parts, func(a, b *part) bool { return a.sameCells(b) }) && !like.Transpose:
+	case like.Transpose == src.Transpose && slices.EqualFunc(own.parts, alike.parts, (*part).sameCells):
 		if r.saved {
 			for k, p := range own.parts {
 				p.ids, p.idColumn = alike.parts[k].ids, alike.parts[k].idColumn
 			}
 		}
+		return own, nil
+	case src.statesLayout():
+		l.env.warnf("%s is read with its own options, and has %s; those of %s would give %d, so state them too, or confirm it with format: %s",
+			own.name(), count(own.rows(), "row"), r.file, alike.rows(), own.parts[0].format)
 		return own, nil
 	default:
 		l.env.warnf("%s is read with the options of %s, and has %s; to read it by itself, which gives %d, set format: %s for it",

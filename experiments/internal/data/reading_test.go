@@ -71,6 +71,19 @@ func TestASourceMayDifferOnPurpose(t *testing.T) {
 	outcome{refusal: "choose one with key"}.check(t, nil, Request{Views: []View{v}})
 }
 
+func TestASourceThatStatesPartOfItsLayout(t *testing.T) {
+	contents := files{"a": "g,s1,s2\n71,1,3\n22,2,4\n", "b": "g,t1,t2\n22,6,8\n71,5,7\n", "c": "x,y\n0,6\n1,2\n3,4\n"}
+	both := func(train, test *Source) Request { return Request{Views: []View{{Train: train, Test: test}}} }
+	r := both(at("a", Source{Transpose: true, Annotations: []string{"0"}}), at("b", Source{Transpose: true}))
+	outcome{rows: "[[1 2] [3 4]] [[5 6] [7 8]]"}.check(t, contents, r)
+
+	y := []string{"y"}
+	r = both(at("c", Source{HeaderRows: 2, Columns: y}), at("c", Source{Columns: y}))
+	outcome{rows: "[[2] [4]] [[6] [2] [4]]", warning: "confirm it with format: table"}.check(t, contents, r)
+	r.Views[0].Test.Format = "table"
+	outcome{rows: "[[2] [4]] [[6] [2] [4]]"}.check(t, contents, r)
+}
+
 func TestDigitsThatFloat32WouldLose(t *testing.T) {
 	for content, want := range map[string]string{
 		"1700000001,1\n1700000003,2\n": "[[1.700000001e+09 1] [1.700000003e+09 2]] [[1.700000002e+09 0.1]]",

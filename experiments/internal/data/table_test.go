@@ -55,6 +55,7 @@ func TestOneTableSavedInManyWays(t *testing.T) {
 		"comments":             "# made by \"me\n# a,b\n1234.5,-2\n# half way\n0.25,3000\n7,4\n",
 		"Markdown fence":       "```csv\n" + plain + "```\n",
 		"pandas index":         ",a,b\n0,1234.5,-2\n1,0.25,3000\n2,7,4\n",
+		"numbered under a #":   "#,a,b\n1,1234.5,-2\n2,0.25,3000\n3,7,4\n",
 		"pandas, no names":     ",0,1\n0,1234.5,-2\n1,0.25,3000\n2,7,4\n",
 		"pandas, saved twice":  "Unnamed: 0,a,b\n0,1234.5,-2\n1,0.25,3000\n2,7,4\n",
 		"R write.csv":          "\"\",\"a\",\"b\"\n\"x\",1234.5,-2\n\"y\",0.25,3000\n\"z\",7,4\n",

@@ -168,14 +168,12 @@ func (p *part) warnOfFeatures(src *Source) {
 	if indices != nil {
 		p.warnf("left out as a data frame's index: column %s; choose the features with columns if that is wrong", sheet.List(indices))
 	}
-	const notFeature = "the column %q is read as a feature; if it is not one, set id or columns"
-	if kept := p.keptNames(); len(kept) > 1 {
-		first, last := kept[0], kept[len(kept)-1]
-		if table.IsIDHeading(first) {
-			p.warnf(notFeature, first)
-		}
-		if slices.Contains([]string{"id", "index", "label", "class", "target", "total"}, strings.ToLower(last)) {
-			p.warnf(notFeature, last)
+	// Between the ends, a plain word such as class or patient may well be a feature: a word that is counted.
+	kept := p.keptNames()
+	for k, name := range kept {
+		atEnd := k == 0 || k == len(kept)-1
+		if len(kept) > 1 && (table.HasIDSuffix(name) || atEnd && table.IsIDHeading(name) || k == len(kept)-1 && strings.EqualFold(name, "total")) {
+			p.warnf("the column %.40q is read as a feature; if it is not one, set id or columns", name)
 		}
 	}
 }

@@ -83,6 +83,14 @@ func (z *Archive) Sheet(key string, wantVector, transposed bool) (*sheet.Sheet, 
 	return s, nil
 }
 
+// TextKeys lists the arrays of text.
+func (z *Archive) TextKeys() []string {
+	return slices.DeleteFunc(slices.Clone(z.keys), func(key string) bool {
+		a, err := z.array(key)
+		return err != nil || !a.Dtype.IsText()
+	})
+}
+
 func (z *Archive) choose(wantVector bool) (string, error) {
 	fitting := z.keys
 	if len(fitting) > 1 {

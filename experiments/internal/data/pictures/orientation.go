@@ -1,8 +1,10 @@
 package pictures
 
 import (
+	"fmt"
 	"image"
 	"io"
+	"strconv"
 
 	"github.com/bep/imagemeta"
 )
@@ -24,7 +26,8 @@ func readOrientation(r io.ReadSeeker, format string) orientation {
 		R: r, ImageFormat: exifFormats[format], Sources: imagemeta.EXIF,
 		ShouldHandleTag: func(tag imagemeta.TagInfo) bool { return tag.Namespace == "IFD0" && tag.Tag == "Orientation" },
 		HandleTag: func(tag imagemeta.TagInfo) error {
-			if value, ok := tag.Value.(uint16); ok && int(value) < len(turns) {
+			// The standard asks for 16 bits, but some phones write 32.
+			if value, err := strconv.Atoi(fmt.Sprint(tag.Value)); err == nil && value > 0 && value < len(turns) {
 				o = orientation(value)
 			}
 			return imagemeta.ErrStopWalking

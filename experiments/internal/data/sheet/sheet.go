@@ -28,6 +28,7 @@ type Sheet struct {
 	RowNames   bool     // column 0 names the rows
 	Indices    []int    // further columns that a data frame's index was saved in
 	Unique     []int    // columns of text whose first cells all differ, and so may name the rows
+	Numbered   []int    // columns of whole numbers of which that is true
 	Blank      []int    // rows of bare separators: either samples with nothing observed, or spacing
 
 	Style  Style // of a table

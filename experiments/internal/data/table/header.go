@@ -41,7 +41,7 @@ func (h headerFinder) find(o Options) (layout, error) {
 	}
 	tally := h.tally(first)
 	if names := h.remarkedHeader(first.line); names != nil && o.HeaderRows < 2 && tally.words == 0 && tally.numbers > 0 {
-		l.names, l.headerLine = names, first.line-1
+		l.names, l.headerLine, l.unnamed = names, first.line-1, leadingGaps(names)
 		return l, nil
 	}
 	switch {
@@ -64,9 +64,7 @@ func (h headerFinder) find(o Options) (layout, error) {
 	if h.leavesOutRowNames(at) {
 		l.names = append([]string{""}, l.names...)
 	}
-	for l.unnamed < len(l.names) && l.names[l.unnamed] == "" {
-		l.unnamed++
-	}
+	l.unnamed = leadingGaps(l.names)
 	if o.HeaderRows > 1 {
 		lower := h.rows[at+1:]
 		if len(lower) < o.HeaderRows {
@@ -76,6 +74,14 @@ func (h headerFinder) find(o Options) (layout, error) {
 		l.names, l.firstLine = combineNames(l.names, lower), lower[len(lower)-1].line+1
 	}
 	return l, nil
+}
+
+// leadingGaps counts the empty names that a header starts with.
+func leadingGaps(names []string) (n int) {
+	for n < len(names) && names[n] == "" {
+		n++
+	}
+	return n
 }
 
 func mayBeHeader(r row) error {

@@ -18,11 +18,12 @@ const (
 
 var (
 	// idHeading matches what people write above a column of names: sample, Entrez_Gene_Id, MouseID.
-	idHeading = regexp.MustCompile(`^(?i:#? ?((` + idWords + `)[ _.-]?)+|.*[ _.-]id)$|[a-z]I[Dd]$`)
+	idHeading = regexp.MustCompile(`^(?i:#? ?((` + idWords + `)[ _.-]?)+)$|` + idSuffix.String())
+	idSuffix  = regexp.MustCompile(`(?i:[ _.-]id)$|[a-z]I[Dd]$`)
 	// measureHeading matches what they write above numbers that describe features: Length, Wavelength (nm).
 	measureHeading = regexp.MustCompile(`^(?i)((` + idWords + `|` + measureWords + `)[ _.-]?)+([(\[].*[)\]])?$`)
 	// summaryName matches the names of rows that sum up a table. htseq-count's start with two underscores.
-	summaryName = regexp.MustCompile(`^(?i:sum|mean|average|median|sd|std|stdev|min|max|total):?$|^__[a-z_]+$`)
+	summaryName = regexp.MustCompile(`^(?i:sum|mean|average|median|sd|std|stdev|se|sem|n|min|max|total|all):?$|^__[a-z_]+$`)
 
 	letterRun = regexp.MustCompile(`\pL+`)
 	digitRun  = regexp.MustCompile(`\d+`)
@@ -30,6 +31,9 @@ var (
 
 // IsIDHeading reports whether a column's name is one that people give to ids or labels.
 func IsIDHeading(name string) bool { return idHeading.MatchString(name) }
+
+// HasIDSuffix reports whether a column's name ends as patient_id and MouseID do.
+func HasIDSuffix(name string) bool { return idSuffix.MatchString(name) }
 
 // pattern reduces a name to its runs of letters and digits, so that S1 and T12 are alike and GeneID is not.
 func pattern(name string) string {
@@ -67,7 +71,7 @@ func (t *table) checkTop(top *sample) error {
 	case len(rows) < 2 || t.options.HeaderRows > 0 || !slices.Contains(top.numeric, true):
 		return nil
 	case t.names != nil:
-		return t.checkBelowHeader(rows)
+		return t.checkBelowHeader(top, rows)
 	case t.namesIndex(rows[0], 1) && idHeading.MatchString(rows[0].cells[0]):
 		return fmt.Errorf("line %d has the heading %.40q and no values; set skip: %[1]d to pass over it", rows[0].line, rows[0].cells[0])
 	case t.options.Header != nil:
@@ -90,10 +94,34 @@ func (t *table) checkTop(top *sample) error {
 			return mayBeHeader(rows[0])
 		}
 		if standsOut(cell, others) {
-			t.warnf("line %d, which has %.40q, is read as a row of data; say which it is with header: true or header: false", rows[0].line, cell)
+			t.warnOfHeader(rows[0], cell)
+			return nil
 		}
 	}
+	if top.aloneIdentifies(rows) || first == "" && t.width > 1 && len(rows) >= fewestLines && areIDs(column(rows[1:], 0)) {
+		t.warnOfHeader(rows[0], strings.Join(rows[0].cells, " "))
+	}
 	return nil
+}
+
+func (t *table) warnOfHeader(r row, sign string) {
+	t.warnf("line %d, which has %.40q, is read as a row of data; say which it is with header: true or header: false", r.line, sign)
+}
+
+// aloneIdentifies reports whether the numbers of the first row could name the columns, as genes' ids or
+// wavelengths do, and those of no other row could. Among rows of one kind, that seldom falls to the first.
+func (s *sample) aloneIdentifies(rows []row) bool {
+	const fewestColumns = 3
+	couldName := func(r row) bool {
+		var cells []string
+		for j, cell := range r.cells[:min(len(r.cells), s.width)] {
+			if s.numeric[j] && cell != "" {
+				cells = append(cells, cell)
+			}
+		}
+		return len(cells) >= fewestColumns && max(len(cells), len(rows)) >= fewestLines && identifies(cells)
+	}
+	return couldName(rows[0]) && !slices.ContainsFunc(rows[1:], couldName)
 }
 
 // isCount reports whether several cells go up in steps of 1.
@@ -110,7 +138,7 @@ func (t *table) namesIndex(r row, levels int) bool {
 }
 
 // checkBelowHeader looks for further rows of the header.
-func (t *table) checkBelowHeader(rows []row) error {
+func (t *table) checkBelowHeader(top *sample, rows []row) error {
 	const mostRows = 4
 	grouped := repeatsNames(t.names)
 	levels := max(1, slices.IndexFunc(t.names[min(1, len(t.names)):], func(name string) bool { return name != "" })+1)
@@ -134,7 +162,7 @@ func (t *table) checkBelowHeader(rows []row) error {
 	switch {
 	case grouped && (unnamed || t.missing.kindOf(first) == word && (measureHeading.MatchString(first) || standsOut(first, others))):
 		return partOfHeader(0)
-	case unnamed:
+	case unnamed, grouped && top.aloneIdentifies(rows):
 		t.warnf("%v", partOfHeader(0))
 	}
 	return nil

@@ -50,6 +50,7 @@ type table struct {
 	separator byte
 	width     int
 	marks     []marks // of each column
+	numeric   []bool  // whether each column holds mostly numbers
 	sheet     *sheet.Sheet
 }
 
@@ -66,7 +67,7 @@ func Open(f *sheet.File, o Options) (*sheet.Sheet, error) {
 	if len(top.rows) == 0 {
 		return nil, cmp.Or(top.err, errors.New("it is empty: there are no rows of data"))
 	}
-	t := &table{file: f, options: o, missing: missing, separator: top.separator, width: top.width, marks: make([]marks, top.width)}
+	t := &table{file: f, options: o, missing: missing, separator: top.separator, width: top.width, marks: make([]marks, top.width), numeric: top.numeric}
 	if t.layout, err = (headerFinder{top, missing}).find(o); err != nil {
 		return nil, err
 	}
@@ -157,6 +158,10 @@ func (t *table) survey() error {
 	const checkEvery = 1 << 24 // cells
 	var shortest struct{ line, cells int }
 	var totals struct{ first, line int } // of the rows that start with "total"
+	var subtotal struct {
+		row, line int
+		name      string
+	}
 	var closing, short tail
 	out := t.sheet
 	out.Cols = used(t.names)
@@ -180,6 +185,9 @@ func (t *table) survey() error {
 		short.observe(s, len(s.cells) < out.Cols)
 		if t.width > 1 && isTotal(s.cells[0]) && totals.line == 0 {
 			totals.first, totals.line = i, s.line
+		}
+		if t.width > 1 && !t.options.Transpose && subtotal.line == 0 && endsInTotal(s.cells[0]) {
+			subtotal.row, subtotal.line, subtotal.name = i, s.line, string(s.cells[0])
 		}
 		out.Cols = max(out.Cols, n, 1)
 		if t.options.Decimal == 0 {
@@ -207,6 +215,9 @@ func (t *table) survey() error {
 		closing.rows--
 		t.warnf("line %d is a row of totals, and was left out", totals.line)
 	}
+	if subtotal.line > 0 && subtotal.row < out.Rows-max(closing.rows, 0) {
+		t.warnf("line %d (%.40s) is read as a row of data; if it sums up others, remove it", subtotal.line, subtotal.name)
+	}
 	if closing.rows > 0 && closing.rows < out.Rows {
 		t.warnf("line %d (%.40s) is read as a row of data; if the table ends above it, set footer: %d", closing.line, closing.name, t.footerFrom(closing.line))
 	}
@@ -220,10 +231,19 @@ func isTotal(cell []byte) bool {
 	})
 }
 
+// endsInTotal also recognises what a spreadsheet calls the sums of groups: Subtotal, North Total.
+func endsInTotal(cell []byte) bool {
+	const word = "total"
+	return len(cell) >= len(word) && bytes.EqualFold(cell[len(cell)-len(word):], []byte(word))
+}
+
 func (t *table) ragged(line, has, want int) error {
 	remedy := "mend the line, or set separator"
 	if line <= t.firstLine {
 		remedy = fmt.Sprintf("if it is a title, set skip: %d; otherwise %s, or footer if notes end the file", line, remedy)
+	}
+	if line == t.firstLine && t.names == nil && has == want-1 {
+		remedy = "if it is a header with no cell above the row names, set header: true; " + remedy
 	}
 	return fmt.Errorf("line %d has %d cells where the table has %d (%s); %s", line, has, want, separatorName(t.separator), remedy)
 }
@@ -248,6 +268,8 @@ func (t *table) describe(top *sample) {
 	for j := range out.Cols {
 		if top.textual[j] && allDiffer(column(rows, j)) {
 			out.Unique = append(out.Unique, j)
+		} else if top.numeric[j] && areIDs(column(rows, j)) {
+			out.Numbered = append(out.Numbered, j)
 		}
 	}
 	if t.titles > 0 {
@@ -331,6 +353,9 @@ func (t *table) notNumber(i, j int, s *scanner, infinite bool) error {
 		return fmt.Errorf("%s: %.40q %w, set header_rows: %d", place, cell, ErrNotData, max(t.options.HeaderRows, 1)+1)
 	case i == 0 && !anyNumber:
 		return fmt.Errorf("%s: %.40q %w, set skip: %d and header: false", place, cell, ErrNotData, s.line)
+	case t.sheet.Names != nil && cell == t.sheet.Names[j]:
+		return fmt.Errorf("%s: %.40q is the column's name again; remove the repeated header", place, cell)
+	case t.numeric[j]:
 	case i == 0 && t.options.Transpose:
 		return fmt.Errorf("%s: %.40q is not a number; mend it or, if the column is not a sample, list it under annotations", place, cell)
 	case i == 0:

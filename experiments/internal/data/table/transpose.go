@@ -95,6 +95,7 @@ func (t *table) checkSamples(top *sample, known []int) error {
 	var doubted, described []string
 	refuse := false
 	leading := len(known) // the first column that nothing has spoken against
+	firstNumbered, lastNumbered := numberedRun(s.Names, s.Cols)
 	for j := range s.Cols {
 		if slices.Contains(known, j) {
 			continue
@@ -110,15 +111,15 @@ func (t *table) checkSamples(top *sample, known []int) error {
 		case measureHeading.MatchString(name):
 			signs = 1
 		}
-		if j == leading && s.Names != nil && j < s.Cols-1 && identifies(column(rows, j)) {
+		if j == leading && j < s.Cols-1 && identifies(column(rows, j)) {
 			if !identifies(column(rows, s.Cols-1)) && (signs > 0 || len(rows) >= fewestLines) {
 				signs++
 			}
-			if hasOwnPattern(name, s.Names[j+1:]) {
+			if s.Names != nil && hasOwnPattern(name, s.Names[j+1:]) {
 				signs++
 			}
 		}
-		if signs == 0 {
+		if signs == 0 && j >= firstNumbered && j <= lastNumbered {
 			continue
 		}
 		if j == leading {
@@ -141,6 +142,27 @@ func (t *table) checkSamples(top *sample, known []int) error {
 	}
 	t.warnf("%v", doubt)
 	return nil
+}
+
+// numberedRun returns the ends of the run of names that have digits, as those of samples mostly do, if
+// there is one run and it takes up half of the n columns. Otherwise it returns the ends of the table.
+func numberedRun(names []string, n int) (first, last int) {
+	first = slices.IndexFunc(names, digitRun.MatchString)
+	for last = first; first >= 0 && last+1 < n && digitRun.MatchString(names[last+1]); {
+		last++
+	}
+	if first < 0 || 2*(last-first+1) < n || first == last || slices.ContainsFunc(names[last+1:], digitRun.MatchString) {
+		return 0, n - 1
+	}
+	return first, last
+}
+
+// areIDs reports whether cells are whole numbers that all differ.
+func areIDs(cells []string) bool {
+	return !slices.ContainsFunc(cells, func(cell string) bool {
+		_, whole := parseDigits([]byte(cell))
+		return !whole
+	}) && allDiffer(cells)
 }
 
 // identifies reports whether numbers could tell rows apart: they are whole and all differ, as ids are,
