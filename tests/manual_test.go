@@ -102,14 +102,6 @@ var fenced = regexp.MustCompile("(?ms)^```(yaml|sh)\n(.*?)^```$")
 
 var shippedConfig = regexp.MustCompile(`\bconfigs/[a-z0-9/-]+\.yaml`)
 
-// needsData reports whether a script fetches public data, or runs a shipped config that says that it needs some.
-func needsData(t *testing.T, script string) bool {
-	for _, path := range shippedConfig.FindAllString(script, -1) {
-		script += desk{TB: t, dir: testenv.Root(t)}.read(path)
-	}
-	return strings.Contains(script, " fetch ")
-}
-
 // A page's blocks run in order in one folder. A YAML block is a whole config: one whose first line is a comment
 // with a file's name is saved under that name for the commands that follow, and any other is run.
 func TestTheManualRuns(t *testing.T) {
@@ -133,13 +125,19 @@ func TestTheManualRuns(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			d := newDesk(t)
-			if needsData(t, script) {
-				d.env = append(d.env, "HARMONIUM_DATA="+testenv.Shared(t, "data"))
+			public := filepath.Join(testenv.Root(t), "..", "shared", "data")
+			_, lacking := os.Stat(public)
+			if lacking == nil {
+				d.env = append(d.env, "HARMONIUM_DATA="+public)
 			}
 			cmd := exec.Command(testenv.Program(t, "bash"), "-ec", standIns+script)
 			cmd.Dir = d.dir
 			cmd.Env = append(append(os.Environ(), d.env...), "BINARY="+program, "ROOT="+testenv.Root(t))
-			if o := d.finish(cmd); o.status != 0 {
+			o := d.finish(cmd)
+			if o.status != 0 && lacking != nil && strings.Contains(o.stderr, " was not found") {
+				testenv.Lacks(t, public)
+			}
+			if o.status != 0 {
 				t.Errorf("exit status %d\n%s", o.status, o.stderr)
 			}
 		})

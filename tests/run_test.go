@@ -55,7 +55,7 @@ sigmoid = lambda x: 1 / (1 + np.exp(-x))
 gate = sigmoid(m["s"])
 h = sigmoid(m["c"] + 0.01 * left @ m["W_left"] * gate[0] + right @ m["W_right"] * gate[1])
 np.testing.assert_allclose(f["train"], h, atol=1e-5)
-assert m["b_left"].shape == (1, 6) and m["meta.format"] == 1 and list(f["train_labels"][:2]) == ["cat", "dog"]
+assert m["b_left"].shape == (1, 6) and m["meta.format"] == 2 and list(f["train_labels"][:2]) == ["cat", "dog"]
 `)
 	script.Dir = d.dir
 	if o := d.finish(script); o.status != 0 {
@@ -134,6 +134,6 @@ func TestEveryCommandHasHelpWithExamples(t *testing.T) {
 		d.mentions(overview, "\n  "+name+" ")
 		d.mentions(d.succeed("help "+name).stdout, "Usage: harmonium "+name, "Examples:\n  ")
 	}
-	d.mentions(d.succeed("version").stdout, "format 1", "kernel ")
+	d.mentions(d.succeed("version").stdout, "format 2", "kernel ")
 	d.mentions(d.succeed("list").stdout, "l1-l2", "bernoulli", "feature-sign", "momentum")
 }
