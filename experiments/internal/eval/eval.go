@@ -143,7 +143,7 @@ func runOne(ctx context.Context, e evaluate.Evaluator, in evaluate.Input, all *m
 		return err
 	}
 	all.Add(headed(in.Name, found))
-	if _, ok := e.(classifier); ok || in.Validation.Data == nil {
+	if _, ok := e.(classifier); ok || in.Validation.Data == nil || in.Validation.Data == in.Test.Data {
 		return nil
 	}
 	in.Test, in.Stream = in.Validation, stream.Fork("evaluator")

@@ -1,6 +1,9 @@
 package eval
 
-import "strconv"
+import (
+	"strconv"
+	"strings"
+)
 
 // namer is an evaluator whose metrics are known before it runs, so that a study can refuse a slip in a name at once.
 type namer interface {
@@ -18,6 +21,18 @@ func (s Spec) Metrics(views []string) (names []string) {
 	}
 	return names
 }
+
+// Heads reports whether a metric's name starts with the evaluator's.
+func (s Spec) Heads(metric string) bool { return strings.HasPrefix(metric+".", s.Heading()+".") }
+
+// MeasuresError reports whether the evaluator's metrics are known to be errors, of which less is better.
+func (s Spec) MeasuresError() bool {
+	_, ok := s.Part.(interface{ measuresError() })
+	return ok
+}
+
+func (*reconstruction) measuresError() {}
+func (*prediction) measuresError()     {}
 
 func (p *Protocol) metricsOf(c classifier) (names []string) {
 	if len(p.Labels) == 0 {

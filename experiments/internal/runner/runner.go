@@ -102,6 +102,9 @@ func (r *run) execute(ctx context.Context) (err error) {
 	if err := r.saveModel(fitted); err != nil || trainErr != nil {
 		return firstOf(trainErr, err)
 	}
+	if metric := os.Getenv(TrialVariable); metric != "" {
+		return r.scoreTrial(ctx, fitted, metric)
+	}
 	if err := r.describe(fitted); err != nil {
 		return err
 	}
