@@ -111,13 +111,20 @@ func (f *File) Gives(key string) bool {
 	return exact
 }
 
-func build(path string, tree *options.Node, origin string, sets []string) (*File, error) {
+func override(tree *options.Node, origin string, sets []string) error {
 	for _, text := range sets {
 		place := origin + text
 		under, err := options.Parse(Marshal(defaultsFor(tree)), func(int) string { return place })
 		if err = cmp.Or(err, tree.Override(text, place, under)); err != nil {
-			return nil, err
+			return err
 		}
+	}
+	return nil
+}
+
+func build(path string, tree *options.Node, origin string, sets []string) (*File, error) {
+	if err := override(tree, origin, sets); err != nil {
+		return nil, err
 	}
 	if extends := tree.Child(extendsKey); extends != nil {
 		return nil, fault.Inputf("%s: extends can only be written in a config's file", extends.Place)

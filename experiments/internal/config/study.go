@@ -21,7 +21,7 @@ type Study struct {
 	Variants  []Variant `option:"variants" help:"the settings to compare; each is run at every point of the sweep"`
 	Sweep     []Axis    `option:"sweep" help:"keys and their values, crossed with each other; results are averaged over seed"`
 	Tune      []Axis    `option:"tune" help:"keys whose values are chosen on the validation rows, for every variant"`
-	Choose    *Choose   `option:"choose" help:"the metric that decides between the values of tune"`
+	Choose    *Choose   `option:"choose" help:"how the values of tune are tried, and the metric that decides between them"`
 	Summary   *Summary  `option:"summary" help:"what the study's tables show"`
 	Launcher  *Launcher `option:"launcher" help:"where the runs go; by default, this machine"`
 	PathsFrom string    `option:"paths_from,path" help:"the folder that relative paths are first looked up in; by default the config's own"`
@@ -39,16 +39,28 @@ type Axis struct {
 	Key    string          `option:"key,required" help:"a key, as for -set"`
 	Values []options.Value `option:"values" help:"the values that it takes"`
 	Range  []int           `option:"range" min:"0" help:"in place of values: the first and last of a run of whole numbers"`
+
+	Uniform    []float64 `option:"uniform" help:"under tune, in place of values: the ends of an interval to draw from; whole numbers are drawn if the key takes those"`
+	LogUniform []float64 `option:"log_uniform" above:"0" help:"the same, with the logarithm drawn uniformly, as suits a rate or a weight"`
 }
 
 // Choose says how the values of tune are judged.
 type Choose struct {
-	By   string `option:"by,shorthand,required" help:"a metric such as knn.10, whose value on the validation rows decides"`
-	Goal string `option:"goal" choices:"max,min" help:"whether more or less of it is better"`
+	By      string   `option:"by,shorthand,required" help:"a metric such as knn.10 or validation.loglik, whose value on the validation rows decides"`
+	Goal    string   `option:"goal" choices:"max,min" help:"whether more or less of it is better; by default max, or min for an error as docs/studies.md says"`
+	Draws   int      `option:"draws" min:"1" max:"100000" help:"how many candidates to draw at random; by default 27 if a key has an interval, and otherwise every combination is tried"`
+	Halving *Halving `option:"halving" help:"tries every candidate on a small budget, and only the best on the whole"`
+}
+
+// Halving says how successive halving spends its budget.
+type Halving struct {
+	Factor int     `option:"factor,shorthand" min:"2" max:"1000" help:"each round keeps one candidate in this many, and gives it this many times the budget"`
+	Key    string  `option:"key" help:"the key that is the budget; the last round has the config's own value of it"`
+	Least  float64 `option:"least" above:"0" help:"the smallest budget worth trying; a larger one means fewer rounds"`
 }
 
 // SetDefaults gives every option its default.
-func (c *Choose) SetDefaults() { c.Goal = "max" }
+func (h *Halving) SetDefaults() { *h = Halving{Factor: 3, Key: "train.epochs"} }
 
 // Summary shapes a study's tables.
 type Summary struct {
@@ -89,11 +101,15 @@ func (l *Launcher) Validate() error {
 
 // Validate checks what the tags cannot.
 func (a *Axis) Validate() error {
+	ends := slices.Concat(a.Uniform, a.LogUniform)
+	forms := slices.DeleteFunc([]int{len(a.Values), len(a.Range), len(a.Uniform), len(a.LogUniform)}, func(n int) bool { return n == 0 })
 	switch {
 	case strings.ContainsAny(a.Key, "= "):
 		return fault.Atf("key", "%q is not a key; write one such as model.hidden", a.Key)
-	case (len(a.Values) == 0) == (len(a.Range) == 0):
-		return fault.Inputf("give either values, such as [1, 2, 3], or a range, such as [1, 3]")
+	case len(forms) != 1:
+		return fault.Inputf("give either values, such as [1, 2, 3], or a range, such as [1, 3], or under tune either uniform or log_uniform, such as [1e-4, 0.1]")
+	case a.Drawn() && (len(ends) != 2 || ends[0] >= ends[1]):
+		return fault.Inputf("give the interval as [low, high], with low below high")
 	case len(a.Range) > 0 && (len(a.Range) != 2 || a.Range[1] < a.Range[0] || a.Range[1]-a.Range[0] >= MostRuns):
 		return fault.Atf("range", "give [first, last], in that order and fewer than %d apart", MostRuns)
 	}
@@ -105,8 +121,14 @@ func (a *Axis) Validate() error {
 	return nil
 }
 
-// Texts returns the axis's values, as they would follow key= in an override.
+// Drawn reports whether the axis is an interval to draw from.
+func (a Axis) Drawn() bool { return len(a.Uniform)+len(a.LogUniform) > 0 }
+
+// Texts returns the axis's values, or the ends of its interval, as they would follow key= in an override.
 func (a Axis) Texts() (texts []string) {
+	for _, end := range slices.Concat(a.Uniform, a.LogUniform) {
+		texts = append(texts, strconv.FormatFloat(end, 'g', -1, 64))
+	}
 	for _, value := range a.Values {
 		texts = append(texts, string(value))
 	}

@@ -43,6 +43,8 @@ type Study struct {
 	Runs     []StudyRun
 
 	Decider    string      // the metric that chose between tuned values, if any
+	Minimised  bool        // whether less of it is better
+	Budget     string      // the key that successive halving cut, if any
 	Candidates []Candidate // every choice of those values
 
 	Summary  []string // sentences for the first screen, such as which settings were chosen
@@ -61,18 +63,12 @@ type Result struct {
 	Difference, P float64
 }
 
-// Candidate is one choice of the tuned values, with its result on the validation rows.
-type Candidate struct {
-	Result
-	Values string
-	Chosen int // by how many seeds
-}
-
 // StudyRun is one run of a study.
 type StudyRun struct {
 	Name     string
 	Dir      string // relative to the study's folder
 	Status   string
 	Reason   string // the error, if it failed
+	Aside    bool   // whether its warnings say nothing of the study's results, as with a rejected draw
 	Warnings []string
 }

@@ -37,23 +37,30 @@ func WriteStudy(dir string, s *Study) error {
 		if len(results) == 1 || slices.ContainsFunc(results, func(r Result) bool { return r.Mean != results[0].Mean }) {
 			figures = append(figures, out.draw(s.drawMetric(metric))...)
 		}
-		summary = append(summary, s.extremes(metric))
+		if metric == s.Decider {
+			summary = slices.Insert(summary, 0, s.extremes(metric))
+		} else {
+			summary = append(summary, s.extremes(metric))
+		}
 	}
 	if len(metrics) > 0 {
 		p.Reason += " On this page, ± is the standard deviation over seeds."
 	}
 	p.Summary = listOf(summary, 4)
-	p.lead(&figures)
-	p.Sections = []section{{Title: "Results", Figures: figures}, {Title: "Details"}}
+	tuning, details := s.tuning(out), section{Title: "Details"}
+	if len(s.resultsOf(s.Decider)) > 1 {
+		p.lead(&figures)
+	} else { // With nothing to compare, how the winner was found says more than its lone mark.
+		p.lead(&tuning.Figures, &figures)
+	}
+	results := section{Title: "Results", Figures: figures}
 	if len(metrics) > 0 {
-		p.Sections[0].Tables, p.Sections[1].Tables = []table{s.overview(metrics)}, []table{s.everyResult()}
+		results.Tables, details.Tables = []table{s.overview(metrics)}, []table{s.everyResult()}
 	}
 	if len(s.Runs) > 0 {
-		p.Sections[1].Tables = append(p.Sections[1].Tables, s.runTable(dir))
+		details.Tables = append(details.Tables, s.runTable(dir))
 	}
-	if len(s.Candidates) > 0 {
-		p.Sections = slices.Insert(p.Sections, 1, section{Title: "Tuning", Tables: []table{s.candidateTable()}})
-	}
+	p.Sections = []section{results, tuning, details}
 	return p.write(out)
 }
 
@@ -70,6 +77,9 @@ func (s *Study) troubles() (lines []string) {
 	for _, run := range s.Runs {
 		if run.Status == "failed" {
 			errors = append(errors, trouble{"failed: " + run.Reason, run.Name})
+		}
+		if run.Aside {
+			continue
 		}
 		for _, warning := range run.Warnings {
 			warnings = append(warnings, trouble{"warned: " + warning, run.Name})
@@ -116,9 +126,9 @@ func (s *Study) headlines() []string {
 // So loglik.exact does, but not structure.exact. A likelihood, whatever its name, is known by its partition function.
 func isDiagnostic(metric string, all []string) bool {
 	head, _, _ := strings.Cut(strings.TrimPrefix(metric, "validation."), ".")
-	last := metric[strings.LastIndex(metric, ".")+1:]
+	last := lastWord(metric)
 	ofLikelihood := slices.Contains(all, head+".log_partition")
-	return last == "sd" || ofLikelihood && slices.Contains([]string{"exact", "effective_chains", "log_partition", "low", "high"}, last)
+	return last == "sd" || ofLikelihood && slices.Contains([]string{"exact", "effective_chains", "log_partition", "low", "high", "se", "independent"}, last)
 }
 
 func (s *Study) resultsOf(metric string) []Result {
@@ -129,7 +139,7 @@ func (s *Study) resultsOf(metric string) []Result {
 func (s *Study) setting(r Result) string {
 	words := []string{r.Variant}
 	for i, value := range r.Point[:min(len(r.Point), len(s.Keys))] {
-		words = append(words, s.Keys[i][strings.LastIndex(s.Keys[i], ".")+1:]+"="+value)
+		words = append(words, lastWord(s.Keys[i])+"="+value)
 	}
 	return cmp.Or(strings.TrimSpace(strings.Join(words, " ")), "all runs")
 }

@@ -45,25 +45,6 @@ func (s *Study) overview(metrics []string) table {
 	return t
 }
 
-// candidateTable shows what tuning chose, and what it rejected.
-func (s *Study) candidateTable() table {
-	const mostRows = 500
-	var rows [][]any
-	for _, c := range s.Candidates {
-		verdict := "rejected"
-		if c.Chosen > 0 {
-			verdict = "chosen by " + count(c.Chosen, "seed")
-		} else if c.N == 0 {
-			verdict = "no result"
-		}
-		rows = append(rows, append(s.labels(c.Result), c.Values, c.estimate(), c.N, verdict))
-	}
-	header := slices.Concat([]string{"variant"}, s.Keys, []string{"candidate", s.Candidates[0].Metric, "n", "outcome"})
-	t := tableOf("Every candidate, on the validation rows", header, rows, mostRows)
-	t.Note += " Mean ± sd over n seeds. Each seed chooses by its own validation rows, so the best mean need not win in every seed."
-	return t
-}
-
 func (s *Study) compared(r Result) bool {
 	return s.Baseline != "" && r.Variant != s.Baseline && finite(r.Difference) && finite(r.P)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/harmonium/harmonium/experiments/internal/report/chart"
 )
@@ -18,6 +19,9 @@ func count(n int, noun string) string {
 	}
 	return strconv.Itoa(n) + " " + noun
 }
+
+// lastWord returns what follows the last dot of a key or a metric.
+func lastWord(name string) string { return name[strings.LastIndex(name, ".")+1:] }
 
 // noun is what the model calls the things that it learns.
 func (r *Run) noun() string { return cmp.Or(r.Findings.Noun, "unit") }

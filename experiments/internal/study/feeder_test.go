@@ -71,6 +71,19 @@ func TestEveryRunIsDoneOnceWhateverSlurmDoes(t *testing.T) {
 	}
 }
 
+func TestHalvingSubmitsRoundAfterRound(t *testing.T) {
+	w, state := withStandIn(t, standIn{})
+	w.write("study.yaml", narrowing+"launcher: {type: slurm, poll: 100ms}")
+	w.start("local", "-set", "launcher.type=local").exits(0)
+	w.start("out").exits(0, "submitted 2 runs", "submitted 1 runs")
+	if state().Jobs != 2 || w.read("out/summary.csv") != w.read("local/summary.csv") {
+		t.Errorf("there were %d jobs, or the summary is not the local one", state().Jobs)
+	}
+	if trial := w.table("out/runs.csv", "budget", "2")[0]; trial["svm"] != "" || trial["validation.svm"] == "" {
+		t.Errorf("a trial should score just the validation rows: %v", trial)
+	}
+}
+
 func TestALimitOfNoJobsIsAnError(t *testing.T) {
 	w, _ := withStandIn(t, standIn{SubmitLimit: -1})
 	w.start("out").exits(2, "AssocMaxSubmitJobLimit", "launcher.account")

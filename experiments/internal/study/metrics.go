@@ -15,15 +15,19 @@ import (
 // stabilityMetric is the one metric that the study adds to those of its runs.
 const stabilityMetric = "stability"
 
-// chosenBy returns the deciding metric, without the prefix of the validation rows.
-func chosenBy(choose *config.Choose) string {
-	return strings.TrimPrefix(choose.By, eval.ValidationPrefix)
+// trainingMetrics are those that training may give for any kind of model, beside those that start with chosenPrefix.
+var trainingMetrics = []string{"steps", "epochs", "best_epoch", "monitor.loglik", "monitor.impute", "monitor.objective"}
+
+// chosenPrefix starts the metrics that record what a model chose for itself.
+const chosenPrefix = "chosen."
+
+func ofTraining(metric string) bool {
+	return slices.Contains(trainingMetrics, metric) || strings.HasPrefix(metric, chosenPrefix)
 }
 
 // ofEvaluator reports whether a metric is headed by the name of one of a config's evaluators.
 func ofEvaluator(file *config.File, metric string) bool {
-	head, _, _ := strings.Cut(metric, ".")
-	return slices.ContainsFunc(file.Evaluate, func(s eval.Spec) bool { return s.Heading() == head })
+	return slices.ContainsFunc(file.Evaluate, func(s eval.Spec) bool { return s.Heads(metric) })
 }
 
 // anyView stands for the name of a view that only the data will tell, as in a bundle.
@@ -78,15 +82,6 @@ func (f foresight) excludes(metric string) bool {
 	})
 }
 
-// foreseeDecider refuses a choose.by that a run's config shows to be no metric.
-func foreseeDecider(file *config.File, choose *config.Choose) error {
-	metric, f := chosenBy(choose), foresee(file)
-	if ofEvaluator(file, metric) && !f.excludes(metric) {
-		return nil
-	}
-	return fault.Atf("evaluate", "choose.by is %s, which no evaluator gives; %s", choose.By, alternatives(metric, f.names))
-}
-
 // foreseeColumns refuses an entry of summary.metrics that the evaluators show to be no metric. One that is not
 // an evaluator's may be the model's own, which only a finished run can tell.
 func (p *plan) foreseeColumns() error {
@@ -101,13 +96,18 @@ func (p *plan) foreseeColumns() error {
 	}
 	p.foreseen = foresee(files...)
 	for i, written := range p.file.Summary.Metrics {
-		metric := strings.TrimPrefix(written, eval.ValidationPrefix)
+		short := strings.TrimPrefix(written, eval.ValidationPrefix)
+		metric := fullName(short, p.foreseen.names)
+		p.columns = append(p.columns, strings.TrimSuffix(written, short)+metric)
 		head, _, _ := strings.Cut(metric, ".")
 		_, isEvaluator := p.foreseen.silent[head]
+		if ofTraining(metric) {
+			continue
+		}
 		if p.foreseen.excludes(metric) {
 			return fault.Atf(fmt.Sprint("summary.metrics.", i), "no evaluator gives %s; %s", written, alternatives(metric, p.foreseen.names))
 		}
-		if near := fault.Nearest(metric, p.foreseen.names); !isEvaluator && near != "" {
+		if near := fault.Nearest(metric, slices.Concat(p.foreseen.names, trainingMetrics)); !isEvaluator && near != "" {
 			p.warnf("summary.metrics names %s, which no evaluator gives; did you mean %s?", written, near)
 		}
 	}
@@ -125,45 +125,23 @@ func finishedMetrics(runs []*run) []string {
 	return slices.SortedFunc(maps.Keys(given), names.Compare)
 }
 
-// checkDecider refuses a choose.by that the finished runs of a cell show to be no metric, so that the others are not wasted.
-func (p *plan) checkDecider(c *cell) error {
-	runs := slices.Concat(c.seeds...)
-	first := slices.IndexFunc(runs, func(r *run) bool { return r.result != nil })
-	if first < 0 || len(runs[0].tuned) == 0 {
-		return nil
-	}
-	name, given := eval.ValidationPrefix+chosenBy(p.file.Choose), finishedMetrics(runs)
-	// A run may lack a metric that others have: one that came out as NaN is left out, with a warning that names it.
-	if slices.Contains(given, name) || slices.Contains(foresee(runs[first].file).names, chosenBy(p.file.Choose)) ||
-		slices.Contains(strings.Fields(strings.Join(runs[first].warnings, " ")), name) {
-		return nil
-	}
-	var known []string
-	for _, metric := range given {
-		if rest, ok := strings.CutPrefix(metric, eval.ValidationPrefix); ok {
-			known = append(known, rest)
-		}
-	}
-	return p.file.Locate(fault.Atf("choose", "the run %s has no metric %s; %s Mend the name, and -resume will keep the runs",
-		runs[first].name, name, alternatives(chosenBy(p.file.Choose), known)))
-}
-
 // doubtColumns takes note of some runs' metrics. It warns of each of summary.metrics that no run has given, as soon
 // as that looks like a slip for one that they have, or every variant has been heard from.
 func (s *study) doubtColumns(runs ...*run) {
 	for _, r := range runs {
-		if r.result != nil {
+		if r.result != nil && r.trialOf == "" {
 			s.heard[r.cell.variant] = true
 			maps.Copy(s.given, r.result.Metrics)
 		}
 	}
-	if s.file.Summary == nil || len(s.heard) == 0 {
+	if len(s.heard) == 0 {
 		return
 	}
 	given := append(slices.SortedFunc(maps.Keys(s.given), names.Compare), stabilityMetric)
-	for _, metric := range s.file.Summary.Metrics {
+	for _, metric := range s.columns {
 		foreseen := slices.Contains(s.foreseen.names, strings.TrimPrefix(metric, eval.ValidationPrefix))
-		if !slices.Contains(given, metric) && !foreseen && (len(s.heard) >= len(s.file.Variants) || fault.Nearest(metric, given) != "") {
+		likeASlip := !ofTraining(metric) && fault.Nearest(metric, given) != ""
+		if !slices.Contains(given, metric) && !foreseen && (len(s.heard) >= len(s.file.Variants) || likeASlip) {
 			s.warnOnce("summary.metrics "+metric, fmt.Sprintf("summary.metrics names %s, which no run has given so far; %s", metric, alternatives(metric, given)))
 		}
 	}
@@ -171,7 +149,11 @@ func (s *study) doubtColumns(runs ...*run) {
 
 // alternatives offers, for an unknown metric, the likeliest of the known ones, or else all.
 func alternatives(metric string, known []string) string {
-	if near := fault.Nearest(metric, known); near != "" {
+	spellings := slices.Clone(known)
+	for _, name := range known {
+		spellings = append(spellings, plainName(name))
+	}
+	if near := fault.Nearest(metric, spellings); near != "" {
 		return fmt.Sprintf("did you mean %s?", near)
 	}
 	if len(known) == 0 {

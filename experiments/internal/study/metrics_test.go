@@ -16,12 +16,12 @@ import (
 // secretive is an evaluator that does not say beforehand what its metrics are called.
 type secretive struct{}
 
-func (*secretive) Evaluate(context.Context, *evaluate.Input) (*models.Findings, error) {
-	return &models.Findings{Metrics: map[string]float64{"score": 1}}, nil
+func (*secretive) Evaluate(_ context.Context, in *evaluate.Input) (*models.Findings, error) {
+	return &models.Findings{Metrics: map[string]float64{"score": 1, "rows": float64(in.Test.Len())}}, nil
 }
 
 func init() {
-	evaluate.Evaluators.Register("own", "a constant", func() evaluate.Evaluator { return &secretive{} })
+	evaluate.Evaluators.Register("own", "a constant, and the number of rows", func() evaluate.Evaluator { return &secretive{} })
 }
 
 func TestAnUnforeseenSlipCostsOneRun(t *testing.T) {

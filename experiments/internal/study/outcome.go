@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/harmonium/harmonium/experiments/internal/eval"
 	"github.com/harmonium/harmonium/experiments/internal/report"
 	"github.com/harmonium/harmonium/experiments/internal/runner"
 	"github.com/harmonium/harmonium/internal/fault"
@@ -60,7 +59,7 @@ func (s *study) ended(ctx context.Context, r *run, how string) {
 	case err == nil && result.Status == runner.Done && (said.Error == "" || said.Interrupted): // An interruption was an earlier attempt's.
 		r.status, r.result = runner.Done, result
 	case said.Error != "" && !said.Interrupted:
-		r.status, r.reason, r.input = runner.Failed, said.Error, said.BadInput
+		r.status, r.reason, r.input, r.gaveUp = runner.Failed, said.Error, said.BadInput, true
 		s.recordFailure(r)
 	case ctx.Err() != nil:
 		if err == nil {
@@ -74,19 +73,28 @@ func (s *study) ended(ctx context.Context, r *run, how string) {
 		s.recordFailure(r)
 	}
 	over := 0
-	for _, other := range s.runs {
+	for _, other := range s.entered {
 		if other.status != statusPending {
 			over++
 		}
 	}
-	if r.status == runner.Done {
-		s.log.Notef("[%d/%d] %s: done in %.1f s", over, len(s.runs), r.name, result.Seconds["total"])
-	} else {
-		s.log.Warn(fmt.Sprintf("[%d/%d] %s failed: %s", over, len(s.runs), r.name, r.reason))
+	which := fmt.Sprintf("[%d/%d] %s", over, len(s.entered), r.name)
+	switch {
+	case r.status == runner.Done && r.tuned != nil && !math.IsNaN(s.score(r)):
+		s.log.Notef("%s: done in %.1f s, and scores %.5g", which, result.Seconds["total"], s.score(r))
+	case r.status == runner.Done:
+		s.log.Notef("%s: done in %.1f s", which, result.Seconds["total"])
+	case r.cell.searched && r.gaveUp:
+		s.log.Notef("%s: failed, and so loses", which)
+		s.warnOnce(report.Gist(r.reason), r.name+" failed: "+r.reason)
+	default:
+		s.log.Warn(which + " failed: " + r.reason)
 	}
-	s.relayWarnings(r)
+	if !r.cell.searched {
+		s.relayWarnings(r)
+	}
 	s.doubtColumns(r)
-	if r.result != nil && r.tuned != nil && math.IsNaN(r.metric(eval.ValidationPrefix+chosenBy(s.file.Choose))) {
+	if r.result != nil && r.tuned != nil && math.IsNaN(s.score(r)) {
 		if err := s.checkDecider(r.cell); err != nil {
 			s.abort(err)
 		}

@@ -91,16 +91,31 @@ func (s *study) shortTable(sum *summary, metrics []string) table {
 	return t
 }
 
+// inOrder lists the runs that were called for, in an order that does not depend on when they were.
+func (s *study) inOrder() (runs []*run) {
+	for _, c := range s.cells {
+		runs = append(runs, slices.DeleteFunc(c.possibleRuns(), func(r *run) bool { return !r.entered })...)
+	}
+	return runs
+}
+
 // runTable has a row for each run.
 func (s *study) runTable(sum *summary) table {
-	metrics := finishedMetrics(s.runs)
-	t := table{header: s.header(append([]string{"seed", "tuned", "counted", "run", "status", "error", "seconds"}, metrics...)...)}
-	for _, r := range s.runs {
+	metrics := finishedMetrics(s.entered)
+	header, halved := []string{"seed", "tuned", "counted", "run", "status", "error", "seconds"}, s.schedules() != nil
+	if halved {
+		header = append(header, "budget")
+	}
+	t := table{header: s.header(append(header, metrics...)...)}
+	for _, r := range s.inOrder() {
 		seconds := math.NaN()
 		if r.result != nil {
 			seconds = r.result.Seconds["total"]
 		}
 		row := labelled(r.cell, r.file.Seed, r.tunedText(), slices.Contains(sum.chosen[r.cell], r), r.name, r.status, r.reason, seconds)
+		if halved {
+			row = append(row, r.budget())
+		}
 		for _, metric := range metrics {
 			row = append(row, r.metric(metric))
 		}
@@ -117,63 +132,77 @@ func (s *study) writeReport(sum *summary, status string) error {
 	page := &report.Study{
 		Name: filepath.Base(s.file.Path), Status: status, Config: string(text),
 		Facts: []report.Fact{{Name: "version", Value: version.String()}},
-		Keys:  s.keys, Baseline: s.baseline, Metrics: s.byImportance(sum.headline),
+		Keys:  s.keys, Baseline: s.baseline, Metrics: s.deciderFirst(s.byImportance(sum.headline), sum),
+		Decider: s.shownDecider(sum), Minimised: s.minimise, Candidates: s.candidates(sum),
 		Summary: sum.notes, Warnings: slices.Concat(s.warnings, sum.warnings),
 	}
 	for _, r := range sum.rows {
 		page.Results = append(page.Results, r.result())
 	}
-	for _, r := range s.runs {
-		page.Runs = append(page.Runs, report.StudyRun{Name: r.name, Dir: runsFolder + "/" + r.name, Status: r.status, Reason: r.reason, Warnings: r.warnings})
+	for _, r := range s.inOrder() {
+		page.Runs = append(page.Runs, report.StudyRun{
+			Name: r.name, Dir: runsFolder + "/" + r.name, Status: r.status, Reason: r.reason, Aside: sum.aside(r), Warnings: r.warnings,
+		})
 	}
-	if s.file.Choose != nil {
-		page.Decider, page.Candidates = chosenBy(s.file.Choose), s.candidates(sum)
+	if s.schedules() != nil {
+		page.Budget = s.file.Choose.Halving.Key
 	}
 	return report.WriteStudy(s.folder.Dir, page)
 }
 
-// byImportance orders metrics for the report: the one that decided between tuned values, and then as
-// summary.metrics or else the evaluators are listed.
+// byImportance orders metrics for the report: as summary.metrics or else the evaluators are listed.
 func (s *study) byImportance(metrics []string) []string {
-	metrics = slices.Clone(metrics)
-	if s.file.Summary == nil || len(s.file.Summary.Metrics) == 0 {
-		var headings []string
-		for _, c := range s.cells {
-			for _, spec := range c.seeds[0][0].file.Evaluate {
-				headings = append(headings, spec.Heading())
-			}
-		}
-		rank := func(metric string) int {
-			head, _, _ := strings.Cut(strings.TrimPrefix(metric, eval.ValidationPrefix), ".")
-			return slices.Index(headings, head)
-		}
-		slices.SortStableFunc(metrics, func(a, b string) int { return rank(a) - rank(b) })
-	}
-	if s.file.Choose == nil {
+	if len(s.columns) > 0 {
 		return metrics
 	}
-	decider := chosenBy(s.file.Choose)
-	return slices.Insert(slices.DeleteFunc(metrics, func(m string) bool { return m == decider }), 0, decider)
+	var headings []string
+	for _, c := range s.cells {
+		for _, spec := range c.seeds[0][0].file.Evaluate {
+			headings = append(headings, spec.Heading())
+		}
+	}
+	rank := func(metric string) int {
+		head, _, _ := strings.Cut(strings.TrimPrefix(metric, eval.ValidationPrefix), ".")
+		return slices.Index(headings, head)
+	}
+	return slices.SortedStableFunc(slices.Values(metrics), func(a, b string) int { return rank(a) - rank(b) })
 }
 
-// candidates describes every choice of the tuned values by its score on the validation rows. Its score on
+// candidates describes every choice of the tuned values by its scores on the validation rows. Its score on
 // the test rows is left out, so as not to invite a second choice by those.
 func (s *study) candidates(sum *summary) (all []report.Candidate) {
 	for _, c := range s.cells {
+		if !c.tuned() {
+			continue
+		}
 		for i, first := range c.seeds[0] {
-			if len(first.tuned) == 0 {
-				continue
+			candidate := report.Candidate{Chosen: timesChosen(c, i, sum.chosen[c])}
+			for _, tuned := range first.tuned {
+				candidate.Settings = append(candidate.Settings, report.Fact{Name: tuned.key, Value: tuned.value})
 			}
-			var runs []*run
-			for _, candidates := range c.seeds {
-				runs = append(runs, candidates[i])
+			for round := range c.rounds() {
+				candidate.Rounds = append(candidate.Rounds, s.roundOf(c, i, round))
 			}
-			metric := eval.ValidationPrefix + chosenBy(s.file.Choose)
-			score := row{c, metric, estimateOf(valuesOf(runs, metric)), estimateOf(nil)}
-			all = append(all, report.Candidate{Result: score.result(), Values: first.tunedText(), Chosen: timesChosen(c, i, sum.chosen[c])})
+			all = append(all, candidate)
 		}
 	}
 	return all
+}
+
+// roundOf describes one round of one of a cell's candidates, over the seeds.
+func (s *study) roundOf(c *cell, candidate, round int) (out report.Round) {
+	var scores []float64
+	for _, candidates := range c.seeds {
+		r := candidates[candidate].inRound(round)
+		if out.Budget = r.budget(); r.entered {
+			scores = append(scores, s.score(r))
+			if r.over() && math.IsNaN(s.score(r)) {
+				out.Failed++
+			}
+		}
+	}
+	out.Entered, out.Result = len(scores), row{c, eval.ValidationPrefix + plainName(s.decider), estimateOf(scores), estimateOf(nil)}.result()
+	return out
 }
 
 func (r row) result() report.Result {
@@ -185,7 +214,7 @@ func (r row) result() report.Result {
 
 // print writes the short table for a terminal.
 func (s *study) print(out io.Writer, sum *summary) {
-	if warned := slices.DeleteFunc(slices.Clone(s.runs), func(r *run) bool { return len(r.warnings) == 0 }); len(warned) > 0 {
+	if warned := slices.DeleteFunc(slices.Clone(s.entered), func(r *run) bool { return len(r.warnings) == 0 || sum.aside(r) }); len(warned) > 0 {
 		s.log.Warn(fmt.Sprintf("%d of the runs gave warnings; each kind is shown once above, and the report lists them all", len(warned)))
 	}
 	if len(sum.rows) == 0 {

@@ -30,7 +30,7 @@ func (p *plan) warnOfLostOverrides(variants []config.Variant) {
 		axes := p.axesOf(v, variant)
 		for i, axis := range axes {
 			for _, given := range p.file.Overrides {
-				if axis.replaces(p.file, given) {
+				if axis.replaces(p.file, given) && (axis.Key != seedKey || !p.drawn) { // The draws follow the config's own seed.
 					_, value, _ := strings.Cut(given, "=")
 					p.warnf("-set %s has no effect, since the values of %s replace it; to use it, give -set '%[2]s={key: %s, values: [%s]}'",
 						given, axis.place, axis.Key, value)

@@ -1,6 +1,7 @@
 package study
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"path/filepath"
@@ -39,6 +40,22 @@ type cell struct {
 	variant string
 	point   []setting // without the seed
 	seeds   [][]*run  // for each seed, a run for each choice of the tuned keys
+	budgets []string  // of each round of halving; nil if there is none
+
+	// searched is whether its candidates are drawn or halved. Some are then expected to be bad, so the failure of
+	// one is not the study's, and only the winners' warnings are passed on.
+	searched bool
+}
+
+func (c *cell) tuned() bool { return len(c.seeds[0][0].tuned) > 0 }
+func (c *cell) rounds() int { return max(len(c.budgets), 1) }
+
+// possibleRuns lists every run of the cell that halving could call for.
+func (c *cell) possibleRuns() (runs []*run) {
+	for _, r := range slices.Concat(c.seeds...) {
+		runs = append(append(runs, r.trials...), r)
+	}
+	return runs
 }
 
 func (c *cell) label() []string {
@@ -51,16 +68,24 @@ func (c *cell) label() []string {
 
 // run is one experiment of a study.
 type run struct {
-	name  string // of its folder
-	cell  *cell
-	tuned []setting
-	file  *config.File
+	name     string // of its folder
+	cell     *cell
+	settings []setting // all that the study varies
+	tuned    []setting
+	file     *config.File
 
+	round   int    // of halving, from 0
+	trialOf string // the one metric that it measures, if it only ranks a candidate for the next round
+	trials  []*run // the same candidate's runs in the earlier rounds
+
+	entered  bool           // whether the study has called for it
+	afresh   bool           // whether its folder must first be set aside
 	result   *runner.Result // nil until it is done
 	status   string
 	reason   string // why it failed
 	warnings []string
 	input    bool // whether its input was to blame
+	gaveUp   bool // whether it failed with an error of its own, rather than being stopped or killed
 }
 
 // plan is a study, laid out and checked.
@@ -70,7 +95,11 @@ type plan struct {
 	keys     []string // those swept, other than the seed
 	baseline string   // "" if there is nothing to compare
 	cells    []*cell
-	runs     []*run
+	runs     []*run    // without the trials
+	drawn    bool      // whether any candidates are drawn at random
+	decider  string    // the full name of choose.by, without eval.ValidationPrefix
+	minimise bool      // whether less of it is better
+	columns  []string  // the full names of summary.metrics
 	foreseen foresight // of all the runs, if the summary names metrics
 	warnings []string
 }
@@ -99,20 +128,14 @@ func newPlan(file *config.File) (*plan, error) {
 	}
 	for i, variant := range variants {
 		for _, point := range cross(others) {
-			c := &cell{variant: variant.Name, point: point}
-			p.cells = append(p.cells, c)
-			for _, seed := range cross(seeds) {
-				var candidates []*run
-				for _, tuned := range cross(slices.Concat(file.Tune, variant.Tune)) {
-					r := &run{cell: c, tuned: tuned, status: statusPending}
-					if err := p.configure(r, i, variant, slices.Concat(point, tuned, seed)); err != nil {
-						return nil, err
-					}
-					candidates = append(candidates, r)
-				}
-				c.seeds, p.runs = append(c.seeds, candidates), append(p.runs, candidates...)
+			if err := p.addCell(i, variant, point, cross(seeds)); err != nil {
+				return nil, err
 			}
 		}
+	}
+	if file.Choose != nil && file.Choose.Halving != nil && p.schedules() == nil {
+		p.warnf("choose.halving has no effect: it needs at least %d candidates, and a model that uses %s, with enough of that to divide",
+			file.Choose.Halving.Factor, file.Choose.Halving.Key)
 	}
 	if err := p.foreseeColumns(); err != nil {
 		return nil, file.Locate(err)
@@ -120,6 +143,47 @@ func newPlan(file *config.File) (*plan, error) {
 	p.warnOfLostOverrides(variants)
 	p.warnOfIgnoredKeys(variants)
 	return p, nil
+}
+
+// addCell lays out the runs of one variant at one point of the sweep.
+func (p *plan) addCell(index int, variant config.Variant, point []setting, seeds [][]setting) error {
+	choices, err := p.candidatesOf(index, variant, point)
+	if err != nil {
+		return p.file.Locate(err)
+	}
+	c := &cell{variant: variant.Name, point: point, searched: len(choices[0]) > 0 && p.searches()}
+	for _, seed := range seeds {
+		var candidates []*run
+		for _, tuned := range choices {
+			r := &run{cell: c, settings: slices.Concat(point, tuned, seed), tuned: tuned, status: statusPending}
+			if err := p.configure(r, index, variant); err != nil {
+				return err
+			}
+			candidates = append(candidates, r)
+		}
+		if c.searched {
+			candidates = distinct(candidates)
+		}
+		c.seeds, p.runs = append(c.seeds, candidates), append(p.runs, candidates...)
+	}
+	p.cells = append(p.cells, c)
+	return p.file.Locate(p.planRounds(c))
+}
+
+// distinct drops each run whose config repeats an earlier one's, as when a variant's model ignores a tuned key.
+func distinct(runs []*run) []*run {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(runs, func(r *run) bool {
+		text := string(config.Marshal(r.file.Config))
+		repeated := seen[text]
+		seen[text] = true
+		return repeated
+	})
+}
+
+// searches reports whether a study that tunes does so by draws or by halving, rather than by a plain grid.
+func (p *plan) searches() bool {
+	return p.drawn || p.file.Choose.Draws > 0 || p.file.Choose.Halving != nil
 }
 
 // check refuses a study whose own keys do not fit together, and settles its baseline.
@@ -139,7 +203,7 @@ func (p *plan) check(variants []config.Variant) error {
 	}
 	switch {
 	case total > config.MostRuns:
-		return fault.Atf("sweep", "the study has %.0f runs, and the most is %d; sweep fewer values", total, config.MostRuns)
+		return fault.Atf("sweep", "the study has %.0f runs, and the most is %d; sweep or draw fewer values", total, config.MostRuns)
 	case tuned && p.file.Choose == nil:
 		return fault.Atf("tune", "say which metric decides between the values, as in choose: {by: knn.10}")
 	case !tuned && p.file.Choose != nil:
@@ -158,28 +222,47 @@ func (p *plan) check(variants []config.Variant) error {
 
 // checkAxes returns the number of one variant's runs.
 func (p *plan) checkAxes(index int, variant config.Variant) (size float64, err error) {
-	size = 1
+	const fixesTheRows = "%s decides which rows are test rows, so it cannot be %s"
+	splits := func(key string) bool { return key == seedKey || strings.HasPrefix(key, "data.split") }
+	var budget string
+	if choose := p.file.Choose; choose != nil && choose.Halving != nil {
+		if budget = choose.Halving.Key; splits(budget) {
+			return 0, fault.Atf("choose.halving.key", fixesTheRows, budget, "the budget; name a key such as train.epochs")
+		}
+	}
 	var keys []string
 	for i, axis := range p.axesOf(index, variant) {
 		switch tuned := i >= len(p.file.Sweep); {
 		case slices.Contains(keys, axis.Key):
 			return 0, fault.Atf(axis.place+".key", "%s is varied twice; keep one list of its values", axis.Key)
-		case tuned && (axis.Key == seedKey || strings.HasPrefix(axis.Key, "data.split")):
-			return 0, fault.Atf(axis.place+".key", "%s decides which rows are test rows, so it cannot be tuned; move it to sweep", axis.Key)
+		case tuned && splits(axis.Key):
+			return 0, fault.Atf(axis.place+".key", fixesTheRows, axis.Key, "tuned; move it to sweep")
+		case tuned && axis.Key == budget:
+			return 0, fault.Atf(axis.place+".key", "%s is the budget of choose.halving, so it cannot be tuned too; set it to the most that a run may have", budget)
+		case !tuned && axis.Drawn():
+			return 0, fault.Atf(axis.place, "a sweep reports each of its values, and draws none; list the values, or move the entry to tune")
 		}
-		keys, size = append(keys, axis.Key), size*float64(len(axis.Texts()))
+		keys = append(keys, axis.Key)
 	}
-	return size, nil
+	tuned := slices.Concat(p.file.Tune, variant.Tune)
+	n := draws(tuned, p.file.Choose)
+	p.drawn = p.drawn || n > 0
+	return gridSize(p.file.Sweep) * cmp.Or(float64(n), gridSize(tuned)), nil
 }
 
-// configure gives a run its name and its config.
-func (p *plan) configure(r *run, index int, variant config.Variant, settings []setting) (err error) {
+// overrides returns what makes the study's config into that of a run.
+func overrides(variant config.Variant, settings []setting) []string {
 	sets := slices.Clone(variant.Set)
 	for _, s := range settings {
 		sets = append(sets, s.String())
 	}
-	if r.file, err = p.file.Vary("", sets...); err == nil {
-		err = r.file.Locate(checkRun(r, p.file.Choose))
+	return sets
+}
+
+// configure gives a run its name and its config.
+func (p *plan) configure(r *run, index int, variant config.Variant) (err error) {
+	if r.file, err = p.file.Vary("", overrides(variant, r.settings)...); err == nil {
+		err = r.file.Locate(p.checkRun(r))
 	}
 	switch {
 	case err != nil && len(p.file.Variants) > 0:
@@ -191,11 +274,14 @@ func (p *plan) configure(r *run, index int, variant config.Variant, settings []s
 	case err != nil:
 		return err
 	}
-	r.name, r.file.PathsFrom = runName(variant.Name, settings), p.dir
-	return nil
+	r.name, r.file.PathsFrom = runName(variant.Name, r.settings), p.dir
+	if len(r.tuned) == 0 {
+		return nil
+	}
+	return p.file.Locate(p.foreseeDecider(r))
 }
 
-func checkRun(r *run, choose *config.Choose) error {
+func (p *plan) checkRun(r *run) error {
 	if r.file.IsStudy() {
 		return fault.Inputf("a run cannot be given a study's own keys; set those at the top of the config")
 	}
@@ -205,7 +291,7 @@ func checkRun(r *run, choose *config.Choose) error {
 	if !r.file.Data.HasValidation() {
 		return fault.Atf("data.split", "tuning needs validation rows; set data.split.validation, such as 0.2, or give the views a validation source")
 	}
-	return foreseeDecider(r.file, choose)
+	return nil
 }
 
 // cross returns every combination of the axes' values, the last axis changing fastest.

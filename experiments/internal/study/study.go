@@ -48,6 +48,8 @@ type study struct {
 	program string
 	log     *console.Log
 
+	entered []*run // the runs that have been called for, in that order
+
 	abort  context.CancelCauseFunc // stops the runs as Ctrl-C would
 	inputs map[string]inputs       // by the part of a config that names them
 	warned map[string]bool         // the topics of the warnings that have been shown
@@ -55,7 +57,8 @@ type study struct {
 	given  map[string]float64      // the metrics that those runs have
 }
 
-// Run runs a study, and prints its table to out. It fails if any run did, after summarising the others.
+// Run runs a study, and prints its table to out. It fails if any run did, after summarising the others;
+// but a candidate that fails in a search only loses.
 func Run(ctx context.Context, file *config.File, o runner.Options, out io.Writer) error {
 	if err := folder.Usable(o.Out, o.Resume); err != nil {
 		return err
@@ -85,30 +88,66 @@ func Run(ctx context.Context, file *config.File, o runner.Options, out io.Writer
 	if err := l.settle(ctx); err != nil {
 		return err
 	}
-	missing, err := s.prepare(ctx)
-	if err != nil {
+	if err := s.prepare(ctx); err != nil {
 		return err
 	}
 	for _, warning := range p.warnings {
 		s.log.Warn(warning)
 	}
-	s.log.Notef("%s: %d runs, of which %d are still to do", s.folder.Dir, len(s.runs), len(missing))
-	for _, r := range s.runs {
-		s.relayWarnings(r)
-	}
-	s.doubtColumns(s.runs...)
 	for _, c := range s.cells {
 		if err := s.checkDecider(c); err != nil {
 			return err
 		}
 	}
-	if len(missing) > 0 {
-		if err := l.launch(ctx, missing); err != nil {
-			return file.Locate(err)
-		}
+	if err := s.runRounds(ctx, l); err != nil {
+		return file.Locate(err)
 	}
 	_ = os.RemoveAll(s.folder.Path(dataFolder)) // It would only waste space.
 	return s.conclude(ctx, out)
+}
+
+// runRounds launches the runs that are called for, until their results call for no more. Without halving, once is enough.
+func (s *study) runRounds(ctx context.Context, l launcher) error {
+	for _, sentence := range s.schedules() {
+		s.log.Note(sentence)
+	}
+	for first := true; ; first = false {
+		missing := s.enter()
+		if first || len(missing) > 0 && ctx.Err() == nil {
+			s.log.Notef("%s: %d runs, of which %d are still to do", s.folder.Dir, len(s.entered), len(missing))
+		}
+		if len(missing) == 0 || ctx.Err() != nil {
+			return nil
+		}
+		if err := s.writeJobs(missing); err != nil {
+			return err
+		}
+		if err := l.launch(ctx, missing); err != nil {
+			return err
+		}
+	}
+}
+
+// enter takes in the runs that are newly called for, and returns those that are not done.
+func (s *study) enter() (missing []*run) {
+	before := len(s.entered)
+	for _, c := range s.cells {
+		for _, candidates := range c.seeds {
+			for _, r := range s.entrants(candidates) {
+				if r.entered {
+					continue
+				}
+				r.entered, s.entered = true, append(s.entered, r)
+				if r.result == nil {
+					missing = append(missing, r)
+				} else if !c.searched {
+					s.relayWarnings(r)
+				}
+			}
+		}
+	}
+	s.doubtColumns(s.entered[before:]...)
+	return missing
 }
 
 func (s *study) newLauncher() (launcher, error) {
@@ -137,69 +176,77 @@ func (s *study) arguments(r *run, threads int) []string {
 
 // environment returns the variables that a run gets beside this process's own.
 func (s *study) environment(r *run) []string {
-	return []string{reuse.Variable + "=" + filepath.Join(s.root, dataFolder), outcomeVariable + "=" + s.runOutcome(r)}
+	variables := []string{reuse.Variable + "=" + filepath.Join(s.root, dataFolder), outcomeVariable + "=" + s.runOutcome(r)}
+	if r.trialOf != "" {
+		variables = append(variables, runner.TrialVariable+"="+r.trialOf)
+	}
+	return variables
 }
 
-// prepare writes the configs of the study and of the runs that are not done, and returns those runs.
+// prepare reads what an earlier start has left, and writes the study's config.
 // It changes nothing unless all that the folder holds can be built on.
-func (s *study) prepare(ctx context.Context) (missing []*run, err error) {
+func (s *study) prepare(ctx context.Context) (err error) {
 	if s.folder.Has("result.json") {
-		return nil, fault.Inputf("-out %s holds a single run, not a study; name a new folder", s.folder.Dir)
+		return fault.Inputf("-out %s holds a single run, not a study; name a new folder", s.folder.Dir)
 	}
-	var afresh []*run
-	for _, r := range s.runs {
-		restart, err := s.inspect(ctx, r)
-		if err != nil {
-			return nil, err
-		}
-		if restart {
-			afresh = append(afresh, r)
-		}
-		if r.result == nil {
-			missing = append(missing, r)
+	for _, c := range s.cells {
+		for _, r := range c.possibleRuns() {
+			if r.afresh, err = s.inspect(ctx, r); err != nil {
+				return err
+			}
 		}
 	}
 	if err := os.RemoveAll(s.folder.Path(dataFolder)); err != nil { // It may be another version's.
-		return nil, err
+		return err
 	}
 	text, err := s.file.StudyText(s.dir)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if err := store.WriteBytes(s.folder.Path(folder.Config), text); err != nil {
-		return nil, err
+		return err
 	}
 	for _, name := range []string{runsFolder, jobsFolder, dataFolder} {
 		if err := os.MkdirAll(s.folder.Path(name), 0o777); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	for _, r := range afresh {
-		if err := s.setAside(r); err != nil {
-			return nil, err
+	return nil
+}
+
+// writeJobs writes the configs of some runs, and clears what an earlier attempt has left.
+func (s *study) writeJobs(runs []*run) error {
+	for _, r := range runs {
+		if r.afresh {
+			if err := s.setAside(r); err != nil {
+				return err
+			}
 		}
-	}
-	for _, r := range missing {
 		if err := store.WriteBytes(s.runConfig(r), config.Marshal(r.file.Config)); err != nil {
-			return nil, err
+			return err
 		}
 		if err := errors.Join(os.WriteFile(s.runLog(r), nil, 0o666), os.RemoveAll(s.runOutcome(r)), os.RemoveAll(s.runClaim(r))); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return missing, nil
+	return nil
 }
 
 // conclude summarises what is done, and says what is not.
 func (s *study) conclude(ctx context.Context, out io.Writer) error {
-	failed := slices.DeleteFunc(slices.Clone(s.runs), func(r *run) bool { return r.status == runner.Done })
+	sum := s.summarise()
+	failed := slices.DeleteFunc(slices.Clone(s.entered), func(r *run) bool { return r.status == runner.Done || sum.justLost(r) })
 	status := runner.Done
 	if len(failed) > 0 {
 		if status = runner.Failed; ctx.Err() != nil {
 			status = runner.Interrupted
 		}
 	}
-	sum := s.summarise()
+	for _, r := range s.entered {
+		if !sum.aside(r) {
+			s.relayWarnings(r)
+		}
+	}
 	for _, warning := range sum.warnings {
 		s.log.Warn(warning)
 	}
@@ -214,11 +261,11 @@ func (s *study) conclude(ctx context.Context, out io.Writer) error {
 	case status == runner.Done:
 		return sum.err
 	case status == runner.Interrupted:
-		return fmt.Errorf("interrupted, with %d of %d runs done; the work so far is saved. To go on, %s", len(s.runs)-len(failed), len(s.runs), again)
+		return fmt.Errorf("interrupted, with %d of %d runs done; the work so far is saved. To go on, %s", len(s.entered)-len(failed), len(s.entered), again)
 	}
 	err := fmt.Errorf("%d of %d runs failed, as %s lists. The first is %s: %s\nTo run those again, %s",
-		len(failed), len(s.runs), s.folder.Path(runsTable), failed[0].name, failed[0].reason, again)
-	if len(failed) == len(s.runs) && !slices.ContainsFunc(failed, func(r *run) bool { return !r.input }) {
+		len(failed), len(s.entered), s.folder.Path(runsTable), failed[0].name, failed[0].reason, again)
+	if len(failed) == len(s.entered) && !slices.ContainsFunc(failed, func(r *run) bool { return !r.input }) {
 		return fault.Inputf("%w", err)
 	}
 	return err

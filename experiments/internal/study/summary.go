@@ -32,11 +32,26 @@ type summary struct {
 	err       error // a fault in the study's config that only the results could show
 }
 
+// aside reports whether a run was only a step in a search, so that its warnings say nothing of the results.
+func (sum *summary) aside(r *run) bool {
+	return r.cell.searched && !slices.Contains(sum.chosen[r.cell], r)
+}
+
+// justLost reports whether a run failed by itself in a search that has found a winner for every seed without it.
+func (sum *summary) justLost(r *run) bool {
+	return r.cell.searched && r.gaveUp && !slices.Contains(sum.chosen[r.cell], nil)
+}
+
 func (s *study) summarise() *summary {
 	sum := &summary{chosen: map[*cell][]*run{}}
+	for _, r := range s.entered {
+		if r.result != nil && r.tuned != nil && math.IsNaN(s.score(r)) {
+			sum.warnings = append(sum.warnings, fmt.Sprintf("the run %s has no value of %s, so it could not be chosen", r.name, eval.ValidationPrefix+s.decider))
+		}
+	}
 	for _, c := range s.cells {
 		for _, candidates := range c.seeds {
-			sum.chosen[c] = append(sum.chosen[c], s.choose(candidates, sum))
+			sum.chosen[c] = append(sum.chosen[c], s.choose(candidates))
 		}
 	}
 	for _, c := range s.cells {
@@ -51,15 +66,16 @@ func (s *study) summarise() *summary {
 			}
 			sum.rows = append(sum.rows, r)
 		}
-		if c.seeds[0][0].tuned != nil && finishedMetrics(slices.Concat(c.seeds...)) != nil && metrics == nil && sum.err == nil {
+		if c.tuned() && finishedMetrics(c.possibleRuns()) != nil && metrics == nil && sum.err == nil {
 			sum.err = s.file.Locate(fault.Atf("choose", "no run of %s has a value of %s, so none could be chosen; choose by another metric, and -resume will keep the runs",
 				strings.Join(c.label(), " "), s.file.Choose.By))
 		}
 		s.addStability(sum, c)
-		if note := choiceNote(c, sum.chosen[c]); note != "" {
+		if note := s.choiceNote(c, sum.chosen[c]); note != "" {
 			sum.notes = append(sum.notes, note)
 		}
 	}
+	sum.notes = append(sum.notes, s.schedules()...)
 	s.pickHeadline(sum)
 	sum.warnings = append(sum.warnings, s.mismatches()...)
 	return sum
@@ -85,25 +101,15 @@ func (r *run) metric(name string) float64 {
 
 // choose returns the first candidate that does best on the validation rows. Each seed chooses for
 // itself, since one seed's validation rows are another's test rows.
-func (s *study) choose(candidates []*run, sum *summary) (best *run) {
-	bestScore := math.Inf(-1)
+func (s *study) choose(candidates []*run) (best *run) {
+	bestMerit := math.Inf(-1)
 	for _, r := range candidates {
-		if r.result == nil {
-			continue
-		}
-		if len(r.tuned) == 0 {
+		switch {
+		case r.result == nil || !r.entered: // An earlier start, with other candidates, may have run it.
+		case len(r.tuned) == 0:
 			return r
-		}
-		name := eval.ValidationPrefix + chosenBy(s.file.Choose)
-		score := r.metric(name)
-		if math.IsNaN(score) {
-			sum.warnings = append(sum.warnings, fmt.Sprintf("the run %s has no value of %s, so it could not be chosen", r.name, name))
-		}
-		if s.file.Choose.Goal == "min" {
-			score = -score
-		}
-		if score > bestScore {
-			best, bestScore = r, score
+		case s.merit(r) > bestMerit:
+			best, bestMerit = r, s.merit(r)
 		}
 	}
 	return best
@@ -128,7 +134,7 @@ func timesChosen(c *cell, candidate int, chosen []*run) (times int) {
 }
 
 // choiceNote says what a cell's seeds chose, or returns "" if nothing was tuned.
-func choiceNote(c *cell, chosen []*run) string {
+func (s *study) choiceNote(c *cell, chosen []*run) string {
 	var parts []string
 	for i, candidate := range c.seeds[0] {
 		times := timesChosen(c, i, chosen)
@@ -139,7 +145,13 @@ func choiceNote(c *cell, chosen []*run) string {
 	if parts == nil {
 		return ""
 	}
-	return fmt.Sprintf("On validation rows, %s chose %s.", strings.Join(c.label(), " "), strings.Join(parts, "; "))
+	best := "highest"
+	if s.minimise {
+		best = "lowest"
+	}
+	score := estimateOf(valuesOf(chosen, eval.ValidationPrefix+s.decider))
+	return fmt.Sprintf("On validation rows, %s chose %s, for the %s %s: %s.", strings.Join(c.label(), " "), strings.Join(parts, "; "),
+		best, plainName(s.decider), terminal.cells([]any{spread{score.mean, score.sd, false}})[0])
 }
 
 // pickHeadline takes the metrics that the config names; failing that, the evaluators' own; failing that, all.
@@ -150,14 +162,15 @@ func (s *study) pickHeadline(sum *summary) {
 			all = append(all, r.metric)
 		}
 	}
-	if s.file.Summary != nil {
-		for _, metric := range s.file.Summary.Metrics {
-			if slices.Contains(all, metric) {
-				sum.headline = append(sum.headline, metric)
-			} else if len(all) > 0 {
-				sum.warnings = append(sum.warnings, fmt.Sprintf("summary.metrics names %s, which no run gave; they gave %s", metric, strings.Join(all, ", ")))
-			}
+	for _, metric := range s.columns {
+		if slices.Contains(all, metric) {
+			sum.headline = append(sum.headline, metric)
+		} else if len(all) > 0 {
+			sum.warnings = append(sum.warnings, fmt.Sprintf("summary.metrics names %s, which no run gave; they gave %s", metric, strings.Join(all, ", ")))
 		}
+	}
+	if len(sum.headline) > 0 {
+		return
 	}
 	for _, prefix := range []string{"", eval.ValidationPrefix} {
 		if len(sum.headline) == 0 {
@@ -170,6 +183,27 @@ func (s *study) pickHeadline(sum *summary) {
 	if len(sum.headline) == 0 {
 		sum.headline = all
 	}
+	sum.headline = s.deciderFirst(sum.headline, sum)
+}
+
+// shownDecider returns the deciding metric of the test rows or, if there are none, of the validation rows.
+// It is "" if the summary has neither.
+func (s *study) shownDecider(sum *summary) string {
+	for _, metric := range []string{s.decider, eval.ValidationPrefix + s.decider} {
+		if slices.ContainsFunc(sum.rows, func(r row) bool { return r.metric == metric }) {
+			return metric
+		}
+	}
+	return ""
+}
+
+// deciderFirst returns some metrics with the deciding one before them.
+func (s *study) deciderFirst(metrics []string, sum *summary) []string {
+	decider := s.shownDecider(sum)
+	if decider == "" {
+		return metrics
+	}
+	return append([]string{decider}, slices.DeleteFunc(slices.Clone(metrics), func(m string) bool { return m == decider })...)
 }
 
 // mismatches warns of runs that cannot fairly be compared, as when a file was edited before -resume.
@@ -183,7 +217,7 @@ func (s *study) mismatches() (warnings []string) {
 			warnings = append(warnings, warning)
 		}
 	}
-	for _, r := range s.runs {
+	for _, r := range s.entered {
 		if r.result == nil {
 			continue
 		}
