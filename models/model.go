@@ -53,8 +53,11 @@ type Estimation struct {
 	Within float64 `option:"within" help:"AIS adds rounds of chains until its interval reaches no further than this, in nats" min:"0"`
 	Rounds int     `option:"rounds" help:"the most rounds of AIS" min:"1" max:"10000"`
 
-	Reverse bool `option:"reverse" help:"also run AIS backwards from some of the rows, which errs on the low side where AIS errs on the high"`
+	Reverse bool `option:"reverse" help:"also run AIS backwards from some of the rows, for a second estimate that should agree with the first"`
 
+	// Training is the rows that the model learned from, whose means and spreads AIS then starts from. Without them it
+	// starts from the means that the model keeps.
+	Training *dataset.Data
 	// Earlier is the same model's result on other rows. If it is set, its log Z is used again.
 	Earlier *Likelihood
 }
@@ -71,7 +74,7 @@ type Likelihood struct {
 	Mean      float64   // over the other rows
 	Error     float64   // the standard error of Mean over the rows
 	Low, High float64   // the 95% interval of Mean that comes of estimating log Z
-	Reverse   float64   // Mean by reverse AIS, if that was asked for. It is Mean itself if log Z is exact
+	Reverse   float64   // Mean by reverse AIS: Mean itself if log Z is exact, and NaN if it was not asked for or no row is whole
 
 	LogPartition    float64
 	Exact           bool    // whether log Z is

@@ -111,8 +111,8 @@ func (a AIS) plan(ctx context.Context, e *objectives.Energy, chosen []Sampler, l
 
 // Reverse runs AIS backwards (Burda, Grosse and Salakhutdinov, 2015): a chain starts at each row of from, which has
 // complete rows of every view, and is heated until its units are independent. It returns the log Z that each chain
-// gives for its own row. These tend to be high, so a likelihood made from their mean errs on the low side, where Run's
-// errs on the high side. Of a's options it reads only Steps.
+// gives for its own row. A likelihood made from their mean errs on the low side of the chance that Run's chains end at
+// the rows, which is the model's own only if those chains mix. Of a's options it reads only Steps.
 func (a AIS) Reverse(ctx context.Context, e *objectives.Energy, chosen []Sampler, like, from []*tensor.Dense, stream *random.Stream) (logZ []float64, err error) {
 	defer memory.Recover(&err)
 	if len(from) != len(e.Views()) {

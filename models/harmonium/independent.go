@@ -33,11 +33,25 @@ func (m *Model) Independent(learning, data *dataset.Data) (_ []float64, err erro
 	}
 	scores := make([]float64, data.Len())
 	for k, view := range m.energy.Views()[:len(m.Views)] {
-		if err := addIndependent(scores, view, fitted[k].Statistics(), rows[k]); err != nil {
+		if err := addIndependent(scores, view, wholeGroups(view, fitted[k]).Statistics(), wholeGroups(view, rows[k])); err != nil {
 			return nil, err
 		}
 	}
 	return scores, nil
+}
+
+// wholeGroups returns x with all of a one-hot group missing wherever any of it is, as the model itself takes it.
+func wholeGroups(view layers.Block, x *dense.Matrix) *dense.Matrix {
+	if view.Group() == 1 || !x.HasMissing() {
+		return x
+	}
+	x = x.As(dense.Float64).Clone()
+	for group := range slices.Chunk(x.F64, view.Group()) {
+		if slices.ContainsFunc(group, math.IsNaN) {
+			floats.AddConst(math.NaN(), group)
+		}
+	}
+	return x
 }
 
 // addIndependent adds each row's log p(observed cells of x) to scores.

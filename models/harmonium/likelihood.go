@@ -27,6 +27,8 @@ import (
 const (
 	// likeRows bounds the rows that AIS takes its starting distribution from.
 	likeRows = 1000
+	// A trial that finds the views' spreads is this much shorter than the AIS that follows.
+	stepsPerTrialStep = 10
 	// AIS is not to be trusted if its chains are worth less than this share of one round's, or than leastEffective.
 	leastEffectiveShare, leastEffective = 0.2, 1.5
 )
@@ -47,6 +49,10 @@ func (m *Model) LogLikelihood(ctx context.Context, data *dataset.Data, how *mode
 	if how.Method == "exact" && inexact != nil {
 		return nil, fault.Atf("method", "there is no exact likelihood, as %w; use auto", inexact)
 	}
+	isExact := inexact == nil && how.Method != "ais"
+	if how.Reverse && !isExact && m.options.LabelView != "" {
+		return nil, fault.Atf("reverse", "reverse AIS starts from whole rows, and the label view %s is never given; remove this key", m.options.LabelView)
+	}
 	rows, err := m.matrices(data, "")
 	if err != nil || data.Len() == 0 {
 		return &models.Likelihood{}, err
@@ -55,21 +61,23 @@ func (m *Model) LogLikelihood(ctx context.Context, data *dataset.Data, how *mode
 	switch {
 	case how.Earlier != nil:
 		l = *how.Earlier
-		l.Warnings = slices.DeleteFunc(slices.Clone(l.Warnings), func(warning string) bool { return strings.HasPrefix(warning, partingWarning) })
-	case inexact == nil && how.Method != "ais":
+		l.Warnings = slices.DeleteFunc(slices.Clone(l.Warnings), func(warning string) bool { return strings.HasPrefix(warning, reverseWarning) })
+	case isExact:
 		l = models.Likelihood{Exact: true, Method: "exact, " + exact.String()}
 		l.LogPartition, err = exact.Log(ctx)
 	default:
-		l, err = m.anneal(ctx, rows, how, stream)
+		l, err = m.anneal(ctx, how, stream)
 	}
 	if err != nil {
 		return nil, err
 	}
+	l.Reverse = math.NaN()
 	scored, err := m.scoreRows(ctx, rows, l)
-	if err != nil || !how.Reverse {
-		return scored, err
-	}
-	if scored.Reverse = scored.Mean; !scored.Exact {
+	switch {
+	case err != nil || !how.Reverse:
+	case scored.Exact:
+		scored.Reverse = scored.Mean
+	default:
 		err = m.reverse(ctx, rows, how, stream, scored)
 	}
 	return scored, err
@@ -83,11 +91,12 @@ func (m *Model) precise() *Model {
 }
 
 // anneal estimates log Z. The interval is about a Mean of 0.
-func (m *Model) anneal(ctx context.Context, rows []*dense.Matrix, how *models.Estimation, stream *random.Stream) (l models.Likelihood, err error) {
-	if stream == nil {
-		return l, fault.Inputf("AIS needs a stream of random numbers, such as random.New(1)")
+func (m *Model) anneal(ctx context.Context, how *models.Estimation, stream *random.Stream) (l models.Likelihood, err error) {
+	like, err := m.like(ctx, how, stream)
+	if err != nil {
+		return l, err
 	}
-	z, err := samplers.AIS{Chains: how.Chains, Steps: how.Steps, Within: how.Within, Rounds: how.Rounds}.Run(ctx, m.energy, m.samplers, m.like(rows), stream)
+	z, err := samplers.AIS{Chains: how.Chains, Steps: how.Steps, Within: how.Within, Rounds: how.Rounds}.Run(ctx, m.energy, m.samplers, like, stream)
 	if err != nil {
 		return l, err
 	}
@@ -97,60 +106,38 @@ func (m *Model) anneal(ctx context.Context, rows []*dense.Matrix, how *models.Es
 		l.Warnings = append(l.Warnings, fmt.Sprintf("The %d chains of AIS are worth only %.1f, so the likelihood is probably too high, and its interval too narrow. "+
 			"Raise its steps from %d until the estimate holds still.", z.Chains, z.Effective, how.Steps))
 	}
-	verdict, reason, err := m.energy.Normalizable()
-	switch {
-	case verdict != objectives.Unknown:
-	case z.Tail >= 1:
-		l.Warnings = append(l.Warnings, fmt.Sprintf("Z may be infinite, and the likelihood meaningless: the weights of AIS have a tail so heavy (shape %.1f) that they have no mean. "+
-			"See that the energy grows in every direction of the views, as it does with a term such as 0.01 * sum(x^2, 1), and raise the steps of AIS.", z.Tail))
-	default:
-		l.Warnings = append(l.Warnings, fmt.Sprintf("Whether the model is normalisable is not known: %s. If it is not, its likelihood means nothing.", reason))
-	}
+	doubts, err := m.doubtFiniteness(ctx, z)
+	l.Warnings = append(l.Warnings, doubts...)
 	return l, err
 }
 
-// like returns the rows from which AIS takes the means that it starts from.
-func (m *Model) like(rows []*dense.Matrix) (like []*tensor.Dense) {
-	for k, x := range spread(rows, likeRows) {
-		like = append(like, m.withMeans(k, x).Tensor())
+// like returns the rows whose means and spreads AIS starts from. They are never the rows that are being scored: chains
+// that start around a few rows stay in those rows' mode, and would flatter them by many nats.
+func (m *Model) like(ctx context.Context, how *models.Estimation, stream *random.Stream) (like []*tensor.Dense, err error) {
+	if stream == nil {
+		return nil, fault.Inputf("AIS needs a stream of random numbers, such as random.New(1)")
 	}
-	return like
-}
-
-const (
-	partingWarning = "AIS and reverse AIS part"
-	// The two estimates have parted if they differ by more than partedNats, beyond twice the error of reverse AIS.
-	partedNats = 0.5
-)
-
-// reverse adds the estimate of reverse AIS to l. The free energies are of all the rows, and only log Z comes from a
-// few, which is Burda et al.'s control variate.
-func (m *Model) reverse(ctx context.Context, rows []*dense.Matrix, how *models.Estimation, stream *random.Stream, l *models.Likelihood) error {
-	var complete []int
-	for i := range rows[0].Rows {
-		if !slices.ContainsFunc(rows, func(x *dense.Matrix) bool { return x.Slice(i, i+1).HasMissing() }) {
-			complete = append(complete, i)
+	if how.Training != nil {
+		rows, err := m.matrices(how.Training, "")
+		if err != nil {
+			return nil, err
 		}
+		for k, x := range spread(rows, likeRows) {
+			like = append(like, m.withMeans(k, x).Tensor())
+		}
+		return like, nil
 	}
-	if len(complete) < 2 || stream == nil {
-		return fault.Atf("reverse", "reverse AIS needs a stream of random numbers, and at least two rows with nothing missing, so no label view; remove it")
+	like = m.joint().MeanRows()
+	if !slices.ContainsFunc(m.energy.Views(), func(view layers.Block) bool { return view.Conditional() == nil }) {
+		return like, nil
 	}
-	stream.Rand().Shuffle(len(complete), func(i, j int) { complete[i], complete[j] = complete[j], complete[i] })
-	var from []*tensor.Dense
-	for _, x := range rows {
-		from = append(from, x.Take(complete[:min(how.Chains, len(complete))]).Tensor())
-	}
-	logZ, err := samplers.AIS{Steps: how.Steps}.Reverse(ctx, m.energy, m.samplers, m.like(rows), from, stream)
+	// Such a view starts as a normal distribution, and the model keeps no spread for it.
+	steps := max(how.Steps/stepsPerTrialStep, 1)
+	trial, err := samplers.AIS{Chains: max(how.Chains, leastChains), Steps: steps, Settle: steps}.Run(ctx, m.energy, m.samplers, like, stream)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	mean, sd := stat.MeanStdDev(logZ, nil)
-	l.Reverse = l.Mean + l.LogPartition - mean
-	if gap := l.Mean - l.Reverse; math.Abs(gap) > partedNats+2*stat.StdErr(sd, float64(len(logZ))) {
-		l.Warnings = append(slices.Clip(l.Warnings), fmt.Sprintf("%s: they give %.2f and %.2f nats, so neither can be trusted. Raise their steps from %d. If reverse AIS is the higher, "+
-			"the model has modes far from the data, which a stronger penalty or more sweeps in training may prevent.", partingWarning, l.Mean, l.Reverse, how.Steps))
-	}
-	return nil
+	return trial.Views, nil
 }
 
 // withMeans returns rows of view k in float64, with the training means in their missing cells.

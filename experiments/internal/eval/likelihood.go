@@ -110,6 +110,7 @@ func (e *loglik) Evaluate(ctx context.Context, in *evaluate.Input) (*models.Find
 	found := &models.Findings{}
 	words, err := scoreSplits(in, found, func(name string, rows *dataset.Data) (float64, error) {
 		how := e.Estimation
+		how.Training = learningRows(in)
 		how.Reverse = how.Reverse && (rows == in.Test.Data || in.Test.Data == nil) // It is costly, and held-out rows are the ones to publish.
 		l, err := m.LogLikelihood(ctx, rows, &how, in.Stream)
 		if err != nil {
@@ -118,7 +119,10 @@ func (e *loglik) Evaluate(ctx context.Context, in *evaluate.Input) (*models.Find
 		if e.Earlier = l; !l.Exact {
 			found.Metrics[name+".low"], found.Metrics[name+".high"], found.Metrics["effective_chains"] = l.Low, l.High, l.EffectiveChains
 		}
-		if found.Metrics[name+".se"] = l.Error; how.Reverse {
+		if len(l.Rows)-l.Skipped > 1 {
+			found.Metrics[name+".se"] = l.Error
+		}
+		if how.Reverse && !math.IsNaN(l.Reverse) {
 			found.Metrics[name+".reverse"] = l.Reverse
 		}
 		noteDoubts(found, name, rows, l)
@@ -129,19 +133,31 @@ func (e *loglik) Evaluate(ctx context.Context, in *evaluate.Input) (*models.Find
 	}
 	found.Metrics["log_partition"], found.Metrics["exact"] = e.Earlier.LogPartition, indicator(e.Earlier.Exact)
 	found.Summary = []string{fmt.Sprintf("%s: %s, in nats a row; %s.", in.Name, words, e.Earlier.Method)}
-	last := "train"
-	if in.Test.Data != nil {
-		last = "test"
-	}
-	sentence := fmt.Sprintf("%s: on the %s rows the standard error is %.2g", in.Name, last, found.Metrics[last+".se"])
-	for _, other := range [][2]string{{".reverse", "reverse AIS gives"}, {".independent", "independent units score"}} {
-		if value, ok := found.Metrics[last+other[0]]; ok {
-			sentence += fmt.Sprintf("; %s %.5g", other[1], value)
-		}
-	}
-	found.Summary = append(found.Summary, sentence+".")
+	found.Summary = append(found.Summary, describeCompany(in, found.Metrics)...)
 	return found, nil
 }
+
+// describeCompany gives, in a sentence if there are any, the figures that a likelihood should be read beside.
+func describeCompany(in *evaluate.Input, metrics map[string]float64) []string {
+	rows := "train"
+	if in.Test.Data != nil {
+		rows = "test"
+	}
+	var clauses []string
+	for _, figure := range []struct{ key, format string }{
+		{".se", "the standard error is %.2g"}, {".reverse", "reverse AIS gives %.5g"}, {".independent", "independent units score %.5g"},
+	} {
+		if value, ok := metrics[rows+figure.key]; ok {
+			clauses = append(clauses, fmt.Sprintf(figure.format, value))
+		}
+	}
+	if clauses == nil {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s: on the %s rows %s.", in.Name, rows, strings.Join(clauses, "; "))}
+}
+
+func learningRows(in *evaluate.Input) *dataset.Data { return cmp.Or(in.Unlabeled, in.Train.Data) }
 
 // addIndependent records the trivial model's likelihood of the rows that l has scored, if the model knows one.
 func addIndependent(found *models.Findings, name string, in *evaluate.Input, rows *dataset.Data, l *models.Likelihood) error {
@@ -151,7 +167,7 @@ func addIndependent(found *models.Findings, name string, in *evaluate.Input, row
 	if !ok {
 		return nil
 	}
-	scores, err := m.Independent(cmp.Or(in.Unlabeled, in.Train.Data), rows)
+	scores, err := m.Independent(learningRows(in), rows)
 	for i, score := range scores {
 		if !math.IsNaN(l.Rows[i]) {
 			found.Metrics[name+".independent"] += score / float64(len(scores)-l.Skipped)

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/harmonium/harmonium/experiments/evaluate"
 	"github.com/harmonium/harmonium/internal/dense"
@@ -74,5 +76,30 @@ func TestWhatAnEnergyCannotDoIsRefusedBeforeTraining(t *testing.T) {
 		if err := Check(t.Context(), []Spec{c.spec}, in); fault.Key(err) != c.key || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("want %q at %s, got %v at %s", c.want, c.key, err, fault.Key(err))
 		}
+	}
+}
+
+func TestALikelihoodComesWithItsErrorAndItsBaseline(t *testing.T) {
+	in := energyInput(t, func(o *harmonium.Options) { o.LabelView = "" })
+	dense.From(in.Test.Views[0].Rows).Set(0, 0, math.NaN()) // The baseline too must leave this row out.
+	found := run(t, in, spec("loglik", "", func(e *loglik) { e.Method, e.Steps, e.Reverse = "ais", 300, true }))
+
+	train := dense.Join(dense.From(in.Train.Views[0].Rows), dense.From(in.Train.Views[1].Rows))
+	test := dense.Join(dense.From(in.Test.Views[0].Rows), dense.From(in.Test.Views[1].Rows))
+	independent := 0.0
+	for j := range train.Cols {
+		mean, sd := stat.PopMeanStdDev(mat.Col(nil, j, train), nil)
+		for _, x := range mat.Col(nil, j, test)[1:] {
+			independent += distuv.Normal{Mu: mean, Sigma: sd}.LogProb(x) / float64(test.Rows-1)
+		}
+	}
+	exact, _ := in.Model.(*harmonium.Model).LogLikelihood(t.Context(), in.Test.Data, nil, nil)
+	for name, want := range map[string][2]float64{"independent": {independent, 1e-4}, "se": {exact.Error, 1e-9}, "reverse": {exact.Mean, 0.2}} {
+		if got := found.Metrics["loglik.test."+name]; !(math.Abs(got-want[0]) < want[1]) {
+			t.Errorf("loglik.test.%s is %v, want %v", name, got, want[0])
+		}
+	}
+	if _, ok := found.Metrics["loglik.train.reverse"]; ok || !strings.Contains(strings.Join(found.Summary, " "), "; reverse AIS gives -") {
+		t.Errorf("got %v and %q", found.Metrics, found.Summary)
 	}
 }

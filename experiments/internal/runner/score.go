@@ -54,7 +54,7 @@ func (s *Saved) describeLikelihood(l *models.Likelihood) []string {
 		mean += fmt.Sprintf(", with a standard error of %.2g over %d rows", l.Error, scored)
 	}
 	lines := []string{mean, "log Z: " + l.Method}
-	if s.Config.Estimation.Reverse && !l.Exact {
+	if s.Config.Estimation.Reverse && !l.Exact && !math.IsNaN(l.Reverse) {
 		lines = append(lines, fmt.Sprintf("mean by reverse AIS: %.4f", l.Reverse))
 	}
 	return lines
