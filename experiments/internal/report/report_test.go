@@ -58,7 +58,7 @@ func TestEveryKindOfReport(t *testing.T) {
 		}
 	}
 	for _, name := range strings.Fields(`structure.svg subsets.svg switches.svg variance.svg latents.svg features.svg labels.svg
-		confusion-arabic.svg curve-cost.svg curve-error.svg filters.png filters.csv`) {
+		confusion-arabic.svg curve-cost.svg curve-error.svg filters.png filters.csv samples-arabic.png`) {
 		if read(t, root, "ordinary", "figures", name); !strings.Contains(pages["ordinary"], `href="figures/`+name) {
 			t.Errorf("the page has no link to %s", name)
 		}
@@ -181,7 +181,7 @@ func BenchmarkWriteRun(b *testing.B) {
 }
 
 func TestFlagsAreNotCharted(t *testing.T) {
-	all := []string{"loglik.exact", "loglik.log_partition", "loglik.test", "loglik.test.low", "structure.exact"}
+	all := []string{"loglik.exact", "loglik.log_partition", "loglik.test", "loglik.test.low", "loglik.test.se", "loglik.test.independent", "structure.exact"}
 	var results []Result
 	for _, metric := range all {
 		results = append(results, Result{Metric: metric})

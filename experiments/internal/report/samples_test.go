@@ -53,6 +53,10 @@ func sampleRun(views, classes []string, units, epochs int, shape []int) *Run {
 		found.Filters, run.History.Columns = append(found.Filters, f), append(run.History.Columns, "error."+view)
 		run.Data.Train.Views = append(run.Data.Train.Views, splits.Block{Matrix: normal(rows, 12)})
 	}
+	if shape != nil {
+		layers := []*dense.Matrix{normal(GalleryRows(12), 12), normal(GalleryRows(12), 12)}
+		run.Galleries = []Gallery{{Name: "samples-" + views[0], Title: views[0], Note: views[0], Shape: shape, Layers: layers, Data: layers[0]}}
+	}
 	for range units {
 		var links []models.Link
 		for range views {
@@ -116,6 +120,8 @@ func samples() map[string]func(dir string) error {
 	}
 	named := sampleRun([]string{awkward, long}, []string{awkward, long, ""}, 9, 30, []int{2, 2, 3})
 	named.Findings.Warnings = slices.Repeat([]string{awkward + long}, 6)
+	useless := monitored(sampleRun([]string{"a"}, []string{"x"}, 9, 60, []int{3, 4}), 22)
+	useless.Findings.Verdicts = []string{"The features are constant.", awkward + long}
 	interrupted := sampleRun([]string{"a"}, []string{"x"}, 2, 40, nil)
 	interrupted.Status, interrupted.Reason, interrupted.Train, interrupted.Findings = "interrupted", "", nil, nil
 
@@ -131,6 +137,7 @@ func samples() map[string]func(dir string) error {
 		"diverged":       run(diverged),
 		"interrupted":    run(interrupted),
 		"named":          run(named),
+		"useless":        run(useless),
 		"empty":          run(&Run{}),
 		"sweep":          study(sampleStudy([]string{"dwh", "mvh", "sa-mvh"}, []string{"10", "30", "100", "300"})),
 		"troubled study": study(troubled),

@@ -11,7 +11,6 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
-	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/models/dataset"
 )
@@ -24,10 +23,13 @@ const (
 	leastPatience = 10 * time.Second
 )
 
-// illustrate makes the report's reconstructions and samples. No result depends on them, so a failure only warns.
+// illustrate makes the report's reconstructions and samples. No result depends on them, so only an interruption is an error.
 func (r *run) illustrate(ctx context.Context, model models.Model) error {
+	if !r.file.Output.Report {
+		return nil
+	}
 	views, count := r.picturedViews()
-	if !r.file.Output.Report || views == nil {
+	if views == nil {
 		return nil
 	}
 	patience := max(leastPatience, time.Duration(patienceShare*r.result.Seconds["train"]*float64(time.Second)))
@@ -38,10 +40,7 @@ func (r *run) illustrate(ctx context.Context, model models.Model) error {
 		what string
 		draw func(context.Context) error
 	}{{"reconstructions", p.reconstructions}, {"samples", p.samples}} {
-		err := r.timed("pictures", func() (err error) {
-			defer memory.Recover(&err)
-			return part.draw(brief)
-		})
+		err := r.timed("pictures", func() error { return withoutPanic(brief, part.draw) })
 		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
@@ -52,6 +51,17 @@ func (r *run) illustrate(ctx context.Context, model models.Model) error {
 		}
 	}
 	return nil
+}
+
+// withoutPanic keeps a finished run's results from a slip in another program's kind of model, whose Sample or
+// Reconstruct may be called here for the first time.
+func withoutPanic(ctx context.Context, draw func(context.Context) error) (err error) {
+	defer func() {
+		if panicked := recover(); panicked != nil {
+			err = fmt.Errorf("%v", panicked)
+		}
+	}()
+	return draw(ctx)
 }
 
 // picturedViews returns the views that hold images once their preprocessing is undone, and how many rows to show.
@@ -85,9 +95,12 @@ func (p picturing) reconstructions(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if rebuilt != nil {
-			note := fmt.Sprintf("Each of %d %s rows stands above its reconstruction.", rows.Len(), split.name)
-			p.addGallery(k, "reconstructions", "Reconstructions of "+p.views[k].Name, note, dense.From(rows.Views[k].Rows), rebuilt)
+		if rebuilt == nil {
+			continue
+		}
+		note := fmt.Sprintf("Each of %d %s rows stands above its reconstruction.", rows.Len(), split.name)
+		if err := p.addGallery(k, "reconstructions", "Reconstructions of "+p.views[k].Name, note, dense.From(rows.Views[k].Rows), rebuilt); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -100,10 +113,13 @@ func (p picturing) reconstruct(ctx context.Context, rows *dataset.Data, k int) (
 		return nil, nil
 	}
 	view, err := reconstructor.Reconstruct(ctx, rows, p.views[k].Name)
-	if fault.IsInput(err) { // These rows have been encoded, so it is the model's options that rule it out.
+	switch {
+	case fault.IsInput(err): // These rows have been encoded, so it is the model's options that rule it out.
 		return nil, nil
+	case err != nil:
+		return nil, err
 	}
-	return dense.From(view.Rows), err
+	return dense.From(view.Rows), nil
 }
 
 func (p picturing) samples(ctx context.Context) error {
@@ -132,17 +148,18 @@ func (p picturing) samples(ctx context.Context) error {
 		if chains.drifts() {
 			title = fmt.Sprintf("Unmixed chains of %s, after %d steps", p.views[k].Name, chains.steps)
 		}
-		p.addGallery(k, "samples", title, note+" "+chains.describe(), layers...)
+		if err := p.addGallery(k, "samples", title, note+" "+chains.describe(), layers...); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-// someRows returns evenly spaced rows of a split, since a file is often sorted by class.
+// someRows picks rows at random. A file's classes often come in runs or in turn, so the first rows, or evenly spaced
+// ones, would miss some.
 func (p picturing) someRows(split *splits.Split) *dataset.Data {
-	picked := make([]int, min(p.count, split.Len()))
-	for i := range picked {
-		picked[i] = i * split.Len() / len(picked)
-	}
+	picked := p.stream.Fork("report's rows").Rand().Perm(split.Len())[:min(p.count, split.Len())]
+	slices.Sort(picked)
 	rows := new(dataset.Data)
 	for k, block := range split.Views {
 		block.Matrix = block.Matrix.Take(picked)
@@ -152,7 +169,7 @@ func (p picturing) someRows(split *splits.Split) *dataset.Data {
 }
 
 // addGallery takes preprocessed rows of view k back to the input's units, as far as that can be done.
-func (p picturing) addGallery(k int, kind, title, note string, layers ...*dense.Matrix) {
+func (p picturing) addGallery(k int, kind, title, note string, layers ...*dense.Matrix) error {
 	g := report.Gallery{Name: kind + "-" + p.views[k].Name, Title: title, Note: note}
 	var whole bool
 	if g.Data, g.Shape, whole = p.pipelines[k].Invert(dense.From(p.someRows(p.data.Train).Views[k].Rows)); !whole {
@@ -160,7 +177,10 @@ func (p picturing) addGallery(k int, kind, title, note string, layers ...*dense.
 	}
 	for _, x := range layers {
 		x, _, _ = p.pipelines[k].Invert(x)
-		g.Layers = append(g.Layers, x)
+		if g.Layers = append(g.Layers, x); x.Rows != layers[0].Rows || x.Cols != g.Data.Cols {
+			return fmt.Errorf("the model gave %d×%d values for %d images of %d", x.Rows, x.Cols, layers[0].Rows, g.Data.Cols)
+		}
 	}
 	p.galleries = append(p.galleries, g)
+	return nil
 }
