@@ -3,6 +3,8 @@ package eval
 import (
 	"strconv"
 	"strings"
+
+	"github.com/harmonium/harmonium/internal/fault"
 )
 
 // namer is an evaluator whose metrics are known before it runs, so that a study can refuse a slip in a name at once.
@@ -29,6 +31,19 @@ func (s Spec) Heads(metric string) bool { return strings.HasPrefix(metric+".", s
 func (s Spec) MeasuresError() bool {
 	_, ok := s.Part.(interface{ measuresError() })
 	return ok
+}
+
+// CheckRanking refuses one of the evaluator's metrics, if it is known that models cannot be ranked by that.
+func (s Spec) CheckRanking(metric string) error {
+	e, ok := s.Part.(*loglik)
+	switch {
+	case !ok || !s.Heads(metric):
+	case strings.HasSuffix(metric, ".se") || strings.HasSuffix(metric, ".independent"):
+		return fault.Inputf("%s does not say how good a model is; choose by %s%s", metric, ValidationPrefix, s.Heading())
+	case strings.HasSuffix(metric, ".reverse") && !e.Reverse:
+		return fault.Inputf("%s is not measured; give the evaluator %s the option reverse: true", metric, s.Heading())
+	}
+	return nil
 }
 
 func (*reconstruction) measuresError() {}

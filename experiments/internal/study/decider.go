@@ -48,6 +48,11 @@ func (p *plan) foreseeDecider(r *run) error {
 	var remedy string
 	switch evaluated := ofEvaluator(r.file, p.decider); {
 	case evaluated && !f.excludes(p.decider):
+		for _, spec := range r.file.Evaluate {
+			if err := spec.CheckRanking(p.decider); err != nil {
+				return fault.At("choose", err)
+			}
+		}
 		return nil
 	case ofTraining(p.decider): // Even the monitor's score: it is the best of many rough looks, by a measure that the settings may change.
 		return fault.Atf("choose", "%s is training's own record, and cannot rank runs fairly; "+

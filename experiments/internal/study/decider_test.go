@@ -7,7 +7,7 @@ import (
 
 func TestWhatDecidesAndWhichWay(t *testing.T) {
 	const study = `
-variants: [{name: a, set: ["evaluate=[loglik, reconstruction, {type: knn, k: 3}, {type: predict, target: v1}]"]}]
+variants: [{name: a, set: ["evaluate=[{type: loglik, reverse: true}, reconstruction, {type: knn, k: 3}, {type: predict, target: v1}]"]}]
 tune: [{key: model.hidden, values: [1, 2]}]
 choose: `
 	for choose, want := range map[string]struct {
@@ -49,18 +49,22 @@ func TestTheSummaryMayNameMetricsThatNoEvaluatorGives(t *testing.T) {
 func TestBadSearchesAreRefused(t *testing.T) {
 	const hidden = "tune: [{key: model.hidden, uniform: [1, 9]}]\n"
 	for study, want := range map[string]string{
-		hidden + "choose: validation.logilk":                                    "study.yaml:7: choose: no evaluator gives validation.logilk; did you mean loglik?",
-		hidden + "choose: loglik.tset":                                          "did you mean loglik.test?",
-		hidden + "choose: reconstruction":                                       "add reconstruction to evaluate",
-		hidden + "choose: monitor.loglik":                                       "cannot rank runs fairly",
-		hidden + "choose: chosen.l2":                                            "cannot rank runs fairly",
-		hidden + "choose: {by: loglik, halving: {key: train.epoch}}":            "no key that takes a number",
-		hidden + "choose: {by: loglik, halving: {key: seed}}":                   "cannot be the budget",
-		hidden + "choose: {by: loglik, halving: {key: model.hidden}}":           "cannot be tuned too",
-		"tune: [{key: model.hidden, uniform: [1.2, 1.8]}]\nchoose: loglik":      "tune.0: model.hidden takes whole numbers",
-		"tune: [{key: model.hiden, uniform: [1, 9]}]\nchoose: loglik":           "did you mean",
-		"tune: [{key: train.optimizer.rate, uniform: [-1, 1]}]\nchoose: loglik": "train.optimizer.rate",
-		"sweep: [{key: model.hidden, uniform: [1, 9]}]":                         "move the entry to tune",
+		hidden + "choose: validation.logilk":                                      "study.yaml:7: choose: no evaluator gives validation.logilk; did you mean loglik?",
+		hidden + "choose: loglik.tset":                                            "did you mean loglik.test?",
+		hidden + "choose: reconstruction":                                         "add reconstruction to evaluate",
+		hidden + "choose: monitor.loglik":                                         "cannot rank runs fairly",
+		hidden + "choose: loglik.test.se":                                         "does not say how good a model is",
+		hidden + "choose: loglik.test.independent":                                "choose by validation.loglik",
+		hidden + "choose: loglik.test.reverse":                                    "reverse: true",
+		"tune: [{key: data.views.0.validation, values: [a.csv]}]\nchoose: loglik": "which rows the candidates are compared on",
+		hidden + "choose: chosen.l2":                                              "cannot rank runs fairly",
+		hidden + "choose: {by: loglik, halving: {key: train.epoch}}":              "no key that takes a number",
+		hidden + "choose: {by: loglik, halving: {key: seed}}":                     "cannot be the budget",
+		hidden + "choose: {by: loglik, halving: {key: model.hidden}}":             "cannot be tuned too",
+		"tune: [{key: model.hidden, uniform: [1.2, 1.8]}]\nchoose: loglik":        "tune.0: model.hidden takes whole numbers",
+		"tune: [{key: model.hiden, uniform: [1, 9]}]\nchoose: loglik":             "did you mean",
+		"tune: [{key: train.optimizer.rate, uniform: [-1, 1]}]\nchoose: loglik":   "train.optimizer.rate",
+		"sweep: [{key: model.hidden, uniform: [1, 9]}]":                           "move the entry to tune",
 
 		hidden + "choose: {by: loglik, halving: 3}\nvariants: [{name: a, set: [train.epochs=null]}]": "set train.epochs above 0",
 	} {

@@ -220,6 +220,8 @@ func (p *plan) check(variants []config.Variant) error {
 	return nil
 }
 
+var validationSource = regexp.MustCompile(`^data\.(views\.[^.]+|labels)\.validation(\.|$)`)
+
 // checkAxes returns the number of one variant's runs.
 func (p *plan) checkAxes(index int, variant config.Variant) (size float64, err error) {
 	const fixesTheRows = "%s decides which rows are test rows, so it cannot be %s"
@@ -237,6 +239,8 @@ func (p *plan) checkAxes(index int, variant config.Variant) (size float64, err e
 			return 0, fault.Atf(axis.place+".key", "%s is varied twice; keep one list of its values", axis.Key)
 		case tuned && splits(axis.Key):
 			return 0, fault.Atf(axis.place+".key", fixesTheRows, axis.Key, "tuned; move it to sweep")
+		case tuned && validationSource.MatchString(axis.Key):
+			return 0, fault.Atf(axis.place+".key", "%s decides which rows the candidates are compared on, so it cannot be tuned; move it to sweep", axis.Key)
 		case tuned && axis.Key == budget:
 			return 0, fault.Atf(axis.place+".key", "%s is the budget of choose.halving, so it cannot be tuned too; set it to the most that a run may have", budget)
 		case !tuned && axis.Drawn():
