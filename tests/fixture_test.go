@@ -1,12 +1,15 @@
 package tests
 
 import (
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/harmonium/harmonium/internal/store"
 )
 
 // What a release stored is never made again: it must keep opening as it is.
@@ -40,20 +43,38 @@ func (d desk) closeTo(got, want string, tolerance float64) {
 const storedViews = " -view left=left.csv -view right=right.csv"
 
 func TestStoredModelsGiveTheSameFeatures(t *testing.T) {
-	d := storedDesk(t)
-	models, _ := filepath.Glob(d.path("models/*.npz"))
-	if len(models) < 9 {
-		t.Fatalf("found only %v", models)
+	for format := 1; format <= store.Format; format++ {
+		t.Run(fmt.Sprint("format ", format), func(t *testing.T) {
+			d := storedDesk(t) // Every format's models are of the rows that it has.
+			if err := os.CopyFS(d.path("stored"), os.DirFS(fmt.Sprintf("testdata/format%d/models", format))); err != nil {
+				t.Fatal(err)
+			}
+			models, _ := filepath.Glob(d.path("stored/*.npz"))
+			if len(models) < 9 {
+				t.Fatalf("found only %v", models)
+			}
+			for _, model := range models {
+				d.encodesAsStored(strings.TrimSuffix(filepath.Base(model), ".npz"), format)
+			}
+		})
 	}
-	for _, model := range models {
-		name := strings.TrimSuffix(filepath.Base(model), ".npz")
-		views := storedViews
-		if strings.HasPrefix(name, "image") {
-			views = " -view image=images.npy"
-		}
-		d.succeed("encode -model models/" + name + ".npz -o " + name + ".csv" + views)
-		d.closeTo(name+".csv", "models/"+name+".csv", 1e-4)
+}
+
+func (d desk) encodesAsStored(name string, format int) {
+	d.Helper()
+	archive, err := store.Read(d.path("stored/" + name + ".npz"))
+	if err != nil {
+		d.Fatal(err)
 	}
+	if found, _ := archive.Int("meta.format"); found != format {
+		d.Errorf("%s has format %d", name, found)
+	}
+	views := storedViews
+	if strings.HasPrefix(name, "image") {
+		views = " -view image=images.npy"
+	}
+	d.succeed("encode -model stored/" + name + ".npz -o got-" + name + ".csv" + views)
+	d.closeTo("got-"+name+".csv", "stored/"+name+".csv", 1e-4)
 }
 
 func TestStoredRunsGoOn(t *testing.T) {
