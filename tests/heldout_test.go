@@ -26,5 +26,10 @@ train: {epochs: 3}
 	}
 	d.fail("run -config c.yaml -out clash -set data.split.validation=0.2", 2, "data.split.validation", "validation rows of its own")
 	d.fail("run -config c.yaml -out raw -set model.type=raw", 2, "right is missing in all the validation rows", "add fill")
+	d.fail("run -config c.yaml -out unscored -set evaluate=[loglik] -set data.views.0.validation=null -set data.views.1.validation=right.csv", 2,
+		"evaluate.0", "in the validation rows, every row has too many missing cells")
+	if d.has("unscored") {
+		t.Error("rows that have no likelihood were refused only after training")
+	}
 	d.succeed("run -config c.yaml -out filled -set model.type=raw -set data.views.1.preprocess=[fill]")
 }

@@ -43,3 +43,13 @@ func TestAViewMayLackHeldOutRows(t *testing.T) {
 	_, _, err := load(t, contents, r)
 	wantError(t, err, "only some views have an unlabeled source")
 }
+
+func TestValidationRowsThatRepeatOthersAreQuestioned(t *testing.T) {
+	contents := files{"train.csv": "1,2\n3,\n", "test.csv": "5,6\n7,8\n", "other.csv": "5,6\n7,9\n"}
+	for file, want := range map[string]string{"train.csv": "are the training rows", "test.csv": "are the test rows", "other.csv": ""} {
+		_, log, err := load(t, contents, Request{Views: []View{{Name: "x", Train: File("train.csv"), Validation: File(file), Test: File("test.csv")}}})
+		if err != nil || !strings.Contains(log, want) || strings.Contains(log, "validation rows are") != (want != "") {
+			t.Errorf("%s gave %v, and the log:\n%s", file, err, log)
+		}
+	}
+}

@@ -292,6 +292,7 @@ func (l *loader) read() (set *splits.Set, err error) {
 			return nil, err
 		}
 	}
+	l.warnOfRepeatedValidation(set)
 	for _, in := range l.train.views {
 		record, err := json.Marshal(in.reading)
 		if err != nil {

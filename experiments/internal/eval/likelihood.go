@@ -93,11 +93,27 @@ const hasLikelihood = "has a likelihood"
 // Check implements evaluate.Checker.
 func (e *loglik) Check(ctx context.Context, in *evaluate.Input) error {
 	m, err := ability[models.Scorer](in, hasLikelihood)
-	if err == nil {
-		_, err = m.LogLikelihood(ctx, noRows(in), &e.Estimation, in.Stream)
+	if err != nil {
+		return err
 	}
-	return err
+	if _, err := m.LogLikelihood(ctx, noRows(in), &e.Estimation, in.Stream); err != nil {
+		return err
+	}
+	// Whether a row has too many gaps to be scored depends neither on training nor on log Z, so any value of that will do.
+	how := e.Estimation
+	how.Earlier, how.Reverse = &models.Likelihood{}, false
+	for i, rows := range splitsOf(in) {
+		if rows.Data == nil || !slices.ContainsFunc(rows.Views, hasGaps) {
+			continue
+		}
+		if _, err := m.LogLikelihood(ctx, rows.Data, &how, in.Stream); fault.IsInput(err) {
+			return fmt.Errorf("in the %s rows, %w", []string{"train", "test", "validation"}[i], err)
+		}
+	}
+	return nil
 }
+
+func hasGaps(view dataset.View) bool { return view.Rows != nil && dense.From(view.Rows).HasMissing() }
 
 func (e *loglik) Evaluate(ctx context.Context, in *evaluate.Input) (*models.Findings, error) {
 	m, err := ability[models.Scorer](in, hasLikelihood)
