@@ -171,7 +171,7 @@ func (m *Model) scoreRows(ctx context.Context, rows []*dense.Matrix, l models.Li
 // doubtLikelihood warns of what weakens the meaning of a likelihood that leaves some of the rows out.
 func (m *Model) doubtLikelihood(rows []*dense.Matrix, left int, l *models.Likelihood) error {
 	if l.Skipped = left; left == rows[0].Rows {
-		return fault.Inputf("every row has too many missing cells to sum over, so none has a likelihood. Only a few discrete cells can be summed out; "+
+		return fault.Inputf("every row has too many missing cells to sum over, so none has a likelihood. Only a few discrete cells can be summed out; " +
 			"give the views that are missing, or use predict")
 	}
 	for k, view := range m.energy.Views() {
