@@ -113,10 +113,11 @@ func (s *study) runRounds(ctx context.Context, l launcher) error {
 	}
 	for first := true; ; first = false {
 		missing := s.enter()
-		if first || len(missing) > 0 && ctx.Err() == nil {
+		goesOn := len(missing) > 0 && ctx.Err() == nil // After an interruption, conclude says what is left.
+		if first || goesOn {
 			s.log.Notef("%s: %d runs, of which %d are still to do", s.folder.Dir, len(s.entered), len(missing))
 		}
-		if len(missing) == 0 || ctx.Err() != nil {
+		if !goesOn {
 			return nil
 		}
 		if err := s.writeJobs(missing); err != nil {
