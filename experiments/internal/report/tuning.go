@@ -190,7 +190,10 @@ func isGeometric(values []float64) bool {
 
 // lowestShown returns the merit below which a score would squeeze the good ones into a line.
 func (s *Study) lowestShown(contest []Candidate) float64 {
-	const reach = 4 // in distances from the median to the best
+	const (
+		reach  = 10 // in distances from the median to the best
+		fewest = 10 // scores, of which that distance says something
+	)
 	var merits []float64
 	for _, c := range contest {
 		for _, r := range c.Rounds {
@@ -201,7 +204,7 @@ func (s *Study) lowestShown(contest []Candidate) float64 {
 	}
 	slices.Sort(merits)
 	median, best := merits[(len(merits)-1)/2], merits[len(merits)-1]
-	if median == best {
+	if median == best || len(merits) < fewest {
 		return math.Inf(-1)
 	}
 	return median - reach*(best-median)
