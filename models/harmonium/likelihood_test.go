@@ -146,12 +146,12 @@ func TestRaysStayInsideTheSupport(t *testing.T) {
 }
 
 func TestAISFindsTheSpreadOfARealView(t *testing.T) {
-	x := normalRows(1, 4, 100)
+	x := normalRows(1, 4, 1000)
 	want := 0.0
 	for _, value := range x.F64 {
-		want += distuv.Laplace{Scale: 100}.LogProb(value)
+		want += distuv.Laplace{Scale: 1000}.LogProb(value)
 	}
-	if l := annealed(t, formulaModel(t, "real", "0.01 * sum(abs(x), 1)", x), 1000, x); math.Abs(l.Mean-want) > 0.2 {
+	if l := annealed(t, formulaModel(t, "real", "0.001 * sum(abs(x), 1)", x), 1000, x); math.Abs(l.Mean-want) > 0.2 {
 		t.Errorf("want %v, got %+v", want, l)
 	}
 }

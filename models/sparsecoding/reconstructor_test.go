@@ -18,6 +18,6 @@ func TestAViewIsRebuiltFromItsOwnColumnsOfTheAtoms(t *testing.T) {
 	whole.Mul(modeltest.Must(m.Encode(t.Context(), data)), m.atoms)
 	got := modeltest.Must(m.Reconstruct(t.Context(), data, "b")).Rows
 	if want := dense.From(&whole).SliceColumns(3, x.Cols); !mat.EqualApprox(got, want, 1e-5) || want.Largest() == 0 {
-		t.Errorf("got %v, want %v", mat.Formatted(got), mat.Formatted(want))
+		t.Errorf("the second row is %v, want %v", mat.Row(nil, 1, got), mat.Row(nil, 1, want))
 	}
 }

@@ -65,7 +65,7 @@ func TestEachModelGetsThePicturesThatItCanMake(t *testing.T) {
 }
 
 func TestPicturesAreInTheUnitsOfTheInputAndShowEveryClass(t *testing.T) {
-	r, model := trainedOnImages(t, "model.type=pca")
+	r, model := trainedOnImages(t, "model.type=pca", "data.views.0.preprocess=[min-max]")
 	if err := r.illustrate(t.Context(), model); err != nil {
 		t.Fatal(err)
 	}
