@@ -3,6 +3,8 @@ package dense
 import (
 	"math"
 	"slices"
+
+	"github.com/harmonium/harmonium/internal/memory"
 )
 
 // Statistics sums up each column of a matrix over the cells that are not missing, which is to say not NaN.
@@ -16,12 +18,13 @@ type Statistics struct {
 
 // Statistics makes one pass over m.
 func (m *Matrix) Statistics() Statistics {
-	s := Statistics{
-		Counts: make([]int, m.Cols), Means: make([]float64, m.Cols), Variances: make([]float64, m.Cols),
-		Low: slices.Repeat([]float64{math.Inf(1)}, m.Cols), High: slices.Repeat([]float64{math.Inf(-1)}, m.Cols),
+	floats := func() []float64 { return memory.Make[float64](m.Cols) }
+	s := Statistics{Counts: memory.Make[int](m.Cols), Means: floats(), Variances: floats(), Low: floats(), High: floats()}
+	for j := range m.Cols {
+		s.Low[j], s.High[j] = math.Inf(1), math.Inf(-1)
 	}
 	// Squares are taken about each column's first value, so that a large offset costs the variance no digits.
-	origins, deviations, row := make([]float64, m.Cols), make([]float64, m.Cols), make([]float64, m.Cols)
+	origins, deviations, row := floats(), floats(), floats()
 	for i := range m.Rows {
 		for j, x := range m.ReadRow(row, i) {
 			if math.IsNaN(x) {

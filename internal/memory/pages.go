@@ -5,10 +5,11 @@ import "unsafe"
 // leastForHugePages is the size in bytes from which an array spans more small pages than a TLB holds.
 const leastForHugePages = 256 << 10
 
-// Make is make for an array of numbers, and panics for Recover if that cannot fit. It asks the system to back a large
-// one with huge pages, which spare most of the page faults and TLB misses of a pass over it.
-func Make[T float32 | float64](n int) []T {
-	bytes := Bytes(int(unsafe.Sizeof(T(0))), n)
+// Make is make for an array of numbers, or of records of them, and panics for Recover if that cannot fit. It asks the
+// system to back a large one with huge pages, which spare most of the page faults and TLB misses of a pass over it.
+func Make[T any](n int) []T {
+	var element T
+	bytes := Bytes(int(unsafe.Sizeof(element)), n)
 	if err := Need(bytes, "an array of numbers"); err != nil {
 		panic(refusal{err})
 	}

@@ -10,6 +10,10 @@ import (
 // The runtime maps the heap in arenas of 64 MiB, and needs room for its own tables beside them.
 const mappingReserve = 128 << 20
 
+// The heap's free bytes lie in gaps whose sizes the runtime does not tell, so an array may count on only one part in
+// gapShare of them.
+const gapShare = 4
+
 // systemBounds returns the limits that Linux sets. The heap has free bytes that are resident and
 // released ones that are only mapped; both can be used again.
 func systemBounds(free, released int64) []bound {
@@ -29,7 +33,7 @@ func systemBounds(free, released int64) []bound {
 		if limit := known(r.Cur, err); limit != unlimited {
 			mapped, _ := procBytes("/proc/self/status", l.field)
 			// An array takes either new address space or a gap in the heap, not some of each.
-			bounds = append(bounds, bound{l.name, max(limit-mapped-mappingReserve, free+released, min(limit-mapped, checkEvery))})
+			bounds = append(bounds, bound{l.name, max(limit-mapped-mappingReserve, (free+released)/gapShare, min(limit-mapped, checkEvery))})
 		}
 	}
 	return bounds

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -16,10 +17,16 @@ func TestNeedHeedsTheAddressLimit(t *testing.T) {
 		t.Fatal(err)
 	}
 	small, large := Need(64<<20, "it"), Need(600<<20, "it")
+	const gaps = 4 << 30
+	withGaps := systemBounds(0, gaps)
 	if err := syscall.Setrlimit(syscall.RLIMIT_AS, &old); err != nil {
 		t.Fatal(err)
 	}
 	if small != nil || large == nil || !strings.Contains(large.Error(), "ulimit -v") {
 		t.Errorf("64 MiB gave %v, and 600 MiB %v", small, large)
+	}
+	b := withGaps[slices.IndexFunc(withGaps, func(b bound) bool { return b.name == "ulimit -v" })]
+	if b.left <= 512<<20 || b.left >= gaps {
+		t.Errorf("4 GiB of gaps leave %s for one array, which should be some of them but not all", Format(b.left))
 	}
 }

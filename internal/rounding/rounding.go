@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/memory"
 )
 
 const (
@@ -41,7 +42,7 @@ func (s *Span) Include(x float64) {
 
 // Spans returns an empty span for each of n columns.
 func Spans(n int) []Span {
-	spans := make([]Span, n)
+	spans := memory.Make[Span](n)
 	for j := range spans {
 		spans[j] = Span{Column: j, Low: math.Inf(1), High: math.Inf(-1)}
 	}

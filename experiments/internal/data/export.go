@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/internal/store"
 )
 
@@ -21,8 +22,12 @@ type Features struct {
 // WriteCSV writes the columns id, label and the matrix's own, by default f0, f1 and so on, with
 // as many digits as read back to the same bits.
 func WriteCSV(w io.Writer, f Features) error {
+	const cellBytes = 64 // a string, and its text in this row and the one before
+	if err := memory.Need(memory.Bytes(cellBytes, f.Matrix.Cols), "a line of CSV"); err != nil {
+		return err
+	}
 	out := csv.NewWriter(w)
-	var record []string
+	record := make([]string, 0, f.Matrix.Cols+2)
 	if f.IDs != nil {
 		record = append(record, "id")
 	}

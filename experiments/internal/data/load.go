@@ -16,6 +16,7 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/data/table"
 	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/memory"
 )
 
 // View names the sources of one view. With a Bundle, it has only a name and perhaps a shape.
@@ -64,7 +65,8 @@ func (l *loader) groups() []*group { return []*group{&l.train, &l.validation, &l
 func (l *loader) heldOut() []*group { return []*group{&l.validation, &l.test} }
 
 // Load reads every source of r, and lines up their rows.
-func Load(r Request) (*splits.Set, error) {
+func Load(r Request) (_ *splits.Set, err error) {
+	defer memory.Recover(&err)
 	l := &loader{env: r.Env, digests: digests{}, warned: map[string]bool{}}
 	for k, g := range l.groups() {
 		g.name = splits.Names[k]
@@ -74,7 +76,7 @@ func Load(r Request) (*splits.Set, error) {
 			f.Close()
 		}
 	}()
-	r, err := l.spellOut(r)
+	r, err = l.spellOut(r)
 	if err != nil {
 		return nil, err
 	}

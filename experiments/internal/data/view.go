@@ -70,6 +70,9 @@ func (p *part) selectFeatures(src *Source, r *Reading, labels *input) error {
 	if p.labelColumns == nil && src.Columns == nil && p.Names == nil && p.Cols == r.FileColumns {
 		p.labelColumns = r.LabelColumns
 	}
+	if p.labelColumns == nil {
+		return nil
+	}
 	rest := slices.DeleteFunc(slices.Clone(p.columns), func(j int) bool { return slices.Contains(p.labelColumns, j) })
 	switch {
 	case len(rest) == len(p.columns):

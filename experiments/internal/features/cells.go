@@ -31,7 +31,7 @@ func (j *job) mapCells(in splits.Block, f func(float64) float64, remedy string) 
 				continue
 			}
 			if row[i] = f(x); !(math.Abs(row[i]) <= limit) {
-				return fmt.Errorf("the %g in column %d would become %g; %s", x, i+1, row[i], remedy)
+				return fmt.Errorf("the %g in column %d (from 1) would become %g; %s", x, i+1, row[i], remedy)
 			}
 		}
 		return nil

@@ -7,6 +7,7 @@ import (
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/kernel"
+	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/internal/rounding"
 )
 
@@ -114,14 +115,14 @@ func fitAffine(j *job, learning splits.Block, per string, measure func(summary) 
 		}
 		columns = summarize(learning.Matrix)
 	}
-	shift, scale := make([]float64, len(columns)), make([]float64, len(columns))
+	shift, scale := memory.Make[float64](len(columns)), memory.Make[float64](len(columns))
 	var noisy []int
 	for i, c := range columns {
 		if c.count > 0 {
 			shift[i], scale[i] = measure(c)
 		}
 		if sum := shift[i] + scale[i]; math.IsNaN(sum) || math.IsInf(sum, 0) {
-			return nil, fault.Inputf("column %d runs from %g to %g, which is too wide to measure; mend those values, or put log1p first", i+1, c.low, c.high)
+			return nil, fault.Inputf("column %d (from 1) runs from %g to %g, which is too wide to measure; mend those values, or put log1p first", i+1, c.low, c.high)
 		}
 		if c.low != c.high && c.isNoise(learning) {
 			noisy = append(noisy, i+1)
@@ -132,7 +133,7 @@ func fitAffine(j *job, learning splits.Block, per string, measure func(summary) 
 		}
 	}
 	if noisy != nil {
-		j.warnf("%s takes column %d as constant, since its values differ only by rounding (%d of the %d columns do)", j.step, noisy[0], len(noisy), len(columns))
+		j.warnf("%s takes column %d (from 1) as constant, since its values differ only by rounding (%d of the %d columns do)", j.step, noisy[0], len(noisy), len(columns))
 	}
 	if per == "view" {
 		return wholeAffine(shift[0], scale[0]), nil
@@ -187,7 +188,7 @@ func summarize(m *dense.Matrix) []summary {
 // summarizePart sums each column's deviations from its first value, so a constant column has exactly no spread
 // and a large mean costs no accuracy.
 func summarizePart[T dense.Float](values []T, cols int) []summary {
-	out, first := make([]summary, cols), make([]float64, cols)
+	out, first := memory.Make[summary](cols), memory.Make[float64](cols)
 	for ; len(values) > 0; values = values[cols:] {
 		for col, v := range values[:cols] {
 			x, s := float64(v), &out[col]

@@ -6,6 +6,7 @@ import (
 
 	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/memory"
 )
 
 // Rows of the same kind as the training rows stay well within these bounds. A change of unit, or an
@@ -103,8 +104,8 @@ func (e *extent) compare(j *job, b splits.Block, rows string) {
 	if m == nil || e.columns == nil || e.columns.Rows != 2 || e.columns.Cols != m.Cols {
 		return
 	}
-	observed, outside := make([]int, m.Cols), make([]int, m.Cols)
-	row := make([]float64, m.Cols)
+	observed, outside := memory.Make[int](m.Cols), memory.Make[int](m.Cols)
+	row := memory.Make[float64](m.Cols)
 	for i := range m.Rows {
 		for col, x := range m.ReadRow(row, i) {
 			if math.IsNaN(x) {
@@ -125,7 +126,7 @@ func (e *extent) compare(j *job, b splits.Block, rows string) {
 	}
 	if far != nil {
 		col := far[0]
-		j.warnf("in column %d the %s rows lie far outside the training rows' %.6g to %.6g (%d of the %d columns do); %s",
+		j.warnf("in column %d (from 1) the %s rows lie far outside the training rows' %.6g to %.6g (%d of the %d columns do); %s",
 			col+1, rows, e.columns.At(0, col), e.columns.At(1, col), len(far), m.Cols, checkUnits)
 	}
 }
@@ -136,20 +137,21 @@ func (j *job) warnIfConstant(b splits.Block, rows string) {
 	if m == nil || m.Rows < 2 {
 		return
 	}
-	first, row := slices.Repeat([]float64{math.NaN()}, m.Cols), make([]float64, m.Cols)
-	what := "all zeros"
+	first, row := m.ReadRow(memory.Make[float64](m.Cols), 0), memory.Make[float64](m.Cols)
 	for i := range m.Rows {
 		for col, x := range m.ReadRow(row, i) {
 			switch {
 			case math.IsNaN(x):
 			case math.IsNaN(first[col]):
-				if first[col] = x; x != 0 {
-					what = "all the same"
-				}
+				first[col] = x
 			case x != first[col]:
 				return
 			}
 		}
+	}
+	what := "all zeros"
+	if slices.ContainsFunc(first, func(x float64) bool { return x != 0 && !math.IsNaN(x) }) {
+		what = "all the same"
 	}
 	j.warnf("after preprocessing, the %s rows are %s, so nothing can be learned from them; check the columns and the steps "+
 		"(pictures, IDX and CIFAR files are already read as 0 to 1)", rows, what)

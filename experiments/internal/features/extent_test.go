@@ -83,7 +83,7 @@ func TestRoundingIsNotVariation(t *testing.T) {
 			var heard string
 			out, _ := fit(t, chain(t, step), table(2, x, 0, math.Nextafter(x, 0), 1, x, 2), listening(dense.Float64, &heard))
 			near(t, dense.Of(1, 3, []float64{out.Matrix.At(0, 0), out.Matrix.At(1, 0), out.Matrix.At(2, 0)}), []float64{0, 0, 0}, 1e-12)
-			wantWarning(t, heard, "column 1 as constant")
+			wantWarning(t, heard, "column 1 (from 1) as constant")
 		}
 	}
 }

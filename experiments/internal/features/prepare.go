@@ -197,7 +197,7 @@ func (v *fitting) finish(set *splits.Set, env Env) (*Pipeline, error) {
 	p := v.pipeline
 	p.stages, p.own = slices.Concat(v.own["train"], v.shared), len(v.own["train"])
 	if lost := rounding.NeedFloat64(v.rows.Matrix); p.Float64 && len(lost) > 0 {
-		v.job.warnf("column %d runs from %v to %v, and float32 keeps few or none of the digits that differ; "+
+		v.job.warnf("column %d (from 1) runs from %v to %v, and float32 keeps few or none of the digits that differ; "+
 			"add standardize to the view's preprocess, or set precision: float64", lost[0].Column+1, lost[0].Low, lost[0].High)
 	}
 	learning := &set.Learning().Views[v.index]

@@ -127,7 +127,7 @@ func OfText(cells []string) *Sheet {
 
 // Count returns 0, 1, ..., n-1.
 func Count(n int) []int {
-	list := make([]int, n)
+	list := memory.Make[int](n)
 	for i := range list {
 		list[i] = i
 	}
@@ -136,7 +136,7 @@ func Count(n int) []int {
 
 // Places inverts a selection from n things: it gives each its position in picked, or Dropped.
 func Places(picked []int, n int) []int {
-	places := make([]int, n)
+	places := memory.Make[int](n)
 	for i := range places {
 		places[i] = Dropped
 	}
