@@ -77,6 +77,17 @@ func (d desk) encodesAsStored(name string, format int) {
 	d.closeTo("got-"+name+".csv", "stored/"+name+".csv", 1e-4)
 }
 
+func TestAStoredModelWhoseFeaturesMixRowsIsOfUse(t *testing.T) {
+	d := storedDesk(t)
+	d.succeed("sample -model mixing.npz -o samples.csv")
+	d.fail("encode -model mixing.npz -view left=left.csv -o f.csv", 2, "mean(left, 0)", "model.init_from")
+	d.succeed("run -config mixing.yaml -out again -set model.features=means -set model.init_from=mixing.npz -set train.epochs=0")
+	d.succeed("encode -model again -view left=left.csv -o f.csv")
+	if weights := d.arrays("mixing.npz")["W_left"]; weights == "" || weights != d.arrays("again/model.npz")["W_left"] {
+		t.Error("the weights changed")
+	}
+}
+
 func TestStoredRunsGoOn(t *testing.T) {
 	d := storedDesk(t)
 	for _, name := range []string{"harmonium", "dictionary"} {

@@ -75,6 +75,15 @@ func TestColumnsAreMatchedByName(t *testing.T) {
 	d.mentions(d.read("f.csv"), "\n5,6\n")
 }
 
+func TestPredictionsAreHeadedByTheViewsColumns(t *testing.T) {
+	d := experimentDesk(t)
+	d.succeed("run -config e.yaml -out run -set train.epochs=1")
+	d.succeed("predict -model run -view left=left.csv -target right -o p.csv")
+	if header, _, _ := strings.Cut(d.read("p.csv"), "\n"); header != "p,q,r,s" {
+		t.Errorf("the header is %q", header)
+	}
+}
+
 func TestInitFromWithNoEpochsKeepsTheModel(t *testing.T) {
 	d := experimentDesk(t)
 	d.succeed("run -config e.yaml -out a")

@@ -1,7 +1,6 @@
 package harmonium
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -25,8 +24,11 @@ import (
 func (m *Model) Encode(ctx context.Context, data *dataset.Data) (_ mat.Matrix, err error) {
 	defer memory.Recover(&err)
 	rows, err := m.matrices(data, "")
-	if err = cmp.Or(err, m.checkRowsAlone()); err != nil {
+	if err != nil {
 		return nil, err
+	}
+	if err := m.checkRowsAlone(); err != nil {
+		return nil, fault.Inputf("to give this model other features, run its config with model.init_from and train.epochs: 0; %w", fault.Keyed(err))
 	}
 	quantity := func(c *samplers.Chain, s objectives.State) *gorgonia.Node {
 		features, _ := m.features(c.Field, s) // checkFeatures has built them before.
