@@ -91,7 +91,7 @@ func (g *group) placeRows(env Env) error {
 		}
 		if twin < 0 || len(ids[keyed[twin]]) != in.rows() {
 			other := inputs[keyed[max(twin, 0)]]
-			return fault.Atf(in.key, "%s (%s) is joined by id, but %s (%s) has none; set id for it too",
+			return fault.Atf(in.key, "%s (%s) is joined by id, but %s (%s) has none; set id for it too or, if it does not name its rows, add a column that does",
 				other.name(), count(other.rows(), "row"), in.name(), count(in.rows(), "row"))
 		}
 		ids[k] = ids[keyed[twin]]
@@ -224,6 +224,8 @@ func (in *input) checkIDs(ids []string) ([]string, error) {
 		switch {
 		case id == "" && blank[i]:
 			continue
+		case id == "" && slices.Max(ids) == "":
+			return nil, fmt.Errorf("its ids (%s) are all empty; name another column as id", in.src.ID)
 		case id == "" && i == 0 && in.parts[0].header && !in.src.Transpose:
 			return nil, fmt.Errorf("the row below the header has no id; if it holds units or further names, set header_rows: %d, and otherwise give it an id",
 				max(in.src.HeaderRows, 1)+1)

@@ -41,11 +41,12 @@ read y.csv: 3 rows, 3 classes (one, three, two); header on line 1
 	wantError(t, err, "a.csv has 3 rows", "b.csv has 2 rows")
 	same(t, fault.Key(err), "views.1.train")
 	_, _, err = load(t, contents, pair(id, id, at("y.csv", Source{Columns: []string{"y"}})))
-	wantError(t, err, "y.csv", "set id")
+	wantError(t, err, "y.csv", "set id", "add a column")
 
 	for want, change := range map[string]files{
 		`both have the id "s1"`:    {"b.csv": "id,u\ns1,1\ns1,2\n"},
 		"has no id":                {"b.csv": "id,u\ns1,1\n,2\n"},
+		"are all empty":            {"b.csv": "id,u\n,1\n,2\n"},
 		"none of the ids":          {"b.csv": "id,u\nS-1,1\n"},
 		`no label for the id "s4"`: {"b.csv": "id,u\ns1,1\ns4,2\n"},
 	} {

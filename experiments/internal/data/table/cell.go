@@ -59,10 +59,17 @@ const (
 	word
 )
 
+// wordStarts are the letters that start no number, as those of false, inf, nan and true do. They spare a header of a
+// million names the attempt to parse each.
+const wordStarts = "abcdeghjklmopqrsuvwxyzABCDEGHJKLMOPQRSUVWXYZ"
+
 // kindOf tells what a cell is, before the decimal mark is known.
 func (m markers) kindOf(cell string) kind {
 	if m.match([]byte(cell)) {
 		return absent
+	}
+	if cell != "" && strings.IndexByte(wordStarts, cell[0]) >= 0 {
+		return word
 	}
 	for _, decimal := range []byte{'.', ','} {
 		if _, ok := parseNumber([]byte(cell), decimal); ok {
