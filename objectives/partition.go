@@ -18,6 +18,7 @@ import (
 type Partition struct {
 	source, energy *Energy // energy is the float64 copy that sum reads
 	sum            exactSum
+	states         float64
 }
 
 // exactSum is one way to find log Z.
@@ -35,9 +36,9 @@ func NewPartition(e *Energy) (_ *Partition, err error) {
 	plan := planEnumeration(p.energy)
 	switch {
 	case plan.states <= maxStates:
-		p.sum = plan
+		p.sum, p.states = plan, plan.states
 	case isQuadratic(p.energy):
-		p.sum = &quadratic{energy: p.energy}
+		p.sum, p.states = &quadratic{energy: p.energy}, 1
 	case math.IsInf(plan.states, 0):
 		return nil, fault.Inputf("the states of %s can neither be listed nor summed in closed form", plan.names(plan.listed))
 	default:
@@ -48,6 +49,9 @@ func NewPartition(e *Energy) (_ *Partition, err error) {
 
 // String says how Z is found.
 func (p *Partition) String() string { return p.sum.String() }
+
+// States returns the number of terms that a call of Log adds up, which is 1 for a closed form.
+func (p *Partition) States() float64 { return p.states }
 
 // Log returns log Z.
 func (p *Partition) Log(ctx context.Context) (float64, error) {

@@ -23,6 +23,8 @@ type descent struct {
 	circuit   *layers.Circuit
 	optimizer Optimizer
 	model     []gorgonia.ValueGrad // each is a *graph.Parameter
+	average   float64              // as in Problem
+	pace      *gorgonia.Node       // as in Step
 
 	machine   *layers.Machine
 	results   []*gorgonia.Node // the loss and its gradients
@@ -94,15 +96,39 @@ func (d *descent) compile(engine graph.Engine, loss *gorgonia.Node, outputs ...*
 	gradients := c.Grad(loss, values...)
 	d.results = append([]*gorgonia.Node{loss}, gradients...)
 
+	if d.average > 0 {
+		d.keepMeans(names, values)
+	}
 	for i, name := range names {
 		if rule, ok := d.optimizer.(Rule); ok {
-			c.Assign(values[i], rule.Next(c, name, values[i], gradients[i], d.rate(rule.Pacing(), names, name)))
+			rate := d.rate(rule.Pacing(), names, name)
+			if d.pace != nil {
+				rate = c.Mul(rate, d.pace)
+			}
+			c.Assign(values[i], rule.Next(c, name, values[i], gradients[i], rate))
 		} else {
 			c.Assign(c.Shared("gradient."+name, d.model[i].(*graph.Parameter).Gradient()), gradients[i])
 		}
 	}
 	d.machine, err = c.Compile(engine, outputs...)
 	return err
+}
+
+// The cells that hold the parameters' means, and the number of steps in them.
+const averagePrefix, averageCount = "average.", "average-steps"
+
+// keepMeans adds polynomial-decay averaging (Shamir and Zhang, 2013): step t enters with the weight
+// 1 / (1 + average × (t − 1)), so the window grows with training and needs no length to be known.
+func (d *descent) keepMeans(names []string, values []*gorgonia.Node) {
+	c := d.circuit
+	count := c.Recall(averageCount, 1, 1, 0)
+	c.Remember(averageCount, c.Add(count, c.Scalar(1)))
+	weight := c.Div(c.Scalar(1), c.Add(c.Scalar(1), c.Scale(count, d.average)))
+	for i, name := range names {
+		rows, cols := graph.Shape(values[i])
+		mean := c.Recall(averagePrefix+name, rows, cols, 0)
+		c.Remember(averagePrefix+name, c.Add(mean, c.Mul(weight, c.Sub(values[i], mean))))
+	}
 }
 
 // rate returns the learning rate of one of the named parameters.

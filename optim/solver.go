@@ -24,4 +24,7 @@ type Solver interface {
 type Step struct {
 	*samplers.Chain
 	Batch int // rows in a full batch, of which this step's data may have fewer
+
+	trainer *Trainer
+	pace    *gorgonia.Node // a factor of every rate, if the solver sets one
 }

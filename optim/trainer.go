@@ -27,6 +27,9 @@ type Problem struct {
 	Batch     int                // rows in a full batch
 	Engine    graph.Engine
 
+	// Average, if it is not 0, has a running mean of the parameters kept, over about that share of the steps so far.
+	Average float64
+
 	// Infer, if set, turns the inputs, in which NaN marks a missing cell, into the data that the solver sees.
 	Infer func(s *Step, views []*gorgonia.Node) (objectives.State, error)
 }
@@ -36,6 +39,10 @@ type Trainer struct {
 	problem Problem
 	memory  layers.Memory
 	batches map[int]*Batch
+	mean    *objectives.Energy // see Energy
+
+	progress   float64              // of the step under way
+	trajectory *samplers.Trajectory // the solver's, if it keeps one
 }
 
 // NewTrainer compiles the step for a full batch.
@@ -54,11 +61,36 @@ func NewTrainer(p Problem) (*Trainer, error) {
 // Memory returns all of t's state but the parameters: chains, step sizes and, for a Rule, the optimiser's.
 func (t *Trainer) Memory() *layers.Memory { return &t.memory }
 
+// Energy returns the model that training has come to: the Problem's own, or under Average one copy of it, into
+// which each call loads the parameters' means.
+func (t *Trainer) Energy() *objectives.Energy {
+	e := t.problem.Energy
+	if t.problem.Average == 0 {
+		return e
+	}
+	if t.mean == nil {
+		t.mean = e.Copy(e.Dtype())
+	}
+	hasSteps, latest := dense.FromTensor(t.memory.Cell(averageCount).Tensor()).At(0, 0) > 0, e.Trainable()
+	for i, p := range t.mean.Trainable() {
+		from := latest[i]
+		if hasSteps {
+			from = t.memory.Cell(averagePrefix + p.Name())
+		}
+		dense.FromTensor(p.Tensor()).CopyFrom(dense.FromTensor(from.Tensor()))
+	}
+	return t.mean
+}
+
+// Trajectory returns the solver's own record of log Z, or nil if it keeps none.
+func (t *Trainer) Trajectory() *samplers.Trajectory { return t.trajectory }
+
 // Batch is the step for one number of rows.
 type Batch struct {
 	// Views is where the caller puts the data before each Step.
 	Views []*tensor.Dense
 
+	trainer *Trainer
 	descent *descent
 	watch   *dense.Matrix
 }
@@ -75,7 +107,7 @@ func (t *Trainer) Batch(rows int) (_ *Batch, err error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Step{Chain: samplers.NewChain(c, p.Energy, p.Samplers), Batch: p.Batch}
+	s := &Step{Chain: samplers.NewChain(c, p.Energy, p.Samplers), Batch: p.Batch, trainer: t}
 	s.Tune = true
 
 	inputs := s.Field.Inputs("data", rows)
@@ -97,10 +129,11 @@ func (t *Trainer) Batch(rows int) (_ *Batch, err error) {
 	if loss, err = d.penalize(loss, p.Penalties, field.PenaltyScope(data)); err != nil {
 		return nil, err
 	}
+	d.average, d.pace = p.Average, s.pace
 	if err := d.compile(p.Engine, loss, watch); err != nil {
 		return nil, err
 	}
-	b := &Batch{descent: d, watch: dense.FromTensor(d.machine.Value(watch))}
+	b := &Batch{trainer: t, descent: d, watch: dense.FromTensor(d.machine.Value(watch))}
 	for _, input := range inputs {
 		b.Views = append(b.Views, d.machine.Value(input))
 	}
@@ -110,6 +143,7 @@ func (t *Trainer) Batch(rows int) (_ *Batch, err error) {
 
 // Step trains on what is in b.Views. progress is the share of training done, for schedules and penalties' starts.
 func (b *Batch) Step(progress float64, stream *random.Stream) error {
+	b.trainer.progress = progress
 	return b.descent.step(progress, stream)
 }
 

@@ -49,6 +49,7 @@ type Annealed struct {
 	Tail float64
 
 	Views []*tensor.Dense // where the last round's chains ended, a row each
+	last  []float64       // their log weights
 }
 
 const (
@@ -79,7 +80,7 @@ func (a AIS) Run(ctx context.Context, e *objectives.Energy, chosen []Sampler, li
 		logWeights = append(logWeights, fresh...)
 		result := summarize(logWeights, stream)
 		if reach := max(result.High-result.LogZ, result.LogZ-result.Low); round >= a.Rounds || reach <= a.Within || reach > 1 {
-			result.Views = n.chains
+			result.Views, result.last = n.chains, fresh
 			return result, nil
 		}
 	}
@@ -255,16 +256,4 @@ func summarize(logWeights []float64, stream *random.Stream) *Annealed {
 		LogZ: logMean(sum), Low: logMean(sums[resamples/40]), High: logMean(sums[resamples-1-resamples/40]),
 		Chains: n, Effective: sum * sum / floats.Dot(weights, weights), Tail: tailShape(logWeights),
 	}
-}
-
-// tailShape is Hill's estimator: the mean excess of the largest log weights over the next. It takes as many as
-// Vehtari et al. (2024) do for Pareto smoothing: a fifth of them, and at most 3√n.
-func tailShape(logWeights []float64) float64 {
-	n := len(logWeights)
-	count := min(n/5, int(3*math.Sqrt(float64(n))))
-	if count == 0 {
-		return 0
-	}
-	sorted := slices.Sorted(slices.Values(logWeights))
-	return stat.Mean(sorted[n-count:], nil) - sorted[n-count-1]
 }

@@ -1,0 +1,107 @@
+package optim
+
+import (
+	"context"
+
+	"gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
+
+	"github.com/harmonium/harmonium/graph"
+	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/objectives"
+	"github.com/harmonium/harmonium/random"
+	"github.com/harmonium/harmonium/samplers"
+)
+
+func init() {
+	Solvers.Register("trajectory-tempering", "persistent chains that exchange states with samples of an earlier state of the model; it gives log Z as it goes",
+		func() Solver { return &TrajectoryTempering{K: 10, Reservoir: 1000, Renew: 50} })
+}
+
+// TrajectoryTempering (Béreux, Decelle, Furtlehner and Seoane) is persistent CD whose chains also change places with
+// samples of a frozen earlier model; see samplers.Trajectory. That gives each mode its right share even where no chain
+// can cross between modes.
+//
+// The odds between modes swing by nats at rates that persistent CD takes in its stride, because its chains are too slow
+// to notice. So this solver lowers a Rule's rates until the frozen model stays near. It therefore learns slowly, and is
+// best begun late, to put right the modes that persistent CD has shaped.
+type TrajectoryTempering struct {
+	K         int     `option:"k" help:"sweeps of the sampler in each step" min:"1" max:"1000"`
+	Reservoir int     `option:"reservoir" help:"samples that are kept of the frozen model" min:"2" max:"1000000"`
+	Renew     int     `option:"renew" help:"the steps after which the model is frozen anew" min:"1" max:"100000"`
+	Start     float64 `option:"start" help:"the share of training that is plain persistent CD, before the exchanges begin" min:"0" max:"1"`
+}
+
+const (
+	// offerEvery is the steps between offers of an exchange, each of which costs about two sweeps.
+	offerEvery = 5
+	// The rates' factor begins at firstPace. At each renewal it falls if the reservoir is worth less than slowBelow of
+	// its samples under the present model, and rises, up to 1, if it is worth more than hastenAbove.
+	firstPace, leastPace   = 0.5, 1.0 / 1024
+	slowBelow, hastenAbove = 0.5, 0.8
+	slowing, hastening     = 0.5, 1.25
+)
+
+// The cells of the solver's own state.
+const (
+	chainsCell   = "chains"
+	paceCell     = "trajectory.pace"
+	exchangeCell = "trajectory.exchange"
+	stepsCell    = "trajectory.steps" // since the last renewal
+)
+
+// Loss implements Solver.
+func (tt *TrajectoryTempering) Loss(s *Step, data objectives.State) (_ *gorgonia.Node, err error) {
+	chains := s.RecallState(chainsCell, s.Batch, data)
+	for range tt.K {
+		chains = s.Sweep(chains) // It draws the hidden block first, so an exchange need only bring the views.
+	}
+	s.RememberState(chainsCell, chains)
+
+	t := s.trainer
+	if t.trajectory == nil {
+		if t.trajectory, err = samplers.NewTrajectory(t.problem.Energy, t.problem.Samplers, tt.Reservoir, tt.K, s.Memory()); err != nil {
+			return nil, err
+		}
+	}
+	s.pace = s.Recall(paceCell, 1, 1, 1)
+	s.Report("exchange", s.Recall(exchangeCell, 1, 1, 0))
+	s.Report("pace", s.pace)
+	s.Recall(stepsCell, 1, 1, 0)
+	s.Before(func(stream *random.Stream) error { return tt.exchange(t, stream) })
+	return s.Sub(s.Mean(s.Field.ExpectedEnergy(data), graph.All), s.Mean(s.Field.ExpectedEnergy(chains), graph.All)), nil
+}
+
+// exchange does the work between two steps.
+func (tt *TrajectoryTempering) exchange(t *Trainer, stream *random.Stream) error {
+	cell := func(name string) *dense.Matrix { return dense.FromTensor(t.memory.Cell(name).Tensor()) }
+	if t.progress < tt.Start || cell(chainsCell+".fresh").At(0, 0) != 0 {
+		return nil
+	}
+	e, pace := t.problem.Energy, cell(paceCell)
+	var chains []*tensor.Dense
+	for _, view := range e.Views() {
+		chains = append(chains, t.memory.Cell(chainsCell+".block."+view.Name).Tensor())
+	}
+	if !t.trajectory.Started() {
+		pace.Set(0, 0, firstPace)
+		return t.trajectory.Start(context.Background(), e, chains, stream)
+	}
+	steps := (int(cell(stepsCell).At(0, 0)) + 1) % tt.Renew
+	cell(stepsCell).Set(0, 0, float64(steps))
+	if steps%offerEvery != 0 {
+		return nil
+	}
+	share, err := t.trajectory.Offer(e, chains, stream)
+	if cell(exchangeCell).Set(0, 0, share); err != nil || steps > 0 {
+		return err
+	}
+	worth, err := t.trajectory.Advance(e, stream)
+	switch {
+	case worth < slowBelow:
+		pace.Set(0, 0, max(leastPace, slowing*pace.At(0, 0)))
+	case worth > hastenAbove:
+		pace.Set(0, 0, min(1, hastening*pace.At(0, 0)))
+	}
+	return err
+}
