@@ -46,9 +46,10 @@ func (a *Archive) Under(prefix string) *Archive { return (*Archive)(a.arrays().U
 
 // The names that describe a model.
 const (
-	configKey  = "meta.config"
-	viewsKey   = "meta.views"
-	columnsKey = "meta.columns" // the names of the columns before any preprocessing
+	configKey   = "meta.config"
+	viewsKey    = "meta.views"
+	columnsKey  = "meta.columns" // the names of the columns before any preprocessing
+	verdictsKey = "meta.verdicts"
 )
 
 // PutModel stores a model with its kind, options and views. One model may thus hold another, under a prefix.
@@ -59,6 +60,9 @@ func (a *Archive) PutModel(m Model) error {
 		columns = append(columns, v.Columns)
 	}
 	a.arrays().PutText(configKey, string(info.config()))
+	if len(info.Verdicts) > 0 {
+		a.arrays().PutStrings(verdictsKey, info.Verdicts)
+	}
 	return cmp.Or(a.PutJSON(viewsKey, info.Views), a.PutJSON(columnsKey, columns), m.Store(a))
 }
 
@@ -76,6 +80,11 @@ func (a *Archive) Model() (Model, error) {
 	info := &Info{Kind: c.Model}
 	if err := a.JSON(viewsKey, &info.Views); err != nil {
 		return nil, err
+	}
+	if a.arrays().Has(verdictsKey) {
+		if info.Verdicts, err = a.arrays().Strings(verdictsKey); err != nil {
+			return nil, err
+		}
 	}
 	sameName := func(a View, b configView) bool { return a.Name == b.Name }
 	if len(info.Views) == 0 || !slices.EqualFunc(info.Views, c.Data.Views, sameName) {

@@ -20,6 +20,8 @@ const (
 	stateKey   = "meta.state"
 	historyKey = "meta.history"
 	trainerKey = "trainer"
+	bestKey    = "best" // the trainer's state at the monitor's best epoch
+	trialsKey  = "meta.trials"
 )
 
 // loopState is the loop's own share of a checkpoint.
@@ -30,7 +32,9 @@ type loopState struct {
 	Columns []string `json:"columns"` // of the history
 	Kernel  string   `json:"kernel"`
 
-	Job *jobMark `json:"job"` // nil in format 1
+	Job      *jobMark `json:"job"` // nil in format 1
+	Choosing bool     `json:"choosing"`
+	Watch    watch    `json:"watch"`
 }
 
 // jobMark tells one job from another.
@@ -38,6 +42,9 @@ type jobMark struct {
 	Seed  uint64    `json:"seed"`
 	Rows  int       `json:"rows"`
 	Means []float64 `json:"means"` // of each view
+
+	Monitor    Monitor `json:"monitor"`
+	Validation int     `json:"validation"` // rows
 }
 
 // sameMeans allows for another processor's rounding in preprocessing.
@@ -62,13 +69,20 @@ func (t *Training) store(a *store.Archive) error {
 	}
 	a.PutText(configKey, string(t.job.Info.config()))
 	a.PutFloats(historyKey, slices.Concat(t.history.Rows...))
-	state := loopState{&t.step, t.stopped, t.seconds, t.history.Columns, kernel.Name(), t.jobMark()}
+	a.PutFloats(trialsKey, t.outcomes)
+	if t.watch.Epoch > 0 {
+		a.Under(bestKey).Include(t.watch.best.state)
+	}
+	state := loopState{&t.step, t.stopped, t.seconds, t.history.Columns, kernel.Name(), t.jobMark(), t.schedule.Provisional, t.watch}
 	return cmp.Or(a.PutJSON(stateKey, state), t.trainer.Store((*Archive)(a.Under(trainerKey))))
 }
 
 func (t *Training) jobMark() *jobMark {
 	if t.mark == nil {
 		t.mark = &jobMark{Seed: t.job.Stream.Fork("checkpoint").Uint64(), Rows: t.job.Data.Len()}
+		if t.job.Monitor != nil {
+			t.mark.Monitor, t.mark.Validation = *t.job.Monitor, t.job.validation.Len()
+		}
 		for _, view := range t.job.Data.Views {
 			means, _ := view.Moments()
 			t.mark.Means = append(t.mark.Means, floats.Sum(means)/float64(max(len(means), 1)))
@@ -97,10 +111,12 @@ func (t *Training) restore(a *store.Archive) error {
 		return err
 	}
 	if state.Step == nil {
-		state.Step = new(stepOfFormat1(a.Under(trainerKey)))
-	} else if err := t.checkSameJob(a, state.Job); err != nil {
+		state.Step, t.schedule.Provisional = new(stepOfFormat1(a.Under(trainerKey))), false // That format had no trials.
+	} else if err := cmp.Or(t.restoreChoice(a, state.Choosing), t.checkSameJob(a, state.Job)); err != nil {
 		return err
 	}
+	state.Watch.measure, state.Watch.best.state = t.watch.measure, a.Under(bestKey)
+	t.watch = state.Watch
 	if width := len(state.Columns); *state.Step < 0 || *state.Step > t.total || len(history) != width*(*state.Step/t.perEpoch) {
 		return fault.Inputf("%s is at step %d of %d with %d figures, which does not fit this run: it is damaged", a.Path(), *state.Step, t.total, len(history))
 	}
@@ -117,6 +133,24 @@ func (t *Training) restore(a *store.Archive) error {
 	return t.keepGoodState()
 }
 
+// restoreChoice makes a Chooser's choice again from the outcomes of its trials, if it had been made.
+func (t *Training) restoreChoice(a *store.Archive, choosing bool) (err error) {
+	if t.outcomes, err = a.Floats(trialsKey); err != nil {
+		return err
+	}
+	switch {
+	case t.schedule.Provisional == choosing:
+		return nil
+	case choosing:
+		return anotherJob(a, "it was still choosing options that are now given")
+	}
+	return t.choose(func([]Trial) ([]float64, error) { return nil, anotherJob(a, "its options have changed") })
+}
+
+func anotherJob(a *store.Archive, change string) error {
+	return fault.Inputf("%s is the checkpoint of another job: %s; undo the change, or start afresh", a.Path(), change)
+}
+
 func (t *Training) checkSameJob(a *store.Archive, then *jobMark) error {
 	text, err := a.Text(configKey)
 	if err != nil {
@@ -127,12 +161,14 @@ func (t *Training) checkSameJob(a *store.Archive, then *jobMark) error {
 	case change != "":
 	case then == nil || then.Seed != now.Seed:
 		change = "the seed has changed"
-	case then.Rows != now.Rows || len(then.Means) != len(now.Means) || !floats.EqualApprox(then.Means, now.Means, sameMeans):
+	case then.Monitor != now.Monitor:
+		change = monitorKey + " has changed"
+	case then.Rows != now.Rows || then.Validation != now.Validation || len(then.Means) != len(now.Means) || !floats.EqualApprox(then.Means, now.Means, sameMeans):
 		change = "the data have changed"
 	default:
 		return nil
 	}
-	return fault.Inputf("%s is the checkpoint of another job: %s; undo the change, or start afresh", a.Path(), change)
+	return anotherJob(a, change)
 }
 
 // stepOfFormat1 returns the steps done, of which each kind kept its own count in that format.

@@ -1,6 +1,11 @@
 package models
 
-import "context"
+import (
+	"context"
+
+	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/models/dataset"
+)
 
 // Direct returns the Trainer of a model that is fitted in one go. solve fills the model in, and may return findings.
 func Direct(model Model, solve func(ctx context.Context) (*Findings, error)) Trainer {
@@ -23,6 +28,11 @@ func (d *direct) Step(ctx context.Context, _ Batch) (err error) {
 }
 
 func (*direct) EndEpoch(int) (Epoch, error) { return Epoch{Stopped: "solved directly"}, nil }
+
+// Measure refuses a monitor.
+func (*direct) Measure(string, *dataset.Data) (*Measure, error) {
+	return nil, fault.Inputf("this model is solved in one step, so there is nothing to stop; remove train.monitor")
+}
 
 func (d *direct) Model() (Model, error) { return d.model, nil }
 

@@ -3,6 +3,7 @@ package models
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/memory"
@@ -20,6 +21,23 @@ func WithHook(hook func(t *Training) error) Option { return func(t *Training) { 
 
 // WithUnlabeled has the model learn from other rows than those that it is for, as in self-taught learning.
 func WithUnlabeled(data *dataset.Data) Option { return func(t *Training) { t.unlabeled = data } }
+
+// WithValidation gives the rows on which training is monitored, and by which a kind chooses what its options leave
+// open. Without them, some of the learning rows are set aside for that.
+func WithValidation(data *dataset.Data) Option { return func(t *Training) { t.job.validation = data } }
+
+// WithTest gives rows that play no part in training or in any choice. Afterwards the model is tried on them, or else on
+// the validation rows, so that its findings can say if it has overfitted.
+func WithTest(data *dataset.Data) Option { return func(t *Training) { t.test = data } }
+
+// WithMonitor has training monitored. nil leaves that to the kind.
+func WithMonitor(m *Monitor) Option {
+	return func(t *Training) {
+		if m != nil {
+			t.job.Monitor = new(*m)
+		}
+	}
+}
 
 // FromCheckpoint goes on from a file that Training.Checkpoint wrote, to the same bits as an unbroken run.
 func FromCheckpoint(path string) Option { return func(t *Training) { t.resumeFrom = path } }
@@ -43,14 +61,15 @@ func Fit(ctx context.Context, kind registry.Choice[Kind], data *dataset.Data, st
 // Run and Finish do the rest.
 func Prepare(kind registry.Choice[Kind], data *dataset.Data, stream *random.Stream, options ...Option) (_ *Training, err error) {
 	defer memory.Recover(&err)
-	t := &Training{orderOf: -1}
+	job := &Job{}
+	t := &Training{job: job}
 	for _, option := range options {
 		option(t)
 	}
 	if stream == nil {
 		return nil, fault.Inputf("training needs a stream of random numbers, such as random.New(1)")
 	}
-	job := &Job{Stream: stream.Fork("model")}
+	job.Stream = stream.Fork("model")
 	if job.Target, err = named(data); err != nil {
 		return nil, err
 	}
@@ -60,18 +79,42 @@ func Prepare(kind registry.Choice[Kind], data *dataset.Data, stream *random.Stre
 	if t.unlabeled != nil && t.unlabeled.Views[0].Name == "" {
 		job.Data = job.Data.Named((&Info{Views: viewsOf(job.Target)}).Names()...)
 	}
-	job.Info = &Info{Kind: kind, Views: viewsOf(job.Target)}
-	if err := cmp.Or(job.Data.Validate(), job.Info.completeKind()); err != nil {
+	if err := job.Data.Validate(); err != nil {
 		return nil, err
 	}
-	if t.trainer, err = job.Info.Kind.Part.Prepare(job); err != nil {
-		return nil, err
+	if job.validation != nil {
+		if err := job.validation.Validate(); err != nil {
+			return nil, fmt.Errorf("in the validation rows, %w", err)
+		}
+		if job.validation.Len() == 0 {
+			return nil, fault.Inputf("the validation data have no rows; leave them out, to have some set aside")
+		}
 	}
-	t.job = job
-	if err := t.start(); err != nil || t.resumeFrom == "" {
+	if job.Unseen = cmp.Or(t.test, job.validation); t.unlabeled != nil { // Its rows may be of another kind altogether.
+		job.Unseen = nil
+	}
+	if job.Monitor != nil {
+		if err := cmp.Or(fault.At(monitorKey, registry.Validate(job.Monitor)), job.Watch(job.Monitor)); err != nil {
+			return nil, err
+		}
+	}
+	if err := t.setUp(kind); err != nil || t.resumeFrom == "" {
 		return t, err
 	}
 	return t, t.Resume(t.resumeFrom)
+}
+
+// setUp puts training at its start, with the given options.
+func (t *Training) setUp(kind registry.Choice[Kind]) (err error) {
+	job := t.job
+	job.Info = &Info{Kind: kind, Views: viewsOf(job.Target)}
+	if err := job.Info.completeKind(); err != nil {
+		return err
+	}
+	if t.trainer, err = job.Info.Kind.Part.Prepare(job); err != nil {
+		return err
+	}
+	return t.start()
 }
 
 // stepsMetric counts the steps that were taken.
@@ -80,11 +123,13 @@ const stepsMetric = "steps"
 // Finish returns the model as training has left it, with that training's findings in its Info.
 func (t *Training) Finish(ctx context.Context) (_ Model, err error) {
 	defer memory.Recover(&err)
-	model, err := t.trainer.Model()
+	model, err := t.bestModel()
 	if err != nil {
 		return nil, err
 	}
 	found := &Findings{Metrics: map[string]float64{stepsMetric: float64(t.step)}, Warnings: t.warnings}
+	found.Add(t.chosen)
+	found.Add(t.watchFindings())
 	if reviewer, ok := t.trainer.(Reviewer); ok {
 		review, err := reviewer.Review(ctx, model, t.Progress())
 		if err != nil {
@@ -92,6 +137,6 @@ func (t *Training) Finish(ctx context.Context) (_ Model, err error) {
 		}
 		found.Add(review)
 	}
-	model.About().Training = found
+	model.About().Training, model.About().Verdicts = found, found.Verdicts
 	return model, nil
 }

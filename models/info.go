@@ -20,6 +20,8 @@ type Info struct {
 
 	// Training is what training had to tell, warnings included. It is nil in a model that was loaded.
 	Training *Findings
+	// Verdicts say why the model is of no use as it is, if it is not. They are saved with it.
+	Verdicts []string
 }
 
 // View is the form of one of a model's views.

@@ -33,7 +33,14 @@ type Job struct {
 	// Info describes. The two are the same, unless there are unlabeled rows; those are then the Data.
 	Data, Target *dataset.Data
 
+	// Unseen holds rows for a Reviewer to try the model on, and for nothing else. It may be nil.
+	Unseen *dataset.Data
+
 	Stream *random.Stream
+
+	Monitor    *Monitor // nil if training is not monitored; see Watch
+	validation *dataset.Data
+	setAside   bool // the validation rows were taken out of Data
 }
 
 // Trainer is a kind's part in training. The loop chooses the rows, keeps the history and decides when to stop.
@@ -68,6 +75,9 @@ type Schedule struct {
 	// for the sake of an objective that changes during training.
 	Tolerance            float64
 	Patience, SteadyFrom int
+
+	// Provisional says that the Trainer is a Chooser, and has something to choose.
+	Provisional bool
 }
 
 // Batch is the work of one step.

@@ -1,6 +1,7 @@
 package models
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -14,9 +15,9 @@ import (
 
 // Training is a model being trained: the one loop over epochs and batches.
 type Training struct {
-	hook       func(*Training) error
-	unlabeled  *dataset.Data
-	resumeFrom string
+	hook            func(*Training) error
+	unlabeled, test *dataset.Data
+	resumeFrom      string
 
 	job             *Job
 	trainer         Trainer
@@ -31,6 +32,9 @@ type Training struct {
 	history  History
 	warnings []string
 	guard    guard
+	watch    watch
+	outcomes []float64 // of a Chooser's trials
+	chosen   *Findings // what it made of them
 	mark     *jobMark
 }
 
@@ -41,6 +45,8 @@ type Progress struct {
 	Seconds     float64 // spent in training, before any interruption too
 	Stopped     string  // why training is over; "" while it is not, and after a failure
 	History     History // not to be changed
+	BestEpoch   int     // by the monitor, counted from 1; 0 without one
+	Choosing    bool    // trials are settling the options, and training proper has yet to begin
 }
 
 // History is the learning curve, with a row for each epoch. The first two columns are epoch and step.
@@ -54,7 +60,10 @@ const firstFigure = 2
 
 // Progress says how far t has come.
 func (t *Training) Progress() Progress {
-	return Progress{Step: t.step, Steps: t.total, Epoch: t.step / t.perEpoch, Seconds: t.seconds, Stopped: t.stopped, History: t.history}
+	return Progress{
+		Step: t.step, Steps: t.total, Epoch: t.step / t.perEpoch, Seconds: t.seconds, Stopped: t.stopped, History: t.history,
+		BestEpoch: t.watch.Epoch, Choosing: t.schedule.Provisional,
+	}
 }
 
 // Trainer returns the kind's part in t. Between steps, its Model can be looked at.
@@ -65,11 +74,14 @@ func (t *Training) start() error {
 	if min(s.Epochs, s.Rows, s.Batch) < 0 || s.Rows > 0 && s.Batch == 0 {
 		return fmt.Errorf("the kind %s has a schedule that cannot be followed: %+v", t.job.Info.Kind.Name, s)
 	}
-	t.schedule, t.order, t.perEpoch = s, make([]int, s.Rows), 1
+	t.schedule, t.order, t.orderOf, t.perEpoch = s, make([]int, s.Rows), -1, 1
 	if s.Rows > 0 {
 		t.perEpoch = (s.Rows + s.Batch - 1) / s.Batch
 	}
 	t.total = t.perEpoch * s.Epochs
+	if err := t.startWatching(); err != nil {
+		return err
+	}
 	return t.keepGoodState()
 }
 
@@ -78,6 +90,17 @@ func (t *Training) start() error {
 func (t *Training) Run(ctx context.Context) (err error) {
 	defer memory.Recover(&err)
 	start, before := time.Now(), t.seconds
+	report := func() error {
+		if t.seconds = before + time.Since(start).Seconds(); t.hook == nil {
+			return nil
+		}
+		return t.hook(t)
+	}
+	if t.schedule.Provisional {
+		if err := t.choose(func(trials []Trial) ([]float64, error) { return t.runTrials(ctx, trials, report) }); err != nil {
+			return err
+		}
+	}
 	if t.total == 0 {
 		t.stopped = "train.epochs is 0"
 	}
@@ -86,12 +109,11 @@ func (t *Training) Run(ctx context.Context) (err error) {
 			return err
 		}
 		err := t.stepOnce(ctx)
-		t.seconds = before + time.Since(start).Seconds()
 		if err != nil && ctx.Err() == nil && !fault.IsInput(err) {
 			return t.diverged(ctx, err)
 		}
-		if err == nil && t.hook != nil {
-			err = t.hook(t)
+		if err == nil {
+			err = report()
 		}
 		if err != nil {
 			return err
@@ -147,6 +169,13 @@ func (t *Training) endEpoch() error {
 	epoch, err := t.trainer.EndEpoch(done - 1)
 	if err != nil {
 		return err
+	}
+	if t.watch.measure != nil {
+		figure, err := t.validate(done, epoch.Stopped != "" || t.step == t.total)
+		if err != nil {
+			return err
+		}
+		epoch.Figures, epoch.Stopped = append(epoch.Figures, figure), cmp.Or(epoch.Stopped, t.outOfPatience(done))
 	}
 	if epoch.Figures != nil {
 		columns, row := []string{"epoch", "step"}, []float64{float64(done), float64(t.step)}

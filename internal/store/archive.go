@@ -63,6 +63,14 @@ func (a *Archive) Names() []string {
 	return names
 }
 
+// Include adds every array of other, without copying it.
+func (a *Archive) Include(other *Archive) {
+	for _, name := range other.Names() {
+		arr := other.arrays[other.prefix+name]
+		a.put(name, arr.values, arr.shape...)
+	}
+}
+
 // Snapshot gives a its own copy of every array of floats, and returns it. It takes the memory of an earlier snapshot,
 // which may be nil, where that fits.
 func (a *Archive) Snapshot(earlier *Archive) *Archive {

@@ -76,6 +76,29 @@ func (d *Data) Named(names ...string) *Data {
 	return &named
 }
 
+// Take returns a copy of the samples with the given indices.
+func (d *Data) Take(rows []int) *Data {
+	taken := &Data{Views: slices.Clone(d.Views), Labels: pick(d.Labels, rows), Classes: d.Classes, IDs: pick(d.IDs, rows), err: d.err}
+	for k, v := range d.Views {
+		if taken.Views[k].Images = pick(v.Images, rows); v.Rows != nil {
+			taken.Views[k].Rows = dense.From(v.Rows).Take(rows)
+		}
+	}
+	return taken
+}
+
+// pick returns nil for nil.
+func pick[T any](all []T, indices []int) []T {
+	if all == nil {
+		return nil
+	}
+	picked := make([]T, len(indices))
+	for i, index := range indices {
+		picked[i] = all[index]
+	}
+	return picked
+}
+
 // Len returns the number of samples.
 func (d *Data) Len() int {
 	if len(d.Views) == 0 {

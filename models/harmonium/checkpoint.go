@@ -17,6 +17,7 @@ const (
 	figuresKey   = "position.figures"
 	streamKey    = "position.stream"
 	optimizerKey = "position.optimizer"
+	followerKey  = "monitor"
 )
 
 // cells returns the parameters, and then the chains and the optimiser's state.
@@ -29,6 +30,9 @@ func (t *trainer) Store(archive *models.Archive) (err error) {
 	a := (*store.Archive)(archive)
 	for _, cell := range slices.Concat(t.cells(), squareCenters(t.model.energy)) {
 		a.Put(cell.Name(), matrix(cell))
+	}
+	for _, cell := range t.follower.Cells() {
+		a.Under(followerKey).Put(cell.Name(), matrix(cell))
 	}
 	a.PutFloats(figuresKey, slices.Concat(t.reports, t.latest))
 	var state []byte
@@ -51,6 +55,11 @@ func (t *trainer) Restore(archive *models.Archive) error {
 			continue
 		}
 		if err := a.Fill(matrix(cell), cell.Name()); err != nil {
+			return err
+		}
+	}
+	for _, cell := range t.follower.Cells() {
+		if err := a.Under(followerKey).Fill(matrix(cell), cell.Name()); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,6 @@
 // Package harmonium holds the energy-based models: the exponential family, dual-wing, multi-view and
-// structure-adapting multi-view harmoniums, and any energy that is written as a formula. Each of the first four is a
-// preset that only writes a formula, and from there on all five take one path.
+// structure-adapting multi-view harmoniums, the restricted Boltzmann machine, and any energy that is written as a formula.
+// A preset only writes a formula and sets defaults, and from there on all take one path.
 package harmonium
 
 import (
@@ -19,6 +19,7 @@ import (
 
 // The names of the kinds.
 const (
+	rbmName    = "rbm"
 	efhName    = "efh"
 	dwhName    = "dwh"
 	mvhName    = "mvh"
@@ -36,15 +37,17 @@ func init() {
 	} {
 		models.Kinds.Register(name, summary, func() models.Kind { return newOptions(name, defaultHidden) })
 	}
+	models.Kinds.Register(rbmName, "restricted Boltzmann machine: the plain harmonium, trained for likelihood; held-out rows choose its penalty and when it stops",
+		func() models.Kind { return RBM(0) })
 }
 
-// Options describes a model and its training. Start from SAMVH, MVH, DWH, EFH or Energy, which set every default.
+// Options describes a model and its training. Start from SAMVH, MVH, DWH, EFH, RBM or Energy, which set every default.
 // Each field's tags give its key in a config, its meaning and its bounds, and for lists the kinds that read it.
 type Options struct {
 	Precision string           `option:"precision" section:"." help:"the type of data and parameters" choices:"float32,float64"`
 	Views     map[string]*View `option:"views" section:"data.views"` // by name; a view that is left out has the defaults
 
-	Hidden     int                            `option:"hidden" help:"hidden units" min:"0" max:"1000000"`
+	Hidden     int                            `option:"hidden" help:"hidden units; an rbm takes 0 to mean a number that suits the data" min:"0" max:"1000000"`
 	InitFrom   string                         `option:"init_from,path" help:"an .npz file or a run's folder with starting values, named as in model.npz"`
 	Penalties  []objectives.Term              `option:"penalties" help:"added to the loss; they replace the model's own, so [] means none"`
 	HiddenUnit registry.Choice[layers.Family] `option:"hidden_unit" help:"the family of the hidden units"`
@@ -54,8 +57,8 @@ type Options struct {
 	LabelView  string                         `option:"label_view" help:"adds the training labels as a categorical view of this name, which is never given when encoding or predicting"`
 	Missing    Missing                        `option:"missing,inference" help:"how missing cells and views are inferred"`
 
-	Biases      string  `option:"biases" help:"where the views' biases start" choices:"data,zeros" for:"efh,dwh,mvh,sa-mvh"`
-	StartSD     float64 `option:"start_sd" help:"the standard deviation of the weights' and switches' starting values" min:"1e-12" max:"1000" for:"efh,dwh,mvh,sa-mvh"`
+	Biases      string  `option:"biases" help:"where the views' biases start" choices:"data,zeros" for:"rbm,efh,dwh,mvh,sa-mvh"`
+	StartSD     float64 `option:"start_sd" help:"the standard deviation of the weights' and switches' starting values" min:"1e-12" max:"1000" for:"rbm,efh,dwh,mvh,sa-mvh"`
 	Specific    float64 `option:"specific" help:"the share of the hidden units that each view has to itself" min:"0" max:"1" for:"mvh"`
 	SwitchStart float64 `option:"switch_start" help:"where the switches s start" for:"sa-mvh"`
 
@@ -68,10 +71,12 @@ type Options struct {
 	Engine      string                           `option:"engine" section:"train" help:"what runs the graph: our executor, or Gorgonia's TapeMachine" choices:"fast,tape"`
 	Solver      registry.Choice[optim.Solver]    `option:"solver" section:"train" help:"where the gradient comes from"`
 	Optimizer   registry.Choice[optim.Optimizer] `option:"optimizer" section:"train" help:"how the parameters follow it"`
+	Average     float64                          `option:"average" section:"train" help:"the model is the mean of the parameters over about this share of the steps so far, which removes the noise of the last ones; 0 takes the last" min:"0" max:"1"`
 	Shuffle     bool                             `option:"shuffle" section:"train" help:"take the rows in a new order in each epoch"`
 	Convergence Convergence                      `option:"convergence" section:"train" help:"when to stop early"`
 
-	name string
+	name      string
+	shortened bool // by a trial on held-out rows
 }
 
 // View holds the options of one view.

@@ -71,16 +71,22 @@ func (p *tracker) measure() ([]models.Figure, error) {
 	return figures, nil
 }
 
+// evenlySpaced returns count of the indices below n.
+func evenlySpaced(n, count int) []int {
+	indices := make([]int, count)
+	for i := range indices {
+		indices[i] = i * n / count
+	}
+	return indices
+}
+
 // spread returns at most limit rows, evenly spaced.
 func spread(views []*dense.Matrix, limit int) []*dense.Matrix {
 	n := views[0].Rows
 	if n <= limit {
 		return views
 	}
-	rows := make([]int, limit)
-	for i := range rows {
-		rows[i] = i * n / limit
-	}
+	rows := evenlySpaced(n, limit)
 	var few []*dense.Matrix
 	for _, x := range views {
 		few = append(few, x.Take(rows))

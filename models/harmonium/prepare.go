@@ -18,7 +18,12 @@ const leastSteps, leastEpochs = 2000, 20
 
 // Prepare implements models.Kind.
 func (o *Options) Prepare(job *models.Job) (models.Trainer, error) {
-	t := &trainer{options: o, stream: job.Stream.Fork("steps"), inputs: map[*optim.Batch][]*dense.Matrix{}}
+	if o.name == rbmName {
+		if err := o.planRows(job); err != nil {
+			return nil, err
+		}
+	}
+	t := &trainer{options: o, stream: job.Stream.Fork("steps"), unseen: job.Unseen, inputs: map[*optim.Batch][]*dense.Matrix{}}
 	views, err := job.Info.Align(job.Data)
 	if err != nil {
 		return nil, err
@@ -59,7 +64,7 @@ func (o *Options) Prepare(job *models.Job) (models.Trainer, error) {
 	if err := t.start(job.Stream.Fork("start")); err != nil {
 		return nil, err
 	}
-	return t, t.compile(summaries)
+	return t, t.compile(summaries, job.Monitor)
 }
 
 func (o *Options) precision() dense.Precision { return dense.PrecisionNamed(o.Precision) }

@@ -48,7 +48,7 @@ func (m *Model) reverse(ctx context.Context, rows []*dense.Matrix, how *models.E
 	advice := fmt.Sprintf("Raise their steps from %d until they agree.", how.Steps)
 	if l.Reverse > l.Mean {
 		advice = fmt.Sprintf("As it is the higher, the model probably has too much of its mass in modes with few of these rows. "+
-			"Raise their steps from %d; if the gap stays, train with train.solver: tempering.", how.Steps)
+			"Raise their steps from %d; if the gap stays, end training with {type: trajectory-tempering, start: 0.9} as train.solver, as model.type: rbm does.", how.Steps)
 	}
 	l.Warnings = append(slices.Clip(l.Warnings), fmt.Sprintf("%sgives %.2f nats and AIS %.2f, so neither figure should be published. %s", reverseWarning, l.Reverse, l.Mean, advice))
 	return nil

@@ -58,14 +58,11 @@ func (t *trainer) Review(ctx context.Context, fitted models.Model, progress mode
 			warn(fmt.Sprintf("The sampler of %s accepted only %.1f%% of its proposals, so its chains hardly move. Standardise the view, or smooth the energy.", view, 100*t.latest[i]))
 		}
 	}
-	verdict, reason, err := m.energy.Normalizable()
+	judged, err := t.judge(ctx, m, fit)
 	if err != nil {
 		return nil, err
 	}
-	if verdict == objectives.No {
-		warn(fmt.Sprintf("The model is not normalisable: %s. Its features may still be of use, but it has no likelihood, and long chains run away. "+
-			"Try bounded hidden units, or an l2 penalty.", reason))
-	}
+	f.Add(judged)
 	warn(t.switchWarning(m))
 	warn(saturationWarning(m, fit))
 	if fit.reconstructs {
@@ -98,22 +95,13 @@ func (t *trainer) switchWarning(m *Model) string {
 		"Raise train.epochs, the rate of s in train.optimizer.rates, or model.switch_start. The gated norms in structure.csv may still show a structure."
 }
 
-// saturationWarning counts the hidden units whose mean stays at one end of its range on every row.
+// saturationWarning is for too many saturated units, short of a verdict.
 func saturationWarning(m *Model, fit *examination) string {
-	if fit.low == nil {
+	_, saturated := fit.idleUnits(m)
+	if share := float64(saturated) / float64(max(len(fit.low), 1)); share <= mostSaturated || share > mostStuck {
 		return ""
 	}
-	support, saturated := m.energy.Blocks()[m.energy.Hidden()].Family.Support(), 0
-	for j := range fit.low {
-		if fit.high[j] < support.Min+saturatedWithin || fit.low[j] > support.Max-saturatedWithin {
-			saturated++
-		}
-	}
-	if float64(saturated) <= mostSaturated*float64(len(fit.low)) {
-		return ""
-	}
-	return fmt.Sprintf("%d of %d hidden units are saturated: always on, or always off, whatever the row. "+
-		"Lower train.optimizer.rate, standardise the views, or set model.center.", saturated, len(fit.low))
+	return fmt.Sprintf("%d of %d hidden units are saturated: always on, or always off, whatever the row. %s", saturated, len(fit.low), saturationRemedy)
 }
 
 // curveWarning reads the reconstruction error's history for training that was cut short, or that was unstable.
@@ -126,6 +114,7 @@ func (t *trainer) curveWarning(progress models.Progress) string {
 	switch {
 	case last > relapse*slices.Min(curve) && relapse*last > curve[0]:
 		return fmt.Sprintf("Training was unstable: the reconstruction error ended at %.4g, after being as low as %.4g. Lower train.optimizer.rate.", last, slices.Min(curve))
+	case progress.BestEpoch > 0 && progress.BestEpoch < n || t.options.shortened: // Held-out rows have spoken against more.
 	case progress.Step == progress.Steps && last < stillFalling*earlier:
 		return fmt.Sprintf("Training has not converged: the reconstruction error was still falling at the end, from %.4g to %.4g. Raise train.epochs.", earlier, last)
 	}

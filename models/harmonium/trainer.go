@@ -10,7 +10,9 @@ import (
 
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/layers"
 	"github.com/harmonium/harmonium/models"
+	"github.com/harmonium/harmonium/models/dataset"
 	"github.com/harmonium/harmonium/models/internal/setting"
 	"github.com/harmonium/harmonium/objectives"
 	"github.com/harmonium/harmonium/optim"
@@ -26,9 +28,13 @@ type trainer struct {
 	given      map[string]*tensor.Dense // what init_from held
 	warnings   []string
 	stream     *random.Stream
+	unseen     *dataset.Data // see models.Job
+	open       bool          // held-out rows have yet to settle some option
+	follower   layers.Memory // of the monitor's estimate of log Z
 
 	batch    int // the rows in a full one
 	perEpoch int // steps
+	step     int // the latest, counted from 0
 	steps    *optim.Trainer
 	full     *optim.Batch // the step for a full batch
 	inputs   map[*optim.Batch][]*dense.Matrix
@@ -44,19 +50,23 @@ type trainer struct {
 }
 
 // compile settles the length and the rates of training, and builds its step.
-func (t *trainer) compile(summaries []summary) error {
+func (t *trainer) compile(summaries []summary, monitor *models.Monitor) error {
 	o, rows := t.options, t.data[0].Rows
 	t.batch = min(o.Batch, rows)
 	t.perEpoch = (rows + t.batch - 1) / t.batch
-	if o.Epochs == nil {
-		o.Epochs = new(max(leastEpochs, (leastSteps+t.perEpoch-1)/t.perEpoch))
+	switch {
+	case o.name == rbmName:
+		t.planLength(monitor)
+	case o.Epochs == nil:
+		o.Epochs = new(max(leastEpochs, t.epochsFor(leastSteps)))
+		t.open = monitor == nil && t.mayOverfit()
 	}
 	t.chooseRates(summaries)
 
 	var err error
 	t.steps, err = optim.NewTrainer(optim.Problem{
 		Energy: t.model.energy, Samplers: t.model.samplers, Penalties: o.Penalties,
-		Solver: o.Solver.Part, Optimizer: o.Optimizer.Part, Batch: t.batch, Engine: setting.Engine(o.Engine),
+		Solver: o.Solver.Part, Optimizer: o.Optimizer.Part, Batch: t.batch, Average: o.Average, Engine: setting.Engine(o.Engine),
 		Infer: func(s *optim.Step, views []*gorgonia.Node) (objectives.State, error) {
 			return t.model.joint().Observe(s.Chain, views, t.incomplete), nil
 		},
@@ -80,6 +90,8 @@ func (t *trainer) compile(summaries []summary) error {
 	return nil
 }
 
+func (t *trainer) epochsFor(steps int) int { return (steps + t.perEpoch - 1) / t.perEpoch }
+
 // blame puts an error of optim's under its section of the config.
 func blame(err error) error {
 	switch key := fault.Key(err); {
@@ -96,7 +108,7 @@ func (t *trainer) Schedule() models.Schedule {
 	o := t.options
 	s := models.Schedule{
 		Epochs: *o.Epochs, Rows: t.data[0].Rows, Batch: t.batch, Shuffle: o.Shuffle,
-		Tolerance: o.Convergence.Tolerance, Patience: o.Convergence.Patience,
+		Tolerance: o.Convergence.Tolerance, Patience: o.Convergence.Patience, Provisional: t.open,
 	}
 	for _, term := range o.Penalties {
 		s.SteadyFrom = max(s.SteadyFrom, setting.EpochsBefore(term, s.Epochs))
@@ -118,7 +130,7 @@ func (t *trainer) Step(_ context.Context, batch models.Batch) error {
 	for k, input := range t.inputs[step] {
 		input.Gather(t.data[k], batch.Rows)
 	}
-	t.last, t.stepped = step, true
+	t.last, t.stepped, t.step = step, true, batch.Step
 	if err := step.Step(batch.Progress, t.stream); err != nil {
 		return err
 	}
@@ -140,7 +152,7 @@ func (t *trainer) EndEpoch(int) (models.Epoch, error) {
 
 // Model implements models.Trainer.
 func (t *trainer) Model() (models.Model, error) {
-	plain, err := t.model.energy.Plain()
+	plain, err := t.steps.Energy().Plain()
 	if err != nil {
 		return nil, err
 	}

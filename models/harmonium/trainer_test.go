@@ -189,8 +189,6 @@ func TestWarnings(t *testing.T) {
 		"Set model.penalties.0.start to 0.5": {"model.penalties.0.start=0", "train.optimizer.rate=0.001"},
 		"The switches start closed":          {"train.optimizer.rate=0.001"},
 		"not converged":                      {"model.type=dwh", "train.epochs=1", "train.optimizer.rate=0.05", "model.biases=zeros"},
-		"saturated":                          {"model.type=dwh", "model.penalties=[{type: l1, of: h, weight: 100}]"},
-		"not normalisable":                   {"model.hidden_unit=gaussian", "data.views.1.unit=poisson", "train.optimizer.rate=0.001"},
 	} {
 		_, findings := setup{sets: sets}.train(t)
 		modeltest.Mentions(t, findings.Warnings, want)

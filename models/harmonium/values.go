@@ -10,6 +10,7 @@ import (
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/layers"
+	"github.com/harmonium/harmonium/models/dataset"
 )
 
 // summary sums a view up, leaving missing cells out.
@@ -33,6 +34,24 @@ func (s summary) likelyUnit() string {
 		return "bernoulli"
 	}
 	return "gaussian"
+}
+
+// The defaults learn well from Gaussian views whose mean variance lies between the first two of these, and from values
+// between 0 and 1 that have the third, as a share of the variance of Bernoulli units with their means.
+const leastEasyVariance, mostEasyVariance, leastEasyShare = 0.25, 10, 0.2
+
+// NeedsStandardizing reports whether a preset's defaults would learn little from a view on its present scale, in which
+// case the command standardises it. It is false if the view's unit is given.
+func (o *Options) NeedsStandardizing(view dataset.View) bool {
+	if own := o.Views[view.Name]; o.name == energyName || o.InitFrom != "" || view.Rows == nil || own != nil && own.Unit.Part != nil {
+		return false
+	}
+	s := summarize(dense.From(view.Rows))
+	if s.likelyUnit() == "gaussian" {
+		return s.variance > 0 && s.variance < leastEasyVariance || s.variance > mostEasyVariance
+	}
+	binary := (floats.Sum(s.means) - floats.Dot(s.means, s.means)) / float64(len(s.means))
+	return s.variance > 0 && s.variance < leastEasyShare*binary
 }
 
 // Gaussian units start with a variance of 1, and suit data whose own lies between these.

@@ -14,6 +14,8 @@ import (
 	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/internal/store"
 	"github.com/harmonium/harmonium/models"
+	"github.com/harmonium/harmonium/models/dataset"
+	"github.com/harmonium/harmonium/models/internal/design"
 	"github.com/harmonium/harmonium/models/internal/setting"
 	"github.com/harmonium/harmonium/models/internal/start"
 	"github.com/harmonium/harmonium/objectives"
@@ -112,6 +114,21 @@ func (f *filtering) EndEpoch(int) (models.Epoch, error) {
 		epoch.Stopped = status.String()
 	}
 	return epoch, nil
+}
+
+// Measure implements models.Measurer.
+func (f *filtering) Measure(metric string, rows *dataset.Data) (*models.Measure, error) {
+	x, err := f.model.design.Held(metric, rows)
+	if err != nil {
+		return nil, err
+	}
+	b := graph.NewBuilder(x.Precision().Dtype())
+	loss := objectives.SparseFiltering(b, b.MatMul(b.Shared("x", x.Centered(f.model.mean).As(x.Precision()).Tensor()), b.Param(f.weights)), softness)
+	program, err := b.Compile(graph.Fast, []*gorgonia.Node{loss})
+	return &models.Measure{Metric: design.Objective, IsLoss: true, Score: func() (float64, error) {
+		err := program.RunAll()
+		return dense.FromTensor(program.Value(loss)).At(0, 0), err
+	}}, err
 }
 
 const solverKey = "solver.state"

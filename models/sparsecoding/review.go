@@ -8,6 +8,9 @@ import (
 	"github.com/harmonium/harmonium/optim"
 )
 
+// A code with fewer non-zeros than this is at most the name of a cluster. That is a fault unless the atoms are very few.
+const fewestNonZeros, fewestAtomsJudged = 1.2, 10
+
 // Review implements models.Reviewer.
 func (t *trainer) Review(ctx context.Context, _ models.Model, progress models.Progress) (*models.Findings, error) {
 	if progress.Stopped != "" {
@@ -37,8 +40,12 @@ func (t *trainer) Review(ctx context.Context, _ models.Model, progress models.Pr
 	if t.batches == nil || t.Atoms.Worst == optim.Stalled {
 		f.Warnings = append(f.Warnings, t.Atoms.warnings("steps of the atoms", "train.atoms")...)
 	}
-	if nonZeros == 0 {
-		f.Warnings = append(f.Warnings, "every code is 0; lower model.beta, or the weights of the penalties")
+	switch {
+	case nonZeros == 0:
+		f.Verdicts = []string{"every code is 0; lower model.beta, or the weights of the penalties"}
+	case nonZeros < fewestNonZeros && atoms > fewestAtomsJudged:
+		f.Verdicts = []string{fmt.Sprintf("The codes are nearly all zero: a row has %.1f of the %d atoms, so few rows have one in common. "+
+			"Lower model.beta from %g, use fewer atoms than rows, and if the rows differ in length, add `normalize` to the preprocess.", nonZeros, atoms, *t.options.Beta)}
 	}
 	if target := t.options.Target; target != nil && objective > *target {
 		f.Warnings = append(f.Warnings, fmt.Sprintf("the objective, %.6g, did not reach train.target, %g; raise train.epochs, or lower train.tolerance", objective, *target))

@@ -1,6 +1,7 @@
 package sparsecoding
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -13,6 +14,8 @@ import (
 	"github.com/harmonium/harmonium/internal/store"
 	"github.com/harmonium/harmonium/layers"
 	"github.com/harmonium/harmonium/models"
+	"github.com/harmonium/harmonium/models/dataset"
+	"github.com/harmonium/harmonium/models/internal/design"
 	"github.com/harmonium/harmonium/models/internal/setting"
 	"github.com/harmonium/harmonium/objectives"
 	"github.com/harmonium/harmonium/optim"
@@ -184,6 +187,23 @@ func (t *trainer) EndEpoch(epoch int) (models.Epoch, error) {
 		outcome.Stopped = "the objective reached train.target"
 	}
 	return outcome, err
+}
+
+// Measure implements models.Measurer. It has every penalty from the start, so that all epochs can be compared.
+func (t *trainer) Measure(metric string, rows *dataset.Data) (*models.Measure, error) {
+	x, err := t.model.design.Held(metric, rows)
+	if err != nil {
+		return nil, err
+	}
+	objective, atoms := t.model.objective(), t.model.atoms
+	coder, codes := newCoder(objective, t.options.CodeSolver.Part, atoms, new(tally)), dense.New(x.Precision(), x.Rows, atoms.Rows)
+	meter, err := newMeter(objective, atoms, x.Rows, setting.Engine(t.options.Engine))
+	return &models.Measure{Metric: design.Objective, IsLoss: true, Cost: float64(x.Rows) / float64(t.x.Rows), Score: func() (float64, error) {
+		var held score
+		codes.Clear() // A warm start would have to be in the checkpoint.
+		err := cmp.Or(coder.code(context.Background(), codes, x), meter.add(&held, codes, x))
+		return held.objective(), err
+	}}, err
 }
 
 // Model implements models.Trainer.

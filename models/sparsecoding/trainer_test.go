@@ -222,12 +222,13 @@ func TestReasonsToStop(t *testing.T) {
 
 func TestWarnings(t *testing.T) {
 	for set, want := range map[string]string{
-		"model.beta=1000":                                 "every code is 0",
-		"train.codes.max_steps=1":                         "out of steps",
-		"train.atoms={type: block-descent, max_steps: 1}": "train.atoms",
-		"train.target=0":                                  "did not reach train.target",
+		"model.beta=1000": "every code is 0",
+		"model={type: sparse-coding, hidden: 30, beta: 4}": "nearly all zero",
+		"train.codes.max_steps=1":                          "out of steps",
+		"train.atoms={type: block-descent, max_steps: 1}":  "train.atoms",
+		"train.target=0":                                   "did not reach train.target",
 	} {
-		if out := finish(t, prepare(t, newJob(smallData(), nil, set))); !strings.Contains(strings.Join(out.Warnings, "\n"), want) {
+		if out := finish(t, prepare(t, newJob(smallData(), nil, set))); !strings.Contains(strings.Join(append(out.Verdicts, out.Warnings...), "\n"), want) {
 			t.Errorf("%s: got %q, want a warning with %q", set, out.Warnings, want)
 		}
 	}

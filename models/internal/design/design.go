@@ -55,6 +55,28 @@ func (d *Design) Learn(data *dataset.Data, options *models.Patches, stream *rand
 	return x, fault.Under(patchesOption, err)
 }
 
+// heldPatches is how many patches stand for held-out pictures.
+const heldPatches = 2000
+
+// Held returns the matrix on which a model is monitored, which is made of held-out data as Learn's was of its own.
+// These models are monitored by their objective, and any other metric is refused.
+func (d *Design) Held(metric string, data *dataset.Data) (*dense.Matrix, error) {
+	if metric != "" && metric != Objective {
+		return nil, fault.Atf("metric", "a model of type %s is monitored by %s, not by %q", d.Info.Kind.Name, Objective, metric)
+	}
+	if d.Patches == nil {
+		return d.Learn(data, nil, nil)
+	}
+	images, err := d.images(data)
+	if err != nil {
+		return nil, err
+	}
+	return d.Patches.Sample(images, heldPatches, d.Precision, random.New(0))
+}
+
+// Objective names that figure in the history and the metrics.
+const Objective = "objective"
+
 func onlyView(data *dataset.Data) (dataset.View, error) {
 	if err := data.Validate(); err != nil {
 		return dataset.View{}, err

@@ -31,11 +31,8 @@ func Fit(o models.Patches, learning dataset.View, p dense.Precision, s *random.S
 		return nil, nil, err
 	}
 	e := &Extractor{options: o, channels: learning.Channels()}
-	sample, err := dense.Allocate(p, o.Count, e.Length(), "the sample of patches")
+	sample, err := e.Sample(learning, o.Count, p, s)
 	if err != nil {
-		return nil, nil, fault.At("count", err)
-	}
-	if err := e.draw(sample, learning, s.Fork("patches").Rand()); err != nil {
 		return nil, nil, err
 	}
 	if o.Whiten {
@@ -47,6 +44,21 @@ func Fit(o models.Patches, learning dataset.View, p dense.Precision, s *random.S
 		e.whitening.Apply(sample, sample)
 	}
 	return e, sample, nil
+}
+
+// Sample returns patches from random places in the images, whitened if e has learned that.
+func (e *Extractor) Sample(images dataset.View, count int, p dense.Precision, s *random.Stream) (*dense.Matrix, error) {
+	sample, err := dense.Allocate(p, count, e.Length(), "the sample of patches")
+	if err != nil {
+		return nil, fault.At("count", err)
+	}
+	if err := e.draw(sample, images, s.Fork("patches").Rand()); err != nil {
+		return nil, err
+	}
+	if e.components != nil {
+		e.whitening.Apply(sample, sample)
+	}
+	return sample, nil
 }
 
 // whitenWith keeps the patches' total variance, so that objectives stay on one scale with or without whitening.
