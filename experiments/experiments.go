@@ -27,7 +27,8 @@ type Result struct {
 	Dir      string
 	Metrics  map[string]float64
 	Seconds  map[string]float64
-	Warnings []string
+	Warnings []string // any Verdicts come first
+	Verdicts []string // why the model is of no use as it is
 }
 
 // Run runs the experiment in a config file. Cancelling ctx saves a checkpoint, from which Resume goes on.
@@ -48,7 +49,7 @@ func Run(ctx context.Context, configPath string, o Options) (_ *Result, err erro
 	if err != nil {
 		return nil, err
 	}
-	return &Result{Dir: r.Dir, Metrics: r.Metrics, Seconds: r.Seconds, Warnings: r.Warnings}, nil
+	return &Result{Dir: r.Dir, Metrics: r.Metrics, Seconds: r.Seconds, Warnings: r.Warnings, Verdicts: r.Verdicts}, nil
 }
 
 // SetThreads limits the threads of all arithmetic in this process; below 1 means every core, the default.

@@ -124,7 +124,7 @@ type result struct {
 	Status, Error    string
 	Version, Kernel  string
 	Metrics, Seconds map[string]float64
-	Warnings         []string
+	Warnings, Verdicts []string
 	Inputs           map[string]string
 }
 

@@ -19,6 +19,11 @@ model: {type: sa-mvh, hidden: 24}
 train: {epochs: 250, checkpoint: 2ms, solver: {type: cd, persistent: true}, optimizer: {type: adam, rate: 0.003}}
 output: {report: false}
 `,
+	"monitored": `data: {generate: planted}
+model: {type: sa-mvh, hidden: 24}
+train: {epochs: 100, checkpoint: 2ms, solver: {type: trajectory-tempering, k: 1, reservoir: 50}, monitor: {patience: 0}, average: 0.1}
+output: {report: false}
+`,
 	"dictionary": `data: {generate: planted}
 model: {type: sparse-coding, hidden: 48, beta: 1}
 train: {epochs: 12, batch: 50, checkpoint: 2ms}

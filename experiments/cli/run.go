@@ -65,6 +65,9 @@ func configFlags(flags *flag.FlagSet) func() (*config.File, error) {
 }
 
 func printResult(w io.Writer, r *runner.Result) {
+	for _, verdict := range r.Verdicts {
+		fmt.Fprintln(w, "verdict:", console.Printable(verdict))
+	}
 	for _, line := range r.Summary {
 		fmt.Fprintln(w, console.Printable(line))
 	}

@@ -63,7 +63,7 @@ func TestTheSchemaAcceptsEveryShippedConfig(t *testing.T) {
 func TestTheSchemaAndTheValidatorRefuseAlike(t *testing.T) {
 	validate := validator(t)
 	for _, slip := range []string{
-		"train: {epocs: 3}", "train: {epochs: -1}", "model: {hidden: 2.7}", "model: {type: rbm}", "precision: half",
+		"train: {epocs: 3}", "train: {epochs: -1}", "model: {hidden: 2.7}", "model: {type: rmb}", "precision: half",
 		"evaluate: [{type: knn, kernel: linear}]", "evaluate: [forest]", "train: {optimizer: {type: adam, rate: fast}}", "train: {checkpoint: 30}",
 	} {
 		text := "data: {generate: digits}\n" + slip

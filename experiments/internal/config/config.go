@@ -34,7 +34,8 @@ type Config struct {
 
 // Train holds the keys of train that do not depend on the kind of model.
 type Train struct {
-	Checkpoint time.Duration `option:"checkpoint" help:"the time between checkpoints; 0 saves one only on interruption"`
+	Checkpoint time.Duration   `option:"checkpoint" help:"the time between checkpoints; 0 saves one only on interruption"`
+	Monitor    *models.Monitor `option:"monitor" help:"score validation rows as training goes, stop when that no longer improves, and keep the best parameters; without such rows, some are set aside"`
 }
 
 // Output is the output section.

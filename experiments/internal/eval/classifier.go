@@ -3,6 +3,7 @@ package eval
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -177,11 +178,36 @@ func (p *Protocol) classify(ctx context.Context, c classifier, in *evaluate.Inpu
 			p.reportCurve(found, in.Name, variant, sizes, column(results, v))
 		}
 	}
+	if len(p.Labels) == 0 {
+		found.Verdicts = chanceVerdict(in.Name, t, results[0])
+	}
 	if p.Confusion && t.test.labels != nil {
 		most := results[slices.Index(sizes, slices.Max(sizes))][0]
 		found.Tables = append(found.Tables, confusionTable(in, variants[0], most.confusion))
 	}
 	return found, nil
+}
+
+// chanceErrors is how many standard errors an accuracy must lie above the trivial one.
+const chanceErrors = 1
+
+// chanceVerdict speaks up if no variant does better than always to name the commonest class of the training rows.
+func chanceVerdict(name string, t task, variants []scores) []string {
+	counts, held, best := resample.Counts(t.train.labels), t.test.labels, 0.0
+	if len(held) == 0 {
+		held = t.validation.labels
+	}
+	guesses := slices.Repeat([]int{slices.Index(counts, slices.Max(counts))}, len(held))
+	trivial := float64(resample.Agreed(guesses, held)) / float64(len(held))
+	for _, variant := range variants {
+		accuracies, _ := variant.headline()
+		best = max(best, accuracies[0])
+	}
+	if best == 1 || best > trivial+chanceErrors*math.Sqrt(trivial*(1-trivial)/float64(len(held))) {
+		return nil
+	}
+	return []string{fmt.Sprintf("The features do not tell the classes apart: %s is right for %.1f%% of the rows, and the commonest class alone for %.1f%%. "+
+		"Evaluate `features: [raw]` too: if that does no better, check the labels; if it does, standardise the views.", name, 100*best, 100*trivial)}
 }
 
 func column(results [][]scores, v int) (out []scores) {

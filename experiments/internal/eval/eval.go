@@ -123,8 +123,12 @@ func Run(ctx context.Context, specs []Spec, in *evaluate.Input) (*models.Finding
 		own := *in
 		own.Name = spec.Heading()
 		err := shelf.supply(ctx, spec.Features, &own)
+		verdicts := len(all.Verdicts)
 		if err == nil {
 			err = runOne(ctx, spec.Part, own, all)
+		}
+		if len(spec.Features) > 0 { // Other features than the model's say nothing about it.
+			all.Verdicts = all.Verdicts[:verdicts]
 		}
 		if err != nil {
 			return all, fault.Under(strconv.Itoa(i), fmt.Errorf("evaluating %s: %w", own.Name, err))
@@ -136,7 +140,7 @@ func Run(ctx context.Context, specs []Spec, in *evaluate.Input) (*models.Finding
 // runOne adds one evaluator's findings to all. A classifier scores validation rows itself, so as to learn
 // only once. Any other evaluator is run again with them in place of the test rows.
 func runOne(ctx context.Context, e evaluate.Evaluator, in evaluate.Input, all *models.Findings) error {
-	stream := in.Stream
+	stream, hasTest, verdicts := in.Stream, in.Test.Data != nil, len(all.Verdicts)
 	in.Stream = stream.Fork("evaluator")
 	found, err := e.Evaluate(ctx, &in)
 	if err != nil || found == nil {
@@ -149,6 +153,11 @@ func runOne(ctx context.Context, e evaluate.Evaluator, in evaluate.Input, all *m
 	in.Test, in.Stream = in.Validation, stream.Fork("evaluator")
 	if found, err = e.Evaluate(ctx, &in); err != nil || found == nil {
 		return err
+	}
+	for _, verdict := range found.Verdicts {
+		if !hasTest && len(all.Verdicts) == verdicts {
+			all.Verdicts = append(all.Verdicts, strings.ReplaceAll(verdict, "test rows", "validation rows"))
+		}
 	}
 	for key, value := range found.Metrics {
 		all.Metrics[ValidationPrefix+dotted(in.Name, key)] = value

@@ -150,7 +150,30 @@ func (e *loglik) Evaluate(ctx context.Context, in *evaluate.Input) (*models.Find
 	found.Metrics["log_partition"], found.Metrics["exact"] = e.Earlier.LogPartition, indicator(e.Earlier.Exact)
 	found.Summary = []string{fmt.Sprintf("%s: %s, in nats a row; %s.", in.Name, words, e.Earlier.Method)}
 	found.Summary = append(found.Summary, describeCompany(in, found.Metrics)...)
+	found.Verdicts = likelihoodVerdict(found.Metrics)
 	return found, nil
+}
+
+// A model has overfitted if it keeps less than this share of its gain over independent units on the test rows, and that
+// gain is above leastNatsJudged.
+const leastGainKept, leastNatsJudged = 0.2, 1
+
+// likelihoodVerdict sets the likelihood beside that of independent units.
+func likelihoodVerdict(metrics map[string]float64) []string {
+	const remedy = "For a density, use model.type: rbm, or persistent chains with an l2 penalty on W and `train.monitor: loglik`."
+	rows := "test"
+	if _, ok := metrics[rows]; !ok {
+		rows = "train"
+	}
+	trivial, ok := metrics[rows+".independent"]
+	switch kept, learned := metrics[rows]-trivial, metrics["train"]-metrics["train.independent"]; {
+	case !ok:
+	case kept < 0:
+		return []string{fmt.Sprintf("The likelihood is below that of independent units: %.5g against %.5g on the %s rows. %s", metrics[rows], trivial, rows, remedy)}
+	case learned > leastNatsJudged && kept < leastGainKept*learned:
+		return []string{fmt.Sprintf("The likelihood has overfitted: it gains %.3g nats over independent units on the training rows, and only %.3g on the test rows. %s", learned, kept, remedy)}
+	}
+	return nil
 }
 
 // describeCompany gives, in a sentence if there are any, the figures that a likelihood should be read beside.

@@ -86,7 +86,13 @@ func (e *prediction) Evaluate(ctx context.Context, in *evaluate.Input) (*models.
 	if baseline == 0 {
 		return nil, fault.Atf("target", "in the test rows, %s is missing or always equals its mean, so there is nothing to predict", e.Target)
 	}
+	var verdicts []string
+	if squares >= baseline {
+		verdicts = []string{fmt.Sprintf("The prediction of %s is worse than its mean: it has %.2f times the squared error. Either the other views say little about it, or the model has overfitted. "+
+			"Add train.monitor, lower model.hidden, or add an l2 penalty on W.", e.Target, squares/baseline)}
+	}
 	return &models.Findings{
+		Verdicts: verdicts,
 		Metrics:  map[string]float64{"": squares / baseline, "squared_error": squares / cells},
 		Summary:  []string{fmt.Sprintf("%s: from the other views, %s is predicted with %.3f of the squared error of its mean.", in.Name, e.Target, squares/baseline)},
 		Warnings: Audit(in.Model).Warnings,

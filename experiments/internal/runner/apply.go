@@ -54,8 +54,10 @@ func (s *Saved) Encode(ctx context.Context, given map[string]splits.Block) (*den
 	return encodeRows(ctx, s.Model, rows)
 }
 
-// Warnings tells what fell short in the calls of Encode and Predict so far.
-func (s *Saved) Warnings() []string { return slices.Concat(s.warnings, eval.Audit(s.Model).Warnings) }
+// Warnings repeats any verdicts on the model, and tells what fell short in the calls of Encode and Predict so far.
+func (s *Saved) Warnings() []string {
+	return slices.Concat(s.Model.About().Verdicts, s.warnings, eval.Audit(s.Model).Warnings)
+}
 
 // Predict returns the expected value of the target view.
 func (s *Saved) Predict(ctx context.Context, given map[string]splits.Block, target string) (Values, error) {

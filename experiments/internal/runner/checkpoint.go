@@ -2,6 +2,8 @@ package runner
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/harmonium/harmonium/experiments/internal/config"
@@ -33,6 +35,35 @@ func (r *run) restore() error {
 	return nil
 }
 
+// earlierConfigs returns the config of the run in o.Out, and after it the one that it began with if that was another.
+func earlierConfigs(o Options) (files []*config.File, err error) {
+	for _, name := range []string{configFile, plannedFile} {
+		if path := filepath.Join(o.Out, name); o.Resume && o.Out != "" && exists(path) {
+			file, err := config.Read(path)
+			if err != nil {
+				return nil, err
+			}
+			files = append(files, file)
+		}
+	}
+	return files, nil
+}
+
+// configChange says how the config differs from the earlier ones, or returns "" if it is one of them.
+func (r *run) configChange() (change string, err error) {
+	for _, earlier := range r.earlier {
+		if change, err = config.Difference(earlier.Config, r.file.Config); change == "" {
+			break
+		}
+	}
+	return change, err
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
 // earlierResult returns what an earlier start left in the folder, or nil. It refuses a changed config or changed data.
 func (r *run) earlierResult() (*Result, error) {
 	const remedy = "undo the change, or give -out a new folder"
@@ -46,18 +77,10 @@ func (r *run) earlierResult() (*Result, error) {
 			return nil, fault.Inputf("cannot resume %s: its data have changed: %s is not what the run began with; %s", r.folder.Dir, changed, remedy)
 		}
 	}
-	if r.folder.Has(configFile) {
-		old, err := config.Read(r.folder.Path(configFile))
-		if err != nil {
-			return nil, err
-		}
-		change, err := config.Difference(old.Config, r.file.Config)
-		if err != nil {
-			return nil, err
-		}
-		if change != "" {
-			return nil, fault.Inputf("cannot resume %s: its config has changed: %s; %s", r.folder.Dir, change, remedy)
-		}
+	if change, err := r.configChange(); err != nil {
+		return nil, err
+	} else if change != "" {
+		return nil, fault.Inputf("cannot resume %s: its config has changed: %s; %s", r.folder.Dir, change, remedy)
 	}
 	if earlier != nil && earlier.Status == Done {
 		if lost := earlier.LostOutput(); lost != "" {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 
 	"github.com/harmonium/harmonium/experiments/internal/data"
@@ -26,6 +27,10 @@ func (r *run) encode(ctx context.Context, fitted models.Model) error {
 		r.encoded[s.Split] = x
 	}
 	r.add(eval.Audit(fitted))
+	if s := r.encoded[r.data.Train].Statistics(); len(r.findings.Verdicts) == 0 && r.data.Train.Len() > 1 && slices.Equal(s.Low, s.High) {
+		r.add(&models.Findings{Verdicts: []string{"The features are constant: every training row has the same. " +
+			"See that the views vary, standardise them, and lower any penalty."}})
+	}
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"math"
@@ -17,6 +18,7 @@ import (
 // The files of a run's folder.
 const (
 	configFile     = folder.Config
+	plannedFile    = "planned.yaml" // what configFile was, if training has changed it
 	resultFile     = "result.json"
 	historyFile    = "history.csv"
 	modelFile      = store.ModelFile
@@ -28,10 +30,23 @@ const (
 
 // writeStart records what -resume compares, before any checkpoint exists.
 func (r *run) writeStart() error {
-	if err := store.WriteBytes(r.folder.Path(configFile), config.Marshal(r.file.Config)); err != nil {
+	r.planned = config.Marshal(r.file.Config)
+	if err := store.WriteBytes(r.folder.Path(configFile), r.planned); err != nil {
 		return err
 	}
 	return r.result.write()
+}
+
+// writeChosen puts the options that held-out rows have chosen into the config, which then repeats the run without trials.
+func (r *run) writeChosen() error {
+	chosen := config.Marshal(r.file.Config)
+	if bytes.Equal(chosen, r.planned) {
+		return nil
+	}
+	if err := store.WriteBytes(r.folder.Path(plannedFile), r.planned); err != nil {
+		return err
+	}
+	return store.WriteBytes(r.folder.Path(configFile), chosen)
 }
 
 // writeOutputs writes result.json last, so that the status done vouches for the whole folder.
@@ -44,7 +59,7 @@ func (r *run) writeOutputs() error {
 		}
 	}
 	var err error
-	for _, write := range []func() error{r.writeHistory, r.writeStructure, r.writeTables, r.writeReport} {
+	for _, write := range []func() error{r.writeChosen, r.writeHistory, r.writeStructure, r.writeTables, r.writeReport} {
 		if err == nil {
 			err = write()
 		}
@@ -56,7 +71,8 @@ func (r *run) writeOutputs() error {
 		r.result.Files = listOutputs(r.folder.Dir)
 	}
 	r.result.Summary = append(r.result.Summary, r.findings.Summary...)
-	r.result.Warnings = append(r.result.Warnings, r.findings.Warnings...)
+	r.result.Verdicts = append(r.result.Verdicts, r.findings.Verdicts...)
+	r.result.Warnings = append(r.result.Warnings, slices.Concat(r.findings.Verdicts, r.findings.Warnings)...)
 	r.result.Seconds["total"] = time.Since(r.started).Seconds()
 	return firstOf(err, r.result.write())
 }

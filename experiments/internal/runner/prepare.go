@@ -64,7 +64,9 @@ func (r *run) findPaths() (err error) {
 
 // setUpModel prepares training, and refuses now what could not be encoded or evaluated after it.
 func (r *run) setUpModel(ctx context.Context) (err error) {
-	r.training, err = models.Prepare(r.file.Model, r.dataOf(r.data.Train), r.stream, models.WithUnlabeled(r.dataOf(r.data.Unlabeled)), models.WithHook(r.afterStep))
+	r.training, err = models.Prepare(r.file.Model, r.dataOf(r.data.Train), r.stream, models.WithHook(r.afterStep),
+		models.WithUnlabeled(r.dataOf(r.data.Unlabeled)), models.WithValidation(r.dataOf(r.data.Validation)), models.WithTest(r.dataOf(r.data.Test)),
+		models.WithMonitor(r.file.Train.Monitor))
 	if err != nil {
 		return err
 	}
@@ -72,7 +74,7 @@ func (r *run) setUpModel(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	r.file.Model = untrained.About().Kind
+	r.file.Model, r.file.Train.Monitor = untrained.About().Kind, r.training.Monitor()
 	if err := r.checkAbsentViews(untrained); err != nil {
 		return err
 	}
@@ -153,6 +155,7 @@ func (r *run) load(ctx context.Context) (err error) {
 }
 
 func (r *run) preprocess(ctx context.Context) (err error) {
+	r.standardizeIfNeeded()
 	var recipes []features.Recipe
 	for i, v := range r.file.Data.Views {
 		r.columns = append(r.columns, r.data.Train.Views[i].Columns)

@@ -31,6 +31,7 @@ type Result struct {
 	Metrics  map[string]float64 `json:"metrics"`
 	Seconds  map[string]float64 `json:"seconds"`
 	Summary  []string           `json:"summary"`
+	Verdicts []string           `json:"verdicts"` // why the model is of no use; they head the warnings too
 	Warnings []string           `json:"warnings"`
 
 	Version  string            `json:"version"`
@@ -45,7 +46,7 @@ type Result struct {
 func newResult() *Result {
 	return &Result{
 		Format: store.FolderFormat, Status: Running,
-		Metrics: map[string]float64{}, Seconds: map[string]float64{}, Summary: []string{}, Warnings: []string{},
+		Metrics: map[string]float64{}, Seconds: map[string]float64{}, Summary: []string{}, Verdicts: []string{}, Warnings: []string{},
 		Version: version.String(), Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
 		Kernel: kernel.Name(), Threads: kernel.Threads(), Inputs: map[string]string{},
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/harmonium/harmonium/experiments/internal/config"
@@ -31,6 +32,8 @@ type Options struct {
 // run is the state of one experiment.
 type run struct {
 	file    *config.File
+	earlier []*config.File // the completed configs of the run that is being resumed
+	planned []byte         // the completed config before training chose anything
 	log     *console.Log
 	stream  *random.Stream
 	started time.Time
@@ -64,10 +67,13 @@ func Run(ctx context.Context, file *config.File, o Options) (*Result, error) {
 		return nil, err
 	}
 	r := newRun(file, o.Log)
+	var err error
+	if r.earlier, err = earlierConfigs(o); err != nil {
+		return nil, err
+	}
 	if err := r.prepare(ctx); err != nil {
 		return nil, file.Locate(err)
 	}
-	var err error
 	if r.folder, err = folder.Claim(o.Out, file.Path, o.Resume); err != nil {
 		return nil, err
 	}
@@ -99,6 +105,7 @@ func (r *run) execute(ctx context.Context) (err error) {
 		return firstOf(trainErr, err)
 	}
 	r.add(fitted.About().Training)
+	r.file.Model = fitted.About().Kind
 	if err := r.saveModel(fitted); err != nil || trainErr != nil {
 		return firstOf(trainErr, err)
 	}
@@ -116,6 +123,12 @@ func (r *run) execute(ctx context.Context) (err error) {
 	}
 	if err := r.timed("evaluate", func() error { return r.evaluate(ctx, fitted) }); err != nil {
 		return err
+	}
+	if info := fitted.About(); len(r.findings.Verdicts) > len(info.Verdicts) { // The model is to repeat them when it is used.
+		info.Verdicts = r.findings.Verdicts
+		if err := r.saveModel(fitted); err != nil {
+			return err
+		}
 	}
 	return r.illustrate(ctx, fitted)
 }
@@ -163,7 +176,7 @@ func (r *run) add(f *models.Findings) {
 	if f == nil {
 		return
 	}
-	for _, warning := range f.Warnings {
+	for _, warning := range slices.Concat(f.Verdicts, f.Warnings) {
 		r.log.Warn(warning)
 	}
 	r.findings.Add(f)

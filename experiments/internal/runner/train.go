@@ -32,7 +32,11 @@ func (r *run) train(ctx context.Context) error {
 // afterStep is the loop's hook.
 func (r *run) afterStep(t *models.Training) error {
 	progress := t.Progress()
-	r.bar.Update(progress.Step, progress.Steps, r.lastEpoch)
+	if progress.Choosing {
+		r.bar.Update(0, progress.Steps, func() string { return "trying options on held-out rows" })
+	} else {
+		r.bar.Update(progress.Step, progress.Steps, r.lastEpoch)
+	}
 	every := r.file.Train.Checkpoint
 	if every == 0 {
 		return nil

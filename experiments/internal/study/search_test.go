@@ -86,7 +86,8 @@ func TestASearchIsDecidedByValidationRowsAlone(t *testing.T) {
 			t.Errorf("the report should show %s as %s: %s", candidate, outcome, row)
 		}
 	}
-	if !strings.Contains(page, "<li>loglik.test is") || strings.Index(page, "<li>") != strings.Index(page, "<li>loglik.test is") ||
+	_, summary, _ := strings.Cut(page[strings.Index(page, `class="verdict`):], "</div>") // Any warnings come before it.
+	if first := regexp.MustCompile(`<li>.*`).FindString(summary); !strings.HasPrefix(first, "<li>loglik.test is") ||
 		!w.has("out/figures/tuning-train-optimizer-rate.svg") {
 		t.Error("the report does not lead with loglik, or does not draw it against the rate")
 	}
