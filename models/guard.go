@@ -103,7 +103,7 @@ func (t *Training) replay(ctx context.Context, trainer guarded, seen failure) (f
 			continue
 		}
 		if _, symptom := t.trainer.EndEpoch(t.step/t.perEpoch - 1); symptom != nil {
-			return failure{step: t.step, symptom: symptom}, nil
+			return failure{step: t.step, symptom: symptom}, nil //nolint:nilerr // The symptom is what was looked for.
 		}
 		if t.step < seen.step {
 			if err := t.capture(&t.guard); err != nil {

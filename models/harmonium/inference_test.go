@@ -138,7 +138,7 @@ func TestSumOverHiddenStatesAgreesWithChains(t *testing.T) {
 	m, _ := setup{data: data, sets: []string{"model.hidden=7", "model.hidden_unit={type: binomial, trials: 2}", "model.type=dwh", "train.epochs=30",
 		"data.views.0.unit=gaussian-variance", "data.views.1.unit={type: categorical, classes: 2}", "model.missing.sweeps=1000"}}.train(t)
 	rows := modeltest.Must(m.matrices(modeltest.Data(data[0].Slice(0, 8), classes.Slice(0, 8)), "x"))
-	mean := func(c *samplers.Chain, s objectives.State) *gorgonia.Node { return s[0][0] }
+	mean := func(_ *samplers.Chain, s objectives.State) *gorgonia.Node { return s[0][0] }
 	exact, drawn := modeltest.Must(m.joint().Expect(t.Context(), rows, mean, 0)), modeltest.Must(m.joint().Expect(t.Context(), rows, mean, inference.NoBlock))
 	if !floats.EqualApprox(exact.F64, drawn.F64, 0.06) || floats.Equal(exact.F64, drawn.F64) || floats.Max(exact.F64)-floats.Min(exact.F64) < 1 {
 		t.Errorf("the sum gives %.2f, and the chains %.2f", exact.F64, drawn.F64)

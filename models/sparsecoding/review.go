@@ -45,7 +45,7 @@ func (t *trainer) Review(ctx context.Context, _ models.Model, progress models.Pr
 		f.Verdicts = []string{"every code is 0; lower model.beta, or the weights of the penalties"}
 	case nonZeros < fewestNonZeros && atoms > fewestAtomsJudged:
 		f.Verdicts = []string{fmt.Sprintf("The codes are nearly all zero: a row has %.1f of the %d atoms, so few rows have one in common. "+
-			"Lower model.beta from %g, use fewer atoms than rows, and if the rows differ in length, add `normalize` to the preprocess.", nonZeros, atoms, *t.options.Beta)}
+			"Use far fewer atoms than the %d rows, and a tenth of the default model.beta; if the rows differ in length, add `normalize` to the preprocess too.", nonZeros, atoms, t.x.Rows)}
 	}
 	if target := t.options.Target; target != nil && objective > *target {
 		f.Warnings = append(f.Warnings, fmt.Sprintf("the objective, %.6g, did not reach train.target, %g; raise train.epochs, or lower train.tolerance", objective, *target))

@@ -89,7 +89,7 @@ func (e *prediction) Evaluate(ctx context.Context, in *evaluate.Input) (*models.
 	var verdicts []string
 	if squares >= baseline {
 		verdicts = []string{fmt.Sprintf("The prediction of %s is worse than its mean: it has %.2f times the squared error. Either the other views say little about it, or the model has overfitted. "+
-			"Add train.monitor, lower model.hidden, or add an l2 penalty on W.", e.Target, squares/baseline)}
+			"Lower model.hidden to a handful, such as 3, or add a strong l2 penalty on W.", e.Target, squares/baseline)}
 	}
 	return &models.Findings{
 		Verdicts: verdicts,
