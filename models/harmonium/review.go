@@ -58,7 +58,7 @@ func (t *trainer) Review(ctx context.Context, fitted models.Model, progress mode
 			warn(fmt.Sprintf("The sampler of %s accepted only %.1f%% of its proposals, so its chains hardly move. Standardise the view, or smooth the energy.", view, 100*t.latest[i]))
 		}
 	}
-	judged, err := t.judge(ctx, m, fit)
+	judged, err := t.judge(ctx, m, fit, progress)
 	if err != nil {
 		return nil, err
 	}

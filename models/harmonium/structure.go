@@ -104,7 +104,7 @@ func (m *Model) Describe() (*models.Findings, error) {
 		summary = fmt.Sprintf("Of %d hidden units, %d are in use and %d dead.", units, units-dead, dead)
 	}
 	f.Summary = []string{summary}
-	if 2*dead > units {
+	if 2*dead > units && m.options.name != rbmName { // An RBM has units to spare, which its penalty turns off.
 		f.Warnings = append(f.Warnings, fmt.Sprintf("%d of %d hidden units are dead: their weights are under a tenth of the strongest unit's. "+
 			"Fewer units may do; otherwise train for longer, or weaken the penalties.", dead, units))
 	}

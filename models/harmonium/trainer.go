@@ -110,6 +110,9 @@ func (t *trainer) Schedule() models.Schedule {
 		Epochs: *o.Epochs, Rows: t.data[0].Rows, Batch: t.batch, Shuffle: o.Shuffle,
 		Tolerance: o.Convergence.Tolerance, Patience: o.Convergence.Patience, Provisional: t.open,
 	}
+	if o.name == rbmName && s.Tolerance == 0 { // Its penalty is only a means, which a best epoch may well do without.
+		return s
+	}
 	for _, term := range o.Penalties {
 		s.SteadyFrom = max(s.SteadyFrom, setting.EpochsBefore(term, s.Epochs))
 	}

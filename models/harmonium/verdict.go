@@ -27,7 +27,7 @@ const (
 const overfitRemedy = "Leave train.epochs out or add train.monitor, so that held-out rows decide when to stop; lower model.hidden; or add an l2 penalty on W."
 
 // judge says whether the model is of any use, and sets its score beside the trivial model's.
-func (t *trainer) judge(ctx context.Context, m *Model, fit *examination) (*models.Findings, error) {
+func (t *trainer) judge(ctx context.Context, m *Model, fit *examination, progress models.Progress) (*models.Findings, error) {
 	f := &models.Findings{}
 	normalizable, reason, err := m.energy.Normalizable()
 	if err != nil {
@@ -62,10 +62,12 @@ func (t *trainer) judge(ctx context.Context, m *Model, fit *examination) (*model
 		}
 	}
 	scores := fmt.Sprintf("hidden cells are filled in with %.2f of the squared error of their columns' means in unseen rows, and %.2f in the rows that it learned from", shares[1], shares[0])
+	// Mean field is too sure of itself in a sharp model, so its word does not count against that of the likelihood.
+	isJudged := progress.BestEpoch == 0 || !slices.Contains(progress.History.Columns, "validation."+loglikMetric)
 	switch learned, kept := 1-shares[0], 1-shares[1]; {
-	case learned > leastGainJudged && kept < leastGainKept*learned:
+	case isJudged && learned > leastGainJudged && kept < leastGainKept*learned:
 		f.Verdicts = append(f.Verdicts, fmt.Sprintf("The model has overfitted: %s. %s", scores, overfitRemedy))
-	case kept < -leastLossJudged:
+	case isJudged && kept < -leastLossJudged:
 		f.Verdicts = append(f.Verdicts, fmt.Sprintf("The model is worse than the mean: %s. Standardise real-valued views, or lower train.optimizer.rate or train.epochs.", scores))
 	default:
 		f.Summary = []string{fmt.Sprintf("Beside the trivial model: %s.", scores)}
