@@ -49,6 +49,12 @@ func (b *Bar) Update(done, total int, detail func() string) {
 	b.log.redraw(fmt.Sprintf("%s [%s%s] %s", b.label, strings.Repeat("=", filled), strings.Repeat(" ", barWidth-filled), line))
 }
 
+// Wait shows what the task is waiting for. That time does not count towards the estimate.
+func (b *Bar) Wait(what string) {
+	b.Update(0, 1, func() string { return what })
+	b.start = b.log.now()
+}
+
 // Close takes the bar off the screen.
 func (b *Bar) Close() {
 	b.log.mu.Lock()

@@ -33,7 +33,7 @@ func (r *run) train(ctx context.Context) error {
 func (r *run) afterStep(t *models.Training) error {
 	progress := t.Progress()
 	if progress.Choosing {
-		r.bar.Update(0, progress.Steps, func() string { return "trying options on held-out rows" })
+		r.bar.Wait("trying options on held-out rows")
 	} else {
 		r.bar.Update(progress.Step, progress.Steps, r.lastEpoch)
 	}
