@@ -43,7 +43,7 @@ func TestValidateHoldsGoValuesToTheirTags(t *testing.T) {
 		"inner.cap: \"rond\" is not":  &stroke{Name: "a", Inner: registry.Choice[brush]{Part: &stroke{Name: "b", Cap: "rond"}}},
 	} {
 		err := registry.Validate(part)
-		if want == "" && err != nil || want != "" && !(errors.Is(err, registry.ErrInput) && strings.HasPrefix(err.Error(), want)) {
+		if want == "" && err != nil || want != "" && (!errors.Is(err, registry.ErrInput) || !strings.HasPrefix(err.Error(), want)) {
 			t.Errorf("want %q, got %v", want, err)
 		}
 	}

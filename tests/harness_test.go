@@ -120,12 +120,12 @@ func (d desk) mentions(text string, wanted ...string) {
 }
 
 type result struct {
-	Format           int
-	Status, Error    string
-	Version, Kernel  string
-	Metrics, Seconds map[string]float64
+	Format             int
+	Status, Error      string
+	Version, Kernel    string
+	Metrics, Seconds   map[string]float64
 	Warnings, Verdicts []string
-	Inputs           map[string]string
+	Inputs             map[string]string
 }
 
 func (d desk) result(run string) (r result) {

@@ -86,7 +86,7 @@ func TestASearchIsDecidedByValidationRowsAlone(t *testing.T) {
 			t.Errorf("the report should show %s as %s: %s", candidate, outcome, row)
 		}
 	}
-	_, summary, _ := strings.Cut(page[strings.Index(page, `class="verdict`):], "</div>") // Any warnings come before it.
+	summary := regexp.MustCompile(`(?s)class="verdict.*?</div>`).Split(page, 2)[1] // Any warnings come before it.
 	if first := regexp.MustCompile(`<li>.*`).FindString(summary); !strings.HasPrefix(first, "<li>loglik.test is") ||
 		!w.has("out/figures/tuning-train-optimizer-rate.svg") {
 		t.Error("the report does not lead with loglik, or does not draw it against the rate")
