@@ -79,6 +79,9 @@ func quick(name string) registry.Choice[models.Kind] {
 	case *harmonium.Options:
 		o.Hidden, o.Epochs, o.Batch, o.Specific = 4, new(3), 16, 0.25
 		o.Energy, o.Parameters = "-sum((a @ W) * h, 1) - sum(b * c, 1)", []layers.Declaration{{Name: "W", Shape: []string{"a", "hidden"}}, {Name: "c", Shape: []string{"1", "b"}}}
+		if tempering, ok := o.Solver.Part.(*optim.TrajectoryTempering); ok {
+			tempering.K, tempering.Reservoir, tempering.Start, o.Penalties = 1, 50, 0.3, []objectives.Term{}
+		}
 	case *sparsecoding.Options:
 		o.Hidden, o.Epochs, o.Batch = 4, 3, 16
 	case *linear.Options:

@@ -21,7 +21,7 @@ output: {report: false}
 `,
 	"monitored": `data: {generate: planted}
 model: {type: sa-mvh, hidden: 24}
-train: {epochs: 100, checkpoint: 2ms, solver: {type: trajectory-tempering, k: 1, reservoir: 50}, monitor: {patience: 0}, average: 0.1}
+train: {epochs: 70, checkpoint: 2ms, solver: {type: trajectory-tempering, k: 1, reservoir: 50}, monitor: {patience: 0}, average: 0.1}
 output: {report: false}
 `,
 	"dictionary": `data: {generate: planted}

@@ -51,7 +51,7 @@ func TestAVerdictComesFirstAndIsRepeatedOnUse(t *testing.T) {
 		t.Errorf("the verdict is not first in %v, or in:\n%s", r.Warnings, o.stdout)
 	}
 	d.mentions(d.read("run/report.html"), "The features are constant")
-	d.mentions(d.succeed("encode -model run -view x=x.csv -out f.csv").stderr, "The features are constant")
+	d.mentions(d.succeed("encode -model run -view x=x.csv -o f.csv").stderr, "The features are constant")
 	d.mentions(d.succeed("run -config c.yaml -out run -resume -set data.preprocess=[]").stdout, "verdict: ")
 }
 
@@ -72,7 +72,7 @@ func TestEvaluatorsGiveVerdictsOnShuffledData(t *testing.T) {
 	d.succeed("run -config c.yaml -out shuffled -set model.hidden=12")
 	verdicts := strings.Join(d.result("shuffled").Verdicts, "\n")
 	d.mentions(verdicts, "do not tell the classes apart", "right is worse than its mean")
-	d.mentions(d.succeed("predict -model shuffled -view left=left.csv -target right -out p.csv").stderr, "right is worse than its mean")
+	d.mentions(d.succeed("predict -model shuffled -view left=left.csv -target right -o p.csv").stderr, "right is worse than its mean")
 }
 
 func TestARunRecordsWhatHeldOutRowsChose(t *testing.T) {

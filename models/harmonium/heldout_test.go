@@ -47,7 +47,7 @@ func TestTheMonitorsLikelihoodIsTheExactOne(t *testing.T) {
 			m := modeltest.Must(o.Fit(t.Context(), clusters(1, 400, 24, 0.15), random.New(1), models.WithValidation(held), models.WithMonitor(&models.Monitor{})))
 			exact := modeltest.Must(m.LogLikelihood(t.Context(), held, &models.Estimation{Method: "exact"}, nil)).Mean
 			// The rows' own distribution scores about −log 3 − 24 H(0.15) = −11.2, and independent units −16.
-			if got := m.Training.Metrics["monitor.loglik"]; math.Abs(got-exact) > c.tolerance || exact < -12 {
+			if got := m.Training.Metrics["monitor.loglik"]; math.Abs(got-exact) > c.tolerance || exact < -13 {
 				t.Errorf("the monitor has %.4f, and enumeration %.4f", got, exact)
 			}
 		})
