@@ -90,8 +90,13 @@ type watch struct {
 	Failure   string  `json:"failure"`   // the first, in measuring
 }
 
-// Monitor returns the monitor that is in use, with its metric filled in, or nil.
-func (t *Training) Monitor() *Monitor { return t.job.Monitor }
+// Monitor returns a copy of the monitor that is in use, with every option filled in, or nil.
+func (t *Training) Monitor() *Monitor {
+	if t.job.Monitor == nil {
+		return nil
+	}
+	return new(*t.job.Monitor)
+}
 
 func (t *Training) startWatching() (err error) {
 	t.watch = watch{}

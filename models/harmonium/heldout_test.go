@@ -73,7 +73,7 @@ func TestAnRBMChoosesByHeldOutRowsAndResumesInTheMiddleOfThat(t *testing.T) {
 	for _, row := range tried {
 		if row[1] == chosen.Weight && row[0] == chosen.Penalty.Name {
 			for _, other := range tried {
-				if other[2].(float64) > row[2].(float64) {
+				if other[3].(float64) > row[3].(float64) {
 					t.Errorf("%v was chosen over %v", row, other)
 				}
 			}

@@ -1,14 +1,9 @@
 package harmonium
 
 import (
-	"context"
-	"fmt"
 	"math"
 
 	"github.com/harmonium/harmonium/models"
-	"github.com/harmonium/harmonium/models/dataset"
-	"github.com/harmonium/harmonium/models/internal/setting"
-	"github.com/harmonium/harmonium/objectives"
 	"github.com/harmonium/harmonium/optim"
 	"github.com/harmonium/harmonium/registry"
 )
@@ -67,71 +62,20 @@ func columnsOf(views []models.View) (columns int) {
 // planLength settles the length of an RBM's training.
 func (t *trainer) planLength(monitor *models.Monitor) {
 	o := t.options
-	if o.Epochs == nil {
+	if t.isLengthOpen = o.Epochs == nil; t.isLengthOpen {
 		steps := min(max(weightSteps/(o.Hidden*columnsOf(t.model.views)), fewestSteps), mostSteps)
 		o.Epochs = new(min(t.epochsFor(steps), rbmEpochs))
 	}
 	if monitor != nil && monitor.Patience == patienceToPlan {
-		monitor.Patience, monitor.Every = int(math.Ceil(patienceShare*float64(*o.Epochs))), (*o.Epochs+rbmScores-1)/rbmScores
+		t.ownMonitor = monitor
+		t.planMonitor(*o.Epochs)
 	}
 	t.open = o.Penalties == nil && *o.Epochs > 0 && t.data[0].Rows >= fewestRowsToChoose
 }
 
-// priors are the penalties on W that are tried. A prior is paid once, and the loss is a mean over the rows, so a penalty's
-// weight is its strength over their number. The first suits most data, and another must beat it clearly: short trials
-// say little where chains mix slowly, and there a weak penalty lets modes form far from the data.
-var priors = []struct {
-	penalty  string
-	strength float64
-}{{"l1", 1.5}, {"l1", 0.4}, {"l1", 3}, {"l2", 5}, {"l2", 15}, {"l2", 45}}
-
-const (
-	// priorStart is the share of training before the penalty. From the first step, l1 can hold every weight at 0.
-	priorStart = 0.1
-	// A trial has at most this many hidden units, steps and sweeps, and no trajectory tempering.
-	trialUnits, trialSteps, trialSweeps = 200, 2500, 5
-)
-
-// choosePenalty trains briefly under each prior, and keeps the one with the best likelihood on held-out rows.
-func (t *trainer) choosePenalty(try tryFunc) (models.Kind, *models.Findings, error) {
-	brief := *t.options
-	if brief.Epochs = new(min(*brief.Epochs, t.epochsFor(trialSteps))); brief.InitFrom == "" {
-		brief.Hidden = min(brief.Hidden, trialUnits)
+// planMonitor fits the default monitor, if that is in use, to a length of training.
+func (t *trainer) planMonitor(epochs int) {
+	if m := t.ownMonitor; m != nil {
+		m.Patience, m.Every = int(math.Ceil(patienceShare*float64(epochs))), (epochs+rbmScores-1)/rbmScores
 	}
-	if tt, ok := brief.Solver.Part.(*optim.TrajectoryTempering); ok {
-		brief.Solver = registry.Choice[optim.Solver]{Part: &optim.CD{K: min(tt.K, trialSweeps), Persistent: true}}
-	}
-	brief.Average = 0 // The rate ends low, and where chains mix slowly a mean is worse than the last parameters.
-	var trials []models.Trial
-	var terms []objectives.Term
-	for i, prior := range priors {
-		weight, o := setting.TwoDigits(prior.strength/float64(t.data[0].Rows)), brief
-		terms = append(terms, objectives.Term{Penalty: objectives.Penalties.Default(prior.penalty), Of: "W", Weight: weight, Start: priorStart})
-		o.Penalties = []objectives.Term{terms[i]}
-		trials = append(trials, models.Trial{Options: &o, Judge: func(ctx context.Context, fitted models.Model, held *dataset.Data, _ models.Progress) (float64, error) {
-			low, high, err := fitted.(*Model).roughLikelihood(ctx, held)
-			if i == 0 {
-				return high + (high - low), err
-			}
-			return low - (high - low), err
-		}})
-	}
-	scores, err := try(trials...)
-	if err != nil {
-		return nil, nil, err
-	}
-	table := models.Table{Name: "penalties", Title: "The penalties that were tried", Header: []string{"penalty", "weight", "score"}}
-	for i, term := range terms {
-		table.Rows = append(table.Rows, []any{term.Penalty.Name, term.Weight, scores[i]})
-	}
-	best, chosen := bestOf(scores), *t.options
-	chosen.Penalties = []objectives.Term{terms[best]}
-	name, weight := terms[best].Penalty.Name, terms[best].Weight
-	found := &models.Findings{Metrics: map[string]float64{"chosen." + name: weight}, Tables: []models.Table{table}}
-	if math.IsNaN(scores[best]) {
-		found.Warnings = []string{"No trial of a penalty had a likelihood on held-out rows, so the usual one is used. Give model.penalties."}
-	} else {
-		found.Summary = []string{fmt.Sprintf("Of %d penalties on W, %s with the weight %g did best on held-out rows.", len(trials), name, weight)}
-	}
-	return &chosen, found, nil
 }

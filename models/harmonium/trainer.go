@@ -21,16 +21,18 @@ import (
 
 // trainer feeds batches to an optim.Trainer.
 type trainer struct {
-	model      *Model // with the energy as it is trained, centred if need be
-	options    *Options
-	data       []*dense.Matrix
-	incomplete bool                     // some cell of data is missing
-	given      map[string]*tensor.Dense // what init_from held
-	warnings   []string
-	stream     *random.Stream
-	unseen     *dataset.Data // see models.Job
-	open       bool          // held-out rows have yet to settle some option
-	follower   layers.Memory // of the monitor's estimate of log Z
+	model        *Model // with the energy as it is trained, centred if need be
+	options      *Options
+	data         []*dense.Matrix
+	incomplete   bool                     // some cell of data is missing
+	given        map[string]*tensor.Dense // what init_from held
+	warnings     []string
+	stream       *random.Stream
+	unseen       *dataset.Data   // see models.Job
+	open         bool            // held-out rows have yet to settle some option
+	isLengthOpen bool            // an RBM was given no epochs
+	ownMonitor   *models.Monitor // the default one of an RBM, or nil
+	follower     layers.Memory   // of the monitor's estimate of log Z
 
 	batch    int // the rows in a full one
 	perEpoch int // steps

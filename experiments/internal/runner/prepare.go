@@ -74,7 +74,7 @@ func (r *run) setUpModel(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	r.file.Model, r.file.Train.Monitor = untrained.About().Kind, r.training.Monitor()
+	r.noteOptions(untrained)
 	if err := r.checkAbsentViews(untrained); err != nil {
 		return err
 	}
@@ -84,6 +84,11 @@ func (r *run) setUpModel(ctx context.Context) (err error) {
 		}
 	}
 	return r.checkEvaluators(ctx, untrained)
+}
+
+// noteOptions completes the config with the options that training uses.
+func (r *run) noteOptions(model models.Model) {
+	r.file.Model, r.file.Train.Monitor = model.About().Kind, r.training.Monitor()
 }
 
 // Check prepares a run without training it, and has the model examine itself.

@@ -105,7 +105,7 @@ func (r *run) execute(ctx context.Context) (err error) {
 		return firstOf(trainErr, err)
 	}
 	r.add(fitted.About().Training)
-	r.file.Model = fitted.About().Kind
+	r.noteOptions(fitted)
 	if err := r.saveModel(fitted); err != nil || trainErr != nil {
 		return firstOf(trainErr, err)
 	}

@@ -1,0 +1,125 @@
+package harmonium
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/harmonium/harmonium/models"
+	"github.com/harmonium/harmonium/models/dataset"
+	"github.com/harmonium/harmonium/models/internal/setting"
+	"github.com/harmonium/harmonium/objectives"
+	"github.com/harmonium/harmonium/optim"
+	"github.com/harmonium/harmonium/registry"
+)
+
+// priors are the penalties on W that an RBM tries. A prior is paid once, and the loss is a mean over the rows, so a
+// penalty's weight is its strength over their number. The first strength of each suits most data.
+var priors = []struct {
+	penalty   string
+	strengths []float64
+}{{"l1", []float64{1.5, 0.4, 3}}, {"l2", []float64{5, 15, 45}}}
+
+const (
+	// priorStart is the share of training before the penalty. From the first step, l1 can hold every weight at 0.
+	priorStart = 0.1
+	// A trial has at most this many hidden units and sweeps, and no trajectory tempering.
+	trialUnits, trialSweeps = 200, 5
+	// The trials of the first round and of the second have at most this many steps.
+	heatSteps, finalSteps = 2500, 7500
+	// If the second round gains less than this share of the likelihood, still longer training would only overfit.
+	leastGainOfLength = 0.005
+)
+
+// contest is the trials of an RBM's priors.
+type contest struct {
+	*trainer
+	try   tryFunc
+	table models.Table
+}
+
+// entry is a prior, with the score of its latest trial.
+type entry struct {
+	term      objectives.Term
+	score     float64
+	isFavored bool
+}
+
+// choosePenalty finds the best strength of each penalty in short trials, and the better penalty in longer ones. Those
+// also show whether more training pays.
+func (t *trainer) choosePenalty(try tryFunc) (models.Kind, *models.Findings, error) {
+	c := &contest{t, try, models.Table{Name: "penalties", Title: "The penalties that were tried", Header: []string{"penalty", "weight", "epochs", "score"}}}
+	var entries, finalists []entry
+	for _, prior := range priors {
+		for i, strength := range prior.strengths {
+			weight := setting.TwoDigits(strength / float64(t.data[0].Rows))
+			entries = append(entries, entry{term: objectives.Term{Penalty: objectives.Penalties.Default(prior.penalty), Of: "W", Weight: weight, Start: priorStart}, isFavored: i == 0})
+		}
+	}
+	short, long := min(*t.options.Epochs, t.epochsFor(heatSteps)), min(*t.options.Epochs, t.epochsFor(finalSteps))
+	if err := c.run(entries, short); err != nil {
+		return nil, nil, err
+	}
+	for _, prior := range priors {
+		best := winner(entries[:len(prior.strengths)])
+		finalists, entries = append(finalists, entry{term: best.term, score: best.score}), entries[len(prior.strengths):]
+	}
+	before, chosen := winner(finalists), *t.options
+	if long > short {
+		if err := c.run(finalists, long); err != nil {
+			return nil, nil, err
+		}
+	}
+	best := winner(finalists)
+	chosen.Penalties = []objectives.Term{best.term}
+	found := &models.Findings{Metrics: map[string]float64{"chosen." + best.term.Penalty.Name: best.term.Weight}, Tables: []models.Table{c.table}}
+	if math.IsNaN(best.score) {
+		found.Warnings = []string{"No trial of a penalty had a likelihood on held-out rows, so the usual one is used. Give model.penalties."}
+		return &chosen, found, nil
+	}
+	found.Summary = []string{fmt.Sprintf("Of the penalties on W that were tried, %s with the weight %g did best on held-out rows.", best.term.Penalty.Name, best.term.Weight)}
+	if t.isLengthOpen && long < *chosen.Epochs && best.score-before.score < leastGainOfLength*math.Abs(before.score) {
+		chosen.Epochs, found.Metrics["chosen.epochs"] = &long, float64(long)
+		found.Summary = append(found.Summary, fmt.Sprintf("Longer trials gained next to nothing, so train.epochs is %d.", long))
+		t.planMonitor(long)
+	}
+	return &chosen, found, nil
+}
+
+// run scores each entry by its likelihood on held-out rows after some epochs. Where chains mix slowly, a trial says little
+// and its two estimates part. That doubt counts for an entry that is favoured, and against any other.
+func (c *contest) run(entries []entry, epochs int) error {
+	brief := *c.options
+	brief.Epochs, brief.Average = &epochs, 0 // The rate ends low, and where chains mix slowly a mean is worse than the last parameters.
+	if brief.InitFrom == "" {
+		brief.Hidden = min(brief.Hidden, trialUnits)
+	}
+	if tt, ok := brief.Solver.Part.(*optim.TrajectoryTempering); ok {
+		brief.Solver = registry.Choice[optim.Solver]{Part: &optim.CD{K: min(tt.K, trialSweeps), Persistent: true}}
+	}
+	var trials []models.Trial
+	for _, e := range entries {
+		o := brief
+		o.Penalties = []objectives.Term{e.term}
+		trials = append(trials, models.Trial{Options: &o, Judge: func(ctx context.Context, fitted models.Model, held *dataset.Data, _ models.Progress) (float64, error) {
+			low, high, err := fitted.(*Model).roughLikelihood(ctx, held)
+			if e.isFavored {
+				return high, err
+			}
+			return low, err
+		}})
+	}
+	scores, err := c.try(trials...)
+	for i, score := range scores {
+		entries[i].score = score
+		c.table.Rows = append(c.table.Rows, []any{entries[i].term.Penalty.Name, entries[i].term.Weight, epochs, score})
+	}
+	return err
+}
+
+// winner returns the first entry with the highest score. NaN is the lowest.
+func winner(entries []entry) entry {
+	return slices.MaxFunc(entries, func(a, b entry) int { return cmp.Compare(a.score, b.score) })
+}
