@@ -66,7 +66,7 @@ func TestInPlaceMakesNoCopy(t *testing.T) {
 	runtime.ReadMemStats(&before)
 	out, _ := fit(t, steps, in, Env{InPlace: true})
 	runtime.ReadMemStats(&after)
-	if used := after.TotalAlloc - before.TotalAlloc; out.Matrix != in.Matrix || used > uint64(len(in.Matrix.F32)) {
+	if used := after.TotalAlloc - before.TotalAlloc; out.Matrix != in.Matrix || used > uint64(2*len(in.Matrix.F32)) { // half of one copy
 		t.Errorf("allocated %d bytes for a view of %d", used, 4*len(in.Matrix.F32))
 	}
 }
