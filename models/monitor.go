@@ -38,8 +38,9 @@ type Measure struct {
 	Score  func() (float64, error) // of the model as it stands
 	Cost   float64                 // of a Score, roughly, in epochs of training
 
-	// Check is for a Score that is an estimate, and may stray. It scores the model by other means, at greater cost.
-	Check func() (float64, error)
+	// Check is for a Score that is an estimate, and may stray. It scores the model by other means, at greater cost, and
+	// returns the worst and the best that the score may be.
+	Check func() (worst, best float64, err error)
 }
 
 const (
@@ -188,18 +189,18 @@ func (m *Measure) gain(score, other float64) float64 {
 	return score - other
 }
 
-// bestStands checks the best epoch before it is acted on. It must lead the present one by more than its own two scores
-// differ.
+// bestStands checks the best epoch before it is acted on. At its worst, it must lead the present one at its best, by
+// more than its own score was out.
 func (t *Training) bestStands() (bool, error) {
 	w, present := &t.watch, guard{}
 	if err := t.capture(&present); err != nil {
 		return false, err
 	}
-	now, nowErr := w.measure.Check()
+	_, now, nowErr := w.measure.Check()
 	if err := t.trainer.Restore((*Archive)(w.best.state)); err != nil {
 		return false, err
 	}
-	best, bestErr := w.measure.Check()
+	best, _, bestErr := w.measure.Check()
 	stands := nowErr != nil || bestErr == nil && w.measure.gain(best, now) > math.Abs(best-w.Score)
 	return stands, t.trainer.Restore((*Archive)(present.state))
 }
@@ -246,7 +247,7 @@ func (t *Training) watchFindings() *Findings {
 		found.Summary = append(found.Summary, fmt.Sprintf("The curve is an estimate, whose peak at epoch %d did not stand a closer look.", w.Overruled))
 	}
 	if w.measure.Check != nil {
-		if checked, err := w.measure.Check(); err == nil && math.Abs(checked-w.Score) > strayShare*math.Abs(checked) {
+		if _, checked, err := w.measure.Check(); err == nil && math.Abs(checked-w.Score) > strayShare*math.Abs(checked) {
 			found.Warnings = append(found.Warnings, fmt.Sprintf("The running estimate of %s has strayed: it is %.5g, where a closer look gives %.5g. "+
 				"That happens where chains mix slowly. Judge the model by an evaluator, and not by the curve.", w.measure.Metric, w.Score, checked))
 		}

@@ -21,6 +21,7 @@ import (
 type scripted struct {
 	*models.Info
 	scores, checks []float64
+	doubt          float64
 	isLoss         bool
 	epochs         int
 	learned, met   *dataset.Data
@@ -47,7 +48,7 @@ func (s *scripted) Measure(_ string, rows *dataset.Data) (*models.Measure, error
 	s.met = rows
 	measure := &models.Measure{Metric: "score", IsLoss: s.isLoss, Score: func() (float64, error) { return s.scores[s.epochs-1], nil }}
 	if s.checks != nil {
-		measure.Check = func() (float64, error) { return s.checks[s.epochs-1], nil }
+		measure.Check = func() (float64, float64, error) { return s.checks[s.epochs-1], s.checks[s.epochs-1] + s.doubt, nil }
 	}
 	return measure, nil
 }
@@ -82,6 +83,7 @@ func TestTheMonitorKeepsTheBestEpochAndStopsWithPatience(t *testing.T) {
 		"a tie is no better":    {scripted{scores: []float64{1, 1, 1, 1}}, models.Monitor{Patience: 2}, 1, 3},
 		"no score is no best":   {scripted{scores: []float64{nan, -4, math.Inf(1), -5}}, models.Monitor{}, 2, 4},
 		"a peak that stands":    {scripted{scores: []float64{1, 5, 2, 2, 3}, checks: []float64{1, 4.5, 2, 2, 3}}, models.Monitor{Patience: 2}, 2, 4},
+		"a peak in doubt":       {scripted{scores: []float64{1, 5, 2, 2, 3, 1}, checks: []float64{1, 5, 2, 2, 3, 3}, doubt: 4}, models.Monitor{Patience: 2}, 6, 6},
 		"a false peak":          {scripted{scores: []float64{1, 9, 2, 2, 3, 1}, checks: []float64{1, 3, 2, 2, 3, 1}}, models.Monitor{Patience: 2}, 5, 6},
 		"every third, and last": {scripted{scores: []float64{1, 9, 2, 9, 3}}, models.Monitor{Every: 3}, 5, 5},
 	} {

@@ -62,10 +62,9 @@ func (t *trainer) Measure(metric string, data *dataset.Data) (*models.Measure, e
 			return runningLikelihood(m.joint(), rows, z)
 		}}
 		if z.exact == nil {
-			measure.Check = func() (float64, error) {
+			measure.Check = func() (float64, float64, error) {
 				t.steps.Energy()
-				low, _, err := m.roughLikelihood(context.Background(), data)
-				return low, err
+				return m.roughLikelihood(context.Background(), data)
 			}
 		}
 		return measure, nil
