@@ -3,115 +3,121 @@ package optim
 import (
 	"cmp"
 	"fmt"
-	"slices"
-	"strings"
 
 	"gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
 
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/layers"
 	"github.com/harmonium/harmonium/objectives"
-	"github.com/harmonium/harmonium/random"
 	"github.com/harmonium/harmonium/registry"
 )
 
-// descent is the optimiser's half of a step. Given a loss in its circuit, it adds the penalties, the gradient and the
-// update of the parameters. It knows nothing of energies or samplers.
-type descent struct {
-	circuit   *layers.Circuit
-	optimizer Optimizer
-	model     []gorgonia.ValueGrad // each is a *graph.Parameter
-	average   float64              // as in Problem
-	pace      *gorgonia.Node       // as in Step
+// Task is some parameters, a loss, and how to minimise it. An error about a field is blamed on its name in lower case.
+type Task struct {
+	Dtype      tensor.Dtype
+	Parameters []*graph.Parameter // those that are learned
 
-	machine   *layers.Machine
-	results   []*gorgonia.Node // the loss and its gradients
-	scheduled []scheduledInput
+	// Loss builds the loss of a batch in c, from which it may take noise and memory. It is called once for each number
+	// of rows, the full batch first.
+	Loss func(c *layers.Circuit, rows int) (Objective, error)
+
+	Optimizer   Optimizer
+	Penalties   []objectives.Term
+	Constraints []Constraint // they hold from the start, and after each step
+	Batch       int          // rows in a full batch
+	Engine      graph.Engine
+
+	// Average, if it is not 0, has a running mean of the parameters kept, over about that share of the steps so far.
+	Average float64
 }
 
-// scheduledInput is a 1×1 input that follows the share of training done.
-type scheduledInput struct {
-	storage *dense.Matrix
-	at      func(progress float64) float64
+// Objective is the loss of one batch.
+type Objective struct {
+	Inputs []*gorgonia.Node // where the caller puts the data
+	Loss   *gorgonia.Node   // 1×1, before any penalty
+	Scope  objectives.Scope // what penalties may read
+
+	Watch *gorgonia.Node // 1×1, for Batch.Watch; nil stands for the size of Loss
+	Pace  *gorgonia.Node // a factor of every rate of a Rule; may be nil
 }
 
-func newDescent(c *layers.Circuit, parameters []*graph.Parameter, optimizer Optimizer) (*descent, error) {
-	if err := registry.Validate(optimizer); err != nil {
-		return nil, fault.At("optimizer", err)
+// Descent builds and runs the steps of a Task: each is one graph of the loss, the penalties, the gradient and the
+// update. It knows nothing of energies or samplers. Its caller chooses the rows and owns the loop.
+type Descent struct {
+	task      Task
+	model     []gorgonia.ValueGrad // the parameters, as an optimiser takes them
+	projector *Projector
+	memory    layers.Memory
+	batches   map[int]*Batch
+	progress  float64 // of the step under way
+}
+
+// NewDescent compiles the step for a full batch, and brings the parameters within the constraints.
+func NewDescent(task Task) (*Descent, error) {
+	d := new(Descent)
+	return d, d.start(task)
+}
+
+func (d *Descent) start(task Task) (err error) {
+	defer memory.Recover(&err)
+	if task.Loss == nil || task.Optimizer == nil || task.Batch < 1 {
+		return fault.Inputf("optim: a Task needs a loss, an optimiser and a batch of at least one row")
 	}
-	d := &descent{circuit: c, optimizer: optimizer}
-	for _, p := range parameters {
+	if err := checkOptimizer(task.Optimizer, namesOf(task.Parameters)); err != nil {
+		return fault.At("optimizer", err)
+	}
+	d.task, d.batches = task, map[int]*Batch{}
+	for _, p := range task.Parameters {
 		d.model = append(d.model, p)
 	}
-	if rule, ok := optimizer.(Rule); ok {
-		names := namesOf(d.model)
-		for i, r := range rule.Pacing().Rates {
-			if !slices.ContainsFunc(names, func(name string) bool { return r.covers(names, name) }) {
-				return nil, fault.Atf(fmt.Sprintf("optimizer.rates.%d.of", i), "no parameter is named %q; there are %s", r.Of, strings.Join(names, ", "))
-			}
-		}
+	if d.projector, err = NewProjector(task.Constraints, task.Parameters, task.Engine); err != nil {
+		return err
 	}
-	return d, nil
-}
-
-// schedule returns a node that has the value of at in each step.
-func (d *descent) schedule(name string, at func(progress float64) float64) *gorgonia.Node {
-	storage := dense.New(dense.PrecisionOf(d.circuit.Dtype()), 1, 1)
-	d.scheduled = append(d.scheduled, scheduledInput{storage, at})
-	return d.circuit.Shared(name, storage.Tensor())
-}
-
-// penalize returns loss with the weighted terms added.
-func (d *descent) penalize(loss *gorgonia.Node, terms []objectives.Term, scope objectives.Scope) (*gorgonia.Node, error) {
-	c := d.circuit
-	for i, term := range terms {
-		value, err := term.Build(c.Builder, scope)
-		if err = cmp.Or(err, registry.Validate(term)); err != nil {
-			return nil, fault.At(fmt.Sprint("penalties.", i), err)
-		}
-		weight := c.Scalar(term.Weight)
-		if term.Start > 0 {
-			weight = d.schedule("weight", func(progress float64) float64 {
-				if progress < term.Start {
-					return 0
-				}
-				return term.Weight
-			})
-		}
-		loss = c.Add(loss, c.Mul(weight, c.Mean(value, graph.All)))
+	if err := d.projector.Project(); err != nil {
+		return err
 	}
-	return loss, nil
-}
-
-// compile adds the gradient of loss to the circuit, and the optimiser's step too if that is a Rule. The machine also
-// computes outputs.
-func (d *descent) compile(engine graph.Engine, loss *gorgonia.Node, outputs ...*gorgonia.Node) (err error) {
-	c, names := d.circuit, namesOf(d.model)
-	var values []*gorgonia.Node
-	for _, p := range d.model {
-		values = append(values, c.Param(p.(*graph.Parameter)))
-	}
-	gradients := c.Grad(loss, values...)
-	d.results = append([]*gorgonia.Node{loss}, gradients...)
-
-	if d.average > 0 {
-		d.keepMeans(names, values)
-	}
-	for i, name := range names {
-		if rule, ok := d.optimizer.(Rule); ok {
-			rate := d.rate(rule.Pacing(), names, name)
-			if d.pace != nil {
-				rate = c.Mul(rate, d.pace)
-			}
-			c.Assign(values[i], rule.Next(c, name, values[i], gradients[i], rate))
-		} else {
-			c.Assign(c.Shared("gradient."+name, d.model[i].(*graph.Parameter).Gradient()), gradients[i])
-		}
-	}
-	d.machine, err = c.Compile(engine, outputs...)
+	_, err = d.Batch(task.Batch)
 	return err
+}
+
+func checkOptimizer(optimizer Optimizer, names []string) error {
+	if err := registry.Validate(optimizer); err != nil {
+		return err
+	}
+	if rule, ok := optimizer.(Rule); ok {
+		for i, r := range rule.Pacing().Rates {
+			if err := checkNamed(r.Of, names); err != nil {
+				return fault.At(fmt.Sprint("rates.", i), err)
+			}
+		}
+	}
+	return nil
+}
+
+// Memory returns all of d's state but the parameters: what the loss remembers and, for a Rule, the optimiser's.
+func (d *Descent) Memory() *layers.Memory { return &d.memory }
+
+// Batch returns the step for a number of rows, compiling it on first use. All sizes share d's state.
+func (d *Descent) Batch(rows int) (_ *Batch, err error) {
+	defer memory.Recover(&err)
+	if b := d.batches[rows]; b != nil {
+		return b, nil
+	}
+	c := layers.NewCircuit(d.task.Dtype, &d.memory)
+	o, err := d.task.Loss(c, rows)
+	if err = cmp.Or(err, c.Err()); err != nil {
+		return nil, err
+	}
+	b := &Batch{descent: d, circuit: c}
+	if err := b.compile(o); err != nil {
+		return nil, err
+	}
+	d.batches[rows] = b
+	return b, nil
 }
 
 // The cells that hold the parameters' means, and the number of steps in them.
@@ -119,37 +125,25 @@ const averagePrefix, averageCount = "average.", "average-steps"
 
 // keepMeans adds polynomial-decay averaging (Shamir and Zhang, 2013): step t enters with the weight
 // 1 / (1 + average × (t − 1)), so the window grows with training and needs no length to be known.
-func (d *descent) keepMeans(names []string, values []*gorgonia.Node) {
-	c := d.circuit
+func (d *Descent) keepMeans(c *layers.Circuit) {
 	count := c.Recall(averageCount, 1, 1, 0)
 	c.Remember(averageCount, c.Add(count, c.Scalar(1)))
-	weight := c.Div(c.Scalar(1), c.Add(c.Scalar(1), c.Scale(count, d.average)))
-	for i, name := range names {
-		rows, cols := graph.Shape(values[i])
-		mean := c.Recall(averagePrefix+name, rows, cols, 0)
-		c.Remember(averagePrefix+name, c.Add(mean, c.Mul(weight, c.Sub(values[i], mean))))
+	weight := c.Div(c.Scalar(1), c.Add(c.Scalar(1), c.Scale(count, d.task.Average)))
+	for _, p := range d.task.Parameters {
+		rows, cols := graph.Shape(c.Param(p))
+		mean := c.Recall(averagePrefix+p.Name(), rows, cols, 0)
+		c.Remember(averagePrefix+p.Name(), c.Add(mean, c.Mul(weight, c.Sub(c.Param(p), mean))))
 	}
 }
 
-// rate returns the learning rate of one of the named parameters.
-func (d *descent) rate(pace *Pace, names []string, name string) *gorgonia.Node {
-	base := pace.rateAmong(names, name)
-	if pace.steady() {
-		return d.circuit.Scalar(base)
+// CopyResult overwrites parameters like the Task's with what training has come to: the latest values, or under Average
+// their means.
+func (d *Descent) CopyResult(into []*graph.Parameter) {
+	averaged := d.task.Average > 0 && dense.FromTensor(d.memory.Cell(averageCount).Tensor()).At(0, 0) > 0
+	for i, from := range d.task.Parameters {
+		if averaged {
+			from = d.memory.Cell(averagePrefix + from.Name())
+		}
+		dense.FromTensor(into[i].Tensor()).CopyFrom(dense.FromTensor(from.Tensor()))
 	}
-	return d.schedule("rate."+name, func(progress float64) float64 { return base * pace.Schedule.Part.Factor(progress) })
-}
-
-// step runs the machine once, and then an optimiser whose step is not part of it.
-func (d *descent) step(progress float64, stream *random.Stream) error {
-	for _, input := range d.scheduled {
-		input.storage.Set(0, 0, input.at(progress))
-	}
-	if err := d.machine.Run(stream); err != nil {
-		return err
-	}
-	if _, done := d.optimizer.(Rule); done {
-		return nil
-	}
-	return d.optimizer.Step(d.model)
 }

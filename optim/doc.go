@@ -5,5 +5,8 @@
 // graph for the whole step, with noise as its inputs. [CD.Bind] offers the same step to a plain Gorgonia
 // program, as a gorgonia.Solver around any other.
 //
+// A [Descent] is the half of that which needs no energy: it minimises any loss in any parameters, under penalties and
+// constraints.
+//
 // For sparse coding there are solvers for the codes and for the atoms. Everything is minimised.
 package optim

@@ -2,8 +2,6 @@ package optim
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 
 	"gorgonia.org/gorgonia"
 
@@ -66,21 +64,11 @@ func (p *Pace) rateAmong(names []string, name string) float64 {
 		if r.Of == name {
 			return r.Rate
 		}
-		if r.covers(names, name) {
+		if covers(r.Of, names, name) {
 			rate = r.Rate
 		}
 	}
 	return rate
-}
-
-// covers reports whether r applies to one of the named parameters. As for penalties, the name of a parameter stands for
-// it alone, so that W_img does not reach W_img_edges. Any other is bare, and stands for all that go on from it.
-func (r ParameterRate) covers(names []string, name string) bool {
-	bare := !slices.Contains(names, r.Of)
-	if names == nil {
-		bare = !strings.Contains(r.Of, "_")
-	}
-	return name == r.Of || bare && strings.HasPrefix(name, r.Of+"_")
 }
 
 func (p *Pace) steady() bool {
@@ -145,10 +133,10 @@ func (p *Pace) Apply(rule Rule, model []gorgonia.ValueGrad) error {
 }
 
 // namesOf gives "" to a parameter without a name.
-func namesOf(model []gorgonia.ValueGrad) []string {
+func namesOf[P gorgonia.ValueGrad](model []P) []string {
 	names := make([]string, len(model))
 	for i, parameter := range model {
-		if named, ok := parameter.(gorgonia.Namer); ok {
+		if named, ok := any(parameter).(gorgonia.Namer); ok {
 			names[i] = named.Name()
 		}
 	}

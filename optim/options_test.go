@@ -128,6 +128,11 @@ func TestEveryPartChecksItsOptions(t *testing.T) {
 	walk(t, optim.Schedules, func(s optim.Schedule) error {
 		return trains(gaussian(), still, func(p *optim.Problem) { p.Optimizer.(optim.Rule).Pacing().Schedule.Part = s })
 	})
+	walk(t, optim.Constraints, func(projection optim.Projection) error {
+		return trains(gaussian(), still, func(p *optim.Problem) {
+			p.Constraints = []optim.Constraint{{Projection: registry.Choice[optim.Projection]{Part: projection}, Of: "unused"}}
+		})
+	})
 	walk(t, optim.CodeMethods, func(m optim.CodeMethod) error { return solves(m.BindCodes, false) })
 	walk(t, optim.AtomMethods, func(m optim.AtomMethod) error { return solves(m.BindAtoms, true) })
 }

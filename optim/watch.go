@@ -7,15 +7,6 @@ import (
 	"github.com/harmonium/harmonium/objectives"
 )
 
-// Watch returns a measure of the size of the parameters that the last Step started from. It soars or turns NaN
-// when training diverges, and costs no pass over a large matrix.
-func (b *Batch) Watch() float64 { return b.watch.At(0, 0) }
-
-// CheckFinite slowly repeats the last Step's loss and gradients, with the same data and noise, and returns an error
-// that points at the sub-expression where a NaN or an infinity arises. First put the parameters and the
-// trainer's Memory back as that Step found them.
-func (b *Batch) CheckFinite() error { return b.descent.circuit.CheckFinite(b.descent.results...) }
-
 // mostWatchedRows is the height up to which a parameter is cheap to watch directly.
 const mostWatchedRows = 16
 

@@ -47,15 +47,16 @@ type Options struct {
 	Precision string           `option:"precision" section:"." help:"the type of data and parameters" choices:"float32,float64"`
 	Views     map[string]*View `option:"views" section:"data.views"` // by name; a view that is left out has the defaults
 
-	Hidden     int                            `option:"hidden" help:"hidden units; an rbm takes 0 to mean a number that suits the data" min:"0" max:"1000000"`
-	InitFrom   string                         `option:"init_from,path" help:"an .npz file or a run's folder with starting values, named as in model.npz"`
-	Penalties  []objectives.Term              `option:"penalties" help:"added to the loss; they replace the model's own, so [] means none"`
-	HiddenUnit registry.Choice[layers.Family] `option:"hidden_unit" help:"the family of the hidden units"`
-	Center     bool                           `option:"center" help:"train with views less their means, and hidden units less theirs at rest; on for the presets, off for an energy"`
-	Features   string                         `option:"features" help:"means or pre-activations of the hidden units, or a formula with a row for each sample"`
-	SharedOnly bool                           `option:"shared_only" help:"keep only the features of units that are connected to two or more views"`
-	LabelView  string                         `option:"label_view" help:"adds the training labels as a categorical view of this name, which is never given when encoding or predicting"`
-	Missing    Missing                        `option:"missing,inference" help:"how missing cells and views are inferred"`
+	Hidden      int                            `option:"hidden" help:"hidden units; an rbm takes 0 to mean a number that suits the data" min:"0" max:"1000000"`
+	InitFrom    string                         `option:"init_from,path" help:"an .npz file or a run's folder with starting values, named as in model.npz"`
+	Penalties   []objectives.Term              `option:"penalties" help:"added to the loss; they replace the model's own, so [] means none"`
+	Constraints []optim.Constraint             `option:"constraints" help:"projections of the parameters, at the start and after each step"`
+	HiddenUnit  registry.Choice[layers.Family] `option:"hidden_unit" help:"the family of the hidden units"`
+	Center      bool                           `option:"center" help:"train with views less their means, and hidden units less theirs at rest; on for the presets, off for an energy"`
+	Features    string                         `option:"features" help:"means or pre-activations of the hidden units, or a formula with a row for each sample"`
+	SharedOnly  bool                           `option:"shared_only" help:"keep only the features of units that are connected to two or more views"`
+	LabelView   string                         `option:"label_view" help:"adds the training labels as a categorical view of this name, which is never given when encoding or predicting"`
+	Missing     Missing                        `option:"missing,inference" help:"how missing cells and views are inferred"`
 
 	Biases      string  `option:"biases" help:"where the views' biases start" choices:"data,zeros" for:"rbm,efh,dwh,mvh,sa-mvh"`
 	StartSD     float64 `option:"start_sd" help:"the standard deviation of the weights' and switches' starting values" min:"1e-12" max:"1000" for:"rbm,efh,dwh,mvh,sa-mvh"`

@@ -67,7 +67,7 @@ func (t *trainer) compile(summaries []summary, monitor *models.Monitor) error {
 
 	var err error
 	t.steps, err = optim.NewTrainer(optim.Problem{
-		Energy: t.model.energy, Samplers: t.model.samplers, Penalties: o.Penalties,
+		Energy: t.model.energy, Samplers: t.model.samplers, Penalties: o.Penalties, Constraints: o.Constraints,
 		Solver: o.Solver.Part, Optimizer: o.Optimizer.Part, Batch: t.batch, Average: o.Average, Engine: setting.Engine(o.Engine),
 		Infer: func(s *optim.Step, views []*gorgonia.Node) (objectives.State, error) {
 			return t.model.joint().Observe(s.Chain, views, t.incomplete), nil
@@ -75,6 +75,9 @@ func (t *trainer) compile(summaries []summary, monitor *models.Monitor) error {
 	})
 	if err != nil {
 		return blame(err)
+	}
+	if err := t.checkConstraints(); err != nil {
+		return err
 	}
 	t.full, _ = t.steps.Batch(t.batch) // NewTrainer has made it.
 	t.required = len(t.cells())
@@ -99,7 +102,7 @@ func blame(err error) error {
 	switch key := fault.Key(err); {
 	case key == "":
 		return err
-	case strings.HasPrefix(key, "penalties"):
+	case strings.HasPrefix(key, "penalties"), strings.HasPrefix(key, "constraints"):
 		return fault.At("model", err)
 	}
 	return fault.At("train", err)
