@@ -96,7 +96,7 @@ func agrees(what string, f func(x []float64) float64, draws, points *dense.Matri
 	}
 	// The last term allows for a few draws of a very rare value.
 	if allowed := standardErrors*math.Sqrt(max(0, square-mean*mean)/n) + 5/n; !(math.Abs(average-mean) <= allowed) {
-		return fmt.Errorf("%s averages %.4f over the draws, but should be %.4f ± %.4f", what, average, mean, allowed)
+		return fmt.Errorf("%s averages %.4f over the draws, but should be within %.4f of %.4f", what, average, allowed, mean)
 	}
 	return nil
 }

@@ -66,6 +66,27 @@ func (h *Halving) SetDefaults() { *h = Halving{Factor: 3, Key: "train.epochs"} }
 type Summary struct {
 	Baseline string   `option:"baseline" help:"the variant that the others are tested against; by default the first"`
 	Metrics  []string `option:"metrics" help:"the columns of the short table; by default the evaluators' metrics"`
+	Spread   string   `option:"spread" choices:"sd,se,interval" help:"what ± and the figures' whiskers stand for, over the seeds: the standard deviation, the standard error, or Student's 95% interval"`
+	Names    []Name   `option:"names" help:"what to call things in the tables and figures; CSV files keep the config's own names"`
+}
+
+// SetDefaults gives every option its default.
+func (s *Summary) SetDefaults() { *s = Summary{Spread: "sd"} }
+
+// Name is one entry of summary.names.
+type Name struct {
+	Of string `option:"of,required" help:"a variant, a metric, a key that is swept or tuned, or a swept key=value"`
+	As string `option:"as,required" help:"what it is called"`
+}
+
+// Validate checks what the tags cannot.
+func (s *Summary) Validate() error {
+	for i, name := range s.Names {
+		if slices.ContainsFunc(s.Names[:i], func(earlier Name) bool { return earlier.Of == name.Of }) {
+			return fault.Atf(fmt.Sprintf("names.%d.of", i), "%s is named twice; keep one entry", name.Of)
+		}
+	}
+	return nil
 }
 
 // Launcher says where a study's runs go. A local launcher ignores the keys for Slurm.

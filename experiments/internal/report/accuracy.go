@@ -16,7 +16,6 @@ func drawLabelCurves(out *folder, tables []models.Table) []figure {
 	}
 	d := drawing{
 		name: "labels", title: "Accuracy against labels", header: []string{"classifier", "labels", "mean", "sd", "n"},
-		note: "The mean over the draws of the labelled rows, and one standard deviation either side.",
 	}
 	var series []chart.Series
 	x := chart.Axis{Label: "labelled training rows", Log: true}
@@ -31,6 +30,7 @@ func drawLabelCurves(out *folder, tables []models.Table) []figure {
 	}
 	slices.Sort(x.Marks)
 	d.chart = chart.Lines(x, chart.Axis{Label: "accuracy", Percent: true}, series[:min(len(series), chart.MostSeries)])
+	d.chart.ExplainWhiskers("mean ± standard deviation over draws of the labelled rows")
 	return out.draw(d)
 }
 

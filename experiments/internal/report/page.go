@@ -116,6 +116,15 @@ func (p *page) judge(status string, warnings []string) {
 	}
 }
 
+// condemn puts any verdicts before all else, and under the given heading if the work was finished.
+func (p *page) condemn(status string, verdicts []string, heading string) {
+	if p.Verdicts = verdicts; len(verdicts) > 0 {
+		if p.Tone = "bad"; status == "done" {
+			p.Verdict = heading
+		}
+	}
+}
+
 // lead moves the first figure of the first group that has any to the first screen.
 func (p *page) lead(groups ...*[]figure) {
 	for _, g := range groups {

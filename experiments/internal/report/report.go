@@ -35,6 +35,7 @@ type Study struct {
 	Status string // "done", "failed" or "interrupted"
 	Config string // the text of the study's config
 	Facts  []Fact
+	Wording
 
 	Keys     []string // the swept keys that Result.Point gives values of
 	Baseline string   // the variant that the others are tested against, if any
@@ -61,14 +62,18 @@ type Result struct {
 	Low, High float64 // the 95% interval of the mean
 	// Difference is the mean of the paired differences from the baseline, and P that test's two-sided p-value.
 	Difference, P float64
+	Judged        int // how many of the runs got a verdict
 }
 
 // StudyRun is one run of a study.
 type StudyRun struct {
 	Name     string
+	Variant  string
 	Dir      string // relative to the study's folder
 	Status   string
-	Reason   string // the error, if it failed
-	Aside    bool   // whether its warnings say nothing of the study's results, as with a rejected draw
+	Reason   string   // the error, if it failed
+	Aside    bool     // whether its warnings say nothing of the study's results, as with a rejected draw
+	Counted  bool     // whether it is part of the results, as a candidate that lost is not
+	Verdicts []string // they are among its Warnings too
 	Warnings []string
 }

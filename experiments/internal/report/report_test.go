@@ -5,6 +5,7 @@ import (
 	"encoding/csv"
 	"encoding/xml"
 	"errors"
+	"fmt"
 	"image"
 	"image/png"
 	"io"
@@ -177,6 +178,36 @@ func BenchmarkWriteRun(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+func TestLikeVerdictsAreToldOnceWithTheirRuns(t *testing.T) {
+	var runs []StudyRun
+	for i, name := range numbered("r", 10) { // of which three are the variant a's, and seven b's
+		runs = append(runs, StudyRun{Name: name, Variant: string("ab"[min(i/3, 1)]), Counted: true, Verdicts: []string{fmt.Sprint(i, " are stuck.")}})
+	}
+	runs[1].Verdicts, runs[5].Verdicts = append(runs[1].Verdicts, "Overfitted."), []string{"Overfitted."}
+	runs[9].Counted = false
+	want := []string{"all 3 runs of A, 5 of the 6 runs of b (see runs.csv): 0 are stuck. The figures are those of r0.", "r1, r5: Overfitted."}
+	if got := (Wording{Names: map[string]string{"a": "A"}}).Verdicts(runs); !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestWhiskersFollowTheSpread(t *testing.T) {
+	drawn := func(values []string, spread string, interval float64) string {
+		s := sampleStudy([]string{"a", "b"}, values)
+		for i, r := range s.Results {
+			s.Results[i].Low, s.Results[i].High = r.Mean-interval, r.Mean+interval
+		}
+		s.Spread = spread
+		svg, _, _ := s.drawMetric("knn.10").chart.Render()
+		return string(svg)
+	}
+	for _, values := range [][]string{{"1"}, {"1", "2", "3"}} {
+		if drawn(values, "sd", 0.01) != drawn(values, "sd", 0.05) || drawn(values, "interval", 0.01) == drawn(values, "interval", 0.05) {
+			t.Errorf("along %v, the whiskers do not follow the spread", values)
+		}
 	}
 }
 

@@ -21,11 +21,7 @@ func WriteRun(dir string, run *Run) error {
 		Summary: listOf(r.Findings.Summary, 8), Facts: slices.Clone(r.Facts), Config: r.Config,
 	}
 	p.judge(r.Status, r.Findings.Warnings)
-	if p.Verdicts = r.Findings.Verdicts; len(p.Verdicts) > 0 {
-		if p.Tone = "bad"; r.Status == "done" {
-			p.Verdict = "Finished, but the model is of no use as it is"
-		}
-	}
+	p.condemn(r.Status, r.Findings.Verdicts, "Finished, but the model is of no use as it is")
 	if r.Status == "done" && r.Reason != "" {
 		p.Reason = "Training stopped: " + r.Reason
 	}

@@ -97,9 +97,9 @@ func sampleStudy(variants, values []string) *Study {
 		for p, value := range values {
 			for _, metric := range []string{"steps", "knn.10", "knn.30", variants[0]} {
 				mean := 0.8 + 0.02*float64(v) + 0.01*float64(p)
-				s.Results = append(s.Results, Result{variant, []string{value}, metric, 5, mean, 0.01, mean - 0.012, mean + 0.012, 0.02 * float64(v), 0.03})
+				s.Results = append(s.Results, Result{variant, []string{value}, metric, 5, mean, 0.01, mean - 0.012, mean + 0.012, 0.02 * float64(v), 0.03, 0})
 			}
-			s.Runs = append(s.Runs, StudyRun{Name: variant + " " + value, Dir: "runs/" + value, Status: "done"})
+			s.Runs = append(s.Runs, StudyRun{Name: variant + " " + value, Variant: variant, Counted: true, Dir: "runs/" + value, Status: "done"})
 		}
 	}
 	return s
@@ -128,6 +128,8 @@ func samples() map[string]func(dir string) error {
 	troubled := sampleStudy([]string{awkward, long, "c"}, []string{awkward, "[]"})
 	troubled.Status, troubled.Runs[1].Status, troubled.Runs[1].Reason = "failed", "failed", awkward
 	troubled.Runs[2].Warnings, troubled.Runs[3].Warnings = []string{"3 units are dead"}, []string{"12 units are dead"}
+	troubled.Runs[4].Verdicts, troubled.Runs[5].Verdicts = []string{"Overfitted by 2. " + awkward}, []string{"Overfitted by 3. " + awkward}
+	troubled.Names = map[string]string{"knn.10": awkward, "model.hidden": awkward + long, "c": awkward}
 	troubled.Results[1].N, troubled.Results[1].Low, troubled.Results[1].High, troubled.Results[5].Mean = 1, nan, nan, nan
 
 	return map[string]func(string) error{

@@ -3,12 +3,9 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"math"
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/harmonium/harmonium/experiments/internal/report/chart"
 	"github.com/harmonium/harmonium/internal/names"
 )
 
@@ -19,15 +16,19 @@ func WriteStudy(dir string, s *Study) error {
 	p := &page{Title: cmp.Or(s.Name, "Study"), Facts: s.Facts, Config: s.Config}
 	p.Subtitle = "study · " + count(len(variants), "variant") + " · " + count(len(s.Runs), "run")
 	if len(s.Keys) > 0 {
-		p.Subtitle += " · sweeping " + strings.Join(s.Keys, ", ")
+		p.Subtitle += " · sweeping " + strings.Join(s.each(s.Keys), ", ")
 	}
 	p.judge(s.Status, slices.Concat(s.Warnings, s.troubles()))
-	done := 0
+	done, judged := 0, 0
 	for _, run := range s.Runs {
 		if run.Status == "done" {
 			done++
 		}
+		if run.Counted && len(run.Verdicts) > 0 {
+			judged++
+		}
 	}
+	p.condemn(s.Status, s.Verdicts(s.Runs), "Finished, but "+count(judged, "run")+" got a verdict")
 	p.Reason = fmt.Sprintf("%d of %s finished.", done, count(len(s.Runs), "run"))
 
 	metrics, summary := s.headlines(), slices.Clone(s.Summary)
@@ -44,7 +45,7 @@ func WriteStudy(dir string, s *Study) error {
 		}
 	}
 	if len(metrics) > 0 {
-		p.Reason += " On this page, ± is the standard deviation over seeds."
+		p.Reason += " On this page, ± and whiskers are the " + s.Meaning() + " over seeds."
 	}
 	p.Summary = listOf(summary, 4)
 	tuning, details := s.tuning(out), section{Title: "Details"}
@@ -62,38 +63,6 @@ func WriteStudy(dir string, s *Study) error {
 	}
 	p.Sections = []section{results, tuning, details}
 	return p.write(out)
-}
-
-// A number within a name, such as view2, is part of the name.
-var numbers = regexp.MustCompile(`[-+]?\b[0-9][-+0-9.e]*`)
-
-// Gist returns what two messages have in common if they differ only in their numbers.
-func Gist(message string) string { return numbers.ReplaceAllString(message, "") }
-
-// troubles gathers the runs' errors and warnings. Those that differ only in their numbers are told once.
-func (s *Study) troubles() (lines []string) {
-	type trouble struct{ text, run string }
-	var errors, warnings []trouble
-	for _, run := range s.Runs {
-		if run.Status == "failed" {
-			errors = append(errors, trouble{"failed: " + run.Reason, run.Name})
-		}
-		if run.Aside {
-			continue
-		}
-		for _, warning := range run.Warnings {
-			warnings = append(warnings, trouble{"warned: " + warning, run.Name})
-		}
-	}
-	texts, groups := groupBy(slices.Concat(errors, warnings), func(t trouble) string { return Gist(t.text) })
-	for _, text := range texts {
-		who := groups[text][0].run
-		if others := len(groups[text]) - 1; others > 0 {
-			who += " (and " + count(others, "other") + " likewise)"
-		}
-		lines = append(lines, who+" "+groups[text][0].text)
-	}
-	return lines
 }
 
 // headlines returns the metrics to draw: those that the study names, or else those that most likely score the features.
@@ -137,38 +106,31 @@ func (s *Study) resultsOf(metric string) []Result {
 
 // setting names a result's variant and point, with each key cut to its last word.
 func (s *Study) setting(r Result) string {
-	words := []string{r.Variant}
+	words := []string{s.Called(r.Variant)}
 	for i, value := range r.Point[:min(len(r.Point), len(s.Keys))] {
-		words = append(words, lastWord(s.Keys[i])+"="+value)
+		words = append(words, s.Wording.setting(s.Keys[i], value))
 	}
-	return cmp.Or(strings.TrimSpace(strings.Join(words, " ")), "all runs")
+	separator := " "
+	if len(s.Names) > 0 { // Those have spaces of their own.
+		separator = ", "
+	}
+	return cmp.Or(strings.TrimSpace(strings.Join(words, separator)), "all runs")
 }
 
 // extremes says which settings score highest and lowest, and not which is best, since that depends on the metric.
 func (s *Study) extremes(metric string) string {
 	results := slices.DeleteFunc(s.resultsOf(metric), func(r Result) bool { return !finite(r.Mean) })
+	metric = s.Called(metric)
 	if len(results) == 0 {
 		return metric + " has no value in any setting."
 	}
 	byMean := func(a, b Result) int { return cmp.Compare(a.Mean, b.Mean) }
 	low, high := slices.MinFunc(results, byMean), slices.MaxFunc(results, byMean)
 	if len(results) == 1 {
-		return fmt.Sprintf("%s is %s for %s.", metric, high.estimate(), s.setting(high))
+		return fmt.Sprintf("%s is %s for %s.", metric, s.estimate(high), s.setting(high))
 	}
 	if low.Mean == high.Mean {
 		return fmt.Sprintf("%s is %s in every setting.", metric, spell(high.Mean))
 	}
-	return fmt.Sprintf("%s is highest for %s (%s) and lowest for %s (%s).", metric, s.setting(high), high.estimate(), s.setting(low), low.estimate())
-}
-
-// estimate spells the mean with its standard deviation, both to the second significant digit of that.
-func (r Result) estimate() string {
-	switch {
-	case !finite(r.SD) || !finite(r.Mean):
-		return spell(r.Mean)
-	case r.SD < 1e-5 || max(r.SD, math.Abs(r.Mean)) > 1e9:
-		return spell(r.Mean) + " ± " + chart.Number(r.SD, 2)
-	}
-	decimals := max(1-int(math.Floor(math.Log10(r.SD))), 0)
-	return fmt.Sprintf("%.*f ± %.*f", decimals, r.Mean, decimals, r.SD)
+	return fmt.Sprintf("%s is highest for %s (%s) and lowest for %s (%s).", metric, s.setting(high), s.estimate(high), s.setting(low), s.estimate(low))
 }

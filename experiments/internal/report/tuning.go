@@ -25,10 +25,10 @@ type Round struct {
 	Entered, Failed int    // in how many seeds; to finish without a score is to fail
 }
 
-func (c Candidate) values() string {
+func (c Candidate) values(w Wording) string {
 	var words []string
 	for _, s := range c.Settings {
-		words = append(words, s.Name+"="+s.Value)
+		words = append(words, w.Called(s.Name)+"="+s.Value)
 	}
 	return strings.Join(words, " ")
 }
@@ -56,7 +56,7 @@ func (c Candidate) outcome() string {
 
 // contests returns the candidates of each variant at each point, the best first.
 func (s *Study) contests() (all [][]Candidate) {
-	settings, groups := groupBy(s.Candidates, func(c Candidate) string { return fmt.Sprintf("%q", s.labels(c.Rounds[0].Result)) })
+	settings, groups := groupBy(s.Candidates, func(c Candidate) string { return c.Rounds[0].identity() })
 	for _, setting := range settings {
 		all = append(all, slices.SortedStableFunc(slices.Values(groups[setting]), func(a, b Candidate) int {
 			round := max(a.furthest(), 0)
@@ -94,10 +94,10 @@ func (s *Study) tuning(out *folder) section {
 
 func (s *Study) roundNames(c Candidate) (names []string) {
 	if len(c.Rounds) == 1 {
-		return []string{c.Rounds[0].Metric}
+		return []string{s.Called(c.Rounds[0].Metric)}
 	}
 	for _, round := range c.Rounds {
-		names = append(names, lastWord(s.Budget)+"="+round.Budget)
+		names = append(names, s.Wording.setting(s.Budget, round.Budget))
 	}
 	return names
 }
@@ -106,11 +106,11 @@ func (s *Study) candidateTable(candidates []Candidate) table {
 	first := candidates[0]
 	var rows [][]any
 	for _, c := range candidates {
-		row := append(s.labels(c.Rounds[0].Result), c.values())
+		row := append(s.labels(s.Wording, c.Rounds[0].Result), c.values(s.Wording))
 		rows = append(rows, append(slices.Concat(row, slices.Repeat([]any{0}, len(c.Rounds))), c.outcome()))
 	}
-	header := slices.Concat([]string{"variant"}, s.Keys, []string{"candidate"}, s.roundNames(first), []string{"outcome"})
-	t := tableOf("Every candidate, by "+first.Rounds[0].Metric, header, rows, len(rows))
+	header := slices.Concat(s.Heading(s.Keys), []string{"candidate"}, s.roundNames(first), []string{"outcome"})
+	t := tableOf("Every candidate, by "+s.Called(first.Rounds[0].Metric), header, rows, len(rows))
 	const mostUnfolded = 100
 	t.Folded, t.Note = len(rows) > mostUnfolded, "Higher is better."
 	if s.Minimised {
@@ -118,13 +118,13 @@ func (s *Study) candidateTable(candidates []Candidate) table {
 	}
 	severalSeeds := first.Rounds[0].Entered > 1
 	if severalSeeds {
-		t.Note += " Mean ± sd over n seeds. Each seed chooses by its own validation rows, so the best mean need not win in every seed."
+		t.Note += " Mean ± " + s.Meaning() + " over n seeds. Each seed chooses by its own validation rows, so the best mean need not win in every seed."
 	}
 	for i, c := range candidates {
 		for j, round := range c.Rounds {
 			cell := &t.Rows[i][len(s.Keys)+2+j]
 			if cell.Text = ""; round.Entered > 0 {
-				cell.Text = round.estimate()
+				cell.Text = s.estimate(round.Result)
 			}
 			if severalSeeds && round.N > 0 {
 				cell.Aside = fmt.Sprint("n ", round.N)
@@ -137,7 +137,7 @@ func (s *Study) candidateTable(candidates []Candidate) table {
 // drawTuned shows the scores of a contest along one tuned key, if that has three or more numbers.
 func (s *Study) drawTuned(contest []Candidate, key int) (d drawing, ok bool) {
 	best := contest[0]
-	x, metric := chart.Axis{Label: best.Settings[key].Name}, best.Rounds[0].Metric
+	tuned, metric := best.Settings[key].Name, best.Rounds[0].Metric
 	var values []float64
 	for _, c := range contest {
 		value, err := strconv.ParseFloat(c.Settings[key].Value, 64)
@@ -150,9 +150,8 @@ func (s *Study) drawTuned(contest []Candidate, key int) (d drawing, ok bool) {
 	if len(distinct) < 3 || best.furthest() < 0 {
 		return d, false
 	}
-	x.Log = isGeometric(distinct)
 
-	d = drawing{name: "tuning-" + x.Label, title: metric + " of " + s.setting(best.Rounds[0].Result), header: []string{x.Label, "budget", metric}}
+	d = drawing{name: "tuning-" + tuned, title: s.Called(metric) + " of " + s.setting(best.Rounds[0].Result), header: []string{tuned, "budget", metric}}
 	d.note = "Each mark is a candidate's mean score; any other tuned keys vary too."
 	floor, hidden := s.lowestShown(contest), 0
 	var series []chart.Series
@@ -178,7 +177,7 @@ func (s *Study) drawTuned(contest []Candidate, key int) (d drawing, ok bool) {
 		d.note += " It leaves out " + count(hidden, "score") + " far worse than the rest."
 	}
 	const radius = 3
-	d.chart = chart.Scatter(x, chart.Axis{Label: metric}, series, radius)
+	d.chart = chart.Scatter(chart.Axis{Label: s.Called(tuned), Log: isGeometric(distinct)}, chart.Axis{Label: s.Called(metric)}, series, radius)
 	return d, true
 }
 

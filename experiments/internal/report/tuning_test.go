@@ -36,7 +36,7 @@ func TestATuningFigureLeavesOutOnlyAStrayAmongMany(t *testing.T) {
 func TestTheBestCandidateIsListedFirst(t *testing.T) {
 	for minimised, want := range map[bool]string{false: "model.hidden=2", true: "model.hidden=3"} {
 		s := &Study{Minimised: minimised, Candidates: contestOf(5, 9, 1)}
-		if got := s.contests()[0][0].values(); got != want {
+		if got := s.contests()[0][0].values(Wording{}); got != want {
 			t.Errorf("minimised: %t; the first is %s, want %s", minimised, got, want)
 		}
 	}

@@ -68,7 +68,7 @@ func (c chains) drifts() bool { return math.Abs(c.drift) > driftErrors*c.driftEr
 func (c chains) describe() string {
 	const remedy = "harmonium sample -steps runs longer ones."
 	if c.drifts() {
-		return fmt.Sprintf("These are not yet samples of the model: from %d steps to %d, their mean log-likelihood still changes by %+.3g ± %.2g nats. %s",
+		return fmt.Sprintf("These are not yet samples of the model: from %d steps to %d, their mean log-likelihood still changes by %+.3g nats, with a standard error of %.2g. %s",
 			c.steps/shorterBy, c.steps, c.drift, c.driftError, remedy)
 	}
 	return "Chains this short need not have mixed; " + remedy

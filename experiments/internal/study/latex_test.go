@@ -14,11 +14,17 @@ import (
 
 // typeset has pdfLaTeX set some tables in a plain article, and returns its log.
 func typeset(t *testing.T, size string, tables ...table) string {
-	pdflatex, dir := testenv.Program(t, "pdflatex"), t.TempDir()
-	document := `\documentclass[` + size + "]{article}\\begin{document}\n"
+	var sources []string
 	for _, table := range tables {
-		document += string(table.latex()) + "\\clearpage\n"
+		sources = append(sources, string(table.latex()))
 	}
+	return Typeset(t, size, sources...)
+}
+
+// Typeset does the same for the sources of tables, such as a study's files.
+func Typeset(t *testing.T, size string, sources ...string) string {
+	pdflatex, dir := testenv.Program(t, "pdflatex"), t.TempDir()
+	document := `\documentclass[` + size + "]{article}\\begin{document}\n" + strings.Join(sources, "\\clearpage\n")
 	if err := os.WriteFile(filepath.Join(dir, "paper.tex"), []byte(document+`\end{document}`), 0o600); err != nil {
 		t.Fatal(err)
 	}

@@ -58,14 +58,6 @@ func (c *cell) possibleRuns() (runs []*run) {
 	return runs
 }
 
-func (c *cell) label() []string {
-	label := []string{c.variant}
-	for _, s := range c.point {
-		label = append(label, s.shown())
-	}
-	return label
-}
-
 // run is one experiment of a study.
 type run struct {
 	name     string // of its folder

@@ -84,7 +84,7 @@ func (s *study) addStability(sum *summary, c *cell) {
 			units[i] = float64(counts[views])
 		}
 		e := estimateOf(units)
-		sum.structure = append(sum.structure, labelled(c, views, e.mean, e.sd, e.n))
+		sum.structure = append(sum.structure, c.labelled(asWritten, views, e.mean, e.sd, e.n))
 	}
 	if len(seeds) < 2 {
 		return

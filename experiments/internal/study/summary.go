@@ -1,6 +1,7 @@
 package study
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -10,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/harmonium/harmonium/experiments/internal/eval"
+	"github.com/harmonium/harmonium/experiments/internal/report"
 	"github.com/harmonium/harmonium/internal/fault"
 )
 
@@ -23,6 +25,7 @@ type row struct {
 
 // summary is all that a study found. It holds no times, so it is the same wherever the runs took place.
 type summary struct {
+	report.Wording
 	rows      []row
 	headline  []string         // the metrics of the short table
 	chosen    map[*cell][]*run // for each seed, the run that counts; nil if there is none
@@ -35,6 +38,16 @@ type summary struct {
 // aside reports whether a run was only a step in a search, so that its warnings say nothing of the results.
 func (sum *summary) aside(r *run) bool {
 	return r.cell.searched && !slices.Contains(sum.chosen[r.cell], r)
+}
+
+// judged counts the runs that make up a cell's results and got a verdict.
+func (sum *summary) judged(c *cell) (runs int) {
+	for _, r := range sum.chosen[c] {
+		if r != nil && len(r.result.Verdicts) > 0 {
+			runs++
+		}
+	}
+	return runs
 }
 
 // justLost reports whether a run failed by itself in a search that has found a winner for every seed without it.
@@ -68,10 +81,13 @@ func (s *study) summarise() *summary {
 		}
 		if c.tuned() && finishedMetrics(c.possibleRuns()) != nil && metrics == nil && sum.err == nil {
 			sum.err = s.file.Locate(fault.Atf("choose", "no run of %s has a value of %s, so none could be chosen; choose by another metric, and -resume will keep the runs",
-				strings.Join(c.label(), " "), s.file.Choose.By))
+				strings.Join(c.label(asWritten), " "), s.file.Choose.By))
 		}
 		s.addStability(sum, c)
-		if note := s.choiceNote(c, sum.chosen[c]); note != "" {
+	}
+	s.settleWording(sum)
+	for _, c := range s.cells {
+		if note := s.choiceNote(c, sum); note != "" {
 			sum.notes = append(sum.notes, note)
 		}
 	}
@@ -134,8 +150,9 @@ func timesChosen(c *cell, candidate int, chosen []*run) (times int) {
 }
 
 // choiceNote says what a cell's seeds chose, or returns "" if nothing was tuned.
-func (s *study) choiceNote(c *cell, chosen []*run) string {
+func (s *study) choiceNote(c *cell, sum *summary) string {
 	var parts []string
+	chosen := sum.chosen[c]
 	for i, candidate := range c.seeds[0] {
 		times := timesChosen(c, i, chosen)
 		if times > 0 && len(candidate.tuned) > 0 {
@@ -149,9 +166,13 @@ func (s *study) choiceNote(c *cell, chosen []*run) string {
 	if s.minimise {
 		best = "lowest"
 	}
-	score := estimateOf(valuesOf(chosen, eval.ValidationPrefix+s.decider))
-	return fmt.Sprintf("On validation rows, %s chose %s, for the %s %s: %s.", strings.Join(c.label(), " "), strings.Join(parts, "; "),
-		best, plainName(s.decider), terminal.cells([]any{spread{score.mean, score.sd, false}})[0])
+	score := row{c, s.decider, estimateOf(valuesOf(chosen, eval.ValidationPrefix+s.decider)), estimateOf(nil)}
+	return fmt.Sprintf("On validation rows, %s chose %s, for the %s %s: %s.", strings.Join(c.label(sum.Wording), " "), strings.Join(parts, "; "),
+		best, cmp.Or(sum.Names[s.decider], plainName(s.decider)), terminal.estimate(sum.spreadOf(score)))
+}
+
+func (sum *summary) spreadOf(r row) spread {
+	return spread{r.mean, sum.Reach(r.result()), r.paired.p < significance}
 }
 
 // pickHeadline takes the metrics that the config names; failing that, the evaluators' own; failing that, all.

@@ -5,6 +5,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/harmonium/harmonium/experiments/internal/report"
 )
 
 // table is text and numbers to be set as Markdown or LaTeX. A cell is a string, an int, a float64 or a spread.
@@ -15,10 +17,10 @@ type table struct {
 	legend string // says what the figures are; may be empty
 }
 
-// spread is a mean with its standard deviation, marked if it differs significantly from the baseline's.
+// spread is a mean with what follows its ±, marked if it differs significantly from the baseline's.
 type spread struct {
-	mean, sd float64
-	marked   bool
+	mean, reach float64
+	marked      bool
 }
 
 // notation is one way to set a table's cells.
@@ -46,10 +48,7 @@ func (n notation) cells(values []any) []string {
 		case float64:
 			out[i] = n.figure(v, 4)
 		case spread:
-			if out[i] = n.figure(v.mean, 4); !math.IsNaN(v.sd) {
-				out[i] += n.plusMinus + n.figure(v.sd, 2)
-			}
-			if v.marked {
+			if out[i] = n.estimate(v); v.marked {
 				out[i] += n.mark
 			}
 		default:
@@ -57,6 +56,17 @@ func (n notation) cells(values []any) []string {
 		}
 	}
 	return out
+}
+
+// estimate rounds a mean and its reach as the report does.
+func (n notation) estimate(s spread) string {
+	if decimals, ok := report.Decimals(s.mean, s.reach); ok {
+		return n.fixed(s.mean, decimals) + n.plusMinus + n.fixed(s.reach, decimals)
+	}
+	if math.IsNaN(s.reach) {
+		return n.figure(s.mean, 4)
+	}
+	return n.figure(s.mean, 4) + n.plusMinus + n.figure(s.reach, 2)
 }
 
 // figure writes x to some significant digits, without an exponent. NaN is left blank.
@@ -69,6 +79,10 @@ func (n notation) figure(x float64, digits int) string {
 	if x != math.Trunc(x) {
 		decimals = min(max(0, digits-1-int(math.Floor(math.Log10(math.Abs(x))))), mostDecimals)
 	}
+	return n.fixed(x, decimals)
+}
+
+func (n notation) fixed(x float64, decimals int) string {
 	return fmt.Sprintf(n.number, strconv.FormatFloat(x, 'f', decimals, 64))
 }
 
@@ -97,6 +111,3 @@ func anys(texts []string) []any {
 	}
 	return out
 }
-
-// labelled returns a row of a table: a cell's variant and swept values, and then the rest.
-func labelled(c *cell, rest ...any) []any { return append(anys(c.label()), rest...) }

@@ -110,6 +110,14 @@ func (c *Chart) MarkX(at float64, label string) {
 	}})
 }
 
+// ExplainWhiskers ends the legend with what the chart's whiskers stand for.
+func (c *Chart) ExplainWhiskers(meaning string) {
+	c.legend = append(c.legend, key{meaning, func(c draw.Canvas, centre vg.Point) {
+		half := vg.Point{X: swatch/2 - 2}
+		whisker(c, ink, centre.Sub(half), centre.Add(half), vg.Point{Y: 2.5})
+	}})
+}
+
 // whisker draws an interval with a bar of twice the given offset across each end.
 func whisker(c draw.Canvas, colour color.Color, from, to, offset vg.Point) {
 	c.StrokeLines(draw.LineStyle{Color: colour, Width: 1},
