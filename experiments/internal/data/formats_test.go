@@ -6,10 +6,14 @@ import (
 	"image/color"
 	"image/png"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/store"
 )
 
 // The matrix that testdata/make.py stores in every way.
@@ -133,6 +137,24 @@ func TestLabelsAndIDsInArrays(t *testing.T) {
 		set := mustLoad(t, nil, r)
 		same(t, fmt.Sprint(labelsOf(set)), want)
 		same(t, set.Train.IDs, []string{"9007199254740993", "9223372036854775809"})
+	}
+}
+
+func TestAnArchiveNamesItsColumns(t *testing.T) {
+	path, a := filepath.Join(t.TempDir(), "named.npz"), store.New()
+	a.Put("wide", dense.Of(2, 3, []float64{1, 2, 3, 4, 5, 7}))
+	a.Put("square", dense.Of(2, 2, []float64{1, 2, 3, 5}))
+	a.PutStrings("columns", []string{"a", "b"})
+	if err := a.Write(path); err != nil {
+		t.Fatal(err)
+	}
+	for want, src := range map[string]Source{
+		"[b] [[2] [5]]":        {Key: "square", Columns: []string{"b"}},
+		"[] [[1 3] [2 5]]":     {Key: "square", Transpose: true},
+		"[] [[1 2 3] [4 5 7]]": {Key: "wide"},
+	} {
+		view := mustLoad(t, nil, one(at(path, src))).Train.Views[0]
+		same(t, fmt.Sprint(view.Columns, " ", printed(view)), want)
 	}
 }
 

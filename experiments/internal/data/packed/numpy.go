@@ -53,9 +53,27 @@ func OpenArchive(f *sheet.File) (*Archive, error) {
 	return a, nil
 }
 
+// columnsKey is the array of text that names the columns of an archive's matrix.
+const columnsKey = "columns"
+
 // Sheet measures the array of a key. Without a key, it takes the only array or else the only vector,
 // if one is wanted, or the only matrix.
 func (z *Archive) Sheet(key string, wantVector, transposed bool) (*sheet.Sheet, error) {
+	s, err := z.unnamedSheet(key, wantVector, transposed)
+	if err != nil || wantVector || transposed {
+		return s, err
+	}
+	if a, err := z.array(columnsKey); err == nil && a.Dtype.IsText() && a.Len() == s.Cols {
+		names, err := a.Read()
+		if err != nil {
+			return nil, fmt.Errorf("array %s: %w", columnsKey, err)
+		}
+		s.Names = names.Text
+	}
+	return s, nil
+}
+
+func (z *Archive) unnamedSheet(key string, wantVector, transposed bool) (*sheet.Sheet, error) {
 	var err error
 	if key == "" && z.isSparse() {
 		return z.sparseSheet(transposed)
@@ -83,11 +101,11 @@ func (z *Archive) Sheet(key string, wantVector, transposed bool) (*sheet.Sheet, 
 	return s, nil
 }
 
-// TextKeys lists the arrays of text.
+// TextKeys lists the arrays of text that may name the rows.
 func (z *Archive) TextKeys() []string {
 	return slices.DeleteFunc(slices.Clone(z.keys), func(key string) bool {
 		a, err := z.array(key)
-		return err != nil || !a.Dtype.IsText()
+		return err != nil || !a.Dtype.IsText() || key == columnsKey
 	})
 }
 
