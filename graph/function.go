@@ -51,6 +51,17 @@ func (b *Builder) Where(condition, x, y *gorgonia.Node) *gorgonia.Node {
 	return b.Apply(where, condition, x, y)
 }
 
+// Erfc returns the complementary error function, 1 − erf(x).
+func (b *Builder) Erfc(x *gorgonia.Node) *gorgonia.Node { return b.Apply(erfc, x) }
+
+var erfc = &Function{
+	Name: "erfc",
+	Eval: func(args []float64) float64 { return math.Erfc(args[0]) },
+	Partial: func(b *Builder, _ int, args []*gorgonia.Node, _ *gorgonia.Node) *gorgonia.Node {
+		return b.Scale(b.Exp(b.Neg(b.Square(args[0]))), -2/math.SqrtPi)
+	},
+}
+
 // Lgamma returns log |Γ(x)|. Its second and higher derivatives need x > 0.
 func (b *Builder) Lgamma(x *gorgonia.Node) *gorgonia.Node { return b.Apply(lgamma, x) }
 

@@ -102,6 +102,8 @@ func (b *Builder) pullback(n, grad *gorgonia.Node) func(i int) *gorgonia.Node {
 	case op.Kind == stock.Function:
 		f := n.Op().(*stock.Func).Owner.(*Function)
 		return func(i int) *gorgonia.Node { return b.functionPullback(f, n, grad, i) }
+	case n.Op() == stock.LogDet || n.Op() == stock.Inverse:
+		return only(b.squarePullback(n, x, grad))
 	case op.Name == "log2":
 		return only(b.Div(b.flat(grad), b.Scale(b.flat(x), math.Ln2)))
 	case op.Name == "invSqrt":

@@ -36,6 +36,11 @@ func (b *Builder) LogSumExp(x *gorgonia.Node, axis int) *gorgonia.Node {
 	return b.Add(b.Log(b.Sum(b.Exp(b.Sub(x, shift)), axis)), shift)
 }
 
+// Softmax returns eˣ / Σeˣ along axis, without overflow.
+func (b *Builder) Softmax(x *gorgonia.Node, axis int) *gorgonia.Node {
+	return b.Exp(b.Sub(x, b.LogSumExp(x, axis)))
+}
+
 // Norm1 returns Σ|x| along axis. Its subgradient at 0 is 0.
 func (b *Builder) Norm1(x *gorgonia.Node, axis int) *gorgonia.Node { return b.Sum(b.Abs(x), axis) }
 

@@ -35,7 +35,7 @@ func (f *Categorical) LogPartition(b *graph.Builder, eta Stats) *gorgonia.Node {
 
 // Mean implements Exponential.
 func (f *Categorical) Mean(b *graph.Builder, eta Stats) Stats {
-	return Stats{f.eachGroup(b, eta[0], func(eta *gorgonia.Node) *gorgonia.Node { return softmax(b, eta) })}
+	return Stats{f.eachGroup(b, eta[0], func(eta *gorgonia.Node) *gorgonia.Node { return b.Softmax(eta, 1) })}
 }
 
 // Sample implements Exponential. It takes the class whose probability, over an exponential variate, is the largest.
@@ -58,10 +58,6 @@ func (f *Categorical) eachGroup(b *graph.Builder, x *gorgonia.Node, do func(*gor
 	result := do(b.Reshape(x, rows*groups, f.Classes))
 	_, cols := graph.Shape(result)
 	return b.Reshape(result, rows, groups*cols)
-}
-
-func softmax(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
-	return b.Exp(b.Sub(x, b.LogSumExp(x, 1)))
 }
 
 func isLargest(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node { return b.Equal(x, b.Max(x, 1)) }

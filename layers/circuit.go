@@ -24,11 +24,24 @@ type Circuit struct {
 	updates []graph.Update
 	gauges  []gauge
 	before  []func(*random.Stream) error
+
+	share    *dense.Matrix // of training that is done
+	progress *tensor.Dense // over share
 }
 
 type noise struct {
 	node   *gorgonia.Node
 	normal bool
+}
+
+func (n noise) fill(stream *random.Stream) {
+	switch {
+	case n.node == nil: // The circuit has failed.
+	case n.normal:
+		stream.Normal(n.node.Value().(*tensor.Dense))
+	default:
+		stream.Uniform(n.node.Value().(*tensor.Dense))
+	}
 }
 
 type cell struct {
@@ -63,7 +76,8 @@ func NewCircuit(dtype tensor.Dtype, memory *Memory) *Circuit {
 	if memory == nil {
 		memory = new(Memory)
 	}
-	return &Circuit{Builder: graph.NewBuilder(dtype), memory: memory}
+	progress := Filled("progress", dtype, 1, 1, 1).Tensor()
+	return &Circuit{Builder: graph.NewBuilder(dtype), memory: memory, share: dense.FromTensor(progress), progress: progress}
 }
 
 // Memory returns where c remembers.
@@ -81,6 +95,19 @@ func (c *Circuit) draw(kind string, like *gorgonia.Node) *gorgonia.Node {
 	c.noise = append(c.noise, noise{node, kind == "normal"})
 	return node
 }
+
+// Draw fills the noise that c has so far, for a program that is not its Machine and so holds the noise still.
+func (c *Circuit) Draw(stream *random.Stream) {
+	for _, n := range c.noise {
+		n.fill(stream)
+	}
+}
+
+// Progress returns the share of training that is done. It is 1, as for a trained model, until SetProgress is called.
+func (c *Circuit) Progress() *gorgonia.Node { return c.Shared("progress", c.progress) }
+
+// SetProgress sets Progress for the runs that follow.
+func (c *Circuit) SetProgress(share float64) { c.share.Set(0, 0, share) }
 
 // Recall returns what was last given to Remember under name, in this circuit or in an earlier run.
 // Before any, that is a rows × cols matrix filled with start.
@@ -144,7 +171,7 @@ func (c *Circuit) Before(f func(stream *random.Stream) error) { c.before = appen
 // Machine is a compiled Circuit.
 type Machine struct {
 	program graph.Program
-	noise   []func(*random.Stream)
+	noise   []noise
 	before  []func(*random.Stream) error
 	names   []string
 	reports []*dense.Matrix
@@ -170,17 +197,10 @@ func (c *Circuit) Compile(engine graph.Engine, outputs ...*gorgonia.Node) (*Mach
 	if err != nil {
 		return nil, err
 	}
-	m := &Machine{program: program, before: c.before}
+	m := &Machine{program: program, noise: c.noise, before: c.before}
 	for i, g := range c.gauges {
 		m.names = append(m.names, g.name)
 		m.reports = append(m.reports, dense.FromTensor(program.Value(reports[i])))
-	}
-	for _, n := range c.noise {
-		storage, fill := program.Value(n.node), (*random.Stream).Uniform
-		if n.normal {
-			fill = (*random.Stream).Normal
-		}
-		m.noise = append(m.noise, func(s *random.Stream) { fill(s, storage) })
 	}
 	return m, nil
 }
@@ -193,8 +213,8 @@ func (m *Machine) Run(stream *random.Stream) (err error) {
 			return err
 		}
 	}
-	for _, fill := range m.noise {
-		fill(stream)
+	for _, n := range m.noise {
+		n.fill(stream)
 	}
 	m.program.Reset()
 	return m.program.RunAll()

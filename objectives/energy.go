@@ -49,6 +49,7 @@ type Energy struct {
 	dtype       tensor.Dtype
 	blocks      []layers.Block
 	symbols     []string // of each block
+	sizes       map[string]int
 	parameters  []*graph.Parameter
 	centers     []*graph.Parameter // see Centers
 	definitions map[string]*formula.Formula
@@ -106,6 +107,7 @@ const maxElements = 1 << 31
 
 func (e *Energy) declareParameters(taken map[string]string) error {
 	sizes := map[string]int{}
+	e.sizes = sizes
 	maps.Copy(sizes, e.spec.Sizes)
 	if e.spec.Hidden != nil {
 		sizes["hidden"] = e.spec.Hidden.Size

@@ -114,7 +114,7 @@ func (f *Field) fill(s State) State {
 
 func (f *Field) scope(s State) formula.Scope {
 	e := f.energy
-	scope := formula.Scope{Values: f.Parameters(), Statistics: map[string][]*gorgonia.Node{}, Definitions: e.definitions}
+	scope := formula.Scope{Values: f.Parameters(), Statistics: map[string][]*gorgonia.Node{}, Definitions: e.definitions, Sizes: e.sizes}
 	for k, t := range s {
 		t = e.centered(f.b, k, t)
 		scope.Values[e.symbols[k]], scope.Statistics[e.symbols[k]] = t[0], t
@@ -214,11 +214,22 @@ func (f *Field) logBase(s State, except int) *gorgonia.Node {
 	return total
 }
 
-// PenaltyScope returns what penalties may read: the parameters, and as h the hidden means given the views of s.
+// PenaltyScope returns what penalties may read: the parameters, the views of s, and as h the hidden means given those.
+// A view whose name is also a bare one, as b is for the biases, is known as view_b.
 func (f *Field) PenaltyScope(s State) Scope {
-	scope := Scope{Nodes: f.Parameters(), PerRow: []string{HiddenName}}
-	for _, view := range f.energy.Views() {
+	e := f.energy
+	scope := Scope{Nodes: f.Parameters(), PerRow: []string{HiddenName}, Sizes: e.sizes}
+	for _, view := range e.Views() {
 		scope.Views = append(scope.Views, view.Name)
+	}
+	for k := range e.Views() {
+		name := e.symbols[k]
+		if slices.ContainsFunc(scope.Views, func(view string) bool { return e.Parameter(name+"_"+view) != nil }) {
+			name = "view_" + name
+		}
+		if s[k] != nil && scope.Nodes[name] == nil {
+			scope.Nodes[name], scope.PerRow = s[k][0], append(scope.PerRow, name)
+		}
 	}
 	if h := f.energy.Hidden(); h >= 0 {
 		scope.Nodes[HiddenName] = f.Mean(s, h)[0]

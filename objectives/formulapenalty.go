@@ -9,12 +9,12 @@ import (
 )
 
 func init() {
-	Penalties.Register("formula", "any formula in the parameters, h or a", func() Penalty { return &FormulaPenalty{} })
+	Penalties.Register("formula", "any formula in the parameters, the views, h or a", func() Penalty { return &FormulaPenalty{} })
 }
 
 // FormulaPenalty is a penalty written in the formula language.
 type FormulaPenalty struct {
-	Text string `option:"formula,required" help:"a scalar in the parameters, or one value a row in h or a"`
+	Text string `option:"formula,required" help:"a scalar in the parameters, or one value a row in the views, h or a"`
 }
 
 // Validate reports a slip of syntax.
@@ -29,7 +29,11 @@ func (p *FormulaPenalty) Build(b *graph.Builder, of Operand) (*gorgonia.Node, er
 	if err != nil {
 		return nil, fault.At("formula", err)
 	}
-	value, err := f.Build(b, formula.Scope{Values: of.Scope})
+	scope := formula.Scope{Values: of.Scope, Sizes: of.sizes}
+	if of.circuit != nil {
+		scope.Noise, scope.Progress = of.circuit, of.circuit.Progress()
+	}
+	value, err := f.Build(b, scope)
 	return value, fault.At("formula", err)
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/graph/formula"
+	"github.com/harmonium/harmonium/layers"
 	"github.com/harmonium/harmonium/registry"
 )
 
@@ -28,6 +29,9 @@ type Operand struct {
 	Node   *gorgonia.Node
 	PerRow bool                      // it has a row for each sample, as hidden means and codes do
 	Scope  map[string]*gorgonia.Node // everything that the model names
+
+	sizes   map[string]int
+	circuit *layers.Circuit
 }
 
 // Axis returns the axis that a penalty sums over: 1 if it is to give a value for each row, and otherwise graph.All.

@@ -9,17 +9,20 @@ import (
 	"gorgonia.org/gorgonia"
 
 	"github.com/harmonium/harmonium/graph"
+	"github.com/harmonium/harmonium/graph/formula"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/layers"
 	"github.com/harmonium/harmonium/registry"
 )
 
 // Term is a penalty applied to something, with its weight. A term that is written as a literal must give a Weight other
 // than 0, since one that was forgotten would silently switch the penalty off. To have 0, call SetDefaults first.
 type Term struct {
-	Penalty registry.Choice[Penalty] `option:",inline"`
-	Of      string                   `option:"of" help:"a parameter, h (hidden means) or a (codes); a bare W or b is summed over the views"`
-	Weight  float64                  `option:"weight" help:"multiplies the penalty in the loss, which is minimised"`
-	Start   float64                  `option:"start" help:"the share of training done before it applies" min:"0" max:"1"`
+	Penalty  registry.Choice[Penalty] `option:",inline"`
+	Of       string                   `option:"of" help:"a parameter, a view, h (hidden means) or a (codes); a bare W or b is summed over the views"`
+	Weight   float64                  `option:"weight" help:"multiplies the penalty in the loss, which is minimised"`
+	Start    float64                  `option:"start" help:"the share of training done before it applies" min:"0" max:"1"`
+	Schedule string                   `option:"schedule" help:"a factor of the weight, as a formula in progress, which goes from 0 to 1"`
 
 	defaulted bool // SetDefaults gave it a weight, so a Weight of 0 is meant
 }
@@ -42,11 +45,31 @@ func (t *Term) Validate() error {
 	return nil
 }
 
+// Factor returns what the Schedule makes of progress, which is 1 if t has none.
+func (t *Term) Factor(b *graph.Builder, progress *gorgonia.Node) (*gorgonia.Node, error) {
+	if t.Schedule == "" {
+		return b.Scalar(1), nil
+	}
+	var factor *gorgonia.Node
+	f, err := formula.Parse(t.Schedule)
+	if err == nil {
+		factor, err = f.Build(b, formula.Scope{Progress: progress})
+	}
+	if err != nil {
+		return nil, fault.Atf("schedule", "a schedule is a formula in progress alone, such as minimum(1, 2 * progress); %w", err)
+	}
+	return factor, nil
+}
+
 // Scope is what a model offers to its penalties.
 type Scope struct {
 	Nodes  map[string]*gorgonia.Node
-	PerRow []string // the names with a row for each sample
-	Views  []string // a name N that Nodes lacks stands for each N_view in turn
+	PerRow []string       // the names with a row for each sample
+	Views  []string       // a name N that Nodes lacks stands for each N_view in turn
+	Sizes  map[string]int // as in formula.Scope
+
+	// Circuit gives formulas their noise and progress. It is nil where a penalty must be the same at every step.
+	Circuit *layers.Circuit
 }
 
 // Names returns the names that t reads.
@@ -66,6 +89,8 @@ func (t *Term) Build(b *graph.Builder, scope Scope) (*gorgonia.Node, error) {
 	switch {
 	case t.Penalty.Part == nil:
 		return nil, errNoPenalty
+	case t.Schedule != "" && scope.Circuit == nil:
+		return nil, fault.Atf("schedule", "this penalty must be the same at every step; remove its schedule")
 	case isFormula && t.Of != "":
 		return nil, fault.Atf("of", "a formula names what it reads itself; remove `of`, or give a type such as l2")
 	case !isFormula && len(t.Names()) == 0:
@@ -74,7 +99,7 @@ func (t *Term) Build(b *graph.Builder, scope Scope) (*gorgonia.Node, error) {
 	var total *gorgonia.Node
 	for _, nodes := range t.expand(scope) {
 		of := t.operand(scope)
-		of.Scope, of.Node = nodes, nodes[of.Name]
+		of.Scope, of.Node, of.sizes, of.circuit = nodes, nodes[of.Name], scope.Sizes, scope.Circuit
 		if of.Node == nil && !isFormula {
 			return nil, fault.Atf("of", "the penalty %s is taken of %q, which this model lacks; it has %s",
 				t.Penalty.Name, of.Name, listNames(scope.Nodes))

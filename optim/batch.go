@@ -87,9 +87,11 @@ func (b *Batch) schedule(name string, at func(progress float64) float64) *gorgon
 // penalize returns loss with the weighted terms added.
 func (b *Batch) penalize(loss *gorgonia.Node, scope objectives.Scope) (*gorgonia.Node, error) {
 	c := b.circuit
+	scope.Circuit = c
 	for i, term := range b.descent.task.Penalties {
 		value, err := term.Build(c.Builder, scope)
-		if err = cmp.Or(err, registry.Validate(term)); err != nil {
+		factor, factorErr := term.Factor(c.Builder, c.Progress())
+		if err = cmp.Or(err, factorErr, registry.Validate(term)); err != nil {
 			return nil, fault.At(fmt.Sprint("penalties.", i), err)
 		}
 		weight := c.Scalar(term.Weight)
@@ -101,7 +103,7 @@ func (b *Batch) penalize(loss *gorgonia.Node, scope objectives.Scope) (*gorgonia
 				return term.Weight
 			})
 		}
-		loss = c.Add(loss, c.Mul(weight, c.Mean(value, graph.All)))
+		loss = c.Add(loss, c.Mul(c.Mul(weight, factor), c.Mean(value, graph.All)))
 	}
 	return loss, nil
 }
@@ -119,6 +121,7 @@ func (b *Batch) rate(pace *Pace, name string) *gorgonia.Node {
 func (b *Batch) Step(progress float64, stream *random.Stream) error {
 	d := b.descent
 	d.progress = progress
+	b.circuit.SetProgress(progress)
 	for _, input := range b.scheduled {
 		input.storage.Set(0, 0, input.at(progress))
 	}

@@ -23,7 +23,22 @@ type Scope struct {
 	Statistics map[string][]*gorgonia.Node
 	// Definitions holds named sub-expressions, built in this scope when first used. A value hides a definition.
 	Definitions map[string]*Formula
+	// Sizes holds the names that eye and the bounds of a slice can use. There, any other name stands for its value's columns.
+	Sizes map[string]int
+
+	// Noise serves normal and uniform, and Progress is the value of the name progress. Without them, those are refused.
+	Noise    Noise
+	Progress *gorgonia.Node
 }
+
+// Noise gives inputs of like's shape, which it fills anew for each run. A layers.Circuit is one.
+type Noise interface {
+	Normal(like *gorgonia.Node) *gorgonia.Node
+	Uniform(like *gorgonia.Node) *gorgonia.Node
+}
+
+// ProgressName is what formulas call the share of training that is done, unless a value or a definition has that name.
+const ProgressName = "progress"
 
 // Build adds f to b's graph. A wrong name or shape gives an error that wraps an *Error, and fails b too.
 // Afterwards b.Describe leads from any of the new nodes, or of their derivatives, to its sub-expression.
@@ -70,7 +85,7 @@ func (s *session) build(e *expr) (*gorgonia.Node, error) {
 	operands := e.args
 	if e.kind == call {
 		f = Functions.Default(e.word).Part
-		operands = operands[:f.Arity()]
+		operands = matrices(f, e)
 	}
 	args := make([]*gorgonia.Node, len(operands))
 	for i, operand := range operands {
@@ -82,6 +97,7 @@ func (s *session) build(e *expr) (*gorgonia.Node, error) {
 
 	defer s.b.Locate(s.place(e))()
 	var n *gorgonia.Node
+	var err error
 	switch {
 	case e.kind == number:
 		n = s.b.Scalar(e.value)
@@ -89,8 +105,13 @@ func (s *session) build(e *expr) (*gorgonia.Node, error) {
 		n = s.b.Neg(args[0])
 	case e.kind == operator:
 		n = operators[e.word](s.b, args[0], args[1])
+	case e.kind == slice:
+		n, err = s.slice(e, args[0])
 	default:
-		n = apply(s.b, f, args, e.args[len(args):])
+		n, err = s.apply(f, args, e.args[len(args):])
+	}
+	if err != nil {
+		return nil, err
 	}
 	if n == nil {
 		s.b.Fail(fmt.Errorf("%s gave no result", e.word))
@@ -101,16 +122,29 @@ func (s *session) build(e *expr) (*gorgonia.Node, error) {
 	return n, nil
 }
 
-// apply calls f on its matrices, and on the literal number that may follow them.
-func apply(b *graph.Builder, f Function, args []*gorgonia.Node, literals []*expr) *gorgonia.Node {
+// apply calls f on its matrices, and on the number that may follow them.
+func (s *session) apply(f Function, args []*gorgonia.Node, literals []*expr) (*gorgonia.Node, error) {
+	if draw, ok := f.(noise); ok && s.scope.Noise != nil {
+		return draw(s.scope.Noise, args[0]), nil
+	}
 	if len(literals) == 0 {
-		return f.Build(b, args)
+		return f.Build(s.b, args), nil
 	}
-	k := int(literals[0].value)
-	if reduce, ok := f.(reduction); ok {
-		return reduce(b, args[0], k)
+	k, err := s.size(literals[0])
+	if err != nil {
+		return nil, err
 	}
-	return f.(part)(b, args[0], k, k+1)
+	switch f := f.(type) {
+	case reduction:
+		return f(s.b, args[0], k), nil
+	case rowwise:
+		return f(s.b, args[0], k), nil
+	case joining:
+		return s.b.Concat(k, args...), nil
+	case identity:
+		return s.b.Eye(k), nil
+	}
+	return f.(part)(s.b, args[0], k, k+1), nil
 }
 
 // shapeHint names the slip, if another operator or a transpose would make the shapes fit.
@@ -140,6 +174,11 @@ func (s *session) lookUp(e *expr) (*gorgonia.Node, error) {
 	}
 	definition := s.scope.Definitions[e.word]
 	switch first := slices.Index(s.open, e.word); {
+	case definition == nil && e.word == ProgressName:
+		if s.scope.Progress == nil {
+			return nil, s.place(e).errorf("progress changes during training, so only a loss or a penalty on a model's parameters may read it")
+		}
+		return s.scope.Progress, nil
 	case definition == nil:
 		if slices.Contains(Functions.Names(), e.word) {
 			return nil, s.place(e).errorf("%s is a function: write %[1]s(...)", e.word)

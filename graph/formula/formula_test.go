@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
@@ -29,6 +30,7 @@ func newScope(t testing.TB) (*graph.Builder, formula.Scope) {
 	} {
 		scope.Values[name] = b.Shared(name, m.Tensor())
 	}
+	scope.Sizes = map[string]int{"two": 2}
 	scope.Statistics = map[string][]*gorgonia.Node{"b": {scope.Values["b"], b.Square(scope.Values["b"])}}
 	for name, text := range map[string]string{"drive": "x @ W", "twice": "drive + drive", "hen": "1 + egg", "egg": "hen", "bad": "x + W"} {
 		f, err := formula.Parse(text)
@@ -79,6 +81,23 @@ func TestValues(t *testing.T) {
 		"log(exp(big) + 1)":            {0, 1000},
 		"log(1 + 1e-20 * β) * 1e20":    {2},
 		"stat(b, 2) + stat(β, 1)":      {102, 402, 902},
+		"x[:, 1:]":                     {2, 3, 0, 3},
+		"-x[-1, :-1]^2":                {-16, 0},
+		"x[1][:, 0] + x[0, 1:99]":      {-2, -1},
+		"x[:, ::2]":                    {1, 3, -4, 3},
+		"x[::-1, 9:0:-1]":              {3, 0, 3, 2},
+		"x[:, b - 2 * W:two]":          {2, 0},
+		"concat(x @ W, x[:, 0], 1)":    {-2, 1, -7, -4},
+		"concat(b, x, 0)[:, 2]":        {30, 3, 3},
+		"concat(β, 5, big)":            {2, 5, -1000, 1000},
+		"diag(big)":                    {-1000, 0, 0, 1000},
+		"diag(x @ T(x))":               {14, 25},
+		"eye(two) + sum(eye(x))":       {4, 3, 3, 4},
+		"softmax(big)":                 {0, 1},
+		"softmax(log(abs(x) + 1), 0)":  {2.0 / 7, 0.75, 0.5, 5.0 / 7, 0.25, 0.5},
+		"erfc(W)":                      {0.15729920705028513, 1, 1.8427007929497148},
+		"logdet(x[::-1, :2])":          {math.Log(8)},
+		"logdet(x @ T(x)) + logdet(β)": {math.Log(650)},
 		"twice":                        {-4, -14},
 	} {
 		b, scope := newScope(t)
@@ -91,6 +110,52 @@ func TestValues(t *testing.T) {
 			t.Errorf("%s: %v", text, err)
 		} else if got := p.Value(n).Float64s(); !slices.EqualFunc(got, want, func(x, y float64) bool { return math.Abs(x-y) < 1e-12 }) {
 			t.Errorf("%s = %v, want %v", text, got, want)
+		}
+	}
+}
+
+// Each formula's first and second derivatives agree between the engines, and with finite differences.
+func TestDerivatives(t *testing.T) {
+	for _, text := range []string{
+		"x[:, 1:] * x[::-1, ::2]", "concat(x, x @ W) @ T(concat(b, β))", "concat(x^2, b, 0)[1:]", "diag(W) @ diag(b) @ T(x) @ T(diag(x @ T(x)))",
+		"softmax(x) * softmax(x, 0)", "erfc(x / 3)", "logdet(x[:, :2] + β * eye(2)) * logdet(β)",
+	} {
+		b, scope := newScope(t)
+		n, _ := build(b, scope, text)
+		x, cost := scope.Values["x"], b.Sum(b.Sin(b.Scale(n, 0.1)), graph.All)
+		slope := b.Grad(cost, x)[0]
+		second := b.Sum(b.Square(slope), graph.All)
+		outputs := []*gorgonia.Node{n, slope, b.Grad(second, x)[0]}
+		results := map[graph.Engine][]float64{}
+		for _, engine := range []graph.Engine{graph.Fast, graph.Tape} {
+			p, err := b.Compile(engine, outputs)
+			if err == nil {
+				err = p.RunAll()
+			}
+			if err != nil {
+				t.Fatalf("%s: %v", text, err)
+			}
+			for _, output := range outputs {
+				results[engine] = append(results[engine], p.Value(output).Float64s()...)
+			}
+		}
+		if !floats.EqualApprox(results[graph.Fast], results[graph.Tape], 1e-10) {
+			t.Errorf("%s: the engines give %v", text, results)
+		}
+		for _, cost := range []*gorgonia.Node{cost, second} {
+			if _, err := graph.CheckGradient(b, cost, x, scope.Values["W"], scope.Values["β"]); err != nil {
+				t.Errorf("%s: %v", text, err)
+			}
+		}
+	}
+}
+
+func TestASingularMatrixIsPointedAt(t *testing.T) {
+	b, scope := newScope(t)
+	n, _ := build(b, scope, "1 + logdet(W @ T(W))")
+	for _, node := range []*gorgonia.Node{n, b.Grad(n, scope.Values["W"])[0]} {
+		if err := b.CheckFinite(node); err == nil || !strings.Contains(err.Error(), "`logdet(W @ T(W))`") {
+			t.Errorf("got %v", err)
 		}
 	}
 }
@@ -129,6 +194,20 @@ var mistakes = []struct {
 	{"x @ b", 3, "x @ b", "T(...) of the right side"},
 	{"x +\n  b @ b", 5, "b @ b", "formula line 2, column 5"},
 	{"2 * bad", 3, "x + W", "column 3 of bad"},
+	{"x[:, 3]", 2, "x[:, 3]", "none of the 3 columns"},
+	{"x[1:1]", 2, "x[1:1]", "none of the 2 rows"},
+	{"x[:, 0.5:]", 6, "0.5", "whole number"},
+	{"x[:, ::0]", 8, "0", "step cannot be 0"},
+	{"x[:, 0, 0]", 7, ",", "x[:, 2:5]"},
+	{"x[:, 1:", 2, "[", "never closed"},
+	{"x[]", 3, "]", "expected a number"},
+	{"eye(2 - 2)", 1, "eye(2 - 2)", "cannot be 0×0"},
+	{"concat(x, 1)", 1, "concat(x, 1)", "two or more"},
+	{"concat(x, W)", 1, "concat(x, W)", "cannot join 2×3 and 3×1"},
+	{"diag(x)", 1, "diag(x)", "square matrix, one row"},
+	{"logdet(x)", 1, "logdet(x)", "not square"},
+	{"x + normal(x)", 5, "normal(x)", "draws noise"},
+	{"x * progress", 5, "progress", "changes during training"},
 	{"hen", 1, "hen", "hen → egg → hen"},
 }
 

@@ -2,6 +2,7 @@ package formula
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 
@@ -51,6 +52,7 @@ func init() {
 	add("sin", "the sine of each element", unary((*graph.Builder).Sin))
 	add("cos", "the cosine of each element", unary((*graph.Builder).Cos))
 	add("lgamma", "the logarithm of the gamma function of each element", unary((*graph.Builder).Lgamma))
+	add("erfc", "the complementary error function of each element", unary((*graph.Builder).Erfc))
 	add("stop", "x, with no derivative passing through", unary((*graph.Builder).Stop))
 	add("minimum", "the smaller of each pair of elements", binary((*graph.Builder).Minimum))
 	add("maximum", "the larger of each pair of elements", binary((*graph.Builder).Maximum))
@@ -60,19 +62,30 @@ func init() {
 	add("logsumexp", "log(sum(exp(x))) without overflow, of all elements or along an axis", reduction((*graph.Builder).LogSumExp))
 	add("norm1", "the 1-norm, of all elements or along an axis", reduction((*graph.Builder).Norm1))
 	add("norm2", "the 2-norm, of all elements or along an axis", reduction((*graph.Builder).Norm2))
+	add("softmax", "exp(x) / sum(exp(x)) without overflow, along each row or along an axis", rowwise((*graph.Builder).Softmax))
+	add("diag", "the diagonal matrix of a row or a column, or the diagonal of a square matrix as a row", unary((*graph.Builder).Diag))
+	add("logdet", "the logarithm of the absolute determinant of a square matrix", unary((*graph.Builder).LogDet))
+	add("eye", "eye(n) is the identity matrix with the side n", identity{})
+	add("concat", "matrices side by side, or with a last argument of 0, one above the next", joining{})
+	add("normal", "standard normal noise of x's shape, drawn anew at each step", noise(Noise.Normal))
+	add("uniform", "noise from 0 to 1 of x's shape, drawn anew at each step", noise(Noise.Uniform))
 	add("row", "row(x, k) is row k, counted from 0", part((*graph.Builder).SliceRows))
 	add("column", "column(x, k) is column k, counted from 0", part((*graph.Builder).SliceCols))
 	add("stat", "stat(x, k) is sufficient statistic k of the block x, counted from 1", statistic{})
 }
 
-// These are the kinds of function that are built in. The last three take a literal number after their matrix, which
-// only a formula can give them. Their Build methods do without it: the whole matrix, its first part, its first statistic.
+// These are the kinds of function that are built in. All but the first two need what only a formula can give them: a
+// literal number, a size or a source of noise. Their Build methods do without it, as far as they can.
 type (
 	unary     func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node
 	binary    func(b *graph.Builder, x, y *gorgonia.Node) *gorgonia.Node
 	reduction func(b *graph.Builder, x *gorgonia.Node, axis int) *gorgonia.Node
 	part      func(b *graph.Builder, x *gorgonia.Node, from, to int) *gorgonia.Node
+	rowwise   func(b *graph.Builder, x *gorgonia.Node, axis int) *gorgonia.Node
+	noise     func(source Noise, like *gorgonia.Node) *gorgonia.Node
 	statistic struct{}
+	identity  struct{}
+	joining   struct{}
 )
 
 func (unary) Arity() int     { return 1 }
@@ -80,11 +93,24 @@ func (binary) Arity() int    { return 2 }
 func (reduction) Arity() int { return 1 }
 func (part) Arity() int      { return 1 }
 func (statistic) Arity() int { return 1 }
+func (rowwise) Arity() int   { return 1 }
+func (noise) Arity() int     { return 1 }
+func (identity) Arity() int  { return 1 }
+func (joining) Arity() int   { return 2 }
 
 func (f unary) Build(b *graph.Builder, x []*gorgonia.Node) *gorgonia.Node   { return f(b, x[0]) }
 func (f binary) Build(b *graph.Builder, x []*gorgonia.Node) *gorgonia.Node  { return f(b, x[0], x[1]) }
 func (f part) Build(b *graph.Builder, x []*gorgonia.Node) *gorgonia.Node    { return f(b, x[0], 0, 1) }
 func (statistic) Build(_ *graph.Builder, x []*gorgonia.Node) *gorgonia.Node { return x[0] }
+func (f rowwise) Build(b *graph.Builder, x []*gorgonia.Node) *gorgonia.Node { return f(b, x[0], 1) }
+func (joining) Build(b *graph.Builder, x []*gorgonia.Node) *gorgonia.Node   { return b.Concat(1, x...) }
+func (identity) Build(b *graph.Builder, x []*gorgonia.Node) *gorgonia.Node {
+	_, side := graph.Shape(x[0])
+	return b.Eye(side)
+}
+func (noise) Build(b *graph.Builder, _ []*gorgonia.Node) *gorgonia.Node {
+	return b.Fail(errors.New("this draws noise, which only a loss or a penalty on a model's parameters may do; an energy, features and codes must be the same each time"))
+}
 func (f reduction) Build(b *graph.Builder, x []*gorgonia.Node) *gorgonia.Node {
 	return f(b, x[0], graph.All)
 }
@@ -93,7 +119,7 @@ func (f reduction) Build(b *graph.Builder, x []*gorgonia.Node) *gorgonia.Node {
 func checkCall(f Function, e *expr) error {
 	count := len(e.args)
 	switch f.(type) {
-	case reduction:
+	case reduction, rowwise:
 		if count != 1 && count != 2 {
 			return e.at.errorf("%s takes a matrix and perhaps an axis, not %d arguments", e.word, count)
 		}
@@ -103,6 +129,10 @@ func checkCall(f Function, e *expr) error {
 				hint = "; the larger of two values is maximum(x, y)"
 			}
 			return axis.at.errorf("the axis must be 0 (down the rows) or 1 (along each row)%s", hint)
+		}
+	case joining:
+		if len(matrices(f, e)) < 2 {
+			return e.at.errorf("concat takes two or more matrices and perhaps an axis, as in concat(x, y) or concat(x, y, 0)")
 		}
 	case part:
 		if count != 2 || !e.args[1].isWhole(0) {
@@ -119,6 +149,20 @@ func checkCall(f Function, e *expr) error {
 		}
 	}
 	return nil
+}
+
+// matrices returns the arguments of a call of f that are built as nodes. Any that follow are literal.
+func matrices(f Function, e *expr) []*expr {
+	switch f.(type) {
+	case identity:
+		return nil
+	case joining:
+		if last := len(e.args) - 1; last >= 0 && (e.args[last].is(0) || e.args[last].is(1)) {
+			return e.args[:last]
+		}
+		return e.args
+	}
+	return e.args[:f.Arity()]
 }
 
 func (e *expr) is(value float64) bool { return e.kind == number && e.value == value }

@@ -16,6 +16,7 @@ const (
 	name
 	call     // Of the function called word.
 	operator // word is its sign. With one argument, it is a minus.
+	slice    // Of its one argument, by spans.
 )
 
 type expr struct {
@@ -23,6 +24,7 @@ type expr struct {
 	word  string
 	value float64
 	args  []*expr
+	spans []span
 	at    place
 }
 
@@ -30,7 +32,8 @@ type expr struct {
 //
 //	sum     = product {("+" | "-") product}
 //	product = signed {("*" | "/" | "@") signed}
-//	signed  = ("+" | "-") signed | atom ["^" signed]
+//	signed  = ("+" | "-") signed | atom {"[" span ["," span] "]"} ["^" signed]
+//	span    = sum | [sum] ":" [sum] [":" [sum]]
 //	atom    = number | name | name "(" sum {"," sum} ")" | "(" sum ")"
 type parser struct {
 	text  string
@@ -87,7 +90,7 @@ var hints = map[string]string{
 	".":  "write a transpose as T(x), and an elementwise product as x * y",
 	"−":  "write a minus as -",
 	"×":  "write * for an elementwise product, or @ for a matrix product",
-	"[":  "only round brackets group, and there is no indexing",
+	"[":  "only round brackets group; square ones follow a value, as in x[:, 2:5]",
 	"=":  "arguments have no names: write sum(x, 1)",
 	"|":  "write abs(x)",
 }
@@ -138,6 +141,9 @@ func (p *parser) signed() (*expr, error) {
 		return &expr{kind: operator, word: sign, args: []*expr{operand}, at: p.since(from, from)}, nil
 	}
 	base, err := p.atom()
+	for err == nil && p.token == "[" {
+		base, err = p.subscript(from, base)
+	}
 	if err != nil || p.token != "^" {
 		return base, err
 	}

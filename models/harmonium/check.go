@@ -14,6 +14,7 @@ import (
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/graph/formula"
 	"github.com/harmonium/harmonium/internal/checkup"
+	"github.com/harmonium/harmonium/layers"
 	"github.com/harmonium/harmonium/objectives"
 	"github.com/harmonium/harmonium/random"
 	"github.com/harmonium/harmonium/samplers"
@@ -95,7 +96,8 @@ func (t *trainer) checkGradients(ctx context.Context, c *checkup.Report) error {
 	if t.given == nil {
 		jitter(e, gradientJitter, random.New(1))
 	}
-	b := graph.NewBuilder(tensor.Float64)
+	circuit := layers.NewCircuit(tensor.Float64, nil)
+	b := circuit.Builder
 	f := e.On(b)
 	var views, parameters []*gorgonia.Node
 	for k, x := range spread(t.data, gradientRows) {
@@ -129,9 +131,10 @@ func (t *trainer) checkGradients(ctx context.Context, c *checkup.Report) error {
 		}
 	}
 	scope := f.PenaltyScope(s)
+	scope.Circuit = circuit
 	for i, term := range t.options.Penalties {
 		value, err := term.Build(b, scope)
-		if err != nil {
+		if circuit.Draw(random.New(1)); err != nil {
 			return err
 		}
 		compare(fmt.Sprintf("penalty %d, %s", i, term.Formula(scope)), callsStop(term.Formula(scope)), value, parameters)

@@ -39,8 +39,10 @@ func (t *trainer) newTracker() (*tracker, error) {
 		if t.model.switches() != nil {
 			add("mean_gate", c.Sigmoid(c.Param(t.model.energy.Parameter(objectives.SwitchName))))
 		}
+		scope := c.Field.PenaltyScope(data)
+		scope.Circuit = c.Circuit
 		for i, term := range t.options.Penalties {
-			value, _ := term.Build(c.Builder, c.Field.PenaltyScope(data)) // It was built for the step already.
+			value, _ := term.Build(c.Builder, scope) // It was built for the step already.
 			add(fmt.Sprint("penalty.", i), value)
 		}
 		return outputs

@@ -110,6 +110,9 @@ func (m *Model) objective() string {
 			sign = "-"
 		}
 		fmt.Fprintf(&text, "\n  %s %g * (%s)", sign, math.Abs(term.Weight), term.Formula(objectives.Scope{PerRow: []string{objectives.HiddenName}}))
+		if term.Schedule != "" {
+			fmt.Fprintf(&text, " * (%s)", term.Schedule)
+		}
 		if term.Start > 0 {
 			fmt.Fprintf(&text, ", from %.4g%% of training", 100*term.Start)
 		}
