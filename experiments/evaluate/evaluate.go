@@ -48,7 +48,7 @@ type Input struct {
 	Name string
 }
 
-// Rows is one split of the data. Its Data is nil if the run has no such split.
+// Rows is one split of the data. Its Data is nil if the run has no such split. Some labels may be dataset.NoLabel.
 type Rows struct {
 	*dataset.Data
 	Features mat.Matrix

@@ -18,10 +18,13 @@ import (
 	"github.com/harmonium/harmonium/internal/fault"
 )
 
+// NoLabel is the label of a sample whose class is not known.
+const NoLabel = -1
+
 // Data is some samples.
 type Data struct {
 	Views   []View
-	Labels  []int    // each sample's index in Classes; nil without labels
+	Labels  []int    // each sample's index in Classes, or NoLabel; nil without labels
 	Classes []string // the names of the classes
 	IDs     []string // each sample's name; may be nil
 
@@ -87,6 +90,16 @@ func (d *Data) Take(rows []int) *Data {
 	return taken
 }
 
+// Labeled returns the indices of the samples that have a label.
+func (d *Data) Labeled() (rows []int) {
+	for i, label := range d.Labels {
+		if label != NoLabel {
+			rows = append(rows, i)
+		}
+	}
+	return rows
+}
+
 // pick returns nil for nil.
 func pick[T any](all []T, indices []int) []T {
 	if all == nil {
@@ -147,8 +160,8 @@ func (d *Data) Validate() error {
 		return d.err
 	case d.Labels != nil && len(d.Labels) != d.Len() || d.IDs != nil && len(d.IDs) != d.Len():
 		return fault.Inputf("the data have %d rows, %d labels and %d ids; give one for each row, or none", d.Len(), len(d.Labels), len(d.IDs))
-	case len(d.Labels) > 0 && (slices.Min(d.Labels) < 0 || slices.Max(d.Labels) >= len(d.Classes)):
-		return fault.Inputf("the labels run from %d to %d, but %d classes are named; a label is an index in Classes",
+	case len(d.Labels) > 0 && (slices.Min(d.Labels) < NoLabel || slices.Max(d.Labels) >= len(d.Classes)):
+		return fault.Inputf("the labels run from %d to %d, but %d classes are named; a label is an index in Classes, or NoLabel",
 			slices.Min(d.Labels), slices.Max(d.Labels), len(d.Classes))
 	}
 	first := d.Views[0]

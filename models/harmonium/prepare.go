@@ -3,6 +3,7 @@ package harmonium
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/harmonium/harmonium/internal/dense"
@@ -10,6 +11,7 @@ import (
 	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/layers"
 	"github.com/harmonium/harmonium/models"
+	"github.com/harmonium/harmonium/models/dataset"
 	"github.com/harmonium/harmonium/optim"
 )
 
@@ -78,15 +80,20 @@ func (o *Options) oneHotLabels(job *models.Job) (*dense.Matrix, error) {
 		return nil, fault.Inputf("the data already have a view named %s; give the labels a name of their own", o.LabelView)
 	case data.Labels == nil && job.Target.Labels != nil:
 		return nil, fault.Inputf("the model learns from unlabeled rows, so it would never see a label; remove this key or those rows")
-	case data.Labels == nil || len(data.Classes) < 2:
+	case data.Labeled() == nil || len(data.Classes) < 2:
 		return nil, fault.Inputf("a label view needs labels of two or more classes; add data.labels")
 	}
 	if err := (models.View{Name: o.LabelView}).Validate(); err != nil {
 		return nil, err
 	}
 	labels := dense.New(o.precision(), data.Len(), len(data.Classes))
+	missing := slices.Repeat([]float64{math.NaN()}, labels.Cols)
 	for i, class := range data.Labels {
-		labels.Set(i, class, 1)
+		if class == dataset.NoLabel {
+			labels.SetRow(i, missing)
+		} else {
+			labels.Set(i, class, 1)
+		}
 	}
 	return labels, nil
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 	"strconv"
 
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/internal/store"
@@ -51,7 +52,7 @@ func WriteCSV(w io.Writer, f Features) error {
 			record = append(record, store.Cell(f.IDs[i]))
 		}
 		if f.Labels != nil {
-			record = append(record, store.Cell(f.Classes[f.Labels[i]]))
+			record = append(record, store.Cell(splits.ClassOf(f.Labels[i], f.Classes)))
 		}
 		for j := range f.Matrix.Cols {
 			record = append(record, strconv.FormatFloat(f.Matrix.At(i, j), 'g', -1, bits))

@@ -100,7 +100,14 @@ func printed(b splits.Block) string {
 	return fmt.Sprint(rows)
 }
 
-func labelsOf(set *splits.Set) []string { return pick(set.Classes, set.Train.Labels) }
+func labelsOf(set *splits.Set) []string { return classesOf(set, set.Train) }
+
+func classesOf(set *splits.Set, split *splits.Split) (classes []string) {
+	for _, label := range split.Labels {
+		classes = append(classes, splits.ClassOf(label, set.Classes))
+	}
+	return classes
+}
 
 func gzipped(content string) string {
 	var out strings.Builder

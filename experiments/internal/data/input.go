@@ -43,6 +43,8 @@ type input struct {
 
 	shape []int // of a row, if it is an image
 	place []int // where each row goes in its split, or sheet.Dropped
+
+	badJoin error // what is amiss with the ids of labels, should some row be left without one
 }
 
 // A part is one file of an input, or all of its pictures.

@@ -1,6 +1,7 @@
 package data
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -132,12 +133,27 @@ func (g *group) alignByPosition() error {
 		var n int
 		if in.place, n = numberRows(len(spacing), func(i int) bool { return !spacing[i] }); in == first {
 			g.rows = n
-		} else if n != g.rows {
+		} else if n != g.rows && !in.placeAroundEmptyLines(g.rows) {
 			return fault.Atf(in.key, "%s has %s but %s has %s; give both an id to join them by, or check header",
 				first.name(), first.describeRows(), in.name(), in.describeRows())
 		}
 	}
 	return nil
+}
+
+// placeAroundEmptyLines takes each empty line in a single column of labels for a gap, which is how a spreadsheet
+// saves one, if that makes up just so many rows. It reports whether it did.
+func (in *input) placeAroundEmptyLines(rows int) bool {
+	p := in.parts[0]
+	if in.reading != nil || len(in.parts) > 1 || p.Rows+len(p.EmptyLines) != rows || p.Blank != nil {
+		return false
+	}
+	for i := range in.place {
+		above, _ := slices.BinarySearch(p.EmptyLines, i+1)
+		in.place[i] = i + above
+	}
+	p.Notes = append(p.Notes, count(len(p.EmptyLines), "empty line")+" taken for gaps")
+	return true
 }
 
 func (in *input) describeRows() string {
@@ -185,6 +201,8 @@ func (g *group) alignByID(ids [][]string, env Env) error {
 		case k > 0 && kept(in.place) == 0:
 			return fault.Atf(in.key, "%s has none of the ids of %s: %s against %s; check that id names the right column",
 				in.name(), g.views[0].name(), firstFew(own), firstFew(g.ids))
+		case in == g.labels:
+			in.badJoin = cmp.Or(nearMiss, g.fewMatches(in, own))
 		case nearMiss != nil:
 			env.warnf("%v", nearMiss)
 		}
@@ -211,6 +229,26 @@ func (g *group) alignByID(ids [][]string, env Env) error {
 		}
 	}
 	return nil
+}
+
+// fewMatches returns an error if most of an input's ids are in no view, and it lacks most of the views' ids.
+func (g *group) fewMatches(in *input, ids []string) error {
+	const smallShare = 0.1
+	matches := kept(in.place)
+	if float64(matches) >= smallShare*float64(min(len(ids), len(g.ids))) {
+		return nil
+	}
+	return fmt.Errorf("only %d of the %d ids of %s are among the views' %d: %s against %s; check that id names the right column",
+		matches, len(ids), in.name(), len(g.ids), firstFew(ids), firstFew(g.ids))
+}
+
+// checkJoin keeps a slip in the ids from passing for gaps. It only warns if the rows that it touches were all dropped.
+func (g *group) checkJoin(in *input, env Env) error {
+	if in.badJoin != nil && kept(in.place) == g.rows {
+		env.warnf("%v", in.badJoin)
+		return nil
+	}
+	return fault.At(in.key, in.badJoin)
 }
 
 // checkIDs returns an input's ids in their plain spelling, if they tell its rows apart. A blank row has "".

@@ -48,7 +48,7 @@ func (p *part) readLabels(src *Source) (err error) {
 
 var errNotOneHot = errors.New("the rows are not one 1 among zeros")
 
-// oneHot reads labels that have a column for each class.
+// oneHot reads labels that have a column for each class. A row of missing cells has no label.
 func (p *part) oneHot() (labels, classes []string, err error) {
 	m, err := p.Matrix(p.columns)
 	if err != nil {
@@ -60,6 +60,10 @@ func (p *part) oneHot() (labels, classes []string, err error) {
 		}
 	}
 	for row := range slices.Chunk(m.F64, m.Cols) {
+		if !slices.ContainsFunc(row, func(x float64) bool { return !math.IsNaN(x) }) {
+			labels = append(labels, "")
+			continue
+		}
 		k := slices.Index(row, 1)
 		if k >= 0 {
 			row[k] = 0
@@ -188,16 +192,27 @@ func (g *group) filter(inherited []string) (wanted []string, err error) {
 	return wanted, nil
 }
 
-// checkLabels refuses labels that are lacking, or that are not classes.
-func (g *group) checkLabels(in *input) error {
-	if row := slices.Index(g.classes, ""); row >= 0 {
-		which := fmt.Sprintf("row %d (from 0)", slices.Index(in.place, row))
-		if g.ids != nil {
-			which = fmt.Sprintf("the id %q", g.ids[row])
-		}
-		return fault.Atf(in.key, "%s, of %s, has no label for %s; add one, or list the classes to keep under classes", in.name(), in.describeRows(), which)
+// withoutGaps returns the cells that are not empty.
+func withoutGaps(cells []string) []string {
+	return slices.DeleteFunc(slices.Clone(cells), func(cell string) bool { return cell == "" })
+}
+
+// checkLabels refuses labels that are not classes, or whose gaps are likelier a slip than a wish.
+func (l *loader) checkLabels(g *group, in *input) error {
+	// A hundred labels among 60,000 rows are an ordinary experiment, and three among a hundred are not.
+	const fewLabels, smallShare = 10, 0.1
+	if err := g.checkJoin(in, l.env); err != nil {
+		return err
 	}
-	if label, continuous := looksContinuous(distinct(g.classes), g.rows); continuous {
+	known, classes := len(withoutGaps(g.classes)), distinct(g.classes)
+	if known < fewLabels && float64(known) < smallShare*float64(g.rows) {
+		return fault.Atf(in.key, "%s has a label for only %d of the %d %s rows; check columns, id and missing", in.name(), known, g.rows, g.name)
+	}
+	if g == &l.train && known < g.rows && len(classes) == 1 {
+		return fault.Atf(in.key, "%s has only the class %.40q, and no label for %s; if those are a class too, write its name in them",
+			in.name(), classes[0], count(g.rows-known, "row"))
+	}
+	if label, continuous := looksContinuous(classes, known); continuous {
 		return fault.Atf(in.key, "%s has labels such as %s, which are measurements and not classes; choose another column, or bin them", in.name(), label)
 	}
 	return nil
@@ -210,13 +225,16 @@ func allDiffer(labels []string) bool {
 }
 
 func (l *loader) reportLabels(g *group, in *input) {
-	if g == &l.train && allDiffer(g.classes) {
+	if g == &l.train && allDiffer(withoutGaps(g.classes)) {
 		l.env.warnf("%s gives every row a class of its own, as ids or an index would; choose the labels with key or columns", in.name())
 	}
 	for k, p := range in.parts {
 		rows := slices.DeleteFunc(slices.Clone(in.placesOf(k)), func(row int) bool { return row == sheet.Dropped })
 		classes := distinct(pick(g.classes, rows))
 		l.report(p, rows, fmt.Sprintf("%s (%s)", count(len(classes), "class"), sheet.List(classes)))
+	}
+	if gaps := g.rows - len(withoutGaps(g.classes)); gaps > 0 {
+		l.env.logf("%s has no label for %d of the %d %s rows", in.name(), gaps, g.rows, g.name)
 	}
 }
 
@@ -294,7 +312,7 @@ func (l *loader) warnOfLeak(g *group, in *input, m *dense.Matrix) {
 		label, numeric := labelValue(g.classes[row])
 		suspects = slices.DeleteFunc(suspects, func(k int) bool {
 			x := m.At(row, k)
-			if math.IsNaN(x) {
+			if math.IsNaN(x) || g.classes[row] == "" {
 				return false
 			}
 			observed[k]++

@@ -17,6 +17,7 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/memory"
+	"github.com/harmonium/harmonium/models/dataset"
 )
 
 // View names the sources of one view. With a Bundle, it has only a name and perhaps a shape.
@@ -249,7 +250,8 @@ func (l *loader) arrange() (err error) {
 
 func (g *group) labeller() *input { return cmp.Or(g.labels, g.carrier()) }
 
-// settleLabels checks the labels that were asked for. Those that a view merely carries are kept only if they are usable.
+// settleLabels checks the labels that were asked for. Those that a view merely carries are kept only if they are usable,
+// and have no gaps.
 func (l *loader) settleLabels() error {
 	asked := l.train.labels != nil
 	usable := asked || len(distinct(l.train.classes)) > 1
@@ -257,10 +259,10 @@ func (l *loader) settleLabels() error {
 		if g.views == nil || !usable {
 			continue
 		}
-		if usable = g.classes != nil; !usable {
+		if usable = g.classes != nil && (asked || !slices.Contains(g.classes, "")); !usable {
 			break
 		}
-		err := g.checkLabels(g.labeller())
+		err := l.checkLabels(g, g.labeller())
 		if usable = err == nil; !usable && asked {
 			return err
 		}
@@ -336,6 +338,7 @@ func (l *loader) readGroup(g *group, set *splits.Set) (*splits.Split, error) {
 	if g.classes != nil {
 		l.reportLabels(g, g.labeller())
 		index := indexOf(set.Classes)
+		index[""] = dataset.NoLabel
 		split.Labels = make([]int, g.rows)
 		for row, class := range g.classes {
 			split.Labels[row] = index[class]

@@ -44,11 +44,10 @@ read y.csv: 3 rows, 3 classes (one, three, two); header on line 1
 	wantError(t, err, "y.csv", "set id", "add a column")
 
 	for want, change := range map[string]files{
-		`both have the id "s1"`:    {"b.csv": "id,u\ns1,1\ns1,2\n"},
-		"has no id":                {"b.csv": "id,u\ns1,1\n,2\n"},
-		"are all empty":            {"b.csv": "id,u\n,1\n,2\n"},
-		"none of the ids":          {"b.csv": "id,u\nS-1,1\n"},
-		`no label for the id "s4"`: {"b.csv": "id,u\ns1,1\ns4,2\n"},
+		`both have the id "s1"`: {"b.csv": "id,u\ns1,1\ns1,2\n"},
+		"has no id":             {"b.csv": "id,u\ns1,1\n,2\n"},
+		"are all empty":         {"b.csv": "id,u\n,1\n,2\n"},
+		"none of the ids":       {"b.csv": "id,u\nS-1,1\n"},
 	} {
 		_, _, err := load(t, files{"a.csv": contents["a.csv"], "b.csv": change["b.csv"], "y.csv": contents["y.csv"]}, pair(id, id, at("y.csv", id)))
 		wantError(t, err, want)

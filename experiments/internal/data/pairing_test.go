@@ -37,7 +37,7 @@ func (want outcome) check(t *testing.T, contents files, r Request) {
 			got = append(got, printed(view))
 		}
 		if split.Labels != nil {
-			got = append(got, fmt.Sprint(pick(set.Classes, split.Labels)))
+			got = append(got, fmt.Sprint(classesOf(set, split)))
 		}
 	}
 	if want.rows != "" {

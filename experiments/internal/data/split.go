@@ -10,6 +10,7 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/models/dataset"
 )
 
 // Split moves rows of set.Train to set.Test and then to set.Validation. Each class gives its share and
@@ -63,14 +64,22 @@ func divide(all *splits.Split, share float64, rng *rand.Rand) (rest, apart *spli
 	return section(all, order, 0, n-total), section(all, order, n-total, n), nil
 }
 
-// byClass returns the rows of each class. Rows without labels are one class.
+// byClass returns the rows of each class. The rows without a label are one more class.
 func byClass(s *splits.Split) [][]int {
 	if s.Labels == nil {
 		return [][]int{sheet.Count(s.Len())}
 	}
 	classes := make([][]int, slices.Max(s.Labels)+1)
+	var unlabeled []int
 	for row, label := range s.Labels {
-		classes[label] = append(classes[label], row)
+		if label == dataset.NoLabel {
+			unlabeled = append(unlabeled, row)
+		} else {
+			classes[label] = append(classes[label], row)
+		}
+	}
+	if unlabeled != nil {
+		classes = append(classes, unlabeled)
 	}
 	return classes
 }

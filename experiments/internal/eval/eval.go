@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -96,6 +97,9 @@ func (s Spec) check(ctx context.Context, in *evaluate.Input) error {
 	if svm, ok := s.Part.(*SVM); ok && svm.fisher() && len(s.Features) > 0 {
 		return fault.Atf("features", "the Fisher kernel is made of the model's codes and residuals; remove `features`")
 	}
+	if _, err := s.keepLabeled(in); err != nil {
+		return err
+	}
 	if checker, ok := s.Part.(rowChecker); ok {
 		if err := checker.checkRows(in); err != nil {
 			return err
@@ -123,7 +127,13 @@ func Run(ctx context.Context, specs []Spec, in *evaluate.Input) (*models.Finding
 		own := *in
 		own.Name = spec.Heading()
 		err := shelf.supply(ctx, spec.Features, &own)
-		verdicts := len(all.Verdicts)
+		verdicts, passedOver := len(all.Verdicts), ""
+		if err == nil {
+			passedOver, err = spec.keepLabeled(&own)
+		}
+		if passedOver != "" && !slices.Contains(all.Summary, passedOver) {
+			all.Summary = append(all.Summary, passedOver)
+		}
 		if err == nil {
 			err = runOne(ctx, spec.Part, own, all)
 		}

@@ -23,6 +23,7 @@ type fixture struct {
 	X                     []float64
 	Labels                []int
 	Predictions           map[string]string
+	Clustering            map[string]float64
 	Components, Projected []float64
 }
 

@@ -36,7 +36,10 @@ func (s Spec) MeasuresError() bool {
 // CheckRanking refuses one of the evaluator's metrics, if it is known that models cannot be ranked by that.
 func (s Spec) CheckRanking(metric string) error {
 	e, ok := s.Part.(*loglik)
+	_, clusters := s.Part.(*clustering)
 	switch {
+	case clusters && metric == dotted(s.Heading(), "trivial"):
+		return fault.Inputf("%s does not say how good a model is; choose by %s%s.nmi", metric, ValidationPrefix, s.Heading())
 	case !ok || !s.Heads(metric):
 	case strings.HasSuffix(metric, ".se") || strings.HasSuffix(metric, ".independent"):
 		return fault.Inputf("%s does not say how good a model is; choose by %s%s", metric, ValidationPrefix, s.Heading())

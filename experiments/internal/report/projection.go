@@ -8,6 +8,7 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/report/chart"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/pca"
+	"github.com/harmonium/harmonium/models/dataset"
 )
 
 // sampleRows returns at most n rows, the same each time. They are drawn at random, since classes often come in a cycle.
@@ -51,6 +52,9 @@ func drawProjection(out *folder, r *Run) []figure {
 		series[i].Name = classes[i]
 	}
 	series[shown].Muted = shown > 0
+	if shown > 0 && shown == len(classes) && slices.Contains(split.Labels, dataset.NoLabel) {
+		series[shown].Name = "no label"
+	}
 	for n, row := range rows {
 		s, class := &series[shown], ""
 		if classes != nil && split.Labels[row] >= 0 && split.Labels[row] < len(classes) {

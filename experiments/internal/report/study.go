@@ -97,7 +97,7 @@ func isDiagnostic(metric string, all []string) bool {
 	head, _, _ := strings.Cut(strings.TrimPrefix(metric, "validation."), ".")
 	last := lastWord(metric)
 	ofLikelihood := slices.Contains(all, head+".log_partition")
-	return last == "sd" || ofLikelihood && slices.Contains([]string{"exact", "effective_chains", "log_partition", "low", "high", "se", "independent"}, last)
+	return last == "sd" || last == "trivial" || ofLikelihood && slices.Contains([]string{"exact", "effective_chains", "log_partition", "low", "high", "se", "independent"}, last)
 }
 
 func (s *Study) resultsOf(metric string) []Result {

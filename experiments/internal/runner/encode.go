@@ -52,7 +52,7 @@ func (r *run) writeFeatures() error {
 	for _, s := range encodedSplits(r.data) {
 		a.Put(s.name, r.encoded[s.Split])
 		if s.Labels != nil {
-			putLabels(a, s.name+"_labels", s.Labels, r.data.Classes)
+			putLabels(a, s.name+"_labels", s.Labels, r.data)
 		}
 		if s.IDs != nil {
 			a.PutStrings(s.name+"_ids", s.IDs)
@@ -67,24 +67,27 @@ func (r *run) writeFeatures() error {
 	return a.Write(r.folder.Path(featuresFile))
 }
 
-// putLabels stores labels as the input had them: whole numbers if every class is one, and otherwise text.
-func putLabels(a *store.Archive, name string, labels []int, classes []string) {
-	numbers := make([]int, len(classes))
-	for i, class := range classes {
-		n, err := strconv.Atoi(class)
-		if err != nil || strconv.Itoa(n) != class {
-			a.PutStrings(name, lookUp(classes, labels))
-			return
+// putLabels stores labels as the input had them, as whole numbers or as text. A row without one has -1 or "".
+func putLabels(a *store.Archive, name string, labels []int, set *splits.Set) {
+	texts, numbers := make([]string, len(labels)), make([]int, len(labels))
+	for i, label := range labels {
+		texts[i], numbers[i] = splits.ClassOf(label, set.Classes), dataset.NoLabel
+		if n, err := strconv.Atoi(texts[i]); err == nil {
+			numbers[i] = n
 		}
-		numbers[i] = n
 	}
-	a.PutInts(name, lookUp(numbers, labels))
+	if hasWholeLabels(set) {
+		a.PutInts(name, numbers)
+	} else {
+		a.PutStrings(name, texts)
+	}
 }
 
-func lookUp[T any](table []T, indices []int) []T {
-	out := make([]T, len(indices))
-	for i, index := range indices {
-		out[i] = table[index]
-	}
-	return out
+// hasWholeLabels reports whether every class is a whole number, and none could be taken for the lack of a label.
+func hasWholeLabels(set *splits.Set) bool {
+	gaps := slices.ContainsFunc(encodedSplits(set), func(s namedSplit) bool { return slices.Contains(s.Labels, dataset.NoLabel) })
+	return !slices.ContainsFunc(set.Classes, func(class string) bool {
+		n, err := strconv.Atoi(class)
+		return err != nil || strconv.Itoa(n) != class || gaps && n == dataset.NoLabel
+	})
 }

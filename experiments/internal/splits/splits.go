@@ -41,13 +41,21 @@ func (s *Set) Learning() *Split {
 // Split is some rows of every view, in the input's order.
 type Split struct {
 	Views   []Block
-	Labels  []int         // indices into Set.Classes; nil without labels
+	Labels  []int         // indices into Set.Classes, or dataset.NoLabel; nil without labels
 	IDs     []string      // nil unless the rows were joined by id
 	Latents *dense.Matrix // a generator's true factors for these rows; otherwise nil
 }
 
 // Len returns the number of rows.
 func (s *Split) Len() int { return s.Views[0].Len() }
+
+// ClassOf returns the name of a label's class, or "" for dataset.NoLabel.
+func ClassOf(label int, classes []string) string {
+	if label == dataset.NoLabel {
+		return ""
+	}
+	return classes[label]
+}
 
 // Block is one view's rows: either a matrix, or images that do not share a size.
 type Block struct {

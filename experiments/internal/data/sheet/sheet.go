@@ -30,6 +30,7 @@ type Sheet struct {
 	Unique     []int    // columns of text whose first cells all differ, and so may name the rows
 	Numbered   []int    // columns of whole numbers of which that is true
 	Blank      []int    // rows of bare separators: either samples with nothing observed, or spacing
+	EmptyLines []int    // in a table of one column, the number of rows above each empty line
 
 	Style  Style // of a table
 	Scaled bool  // the numbers are pixels, which the reader brings to the range from 0 to 1

@@ -161,7 +161,7 @@ func newSample(top []byte, skipped int, separator byte, missing markers) *sample
 			gap = true
 			continue
 		}
-		r := row{line: scan.line, quoted: scan.quoted, afterGap: gap || scan.afterGap}
+		r := row{line: scan.line, quoted: scan.quoted, afterGap: gap || scan.gap > 0}
 		for _, cell := range scan.cells {
 			r.cells = append(r.cells, string(cell))
 		}

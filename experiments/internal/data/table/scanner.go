@@ -25,11 +25,11 @@ type scanner struct {
 	lines     *sheet.Lines
 	separator byte
 
-	line     int      // where the row starts
-	cells    [][]byte // trimmed, and valid until next
-	quoted   bool     // the first cell was
-	afterGap bool     // empty lines came just before
-	err      error
+	line   int      // where the row starts
+	cells  [][]byte // trimmed, and valid until next
+	quoted bool     // the first cell was
+	gap    int      // how many empty lines came just before, or ended the file
+	err    error
 
 	text []byte // the unquoted cells of a row that has quotes
 	ends []int
@@ -37,15 +37,15 @@ type scanner struct {
 
 // next moves to the next line that is not empty.
 func (s *scanner) next() bool {
-	for gap := 0; s.err == nil && s.lines.Next(); gap++ {
+	for s.gap = 0; s.err == nil && s.lines.Next(); s.gap++ {
 		line := s.lines.Bytes()
 		if s.isEmpty(line) {
-			if gap == maxEmptyLines {
+			if s.gap == maxEmptyLines {
 				s.err = fmt.Errorf("line %d ends a run of over %d empty lines; remove them", s.lines.Number, maxEmptyLines)
 			}
 			continue
 		}
-		s.line, s.afterGap, s.cells, s.quoted = s.lines.Number, gap > 0, s.cells[:0], false
+		s.line, s.cells, s.quoted = s.lines.Number, s.cells[:0], false
 		if bytes.IndexByte(line, '"') < 0 || bytes.HasPrefix(line, []byte("# ")) {
 			s.splitPlain(line)
 		} else {

@@ -165,7 +165,10 @@ func (t *table) survey() error {
 	var closing, short tail
 	out := t.sheet
 	out.Cols = used(t.names)
+	var last *scanner
 	err := t.each(func(i int, s *scanner) error {
+		last = s
+		t.noteEmptyLines(s)
 		if out.Rows++; out.Rows%(checkEvery/t.width) == 0 {
 			if err := memory.Need(memory.Bytes(out.Rows, t.width+32), fmt.Sprintf("a table of over %d rows", out.Rows)); err != nil {
 				return err
@@ -215,6 +218,7 @@ func (t *table) survey() error {
 		closing.rows--
 		t.warnf("line %d is a row of totals, and was left out", totals.line)
 	}
+	t.noteEmptyLines(last)
 	if subtotal.line > 0 && subtotal.row < out.Rows-max(closing.rows, 0) {
 		t.warnf("line %d (%.40s) is read as a row of data; if it sums up others, remove it", subtotal.line, subtotal.name)
 	}
@@ -222,6 +226,13 @@ func (t *table) survey() error {
 		t.warnf("line %d (%.40s) is read as a row of data; if the table ends above it, set footer: %d", closing.line, closing.name, t.footerFrom(closing.line))
 	}
 	return sheet.CheckSize(out.Rows, out.Cols)
+}
+
+// noteEmptyLines records those that s has just passed, which in a single column may be missing cells.
+func (t *table) noteEmptyLines(s *scanner) {
+	if t.width == 1 && len(t.sheet.EmptyLines) < maxEmptyLines {
+		t.sheet.EmptyLines = append(t.sheet.EmptyLines, slices.Repeat([]int{t.sheet.Rows}, s.gap)...)
+	}
 }
 
 func isTotal(cell []byte) bool {

@@ -7,9 +7,13 @@ from typing import Any
 import numpy as np
 import sklearn
 from numpy.typing import NDArray
+from scipy.optimize import linear_sum_assignment
+from sklearn.cluster import KMeans
 from sklearn.covariance import ledoit_wolf_shrinkage
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.metrics import normalized_mutual_info_score
+from sklearn.metrics.cluster import contingency_matrix
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
@@ -40,6 +44,17 @@ def main() -> None:
         residuals = x[:n] - [x[:n][labels[:n] == label].mean(0) for label in labels[:n]]
         return float(ledoit_wolf_shrinkage(residuals, assume_centered=True))
 
+    def clustering(k: int) -> dict[str, float]:
+        kmeans = KMeans(k, n_init=3000, tol=0, random_state=0).fit(x[:TRAIN])
+        found, truth = kmeans.predict(x[TRAIN:]), labels[TRAIN:]
+        counts = contingency_matrix(truth, found)
+        matched = counts[linear_sum_assignment(counts, maximize=True)].sum()
+        return {
+            f"k{k}.accuracy": float(matched / TEST),
+            f"k{k}.nmi": float(normalized_mutual_info_score(truth, found)),
+            f"k{k}.trivial": float(np.bincount(truth).max() / TEST),
+        }
+
     pca = PCA(5, svd_solver="full").fit(x[:TRAIN])
     fixture = {
         "version": sklearn.__version__,
@@ -58,6 +73,7 @@ def main() -> None:
             "gda-few": predict(gda(0.2), FEW),
             "gda-few-ledoit-wolf": predict(gda(ledoit_wolf(FEW)), FEW),
         },
+        "clustering": clustering(2) | clustering(4),
         "components": pca.components_.round(10).ravel().tolist(),
         "projected": pca.transform(x[TRAIN : TRAIN + 4]).round(10).ravel().tolist(),
     }

@@ -161,17 +161,3 @@ func TestWordsTellTexturesApartWhereverTheyLie(t *testing.T) {
 		}
 	}
 }
-
-func TestKMeansFindsPlantedClusters(t *testing.T) {
-	r, points := rand.New(rand.NewPCG(1, 1)), dense.New(dense.Float32, 5000, 1)
-	for i := range points.F32 {
-		points.F32[i] = float32(10*(i%4)) + float32(0.3*r.NormFloat64())
-	}
-	means, err := kMeans(t.Context(), points, 4, r)
-	if slices.Sort(means.F32); err != nil || !floats.EqualApprox(wide(means.F32), []float64{0, 10, 20, 30}, 0.03) {
-		t.Error(means.F32, err)
-	}
-	if means, _ = kMeans(t.Context(), dense.New(dense.Float32, 5, 2), 3, r); slices.Max(means.F32) != 0 {
-		t.Errorf("equal points have the centres %v", means.F32)
-	}
-}

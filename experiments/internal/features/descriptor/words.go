@@ -9,6 +9,7 @@ import (
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/kernel"
+	"github.com/harmonium/harmonium/internal/kmeans"
 )
 
 // Words is a bag of visual words: the share of an image's SIFT descriptors that falls to each word of a vocabulary,
@@ -66,13 +67,14 @@ func (o *Words) Learn(ctx context.Context, images splits.Block, usable []int) (*
 			return nil, err
 		}
 	}
-	return kMeans(ctx, samples, o.Words, r)
+	const rounds = 25
+	return kmeans.Fit(ctx, samples, o.Words, rounds, r)
 }
 
 // Func returns the descriptor, which takes pixels from 0 to 1.
 func (o *Words) Func(vocabulary *dense.Matrix) Func {
 	const batch = 256
-	f, centres := &field{SIFT: &o.SIFT}, newCentres(vocabulary.As(dense.Float32))
+	f, centres := &field{SIFT: &o.SIFT}, kmeans.NewCentres(vocabulary.As(dense.Float32))
 	descriptors, scores := make([]float32, batch*o.Length()), make([]float32, batch*o.Words)
 	return func(out []float32, im splits.Image) error {
 		if err := f.load(im); err != nil {
@@ -85,7 +87,7 @@ func (o *Words) Func(vocabulary *dense.Matrix) Func {
 			for i := range n {
 				f.describe(descriptors[i*o.Length():][:o.Length()], from+i)
 			}
-			centres.score(scores, descriptors, n)
+			centres.Score(scores, descriptors, n)
 			for i := range n {
 				y, x := (from+i)/f.across*o.Grid/f.down, (from+i)%f.across*o.Grid/f.across
 				o.vote(out[(y*o.Grid+x)*o.Words:][:o.Words], scores[i*o.Words:][:o.Words])
@@ -102,7 +104,7 @@ func (o *Words) Func(vocabulary *dense.Matrix) Func {
 // vote adds one vote to counts, and overwrites scores.
 func (o *Words) vote(counts, scores []float32) {
 	if o.Softness == 0 {
-		counts[best(scores)]++
+		counts[kmeans.Best(scores)]++
 		return
 	}
 	kernel.ZipRight(kernel.Sub, scores, scores, kernel.Max(scores))
