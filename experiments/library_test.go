@@ -111,7 +111,7 @@ func TestPredictionsAndSamplesAreInTheInputsUnits(t *testing.T) {
 	succeed(t, err)
 	samples, err := saved.Sample(t.Context(), 300, 50, 1)
 	succeed(t, err)
-	if means := samples[1].Statistics().Means; math.Abs(means[0]-100) > 5 || math.Abs(means[1]+50) > 3 {
+	if means := samples[1].Matrix.Statistics().Means; math.Abs(means[0]-100) > 5 || math.Abs(means[1]+50) > 3 {
 		t.Errorf("the samples have the means %v", means)
 	}
 

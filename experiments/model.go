@@ -66,7 +66,41 @@ func (m *Model) Predict(ctx context.Context, views map[string]*tensor.Dense, tar
 	if err != nil {
 		return nil, err
 	}
-	return x.Tensor(), nil
+	return x.Matrix.Tensor(), nil
+}
+
+// Decode returns the expected value of the target view given some features, in the same units as Predict.
+// The target may be "" if there is one view.
+func (m *Model) Decode(ctx context.Context, features *tensor.Dense, target string) (_ *tensor.Dense, err error) {
+	defer memory.Recover(&err)
+	given := dataset.Of(features)
+	if err := given.Validate(); err != nil {
+		return nil, err
+	}
+	x, err := m.saved.Decode(ctx, given.Views[0].Rows, target)
+	if err != nil {
+		return nil, err
+	}
+	return x.Matrix.Tensor(), nil
+}
+
+// Reconstruct takes rows to the model's features and back to the target view, which may be "" if there is only one.
+// A model of patches takes a tensor of pictures of any size, and gives one.
+func (m *Model) Reconstruct(ctx context.Context, views map[string]*tensor.Dense, target string) (_ *tensor.Dense, err error) {
+	defer memory.Recover(&err)
+	given, err := m.blocks(views)
+	if err != nil {
+		return nil, err
+	}
+	x, err := m.saved.Reconstruct(ctx, given, target)
+	if err != nil {
+		return nil, err
+	}
+	rebuilt := x.Matrix.Tensor()
+	if axes := x.Axes(); axes != nil {
+		err = rebuilt.Reshape(append([]int{x.Len()}, axes...)...)
+	}
+	return rebuilt, err
 }
 
 // Fitted returns the model itself, for whatever else it can do: a *harmonium.Model, for instance, has a structure and

@@ -85,6 +85,7 @@ type newRows struct {
 	saved *runner.Saved
 	given map[string]splits.Block
 	ids   []string
+	files []string // if the rows are pictures
 	log   *console.Log
 }
 
@@ -96,6 +97,6 @@ func (f rowFlags) read(out streams) (in newRows, err error) {
 		return in, missingFlag("-view")
 	}
 	in.log = console.New(out.stderr, *f.quiet)
-	in.given, in.ids, err = in.saved.Read(*f.views, in.log)
+	in.given, in.ids, in.files, err = in.saved.Read(*f.views, in.log)
 	return in, err
 }

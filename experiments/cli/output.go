@@ -18,10 +18,12 @@ import (
 type output struct {
 	path  *string
 	force *bool
+
+	pictures bool // it may be a PNG file or a folder
 }
 
 func outputFlags(flags *flag.FlagSet) output {
-	return output{flags.String("o", "", "write to `FILE`: .npy, .npz or .csv"), forceFlag(flags)}
+	return output{path: flags.String("o", "", "write to `FILE`: .npy, .npz or .csv"), force: forceFlag(flags)}
 }
 
 func forceFlag(flags *flag.FlagSet) *bool {
@@ -32,12 +34,15 @@ func (o output) kind() string { return strings.ToLower(filepath.Ext(*o.path)) }
 
 // check refuses, before any work, an output that could not be written.
 func (o output) check() error {
-	switch o.kind() {
-	case ".npy", ".npz", ".csv":
-		return mayWrite(*o.path, *o.force)
-	}
-	if *o.path == "" {
+	switch kind := o.kind(); {
+	case *o.path == "":
 		return missingFlag("-o")
+	case o.isFolder():
+		return o.checkFolder()
+	case kind == ".npy" || kind == ".npz" || kind == ".csv" || kind == pngKind && o.pictures:
+		return mayWrite(*o.path, *o.force)
+	case o.pictures:
+		return fault.Inputf("-o %s: end the name with .npy, .npz or .csv; pictures can also go to a .png file or a folder", *o.path)
 	}
 	return fault.Inputf("-o %s: end the name with .npy, .npz or .csv", *o.path)
 }
@@ -53,7 +58,8 @@ func mayWrite(path string, force bool) error {
 }
 
 // write saves x, under key in an .npz file. An .npy file has no room for ids, so they go in a file beside it.
-func (o output) write(stdout io.Writer, key string, x *dense.Matrix, columns, ids []string) (err error) {
+// Any axes are those of a row in an .npy file.
+func (o output) write(stdout io.Writer, key string, x *dense.Matrix, columns, ids []string, axes ...int) (err error) {
 	switch o.kind() {
 	case ".csv":
 		err = store.WriteFile(*o.path, func(w io.Writer) error { return data.WriteCSV(w, data.Features{Matrix: x, Columns: columns, IDs: ids}) })
@@ -66,7 +72,7 @@ func (o output) write(stdout io.Writer, key string, x *dense.Matrix, columns, id
 		err = a.Write(*o.path)
 	default:
 		if err = o.writeIDs(stdout, ids); err == nil {
-			err = store.WriteMatrix(*o.path, x)
+			err = store.WriteMatrix(*o.path, x, axes...)
 		}
 	}
 	if err == nil {

@@ -3,8 +3,6 @@ package cli
 import (
 	"context"
 	"flag"
-
-	"github.com/harmonium/harmonium/experiments/internal/console"
 )
 
 var predictCommand = command{
@@ -14,6 +12,7 @@ var predictCommand = command{
 	examples: []string{"harmonium predict -model runs/mine -view gene=gene.csv -target lipid -o lipid.npy"},
 	flags: func(flags *flag.FlagSet) action {
 		f := newRowFlags(flags)
+		f.output.allowPictures(flags)
 		target := flags.String("target", "", "the `NAME` of the view to predict")
 		return func(ctx context.Context, out streams, _ []string) error {
 			if *target == "" {
@@ -27,15 +26,7 @@ var predictCommand = command{
 			if err != nil {
 				return err
 			}
-			if !x.Original {
-				warnNoInverse(in.log, *target)
-			}
-			warn(in.log, in.saved.Warnings())
-			return f.output.write(out.stdout, *target, x.Matrix, x.Columns, in.ids)
+			return f.output.writeView(out.stdout, x, in)
 		}
 	},
-}
-
-func warnNoInverse(log *console.Log, view string) {
-	log.Warn("the preprocessing of " + view + " has a step with no inverse, so its values are as that step leaves them")
 }

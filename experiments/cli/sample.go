@@ -50,7 +50,7 @@ var sampleCommand = command{
 			var matrices []*dense.Matrix
 			for _, view := range views {
 				if matrices = append(matrices, view.Matrix); !view.Original {
-					warnNoInverse(log, view.Name)
+					log.Warn(view.NoInverse())
 				}
 			}
 			switch {

@@ -30,9 +30,13 @@ func (a *Archive) Write(path string) error {
 	})
 }
 
-// WriteMatrix saves one matrix as an .npy file, atomically.
-func WriteMatrix(path string, m *dense.Matrix) error {
-	return WriteFile(path, func(w io.Writer) error { return npy.Write(w, npy.FromMatrix(m)) })
+// WriteMatrix saves one matrix as an .npy file, atomically. Any axes are those that each row is laid out along.
+func WriteMatrix(path string, m *dense.Matrix, axes ...int) error {
+	array := npy.FromMatrix(m)
+	if axes != nil {
+		array.Shape = append([]int{m.Rows}, axes...)
+	}
+	return WriteFile(path, func(w io.Writer) error { return npy.Write(w, array) })
 }
 
 // Read loads an .npz file, and verifies each array's checksum.

@@ -59,13 +59,18 @@ func (m *Model) Accepts(data *dataset.Data) error { return m.design.Accepts(data
 // Encode returns each row's code or, with patches, each picture's pooled codes. Those pictures may have any size.
 func (m *Model) Encode(ctx context.Context, data *dataset.Data) (_ mat.Matrix, err error) {
 	defer memory.Recover(&err)
+	return m.design.Encode(ctx, data, m.atoms.Rows, m.encoder(ctx))
+}
+
+// encoder returns what overwrites codes with those of some rows, after training.
+func (m *Model) encoder(ctx context.Context) func(codes, x *dense.Matrix) error {
 	c := newCoder(m.objective(), m.options.CodeSolver.Part, m.atoms, &m.encoded)
-	return m.design.Encode(ctx, data, m.atoms.Rows, func(codes, x *dense.Matrix) error {
+	return func(codes, x *dense.Matrix) error {
 		if m.design.Patches != nil { // The last patches' codes are still there, and would be a poor start.
 			codes.Clear()
 		}
 		return c.code(ctx, codes, x.As(m.atoms.Precision()))
-	})
+	}
 }
 
 // Decompose returns each row's code a and residual x − aB, of which the Fisher kernel is made.

@@ -42,6 +42,8 @@ type Train struct {
 type Output struct {
 	CSV    bool `option:"csv" help:"also write the features as features_train.csv and so on"`
 	Report bool `option:"report" help:"write report.html and figures/"`
+
+	Reconstruct bool `option:"reconstruct" help:"write the training rows as the model rebuilds them to reconstructed/, as arrays and PNG files"`
 }
 
 const (

@@ -68,15 +68,21 @@ func ParseView(spec string) (name string, source *data.Source, err error) {
 	if !ok || name == "" || value == "" {
 		return "", nil, fault.Inputf("-view %s: expected NAME=FILE, such as -view pix=new.csv", spec)
 	}
+	source, err = ParseSource("-view "+name, value)
+	return name, source, err
+}
+
+// ParseSource reads what a flag gives for a source: FILE, or {path: FILE, options...}.
+func ParseSource(flag, value string) (*data.Source, error) {
 	if !strings.HasPrefix(value, "{") {
-		return name, data.File(value), nil
+		return data.File(value), nil
 	}
-	root, err := options.Parse([]byte(value), func(int) string { return "-view " + name })
+	root, err := options.Parse([]byte(value), func(int) string { return flag })
 	if err != nil {
-		return "", nil, err
+		return nil, err
 	}
-	source = new(data.Source)
-	return name, source, new(options.Decoder).Decode(root, options.Root(source))
+	source := new(data.Source)
+	return source, new(options.Decoder).Decode(root, options.Root(source))
 }
 
 // Vary returns one run of a study: the config without the keys of Study, and with each key=value of sets

@@ -127,6 +127,20 @@ func (l *loader) warnOfEmptyColumn(p *part, m *dense.Matrix, rows []int) {
 	}
 }
 
+// pictureNames returns the name of the file behind each of n rows, or nil unless each has one.
+func (in *input) pictureNames(n int) []string {
+	if in.parts[0].pictures == nil || kept(in.place) < n {
+		return nil
+	}
+	names := make([]string, n)
+	for i, row := range in.place {
+		if row != sheet.Dropped {
+			names[row] = in.parts[0].pictures[i].Name
+		}
+	}
+	return names
+}
+
 func (l *loader) fillPictures(in *input, n int) (splits.Block, error) {
 	p, paths := in.parts[0], make([]string, n)
 	for i, row := range in.place {

@@ -333,6 +333,9 @@ func (l *loader) readGroup(g *group, set *splits.Set) (*splits.Split, error) {
 		if g == &l.train {
 			l.warnOfLeak(g, trained, block.Matrix)
 		}
+		if split.Files == nil {
+			split.Files = g.views[k].pictureNames(g.rows)
+		}
 		split.Views = append(split.Views, block)
 	}
 	if g.classes != nil {

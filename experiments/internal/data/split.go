@@ -127,7 +127,7 @@ func permute(m *dense.Matrix, order []int) {
 // section returns some rows of a split whose matrices, and nothing else, have been permuted.
 func section(all *splits.Split, order []int, from, to int) *splits.Split {
 	rows := order[from:to]
-	s := &splits.Split{Labels: pick(all.Labels, rows), IDs: pick(all.IDs, rows)}
+	s := &splits.Split{Labels: pick(all.Labels, rows), IDs: pick(all.IDs, rows), Files: pick(all.Files, rows)}
 	for _, view := range all.Views {
 		if view.Images = pick(view.Images, rows); view.Matrix != nil {
 			view.Matrix = view.Matrix.Slice(from, to)

@@ -63,6 +63,9 @@ func (p *Pipeline) pass(j *job, own []stage, b splits.Block, rows string, precis
 	if b, err = j.runAll(p.stages[p.own:], b); err != nil {
 		return b, err
 	}
+	if j.AnySize && b.HoldsPictures() {
+		return rounded(b, precision), nil
+	}
 	return rounded(b, precision), p.checkOut(b)
 }
 
@@ -133,6 +136,29 @@ func (p *Pipeline) invert(m *dense.Matrix, directions bool) (*dense.Matrix, []in
 	if m.Cols != p.Out.Columns {
 		return m, nil, false
 	}
+	return p.undo(m, directions)
+}
+
+// InvertBlock is Invert for a block, whose pictures may have another size than the training rows'.
+func (p *Pipeline) InvertBlock(b splits.Block) (_ splits.Block, whole bool) {
+	if b.Matrix != nil && (b.Shape == nil || slices.Equal(b.Shape, p.Out.Shape)) {
+		b.Matrix, b.Shape, whole = p.Invert(b.Matrix)
+		return b, whole
+	}
+	// Only steps that keep a picture's shape can have taken one of another size.
+	if b.Matrix != nil {
+		b.Matrix, _, whole = p.undo(b.Matrix, false)
+	}
+	b.Images = slices.Clone(b.Images)
+	for i := range b.Images {
+		var pixels *dense.Matrix
+		pixels, _, whole = p.undo(rowOf(b, i), false)
+		b.Images[i].Pixels = dense.Values[float32](pixels)
+	}
+	return b, whole
+}
+
+func (p *Pipeline) undo(m *dense.Matrix, directions bool) (*dense.Matrix, []int, bool) {
 	m, shape := m.Clone(), p.Out.Shape
 	for _, s := range slices.Backward(p.stages) {
 		step, ok := s.step.(inverter)

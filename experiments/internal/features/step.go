@@ -46,6 +46,7 @@ type Env struct {
 	Precision dense.Precision
 	InPlace   bool         // the input's memory may be overwritten, which spares a copy
 	Cache     string       // a folder for the results of costly steps; "" keeps none
+	AnySize   bool         // pictures need not come out as large as the training rows
 	Warn      func(string) // may be nil
 }
 

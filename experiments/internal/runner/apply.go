@@ -21,12 +21,25 @@ import (
 	"github.com/harmonium/harmonium/random"
 )
 
-// Values is a prediction or a sample of one view.
+// Values is some rows of one view that a model has made. Its Columns are nil if they have no names.
 type Values struct {
-	*dense.Matrix
+	splits.Block
 	Name     string
-	Columns  []string // nil if they have no names
-	Original bool     // whether they are in the input's units; if not, its preprocessing has a step with no inverse
+	Original bool // whether they are in the input's units; if not, its preprocessing has a step with no inverse
+	Stacked  bool // whether an array of them has a picture's axes, as the input had, and not plain columns
+}
+
+// Axes returns the shape of a row in an array, or nil for plain columns.
+func (v Values) Axes() []int {
+	if v.Stacked {
+		return v.Shape
+	}
+	return nil
+}
+
+// NoInverse returns the warning for values that are not Original.
+func (v Values) NoInverse() string {
+	return "the preprocessing of " + v.Name + " has a step with no inverse, so its values are as that step leaves them"
 }
 
 // adjust changes options of inference, and loads the model again from its archive with those.
@@ -101,15 +114,18 @@ func (s *Saved) Sample(ctx context.Context, rows, steps int, seed uint64) (views
 
 // invert undoes the preprocessing of an output. A label view has none.
 func (s *Saved) invert(output int, x mat.Matrix) Values {
-	v := Values{Matrix: dense.From(x), Name: s.Outputs()[output], Original: true}
+	name := s.Outputs()[output]
 	if output == len(s.pipelines) {
-		_, v.Columns = eval.LabelView(s.Model)
-		return v
+		_, classes := eval.LabelView(s.Model)
+		return Values{Block: splits.Block{Matrix: dense.From(x), Columns: classes}, Name: name, Original: true}
 	}
-	if v.Matrix, _, v.Original = s.pipelines[output].Invert(v.Matrix); v.Original && len(s.columns[output]) == v.Cols {
-		v.Columns = s.columns[output]
-	}
-	return v
+	return restore(dataset.View{Name: name, Rows: x}, s.pipelines[output], s.columns[output])
+}
+
+// takesAnySize reports whether a model's pictures need not be as large as those it was trained on.
+func takesAnySize(model models.Model) bool {
+	m, ok := model.(interface{ TakesAnySize() bool })
+	return ok && m.TakesAnySize()
 }
 
 // Preprocess returns the given views as the model takes them.
@@ -125,7 +141,7 @@ func (s *Saved) Preprocess(ctx context.Context, given map[string]splits.Block) (
 				s.warnings = append(s.warnings, line)
 			}
 		}
-		block, err := s.pipelines[i].Apply(ctx, given[name], features.Env{Precision: s.Config.Elements(), Cache: cacheDir(), Warn: warn})
+		block, err := s.pipelines[i].Apply(ctx, given[name], features.Env{Precision: s.Config.Elements(), Cache: cacheDir(), Warn: warn, AnySize: takesAnySize(s.Model)})
 		if err != nil {
 			return nil, fmt.Errorf("view %s: %w", name, err)
 		}

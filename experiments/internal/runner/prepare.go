@@ -75,7 +75,7 @@ func (r *run) setUpModel(ctx context.Context) (err error) {
 		return err
 	}
 	r.noteOptions(untrained)
-	if err := r.checkAbsentViews(untrained); err != nil {
+	if err := cmp.Or(r.checkAbsentViews(untrained), r.checkReconstructs(untrained)); err != nil {
 		return err
 	}
 	for _, s := range encodedSplits(r.data) {

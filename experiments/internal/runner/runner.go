@@ -130,6 +130,11 @@ func (r *run) execute(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	if r.file.Output.Reconstruct {
+		if err := r.timed("reconstruct", func() error { return r.writeReconstructions(ctx, fitted) }); err != nil {
+			return err
+		}
+	}
 	return r.illustrate(ctx, fitted)
 }
 

@@ -42,7 +42,7 @@ func (s *Saved) Score(ctx context.Context, given map[string]splits.Block, ids []
 		return nil, err
 	}
 	return &Scores{
-		Values:   Values{Matrix: dense.Of(len(l.Rows), 1, l.Rows), Name: name, Columns: []string{name}},
+		Values:   Values{Block: splits.Block{Matrix: dense.Of(len(l.Rows), 1, l.Rows), Columns: []string{name}}, Name: name},
 		Summary:  slices.Concat(s.describeLikelihood(l), s.describeScored(given)),
 		Warnings: slices.Concat(l.Warnings, warnOfUnscored(l.Rows, ids)),
 	}, nil

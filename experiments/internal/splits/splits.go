@@ -43,6 +43,7 @@ type Split struct {
 	Views   []Block
 	Labels  []int         // indices into Set.Classes, or dataset.NoLabel; nil without labels
 	IDs     []string      // nil unless the rows were joined by id
+	Files   []string      // the name of each row's file under its folder, if a view is read from pictures
 	Latents *dense.Matrix // a generator's true factors for these rows; otherwise nil
 }
 
@@ -72,6 +73,9 @@ func (b Block) Len() int {
 	}
 	return b.Matrix.Rows
 }
+
+// HoldsPictures reports whether Image may be called.
+func (b Block) HoldsPictures() bool { return b.Images != nil || len(b.Shape) >= 2 }
 
 // Missing returns a block of b's layout in which the view is missing from every row.
 func (b Block) Missing(rows int) Block {

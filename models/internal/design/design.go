@@ -91,14 +91,20 @@ func onlyView(data *dataset.Data) (dataset.View, error) {
 	return images, nil
 }
 
-// images returns the pictures to cut patches from. They may have any size, but plain rows have the model's own.
-func (d *Design) images(data *dataset.Data) (dataset.View, error) {
+// shaped returns the pictures to cut patches from. They may have any size, but plain rows have the model's own.
+func (d *Design) shaped(data *dataset.Data) (dataset.View, error) {
 	images, err := onlyView(data)
-	if err != nil {
-		return images, err
-	}
 	if own := d.Info.Views[0]; images.Rows != nil && images.Shape == nil && dense.From(images.Rows).Cols == own.Width {
 		images.Shape = own.Shape
+	}
+	return images, err
+}
+
+// images is shaped for pictures whose codes are to be pooled.
+func (d *Design) images(data *dataset.Data) (dataset.View, error) {
+	images, err := d.shaped(data)
+	if err != nil {
+		return images, err
 	}
 	return images, fault.Under(patchesOption, d.Patches.Check(images))
 }

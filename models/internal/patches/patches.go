@@ -112,22 +112,30 @@ func (e *Extractor) checkChannels(im source, index int) error {
 	return nil
 }
 
-// cut writes the normalised patch whose top left corner is (y, x), and reports whether none of its pixels is missing.
-func (e *Extractor) cut(patch []float64, im source, y, x int) (whole bool) {
+// cutting is what is known of a patch beside its values, which are (pixel − mean) × gain.
+type cutting struct {
+	mean, gain float64
+	observed   int // values that are not missing
+	usable     bool
+}
+
+// cut writes the normalised patch whose top left corner is (y, x).
+func (e *Extractor) cut(patch []float64, im source, y, x int) cutting {
 	if im.pixels.F32 != nil {
 		copySquare(patch, im.pixels.F32[(y*im.width+x)*im.channels:], im.width*im.channels, e.options.Size, e.channels/im.channels)
 	} else {
 		copySquare(patch, im.pixels.F64[(y*im.width+x)*im.channels:], im.width*im.channels, e.options.Size, e.channels/im.channels)
 	}
+	c := cutting{gain: 1, observed: len(patch)}
 	for _, v := range patch {
 		if math.IsNaN(v) {
-			return false
+			c.observed--
 		}
 	}
-	if e.options.Normalize {
-		dense.NormalizeContrast(patch, e.options.Epsilon)
+	if c.usable = c.observed == len(patch); c.usable && e.options.Normalize {
+		c.mean, c.gain = dense.NormalizeContrast(patch, e.options.Epsilon)
 	}
-	return true
+	return c
 }
 
 // copySquare writes each pixel repeat times, which spreads a grey image over colour channels.
@@ -174,7 +182,7 @@ func (e *Extractor) draw(sample *dense.Matrix, images dataset.View, r *rand.Rand
 		i, _ := slices.BinarySearch(ends, position+1)
 		im := sourceOf(images, i)
 		position, across := ends[i]-1-position, im.width-size+1
-		if e.cut(patch, im, position/across, position%across) && slices.ContainsFunc(patch, func(v float64) bool { return v != 0 }) {
+		if e.cut(patch, im, position/across, position%across).usable && slices.ContainsFunc(patch, func(v float64) bool { return v != 0 }) {
 			sample.SetRow(n, patch)
 			n++
 		}

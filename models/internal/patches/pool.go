@@ -13,6 +13,8 @@ import (
 // batchValues bounds the cells of the patches, and of the codes, that are held at once.
 const batchValues = 1 << 19
 
+func (e *Extractor) batchRows(codes int) int { return max(batchValues/max(codes, e.Length()), 256) }
+
 // Width returns the number of features that Pool makes of codes of the given length.
 func (e *Extractor) Width(codes int) int {
 	if e.options.Split {
@@ -34,7 +36,7 @@ func (e *Extractor) Pool(ctx context.Context, images dataset.View, p dense.Preci
 	if err := memory.Need(memory.Bytes(p.Size(), images.Len(), e.Width(codes)), "the matrix of pooled codes"); err != nil {
 		return nil, err
 	}
-	rows := max(batchValues/max(codes, e.Length()), 256)
+	rows := e.batchRows(codes)
 	regions := e.options.Pool[0] * e.options.Pool[1]
 	b := &batch{
 		Extractor: e, images: images, encode: encode,
@@ -143,7 +145,7 @@ func (b *batch) extract(s span) {
 	across, stride := b.gridOf(im).across, b.options.Stride
 	for n := range s.count {
 		at := s.first + n
-		if b.whole[s.row+n] = b.cut(patch, im, at/across*stride, at%across*stride); !b.whole[s.row+n] {
+		if b.whole[s.row+n] = b.cut(patch, im, at/across*stride, at%across*stride).usable; !b.whole[s.row+n] {
 			clear(patch)
 		}
 		b.patches.SetRow(s.row+n, patch)
