@@ -14,13 +14,13 @@ import (
 	"github.com/harmonium/harmonium/internal/fault"
 )
 
-// Declaration describes a parameter of an energy, and how it starts.
+// Declaration describes a parameter of an energy or a loss, and how it starts.
 type Declaration struct {
 	Name   string    `option:"name,required" help:"what formulas call it"`
 	Shape  []string  `option:"shape,required" help:"rows and columns: each a number, a view's name or hidden"`
 	Init   string    `option:"init" help:"normal draws, zeros, ones, or for a bias of shape [1, view], what gives that view the data's means" choices:"normal,zeros,ones,data"`
 	Mean   float64   `option:"mean" help:"of the normal draws"`
-	SD     *float64  `option:"sd" help:"of the normal draws; 0.01, or 0.1 if the energy is not affine in the parameters drawn around 0" min:"0"`
+	SD     *float64  `option:"sd" help:"of the normal draws; 0.01, or 0.1 if the energy is not affine in the parameters drawn around 0; in a loss, 1/√rows for a matrix" min:"0"`
 	Values []float64 `option:"values" help:"the starting values, row by row, in place of init"`
 	Fixed  bool      `option:"fixed" help:"keeps its starting values"`
 }

@@ -45,6 +45,12 @@ type Scorer interface {
 	LogLikelihood(ctx context.Context, data *dataset.Data, how *Estimation, stream *random.Stream) (*Likelihood, error)
 }
 
+// LossScorer is a model that was trained to minimise a loss of each row.
+type LossScorer interface {
+	// Loss returns each row's loss, without penalties. Any noise in it is drawn from stream.
+	Loss(ctx context.Context, data *dataset.Data, stream *random.Stream) ([]float64, error)
+}
+
 // Estimation says how a Scorer finds its normalising constant Z: exactly, or by annealed importance sampling (AIS).
 type Estimation struct {
 	Method string  `option:"method" help:"how log Z is found; auto is exact wherever that is possible" choices:"auto,exact,ais"`

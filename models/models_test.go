@@ -22,6 +22,7 @@ import (
 	"github.com/harmonium/harmonium/models/harmonium"
 	"github.com/harmonium/harmonium/models/internal/modeltest"
 	"github.com/harmonium/harmonium/models/linear"
+	"github.com/harmonium/harmonium/models/loss"
 	"github.com/harmonium/harmonium/models/sparsecoding"
 	"github.com/harmonium/harmonium/objectives"
 	"github.com/harmonium/harmonium/optim"
@@ -82,6 +83,9 @@ func quick(name string) registry.Choice[models.Kind] {
 		if tempering, ok := o.Solver.Part.(*optim.TrajectoryTempering); ok {
 			tempering.K, tempering.Reservoir, tempering.Start, o.Penalties = 1, 50, 0.3, []objectives.Term{}
 		}
+	case *loss.Options:
+		o.Hidden, o.Epochs, o.Batch, o.Average = 2, new(3), 16, 0.5
+		o.Loss, o.Features, o.Parameters = "sum((b - (a + normal(a)) @ W)^2, 1)", "sum(b * (a @ W), 1)", []layers.Declaration{{Name: "W", Shape: []string{"a", "b"}}}
 	case *sparsecoding.Options:
 		o.Hidden, o.Epochs, o.Batch = 4, 3, 16
 	case *linear.Options:
@@ -132,12 +136,14 @@ func TestEveryKind(t *testing.T) {
 
 func TestStartingValuesAreMatchedByName(t *testing.T) {
 	data := twoViews(40)
-	for _, name := range []string{"sa-mvh", "mvh", "energy", "sparse-coding", "sparse-filtering"} {
+	for _, name := range []string{"sa-mvh", "mvh", "energy", "loss", "sparse-coding", "sparse-filtering"} {
 		first, path := modeltest.Must(models.Fit(t.Context(), quick(name), data, random.New(1))), filepath.Join(t.TempDir(), "first.npz")
 		modeltest.Must(0, models.Save(path, first))
 		kind := quick(name)
 		switch o := kind.Part.(type) {
 		case *harmonium.Options:
+			o.InitFrom, o.Epochs = path, new(0)
+		case *loss.Options:
 			o.InitFrom, o.Epochs = path, new(0)
 		case *sparsecoding.Options:
 			o.InitFrom, o.Epochs = path, 0

@@ -15,7 +15,7 @@ import (
 // Monitor has training score validation rows after each epoch, stop once that score no longer improves, and keep the
 // parameters that scored best.
 type Monitor struct {
-	Metric   string `option:"metric,shorthand" help:"what the validation rows are scored by: loglik or impute for a harmonium, and objective for sparse coding or filtering; by default the model's own choice"`
+	Metric   string `option:"metric,shorthand" help:"what the validation rows are scored by: loglik or impute for a harmonium, loss for a loss, and objective for sparse coding or filtering; by default the model's own choice"`
 	Patience int    `option:"patience" help:"stop after this many epochs without a better score; 0 never stops" min:"0"`
 	Every    int    `option:"every" help:"the epochs between scores; by default few enough to see the curve, and enough that scoring is cheap" min:"0"`
 }

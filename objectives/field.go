@@ -77,13 +77,7 @@ func (f *Field) Observe(values ...*gorgonia.Node) State {
 }
 
 // Parameters returns the node of each parameter, by name.
-func (f *Field) Parameters() map[string]*gorgonia.Node {
-	nodes := map[string]*gorgonia.Node{}
-	for _, p := range f.energy.parameters {
-		nodes[p.Name()] = f.b.Param(p)
-	}
-	return nodes
-}
+func (f *Field) Parameters() map[string]*gorgonia.Node { return f.energy.nodes(f.b) }
 
 // Energy returns E. The statistics of a nil block are taken as 0.
 func (f *Field) Energy(s State) *gorgonia.Node {

@@ -38,12 +38,8 @@ func (e *Energy) analyze() error {
 		return fault.At("energy", err)
 	}
 	e.form = form{b: b, state: s, parameters: f.Parameters(), value: value}
-	if mixer := graph.MixesRows(value, slices.Concat(s...)...); mixer != nil {
-		return fault.Atf("energy", "an energy treats each row alone, so reduce along axis 1, as in sum(..., 1); the rows of a batch are mixed by %s", b.Describe(mixer))
-	}
-	if r, c := graph.Shape(e.form.value); r != rows || c != 1 {
-		size := strings.ReplaceAll(fmt.Sprintf(" %d × %d ", r, c), fmt.Sprintf(" %d ", rows), " rows ")
-		return fault.Atf("energy", "the energy is%sbut must give one value for each row of the data, so wrap each term in sum(..., 1): %s", size, b.Describe(e.form.value))
+	if err := checkOneValueARow(b, "energy", value, slices.Concat(s...)); err != nil {
+		return fault.At("energy", err)
 	}
 	for _, t := range s {
 		e.form.slopes = append(e.form.slopes, b.Grad(b.Sum(e.form.value, graph.All), t...))
@@ -60,20 +56,17 @@ func (e *Energy) analyze() error {
 	return fault.At("energy", b.Err())
 }
 
-// unusedSize returns a number of rows that no block or parameter has as a side, so that shapes show the batch.
-func (e *Energy) unusedSize() int {
-	var sides []int
-	for _, block := range e.blocks {
-		sides = append(sides, block.Size)
+// checkOneValueARow refuses a value that is not one column, each of whose rows comes from the same row of the batch.
+func checkOneValueARow(b *graph.Builder, what string, value *gorgonia.Node, batch []*gorgonia.Node) error {
+	if mixer := graph.MixesRows(value, batch...); mixer != nil {
+		return fault.Inputf("the %s treats each row alone, so reduce along axis 1, as in sum(..., 1); the rows of a batch are mixed by %s", what, b.Describe(mixer))
 	}
-	for _, p := range e.parameters {
-		sides = append(sides, p.Tensor().Shape()...)
+	rows, _ := graph.Shape(batch[0])
+	if r, c := graph.Shape(value); r != rows || c != 1 {
+		size := strings.ReplaceAll(fmt.Sprintf(" %d × %d ", r, c), fmt.Sprintf(" %d ", rows), " rows ")
+		return fault.Inputf("the %s is%sbut must give one value for each row of the data, so wrap each term in sum(..., 1): %s", what, size, b.Describe(value))
 	}
-	rows := 7
-	for slices.Contains(sides, rows) {
-		rows++
-	}
-	return rows
+	return nil
 }
 
 // Affine reports whether E is affine in the statistics of the given blocks together: in each of them, and with

@@ -18,7 +18,7 @@ var layers = []string{
 	"experiments/internal/config", "experiments/internal/eval", "experiments/evaluate", "experiments/preprocess",
 	"experiments/internal/features", "experiments/internal/generate", "experiments/internal/data", "experiments/internal/fetch",
 	"experiments/internal/folder", "experiments/internal/splits", "experiments/internal/console", "configs",
-	"models/harmonium", "models/sparsecoding", "models/linear", "models/internal", "models", "models/dataset",
+	"models/stack", "models/harmonium", "models/loss", "models/sparsecoding", "models/linear", "models/internal", "models", "models/dataset",
 	"parttest", "internal/enumerate", "optim", "samplers", "objectives", "layers", "graph/formula", "graph", "random", "registry", "internal",
 }
 

@@ -28,6 +28,33 @@ func (d desk) scores(name string) (ids []string, values []float64) {
 	return ids, values
 }
 
+func TestScoreGivesEachRowsLoss(t *testing.T) {
+	d := newDesk(t)
+	d.writeViews(60)
+	d.write("e.yaml", strings.NewReplacer("unit: gaussian, ", "", "unit: bernoulli, ", "").Replace(twoViews)+`model:
+  type: loss
+  parameters: [{name: W, shape: [left, right]}]
+  loss: sum((right - sigmoid(left @ W))^2, 1)
+  features: left @ W
+train: {epochs: 30}
+evaluate: [loss]
+output: {report: false}
+`)
+	d.succeed("run -config e.yaml -out run")
+	d.succeed("score -model run -view left=left.csv -view right=right.csv -o loss.csv")
+	lines, mean := strings.Fields(d.read("loss.csv")), 0.0
+	for _, line := range lines[1:] {
+		x, _ := strconv.ParseFloat(line, 64)
+		mean += x / 60
+	}
+	if want := d.result("run").Metrics["loss.train"]; lines[0] != "loss" || want == 0 || math.Abs(mean-want) > 1e-6 {
+		t.Errorf("the column %s has the mean %g, and the run %g", lines[0], mean, want)
+	}
+	d.succeed("encode -model run -view left=left.csv -o features.csv")
+	d.fail("encode -model run -view right=right.csv -o other.csv", 2, "left was not given", "-view")
+	d.fail("run -config e.yaml -set model=pca", 2, "needs model.type loss")
+}
+
 func TestScoresAreProbabilities(t *testing.T) {
 	d := newDesk(t)
 	d.writeViews(40)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"gorgonia.org/gorgonia"
@@ -15,6 +14,7 @@ import (
 	"github.com/harmonium/harmonium/graph/formula"
 	"github.com/harmonium/harmonium/internal/checkup"
 	"github.com/harmonium/harmonium/layers"
+	"github.com/harmonium/harmonium/models/internal/gradient"
 	"github.com/harmonium/harmonium/objectives"
 	"github.com/harmonium/harmonium/random"
 	"github.com/harmonium/harmonium/samplers"
@@ -31,7 +31,7 @@ func (t *trainer) Check(ctx context.Context) (*checkup.Report, error) {
 	for _, warning := range t.warnings {
 		c.Note("note", "%s", warning)
 	}
-	c.DOT = t.full.DOT()
+	c.DOT = t.Full.DOT()
 	return c, nil
 }
 
@@ -82,14 +82,6 @@ const gradientRows = 4
 // Parameters within nearZero of 0 are moved by noise of the sd gradientJitter for that comparison.
 const nearZero, gradientJitter = 0.3, 0.02
 
-// callsStop reports whether any of the formulas holds part of itself still.
-func callsStop(formulas ...string) bool {
-	return slices.ContainsFunc(formulas, func(text string) bool {
-		parsed, err := formula.Parse(text)
-		return err == nil && parsed.Calls("stop")
-	})
-}
-
 func (t *trainer) checkGradients(ctx context.Context, c *checkup.Report) error {
 	e := t.model.energy.Copy(tensor.Float64)
 	// At their starting values, many terms of a gradient are too small to show a fault.
@@ -107,27 +99,19 @@ func (t *trainer) checkGradients(ctx context.Context, c *checkup.Report) error {
 		parameters = append(parameters, b.Param(p))
 	}
 	s := f.Observe(views...)
-	compare := func(what string, stopped bool, value *gorgonia.Node, inputs []*gorgonia.Node) {
-		inputs = slices.DeleteFunc(slices.Clone(inputs), func(input *gorgonia.Node) bool { return !graph.DependsOn(value, input) })
-		if ctx.Err() != nil || len(inputs) == 0 {
-			return
-		}
-		if stopped {
-			c.Note("gradient", "%s: not compared, since stop() makes a gradient differ from finite differences on purpose", what)
-		} else if worst, err := graph.CheckGradient(b, b.Mean(value, graph.All), inputs...); err != nil {
-			c.Fail("gradient", "%s: %v", what, err)
-		} else {
-			c.Note("gradient", "%s: within %.1e of finite differences", what, worst)
+	compare := func(what string, formulas []string, value *gorgonia.Node, inputs []*gorgonia.Node) {
+		if ctx.Err() == nil {
+			gradient.Compare(c, b, what, formulas, value, inputs)
 		}
 	}
-	stopped := callsStop(e.Spec().Formula)
+	formulas := []string{e.Spec().Formula}
 	for _, d := range e.Spec().Definitions {
-		stopped = stopped || callsStop(d.Formula)
+		formulas = append(formulas, d.Formula)
 	}
-	compare("the free energy, in the parameters", stopped, f.FreeEnergy(s), parameters)
+	compare("the free energy, in the parameters", formulas, f.FreeEnergy(s), parameters)
 	for k, view := range e.Views() {
 		if e.Conjugate(k) != nil && !view.Family.Support().Discrete {
-			compare("the free energy, in "+view.Name, stopped, f.FreeEnergy(s), views[k:k+1])
+			compare("the free energy, in "+view.Name, formulas, f.FreeEnergy(s), views[k:k+1])
 		}
 	}
 	scope := f.PenaltyScope(s)
@@ -137,7 +121,7 @@ func (t *trainer) checkGradients(ctx context.Context, c *checkup.Report) error {
 		if circuit.Draw(random.New(1)); err != nil {
 			return err
 		}
-		compare(fmt.Sprintf("penalty %d, %s", i, term.Formula(scope)), callsStop(term.Formula(scope)), value, parameters)
+		compare(fmt.Sprintf("penalty %d, %s", i, term.Formula(scope)), []string{term.Formula(scope)}, value, parameters)
 	}
 	return cmp.Or(ctx.Err(), b.Err())
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/models/dataset"
 	"github.com/harmonium/harmonium/models/internal/modeltest"
+	"github.com/harmonium/harmonium/models/internal/stepper"
 	"github.com/harmonium/harmonium/objectives"
 	"github.com/harmonium/harmonium/optim"
 	"github.com/harmonium/harmonium/random"
@@ -109,7 +110,7 @@ func TestOverfittingIsAvoidedByDefaultAndOtherwiseNamed(t *testing.T) {
 	if epochs := m.Training.Metrics["chosen.epochs"]; epochs == 0 || epochs != m.Training.Metrics["epochs"] || m.Verdicts != nil {
 		t.Errorf("with every default: %v, %v", m.Training.Metrics, m.Verdicts)
 	}
-	o.Epochs = new(leastSteps)
+	o.Epochs = new(stepper.UsualEpochs(1))
 	m = modeltest.Reloaded(t, modeltest.Must(o.Fit(t.Context(), data, random.New(1), test)))
 	modeltest.Mentions(t, m.Verdicts, "overfitted", "train.monitor")
 	if m = modeltest.Must(o.Fit(t.Context(), data, random.New(1), test, models.WithMonitor(&models.Monitor{Patience: 50}))); m.Verdicts != nil {

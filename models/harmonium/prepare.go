@@ -3,20 +3,14 @@ package harmonium
 import (
 	"cmp"
 	"fmt"
-	"math"
-	"slices"
 
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/layers"
 	"github.com/harmonium/harmonium/models"
-	"github.com/harmonium/harmonium/models/dataset"
-	"github.com/harmonium/harmonium/optim"
+	"github.com/harmonium/harmonium/models/internal/labelview"
 )
-
-// By default, training lasts for at least this many steps, and this many epochs.
-const leastSteps, leastEpochs = 2000, 20
 
 // Prepare implements models.Kind.
 func (o *Options) Prepare(job *models.Job) (models.Trainer, error) {
@@ -25,7 +19,7 @@ func (o *Options) Prepare(job *models.Job) (models.Trainer, error) {
 			return nil, err
 		}
 	}
-	t := &trainer{options: o, stream: job.Stream.Fork("steps"), unseen: job.Unseen, inputs: map[*optim.Batch][]*dense.Matrix{}}
+	t := &trainer{options: o, stream: job.Stream.Fork("steps"), unseen: job.Unseen}
 	views, err := job.Info.Align(job.Data)
 	if err != nil {
 		return nil, err
@@ -38,9 +32,9 @@ func (o *Options) Prepare(job *models.Job) (models.Trainer, error) {
 			options.Unit = layers.Families.Default(summaries[k].likelyUnit())
 		}
 	}
-	var classes []string
+	var classes []string // Only the trainer has the labels, so none can reach a feature or a prediction.
 	if o.LabelView != "" {
-		labels, err := o.oneHotLabels(job)
+		labels, err := labelview.Learn(job, o.LabelView, o.precision())
 		if err != nil {
 			return nil, fault.At("model.label_view", err)
 		}
@@ -70,33 +64,6 @@ func (o *Options) Prepare(job *models.Job) (models.Trainer, error) {
 }
 
 func (o *Options) precision() dense.Precision { return dense.PrecisionNamed(o.Precision) }
-
-// oneHotLabels returns the label view of the rows that the model learns from. Only the trainer has these values,
-// so no label can reach a feature or a prediction.
-func (o *Options) oneHotLabels(job *models.Job) (*dense.Matrix, error) {
-	data := job.Data
-	switch {
-	case slices.Contains(job.Info.Names(), o.LabelView):
-		return nil, fault.Inputf("the data already have a view named %s; give the labels a name of their own", o.LabelView)
-	case data.Labels == nil && job.Target.Labels != nil:
-		return nil, fault.Inputf("the model learns from unlabeled rows, so it would never see a label; remove this key or those rows")
-	case data.Labeled() == nil || len(data.Classes) < 2:
-		return nil, fault.Inputf("a label view needs labels of two or more classes; add data.labels")
-	}
-	if err := (models.View{Name: o.LabelView}).Validate(); err != nil {
-		return nil, err
-	}
-	labels := dense.New(o.precision(), data.Len(), len(data.Classes))
-	missing := slices.Repeat([]float64{math.NaN()}, labels.Cols)
-	for i, class := range data.Labels {
-		if class == dataset.NoLabel {
-			labels.SetRow(i, missing)
-		} else {
-			labels.Set(i, class, 1)
-		}
-	}
-	return labels, nil
-}
 
 // trainingCopies bounds the copies of the parameters that a run adds: two for Adam, as many again in the last good
 // state and in a checkpoint, and the fitted model with its filters.

@@ -36,9 +36,7 @@ func (t *trainer) Review(ctx context.Context, fitted models.Model, progress mode
 	if m.energy.Centers() != nil {
 		warn("The energy's biases cannot hold its centring, so model.npz keeps it as center.NAME: in the formula, each block stands for its value less that.")
 	}
-	if t.optimizerRestarted {
-		warn(fmt.Sprintf("The optimizer %s cannot save its state, so any that it has began afresh at the checkpoint.", t.options.Optimizer.Name))
-	}
+	f.Warnings = append(f.Warnings, t.Warnings()...)
 	if progress.Stopped == "" { // Training failed.
 		return f, nil
 	}
@@ -52,10 +50,10 @@ func (t *trainer) Review(ctx context.Context, fitted models.Model, progress mode
 	if progress.Epoch == 0 {
 		return f, nil
 	}
-	for i, name := range t.full.Machine().Reports() {
-		f.Metrics[name] = t.latest[i]
-		if view, ok := strings.CutPrefix(name, "acceptance."); ok && t.latest[i] < leastAcceptance {
-			warn(fmt.Sprintf("The sampler of %s accepted only %.1f%% of its proposals, so its chains hardly move. Standardise the view, or smooth the energy.", view, 100*t.latest[i]))
+	for _, figure := range t.Figures {
+		f.Metrics[figure.Name] = figure.Value
+		if view, ok := strings.CutPrefix(figure.Name, "acceptance."); ok && figure.Value < leastAcceptance {
+			warn(fmt.Sprintf("The sampler of %s accepted only %.1f%% of its proposals, so its chains hardly move. Standardise the view, or smooth the energy.", view, 100*figure.Value))
 		}
 	}
 	judged, err := t.judge(ctx, m, fit, progress)

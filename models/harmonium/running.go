@@ -47,7 +47,7 @@ func (z *runningPartition) log() (float64, error) {
 	if z.exact != nil {
 		return z.exact.Log(context.Background())
 	}
-	m, solver, stream := z.model, z.trainer.steps.Trajectory(), z.trainer.stream.Fork(fmt.Sprint("monitor ", z.trainer.step))
+	m, solver, stream := z.model, z.trainer.steps.Trajectory(), z.trainer.stream.Fork(fmt.Sprint("monitor ", z.trainer.LastStep))
 	if err := m.needNormalizable("it has no likelihood"); err != nil {
 		return 0, err
 	}

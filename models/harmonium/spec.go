@@ -10,6 +10,7 @@ import (
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/layers"
 	"github.com/harmonium/harmonium/models"
+	"github.com/harmonium/harmonium/models/internal/setting"
 	"github.com/harmonium/harmonium/objectives"
 )
 
@@ -104,18 +105,5 @@ func (m *Model) objective() string {
 		text.WriteString("p(views) = base × exp(-E) / Z\n")
 	}
 	fmt.Fprintf(&text, "loss = mean(-log p(views)), by way of the solver %s", m.options.Solver.Name)
-	for _, term := range m.options.Penalties {
-		sign := "+"
-		if term.Weight < 0 {
-			sign = "-"
-		}
-		fmt.Fprintf(&text, "\n  %s %g * (%s)", sign, math.Abs(term.Weight), term.Formula(objectives.Scope{PerRow: []string{objectives.HiddenName}}))
-		if term.Schedule != "" {
-			fmt.Fprintf(&text, " * (%s)", term.Schedule)
-		}
-		if term.Start > 0 {
-			fmt.Fprintf(&text, ", from %.4g%% of training", 100*term.Start)
-		}
-	}
-	return text.String()
+	return text.String() + setting.DescribePenalties(m.options.Penalties, []string{objectives.HiddenName})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/harmonium/harmonium/internal/store"
 	"github.com/harmonium/harmonium/layers"
 	"github.com/harmonium/harmonium/models"
+	"github.com/harmonium/harmonium/models/internal/labelview"
 	"github.com/harmonium/harmonium/objectives"
 )
 
@@ -18,7 +19,6 @@ import (
 const (
 	formulaKey  = "energy.formula"
 	meansPrefix = "mean."
-	classesKey  = "label.classes" // the class of each column of the label view
 )
 
 // Load is models.Load for a harmonium.
@@ -37,7 +37,7 @@ func (m *Model) Store(archive *models.Archive) error {
 		a.PutFloats(meansPrefix+view.Name, m.means[k])
 	}
 	if name, classes := m.LabelView(); name != "" {
-		a.PutStrings(classesKey, classes)
+		a.PutStrings(labelview.ClassesKey, classes)
 	}
 	a.PutText(formulaKey, m.energy.Spec().Formula)
 	return nil
@@ -48,7 +48,7 @@ func (o *Options) Load(info *models.Info, archive *models.Archive) (_ models.Mod
 	a := (*store.Archive)(archive)
 	var classes []string
 	if o.LabelView != "" {
-		if classes, err = a.Strings(classesKey); err != nil {
+		if classes, err = a.Strings(labelview.ClassesKey); err != nil {
 			return nil, err
 		}
 	}

@@ -1,10 +1,6 @@
 package harmonium
 
 import (
-	"context"
-	"slices"
-	"strings"
-
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
@@ -14,6 +10,7 @@ import (
 	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/models/dataset"
 	"github.com/harmonium/harmonium/models/internal/setting"
+	"github.com/harmonium/harmonium/models/internal/stepper"
 	"github.com/harmonium/harmonium/objectives"
 	"github.com/harmonium/harmonium/optim"
 	"github.com/harmonium/harmonium/random"
@@ -21,6 +18,7 @@ import (
 
 // trainer feeds batches to an optim.Trainer.
 type trainer struct {
+	*stepper.Stepper
 	model        *Model // with the energy as it is trained, centred if need be
 	options      *Options
 	data         []*dense.Matrix
@@ -36,19 +34,10 @@ type trainer struct {
 
 	batch    int // the rows in a full one
 	perEpoch int // steps
-	step     int // the latest, counted from 0
 	steps    *optim.Trainer
-	full     *optim.Batch // the step for a full batch
-	inputs   map[*optim.Batch][]*dense.Matrix
-	required int // the cells that every checkpoint has; a short batch may add others
 
 	tracker       *tracker
-	startingError float64   // the history's first figure before training
-	reports       []float64 // the samplers' and the solver's figures, summed over this epoch
-	latest        []float64 // their means in the last epoch
-
-	optimizerRestarted bool // at a checkpoint, since it cannot save its state
-	divergence
+	startingError float64 // the history's first figure before training
 }
 
 // compile settles the length and the rates of training, and builds its step.
@@ -60,7 +49,7 @@ func (t *trainer) compile(summaries []summary, monitor *models.Monitor) error {
 	case o.name == rbmName:
 		t.planLength(monitor)
 	case o.Epochs == nil:
-		o.Epochs = new(max(leastEpochs, t.epochsFor(leastSteps)))
+		o.Epochs = new(stepper.UsualEpochs(t.perEpoch))
 		t.open = monitor == nil && t.mayOverfit()
 	}
 	t.chooseRates(summaries)
@@ -74,15 +63,14 @@ func (t *trainer) compile(summaries []summary, monitor *models.Monitor) error {
 		},
 	})
 	if err != nil {
-		return blame(err)
+		return stepper.Blame(err)
 	}
 	if err := t.checkConstraints(); err != nil {
 		return err
 	}
-	t.full, _ = t.steps.Batch(t.batch) // NewTrainer has made it.
-	t.required = len(t.cells())
-	t.reports = make([]float64, len(t.full.Machine().Reports()))
-	t.latest = slices.Clone(t.reports)
+	t.Stepper = stepper.New(stepper.Setup{
+		Descent: &t.steps.Descent, Optimizer: o.Optimizer, Parameters: t.model.energy.Parameters(), Data: t.data, Batch: t.batch, Stream: t.stream, Minimised: "energy",
+	})
 	if t.tracker, err = t.newTracker(); err != nil {
 		return err
 	}
@@ -91,22 +79,10 @@ func (t *trainer) compile(summaries []summary, monitor *models.Monitor) error {
 		return fault.Atf("model", "at the starting values, %w", err)
 	}
 	t.startingError = figures[0].Value
-	t.setLimits()
 	return nil
 }
 
 func (t *trainer) epochsFor(steps int) int { return (steps + t.perEpoch - 1) / t.perEpoch }
-
-// blame puts an error of optim's under its section of the config.
-func blame(err error) error {
-	switch key := fault.Key(err); {
-	case key == "":
-		return err
-	case strings.HasPrefix(key, "penalties"), strings.HasPrefix(key, "constraints"):
-		return fault.At("model", err)
-	}
-	return fault.At("train", err)
-}
 
 // Schedule implements models.Trainer.
 func (t *trainer) Schedule() models.Schedule {
@@ -124,38 +100,10 @@ func (t *trainer) Schedule() models.Schedule {
 	return s
 }
 
-// Step implements models.Trainer.
-func (t *trainer) Step(_ context.Context, batch models.Batch) error {
-	step, err := t.steps.Batch(len(batch.Rows))
-	if err != nil {
-		return blame(err)
-	}
-	if t.inputs[step] == nil {
-		for _, view := range step.Views {
-			t.inputs[step] = append(t.inputs[step], dense.FromTensor(view))
-		}
-	}
-	for k, input := range t.inputs[step] {
-		input.Gather(t.data[k], batch.Rows)
-	}
-	t.last, t.stepped, t.step = step, true, batch.Step
-	if err := step.Step(batch.Progress, t.stream); err != nil {
-		return err
-	}
-	for i := range t.reports {
-		t.reports[i] += step.Machine().Report(i)
-	}
-	return t.quickCheck()
-}
-
 // EndEpoch implements models.Trainer.
 func (t *trainer) EndEpoch(int) (models.Epoch, error) {
 	figures, err := t.tracker.measure()
-	for i, name := range t.full.Machine().Reports() {
-		t.latest[i], t.reports[i] = t.reports[i]/float64(t.perEpoch), 0
-		figures = append(figures, models.Figure{Name: name, Value: t.latest[i]})
-	}
-	return models.Epoch{Figures: figures}, err
+	return models.Epoch{Figures: append(figures, t.CloseEpoch()...)}, err
 }
 
 // Model implements models.Trainer.

@@ -136,7 +136,7 @@ func TestDivergenceStopsAtOnceAndKeepsGoodParameters(t *testing.T) {
 
 	// With the cheap check off, a full scan after each step finds the same one.
 	tr = s.mustPrepare(t)
-	tr.alarm = math.Inf(1)
+	tr.Alarm = math.Inf(1)
 	for tr.Symptom() == nil {
 		tr.Steps(1)
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/harmonium/harmonium/models"
 	_ "github.com/harmonium/harmonium/models/harmonium"    // efh, dwh, mvh, sa-mvh, energy
 	_ "github.com/harmonium/harmonium/models/linear"       // raw, pca, cca, sparse-filtering
+	_ "github.com/harmonium/harmonium/models/loss"         // loss
 	_ "github.com/harmonium/harmonium/models/sparsecoding" // sparse-coding
 	"github.com/harmonium/harmonium/registry"
 )

@@ -151,11 +151,9 @@ func (s *Saved) Preprocess(ctx context.Context, given map[string]splits.Block) (
 	if rows.Len() == 0 {
 		return nil, fault.Inputf("there are no rows; give at least one view")
 	}
-	if _, infers := s.Model.(models.Predictor); !infers {
-		for _, name := range s.Names() {
-			if _, ok := given[name]; !ok {
-				return nil, fault.Inputf("view %s: it was not given, and a model of type %s needs every view; add -view %[1]s=FILE", name, s.Config.Model.Name)
-			}
+	if _, infers := s.Model.(models.Predictor); !infers && len(given) < len(s.Names()) {
+		if err := s.Model.Accepts(rows); err != nil {
+			return nil, fault.Inputf("%w; each view is given as -view NAME=FILE", err)
 		}
 	}
 	return rows, rows.Validate()

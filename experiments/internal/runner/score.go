@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/harmonium/harmonium/experiments/internal/data/sheet"
 	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
@@ -24,8 +26,11 @@ type Scores struct {
 	Warnings []string
 }
 
-// Score returns each row's log-likelihood. ids, which may be nil, name the rows in warnings.
+// Score returns each row's log-likelihood, or its loss. ids, which may be nil, name the rows in warnings.
 func (s *Saved) Score(ctx context.Context, given map[string]splits.Block, ids []string, seed uint64) (*Scores, error) {
+	if m, ok := s.Model.(models.LossScorer); ok {
+		return s.scoreByLoss(ctx, m, given, seed)
+	}
 	const name = "loglik"
 	scorer, ok := s.Model.(models.Scorer)
 	if !ok {
@@ -45,6 +50,22 @@ func (s *Saved) Score(ctx context.Context, given map[string]splits.Block, ids []
 		Values:   Values{Block: splits.Block{Matrix: dense.Of(len(l.Rows), 1, l.Rows), Columns: []string{name}}, Name: name},
 		Summary:  slices.Concat(s.describeLikelihood(l), s.describeScored(given)),
 		Warnings: slices.Concat(l.Warnings, warnOfUnscored(l.Rows, ids)),
+	}, nil
+}
+
+func (s *Saved) scoreByLoss(ctx context.Context, m models.LossScorer, given map[string]splits.Block, seed uint64) (*Scores, error) {
+	const name = "loss"
+	rows, err := s.Preprocess(ctx, given)
+	if err != nil {
+		return nil, err
+	}
+	losses, err := m.Loss(ctx, rows, random.New(seed))
+	if err != nil {
+		return nil, err
+	}
+	return &Scores{
+		Values:  Values{Block: splits.Block{Matrix: dense.Of(len(losses), 1, losses), Columns: []string{name}}, Name: name},
+		Summary: []string{fmt.Sprintf("mean loss: %.5g a row, of the rows as the run preprocesses them", stat.Mean(losses, nil))},
 	}, nil
 }
 

@@ -2,8 +2,10 @@
 package setting
 
 import (
+	"fmt"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/objectives"
@@ -21,6 +23,25 @@ func Engine(name string) graph.Engine {
 func TwoDigits(x float64) float64 {
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'g', 2, 64), 64) // The text is a number.
 	return rounded
+}
+
+// DescribePenalties writes each term on a line of its own, to follow a loss. perRow is as in objectives.Scope.
+func DescribePenalties(terms []objectives.Term, perRow []string) string {
+	var text strings.Builder
+	for _, term := range terms {
+		sign := "+"
+		if term.Weight < 0 {
+			sign = "-"
+		}
+		fmt.Fprintf(&text, "\n  %s %g * (%s)", sign, math.Abs(term.Weight), term.Formula(objectives.Scope{PerRow: perRow}))
+		if term.Schedule != "" {
+			fmt.Fprintf(&text, " * (%s)", term.Schedule)
+		}
+		if term.Start > 0 {
+			fmt.Fprintf(&text, ", from %.4g%% of training", 100*term.Start)
+		}
+	}
+	return text.String()
 }
 
 // EpochsBefore returns how many of the epochs pass before a penalty applies to a whole one.

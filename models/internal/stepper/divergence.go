@@ -1,8 +1,9 @@
-package harmonium
+package stepper
 
 import (
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/harmonium/harmonium/optim"
@@ -22,49 +23,49 @@ const (
 // it waits until a statistic that the step computes anyway, optim.Batch.Watch, grows large.
 type divergence struct {
 	limit   float64      // for a parameter
-	alarm   float64      // the statistic at which the parameters are scanned
+	Alarm   float64      // the statistic at which the parameters are scanned
 	last    *optim.Batch // the latest step
 	stepped bool         // whether that led to the present state, and no Restore has come since
 }
 
-func (t *trainer) setLimits() {
-	t.limit = mostValue
-	for _, p := range t.model.energy.Parameters() {
-		t.limit = max(t.limit, mostGrowth*matrix(p).Largest())
+func (s *Stepper) setLimits() {
+	s.limit = mostValue
+	for _, p := range s.setup.Parameters {
+		s.limit = max(s.limit, mostGrowth*matrix(p).Largest())
 	}
-	t.alarm = alarmShare * t.limit
+	s.Alarm = alarmShare * s.limit
 }
 
-func (t *trainer) quickCheck() error {
-	statistic := t.last.Watch()
-	if statistic < t.alarm {
+func (s *Stepper) quickCheck() error {
+	statistic := s.last.Watch()
+	if statistic < s.Alarm {
 		return nil
 	}
-	t.alarm = 2 * statistic
-	return t.Symptom()
+	s.Alarm = 2 * statistic
+	return s.Symptom()
 }
 
 // Symptom scans the parameters for the loop's guard, and says what has diverged.
-func (t *trainer) Symptom() error {
+func (s *Stepper) Symptom() error {
 	var broken []string
-	for _, p := range t.model.energy.Parameters() {
-		if size := matrix(p).Largest(); !(size <= t.limit) {
+	for _, p := range s.setup.Parameters {
+		if size := matrix(p).Largest(); !(size <= s.limit) {
 			broken = append(broken, fmt.Sprintf("the parameter %s reached %.3g", p.Name(), size))
 		}
 	}
 	switch {
 	case broken != nil:
 		return errors.New(strings.Join(broken[:min(mostNamed, len(broken))], ", "))
-	case t.stepped && notFinite(t.last.Watch()):
-		return errors.New("the energy is not finite")
+	case s.stepped && !(s.last.Watch() < math.Inf(1)):
+		return fmt.Errorf("the %s is not finite", s.setup.Minimised)
 	}
 	return nil
 }
 
 // Explain points at the sub-expression that was not finite in the last step.
-func (t *trainer) Explain() error {
-	if t.last == nil {
+func (s *Stepper) Explain() error {
+	if s.last == nil {
 		return nil
 	}
-	return t.last.CheckFinite()
+	return s.last.CheckFinite()
 }
