@@ -118,6 +118,20 @@ func (m *Model) checkRowsAlone() error {
 	return fault.At("model.features", err)
 }
 
+// FeatureUnits returns the hidden unit behind each feature. It is nil if the features are a formula's, or there are no such units.
+func (m *Model) FeatureUnits() []int {
+	if m.energy.Hidden() < 0 || !slices.Contains(namedFeatures, m.options.Features) {
+		return nil
+	}
+	units := slices.Clone(m.units)
+	if units == nil {
+		for j := range m.energy.Blocks()[m.energy.Hidden()].Size {
+			units = append(units, j)
+		}
+	}
+	return units
+}
+
 // chooseUnits applies model.shared_only. If no unit is shared, all are kept, and training warns of it.
 func (m *Model) chooseUnits() error {
 	if !m.options.SharedOnly {

@@ -108,6 +108,11 @@ func TestStructureIsReadFromGatedNorms(t *testing.T) {
 	if got := encoded(t, modeltest.Reloaded(t, m), twoViews(3)).Cols; got != 1 {
 		t.Errorf("%d shared features", got)
 	}
+	start.Put("s", dense.Of(2, 4, []float64{3, 3, 3, 3, -3, 3, 3, 3}))
+	m, _ = setup{start: start, sets: []string{"train.epochs=0", "model.shared_only=true"}}.train(t)
+	if got := m.FeatureUnits(); !slices.Equal(got, []int{1}) {
+		t.Errorf("with the gates exchanged, the features are of the units %v", got)
+	}
 }
 
 func TestInitFromKeepsAModelExactly(t *testing.T) {

@@ -21,6 +21,7 @@ type Data struct {
 	Views      []View                              `option:"views" help:"the views; with generate or bundle, settings for the views that those supply"`
 	Preprocess features.Chain                      `option:"preprocess" help:"the steps for each view that has no preprocess of its own"`
 	Labels     data.Labels                         `option:"labels" help:"the rows' classes, used to split and to evaluate"`
+	Covariates *data.Covariates                    `option:"covariates" help:"what else is known of the rows, such as age or batch; the report compares each unit with them, and no model sees them"`
 	Split      data.SplitOptions                   `option:"split" help:"sets training rows apart, each class giving its share"`
 	Hide       Hide                                `option:"hide" help:"makes some of the data missing, at random, in every split"`
 }
@@ -76,6 +77,8 @@ func (d *Data) validate() error {
 		return errors.New("it has both generate and bundle; keep one")
 	case d.Generate.Name != "" && d.Labels != (data.Labels{}):
 		return fault.Atf("labels", "the generator supplies the labels; remove this key")
+	case d.Generate.Name != "" && d.Covariates != nil:
+		return fault.Atf("covariates", "covariates describe the rows of files, and these are generated; remove this key")
 	case d.Generate.Name != "":
 		supplier = "generate"
 	case d.Bundle != nil:

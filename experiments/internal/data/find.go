@@ -149,7 +149,7 @@ func notFound(name, path string, folders []string) error {
 
 // Resolve makes the paths of r's sources and bundle absolute, in place, and expands their patterns.
 func (r Request) Resolve() error {
-	sources := r.Labels.sources()
+	sources := slices.Concat(r.Labels.sources(), r.Covariates.sources())
 	for _, v := range r.Views {
 		sources = append(sources, v.sources()...)
 	}

@@ -28,23 +28,25 @@ type role int
 const (
 	asView role = iota
 	asLabels
+	asCovariates
 )
 
 // An input is a source whose files have been measured.
 type input struct {
 	key   string // in the config
+	role  role
 	src   *Source
 	paths []string // absolute
 	parts []*part  // stacked
 
-	reading  *Reading // of the view; nil for labels
+	reading  *Reading // of the view; nil for labels and covariates
 	training bool     // the reading is taken from this input
 	ownSteps bool     // its preprocessing is not the training rows', and may make up for another scale
 
 	shape []int // of a row, if it is an image
 	place []int // where each row goes in its split, or sheet.Dropped
 
-	badJoin error // what is amiss with the ids of labels, should some row be left without one
+	badJoin error // what is amiss with the ids of labels or covariates, should some row be left without any
 }
 
 // A part is one file of an input, or all of its pictures.
@@ -58,8 +60,8 @@ type part struct {
 	idColumn           int   // or none
 	columns            []int // those kept, in order
 
-	labelColumns []int // left out, because the labels are read from them
-	holdsLabels  bool  // such a column is kept
+	labelColumns []int // left out, because the labels or covariates are read from them
+	holdsLabels  bool  // a column of labels is kept
 
 	find     finder   // in a file of several arrays
 	textKeys []string // of its arrays of text
@@ -126,7 +128,7 @@ func (l *loader) open(key string, src *Source, r role, usual *Reading) (*input, 
 	if err != nil {
 		return nil, fault.At(key, err)
 	}
-	in := &input{key: key, src: src, paths: pathsOf(files)}
+	in := &input{key: key, role: r, src: src, paths: pathsOf(files)}
 	if src.Format == string(formatPictures) || slices.ContainsFunc(in.paths, isPictures) {
 		p := &part{name: sheet.List(src.Path), format: formatPictures, idColumn: none}
 		in.parts = []*part{p}
@@ -242,7 +244,7 @@ func (p *part) measureFound(find finder, src *Source, r role) (err error) {
 	if p.Sheet, err = find(src.Key, r == asLabels && src.Columns == nil, src.Transpose); err != nil || src.ID == "" {
 		return err
 	}
-	if r == asLabels {
+	if r != asView {
 		err = p.standUp()
 	}
 	if err == nil {

@@ -16,21 +16,22 @@ import (
 
 // A group is the inputs of one split, whose rows are to be lined up.
 type group struct {
-	name   string   // one of splits.Names
-	views  []*input // of those that have this split
-	labels *input   // may be nil
+	name  string   // one of splits.Names
+	views []*input // of those that have this split
+
+	labels, covariates *input // may be nil
 
 	rows    int
 	ids     []string
 	classes []string // of each row; "" if it has none
 }
 
-func (g *group) inputs() []*input {
-	if g.labels == nil {
-		return g.views
-	}
-	return append(slices.Clone(g.views), g.labels)
+// annotations lists the inputs that describe the views' rows, and add none.
+func (g *group) annotations() []*input {
+	return slices.DeleteFunc([]*input{g.labels, g.covariates}, func(in *input) bool { return in == nil })
 }
+
+func (g *group) inputs() []*input { return slices.Concat(g.views, g.annotations()) }
 
 // align gives every row of every input its place.
 func (g *group) align(env Env) error {
@@ -80,7 +81,7 @@ func (g *group) placeRows(env Env) error {
 	if keyed == nil {
 		return g.alignByPosition()
 	}
-	oneOrder := !slices.ContainsFunc(keyed, func(k int) bool { return !slices.Equal(ids[k], ids[keyed[0]]) })
+	oneOrder := !slices.ContainsFunc(keyed, func(k int) bool { return inputs[k] != g.covariates && !slices.Equal(ids[k], ids[keyed[0]]) })
 	for k, in := range inputs {
 		if ids[k] != nil {
 			continue
@@ -141,7 +142,7 @@ func (g *group) alignByPosition() error {
 	return nil
 }
 
-// placeAroundEmptyLines takes each empty line in a single column of labels for a gap, which is how a spreadsheet
+// placeAroundEmptyLines takes each empty line in a single column of labels or covariates for a gap, which is how a spreadsheet
 // saves one, if that makes up just so many rows. It reports whether it did.
 func (in *input) placeAroundEmptyLines(rows int) bool {
 	p := in.parts[0]
@@ -201,7 +202,7 @@ func (g *group) alignByID(ids [][]string, env Env) error {
 		case k > 0 && kept(in.place) == 0:
 			return fault.Atf(in.key, "%s has none of the ids of %s: %s against %s; check that id names the right column",
 				in.name(), g.views[0].name(), firstFew(own), firstFew(g.ids))
-		case in == g.labels:
+		case in.reading == nil:
 			in.badJoin = cmp.Or(nearMiss, g.fewMatches(in, own))
 		case nearMiss != nil:
 			env.warnf("%v", nearMiss)
@@ -212,13 +213,13 @@ func (g *group) alignByID(ids [][]string, env Env) error {
 			case id == "":
 			case in.place[i] != sheet.Dropped:
 				rowOf[id] = in.place[i]
-			case in == g.labels:
+			case in.reading == nil:
 				unused++
 			default:
 				in.place[i], rowOf[id], g.ids = len(g.ids), len(g.ids), append(g.ids, id)
 			}
 		}
-		if unused > 0 {
+		if unused > 0 && in == g.labels { // A table of covariates often lists a whole cohort.
 			env.warnf("%s: left out %s whose id is in no view", in.name(), count(unused, "label"))
 		}
 	}

@@ -111,16 +111,32 @@ func looksContinuous(distinct []string, rows int) (string, bool) {
 
 // placeLabels returns the class of each of n rows from an input that has labels.
 func (in *input) placeLabels(n int) []string {
-	classes, spelling := make([]string, n), map[string]string{}
-	for i, label := range in.stacked(func(p *part) []string { return p.Labels }) {
-		if _, known := spelling[label]; !known {
-			spelling[label] = canonical(label)
+	return in.placeCells(in.stacked(func(p *part) []string { return p.Labels }), n)
+}
+
+// placeCells puts a cell for each of an input's rows in its place among n, with "" for those that the input lacks.
+func (in *input) placeCells(cells []string, n int) []string {
+	placed, spelling := make([]string, n), map[string]string{}
+	for i, cell := range cells {
+		if _, known := spelling[cell]; !known {
+			spelling[cell] = canonical(cell)
 		}
 		if row := in.place[i]; row != sheet.Dropped {
-			classes[row] = spelling[label]
+			placed[row] = spelling[cell]
 		}
 	}
-	return classes
+	return placed
+}
+
+// labelName returns the name of the column that an input's labels are in, or "".
+func (in *input) labelName() string {
+	if heading := in.parts[0].keptNames(); len(heading) == 1 && in.role == asLabels {
+		return heading[0]
+	}
+	if _, column, inFrame := strings.Cut(in.src.Key, "obs/"); inFrame {
+		return column
+	}
+	return ""
 }
 
 func (in *input) hasLabels() bool {

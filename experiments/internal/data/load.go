@@ -38,10 +38,11 @@ func (v View) sources() []*Source { return []*Source{v.Train, v.Validation, v.Te
 
 // Request is the data section of a config. Errors are blamed on keys under it, such as views.0.train.
 type Request struct {
-	Views  []View
-	Labels Labels
-	Bundle *Bundle
-	Env    Env
+	Views      []View
+	Labels     Labels
+	Covariates *Covariates
+	Bundle     *Bundle
+	Env        Env
 }
 
 // loader holds what one Load has opened.
@@ -52,6 +53,8 @@ type loader struct {
 	bundled map[*Source]string // the key in the config that a source was spelt out from
 
 	train, validation, test, unlabeled group
+
+	categories []int // the columns of the first file of covariates that are said to hold categories
 
 	files    []*os.File
 	unhashed []located
@@ -85,8 +88,11 @@ func Load(r Request) (_ *splits.Set, err error) {
 	if r.Bundle != nil {
 		open = l.openBundle
 	}
-	// The labels come first, since a view leaves out the columns that they are read from.
+	// The labels and covariates come first, since a view leaves out the columns that they are read from.
 	if err := l.openLabels(r.Labels); err != nil {
+		return nil, err
+	}
+	if err := l.openCovariates(r.Covariates); err != nil {
 		return nil, err
 	}
 	if err := open(r); err != nil {
@@ -146,7 +152,7 @@ func (l *loader) openView(key string, v View) error {
 		inputs, groups = append(inputs, in), append(groups, g)
 		// The next source needs the training file's columns. Those of SVMlight files depend on all of them.
 		if in.training && !in.hasSVMlight() {
-			if err := in.settleColumns(v.Shape, g.labels); err != nil {
+			if err := in.settleColumns(v.Shape, g.annotations()); err != nil {
 				return err
 			}
 		}
@@ -156,7 +162,7 @@ func (l *loader) openView(key string, v View) error {
 	}
 	for k, in := range inputs {
 		if !in.training || in.hasSVMlight() {
-			if err := in.settleColumns(v.Shape, groups[k].labels); err != nil {
+			if err := in.settleColumns(v.Shape, groups[k].annotations()); err != nil {
 				return err
 			}
 		}
@@ -189,8 +195,8 @@ func (l *loader) checkLabelSources(labels Labels) error {
 			return fault.Atf("labels", "there are %s labels but no training labels; add train", g.name)
 		case labels.Train != nil && g.labels == nil && g.views != nil:
 			return fault.Atf("labels", "the views have %s rows, which need labels too; add %[1]s", g.name)
-		case g.labels != nil && g.views == nil:
-			return fault.Atf("labels."+g.name, "no view has %s rows; give the views a %[1]s source, or remove this", g.name)
+		case g.views == nil && len(g.annotations()) > 0:
+			return fault.Atf(g.annotations()[0].key, "no view has %s rows; give the views a %[1]s source, or remove this", g.name)
 		}
 	}
 	return nil
@@ -289,12 +295,15 @@ func (l *loader) read() (set *splits.Set, err error) {
 	}
 	set = &splits.Set{Names: l.names, Hashes: map[string]string{}}
 	if l.train.classes != nil {
-		set.Classes = l.listClasses()
+		set.Classes, set.LabelName = l.listClasses(), l.train.labeller().labelName()
 	}
 	for k, slot := range set.Slots() {
 		if *slot, err = l.readGroup(l.groups()[k], set); err != nil {
 			return nil, err
 		}
+	}
+	if err := l.readCovariates(set); err != nil {
+		return nil, err
 	}
 	l.warnOfRepeatedValidation(set)
 	for _, in := range l.train.views {

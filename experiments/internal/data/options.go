@@ -9,7 +9,7 @@ import (
 	"github.com/harmonium/harmonium/internal/fault"
 )
 
-// Source names the files behind a view or the labels, and says how to read them.
+// Source names the files behind a view, the labels or the covariates, and says how to read them.
 type Source struct {
 	Path    []string `option:"path,shorthand,required" help:"a file, a folder of pictures, a pattern such as batch_*.bin, or a list of these; their rows are stacked"`
 	Format  string   `option:"format" help:"the kind of file; by default, told from its contents" choices:"table,npy,npz,mat,hdf5,excel,svmlight,matrix-market,idx,cifar,pictures"`
@@ -55,6 +55,22 @@ type Labels struct {
 
 // sources lists l's sources in the order of splits.Names, with nil for those that it lacks.
 func (l Labels) sources() []*Source { return []*Source{l.Train, l.Validation, l.Test} }
+
+// Covariates names the sources of what else is known of the rows.
+type Covariates struct {
+	Train      *Source  `option:"train,required" help:"a table with a row for each training row; all its columns by default"`
+	Validation *Source  `option:"validation" help:"the same columns for the validation rows"`
+	Test       *Source  `option:"test" help:"the same columns for the test rows"`
+	Categories []string `option:"categories" help:"the columns whose numbers stand for categories, such as a batch"`
+}
+
+// sources is as that of Labels. It is nil if c is.
+func (c *Covariates) sources() []*Source {
+	if c == nil {
+		return nil
+	}
+	return []*Source{c.Train, c.Validation, c.Test}
+}
 
 // Bundle names a file that holds several views, and perhaps their labels.
 type Bundle struct {
@@ -111,7 +127,7 @@ func (s *Source) tableOptions(r role, usual *Reading) table.Options {
 		Header: s.Header, HeaderRows: s.HeaderRows, Skip: s.Skip, Footer: s.Footer, Encoding: s.Encoding, Missing: s.Missing, Transpose: s.Transpose,
 		Decimal:   map[string]byte{"point": '.', "comma": ','}[s.Decimal],
 		Named:     !s.Transpose && (isName(s.ID) || slices.ContainsFunc(s.Columns, isName)),
-		OneColumn: r == asLabels && s.ID == "" && s.Columns == nil,
+		OneColumn: r != asView && s.ID == "" && s.Columns == nil,
 	}
 	if usual != nil {
 		o.UsualStyle, o.UsualMissing = usual.Style, usual.Source.Missing

@@ -77,9 +77,9 @@ func (in *input) namings(headings []string) (all []*naming) {
 	most := len(all) + mostColumns
 	place := sheet.Places(p.columns, p.Cols)
 	for j := 0; j < p.Cols && len(all) < most; j++ {
-		// A column of ids that was left among the features still names the rows.
+		// A column of ids that was left among the features, or among the covariates, still names the rows.
 		leftIn := j == 0 && in.src.Columns == nil && in.reading != nil && p.Names != nil && table.IsIDHeading(p.Names[0])
-		if place[j] != sheet.Dropped && !leftIn {
+		if place[j] != sheet.Dropped && !leftIn && in.role != asCovariates {
 			continue
 		}
 		heading := p.heading(j)

@@ -61,6 +61,7 @@ func divide(all *splits.Split, share float64, rng *rand.Rand) (rest, apart *spli
 		permute(view.Matrix, order)
 	}
 	permute(all.Latents, order)
+	permute(all.Covariates, order)
 	return section(all, order, 0, n-total), section(all, order, n-total, n), nil
 }
 
@@ -136,6 +137,9 @@ func section(all *splits.Split, order []int, from, to int) *splits.Split {
 	}
 	if all.Latents != nil {
 		s.Latents = all.Latents.Slice(from, to)
+	}
+	if all.Covariates != nil {
+		s.Covariates = all.Covariates.Slice(from, to)
 	}
 	return s
 }

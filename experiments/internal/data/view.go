@@ -18,7 +18,7 @@ import (
 func (in *input) sets(p *part) bool { return in.training && p == in.parts[0] }
 
 // settleColumns decides which columns an input gives, and pairs them with the training file's.
-func (in *input) settleColumns(viewShape []int, labels *input) error {
+func (in *input) settleColumns(viewShape []int, annotations []*input) error {
 	if in.parts[0].pictures != nil {
 		in.reading.images = in.reading.images || in.training
 		return nil
@@ -26,7 +26,7 @@ func (in *input) settleColumns(viewShape []int, labels *input) error {
 	r := in.reading
 	like := r // what the next part's columns are paired with
 	for k, p := range in.parts {
-		if err := p.selectFeatures(in.src, r, labels); err != nil {
+		if err := p.selectFeatures(in.src, r, annotations); err != nil {
 			return in.blame(p, err)
 		}
 		shape := in.declaredShape(p, viewShape)
@@ -58,35 +58,51 @@ func (in *input) settleColumns(viewShape []int, labels *input) error {
 	return nil
 }
 
-// selectFeatures sets p.columns. Unless the source chooses them, the columns that labels are read from are left out.
-func (p *part) selectFeatures(src *Source, r *Reading, labels *input) error {
+// selectFeatures sets p.columns. Unless the source chooses them, the columns that labels or covariates are read from are left out.
+func (p *part) selectFeatures(src *Source, r *Reading, annotations []*input) error {
 	if r.saved && r.Format == "" {
 		p.Indices = nil // A model that old was trained on them too.
 	}
 	if err := p.selectColumns(src.Columns); err != nil {
 		return err
 	}
-	p.labelColumns = labels.columnsIn(p, src)
-	if p.labelColumns == nil && src.Columns == nil && p.Names == nil && p.Cols == r.FileColumns {
-		p.labelColumns = r.LabelColumns
+	claimed := 0
+	for _, in := range annotations {
+		columns := in.columnsIn(p, src)
+		claimed += len(columns)
+		p.leaveOut(columns, in.role, src)
 	}
-	if p.labelColumns == nil {
-		return nil
-	}
-	rest := slices.DeleteFunc(slices.Clone(p.columns), func(j int) bool { return slices.Contains(p.labelColumns, j) })
-	switch {
-	case len(rest) == len(p.columns):
-		p.labelColumns = nil
-	case src.Columns != nil || len(rest) == 0:
-		p.warnf("%s is both the labels and a feature, so no score of classification means anything", p.describeColumn(p.labelColumns[0]))
-		p.labelColumns, p.holdsLabels = nil, true
-	default:
-		p.columns = rest
+	if claimed < len(r.LabelColumns) && src.Columns == nil && p.Names == nil && p.Cols == r.FileColumns {
+		p.leaveOut(r.LabelColumns, asView, src)
 	}
 	return nil
 }
 
-// columnsIn returns the columns of a view's part that the labels are read from.
+// leaveOut takes some columns that have another role from the features, or else warns of them. The role asView stands
+// for whatever they were in the view's training file.
+func (p *part) leaveOut(columns []int, r role, src *Source) {
+	shared := slices.DeleteFunc(slices.Clone(columns), func(j int) bool { return !slices.Contains(p.columns, j) })
+	if len(shared) == 0 {
+		return
+	}
+	which := p.describeColumn(shared[0])
+	if len(shared) > 1 {
+		which += fmt.Sprintf(" (and %d more)", len(shared)-1)
+	}
+	switch {
+	case src.Columns == nil && len(shared) < len(p.columns):
+		p.columns = slices.DeleteFunc(p.columns, func(j int) bool { return slices.Contains(shared, j) })
+		p.labelColumns = append(p.labelColumns, shared...)
+		p.Notes = append(p.Notes, which+" left out as "+[...]string{asView: "in training", asLabels: "the labels", asCovariates: "a covariate"}[r])
+	case r == asCovariates:
+		p.warnf("%s is both a covariate and a feature, so the model is bound to follow it; choose them apart with columns", which)
+	default:
+		p.warnf("%s is both the labels and a feature, so no score of classification means anything", which)
+		p.holdsLabels = true
+	}
+}
+
+// columnsIn returns the columns of another input's part that in is read from.
 func (in *input) columnsIn(p *part, src *Source) []int {
 	if in == nil || in.src.Key != src.Key || in.src.Transpose != src.Transpose {
 		return nil
@@ -156,9 +172,6 @@ func areNumbered(columns []string) bool {
 
 // warnOfFeatures says what was left out, and what may not be a feature, if the source does not choose its columns.
 func (p *part) warnOfFeatures(src *Source) {
-	if p.labelColumns != nil {
-		p.Notes = append(p.Notes, fmt.Sprintf("%s left out as the labels", p.describeColumn(p.labelColumns[0])))
-	}
 	if src.Columns != nil {
 		return
 	}

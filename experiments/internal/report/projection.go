@@ -64,7 +64,7 @@ func drawProjection(out *folder, r *Run) []figure {
 		d.rows = append(d.rows, []any{row, class, points.At(n, 0), points.At(n, 1)})
 	}
 	axis := func(i int) chart.Axis {
-		return chart.Axis{Label: fmt.Sprintf("component %d (%.0f%% of variance)", i+1, 100*components.Variances[i]/components.Total)}
+		return chart.Axis{Label: fmt.Sprintf("%s axis (%.0f%% of variance)", [...]string{"first", "second"}[i], 100*components.Variances[i]/components.Total)}
 	}
 	radius := 1.9
 	if len(rows) < 200 {

@@ -3,6 +3,7 @@
 package report
 
 import (
+	"github.com/harmonium/harmonium/experiments/internal/eval/covariates"
 	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/models"
@@ -24,6 +25,7 @@ type Run struct {
 	History     *models.History
 	Findings    *models.Findings // of the training, the model and the evaluators together, with every warning
 	Galleries   []Gallery
+	Covariates  *covariates.Comparison
 }
 
 // Fact is one line of provenance.

@@ -47,6 +47,7 @@ func WriteRun(dir string, run *Run) error {
 	}
 	p.Sections = []section{
 		{Title: "What it learned", Figures: slices.Concat(structure, variance, latents, projection, labels, confusion, filters)},
+		{Title: "Against what is known of the rows", Figures: drawCovariates(out, r.Covariates)},
 		{Title: "Reconstructions and samples", Figures: drawGalleries(out, r.Galleries), Roomy: true},
 		{Title: "Training", Formula: r.Findings.Objective, Figures: slices.Concat(heldOut, curves)},
 		{Title: "Numbers", Tables: r.numbers()},

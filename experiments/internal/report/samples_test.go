@@ -1,12 +1,14 @@
 package report
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
 
+	"github.com/harmonium/harmonium/experiments/internal/eval/covariates"
 	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/models"
@@ -88,6 +90,12 @@ func sampleRun(views, classes []string, units, epochs int, shape []int) *Run {
 		{Kind: models.LabelCurveTable, Title: views[0], Rows: [][]any{{100, 0.5, 0.02, 5}, {500, 0.7, 0.01, 5}, {1000, 0.75, nan, 1}}},
 		{Kind: models.PlainTable, Title: views[0], Header: []string{views[0], "x"}, Rows: [][]any{{classes[0], 0.5}}},
 	}
+	columns := []covariates.Column{{Covariate: splits.Covariate{Name: views[0], Categories: classes}}, {Covariate: splits.Covariate{Name: classes[0]}}}
+	for i, label := range run.Data.Train.Labels[:rows/3] {
+		columns[0].Values, columns[1].Values = append(columns[0].Values, float64(label%60)), append(columns[1].Values, run.Train.At(i, 0)+r.NormFloat64())
+	}
+	features := covariates.Features{Parts: []*dense.Matrix{run.Train}, Units: spread(units, 30), Noun: "unit"}
+	run.Covariates, _ = covariates.Compare(context.Background(), features, columns, r)
 	return run
 }
 

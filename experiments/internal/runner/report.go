@@ -27,7 +27,7 @@ func (r *run) writeReport() error {
 			{Name: "threads", Value: strconv.Itoa(result.Threads)},
 		},
 		Seconds: result.Seconds, Data: r.data, Train: r.encoded[r.data.Train], Test: r.encoded[r.data.Test],
-		History: new(r.training.Progress().History), Findings: &r.findings, Galleries: r.galleries,
+		History: new(r.training.Progress().History), Findings: &r.findings, Galleries: r.galleries, Covariates: r.comparison,
 	})
 	if err != nil {
 		r.warn("the report is incomplete: " + err.Error())

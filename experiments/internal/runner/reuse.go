@@ -33,7 +33,7 @@ func (r *run) dataKey() (string, error) {
 		return "", err
 	}
 	request, generator := requestOf(&copied.Data, r.env()), copied.Data.Generate
-	settings := []any{copied.Elements(), request.Views, request.Labels, request.Bundle}
+	settings := []any{copied.Elements(), request.Views, request.Labels, request.Covariates, request.Bundle}
 	if generator.Part != nil {
 		settings = []any{copied.Elements(), copied.Seed, string(config.Marshal(&config.Config{Data: config.Data{Generate: generator}}))}
 	}
@@ -56,7 +56,7 @@ func (r *run) dataKey() (string, error) {
 }
 
 func requestOf(section *config.Data, env data.Env) data.Request {
-	request := data.Request{Labels: section.Labels, Bundle: section.Bundle, Env: env}
+	request := data.Request{Labels: section.Labels, Covariates: section.Covariates, Bundle: section.Bundle, Env: env}
 	for _, v := range section.Views {
 		view := data.View{Name: v.Name, Shape: v.Shape}
 		view.Train, view.Validation, view.Test, view.Unlabeled = v.Train.File(), v.Validation.File(), v.Test.File(), v.Unlabeled.File()

@@ -12,6 +12,7 @@ import (
 
 	"github.com/harmonium/harmonium/experiments/internal/config"
 	"github.com/harmonium/harmonium/experiments/internal/console"
+	"github.com/harmonium/harmonium/experiments/internal/eval/covariates"
 	"github.com/harmonium/harmonium/experiments/internal/features"
 	"github.com/harmonium/harmonium/experiments/internal/folder"
 	"github.com/harmonium/harmonium/experiments/internal/report"
@@ -52,7 +53,8 @@ type run struct {
 	findings models.Findings
 	encoded  map[*splits.Split]*dense.Matrix
 
-	galleries []report.Gallery
+	galleries  []report.Gallery
+	comparison *covariates.Comparison
 }
 
 func newRun(file *config.File, log *console.Log) *run {
@@ -134,6 +136,9 @@ func (r *run) execute(ctx context.Context) (err error) {
 		if err := r.timed("reconstruct", func() error { return r.writeReconstructions(ctx, fitted) }); err != nil {
 			return err
 		}
+	}
+	if err := r.timed("evaluate", func() error { return r.compareWithCovariates(ctx, fitted) }); err != nil {
+		return err
 	}
 	return r.illustrate(ctx, fitted)
 }

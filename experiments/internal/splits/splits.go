@@ -13,6 +13,9 @@ type Set struct {
 	Names   []string // of the views
 	Classes []string // label i is Classes[i]; nil without labels
 
+	LabelName  string      // of the labels' column; may be ""
+	Covariates []Covariate // the columns of Split.Covariates
+
 	Train      *Split
 	Validation *Split // nil unless given or split off
 	Test       *Split // nil unless given or split off
@@ -45,6 +48,14 @@ type Split struct {
 	IDs     []string      // nil unless the rows were joined by id
 	Files   []string      // the name of each row's file under its folder, if a view is read from pictures
 	Latents *dense.Matrix // a generator's true factors for these rows; otherwise nil
+
+	Covariates *dense.Matrix // in float64, with NaN for a gap; nil unless the set has any
+}
+
+// Covariate is something known of the rows that is only for the report.
+type Covariate struct {
+	Name       string
+	Categories []string // the value i stands for Categories[i]; nil if the values are numbers
 }
 
 // Len returns the number of rows.

@@ -123,6 +123,7 @@ func (e *entry) withNumbers(f func(name string, m *dense.Matrix) *dense.Matrix) 
 		}
 		split := **slot
 		*slot, split.Views, split.Latents = &split, slices.Clone(split.Views), f(fmt.Sprint(s, ".latents"), split.Latents)
+		split.Covariates = f(fmt.Sprint(s, ".covariates"), split.Covariates)
 		for v := range split.Views {
 			view := &split.Views[v]
 			view.Matrix, view.Images = f(fmt.Sprint(s, ".", v), view.Matrix), slices.Clone(view.Images)
