@@ -55,13 +55,15 @@ const sameMeans = 1e-5
 func (t *Training) Checkpoint(path string) (err error) {
 	defer memory.Recover(&err)
 	a := store.NewVersioned(store.Checkpoint, version.String())
-	if err := t.store(a); err != nil {
+	if err := t.Store((*Archive)(a)); err != nil {
 		return err
 	}
 	return a.Write(path)
 }
 
-func (t *Training) store(a *store.Archive) error {
+// Store is Checkpoint into an archive, for a training that is part of another.
+func (t *Training) Store(archive *Archive) error {
+	a := archive.arrays()
 	if trainer, ok := t.trainer.(guarded); ok {
 		if symptom := trainer.Symptom(); symptom != nil {
 			return t.diverged(context.Background(), symptom)
@@ -98,10 +100,12 @@ func (t *Training) Resume(path string) (err error) {
 	if err != nil {
 		return err
 	}
-	return t.restore(a)
+	return t.Restore((*Archive)(a))
 }
 
-func (t *Training) restore(a *store.Archive) error {
+// Restore is Resume from what Store put in an archive.
+func (t *Training) Restore(archive *Archive) error {
+	a := archive.arrays()
 	var state loopState
 	if err := a.JSON(stateKey, &state); err != nil {
 		return err

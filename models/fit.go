@@ -76,7 +76,7 @@ func Prepare(kind registry.Choice[Kind], data *dataset.Data, stream *random.Stre
 	if job.Data, err = named(cmp.Or(t.unlabeled, job.Target)); err != nil {
 		return nil, err
 	}
-	if t.unlabeled != nil && t.unlabeled.Views[0].Name == "" {
+	if job.unlabeled = t.unlabeled != nil; job.unlabeled && t.unlabeled.Views[0].Name == "" {
 		job.Data = job.Data.Named((&Info{Views: viewsOf(job.Target)}).Names()...)
 	}
 	if err := job.Data.Validate(); err != nil {
@@ -102,6 +102,26 @@ func Prepare(kind registry.Choice[Kind], data *dataset.Data, stream *random.Stre
 		return t, err
 	}
 	return t, t.Resume(t.resumeFrom)
+}
+
+// Nest is Prepare for a model that j's model holds. It has the rows that input makes of each of j's sets of rows: those to
+// learn from, and any for validation and for testing.
+func (j *Job) Nest(kind registry.Choice[Kind], input func(*dataset.Data) (*dataset.Data, error), stream *random.Stream, options ...Option) (*Training, error) {
+	var err error
+	through := func(data *dataset.Data) (made *dataset.Data) {
+		if data != nil && err == nil {
+			made, err = input(data)
+		}
+		return made
+	}
+	data, rows := through(j.Data), []Option{WithValidation(through(j.validation)), WithTest(through(j.Unseen))}
+	if j.unlabeled {
+		data, rows = through(j.Target), append(rows, WithUnlabeled(data))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return Prepare(kind, data, stream, append(rows, options...)...)
 }
 
 // setUp puts training at its start, with the given options.

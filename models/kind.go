@@ -40,6 +40,7 @@ type Job struct {
 
 	Monitor    *Monitor // nil if training is not monitored; see Watch
 	validation *dataset.Data
+	unlabeled  bool // Data are other rows than Target
 	setAside   bool // the validation rows were taken out of Data
 }
 

@@ -24,6 +24,7 @@ import (
 	"github.com/harmonium/harmonium/models/linear"
 	"github.com/harmonium/harmonium/models/loss"
 	"github.com/harmonium/harmonium/models/sparsecoding"
+	"github.com/harmonium/harmonium/models/stack"
 	"github.com/harmonium/harmonium/objectives"
 	"github.com/harmonium/harmonium/optim"
 	"github.com/harmonium/harmonium/random"
@@ -90,6 +91,8 @@ func quick(name string) registry.Choice[models.Kind] {
 		o.Hidden, o.Epochs, o.Batch = 4, 3, 16
 	case *linear.Options:
 		o.Hidden, o.Epochs = 2, 9
+	case *stack.Options:
+		o.Layers = []stack.Layer{{Name: "low", Model: quick("dwh")}, {Name: "top", Model: quick("sparse-coding")}}
 	}
 	return kind
 }
@@ -100,7 +103,7 @@ func features(t *testing.T, m models.Model, data *dataset.Data) mat.Matrix {
 
 var errEnough = errors.New("enough")
 
-// Every kind keeps the contract, the stack of stack_test.go included.
+// Every kind keeps the contract.
 func TestEveryKind(t *testing.T) {
 	data := twoViews(40)
 	for _, name := range models.Kinds.Names() {

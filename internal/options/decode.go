@@ -132,6 +132,7 @@ func (d *Decoder) decodeList(n *Node, f Field, path string) {
 
 func (d *Decoder) decodeMap(n *Node, f Field, path string) {
 	before := len(d.errs)
+	defer func(outer Choice) { d.spread = outer }(d.spread)
 	if n = d.longForm(n, f.OwnOptions(), path); n == nil || !d.settleKeys(n, f, path) {
 		return
 	}

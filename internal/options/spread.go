@@ -29,6 +29,17 @@ func (s Set) spreading() (Field, bool) {
 	return s.Fields[i], true
 }
 
+// WithoutOwnSpread returns s without the options that a Choice among its own fields spreads.
+func (s Set) WithoutOwnSpread() Set {
+	if _, ok := s.spreading(); ok {
+		s.Fields = slices.DeleteFunc(slices.Clone(s.Fields), func(f Field) bool { return f.Users != nil })
+		for i := range s.Fields {
+			s.Fields[i].guests = nil
+		}
+	}
+	return s
+}
+
 // spread returns the options that a Choice among s's fields spreads, those of the chosen part first.
 func (s *Set) spread() (guests []Field) {
 	host, ok := s.spreading()
@@ -64,10 +75,7 @@ func (s *Set) receive(guests []Field) {
 	for _, guest := range guests {
 		switch {
 		case len(guest.section) > 0:
-			if i := slices.IndexFunc(s.Fields, func(f Field) bool { return f.Key == guest.section[0] }); i >= 0 {
-				guest.section = guest.section[1:]
-				s.Fields[i].guests = append(s.Fields[i].guests, guest)
-			}
+			s.forward(guest)
 		case guest.Value.Kind() == reflect.Map:
 			arrived = append(arrived, s.entryOf(guest)...)
 		default:
@@ -80,6 +88,17 @@ func (s *Set) receive(guests []Field) {
 		at = 1
 	}
 	s.Fields = slices.Insert(s.Fields, at, arrived...)
+}
+
+// forward passes a guest on to its section. It passes over a level that s lacks: a stack's layer has views, but no data.
+func (s *Set) forward(guest Field) {
+	for level, key := range guest.section {
+		if i := slices.IndexFunc(s.Fields, func(f Field) bool { return f.Key == key }); i >= 0 {
+			guest.section = guest.section[level+1:]
+			s.Fields[i].guests = append(s.Fields[i].guests, guest)
+			return
+		}
+	}
 }
 
 // entryOf returns the options that a map holds under s's name, adding an entry if it has none.

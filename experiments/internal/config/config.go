@@ -18,6 +18,7 @@ import (
 	_ "github.com/harmonium/harmonium/models/linear"       // raw, pca, cca, sparse-filtering
 	_ "github.com/harmonium/harmonium/models/loss"         // loss
 	_ "github.com/harmonium/harmonium/models/sparsecoding" // sparse-coding
+	_ "github.com/harmonium/harmonium/models/stack"        // stack
 	"github.com/harmonium/harmonium/registry"
 )
 

@@ -78,6 +78,9 @@ func describe(fields []options.Field, path string) []Option {
 		inner, lists := element(f)
 		option := Option{Key: key, Type: describeType(f), Help: f.Tag.Get("help"), Models: f.Users}
 		own := inner.OwnOptions()
+		if lists > 0 { // An entry may hold a model of its own, whose keys are those at the top.
+			own = own.WithoutOwnSpread()
+		}
 		below := describe(own.Fields, key+strings.Repeat("[]", lists))
 		switch {
 		case f.Is("required"):

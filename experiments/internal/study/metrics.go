@@ -21,8 +21,11 @@ var trainingMetrics = []string{"steps", "epochs", "best_epoch", "monitor.loglik"
 // chosenPrefix starts the metrics that record what a model chose for itself.
 const chosenPrefix = "chosen."
 
+// layerPrefix starts the metrics of a stack's layers.
+const layerPrefix = "layer."
+
 func ofTraining(metric string) bool {
-	return slices.Contains(trainingMetrics, metric) || strings.HasPrefix(metric, chosenPrefix)
+	return slices.Contains(trainingMetrics, metric) || strings.HasPrefix(metric, chosenPrefix) || strings.HasPrefix(metric, layerPrefix)
 }
 
 // ofEvaluator reports whether a metric is headed by the name of one of a config's evaluators.
