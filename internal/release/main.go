@@ -1,4 +1,4 @@
-// Release builds the release archives and their checksums. From the module's root:
+// Release builds the release archives, the Python wheels and their checksums. From the module's root:
 //
 //	go run ./internal/release -version v0.1.0
 package main
@@ -8,10 +8,12 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -19,7 +21,7 @@ const versionVariable = "github.com/harmonium/harmonium/internal/version.rel
 
 func main() {
 	version := flag.String("version", "", "the release's name, such as v0.1.0")
-	out := flag.String("out", "dist", "the folder for the archives")
+	out := flag.String("out", "dist", "the folder for the archives and wheels")
 	targets := flag.String("targets", "linux/amd64,linux/arm64,darwin/amd64,darwin/arm64,windows/amd64", "the systems to build for")
 	flag.Parse()
 	if err := release(*version, *out, strings.Split(*targets, ",")); err != nil {
@@ -37,51 +39,64 @@ func release(version, out string, targets []string) error {
 	}
 	var sums []byte
 	for _, target := range targets {
-		name, archive, err := build(version, target)
+		files, err := build(version, target)
 		if err != nil {
 			return fmt.Errorf("%s: %w", target, err)
 		}
-		if err := os.WriteFile(filepath.Join(out, name), archive, 0o666); err != nil {
-			return err
+		for _, name := range slices.Sorted(maps.Keys(files)) {
+			if err := os.WriteFile(filepath.Join(out, name), files[name], 0o666); err != nil {
+				return err
+			}
+			sums = fmt.Appendf(sums, "%x  %s\n", sha256.Sum256(files[name]), name)
+			fmt.Println(filepath.Join(out, name))
 		}
-		sums = fmt.Appendf(sums, "%x  %s\n", sha256.Sum256(archive), name)
-		fmt.Println(filepath.Join(out, name))
 	}
 	return os.WriteFile(filepath.Join(out, "SHA256SUMS"), sums, 0o666)
 }
 
-// build returns one system's archive: the command, the manual and the licences, in one folder.
-func build(version, target string) (name string, archive []byte, err error) {
-	system, arch, _ := strings.Cut(target, "/")
+// build returns one system's archive and, if Python has a name for that system, its wheel.
+func build(version, target string) (files map[string][]byte, err error) {
 	stage, err := os.MkdirTemp("", "harmonium-release")
 	if err != nil {
-		return "", nil, err
+		return nil, err
 	}
 	defer os.RemoveAll(stage)
-	name = strings.Join([]string{"harmonium", version, system, arch}, "-")
+	system, arch, _ := strings.Cut(target, "/")
+	name := strings.Join([]string{"harmonium", version, system, arch}, "-")
 	dir := filepath.Join(stage, name)
+	if err := assemble(dir, version, system, arch); err != nil {
+		return nil, err
+	}
+	files = map[string][]byte{}
+	if system == "windows" {
+		files[name+".zip"], err = zipped(os.DirFS(stage))
+	} else {
+		files[name+".tar.gz"], err = tarred(os.DirFS(stage))
+	}
+	if err != nil || platforms[target] == nil {
+		return files, err
+	}
+	name, contents, err := wheel(os.DirFS("python"), os.DirFS(dir), version, platforms[target])
+	files[name] = contents
+	return files, err
+}
+
+// assemble puts the command, the manual and the licences in one folder.
+func assemble(dir, version, system, arch string) error {
 	env := append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+arch)
 
 	if _, err := goCommand(env, "build", "-trimpath", "-ldflags", "-s -w -X "+versionVariable+"="+version, "-o", dir+string(filepath.Separator), "./cmd/harmonium"); err != nil {
-		return "", nil, err
+		return err
 	}
 	if err := os.CopyFS(filepath.Join(dir, "docs"), os.DirFS("docs")); err != nil {
-		return "", nil, err
+		return err
 	}
 	for _, file := range []string{"README.md", "LICENSE"} {
 		if err := copyFile(filepath.Join(dir, file), file); err != nil {
-			return "", nil, err
+			return err
 		}
 	}
-	if err := copyLicences(filepath.Join(dir, "licenses"), env); err != nil {
-		return "", nil, err
-	}
-	if system == "windows" {
-		archive, err = zipped(os.DirFS(stage))
-		return name + ".zip", archive, err
-	}
-	archive, err = tarred(os.DirFS(stage))
-	return name + ".tar.gz", archive, err
+	return copyLicences(filepath.Join(dir, "licenses"), env)
 }
 
 // copyLicences gathers the notices of the modules that are linked in, which their terms ask to travel with a binary.

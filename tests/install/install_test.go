@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -57,6 +58,7 @@ func mainJob(t *testing.T, command, version string) {
 }
 
 func TestFromAGitURL(t *testing.T) {
+	t.Parallel()
 	version, env := publish(t)
 	t.Run("go install", func(t *testing.T) {
 		bin := t.TempDir()
@@ -77,28 +79,67 @@ func TestFromAGitURL(t *testing.T) {
 	})
 }
 
-// Each target compiles every dependency anew. Windows on Arm shares least with this one, so it stands for the others.
-func TestReleaseArchives(t *testing.T) {
-	dist, here := t.TempDir(), runtime.GOOS+"/"+runtime.GOARCH
-	shell(t, testenv.Root(t), `go run ./internal/release -version v1.2.3 -out "$DIST" -targets `+here+",windows/arm64", "DIST="+dist)
-	name := "harmonium-v1.2.3-" + runtime.GOOS + "-" + runtime.GOARCH
-	shell(t, dist, `sha256sum -c SHA256SUMS
+// Each target compiles every dependency anew. Windows on Arm shares least with the usual ones, so it stands for the others.
+// Its command is never run, so the compiler is spared optimising it.
+func TestReleaseForAnotherSystem(t *testing.T) {
+	t.Parallel()
+	dist := release(t, "windows/arm64", "GOFLAGS="+os.Getenv("GOFLAGS")+" '-gcflags=all=-N -l -dwarf=false'")
+	shell(t, dist, `
 		grep -qa harmonium-v1.2.3-windows-arm64/harmonium.exe harmonium-v1.2.3-windows-arm64.zip
-		tar -xzf `+name+`.tar.gz; cd `+name+`; test -s LICENSE; test -s docs/config.md; ls licenses/gorgonia.org/gorgonia/*`)
-	mainJob(t, filepath.Join(dist, name, "harmonium"), "v1.2.3")
+		grep -qa harmonium-1.2.3.data/scripts/harmonium.exe harmonium-1.2.3-py3-none-win_arm64.whl`)
 }
 
-func TestNotebooksRun(t *testing.T) {
-	python, work := testenv.Python(t, "nbclient"), t.TempDir()
-	shell(t, testenv.Root(t), `go build -o "$WORK/" ./cmd/harmonium; cp notebooks/*.ipynb notebooks/*.py "$WORK"`, "WORK="+work)
-	notebooks, _ := filepath.Glob(filepath.Join(work, "*.ipynb"))
+func release(t *testing.T, target string, env ...string) (dist string) {
+	dist = t.TempDir()
+	shell(t, testenv.Root(t), `go run ./internal/release -version v1.2.3 -out "$DIST" -targets `+target, append(env, "DIST="+dist)...)
+	if checked := shell(t, dist, "sha256sum -c SHA256SUMS"); strings.Count(checked, ": OK") != 2 {
+		t.Errorf("the archive and the wheel should each have a checksum:\n%s", checked)
+	}
+	return dist
+}
+
+func TestReleaseForThisSystem(t *testing.T) {
+	t.Parallel()
+	dist := release(t, runtime.GOOS+"/"+runtime.GOARCH)
+	t.Run("archive", func(t *testing.T) {
+		name := "harmonium-v1.2.3-" + runtime.GOOS + "-" + runtime.GOARCH
+		shell(t, dist, `tar -xzf `+name+`.tar.gz; cd `+name+`; test -s LICENSE; test -s docs/config.md; ls licenses/gorgonia.org/gorgonia/*`)
+		mainJob(t, filepath.Join(dist, name, "harmonium"), "v1.2.3")
+	})
+
+	// The new environment borrows NumPy and the like, so that nothing is downloaded.
+	venv := t.TempDir()
+	shell(t, dist, `"$PYTHON" -m venv --system-site-packages --without-pip "$VENV"; "$VENV/bin/python" -m pip install -q --no-index *.whl`,
+		"PYTHON="+testenv.Python(t, "pip, pytest, nbclient"), "VENV="+venv)
+	// python runs a program outside the checkout, where neither Go nor any other harmonium command can be found.
+	python := func(t *testing.T, program string) string {
+		return shell(t, t.TempDir(), `PATH= exec "$VENV/bin/python" -I -B -c "$PROGRAM"`, "VENV="+venv, "PROGRAM="+program, "HARMONIUM_BINARY=", "PYTHONPATH=")
+	}
+	t.Run("wheel", func(t *testing.T) {
+		out := shell(t, venv, "bin/harmonium version") + python(t, `
+import harmonium, numpy
+x = numpy.random.default_rng(1).normal(size=(50, 4))
+print(harmonium.__file__, harmonium.SparseCoding(3).fit_transform(x).shape)`)
+		for _, want := range []string{"harmonium v1.2.3 ", venv, "(50, 3)"} {
+			if !strings.Contains(out, want) {
+				t.Errorf("no %q in:\n%s", want, out)
+			}
+		}
+	})
+	t.Run("pytest", func(t *testing.T) {
+		t.Parallel()
+		// With no pythonpath, the tests import the wheel's package, and not the checkout's.
+		suite := strconv.Quote(filepath.Join(testenv.Root(t), "python"))
+		t.Log(python(t, "import pytest; raise SystemExit(pytest.main(['-q', '-p', 'no:cacheprovider', '-o', 'pythonpath=', "+suite+"]))"))
+	})
+	notebooks, _ := filepath.Glob(filepath.Join(testenv.Root(t), "notebooks", "*.ipynb"))
 	if len(notebooks) < 4 {
 		t.Fatalf("found only %v", notebooks)
 	}
 	for _, notebook := range notebooks {
 		t.Run(filepath.Base(notebook), func(t *testing.T) {
-			shell(t, work, `"$PYTHON" -c 'import sys, nbclient, nbformat; nbclient.execute(nbformat.read(sys.argv[1], 4), timeout=600)' "$NOTEBOOK"`,
-				"PYTHON="+python, "NOTEBOOK="+notebook, "PATH="+strings.Join([]string{work, filepath.Dir(python), os.Getenv("PATH")}, string(os.PathListSeparator)))
+			t.Parallel()
+			python(t, "import nbclient, nbformat; nbclient.execute(nbformat.read("+strconv.Quote(notebook)+", 4), timeout=600)")
 		})
 	}
 }
