@@ -103,6 +103,36 @@ func (m *Model) Reconstruct(ctx context.Context, views map[string]*tensor.Dense,
 	return rebuilt, err
 }
 
+// Classification is a classifier's answer for some rows.
+type Classification struct {
+	Labels  []string // each row's class, which is that of its first largest score
+	Classes []string
+	Scores  *tensor.Dense // rows × classes
+}
+
+// Classify labels rows with a classifier that the model's run has kept. using names its evaluator, or a variant such as
+// "knn.10"; "" asks for the first that uses the model's features.
+func (m *Model) Classify(ctx context.Context, views map[string]*tensor.Dense, using string) (_ *Classification, err error) {
+	defer memory.Recover(&err)
+	given, err := m.blocks(views)
+	if err != nil {
+		return nil, err
+	}
+	classifier, err := m.saved.Classifier(using)
+	if err != nil {
+		return nil, err
+	}
+	labeled, err := classifier.Classify(ctx, given)
+	if err != nil {
+		return nil, err
+	}
+	c := &Classification{Classes: labeled.Classes, Scores: labeled.Matrix.Tensor()}
+	for _, label := range labeled.Labels {
+		c.Labels = append(c.Labels, labeled.Classes[label])
+	}
+	return c, nil
+}
+
 // Fitted returns the model itself, for whatever else it can do: a *harmonium.Model, for instance, has a structure and
 // a likelihood. It takes rows as Preprocess returns them.
 func (m *Model) Fitted() models.Model { return m.saved.Model }

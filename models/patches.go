@@ -16,9 +16,13 @@ type Patches struct {
 	Split     bool    `option:"split" json:"split" help:"pool positive and negative codes apart, which doubles the features"`
 	Count     int     `option:"count" json:"count" help:"random patches to learn from" min:"2" max:"100000000"`
 	Normalize bool    `option:"normalize" json:"normalize" help:"subtract each patch's mean, and divide it by √(‖x‖² + epsilon)"`
+	Center    bool    `option:"center" json:"center" help:"without normalize, still subtract each patch's mean"`
 	Epsilon   float64 `option:"epsilon" json:"epsilon" help:"keeps a nearly flat patch from being blown up; the default suits pixels from 0 to 1" min:"0"`
 	Whiten    bool    `option:"whiten" json:"whiten" help:"then whiten the patches by ZCA, keeping their mean square norm"`
 	Floor     float64 `option:"floor" json:"floor" help:"added to each variance in whitening, as a share of the mean variance" above:"0"`
+
+	RebuildStride int  `option:"rebuild_stride" json:"rebuild_stride" help:"distance between the patches from which a picture is reconstructed; by default stride" min:"1"`
+	Taper         bool `option:"taper" json:"taper" help:"in a reconstruction, let the middle of a patch count for more than its rim"`
 }
 
 // NewPatches returns the default options for squares of a given size.

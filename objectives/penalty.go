@@ -18,10 +18,23 @@ var Penalties = registry.New[Penalty]("penalty")
 //
 //	Reads() []string            the names it uses if it is given no `of`; Operand.Node is then the first
 //	Formula(of Operand) string  itself in the formula language, for reports; of.Node is nil
+//
+// It may be a Proximal too.
 type Penalty interface {
 	// Build returns a 1×1 node, or for an operand with a row for each sample, one value a row.
 	Build(b *graph.Builder, of Operand) (*gorgonia.Node, error)
 }
+
+// Proximal is a Penalty on codes or atoms that sparse coding can take exact steps on, whatever kinks it has. It must
+// be a sum over the rows of its operand, ignore signs, and never fall as an element grows in size.
+type Proximal interface {
+	// ProximalMap is called once for each thread, so the map may keep memory of its own.
+	ProximalMap() ProximalMap
+}
+
+// ProximalMap overwrites one row x with the u that minimises ½‖u − x‖² + step × penalty(u), and returns penalty(u).
+// A step of 0 leaves x as it is.
+type ProximalMap func(x []float64, step float64) float64
 
 // Operand is what a penalty is taken of.
 type Operand struct {

@@ -2,12 +2,11 @@ package optim
 
 import (
 	"cmp"
-	"math"
 
 	"gorgonia.org/gorgonia"
 
+	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
-	"github.com/harmonium/harmonium/internal/kernel"
 	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/registry"
 )
@@ -15,6 +14,7 @@ import (
 const (
 	defaultAtomTolerance = 1e-6
 	defaultRelax         = 1.8
+	unusedAtom           = 1e-24 // an atom's sum of squared coefficients, as a share of the largest
 )
 
 // AtomOptions are common to the methods for atoms. A zero field stands for the method's default.
@@ -32,101 +32,10 @@ func (o AtomOptions) orSteps(maxSteps int) AtomOptions {
 	return AtomOptions{cmp.Or(o.Tolerance, defaultAtomTolerance), cmp.Or(o.MaxSteps, maxSteps), cmp.Or(o.Relax, defaultRelax)}
 }
 
-// atomFit is the problem of the n atoms in use: minimise tr(BᵀGB) − 2 tr(BᵀC), which is ‖X − AB‖² less
-// a constant, over rows of length at most 1.
-type atomFit struct {
-	AtomOptions
-	n, d       int
-	g, c       []float64 // G = AᵀA and C = AᵀX
-	start      atomPoint
-	best, next atomPoint // a method leaves its answer in best, and may use next
-}
-
-// atomPoint is a dictionary B with half the gradient there, GB − C.
-type atomPoint struct{ b, slope []float64 }
-
-func (p atomPoint) copyFrom(q atomPoint) {
-	copy(p.b, q.b)
-	copy(p.slope, q.slope)
-}
-
-func (p *atomPoint) resize(size int) {
-	p.b, p.slope = resized(p.b, size), resized(p.slope, size)
-}
-
-func resized(x []float64, size int) []float64 {
-	if cap(x) < size {
-		return memory.Make[float64](size)
-	}
-	return x[:size]
-}
-
-func (f *atomFit) row(m []float64, j int) []float64 { return m[j*f.d:][:f.d] }
-
-// usage returns G_jj, the sum of an atom's squared coefficients.
-func (f *atomFit) usage(j int) float64 { return f.g[j*f.n+j] }
-
-// settle projects p's atoms onto the unit ball, and computes its slope.
-func (f *atomFit) settle(p atomPoint) {
-	for j := range f.n {
-		projectAtom(f.row(p.b, j))
-	}
-	copy(p.slope, f.c)
-	kernel.Gemm(false, false, f.n, f.d, f.n, 1, f.g, f.n, p.b, f.d, -1, p.slope, f.d)
-}
-
-func projectAtom(atom []float64) {
-	if squared := kernel.Dot(atom, atom); squared > 1 {
-		kernel.Scale(1/math.Sqrt(squared), atom)
-	}
-}
-
-// change returns the objective at to less that at from, without subtracting two large values.
-func (f *atomFit) change(from, to atomPoint) (sum float64) {
-	for i, b := range to.b {
-		sum += (b - from.b[i]) * (from.slope[i] + to.slope[i])
-	}
-	return sum
-}
-
-// violation returns the farthest that an atom would move if it alone were optimised.
-func (f *atomFit) violation(p atomPoint) (worst float64) {
-	for j := range f.n {
-		atom, slope := f.row(p.b, j), f.row(p.slope, j)
-		step, scale := 1/f.usage(j), 1/max(1, f.freeLength(p, j))
-		moved := 0.0
-		for i, b := range atom {
-			by := (b-step*slope[i])*scale - b
-			moved += by * by
-		}
-		worst = max(worst, moved)
-	}
-	return math.Sqrt(worst)
-}
-
-// freeLength returns the length that atom j would take if it alone were optimised, without its constraint.
-func (f *atomFit) freeLength(p atomPoint, j int) float64 {
-	atom, slope, step := f.row(p.b, j), f.row(p.slope, j), 1/f.usage(j)
-	return math.Sqrt(max(0, kernel.Dot(atom, atom)-2*step*kernel.Dot(atom, slope)+step*step*kernel.Dot(slope, slope)))
-}
-
-// relax moves best further from the start, as far as still leaves the objective below the start's.
-func (f *atomFit) relax() {
-	for extra := f.Relax - 1; extra > 0.05; extra /= 2 {
-		for i, b := range f.best.b {
-			f.next.b[i] = b + extra*(b-f.start.b[i])
-		}
-		f.settle(f.next)
-		if f.change(f.start, f.next) < 0 {
-			f.best, f.next = f.next, f.best
-			return
-		}
-	}
-}
-
 // atomSolver reduces a batch to an atomFit, and hands that to a method.
 type atomSolver struct {
 	problem  SparseProblem
+	options  AtomOptions
 	sums     *accumulator
 	fit      atomFit
 	minimise func(*atomFit) (Termination, int)
@@ -136,7 +45,7 @@ type atomSolver struct {
 
 func newAtomSolver(p SparseProblem, name string, o AtomOptions, minimise func(*atomFit) (Termination, int)) (_ SparseSolver, err error) {
 	defer memory.Recover(&err)
-	_, atoms, columns, err := p.sizes()
+	rows, atoms, columns, err := p.sizes()
 	if err = cmp.Or(err, registry.Validate(o)); err != nil {
 		return nil, err
 	}
@@ -146,9 +55,19 @@ func newAtomSolver(p SparseProblem, name string, o AtomOptions, minimise func(*a
 	if len(p.Moments.AA) != atoms*atoms || len(p.Moments.AX) != atoms*columns {
 		return nil, fault.Inputf("optim: the moments are not those of %d atoms of %d columns; make them with NewCodeMoments", atoms, columns)
 	}
+	if err := cmp.Or(p.Objective.Check(atoms), p.Objective.CheckLoss(columns)); err != nil {
+		return nil, err
+	}
+	terms, err := newAtomTerms(p, rows, atoms, columns)
+	if err != nil {
+		return nil, err
+	}
+	if terms != nil {
+		name, minimise = projectedGradientName, new(projectedSearch).minimise
+	}
 	return &atomSolver{
-		problem: p, sums: newAccumulator(p.Moments, atoms, columns), minimise: minimise,
-		fit: atomFit{AtomOptions: o, d: columns}, report: SparseReport{Method: name},
+		problem: p, options: o, sums: newAccumulator(p.Moments, atoms, columns), minimise: minimise,
+		fit: atomFit{d: columns, terms: terms}, report: SparseReport{Method: name},
 	}, nil
 }
 
@@ -162,10 +81,11 @@ func (s *atomSolver) Step(model []gorgonia.ValueGrad) (err error) {
 	if err != nil {
 		return err
 	}
-	if keep := s.problem.Moments.Keep; !(keep >= 0 && keep <= 1) {
-		return fault.Inputf("optim: the moments' Keep is %v; it is a share, from 0 to 1", keep)
+	m := s.problem.Moments
+	if !(m.Keep >= 0 && m.Keep <= 1) || m.Padding < 0 || m.Padding >= x.Rows {
+		return fault.Inputf("optim: the moments' Keep is %v and their Padding %d; give a share from 0 to 1, and fewer rows than a batch has", m.Keep, m.Padding)
 	}
-	s.sums.add(x, codes)
+	s.add(x.Slice(0, x.Rows-m.Padding), codes.Slice(0, x.Rows-m.Padding))
 	s.report = SparseReport{Method: s.report.Method}
 	f := &s.fit
 	if s.gather(); f.n == 0 {
@@ -174,26 +94,43 @@ func (s *atomSolver) Step(model []gorgonia.ValueGrad) (err error) {
 	for i, j := range s.used {
 		atoms.ReadRow(f.row(f.start.b, i), j)
 	}
-	f.settle(f.start)
-	if size := kernel.Dot(f.start.slope, f.start.slope); math.IsNaN(size) || math.IsInf(size, 0) {
-		return fault.Inputf("the data, codes or atoms hold NaN, or values too large to square; scale the data down")
+	if f.settle(&f.start); !f.start.isFinite() {
+		return cmp.Or(f.err, fault.Inputf("the data, codes or atoms hold NaN, or values too large to square; scale the data down, and see that each penalty is finite"))
 	}
-	f.best.copyFrom(f.start)
+	f.scale()
+	f.best.copyFrom(&f.start)
 	s.report.Termination, s.report.Steps = s.minimise(f)
-	if !(f.change(f.start, f.best) < 0) {
-		f.best.copyFrom(f.start)
+	if !(f.change(&f.start, &f.best) < 0) {
+		f.best.copyFrom(&f.start)
 	}
-	s.report.Violation = f.violation(f.best)
-	if s.problem.Moments.Keep == 0 {
+	s.report.Violation = f.violation(&f.best)
+	if m.Keep == 0 {
 		f.relax()
 	}
 	for i, j := range s.used {
 		atoms.SetRow(j, f.row(f.best.b, i))
 	}
-	return nil
+	return f.err
 }
 
-// gather copies the moments of the atoms in use. The others would make G singular.
+// add brings a batch into the problem.
+func (s *atomSolver) add(x, codes *dense.Matrix) {
+	f, m := &s.fit, s.problem.Moments
+	s.sums.add(x, codes)
+	if f.AtomOptions, f.err = s.options, nil; f.terms != nil {
+		f.terms.rows = m.Rows
+	}
+	if !f.hasLoss() {
+		return
+	}
+	f.terms.loss.x, f.terms.loss.codes, f.terms.rows = x, codes, float64(x.Rows)
+	// A loss cannot remember earlier batches. They only shorten the step, and a second step would undo that.
+	if m.Keep > 0 {
+		f.MaxSteps = 1
+	}
+}
+
+// gather copies the moments of the atoms in use. The others would make G singular, but terms need them all.
 func (s *atomSolver) gather() {
 	f, m, k := &s.fit, s.problem.Moments, s.sums.atoms
 	largest := 0.0
@@ -202,7 +139,7 @@ func (s *atomSolver) gather() {
 	}
 	s.used = s.used[:0]
 	for j := range k {
-		if !(m.AA[j*k+j] <= 1e-24*largest) {
+		if !(m.AA[j*k+j] <= unusedAtom*largest) || f.terms != nil {
 			s.used = append(s.used, j)
 		}
 	}

@@ -31,7 +31,7 @@ func sweepAtoms(f *atomFit, maxSweeps int) (Termination, int) {
 	others, products := make([]int32, f.n+16), make([]float64, f.n)
 	pull := f.row(f.next.b, 0)
 	for sweeps := 0; ; sweeps++ {
-		if f.violation(f.best) <= f.Tolerance {
+		if f.violation(&f.best) <= f.Tolerance {
 			return Converged, sweeps
 		}
 		if sweeps == maxSweeps {
@@ -47,6 +47,6 @@ func sweepAtoms(f *atomFit, maxSweeps int) (Termination, int) {
 			kernel.Axpy(1/g[j], pull, f.row(f.best.b, j))
 			projectAtom(f.row(f.best.b, j))
 		}
-		f.settle(f.best)
+		f.settle(&f.best)
 	}
 }

@@ -13,6 +13,10 @@ type CodeMoments struct {
 	Keep float64
 	AA   []float64 // AᵀA, atoms × atoms
 	AX   []float64 // AᵀX, atoms × columns
+	Rows float64   // the number of rows in the sums, which fades with them
+
+	// Padding is the number of rows at the end of the next batch that are only there to fill it.
+	Padding int
 }
 
 // NewCodeMoments returns sums of nothing.
@@ -59,6 +63,7 @@ func (c *accumulator) add(x, codes *dense.Matrix) {
 			kernel.Scale(c.sums.Keep, sums)
 		}
 	}
+	c.sums.Rows = c.sums.Keep*c.sums.Rows + float64(x.Rows)
 	job := c.addAtom
 	for first := 0; first < x.Rows; first += momentChunk {
 		rows := min(momentChunk, x.Rows-first)

@@ -126,7 +126,7 @@ func TestPenalisedCodesMatchClosedForms(t *testing.T) {
 		for j := range 4 {
 			identity.Set(j, j, 1)
 		}
-		for _, name := range optim.CodeMethods.Names() {
+		for _, name := range lassoMethods {
 			c := newCoding(tc.objective, dense.Of(1, 4, x), identity)
 			if c.encode(t, optim.CodeMethods.Default(name).Part); !floats.EqualApprox(c.codes.F64, tc.want, 1e-5) {
 				t.Errorf("%s by %s: got %v, want %v", tc.objective.Formula(), name, c.codes.F64, tc.want)
@@ -180,7 +180,7 @@ func TestZeroIsKeptOnlyIfNoCoefficientDoesBetter(t *testing.T) {
 		for j := range 4 {
 			identity.Set(j, j, 1)
 		}
-		for _, name := range optim.CodeMethods.Names() {
+		for _, name := range lassoMethods {
 			c := newCoding(tc.objective, dense.Of(1, 4, x), identity)
 			report := c.encode(t, optim.CodeMethods.Default(name).Part)
 			if !floats.EqualApprox(c.codes.F64, []float64{0, tc.want, 0, 0}, 1e-5) || report.Termination != optim.Converged {
@@ -199,7 +199,7 @@ func TestBadCodePenaltiesAreRefused(t *testing.T) {
 		"sum(a * relu(max(a) - 1e9), 1)": "couples rows",
 		"abs(a)":                         "sum(..., 1)",
 		"sum(abs(a), 0)":                 "sum(..., 1)",
-		"sum(B^2)":                       "only the codes",
+		"sum(a @ B, 1)":                  "only the codes",
 		"3":                              "does not read the codes",
 		"sum(log(abs(a)), 1)":            "must be finite",
 		"sum(sqrt(a), 1)":                "must be finite",

@@ -12,7 +12,7 @@ import (
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/kernel"
 	"github.com/harmonium/harmonium/internal/memory"
-	"github.com/harmonium/harmonium/optim/internal/codepenalty"
+	"github.com/harmonium/harmonium/objectives"
 	"github.com/harmonium/harmonium/optim/internal/lasso"
 	"github.com/harmonium/harmonium/registry"
 )
@@ -26,19 +26,20 @@ const (
 type codePlan struct {
 	name      string
 	options   any
-	lasso     func(*lasso.Gram) lasso.Solver // nil for proximal gradient alone
-	tolerance float64                        // these two govern the handling of penalties
+	lasso     func(g *lasso.Gram, tolerance float64) lasso.Solver // nil for proximal gradient alone
+	tolerance float64                                             // these two govern the handling of penalties and losses
 	maxSteps  int
 }
 
 // codeSolver shares rows out among threads, each with a solver of its own.
 type codeSolver struct {
 	problem SparseProblem
-	plan    codePlan
-	shape   codepenalty.Shape
+	recipe  codeRecipe
 	gram    *lasso.Gram
-	workers []*codeWorker
 	report  SparseReport
+
+	// Each thread has a worker for whole rows under squared error, and one for any other. They are made when first needed.
+	plain, weighted []*codeWorker
 
 	// The chunk in hand.
 	first          int
@@ -50,33 +51,21 @@ type codeSolver struct {
 	wideX, wideAtoms []float64
 }
 
-type codeWorker struct {
-	lasso.Solver
-	code, weights []float64
-}
-
 func newCodeSolver(p SparseProblem, plan codePlan) (_ SparseSolver, err error) {
 	defer memory.Recover(&err)
 	rows, atoms, columns, err := p.sizes()
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(registry.Validate(plan.options), p.Objective.Check(atoms)); err != nil {
+	if err := cmp.Or(registry.Validate(plan.options), p.Objective.Check(atoms), p.Objective.CheckLoss(columns)); err != nil {
 		return nil, err
 	}
-	s := &codeSolver{problem: p, plan: plan, gram: lasso.NewGram(atoms, columns), report: SparseReport{Method: plan.name}}
-	s.outcomes = make([]lasso.Outcome, min(rows, codeChunk))
+	s := &codeSolver{problem: p, gram: lasso.NewGram(atoms, columns), outcomes: make([]lasso.Outcome, min(rows, codeChunk))}
 	s.correlations = memory.Make[float64](len(s.outcomes) * s.gram.Width)
-	if len(p.Objective.Penalties) == 0 {
-		return s, nil
+	if s.recipe, err = newCodeRecipe(p.Objective, plan, atoms, columns); err != nil {
+		return nil, err
 	}
-	if s.shape, err = codepenalty.Examine(p.Objective, atoms); err != nil {
-		return nil, fault.At("penalties", err)
-	}
-	s.report.Method = proximalGradientName
-	if s.shape.Concave && plan.lasso != nil {
-		s.report.Method = "reweighted " + plan.name
-	}
+	s.report.Method = s.recipe.method()
 	return s, nil
 }
 
@@ -96,15 +85,14 @@ func (s *codeSolver) Step(model []gorgonia.ValueGrad) (err error) {
 	if err := s.readWeights(); err != nil {
 		return err
 	}
-	if err := s.prepareWorkers(); err != nil {
-		return err
-	}
 	s.codes, s.report = codes, SparseReport{Method: s.report.Method}
 	job := s.solveRows
 	for s.first = 0; s.first < x.Rows; s.first += codeChunk {
 		rows := min(codeChunk, x.Rows-s.first)
 		s.x = widened(x.Slice(s.first, s.first+rows), &s.wideX)
-		s.gram.Correlate(s.correlations, s.x)
+		if err := s.prepareChunk(); err != nil {
+			return err
+		}
 		kernel.For((rows+codeJob-1)/codeJob, job)
 		if err := s.tally(s.outcomes[:rows]); err != nil {
 			return err
@@ -131,77 +119,85 @@ func (s *codeSolver) readWeights() (err error) {
 	return nil
 }
 
-func (s *codeSolver) prepareWorkers() error {
-	for len(s.workers) < kernel.Threads() {
-		solver, err := s.newRowSolver()
-		if err != nil {
+// prepareChunk sets up the workers that the rows in hand need.
+func (s *codeSolver) prepareChunk() (err error) {
+	objective := s.problem.Objective
+	if objective.Squared() {
+		s.gram.Correlate(s.correlations, s.x)
+		if s.plain, err = s.hire(s.plain, func() *lasso.Gram { return s.gram }); err != nil {
 			return err
 		}
-		s.workers = append(s.workers, &codeWorker{solver, make([]float64, s.gram.Atoms), make([]float64, s.gram.Atoms)})
 	}
-	for _, w := range s.workers {
-		s.weigh(w, 0)
+	if !objective.Squared() || objective.Missing && !kernel.AllFinite(s.x) {
+		s.gram.PrepareWeighted()
+		s.weighted, err = s.hire(s.weighted, s.gram.Weighted)
 	}
-	return nil
+	return err
 }
 
-func (s *codeSolver) newRowSolver() (lasso.Solver, error) {
-	objective := s.problem.Objective
-	settings := lasso.Settings{
-		Penalty: noPenalty{}, Concave: s.shape.Concave, NonNegative: objective.NonNegative,
-		Tolerance: s.plan.tolerance, MaxSteps: s.plan.maxSteps,
-	}
-	if s.plan.lasso != nil {
-		if settings.Lasso = s.plan.lasso(s.gram); len(objective.Penalties) == 0 {
-			return settings.Lasso, nil
-		}
-	}
-	if len(objective.Penalties) > 0 {
-		evaluator, err := codepenalty.NewEvaluator(objective, s.gram.Atoms, s.shape.Even)
+// hire returns a worker for each thread, ready for the present atoms.
+func (s *codeSolver) hire(workers []*codeWorker, gram func() *lasso.Gram) ([]*codeWorker, error) {
+	for len(workers) < kernel.Threads() {
+		w, err := newCodeWorker(s.recipe, gram(), s.problem.Refit)
 		if err != nil {
 			return nil, err
 		}
-		settings.Penalty = evaluator
+		workers = append(workers, w)
 	}
-	return lasso.NewPenalised(s.gram, settings), nil
+	for _, w := range workers {
+		s.weigh(w, 0)
+	}
+	return workers, nil
 }
 
-type noPenalty struct{}
-
-func (noPenalty) Evaluate(_, _, _ []float64) (float64, error) { return 0, nil }
-
-// weigh gives a worker the weights of a row.
+// weigh gives a worker the weights of a row's coefficients.
 func (s *codeSolver) weigh(w *codeWorker, row int) {
 	for j := range w.weights {
 		w.weights[j] = s.problem.Objective.Beta
 		if s.weights != nil {
-			w.weights[j] *= s.weights.At(row, j)
+			w.weights[j] *= s.weights.At(row%s.weights.Rows, j)
 		}
 	}
-	w.SetWeights(w.weights)
+	w.solver.SetWeights(w.weights)
 }
 
 var errNotFinite = errors.New("it holds NaN, or values too large to square")
 
-func (s *codeSolver) solveRows(worker, job int) {
-	w, g := s.workers[worker], s.gram
+func (s *codeSolver) solveRows(thread, job int) {
+	g := s.gram
 	for i := job * codeJob; i < min((job+1)*codeJob, len(s.x)/g.Columns); i++ {
-		x, at := s.x[i*g.Columns:][:g.Columns], s.first+i
-		row := lasso.Row{Correlations: s.correlations[i*g.Width:][:g.Width], Length: math.Sqrt(kernel.Dot(x, x))}
-		if s.weights != nil && s.weights.Rows > 1 {
-			s.weigh(w, at)
-		}
-		switch {
+		w, row := s.pose(thread, i)
+		switch at := s.first + i; {
 		case !(row.Length <= math.MaxFloat64):
 			s.outcomes[i] = lasso.Outcome{Err: errNotFinite}
 		case s.codes.F64 != nil:
-			s.outcomes[i] = w.Solve(row, s.codes.F64[at*g.Atoms:][:g.Atoms])
+			s.outcomes[i] = w.solve(row, s.codes.F64[at*g.Atoms:][:g.Atoms])
 		default:
-			s.outcomes[i] = w.Solve(row, s.codes.ReadRow(w.code, at))
+			s.outcomes[i] = w.solve(row, s.codes.ReadRow(w.code, at))
 			s.codes.SetRow(at, w.code)
-			s.outcomes[i].Violation += roundingViolation(w.code, g.Norms())
+			s.outcomes[i].Violation += roundingViolation(w.code, w.gram.Norms())
 		}
 	}
+}
+
+// pose returns the problem of row i of the chunk, and the worker to solve it.
+func (s *codeSolver) pose(thread, i int) (w *codeWorker, row lasso.Row) {
+	g, objective := s.gram, s.problem.Objective
+	x := s.x[i*g.Columns:][:g.Columns]
+	row.Length = math.Sqrt(kernel.Dot(x, x))
+	incomplete := objective.Missing && math.IsNaN(row.Length)
+	if objective.Squared() && !incomplete {
+		w, row.Correlations = s.plain[thread], s.correlations[i*g.Width:][:g.Width]
+	} else if w = s.weighted[thread]; incomplete {
+		row = w.gram.Weigh(nil, x)
+	}
+	if incomplete || s.weights != nil && s.weights.Rows > 1 {
+		s.weigh(w, s.first+i)
+	}
+	if !objective.Squared() {
+		row.X = x
+	}
+	return w, row
 }
 
 // roundingViolation bounds what storing code as float32 adds to the gradient of the squared error.
@@ -220,7 +216,13 @@ func (s *codeSolver) tally(outcomes []lasso.Outcome) error {
 	r := &s.report
 	for i, out := range outcomes {
 		if errors.Is(out.Err, lasso.ErrUnbounded) {
+			if !s.problem.Objective.Penalises(objectives.Codes) {
+				return fault.Atf("loss", "%w; write a loss that is bounded below", out.Err)
+			}
 			return fault.Atf("penalties", "%w; make the negative weights smaller", out.Err)
+		}
+		if errors.Is(out.Err, lasso.ErrLoss) {
+			return fault.Atf("loss", "%w in some row; it must be where y = 0, as log(y + 1e-6) is and log(y) is not", out.Err)
 		}
 		if out.Err != nil {
 			return fmt.Errorf("coding row %d: %w", s.first+i, out.Err)

@@ -115,7 +115,7 @@ func TestCodeMethodsOnKnownAnswers(t *testing.T) {
 		{"zero row", []float64{0, 0}, []float64{1, 0, r, r}, []float64{0, 0}, 0},
 		{"zero atoms", []float64{1, 2}, []float64{0, 0, 0, 0}, []float64{0, 0}, 5},
 	}
-	for _, name := range optim.CodeMethods.Names() {
+	for _, name := range lassoMethods {
 		for _, tc := range cases {
 			c := newCoding(objectives.SparseCoding{Beta: 0.2}, dense.Of(1, len(tc.x), tc.x), dense.Of(len(tc.want), len(tc.x), tc.atoms))
 			report := c.encode(t, optim.CodeMethods.Default(name).Part)
@@ -208,7 +208,7 @@ func TestSparseSolversGiveTheSameBitsOnAnyThreads(t *testing.T) {
 }
 
 func TestCodingAllocatesNothingForARow(t *testing.T) {
-	for _, name := range optim.CodeMethods.Names() {
+	for _, name := range lassoMethods {
 		c := randomCoding(1, objectives.SparseCoding{Beta: 0.3}, 200, 40, 20)
 		solver, err := optim.CodeMethods.Default(name).Part.BindCodes(c.SparseProblem)
 		if err != nil {

@@ -14,7 +14,7 @@ func init() {
 
 // FISTA finds codes by the accelerated proximal gradient method of Beck and Teboulle (2009), with
 // backtracking, and with restarts that keep it monotone. It is slow when atoms are much alike.
-// It treats penalties as FeatureSign does.
+// It treats penalties and losses as FeatureSign does.
 //
 // The zero value is ready to use.
 type FISTA struct {
@@ -29,8 +29,8 @@ func (m FISTA) BindCodes(p SparseProblem) (SparseSolver, error) {
 	tolerance, maxSteps := cmp.Or(m.Tolerance, defaultCodeTolerance), cmp.Or(m.MaxSteps, defaultCodeSteps)
 	return newCodeSolver(p, codePlan{
 		name: "FISTA", options: m, tolerance: tolerance, maxSteps: maxSteps,
-		lasso: func(g *lasso.Gram) lasso.Solver {
-			return lasso.NewFISTA(g, p.Objective.NonNegative, tolerance, maxSteps)
+		lasso: func(g *lasso.Gram, tolerance float64) lasso.Solver {
+			return lasso.NewFISTA(g, p.Objective.NonNegative, nil, tolerance, maxSteps)
 		},
 	})
 }

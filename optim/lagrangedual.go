@@ -56,9 +56,9 @@ func (s *dualSearch) minimise(f *atomFit) (Termination, int) {
 			value, ok = s.search(value)
 		}
 	}
-	f.settle(f.best)
-	if !(f.change(f.start, f.best) < 0) {
-		f.best.copyFrom(f.start)
+	f.settle(&f.best)
+	if !(f.change(&f.start, &f.best) < 0) {
+		f.best.copyFrom(&f.start)
 	}
 	end, sweeps := sweepAtoms(f, f.MaxSteps)
 	return end, steps + sweeps
@@ -76,9 +76,15 @@ func (s *dualSearch) prepare(f *atomFit) {
 	s.anchored = resized(s.anchored, len(f.c))
 	copy(s.anchored, f.c)
 	for j := range f.n {
-		s.lambda[j] = f.usage(j) * max(0, f.freeLength(f.start, j)-1)
+		s.lambda[j] = f.usage(j) * max(0, f.freeLength(&f.start, j)-1)
 		kernel.Axpy(anchor*f.usage(j), f.row(f.start.b, j), f.row(s.anchored, j))
 	}
+}
+
+// freeLength returns the length that atom j would take if it alone were optimised, without its constraint.
+func (f *atomFit) freeLength(p *atomPoint, j int) float64 {
+	atom, slope, step := f.row(p.b, j), f.row(p.slope, j), 1/f.usage(j)
+	return math.Sqrt(max(0, kernel.Dot(atom, atom)-2*step*kernel.Dot(atom, slope)+step*step*kernel.Dot(slope, slope)))
 }
 
 // evaluate returns D(λ), and leaves its atoms in best and its gradient in ascent.

@@ -153,8 +153,12 @@ func walk[T any](t *testing.T, table *registry.Table[T], use func(T) error) {
 					option.Set(reflect.New(field.Type.Elem()))
 				}
 				option = reflect.Indirect(option)
+				for option.Kind() == reflect.Slice { // A list gets one element.
+					option.Set(reflect.MakeSlice(option.Type(), 1, 1))
+					option = option.Index(0)
+				}
 				option.Set(reflect.ValueOf(bad).Convert(option.Type()))
-				if err := use(part); !errors.Is(err, registry.ErrInput) || !strings.Contains(err.Error(), key+": ") {
+				if err := use(part); !errors.Is(err, registry.ErrInput) || !strings.Contains(strings.ReplaceAll(err.Error(), ".0", ""), key+": ") {
 					t.Errorf("%v with %s = %v: got %v", kind, field.Name, bad, err)
 				}
 			}

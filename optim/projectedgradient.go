@@ -1,8 +1,21 @@
 package optim
 
-import "math"
+import (
+	"math"
 
-const defaultProjectedSteps = 5000
+	"github.com/harmonium/harmonium/internal/kernel"
+)
+
+const (
+	projectedGradientName = "projected gradient"
+	defaultProjectedSteps = 5000
+
+	// A step under a loss costs a pass over the data, and the codes are about to change. So the search is done once the
+	// violation has fallen to this share of what it was.
+	lossProgress = 0.1
+	// mostCurvature is where the search for a short enough step gives up.
+	mostCurvature = 1e9
+)
 
 func init() {
 	AtomMethods.Register("projected-gradient", "accelerated gradient steps, each projected onto the unit ball", func() AtomMethod {
@@ -12,7 +25,10 @@ func init() {
 
 // ProjectedGradient finds atoms by gradient steps that are projected back onto the unit ball. Each
 // atom's step is scaled by how much it is used; the steps have momentum, which restarts whenever the
-// objective would rise. The zero value is ready to use.
+// objective would rise.
+//
+// It takes any loss, missing cells, and penalties and constraints on the atoms. The other methods turn to it for those.
+// The zero value is ready to use.
 type ProjectedGradient struct {
 	AtomOptions `option:",inline"`
 }
@@ -21,63 +37,78 @@ var _ AtomMethod = ProjectedGradient{}
 
 // BindAtoms implements AtomMethod.
 func (m ProjectedGradient) BindAtoms(p SparseProblem) (SparseSolver, error) {
-	return newAtomSolver(p, "projected gradient", m.orSteps(defaultProjectedSteps), new(projectedSearch).minimise)
+	return newAtomSolver(p, projectedGradientName, m.orSteps(defaultProjectedSteps), new(projectedSearch).minimise)
 }
 
 type projectedSearch struct {
-	ahead atomPoint // the extrapolated point; the slope is affine, so it is extrapolated too
+	ahead atomPoint // the extrapolated point
 }
 
 func (s *projectedSearch) minimise(f *atomFit) (Termination, int) {
 	s.ahead.resize(f.n * f.d)
-	s.ahead.copyFrom(f.best)
+	s.ahead.copyFrom(&f.best)
+	goal := f.Tolerance
+	if f.hasLoss() {
+		goal = max(goal, lossProgress*f.violation(&f.best))
+	}
 	curvature, t := 1.0, 1.0
 	for steps := 0; ; steps++ {
 		switch {
-		case f.violation(f.best) <= f.Tolerance:
+		case f.err != nil:
+			return Stalled, steps
+		case f.violation(&f.best) <= goal:
 			return Converged, steps
 		case steps == f.MaxSteps:
 			return OutOfSteps, steps
 		}
-		// The curvature of G scaled to a unit diagonal is at most its order.
-		for !s.propose(f, curvature) && curvature < float64(f.n) {
+		for !s.propose(f, curvature) && curvature < mostCurvature {
 			curvature *= 1.5
 		}
-		if f.change(f.best, f.next) >= 0 {
-			if t == 1 {
-				return Stalled, steps
+		switch descends := f.change(&f.best, &f.next) < 0; {
+		case descends:
+			later := (1 + math.Sqrt(1+4*t*t)) / 2
+			f.best, f.next = f.next, f.best
+			if s.extrapolate(f, (t-1)/later) {
+				t = later
+				continue
 			}
-			s.ahead.copyFrom(f.best)
-			t = 1
-			continue
+		case t > 1:
+		case f.terms == nil || curvature >= mostCurvature:
+			return Stalled, steps
+		default: // propose has not seen how the penalties curve.
+			curvature *= 4
 		}
-		later := (1 + math.Sqrt(1+4*t*t)) / 2
-		momentum := (t - 1) / later
-		for i, b := range f.next.b {
-			s.ahead.b[i] = b + momentum*(b-f.best.b[i])
-			s.ahead.slope[i] = f.next.slope[i] + momentum*(f.next.slope[i]-f.best.slope[i])
-		}
-		f.best, f.next, t = f.next, f.best, later
+		s.ahead.copyFrom(&f.best)
+		t = 1
 	}
 }
 
-// propose steps from the extrapolated point to f.next, and reports whether the objective curves no
+// extrapolate goes on past f.best, from the point before it in f.next. It reports whether the objective is finite there.
+func (s *projectedSearch) extrapolate(f *atomFit, momentum float64) bool {
+	if momentum == 0 {
+		s.ahead.copyFrom(&f.best)
+		return true
+	}
+	kernel.Axpby(s.ahead.b, 1+momentum, f.best.b, -momentum, f.next.b)
+	if f.terms == nil { // The slope is affine.
+		kernel.Axpby(s.ahead.slope, 1+momentum, f.best.slope, -momentum, f.next.slope)
+		return true
+	}
+	f.measure(&s.ahead)
+	return s.ahead.isFinite()
+}
+
+// propose steps from the extrapolated point to f.next, and reports whether the data term curves no
 // more along that step than was assumed.
 func (s *projectedSearch) propose(f *atomFit, curvature float64) bool {
-	for j := range f.n {
-		step, from, slope := 1/(curvature*f.usage(j)), f.row(s.ahead.b, j), f.row(s.ahead.slope, j)
-		for i, b := range from {
-			f.next.b[j*f.d+i] = b - step*slope[i]
-		}
-	}
-	f.settle(f.next)
+	f.step(f.next.b, &s.ahead, curvature)
+	f.measure(&f.next)
 	var actual, assumed float64
 	for j := range f.n {
-		usage := f.usage(j)
 		for i := j * f.d; i < (j+1)*f.d; i++ {
 			by := f.next.b[i] - s.ahead.b[i]
 			actual += by * (f.next.slope[i] - s.ahead.slope[i])
-			assumed += by * by * usage
+			assumed += by * by * f.metric[j]
 		}
 	}
 	return actual <= curvature*assumed

@@ -29,6 +29,15 @@ type SparseProblem struct {
 
 	// Moments, if not nil, lets a solver for atoms remember earlier batches.
 	Moments *CodeMoments
+	// Constraints are of the atoms, which they know as B. Those stay in the unit ball too.
+	Constraints []Constraint
+	// Refit has a solver for codes go on to minimise the data term alone, over the atoms that each code uses.
+	Refit bool
+}
+
+// PlainAtoms reports whether the atoms' half is a quadratic on the unit ball, which every method solves to its tolerance.
+func (p SparseProblem) PlainAtoms() bool {
+	return p.Objective.Squared() && !p.Objective.Missing && !p.Objective.Penalises(objectives.Atoms) && len(p.Constraints) == 0
 }
 
 // CodeMethod is a way to find codes, with its options.
@@ -41,7 +50,8 @@ type CodeMethod interface {
 // AtomMethod is a way to find atoms, with its options.
 type AtomMethod interface {
 	// BindAtoms returns a solver whose Step, given the atoms, overwrites them with atoms of length at
-	// most 1 that fit the current data and codes no worse. An atom that no code uses is left alone.
+	// most 1 that fit the current data and codes no worse. An atom that no code uses is left alone,
+	// unless the atoms have a penalty.
 	BindAtoms(SparseProblem) (SparseSolver, error)
 }
 

@@ -3,6 +3,7 @@ package optim_test
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -144,3 +145,6 @@ func randomCoding(seed uint64, objective objectives.SparseCoding, rows, atoms, c
 	rng := rand.New(rand.NewPCG(seed, 0))
 	return newCoding(objective, unitRows(rng, rows, columns), unitRows(rng, atoms, columns))
 }
+
+// lassoMethods are those that minimise the objective as it is written, β and penalties included.
+var lassoMethods = slices.DeleteFunc(optim.CodeMethods.Names(), func(name string) bool { return name == "omp" })

@@ -67,11 +67,20 @@ func (*trustingGibbs) Accepts(e *objectives.Energy, k int) error {
 	return nil
 }
 
+// timidMap shrinks a group by half of what it should.
+type timidMap struct{ objectives.Groups }
+
+func (p *timidMap) ProximalMap() objectives.ProximalMap {
+	exact := p.Groups.ProximalMap()
+	return func(x []float64, step float64) float64 { return exact(x, step/2) }
+}
+
 func TestWrongPartsFail(t *testing.T) {
 	for want, err := range map[string]error{
 		"has the mean":         parttest.Family(&wrongMean{}),
 		"the log-partition is": parttest.Family(&wrongBase{}),
 		"the share below":      parttest.Family(&wrongDraw{}),
+		"is better":            parttest.Penalty(&timidMap{}),
 		"at 0":                 parttest.Penalty(&objectives.FormulaPenalty{Text: "sqrt(sum(W^2))"}),
 		"of [W]:":              parttest.Penalty(&objectives.FormulaPenalty{Text: "sum(W * stop(W))"}),
 		"averages":             parttest.Sampler(&trustingGibbs{}),

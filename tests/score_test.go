@@ -128,6 +128,6 @@ func TestASavedModelTakesOnlyOptionsOfInference(t *testing.T) {
 	const both = " -view left=left.csv -view right=right.csv -o codes.npy"
 	d.succeed("run -config e.yaml -out codes -set model.type=sparse-coding -set model.beta=0.1")
 	d.mentions(d.succeed("encode -model codes -set train.codes=fista -set train.codes.max_steps=1"+both).stderr, "codes in encoding")
-	d.fail("encode -force -model codes -set model.beta=1"+both, 2, "which are train.codes and")
+	d.fail("encode -force -model codes -set model.beta=1"+both, 2, "which are model.encoder, train.codes and")
 	d.fail("score -force -model codes"+both, 2, "sparse-coding has no likelihood")
 }

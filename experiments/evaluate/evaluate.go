@@ -53,6 +53,10 @@ type Rows struct {
 	*dataset.Data
 	Features mat.Matrix
 	Factors  mat.Matrix // the true values of a generator's factors; may be nil
+
+	// Clean is the same rows without the damage of data.hide, or from a view's clean source. It is nil unless the run has
+	// the evaluator psnr.
+	Clean *dataset.Data
 }
 
 // Truth describes the factors behind generated data.

@@ -15,7 +15,7 @@ const forgetting = 10
 
 // batches is what learning from mini-batches adds to a trainer.
 type batches struct {
-	x, codes *dense.Matrix // the batch in hand; codes of zeros, which add nothing to the moments, fill a short one
+	x, codes *dense.Matrix // the batch in hand, at the top of these if it is short
 	moments  *optim.CodeMoments
 }
 
@@ -31,7 +31,7 @@ func (t *trainer) stepOnBatch(ctx context.Context, batch models.Batch) error {
 	b, rows := t.batches, batch.Rows
 	b.x.Gather(t.x, rows)
 	b.codes.Gather(t.codes, rows)
-	b.codes.Slice(len(rows), b.codes.Rows).Clear()
+	b.moments.Padding = b.x.Rows - len(rows)
 	x, codes := b.x.Slice(0, len(rows)), b.codes.Slice(0, len(rows))
 	if err := t.coder.code(ctx, codes, x); err != nil {
 		return err
@@ -42,8 +42,10 @@ func (t *trainer) stepOnBatch(ctx context.Context, batch models.Batch) error {
 	for i, row := range rows {
 		t.codes.Slice(row, row+1).CopyFrom(codes.Slice(i, i+1))
 	}
-	b.moments.Keep = math.Pow(1-1/float64(batch.Step+1), forgetting)
-	return t.stepAtoms()
+	b.moments.Keep, b.moments.Rows = math.Pow(1-1/float64(batch.Step+1), forgetting), t.Remembered
+	err := t.stepAtoms()
+	t.Remembered = b.moments.Rows
+	return err
 }
 
 // forget clears what the moments hold of some atoms.

@@ -12,12 +12,15 @@ import (
 	"github.com/harmonium/harmonium/models/internal/start"
 )
 
-// defaultBeta is the β saved with the starting atoms, or else follows the scale of the ordinary rows.
-func defaultBeta(values *start.Values, lengths rowLengths) float64 {
+// defaultBeta is the β saved with the starting atoms, or else follows the noise, or else the scale of the ordinary rows.
+func defaultBeta(values *start.Values, noise float64, lengths rowLengths) float64 {
 	if values != nil {
 		if saved, err := values.Floats(betaKey); err == nil && len(saved) == 1 {
 			return saved[0]
 		}
+	}
+	if noise > 0 {
+		return setting.TwoDigits(noiseBeta * noise)
 	}
 	sum, count := 0.0, 0
 	for _, square := range lengths.squares {
@@ -40,7 +43,8 @@ type rowLengths struct {
 func lengthsOf(x *dense.Matrix) rowLengths {
 	l, row := rowLengths{squares: make([]float64, x.Rows), limit: math.Inf(1)}, make([]float64, x.Cols)
 	for i := range x.Rows {
-		l.squares[i] = floats.Dot(x.ReadRow(row, i), row)
+		observed := slices.DeleteFunc(x.ReadRow(row, i), math.IsNaN)
+		l.squares[i] = floats.Dot(observed, observed)
 	}
 	if nonZero := slices.DeleteFunc(slices.Sorted(slices.Values(l.squares)), func(s float64) bool { return s == 0 }); len(nonZero) > 0 {
 		l.limit = outlierLength * outlierLength * nonZero[int(ordinaryQuantile*float64(len(nonZero)-1))]

@@ -2,6 +2,7 @@ package sparsecoding
 
 import (
 	"context"
+	"math"
 
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/internal/checkup"
@@ -20,7 +21,7 @@ const leastCode, codeRange = 0.01, 0.5
 // Check implements checkup.Checker.
 func (t *trainer) Check(ctx context.Context) (*checkup.Report, error) {
 	m, c := t.model, &checkup.Report{}
-	c.Note("objective", "%s", m.objective().Formula())
+	c.Note("objective", "%s", t.objective.Formula())
 	c.Note("shape", "x is %d×%d, a is %d×%d, B is %d×%d", t.x.Rows, t.x.Cols, t.codes.Rows, t.codes.Cols, m.atoms.Rows, m.atoms.Cols)
 	if m.design.Patches != nil {
 		c.Note("shape", "the rows of x are patches; pooling gives each image %d features", m.design.Patches.Width(m.atoms.Rows))
@@ -32,13 +33,17 @@ func (t *trainer) Check(ctx context.Context) (*checkup.Report, error) {
 	rng := t.stream.Fork("check").Rand()
 	for i := range codes.F64 {
 		codes.F64[i] = leastCode + codeRange*rng.Float64()
-		if !m.objective().NonNegative && rng.IntN(2) == 0 {
+		if !t.objective.NonNegative && rng.IntN(2) == 0 {
 			codes.F64[i] *= -1
 		}
 	}
+	atoms := m.atoms.As(dense.Float64).Clone()
+	for i := 0; !t.problem.PlainAtoms() && i < len(atoms.F64); i++ { // Their penalties may have kinks at 0 too.
+		atoms.F64[i] += math.Copysign(leastCode, atoms.F64[i])
+	}
 	b := graph.NewBuilder(dense.Float64.Dtype())
-	p := newProblem(b, m.objective(), x, codes, m.atoms.As(dense.Float64).Clone())
-	rows, err := m.objective().Build(b, p.Data, p.Codes, p.Atoms)
+	p := newProblem(b, t.objective, x, codes, atoms)
+	rows, err := t.objective.Build(b, p.Data, p.Codes, p.Atoms)
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +73,7 @@ func (t *trainer) Check(ctx context.Context) (*checkup.Report, error) {
 func (t *trainer) trial(ctx context.Context) (solved tally, scored score, err error) {
 	m, x := t.model, t.x.Slice(0, min(trialRows, t.x.Rows))
 	codes := dense.New(x.Precision(), x.Rows, m.atoms.Rows)
-	if err = newCoder(m.objective(), t.options.CodeSolver.Part, m.atoms, &solved).code(ctx, codes, x); err == nil {
+	if err = newCoder(t.objective, t.options.CodeSolver.Part, m.atoms, &solved).code(ctx, codes, x); err == nil {
 		err = t.meter.add(&scored, codes, x)
 	}
 	return solved, scored, err

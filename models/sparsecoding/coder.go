@@ -9,6 +9,7 @@ import (
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/kernel"
 	"github.com/harmonium/harmonium/objectives"
 	"github.com/harmonium/harmonium/optim"
 )
@@ -22,6 +23,7 @@ type coder struct {
 	method    optim.CodeMethod
 	atoms     *dense.Matrix
 	tally     *tally
+	refit     bool
 
 	problem        optim.SparseProblem
 	solver         optim.SparseSolver // nil until the number of rows is known
@@ -53,12 +55,16 @@ func (c *coder) bind(rows int) (err error) {
 	p, rows := c.atoms.Precision(), evenly(rows, windowRows)
 	c.paddedX, c.coded = dense.New(p, rows, c.atoms.Cols), dense.New(p, rows, c.atoms.Rows)
 	c.problem = newProblem(graph.NewBuilder(p.Dtype()), c.objective, c.paddedX, c.coded, c.atoms)
+	c.problem.Refit = c.refit
 	c.solver, err = c.method.BindCodes(c.problem)
 	return fault.Under("model", err)
 }
 
 // code starts from codes, and overwrites them with the codes of x.
 func (c *coder) code(ctx context.Context, codes, x *dense.Matrix) error {
+	if !c.objective.Missing && (!kernel.AllFinite(x.F32) || !kernel.AllFinite(x.F64)) {
+		c.objective.Missing, c.solver = true, nil
+	}
 	if c.solver == nil && x.Rows > 0 {
 		if err := c.bind(x.Rows); err != nil {
 			return err
@@ -131,7 +137,8 @@ func (t tally) warnings(what, key string) []string {
 	}
 	remedy := "allow more steps, or a larger tolerance, in " + key
 	if t.Worst == optim.Stalled {
-		remedy = "a penalty may have a kink away from single zeros, or the tolerance in " + key + " may be finer than rounding allows"
+		remedy = "the loss or a penalty may have a kink away from single zeros (for a norm of several coefficients, use {type: groups}), or " +
+			key + " may ask for more than rounding or the atoms allow"
 	}
 	return []string{fmt.Sprintf("%s: %v, with a KKT violation of up to %.2g; %s", what, t, t.Violation, remedy)}
 }

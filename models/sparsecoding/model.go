@@ -2,12 +2,14 @@ package sparsecoding
 
 import (
 	"context"
+	"fmt"
+	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
-	"github.com/harmonium/harmonium/internal/kernel"
 	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/internal/store"
 	"github.com/harmonium/harmonium/models"
@@ -18,24 +20,32 @@ import (
 
 // The names in a stored model.
 const (
-	atomsKey     = "B"
-	betaKey      = "sparse.beta"
-	objectiveKey = "sparse.objective"
+	atomsKey      = "B"
+	offsetKey     = "c"
+	betaKey       = "sparse.beta"
+	objectiveKey  = "sparse.objective"
+	unitPixelsKey = "sparse.unit_pixels"
 )
 
 // Model is a dictionary, with the objective that its codes minimise.
+//
+// A row is coded by its observed cells. If the views are named, any of them may be left out, and is then missing from every row.
 type Model struct {
 	*models.Info
 	options *Options
 	design  design.Design
 	atoms   *dense.Matrix
-	encoded tally // of every Encode so far
+	offset  []float64 // nil if there is none
+	encoded tally     // of every Encode so far
+	anyAtom bool      // whether one of those codes was not 0
+
+	unitPixels bool // it learned from pictures that run from 0 to 1
 }
 
 var _ models.Describer = (*Model)(nil)
 
 func (o *Options) newModel(info *models.Info) *Model {
-	return &Model{Info: info, options: o, design: design.Design{Info: info, Precision: dense.PrecisionNamed(o.Precision), Whole: true}}
+	return &Model{Info: info, options: o, design: design.Design{Info: info, Precision: dense.PrecisionNamed(o.Precision), Gaps: true}}
 }
 
 // Load is models.Load for a dictionary.
@@ -45,12 +55,28 @@ func Load(path string) (*Model, error) { return models.LoadAs[*Model](path) }
 func (m *Model) Save(path string) error { return models.Save(path, m) }
 
 func (m *Model) objective() objectives.SparseCoding {
-	return objectives.SparseCoding{Beta: *m.options.Beta, NonNegative: m.options.NonNegative, Penalties: m.options.Penalties}
+	o := m.options
+	objective := objectives.SparseCoding{NonNegative: o.NonNegative, Penalties: o.Penalties, Loss: o.Loss, Delta: o.Delta, Offset: m.offset}
+	if o.Beta != nil {
+		objective.Beta = *o.Beta
+	}
+	for _, part := range m.design.Parts() {
+		objective.Views = append(objective.Views, part.Width)
+	}
+	return objective
 }
 
-// Parameters returns a copy of the atoms, one in each row, under the name B.
+func (m *Model) formula() string {
+	return pursuedBy(m.options.CodeSolver.Part, m.objective()).Formula()
+}
+
+// Parameters returns a copy of the atoms, one in each row, under the name B, and of any offset under c.
 func (m *Model) Parameters() map[string]*mat.Dense {
-	return map[string]*mat.Dense{atomsKey: mat.DenseCopyOf(m.atoms)}
+	all := map[string]*mat.Dense{atomsKey: mat.DenseCopyOf(m.atoms)}
+	if m.offset != nil {
+		all[offsetKey] = mat.NewDense(1, len(m.offset), slices.Clone(m.offset))
+	}
+	return all
 }
 
 // Accepts implements models.Model.
@@ -62,18 +88,8 @@ func (m *Model) Encode(ctx context.Context, data *dataset.Data) (_ mat.Matrix, e
 	return m.design.Encode(ctx, data, m.atoms.Rows, m.encoder(ctx))
 }
 
-// encoder returns what overwrites codes with those of some rows, after training.
-func (m *Model) encoder(ctx context.Context) func(codes, x *dense.Matrix) error {
-	c := newCoder(m.objective(), m.options.CodeSolver.Part, m.atoms, &m.encoded)
-	return func(codes, x *dense.Matrix) error {
-		if m.design.Patches != nil { // The last patches' codes are still there, and would be a poor start.
-			codes.Clear()
-		}
-		return c.code(ctx, codes, x.As(m.atoms.Precision()))
-	}
-}
-
-// Decompose returns each row's code a and residual x − aB, of which the Fisher kernel is made.
+// Decompose returns each row's code a and residual x − aB, of which the Fisher kernel is made. The residual is
+// taken from the expected x if the loss has one, and is 0 in a missing cell.
 func (m *Model) Decompose(ctx context.Context, data *dataset.Data) (codes, residuals mat.Matrix, err error) {
 	defer memory.Recover(&err)
 	if m.design.Patches != nil {
@@ -86,28 +102,35 @@ func (m *Model) Decompose(ctx context.Context, data *dataset.Data) (codes, resid
 	if err != nil {
 		return nil, nil, err
 	}
-	a, r := dense.From(codes), dense.New(m.atoms.Precision(), x.Rows, x.Cols)
-	r.CopyFrom(x)
-	n, k, d := x.Rows, a.Cols, x.Cols
-	if a.F32 != nil {
-		kernel.Gemm(false, false, n, d, k, -1, a.F32, k, m.atoms.F32, d, 1, r.F32, d)
-	} else {
-		kernel.Gemm(false, false, n, d, k, -1, a.F64, k, m.atoms.F64, d, 1, r.F64, d)
+	r, err := m.basis().Expand(dense.From(codes), 0, x.Cols)
+	if err != nil {
+		return nil, nil, err
 	}
-	return codes, r, nil
+	for at, value := range dense.Values[float64](x) {
+		if r.F64[at] = value - r.F64[at]; math.IsNaN(value) {
+			r.F64[at] = 0
+		}
+	}
+	return codes, r.As(m.atoms.Precision()), nil
 }
 
 // Describe returns the objective, and each view's share of the atoms.
 func (m *Model) Describe() (*models.Findings, error) {
-	return &models.Findings{Objective: m.objective().Formula(), Noun: "atom", Filters: m.design.Filters(m.atoms)}, nil
+	return &models.Findings{Objective: m.formula(), Noun: "atom", Filters: m.design.Filters(m.atoms)}, nil
 }
 
 // Audit says how exactly the rows encoded so far were solved, and warns of any that were not.
 func (m *Model) Audit() *models.Findings {
-	return &models.Findings{
-		Metrics:  map[string]float64{"kkt.encode": m.encoded.Violation},
-		Warnings: m.encoded.warnings("codes in encoding", "train.codes"),
+	key := "train.codes"
+	if m.options.Encoder != nil {
+		key = "model.encoder"
 	}
+	warnings := m.encoded.warnings("codes in encoding", key)
+	if noise := m.noise(); noise > 0 && m.encoded.Solves > 0 && !m.anyAtom {
+		warnings = append(warnings, fmt.Sprintf("every code is 0, since the rows vary less than model.encoder.noise, %g; "+
+			"give that in their units, which for picture files run from 0 to 1", noise))
+	}
+	return &models.Findings{Metrics: map[string]float64{"kkt.encode": m.encoded.Violation}, Warnings: warnings}
 }
 
 // Store implements models.Model.
@@ -115,7 +138,13 @@ func (m *Model) Store(archive *models.Archive) error {
 	a := (*store.Archive)(archive)
 	a.Put(atomsKey, m.atoms)
 	a.PutFloats(betaKey, []float64{*m.options.Beta})
-	a.PutText(objectiveKey, m.objective().Formula())
+	a.PutText(objectiveKey, m.formula())
+	if m.offset != nil {
+		a.Put(offsetKey, dense.Of(1, len(m.offset), m.offset))
+	}
+	if m.unitPixels {
+		a.PutInt(unitPixelsKey, 1)
+	}
 	return m.design.Store(a)
 }
 
@@ -132,6 +161,12 @@ func (o *Options) Load(info *models.Info, archive *models.Archive) (models.Model
 	if o.Beta == nil || o.CodeSolver.Part == nil || atoms.Rows == 0 || atoms.Cols != m.design.Width() {
 		return nil, fault.Inputf("%s is damaged: its atoms do not match its config; copy it again from where it was written", a.Path())
 	}
-	m.atoms = atoms.As(m.design.Precision)
-	return m, nil
+	if o.Offset {
+		m.offset = make([]float64, atoms.Cols)
+		if err := a.FillFinite(dense.Of(1, atoms.Cols, m.offset), offsetKey); err != nil {
+			return nil, err
+		}
+	}
+	m.atoms, m.unitPixels = atoms.As(m.design.Precision), a.Has(unitPixelsKey)
+	return m, o.checkEncoder()
 }

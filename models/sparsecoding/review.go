@@ -22,6 +22,7 @@ func (t *trainer) Review(ctx context.Context, _ models.Model, progress models.Pr
 	codes.add(t.Epoch)
 	f := &models.Findings{
 		Metrics:  map[string]float64{"redrawn": float64(t.Redrawn), "kkt": codes.Violation},
+		Summary:  t.notes,
 		Warnings: append(codes.warnings("codes in training", "train.codes"), t.warnings...),
 	}
 	if t.Concluded.Rows == 0 { // A step failed.
@@ -29,21 +30,21 @@ func (t *trainer) Review(ctx context.Context, _ models.Model, progress models.Pr
 	}
 	objective, nonZeros, atoms := t.Concluded.objective(), t.Concluded.nonZeros(), t.model.atoms.Rows
 	f.Metrics["objective"], f.Metrics["nonzeros"] = objective, nonZeros
-	f.Summary = []string{
+	f.Summary = append(f.Summary,
 		fmt.Sprintf("The mean objective is %.6g, with %.1f of %d atoms in a code.", objective, nonZeros, atoms),
 		fmt.Sprintf("Codes by %s: %v; the largest KKT violation is %.2g.", t.codeMethod(), codes, codes.Violation),
-	}
+	)
 	if t.Atoms.Solves > 0 {
 		f.Summary = append(f.Summary, fmt.Sprintf("Atoms by %s: %v; dead atoms redrawn: %d.", t.atomSolver.Report().Method, t.Atoms, t.Redrawn))
 	}
-	// An atom step that is cut short still descends, and on mini-batches that is the usual way to run it.
-	if t.batches == nil || t.Atoms.Worst == optim.Stalled {
+	// An atom step that is cut short still descends, and that is the usual way to run it on mini-batches or by gradient.
+	if t.batches == nil && t.problem.PlainAtoms() || t.Atoms.Worst == optim.Stalled {
 		f.Warnings = append(f.Warnings, t.Atoms.warnings("steps of the atoms", "train.atoms")...)
 	}
 	switch {
 	case nonZeros == 0:
 		f.Verdicts = []string{"every code is 0; lower model.beta, or the weights of the penalties"}
-	case nonZeros < fewestNonZeros && atoms > fewestAtomsJudged:
+	case nonZeros < fewestNonZeros && atoms > fewestAtomsJudged && t.model.noise() == 0 && t.objective.Beta > 0: // Rows of pure noise should have no atom.
 		f.Verdicts = []string{fmt.Sprintf("The codes are nearly all zero: a row has %.1f of the %d atoms, so few rows have one in common. "+
 			"Use far fewer atoms than the %d rows, and a tenth of the default model.beta; if the rows differ in length, add `normalize` to the preprocess too.", nonZeros, atoms, t.x.Rows)}
 	}

@@ -3,6 +3,8 @@
 //
 //	minimise ‖x − aB‖² + β‖a‖₁, with every atom's norm at most 1.
 //
+// The loss, the penalties on either half and the constraints on the atoms can all be changed, and cells may be missing.
+//
 // With Patches it is the self-taught learning of Raina et al. (2007): the atoms are learned from small squares of any
 // pictures, and a picture's features are the pooled codes of its squares.
 package sparsecoding
@@ -10,14 +12,10 @@ package sparsecoding
 import (
 	"cmp"
 	"context"
-	"math"
-
-	"gorgonia.org/tensor"
 
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/memory"
-	"github.com/harmonium/harmonium/layers"
 	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/models/dataset"
 	"github.com/harmonium/harmonium/models/internal/start"
@@ -44,13 +42,18 @@ func init() {
 type Options struct {
 	Precision string `option:"precision" section:"." help:"the type of data and parameters" choices:"float32,float64"`
 
-	Hidden      int               `option:"hidden" help:"atoms; by default 100, or as many as init_from has" min:"1" max:"1000000"`
-	InitFrom    string            `option:"init_from,path" help:"an .npz file or a run's folder with starting values, named as in model.npz"`
-	Penalties   []objectives.Term `option:"penalties" help:"added to the loss; they replace the model's own, so [] means none"`
-	Beta        *float64          `option:"beta" help:"the weight of the codes' 1-norm; by default 0.3 of the rows' root mean square length, outliers aside" min:"0"`
-	NonNegative bool              `option:"non_negative" help:"keep every coefficient at or above 0"`
-	StartAtoms  string            `option:"start_atoms" help:"without init_from, atoms start as rows of the data or as random directions" choices:"data,random"`
-	Patches     *models.Patches   `option:"patches" help:"learn from small squares of the images, and pool their codes over regions"`
+	Hidden      int                `option:"hidden" help:"atoms; by default 100, or as many as init_from has" min:"1" max:"1000000"`
+	InitFrom    string             `option:"init_from,path" help:"an .npz file or a run's folder with starting values, named as in model.npz"`
+	Penalties   []objectives.Term  `option:"penalties" help:"added to the loss; they replace the model's own, so [] means none"`
+	Beta        *float64           `option:"beta" help:"the weight of the codes' 1-norm; by default 0.3 of the rows' root mean square length, outliers aside, or 6 × encoder.noise" min:"0"`
+	NonNegative bool               `option:"non_negative" help:"keep every coefficient at or above 0"`
+	Loss        string             `option:"loss" help:"the data term: squared, poisson, bernoulli, huber, or a formula in x and y = aB"`
+	Delta       float64            `option:"delta" help:"for huber, the size of residual at which the square gives way to a line; by default 1" above:"0"`
+	Offset      bool               `option:"offset" help:"add to aB a fixed row c, with which a code of zeros gives each column its mean; for a loss other than squared"`
+	Constraints []optim.Constraint `option:"constraints" help:"projections of parameters, applied after each step"`
+	Encoder     *Encoder           `option:"encoder,inference" help:"the solver for codes after training; by default train.codes"`
+	StartAtoms  string             `option:"start_atoms" help:"without init_from, atoms start as rows of the data or as random directions" choices:"data,random"`
+	Patches     *models.Patches    `option:"patches" help:"learn from small squares of the images, and pool their codes over regions"`
 
 	Epochs     int                               `option:"epochs" section:"train" help:"passes over the data; 0 keeps the starting values" min:"0" max:"1000000000"`
 	Batch      int                               `option:"batch" section:"train" help:"rows in a step; by default all" min:"1"`
@@ -64,7 +67,7 @@ type Options struct {
 // New returns the default options for a number of atoms. 0 asks for the default number.
 func New(atoms int) *Options {
 	return &Options{
-		Precision: "float64", Hidden: atoms, StartAtoms: "data",
+		Precision: "float64", Hidden: atoms, StartAtoms: "data", Loss: "squared",
 		Epochs: defaultEpochs, Engine: "fast", Tolerance: defaultTolerance,
 		CodeSolver: optim.CodeMethods.Default("feature-sign"), AtomSolver: optim.AtomMethods.Default("lagrange-dual"),
 	}
@@ -79,9 +82,15 @@ func (o *Options) Fit(ctx context.Context, data *dataset.Data, stream *random.St
 
 // Prepare implements models.Kind.
 func (o *Options) Prepare(job *models.Job) (models.Trainer, error) {
+	if err := o.checkEncoder(); err != nil {
+		return nil, err
+	}
 	m := o.newModel(job.Info)
 	x, err := m.design.Learn(job.Data, o.Patches, job.Stream.Fork("patches"))
 	if err != nil {
+		return nil, err
+	}
+	if err := m.checkRange(x); err != nil {
 		return nil, err
 	}
 	values, err := start.Read(o.InitFrom)
@@ -92,76 +101,40 @@ func (o *Options) Prepare(job *models.Job) (models.Trainer, error) {
 	if err != nil {
 		return nil, fault.At(start.Key, err)
 	}
+	if err := m.settleOffset(x, values); err != nil {
+		return nil, err
+	}
 	o.Hidden, o.Batch = cmp.Or(o.Hidden, defaultAtoms), cmp.Or(o.Batch, x.Rows)
+	notes, err := m.settleNoise(x, job.Data.Views[0])
+	if err != nil {
+		return nil, err
+	}
 	lengths := lengthsOf(x)
 	if o.Beta == nil {
-		o.Beta = new(defaultBeta(values, lengths))
+		o.Beta = new(defaultBeta(values, m.noise(), lengths))
 	}
 	if err := checkMemory(x, o.Hidden); err != nil {
 		return nil, fault.At("model.hidden", err)
 	}
 	m.atoms = dense.New(x.Precision(), o.Hidden, x.Cols)
-	dictionary := layers.NewDictionary(m.atoms.Tensor())
-	if given == nil {
-		o.drawAll(dictionary, x, job.Stream.Fork("atoms"))
-	} else {
-		m.atoms.CopyFrom(given)
-		if o.Epochs > 0 {
-			dictionary.Project()
-		}
-	}
-	t, err := newTrainer(m, dictionary, x, job.Stream)
+	t, err := newTrainer(m, x, job.Stream)
 	if err != nil {
 		return nil, err
 	}
-	if values != nil {
-		t.warnings = values.Warnings
+	if t.notes = notes; values != nil {
+		t.warnings = append(t.warnings, values.Warnings...)
 	}
 	if o.Patches == nil {
 		t.warnings = append(t.warnings, lengths.warnings()...)
 	}
-	return t, nil
-}
-
-// startingAtoms returns the B of init_from, or nil. Its height is the default number of atoms.
-func (m *Model) startingAtoms(values *start.Values) (*dense.Matrix, error) {
-	if values == nil {
-		return nil, nil
+	if given == nil {
+		return t, t.drawAll()
 	}
-	atoms, err := values.Matrix(atomsKey)
-	if err != nil {
-		return nil, err
+	if m.atoms.CopyFrom(given); o.Epochs == 0 {
+		return t, nil
 	}
-	o, columns := m.options, m.design.Width()
-	if o.Hidden = cmp.Or(o.Hidden, atoms.Rows); o.Hidden != atoms.Rows || columns != atoms.Cols {
-		return nil, fault.Inputf("B in %s is %d×%d, but the model has %d atoms (model.hidden) of %d columns; B needs one atom in each row",
-			values.Path(), atoms.Rows, atoms.Cols, o.Hidden, columns)
-	}
-	for j := range atoms.Rows {
-		if size := atoms.Slice(j, j+1).Largest(); math.IsNaN(size) || math.IsInf(size, 0) {
-			return nil, fault.Inputf("atom %d of B in %s holds NaN or Inf; replace it, with zeros if it is to be drawn afresh", j+1, values.Path())
-		}
-	}
-	if o.Patches != nil {
-		return atoms, nil
-	}
-	order, err := values.SideBySide(m.Views)
-	if len(order) != atoms.Cols {
-		return atoms, err
-	}
-	return atoms.TakeColumns(order), nil
-}
-
-func (o *Options) drawAll(dictionary *layers.Dictionary, x *dense.Matrix, stream *random.Stream) {
-	all := make([]int, o.Hidden)
-	for j := range all {
-		all[j] = j
-	}
-	var source *tensor.Dense
-	if o.StartAtoms == "data" {
-		source = x.Tensor()
-	}
-	dictionary.Draw(all, source, stream)
+	t.dictionary.Project()
+	return t, t.constrain()
 }
 
 func checkMemory(x *dense.Matrix, atoms int) error {

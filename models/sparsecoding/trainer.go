@@ -24,15 +24,18 @@ import (
 
 // trainer alternates between the codes and the atoms. It keeps every row's code as its next warm start.
 type trainer struct {
-	model      *Model
-	options    *Options
-	dictionary *layers.Dictionary
-	stream     *random.Stream
-	x, codes   *dense.Matrix
-	batches    *batches // nil if a step takes every row
-	warnings   []string
+	model           *Model
+	options         *Options
+	dictionary      *layers.Dictionary
+	objective       objectives.SparseCoding // with every penalty
+	projector       *optim.Projector
+	stream          *random.Stream
+	x, codes        *dense.Matrix
+	seeds           *dense.Matrix // the rows that atoms are drawn from
+	batches         *batches      // nil if a step takes every row
+	notes, warnings []string
 
-	started    int // how many penalties coder and meter were made for
+	problem    optim.SparseProblem // of the atoms, with the penalties that have started
 	coder      *coder
 	meter      *meter
 	atomSolver optim.SparseSolver
@@ -49,23 +52,33 @@ type state struct {
 	Epoch     tally `json:"epoch"`     // of the codes in the epoch under way
 	Running   score `json:"running"`   // of the rows that this epoch has taken so far
 	Concluded score `json:"concluded"` // of every row under the latest atoms, if that is known
+
+	Remembered float64 `json:"remembered"` // the rows in the moments of mini-batches
 }
 
-func newTrainer(m *Model, dictionary *layers.Dictionary, x *dense.Matrix, stream *random.Stream) (*trainer, error) {
-	t := &trainer{model: m, options: m.options, dictionary: dictionary, stream: stream, x: x, codes: dense.New(x.Precision(), x.Rows, m.atoms.Rows)}
+func newTrainer(m *Model, x *dense.Matrix, stream *random.Stream) (_ *trainer, err error) {
+	o := m.options
+	t := &trainer{
+		model: m, options: o, dictionary: layers.NewDictionary(m.atoms.Tensor()), objective: pursuedBy(o.CodeSolver.Part, m.objective()),
+		stream: stream, x: x, codes: dense.New(x.Precision(), x.Rows, m.atoms.Rows),
+	}
+	t.objective.Missing, t.seeds = x.HasMissing(), t.seedsOf(x)
+	if t.projector, err = optim.NewProjector(o.Constraints, []*graph.Parameter{t.dictionary.B}, graph.Fast); err != nil {
+		return nil, fault.Under("model", err)
+	}
 	b := graph.NewBuilder(x.Precision().Dtype())
-	problem := newProblem(b, m.objective(), t.x, t.codes, m.atoms)
-	if t.options.Batch < x.Rows {
-		t.batches = newBatches(x, m.atoms.Rows, t.options.Batch)
-		problem = newProblem(b, m.objective(), t.batches.x, t.batches.codes, m.atoms)
-		problem.Moments = t.batches.moments
+	t.problem = newProblem(b, t.objective, t.x, t.codes, m.atoms)
+	if o.Batch < x.Rows {
+		t.batches = newBatches(x, m.atoms.Rows, o.Batch)
+		t.problem = newProblem(b, t.objective, t.batches.x, t.batches.codes, m.atoms)
+		t.problem.Moments = t.batches.moments
 	}
-	var err error
-	if t.atomSolver, err = t.options.AtomSolver.Part.BindAtoms(problem); err != nil {
-		return nil, fault.Under("train.atoms", err)
+	t.problem.Constraints = o.Constraints
+	// Every penalty is examined now, though some may start late. So is the encoder.
+	if err := t.pursue(t.objective); err != nil || o.Encoder == nil {
+		return t, err
 	}
-	// Every penalty is examined now, though some may start late.
-	return t, t.pursue(m.objective())
+	return t, m.newEncoder().bind(1)
 }
 
 // Schedule implements models.Trainer.
@@ -88,20 +101,26 @@ func (t *trainer) firstEpochOf(term objectives.Term) int {
 // pursue makes objective the one that steps minimise and report.
 func (t *trainer) pursue(objective objectives.SparseCoding) (err error) {
 	rows := min(t.options.Batch, t.x.Rows)
-	t.started, t.coder = len(objective.Penalties), newCoder(objective, t.options.CodeSolver.Part, t.model.atoms, &t.Epoch)
+	t.problem.Objective, t.coder = objective, newCoder(objective, t.options.CodeSolver.Part, t.model.atoms, &t.Epoch)
 	if err := t.coder.bind(rows); err != nil {
 		return err
 	}
-	t.meter, err = newMeter(objective, t.model.atoms, rows, setting.Engine(t.options.Engine))
-	return err
+	if t.meter, err = newMeter(objective, t.model.atoms, rows, setting.Engine(t.options.Engine)); err != nil {
+		return err
+	}
+	t.atomSolver, err = t.options.AtomSolver.Part.BindAtoms(t.problem)
+	return fault.Under("train.atoms", err)
 }
+
+// started returns the number of penalties that apply so far.
+func (t *trainer) started() int { return len(t.problem.Objective.Penalties) }
 
 // Step implements models.Trainer. A step once begun is finished, so that a checkpoint can follow it.
 func (t *trainer) Step(ctx context.Context, batch models.Batch) error {
 	ctx = context.WithoutCancel(ctx)
-	objective := t.model.objective()
+	objective := t.objective
 	objective.Penalties = slices.DeleteFunc(slices.Clone(objective.Penalties), func(term objectives.Term) bool { return batch.Epoch < t.firstEpochOf(term) })
-	if len(objective.Penalties) != t.started {
+	if len(objective.Penalties) != t.started() {
 		if err := t.pursue(objective); err != nil {
 			return err
 		}
@@ -122,7 +141,9 @@ func (t *trainer) stepOnAll(ctx context.Context, epoch int) error {
 	if err := t.stepAtoms(); err != nil {
 		return err
 	}
-	t.redraw(epoch)
+	if _, err := t.redraw(epoch); err != nil {
+		return err
+	}
 	err := t.conclude(ctx)
 	t.Running = t.Concluded
 	return err
@@ -138,13 +159,18 @@ func (t *trainer) stepAtoms() error {
 	return nil
 }
 
-// redraw replaces the atoms that no row uses, and returns them.
-func (t *trainer) redraw(epoch int) []int {
-	dead := t.dictionary.Unused(t.codes.Tensor())
-	t.dictionary.Draw(dead, t.x.Tensor(), t.stream.Fork(fmt.Sprint("redraw ", epoch)))
-	t.lastDead = len(dead)
+// redraw replaces the atoms that no row uses, and returns them. If the atoms have a penalty, a new one would raise the
+// objective, so they are left to vanish.
+func (t *trainer) redraw(epoch int) (dead []int, err error) {
+	if !t.problem.Objective.Penalises(objectives.Atoms) {
+		dead = t.dictionary.Unused(t.codes.Tensor())
+	}
+	if t.lastDead = len(dead); len(dead) == 0 {
+		return nil, nil
+	}
+	t.dictionary.Draw(dead, t.seeds.Tensor(), t.stream.Fork(fmt.Sprint("redraw ", epoch)))
 	t.Redrawn += len(dead)
-	return dead
+	return dead, t.constrain()
 }
 
 // conclude codes and scores every row under the present atoms, unless that has been done.
@@ -166,7 +192,11 @@ func (t *trainer) conclude(ctx context.Context) error {
 // EndEpoch implements models.Trainer.
 func (t *trainer) EndEpoch(epoch int) (models.Epoch, error) {
 	if t.batches != nil {
-		t.batches.forget(t.redraw(epoch))
+		dead, err := t.redraw(epoch)
+		if err != nil {
+			return models.Epoch{}, err
+		}
+		t.batches.forget(dead)
 	}
 	objective := t.Running.objective()
 	outcome := models.Epoch{Figures: []models.Figure{
@@ -178,7 +208,7 @@ func (t *trainer) EndEpoch(epoch int) (models.Epoch, error) {
 	t.Codes.add(t.Epoch)
 	t.Epoch, t.Running = tally{}, score{}
 	target := t.options.Target
-	if target == nil || objective > *target || t.started < len(t.options.Penalties) {
+	if target == nil || objective > *target || t.started() < len(t.options.Penalties) {
 		return outcome, nil
 	}
 	// On mini-batches the epoch's mean belongs to earlier atoms, so it is only a hint.
@@ -195,7 +225,8 @@ func (t *trainer) Measure(metric string, rows *dataset.Data) (*models.Measure, e
 	if err != nil {
 		return nil, err
 	}
-	objective, atoms := t.model.objective(), t.model.atoms
+	objective, atoms := t.objective, t.model.atoms
+	objective.Missing = x.HasMissing()
 	coder, codes := newCoder(objective, t.options.CodeSolver.Part, atoms, new(tally)), dense.New(x.Precision(), x.Rows, atoms.Rows)
 	meter, err := newMeter(objective, atoms, x.Rows, setting.Engine(t.options.Engine))
 	return &models.Measure{Metric: design.Objective, IsLoss: true, Cost: float64(x.Rows) / float64(t.x.Rows), Score: func() (float64, error) {

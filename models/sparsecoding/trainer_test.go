@@ -120,12 +120,30 @@ func TestObjectiveNeverRisesOnFullBatches(t *testing.T) {
 		{"model.penalties=[{type: l1-l2, weight: 0.2}]"},
 		{"model.penalties=[{type: elastic-net, of: a, weight: 0.2}]"},
 		{"model.penalties=[{formula: 'sum(log(1 + 25 * a^2), 1)', weight: 0.05}]"},
+		{"model.penalties=[{type: groups, members: [[0, 1], [2, 3, 4], [0, 1, 2, 3, 4]], weight: 0.2}]"},
+		{"model.penalties=[{type: groups, of: B, members: [[0, 1, 2], [3, 4, 5, 6, 7]], weight: 0.01}, {type: l1, of: B, weight: 0.001}]"},
+		{"train.codes={type: omp, nonzeros: 2}"},
 	} {
-		out := finish(t, prepare(t, newJob(smallData(), nil, append(sets, "train.tolerance=0")...)))
-		for i, now := range out.objectives[1:] {
-			if now > out.objectives[i]+1e-14 {
-				t.Errorf("%v: the objective went %v", sets, out.objectives)
-			}
+		wantDescent(t, smallData(), sets...)
+	}
+	counts := smallData()
+	for i, value := range counts.F64 {
+		if counts.F64[i] = math.Floor(3 * math.Abs(value)); i%5 == 0 {
+			counts.F64[i] = math.NaN()
+		}
+	}
+	for _, set := range []string{"model.loss=squared", "model.loss=poisson", "model.loss=huber", "model.loss=log(1 + (x - y)^2)", "train.codes={type: omp, nonzeros: 2}",
+		"model.constraints=[{type: non-negative, of: B}]"} {
+		wantDescent(t, counts, set)
+	}
+}
+
+func wantDescent(t *testing.T, x *dense.Matrix, sets ...string) {
+	t.Helper()
+	curve := finish(t, prepare(t, newJob(x, nil, append(sets, "train.tolerance=0")...))).objectives
+	for i, now := range curve[1:] {
+		if now > curve[i]+1e-14 || curve[len(curve)-1] == curve[0] && now > 1e-14 {
+			t.Fatalf("%v: the objective went %v", sets, curve)
 		}
 	}
 }
@@ -240,19 +258,23 @@ func TestWarnings(t *testing.T) {
 }
 
 func TestBadJobsAreBlamedOnAKey(t *testing.T) {
-	holed := smallData()
+	holed, infinite := smallData(), smallData()
+	infinite.Set(6, 2, math.Inf(1))
 	holed.Set(6, 2, math.NaN())
 	for _, tc := range []struct {
 		job       modeltest.Job
 		key, text string
 	}{
-		{newJob(holed, nil), "data.views.0", "row 7, column 3"},
+		{newJob(infinite, nil), "data.views.0", "row 7, column 3"},
+		{newJob(smallData(), nil, "model.loss=poisson"), "model.loss", "takes values from 0"},
+		{newJob(smallData(), nil, "model.encoder=omp", "model.non_negative=true"), "model.non_negative", "either sign"},
+		{newJob(smallData(), nil, "model.encoder={type: omp, estimate_noise: true}"), "model.encoder.estimate_noise", "53 whole rows"},
 		{newJob(smallData(), nil, "model.hidden=1000000"), "model.hidden", "atoms"},
 		{newJob(smallData(), smallData()), "model.init_from", "53×8"},
 		{newJob(smallData(), holed.Slice(0, 12)), "model.init_from", "atom 7"},
 		{newJob(smallData(), nil, "model.patches={size: 2}"), "model.patches", "shape"},
 		{newJob(smallData(), nil, "model.penalties=[{type: l2}, {formula: 'sum(a^2)', start: 0.9}]"), "model.penalties.1", "couples rows"},
-		{newJob(smallData(), nil, "model.penalties=[{type: l2, of: B}]"), "model.penalties.0", "only the codes"},
+		{newJob(smallData(), nil, "model.penalties=[{formula: 'sum(a @ B, 1)'}]"), "model.penalties.0", "only the codes"},
 	} {
 		if _, err := tc.job.Prepare(t); fault.Key(err) != tc.key || !strings.Contains(err.Error(), tc.text) {
 			t.Errorf("got %v at %q, want %q at %q", err, fault.Key(err), tc.text, tc.key)

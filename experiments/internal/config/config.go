@@ -45,6 +45,7 @@ type Output struct {
 	CSV    bool `option:"csv" help:"also write the features as features_train.csv and so on"`
 	Report bool `option:"report" help:"write report.html and figures/"`
 
+	Classifiers bool `option:"classifiers" help:"keep the evaluators' classifiers in classifiers.npz, for harmonium classify"`
 	Reconstruct bool `option:"reconstruct" help:"write the training rows as the model rebuilds them to reconstructed/, as arrays and PNG files"`
 }
 
@@ -55,7 +56,7 @@ const (
 
 // defaults returns the config that a file is laid over.
 func defaults() *Config {
-	return &Config{Seed: 1, Model: models.Kinds.Default(defaultModel), Train: Train{Checkpoint: defaultCheckpoint}, Output: Output{Report: true}}
+	return &Config{Seed: 1, Model: models.Kinds.Default(defaultModel), Train: Train{Checkpoint: defaultCheckpoint}, Output: Output{Report: true, Classifiers: true}}
 }
 
 func (c *Config) root() options.Field { return options.Root(c) }

@@ -23,7 +23,7 @@ type Data struct {
 	Labels     data.Labels                         `option:"labels" help:"the rows' classes, used to split and to evaluate"`
 	Covariates *data.Covariates                    `option:"covariates" help:"what else is known of the rows, such as age or batch; the report compares each unit with them, and no model sees them"`
 	Split      data.SplitOptions                   `option:"split" help:"sets training rows apart, each class giving its share"`
-	Hide       Hide                                `option:"hide" help:"makes some of the data missing, at random, in every split"`
+	Hide       Hide                                `option:"hide" help:"makes some of the data missing or noisy, at random, in every split"`
 }
 
 // View is one entry of data.views.
@@ -35,6 +35,9 @@ type View struct {
 	Unlabeled  *Source        `option:"unlabeled" help:"rows that the model learns from, in place of the training rows"`
 	Shape      []int          `option:"shape" help:"if each row is an image: height, width and, for colour, 3" min:"1"`
 	Preprocess features.Chain `option:"preprocess" help:"steps fitted on the rows that the model learns from, and saved with it"`
+
+	data.PictureOptions `option:",inline"`
+	Clean               []string `option:"clean,path" help:"files or folders with the rows of train without their noise or gaps, in the same order, for the evaluator psnr"`
 }
 
 // Source is where some rows of a view come from.
@@ -136,4 +139,5 @@ func (d *Data) Complete(names []string) {
 type Hide struct {
 	Views float64 `option:"views" help:"the share of the (row, view) pairs to hide; every row keeps at least one view" min:"0" below:"1"`
 	Cells float64 `option:"cells" help:"the chance that each other cell is hidden" min:"0" below:"1"`
+	Noise float64 `option:"noise" help:"the sd of Gaussian noise that is added to the rest, before preprocessing and without clipping" min:"0"`
 }

@@ -148,19 +148,14 @@ func (l *loader) fillPictures(in *input, n int) (splits.Block, error) {
 			paths[row] = p.pictures[i].Path
 		}
 	}
-	block, err := pictures.Read(paths, l.env.Precision, p.warnf)
+	block, err := pictures.Read(paths, l.env.Precision, in.holes, p.warnf)
 	if err != nil {
 		return block, in.blame(p, err)
 	}
-	var pixels []*dense.Matrix
-	for _, im := range block.Images {
-		pixels = append(pixels, dense.Of(1, len(im.Pixels), im.Pixels))
-	}
 	if block.Matrix != nil {
 		in.markAbsent(block.Matrix)
-		pixels = append(pixels, block.Matrix)
 	}
-	in.matchPixels(p, pixels)
+	in.matchPixels(p, block.Matrices())
 	if p.skipped != nil {
 		p.warnf("skipped %s that cannot be read, in every view: %s", count(len(p.skipped), "picture"), sheet.List(p.skipped))
 	}

@@ -43,6 +43,7 @@ type input struct {
 	training bool     // the reading is taken from this input
 	ownSteps bool     // its preprocessing is not the training rows', and may make up for another scale
 
+	holes bool  // transparent pixels are missing
 	shape []int // of a row, if it is an image
 	place []int // where each row goes in its split, or sheet.Dropped
 
@@ -124,11 +125,14 @@ func (l *loader) open(key string, src *Source, r role, usual *Reading) (*input, 
 	if err := src.Validate(); err != nil {
 		return nil, fault.At(key, err)
 	}
+	if src.Mask != "" && r != asView {
+		return nil, fault.Atf(key+".mask", "a mask is for the pictures of a view; remove it")
+	}
 	files, err := l.env.expand(src.Path)
 	if err != nil {
 		return nil, fault.At(key, err)
 	}
-	in := &input{key: key, role: r, src: src, paths: pathsOf(files)}
+	in := &input{key: key, role: r, src: src, paths: pathsOf(files), holes: l.pictures.Transparent == "missing"}
 	if src.Format == string(formatPictures) || slices.ContainsFunc(in.paths, isPictures) {
 		p := &part{name: sheet.List(src.Path), format: formatPictures, idColumn: none}
 		in.parts = []*part{p}
@@ -138,6 +142,11 @@ func (l *loader) open(key string, src *Source, r role, usual *Reading) (*input, 
 		p := &part{name: file.name, path: file.path, idColumn: none}
 		if err := l.measure(p, file, src, r, usual); err != nil {
 			return nil, in.blame(p, err)
+		}
+		if l.pictures.OnePicture && r == asView {
+			if err := p.asOnePicture(src); err != nil {
+				return nil, in.blame(p, err)
+			}
 		}
 		in.parts = append(in.parts, p)
 		if usual == nil {

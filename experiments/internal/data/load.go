@@ -26,6 +26,7 @@ type View struct {
 	// Train is needed. A view that lacks Validation or Test, where another has it, is missing in those rows.
 	Train, Validation, Test, Unlabeled *Source
 	Shape                              []int // if each row is an image: height, width and perhaps channels
+	Pictures                           PictureOptions
 
 	// OwnSteps says that a source is preprocessed otherwise than Train, and so may have another scale on purpose.
 	OwnSteps struct{ Validation, Test, Unlabeled bool }
@@ -47,10 +48,11 @@ type Request struct {
 
 // loader holds what one Load has opened.
 type loader struct {
-	env     Env
-	names   []string           // of the views
-	view    string             // the one that is being opened
-	bundled map[*Source]string // the key in the config that a source was spelt out from
+	env      Env
+	names    []string           // of the views
+	view     string             // the one that is being opened
+	pictures PictureOptions     // that view's
+	bundled  map[*Source]string // the key in the config that a source was spelt out from
 
 	train, validation, test, unlabeled group
 
@@ -118,7 +120,7 @@ func (l *loader) openViews(r Request) error {
 		return fault.Inputf("there are no views; give views or bundle")
 	}
 	for i, v := range r.Views {
-		l.view = v.Name
+		l.view, l.pictures = v.Name, v.Pictures
 		if (v.Unlabeled == nil) != (r.Views[0].Unlabeled == nil) {
 			return fault.Atf(fmt.Sprint("views.", i), "only some views have an unlabeled source; give one to each")
 		}
@@ -136,6 +138,7 @@ func (l *loader) openView(key string, v View) error {
 		reading = new(*v.Saved)
 		reading.file, reading.saved = "the training file of "+v.Name, true
 	}
+	l.pictures.OnePicture = l.pictures.OnePicture && v.Shape == nil
 	var inputs []*input
 	var groups []*group
 	ownSteps := []bool{false, v.OwnSteps.Validation, v.OwnSteps.Test, v.OwnSteps.Unlabeled}
@@ -338,6 +341,11 @@ func (l *loader) readGroup(g *group, set *splits.Set) (*splits.Split, error) {
 		block, err := l.fill(g.views[k], g.rows)
 		if err != nil {
 			return nil, err
+		}
+		if g.views[k].src.Mask != "" {
+			if err := l.applyMask(g.views[k], block); err != nil {
+				return nil, err
+			}
 		}
 		if g == &l.train {
 			l.warnOfLeak(g, trained, block.Matrix)

@@ -34,6 +34,7 @@ type Source struct {
 	FirstIndex *int `option:"first_index" help:"an SVMlight file's first index; by default 1, or 0 if that occurs" min:"0" max:"1"`
 
 	Unreadable string `option:"unreadable" help:"what a picture that cannot be read does: stop the run, as by default, or have its sample skipped in every view" choices:"stop,skip"`
+	Mask       string `option:"mask,path" help:"a picture or array that is bright where this source's pixels are missing; or a folder or stack with one for each picture"`
 
 	MatchRows    string `option:"match_rows" help:"loose lets ids differ in case, leading zeros and punctuation; position disregards the names of this source's rows" choices:"exact,loose,position"`
 	MatchColumns string `option:"match_columns" help:"how columns are paired with those of the view's training file; by default by name, if both have names" choices:"name,position"`

@@ -51,7 +51,7 @@ func (s *Source) statesLayout() bool {
 func (r *Reading) layOver(src *Source) *Source {
 	like := r.Source
 	like.Path, like.Classes, like.PerClass, like.Limit = src.Path, src.Classes, src.PerClass, src.Limit
-	like.Shape, like.Missing, like.Unreadable = src.Shape, src.Missing, src.Unreadable
+	like.Shape, like.Missing, like.Unreadable, like.Mask = src.Shape, src.Missing, src.Unreadable, src.Mask
 	like.MatchRows, like.MatchColumns = src.MatchRows, src.MatchColumns
 	like.Width, like.FirstIndex = src.Width, src.FirstIndex
 	like.ID, like.Decimal = cmp.Or(src.ID, like.ID), cmp.Or(src.Decimal, like.Decimal)

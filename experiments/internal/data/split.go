@@ -128,7 +128,10 @@ func permute(m *dense.Matrix, order []int) {
 // section returns some rows of a split whose matrices, and nothing else, have been permuted.
 func section(all *splits.Split, order []int, from, to int) *splits.Split {
 	rows := order[from:to]
-	s := &splits.Split{Labels: pick(all.Labels, rows), IDs: pick(all.IDs, rows), Files: pick(all.Files, rows)}
+	s := &splits.Split{Labels: pick(all.Labels, rows), IDs: pick(all.IDs, rows), Files: pick(all.Files, rows), Origins: rows}
+	if all.Origins != nil {
+		s.Origins = pick(all.Origins, rows)
+	}
 	for _, view := range all.Views {
 		if view.Images = pick(view.Images, rows); view.Matrix != nil {
 			view.Matrix = view.Matrix.Slice(from, to)

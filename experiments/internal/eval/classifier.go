@@ -27,8 +27,8 @@ type classifier interface {
 
 // learned is a trained classifier.
 type learned struct {
-	predict func(rows examples) ([][]int, error) // each variant's labels
-	chosen  string                               // the settings that it picked, in words
+	rule    rule
+	chosen  string // the settings that it picked, in words
 	warning string
 }
 
@@ -49,28 +49,23 @@ func (e examples) take(rows []int) examples {
 // task holds the examples of each split. Those of an absent split have no labels.
 type task struct{ train, test, validation examples }
 
-func newTask(in *evaluate.Input, factors func(evaluate.Rows) ([]*dense.Matrix, error)) (task, error) {
+func newTask(ctx context.Context, in *evaluate.Input, input string) (task, error) {
 	var all [3]examples
 	for i, rows := range splitsOf(in) {
 		if rows.Data == nil || rows.Labels == nil {
 			continue
 		}
-		parts, err := factors(*rows)
+		parts, err := factorsOf(ctx, input, in.Model, *rows)
 		if err != nil {
 			return task{}, err
-		}
-		for _, part := range parts {
-			if err := checkFinite(part); err != nil {
-				return task{}, err
-			}
 		}
 		all[i] = examples{parts, rows.Labels}
 	}
 	return task{all[0], all[1], all[2]}, nil
 }
 
-func plainFeatures(rows evaluate.Rows) ([]*dense.Matrix, error) {
-	return []*dense.Matrix{dense.From(rows.Features)}, nil
+func findingsOf(found *models.Findings, _ *Classifier, err error) (*models.Findings, error) {
+	return found, err
 }
 
 // Protocol says which labels a classifier learns from.
@@ -138,8 +133,13 @@ type scores struct {
 	confusion        map[[2]int]int // by true and predicted class
 }
 
-// classify learns and scores as the protocol says.
-func (p *Protocol) classify(ctx context.Context, c classifier, in *evaluate.Input, t task) (*models.Findings, error) {
+// classify learns and scores as the protocol says. Of several classifiers, it keeps that of the first draw of the most labels.
+func (p *Protocol) classify(ctx context.Context, c classifier, in *evaluate.Input, input string) (*models.Findings, *Classifier, error) {
+	t, err := newTask(ctx, in, input)
+	if err != nil {
+		return nil, nil, err
+	}
+	var kept *Classifier
 	found := &models.Findings{Metrics: map[string]float64{}}
 	sizes, variants, draws := p.drawSizes(t.train.labels), c.variants(), p.Draws
 	if len(p.Labels) == 0 {
@@ -157,13 +157,17 @@ func (p *Protocol) classify(ctx context.Context, c classifier, in *evaluate.Inpu
 			}
 			l, err := c.learn(ctx, train, stream.Fork("folds"))
 			if err != nil {
-				return nil, err
+				return nil, nil, err
 			}
 			if draw == 0 {
 				results[s] = make([]scores, len(variants))
 			}
-			if err := score(l, t, results[s]); err != nil {
-				return nil, err
+			test, err := score(ctx, l.rule, t, len(in.Train.Classes), results[s])
+			if err != nil {
+				return nil, nil, err
+			}
+			if draw == 0 && size == slices.Max(sizes) {
+				kept = &Classifier{Variants: c.variants(), Labels: size, Input: input, Test: test, rule: l.rule}
 			}
 			if warning := in.Name + ": " + l.warning; l.warning != "" && !slices.Contains(found.Warnings, warning) {
 				found.Warnings = append(found.Warnings, warning)
@@ -185,7 +189,7 @@ func (p *Protocol) classify(ctx context.Context, c classifier, in *evaluate.Inpu
 		most := results[slices.Index(sizes, slices.Max(sizes))][0]
 		found.Tables = append(found.Tables, confusionTable(in, variants[0], most.confusion))
 	}
-	return found, nil
+	return found, kept, nil
 }
 
 // chanceErrors is how many standard errors an accuracy must lie above the trivial one.
@@ -217,23 +221,24 @@ func column(results [][]scores, v int) (out []scores) {
 	return out
 }
 
-// score adds each variant's accuracies to its results.
-func score(l *learned, t task, results []scores) error {
+// score adds each variant's accuracies to its results, and returns its scores for the test rows.
+func score(ctx context.Context, learned rule, t task, classes int, results []scores) (test []*dense.Matrix, err error) {
 	for _, rows := range []*examples{&t.test, &t.validation} {
 		if len(rows.labels) == 0 {
 			continue
 		}
-		predictions, err := l.predict(*rows)
+		variants, err := learned.scores(ctx, rows.factors, classes)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		for v, predicted := range predictions {
+		for v, scores := range variants {
+			predicted := Labels(scores)
 			r, accuracy := &results[v], float64(resample.Agreed(predicted, rows.labels))/float64(len(predicted))
 			if rows == &t.validation {
 				r.validation = append(r.validation, accuracy)
 				continue
 			}
-			r.test = append(r.test, accuracy)
+			r.test, test = append(r.test, accuracy), variants
 			if r.confusion == nil {
 				r.confusion = map[[2]int]int{}
 			}
@@ -242,7 +247,7 @@ func score(l *learned, t task, results []scores) error {
 			}
 		}
 	}
-	return nil
+	return test, nil
 }
 
 // record stores the mean accuracies, and their spread over several draws.

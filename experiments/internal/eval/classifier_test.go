@@ -135,7 +135,7 @@ func TestJoinedBlocksAreScaledByTheTrainingRows(t *testing.T) {
 	}
 	in := &evaluate.Input{Train: rows([]float64{3, 4, 0, 5}, []float64{2, -2}), Test: rows([]float64{10, math.NaN(), 0, 0}, []float64{1, 0}), Stream: random.New(1)}
 	out := *in
-	if err := (&featureShelf{in: in}).supply(t.Context(), Spec{}.on("raw", "model").Features, &out); err != nil {
+	if _, err := (&featureShelf{in: in}).supply(t.Context(), Spec{}.on("raw", "model").Features, &out); err != nil {
 		t.Fatal(err)
 	}
 	if got, want := dense.From(out.Test.Features).F64, []float64{2, 0.9, 0.5, 0, 0, 0}; !slices.Equal(got, want) {

@@ -119,50 +119,77 @@ func (s Spec) check(ctx context.Context, in *evaluate.Input) error {
 	return nil
 }
 
+// Outcome is what a run's evaluators have found, and the classifiers that they have trained.
+type Outcome struct {
+	*models.Findings
+	Classifiers []*Classifier
+}
+
 // Run runs the evaluators in turn. If one fails, what the earlier ones found comes with the error.
-func Run(ctx context.Context, specs []Spec, in *evaluate.Input) (*models.Findings, error) {
-	all := &models.Findings{Metrics: map[string]float64{}}
+func Run(ctx context.Context, specs []Spec, in *evaluate.Input) (Outcome, error) {
+	all := Outcome{Findings: &models.Findings{Metrics: map[string]float64{}}}
 	shelf := &featureShelf{in: in}
 	for i, spec := range specs {
-		own := *in
-		own.Name = spec.Heading()
-		err := shelf.supply(ctx, spec.Features, &own)
-		verdicts, passedOver := len(all.Verdicts), ""
-		if err == nil {
-			passedOver, err = spec.keepLabeled(&own)
-		}
-		if passedOver != "" && !slices.Contains(all.Summary, passedOver) {
-			all.Summary = append(all.Summary, passedOver)
-		}
-		if err == nil {
-			err = runOne(ctx, spec.Part, own, all)
-		}
+		verdicts := len(all.Verdicts)
+		err := all.run(ctx, spec, shelf)
 		if len(spec.Features) > 0 { // Other features than the model's say nothing about it.
 			all.Verdicts = all.Verdicts[:verdicts]
 		}
 		if err != nil {
-			return all, fault.Under(strconv.Itoa(i), fmt.Errorf("evaluating %s: %w", own.Name, err))
+			return all, fault.Under(strconv.Itoa(i), fmt.Errorf("evaluating %s: %w", spec.Heading(), err))
 		}
 	}
 	return all, nil
 }
 
+// run gives one evaluator its features and its rows, and keeps what comes of it.
+func (all *Outcome) run(ctx context.Context, spec Spec, shelf *featureShelf) error {
+	whole := *shelf.in
+	whole.Name = spec.Heading()
+	recipe, err := shelf.supply(ctx, spec.Features, &whole)
+	if err != nil {
+		return err
+	}
+	own := whole
+	passedOver, err := spec.keepLabeled(&own)
+	if err != nil {
+		return err
+	}
+	if passedOver != "" && !slices.Contains(all.Summary, passedOver) {
+		all.Summary = append(all.Summary, passedOver)
+	}
+	kept, err := runOne(ctx, spec.Part, own, all.Findings)
+	if err != nil || kept == nil {
+		return err
+	}
+	if err := kept.complete(ctx, &whole, recipe); err != nil {
+		return err
+	}
+	all.Classifiers = append(all.Classifiers, kept)
+	return nil
+}
+
 // runOne adds one evaluator's findings to all. A classifier scores validation rows itself, so as to learn
 // only once. Any other evaluator is run again with them in place of the test rows.
-func runOne(ctx context.Context, e evaluate.Evaluator, in evaluate.Input, all *models.Findings) error {
+func runOne(ctx context.Context, e evaluate.Evaluator, in evaluate.Input, all *models.Findings) (kept *Classifier, err error) {
 	stream, hasTest, verdicts := in.Stream, in.Test.Data != nil, len(all.Verdicts)
 	in.Stream = stream.Fork("evaluator")
-	found, err := e.Evaluate(ctx, &in)
+	var found *models.Findings
+	if k, ok := e.(keeper); ok {
+		found, kept, err = k.keep(ctx, &in)
+	} else {
+		found, err = e.Evaluate(ctx, &in)
+	}
 	if err != nil || found == nil {
-		return err
+		return nil, err
 	}
 	all.Add(headed(in.Name, found))
 	if _, ok := e.(classifier); ok || in.Validation.Data == nil || in.Validation.Data == in.Test.Data {
-		return nil
+		return kept, nil
 	}
 	in.Test, in.Stream = in.Validation, stream.Fork("evaluator")
 	if found, err = e.Evaluate(ctx, &in); err != nil || found == nil {
-		return err
+		return nil, err
 	}
 	for _, verdict := range found.Verdicts {
 		if !hasTest && len(all.Verdicts) == verdicts {
@@ -172,7 +199,7 @@ func runOne(ctx context.Context, e evaluate.Evaluator, in evaluate.Input, all *m
 	for key, value := range found.Metrics {
 		all.Metrics[ValidationPrefix+dotted(in.Name, key)] = value
 	}
-	return nil
+	return kept, nil
 }
 
 // headed returns the findings under their full names.

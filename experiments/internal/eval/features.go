@@ -80,58 +80,92 @@ func prepareBaseline(in *evaluate.Input, name string, options *linear.Options, u
 	return training, err
 }
 
+// featureRecipe says how an evaluator's features are made: each encoder's are divided, and they are set side by side.
+type featureRecipe struct {
+	encoders []models.Model // nil stands for the run's model
+	divisors []float64
+}
+
+func (r featureRecipe) join(parts []*dense.Matrix) *dense.Matrix {
+	for j, part := range parts {
+		parts[j] = divided(part, r.divisors[j])
+	}
+	return dense.Join(parts...)
+}
+
+func (r featureRecipe) encode(ctx context.Context, model models.Model, data *dataset.Data) (*dense.Matrix, error) {
+	var parts []*dense.Matrix
+	for _, encoder := range r.encoders {
+		features, err := cmp.Or(encoder, model).Encode(ctx, data)
+		if err != nil {
+			return nil, err
+		}
+		parts = append(parts, dense.From(features))
+	}
+	return r.join(parts), nil
+}
+
 // featureShelf computes each feature set once, however many evaluators use it.
 type featureShelf struct {
-	in     *evaluate.Input
-	sets   []FeatureSet
-	blocks [][]*dense.Matrix // for each set, the features of each of splitsOf(in)
+	in    *evaluate.Input
+	items []shelved
 }
 
-// supply gives dst the chosen features.
-func (s *featureShelf) supply(ctx context.Context, choices []registry.Choice[FeatureSet], dst *evaluate.Input) error {
-	var chosen [][]*dense.Matrix
+type shelved struct {
+	set      FeatureSet
+	encoder  models.Model
+	features []*dense.Matrix // of each of splitsOf(in)
+}
+
+// supply gives dst the chosen features, and returns how they were made.
+func (s *featureShelf) supply(ctx context.Context, choices []registry.Choice[FeatureSet], dst *evaluate.Input) (recipe featureRecipe, err error) {
+	if len(choices) == 0 {
+		return featureRecipe{[]models.Model{nil}, []float64{1}}, nil
+	}
+	var chosen []shelved
 	for i, choice := range choices {
-		block, err := s.get(ctx, choice.Part)
+		item, err := s.get(ctx, choice.Part)
 		if err != nil {
-			return fault.Under(fmt.Sprint("features.", i), err)
+			return recipe, fault.Under(fmt.Sprint("features.", i), err)
 		}
-		chosen = append(chosen, block)
+		divisor := 1.0
+		if len(choices) > 1 {
+			divisor = rmsNorm(item.features[0])
+		}
+		chosen, recipe.encoders, recipe.divisors = append(chosen, item), append(recipe.encoders, item.encoder), append(recipe.divisors, divisor)
 	}
 	for i, rows := range splitsOf(dst) {
-		if rows.Data == nil || len(chosen) == 0 {
+		if rows.Data == nil {
 			continue
 		}
-		parts := make([]*dense.Matrix, len(chosen))
-		for j, block := range chosen {
-			if parts[j] = block[i]; len(chosen) > 1 {
-				parts[j] = divided(block[i], rmsNorm(block[0]))
-			}
+		var parts []*dense.Matrix
+		for _, item := range chosen {
+			parts = append(parts, item.features[i])
 		}
-		rows.Features = dense.Join(parts...)
+		rows.Features = recipe.join(parts)
 	}
-	return nil
+	return recipe, nil
 }
 
-func (s *featureShelf) get(ctx context.Context, set FeatureSet) ([]*dense.Matrix, error) {
-	if i := slices.IndexFunc(s.sets, func(known FeatureSet) bool { return reflect.DeepEqual(known, set) }); i >= 0 {
-		return s.blocks[i], nil
+func (s *featureShelf) get(ctx context.Context, set FeatureSet) (item shelved, err error) {
+	if i := slices.IndexFunc(s.items, func(known shelved) bool { return reflect.DeepEqual(known.set, set) }); i >= 0 {
+		return s.items[i], nil
 	}
-	encoder, err := s.fit(ctx, set)
-	if err != nil {
-		return nil, err
+	item.set = set
+	if item.encoder, err = s.fit(ctx, set); err != nil {
+		return item, err
 	}
-	var block []*dense.Matrix
 	for _, rows := range splitsOf(s.in) {
 		features := rows.Features
-		if encoder != nil && rows.Data != nil {
-			if features, err = encoder.Encode(ctx, rows.Data); err != nil {
-				return nil, err
+		if item.encoder != nil && rows.Data != nil {
+			if features, err = item.encoder.Encode(ctx, rows.Data); err != nil {
+				return item, err
 			}
 		}
-		block = append(block, dense.From(features))
+		item.features = append(item.features, dense.From(features))
 	}
-	s.sets, s.blocks = append(s.sets, set), append(s.blocks, block)
-	return block, nil
+	s.items = append(s.items, item)
+	return item, nil
 }
 
 func (s *featureShelf) fit(ctx context.Context, set FeatureSet) (models.Model, error) {
@@ -156,7 +190,7 @@ func rmsNorm(m *dense.Matrix) float64 {
 
 // divided returns m / by, or m if by is zero.
 func divided(m *dense.Matrix, by float64) *dense.Matrix {
-	if by == 0 {
+	if by == 0 || by == 1 {
 		return m
 	}
 	out, row := dense.New(m.Precision(), m.Rows, m.Cols), make([]float64, m.Cols)

@@ -8,7 +8,9 @@ import (
 	"github.com/harmonium/harmonium/experiments/evaluate"
 	"github.com/harmonium/harmonium/experiments/internal/eval/gda"
 	"github.com/harmonium/harmonium/experiments/internal/eval/resample"
+	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/memory"
+	"github.com/harmonium/harmonium/internal/store"
 	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/random"
 )
@@ -28,11 +30,11 @@ type GDA struct {
 
 // Evaluate implements Evaluator.
 func (e *GDA) Evaluate(ctx context.Context, in *evaluate.Input) (*models.Findings, error) {
-	t, err := newTask(in, plainFeatures)
-	if err != nil {
-		return nil, err
-	}
-	return e.classify(ctx, e, in, t)
+	return findingsOf(e.keep(ctx, in))
+}
+
+func (e *GDA) keep(ctx context.Context, in *evaluate.Input) (*models.Findings, *Classifier, error) {
+	return e.classify(ctx, e, in, ofFeatures)
 }
 
 func (*GDA) variants() []string { return []string{""} }
@@ -55,10 +57,29 @@ func (e *GDA) learn(ctx context.Context, train examples, stream *random.Stream) 
 	if err != nil {
 		return nil, err
 	}
-	return &learned{
-		predict: func(rows examples) ([][]int, error) { return [][]int{fitted.Predict(rows.factors[0])}, nil },
-		chosen:  fmt.Sprintf("shrinkage %.3g", shrinkage),
-	}, nil
+	return &learned{rule: discriminant{fitted}, chosen: fmt.Sprintf("shrinkage %.3g", shrinkage)}, nil
+}
+
+const discriminantKind = "gda"
+
+// discriminant scores a class by its posterior probability.
+type discriminant struct{ *gda.Model }
+
+func (d discriminant) scores(_ context.Context, factors []*dense.Matrix, classes int) ([]*dense.Matrix, error) {
+	if err := checkWidths(factors, d.Width()); err != nil {
+		return nil, err
+	}
+	return []*dense.Matrix{d.Posterior(factors[0], classes)}, nil
+}
+
+func (d discriminant) store(a *store.Archive) (string, error) {
+	d.Store(a)
+	return discriminantKind, nil
+}
+
+func loadDiscriminant(a *store.Archive) (rule, error) {
+	m, err := gda.Load(a)
+	return discriminant{m}, err
 }
 
 // choose returns the first shrinkage that classifies most held-out rows rightly.
@@ -78,7 +99,7 @@ func (e *GDA) choose(ctx context.Context, train examples, stream *random.Stream)
 			if err := ctx.Err(); err != nil {
 				return 0, err
 			}
-			right[i] += resample.Agreed(fitted.Predict(held.factors[0]), held.labels)
+			right[i] += resample.Agreed(Labels(fitted.Posterior(held.factors[0], 0)), held.labels)
 		}
 	}
 	return e.Shrinkage[slices.Index(right, slices.Max(right))], nil

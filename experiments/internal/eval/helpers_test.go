@@ -76,7 +76,7 @@ func run(t *testing.T, in *evaluate.Input, specs ...Spec) *models.Findings {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return found
+	return found.Findings
 }
 
 func wantMetrics(t *testing.T, found *models.Findings, want map[string]float64) {

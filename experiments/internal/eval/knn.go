@@ -1,14 +1,18 @@
 package eval
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strconv"
 
 	"github.com/harmonium/harmonium/experiments/evaluate"
+	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/kernel"
 	"github.com/harmonium/harmonium/internal/neighbors"
+	"github.com/harmonium/harmonium/internal/store"
 	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/random"
 )
@@ -50,11 +54,11 @@ func (e *KNN) checkRows(in *evaluate.Input) error {
 
 // Evaluate implements Evaluator.
 func (e *KNN) Evaluate(ctx context.Context, in *evaluate.Input) (*models.Findings, error) {
-	t, err := newTask(in, plainFeatures)
-	if err != nil {
-		return nil, err
-	}
-	return e.classify(ctx, e, in, t)
+	return findingsOf(e.keep(ctx, in))
+}
+
+func (e *KNN) keep(ctx context.Context, in *evaluate.Input) (*models.Findings, *Classifier, error) {
+	return e.classify(ctx, e, in, ofFeatures)
 }
 
 func (e *KNN) variants() (names []string) {
@@ -64,22 +68,56 @@ func (e *KNN) variants() (names []string) {
 	return names
 }
 
-func (e *KNN) learn(ctx context.Context, train examples, _ *random.Stream) (*learned, error) {
-	return &learned{predict: func(rows examples) ([][]int, error) {
-		nearest, err := neighbors.Search(ctx, train.factors[0], rows.factors[0], slices.Max(e.K))
-		if err != nil {
-			return nil, err
-		}
-		predictions, votes := make([][]int, len(e.K)), make([]int, slices.Max(train.labels)+1)
-		for v, k := range e.K {
-			for _, near := range nearest {
-				clear(votes)
-				for _, row := range near[:k] {
-					votes[train.labels[row]]++
-				}
-				predictions[v] = append(predictions[v], slices.Index(votes, slices.Max(votes)))
+func (e *KNN) learn(_ context.Context, train examples, _ *random.Stream) (*learned, error) {
+	return &learned{rule: neighborhood{train.factors[0], train.labels, e.K}}, nil
+}
+
+const neighborsKind = "knn"
+
+// neighborhood scores a class by its share of a row's k nearest points.
+type neighborhood struct {
+	points    *dense.Matrix
+	labels, k []int
+}
+
+func (n neighborhood) scores(ctx context.Context, factors []*dense.Matrix, classes int) (all []*dense.Matrix, err error) {
+	if err := checkWidths(factors, n.points.Cols); err != nil {
+		return nil, err
+	}
+	nearest, err := neighbors.Search(ctx, n.points, factors[0], slices.Max(n.k))
+	if err != nil {
+		return nil, err
+	}
+	classes = max(classes, slices.Max(n.labels)+1)
+	for _, k := range n.k {
+		shares := dense.New(dense.Float64, len(nearest), classes)
+		for i, near := range nearest {
+			for _, row := range near[:k] {
+				shares.F64[i*classes+n.labels[row]]++
 			}
 		}
-		return predictions, nil
-	}}, nil
+		kernel.ZipRight(kernel.Div, shares.F64, shares.F64, float64(k))
+		all = append(all, shares)
+	}
+	return all, nil
+}
+
+func (n neighborhood) store(a *store.Archive) (string, error) {
+	a.Put("points", n.points)
+	a.PutInts("labels", n.labels)
+	a.PutInts("k", n.k)
+	return neighborsKind, nil
+}
+
+func loadNeighbors(a *store.Archive) (rule, error) {
+	points, pointsErr := a.Matrix("points")
+	labels, labelsErr := a.Ints("labels")
+	k, kErr := a.Ints("k")
+	if err := cmp.Or(pointsErr, labelsErr, kErr); err != nil {
+		return nil, err
+	}
+	if len(k) == 0 || len(labels) == 0 || len(labels) != points.Rows || slices.Min(labels) < 0 || slices.Min(k) < 1 {
+		return nil, fault.Inputf("%s is damaged: its points do not match its labels; copy it again from where it was written", a.Path())
+	}
+	return neighborhood{points, labels, k}, nil
 }

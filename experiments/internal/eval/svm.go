@@ -15,6 +15,7 @@ import (
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/kernel"
 	"github.com/harmonium/harmonium/internal/memory"
+	"github.com/harmonium/harmonium/internal/store"
 	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/models/dataset"
 	"github.com/harmonium/harmonium/random"
@@ -101,31 +102,33 @@ func (e *SVM) checkRows(in *evaluate.Input) error {
 
 // Evaluate implements Evaluator.
 func (e *SVM) Evaluate(ctx context.Context, in *evaluate.Input) (*models.Findings, error) {
-	t, err := newTask(in, func(rows evaluate.Rows) ([]*dense.Matrix, error) {
-		if !e.fisher() {
-			return plainFeatures(rows)
-		}
-		codes, residuals, err := in.Model.(decomposer).Decompose(ctx, rows.Data)
-		return []*dense.Matrix{dense.From(codes), dense.From(residuals)}, err
-	})
-	if err != nil {
-		return nil, err
+	return findingsOf(e.keep(ctx, in))
+}
+
+func (e *SVM) keep(ctx context.Context, in *evaluate.Input) (*models.Findings, *Classifier, error) {
+	input := ofFeatures
+	if e.fisher() {
+		input = ofDecomposition
 	}
-	found, err := e.classify(ctx, e, in, t)
+	found, kept, err := e.classify(ctx, e, in, input)
 	if err != nil || !e.Export {
-		return found, err
+		return found, kept, err
 	}
-	return found, e.export(ctx, t, in.Stream.Fork("draw 0").Fork("folds"), found)
+	t, err := newTask(ctx, in, input)
+	if err != nil {
+		return nil, nil, err
+	}
+	return found, kept, e.export(ctx, t, in.Stream.Fork("draw 0").Fork("folds"), found)
 }
 
 // export adds the kernel of all training rows, and of the test rows against them, with the parameters
 // that cross-validation picks on all training rows.
 func (e *SVM) export(ctx context.Context, t task, stream *random.Stream, found *models.Findings) error {
-	embed := e.embedding(t.train)
+	center := e.origin(t.train)
 	if e.Kernel == "linear" { // centring would change its values
-		embed = pointsOf
+		center = nil
 	}
-	train := embed(t.train)
+	train := center.embed(t.train.factors)
 	kernels := e.kernels(t.train)
 	setting := svm.Setting{Kernel: kernels[0]}
 	if len(kernels) > 1 {
@@ -136,7 +139,7 @@ func (e *SVM) export(ctx context.Context, t task, stream *random.Stream, found *
 	}
 	found.Arrays = append(found.Arrays, models.Array{Name: "kernel.train", Matrix: svm.Matrix(setting.Kernel, train, train)})
 	if t.test.labels != nil {
-		found.Arrays = append(found.Arrays, models.Array{Name: "kernel.test", Matrix: svm.Matrix(setting.Kernel, embed(t.test), train)})
+		found.Arrays = append(found.Arrays, models.Array{Name: "kernel.test", Matrix: svm.Matrix(setting.Kernel, center.embed(t.test.factors), train)})
 	}
 	return nil
 }
@@ -144,8 +147,8 @@ func (e *SVM) export(ctx context.Context, t task, stream *random.Stream, found *
 func (*SVM) variants() []string { return []string{""} }
 
 func (e *SVM) learn(ctx context.Context, train examples, stream *random.Stream) (*learned, error) {
-	embed := e.embedding(train)
-	points := embed(train)
+	center := e.origin(train)
+	points := center.embed(train.factors)
 	setting, err := e.choose(ctx, train, points, stream)
 	if err != nil {
 		return nil, err
@@ -154,10 +157,7 @@ func (e *SVM) learn(ctx context.Context, train examples, stream *random.Stream) 
 	if err != nil {
 		return nil, err
 	}
-	l := &learned{
-		predict: func(rows examples) ([][]int, error) { return [][]int{fitted.Predict(embed(rows))}, ctx.Err() },
-		chosen:  fmt.Sprintf("C %.3g", setting.C),
-	}
+	l := &learned{rule: machine{fitted, center}, chosen: fmt.Sprintf("C %.3g", setting.C)}
 	switch k := setting.Kernel.(type) {
 	case svm.Gaussian:
 		l.chosen += fmt.Sprintf(", gamma %.3g", k.Gamma)
@@ -170,17 +170,58 @@ func (e *SVM) learn(ctx context.Context, train examples, stream *random.Stream) 
 	return l, nil
 }
 
-// embedding returns the map from examples to points. Moving the origin does not change a linear or
-// Gaussian machine, so their points are centred, which saves digits.
-func (e *SVM) embedding(train examples) func(examples) svm.Points {
+// origin is what is subtracted from the features, or nil.
+type origin []float64
+
+// origin centres the points of a linear or Gaussian machine. That does not change the machine, and saves digits.
+func (e *SVM) origin(train examples) origin {
 	if e.Kernel != "linear" && e.Kernel != "gaussian" {
-		return pointsOf
+		return nil
 	}
-	mean := train.factors[0].Statistics().Means
-	return func(rows examples) svm.Points { return svm.NewPoints(rows.factors[0].Centered(mean)) }
+	return train.factors[0].Statistics().Means
 }
 
-func pointsOf(rows examples) svm.Points { return svm.NewPoints(rows.factors...) }
+func (o origin) embed(factors []*dense.Matrix) svm.Points {
+	if o == nil {
+		return svm.NewPoints(factors...)
+	}
+	return svm.NewPoints(factors[0].Centered(o))
+}
+
+const machineKind = "svm"
+
+// machine scores a class by its votes.
+type machine struct {
+	*svm.Model
+	center origin
+}
+
+func (m machine) scores(ctx context.Context, factors []*dense.Matrix, classes int) ([]*dense.Matrix, error) {
+	if err := checkWidths(factors, m.Widths()...); err != nil {
+		return nil, err
+	}
+	scores := m.Scores(m.center.embed(factors), classes)
+	if !kernel.AllFinite(scores.F64) {
+		return nil, fault.Inputf("the kernel overflows for some rows, which are far larger than the training rows; give them in the same units")
+	}
+	return []*dense.Matrix{scores}, ctx.Err()
+}
+
+func (m machine) store(a *store.Archive) (string, error) {
+	if m.center != nil {
+		a.PutFloats("center", m.center)
+	}
+	return machineKind, m.Store(a)
+}
+
+func loadMachine(a *store.Archive) (rule, error) {
+	fitted, err := svm.Load(a)
+	if err != nil || !a.Has("center") {
+		return machine{Model: fitted}, err
+	}
+	center := make([]float64, fitted.Widths()[0])
+	return machine{fitted, center}, a.Fill(dense.Of(1, len(center), center), "center")
+}
 
 // kernels returns the candidates for cross-validation.
 func (e *SVM) kernels(train examples) (kernels []svm.Kernel) {
@@ -188,7 +229,7 @@ func (e *SVM) kernels(train examples) (kernels []svm.Kernel) {
 		if len(e.Gamma) > 0 {
 			return e.Gamma
 		}
-		if square := e.embedding(train)(train).MeanSquare(); square > 0 {
+		if square := e.origin(train).embed(train.factors).MeanSquare(); square > 0 {
 			kernel.Scale(1/square, relative)
 		}
 		return relative

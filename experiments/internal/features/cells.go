@@ -117,33 +117,37 @@ type normalize struct {
 
 func (o *normalize) apply(j *job, in splits.Block, _ state) (splits.Block, error) {
 	return j.mapRows(in, func(row []float64) error {
-		var largest, sum, squares float64
-		for _, x := range row {
-			if math.Abs(x) > largest {
-				largest = math.Abs(x)
-			}
-		}
-		if largest == 0 {
-			return nil
-		}
-		for i := range row {
-			if row[i] /= largest; !math.IsNaN(row[i]) { // so the squares cannot overflow
-				sum += math.Abs(row[i])
-				squares += row[i] * row[i]
-			}
-		}
-		norm := 1.0
-		switch o.Norm {
-		case "l1":
-			norm = sum
-		case "l2":
-			norm = math.Sqrt(squares)
-		}
-		for i := range row {
-			row[i] /= norm
-		}
+		normalizeRow(row, o.Norm)
 		return nil
 	})
+}
+
+func normalizeRow(row []float64, kind string) {
+	var largest, sum, squares float64
+	for _, x := range row {
+		if math.Abs(x) > largest {
+			largest = math.Abs(x)
+		}
+	}
+	if largest == 0 {
+		return
+	}
+	for i := range row {
+		if row[i] /= largest; !math.IsNaN(row[i]) { // so the squares cannot overflow
+			sum += math.Abs(row[i])
+			squares += row[i] * row[i]
+		}
+	}
+	norm := 1.0
+	switch kind {
+	case "l1":
+		norm = sum
+	case "l2":
+		norm = math.Sqrt(squares)
+	}
+	for i := range row {
+		row[i] /= norm
+	}
 }
 
 type contrast struct {

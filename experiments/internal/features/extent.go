@@ -34,14 +34,6 @@ type extent struct {
 	columns *dense.Matrix
 }
 
-// rowOf returns row i of a matrix, or image i, as a matrix of one row.
-func rowOf(b splits.Block, i int) *dense.Matrix {
-	if b.Matrix == nil {
-		return dense.Of(1, len(b.Images[i].Pixels), b.Images[i].Pixels)
-	}
-	return b.Matrix.Slice(i, i+1)
-}
-
 // extentOf returns nil if no cell is observed, or if one is infinite.
 func extentOf(b splits.Block) *extent {
 	const sampledRows = 200
@@ -68,7 +60,7 @@ func extentOf(b splits.Block) *extent {
 	e.Low, e.High, e.cells = whole.low, whole.high, whole.count
 	var largest []float64
 	for i := 0; i < b.Len(); i += b.Len()/sampledRows + 1 {
-		if row := summarizePart(dense.Values[float64](rowOf(b, i)), 1)[0]; row.count > 0 {
+		if row := summarizePart(dense.Values[float64](b.Row(i)), 1)[0]; row.count > 0 {
 			largest = append(largest, max(-row.low, row.high))
 		}
 	}

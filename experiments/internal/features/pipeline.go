@@ -152,7 +152,7 @@ func (p *Pipeline) InvertBlock(b splits.Block) (_ splits.Block, whole bool) {
 	b.Images = slices.Clone(b.Images)
 	for i := range b.Images {
 		var pixels *dense.Matrix
-		pixels, _, whole = p.undo(rowOf(b, i), false)
+		pixels, _, whole = p.undo(b.Row(i), false)
 		b.Images[i].Pixels = dense.Values[float32](pixels)
 	}
 	return b, whole

@@ -46,7 +46,7 @@ func TestStepsAgreeWithOtherLibraries(t *testing.T) {
 func TestEveryStepKeepsTheContract(t *testing.T) {
 	options := map[string]string{
 		"resize": `{"size":[5,20]}`, "pad": `{"size":[15,14]}`, "scale": `{"factor":3,"offset":1}`, "pca": `{"whiten":true}`,
-		"sift-words": `{"cell":2,"words":5,"samples":200}`, "gist": `{"size":16}`, "hog": `{"cell":2}`,
+		"sift-words": `{"cell":2,"words":5,"samples":200}`, "gist": `{"size":16}`, "hog": `{"cell":2}`, "tf-idf": `{"norm":"none"}`,
 	}
 	defer kernel.SetThreads(kernel.Threads())
 	for _, name := range Steps.Names() {
@@ -198,5 +198,20 @@ func BenchmarkSteps(b *testing.B) {
 			}
 			b.ReportMetric(float64(b.N*images.Len())/b.Elapsed().Seconds(), "images/s")
 		})
+	}
+}
+
+// The values are those of scikit-learn's TfidfTransformer.
+func TestTFIDF(t *testing.T) {
+	counts := []float64{3, 0, 1, 2, 0, 0, 3, 0, 0, 4, 0, 0, 3, 2, 0, 3, 0, 2}
+	for step, want := range map[tfidf][]float64{
+		{Norm: "l2"}:                    {0.5245246364, 0.787753118, 0.3229844128, 0, 0, 0},
+		{Norm: "none", Sublinear: true}: {2.098612289, 3.814259269, 1.84729786, 0, 0, 0},
+	} {
+		_, p := fit(t, Chain{{Name: "tf-idf", Part: &step}}, table(3, counts...), Env{Precision: dense.Float64})
+		near(t, apply(t, p, table(3, 3, 2, 1, 0, 0, 0), Env{Precision: dense.Float64}), want, 1e-8)
+		if _, err := p.Apply(t.Context(), table(3, 1, -1, 0), Env{}); err == nil {
+			t.Error("a negative count was taken")
+		}
 	}
 }

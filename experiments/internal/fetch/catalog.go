@@ -66,11 +66,13 @@ var Datasets = append([]Dataset{
 			[2]string{"lipid.csv", "91c302db9c54d520bf0212df92fe8c1f65b2d6e612c6d120de80cb4359324a05"}),
 	},
 	{
-		Name: "multiview-mat", Summary: "the bundles 3-sources, MSRC-v5 and Wikipedia", Credit: "Greene and Cunningham 2009; Winn and Jojic 2005; Rasiwasia et al. 2010",
+		Name: "multiview-mat", Summary: "the bundles 3-sources, BBCSport, MSRC-v5, Reuters-1200 and Wikipedia", Credit: "Greene and Cunningham 2009; Winn and Jojic 2005; Rasiwasia et al. 2010",
 		downloads: slices.Concat(
 			files(16*mib, []string{github + "zskong/Multi-view-data/a98500b667c0dd94c56258bb5ae3d62c22fc9b6b/data/"},
 				[2]string{"3-sources.mat", "872817551267b07e3ff37e7efedf792027d094e4fc386f93202ec6dba3e064c8"}),
 			files(16*mib, []string{github + "ChuanbinZhang/Multi-view-datasets/03ead31e6538322e4e0701c3c28a01595c1a015d/"},
+				[2]string{"BBCSport.mat", "98dbf2c405c132cc7e6558fd5da904626e7069915c510392e71baeaf4925d708"},
+				[2]string{"Reuters-1200.mat", "cf549b72a66d7418a639a940899993c052bab9ec868fd493451cf85cd0d81d14"},
 				[2]string{"MSRC-v5.mat", "3b3adfad0b4e484cef1c1ecd64ec887ddde9f7655ed638e2fee1f047ae2c9ff0"},
 				[2]string{"Wikipedia.mat", "6eed8527704611dff921243d86dbec5621312b8c6636086ae3677508b5d3cb03"})),
 	},

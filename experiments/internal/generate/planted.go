@@ -1,6 +1,7 @@
 package generate
 
 import (
+	"math"
 	"math/rand/v2"
 	"strings"
 
@@ -21,7 +22,7 @@ func init() {
 type planted struct {
 	Count   int     `option:"views" help:"number of views, named v1, v2, ...; there are 2^views − 1 factors" min:"1" max:"10"`
 	Columns int     `option:"columns" help:"columns in each view" min:"1" max:"100000"`
-	Factors string  `option:"factors" help:"whether a factor is a fair ±1 or a standard normal" choices:"binary,gaussian"`
+	Factors string  `option:"factors" help:"whether a factor is a fair ±1, a standard normal, or sparse: 0 in three rows of four, and otherwise normal with sd 2" choices:"binary,gaussian,sparse"`
 	Loading float64 `option:"loading" help:"norm of a factor's direction in a view" above:"0"`
 	Noise   float64 `option:"noise" help:"standard deviation of the noise in each cell" min:"0"`
 	Rows    int     `option:"rows" help:"training rows" min:"2" max:"100000000"`
@@ -49,11 +50,19 @@ func (g *planted) Generate(env Env) (*splits.Set, error) {
 	return set, nil
 }
 
+// sparseShare is the share of the rows in which a sparse factor is not 0.
+const sparseShare = 0.25
+
 func (g *planted) drawFactors(r *rand.Rand, factors []float64) float64 {
 	for i := range factors {
-		if g.Factors == "gaussian" {
+		switch g.Factors {
+		case "gaussian":
 			factors[i] = r.NormFloat64()
-		} else {
+		case "sparse":
+			if factors[i] = 0; r.Float64() < sparseShare {
+				factors[i] = r.NormFloat64() / math.Sqrt(sparseShare)
+			}
+		default:
 			factors[i] = float64(2*r.IntN(2) - 1)
 		}
 	}

@@ -14,7 +14,8 @@ func (r *run) checkEvaluators(ctx context.Context, model models.Model) error {
 }
 
 func (r *run) evaluate(ctx context.Context, model models.Model) error {
-	findings, err := eval.Run(ctx, r.file.Evaluate, r.evaluatorsInput(model))
-	r.add(findings)
+	outcome, err := eval.Run(ctx, r.file.Evaluate, r.evaluatorsInput(model))
+	r.add(outcome.Findings)
+	r.classifiers = outcome.Classifiers
 	return fault.Under("evaluate", err)
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/harmonium/harmonium/random"
 )
 
-// hide turns some views and cells into NaN, to measure what missing data cost.
+// hide turns some views and cells into NaN, and adds noise, to measure what such damage costs.
 func hide(set *splits.Set, share config.Hide, stream *random.Stream) error {
 	if share == (config.Hide{}) {
 		return nil
@@ -23,20 +23,19 @@ func hide(set *splits.Set, share config.Hide, stream *random.Stream) error {
 		}
 		pick := stream.Fork(s.name)
 		hidden := hiddenPairs(s.Len(), len(s.Views), share.Views, pick)
-		chance := pick.Rand()
+		noise, chance := stream.Fork(s.name+" noise").Rand(), pick.Rand()
 		for k, view := range s.Views {
-			if view.Matrix == nil {
-				return fault.Inputf("the images of %s differ in size, so they have no cells to hide; give them one size", set.Names[k])
-			}
-			x := view.Matrix.Clone() // Two splits may have been read from one file.
-			for i := range x.Rows {
-				for j := range x.Cols {
+			s.Views[k] = view.Clone() // Two splits may have been read from one file.
+			for i := range view.Len() {
+				row := s.Views[k].Row(i)
+				for j := range row.Cols {
 					if hidden[i*len(s.Views)+k] || share.Cells > 0 && chance.Float64() < share.Cells {
-						x.Set(i, j, math.NaN())
+						row.Set(0, j, math.NaN())
+					} else if share.Noise > 0 {
+						row.Set(0, j, row.At(0, j)+share.Noise*noise.NormFloat64())
 					}
 				}
 			}
-			s.Views[k].Matrix = x
 		}
 	}
 	return nil

@@ -32,7 +32,8 @@ func (s *Saved) Read(specs []string, log *console.Log) (given map[string]splits.
 			return nil, nil, nil, fault.Inputf("-view %s: the view %s is given twice", spec, name)
 		}
 		seen[name] = true
-		request.Views = append(request.Views, data.View{Name: name, Train: source, Shape: s.Config.Data.Views[i].Shape, Saved: s.reading(i)})
+		own := s.Config.Data.Views[i]
+		request.Views = append(request.Views, data.View{Name: name, Train: source, Shape: own.Shape, Pictures: own.PictureOptions, Saved: s.reading(i)})
 	}
 	set, err := data.Load(request)
 	if err != nil {

@@ -108,6 +108,9 @@ func (p picturing) reconstructions(ctx context.Context) error {
 
 // reconstruct returns nil if the model cannot rebuild view k.
 func (p picturing) reconstruct(ctx context.Context, rows *dataset.Data, k int) (*dense.Matrix, error) {
+	if p.rebuilt != nil && len(encodedSplits(p.data)) == 1 && rows.Len() == p.data.Train.Len() { // These are all the rows.
+		return p.rebuilt[k], nil
+	}
 	reconstructor, ok := p.model.(models.Reconstructor)
 	if !ok {
 		return nil, nil

@@ -156,6 +156,9 @@ func (r *run) load(ctx context.Context) (err error) {
 	if err := data.Split(r.data, section.Split, r.stream.Fork("split")); err != nil {
 		return fault.Under("split", err)
 	}
+	if err := r.keepClean(); err != nil {
+		return err
+	}
 	return fault.Under("hide", hide(r.data, section.Hide, r.stream.Fork("hide")))
 }
 
@@ -183,7 +186,7 @@ func (r *run) preprocess(ctx context.Context) (err error) {
 		}
 	}
 	r.log.Note(describeData(r.data, r.views))
-	return nil
+	return r.preprocessClean(ctx)
 }
 
 // cacheDir is where costly preprocessing is kept by content; "" for nowhere.

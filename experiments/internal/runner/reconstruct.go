@@ -102,6 +102,7 @@ func (r *run) writeReconstructions(ctx context.Context, model models.Model) erro
 		if err != nil {
 			return fault.Under("output.reconstruct", err)
 		}
+		r.rebuilt = append(r.rebuilt, dense.From(view.Rows))
 		v := restore(view, r.pipelines[k], nil)
 		if v.Stacked = true; !v.Original {
 			r.warn(v.NoInverse())

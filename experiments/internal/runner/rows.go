@@ -33,8 +33,8 @@ func (r *run) dataOf(s *splits.Split) *dataset.Data {
 
 // evaluatorsInput returns what evaluators see, as far as the run has come. model is nil before there is one.
 func (r *run) evaluatorsInput(model models.Model) *evaluate.Input {
-	rowsOf := func(s *splits.Split) evaluate.Rows {
-		rows := evaluate.Rows{Data: r.dataOf(s)}
+	rowsOf := func(s *splits.Split, name string) evaluate.Rows {
+		rows := evaluate.Rows{Data: r.dataOf(s), Clean: r.dataOf(r.clean[name])}
 		if features := r.encoded[s]; features != nil {
 			rows.Features = features
 		}
@@ -44,7 +44,7 @@ func (r *run) evaluatorsInput(model models.Model) *evaluate.Input {
 		return rows
 	}
 	return &evaluate.Input{
-		Train: rowsOf(r.data.Train), Validation: rowsOf(r.data.Validation), Test: rowsOf(r.data.Test),
+		Train: rowsOf(r.data.Train, "train"), Validation: rowsOf(r.data.Validation, "validation"), Test: rowsOf(r.data.Test, "test"),
 		Unlabeled: r.dataOf(r.data.Unlabeled), Truth: (*evaluate.Truth)(r.data.Truth), Model: model, Stream: r.stream.Fork("evaluate"),
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/harmonium/harmonium/experiments/internal/config"
 	"github.com/harmonium/harmonium/experiments/internal/console"
+	"github.com/harmonium/harmonium/experiments/internal/eval"
 	"github.com/harmonium/harmonium/experiments/internal/eval/covariates"
 	"github.com/harmonium/harmonium/experiments/internal/features"
 	"github.com/harmonium/harmonium/experiments/internal/folder"
@@ -39,8 +40,9 @@ type run struct {
 	stream  *random.Stream
 	started time.Time
 
-	data      *splits.Set // preprocessed
-	columns   [][]string  // the names of each view's columns in its training file, or nil
+	data      *splits.Set              // preprocessed
+	clean     map[string]*splits.Split // the rows without their damage, by split; nil unless an evaluator needs them
+	columns   [][]string               // the names of each view's columns in its training file, or nil
 	pipelines []*features.Pipeline
 	views     []models.View
 
@@ -52,9 +54,11 @@ type run struct {
 	result   *Result
 	findings models.Findings
 	encoded  map[*splits.Split]*dense.Matrix
+	rebuilt  []*dense.Matrix // each view's training rows, if output.reconstruct has made them
 
-	galleries  []report.Gallery
-	comparison *covariates.Comparison
+	galleries   []report.Gallery
+	comparison  *covariates.Comparison
+	classifiers []*eval.Classifier
 }
 
 func newRun(file *config.File, log *console.Log) *run {
@@ -131,6 +135,9 @@ func (r *run) execute(ctx context.Context) (err error) {
 		if err := r.saveModel(fitted); err != nil {
 			return err
 		}
+	}
+	if err := r.timed("write", r.writeClassifiers); err != nil {
+		return err
 	}
 	if r.file.Output.Reconstruct {
 		if err := r.timed("reconstruct", func() error { return r.writeReconstructions(ctx, fitted) }); err != nil {

@@ -55,6 +55,7 @@ func (r *run) saveModel(fitted models.Model) error {
 type Saved struct {
 	Config    *config.Stored
 	Model     models.Model
+	path      string // of the model's file
 	columns   [][]string
 	readings  []data.Reading
 	pipelines []*features.Pipeline
@@ -68,7 +69,7 @@ func Open(path string, sets ...string) (*Saved, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := new(Saved)
+	s := &Saved{path: path}
 	if s.Model, err = (*models.Archive)(a).Model(); err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package splits
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/models/dataset"
@@ -47,6 +48,7 @@ type Split struct {
 	Labels  []int         // indices into Set.Classes, or dataset.NoLabel; nil without labels
 	IDs     []string      // nil unless the rows were joined by id
 	Files   []string      // the name of each row's file under its folder, if a view is read from pictures
+	Origins []int         // each row's index among those that were read, if they have since been split
 	Latents *dense.Matrix // a generator's true factors for these rows; otherwise nil
 
 	Covariates *dense.Matrix // in float64, with NaN for a gap; nil unless the set has any
@@ -60,6 +62,14 @@ type Covariate struct {
 
 // Len returns the number of rows.
 func (s *Split) Len() int { return s.Views[0].Len() }
+
+// Clone returns a copy of each view.
+func (s *Split) Clone() (views []Block) {
+	for _, view := range s.Views {
+		views = append(views, view.Clone())
+	}
+	return views
+}
 
 // ClassOf returns the name of a label's class, or "" for dataset.NoLabel.
 func ClassOf(label int, classes []string) string {
@@ -83,6 +93,51 @@ func (b Block) Len() int {
 		return len(b.Images)
 	}
 	return b.Matrix.Rows
+}
+
+// Row returns row i as a matrix that shares the block's memory.
+func (b Block) Row(i int) *dense.Matrix {
+	if b.Matrix == nil {
+		return dense.Of(1, len(b.Images[i].Pixels), b.Images[i].Pixels)
+	}
+	return b.Matrix.Slice(i, i+1)
+}
+
+// Matrices returns all the block's values: its matrix, or the Row of each image.
+func (b Block) Matrices() (all []*dense.Matrix) {
+	if b.Matrix != nil {
+		return []*dense.Matrix{b.Matrix}
+	}
+	for i := range b.Images {
+		all = append(all, b.Row(i))
+	}
+	return all
+}
+
+// Take returns a copy of the listed rows.
+func (b Block) Take(rows []int) Block {
+	if b.Matrix != nil {
+		b.Matrix = b.Matrix.Take(rows)
+		return b
+	}
+	all := b.Images
+	b.Images = nil
+	for _, i := range rows {
+		b.Images = append(b.Images, all[i])
+	}
+	return b.Clone()
+}
+
+// Clone returns a block with its own copy of the values.
+func (b Block) Clone() Block {
+	if b.Matrix != nil {
+		b.Matrix = b.Matrix.Clone()
+	}
+	b.Images = slices.Clone(b.Images)
+	for i := range b.Images {
+		b.Images[i].Pixels = slices.Clone(b.Images[i].Pixels)
+	}
+	return b
 }
 
 // HoldsPictures reports whether Image may be called.

@@ -29,7 +29,7 @@ const (
 type Design struct {
 	Info      *models.Info
 	Precision dense.Precision
-	Whole     bool               // whether missing cells are refused
+	Gaps      bool               // the model codes a vector by its observed cells, so a patch may have gaps and a view may be left out
 	Patches   *patches.Extractor // nil for whole rows
 }
 
@@ -51,7 +51,7 @@ func (d *Design) Learn(data *dataset.Data, options *models.Patches, stream *rand
 	if err != nil {
 		return nil, err
 	}
-	d.Patches, x, err = patches.Fit(*options, images, d.Precision, stream)
+	d.Patches, x, err = patches.Fit(*options, d.Gaps, images, d.Precision, stream)
 	return x, fault.Under(patchesOption, err)
 }
 
@@ -154,8 +154,33 @@ func (d *Design) Join(data *dataset.Data) (*dense.Matrix, error) {
 	return dense.Join(parts...), nil
 }
 
+// View returns the named view of some data as the model takes it.
+func (d *Design) View(data *dataset.Data, name string) (dataset.View, error) {
+	if d.Patches != nil {
+		return d.shaped(data)
+	}
+	views, err := d.align(data)
+	if err != nil {
+		return dataset.View{}, err
+	}
+	return views[slices.Index(d.Info.Names(), name)], nil
+}
+
+func (d *Design) align(data *dataset.Data) ([]dataset.View, error) {
+	if err := data.Validate(); err != nil || !d.Gaps || data.Views[0].Name == "" {
+		return d.Info.Align(data)
+	}
+	whole := &dataset.Data{Views: slices.Clone(data.Views)}
+	for _, view := range d.Info.Views {
+		if !slices.ContainsFunc(data.Views, func(given dataset.View) bool { return given.Name == view.Name }) {
+			whole.Views = append(whole.Views, dataset.View{Name: view.Name, Rows: dense.Missing(data.Len(), view.Width)})
+		}
+	}
+	return d.Info.Align(whole)
+}
+
 func (d *Design) matrices(data *dataset.Data) (parts []*dense.Matrix, err error) {
-	views, err := d.Info.Align(data)
+	views, err := d.align(data)
 	if err != nil {
 		return nil, err
 	}
@@ -165,9 +190,9 @@ func (d *Design) matrices(data *dataset.Data) (parts []*dense.Matrix, err error)
 		if size := x.Largest(); !math.IsNaN(size) && !math.IsInf(size, 0) {
 			continue
 		}
-		at := slices.IndexFunc(dense.Values[float64](x), func(value float64) bool { return math.IsInf(value, 0) || d.Whole && math.IsNaN(value) })
+		at := slices.IndexFunc(dense.Values[float64](x), func(value float64) bool { return math.IsInf(value, 0) })
 		if at >= 0 {
-			return nil, fault.Atf(fmt.Sprint("data.views.", k), "view %s has no value in row %d, column %d, or an infinite one, which a model of type %s cannot take; fill in or drop such rows",
+			return nil, fault.Atf(fmt.Sprint("data.views.", k), "view %s has an infinite value in row %d, column %d, which a model of type %s cannot take; mend it, or make it NaN if it is missing",
 				view.Name, at/x.Cols+1, at%x.Cols+1, d.Info.Kind.Name)
 		}
 	}

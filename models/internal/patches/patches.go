@@ -18,6 +18,7 @@ import (
 type Extractor struct {
 	options    models.Patches
 	channels   int
+	gaps       bool       // a patch with missing pixels is kept
 	components *pca.Model // nil unless the patches are whitened
 	whitening  pca.Map
 	colouring  pca.Map // its inverse
@@ -25,12 +26,12 @@ type Extractor struct {
 
 // Fit draws o.Count patches at random from the learning images. It returns an Extractor, and those patches as it
 // prepares them. Every position in every image is equally likely, except that flat patches, which normalisation
-// turns into zeros, and patches with missing pixels are passed over.
-func Fit(o models.Patches, learning dataset.View, p dense.Precision, s *random.Stream) (*Extractor, *dense.Matrix, error) {
+// turns into zeros, are passed over. So are patches with missing pixels, unless gaps is set and they are not whitened.
+func Fit(o models.Patches, gaps bool, learning dataset.View, p dense.Precision, s *random.Stream) (*Extractor, *dense.Matrix, error) {
 	if err := needImages(learning); err != nil {
 		return nil, nil, err
 	}
-	e := &Extractor{options: o, channels: learning.Channels()}
+	e := &Extractor{options: o, channels: learning.Channels(), gaps: gaps && !o.Whiten}
 	sample, err := e.Sample(learning, o.Count, p, s)
 	if err != nil {
 		return nil, nil, err
@@ -132,8 +133,11 @@ func (e *Extractor) cut(patch []float64, im source, y, x int) cutting {
 			c.observed--
 		}
 	}
-	if c.usable = c.observed == len(patch); c.usable && e.options.Normalize {
+	switch c.usable = c.observed == len(patch) || e.gaps && c.observed > 0; {
+	case c.usable && e.options.Normalize:
 		c.mean, c.gain = dense.NormalizeContrast(patch, e.options.Epsilon)
+	case c.usable && e.options.Center:
+		c.mean = e.center(patch)
 	}
 	return c
 }
@@ -182,7 +186,7 @@ func (e *Extractor) draw(sample *dense.Matrix, images dataset.View, r *rand.Rand
 		i, _ := slices.BinarySearch(ends, position+1)
 		im := sourceOf(images, i)
 		position, across := ends[i]-1-position, im.width-size+1
-		if e.cut(patch, im, position/across, position%across).usable && slices.ContainsFunc(patch, func(v float64) bool { return v != 0 }) {
+		if e.cut(patch, im, position/across, position%across).usable && slices.ContainsFunc(patch, func(v float64) bool { return v < 0 || v > 0 }) {
 			sample.SetRow(n, patch)
 			n++
 		}

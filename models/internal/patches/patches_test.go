@@ -61,7 +61,7 @@ func smooth(im dataset.Image) dataset.Image {
 
 func mustFit(t *testing.T, o models.Patches, images dataset.View) (*Extractor, *dense.Matrix) {
 	t.Helper()
-	e, sample, err := Fit(o, images, dense.Float64, random.New(1))
+	e, sample, err := Fit(o, false, images, dense.Float64, random.New(1))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -199,7 +199,7 @@ func TestBadInput(t *testing.T) {
 		"smaller size":          block(noise(2, 20, 1)),
 		"flat":                  block(black(5, 5, 1)),
 	} {
-		if _, _, err := Fit(o, images, dense.Float32, random.New(1)); !fault.IsInput(err) || !strings.Contains(err.Error(), text) {
+		if _, _, err := Fit(o, false, images, dense.Float32, random.New(1)); !fault.IsInput(err) || !strings.Contains(err.Error(), text) {
 			t.Errorf("got %v, want %q", err, text)
 		}
 	}

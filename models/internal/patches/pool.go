@@ -27,8 +27,8 @@ func (e *Extractor) Width(codes int) int {
 // in reading order; under Split, each region holds its positive parts and then its negative ones.
 //
 // encode must overwrite codes with the code of each row of patches. It is called from one goroutine with a few
-// thousand patches at a time, so memory does not grow with the images. A patch with a missing pixel counts for nothing,
-// and a region with no other patch is zero.
+// thousand patches at a time, so memory does not grow with the images. A patch that Fit would pass over for
+// its missing pixels counts for nothing, and a region with no other patch is zero.
 func (e *Extractor) Pool(ctx context.Context, images dataset.View, p dense.Precision, codes int, encode func(codes, patches *dense.Matrix) error) (*dense.Matrix, error) {
 	if err := e.Check(images); err != nil {
 		return nil, err

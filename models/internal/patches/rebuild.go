@@ -1,6 +1,7 @@
 package patches
 
 import (
+	"cmp"
 	"context"
 	"image"
 	"math"
@@ -25,7 +26,7 @@ func (e *Extractor) Rebuild(ctx context.Context, images dataset.View, p dense.Pr
 	rows := e.batchRows(codes)
 	r := &rebuilder{
 		Extractor: e, approximate: approximate,
-		patches: dense.New(p, rows, e.Length()), codes: dense.New(p, rows, codes), cuts: make([]cutting, rows),
+		patches: dense.New(p, rows, e.Length()), codes: dense.New(p, rows, codes), cuts: make([]cutting, rows), window: e.window(),
 	}
 	out := dataset.View{Name: images.Name, Images: slices.Clone(images.Images)}
 	var stack *dense.Matrix
@@ -51,12 +52,24 @@ func (e *Extractor) Rebuild(ctx context.Context, images dataset.View, p dense.Pr
 	return out, nil
 }
 
+// window returns how much each value of a patch counts. A tapered one is Hann's, since a pixel on the rim is inferred from
+// one side only.
+func (e *Extractor) window() []float64 {
+	size, window := e.options.Size, slices.Repeat([]float64{1}, e.Length())
+	hann := func(i int) float64 { return math.Pow(math.Sin(math.Pi*(float64(i)+0.5)/float64(size)), 2) }
+	for at := 0; e.options.Taper && at < len(window); at++ {
+		window[at] = hann(at/e.channels/size) * hann(at/e.channels%size)
+	}
+	return window
+}
+
 // rebuilder is the memory that Rebuild works in.
 type rebuilder struct {
 	*Extractor
 	approximate    Approximation
 	patches, codes *dense.Matrix
 	cuts           []cutting
+	window         []float64
 
 	sums, weights []float64 // for each value of the image in hand
 }
@@ -101,10 +114,10 @@ func (r *rebuilder) rebuild(ctx context.Context, im source, index int) (*dense.M
 	return rebuilt, nil
 }
 
-// corners lists the patches of an image, which are as far apart as the stride but leave no pixel out.
+// corners lists the patches of an image, which are a stride apart but leave no pixel out.
 func (e *Extractor) corners(im source) (corners []image.Point) {
 	size := e.options.Size
-	stride := min(e.options.Stride, size)
+	stride := min(cmp.Or(e.options.RebuildStride, e.options.Stride), size)
 	for y := 0; y < im.height-size+stride; y += stride {
 		for x := 0; x < im.width-size+stride; x += stride {
 			corners = append(corners, image.Pt(min(x, im.width-size), min(y, im.height-size)))
@@ -147,10 +160,10 @@ func (r *rebuilder) add(ctx context.Context, im source, corners []image.Point) e
 		kernel.Affine(patch, patch, weight/cut.gain, weight*cut.mean)
 		for y := range r.options.Size {
 			at := ((c.Y+y)*im.width + c.X) * r.channels
-			sums, weights := r.sums[at:][:line], r.weights[at:][:line]
+			sums, weights, window := r.sums[at:][:line], r.weights[at:][:line], r.window[y*line:][:line]
 			for x, value := range patch[y*line:][:line] {
-				sums[x] += value
-				weights[x] += weight
+				sums[x] += window[x] * value
+				weights[x] += window[x] * weight
 			}
 		}
 	}

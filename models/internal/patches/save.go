@@ -13,6 +13,9 @@ import (
 // Save stores the options and the whitening in a, which should be under a prefix of its own.
 func (e *Extractor) Save(a *store.Archive) error {
 	a.PutInt("channels", e.channels)
+	if e.gaps {
+		a.PutInt("gaps", 1)
+	}
 	if e.components != nil {
 		arrays := e.components.Arrays()
 		for _, name := range slices.Sorted(maps.Keys(arrays)) {
@@ -24,7 +27,7 @@ func (e *Extractor) Save(a *store.Archive) error {
 
 // Load returns the Extractor that Save stored.
 func Load(a *store.Archive) (*Extractor, error) {
-	e := &Extractor{}
+	e := &Extractor{gaps: a.Has("gaps")}
 	err := a.JSON("options", &e.options)
 	if err != nil {
 		return nil, err

@@ -1,4 +1,4 @@
-// Package codepenalty gives the sparse solvers what they need of the penalties on codes: values and
+// Package codepenalty gives the sparse solvers what they need of the penalties on codes or atoms: values and
 // one-sided slopes, taken from the graph, and the shape of their sum.
 package codepenalty
 
@@ -7,14 +7,13 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/harmonium/harmonium/graph"
-	"github.com/harmonium/harmonium/objectives"
 )
 
 // nudge stands in for a coefficient of 0 when slopes are taken. The derivative of abs at 0 is 0,
 // which hides the very kink that keeps codes sparse; just beside 0 it is ±1.
 const nudge = 1e-100
 
-// Evaluator computes the weighted sum of an objective's penalties for one code at a time.
+// Evaluator computes the weighted sum of an objective's penalties for one code, or one dictionary, at a time.
 // It implements lasso.Penalty, and serves one thread.
 type Evaluator struct {
 	program           graph.Program
@@ -22,9 +21,9 @@ type Evaluator struct {
 	outputs           []*gorgonia.Node
 }
 
-// NewEvaluator compiles the penalties for codes of the given length. If even is set, they are taken
+// NewEvaluator compiles the penalties that build makes of an operand of the given size. If even is set, they are taken
 // to depend on |a| alone, which saves one gradient.
-func NewEvaluator(objective objectives.SparseCoding, atoms int, even bool) (*Evaluator, error) {
+func NewEvaluator(build func(*graph.Builder, *gorgonia.Node) (*gorgonia.Node, error), rows, columns int, even bool) (*Evaluator, error) {
 	b := graph.NewBuilder(tensor.Float64)
 	names := []string{"a", "right", "left"}
 	if even {
@@ -33,8 +32,8 @@ func NewEvaluator(objective objectives.SparseCoding, atoms int, even bool) (*Eva
 	e := &Evaluator{}
 	inputs := make([]*gorgonia.Node, len(names))
 	for i, name := range names {
-		inputs[i] = b.Input(name, 1, atoms)
-		out, err := objective.Penalty(b, inputs[i])
+		inputs[i] = b.Input(name, rows, columns)
+		out, err := build(b, inputs[i])
 		if err != nil {
 			return nil, err
 		}

@@ -18,7 +18,7 @@ type Shape struct {
 // and dense, from 10⁻⁴ to 10⁴ in size. Names count for nothing, since a negative weight turns a concave
 // penalty convex. The solver repeats the test of descent on every step it takes.
 func Examine(objective objectives.SparseCoding, atoms int) (Shape, error) {
-	e, err := NewEvaluator(objective, atoms, false)
+	e, err := NewEvaluator(objective.Penalty, 1, atoms, false)
 	if err != nil {
 		return Shape{}, err
 	}
@@ -103,6 +103,6 @@ func (p *prober) probe(size float64) error {
 }
 
 func notFinite(value float64) error {
-	return fault.Inputf("the penalty on a is %v for some codes; it must be finite where coefficients are 0 or negative, "+
+	return fault.Atf("penalties", "the penalty on a is %v for some codes; it must be finite where coefficients are 0 or negative, "+
 		"as log(1 + abs(a)/0.1) is and log(a) is not", value)
 }

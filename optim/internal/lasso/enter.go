@@ -32,6 +32,9 @@ func (p *Penalised) enter() (bool, error) {
 			p.entrants = append(p.entrants, j)
 		}
 	}
+	if len(p.entrants) > 0 {
+		p.approximate() // for the atoms' lengths
+	}
 	// Without the penalty, a coefficient would lower the objective by the square of half this.
 	gain := func(j int) float64 { return p.excess(j) / p.gram.norms[j] }
 	slices.SortStableFunc(p.entrants, func(i, j int) int { return cmp.Compare(gain(j), gain(i)) })

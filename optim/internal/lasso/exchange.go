@@ -27,7 +27,7 @@ func (s *FeatureSign) exchange(j int32, sign, by, pivot float64) bool {
 		if !moved && by <= noise*s.size*gain/2 {
 			return false
 		}
-		independent := n < s.gram.Columns && pivot > noise*gain*gain
+		independent := n < s.gram.observed && pivot > noise*gain*gain
 		leaving, reach := s.firstToVanish(u, sign, gain)
 		if independent && (pivot >= smallPivot || by <= reach*pivot) {
 			s.activate(j, sign, sign*grown, pivot)

@@ -125,7 +125,7 @@ func (s *FeatureSign) start(code []float64) (warm bool) {
 		a := code[j]
 		code[j] = 0
 		// No pull at the minimum exceeds ‖x‖, and a threshold far above it would swamp the right-hand side.
-		if len(s.active) == s.gram.Columns || s.threshold[j] >= s.row.Length || !feasible(a, 0, s.nonNegative) {
+		if len(s.active) == s.gram.observed || s.threshold[j] >= s.row.Length || !feasible(a, 0, s.nonNegative) {
 			continue
 		}
 		s.pullOn(j)
@@ -160,7 +160,7 @@ func (s *FeatureSign) enter(j int32, worst bool) bool {
 	}
 	n, sign := len(s.active), math.Copysign(1, pull)
 	pivot := s.factor.pivot(s.gram.row(j)[j])
-	if pivot < smallPivot || n == s.gram.Columns {
+	if pivot < smallPivot || n == s.gram.observed {
 		return worst && s.exchange(j, sign, by, pivot)
 	}
 	s.activate(j, sign, 0, pivot)

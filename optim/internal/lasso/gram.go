@@ -1,8 +1,8 @@
 // Package lasso finds the code a of one row x that minimises ‖x − aB‖² + Σ w_j |a_j|, in float64.
 //
-// The solvers never see x or B. They work from a Gram, which all rows and threads share, and from a
-// Row of correlations. Each solver owns its scratch memory, serves one thread and allocates nothing
-// for a row; its answer depends on that row alone.
+// The solvers work from a Gram and from a Row of correlations. All rows and threads share the Gram, unless the row's
+// cells have weights, as they do where some are missing or the loss is another. Each solver owns its scratch memory,
+// serves one thread and allocates nothing for a row; its answer depends on that row alone.
 package lasso
 
 import (
@@ -27,13 +27,17 @@ type Gram struct {
 	norms  []float64
 	exact  []float64 // Width × Width
 	rough  []float32 // the same, at half the memory traffic
+
+	observed   int // the columns that count, which bounds the number of independent atoms
+	byColumn   byColumn
+	*weighting // nil unless Weighted made it
 }
 
 // NewGram returns the Gram of a dictionary of zeros.
 func NewGram(atoms, columns int) *Gram {
 	width := (atoms + lanes - 1) / lanes * lanes
 	return &Gram{
-		Atoms: atoms, Columns: columns, Width: width,
+		Atoms: atoms, Columns: columns, Width: width, observed: columns,
 		source: memory.Make[float64](atoms * columns),
 		unit:   memory.Make[float64](width * columns),
 		norms:  make([]float64, width),
@@ -52,6 +56,7 @@ func (g *Gram) Update(atoms []float64) bool {
 		return false
 	}
 	copy(g.source, atoms)
+	g.byColumn.current = false
 	n := g.Columns
 	for j := range g.Atoms {
 		atom, unit := atoms[j*n:(j+1)*n], g.unit[j*n:(j+1)*n]
@@ -75,12 +80,19 @@ func (g *Gram) Correlate(dst, x []float64) {
 // Norms returns the atoms' lengths, which the caller must not change.
 func (g *Gram) Norms() []float64 { return g.norms[:g.Atoms] }
 
-func (g *Gram) row(j int32) []float64 { return g.exact[int(j)*g.Width:][:g.Width] }
+// row returns atom j's inner products. Only after that may they be read from exact or rough.
+func (g *Gram) row(j int32) []float64 {
+	if g.weighting != nil && g.due[j] {
+		g.compute(j)
+	}
+	return g.exact[int(j)*g.Width:][:g.Width]
+}
 
 // Row is what a solver needs to know of x.
 type Row struct {
 	Correlations []float64 // with the unit atoms, from Gram.Correlate
 	Length       float64   // ‖x‖
+	X            []float64 // under a Loss, in place of the Correlations
 }
 
 // Solver minimises the objective of one row after another.
@@ -106,7 +118,7 @@ type Outcome struct {
 	End       End
 	Steps     int
 	Violation float64 // of the KKT conditions: the largest entry of the least subgradient
-	Err       error   // from a Penalty
+	Err       error   // from a Penalty or a Loss
 }
 
 // slopes computes the gradient of ‖x − aB‖², from the Gram rows of a's non-zeros alone.
@@ -125,6 +137,7 @@ func (s *slopes) gradient(dst []float64, row Row, code []float64) {
 	g := s.gram
 	support := s.support[:kernel.NonZeros(s.support, code)]
 	for i, j := range support {
+		g.row(j)
 		s.values[i] = code[j] * g.norms[j]
 	}
 	kernel.SubtractRows(s.pull, row.Correlations, g.exact, g.Width, support, s.values[:len(support)])

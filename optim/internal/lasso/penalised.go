@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"math"
+
+	"github.com/harmonium/harmonium/internal/kernel"
 )
 
 // ErrUnbounded says that a code grew without limit.
@@ -16,13 +18,22 @@ type Penalty interface {
 	Evaluate(code, up, down []float64) (float64, error)
 }
 
-// Penalised minimises ‖x − aB‖² + Σ w_j |a_j| + P(a) by descent: a step is kept only if it lowers
-// that sum, whichever method proposed it.
+type noPenalty struct{}
+
+func (noPenalty) Evaluate(_, _, _ []float64) (float64, error) { return 0, nil }
+
+// Map is a further penalty, given by its proximal map: it overwrites x with the u that minimises ½‖u − x‖² + step × the
+// penalty, and returns the penalty there. It must grow with each |u_j| and ignore signs, so that it can follow the ℓ1 shrinkage.
+type Map = func(x []float64, step float64) float64
+
+// Penalised minimises ‖x − aB‖² + Σ w_j |a_j| + P(a), or the same with a Loss or a Map, by descent: a step is kept only
+// if it lowers that sum, whichever method proposed it.
 type Penalised struct {
 	slopes
 	Settings
+	newton
 	weights, tangent []float64
-	row              Row
+	row, model       Row // model is what Lasso is given
 	at, next         point
 	other            []float64
 	stride           float64 // of the next proximal step
@@ -32,9 +43,11 @@ type Penalised struct {
 
 // Settings configure a Penalised.
 type Settings struct {
-	Penalty     Penalty
-	Lasso       Solver // solves the linearised problems; nil leaves all to proximal gradient
-	Concave     bool   // P is concave in |a|; if not, Lasso only proposes a start
+	Penalty     Penalty // may be nil, as may the next two
+	Map         Map     // Lasso must have it too
+	Loss        Loss    // needs a weighted Gram
+	Lasso       Solver  // solves the linearised problems; nil leaves all to proximal gradient
+	Concave     bool    // P is concave in |a|; if not, Lasso only proposes a start
 	NonNegative bool
 	Tolerance   float64 // of the violation, relative to ‖x‖
 	MaxSteps    int
@@ -42,19 +55,27 @@ type Settings struct {
 
 // point is a code with what is known of the objective there.
 type point struct {
-	code, slope, up, down []float64 // slope is that of the squared error
-	penalty               float64
+	code, slope, up, down []float64 // slope is that of the data term
+	penalty               float64   // P and the Map's
+	cells                 cells
 }
 
 // NewPenalised returns a solver for one thread.
 func NewPenalised(g *Gram, settings Settings) *Penalised {
 	vector := func() []float64 { return make([]float64, g.Atoms) }
 	newPoint := func() point { return point{code: vector(), slope: vector(), up: vector(), down: vector()} }
-	return &Penalised{
+	p := &Penalised{
 		slopes: newSlopes(g), Settings: settings,
 		weights: vector(), tangent: vector(), other: vector(), at: newPoint(), next: newPoint(),
 		shared: make([]bool, g.Atoms), entrants: make([]int, 0, g.Atoms),
 	}
+	if p.Penalty == nil {
+		p.Penalty = noPenalty{}
+	}
+	if p.Loss != nil {
+		p.prepareNewton()
+	}
+	return p
 }
 
 // SetWeights implements Solver.
@@ -67,6 +88,10 @@ func (p *Penalised) Solve(row Row, code []float64) Outcome {
 		if !feasible(a, p.weights[j], p.NonNegative) {
 			code[j] = 0
 		}
+	}
+	p.start(row.X)
+	if p.Penalty == (noPenalty{}) {
+		return p.descend(code, false)
 	}
 	out := p.descendFromBestStart(code)
 	for out.Err == nil && out.End != OutOfSteps {
@@ -115,6 +140,9 @@ func (p *Penalised) descend(code []float64, cold bool) (out Outcome) {
 	if out.Err = p.evaluate(&p.at); out.Err != nil {
 		return out
 	}
+	if p.Loss != nil && !(kernel.AllFinite(p.at.slope) && math.Abs(p.at.cells.loss) <= math.MaxFloat64) {
+		return Outcome{Err: ErrLoss}
+	}
 	reweighting := p.Lasso != nil && (p.Concave || cold)
 	p.stride = 0.5
 	for out.Violation = p.violation(); out.Violation > p.slack(); out.Steps++ {
@@ -151,31 +179,54 @@ func (p *Penalised) descend(code []float64, cold bool) (out Outcome) {
 func (p *Penalised) slack() float64 { return p.Tolerance * cmp.Or(p.row.Length, 1) }
 
 func (p *Penalised) evaluate(at *point) (err error) {
-	p.gradient(at.slope, p.row, at.code)
-	at.penalty, err = p.Penalty.Evaluate(at.code, at.up, at.down)
+	if p.Loss == nil {
+		p.gradient(at.slope, p.row, at.code)
+	} else if err := p.evaluateLoss(at); err != nil {
+		return err
+	}
+	if at.penalty, err = p.Penalty.Evaluate(at.code, at.up, at.down); p.Map != nil {
+		at.penalty += p.Map(at.code, 0)
+	}
 	return err
 }
 
-// value returns the objective at p.at, less ‖x‖².
+// value returns the objective at p.at, less a constant.
 func (p *Penalised) value() float64 {
-	sum := p.at.penalty
+	sum := p.at.penalty + p.at.cells.loss
 	for j, a := range p.at.code {
 		if a != 0 {
-			sum += a*(p.at.slope[j]/2-p.gram.norms[j]*p.row.Correlations[j]) + p.weights[j]*math.Abs(a)
+			sum += p.weights[j] * math.Abs(a)
+		}
+		if a != 0 && p.Loss == nil {
+			sum += a * (p.at.slope[j]/2 - p.gram.norms[j]*p.row.Correlations[j])
 		}
 	}
 	return sum
 }
 
-// change returns the objective at p.next less that at p.at, with the trapezoid rule for the quadratic.
+// change returns the objective at p.next less that at p.at.
 func (p *Penalised) change() float64 {
-	sum := p.next.penalty - p.at.penalty
+	tangent, bend := p.changes()
+	return tangent + bend
+}
+
+// changes splits that into what it would be if the data term were linear, and the rest. The trapezoid rule gives the rest
+// exactly for squared error. For a Loss it serves where it agrees with the difference of two values, as it is more precise.
+func (p *Penalised) changes() (tangent, bend float64) {
+	var linear float64
 	for j, a := range p.at.code {
 		if b := p.next.code[j]; a != b {
-			sum += (b-a)*(p.at.slope[j]+p.next.slope[j])/2 + p.weights[j]*(math.Abs(b)-math.Abs(a))
+			linear += (b - a) * p.at.slope[j]
+			bend += (b - a) * (p.next.slope[j] - p.at.slope[j]) / 2
+			tangent += p.weights[j] * (math.Abs(b) - math.Abs(a))
 		}
 	}
-	return sum
+	const lossRounding = 1e-13
+	before := p.at.cells.loss
+	if exact := p.next.cells.loss - before - linear; p.Loss != nil && !(math.Abs(exact-bend) <= lossRounding*(math.Abs(before)+p.row.Length*p.row.Length)) {
+		bend = exact
+	}
+	return tangent + linear + (p.next.penalty - p.at.penalty), bend
 }
 
 // rounding returns the size of the error in a change.
@@ -200,9 +251,18 @@ func (p *Penalised) steepest(at *point, j int) float64 {
 	}
 }
 
+// violation returns the size of the least subgradient. Only a step can tell that of a Map, so it uses p.next.
 func (p *Penalised) violation() (worst float64) {
-	for j := range p.at.code {
-		if v := math.Abs(p.steepest(&p.at, j)); !(v <= worst) {
+	const shortStride = 1e-4
+	if p.Map != nil {
+		p.stepTo(p.next.code, shortStride)
+	}
+	for j, a := range p.at.code {
+		v := math.Abs(p.steepest(&p.at, j))
+		if p.Map != nil {
+			v = math.Abs(p.next.code[j]-a) / shortStride
+		}
+		if !(v <= worst) {
 			worst = v
 		}
 	}

@@ -8,17 +8,13 @@ const (
 // proximalStep takes one step of monotone proximal gradient, and reports whether it found descent.
 //
 // The step stays in one orthant, where the ℓ1 term is linear and the penalty has no kink, so the
-// proximal map is a clip at 0. Its length is Barzilai and Borwein's, halved until the objective falls.
+// proximal map is a clip at 0, and then any Map. Its length is Barzilai and Borwein's, halved until the objective falls.
 func (p *Penalised) proximalStep() (bool, error) {
 	for {
+		p.stepTo(p.next.code, p.stride)
 		length := 0.0
 		for j, a := range p.at.code {
-			b := a - p.stride*p.steepest(&p.at, j)
-			if a*b < 0 {
-				b = 0
-			}
-			p.next.code[j] = b
-			length += (b - a) * (b - a)
+			length += (p.next.code[j] - a) * (p.next.code[j] - a)
 		}
 		// To first order the objective falls by length/stride. Below rounding, a fall would be chance.
 		if !(length > p.stride*p.rounding()) {
@@ -32,6 +28,18 @@ func (p *Penalised) proximalStep() (bool, error) {
 			return true, nil
 		}
 		p.stride /= 2
+	}
+}
+
+// stepTo writes the proximal step from p.at to code.
+func (p *Penalised) stepTo(code []float64, stride float64) {
+	for j, a := range p.at.code {
+		if code[j] = a - stride*p.steepest(&p.at, j); a*code[j] < 0 {
+			code[j] = 0
+		}
+	}
+	if p.Map != nil {
+		p.Map(code, stride)
 	}
 }
 

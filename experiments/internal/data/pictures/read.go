@@ -10,6 +10,7 @@ import (
 	_ "image/jpeg" // registers the format
 	_ "image/png"  // registers the format
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 
@@ -32,13 +33,14 @@ type header struct {
 	orientation orientation
 	channels    int
 	pages       bool // it is a TIFF of several pages
+	holes       bool // its transparent pixels are to be read as missing
 }
 
 func (h header) size() image.Point { return h.orientation.size(h.stored) }
 
 // Read decodes files as 0 to 1, upright. If they share a size they become the rows of a matrix, in which an
-// empty path leaves a row of zeros. If any is in colour, all are.
-func Read(paths []string, p dense.Precision, warn func(format string, args ...any)) (block splits.Block, err error) {
+// empty path leaves a row of zeros. If any is in colour, all are. With holes, a pixel that is over half transparent is NaN.
+func Read(paths []string, p dense.Precision, holes bool, warn func(format string, args ...any)) (block splits.Block, err error) {
 	headers := make([]header, len(paths))
 	var common image.Point
 	var stacks []string
@@ -50,6 +52,7 @@ func Read(paths []string, p dense.Precision, warn func(format string, args ...an
 		if headers[i], err = readHeader(path); err != nil {
 			return block, err
 		}
+		headers[i].holes = holes
 		size := headers[i].size()
 		uniform = uniform && (pixels == 0 || size == common)
 		common, pixels, channels = size, pixels+size.X*size.Y, max(channels, headers[i].channels)
@@ -184,7 +187,7 @@ func decode(path string, h header) (im image.RGBA64Image, err error) {
 	return im, err
 }
 
-// decodeInto writes a picture into the one row of dst. What is transparent is laid over white.
+// decodeInto writes a picture into the one row of dst. What is transparent is laid over white, unless it marks holes.
 func decodeInto(dst *dense.Matrix, path string, h header, channels int) error {
 	im, err := decode(path, h)
 	if err != nil {
@@ -196,7 +199,13 @@ func decodeInto(dst *dense.Matrix, path string, h header, channels int) error {
 			c, pixel := im.RGBA64At(x, y), h.orientation.index(x, y, h.stored)
 			rgb := [3]uint16{c.R, c.G, c.B}
 			for k, value := range rgb[:channels] {
-				dst.Set(0, pixel*channels+k, (float64(value)+float64(opaque-c.A))/opaque)
+				level := (float64(value) + float64(opaque-c.A)) / opaque
+				if h.holes { // The colours come multiplied by the opacity.
+					if level = float64(value) / float64(c.A); c.A <= opaque/2 {
+						level = math.NaN()
+					}
+				}
+				dst.Set(0, pixel*channels+k, level)
 			}
 		}
 	}

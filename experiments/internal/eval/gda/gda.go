@@ -6,6 +6,7 @@
 package gda
 
 import (
+	"cmp"
 	"errors"
 	"math"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/eval/resample"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/kernel"
+	"github.com/harmonium/harmonium/internal/store"
 )
 
 // leastShrinkage keeps a singular covariance invertible.
@@ -121,19 +123,40 @@ func (s *Scatter) solve(keep, ridge float64) ([]float64, error) {
 	return weights, nil
 }
 
-// Predict returns the likeliest class of each row.
-func (m *Model) Predict(x *dense.Matrix) []int {
-	labels := make([]int, x.Rows)
+// Width returns the number of features.
+func (m *Model) Width() int { return len(m.centre) }
+
+// Posterior returns each row's probability of each of some classes, which include those that m has seen.
+func (m *Model) Posterior(x *dense.Matrix, classes int) *dense.Matrix {
+	posterior := dense.New(dense.Float64, x.Rows, max(classes, len(m.offsets)))
 	rows := make([]float64, kernel.Threads()*x.Cols)
 	kernel.For(x.Rows, func(worker, i int) {
-		row := x.ReadRow(rows[worker*x.Cols:], i)
+		row, scores := x.ReadRow(rows[worker*x.Cols:], i), posterior.F64[i*posterior.Cols:][:len(m.offsets)]
 		kernel.Axpy(-1, m.centre, row)
-		best := math.Inf(-1)
 		for class, offset := range m.offsets {
-			if score := offset + kernel.Dot(row, m.weights[class*x.Cols:][:x.Cols]); score > best {
-				labels[i], best = class, score
-			}
+			scores[class] = offset + kernel.Dot(row, m.weights[class*x.Cols:][:x.Cols])
 		}
+		// The scores can be so large that their log-sum-exp would lose the digits of a probability.
+		best := floats.Max(scores)
+		for class, score := range scores {
+			scores[class] = math.Exp(score - best)
+		}
+		floats.Scale(1/floats.Sum(scores), scores)
 	})
-	return labels
+	return posterior
+}
+
+// Store saves the model.
+func (m *Model) Store(a *store.Archive) {
+	a.PutFloats("center", m.centre)
+	a.Put("weights", dense.Of(len(m.offsets), len(m.centre), m.weights))
+	a.PutFloats("offsets", m.offsets)
+}
+
+// Load returns the model that Store saved.
+func Load(a *store.Archive) (*Model, error) {
+	centre, centreErr := a.Floats("center")
+	offsets, offsetsErr := a.Floats("offsets")
+	weights := dense.New(dense.Float64, len(offsets), len(centre))
+	return &Model{centre, weights.F64, offsets}, cmp.Or(centreErr, offsetsErr, a.Fill(weights, "weights"))
 }

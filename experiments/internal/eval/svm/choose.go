@@ -45,13 +45,16 @@ func offCentre(i, n int) float64 { return math.Abs(float64(i)-float64(n-1)/2) / 
 // heldOutRight counts, for each cost, the held-out rows that are classified rightly.
 func heldOutRight(ctx context.Context, g gram, labels []int, costs []float64, folds []resample.Fold) []int {
 	right, classes := make([]int, len(costs)), slices.Max(labels)+1
+	scores := make([]float64, kernel.Threads()*classes)
 	for _, fold := range folds {
 		if ctx.Err() != nil {
 			break
 		}
 		want, got := resample.Take(labels, fold.Held), make([]int, len(fold.Held))
 		for c, machines := range train(ctx, g, fold.Fit, labels, costs, tuningSteps) {
-			kernel.For(len(got), func(_, i int) { got[i] = vote(machines, g.whole.F64[fold.Held[i]*g.whole.Cols:], classes) })
+			kernel.For(len(got), func(worker, i int) {
+				got[i] = vote(machines, g.whole.F64[fold.Held[i]*g.whole.Cols:], scores[worker*classes:][:classes])
+			})
 			right[c] += resample.Agreed(got, want)
 		}
 	}

@@ -109,22 +109,40 @@ func pairSolver(g gram, rows []int, positives int) *smo {
 	}))
 }
 
+// decision is positive for the first class, given a row's kernel values.
+func (m *machine) decision(similarity []float64) float64 {
+	sum := m.offset
+	for s, row := range m.support {
+		sum += m.beta[s] * similarity[row]
+	}
+	return sum
+}
+
 // vote returns the class that wins most pairs, given a row's kernel values. The first class wins a tie.
-func vote(machines []machine, similarity []float64, classes int) int {
-	votes := make([]int, classes)
+//
+// It also writes each class's score: its votes, and a share from −⅓ to ⅓ that grows with the sum of its decision values, as
+// in scikit-learn's decision_function. A class that loses a tie is held to the winner's score.
+func vote(machines []machine, similarity, scores []float64) (winner int) {
+	votes := make([]int, len(scores))
+	clear(scores)
 	for i := range machines {
 		m := &machines[i]
-		decision := m.offset
-		for s, row := range m.support {
-			decision += m.beta[s] * similarity[row]
-		}
+		decision := m.decision(similarity)
 		if decision > 0 {
 			votes[m.first]++
 		} else {
 			votes[m.second]++
 		}
+		scores[m.first] += decision
+		scores[m.second] -= decision
 	}
-	return slices.Index(votes, slices.Max(votes))
+	winner = slices.Index(votes, slices.Max(votes))
+	for class, sum := range scores {
+		if scores[class] = float64(votes[class]) + sum/(3*(math.Abs(sum)+1)); class > winner {
+			scores[class] = min(scores[class], scores[winner])
+		}
+	}
+	return winner
 }
 
 // Setting is what cross-validation chooses.
@@ -180,12 +198,20 @@ func (m *Model) Converged() bool {
 	return !slices.ContainsFunc(m.machines, func(pair machine) bool { return !pair.converged })
 }
 
-// Predict returns the class of each point.
-func (m *Model) Predict(points Points) []int {
-	labels := make([]int, points.Len())
-	for from := 0; from < len(labels); from += predictBlock {
-		K := Matrix(m.kernel, points.slice(from, min(from+predictBlock, len(labels))), m.support)
-		kernel.For(K.Rows, func(_, i int) { labels[from+i] = vote(m.machines, K.F64[i*K.Cols:], m.classes) })
+// Widths returns the number of columns in each factor of a point.
+func (m *Model) Widths() (widths []int) {
+	for _, factor := range m.support.factors {
+		widths = append(widths, factor.Cols)
 	}
-	return labels
+	return widths
+}
+
+// Scores returns each point's score for each of some classes, which include those that m has seen. The first largest wins.
+func (m *Model) Scores(points Points, classes int) *dense.Matrix {
+	scores := dense.New(dense.Float64, points.Len(), max(classes, m.classes))
+	for from := 0; from < scores.Rows; from += predictBlock {
+		K := Matrix(m.kernel, points.slice(from, min(from+predictBlock, scores.Rows)), m.support)
+		kernel.For(K.Rows, func(_, i int) { vote(m.machines, K.F64[i*K.Cols:], scores.F64[(from+i)*scores.Cols:][:scores.Cols]) })
+	}
+	return scores
 }

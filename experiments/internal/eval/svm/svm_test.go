@@ -3,8 +3,9 @@ package svm
 import (
 	"math"
 	"math/rand/v2"
-	"slices"
 	"testing"
+
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/harmonium/harmonium/experiments/internal/eval/resample"
 	"github.com/harmonium/harmonium/internal/dense"
@@ -66,7 +67,7 @@ func TestSmallCacheGivesTheSameClassifier(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if !slices.Equal(whole.Predict(test), lazy.Predict(test)) {
+	if !mat.EqualApprox(whole.Scores(test, 0), lazy.Scores(test, 0), 1e-2) {
 		t.Error("the predictions differ")
 	}
 }
