@@ -16,7 +16,7 @@ type Patches struct {
 	Split     bool    `option:"split" json:"split" help:"pool positive and negative codes apart, which doubles the features"`
 	Count     int     `option:"count" json:"count" help:"random patches to learn from" min:"2" max:"100000000"`
 	Normalize bool    `option:"normalize" json:"normalize" help:"subtract each patch's mean, and divide it by √(‖x‖² + epsilon)"`
-	Center    bool    `option:"center" json:"center" help:"without normalize, still subtract each patch's mean"`
+	Center    bool    `option:"center" json:"center" help:"without normalize, still subtract each patch's mean, for each colour apart"`
 	Epsilon   float64 `option:"epsilon" json:"epsilon" help:"keeps a nearly flat patch from being blown up; the default suits pixels from 0 to 1" min:"0"`
 	Whiten    bool    `option:"whiten" json:"whiten" help:"then whiten the patches by ZCA, keeping their mean square norm"`
 	Floor     float64 `option:"floor" json:"floor" help:"added to each variance in whitening, as a share of the mean variance" above:"0"`

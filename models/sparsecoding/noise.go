@@ -53,7 +53,8 @@ func (m *Model) settleNoise(x *dense.Matrix, first dataset.View) (notes []string
 // component, and the signal lies along the largest. So those are set aside until the rest spread evenly about their mean.
 // Fine texture reaches those too, so the noise is measured along them in the rows that have the least signal.
 func estimateNoise(x *dense.Matrix) (float64, error) {
-	const rowsPerColumn, fewestColumns, quietShare = 10, 9, 0.25
+	const rowsPerColumn, fewestColumns, colours = 10, 9, 3
+	const quietShare, emptyShare = 0.25, 1e-12
 	var whole []int
 	for i := range x.Rows {
 		if !x.Slice(i, i+1).HasMissing() {
@@ -68,16 +69,20 @@ func estimateNoise(x *dense.Matrix) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	rest := components.Variances[:x.Cols-1] // Centring a patch leaves nothing along the last.
+	d, used := x.Cols, x.Cols-1 // Centring leaves nothing along the last component, or one for each colour.
+	for used > d-colours && components.Variances[used-1] < emptyShare*components.Total {
+		used--
+	}
+	rest := components.Variances[:used]
 	for len(rest) > 1 && stat.Mean(rest, nil) > rest[(len(rest)-1)/2] {
 		rest = rest[1:]
 	}
-	d, signal := x.Cols, x.Cols-1-len(rest)
+	signal := used - len(rest)
 	coordinates := dense.New(dense.Float64, x.Rows, d)
 	kernel.Gemm(false, true, x.Rows, d, d, 1, x.Centered(components.Mean).F64, d, components.Components.F64, d, 0, coordinates.F64, d)
 	signals, noises, order := make([]float64, x.Rows), make([]float64, x.Rows), make([]int, x.Rows)
 	for i := range x.Rows {
-		row := coordinates.Slice(i, i+1).F64[:d-1]
+		row := coordinates.Slice(i, i+1).F64[:used]
 		signals[i], noises[i] = kernel.Dot(row[:signal], row[:signal]), kernel.Dot(row[signal:], row[signal:])
 	}
 	floats.ArgsortStable(signals, order)

@@ -35,7 +35,11 @@ func (t *trainer) Review(ctx context.Context, _ models.Model, progress models.Pr
 		fmt.Sprintf("Codes by %s: %v; the largest KKT violation is %.2g.", t.codeMethod(), codes, codes.Violation),
 	)
 	if t.Atoms.Solves > 0 {
-		f.Summary = append(f.Summary, fmt.Sprintf("Atoms by %s: %v; dead atoms redrawn: %d.", t.atomSolver.Report().Method, t.Atoms, t.Redrawn))
+		ending := t.Atoms.String()
+		if objective := t.problem.Objective; t.batches != nil && (objective.Missing || !objective.Squared()) && t.Atoms.Worst != optim.Stalled {
+			ending = "one step for each mini-batch"
+		}
+		f.Summary = append(f.Summary, fmt.Sprintf("Atoms by %s: %s; dead atoms redrawn: %d.", t.atomSolver.Report().Method, ending, t.Redrawn))
 	}
 	// An atom step that is cut short still descends, and that is the usual way to run it on mini-batches or by gradient.
 	if t.batches == nil && t.problem.PlainAtoms() || t.Atoms.Worst == optim.Stalled {

@@ -87,7 +87,7 @@ class _Model(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator): 
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
+        tags.input_tags.sparse = tags.input_tags.allow_nan = True
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -230,7 +230,6 @@ class _Harmonium(_Model):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
 
@@ -296,7 +295,7 @@ class RBM(_Harmonium):
 class SparseCoding(_Model):
     __doc__ = f"""Sparse coding, which minimises ‖x − aB‖² + β‖a‖₁ over the codes a and the atoms B.
 
-    β is ``config={{"model.beta": ...}}``, and is twice scikit-learn's ``alpha``.
+    β is ``config={{"model.beta": ...}}``, and is twice scikit-learn's ``alpha``. NaN marks a missing cell.
     {_Model.__doc__}components_ : ndarray
         The atoms, one in each row.
     """

@@ -35,7 +35,7 @@ def spoilt(value):
         (SAMVH(), {"a": pd.DataFrame({"sex": pd.Categorical(list("fmf")), "age": 30})}, r"X\['a'\]: .*(string|object)"),
         (SAMVH(), [pd.DataFrame(X), pd.DataFrame(X)[::-1], X], r"X\[2\] names none"),
         (SAMVH(), {}, "no views"),
-        (SparseCoding(), spoilt(np.nan), "has no value"),
+        (SparseCoding(config={"model.loss": "poisson"}), spoilt(-1), "takes values from 0"),
         (SAMVH(config={"model": {"hidden": 3}}), X, "give n_components"),
         (SAMVH(config={"sweep": [{"key": "seed", "values": [1, 2]}]}), X, "one model"),
         (SAMVH(config="train: {epochs: 1}"), X, "must be a dict"),
@@ -61,7 +61,6 @@ def test_bad_new_rows_are_a_value_error():
     for rows, message in [
         ({"a": X, "c": X}, "no view"),
         ({"a": X, "b": X[:, :3]}, "these rows have 3"),
-        ({"a": X}, "needs every view"),
         ([X], "1 views"),
         (X, "one matrix"),
     ]:

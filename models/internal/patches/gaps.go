@@ -33,21 +33,33 @@ func (e *Extractor) guess(patch []float64, at int) float64 {
 	return sum / weights
 }
 
-// center subtracts a patch's mean, and returns it. The observed pixels may lie mostly on the bright side of an edge, and
-// no code could undo the error in their mean, so the missing ones count too, as they are guessed.
-func (e *Extractor) center(patch []float64) float64 {
-	sum, count := kernel.Sum(patch), len(patch)
-	if math.IsNaN(sum) {
-		sum, count = 0, 0
-		for at := range patch {
-			if value := e.guess(patch, at); !math.IsNaN(value) {
-				sum, count = sum+value, count+1
-			}
+// colours is the number of channels in an RGB picture.
+const colours = 3
+
+// center subtracts a patch's mean, or each colour's, and returns it for each colour. The observed pixels may lie mostly on the
+// bright side of an edge, and no code could undo the error in their mean, so the missing ones count too, as they are guessed.
+func (e *Extractor) center(patch []float64) (means [colours]float64) {
+	if sum := kernel.Sum(patch); e.channels != colours && !math.IsNaN(sum) {
+		mean := sum / float64(len(patch))
+		kernel.ZipRight(kernel.Sub, patch, patch, mean)
+		return [colours]float64{mean, mean, mean}
+	}
+	var sums, counts [colours]float64
+	for at := range patch {
+		if value := e.guess(patch, at); !math.IsNaN(value) {
+			sums[at%colours] += value
+			counts[at%colours]++
 		}
 	}
-	mean := sum / float64(count)
-	kernel.ZipRight(kernel.Sub, patch, patch, mean)
-	return mean
+	for c := range means {
+		if means[c] = sums[c] / counts[c]; e.channels != colours || counts[c] == 0 {
+			means[c] = kernel.Sum(sums[:]) / kernel.Sum(counts[:])
+		}
+	}
+	for at := range patch {
+		patch[at] -= means[at%colours]
+	}
+	return means
 }
 
 // Interpolate returns a copy of some patches in which each missing pixel that has an observed neighbour is guessed.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/kernel"
 	"github.com/harmonium/harmonium/internal/pca"
 	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/models/dataset"
@@ -115,9 +116,10 @@ func (e *Extractor) checkChannels(im source, index int) error {
 
 // cutting is what is known of a patch beside its values, which are (pixel − mean) × gain.
 type cutting struct {
-	mean, gain float64
-	observed   int // values that are not missing
-	usable     bool
+	mean     [colours]float64 // all the same, unless the colours were centred apart
+	gain     float64
+	observed int // values that are not missing
+	usable   bool
 }
 
 // cut writes the normalised patch whose top left corner is (y, x).
@@ -135,7 +137,8 @@ func (e *Extractor) cut(patch []float64, im source, y, x int) cutting {
 	}
 	switch c.usable = c.observed == len(patch) || e.gaps && c.observed > 0; {
 	case c.usable && e.options.Normalize:
-		c.mean, c.gain = dense.NormalizeContrast(patch, e.options.Epsilon)
+		c.mean[0], c.gain = dense.NormalizeContrast(patch, e.options.Epsilon)
+		kernel.Fill(c.mean[:], c.mean[0])
 	case c.usable && e.options.Center:
 		c.mean = e.center(patch)
 	}

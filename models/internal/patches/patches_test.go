@@ -216,3 +216,30 @@ func TestBadInput(t *testing.T) {
 		t.Errorf("got %v after cancelling", err)
 	}
 }
+
+// With no code at all, a hole that is wider than a patch must still take the colour around it.
+func TestAWideHoleIsFilledWithTheColourAroundIt(t *testing.T) {
+	o := *models.NewPatches(4)
+	o.Normalize, o.Center, o.Taper, o.Count = false, true, true, 10
+	e, _, err := Fit(o, true, block(noise(8, 8, 3)), dense.Float64, random.New(1))
+	if err != nil {
+		t.Fatal(err)
+	}
+	im, colour := black(20, 20, 3), []float32{0.9, 0.5, 0.1}
+	for at := range im.Pixels {
+		if im.Pixels[at] = colour[at%3]; at/60 > 3 && at/3%20 > 3 {
+			im.Pixels[at] = float32(math.NaN())
+		}
+	}
+	rebuilt, err := e.Rebuild(t.Context(), dataset.View{Images: []dataset.Image{im}}, dense.Float64, 1, func(_, patches *dense.Matrix) (*dense.Matrix, error) {
+		return dense.New(dense.Float64, patches.Rows, patches.Cols), nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for at, value := range rebuilt.Images[0].Pixels {
+		if !(math.Abs(float64(value-colour[at%3])) < 1e-6) {
+			t.Fatalf("value %d is %v", at, value)
+		}
+	}
+}

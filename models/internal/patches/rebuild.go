@@ -157,12 +157,12 @@ func (r *rebuilder) add(ctx context.Context, im source, corners []image.Point) e
 			continue
 		}
 		patch, weight := rebuilt.ReadRow(buffers, i), float64(cut.observed)
-		kernel.Affine(patch, patch, weight/cut.gain, weight*cut.mean)
+		kernel.Scale(1/cut.gain, patch)
 		for y := range r.options.Size {
 			at := ((c.Y+y)*im.width + c.X) * r.channels
 			sums, weights, window := r.sums[at:][:line], r.weights[at:][:line], r.window[y*line:][:line]
 			for x, value := range patch[y*line:][:line] {
-				sums[x] += window[x] * value
+				sums[x] += window[x] * weight * (value + cut.mean[x%colours])
 				weights[x] += window[x] * weight
 			}
 		}
