@@ -71,7 +71,11 @@ func (t *Training) Store(archive *Archive) error {
 	}
 	a.PutText(configKey, string(t.job.Info.config()))
 	a.PutFloats(historyKey, slices.Concat(t.history.Rows...))
-	a.PutFloats(trialsKey, t.outcomes)
+	var outcomes []float64
+	for _, o := range t.outcomes {
+		outcomes = append(outcomes, o.Low, o.High)
+	}
+	a.PutFloats(trialsKey, outcomes)
 	if t.watch.Epoch > 0 {
 		a.Under(bestKey).Include(t.watch.best.state)
 	}
@@ -139,8 +143,13 @@ func (t *Training) Restore(archive *Archive) error {
 
 // restoreChoice makes a Chooser's choice again from the outcomes of its trials, if it had been made.
 func (t *Training) restoreChoice(a *store.Archive, choosing bool) (err error) {
-	if t.outcomes, err = a.Floats(trialsKey); err != nil {
+	outcomes, err := a.Floats(trialsKey)
+	if err != nil {
 		return err
+	}
+	t.outcomes = nil
+	for pair := range slices.Chunk(outcomes, 2) {
+		t.outcomes = append(t.outcomes, Outcome{pair[0], pair[len(pair)-1]})
 	}
 	switch {
 	case t.schedule.Provisional == choosing:
@@ -148,7 +157,7 @@ func (t *Training) restoreChoice(a *store.Archive, choosing bool) (err error) {
 	case choosing:
 		return anotherJob(a, "it was still choosing options that are now given")
 	}
-	return t.choose(func([]Trial) ([]float64, error) { return nil, anotherJob(a, "its options have changed") })
+	return t.choose(func([]Trial) ([]Outcome, error) { return nil, anotherJob(a, "its options have changed") })
 }
 
 func anotherJob(a *store.Archive, change string) error {

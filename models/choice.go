@@ -17,30 +17,33 @@ import (
 // Chooser is a Trainer that lets held-out rows settle what its options have left open. The loop asks it before the
 // first step, if its Schedule is Provisional, and then starts afresh with the options that it returns.
 type Chooser interface {
-	// Choose may call try as often as it likes, to get a number for each of some trials, or NaN for one that failed.
-	// It must depend on those numbers alone: a checkpoint holds nothing else, and Choose is called again on resuming.
-	Choose(try func(trials ...Trial) ([]float64, error)) (Kind, *Findings, error)
+	// Choose may call try as often as it likes, to get the outcome of each of some trials.
+	// It must depend on those alone: a checkpoint holds nothing else, and Choose is called again on resuming.
+	Choose(try func(trials ...Trial) ([]Outcome, error)) (Kind, *Findings, error)
 }
 
 // Trial is a training on the side. It learns from the job's rows, less a share of them if there are no validation rows.
 type Trial struct {
 	Options Kind     // of the job's own type, with nothing left open
 	Monitor *Monitor // may be nil
-	Judge   func(ctx context.Context, fitted Model, held *dataset.Data, progress Progress) (float64, error)
+	Judge   func(ctx context.Context, fitted Model, held *dataset.Data, progress Progress) (Outcome, error)
 }
+
+// Outcome is the least and the most that a trial's score may be. Both are NaN if it failed.
+type Outcome struct{ Low, High float64 }
 
 // trialPulse is how often the hook is called while trials run.
 const trialPulse = 200 * time.Millisecond
 
 // choose has the trainer settle its options, and prepares training with those. Trials whose outcomes are known are not
 // run again, and run does the others.
-func (t *Training) choose(run func(trials []Trial) ([]float64, error)) error {
+func (t *Training) choose(run func(trials []Trial) ([]Outcome, error)) error {
 	chooser, ok := t.trainer.(Chooser)
 	if !ok {
 		return errors.New("the trainer has a provisional schedule, but is no Chooser")
 	}
 	used := 0
-	kind, found, err := chooser.Choose(func(trials ...Trial) ([]float64, error) {
+	kind, found, err := chooser.Choose(func(trials ...Trial) ([]Outcome, error) {
 		if len(t.outcomes) < used+len(trials) {
 			outcomes, err := run(trials)
 			if err != nil {
@@ -59,14 +62,14 @@ func (t *Training) choose(run func(trials []Trial) ([]float64, error)) error {
 }
 
 // runTrials runs as many at once as there are threads. All draw the same random numbers, which sharpens comparisons.
-func (t *Training) runTrials(ctx context.Context, trials []Trial, pulse func() error) ([]float64, error) {
+func (t *Training) runTrials(ctx context.Context, trials []Trial, pulse func() error) ([]Outcome, error) {
 	learning, held, err := t.job.heldOut()
 	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	outcomes, done := make([]float64, len(trials)), make(chan error)
+	outcomes, done := make([]Outcome, len(trials)), make(chan error)
 	go func() {
 		var group errgroup.Group
 		group.SetLimit(kernel.Threads())
@@ -98,17 +101,18 @@ func (t *Training) runTrials(ctx context.Context, trials []Trial, pulse func() e
 }
 
 // outcome trains a trial and judges it. One that diverges only loses.
-func (t *Training) outcome(ctx context.Context, trial Trial) float64 {
+func (t *Training) outcome(ctx context.Context, trial Trial) Outcome {
+	failed := Outcome{math.NaN(), math.NaN()}
 	if t.Run(ctx) != nil {
-		return math.NaN()
+		return failed
 	}
 	fitted, err := t.bestModel()
 	if err != nil {
-		return math.NaN()
+		return failed
 	}
 	outcome, err := trial.Judge(ctx, fitted, t.job.validation, t.Progress())
 	if err != nil {
-		return math.NaN()
+		return failed
 	}
 	return outcome
 }

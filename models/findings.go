@@ -40,19 +40,6 @@ func (f *Findings) Add(other *Findings) {
 	f.Structure = cmp.Or(other.Structure, f.Structure)
 }
 
-// Structure says which views each hidden unit reaches.
-type Structure struct {
-	Views []string
-	Links [][]Link // Links[unit][view]
-}
-
-// Link is the connection of one unit to one view.
-type Link struct {
-	Gate      float64 // σ(s), or the fixed 0 or 1 of a model without switches
-	Norm      float64 // of the gated weights
-	Connected bool
-}
-
 // Filters holds one view's gated weights, atoms or components.
 type Filters struct {
 	View    string
@@ -79,6 +66,7 @@ const (
 	LabelCurveTable                  // labels (int), mean, sd, n (int): accuracy against the number of labels
 	LatentsTable                     // factor, unit (int), row (int), true, recovered: matched pairs
 	VarianceTable                    // unit (int), then the share of each view's variance that it explains
+	LoadingsTable                    // unit (int), view, column, weight: each link's columns, the heaviest first
 )
 
 // Array is written to NAME.npy in the run's folder.

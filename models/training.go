@@ -33,7 +33,7 @@ type Training struct {
 	warnings []string
 	guard    guard
 	watch    watch
-	outcomes []float64 // of a Chooser's trials
+	outcomes []Outcome // of a Chooser's trials
 	chosen   *Findings // what it made of them
 	mark     *jobMark
 }
@@ -97,7 +97,7 @@ func (t *Training) Run(ctx context.Context) (err error) {
 		return t.hook(t)
 	}
 	if t.schedule.Provisional {
-		if err := t.choose(func(trials []Trial) ([]float64, error) { return t.runTrials(ctx, trials, report) }); err != nil {
+		if err := t.choose(func(trials []Trial) ([]Outcome, error) { return t.runTrials(ctx, trials, report) }); err != nil {
 			return err
 		}
 	}

@@ -47,7 +47,12 @@ func (cd *CD) Loss(s *Step, data objectives.State) (*gorgonia.Node, error) {
 			chains = s.Sweep(chains)
 		}
 	}
-	return s.Sub(s.Mean(s.Field.ExpectedEnergy(data), graph.All), s.Mean(s.Field.ExpectedEnergy(chains), graph.All)), nil
+	return s.contrast(data, chains), nil
+}
+
+// contrast has the gradient of mean F(data) − mean F(chains).
+func (s *Step) contrast(data, chains objectives.State) *gorgonia.Node {
+	return s.Sub(s.Mean(s.Field.ExpectedEnergy(data), graph.All), s.Mean(s.Field.ExpectedEnergy(chains), graph.All))
 }
 
 // Bind returns cd as a gorgonia.Solver. data holds a node for each view, of any graph. Each Step reads their

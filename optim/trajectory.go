@@ -6,7 +6,6 @@ import (
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
-	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/objectives"
 	"github.com/harmonium/harmonium/random"
@@ -30,6 +29,7 @@ type TrajectoryTempering struct {
 	Reservoir int     `option:"reservoir" help:"samples that are kept of the frozen model" min:"2" max:"1000000"`
 	Renew     int     `option:"renew" help:"the steps after which the model is frozen anew" min:"1" max:"100000"`
 	Start     float64 `option:"start" help:"the share of training that is plain persistent CD, before the exchanges begin" min:"0" max:"1"`
+	Restart   float64 `option:"restart" help:"until then, the chance in each step that a chain goes back to a row of the data, so that no cluster is left without chains" min:"0" max:"1"`
 }
 
 const (
@@ -48,11 +48,18 @@ const (
 	paceCell     = "trajectory.pace"
 	exchangeCell = "trajectory.exchange"
 	stepsCell    = "trajectory.steps" // since the last renewal
+	restartCell  = "trajectory.restart"
 )
 
 // Loss implements Solver.
 func (tt *TrajectoryTempering) Loss(s *Step, data objectives.State) (_ *gorgonia.Node, err error) {
 	chains := s.RecallState(chainsCell, s.Batch, data)
+	if chance := s.Recall(restartCell, 1, 1, tt.Restart); tt.Restart > 0 && data.Rows() == s.Batch {
+		restarts := s.Less(s.Uniform(s.Sum(chains[0][0], 1)), chance)
+		for k, view := range s.Field.Model().Views() {
+			chains[k] = view.Statistics(s.Builder, s.Where(restarts, s.Stop(data[k][0]), chains[k][0]))
+		}
+	}
 	for range tt.K {
 		chains = s.Sweep(chains) // It draws the hidden block first, so an exchange need only bring the views.
 	}
@@ -69,7 +76,7 @@ func (tt *TrajectoryTempering) Loss(s *Step, data objectives.State) (_ *gorgonia
 	s.Report("pace", s.pace)
 	s.Recall(stepsCell, 1, 1, 0)
 	s.Before(func(stream *random.Stream) error { return tt.exchange(t, stream) })
-	return s.Sub(s.Mean(s.Field.ExpectedEnergy(data), graph.All), s.Mean(s.Field.ExpectedEnergy(chains), graph.All)), nil
+	return s.contrast(data, chains), nil
 }
 
 // exchange does the work between two steps.
@@ -85,6 +92,7 @@ func (tt *TrajectoryTempering) exchange(t *Trainer, stream *random.Stream) error
 	}
 	if !t.trajectory.Started() {
 		pace.Set(0, 0, firstPace)
+		cell(restartCell).Set(0, 0, 0)
 		return t.trajectory.Start(context.Background(), e, chains, stream)
 	}
 	steps := (int(cell(stepsCell).At(0, 0)) + 1) % tt.Renew

@@ -44,7 +44,10 @@ type action func(ctx context.Context, out streams, operands []string) error
 type streams struct{ stdout, stderr io.Writer }
 
 func commands() []command {
-	return []command{runCommand, checkCommand, initCommand, encodeCommand, decodeCommand, reconstructCommand, predictCommand, classifyCommand, scoreCommand, sampleCommand, listCommand, schemaCommand, fetchCommand, versionCommand}
+	return []command{
+		runCommand, checkCommand, initCommand, encodeCommand, decodeCommand, reconstructCommand, predictCommand, imputeCommand, classifyCommand,
+		scoreCommand, sampleCommand, listCommand, schemaCommand, fetchCommand, versionCommand,
+	}
 }
 
 // Main runs the command line in os.Args, and exits: with 0 when done, 1 on failure, 2 on a bad config or input.

@@ -64,6 +64,18 @@ func (m *Matrix) Centered(means []float64) *Matrix {
 	return out
 }
 
+// UnitColumns returns m's columns centred and of norm 1, so that their products are correlations. A constant one becomes 0.
+func (m *Matrix) UnitColumns() *Matrix {
+	s := m.Statistics()
+	x := m.Centered(s.Means)
+	for at := range x.F64 {
+		if j := at % x.Cols; s.Variances[j] > 0 {
+			x.F64[at] /= math.Sqrt(s.Variances[j] * float64(s.Counts[j]))
+		}
+	}
+	return x
+}
+
 // Center subtracts the means from a row, and leaves 0 in each missing cell.
 func Center(row, means []float64) {
 	for j, x := range row {

@@ -130,6 +130,9 @@ func (d *Decoder) decodeList(n *Node, f Field, path string) {
 	}
 }
 
+// keyNoter is a struct of options that needs to tell a default from the same value given.
+type keyNoter interface{ Given(key string) }
+
 func (d *Decoder) decodeMap(n *Node, f Field, path string) {
 	before := len(d.errs)
 	defer func(outer Choice) { d.spread = outer }(d.spread)
@@ -150,6 +153,9 @@ func (d *Decoder) decodeMap(n *Node, f Field, path string) {
 		default:
 			if option.Ignored { // Its value is checked all the same.
 				d.Warnings = append(d.Warnings, fmt.Sprintf("%s: %s is ignored: %s.type %s does not use it", entry.Place, at, d.spread.Table.Name, d.spread.Name()))
+			}
+			if owner, ok := option.owner.Addr().Interface().(keyNoter); ok {
+				owner.Given(option.Key)
 			}
 			d.decode(entry, option, at)
 		}

@@ -34,6 +34,7 @@ type Field struct {
 	Users   []string // the names of the parts that have this option
 	Ignored bool     // the chosen part is not among them, so Value is only a scratch copy
 
+	owner   reflect.Value // the struct that has it
 	flags   []string
 	only    []string // the for tag: which of the parts that share a struct have this option; nil for all
 	section []string // where a spread option has still to go
@@ -98,7 +99,7 @@ func (s *Set) add(v reflect.Value, outer Field) {
 			continue
 		}
 		words := strings.Split(spec, ",")
-		f := Field{Key: words[0], Value: v.Field(i), Tag: tag, flags: words[1:], only: outer.only, section: outer.section}
+		f := Field{Key: words[0], Value: v.Field(i), Tag: tag, flags: words[1:], only: outer.only, section: outer.section, owner: v}
 		if list, ok := tag.Lookup("for"); ok {
 			f.only = strings.Split(list, ",")
 		}

@@ -23,7 +23,7 @@ import (
 // Check implements checkup.Checker. It works on copies, and leaves the trainer as it was.
 func (t *trainer) Check(ctx context.Context) (*checkup.Report, error) {
 	c := &checkup.Report{}
-	for _, check := range []func(context.Context, *checkup.Report) error{t.checkShapes, t.checkGradients, t.checkSamplers, t.checkDistribution, t.model.checkChains} {
+	for _, check := range []func(context.Context, *checkup.Report) error{t.checkShapes, t.checkGradients, t.checkSamplers, t.model.checkDistribution, t.model.checkChains} {
 		if err := cmp.Or(ctx.Err(), check(ctx, c)); err != nil {
 			return nil, err
 		}
@@ -162,9 +162,8 @@ func firstLine(err error) string {
 	return line
 }
 
-func (t *trainer) checkDistribution(_ context.Context, c *checkup.Report) error {
-	e := t.model.energy
-	verdict, reason, err := e.Normalizable()
+func (m *Model) checkDistribution(_ context.Context, c *checkup.Report) error {
+	verdict, reason, err := m.normalizable()
 	if err != nil {
 		return err
 	}
@@ -173,10 +172,15 @@ func (t *trainer) checkDistribution(_ context.Context, c *checkup.Report) error 
 		return nil
 	}
 	c.Note("normalisable", "%s: %s", verdict, reason)
-	if exact, inexact := objectives.NewPartition(e); inexact != nil {
+	f, err := m.factors()
+	if exact, inexact := objectives.NewPartition(m.energy); f != nil && f.IsGaussian() {
+		c.Note("likelihood", "%s", closedForm)
+	} else if f != nil {
+		c.Note("likelihood", "by importance sampling of each row's factors")
+	} else if inexact != nil {
 		c.Note("likelihood", "by AIS, as %v", inexact)
 	} else {
 		c.Note("likelihood", "exact, %v", exact)
 	}
-	return nil
+	return err
 }

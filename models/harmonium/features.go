@@ -34,18 +34,7 @@ func (m *Model) Encode(ctx context.Context, data *dataset.Data) (_ mat.Matrix, e
 		features, _ := m.features(c.Field, s) // checkFeatures has built them before.
 		return features
 	}
-	var features *dense.Matrix
-	if inference.Incomplete(rows) {
-		block := inference.NoBlock
-		if m.options.Features == meanFeatures && m.hiddenUnits() > 0 {
-			block = m.energy.Hidden()
-		}
-		var expected inference.Expectation
-		expected, err = m.joint().Expect(ctx, rows, quantity, block)
-		features = expected.Matrix
-	} else {
-		features, err = m.joint().Apply(ctx, rows, quantity)
-	}
+	features, err := m.encode(ctx, rows, quantity)
 	if err != nil {
 		return nil, err
 	}
@@ -53,6 +42,23 @@ func (m *Model) Encode(ctx context.Context, data *dataset.Data) (_ mat.Matrix, e
 		features = features.TakeColumns(m.units)
 	}
 	return features.As(m.options.precision()), nil
+}
+
+func (m *Model) encode(ctx context.Context, rows []*dense.Matrix, quantity inference.Quantity) (*dense.Matrix, error) {
+	isFactorModel, block := m.options.isFactorModel(), inference.NoBlock
+	if !isFactorModel && !inference.Incomplete(rows) {
+		return m.joint().Apply(ctx, rows, quantity)
+	}
+	if isFactorModel || m.options.Features == meanFeatures && m.hiddenUnits() > 0 {
+		block = m.energy.Hidden()
+		if f, err := m.factors(); err != nil {
+			return nil, err
+		} else if f != nil {
+			return inferred(ctx, f, rows, m.hiddenUnits(), posteriorMean)
+		}
+	}
+	expected, err := m.joint().Expect(ctx, rows, quantity, block)
+	return expected.Matrix, err
 }
 
 const meanFeatures = "means"
@@ -141,8 +147,8 @@ func (m *Model) chooseUnits() error {
 	if err != nil {
 		return err
 	}
-	for j, links := range structure.Links {
-		if len(reach(links)) > 1 {
+	for j := range structure.Links {
+		if len(structure.Reach(j)) > 1 {
 			m.units = append(m.units, j)
 		}
 	}

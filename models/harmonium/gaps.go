@@ -19,7 +19,8 @@ const gapShare, gapSweeps = 0.15, 4
 // gaps is a test of a model that needs no log Z: it must fill in cells that were hidden from it. Unlike the error of a
 // reconstruction, this gets worse when a model learns to copy its input or to recite its training rows.
 type gaps struct {
-	pass         *inference.Pass
+	model        *Model
+	pass         *inference.Pass // nil for a factor model
 	given, asked []*dense.Matrix // each is missing where the other is not
 	views        []int
 	trivial      float64 // the squared error of the columns' means
@@ -36,7 +37,7 @@ func (m *Model) canImpute() bool {
 
 // newGaps hides the same cells of the same rows each time. A one-hot group is hidden whole.
 func (m *Model) newGaps(rows []*dense.Matrix) (_ *gaps, err error) {
-	g, pick := &gaps{}, random.New(0).Rand()
+	g, pick := &gaps{model: m}, random.New(0).Rand()
 	for k, view := range m.energy.Views() {
 		given, asked := rows[k].Clone(), dense.Missing(rows[k].Rows, view.Size)
 		for i := range given.Rows {
@@ -52,6 +53,9 @@ func (m *Model) newGaps(rows []*dense.Matrix) (_ *gaps, err error) {
 		}
 		g.given, g.asked, g.views = append(g.given, given), append(g.asked, asked), append(g.views, k)
 	}
+	if m.options.isFactorModel() {
+		return g, nil
+	}
 	joint := m.joint()
 	joint.Draws, joint.TrainingSweeps = false, gapSweeps
 	g.pass, err = joint.NewPass(min(rows[0].Rows, inference.PassRows), true, func(_ *samplers.Chain, filled objectives.State) (means []*gorgonia.Node) {
@@ -64,12 +68,16 @@ func (m *Model) newGaps(rows []*dense.Matrix) (_ *gaps, err error) {
 }
 
 // errorShare returns the model's squared error as a share of the trivial one, or NaN if that is 0.
-func (g *gaps) errorShare(ctx context.Context) (float64, error) {
+func (g *gaps) errorShare(ctx context.Context) (_ float64, err error) {
 	var squares squaredErrors
-	err := g.pass.Over(ctx, g.given, func(first, count int) error {
-		squares.add(g.asked, g.views, g.pass.Outputs, first, count)
-		return nil
-	})
+	if g.pass == nil {
+		err = g.model.respond(ctx, g.given, func(r response) { squares.add(g.asked, r.views, r.means, r.first, r.count) })
+	} else {
+		err = g.pass.Over(ctx, g.given, func(first, count int) error {
+			squares.add(g.asked, g.views, g.pass.Outputs, first, count)
+			return nil
+		})
+	}
 	if g.trivial == 0 {
 		return math.NaN(), err
 	}

@@ -24,6 +24,7 @@ const (
 	dwhName    = "dwh"
 	mvhName    = "mvh"
 	samvhName  = "sa-mvh"
+	gfaName    = "gfa"
 	energyName = "energy"
 )
 
@@ -33,6 +34,7 @@ func init() {
 		dwhName:    "dual-wing harmonium: every hidden unit reaches every view",
 		mvhName:    "multi-view harmonium: shared hidden units, and a fixed number for each view alone",
 		samvhName:  "structure-adapting multi-view harmonium: switches learn which views each hidden unit reaches",
+		gfaName:    "group factor analysis: Gaussian factors, with automatic relevance determination of each in each view",
 		energyName: "any energy, written as a formula",
 	} {
 		models.Kinds.Register(name, summary, func() models.Kind { return newOptions(name, defaultHidden) })
@@ -70,13 +72,14 @@ type Options struct {
 	Epochs      *int                             `option:"epochs" section:"train" help:"passes over the data; 0 keeps the starting values; by default chosen from the data's size" min:"0" max:"1000000000"`
 	Batch       int                              `option:"batch" section:"train" help:"rows in a step" min:"1"`
 	Engine      string                           `option:"engine" section:"train" help:"what runs the graph: our executor, or Gorgonia's TapeMachine" choices:"fast,tape"`
-	Solver      registry.Choice[optim.Solver]    `option:"solver" section:"train" help:"where the gradient comes from"`
+	Solver      registry.Choice[optim.Solver]    `option:"solver" section:"train" help:"where the gradient comes from; variational for gfa, and for sa-mvh with Gaussian hidden units and no other option of training"`
 	Optimizer   registry.Choice[optim.Optimizer] `option:"optimizer" section:"train" help:"how the parameters follow it"`
 	Average     float64                          `option:"average" section:"train" help:"the model is the mean of the parameters over about this share of the steps so far, which removes the noise of the last ones; 0 takes the last" min:"0" max:"1"`
 	Shuffle     bool                             `option:"shuffle" section:"train" help:"take the rows in a new order in each epoch"`
 	Convergence Convergence                      `option:"convergence" section:"train" help:"when to stop early"`
 
 	name      string
+	hasSolver bool // a config names one
 	shortened bool // by a trial on held-out rows
 }
 
@@ -132,11 +135,19 @@ func newOptions(name string, hidden int) *Options {
 			Penalty: objectives.Penalties.Default("l1-l2"), Of: objectives.SwitchName, Weight: switchPenaltyWeight, Start: switchPenaltyStart,
 		}}
 	}
+	if name == gfaName {
+		o.HiddenUnit, o.Solver = layers.Families.Default("gaussian"), optim.Solvers.Default(variationalName)
+	}
 	return o
 }
 
+// GFA returns the options of group factor analysis with at most the given number of factors: a dual-wing harmonium with
+// Gaussian hidden units, under the solver Variational.
+func GFA(factors int) *Options { return newOptions(gfaName, factors) }
+
 // SAMVH returns the options of a structure-adapting multi-view harmonium (Kang, Jang and Choi), in which a switch for
-// each hidden unit and view learns whether the two are connected.
+// each hidden unit and view learns whether the two are connected. With Gaussian hidden units and no other change to its
+// training, it is a factor model; see Variational.
 func SAMVH(hidden int) *Options { return newOptions(samvhName, hidden) }
 
 // MVH returns the options of a multi-view harmonium, in which each view has a fixed share of the hidden units to itself.

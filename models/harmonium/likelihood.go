@@ -45,6 +45,15 @@ func (m *Model) LogLikelihood(ctx context.Context, data *dataset.Data, how *mode
 		return nil, err
 	}
 	m = m.precise()
+	rows, err := m.matrices(data, "")
+	if err != nil {
+		return nil, err
+	}
+	if f, err := m.factors(); err != nil {
+		return nil, err
+	} else if f != nil && (how.Method != "ais" || m.options.isFactorModel()) {
+		return m.factorLikelihood(ctx, f, rows, how, stream)
+	}
 	exact, inexact := objectives.NewPartition(m.energy)
 	if how.Method == "exact" && inexact != nil {
 		return nil, fault.Atf("method", "there is no exact likelihood, as %w; use auto", inexact)
@@ -53,9 +62,8 @@ func (m *Model) LogLikelihood(ctx context.Context, data *dataset.Data, how *mode
 	if how.Reverse && !isExact && m.options.LabelView != "" {
 		return nil, fault.Atf("reverse", "reverse AIS starts from whole rows, and the label view %s is never given; remove this key", m.options.LabelView)
 	}
-	rows, err := m.matrices(data, "")
-	if err != nil || data.Len() == 0 {
-		return &models.Likelihood{}, err
+	if data.Len() == 0 {
+		return &models.Likelihood{}, nil
 	}
 	var l models.Likelihood
 	switch {
@@ -151,19 +159,24 @@ func (m *Model) scoreRows(ctx context.Context, rows []*dense.Matrix, l models.Li
 	if err != nil {
 		return nil, err
 	}
-	if err := m.doubtLikelihood(rows, len(sums.Left), &l); err != nil {
-		return nil, err
-	}
 	floats.AddConst(-l.LogPartition, sums.LogMass)
 	for _, i := range sums.Left {
 		sums.LogMass[i] = math.NaN()
 	}
-	scored := slices.DeleteFunc(slices.Clone(sums.LogMass), math.IsNaN)
+	return m.sumUp(rows, sums.LogMass, len(sums.Left), l)
+}
+
+// sumUp completes l from the rows' scores, of which some were left NaN.
+func (m *Model) sumUp(rows []*dense.Matrix, scores []float64, left int, l models.Likelihood) (*models.Likelihood, error) {
+	if err := m.doubtLikelihood(rows, left, &l); err != nil {
+		return nil, err
+	}
+	scored := slices.DeleteFunc(slices.Clone(scores), math.IsNaN)
 	mean := stat.Mean(scored, nil)
-	if notFinite(mean) || len(scored) != len(sums.LogMass)-len(sums.Left) {
+	if notFinite(mean) || len(scored) != len(scores)-left {
 		return nil, fmt.Errorf("the likelihood is %v: the energy is not finite at some of the rows", mean)
 	}
-	l.Rows, l.Mean, l.Low, l.High = sums.LogMass, mean, l.Low-l.Mean+mean, l.High-l.Mean+mean
+	l.Rows, l.Mean, l.Low, l.High = scores, mean, l.Low-l.Mean+mean, l.High-l.Mean+mean
 	l.Error = stat.StdErr(stat.PopStdDev(scored, nil), float64(max(len(scored)-1, 1)))
 	return &l, nil
 }

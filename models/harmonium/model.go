@@ -29,17 +29,24 @@ type Model struct {
 	means    [][]float64        // of each view's columns in training: where missing cells and chains start
 	noise    float64            // the most that a prediction has had; see inference.Expectation
 	units    []int              // the features that are kept; nil for all
+	doubts   *dense.Matrix      // of a model that the variational solver fitted, with a row for each view; see factor.Model
+
+	explained *explanation    // nil in a file of format 1, and until it is first asked for
+	learned   []*dense.Matrix // the rows to measure it on, until then
 }
 
 var _ interface {
 	models.Model
 	models.Describer
+	models.Imputer
 	models.Predictor
 	models.Sampler
 	models.Scorer
+	models.Structured
 } = (*Model)(nil)
 
-// Energy returns the model's energy, from which packages objectives and samplers can derive anything else.
+// Energy returns the model's energy, from which packages objectives and samplers can derive anything else. Under the
+// solver Variational, only the views' distributions given h follow from it.
 func (m *Model) Energy() *objectives.Energy { return m.energy }
 
 // Parameters returns a copy of each parameter, under its name in the formula. A preset has W_x and b_x for a view x,

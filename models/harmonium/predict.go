@@ -23,19 +23,42 @@ import (
 
 // Predict implements models.Predictor. For a categorical view, the expected value is the probability of each class.
 //
-// It is exact if the missing cells or the hidden units have few states. Otherwise chains run until their noise is small.
-func (m *Model) Predict(ctx context.Context, data *dataset.Data, view string) (_ mat.Matrix, err error) {
+// It is exact if the model is jointly Gaussian, or if the missing cells or the hidden units have few states. Otherwise chains
+// run until their noise is small.
+func (m *Model) Predict(ctx context.Context, data *dataset.Data, view string) (mat.Matrix, error) {
+	return m.expect(ctx, data, view, view)
+}
+
+// Expect implements models.Imputer, as exactly as Predict.
+func (m *Model) Expect(ctx context.Context, data *dataset.Data, view string) (mat.Matrix, error) {
+	return m.expect(ctx, data, view, "")
+}
+
+// expect infers a view, without the data's values of the view named ignored.
+func (m *Model) expect(ctx context.Context, data *dataset.Data, view, ignored string) (_ mat.Matrix, err error) {
 	defer memory.Recover(&err)
 	all := (&models.Info{Views: m.views}).Names()
 	target := slices.Index(all, view)
 	if target < 0 {
 		return nil, fault.Inputf("there is no view %q; the views are %s", view, strings.Join(all, ", "))
 	}
-	rows, err := m.matrices(data, view)
+	rows, err := m.matrices(data, ignored)
 	if err != nil {
 		return nil, err
 	}
-	joint := m.joint()
+	if f, err := m.factors(); err != nil {
+		return nil, err
+	} else if f != nil {
+		x, err := m.expectedView(ctx, f, rows, target)
+		if err != nil {
+			return nil, err
+		}
+		return x.As(m.options.precision()), nil
+	}
+	joint, block := m.joint(), target
+	if slices.Max(rows[target].Statistics().Counts) > 0 {
+		block = inference.NoBlock
+	}
 	joint.Precise = true
 	expected, err := joint.Expect(ctx, rows, func(c *samplers.Chain, s objectives.State) *gorgonia.Node {
 		isAbsent := func(statistics layers.Stats) bool { return statistics == nil }
@@ -43,7 +66,7 @@ func (m *Model) Predict(ctx context.Context, data *dataset.Data, view string) (_
 			return c.Field.Mean(s, target)[0] // It has a draw's expectation, and less noise.
 		}
 		return s[target][0]
-	}, target)
+	}, block)
 	if err != nil {
 		return nil, err
 	}
@@ -64,6 +87,7 @@ func (m *Model) Audit() *models.Findings {
 const leastChains, mostChains = 64, 2048
 
 // Sample implements models.Sampler. The first half of the steps anneal from independent units with the data's means.
+// A factor model, or one that is jointly Gaussian, is drawn from exactly and takes no steps.
 func (m *Model) Sample(ctx context.Context, rows, steps int, stream *random.Stream) (_ *dataset.Data, err error) {
 	defer memory.Recover(&err)
 	if rows < 1 || steps < 1 || stream == nil {
@@ -81,6 +105,15 @@ func (m *Model) Sample(ctx context.Context, rows, steps int, stream *random.Stre
 		samples.Views = append(samples.Views, dataset.View{Name: view.Name, Rows: x, Columns: view.Columns, Shape: view.Shape})
 	}
 	groups := random.New(stream.Uint64())
+	if f, err := m.factors(); err != nil {
+		return nil, err
+	} else if f != nil {
+		return samples, f.Sample(ctx, rows, groups.Rand(), func(i int, cells []float64) {
+			for k, row := range m.cut(cells) {
+				dense.From(samples.Views[k].Rows).SetRow(i, row.F64)
+			}
+		})
+	}
 	for first := 0; first < rows; first += mostChains {
 		count := min(mostChains, rows-first)
 		annealing := samplers.AIS{Chains: max(count, leastChains), Steps: steps - steps/2, Settle: steps / 2}
@@ -97,7 +130,7 @@ func (m *Model) Sample(ctx context.Context, rows, steps int, stream *random.Stre
 
 // needNormalizable refuses a model that is known to have no distribution.
 func (m *Model) needNormalizable(consequence string) error {
-	verdict, reason, err := m.energy.Normalizable()
+	verdict, reason, err := m.normalizable()
 	if err == nil && verdict == objectives.No {
 		return fault.Inputf("the model is not normalisable, so %s: %s. Try bounded hidden units, or an l2 penalty on the weights", consequence, reason)
 	}

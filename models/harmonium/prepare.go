@@ -4,22 +4,48 @@ import (
 	"cmp"
 	"fmt"
 
+	"gorgonia.org/tensor"
+
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/layers"
 	"github.com/harmonium/harmonium/models"
+	"github.com/harmonium/harmonium/models/dataset"
 	"github.com/harmonium/harmonium/models/internal/labelview"
+	"github.com/harmonium/harmonium/optim"
+	"github.com/harmonium/harmonium/registry"
 )
 
 // Prepare implements models.Kind.
 func (o *Options) Prepare(job *models.Job) (models.Trainer, error) {
-	if o.name == rbmName {
-		if err := o.planRows(job); err != nil {
-			return nil, err
-		}
+	if o.suitsFactors() {
+		o.Solver = optim.Solvers.Default(variationalName)
 	}
-	t := &trainer{options: o, stream: job.Stream.Fork("steps"), unseen: job.Unseen}
+	if solver, ok := o.Solver.Part.(*Variational); ok {
+		return o.prepareFactors(job, solver)
+	}
+	if o.name == rbmName {
+		return o.prepareRBM(job)
+	}
+	return o.newTrainer(job)
+}
+
+// preparation is what any training starts from.
+type preparation struct {
+	model      *Model // with the energy as it is trained, centred if need be
+	options    *Options
+	data       []*dense.Matrix
+	summaries  []summary
+	incomplete bool                     // some cell of data is missing
+	given      map[string]*tensor.Dense // what init_from held
+	warnings   []string
+	unseen     *dataset.Data // see models.Job
+}
+
+// newPreparation checks the rows, and gives a model its starting values.
+func (o *Options) newPreparation(job *models.Job) (*preparation, error) {
+	t := &preparation{options: o, unseen: job.Unseen}
 	views, err := job.Info.Align(job.Data)
 	if err != nil {
 		return nil, err
@@ -28,9 +54,7 @@ func (o *Options) Prepare(job *models.Job) (models.Trainer, error) {
 	for k, view := range views {
 		t.data = append(t.data, dense.From(view.Rows).As(o.precision()))
 		summaries = append(summaries, summarize(t.data[k]))
-		if options := o.view(view.Name); options.Unit.Part == nil {
-			options.Unit = layers.Families.Default(summaries[k].likelyUnit())
-		}
+		o.chooseUnit(o.view(view.Name), summaries[k], t.data[k])
 	}
 	var classes []string // Only the trainer has the labels, so none can reach a feature or a prediction.
 	if o.LabelView != "" {
@@ -53,14 +77,26 @@ func (o *Options) Prepare(job *models.Job) (models.Trainer, error) {
 		if err := cmp.Or(checkValues(view, t.data[k]), summaries[k].checkCoding(view, t.data[k])); err != nil {
 			return nil, fault.At(viewKey(k)+".unit", err)
 		}
-		t.warnings = append(t.warnings, summaries[k].doubts(view, t.data[k])...)
+		if _, learnsScale := view.Family.(*layers.GaussianVariance); !learnsScale || !o.isFactorModel() {
+			t.warnings = append(t.warnings, summaries[k].doubts(view, t.data[k])...)
+		}
 		t.model.means = append(t.model.means, summaries[k].means)
 		t.incomplete = t.incomplete || summaries[k].missing
 	}
-	if err := t.start(job.Stream.Fork("start")); err != nil {
-		return nil, err
+	t.summaries = summaries
+	return t, t.start(job.Stream.Fork("start"))
+}
+
+// chooseUnit settles a view's family. A factor model learns the noise of each Gaussian column, and takes values between 0 and
+// 1 for measurements and not for means.
+func (o *Options) chooseUnit(view *View, s summary, x *dense.Matrix) {
+	isOpen := view.Unit.Part == nil
+	if isOpen {
+		view.Unit = layers.Families.Default(s.likelyUnit())
 	}
-	return t, t.compile(summaries, job.Monitor)
+	if _, isGaussian := view.Unit.Part.(*layers.Gaussian); o.isFactorModel() && (isGaussian || isOpen && hasMeans(view.Unit.Part.Support(), x)) {
+		view.Unit = registry.Choice[layers.Family]{Name: "gaussian-variance", Part: &layers.GaussianVariance{MinVariance: leastNoise}}
+	}
 }
 
 func (o *Options) precision() dense.Precision { return dense.PrecisionNamed(o.Precision) }

@@ -12,7 +12,6 @@ import (
 	"github.com/harmonium/harmonium/models/internal/setting"
 	"github.com/harmonium/harmonium/objectives"
 	"github.com/harmonium/harmonium/optim"
-	"github.com/harmonium/harmonium/registry"
 )
 
 // priors are the penalties on W that an RBM tries. A prior is paid once, and the loss is a mean over the rows, so a
@@ -31,13 +30,15 @@ const (
 	heatSteps, finalSteps = 2500, 7500
 	// If the second round gains less than this share of the likelihood, still longer training would only overfit.
 	leastGainOfLength = 0.005
+	// Chains are stuck if some trial's two estimates lie this share apart. They then restart from the data, with this chance.
+	stuckGap, stuckRestart = 0.1, 0.05
 )
 
 // contest is the trials of an RBM's priors.
 type contest struct {
-	*trainer
 	try   tryFunc
 	table models.Table
+	gap   float64 // the widest between a trial's two estimates, as a share of them
 }
 
 // entry is a prior, with the score of its latest trial.
@@ -47,19 +48,20 @@ type entry struct {
 	isFavored bool
 }
 
-// choosePenalty finds the best strength of each penalty in short trials, and the better penalty in longer ones. Those
+// Choose implements models.Chooser. It finds the best strength of each penalty in short trials, and the better penalty in longer ones. Those
 // also show whether more training pays.
-func (t *trainer) choosePenalty(try tryFunc) (models.Kind, *models.Findings, error) {
-	c := &contest{t, try, models.Table{Name: "penalties", Title: "The penalties that were tried", Header: []string{"penalty", "weight", "epochs", "score"}}}
+func (t *rbmTrainer) Choose(try tryFunc) (models.Kind, *models.Findings, error) {
+	c := &contest{try: try, table: models.Table{Name: "penalties", Title: "The penalties that were tried", Header: []string{"penalty", "weight", "epochs", "score", "low", "high"}}}
 	var entries, finalists []entry
+	rows := t.data[0].Rows
 	for _, prior := range priors {
 		for i, strength := range prior.strengths {
-			weight := setting.TwoDigits(strength / float64(t.data[0].Rows))
+			weight := setting.TwoDigits(strength / float64(rows))
 			entries = append(entries, entry{term: objectives.Term{Penalty: objectives.Penalties.Default(prior.penalty), Of: "W", Weight: weight, Start: priorStart}, isFavored: i == 0})
 		}
 	}
-	short, long := min(*t.options.Epochs, t.epochsFor(heatSteps)), min(*t.options.Epochs, t.epochsFor(finalSteps))
-	if err := c.run(entries, short); err != nil {
+	short, long := min(*t.options.Epochs, t.options.epochsFor(heatSteps, rows)), min(*t.options.Epochs, t.options.epochsFor(finalSteps, rows))
+	if err := c.run(*t.options, entries, short); err != nil {
 		return nil, nil, err
 	}
 	for _, prior := range priors {
@@ -67,8 +69,14 @@ func (t *trainer) choosePenalty(try tryFunc) (models.Kind, *models.Findings, err
 		finalists, entries = append(finalists, entry{term: best.term, score: best.score}), entries[len(prior.strengths):]
 	}
 	before, chosen := winner(finalists), *t.options
+	tt, isStuck := chosen.Solver.Part.(*optim.TrajectoryTempering)
+	if isStuck = isStuck && tt.Restart == 0 && c.gap > stuckGap; isStuck {
+		restarting := *tt
+		restarting.Restart = stuckRestart
+		chosen.Solver.Part = &restarting
+	}
 	if long > short {
-		if err := c.run(finalists, long); err != nil {
+		if err := c.run(chosen, finalists, long); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -80,7 +88,14 @@ func (t *trainer) choosePenalty(try tryFunc) (models.Kind, *models.Findings, err
 		return &chosen, found, nil
 	}
 	found.Summary = []string{fmt.Sprintf("Of the penalties on W that were tried, %s with the weight %g did best on held-out rows.", best.term.Penalty.Name, best.term.Weight)}
-	if t.isLengthOpen && long < *chosen.Epochs && best.score-before.score < leastGainOfLength*math.Abs(before.score) {
+	if isStuck { // What a trial shows of such a model does not hold for a larger one.
+		if t.isSizeOpen {
+			chosen.Hidden = min(chosen.Hidden, trialUnits)
+		}
+		found.Metrics["chosen.restart"] = stuckRestart
+		found.Summary = append(found.Summary, fmt.Sprintf("The trials' chains hardly mixed, so they restart from the data now and then, and model.hidden is %d.", chosen.Hidden))
+	}
+	if t.isLengthOpen && !t.hasAmpleRows() && long < *chosen.Epochs && best.score-before.score < leastGainOfLength*math.Abs(before.score) {
 		chosen.Epochs, found.Metrics["chosen.epochs"] = &long, float64(long)
 		found.Summary = append(found.Summary, fmt.Sprintf("Longer trials gained next to nothing, so train.epochs is %d.", long))
 		t.planMonitor(long)
@@ -90,31 +105,35 @@ func (t *trainer) choosePenalty(try tryFunc) (models.Kind, *models.Findings, err
 
 // run scores each entry by its likelihood on held-out rows after some epochs. Where chains mix slowly, a trial says little
 // and its two estimates part. That doubt counts for an entry that is favoured, and against any other.
-func (c *contest) run(entries []entry, epochs int) error {
-	brief := *c.options
+func (c *contest) run(brief Options, entries []entry, epochs int) error {
 	brief.Epochs, brief.Average = &epochs, 0 // The rate ends low, and where chains mix slowly a mean is worse than the last parameters.
 	if brief.InitFrom == "" {
 		brief.Hidden = min(brief.Hidden, trialUnits)
 	}
 	if tt, ok := brief.Solver.Part.(*optim.TrajectoryTempering); ok {
-		brief.Solver = registry.Choice[optim.Solver]{Part: &optim.CD{K: min(tt.K, trialSweeps), Persistent: true}}
+		plain := *tt
+		plain.K, plain.Start = min(tt.K, trialSweeps), 1
+		brief.Solver.Part = &plain
 	}
 	var trials []models.Trial
 	for _, e := range entries {
 		o := brief
 		o.Penalties = []objectives.Term{e.term}
-		trials = append(trials, models.Trial{Options: &o, Judge: func(ctx context.Context, fitted models.Model, held *dataset.Data, _ models.Progress) (float64, error) {
+		trials = append(trials, models.Trial{Options: &o, Judge: func(ctx context.Context, fitted models.Model, held *dataset.Data, _ models.Progress) (models.Outcome, error) {
 			low, high, err := fitted.(*Model).roughLikelihood(ctx, held)
-			if e.isFavored {
-				return high, err
-			}
-			return low, err
+			return models.Outcome{Low: low, High: high}, err
 		}})
 	}
-	scores, err := c.try(trials...)
-	for i, score := range scores {
-		entries[i].score = score
-		c.table.Rows = append(c.table.Rows, []any{entries[i].term.Penalty.Name, entries[i].term.Weight, epochs, score})
+	outcomes, err := c.try(trials...)
+	for i, o := range outcomes {
+		e := &entries[i]
+		if e.score = o.Low; e.isFavored {
+			e.score = o.High
+		}
+		if gap := (o.High - o.Low) / math.Abs(o.Low); gap > c.gap {
+			c.gap = gap
+		}
+		c.table.Rows = append(c.table.Rows, []any{e.term.Penalty.Name, e.term.Weight, epochs, e.score, o.Low, o.High})
 	}
 	return err
 }

@@ -24,6 +24,9 @@ func (m *Model) PseudoLikelihood(ctx context.Context, data *dataset.Data, cells,
 	if cells < 0 || points < leastPoints || stream == nil {
 		return nil, fault.Inputf("a pseudo-likelihood needs cells of at least 0, points of at least %d, and a stream such as random.New(1)", leastPoints)
 	}
+	if m.options.isFactorModel() {
+		return nil, fault.Inputf("a factor model has no pseudo-likelihood here, since its likelihood itself is cheap; use loglik")
+	}
 	rows, err := m.matrices(data, "")
 	if err != nil {
 		return nil, err

@@ -24,8 +24,6 @@ const (
 	// The default monitor scores the validation rows rbmScores times. Its patience is patienceShare of the epochs, since
 	// the rate falls all along, and a score may rise again late.
 	rbmScores, patienceShare = 40, 0.5
-	// patienceToPlan marks the default monitor until the epochs are known.
-	patienceToPlan = math.MaxInt
 )
 
 // RBM returns the options of a restricted Boltzmann machine: the energy of EFH, trained for its likelihood. 0 hidden units
@@ -41,41 +39,45 @@ func RBM(hidden int) *Options {
 	return o
 }
 
-// planRows settles what an RBM must know before it reads its rows: which they are, and how many units suit them.
-func (o *Options) planRows(job *models.Job) error {
-	if o.Hidden == 0 {
-		o.Hidden = min(max(unitsPerColumn*columnsOf(job.Info.Views), fewestUnits), mostUnits)
-	}
-	if o.Epochs != nil {
-		return nil
-	}
-	return job.Watch(&models.Monitor{Metric: loglikMetric, Patience: patienceToPlan})
+// rbmTrainer is the presets' trainer, with an RBM's own plan and trials.
+type rbmTrainer struct {
+	*trainer
+	isSizeOpen, isLengthOpen bool            // no hidden units, and no epochs, were given
+	monitor                  *models.Monitor // the default one, which a caller's own may have displaced
 }
 
-func columnsOf(views []models.View) (columns int) {
-	for _, view := range views {
+func (o *Options) prepareRBM(job *models.Job) (_ models.Trainer, err error) {
+	columns := 0
+	for _, view := range job.Info.Views {
 		columns += view.Width
 	}
-	return columns
-}
-
-// planLength settles the length of an RBM's training.
-func (t *trainer) planLength(monitor *models.Monitor) {
-	o := t.options
-	if t.isLengthOpen = o.Epochs == nil; t.isLengthOpen {
-		steps := min(max(weightSteps/(o.Hidden*columnsOf(t.model.views)), fewestSteps), mostSteps)
-		o.Epochs = new(min(t.epochsFor(steps), rbmEpochs))
+	t := &rbmTrainer{isSizeOpen: o.Hidden == 0, isLengthOpen: o.Epochs == nil, monitor: &models.Monitor{Metric: loglikMetric}}
+	if t.isSizeOpen {
+		o.Hidden = min(max(unitsPerColumn*columns, fewestUnits), mostUnits)
 	}
-	if monitor != nil && monitor.Patience == patienceToPlan {
-		t.ownMonitor = monitor
+	if t.isLengthOpen {
+		if err := job.Watch(t.monitor); err != nil {
+			return nil, err
+		}
+		steps := min(max(weightSteps/(o.Hidden*max(columns, 1)), fewestSteps), mostSteps)
+		o.Epochs = new(min(o.epochsFor(steps, job.Data.Len()), rbmEpochs))
 		t.planMonitor(*o.Epochs)
 	}
-	t.open = o.Penalties == nil && *o.Epochs > 0 && t.data[0].Rows >= fewestRowsToChoose
+	t.trainer, err = o.newTrainer(job)
+	return t, err
 }
 
-// planMonitor fits the default monitor, if that is in use, to a length of training.
-func (t *trainer) planMonitor(epochs int) {
-	if m := t.ownMonitor; m != nil {
-		m.Patience, m.Every = int(math.Ceil(patienceShare*float64(epochs))), (epochs+rbmScores-1)/rbmScores
+// planMonitor fits the default monitor to a length of training.
+func (t *rbmTrainer) planMonitor(epochs int) {
+	t.monitor.Patience, t.monitor.Every = int(math.Ceil(patienceShare*float64(epochs))), (epochs+rbmScores-1)/rbmScores
+}
+
+// Schedule implements models.Trainer.
+func (t *rbmTrainer) Schedule() models.Schedule {
+	s := t.trainer.Schedule()
+	s.Provisional = t.options.Penalties == nil && s.Epochs > 0 && s.Rows >= fewestRowsToChoose
+	if s.Tolerance == 0 { // The penalty is only a means, which a best epoch may well do without.
+		s.SteadyFrom = 0
 	}
+	return s
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/models/dataset"
+	"github.com/harmonium/harmonium/models/internal/factor"
 	"github.com/harmonium/harmonium/models/internal/inference"
 	"github.com/harmonium/harmonium/objectives"
 	"github.com/harmonium/harmonium/samplers"
@@ -85,29 +86,54 @@ type examination struct {
 }
 
 func (m *Model) examine(ctx context.Context, data []*dense.Matrix) (*examination, error) {
-	x, h := &examination{}, m.energy.Hidden()
-	if h < 0 {
+	x, units := &examination{}, m.hiddenUnits()
+	if units == 0 {
 		return x, nil
+	}
+	x.low, x.high = slices.Repeat([]float64{math.Inf(1)}, units), slices.Repeat([]float64{math.Inf(-1)}, units)
+	row := make([]float64, units)
+	x.reconstructs = slices.ContainsFunc(evenlySpaced(len(data), len(data)), func(k int) bool { return m.energy.Conjugate(k) == nil })
+	return x, m.respond(ctx, data, func(r response) {
+		x.errors.add(data, r.views, r.means, r.first, r.count)
+		for i := range r.count {
+			for j, mean := range r.hidden.ReadRow(row, i) {
+				x.low[j], x.high[j] = min(x.low[j], mean), max(x.high[j], mean)
+			}
+		}
+	})
+}
+
+// response has, at the top of its matrices, the hidden means of count rows from first on, and the means of some views given those.
+type response struct {
+	first, count int
+	hidden       *dense.Matrix
+	views        []int
+	means        []*dense.Matrix
+}
+
+// respond takes the rows to the hidden units and back, a batch at a time.
+func (m *Model) respond(ctx context.Context, data []*dense.Matrix, use func(response)) error {
+	if m.options.isFactorModel() {
+		f, err := m.factors()
+		if err != nil {
+			return err
+		}
+		hidden := dense.New(dense.Float64, 1, m.hiddenUnits())
+		return f.Infer(ctx, data, func(i int, p *factor.Posterior) {
+			copy(hidden.F64, p.Mean)
+			use(response{i, 1, hidden, evenlySpaced(len(data), len(data)), m.cut(p.Expected())})
+		})
 	}
 	var views []int
 	p, err := m.joint().NewPass(inference.PassRows, inference.Incomplete(data), func(c *samplers.Chain, data objectives.State) (means []*gorgonia.Node) {
 		views, means = reconstruct(c.Field, data)
-		return append(means, c.Field.Mean(data, h)[0])
+		return append(means, c.Field.Mean(data, m.energy.Hidden())[0])
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	hidden := p.Outputs[len(views)]
-	x.reconstructs = views != nil
-	x.low, x.high = slices.Repeat([]float64{math.Inf(1)}, hidden.Cols), slices.Repeat([]float64{math.Inf(-1)}, hidden.Cols)
-	row := make([]float64, hidden.Cols)
-	return x, p.Over(ctx, data, func(first, count int) error {
-		x.errors.add(data, views, p.Outputs, first, count)
-		for i := range count {
-			for j, mean := range hidden.ReadRow(row, i) {
-				x.low[j], x.high[j] = min(x.low[j], mean), max(x.high[j], mean)
-			}
-		}
+	return p.Over(ctx, data, func(first, count int) error {
+		use(response{first, count, p.Outputs[len(views)], views, p.Outputs})
 		return nil
 	})
 }

@@ -39,11 +39,16 @@ func (m *Model) Reconstruct(ctx context.Context, data *dataset.Data, view string
 		return means[slices.Index(views, target)]
 	}
 	var x *dense.Matrix
-	if inference.Incomplete(rows) {
+	switch f, readErr := m.factors(); {
+	case readErr != nil:
+		err = readErr
+	case f != nil:
+		x, err = m.expectedView(ctx, f, rows, target)
+	case inference.Incomplete(rows):
 		var expected inference.Expectation
 		expected, err = m.joint().Expect(ctx, rows, quantity, inference.NoBlock)
 		x = expected.Matrix
-	} else {
+	default:
 		x, err = m.joint().Apply(ctx, rows, quantity)
 	}
 	if err != nil {

@@ -61,12 +61,29 @@ func (t *trainer) Review(ctx context.Context, fitted models.Model, progress mode
 		return nil, err
 	}
 	f.Add(judged)
+	f.Summary = append(f.Summary, t.factorAdvice()...)
 	warn(t.switchWarning(m))
 	warn(saturationWarning(m, fit))
 	if fit.reconstructs {
 		warn(t.curveWarning(progress))
 	}
 	return f, nil
+}
+
+// mostFactorRows is the most rows of a study in the life sciences, for which a factor model is advised.
+const mostFactorRows = 1000
+
+// factorAdvice points to the factor model if a preset was given few rows of wide, real-valued views.
+func (t *trainer) factorAdvice() []string {
+	columns, isReal := 0, false
+	for k, view := range t.model.Views {
+		columns, isReal = columns+view.Width, isReal || view.Shape == nil && !t.model.energy.Views()[k].Family.Support().Discrete
+	}
+	if rows := t.data[0].Rows; t.options.name == energyName || len(t.model.Views) < 2 || !isReal || rows > min(columns, mostFactorRows) {
+		return nil
+	}
+	return []string{"With more columns than rows, a factor model is the sounder choice for finding what views share: " +
+		"`model: {type: sa-mvh, hidden_unit: gaussian}` and no other option. `harmonium init factors` writes a starter."}
 }
 
 // switchWarning speaks up if no switch has opened.
@@ -90,7 +107,7 @@ func (t *trainer) switchWarning(m *Model) string {
 		}
 	}
 	return opening + "The switches start closed, and did not move far enough before training ended or a penalty held them. " +
-		"Raise train.epochs, the rate of s in train.optimizer.rates, or model.switch_start. The gated norms in structure.csv may still show a structure."
+		"Raise train.epochs, the rate of s in train.optimizer.rates, or model.switch_start. structure.csv may still show a structure."
 }
 
 // saturationWarning is for too many saturated units, short of a verdict.

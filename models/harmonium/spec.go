@@ -99,6 +99,9 @@ func (m *Model) objective() string {
 		fmt.Fprintf(&text, "%s = %s\n", d.Name, strings.TrimSpace(d.Formula))
 	}
 	fmt.Fprintf(&text, "E = %s\n", strings.TrimSpace(spec.Formula))
+	if m.options.isFactorModel() {
+		return text.String() + "p(views | h) ∝ base × exp(-E), and h is standard normal\nloss = -(a bound on the log evidence), by variational Bayes"
+	}
 	if spec.Hidden != nil {
 		text.WriteString("p(views) = Σ_h base × exp(-E) / Z\n")
 	} else {

@@ -19,7 +19,7 @@ import (
 )
 
 // start gives the parameters their first values, and sets the centring up.
-func (t *trainer) start(stream *random.Stream) error {
+func (t *preparation) start(stream *random.Stream) error {
 	m, e := t.model, t.model.energy
 	if err := e.Initialize(stream, m.means); err != nil {
 		return fault.At("model", err)
@@ -40,11 +40,11 @@ func (t *trainer) start(stream *random.Stream) error {
 	return fault.At(start.Key, t.startFrom(values))
 }
 
-func (t *trainer) warn(format string, args ...any) {
+func (t *preparation) warn(format string, args ...any) {
 	t.warnings = append(t.warnings, fmt.Sprintf(format, args...))
 }
 
-func (t *trainer) startFrom(values *start.Values) error {
+func (t *preparation) startFrom(values *start.Values) error {
 	e := t.model.energy
 	byView, err := values.Orders(t.model.views, t.options.LabelView)
 	if err != nil {

@@ -19,6 +19,9 @@ import (
 const (
 	formulaKey  = "energy.formula"
 	meansPrefix = "mean."
+	doubtsKey   = "loadings.doubt"
+	// What variance.Split gave for each view.
+	sharesPrefix, slopesPrefix = "explained.", "slope."
 )
 
 // Load is models.Load for a harmonium.
@@ -40,7 +43,15 @@ func (m *Model) Store(archive *models.Archive) error {
 		a.PutStrings(labelview.ClassesKey, classes)
 	}
 	a.PutText(formulaKey, m.energy.Spec().Formula)
-	return nil
+	if m.doubts != nil {
+		a.Put(doubtsKey, m.doubts)
+	}
+	err := m.explain()
+	for k := 0; m.explained != nil && k < len(m.views); k++ {
+		a.PutFloats(sharesPrefix+m.views[k].Name, m.explained.shares[k])
+		a.PutFloats(slopesPrefix+m.views[k].Name, m.explained.slopes[k])
+	}
+	return err
 }
 
 // Load implements models.Kind.
@@ -69,6 +80,22 @@ func (o *Options) Load(info *models.Info, archive *models.Archive) (_ models.Mod
 	for _, p := range m.energy.Parameters() {
 		if err := a.FillFinite(matrix(p), p.Name()); err != nil {
 			return nil, err
+		}
+	}
+	if a.Has(doubtsKey) {
+		m.doubts = dense.New(dense.Float64, len(m.views), m.hiddenUnits())
+		if err := a.FillFinite(m.doubts, doubtsKey); err != nil {
+			return nil, err
+		}
+	}
+	if a.Has(sharesPrefix + m.views[0].Name) {
+		m.explained = &explanation{}
+		for _, view := range m.views {
+			shares, slopes := dense.New(dense.Float64, 1, m.hiddenUnits()), dense.New(dense.Float64, 1, view.Width)
+			if err := cmp.Or(a.FillFinite(shares, sharesPrefix+view.Name), a.FillFinite(slopes, slopesPrefix+view.Name)); err != nil {
+				return nil, err
+			}
+			m.explained.shares, m.explained.slopes = append(m.explained.shares, shares.F64), append(m.explained.slopes, slopes.F64)
 		}
 	}
 	return m, m.chooseUnits()

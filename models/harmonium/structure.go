@@ -1,9 +1,9 @@
 package harmonium
 
 import (
+	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/gonum/floats"
 	"gorgonia.org/tensor"
@@ -11,19 +11,75 @@ import (
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/memory"
+	"github.com/harmonium/harmonium/internal/variance"
 	"github.com/harmonium/harmonium/models"
-)
-
-// The product σ(s)·W fixes neither factor, so structure is read from the norms of the gated weights.
-const (
-	connectedShare = 0.25 // of the unit's largest norm
-	liveShare      = 0.1  // of the largest norm of all units
 )
 
 // hasStructure reports whether a weight matrix describes how the hidden units meet each view.
 func (m *Model) hasStructure() bool { return m.energy.Hidden() >= 0 && m.energy.Pairwise() }
 
-// Structure says which views each hidden unit reaches.
+// explanation is what variance.Split says of each view. The product σ(s)·W fixes neither factor, and the norm of that
+// product grows with a view's width, so structure is read from this.
+type explanation struct {
+	shares, slopes [][]float64
+}
+
+// The structure is measured on at most this many rows, and on fewer if they have over this many cells.
+const explainedRows, explainedCells, fewestExplainedRows = 2000, 1 << 23, 200
+
+// explain measures the explanation on the model's own rows, if it has not done so yet.
+func (m *Model) explain() error {
+	if m.learned == nil || !m.hasStructure() {
+		return nil
+	}
+	weights, err := m.couplings()
+	if err != nil {
+		return err
+	}
+	columns := 0
+	for _, view := range m.views {
+		columns += view.Width
+	}
+	rows := spread(m.learned, min(max(explainedCells/columns, fewestExplainedRows), explainedRows))
+	hidden, rebuilt := dense.New(dense.Float64, rows[0].Rows, m.hiddenUnits()), make([]*dense.Matrix, len(rows))
+	err = m.respond(context.Background(), rows, func(r response) {
+		hidden.Slice(r.first, r.first+r.count).CopyFrom(r.hidden.Slice(0, r.count))
+		for n, k := range r.views {
+			if rebuilt[k] == nil {
+				rebuilt[k] = dense.New(dense.Float64, rows[k].Rows, rows[k].Cols)
+			}
+			rebuilt[k].Slice(r.first, r.first+r.count).CopyFrom(r.means[n].Slice(0, r.count))
+		}
+	})
+	if err != nil {
+		return err
+	}
+	m.learned, m.explained = nil, &explanation{}
+	for k, x := range rows {
+		shares, slopes := variance.Split(x, rebuilt[k], hidden, weights[k])
+		if slices.ContainsFunc(slices.Concat(shares, slopes), notFinite) { // The model has run away.
+			clear(shares)
+			clear(slopes)
+		}
+		m.explained.shares, m.explained.slopes = append(m.explained.shares, shares), append(m.explained.slopes, slopes)
+	}
+	return nil
+}
+
+// couplings returns each view's gated weights, with a row for each hidden unit.
+func (m *Model) couplings() (weights []*dense.Matrix, err error) {
+	e := m.energy.Copy(tensor.Float64)
+	for k := range m.views {
+		coupling, err := e.Coupling(e.Hidden(), k)
+		if err != nil {
+			return nil, err
+		}
+		weights = append(weights, dense.FromTensor(coupling))
+	}
+	return weights, nil
+}
+
+// Structure implements models.Structured.
 func (m *Model) Structure() (*models.Structure, error) {
 	if !m.hasStructure() {
 		return nil, fault.Inputf("a structure needs hidden units, and an energy with no term in three blocks")
@@ -33,82 +89,63 @@ func (m *Model) Structure() (*models.Structure, error) {
 }
 
 // readStructure returns the links of each hidden unit, and the gated weights.
-func (m *Model) readStructure() (_ *models.Structure, _ []models.Filters, err error) {
+func (m *Model) readStructure() (_ *models.Structure, filters []models.Filters, err error) {
 	defer memory.Recover(&err)
-	e := m.energy.Copy(tensor.Float64)
-	s := &models.Structure{Links: make([][]models.Link, e.Blocks()[e.Hidden()].Size)}
-	var filters []models.Filters
-	strongest := make([]float64, len(s.Links))
+	if err := m.explain(); err != nil {
+		return nil, nil, err
+	}
+	couplings, err := m.couplings()
+	if err != nil {
+		return nil, nil, err
+	}
+	s, largest := &models.Structure{Links: make([][]models.Link, m.hiddenUnits())}, 0.0
 	for k, view := range m.views {
-		coupling, err := e.Coupling(e.Hidden(), k)
-		if err != nil {
-			return nil, nil, err
-		}
-		weights := dense.FromTensor(coupling)
-		s.Views = append(s.Views, view.Name)
-		filters = append(filters, models.Filters{View: view.Name, Shape: view.Shape, Weights: weights.As(m.options.precision())})
+		weights, loadings := couplings[k], couplings[k]
 		for j := range s.Links {
-			norm := floats.Norm(weights.Slice(j, j+1).F64, 2)
-			s.Links[j], strongest[j] = append(s.Links[j], models.Link{Gate: m.gate(k, j), Norm: norm}), max(strongest[j], norm)
+			link := models.Link{Gate: m.gate(k, j), Norm: floats.Norm(weights.Slice(j, j+1).F64, 2)}
+			s.Links[j], largest = append(s.Links[j], link), max(largest, link.Norm)
+		}
+		if m.explained != nil {
+			loadings = variance.Scaled(weights, m.explained.slopes[k])
+		}
+		s.Views, s.Loadings = append(s.Views, view.Name), append(s.Loadings, loadings)
+		filters = append(filters, models.Filters{View: view.Name, Shape: view.Shape, Weights: weights.As(m.options.precision())})
+	}
+	setVariances := func(share func(view, unit int) float64) {
+		for j, links := range s.Links {
+			for k := range links {
+				links[k].Variance = share(k, j)
+			}
 		}
 	}
-	overall := slices.Max(strongest)
-	for j, links := range s.Links {
-		for k := range links {
-			links[k].Connected = strongest[j] >= liveShare*overall && links[k].Norm > connectedShare*strongest[j]
-		}
+	if m.explained == nil { // A file of format 1 has no variances, and its shared_only goes by the norms.
+		setVariances(func(k, j int) float64 { return s.Links[j][k].Norm * s.Links[j][k].Norm / (largest * largest) })
+		s.Connect(false)
+		setVariances(func(int, int) float64 { return 0 })
+		return s, filters, nil
 	}
+	setVariances(func(k, j int) float64 { return m.explained.shares[k][j] })
+	s.Connect(m.options.isFactorModel() && m.switches() != nil)
 	return s, filters, nil
-}
-
-// reach returns the views that a unit is connected to.
-func reach(links []models.Link) (views []int) {
-	for k, link := range links {
-		if link.Connected {
-			views = append(views, k)
-		}
-	}
-	return views
 }
 
 // Describe implements models.Describer.
 func (m *Model) Describe() (*models.Findings, error) {
-	f := &models.Findings{Objective: m.objective()}
 	if !m.hasStructure() {
-		return f, nil
+		return &models.Findings{Objective: m.objective()}, nil
 	}
-	var err error
-	if f.Structure, f.Filters, err = m.readStructure(); err != nil {
+	s, filters, err := m.readStructure()
+	if err != nil {
 		return nil, err
 	}
-	shared, dead, specific := 0, 0, make([]int, len(m.views))
-	for _, links := range f.Structure.Links {
-		switch views := reach(links); len(views) {
-		case 0:
-			dead++
-		case 1:
-			specific[views[0]]++
-		default:
-			shared++
-		}
+	f := s.Findings("hidden units")
+	f.Objective, f.Filters = m.objective(), filters
+	hasSpares := m.options.name == rbmName || m.options.isFactorModel() // They are meant to be turned off.
+	if dead := int(f.Metrics["units.dead"]); 2*dead > len(s.Links) && !hasSpares {
+		f.Warnings = append(f.Warnings, fmt.Sprintf("%d of %d hidden units are dead: they explain next to nothing of any view. "+
+			"Fewer units may do; otherwise train for longer, or weaken the penalties.", dead, len(s.Links)))
 	}
-	units := len(f.Structure.Links)
-	f.Metrics = map[string]float64{"units.shared": float64(shared), "units.dead": float64(dead), "units.specific": float64(units - shared - dead)}
-	var each []string
-	for k, view := range m.views {
-		f.Metrics["units.specific."+view.Name] = float64(specific[k])
-		each = append(each, fmt.Sprintf("%d %s", specific[k], view.Name))
-	}
-	summary := fmt.Sprintf("Of %d hidden units, %d are shared, %d view-specific (%s) and %d dead.", units, shared, units-shared-dead, strings.Join(each, ", "), dead)
-	if len(m.views) == 1 {
-		summary = fmt.Sprintf("Of %d hidden units, %d are in use and %d dead.", units, units-dead, dead)
-	}
-	f.Summary = []string{summary}
-	if 2*dead > units && m.options.name != rbmName { // An RBM has units to spare, which its penalty turns off.
-		f.Warnings = append(f.Warnings, fmt.Sprintf("%d of %d hidden units are dead: their weights are under a tenth of the strongest unit's. "+
-			"Fewer units may do; otherwise train for longer, or weaken the penalties.", dead, units))
-	}
-	if m.options.SharedOnly && shared == 0 {
+	if m.options.SharedOnly && f.Metrics["units.shared"] == 0 {
 		f.Warnings = append(f.Warnings, "No hidden unit is shared, so model.shared_only was set aside and all units are features.")
 	}
 	return f, nil

@@ -2,13 +2,10 @@ package harmonium
 
 import (
 	"gorgonia.org/gorgonia"
-	"gorgonia.org/tensor"
 
-	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/layers"
 	"github.com/harmonium/harmonium/models"
-	"github.com/harmonium/harmonium/models/dataset"
 	"github.com/harmonium/harmonium/models/internal/setting"
 	"github.com/harmonium/harmonium/models/internal/stepper"
 	"github.com/harmonium/harmonium/objectives"
@@ -19,18 +16,10 @@ import (
 // trainer feeds batches to an optim.Trainer.
 type trainer struct {
 	*stepper.Stepper
-	model        *Model // with the energy as it is trained, centred if need be
-	options      *Options
-	data         []*dense.Matrix
-	incomplete   bool                     // some cell of data is missing
-	given        map[string]*tensor.Dense // what init_from held
-	warnings     []string
-	stream       *random.Stream
-	unseen       *dataset.Data   // see models.Job
-	open         bool            // held-out rows have yet to settle some option
-	isLengthOpen bool            // an RBM was given no epochs
-	ownMonitor   *models.Monitor // the default one of an RBM, or nil
-	follower     layers.Memory   // of the monitor's estimate of log Z
+	*preparation
+	stream   *random.Stream
+	open     bool          // held-out rows have yet to settle some option
+	follower layers.Memory // of the monitor's estimate of log Z
 
 	batch    int // the rows in a full one
 	perEpoch int // steps
@@ -40,19 +29,25 @@ type trainer struct {
 	startingError float64 // the history's first figure before training
 }
 
+func (o *Options) newTrainer(job *models.Job) (*trainer, error) {
+	s, err := o.newPreparation(job)
+	if err != nil {
+		return nil, err
+	}
+	t := &trainer{preparation: s, stream: job.Stream.Fork("steps")}
+	return t, t.compile(job.Monitor)
+}
+
 // compile settles the length and the rates of training, and builds its step.
-func (t *trainer) compile(summaries []summary, monitor *models.Monitor) error {
+func (t *trainer) compile(monitor *models.Monitor) error {
 	o, rows := t.options, t.data[0].Rows
 	t.batch = min(o.Batch, rows)
 	t.perEpoch = (rows + t.batch - 1) / t.batch
-	switch {
-	case o.name == rbmName:
-		t.planLength(monitor)
-	case o.Epochs == nil:
+	if o.Epochs == nil {
 		o.Epochs = new(stepper.UsualEpochs(t.perEpoch))
 		t.open = monitor == nil && t.mayOverfit()
 	}
-	t.chooseRates(summaries)
+	t.chooseRates(t.summaries)
 
 	var err error
 	t.steps, err = optim.NewTrainer(optim.Problem{
@@ -82,7 +77,11 @@ func (t *trainer) compile(summaries []summary, monitor *models.Monitor) error {
 	return nil
 }
 
-func (t *trainer) epochsFor(steps int) int { return (steps + t.perEpoch - 1) / t.perEpoch }
+// epochsFor returns the passes over some rows that take at least the given steps.
+func (o *Options) epochsFor(steps, rows int) int {
+	perEpoch := (rows + o.Batch - 1) / o.Batch
+	return (steps + perEpoch - 1) / perEpoch
+}
 
 // Schedule implements models.Trainer.
 func (t *trainer) Schedule() models.Schedule {
@@ -90,9 +89,6 @@ func (t *trainer) Schedule() models.Schedule {
 	s := models.Schedule{
 		Epochs: *o.Epochs, Rows: t.data[0].Rows, Batch: t.batch, Shuffle: o.Shuffle,
 		Tolerance: o.Convergence.Tolerance, Patience: o.Convergence.Patience, Provisional: t.open,
-	}
-	if o.name == rbmName && s.Tolerance == 0 { // Its penalty is only a means, which a best epoch may well do without.
-		return s
 	}
 	for _, term := range o.Penalties {
 		s.SteadyFrom = max(s.SteadyFrom, setting.EpochsBefore(term, s.Epochs))
@@ -119,6 +115,6 @@ func (t *trainer) Model() (models.Model, error) {
 		}
 	}
 	m := *t.model
-	m.energy = plain
+	m.energy, m.learned = plain, t.data
 	return &m, m.chooseUnits()
 }

@@ -29,7 +29,7 @@ const overfitRemedy = "Leave train.epochs out or add train.monitor, so that held
 // judge says whether the model is of any use, and sets its score beside the trivial model's.
 func (t *trainer) judge(ctx context.Context, m *Model, fit *examination, progress models.Progress) (*models.Findings, error) {
 	f := &models.Findings{}
-	normalizable, reason, err := m.energy.Normalizable()
+	normalizable, reason, err := m.normalizable()
 	if err != nil {
 		return nil, err
 	}
@@ -40,39 +40,59 @@ func (t *trainer) judge(ctx context.Context, m *Model, fit *examination, progres
 	if verdict := constantVerdict(m, fit); verdict != "" {
 		f.Verdicts = append(f.Verdicts, verdict)
 	}
-	if t.unseen == nil || t.unseen.Len() < leastJudgedRows || !m.canImpute() || normalizable == objectives.No {
+	if normalizable == objectives.No {
 		return f, nil
 	}
-	unseen, err := m.matrices(t.unseen, "")
-	if err != nil {
-		return nil, err
+	scores, err := t.fillGaps(ctx, m)
+	if scores == nil {
+		return f, err
 	}
-	training := slices.Clone(t.data)
-	for k := len(m.Views); k < len(training); k++ { // Unseen rows come without the label view.
-		training[k] = dense.Missing(training[k].Rows, training[k].Cols).As(m.options.precision())
-	}
-	var shares [2]float64
-	for i, rows := range [][]*dense.Matrix{training, unseen} {
-		gaps, err := m.newGaps(spread(rows, judgedRows))
-		if err != nil {
-			return nil, err
-		}
-		if shares[i], err = gaps.errorShare(ctx); err != nil || notFinite(shares[i]) {
-			return f, err
-		}
-	}
-	scores := fmt.Sprintf("hidden cells are filled in with %.2f of the squared error of their columns' means in unseen rows, and %.2f in the rows that it learned from", shares[1], shares[0])
 	// Mean field is too sure of itself in a sharp model, so its word does not count against that of the likelihood.
 	isJudged := progress.BestEpoch == 0 || !slices.Contains(progress.History.Columns, "validation."+loglikMetric)
-	switch learned, kept := 1-shares[0], 1-shares[1]; {
+	switch learned, kept := 1-scores.training, 1-scores.unseen; {
 	case isJudged && learned > leastGainJudged && kept < leastGainKept*learned:
 		f.Verdicts = append(f.Verdicts, fmt.Sprintf("The model has overfitted: %s. %s", scores, overfitRemedy))
 	case isJudged && kept < -leastLossJudged:
 		f.Verdicts = append(f.Verdicts, fmt.Sprintf("The model is worse than the mean: %s. Standardise real-valued views, or lower train.optimizer.rate or train.epochs.", scores))
 	default:
-		f.Summary = []string{fmt.Sprintf("Beside the trivial model: %s.", scores)}
+		f.Summary = []string{scores.summary()}
 	}
 	return f, nil
+}
+
+// gapScores are the errors of filling in hidden cells, as shares of the trivial error.
+type gapScores struct{ training, unseen float64 }
+
+func (g *gapScores) String() string {
+	return fmt.Sprintf("hidden cells are filled in with %.2f of the squared error of their columns' means in unseen rows, and %.2f in the rows that it learned from", g.unseen, g.training)
+}
+
+func (g *gapScores) summary() string { return fmt.Sprintf("Beside the trivial model: %s.", g) }
+
+// fillGaps returns nil if the model cannot be judged so.
+func (t *preparation) fillGaps(ctx context.Context, m *Model) (*gapScores, error) {
+	if t.unseen == nil || t.unseen.Len() < leastJudgedRows || !m.canImpute() {
+		return nil, nil
+	}
+	unseen, err := m.matrices(t.unseen, "")
+	if err != nil {
+		return nil, err
+	}
+	training := slices.Clone(spread(t.data, judgedRows))
+	for k := len(m.Views); k < len(training); k++ { // Unseen rows come without the label view.
+		training[k] = dense.Missing(training[k].Rows, training[k].Cols).As(m.options.precision())
+	}
+	var shares [2]float64
+	for i, rows := range [][]*dense.Matrix{training, spread(unseen, judgedRows)} {
+		gaps, err := m.newGaps(rows)
+		if err != nil {
+			return nil, err
+		}
+		if shares[i], err = gaps.errorShare(ctx); err != nil || notFinite(shares[i]) {
+			return nil, err
+		}
+	}
+	return &gapScores{shares[0], shares[1]}, nil
 }
 
 // constantVerdict speaks up if the hidden units do not tell rows apart.

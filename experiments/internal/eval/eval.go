@@ -100,6 +100,9 @@ func (s Spec) check(ctx context.Context, in *evaluate.Input) error {
 	if _, err := s.keepLabeled(in); err != nil {
 		return err
 	}
+	if variance, ok := s.Part.(*Variance); ok {
+		variance.ofOtherFeatures = len(s.Features) > 0
+	}
 	if checker, ok := s.Part.(rowChecker); ok {
 		if err := checker.checkRows(in); err != nil {
 			return err

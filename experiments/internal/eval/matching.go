@@ -9,7 +9,6 @@ import (
 	"github.com/harmonium/harmonium/internal/assign"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
-	"github.com/harmonium/harmonium/internal/kernel"
 )
 
 // matching pairs each planted factor with a feature of its own, so that the sum of |correlation| is largest.
@@ -35,14 +34,14 @@ func match(in *evaluate.Input) (matching, error) {
 	if err := checkFinite(dense.From(m.rows.Features)); err != nil {
 		return m, err
 	}
-	factors, features := unitColumns(dense.From(m.rows.Factors)), unitColumns(dense.From(m.rows.Features))
-	gain := make([][]float64, len(factors))
-	for f, factor := range factors {
-		for _, feature := range features {
-			gain[f] = append(gain[f], min(1, math.Abs(kernel.Dot(factor, feature))))
+	correlations := Correlations(m.rows.Factors, m.rows.Features)
+	gain := make([][]float64, correlations.Rows)
+	for f := range gain {
+		for _, r := range correlations.Slice(f, f+1).F64 {
+			gain[f] = append(gain[f], min(1, math.Abs(r)))
 		}
 	}
-	m.units, m.correlation = assign.Best(gain), make([]float64, len(factors))
+	m.units, m.correlation = assign.Best(gain), make([]float64, len(gain))
 	for f, unit := range m.units {
 		if unit >= 0 {
 			m.correlation[f] = gain[f][unit]
@@ -51,17 +50,9 @@ func match(in *evaluate.Input) (matching, error) {
 	return m, nil
 }
 
-// unitColumns returns the columns, centred and of norm 1. A constant column becomes zero.
-func unitColumns(m *dense.Matrix) [][]float64 {
-	centered, columns := m.Centered(m.Statistics().Means), make([][]float64, m.Cols)
-	for j := range columns {
-		column := mat.Col(nil, j, centered)
-		if norm := math.Sqrt(kernel.Dot(column, column)); norm > 0 {
-			kernel.Scale(1/norm, column)
-		}
-		columns[j] = column
-	}
-	return columns
+// Correlations returns that of each column of a with each of b. It is 0 for a constant one.
+func Correlations(a, b mat.Matrix) *dense.Matrix {
+	return dense.Product(dense.From(a).UnitColumns(), true, dense.From(b).UnitColumns(), false)
 }
 
 func indicator(holds bool) float64 {

@@ -51,6 +51,7 @@ func (s Spec) CheckRanking(metric string) error {
 
 func (*reconstruction) measuresError() {}
 func (*prediction) measuresError()     {}
+func (*imputation) measuresError()     {}
 
 func (p *Protocol) metricsOf(c classifier) (names []string) {
 	if len(p.Labels) == 0 {
@@ -88,10 +89,20 @@ func (*Lines) metrics(views []string) []string {
 
 func (*Variance) metrics(views []string) (names []string) {
 	for _, view := range views {
-		names = append(names, "max."+view)
+		names = append(names, "max."+view, "total."+view)
 	}
 	return names
 }
+
+func (*imputation) metrics(views []string) []string {
+	names := []string{""}
+	for _, view := range views {
+		names = append(names, "view."+view)
+	}
+	return names
+}
+
+func (*sharingTest) metrics([]string) []string { return []string{"confirmed", "tested"} }
 
 func (*loglik) metrics([]string) []string {
 	names := []string{"log_partition", "exact", "effective_chains"}

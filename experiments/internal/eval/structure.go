@@ -22,16 +22,11 @@ type Structure struct {
 	Threshold float64 `option:"threshold" min:"0" max:"1" help:"the |correlation| that every factor needs for the run to count as solved"`
 }
 
-// structured is a model whose hidden units each reach some of the views.
-type structured interface {
-	Structure() (*models.Structure, error)
-}
-
 func (*Structure) checkRows(in *evaluate.Input) error { return checkPlanted(in) }
 
 // Check implements evaluate.Checker.
 func (*Structure) Check(_ context.Context, in *evaluate.Input) error {
-	m, ok := in.Model.(structured)
+	m, ok := in.Model.(models.Structured)
 	if !ok {
 		return fault.Inputf("a model of type %s has no structure to score; remove this evaluator, or use `latents`", in.Model.About().Kind.Name)
 	}
@@ -41,7 +36,7 @@ func (*Structure) Check(_ context.Context, in *evaluate.Input) error {
 
 // Evaluate implements Evaluator.
 func (e *Structure) Evaluate(_ context.Context, in *evaluate.Input) (*models.Findings, error) {
-	s, err := in.Model.(structured).Structure()
+	s, err := in.Model.(models.Structured).Structure()
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +56,7 @@ func (e *Structure) Evaluate(_ context.Context, in *evaluate.Input) (*models.Fin
 			"switches.f1": switches, "switches.exact": indicator(switches == 1),
 			"solved": indicator(switches == 1 && slices.Min(m.correlation) > e.Threshold),
 		},
-		Summary: []string{fmt.Sprintf("%s: F1 against the planted edges is %.3f from the gated norms, and %.3f from the switches.", in.Name, norms, switches)},
+		Summary: []string{fmt.Sprintf("%s: F1 against the planted edges is %.3f from the variance explained, and %.3f from the switches.", in.Name, norms, switches)},
 	}, nil
 }
 

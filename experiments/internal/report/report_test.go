@@ -97,7 +97,7 @@ func checkFigure(t *testing.T, base string) {
 }
 
 func TestUnitsAreGroupedAndDrawnOnOneScale(t *testing.T) {
-	on, strong, off := models.Link{Norm: 1, Connected: true}, models.Link{Norm: 5, Connected: true}, models.Link{}
+	on, strong, off := models.Link{Norm: 1, Variance: 0.1, Connected: true}, models.Link{Norm: 5, Variance: 0.5, Connected: true}, models.Link{}
 	found := &models.Findings{
 		Structure: &models.Structure{Views: []string{"a", "b"}, Links: [][]models.Link{{off, on}, {on, on}, {off, off}, {on, strong}}},
 		Filters: []models.Filters{
@@ -137,7 +137,7 @@ func TestExplainedSharesOfOrthogonalColumns(t *testing.T) {
 		Data:     &splits.Set{Train: &splits.Split{Views: []splits.Block{{Matrix: view}}}},
 	}
 	for unit, row := range explainedShares(r, []int{0, 1, 2, 3}) {
-		if want := []float64{0.9, 0.1, 0}[unit]; !(math.Abs(number(row, 1)-want) < 1e-12) {
+		if want := []float64{0.9, 0.1, 0}[unit]; !(math.Abs(number(row, 1)-want) < 0.005) { // The decoder has a slight ridge.
 			t.Errorf("unit %d explains %v, want %g", unit, row[1], want)
 		}
 	}

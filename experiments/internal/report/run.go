@@ -33,6 +33,7 @@ func WriteRun(dir string, run *Run) error {
 	structure, variance := drawStructure(out, r.Findings.Structure), drawVariance(out, &r)
 	latents, confusion := drawEach(out, &r, models.LatentsTable, drawLatents), drawEach(out, &r, models.ConfusionTable, drawConfusion)
 	labels, projection := drawLabelCurves(out, r.tables(models.LabelCurveTable)), drawProjection(out, &r)
+	columns, loadings := drawLoadings(out, &r)
 	heldOut, curves := drawHistory(out, &r)
 	switch {
 	case r.Status != "done":
@@ -43,11 +44,12 @@ func WriteRun(dir string, run *Run) error {
 		p.lead(&heldOut)
 	}
 	if p.Lead == nil {
-		p.lead(&brief, &structure, &labels, &projection, &curves)
+		p.lead(&brief, &variance, &structure, &labels, &projection, &curves)
 	}
 	p.Sections = []section{
-		{Title: "What it learned", Figures: slices.Concat(structure, variance, latents, projection, labels, confusion, filters)},
+		{Title: "What it learned", Figures: slices.Concat(variance, structure, latents, projection, labels, confusion, filters)},
 		{Title: "Against what is known of the rows", Figures: drawCovariates(out, r.Covariates)},
+		{Title: "What the " + r.noun() + "s mean", Tables: columns, Figures: loadings},
 		{Title: "Reconstructions and samples", Figures: drawGalleries(out, r.Galleries), Roomy: true},
 		{Title: "Training", Formula: r.Findings.Objective, Figures: slices.Concat(heldOut, curves)},
 		{Title: "Numbers", Tables: r.numbers()},

@@ -72,7 +72,7 @@ func (p pictures) groups(s *models.Structure, noun string) []group {
 			all[1].name, all[1].title = "live", "Live"
 		}
 		for _, unit := range byStrength(s) {
-			views := connected(s.Links[unit])
+			views := s.Reach(unit)
 			switch {
 			case !slices.ContainsFunc(views, func(v int) bool { return p.has(s.Views[v]) }):
 			case len(views) > 1:
@@ -96,22 +96,13 @@ func (p pictures) has(view string) bool {
 	return slices.ContainsFunc(p, func(f models.Filters) bool { return f.View == view })
 }
 
-func connected(links []models.Link) (views []int) {
-	for view, link := range links {
-		if link.Connected {
-			views = append(views, view)
-		}
-	}
-	return views
-}
-
-// byStrength lists the units, the largest gated weights first.
+// byStrength lists the units, the one that explains most first.
 func byStrength(s *models.Structure) []int {
 	units, strength := make([]int, len(s.Links)), make([]float64, len(s.Links))
 	for unit, links := range s.Links {
 		units[unit] = unit
 		for _, link := range links {
-			strength[unit] += link.Norm * link.Norm
+			strength[unit] += link.Variance
 		}
 	}
 	slices.SortStableFunc(units, func(a, b int) int { return cmp.Compare(strength[b], strength[a]) })

@@ -18,9 +18,9 @@ type subset struct {
 
 // subsetsOf sorts the units by their views: those with the most come first, and the dead ones last.
 func subsetsOf(s *models.Structure) (subsets []subset) {
-	keys, groups := groupBy(byStrength(s), func(unit int) string { return fmt.Sprint(connected(s.Links[unit])) })
+	keys, groups := groupBy(byStrength(s), func(unit int) string { return fmt.Sprint(s.Reach(unit)) })
 	for _, key := range keys {
-		subsets = append(subsets, subset{connected(s.Links[groups[key][0]]), groups[key]})
+		subsets = append(subsets, subset{s.Reach(groups[key][0]), groups[key]})
 	}
 	slices.SortFunc(subsets, func(a, b subset) int { return cmp.Or(len(b.views)-len(a.views), slices.Compare(a.views, b.views)) })
 	return subsets
@@ -40,15 +40,28 @@ func (g subset) name(views []string) string {
 	return strings.Join(names, " + ")
 }
 
-// mapOrder lists the units subset by subset, and says where each later subset starts, if they are few enough to mark.
+const mapNote = " Units that reach the same views stand together, and dead ones are left out."
+
+// mapOrder lists the live units subset by subset, or all if none is live, and says where each later subset starts, if they
+// are few enough to mark.
 func mapOrder(subsets []subset) (units, starts []int) {
 	for i, g := range subsets {
+		if i > 0 && g.views == nil {
+			break
+		}
 		if i > 0 && len(subsets) <= 16 {
 			starts = append(starts, len(units))
 		}
 		units = append(units, g.units...)
 	}
 	return units, starts
+}
+
+func unitNames(units []int) (names []string) {
+	for _, unit := range units {
+		names = append(names, spell(unit))
+	}
+	return names
 }
 
 // drawStructure draws the count of units for each subset of the views, and the map of units against views.
@@ -59,7 +72,7 @@ func drawStructure(out *folder, s *models.Structure) []figure {
 	subsets := subsetsOf(s)
 	norms := unitMap(s, subsets, "norm", 0, func(l models.Link) float64 { return l.Norm })
 	norms.name, norms.title = "structure", "Units against views"
-	norms.note = "The norm of each unit's gated weights in each view. Units that reach the same views stand together, the dead ones last."
+	norms.note = "The norm of each unit's gated weights in each view." + mapNote
 	figures := out.draw(norms)
 	if len(s.Views) > 1 {
 		figures = append(figures, out.draw(subsetCounts(s, subsets))...)
@@ -67,7 +80,7 @@ func drawStructure(out *folder, s *models.Structure) []figure {
 	if slices.ContainsFunc(slices.Concat(s.Links...), func(l models.Link) bool { return l.Gate != 0 && l.Gate != 1 }) {
 		gates := unitMap(s, subsets, "gate", 1, func(l models.Link) float64 { return l.Gate })
 		gates.name, gates.title = "switches", "Switches"
-		gates.note = "σ(s) for the same units. Weights can grow to make up for a low switch, so connections are read from the norms."
+		gates.note = "σ(s) for the same units. Weights can grow to make up for a low switch, so connections are read from the variance explained."
 		figures = append(figures, out.draw(gates)...)
 	}
 	return figures
@@ -76,10 +89,16 @@ func drawStructure(out *folder, s *models.Structure) []figure {
 func unitMap(s *models.Structure, subsets []subset, column string, top float64, value func(models.Link) float64) drawing {
 	units, starts := mapOrder(subsets)
 	d := drawing{header: []string{"position", "unit", "view", column}}
-	heat := chart.Heat{XLabel: "units, sorted", Rows: s.Views, Values: make([][]float64, len(s.Views)), Dividers: starts, Top: top}
-	for position, unit := range units {
+	heat := chart.Heat{XLabel: "unit", Columns: unitNames(units), Rows: s.Views, Values: make([][]float64, len(s.Views)), Dividers: starts, Top: top}
+	var all []int
+	for _, g := range subsets {
+		all = append(all, g.units...)
+	}
+	for position, unit := range all {
 		for view, link := range s.Links[unit] {
-			heat.Values[view] = append(heat.Values[view], value(link))
+			if position < len(units) {
+				heat.Values[view] = append(heat.Values[view], value(link))
+			}
 			d.rows = append(d.rows, []any{position, unit, s.Views[view], value(link)})
 		}
 	}

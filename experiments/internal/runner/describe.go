@@ -55,6 +55,7 @@ func (r *run) describe(fitted models.Model) error {
 			}
 		}
 	}
+	findings.Tables = append(findings.Tables, r.loadingsTable(findings)...)
 	r.add(findings)
 	return nil
 }

@@ -47,8 +47,14 @@ func encodeRows(ctx context.Context, model models.Model, rows *dataset.Data) (*d
 	return x, nil
 }
 
+// PlantedKey is the array of features.npz that has each feature's correlations with a generator's factors.
+const PlantedKey = "planted"
+
 func (r *run) writeFeatures() error {
 	a := store.New()
+	if train := r.data.Train; train.Latents != nil && r.findings.Structure != nil {
+		a.Put(PlantedKey, eval.Correlations(r.encoded[train], train.Latents))
+	}
 	for _, s := range encodedSplits(r.data) {
 		a.Put(s.name, r.encoded[s.Split])
 		if s.Labels != nil {
@@ -64,7 +70,7 @@ func (r *run) writeFeatures() error {
 			}
 		}
 	}
-	return a.Write(r.folder.Path(featuresFile))
+	return a.Write(r.folder.Path(FeaturesFile))
 }
 
 // putLabels stores labels as the input had them, as whole numbers or as text. A row without one has -1 or "".

@@ -14,7 +14,10 @@ func (r *run) checkEvaluators(ctx context.Context, model models.Model) error {
 }
 
 func (r *run) evaluate(ctx context.Context, model models.Model) error {
-	outcome, err := eval.Run(ctx, r.file.Evaluate, r.evaluatorsInput(model))
+	in := r.evaluatorsInput(model)
+	specs, note := eval.WithSharing(r.file.Evaluate, in, r.findings.Structure)
+	r.add(&models.Findings{Summary: note})
+	outcome, err := eval.Run(ctx, specs, in)
 	r.add(outcome.Findings)
 	r.classifiers = outcome.Classifiers
 	return fault.Under("evaluate", err)

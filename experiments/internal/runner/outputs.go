@@ -22,8 +22,8 @@ const (
 	resultFile     = "result.json"
 	historyFile    = "history.csv"
 	modelFile      = store.ModelFile
-	featuresFile   = "features.npz"
-	structureFile  = "structure.csv"
+	FeaturesFile   = "features.npz"
+	StructureFile  = "structure.csv"
 	checkpointFile = "checkpoint.npz"
 	tablesFolder   = "tables"
 )
@@ -107,10 +107,10 @@ func (r *run) writeStructure() error {
 	var rows [][]any
 	for unit, links := range s.Links {
 		for view, link := range links {
-			rows = append(rows, []any{unit, s.Views[view], link.Gate, link.Norm, link.Connected})
+			rows = append(rows, []any{unit, s.Views[view], link.Gate, link.Norm, link.Connected, link.Variance})
 		}
 	}
-	return store.WriteTable(r.folder.Path(structureFile), []string{"unit", "view", "gate", "norm", "connected"}, rows)
+	return store.WriteTable(r.folder.Path(StructureFile), []string{"unit", "view", "gate", "norm", "connected", "variance"}, rows)
 }
 
 func (r *run) writeTables() error {

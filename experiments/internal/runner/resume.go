@@ -62,7 +62,7 @@ func listOutputs(dir string) (files []string) {
 func (r *Result) LostOutput() string {
 	files := r.Files
 	if files == nil { // Older results list none.
-		files = []string{modelFile, featuresFile, historyFile}
+		files = []string{modelFile, FeaturesFile, historyFile}
 	}
 	for _, name := range files {
 		if info, err := os.Stat(filepath.Join(r.Dir, name)); err != nil || info.Size() == 0 {

@@ -140,27 +140,24 @@ func TestBadStudiesAreRefusedBeforeAnythingStarts(t *testing.T) {
 	}
 }
 
-func TestStructureIsComparedAcrossSeeds(t *testing.T) {
+func TestOnlyRealStructureIsStable(t *testing.T) {
 	w := newWorkspace(t, `
-data: {generate: {type: planted, views: 2, rows: 50, test: 0}}
-model: {type: dwh, hidden: 3}
-train: {epochs: 0}
+data: {generate: {type: planted, views: 2, factors: gaussian, rows: 100, test: 0}}
+model: {type: gfa}
 output: {report: false}
+variants:
+  - {name: real}
+  - {name: noise, set: ["data.generate.loading=1e-9", "model={type: dwh, hidden: 3}", "train.epochs=20"]}
 sweep: [{key: seed, values: [1, 2]}]
 `)
 	w.start("out").exits(0)
-	// Of three units, one reaches both views in either seed, and one the first alone.
-	for seed, connected := range map[string]string{"1": "111000", "2": "101111"} {
-		text := "unit,view,gate,norm,connected\n"
-		for i, c := range connected {
-			text += string(rune('0'+i/2)) + ",v" + string(rune('1'+i%2)) + ",1,1," + string(c) + "\n"
+	for _, row := range w.table("out/summary.csv", "metric", "stability") {
+		if want := map[string]float64{"real": 1, "noise": 0}[row["variant"]]; number(row["mean"]) != want {
+			t.Errorf("want %g in %v", want, row)
 		}
-		w.write("out/runs/base_seed="+seed+"/structure.csv", text)
 	}
-	w.start("out", "-resume").exits(0)
-	stability, shared := w.table("out/summary.csv", "metric", "stability")[0], w.table("out/stability.csv", "views", "v1+v2")[0]
-	if math.Abs(number(stability["mean"])-2.0/3) > 1e-12 || shared["mean"] != "1.5" {
-		t.Errorf("stability %v, shared units %v", stability, shared)
+	if shared := w.table("out/stability.csv", "views", "v1+v2"); len(w.table("out/summary.csv", "metric", "stability")) != 2 || shared[0]["mean"] != "1" {
+		t.Errorf("shared units: %v", shared)
 	}
 }
 
