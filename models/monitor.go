@@ -73,7 +73,9 @@ func (j *Job) heldOut() (learning, held *dataset.Data, err error) {
 	n := j.Data.Len()
 	count := min(max(n/usualAside, min(n/scarceAside, fewAside)), mostAside)
 	if count == 0 {
-		return nil, nil, fault.Inputf("%d rows are too few to set some aside for validation; give validation rows, or train.epochs and no monitor", n)
+		// scikit-learn's checks of an estimator look for the words "1 sample".
+		return nil, nil, fault.Inputf("%d sample(s) are too few to set some aside for validation, which takes %d; "+
+			"give validation rows, or train.epochs and no monitor", n, scarceAside)
 	}
 	order := j.Stream.Fork("aside").Rand().Perm(n)
 	slices.Sort(order[:count])

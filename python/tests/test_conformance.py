@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.utils.estimator_checks import check_estimator
+from sklearn.utils.estimator_checks import check_estimator, check_fit2d_1sample
 
 from harmonium import RBM, SAMVH, SparseCoding
 
@@ -28,6 +28,10 @@ def test_check_estimator(kind):
     # scikit-learn skips this check unless SciPy is set to take other libraries' arrays.
     assert exceptions.keys() <= {"check_array_api_input"}, exceptions
     assert len(checks) > 40
+
+
+def test_a_default_rbm_refuses_one_row_as_scikit_learn_expects():
+    check_fit2d_1sample("RBM", RBM())  # Unlike those above, it sets rows aside to choose when to stop.
 
 
 @pytest.mark.parametrize("kind", KINDS)
