@@ -93,6 +93,13 @@ class _Model(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator): 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model_")
 
+    @property
+    def loadings_(self) -> pd.DataFrame:
+        """The columns behind each unit, the heaviest first: a row for each ``unit``, ``view`` and ``column``."""
+        check_is_fitted(self)
+        # The command writes none if every unit is dead, or the views hold pictures.
+        return self.tables_.get("loadings", pd.DataFrame(columns=["unit", "view", "column", "weight"]))
+
     def fit(self: Self, X: Any, y: Any = None) -> Self:
         """Learn from a matrix, a data frame or an AnnData, or from a dict, a list or a MuData of such views.
 
@@ -138,6 +145,15 @@ class _Model(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator): 
                 for name in self.views_
             }
         return self._like_training(views, features.rows)
+
+    def impute(self, X: Any) -> Any:
+        """Return X in the form of the training data, with its missing cells and views filled in."""
+        check_is_fitted(self)
+        filled = {name: self._apply("impute", X, f"-target={name}") for name in self.views_}
+        rows = next(iter(filled.values()))[1]
+        if rows is None and isinstance(X, pd.DataFrame):
+            rows = X.index
+        return self._like_training({name: values for name, (values, _) in filled.items()}, rows)
 
     def _settings(self) -> dict[str, Any]:
         """Return the overrides for training."""

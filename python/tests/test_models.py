@@ -55,6 +55,8 @@ def test_codes_are_optimal_and_decode_with_names(frames):
     decoded = model.inverse_transform(codes)
     assert decoded.columns.equals(frame.columns)
     assert_allclose(decoded, codes @ atoms, atol=1e-9)
+    gaps = frame.iloc[:3].assign(NA=np.nan)
+    assert_allclose(model.impute(gaps), gaps.assign(NA=model.transform(gaps) @ atoms[:, 0]), atol=1e-9)
     assert not hasattr(model, "sample") and not hasattr(model, "score_samples")
 
 
@@ -67,6 +69,18 @@ def test_outputs_are_in_the_units_and_the_form_of_the_input(frames):
     predicted = model.predict_view(X, "protein")
     assert list(predicted) == ["CD4", "CD8", "-x"]
     assert ((predicted["CD4"].to_numpy() - X["CD4"]) ** 2).mean() < 0.5 * X["CD4"].var()
+
+
+def test_imputing_keeps_what_is_known_and_beats_the_mean(frames):
+    model = SAMVH(2, config={"model.hidden_unit": "gaussian"}, random_state=1).fit(frames)
+    rna, protein = frames.values()
+    gaps = np.eye(*rna.shape, dtype=bool)
+    filled = model.impute({"rna": rna.mask(gaps)})
+    assert_allclose(filled["rna"].mask(gaps), rna.mask(gaps), atol=1e-6)
+    assert filled["rna"].notna().all(axis=None) and filled["protein"].index.equals(protein.index)
+    assert ((filled["protein"] - protein) ** 2).mean().max() < 0.5 * protein.var().min()
+    heaviest = model.loadings_.query("view == 'rna'")
+    assert set(heaviest["column"]) == set(rna.columns)
 
 
 def test_an_estimator_gives_the_bits_of_the_same_config(frames, tmp_path):
