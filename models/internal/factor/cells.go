@@ -148,10 +148,8 @@ func (f *Fit) expandCounts(columnMoments *dense.Matrix, step float64) {
 					continue
 				}
 				doubt := max(square-eta*eta, 0)
-				mean, weight := view.family.moments(offset+eta, doubt)
-				if view.family == Poisson && x > 2*mean { // The tangent of exp would overshoot, so take the chord to log x.
-					weight = (x - mean) / math.Log(x/mean)
-				}
+				mean, _ := view.family.moments(offset+eta, doubt)
+				weight := view.family.weight(x, offset+eta, doubt)
 				target := weight*eta + x - mean
 				move(&row(f.weights, i)[view.from+n], weight)
 				move(&row(f.targets, i)[first+n], target)

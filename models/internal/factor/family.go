@@ -33,6 +33,25 @@ func (f Family) moments(eta, doubt float64) (mean, slope float64) {
 // flattening is κ in MacKay's approximation of the mean of σ(η) under a normal doubt, σ(κη).
 func flattening(doubt float64) float64 { return 1 / math.Sqrt(1+math.Pi*doubt/8) }
 
+// weight returns the curvature of a count's quadratic expansion: twice the rate at which doubt lowers logMass. With that, the
+// updates of the means and of the variances climb the same bound. A binomial's is in proportion to its entropy.
+func (f Family) weight(x, eta, doubt float64) float64 {
+	if f == Poisson {
+		mean := math.Exp(eta + doubt/2)
+		if x > mean+farOut*math.Sqrt(mean+1) { // The tangent of exp would overshoot, so take the chord to log x.
+			return (x - mean) / math.Log(x/mean)
+		}
+		return mean
+	}
+	k := flattening(doubt)
+	size := math.Abs(k * eta)
+	odds := math.Exp(-size)
+	return float64(f) * math.Pi / 8 * k * (math.Log1p(odds) + size*odds/(1+odds))
+}
+
+// farOut is the number of standard deviations by which a count lies above its mean only while a fit is far from done.
+const farOut = 6
+
 // logMass returns log p(x | η), averaged likewise, without logBase(x).
 func (f Family) logMass(x, eta, doubt float64) float64 {
 	switch f {

@@ -185,21 +185,6 @@ func (f *Fit) updateColumns() (bound float64) {
 	return bound
 }
 
-// A factor is left out of a row that lacks the views from which it is known: one whose cells give it less than
-// faintPrecision, and less than faintShare of what other rows' do. It would be free there to stand for any structure that the
-// other factors have missed, and the missing views would then be predicted from that, worse than by their means.
-const faintShare, faintPrecision = 0.25, 10
-
-// leftOut returns the number of rows that a factor is left out of. It has its prior's variance there.
-func (f *Fit) leftOut(j int) (rows float64) {
-	for g := range f.rows.groups() {
-		if f.rows.variance(g, j) == 0 {
-			rows += f.rows.size(g)
-		}
-	}
-	return rows
-}
-
 // updateRows sets the factors, and returns their part of the bound with the cells' terms in η.
 func (f *Fit) updateRows(columnMoments *dense.Matrix) (bound float64) {
 	k, scaled := f.columns.means.Cols, f.columns.means.Clone()
@@ -207,11 +192,8 @@ func (f *Fit) updateRows(columnMoments *dense.Matrix) (bound float64) {
 		floats.Scale(scale, row(scaled, d))
 	}
 	linear, precisions := dense.Product(f.targets, false, scaled, false), dense.Product(f.weights, false, columnMoments, false)
-	var fixed []int            // the places of the variances that are 0
-	best := make([]float64, k) // the most that any row knows of each factor
-	for at := range f.rows.groups() * k {
-		best[at%k] = max(best[at%k], precisions.At(at/k, at%k*(k+1)))
-	}
+	var fixed []int // the places of the variances that are 0
+	isFaint := f.faint(columnMoments)
 	for g := range f.rows.groups() {
 		p, own := row(precisions, g), f.rows.of(linear, g)
 		for i := range own.Rows { // Condition on the constant.
@@ -219,7 +201,7 @@ func (f *Fit) updateRows(columnMoments *dense.Matrix) (bound float64) {
 			floats.Sub(row(own, i), p[:k])
 		}
 		for j := range k {
-			if known := p[j*k+j]; j == 0 || known < min(faintShare*best[j], faintPrecision) {
+			if j == 0 || isFaint(g, j) {
 				fixed = append(fixed, (g*k+j)*k+j)
 				for n := range k {
 					p[j*k+n], p[n*k+j] = 0, 0

@@ -79,7 +79,7 @@ func TestPlantedFactorsAndTheirViewsAreFound(t *testing.T) {
 		"a few gaps":   {rows: 300, widths: []int{20, 20, 20}, loading: 4, gaps: 0.15},
 		"many gaps":    {rows: 300, widths: []int{40, 40}, loading: 5, gaps: 0.6},
 		"absent views": {rows: 300, widths: []int{20, 20, 20}, loading: 4, absentViews: 0.25},
-		"counts":       {rows: 300, widths: []int{40, 60}, families: []Family{Gaussian, 1}, loading: 3.5, gaps: 0.05},
+		"counts":       {rows: 300, widths: []int{20, 60, 60}, families: []Family{Gaussian, 1, Poisson}, loading: 3.5, gaps: 0.05},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := converge(t, l.plant(random.New(1).Rand()), usual)
