@@ -1,22 +1,13 @@
-# A recipe for planted factors that are Gaussian: Gaussian hidden units, weight decay to pin the scale of W, and a price for each open switch.
+# Planted factors that are Gaussian: SA-MVH with Gaussian hidden units and every other default, beside group factor analysis.
 data:
   generate: {type: planted, factors: gaussian}
-model:
-  type: sa-mvh
-  hidden_unit: gaussian
-  switch_start: 0
-  start_sd: 0.1
-  penalties:
-    - {type: l2, of: W, weight: 0.1}
-    - {type: gate-cost, weight: 0.25, start: 0.2}
-train:
-  optimizer: {rate: 0.005, rates: [{of: s, rate: 0.03}]}
+model: {type: sa-mvh, hidden_unit: gaussian}
 evaluate: [structure, latents]
 variants:
-  - {name: 3-views, set: [data.generate.views=3, model.hidden=10]}
-  - {name: 4-views, set: [data.generate.views=4, model.hidden=20]}
-  - {name: 5-views, set: [data.generate.views=5, model.hidden=40]}
+  - {name: sa-mvh}
+  - {name: gfa, set: [model.type=gfa]}
 sweep:
+  - {key: data.generate.views, values: [3, 4, 5]}
   - {key: seed, range: [1001, 1005]}
 summary:
-  metrics: [structure.f1, structure.switches.f1, latents.mean, stability]
+  metrics: [structure.f1, units.dead, latents.mean, stability]
