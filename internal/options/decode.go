@@ -130,8 +130,12 @@ func (d *Decoder) decodeList(n *Node, f Field, path string) {
 	}
 }
 
-// keyNoter is a struct of options that needs to tell a default from the same value given.
-type keyNoter interface{ Given(key string) }
+// keyNoter is a struct of options that needs to tell a default from the same value given. An option that it says is still open
+// is not encoded, so that it stays so.
+type keyNoter interface {
+	Given(key string)
+	IsOpen(key string) bool
+}
 
 func (d *Decoder) decodeMap(n *Node, f Field, path string) {
 	before := len(d.errs)

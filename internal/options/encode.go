@@ -82,6 +82,9 @@ func (f Field) encodeMap() *yaml.Node {
 		m.Content = append(m.Content, plain(TypeKey), quotable(s.Choice.Name()))
 	}
 	for _, option := range s.Fields {
+		if owner, ok := option.owner.Addr().Interface().(keyNoter); ok && owner.IsOpen(option.Key) {
+			continue
+		}
 		if value := option.encode(); value != nil && !option.Ignored {
 			m.Content = append(m.Content, plain(option.Key), value)
 		}

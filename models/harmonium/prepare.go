@@ -22,6 +22,7 @@ func (o *Options) Prepare(job *models.Job) (models.Trainer, error) {
 	if o.suitsFactors() {
 		o.Solver = optim.Solvers.Default(variationalName)
 	}
+	o.hasSolver = true
 	if solver, ok := o.Solver.Part.(*Variational); ok {
 		return o.prepareFactors(job, solver)
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"reflect"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -55,10 +56,18 @@ func (o *Options) isFactorModel() bool {
 // Given tells the options that a config has a key. It is for the reader of configs.
 func (o *Options) Given(key string) { o.hasSolver = o.hasSolver || key == "solver" }
 
+// IsOpen reports whether a key's default has yet to be settled, so that a config should leave it out. It is for their writer.
+func (o *Options) IsOpen(key string) bool {
+	if _, isGaussian := o.HiddenUnit.Part.(*layers.Gaussian); key != "solver" || !isGaussian || o.name != samvhName || o.hasSolver {
+		return false
+	}
+	return reflect.DeepEqual(o.Solver, newOptions(o.name, 0).Solver)
+}
+
 // suitsFactors reports whether the variational solver is the default: for switches on Gaussian hidden units, unless the
 // options speak of training by chains in any way.
 func (o *Options) suitsFactors() bool {
-	if _, ok := o.HiddenUnit.Part.(*layers.Gaussian); !ok || o.name != samvhName || o.hasSolver || !slices.Contains(namedFeatures, o.Features) {
+	if !o.IsOpen("solver") || !slices.Contains(namedFeatures, o.Features) {
 		return false
 	}
 	for _, view := range o.Views {

@@ -18,7 +18,7 @@ func WriteRun(dir string, run *Run) error {
 	r.Findings, r.Data = cmp.Or(r.Findings, &models.Findings{}), cmp.Or(r.Data, &splits.Set{})
 	p := &page{
 		Title: cmp.Or(r.Name, "Run"), Subtitle: r.describe(), Reason: r.Reason,
-		Summary: listOf(r.Findings.Summary, 8), Facts: slices.Clone(r.Facts), Config: r.Config,
+		Facts: slices.Clone(r.Facts), Config: r.Config,
 	}
 	p.judge(r.Status, r.Findings.Warnings)
 	p.condemn(r.Status, r.Findings.Verdicts, "Finished, but the model is of no use as it is")
@@ -33,7 +33,8 @@ func WriteRun(dir string, run *Run) error {
 	structure, variance := drawStructure(out, r.Findings.Structure), drawVariance(out, &r)
 	latents, confusion := drawEach(out, &r, models.LatentsTable, drawLatents), drawEach(out, &r, models.ConfusionTable, drawConfusion)
 	labels, projection := drawLabelCurves(out, r.tables(models.LabelCurveTable)), drawProjection(out, &r)
-	columns, loadings := drawLoadings(out, &r)
+	columns, loadings, meaning := drawLoadings(out, &r)
+	p.Summary = listOf(slices.Concat(r.Findings.Summary, meaning), 8)
 	heldOut, curves := drawHistory(out, &r)
 	switch {
 	case r.Status != "done":

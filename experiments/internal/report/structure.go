@@ -16,9 +16,9 @@ type subset struct {
 	units []int // the strongest first
 }
 
-// subsetsOf sorts the units by their views: those with the most come first, and the dead ones last.
-func subsetsOf(s *models.Structure) (subsets []subset) {
-	keys, groups := groupBy(byStrength(s), func(unit int) string { return fmt.Sprint(s.Reach(unit)) })
+// subsetsOf sorts some units by their views: those with the most come first, and the dead ones last.
+func subsetsOf(s *models.Structure, units []int) (subsets []subset) {
+	keys, groups := groupBy(units, func(unit int) string { return fmt.Sprint(s.Reach(unit)) })
 	for _, key := range keys {
 		subsets = append(subsets, subset{s.Reach(groups[key][0]), groups[key]})
 	}
@@ -69,7 +69,7 @@ func drawStructure(out *folder, s *models.Structure) []figure {
 	if s == nil || len(s.Links) == 0 || len(s.Views) == 0 {
 		return nil
 	}
-	subsets := subsetsOf(s)
+	subsets := subsetsOf(s, byStrength(s))
 	norms := unitMap(s, subsets, "norm", 0, func(l models.Link) float64 { return l.Norm })
 	norms.name, norms.title = "structure", "Units against views"
 	norms.note = "The norm of each unit's gated weights in each view." + mapNote

@@ -35,8 +35,11 @@ func drawVariance(out *folder, r *Run) []figure {
 	heat := chart.Heat{XLabel: noun, Values: make([][]float64, len(d.header)-1), Labels: make([][]string, len(d.header)-1), Percent: true}
 	units := spread(len(d.rows), len(d.rows))
 	if s != nil {
-		units, heat.Dividers = mapOrder(subsetsOf(s))
-		d.note += mapNote
+		strongest := byStrength(s)
+		units, heat.Dividers = mapOrder(subsetsOf(s, strongest[:min(len(strongest), numberedUnits)]))
+		if d.note += mapNote; len(strongest) > numberedUnits && s.Reach(strongest[numberedUnits]) != nil {
+			d.note += fmt.Sprintf(" These are the %d strongest.", numberedUnits)
+		}
 	}
 	heat.Columns = unitNames(units)
 	for view := range heat.Values {
@@ -67,8 +70,12 @@ func drawVariance(out *folder, r *Run) []figure {
 	return out.draw(d)
 }
 
-// labelledShare rounds to 1%.
-const labelledShare = 0.005
+const (
+	// labelledShare rounds to 1%.
+	labelledShare = 0.005
+	// numberedUnits is how many columns of a map have room for their units' numbers and shares.
+	numberedUnits = 16
+)
 
 // varianceSample picks the training rows to estimate from. It is nil unless each feature is one unit, and the work is small.
 func (r *Run) varianceSample() []int {

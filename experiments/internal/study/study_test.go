@@ -143,11 +143,11 @@ func TestBadStudiesAreRefusedBeforeAnythingStarts(t *testing.T) {
 func TestOnlyRealStructureIsStable(t *testing.T) {
 	w := newWorkspace(t, `
 data: {generate: {type: planted, views: 2, factors: gaussian, rows: 100, test: 0}}
-model: {type: gfa}
+model: {type: sa-mvh, hidden_unit: gaussian}
 output: {report: false}
 variants:
   - {name: real}
-  - {name: noise, set: ["data.generate.loading=1e-9", "model={type: dwh, hidden: 3}", "train.epochs=20"]}
+  - {name: noise, set: ["data.generate.loading=1e-9", "model.hidden_unit=bernoulli", "model.hidden=3", "train.epochs=20"]}
 sweep: [{key: seed, values: [1, 2]}]
 `)
 	w.start("out").exits(0)
