@@ -40,7 +40,7 @@ func init() {
 // Price, and where it is negative the link's weights are 0.
 type Variational struct {
 	Price     float64 `option:"price" help:"the evidence, in nats, that a unit must have in a view for its switch to open" min:"0"`
-	Tolerance float64 `option:"tolerance" help:"stop once a step gains less than this many nats for each factor" min:"0"`
+	Tolerance float64 `option:"tolerance" help:"stop once a step gains less than this many nats for each factor, or for every 20,000 cells if those are more" min:"0"`
 }
 
 // Loss implements optim.Solver, and refuses: this solver follows no gradient.

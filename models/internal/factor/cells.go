@@ -147,13 +147,11 @@ func (f *Fit) expandCounts(columnMoments *dense.Matrix, step float64) {
 				if math.IsNaN(x) {
 					continue
 				}
-				doubt := max(square-eta*eta, 0)
-				mean, _ := view.family.moments(offset+eta, doubt)
-				weight := view.family.weight(x, offset+eta, doubt)
+				logMass, mean, weight := view.family.expansion(x, offset+eta, max(square-eta*eta, 0))
 				target := weight*eta + x - mean
 				move(&row(f.weights, i)[view.from+n], weight)
 				move(&row(f.targets, i)[first+n], target)
-				constants[i] += view.family.logMass(x, offset+eta, doubt) - target*eta + weight*square/2
+				constants[i] += logMass - target*eta + weight*square/2
 			}
 		})
 	}

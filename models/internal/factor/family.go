@@ -33,36 +33,36 @@ func (f Family) moments(eta, doubt float64) (mean, slope float64) {
 // flattening is κ in MacKay's approximation of the mean of σ(η) under a normal doubt, σ(κη).
 func flattening(doubt float64) float64 { return 1 / math.Sqrt(1+math.Pi*doubt/8) }
 
-// weight returns the curvature of a count's quadratic expansion: twice the rate at which doubt lowers logMass. With that, the
-// updates of the means and of the variances climb the same bound. A binomial's is in proportion to its entropy.
-func (f Family) weight(x, eta, doubt float64) float64 {
+// expansion returns a count's logMass and mean, both averaged as in moments, and the curvature of its quadratic expansion: twice the rate at which doubt lowers
+// logMass. With that, the updates of the means and of the variances climb the same bound. A binomial's is in proportion to its entropy.
+func (f Family) expansion(x, eta, doubt float64) (logMass, mean, weight float64) {
 	if f == Poisson {
-		mean := math.Exp(eta + doubt/2)
-		if x > mean+farOut*math.Sqrt(mean+1) { // The tangent of exp would overshoot, so take the chord to log x.
-			return (x - mean) / math.Log(x/mean)
+		mean = math.Exp(eta + doubt/2)
+		if weight = mean; x > mean+farOut*math.Sqrt(mean+1) { // The tangent of exp would overshoot, so take the chord to log x.
+			weight = (x - mean) / math.Log(x/mean)
 		}
-		return mean
+		return x*eta - mean, mean, weight
 	}
-	k := flattening(doubt)
+	trials, k := float64(f), flattening(doubt)
 	size := math.Abs(k * eta)
-	odds := math.Exp(-size)
-	return float64(f) * math.Pi / 8 * k * (math.Log1p(odds) + size*odds/(1+odds))
+	odds := math.Exp(-size) // of the less likely value
+	rest, rare := math.Log1p(odds), odds/(1+odds)
+	if mean = trials * rare; eta > 0 {
+		mean = trials - mean
+	}
+	return x*eta - trials*(max(eta, 0)+rest/k), mean, trials * math.Pi / 8 * k * (rest + size*rare)
 }
 
 // farOut is the number of standard deviations by which a count lies above its mean only while a fit is far from done.
 const farOut = 6
 
-// logMass returns log p(x | η), averaged likewise, without logBase(x).
-func (f Family) logMass(x, eta, doubt float64) float64 {
-	switch f {
-	case Gaussian:
-		return -((x-eta)*(x-eta) + doubt) / 2
-	case Poisson:
-		return x*eta - math.Exp(eta+doubt/2)
+// logMass returns log p(x | η), without logBase(x).
+func (f Family) logMass(x, eta float64) float64 {
+	if f == Gaussian {
+		return -(x - eta) * (x - eta) / 2
 	}
-	k := flattening(doubt)
-	softplus := max(k*eta, 0) + math.Log1p(math.Exp(-math.Abs(k*eta)))
-	return x*eta - float64(f)*softplus/k
+	logMass, _, _ := f.expansion(x, eta, 0)
+	return logMass
 }
 
 func (f Family) logBase(x float64) float64 {

@@ -142,7 +142,7 @@ const (
 	// growingSlack loosens the tolerance while more factors may come.
 	growingSlack = 30
 	// Beyond this many cells for each factor, the tolerance grows with them.
-	manyCells = 1e5
+	manyCells = 2e4
 )
 
 func (f *Fit) tolerance() float64 {

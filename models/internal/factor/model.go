@@ -132,7 +132,7 @@ func (p *Posterior) logJoint(z []float64) (total float64) {
 	total -= mat.Inner(vector, p.Precision, vector) / 2
 	for d, x := range p.cells {
 		if !math.IsNaN(x) {
-			total += p.Families[d].logMass(x, p.eta[d], 0)
+			total += p.Families[d].logMass(x, p.eta[d])
 		}
 	}
 	return total
