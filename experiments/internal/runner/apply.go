@@ -153,7 +153,8 @@ func (s *Saved) Preprocess(ctx context.Context, given map[string]splits.Block) (
 	}
 	if _, infers := s.Model.(models.Predictor); !infers && len(given) < len(s.Names()) {
 		if err := s.Model.Accepts(rows); err != nil {
-			return nil, fault.Inputf("%w; each view is given as -view NAME=FILE", err)
+			lacking := slices.DeleteFunc(slices.Clone(s.Names()), func(name string) bool { _, isGiven := given[name]; return isGiven })
+			return nil, fault.Inputf("%w; add -view %s=FILE", err, strings.Join(lacking, "=FILE -view "))
 		}
 	}
 	return rows, rows.Validate()
