@@ -65,6 +65,12 @@ func TestTheInpaintStarterTakesAMaskOrTransparency(t *testing.T) {
 	if rms := d.distance("run/reconstructed/image/spoilt.png", clean); rms > 6 || d.distance("masked.png", clean) != rms {
 		t.Errorf("the picture is off by %.1f levels, and by %.1f from the saved model", rms, d.distance("masked.png", clean))
 	}
+	turned := d.writePicture("turned.png", 40, 32)
+	d.succeed("impute -model run -o imputed.png -view", "image={path: spoilt.png, mask: mask.png}")
+	d.succeed("impute -model run -o other.png -view image=turned.png")
+	if d.read("imputed.png") != d.read("masked.png") || d.distance("other.png", turned) > 0 {
+		t.Error("impute differs from reconstruct, or changes a picture of another shape")
+	}
 	d.succeed("reconstruct -model run -view image=clean.png -o whole.png")
 	if d.distance("whole.png", clean) > 0 {
 		t.Error("a picture with no gaps was changed, perhaps under the training picture's mask")

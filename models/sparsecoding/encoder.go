@@ -72,7 +72,7 @@ func pursuedBy(method optim.CodeMethod, objective objectives.SparseCoding) objec
 }
 
 // newEncoder returns the coder for use after training.
-func (m *Model) newEncoder() *coder {
+func (m *Model) newEncoder(solved *tally) *coder {
 	e := m.options.encoder()
 	method := e.Solver.Part
 	if omp, ok := method.(*optim.OMP); ok && omp.Error == 0 {
@@ -81,14 +81,14 @@ func (m *Model) newEncoder() *coder {
 	}
 	objective := m.objective()
 	objective.Beta *= cmp.Or(e.BetaFactor, 1)
-	c := newCoder(objective, method, m.atoms, &m.encoded)
+	c := newCoder(objective, method, m.atoms, solved)
 	c.refit = e.Refit
 	return c
 }
 
 // encoder returns what overwrites codes with those of some rows, after training.
 func (m *Model) encoder(ctx context.Context) func(codes, x *dense.Matrix) error {
-	c := m.newEncoder()
+	c := m.newEncoder(&m.encoded)
 	return func(codes, x *dense.Matrix) error {
 		if m.design.Patches != nil { // The last patches' codes are still there, and would be a poor start.
 			codes.Clear()

@@ -1,6 +1,7 @@
 package sparsecoding
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -24,6 +25,8 @@ const (
 	offsetKey     = "c"
 	betaKey       = "sparse.beta"
 	objectiveKey  = "sparse.objective"
+	sharesKey     = "sparse.explained"
+	slopesKey     = "sparse.slopes"
 	unitPixelsKey = "sparse.unit_pixels"
 )
 
@@ -38,6 +41,9 @@ type Model struct {
 	offset  []float64 // nil if there is none
 	encoded tally     // of every Encode so far
 	anyAtom bool      // whether one of those codes was not 0
+
+	learned   *dense.Matrix // the rows that the structure is yet to be measured on
+	explained *explanation
 
 	unitPixels bool // it learned from pictures that run from 0 to 1
 }
@@ -114,9 +120,18 @@ func (m *Model) Decompose(ctx context.Context, data *dataset.Data) (codes, resid
 	return codes, r.As(m.atoms.Precision()), nil
 }
 
-// Describe returns the objective, and each view's share of the atoms.
+// Describe returns the objective, each view's share of the atoms, and any structure.
 func (m *Model) Describe() (*models.Findings, error) {
-	return &models.Findings{Objective: m.formula(), Noun: "atom", Filters: m.design.Filters(m.atoms)}, nil
+	f := &models.Findings{Objective: m.formula(), Noun: "atom", Filters: m.design.Filters(m.atoms)}
+	if !m.hasStructure() {
+		return f, nil
+	}
+	s, err := m.Structure()
+	if err != nil {
+		return nil, err
+	}
+	f.Add(s.Findings("atoms"))
+	return f, nil
 }
 
 // Audit says how exactly the rows encoded so far were solved, and warns of any that were not.
@@ -145,6 +160,13 @@ func (m *Model) Store(archive *models.Archive) error {
 	if m.unitPixels {
 		a.PutInt(unitPixelsKey, 1)
 	}
+	if m.hasStructure() {
+		if err := m.explain(); err != nil {
+			return err
+		}
+		a.Put(sharesKey, m.explained.shares)
+		a.Put(slopesKey, m.explained.slopes)
+	}
 	return m.design.Store(a)
 }
 
@@ -168,5 +190,9 @@ func (o *Options) Load(info *models.Info, archive *models.Archive) (models.Model
 		}
 	}
 	m.atoms, m.unitPixels = atoms.As(m.design.Precision), a.Has(unitPixelsKey)
-	return m, o.checkEncoder()
+	if m.hasStructure() {
+		m.explained = m.newExplanation()
+		err = cmp.Or(a.Fill(m.explained.shares, sharesKey), a.Fill(m.explained.slopes, slopesKey))
+	}
+	return m, cmp.Or(err, o.checkEncoder())
 }

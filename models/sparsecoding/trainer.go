@@ -78,7 +78,7 @@ func newTrainer(m *Model, x *dense.Matrix, stream *random.Stream) (_ *trainer, e
 	if err := t.pursue(t.objective); err != nil || o.Encoder == nil {
 		return t, err
 	}
-	return t, m.newEncoder().bind(1)
+	return t, m.newEncoder(new(tally)).bind(1)
 }
 
 // Schedule implements models.Trainer.
@@ -144,7 +144,10 @@ func (t *trainer) stepOnAll(ctx context.Context, epoch int) error {
 	if _, err := t.redraw(epoch); err != nil {
 		return err
 	}
-	err := t.conclude(ctx)
+	if err := t.conclude(ctx); err != nil {
+		return err
+	}
+	err := t.mergeTwins(ctx)
 	t.Running = t.Concluded
 	return err
 }
@@ -240,7 +243,9 @@ func (t *trainer) Measure(metric string, rows *dataset.Data) (*models.Measure, e
 // Model implements models.Trainer.
 func (t *trainer) Model() (models.Model, error) {
 	m := *t.model
-	m.atoms = m.atoms.Clone()
+	if m.atoms = m.atoms.Clone(); m.hasStructure() {
+		m.learned = t.x
+	}
 	return &m, nil
 }
 

@@ -18,6 +18,9 @@ func (s *Saved) Impute(ctx context.Context, given map[string]splits.Block, targe
 		return Values{}, err
 	}
 	target = s.Names()[index]
+	if takesAnySize(s.Model) {
+		return s.imputePictures(ctx, given, target)
+	}
 	var observed *dense.Matrix
 	if x := given[target].Matrix; x != nil {
 		observed = x.Clone()
@@ -32,19 +35,48 @@ func (s *Saved) Impute(ctx context.Context, given map[string]splits.Block, targe
 	}
 	filled := s.invert(index, x)
 	if !filled.Original || observed != nil && observed.Cols != filled.Matrix.Cols {
-		return Values{}, fault.Inputf("the preprocessing of %s has a step with no inverse, so its cells cannot be filled in the input's units; "+
-			"train with steps that have one, such as standardize and log1p, or use predict", target)
+		return Values{}, cannotFill(target)
 	}
 	if observed == nil {
 		return filled, nil
 	}
-	for i := range observed.Rows {
-		for j := range observed.Cols {
-			if math.IsNaN(observed.At(i, j)) {
-				observed.Set(i, j, filled.Matrix.At(i, j))
+	fillFrom(observed, filled.Matrix)
+	filled.Matrix = observed
+	return filled, nil
+}
+
+func cannotFill(view string) error {
+	return fault.Inputf("the preprocessing of %s has a step with no inverse, so its cells cannot be filled in the input's units; "+
+		"train with steps that have one, such as standardize and log1p, or use predict", view)
+}
+
+// imputePictures is Impute for a model of patches, whose pictures may have any sizes.
+func (s *Saved) imputePictures(ctx context.Context, given map[string]splits.Block, target string) (Values, error) {
+	filled, err := s.Reconstruct(ctx, given, target)
+	if err != nil {
+		return Values{}, err
+	}
+	observed := given[target].Clone()
+	for i := range observed.Len() {
+		if !filled.Original {
+			return Values{}, cannotFill(target)
+		}
+		if observed.Row(i).Cols != filled.Row(i).Cols {
+			return Values{}, fault.Inputf("picture %d of %s is grey, and the model's are in colour; use reconstruct", i+1, target)
+		}
+		fillFrom(observed.Row(i), filled.Row(i))
+	}
+	filled.Matrix, filled.Images = observed.Matrix, observed.Images
+	return filled, nil
+}
+
+// fillFrom gives each missing cell of x the value that guess has there.
+func fillFrom(x, guess *dense.Matrix) {
+	for i := range x.Rows {
+		for j := range x.Cols {
+			if math.IsNaN(x.At(i, j)) {
+				x.Set(i, j, guess.At(i, j))
 			}
 		}
 	}
-	filled.Matrix = observed
-	return filled, nil
 }
