@@ -34,6 +34,9 @@ func TestEveryWorkloadRuns(t *testing.T) {
 		"cd-large":   cd(1),
 		"cd-digits":  cd(0),
 		"rbm":        {"x": matrix(40, 6, 1), "hidden": []int64{3}, "batch": []int64{10}, "rate": []float64{0.05}},
+		"autoencoder": {
+			"x": matrix(20, 6, 1), "w": matrix(6, 3, 0.1), "batch": []int64{10}, "epochs": []int64{3}, "rate": []float64{0.01}, "noise": []float64{0.3},
+		},
 		"encode":     {"x": matrix(20, 6, 1), "atoms": matrix(8, 6, 0.4), "betas": []float64{0.35, 0.07}},
 		"dictionary": {"x": matrix(40, 6, 1), "atoms": matrix(8, 6, 0.4), "beta": []float64{0.2}, "target": []float64{0.5}},
 		"knn":        {"points": matrix(30, 4, 1), "queries": matrix(6, 4, 1), "k": []int64{3}},
@@ -52,7 +55,7 @@ func TestEveryWorkloadRuns(t *testing.T) {
 		count       int
 		least, most float64
 	}{
-		"max_error": {3, 0, 1e-5}, "steps": {2, 60, 60}, "reconstruction_mse": {3, 0.04, 0.12}, // Uniform data have variance 1/12.
+		"max_error": {3, 0, 1e-5}, "steps": {2, 60, 60}, "reconstruction_mse": {4, 0.04, 0.12}, // Uniform data have variance 1/12.
 		"kkt": {2, 0, 1e-6}, "objective": {3, 0.1, 1}, "recall": {1, 1, 1},
 	} {
 		found := regexp.MustCompile(figure+`=(\S+)`).FindAllStringSubmatch(out.String(), -1)

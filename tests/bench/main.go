@@ -40,6 +40,7 @@ var workloads = []workload{
 	{"cd-large", contrastiveDivergence, "", 1.25},
 	{"cd-digits", contrastiveDivergence, "", 1.6},
 	{"rbm", rbm, "sklearn", 3.5},
+	{"autoencoder", autoencoder, "torch", 1},
 	{"encode", encode, "lasso_cd", 28},
 	{"dictionary", dictionary, "sklearn/DictionaryLearning", 12},
 	{"knn", nearestNeighbours, "numpy", 1.1},

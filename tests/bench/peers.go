@@ -59,8 +59,12 @@ peers = runpy.run_path(sys.argv.pop(1))
 peers["time_to_target"].__defaults__ = (float(sys.argv.pop(1)),)
 peers["main"]()`
 
-func (p peers) run(ctx context.Context, args ...string) ([]byte, error) {
-	cmd := exec.CommandContext(ctx, p.python, append([]string{"-c", launcher, p.script, fmt.Sprint(p.patience.Seconds())}, args...)...)
+func (p peers) run(ctx context.Context, workload string, args ...string) ([]byte, error) {
+	program := []string{"-c", launcher, p.script, fmt.Sprint(p.patience.Seconds()), workload}
+	if workload == "autoencoder" {
+		program = []string{"-c", autoencoderPeer, workload}
+	}
+	cmd := exec.CommandContext(ctx, p.python, append(program, args...)...)
 	cmd.Stderr = os.Stderr
 	// The first two would hold OpenBLAS to a slower kernel, and the last would count another clock than ours.
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
