@@ -109,7 +109,7 @@ func TestPredictionsAndSamplesAreInTheInputsUnits(t *testing.T) {
 
 	saved, err := runner.Open(result.Dir)
 	succeed(t, err)
-	samples, err := saved.Sample(t.Context(), 300, 50, 1)
+	samples, err := saved.Sample(t.Context(), runner.Sampling{Rows: 300, Steps: 50, Seed: 1})
 	succeed(t, err)
 	if means := samples[1].Matrix.Statistics().Means; math.Abs(means[0]-100) > 5 || math.Abs(means[1]+50) > 3 {
 		t.Errorf("the samples have the means %v", means)

@@ -60,18 +60,20 @@ func (f *Binomial) Sample(c *Circuit, eta Stats) *gorgonia.Node {
 
 var binomialDraw = &graph.Function{
 	Name: "binomial-draw",
-	Eval: func(args []float64) float64 {
-		n, eta, u := args[0], args[1], args[2]
-		// Count the rarer outcome, whose odds cannot overflow.
-		odds := math.Exp(-math.Abs(eta))
-		mode := math.Floor((n + 1) * odds / (1 + odds))
-		mass := math.Exp(logChoose(n, mode) - mode*math.Abs(eta) - n*math.Log1p(odds))
-		rare := drawFromMode(u, mode, mass, func(k float64) float64 { return odds * (n - k) / (k + 1) })
-		if eta > 0 {
-			return n - rare
-		}
-		return rare
-	},
+	Eval: func(args []float64) float64 { return drawBinomial(args[0], args[1], args[2]) },
+}
+
+// drawBinomial turns the uniform number u into the successes in n tries, each with the log-odds eta.
+func drawBinomial(n, eta, u float64) float64 {
+	// Count the rarer outcome, whose odds cannot overflow.
+	odds := math.Exp(-math.Abs(eta))
+	mode := math.Floor((n + 1) * odds / (1 + odds))
+	mass := math.Exp(logChoose(n, mode) - mode*math.Abs(eta) - n*math.Log1p(odds))
+	rare := drawFromMode(u, mode, mass, func(k float64) float64 { return odds * (n - k) / (k + 1) })
+	if eta > 0 {
+		return n - rare
+	}
+	return rare
 }
 
 func logChoose(n, k float64) float64 { return logFactorial(n) - logFactorial(k) - logFactorial(n-k) }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
 	"gorgonia.org/gorgonia"
 
@@ -49,6 +50,15 @@ type TwoStatistics interface {
 	SecondNatural(parameter string) string
 }
 
+// ManyStatistics is a Family with any number of further statistics, which formulas write as stat(x, 2), stat(x, 3) and so on.
+type ManyStatistics interface {
+	Family
+	// Further returns the statistics of each element of x, from the second on.
+	Further(b *graph.Builder, x *gorgonia.Node) Stats
+	// FurtherNaturals is like TwoStatistics.SecondNatural for each of those. The parameter has a row for each.
+	FurtherNaturals(parameter string) []string
+}
+
 // Support is the set of values of a unit. Data may lie anywhere from Min to Max, where a value between
 // two of a discrete family's is read as a mean.
 type Support struct {
@@ -64,22 +74,47 @@ type Block struct {
 	Name   string
 	Family Family
 	Size   int
+	Role   Role
 }
+
+// Role says what a model does with a view.
+type Role int
+
+// The roles.
+const (
+	Observed Role = iota // it is in the data, and is sampled and scored
+	Given                // it is conditioned on, and never sampled or scored
+	Latent               // it is never observed, and so is inferred in every row
+)
 
 // Statistics returns t(x).
 func (k Block) Statistics(b *graph.Builder, x *gorgonia.Node) Stats {
-	if f, ok := k.Family.(TwoStatistics); ok {
+	switch f := k.Family.(type) {
+	case TwoStatistics:
 		return Stats{x, f.Second(b, x)}
+	case ManyStatistics:
+		return append(Stats{x}, f.Further(b, x)...)
 	}
 	return Stats{x}
 }
 
 // NumStatistics returns the length of the block's Stats.
-func (k Block) NumStatistics() int {
-	if _, ok := k.Family.(TwoStatistics); ok {
-		return 2
+func (k Block) NumStatistics() int { return 1 + len(k.FurtherNaturals("z")) }
+
+// FurtherNaturals returns the presets' formula in a parameter for each natural parameter after the first.
+func (k Block) FurtherNaturals(parameter string) []string {
+	switch f := k.Family.(type) {
+	case TwoStatistics:
+		return []string{f.SecondNatural(parameter)}
+	case ManyStatistics:
+		return f.FurtherNaturals(parameter)
 	}
-	return 1
+	return nil
+}
+
+// Padded returns the block's natural parameters if the first is first, and every other is rest.
+func (k Block) Padded(first, rest *gorgonia.Node) Stats {
+	return append(Stats{first}, slices.Repeat(Stats{rest}, k.NumStatistics()-1)...)
 }
 
 // Group returns the number of units that are drawn together: 1 unless they are one-hot.

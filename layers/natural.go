@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"gonum.org/v1/gonum/floats"
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
@@ -27,6 +28,9 @@ func (k Block) Natural(means []float64) ([]float64, error) {
 	family, support := k.Conditional(), k.Family.Support()
 	if family == nil {
 		return nil, fault.Inputf("the units of %s have no mean of their own to start a bias from; start it at zeros", k.Name)
+	}
+	if _, ok := family.(*Multinomial); ok {
+		return logShares(means), nil
 	}
 	margin := leastShare
 	if width := support.Max - support.Min; !math.IsInf(width, 0) {
@@ -59,6 +63,15 @@ func (k Block) Natural(means []float64) ([]float64, error) {
 		}
 	}
 	return eta, nil
+}
+
+// logShares returns the log of each count's share of their sum, which is held above leastShare of an even one.
+func logShares(counts []float64) []float64 {
+	shares, total := make([]float64, len(counts)), cmp.Or(floats.Sum(counts), 1)
+	for j, count := range counts {
+		shares[j] = math.Log(max(count/total, leastShare/float64(len(counts))))
+	}
+	return shares
 }
 
 // Rest returns the units' means when all their natural parameters are 0: one half for Bernoulli units.

@@ -30,6 +30,9 @@ type View struct {
 	Width   int      `json:"columns"`         // 0 for pictures of several sizes
 	Shape   []int    `json:"shape,omitempty"` // as in dataset.View
 	Columns []string `json:"names,omitempty"` // may be nil
+
+	Given bool          `json:"given,omitempty"` // as in dataset.View
+	Lags  *dataset.Lags `json:"lags,omitempty"`
 }
 
 // About returns i.
@@ -53,24 +56,17 @@ func (i *Info) Names() []string {
 // Align returns the views of the data in the model's order, each with Rows whose columns are in the model's order.
 // Views and columns are matched by name where both sides have names, and otherwise by position.
 func (i *Info) Align(data *dataset.Data) ([]dataset.View, error) {
-	if err := data.Validate(); err != nil {
+	data, err := i.Derive(data)
+	if err != nil {
 		return nil, err
 	}
 	known := i.Names()
-	if data.Views[0].Name == "" {
-		if len(data.Views) != len(known) {
-			return nil, fault.Inputf("the model has the views %s, but the data have %d without names; give them all in that order, or name those that you have",
-				strings.Join(known, ", "), len(data.Views))
-		}
-		data = data.Named(known...)
-	}
 	aligned := make([]dataset.View, len(known))
 	for _, view := range data.Views {
 		k := slices.Index(known, view.Name)
 		if k < 0 {
 			return nil, fault.Inputf("the model has no view %q; its views are %s", view.Name, strings.Join(known, ", "))
 		}
-		var err error
 		if aligned[k], err = i.Views[k].align(view); err != nil {
 			return nil, fault.At(fmt.Sprint("data.views.", k), err)
 		}
@@ -79,6 +75,49 @@ func (i *Info) Align(data *dataset.Data) ([]dataset.View, error) {
 		return nil, fault.Inputf("the view %s was not given, and a model of type %s needs every view", known[k], i.Kind.Name)
 	}
 	return aligned, nil
+}
+
+// Derive returns valid data whose views have names, with any views of lags that they lack and have the means to make.
+func (i *Info) Derive(data *dataset.Data) (*dataset.Data, error) {
+	if err := data.Validate(); err != nil {
+		return nil, err
+	}
+	if data.Views[0].Name == "" {
+		var known []string
+		for _, v := range i.Views {
+			if v.Lags == nil {
+				known = append(known, v.Name)
+			}
+		}
+		if len(data.Views) != len(known) {
+			return nil, fault.Inputf("the model has the views %s, but the data have %d without names; give them all in that order, or name those that you have",
+				strings.Join(known, ", "), len(data.Views))
+		}
+		data = data.Named(known...)
+	}
+	find := func(name string) int {
+		return slices.IndexFunc(data.Views, func(v dataset.View) bool { return v.Name == name })
+	}
+	for _, v := range i.Views {
+		if v.Lags == nil || find(v.Name) >= 0 || find(v.Lags.Of) < 0 {
+			continue
+		}
+		// The source's columns may lack names or have another order, so the lags are taken of them as the model has them.
+		source, at := data.Views[find(v.Lags.Of)], slices.Index(i.Names(), v.Lags.Of)
+		if at >= 0 {
+			var err error
+			if source, err = i.Views[at].align(source); err != nil {
+				return nil, fault.At(fmt.Sprint("data.views.", at), err)
+			}
+		}
+		lagged := (&dataset.Data{Views: []dataset.View{source}, Sequences: data.Sequences}).WithLags(v.Name, *v.Lags)
+		if err := lagged.Validate(); err != nil {
+			return nil, err
+		}
+		data = new(*data)
+		data.Views = append(slices.Clip(data.Views), lagged.Views[1])
+	}
+	return data, nil
 }
 
 func (v View) align(given dataset.View) (dataset.View, error) {
@@ -138,7 +177,7 @@ func named(data *dataset.Data) (*dataset.Data, error) {
 func viewsOf(data *dataset.Data) []View {
 	views := make([]View, len(data.Views))
 	for k, v := range data.Views {
-		views[k] = View{Name: v.Name, Shape: v.Shape, Columns: v.Columns}
+		views[k] = View{Name: v.Name, Shape: v.Shape, Columns: v.Columns, Given: v.Given, Lags: v.Lags}
 		if v.Rows != nil {
 			_, views[k].Width = v.Rows.Dims()
 		}

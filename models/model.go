@@ -38,6 +38,13 @@ type Sampler interface {
 	Sample(ctx context.Context, rows, steps int, stream *random.Stream) (*dataset.Data, error)
 }
 
+// Generator is a Sampler whose rows may depend on given views, or on the rows before them.
+type Generator interface {
+	// Generate returns the data with each row drawn whose other views are left out or missing, in the order of its sequence.
+	// Any other row is kept as it is, and so may lead into a sequence.
+	Generate(ctx context.Context, data *dataset.Data, steps int, stream *random.Stream) (*dataset.Data, error)
+}
+
 // Scorer is a model that has a likelihood.
 type Scorer interface {
 	// LogLikelihood scores each row. how may be nil for the defaults. If the data have no rows, it does no long work,
@@ -54,8 +61,8 @@ type LossScorer interface {
 // Estimation says how a Scorer finds its normalising constant Z: exactly, or by annealed importance sampling (AIS).
 type Estimation struct {
 	Method string  `option:"method" help:"how log Z is found; auto is exact wherever that is possible" choices:"auto,exact,ais"`
-	Chains int     `option:"chains" help:"of AIS" min:"2" max:"100000"`
-	Steps  int     `option:"steps" help:"temperatures of AIS" min:"1" max:"100000000"`
+	Chains int     `option:"chains" help:"of AIS; where each row has a sum of its own, the most for one" min:"2" max:"100000"`
+	Steps  int     `option:"steps" help:"temperatures of AIS; where each row has a sum of its own, the most that within may call for" min:"1" max:"100000000"`
 	Within float64 `option:"within" help:"AIS adds rounds of chains until its interval reaches no further than this, in nats" min:"0"`
 	Rounds int     `option:"rounds" help:"the most rounds of AIS" min:"1" max:"10000"`
 
@@ -82,8 +89,8 @@ type Likelihood struct {
 	Low, High float64   // the 95% interval of Mean that comes of estimating log Z
 	Reverse   float64   // Mean by reverse AIS: Mean itself if log Z is exact, and NaN if it was not asked for or no row is whole
 
-	LogPartition    float64
-	Exact           bool    // whether log Z is
+	LogPartition    float64 // with given views, the mean of the rows' own
+	Exact           bool    // whether log Z is, and any sum over latent blocks
 	EffectiveChains float64 // if not, what the chains of AIS are worth in independent draws
 	Method          string  // how log Z was found, in words
 

@@ -15,7 +15,7 @@ import (
 // Monitor has training score validation rows after each epoch, stop once that score no longer improves, and keep the
 // parameters that scored best.
 type Monitor struct {
-	Metric   string `option:"metric,shorthand" help:"what the validation rows are scored by: loglik or impute for a harmonium, loss for a loss, and objective for sparse coding or filtering; by default the model's own choice"`
+	Metric   string `option:"metric,shorthand" help:"what the validation rows are scored by: loglik, impute or target for a harmonium, loss for a loss, and objective for sparse coding or filtering; by default the model's own choice"`
 	Patience int    `option:"patience" help:"stop after this many epochs without a better score; 0 never stops" min:"0"`
 	Every    int    `option:"every" help:"the epochs between scores; by default few enough to see the curve, and enough that scoring is cheap" min:"0"`
 }
@@ -78,9 +78,32 @@ func (j *Job) heldOut() (learning, held *dataset.Data, err error) {
 			"give validation rows, or train.epochs and no monitor", n, scarceAside)
 	}
 	order := j.Stream.Fork("aside").Rand().Perm(n)
+	if j.Data.Sequences != nil {
+		order, count = j.sequencesAside(count)
+	}
 	slices.Sort(order[:count])
 	slices.Sort(order[count:])
 	return j.Data.Take(order[count:]), j.Data.Take(order[:count]), nil
+}
+
+// sequencesAside orders the rows so that the first count are whole sequences, with about as many rows as are wanted.
+// Of a lone sequence they are the end.
+func (j *Job) sequencesAside(wanted int) (order []int, count int) {
+	n := j.Data.Len()
+	bounds := dataset.Bounds(j.Data.Sequences, n)
+	pieces := j.Stream.Fork("aside").Rand().Perm(len(bounds) - 1)
+	if len(pieces) == 1 {
+		bounds, pieces = []int{0, n - wanted, n}, []int{1, 0}
+	}
+	for _, piece := range pieces {
+		if count < wanted {
+			count = len(order) // The last piece is never taken.
+		}
+		for row := bounds[piece]; row < bounds[piece+1]; row++ {
+			order = append(order, row)
+		}
+	}
+	return order, count
 }
 
 // watch is the monitor's state.

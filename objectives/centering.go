@@ -134,6 +134,13 @@ func (e *Energy) shifts() (map[string][]float64, error) {
 		s[k] = block.Statistics(c.Builder, c.Uniform(before.zero(k, rows)[0]))
 	}
 	outputs := []*gorgonia.Node{before.Energy(s), after.Energy(s)}
+	if e.IsConditional() { // A term in the given blocks alone changes no distribution.
+		alone := make(State, len(s))
+		for _, k := range e.Having(layers.Given) {
+			alone[k] = s[k]
+		}
+		outputs = []*gorgonia.Node{c.Sub(outputs[0], before.Energy(alone)), c.Sub(outputs[1], after.Energy(alone))}
+	}
 	for k := range e.blocks {
 		origin := make(State, len(s))
 		outputs = append(outputs, c.Sub(before.Natural(origin, k)[0], after.Natural(origin, k)[0]))
@@ -152,7 +159,7 @@ func (e *Energy) shifts() (map[string][]float64, error) {
 	shifts := map[string][]float64{}
 	for k, block := range e.blocks {
 		for _, p := range plain.Trainable() {
-			if !slices.Equal(p.Tensor().Shape(), tensor.Shape{1, block.Size}) {
+			if e.isGiven(k) || e.nextNames(p.Name()) || !slices.Equal(p.Tensor().Shape(), tensor.Shape{1, block.Size}) {
 				continue
 			}
 			// p is the block's bias if adding δ to it takes δ·x from the energy.

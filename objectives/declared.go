@@ -24,7 +24,8 @@ import (
 type declared struct {
 	spec        Spec
 	dtype       tensor.Dtype
-	symbols     []string // of each view, and then of any hidden block
+	views       []layers.Block // the spec's, and any that those imply
+	symbols     []string       // of each view, and then of any hidden block
 	sizes       map[string]int
 	parameters  []*graph.Parameter
 	definitions map[string]*formula.Formula
@@ -44,9 +45,9 @@ func (d *declared) declare(taken map[string]string, key string) error {
 	if d.spec.Hidden != nil {
 		d.sizes["hidden"] = d.spec.Hidden.Size
 	}
-	for _, view := range d.spec.Views {
+	for k, view := range d.views {
 		symbol := cmp.Or(d.spec.Symbols[view.Name], view.Name)
-		if err := claim(taken, symbol, "a view"); err != nil {
+		if err := claim(taken, symbol, d.nounOf(k)); err != nil {
 			return err
 		}
 		d.symbols, d.sizes[symbol] = append(d.symbols, symbol), view.Size
@@ -55,6 +56,19 @@ func (d *declared) declare(taken map[string]string, key string) error {
 		return err
 	}
 	return d.parse(taken, key)
+}
+
+// nounOf says in a message what view k is.
+func (d *declared) nounOf(k int) string {
+	switch {
+	case k >= len(d.spec.Views)+len(d.spec.States):
+		return "the total of a multinomial view"
+	case k >= len(d.spec.Views):
+		return "a state"
+	case d.views[k].Role == layers.Latent:
+		return "a latent block"
+	}
+	return "a view"
 }
 
 // maxElements bounds one parameter, so that a slip in a shape is an error and not a failed allocation.

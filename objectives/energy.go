@@ -1,9 +1,12 @@
 package objectives
 
 import (
+	"slices"
+
 	"gorgonia.org/tensor"
 
 	"github.com/harmonium/harmonium/graph"
+	"github.com/harmonium/harmonium/graph/formula"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/layers"
@@ -19,7 +22,8 @@ type Spec struct {
 	Hidden      *layers.Block // nil for a model of the views alone; its Name is HiddenName
 	Parameters  []layers.Declaration
 	Definitions []Definition
-	Formula     string // one value a row
+	Formula     string       // one value a row
+	States      []Recurrence // only for an Energy
 
 	// Sizes names further sizes for the parameters' shapes, beside the views' names and hidden.
 	Sizes map[string]int
@@ -38,13 +42,14 @@ type Energy struct {
 	declared
 	blocks  []layers.Block
 	centers []*graph.Parameter // see Centers
+	next    []*formula.Formula // of each state
 	form    form
 }
 
 // NewEnergy checks spec, and returns its energy with every parameter at 0. An error about a formula points
 // at the sub-expression. The energy must treat each row alone, and be affine in the statistics of h.
 func NewEnergy(spec Spec, dtype tensor.Dtype) (*Energy, error) {
-	e := &Energy{declared: declared{spec: spec, dtype: dtype}}
+	e := &Energy{declared: declared{spec: spec, dtype: dtype, views: slices.Concat(spec.Views, impliedViews(spec))}}
 	if err := e.declareBlocks(); err != nil {
 		return nil, err
 	}
@@ -61,11 +66,17 @@ func NewEnergy(spec Spec, dtype tensor.Dtype) (*Energy, error) {
 }
 
 func (e *Energy) declareBlocks() error {
-	for _, view := range e.spec.Views {
+	for _, view := range e.views {
 		if err := view.Validate(); err != nil {
 			return err
 		}
+		if _, isCounts := view.Family.(*layers.Multinomial); isCounts && view.Role == layers.Latent {
+			return fault.Inputf("%s is never observed, so it has no total for multinomial units to share out; use categorical", view.Name)
+		}
 		e.blocks = append(e.blocks, view)
+	}
+	if len(e.views) > 0 && e.Having(layers.Observed) == nil {
+		return fault.Inputf("no view is observed, so there is nothing to model; take given: true off one")
 	}
 	if e.spec.Hidden == nil {
 		return nil
@@ -78,6 +89,9 @@ func (e *Energy) declareBlocks() error {
 	if hidden.Conditional() == nil {
 		return fault.Atf("hidden_unit", "hidden units are summed out, which needs a family with a log-partition; use gaussian in place of real")
 	}
+	if _, isCounts := hidden.Family.(*layers.Multinomial); isCounts {
+		return fault.Atf("hidden_unit", "hidden units have no total for multinomial units to share out; use categorical")
+	}
 	e.blocks = append(e.blocks, hidden)
 	return nil
 }
@@ -85,15 +99,15 @@ func (e *Energy) declareBlocks() error {
 // Blocks returns the views and then, if there is one, the hidden block. Methods know a block by its index here.
 func (e *Energy) Blocks() []layers.Block { return e.blocks }
 
-// Views returns the visible blocks.
-func (e *Energy) Views() []layers.Block { return e.spec.Views }
+// Views returns every block but the hidden one: the Spec's views, its states, and the total of each multinomial view.
+func (e *Energy) Views() []layers.Block { return e.views }
 
 // Hidden returns the index of the hidden block, or −1.
 func (e *Energy) Hidden() int {
 	if e.spec.Hidden == nil {
 		return -1
 	}
-	return len(e.spec.Views)
+	return len(e.views)
 }
 
 // Copy returns an energy with its own copy of e's values, in the given type.

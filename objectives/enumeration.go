@@ -13,7 +13,9 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/harmonium/harmonium/graph"
+	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/memory"
+	"github.com/harmonium/harmonium/layers"
 )
 
 const (
@@ -38,7 +40,9 @@ type enumeration struct {
 func planEnumeration(e *Energy) *enumeration {
 	var order []int
 	for k := range e.blocks {
-		order = append(order, k)
+		if !e.isGiven(k) {
+			order = append(order, k)
+		}
 	}
 	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(e.blocks[j].States(), e.blocks[i].States()) })
 	var best *enumeration
@@ -63,10 +67,21 @@ func planEnumeration(e *Energy) *enumeration {
 	return best
 }
 
-func (n *enumeration) names(blocks []int) string {
+// within says why the plan cannot be followed, if it has more than the given states.
+func (n *enumeration) within(states float64) error {
+	switch listed := n.energy.names(n.listed); {
+	case math.IsInf(n.states, 0):
+		return fault.Inputf("the states of %s can neither be listed nor summed in closed form", listed)
+	case n.states > states:
+		return fault.Inputf("%s can take 2^%.4g states, and at most 2^%g are enumerated", listed, math.Log2(n.states), math.Log2(states))
+	}
+	return nil
+}
+
+func (e *Energy) names(blocks []int) string {
 	var names []string
 	for _, k := range blocks {
-		names = append(names, n.energy.blocks[k].Name)
+		names = append(names, e.blocks[k].Name)
 	}
 	return strings.Join(names, ", ")
 }
@@ -75,7 +90,7 @@ func (n *enumeration) String() string {
 	if n.listed == nil {
 		return "in closed form, as the units are independent"
 	}
-	return fmt.Sprintf("by summing over the %.0f states of %s", n.states, n.names(n.listed))
+	return fmt.Sprintf("by summing over the %.0f states of %s", n.states, n.energy.names(n.listed))
 }
 
 // chunk is the program that sums over some states.
@@ -83,6 +98,7 @@ type chunk struct {
 	program   graph.Program
 	rows      int
 	values    [][]float64 // of each listed block
+	given     [][]float64 // one row of each given block
 	padding   []float64   // 0 for a real state, and −Inf for a row to spare
 	logSum    []float64
 	gradients [][]float64
@@ -105,6 +121,10 @@ func (n *enumeration) compile(gradient bool) (*chunk, error) {
 		s[k], inputs = block.Statistics(b, x), append(inputs, x)
 		logMass = b.Add(logMass, b.Sum(block.Family.LogBase(b, x), 1))
 	}
+	for _, k := range e.Having(layers.Given) {
+		x := b.Input("given."+e.blocks[k].Name, 1, e.blocks[k].Size)
+		s[k], inputs = e.blocks[k].Statistics(b, b.Broadcast(x, padding)), append(inputs, x)
+	}
 	outputs := []*gorgonia.Node{b.LogSumExp(b.Add(logMass, f.LogWeight(s, n.summed...)), graph.All)}
 	if gradient {
 		outputs = append(outputs, b.Grad(outputs[0], e.trainableNodes(b)...)...)
@@ -114,7 +134,7 @@ func (n *enumeration) compile(gradient bool) (*chunk, error) {
 		return nil, err
 	}
 	in, out := storage(c.program, inputs), storage(c.program, outputs)
-	c.padding, c.values, c.logSum, c.gradients = in[0], in[1:], out[0], out[1:]
+	c.padding, c.values, c.given, c.logSum, c.gradients = in[0], in[1:1+len(n.listed)], in[1+len(n.listed):], out[0], out[1:]
 	return c, nil
 }
 

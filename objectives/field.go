@@ -137,19 +137,20 @@ func (f *Field) Natural(s State, k int) layers.Stats {
 
 // Mean returns the mean of block k's statistics, given the other blocks of s.
 func (f *Field) Mean(s State, k int) layers.Stats {
-	family := f.conditional(k)
+	family := f.conditional(s, k)
 	if family == nil {
 		return make(layers.Stats, f.energy.blocks[k].NumStatistics())
 	}
 	return family.Mean(f.b, f.Natural(s, k))
 }
 
-func (f *Field) conditional(k int) layers.Exponential {
+// conditional is Family for a block that has a distribution of that family given the others. Any other fails the builder.
+func (f *Field) conditional(s State, k int) layers.Exponential {
 	if err := f.energy.Conjugate(k); err != nil {
 		f.b.Fail(err)
 		return nil
 	}
-	return f.energy.blocks[k].Conditional()
+	return f.Family(s, k)
 }
 
 // LogDensity returns Σ log base − E, which is log p + log Z. Every block must hold a value.
@@ -157,7 +158,7 @@ func (f *Field) LogDensity(s State) *gorgonia.Node { return f.b.Sub(f.logBase(s,
 
 // sumOut returns the free energy of the other blocks with block k summed out: −log Σₖ exp(LogDensity).
 func (f *Field) sumOut(s State, k int) *gorgonia.Node {
-	family := f.conditional(k)
+	family := f.conditional(s, k)
 	if family == nil {
 		return nil
 	}
@@ -183,12 +184,15 @@ func (f *Field) ExpectedEnergy(s State) *gorgonia.Node {
 	return f.Energy(f.Stop(s))
 }
 
-// Stop returns s as values through which no gradient passes.
+// Stop returns s as values through which no gradient passes. Given blocks are left alone, since a state has parameters behind it.
 func (f *Field) Stop(s State) State {
 	stopped := make(State, len(s))
 	for k, t := range s {
 		for _, node := range t {
-			stopped[k] = append(stopped[k], f.b.Stop(node))
+			if !f.energy.isGiven(k) {
+				node = f.b.Stop(node)
+			}
+			stopped[k] = append(stopped[k], node)
 		}
 	}
 	return stopped
@@ -197,7 +201,7 @@ func (f *Field) Stop(s State) State {
 func (f *Field) logBase(s State, except int) *gorgonia.Node {
 	total := f.b.Scalar(0)
 	for k, block := range f.energy.blocks {
-		if k == except {
+		if k == except || block.Role == layers.Given {
 			continue
 		}
 		if s[k] == nil {

@@ -18,6 +18,7 @@ type form struct {
 	slopes     State // ∂E/∂t
 	parameters map[string]*gorgonia.Node
 	value      *gorgonia.Node
+	next       []*gorgonia.Node // of each state
 }
 
 // analyze builds the formulas, and checks their form.
@@ -53,7 +54,10 @@ func (e *Energy) analyze() error {
 		return fault.Atf("energy", "hidden units can be drawn and summed out only if h is multiplied by what does not depend on h. "+
 			"Move the term into the base measure of finite hidden units, or use the second statistic of gaussian-variance units; %w", e.Conjugate(h))
 	}
-	return fault.At("energy", b.Err())
+	if err := b.Err(); err != nil {
+		return fault.At("energy", err)
+	}
+	return e.analyzeStates(f)
 }
 
 // checkOneValueARow refuses a value that is not one column, each of whose rows comes from the same row of the batch.
@@ -101,13 +105,13 @@ func (e *Energy) Conjugate(k int) error {
 
 // Unused returns the names of the views and parameters that the energy does not depend on.
 func (e *Energy) Unused() (names []string) {
-	for k, view := range e.Views() {
-		if !graph.DependsOn(e.form.value, e.form.state[k]...) {
+	for k, view := range e.views[:len(e.spec.Views)+len(e.spec.States)] {
+		if !graph.DependsOn(e.form.value, e.form.state[k]...) && !e.NextReads(k) {
 			names = append(names, view.Name)
 		}
 	}
 	for _, p := range e.parameters {
-		if !graph.DependsOn(e.form.value, e.form.parameters[p.Name()]) {
+		if node := e.form.parameters[p.Name()]; !graph.DependsOn(e.form.value, node) && !e.form.nextReads(node) {
 			names = append(names, p.Name())
 		}
 	}

@@ -25,10 +25,10 @@ type Loss struct {
 // NewLoss checks spec, which has no hidden block and whose views need no family. It returns the loss with every
 // parameter at 0. The formula must give each row a value from that row alone.
 func NewLoss(spec Spec, dtype tensor.Dtype) (*Loss, error) {
-	if spec.Hidden != nil {
-		return nil, fault.Inputf("a loss has no hidden block to sum out; compute hidden values in a definition")
+	if spec.Hidden != nil || spec.States != nil {
+		return nil, fault.Inputf("a loss has no states, and no hidden block to sum out; compute hidden values in a definition")
 	}
-	l := &Loss{declared: declared{spec: spec, dtype: dtype}}
+	l := &Loss{declared: declared{spec: spec, dtype: dtype, views: spec.Views}}
 	if err := l.declare(map[string]string{}, "loss"); err != nil {
 		return nil, err
 	}

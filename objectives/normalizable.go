@@ -33,12 +33,13 @@ func (e *Energy) Normalizable() (verdict Verdict, reason string, err error) {
 	defer memory.Recover(&err)
 	var unbounded, gaussian, poisson []int
 	for k, block := range e.blocks {
-		if s := block.Family.Support(); !math.IsInf(s.Max-s.Min, 0) {
+		_, hasTotal := block.Family.(*layers.Multinomial)
+		if s := block.Family.Support(); !math.IsInf(s.Max-s.Min, 0) || hasTotal || block.Role == layers.Given {
 			continue
 		}
 		unbounded = append(unbounded, k)
 		switch block.Family.(type) {
-		case *layers.Gaussian, *layers.GaussianVariance, *layers.TruncatedGaussian:
+		case *layers.Gaussian, *layers.GaussianVariance, *layers.TruncatedGaussian, *layers.DReLU:
 			gaussian = append(gaussian, k)
 		case *layers.Poisson:
 			poisson = append(poisson, k)
@@ -70,7 +71,7 @@ func (e *Energy) Normalizable() (verdict Verdict, reason string, err error) {
 	return e.precisionIsPositive(gaussian, precisions)
 }
 
-// precisions returns 1 − 2η₂ for each unit of the Gaussian blocks.
+// precisions returns 1 − 2η₂ for each unit of the Gaussian blocks, and for a dReLU unit that of its wider side.
 func (e *Energy) precisions(gaussian []int) (precisions []float64, verdict Verdict, reason string, err error) {
 	for _, k := range gaussian {
 		block := e.blocks[k]
@@ -78,11 +79,21 @@ func (e *Energy) precisions(gaussian []int) (precisions []float64, verdict Verdi
 			precisions = append(precisions, slices.Repeat([]float64{1}, block.Size)...)
 			continue
 		}
-		if graph.DependsOn(e.form.slopes[k][1], slices.Concat(e.form.state...)...) {
-			return nil, Unknown, fmt.Sprintf("the variances of %s depend on other units", block.Name), nil
+		_, isTwoSided := block.Family.(*layers.DReLU)
+		ofSquares := []int{1}
+		if isTwoSided {
+			ofSquares = []int{2, 3}
 		}
 		b := graph.NewBuilder(tensor.Float64)
-		eta, err := layers.Evaluate(b, e.On(b).Natural(make(State, len(e.blocks)), k)[1])
+		natural := e.On(b).Natural(make(State, len(e.blocks)), k)
+		largest := natural[ofSquares[0]]
+		for _, i := range ofSquares {
+			if graph.DependsOn(e.form.slopes[k][i], slices.Concat(e.form.state...)...) {
+				return nil, Unknown, fmt.Sprintf("the variances of %s depend on other units", block.Name), nil
+			}
+			largest = b.Maximum(largest, natural[i])
+		}
+		eta, err := layers.Evaluate(b, largest)
 		if err != nil {
 			return nil, Unknown, "", err
 		}
@@ -142,7 +153,8 @@ func (e *Energy) precisionIsPositive(gaussian []int, precisions []float64) (Verd
 	first, truncated := make([]int, len(gaussian)+1), false
 	for i, k := range gaussian {
 		first[i+1] = first[i] + e.blocks[k].Size
-		truncated = truncated || e.blocks[k].Family.Support().Min == 0
+		_, isTwoSided := e.blocks[k].Family.(*layers.DReLU)
+		truncated = truncated || isTwoSided || e.blocks[k].Family.Support().Min == 0
 		for j, other := range gaussian[:i] {
 			if e.Affine(k, other) {
 				continue

@@ -11,6 +11,7 @@ import (
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/memory"
+	"github.com/harmonium/harmonium/layers"
 )
 
 // Partition computes the exact log Z of an energy, in float64, at the parameters that the energy has at each call.
@@ -32,6 +33,9 @@ type exactSum interface {
 // form, the others have at most 2^20 states; or if all the units are jointly Gaussian.
 func NewPartition(e *Energy) (_ *Partition, err error) {
 	defer memory.Recover(&err)
+	if given := e.Having(layers.Given); given != nil {
+		return nil, fault.Inputf("the model has a Z for each value of %s", e.names(given))
+	}
 	p := &Partition{source: e, energy: e.Copy(tensor.Float64)}
 	plan := planEnumeration(p.energy)
 	switch {
@@ -39,10 +43,8 @@ func NewPartition(e *Energy) (_ *Partition, err error) {
 		p.sum, p.states = plan, plan.states
 	case isQuadratic(p.energy):
 		p.sum, p.states = &quadratic{energy: p.energy}, 1
-	case math.IsInf(plan.states, 0):
-		return nil, fault.Inputf("the states of %s can neither be listed nor summed in closed form", plan.names(plan.listed))
 	default:
-		return nil, fault.Inputf("%s can take 2^%.4g states, and at most 2^20 are enumerated", plan.names(plan.listed), math.Log2(plan.states))
+		return nil, plan.within(maxStates)
 	}
 	return p, nil
 }
@@ -92,7 +94,7 @@ func (f *Field) LogWeight(s State, summed ...int) *gorgonia.Node {
 	}
 	total := f.b.Neg(f.Energy(s))
 	for _, k := range summed {
-		family := f.conditional(k)
+		family := f.conditional(s, k)
 		if family == nil {
 			return nil
 		}

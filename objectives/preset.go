@@ -32,53 +32,94 @@ type Preset struct {
 
 	// ZeroBiases starts the views' biases at 0, and not from the data.
 	ZeroBiases bool
+
+	// Recurrent adds the state r, which is the hidden means of the row before: the recurrent temporal RBM of Sutskever,
+	// Hinton and Taylor (2009). It is coupled as a given view is, but has no gate.
+	Recurrent bool
 }
+
+// RecurrentName is the name of the presets' state.
+const RecurrentName = "r"
 
 // SwitchName is the name of the presets' switches, which have a row for each view and a column for each hidden unit.
 const SwitchName = "s"
 
-// Spec returns the preset's model of the given blocks. A block with a second statistic also gets the parameter z_x.
+// Spec returns the preset's model of the given blocks. A block with further statistics also gets the parameter z_x.
+// A given view p has no bias, and reaches each observed view x through A_p_x. Latent blocks come last, and each is
+// coupled to the one below it, the first to the hidden units.
 func (p Preset) Spec(views []layers.Block, hidden layers.Block) Spec {
 	spec := Spec{Views: views, Hidden: &hidden, Symbols: symbolsAround(views)}
 	declare := func(name, rows, cols, start string) *layers.Declaration {
 		spec.Parameters = append(spec.Parameters, layers.Declaration{Name: name, Shape: []string{rows, cols}, Init: start})
 		return &spec.Parameters[len(spec.Parameters)-1]
 	}
+	symbolOf := func(view layers.Block) string { return cmp.Or(spec.Symbols[view.Name], view.Name) }
 	sd := cmp.Or(p.StartSD, smallSpread)
 	var drives []string
-	var own strings.Builder // the terms in one block each
+	var own strings.Builder // the terms without h
 	addOwn := func(block layers.Block, symbol, size, bias, start string) {
 		declare(bias, "1", size, start)
 		fmt.Fprintf(&own, " - sum(%s * %s, 1)", bias, symbol)
-		if family, ok := block.Family.(layers.TwoStatistics); ok {
-			z := "z_" + block.Name
-			declare(z, "1", size, "zeros")
-			fmt.Fprintf(&own, " - sum((%s) * stat(%s, 2), 1)", family.SecondNatural(z), symbol)
+		z := "z_" + block.Name
+		further := block.FurtherNaturals(z)
+		if further != nil {
+			declare(z, strconv.Itoa(len(further)), size, "zeros")
+		}
+		for i, natural := range further {
+			fmt.Fprintf(&own, " - sum((%s) * stat(%s, %d), 1)", natural, symbol, i+2)
 		}
 	}
-	for k, view := range views {
-		symbol := cmp.Or(spec.Symbols[view.Name], view.Name)
-		declare("W_"+view.Name, symbol, strconv.Itoa(hidden.Size), "normal").SD = &sd
-		drive := fmt.Sprintf("(%s @ W_%s)", symbol, view.Name)
+	drive := func(view layers.Block) string {
+		declare("W_"+view.Name, symbolOf(view), strconv.Itoa(hidden.Size), "normal").SD = &sd
+		return fmt.Sprintf("(%s @ W_%s)", symbolOf(view), view.Name)
+	}
+	addGiven := func(given layers.Block) {
+		for _, view := range views {
+			if view.Role == layers.Observed {
+				A := declare("A_"+given.Name+"_"+view.Name, symbolOf(given), symbolOf(view), "zeros")
+				fmt.Fprintf(&own, " - sum((%s @ %s) * %s, 1)", symbolOf(given), A.Name, symbolOf(view))
+			}
+		}
+	}
+	gated := slices.DeleteFunc(slices.Clone(views), func(view layers.Block) bool { return view.Role == layers.Latent })
+	for k, view := range gated {
+		drives = append(drives, drive(view))
 		if p.Switches {
-			drive += fmt.Sprintf(" * sigmoid(row(s, %d))", k)
+			drives[k] += fmt.Sprintf(" * sigmoid(row(s, %d))", k)
 		}
 		if p.Specific > 0 {
 			mask := declare("m_"+view.Name, "1", "hidden", "")
-			mask.Fixed, mask.Values = true, p.mask(k, len(views), hidden.Size)
-			drive += " * " + mask.Name
+			mask.Fixed, mask.Values = true, p.mask(k, len(gated), hidden.Size)
+			drives[k] += " * " + mask.Name
 		}
-		drives = append(drives, drive)
-		start := "data"
-		if p.ZeroBiases {
-			start = "zeros"
+		switch {
+		case view.Role == layers.Given:
+			addGiven(view)
+		case p.ZeroBiases:
+			addOwn(view, symbolOf(view), symbolOf(view), "b_"+view.Name, "zeros")
+		default:
+			addOwn(view, symbolOf(view), symbolOf(view), "b_"+view.Name, "data")
 		}
-		addOwn(view, symbol, symbol, "b_"+view.Name, start)
+	}
+	for i, latent := range views[len(gated):] {
+		if i == 0 {
+			drives = append(drives, drive(latent))
+		} else {
+			below := views[len(gated)+i-1].Name
+			declare("W_"+latent.Name, latent.Name, below, "normal").SD = &sd
+			fmt.Fprintf(&own, " - sum((%s @ W_%[1]s) * %s, 1)", latent.Name, below)
+		}
+		addOwn(latent, latent.Name, latent.Name, "b_"+latent.Name, "zeros")
+	}
+	if p.Recurrent {
+		state := layers.Block{Name: RecurrentName, Size: hidden.Size}
+		spec.States, drives = []Recurrence{{Name: state.Name, Size: state.Size, Next: HiddenName}}, append(drives, drive(state))
+		addGiven(state)
 	}
 	hidden.Name = HiddenName
 	addOwn(hidden, HiddenName, "hidden", "c", "zeros")
 	if p.Switches {
-		s := declare(SwitchName, strconv.Itoa(len(views)), "hidden", "normal")
+		s := declare(SwitchName, strconv.Itoa(len(gated)), "hidden", "normal")
 		s.Mean, s.SD = p.SwitchStart, &sd
 	}
 	spec.Formula = "-sum((" + strings.Join(drives, " + ") + ") * h, 1)" + own.String()
@@ -103,7 +144,7 @@ func symbolsAround(views []layers.Block) map[string]string {
 	}
 	symbols := map[string]string{}
 	for _, view := range views {
-		if !slices.Contains(reserved, view.Name) {
+		if view.Role == layers.Latent || !slices.Contains(reserved, view.Name) {
 			continue
 		}
 		symbol := "view_" + view.Name

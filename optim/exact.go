@@ -18,11 +18,20 @@ func init() {
 
 // Exact follows the gradient of mean F(data) + log Z, with no sampling. It suits what objectives.NewPartition
 // accepts, and each step costs a pass over every state. It reports log Z as "log_partition".
+// With given blocks it suits what Field.LogPartition does, and reports the mean over the rows.
 type Exact struct{}
 
 // Loss implements Solver.
 func (*Exact) Loss(s *Step, data objectives.State) (*gorgonia.Node, error) {
 	e := s.Field.Model()
+	if e.IsConditional() {
+		logZ, err := s.Field.LogPartition(data)
+		if err != nil {
+			return nil, fmt.Errorf("the exact gradient needs the log Z of each row, but %w; use fewer hidden units, or train by cd", err)
+		}
+		s.Report("log_partition", logZ)
+		return s.Mean(s.Add(s.Field.ExpectedEnergy(data), logZ), graph.All), nil
+	}
 	partition, err := objectives.NewPartition(e)
 	if err != nil {
 		return nil, fmt.Errorf("the exact gradient needs log Z, but %w; use fewer hidden units, or train by tempering", err)

@@ -29,6 +29,7 @@ func (t *Tempering) Loss(s *Step, data objectives.State) (*gorgonia.Node, error)
 	if t.K < 1 {
 		return nil, fault.Atf("k", "tempering needs at least one round")
 	}
+	s.needOneDistribution()
 	var chains objectives.State
 	around := runningMeans(s, data)
 	for range t.K {

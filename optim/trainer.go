@@ -29,6 +29,8 @@ type Problem struct {
 
 	// Infer, if set, turns the inputs, in which NaN marks a missing cell, into the data that the solver sees.
 	Infer func(s *Step, views []*gorgonia.Node) (objectives.State, error)
+	// Incomplete lists the observed views that have such cells, for the solvers that must tell them from inferred ones.
+	Incomplete []int
 }
 
 // Trainer is the Descent of a Problem.
@@ -64,6 +66,7 @@ func (t *Trainer) objective(c *layers.Circuit, rows int) (_ Objective, err error
 	if err := c.Err(); err != nil {
 		return Objective{}, err
 	}
+	s.inputs = inputs
 	data := s.Field.Observe(inputs...)
 	if p.Infer != nil {
 		if data, err = p.Infer(s, inputs); err != nil {

@@ -22,6 +22,10 @@ import (
 // For a family that is not layers.Exponential, only the base measure is checked.
 func Family(f layers.Family) error {
 	block := layers.Block{Name: "x", Family: f, Size: 1}
+	if counts, ok := f.(*layers.Multinomial); ok {
+		f = oneCount{counts}
+		block.Family = f
+	}
 	if support := f.Support(); support.OneHot {
 		block.Size = cmp.Or(support.Group, 3)
 	}
@@ -47,12 +51,12 @@ func Family(f layers.Family) error {
 	if block.Conditional() == nil {
 		return nil
 	}
-	for _, natural := range [][2]float64{{-2.5, -0.3}, {-0.4, 0.1}, {0.7, -1}, {2, 0}} {
+	for _, natural := range [][]float64{{-2.5, -0.3, 0.2, -0.4}, {-0.4, 0.1, -0.7, 0.1}, {0.7, -1, -0.2, 0}, {2, 0, -0.5, -2}} {
 		eta := make([][]float64, block.NumStatistics())
 		logMasses := slices.Repeat([]float64{logVolume}, points.Rows)
 		for n := range eta {
 			for j := range block.Size {
-				eta[n] = append(eta[n], natural[n]/float64(1+j))
+				eta[n] = append(eta[n], natural[n%len(natural)]/float64(1+j))
 			}
 			for at, t := range values[1+n].Float64s() {
 				logMasses[at/block.Size] += eta[n][at%block.Size] * t
@@ -68,6 +72,11 @@ func Family(f layers.Family) error {
 	}
 	return nil
 }
+
+// oneCount is multinomial units whose total is 1.
+type oneCount struct{ *layers.Multinomial }
+
+func (oneCount) Support() layers.Support { return new(layers.Categorical).Support() }
 
 // sumTolerance covers the error of the grid.
 const sumTolerance = 1e-4

@@ -28,6 +28,7 @@ var trials = []trial{
 	{&layers.Gaussian{}, ""},
 	{&layers.GaussianVariance{}, " + sum(0.4 * stat(x, 2) * h, 1)"},
 	{&layers.Bernoulli{}, " + 1.5 * (sum(x, 1) - 1)^2"},
+	{&layers.Categorical{}, " + 8 * sum(x * b, 1)^2"},
 	{&layers.Spin{}, " + sin(2 * sum(x * b, 1) + sum(x, 1))"},
 	{&layers.Finite{Values: []float64{-1, 0, 2}, Base: "-abs(x)"}, " + 0.3 * sum(x, 1)^2"},
 	{&layers.Real{}, " + sum(0.25 * x^4, 1) + 0.5 * sum(x, 1)^2"},

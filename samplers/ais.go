@@ -169,42 +169,58 @@ func newAnnealer(e *objectives.Energy, chosen []Sampler, like []*tensor.Dense, r
 	if err != nil {
 		return nil, err
 	}
-	draws := hot.draw(rows)
-	if err := first.Err(); err != nil {
+	if err := n.compileStart(hot, len(like), rows); err != nil {
 		return nil, err
 	}
-	for _, x := range draws[:len(like)] {
-		_, cols := graph.Shape(x)
-		n.chains = append(n.chains, layers.Filled("chains", e.Dtype(), rows, cols, 0).Tensor())
-		first.Assign(first.Shared("chains", n.chains[len(n.chains)-1]), x)
-	}
-	logZ := hot.logPartition()
-	if n.start, err = first.Compile(graph.Fast, logZ); err != nil {
-		return nil, err
-	}
-	n.startLogZ = dense.FromTensor(n.start.Value(logZ))
-
 	c := NewChain(layers.NewCircuit(e.Dtype(), nil), e, chosen)
-	c.Tune = true // Each chain's share in the tuning, and so the bias, falls as 1/Chains.
 	if hot, err = referenceLike(c.Circuit, e, like); err != nil {
 		return nil, err
 	}
+	return n, n.compileStep(c, hot.towards)
+}
+
+// compileStart makes the chains of the first blocks, and the program that draws them from hot.
+func (n *annealer) compileStart(hot *reference, views, rows int) (err error) {
+	draws := hot.draw(rows)
+	if err := hot.Err(); err != nil {
+		return err
+	}
+	for _, x := range draws[:views] {
+		_, cols := graph.Shape(x)
+		n.chains = append(n.chains, layers.Filled("chains", hot.Dtype(), rows, cols, 0).Tensor())
+		hot.Assign(hot.Shared("chains", n.chains[len(n.chains)-1]), x)
+	}
+	logZ := hot.logPartition()
+	if rows, _ := graph.Shape(logZ); rows == 1 {
+		logZ = hot.Broadcast(logZ, hot.SliceCols(draws[0], 0, 1))
+	}
+	if n.start, err = hot.Compile(graph.Fast, logZ); err == nil {
+		n.startLogZ = dense.FromTensor(n.start.Value(logZ))
+	}
+	return err
+}
+
+// compileStep makes the program of one temperature. towards gives the field there.
+func (n *annealer) compileStep(c *Chain, towards func(cold *objectives.Field, beta *gorgonia.Node) *objectives.Field) (err error) {
+	c.Tune = true // Each chain's share in the tuning, and so the bias, falls as 1/Chains.
 	before, after := c.Input("beta.before", 1, 1), c.Input("beta", 1, 1)
 	var values []*gorgonia.Node
 	for _, x := range n.chains {
 		values = append(values, c.Shared("chains", x))
 	}
 	s, cold := c.Field.Observe(values...), c.Field
-	c.Field = hot.towards(cold, after)
-	gain := c.Sub(logWeight(c.Field, s), logWeight(hot.towards(cold, before), s))
+	c.Field = towards(cold, after)
+	gain := c.Sub(logWeight(c.Field, s), logWeight(towards(cold, before), s))
 	for k, t := range c.Sweep(s)[:len(values)] {
-		c.Assign(values[k], t[0])
+		if t[0] != values[k] { // A given block stays.
+			c.Assign(values[k], t[0])
+		}
 	}
 	if n.step, err = c.Compile(graph.Fast, gain, before, after); err != nil {
-		return nil, err
+		return err
 	}
 	n.before, n.after, n.gain = dense.FromTensor(n.step.Value(before)), dense.FromTensor(n.step.Value(after)), dense.FromTensor(n.step.Value(gain))
-	return n, nil
+	return nil
 }
 
 // anneal takes fresh chains through betas, and returns what each stretch added to each chain's log weight.

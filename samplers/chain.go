@@ -38,9 +38,19 @@ func NewChain(c *layers.Circuit, e *objectives.Energy, chosen []Sampler) *Chain 
 	return chain
 }
 
-// Move returns s with block k moved.
+// Holding returns the chain, in the same circuit, of the other blocks given some of the views.
+func (c *Chain) Holding(views ...int) *Chain {
+	held := *c
+	held.Field = c.Field.Holding(views...)
+	return &held
+}
+
+// Move returns s with block k moved, unless that is given.
 func (c *Chain) Move(s objectives.State, k int) objectives.State {
 	e, sampler := c.Field.Model(), c.samplers[k]
+	if e.Blocks()[k].Role == layers.Given {
+		return s
+	}
 	if sampler == nil {
 		choice, err := Choose(e, k)
 		if sampler = choice.Part; err != nil {

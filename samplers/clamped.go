@@ -17,18 +17,33 @@ import (
 type Clamped struct {
 	chain    *Chain
 	inputs   []*gorgonia.Node
-	observed []*gorgonia.Node // for each view, 1 or 0 in each cell
+	observed []*gorgonia.Node // for each view, 1 or 0 in each cell; nil for a given one
 }
 
 // Clamp reads a node for each view, in which NaN marks a missing cell. One NaN makes a whole one-hot group missing.
 func (c *Chain) Clamp(views ...*gorgonia.Node) *Clamped {
 	clamped := &Clamped{chain: c, inputs: views}
 	for k, x := range views {
+		if c.Field.Model().Blocks()[k].Role == layers.Given {
+			clamped.observed = append(clamped.observed, nil)
+			continue
+		}
 		missing := c.Where(c.Less(c.Abs(x), c.Scalar(math.Inf(1))), c.Scalar(0), c.Scalar(1))
 		missing = c.eachGroup(c.Field.Model().Blocks()[k], missing)
 		clamped.observed = append(clamped.observed, c.Sub(c.Scalar(1), missing))
 	}
 	return clamped
+}
+
+// Observed returns 1 in each cell of a view that is observed, and 0 in the others. It is nil for a given view.
+func (cl *Clamped) Observed(view int) *gorgonia.Node { return cl.observed[view] }
+
+// Freeing returns a copy of cl in which all of a view counts as missing.
+func (cl *Clamped) Freeing(view int) *Clamped {
+	freed, c := *cl, cl.chain
+	freed.observed = slices.Clone(cl.observed)
+	freed.observed[view] = c.Broadcast(c.Scalar(0), cl.inputs[view])
+	return &freed
 }
 
 // eachGroup gives every unit the largest value that x has in its one-hot group.
@@ -46,7 +61,9 @@ func (cl *Clamped) Fill(values ...*gorgonia.Node) objectives.State {
 	c := cl.chain
 	var filled []*gorgonia.Node
 	for k, x := range values {
-		filled = append(filled, c.Where(cl.observed[k], cl.inputs[k], x))
+		if filled = append(filled, cl.inputs[k]); cl.observed[k] != nil {
+			filled[k] = c.Where(cl.observed[k], cl.inputs[k], x)
+		}
 	}
 	return c.Field.Stop(c.Field.Observe(filled...))
 }
@@ -70,7 +87,7 @@ func (cl *Clamped) MeanField(s objectives.State) objectives.State {
 		s = f.Stop(s.With(h, f.Mean(s, h)))
 	}
 	for k := range cl.inputs {
-		if f.Model().Conjugate(k) == nil {
+		if cl.observed[k] != nil && f.Model().Conjugate(k) == nil {
 			s = cl.hold(s, k, f.Mean(s, k))
 		} else {
 			s = cl.move(s, k)
@@ -95,6 +112,9 @@ const clampedProposals = 3
 func (cl *Clamped) move(s objectives.State, k int) objectives.State {
 	c := cl.chain
 	block := c.Field.Model().Blocks()[k]
+	if block.Role == layers.Given {
+		return s
+	}
 	if c.Field.Model().Conjugate(k) == nil {
 		return cl.hold(s, k, block.Statistics(c.Builder, new(Gibbs).Move(c, s, k)))
 	}
@@ -133,7 +153,7 @@ func (cl *Clamped) isValue(block layers.Block, x *gorgonia.Node) *gorgonia.Node 
 func (cl *Clamped) fromBase(block layers.Block, like *gorgonia.Node) *gorgonia.Node {
 	c := cl.chain
 	zeros := c.Broadcast(c.Scalar(0), like)
-	return block.Conditional().Sample(c.Circuit, layers.Stats{zeros, zeros}[:block.NumStatistics()])
+	return block.Conditional().Sample(c.Circuit, block.Padded(zeros, zeros))
 }
 
 // langevin proposes a step in the missing cells. Each row draws its own size, from e⁻⁴ to e, so nothing needs tuning.

@@ -18,5 +18,5 @@ func (*Gibbs) Accepts(e *objectives.Energy, k int) error { return e.Conjugate(k)
 
 // Move implements Sampler.
 func (*Gibbs) Move(c *Chain, s objectives.State, k int) *gorgonia.Node {
-	return c.Field.Model().Blocks()[k].Conditional().Sample(c.Circuit, c.Field.Natural(s, k))
+	return c.Field.Family(s, k).Sample(c.Circuit, c.Field.Natural(s, k))
 }

@@ -22,14 +22,19 @@ type reference struct {
 }
 
 // part is one block of a reference: a member of the block's own family or, if that has none, a normal distribution.
+// A given block takes no part, and stays at its mean.
 type part struct {
 	layers.Block
+	family   layers.Exponential
 	natural  layers.Stats
 	mean, sd *gorgonia.Node
 }
 
 // referenceLike returns the reference that has the means of some rows of the views, and of the hidden units given them.
 func referenceLike(c *layers.Circuit, e *objectives.Energy, views []*tensor.Dense) (*reference, error) {
+	if e.IsConditional() {
+		return nil, fault.Inputf("samplers: a model with given blocks has a Z for each row; use ConditionalAIS")
+	}
 	blocks, err := withHiddenMeans(e, views)
 	if err != nil {
 		return nil, err
@@ -40,13 +45,13 @@ func referenceLike(c *layers.Circuit, e *objectives.Energy, views []*tensor.Dens
 	}
 	for k, block := range e.Blocks() {
 		means, sds := columnMoments(dense.FromTensor(blocks[k]))
-		p := part{Block: block, mean: row(means), sd: row(sds)}
+		p := part{Block: block, family: block.Conditional(), mean: row(means), sd: row(sds)}
 		if block.Conditional() != nil {
 			first, err := block.Natural(means)
 			if err != nil {
 				return nil, err
 			}
-			p.natural = layers.Stats{row(first), row(make([]float64, block.Size))}[:block.NumStatistics()]
+			p.natural = block.Padded(row(first), row(make([]float64, block.Size)))
 		}
 		r.add(p)
 	}
@@ -79,22 +84,29 @@ func columnMoments(x *dense.Matrix) (means, sds []float64) {
 	return s.Means, sds
 }
 
-// referenceAround returns the reference in which each block has its distribution given the others at one row of means.
+// referenceAround returns the reference in which each block has its distribution given the others at origin. That
+// is one row of means, or has a row for each chain.
 func referenceAround(c *Chain, origin objectives.State) *reference {
 	e, r := c.Field.Model(), &reference{Circuit: c.Circuit}
 	natural := make(objectives.State, len(origin))
 	for k := range natural {
-		if e.Conjugate(k) == nil {
+		if e.Conjugate(k) == nil && e.Blocks()[k].Role != layers.Given {
 			natural[k] = c.Field.Natural(origin, k)
 		}
 	}
 	for k, eta := range c.Field.Stop(natural) {
 		block := e.Blocks()[k]
-		zeros := c.Input("reference", 1, block.Size)
-		if eta == nil && block.Conditional() != nil {
-			eta = layers.Stats{zeros, zeros}[:block.NumStatistics()]
+		if block.Role == layers.Given {
+			r.parts = append(r.parts, part{Block: block, mean: origin[k][0]})
+			continue
 		}
-		r.add(part{Block: block, natural: eta, mean: zeros, sd: c.Add(zeros, c.Scalar(1))})
+		zeros, family := c.Input("reference", 1, block.Size), block.Conditional()
+		if eta != nil {
+			family = c.Field.Family(origin, k)
+		} else if family != nil {
+			eta = block.Padded(zeros, zeros)
+		}
+		r.add(part{Block: block, family: family, natural: eta, mean: zeros, sd: c.Add(zeros, c.Scalar(1))})
 	}
 	return r
 }
@@ -114,7 +126,7 @@ func (r *reference) energy(s objectives.State) *gorgonia.Node {
 		for i, eta := range p.natural {
 			total = r.Sub(total, r.Sum(r.Mul(s[k][i], eta), 1))
 		}
-		if x := s[k][0]; p.natural == nil {
+		if x := s[k][0]; p.natural == nil && p.Role != layers.Given {
 			z := r.Div(r.Sub(x, p.mean), p.sd)
 			total = r.Add(total, r.Sum(r.Add(r.Scale(r.Mul(z, z), 0.5), p.Family.LogBase(r.Builder, x)), 1))
 		}
@@ -143,15 +155,22 @@ func (r *reference) towards(cold *objectives.Field, beta *gorgonia.Node) *object
 	})
 }
 
-// logPartition returns the log of the integral of base × exp(−energy).
+// logPartition returns the log of the integral of base × exp(−energy), for each row of the reference.
 func (r *reference) logPartition() *gorgonia.Node {
 	total := r.Scalar(0)
 	for _, p := range r.parts {
+		if p.Role == layers.Given {
+			continue
+		}
 		each := r.Log(r.Scale(p.sd, math.Sqrt(2*math.Pi)))
 		if p.natural != nil {
-			each = p.Conditional().LogPartition(r.Builder, p.natural)
+			each = p.family.LogPartition(r.Builder, p.natural)
 		}
-		total = r.Add(total, r.Sum(each, graph.All))
+		axis := graph.All
+		if rows, _ := graph.Shape(each); rows > 1 {
+			axis = 1
+		}
+		total = r.Add(total, r.Sum(each, axis))
 	}
 	return total
 }
@@ -160,6 +179,10 @@ func (r *reference) logPartition() *gorgonia.Node {
 func (r *reference) draw(rows int) (values []*gorgonia.Node) {
 	for _, p := range r.parts {
 		like := r.Input("shape", rows, p.Size)
+		if p.Role == layers.Given {
+			values = append(values, p.mean)
+			continue
+		}
 		if p.natural == nil {
 			values = append(values, r.Add(p.mean, r.Mul(p.sd, r.Normal(like))))
 			continue
@@ -168,7 +191,7 @@ func (r *reference) draw(rows int) (values []*gorgonia.Node) {
 		for _, row := range p.natural {
 			eta = append(eta, r.Broadcast(row, like))
 		}
-		values = append(values, p.Conditional().Sample(r.Circuit, eta))
+		values = append(values, p.family.Sample(r.Circuit, eta))
 	}
 	return values
 }

@@ -27,6 +27,6 @@ func Choose(e *objectives.Energy, k int) (registry.Choice[Sampler], error) {
 			return choice, nil
 		}
 	}
-	return registry.Choice[Sampler]{}, fault.Inputf("no sampler suits %s: only continuous and two-valued units have one for any energy. "+
+	return registry.Choice[Sampler]{}, fault.Inputf("no sampler suits %s: only continuous, two-valued and categorical units have one for any energy. "+
 		"Change the energy, or give the view a sampler of your own; %w", e.Blocks()[k].Name, e.Conjugate(k))
 }

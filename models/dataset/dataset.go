@@ -28,6 +28,9 @@ type Data struct {
 	Classes []string // the names of the classes
 	IDs     []string // each sample's name; may be nil
 
+	// Sequences, which may be nil, has a number for each sample. A run of one number is a sequence, in the order of time.
+	Sequences []int
+
 	err error // what Of or Named could not do
 }
 
@@ -41,6 +44,11 @@ type View struct {
 	Shape   []int    // if each row is a picture: its height, its width and, for colour, its channels, which vary fastest
 
 	Images []Image // pictures that need not share a size
+
+	// Given says that a model is to be conditioned on the view, and is never to sample or score it.
+	Given bool
+	// Lags is set by WithLags. A model that was trained on such a view makes it for itself from then on.
+	Lags *Lags
 }
 
 // Image is a grey or colour picture, row by row, with the channels of a pixel next to each other.
@@ -82,6 +90,7 @@ func (d *Data) Named(names ...string) *Data {
 // Take returns a copy of the samples with the given indices.
 func (d *Data) Take(rows []int) *Data {
 	taken := &Data{Views: slices.Clone(d.Views), Labels: pick(d.Labels, rows), Classes: d.Classes, IDs: pick(d.IDs, rows), err: d.err}
+	taken.Sequences = d.takeSequences(rows)
 	for k, v := range d.Views {
 		if taken.Views[k].Images = pick(v.Images, rows); v.Rows != nil {
 			taken.Views[k].Rows = dense.From(v.Rows).Take(rows)
@@ -160,6 +169,8 @@ func (d *Data) Validate() error {
 		return d.err
 	case d.Labels != nil && len(d.Labels) != d.Len() || d.IDs != nil && len(d.IDs) != d.Len():
 		return fault.Inputf("the data have %d rows, %d labels and %d ids; give one for each row, or none", d.Len(), len(d.Labels), len(d.IDs))
+	case d.Sequences != nil && len(d.Sequences) != d.Len():
+		return fault.Inputf("the data have %d rows, and the sequences of %d; give one for each row, or none", d.Len(), len(d.Sequences))
 	case len(d.Labels) > 0 && (slices.Min(d.Labels) < NoLabel || slices.Max(d.Labels) >= len(d.Classes)):
 		return fault.Inputf("the labels run from %d to %d, but %d classes are named; a label is an index in Classes, or NoLabel",
 			slices.Min(d.Labels), slices.Max(d.Labels), len(d.Classes))

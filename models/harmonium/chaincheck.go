@@ -23,6 +23,12 @@ func (m *Model) checkChains(ctx context.Context, c *checkup.Report) error {
 		return ctx.Err()
 	}
 	for k, view := range small.energy.Views() {
+		if isMultinomial(view.Family) {
+			c.Note("enumeration", "%s: not compared, as multinomial units have no grid; they are drawn exactly", view.Name)
+		}
+		if view.Role == layers.Given || isMultinomial(view.Family) {
+			continue
+		}
 		moving := []int{k}
 		what := fmt.Sprintf("%s shrunk to %d units", view.Name, view.Size)
 		if h := small.energy.Hidden(); h >= 0 {

@@ -14,6 +14,7 @@ import (
 	"github.com/harmonium/harmonium/graph/formula"
 	"github.com/harmonium/harmonium/internal/checkup"
 	"github.com/harmonium/harmonium/layers"
+	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/models/internal/gradient"
 	"github.com/harmonium/harmonium/objectives"
 	"github.com/harmonium/harmonium/random"
@@ -38,13 +39,18 @@ func (t *trainer) Check(ctx context.Context) (*checkup.Report, error) {
 func (t *trainer) checkShapes(_ context.Context, c *checkup.Report) error {
 	e := t.model.energy
 	for k, block := range e.Blocks() {
-		unit := "categorical"
-		if k == e.Hidden() {
-			unit = t.options.HiddenUnit.Name
-		} else if k < len(t.model.Views) {
-			unit = t.options.view(block.Name).Unit.Name
+		units := "categorical units"
+		switch {
+		case block.Role == layers.Given:
+			units = "given"
+		case block.Role == layers.Latent:
+			units = "latent " + t.options.Latent[k-len(t.model.views)].Unit.Name + " units"
+		case k == e.Hidden():
+			units = t.options.HiddenUnit.Name + " units"
+		case k < len(t.model.Views):
+			units = t.options.view(block.Name).Unit.Name + " units"
 		}
-		c.Note("shape", "%s: %d × %d, %s units", block.Name, t.batch, block.Size, unit)
+		c.Note("shape", "%s: %d × %d, %s", block.Name, t.batch, block.Size, units)
 	}
 	for i, p := range e.Parameters() {
 		role := "learned"
@@ -93,10 +99,19 @@ func (t *trainer) checkGradients(ctx context.Context, c *checkup.Report) error {
 	f := e.On(b)
 	var views, parameters []*gorgonia.Node
 	for k, x := range spread(t.data, gradientRows) {
-		views = append(views, b.Shared(t.model.views[k].Name, t.model.withMeans(k, x).Tensor()))
+		views = append(views, b.Shared(e.Views()[k].Name, t.model.withMeans(k, x).Tensor()))
 	}
 	for _, p := range e.Trainable() {
 		parameters = append(parameters, b.Param(p))
+	}
+	formulas := []string{e.Spec().Formula}
+	if e.States() != nil { // The rows are taken for one sequence, so the gradients flow through the states too.
+		var start []*gorgonia.Node
+		for _, r := range e.Spec().States {
+			start, formulas = append(start, b.Input("start", 1, r.Size)), append(formulas, r.Next)
+		}
+		rows, _ := graph.Shape(views[0])
+		views, _ = f.Unroll(views, start, b.Input("restarts", rows, 1))
 	}
 	s := f.Observe(views...)
 	compare := func(what string, formulas []string, value *gorgonia.Node, inputs []*gorgonia.Node) {
@@ -104,13 +119,12 @@ func (t *trainer) checkGradients(ctx context.Context, c *checkup.Report) error {
 			gradient.Compare(c, b, what, formulas, value, inputs)
 		}
 	}
-	formulas := []string{e.Spec().Formula}
 	for _, d := range e.Spec().Definitions {
 		formulas = append(formulas, d.Formula)
 	}
 	compare("the free energy, in the parameters", formulas, f.FreeEnergy(s), parameters)
 	for k, view := range e.Views() {
-		if e.Conjugate(k) != nil && !view.Family.Support().Discrete {
+		if view.Role != layers.Given && e.Conjugate(k) != nil && !view.Family.Support().Discrete {
 			compare("the free energy, in "+view.Name, formulas, f.FreeEnergy(s), views[k:k+1])
 		}
 	}
@@ -142,6 +156,9 @@ func jitter(e *objectives.Energy, sd float64, stream *random.Stream) {
 func (t *trainer) checkSamplers(_ context.Context, c *checkup.Report) error {
 	e := t.model.energy
 	for k, block := range e.Blocks() {
+		if block.Role == layers.Given {
+			continue
+		}
 		name, how := "", "the energy is affine in it, so it is drawn exactly"
 		if k < len(t.model.Views) && t.model.samplers[k] != nil {
 			name, how = t.options.view(block.Name).Sampler.Name, "the config says so"
@@ -172,6 +189,19 @@ func (m *Model) checkDistribution(_ context.Context, c *checkup.Report) error {
 		return nil
 	}
 	c.Note("normalisable", "%s: %s", verdict, reason)
+	how := new(models.Estimation)
+	how.SetDefaults()
+	byRow, err := m.newRowwise(how)
+	if err != nil {
+		return err
+	}
+	if byRow.latent != nil && !byRow.latent.IsExact() {
+		c.Note("likelihood", "a lower bound on average, as the sum over %s in each row is by AIS", m.names(layers.Latent))
+	}
+	if byRow.whole != nil {
+		c.Note("likelihood", "given %s, with a log Z for each row, which is %s", m.names(layers.Given), map[bool]string{true: "exact", false: "by AIS"}[byRow.whole.IsExact()])
+		return nil
+	}
 	f, err := m.factors()
 	if exact, inexact := objectives.NewPartition(m.energy); f != nil && f.IsGaussian() {
 		c.Note("likelihood", "%s", closedForm)

@@ -25,7 +25,8 @@ const (
 // mayOverfit reports whether the default length of a preset's training needs a trial.
 func (t *trainer) mayOverfit() bool {
 	o := t.options
-	return o.name != energyName && o.InitFrom == "" && t.data[0].Rows >= fewestRowsToChoose && !t.hasAmpleRows() && t.model.canImpute()
+	return o.name != energyName && o.InitFrom == "" && t.data[0].Rows >= fewestRowsToChoose && !t.hasAmpleRows() && t.model.canImpute() &&
+		!o.HasStates() && o.discriminative() == nil
 }
 
 func (t *trainer) hasAmpleRows() bool { return t.data[0].Rows >= ampleRowsPerUnit*t.options.Hidden }

@@ -52,7 +52,7 @@ func (m *Model) readFactors() (*factor.Model, error) {
 			views, families = append(views, k), append(families, slices.Repeat([]factor.Family{family}, block.Size)...)
 		}
 	}
-	if !m.hasStructure() || !m.energy.Affine(views...) {
+	if !m.hasStructure() || !m.energy.Affine(views...) || m.isRowwise() {
 		return nil, nil
 	}
 	naturals, precisions, err := restingUnits(m.energy.Copy(tensor.Float64))

@@ -14,6 +14,7 @@ import (
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/memory"
+	"github.com/harmonium/harmonium/layers"
 	"github.com/harmonium/harmonium/models/dataset"
 	"github.com/harmonium/harmonium/models/internal/inference"
 	"github.com/harmonium/harmonium/objectives"
@@ -31,6 +32,9 @@ func (m *Model) Encode(ctx context.Context, data *dataset.Data) (_ mat.Matrix, e
 		return nil, fault.Inputf("to give this model other features, run its config with model.init_from and train.epochs: 0; %w", fault.Keyed(err))
 	}
 	quantity := func(c *samplers.Chain, s objectives.State) *gorgonia.Node {
+		if k := m.latentFeatures(); k >= 0 && m.energy.Conjugate(k) == nil && (m.hiddenUnits() == 0 || s[m.energy.Hidden()] != nil) {
+			return c.Field.Mean(s, k)[0] // It has a draw's expectation, and less noise.
+		}
 		features, _ := m.features(c.Field, s) // checkFeatures has built them before.
 		return features
 	}
@@ -57,8 +61,16 @@ func (m *Model) encode(ctx context.Context, rows []*dense.Matrix, quantity infer
 			return inferred(ctx, f, rows, m.hiddenUnits(), posteriorMean)
 		}
 	}
+	if k := m.latentFeatures(); k >= 0 {
+		block = k
+	}
 	expected, err := m.joint().Expect(ctx, rows, quantity, block)
 	return expected.Matrix, err
+}
+
+// latentFeatures returns the index of the latent block that model.features names, or −1.
+func (m *Model) latentFeatures() int {
+	return slices.IndexFunc(m.energy.Views(), func(view layers.Block) bool { return view.Role == layers.Latent && view.Name == m.options.Features })
 }
 
 const meanFeatures = "means"

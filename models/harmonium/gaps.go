@@ -7,6 +7,7 @@ import (
 	"gorgonia.org/gorgonia"
 
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/layers"
 	"github.com/harmonium/harmonium/models/internal/inference"
 	"github.com/harmonium/harmonium/objectives"
 	"github.com/harmonium/harmonium/random"
@@ -27,8 +28,8 @@ type gaps struct {
 }
 
 func (m *Model) canImpute() bool {
-	for k := range m.views {
-		if m.energy.Conjugate(k) != nil {
+	for k, view := range m.energy.Views() {
+		if view.Role != layers.Given && m.energy.Conjugate(k) != nil || isMultinomial(view.Family) {
 			return false
 		}
 	}
@@ -40,7 +41,7 @@ func (m *Model) newGaps(rows []*dense.Matrix) (_ *gaps, err error) {
 	g, pick := &gaps{model: m}, random.New(0).Rand()
 	for k, view := range m.energy.Views() {
 		given, asked := rows[k].Clone(), dense.Missing(rows[k].Rows, view.Size)
-		for i := range given.Rows {
+		for i := 0; i < given.Rows && view.Role == layers.Observed; i++ {
 			for first := 0; first < view.Size; first += view.Group() {
 				for j, hide := first, pick.Float64() < gapShare; hide && j < first+view.Group(); j++ {
 					if x := given.At(i, j); !math.IsNaN(x) {

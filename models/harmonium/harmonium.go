@@ -54,23 +54,27 @@ type Options struct {
 	Penalties   []objectives.Term              `option:"penalties" help:"added to the loss; they replace the model's own, so [] means none"`
 	Constraints []optim.Constraint             `option:"constraints" help:"projections of the parameters, at the start and after each step"`
 	HiddenUnit  registry.Choice[layers.Family] `option:"hidden_unit" help:"the family of the hidden units"`
+	Latent      []Latent                       `option:"latent" help:"further hidden blocks; a preset couples each to the one before it, and the first to h" for:"rbm,efh,dwh,mvh,sa-mvh,energy"`
 	Center      bool                           `option:"center" help:"train with views less their means, and hidden units less theirs at rest; on for the presets, off for an energy"`
-	Features    string                         `option:"features" help:"means or pre-activations of the hidden units, or a formula with a row for each sample"`
+	Features    string                         `option:"features" help:"means or pre-activations of the hidden units, or a formula with a row for each sample, such as the name of a latent block or a state"`
 	SharedOnly  bool                           `option:"shared_only" help:"keep only the features of units that are connected to two or more views"`
 	LabelView   string                         `option:"label_view" help:"adds the training labels as a categorical view of this name, which is never given when encoding or predicting"`
-	Missing     Missing                        `option:"missing,inference" help:"how missing cells and views are inferred"`
+	Missing     Missing                        `option:"missing,inference" help:"how missing cells and views, and latent blocks, are inferred"`
 
 	Biases      string  `option:"biases" help:"where the views' biases start" choices:"data,zeros" for:"rbm,efh,dwh,mvh,sa-mvh"`
 	StartSD     float64 `option:"start_sd" help:"the standard deviation of the weights' and switches' starting values" min:"1e-12" max:"1000" for:"rbm,efh,dwh,mvh,sa-mvh"`
+	Recurrent   bool    `option:"recurrent" help:"conditions each row on r, the hidden means of the row before it" for:"rbm,efh,dwh,mvh,sa-mvh"`
 	Specific    float64 `option:"specific" help:"the share of the hidden units that each view has to itself" min:"0" max:"1" for:"mvh"`
 	SwitchStart float64 `option:"switch_start" help:"where the switches s start" for:"sa-mvh"`
 
 	Parameters []layers.Declaration    `option:"parameters" help:"the matrices that the energy learns" for:"energy"`
 	Define     []objectives.Definition `option:"define" help:"named sub-expressions" for:"energy"`
+	States     []objectives.Recurrence `option:"states" help:"given blocks that are 0 in a sequence's first row, and then follow from the row before" for:"energy"`
 	Energy     string                  `option:"energy" help:"one value a row, in the views' names, h and the parameters" for:"energy"`
 
 	Epochs      *int                             `option:"epochs" section:"train" help:"passes over the data; 0 keeps the starting values; by default chosen from the data's size" min:"0" max:"1000000000"`
 	Batch       int                              `option:"batch" section:"train" help:"rows in a step" min:"1"`
+	Window      int                              `option:"window" section:"train" help:"with states, the rows of a sequence through which a gradient flows back; a batch has several such windows" min:"1" max:"1000"`
 	Engine      string                           `option:"engine" section:"train" help:"what runs the graph: our executor, or Gorgonia's TapeMachine" choices:"fast,tape"`
 	Solver      registry.Choice[optim.Solver]    `option:"solver" section:"train" help:"where the gradient comes from; variational for gfa, and for sa-mvh with Gaussian hidden units and no other option of training"`
 	Optimizer   registry.Choice[optim.Optimizer] `option:"optimizer" section:"train" help:"how the parameters follow it"`
@@ -111,6 +115,7 @@ func (c *Convergence) SetDefaults() { *c = Convergence{Patience: 5} }
 const (
 	defaultHidden      = 100
 	defaultBatch       = 100
+	defaultWindow      = 10
 	defaultStartSD     = 0.01
 	defaultSpecific    = 0.1
 	defaultSwitchStart = -2 // The gates σ(s) start nearly closed, and open where a view has use for a unit.
@@ -125,7 +130,7 @@ func newOptions(name string, hidden int) *Options {
 		name: name, Precision: "float32", Hidden: hidden, HiddenUnit: layers.Families.Default("bernoulli"),
 		Center: name != energyName, Features: meanFeatures,
 		Biases: "data", StartSD: defaultStartSD, Specific: defaultSpecific, SwitchStart: defaultSwitchStart,
-		Batch: defaultBatch, Engine: "fast", Shuffle: true,
+		Batch: defaultBatch, Window: defaultWindow, Engine: "fast", Shuffle: true,
 		Solver: optim.Solvers.Default("cd"), Optimizer: optim.Optimizers.Default("momentum"),
 	}
 	o.Missing.SetDefaults()

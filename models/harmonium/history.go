@@ -23,14 +23,23 @@ const trackedShare, leastTracked, mostTracked = 0.05, 64, 1000
 type tracker struct {
 	*inference.Pass
 	rows          []*dense.Matrix
-	reconstructed []int    // the views whose means are the first outputs
-	names         []string // of the outputs after those
+	refresh       func() error // works their states out anew
+	reconstructed []int        // the views whose means are the first outputs
+	names         []string     // of the outputs after those
 }
 
 func (t *trainer) newTracker() (*tracker, error) {
-	p := &tracker{rows: spread(t.data, min(max(int(trackedShare*float64(t.data[0].Rows)), leastTracked), mostTracked))}
-	var err error
-	p.Pass, err = t.model.joint().NewPass(p.rows[0].Rows, t.incomplete, func(c *samplers.Chain, data objectives.State) (outputs []*gorgonia.Node) {
+	count := min(max(int(trackedShare*float64(t.data[0].Rows)), leastTracked), mostTracked)
+	p := &tracker{rows: spread(t.data, count)}
+	states, err := t.model.newScanner()
+	if err != nil {
+		return nil, err
+	}
+	if t.options.HasStates() { // A row needs all those before it, so the first ones are taken.
+		p.rows = take(t.data, evenlySpaced(p.rows[0].Rows, p.rows[0].Rows))
+	}
+	p.refresh = func() error { return states.fill(p.rows, t.sequences) }
+	p.Pass, err = t.model.joint().For(t.data).NewPass(p.rows[0].Rows, t.incomplete, func(c *samplers.Chain, data objectives.State) (outputs []*gorgonia.Node) {
 		p.reconstructed, outputs = reconstruct(c.Field, data)
 		add := func(name string, value *gorgonia.Node) {
 			p.names, outputs = append(p.names, name), append(outputs, c.Mean(value, graph.All))
@@ -52,6 +61,9 @@ func (t *trainer) newTracker() (*tracker, error) {
 
 // measure returns the figures, or an error that points at where one stopped being finite.
 func (p *tracker) measure() ([]models.Figure, error) {
+	if err := p.refresh(); err != nil {
+		return nil, err
+	}
 	var squares squaredErrors
 	err := p.Over(context.Background(), p.rows, func(first, count int) error {
 		squares.add(p.rows, p.reconstructed, p.Outputs, first, count)
@@ -88,10 +100,5 @@ func spread(views []*dense.Matrix, limit int) []*dense.Matrix {
 	if n <= limit {
 		return views
 	}
-	rows := evenlySpaced(n, limit)
-	var few []*dense.Matrix
-	for _, x := range views {
-		few = append(few, x.Take(rows))
-	}
-	return few
+	return take(views, evenlySpaced(n, limit))
 }

@@ -33,6 +33,9 @@ func (m *Model) Independent(learning, data *dataset.Data) (_ []float64, err erro
 	}
 	scores := make([]float64, data.Len())
 	for k, view := range m.energy.Views()[:len(m.Views)] {
+		if view.Role == layers.Given {
+			continue
+		}
 		if err := addIndependent(scores, view, wholeGroups(view, fitted[k]).Statistics(), wholeGroups(view, rows[k])); err != nil {
 			return nil, err
 		}
@@ -78,16 +81,20 @@ func addIndependent(scores []float64, view layers.Block, s dense.Statistics, x *
 		if err != nil {
 			return err
 		}
-		eta := layers.Stats{row(natural), row(make([]float64, x.Cols))}[:view.NumStatistics()]
+		eta := view.Padded(row(natural), row(make([]float64, x.Cols)))
 		partitions, err := layers.Evaluate(b, view.Conditional().LogPartition(b, eta))
 		if err != nil {
 			return err
 		}
-		shares := make([]float64, x.Cols) // The cells of a one-hot group share its log-partition.
+		shares, group := make([]float64, x.Cols), x.Cols/partitions[0].Size() // The cells of a group share its log-partition.
 		for j := range shares {
-			shares[j] = partitions[0].Float64s()[j/view.Group()] / float64(view.Group())
+			shares[j] = partitions[0].Float64s()[j/group] / float64(group)
 		}
-		cells = b.Sub(b.Add(b.Mul(value, eta[0]), view.Family.LogBase(b, value)), row(shares))
+		partition := row(shares)
+		if isMultinomial(view.Family) {
+			partition = b.Mul(partition, b.Sum(value, 1))
+		}
+		cells = b.Sub(b.Add(b.Mul(value, eta[0]), view.Family.LogBase(b, value)), partition)
 	}
 	sums := b.Sum(b.Where(observed, cells, b.Scalar(0)), 1)
 	program, err := b.Compile(graph.Fast, []*gorgonia.Node{sums})

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 	"gorgonia.org/tensor"
 
@@ -54,19 +53,28 @@ func (m *Model) LogLikelihood(ctx context.Context, data *dataset.Data, how *mode
 	} else if f != nil && (how.Method != "ais" || m.options.isFactorModel()) {
 		return m.factorLikelihood(ctx, f, rows, how, stream)
 	}
+	byRow, err := m.newRowwise(how)
+	if err != nil {
+		return nil, err
+	}
 	exact, inexact := objectives.NewPartition(m.energy)
-	if how.Method == "exact" && inexact != nil {
+	if how.Method == "exact" && inexact != nil && byRow.whole == nil {
 		return nil, fault.Atf("method", "there is no exact likelihood, as %w; use auto", inexact)
 	}
 	isExact := inexact == nil && how.Method != "ais"
-	if how.Reverse && !isExact && m.options.LabelView != "" {
+	switch {
+	case !how.Reverse || byRow.isExact() && (isExact || byRow.whole != nil):
+	case m.options.LabelView != "":
 		return nil, fault.Atf("reverse", "reverse AIS starts from whole rows, and the label view %s is never given; remove this key", m.options.LabelView)
+	case m.isRowwise():
+		return nil, fault.Atf("reverse", "reverse AIS needs whole rows and one Z for them all, which given or latent blocks rule out; remove this key")
 	}
 	if data.Len() == 0 {
 		return &models.Likelihood{}, nil
 	}
 	var l models.Likelihood
 	switch {
+	case byRow.whole != nil: // Each row has a Z of its own.
 	case how.Earlier != nil:
 		l = *how.Earlier
 		l.Warnings = slices.DeleteFunc(slices.Clone(l.Warnings), func(warning string) bool { return strings.HasPrefix(warning, reverseWarning) })
@@ -80,7 +88,7 @@ func (m *Model) LogLikelihood(ctx context.Context, data *dataset.Data, how *mode
 		return nil, err
 	}
 	l.Reverse = math.NaN()
-	scored, err := m.scoreRows(ctx, rows, l)
+	scored, err := byRow.score(ctx, rows, l, stream)
 	switch {
 	case err != nil || !how.Reverse:
 	case scored.Exact:
@@ -151,19 +159,6 @@ func (m *Model) like(ctx context.Context, how *models.Estimation, stream *random
 // withMeans returns rows of view k in float64, with the training means in their missing cells.
 func (m *Model) withMeans(k int, x *dense.Matrix) *dense.Matrix {
 	return x.As(dense.Float64).Filled(m.means[k]).Clone()
-}
-
-// scoreRows returns the likelihood of rows under the log Z of l.
-func (m *Model) scoreRows(ctx context.Context, rows []*dense.Matrix, l models.Likelihood) (*models.Likelihood, error) {
-	sums, err := m.joint().SumMissing(ctx, rows, nil)
-	if err != nil {
-		return nil, err
-	}
-	floats.AddConst(-l.LogPartition, sums.LogMass)
-	for _, i := range sums.Left {
-		sums.LogMass[i] = math.NaN()
-	}
-	return m.sumUp(rows, sums.LogMass, len(sums.Left), l)
 }
 
 // sumUp completes l from the rows' scores, of which some were left NaN.

@@ -1,6 +1,7 @@
 package harmonium
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -19,14 +20,15 @@ import (
 // Model is a trained energy. Its parameters are those of the plain equations, with any centring folded in.
 //
 // Its methods take data in which NaN is a missing cell. If the views are named, any of them may be left out, and is then
-// missing from every row. What is missing is inferred.
+// missing from every row. What is missing is inferred. A given view is always needed, and with lags or states the rows are read
+// in the order of their Sequences.
 type Model struct {
 	*models.Info
 	options  *Options
 	views    []models.View // those of Info, and then any label view
 	energy   *objectives.Energy
 	samplers []samplers.Sampler // for each view; nil where the choice is automatic
-	means    [][]float64        // of each view's columns in training: where missing cells and chains start
+	means    [][]float64        // of the columns of each of the energy's views, in training: where missing cells and chains start
 	noise    float64            // the most that a prediction has had; see inference.Expectation
 	units    []int              // the features that are kept; nil for all
 	doubts   *dense.Matrix      // of a model that the variational solver fitted, with a row for each view; see factor.Model
@@ -89,39 +91,32 @@ func (m *Model) joint() inference.Joint {
 
 // Accepts implements models.Model.
 func (m *Model) Accepts(data *dataset.Data) error {
-	_, err := m.matrices(data, "")
-	return err
+	rows, err := m.aligned(data)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(m.checkGiven(rows), m.fillTotals(rows))
 }
 
-// matrices returns the rows of every view in the model's precision. The label view, the view named ignored and any
-// that the data lack are missing.
+// matrices returns the rows of each of the energy's views, in the model's precision. The label view, the latent blocks, the
+// view named ignored and any that the data lack are missing. Lags and states still come from the earlier rows of the ignored view.
 func (m *Model) matrices(data *dataset.Data, ignored string) ([]*dense.Matrix, error) {
-	if err := data.Validate(); err != nil {
-		return nil, err
-	}
-	whole := &dataset.Data{Views: slices.Clone(data.Views)}
-	for _, view := range m.Views {
-		isGiven := slices.ContainsFunc(data.Views, func(given dataset.View) bool { return given.Name == view.Name || given.Name == "" })
-		if !isGiven {
-			whole.Views = append(whole.Views, dataset.View{Name: view.Name, Rows: dense.Missing(data.Len(), view.Width)})
-		}
-	}
-	aligned, err := m.Align(whole)
+	rows, err := m.aligned(data)
 	if err != nil {
 		return nil, err
 	}
-	rows := make([]*dense.Matrix, len(m.views))
-	for k, view := range m.views {
-		if k >= len(aligned) || view.Name == ignored {
-			rows[k] = dense.Missing(data.Len(), view.Width).As(m.options.precision())
-			continue
-		}
-		rows[k] = dense.From(aligned[k].Rows).As(m.options.precision())
-		if err := checkValues(m.energy.Views()[k], rows[k]); err != nil {
-			return nil, err
-		}
+	if err := cmp.Or(m.checkGiven(rows), m.fillTotals(rows)); err != nil {
+		return nil, err
 	}
-	return rows, nil
+	states, err := m.newScanner()
+	if err == nil {
+		err = states.fill(rows, data.Sequences)
+	}
+	if k := slices.Index(m.Names(), ignored); k >= 0 && err == nil {
+		rows[k] = dense.Missing(data.Len(), rows[k].Cols).As(m.options.precision())
+		err = m.fillTotals(rows)
+	}
+	return rows, err
 }
 
 func notFinite(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }

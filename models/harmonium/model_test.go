@@ -197,6 +197,9 @@ func TestEveryFamilyTrainsAsViewAndAsHidden(t *testing.T) {
 			continue
 		}
 		for _, key := range []string{"data.views.1.unit=", "model.hidden_unit="} {
+			if name == "multinomial" && !strings.HasPrefix(key, "data") { // Hidden units have no total.
+				continue
+			}
 			data := slices.Clone(data)
 			if values := layers.Families.Default(name).Part.Support().Values; len(values) == 2 && strings.HasPrefix(key, "data") {
 				data[1] = data[1].Clone()

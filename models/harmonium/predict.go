@@ -42,6 +42,9 @@ func (m *Model) expect(ctx context.Context, data *dataset.Data, view, ignored st
 	if target < 0 {
 		return nil, fault.Inputf("there is no view %q; the views are %s", view, strings.Join(all, ", "))
 	}
+	if m.views[target].Given {
+		return nil, fault.Inputf("the model is conditioned on %s, and so says nothing of it; name another view", view)
+	}
 	rows, err := m.matrices(data, ignored)
 	if err != nil {
 		return nil, err
@@ -87,7 +90,8 @@ func (m *Model) Audit() *models.Findings {
 const leastChains, mostChains = 64, 2048
 
 // Sample implements models.Sampler. The first half of the steps anneal from independent units with the data's means.
-// A factor model, or one that is jointly Gaussian, is drawn from exactly and takes no steps.
+// A factor model, or one that is jointly Gaussian, is drawn from exactly and takes no steps. With lags or states, the rows
+// are one sequence; see Generate.
 func (m *Model) Sample(ctx context.Context, rows, steps int, stream *random.Stream) (_ *dataset.Data, err error) {
 	defer memory.Recover(&err)
 	if rows < 1 || steps < 1 || stream == nil {
@@ -95,6 +99,15 @@ func (m *Model) Sample(ctx context.Context, rows, steps int, stream *random.Stre
 	}
 	if err := m.needNormalizable("it cannot be sampled"); err != nil {
 		return nil, err
+	}
+	if m.energy.IsConditional() {
+		k := m.energy.Having(layers.Observed)[0]
+		blank, err := dense.Allocate(dense.Float64, rows, m.views[k].Width, "the sample of "+m.views[k].Name)
+		if err != nil {
+			return nil, err
+		}
+		blank.Tile(dense.Missing(1, blank.Cols))
+		return m.Generate(ctx, dataset.Of(blank).Named(m.views[k].Name), steps, stream)
 	}
 	samples, precision := &dataset.Data{}, m.options.precision()
 	for _, view := range m.views {
@@ -121,7 +134,7 @@ func (m *Model) Sample(ctx context.Context, rows, steps int, stream *random.Stre
 		if err != nil {
 			return nil, err
 		}
-		for k, x := range annealed.Views {
+		for k, x := range annealed.Views[:len(m.views)] {
 			dense.From(samples.Views[k].Rows).Slice(first, first+count).CopyFrom(dense.FromTensor(x).Slice(0, count))
 		}
 	}

@@ -19,7 +19,7 @@ import (
 
 // Prepare implements models.Kind.
 func (o *Options) Prepare(job *models.Job) (models.Trainer, error) {
-	if o.suitsFactors() {
+	if o.suitsFactors() && !o.isConditional(job.Info.Views) {
 		o.Solver = optim.Solvers.Default(variationalName)
 	}
 	o.hasSolver = true
@@ -37,6 +37,7 @@ type preparation struct {
 	model      *Model // with the energy as it is trained, centred if need be
 	options    *Options
 	data       []*dense.Matrix
+	sequences  []int // as in dataset.Data
 	summaries  []summary
 	incomplete bool                     // some cell of data is missing
 	given      map[string]*tensor.Dense // what init_from held
@@ -46,7 +47,7 @@ type preparation struct {
 
 // newPreparation checks the rows, and gives a model its starting values.
 func (o *Options) newPreparation(job *models.Job) (*preparation, error) {
-	t := &preparation{options: o, unseen: job.Unseen}
+	t := &preparation{options: o, unseen: job.Unseen, sequences: job.Data.Sequences}
 	views, err := job.Info.Align(job.Data)
 	if err != nil {
 		return nil, err
@@ -55,7 +56,9 @@ func (o *Options) newPreparation(job *models.Job) (*preparation, error) {
 	for k, view := range views {
 		t.data = append(t.data, dense.From(view.Rows).As(o.precision()))
 		summaries = append(summaries, summarize(t.data[k]))
-		o.chooseUnit(o.view(view.Name), summaries[k], t.data[k])
+		if !job.Info.Views[k].Given {
+			o.chooseUnit(o.view(view.Name), summaries[k], t.data[k])
+		}
 	}
 	var classes []string // Only the trainer has the labels, so none can reach a feature or a prediction.
 	if o.LabelView != "" {
@@ -74,7 +77,7 @@ func (o *Options) newPreparation(job *models.Job) (*preparation, error) {
 	if err := t.model.needMemory(job.Target.Len()); err != nil {
 		return nil, fault.At("model", err)
 	}
-	for k, view := range t.model.energy.Views() {
+	for k, view := range t.model.energy.Views()[:len(t.data)] {
 		if err := cmp.Or(checkValues(view, t.data[k]), summaries[k].checkCoding(view, t.data[k])); err != nil {
 			return nil, fault.At(viewKey(k)+".unit", err)
 		}
@@ -85,6 +88,9 @@ func (o *Options) newPreparation(job *models.Job) (*preparation, error) {
 		t.incomplete = t.incomplete || summaries[k].missing
 	}
 	t.summaries = summaries
+	if err := t.prepareFurther(); err != nil {
+		return nil, err
+	}
 	return t, t.start(job.Stream.Fork("start"))
 }
 

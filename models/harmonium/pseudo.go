@@ -8,6 +8,7 @@ import (
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/memory"
+	"github.com/harmonium/harmonium/layers"
 	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/models/dataset"
 	"github.com/harmonium/harmonium/models/internal/inference"
@@ -26,6 +27,11 @@ func (m *Model) PseudoLikelihood(ctx context.Context, data *dataset.Data, cells,
 	}
 	if m.options.isFactorModel() {
 		return nil, fault.Inputf("a factor model has no pseudo-likelihood here, since its likelihood itself is cheap; use loglik")
+	}
+	for _, view := range m.energy.Views() {
+		if isMultinomial(view.Family) || view.Role == layers.Latent {
+			return nil, fault.Inputf("a pseudo-likelihood changes one cell and holds all else, which the multinomial or latent units of %s rule out; use loglik", view.Name)
+		}
 	}
 	rows, err := m.matrices(data, "")
 	if err != nil {

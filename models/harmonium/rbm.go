@@ -14,6 +14,8 @@ const (
 	// rbmTemperingStart.
 	rbmRate, rbmFinalFactor, rbmTemperingStart = 0.008, 0.0125, 0.9
 	rbmAverage                                 = 0.02
+	// With given blocks no chain can outlast its row, so contrastive divergence makes this many sweeps.
+	conditionalSweeps = 10
 
 	// There are unitsPerColumn hidden units for each column, within these bounds.
 	unitsPerColumn, fewestUnits, mostUnits = 4, 200, 500
@@ -49,9 +51,14 @@ type rbmTrainer struct {
 func (o *Options) prepareRBM(job *models.Job) (_ models.Trainer, err error) {
 	columns := 0
 	for _, view := range job.Info.Views {
-		columns += view.Width
+		if !view.Given {
+			columns += view.Width
+		}
 	}
 	t := &rbmTrainer{isSizeOpen: o.Hidden == 0, isLengthOpen: o.Epochs == nil, monitor: &models.Monitor{Metric: loglikMetric}}
+	if _, isUsual := o.Solver.Part.(*optim.TrajectoryTempering); isUsual && !o.hasSolver && o.isConditional(job.Info.Views) {
+		o.Solver = registry.Choice[optim.Solver]{Name: "cd", Part: &optim.CD{K: conditionalSweeps, Visible: "sample"}}
+	}
 	if t.isSizeOpen {
 		o.Hidden = min(max(unitsPerColumn*columns, fewestUnits), mostUnits)
 	}

@@ -64,7 +64,7 @@ func (t *trainer) Review(ctx context.Context, fitted models.Model, progress mode
 	f.Summary = append(f.Summary, t.factorAdvice()...)
 	warn(t.switchWarning(m))
 	warn(saturationWarning(m, fit))
-	if fit.reconstructs {
+	if fit.reconstructs && t.options.discriminative() == nil {
 		warn(t.curveWarning(progress))
 	}
 	return f, nil

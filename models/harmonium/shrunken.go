@@ -44,6 +44,10 @@ func (m *Model) shrunkenTo(units int) (*Model, error) {
 	}
 	spec := e.Spec()
 	spec.Views = blocks[:len(spec.Views)]
+	spec.States = slices.Clone(spec.States)
+	for i, k := range e.States() { // A state is held still here, so any next value will do.
+		spec.States[i].Size, spec.States[i].Next = blocks[k].Size, blocks[k].Name
+	}
 	if e.Hidden() >= 0 {
 		spec.Hidden = &blocks[e.Hidden()]
 	} else {

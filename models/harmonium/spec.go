@@ -12,6 +12,7 @@ import (
 	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/models/internal/setting"
 	"github.com/harmonium/harmonium/objectives"
+	"github.com/harmonium/harmonium/optim"
 )
 
 // newModel returns a model with every parameter at 0. classes is nil without a label view.
@@ -21,6 +22,10 @@ func (o *Options) newModel(info *models.Info, classes []string, specOf func(view
 	for k, view := range info.Views {
 		unit := o.view(view.Name).Unit
 		block := layers.Block{Name: view.Name, Family: unit.Part, Size: view.Width}
+		if view.Given {
+			blocks = append(blocks, layers.Block{Name: view.Name, Family: &layers.Real{}, Size: view.Width, Role: layers.Given})
+			continue
+		}
 		if err := block.Validate(); err != nil {
 			return nil, fault.At(viewKey(k)+".unit", err)
 		}
@@ -33,7 +38,11 @@ func (o *Options) newModel(info *models.Info, classes []string, specOf func(view
 		m.views = append(m.views, models.View{Name: o.LabelView, Width: len(classes), Columns: classes})
 		blocks = append(blocks, layers.Block{Name: o.LabelView, Family: &layers.Categorical{}, Size: len(classes)})
 	}
-	spec, err := specOf(blocks)
+	latent, err := o.latentBlocks()
+	if err != nil {
+		return nil, err
+	}
+	spec, err := specOf(append(blocks, latent...))
 	if err == nil {
 		m.energy, err = objectives.NewEnergy(spec, o.precision().Dtype())
 	}
@@ -60,12 +69,12 @@ func (o *Options) spec(views []layers.Block) (objectives.Spec, error) {
 	if o.Hidden == 0 {
 		return objectives.Spec{}, fault.Atf("hidden", "%s needs at least one hidden unit", o.name)
 	}
-	preset := objectives.Preset{Switches: o.name == samvhName, SwitchStart: o.SwitchStart, StartSD: o.StartSD, ZeroBiases: o.Biases == "zeros"}
+	preset := objectives.Preset{Switches: o.name == samvhName, SwitchStart: o.SwitchStart, StartSD: o.StartSD, ZeroBiases: o.Biases == "zeros", Recurrent: o.Recurrent}
 	if o.name == mvhName && o.Specific > 0 {
 		preset.Specific = max(1, int(math.Round(o.Specific*float64(o.Hidden))))
-		if preset.Specific*len(views) > o.Hidden {
+		if gated := len(views) - len(o.Latent); preset.Specific*gated > o.Hidden {
 			return objectives.Spec{}, fault.Atf("specific", "%d views with %d hidden units each need more than the %d there are; lower model.specific or raise model.hidden",
-				len(views), preset.Specific, o.Hidden)
+				gated, preset.Specific, o.Hidden)
 		}
 	}
 	return preset.Spec(views, layers.Block{Family: o.HiddenUnit.Part, Size: o.Hidden}), nil
@@ -73,7 +82,7 @@ func (o *Options) spec(views []layers.Block) (objectives.Spec, error) {
 
 // formulaSpec gives the model hidden units if a formula names h. If none does, model.hidden is just a size for shapes.
 func (o *Options) formulaSpec(views []layers.Block) (objectives.Spec, error) {
-	spec := objectives.Spec{Views: views, Parameters: o.Parameters, Definitions: o.Define, Formula: o.Energy}
+	spec := objectives.Spec{Views: views, Parameters: o.Parameters, Definitions: o.Define, Formula: o.Energy, States: o.States}
 	if spec.Formula == "" {
 		return spec, fault.Atf("type", "model.type energy needs model.energy, a formula such as -sum((%s @ W) * h, 1), and model.parameters", views[0].Name)
 	}
@@ -98,15 +107,32 @@ func (m *Model) objective() string {
 	for _, d := range spec.Definitions {
 		fmt.Fprintf(&text, "%s = %s\n", d.Name, strings.TrimSpace(d.Formula))
 	}
+	for _, r := range spec.States {
+		fmt.Fprintf(&text, "%s = 0 at first, and then %s of the row before\n", r.Name, strings.TrimSpace(r.Next))
+	}
 	fmt.Fprintf(&text, "E = %s\n", strings.TrimSpace(spec.Formula))
 	if m.options.isFactorModel() {
 		return text.String() + "p(views | h) ∝ base × exp(-E), and h is standard normal\nloss = -(a bound on the log evidence), by variational Bayes"
 	}
-	if spec.Hidden != nil {
-		text.WriteString("p(views) = Σ_h base × exp(-E) / Z\n")
-	} else {
-		text.WriteString("p(views) = base × exp(-E) / Z\n")
+	p, summed := "p(views)", m.names(layers.Latent)
+	if m.energy.IsConditional() {
+		p = fmt.Sprintf("p(views | %s)", m.names(layers.Given))
 	}
-	fmt.Fprintf(&text, "loss = mean(-log p(views)), by way of the solver %s", m.options.Solver.Name)
+	switch {
+	case spec.Hidden != nil && summed != "":
+		summed = "Σ_(h, " + summed + ") "
+	case spec.Hidden != nil:
+		summed = "Σ_h "
+	case summed != "":
+		summed = "Σ_(" + summed + ") "
+	}
+	loss := "-log " + p
+	switch solver := m.options.Solver.Part.(type) {
+	case *optim.Discriminative:
+		loss = fmt.Sprintf("-log p(%s | the other views) - %g * log %s", solver.Target, solver.Generative, p)
+	case *optim.PseudoLikelihood:
+		loss = "-Σ log p(cell | the row's other cells)"
+	}
+	fmt.Fprintf(&text, "%s = %sbase × exp(-E) / Z\nloss = mean(%s), by way of the solver %s", p, summed, loss, m.options.Solver.Name)
 	return text.String() + setting.DescribePenalties(m.options.Penalties, []string{objectives.HiddenName})
 }

@@ -36,7 +36,7 @@ func (m *Model) Store(archive *models.Archive) error {
 	for _, p := range slices.Concat(m.energy.Parameters(), m.energy.Centers()) {
 		a.Put(p.Name(), matrix(p))
 	}
-	for k, view := range m.views {
+	for k, view := range m.energy.Views() {
 		a.PutFloats(meansPrefix+view.Name, m.means[k])
 	}
 	if name, classes := m.LabelView(); name != "" {
@@ -67,8 +67,8 @@ func (o *Options) Load(info *models.Info, archive *models.Archive) (_ models.Mod
 	if err != nil {
 		return nil, err
 	}
-	for _, view := range m.views {
-		means := dense.New(dense.Float64, 1, view.Width)
+	for _, view := range m.energy.Views() {
+		means := dense.New(dense.Float64, 1, view.Size)
 		if err := a.FillFinite(means, meansPrefix+view.Name); err != nil {
 			return nil, err
 		}
@@ -108,6 +108,9 @@ func (o *Options) storedSpec(a *store.Archive, views []layers.Block) (objectives
 		return o.formulaSpec(views)
 	}
 	spec := objectives.Spec{Views: views, Hidden: &layers.Block{Family: o.HiddenUnit.Part, Size: o.Hidden}, Symbols: map[string]string{}}
+	if o.Recurrent {
+		spec.States = []objectives.Recurrence{{Name: objectives.RecurrentName, Size: o.Hidden, Next: objectives.HiddenName}}
+	}
 	var err error
 	if spec.Formula, err = a.Text(formulaKey); err != nil {
 		return spec, err

@@ -55,7 +55,7 @@ func (m *Model) explain() error {
 		return err
 	}
 	m.learned, m.explained = nil, &explanation{}
-	for k, x := range rows {
+	for k, x := range rows[:len(m.views)] {
 		shares, slopes := variance.Split(x, rebuilt[k], hidden, weights[k])
 		if slices.ContainsFunc(slices.Concat(shares, slopes), notFinite) { // The model has run away.
 			clear(shares)

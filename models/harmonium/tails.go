@@ -41,7 +41,7 @@ func (m *Model) doubtFiniteness(ctx context.Context, z *samplers.Annealed) ([]st
 	unbounded := ""
 	for k, view := range m.energy.Views() {
 		support := view.Family.Support()
-		if !math.IsInf(support.Max-support.Min, 0) {
+		if !math.IsInf(support.Max-support.Min, 0) || m.isRowwise() { // A ray would need every block's value.
 			continue
 		}
 		if unbounded = view.Name; support.Discrete { // A ray passes between its values.

@@ -1,6 +1,8 @@
 package harmonium
 
 import (
+	"slices"
+
 	"gorgonia.org/gorgonia"
 
 	"github.com/harmonium/harmonium/internal/fault"
@@ -24,6 +26,7 @@ type trainer struct {
 	batch    int // the rows in a full one
 	perEpoch int // steps
 	steps    *optim.Trainer
+	windows  *windows // nil without states
 
 	tracker       *tracker
 	startingError float64 // the history's first figure before training
@@ -35,13 +38,16 @@ func (o *Options) newTrainer(job *models.Job) (*trainer, error) {
 		return nil, err
 	}
 	t := &trainer{preparation: s, stream: job.Stream.Fork("steps")}
+	t.windows = t.planWindows(job.Stream.Fork("windows"))
 	return t, t.compile(job.Monitor)
 }
 
 // compile settles the length and the rates of training, and builds its step.
 func (t *trainer) compile(monitor *models.Monitor) error {
 	o, rows := t.options, t.data[0].Rows
-	t.batch = min(o.Batch, rows)
+	if t.batch = min(o.Batch, rows); t.windows != nil {
+		t.batch = len(t.windows.rows)
+	}
 	t.perEpoch = (rows + t.batch - 1) / t.batch
 	if o.Epochs == nil {
 		o.Epochs = new(stepper.UsualEpochs(t.perEpoch))
@@ -49,13 +55,19 @@ func (t *trainer) compile(monitor *models.Monitor) error {
 	}
 	t.chooseRates(t.summaries)
 
+	joint := t.model.joint().For(t.data)
+	incomplete := slices.DeleteFunc(t.model.energy.Having(layers.Observed), func(k int) bool { return !t.summaries[k].missing })
 	var err error
 	t.steps, err = optim.NewTrainer(optim.Problem{
 		Energy: t.model.energy, Samplers: t.model.samplers, Penalties: o.Penalties, Constraints: o.Constraints,
 		Solver: o.Solver.Part, Optimizer: o.Optimizer.Part, Batch: t.batch, Average: o.Average, Engine: setting.Engine(o.Engine),
 		Infer: func(s *optim.Step, views []*gorgonia.Node) (objectives.State, error) {
-			return t.model.joint().Observe(s.Chain, views, t.incomplete), nil
+			if t.windows != nil {
+				views = t.windows.unroll(s, views)
+			}
+			return joint.Observe(s.Chain, views, t.incomplete), nil
 		},
+		Incomplete: incomplete,
 	})
 	if err != nil {
 		return stepper.Blame(err)
@@ -116,5 +128,8 @@ func (t *trainer) Model() (models.Model, error) {
 	}
 	m := *t.model
 	m.energy, m.learned = plain, t.data
+	if states, err := m.newScanner(); err != nil || states.fill(t.data, t.sequences) != nil {
+		m.learned = nil // Training has run away, and says so itself.
+	}
 	return &m, m.chooseUnits()
 }

@@ -66,7 +66,7 @@ func (s summary) doubts(view layers.Block, x *dense.Matrix) []string {
 				view.Name, s.variance)}
 		}
 	case *layers.Bernoulli, *layers.Categorical: // Grey values and soft labels are in common use.
-	case *layers.Poisson, *layers.Binomial:
+	case *layers.Poisson, *layers.Binomial, *layers.Multinomial:
 		if hasMeans(view.Family.Support(), x) {
 			return []string{fmt.Sprintf("The units of %s are counts, but some of its values are not whole numbers. They are read as means, "+
 				"and a likelihood will mean little. Give raw counts, or use another unit.", view.Name)}

@@ -112,6 +112,8 @@ func (o *Options) prepareFactors(job *models.Job, solver *Variational) (models.T
 	switch _, isGaussian := o.HiddenUnit.Part.(*layers.Gaussian); {
 	case !isGaussian || o.name == mvhName || o.name == energyName:
 		return nil, fault.Atf("train.solver", "the variational solver needs model.hidden_unit: gaussian, in sa-mvh, gfa or dwh; use cd")
+	case o.isConditional(job.Info.Views) || len(o.Latent) > 0:
+		return nil, fault.Atf("train.solver", "a factor model has no given views, latent blocks, states or multinomial units; use sa-mvh with train.solver: cd")
 	case len(o.Penalties) > 0 && !isSame(&list{o.Penalties}, &list{newOptions(o.name, 0).Penalties}):
 		return nil, fault.Atf("model.penalties", "the variational solver has a prior of its own, and takes no penalty; remove them, or use train.solver: cd")
 	case len(o.Constraints) > 0:

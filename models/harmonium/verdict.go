@@ -40,7 +40,7 @@ func (t *trainer) judge(ctx context.Context, m *Model, fit *examination, progres
 	if verdict := constantVerdict(m, fit); verdict != "" {
 		f.Verdicts = append(f.Verdicts, verdict)
 	}
-	if normalizable == objectives.No {
+	if normalizable == objectives.No || t.options.discriminative() != nil { // That was never meant to fill in the other views.
 		return f, nil
 	}
 	scores, err := t.fillGaps(ctx, m)
@@ -79,7 +79,7 @@ func (t *preparation) fillGaps(ctx context.Context, m *Model) (*gapScores, error
 		return nil, err
 	}
 	training := slices.Clone(spread(t.data, judgedRows))
-	for k := len(m.Views); k < len(training); k++ { // Unseen rows come without the label view.
+	for k := len(m.Views); k < len(m.views); k++ { // Unseen rows come without the label view.
 		training[k] = dense.Missing(training[k].Rows, training[k].Cols).As(m.options.precision())
 	}
 	var shares [2]float64

@@ -88,12 +88,12 @@ func (m *Model) checkFeatures() error {
 
 // read returns the inputs that p's formula reads, and their rows in the data.
 func (p *pass) read(data *dataset.Data) (inputs, rows []*dense.Matrix, err error) {
-	if err := data.Validate(); err != nil {
+	if data, err = p.Derive(data); err != nil {
 		return nil, nil, err
 	}
 	whole := &dataset.Data{Views: slices.Clone(data.Views)}
 	for k, view := range p.Views {
-		isGiven := slices.ContainsFunc(data.Views, func(given dataset.View) bool { return given.Name == view.Name || given.Name == "" })
+		isGiven := slices.ContainsFunc(data.Views, func(given dataset.View) bool { return given.Name == view.Name })
 		if !isGiven && graph.DependsOn(p.output, p.inputs[k]) {
 			return nil, nil, fault.Inputf("the view %s was not given, and %s is computed from it", view.Name, p.what)
 		} else if !isGiven {

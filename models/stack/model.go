@@ -44,16 +44,12 @@ func (m *Model) top() *layer { return m.layers[len(m.layers)-1] }
 
 // align is like Info.Align, but lets views be absent, and passes pictures of other sizes on to the layers that read them.
 func align(info *models.Info, data *dataset.Data) (*dataset.Data, error) {
-	if err := data.Validate(); err != nil {
+	data, err := info.Derive(data)
+	if err != nil {
 		return nil, err
 	}
 	aligned := new(*data)
-	if aligned.Views = slices.Clone(data.Views); data.Views[0].Name == "" {
-		aligned = data.Named(info.Names()...)
-	}
-	if err := aligned.Validate(); err != nil {
-		return nil, err
-	}
+	aligned.Views = slices.Clone(data.Views)
 	for k, view := range aligned.Views {
 		at := slices.Index(info.Names(), view.Name)
 		if at < 0 {

@@ -69,6 +69,14 @@ func (o *Options) Fit(ctx context.Context, data *dataset.Data, stream *random.St
 	return m, err
 }
 
+// HasStates reports whether the model of some layer has recurrent states.
+func (o *Options) HasStates() bool {
+	return slices.ContainsFunc(o.Layers, func(l Layer) bool {
+		kind, ok := l.Model.Part.(interface{ HasStates() bool })
+		return ok && kind.HasStates()
+	})
+}
+
 func layerKey(i int) string { return fmt.Sprint("model.layers.", i) }
 
 func (l Layer) reads(name string) bool {

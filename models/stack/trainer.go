@@ -75,7 +75,7 @@ func (t *trainer) prepare(i int, extended func(*dataset.Data) (*dataset.Data, er
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := l.standardize(learning); err != nil {
+	if err := l.standardize(learning, t.job.Info.Names()); err != nil {
 		return nil, nil, inLayer(i, err)
 	}
 	input := func(data *dataset.Data) (*dataset.Data, error) {
@@ -89,8 +89,14 @@ func (t *trainer) prepare(i int, extended func(*dataset.Data) (*dataset.Data, er
 	return l, training, inLayer(i, err)
 }
 
-// standardize settles which of its views the layer scales, and learns how.
-func (l *layer) standardize(learning *dataset.Data) error {
+// areProbabilities reports whether features lie from 0 to 1. Such hidden means make a better Bernoulli view than a Gaussian one.
+func areProbabilities(features dataset.View) bool {
+	s := dense.From(features.Rows).Statistics()
+	return slices.Min(s.Low) >= 0 && slices.Max(s.High) <= 1
+}
+
+// standardize settles which of its views the layer scales, and learns how. views names those of the data.
+func (l *layer) standardize(learning *dataset.Data, views []string) error {
 	kind, isSensitive := l.Model.Part.(interface{ NeedsStandardizing(dataset.View) bool })
 	l.Views = slices.Clone(l.Views)
 	for k := range l.Views {
@@ -100,7 +106,7 @@ func (l *layer) standardize(learning *dataset.Data) error {
 			return fault.Inputf("the rows to learn from lack the view %s", v.Name)
 		}
 		view := learning.Views[at]
-		if v.Standardize == nil && isSensitive && kind.NeedsStandardizing(view) {
+		if v.Standardize == nil && isSensitive && kind.NeedsStandardizing(view) && (slices.Contains(views, v.Name) || !areProbabilities(view)) {
 			v.Standardize = new(true)
 		}
 		switch {

@@ -11,6 +11,7 @@ import (
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/internal/options"
 	"github.com/harmonium/harmonium/models"
+	"github.com/harmonium/harmonium/models/dataset"
 	"github.com/harmonium/harmonium/registry"
 )
 
@@ -35,6 +36,9 @@ type View struct {
 	Unlabeled  *Source        `option:"unlabeled" help:"rows that the model learns from, in place of the training rows"`
 	Shape      []int          `option:"shape" help:"if each row is an image: height, width and, for colour, 3" min:"1"`
 	Preprocess features.Chain `option:"preprocess" help:"steps fitted on the rows that the model learns from, and saved with it"`
+
+	Given bool          `option:"given" help:"a harmonium is conditioned on the view, and never samples or scores it"`
+	Lags  *dataset.Lags `option:"lags" help:"makes this a given view of another's earlier rows, side by side, and 0 before the start of a sequence; it has no sources"`
 
 	data.PictureOptions `option:",inline"`
 	Clean               []string `option:"clean,path" help:"files or folders with the rows of train without their noise or gaps, in the same order, for the evaluator psnr"`
@@ -70,7 +74,19 @@ func (v *View) Validate() error {
 	if v.Shape != nil && len(v.Shape) != 2 && len(v.Shape) != 3 {
 		return fault.Atf("shape", "give [height, width] or [height, width, channels]")
 	}
+	if v.Lags != nil && (v.hasSource() || v.Shape != nil || v.Preprocess != nil) {
+		return fault.Atf("lags", "%s is made from %s, as that is preprocessed; remove its sources, shape and preprocess", v.Name, v.Lags.Of)
+	}
 	return nil
+}
+
+func (v *View) hasSource() bool {
+	return v.Train != nil || v.Validation != nil || v.Test != nil || v.Unlabeled != nil
+}
+
+// Read returns the views that are read or generated, which are all but those of lags.
+func (d *Data) Read() []View {
+	return slices.DeleteFunc(slices.Clone(d.Views), func(v View) bool { return v.Lags != nil })
 }
 
 func (d *Data) validate() error {
@@ -94,7 +110,10 @@ func (d *Data) validate() error {
 		switch {
 		case slices.ContainsFunc(d.Views[:i], func(w View) bool { return w.Name == v.Name }):
 			return fault.Atf(key+".name", "two views are named %s; rename one", v.Name)
-		case supplier != "" && (v.Train != nil || v.Validation != nil || v.Test != nil || v.Unlabeled != nil):
+		case v.Lags != nil && supplier == "" && !slices.ContainsFunc(d.Read(), func(w View) bool { return w.Name == v.Lags.Of }):
+			return fault.Atf(key+".lags.of", "no view that is read from files is named %q; name one", v.Lags.Of)
+		case v.Lags != nil:
+		case supplier != "" && v.hasSource():
 			return fault.Atf(key, "data.%s supplies this view's rows; remove its train, validation, test and unlabeled", supplier)
 		case v.Validation != nil && d.Split.Validation > 0:
 			return fault.Atf("split.validation", "the view %s has validation rows of its own; remove this key, or the views' validation sources", v.Name)
@@ -121,6 +140,7 @@ func (d *Data) generated() []string {
 }
 
 // Complete gives Views one entry for each of names, in that order, and moves data.preprocess into them.
+// Any views of lags come after those.
 func (d *Data) Complete(names []string) {
 	views := make([]View, len(names))
 	for i, name := range names {
@@ -130,6 +150,11 @@ func (d *Data) Complete(names []string) {
 		}
 		if views[i].Preprocess == nil {
 			views[i].Preprocess = d.Preprocess
+		}
+	}
+	for _, v := range d.Views {
+		if v.Lags != nil {
+			views = append(views, v)
 		}
 	}
 	d.Views, d.Preprocess = views, nil

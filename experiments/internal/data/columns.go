@@ -29,7 +29,7 @@ func (p *part) selectColumns(specs []string) (err error) {
 }
 
 // choose returns the columns that some specs name. Positions count every column of the file, but a
-// column of ids or of row names is chosen only if it is asked for by itself.
+// column of ids, of sequences or of row names is chosen only if it is asked for by itself.
 func (p *part) choose(specs []string) (columns []int, err error) {
 	if specs == nil {
 		specs = []string{":"}
@@ -66,7 +66,9 @@ func (p *part) columnsOf(term string) ([]int, error) {
 		return []int{j}, err
 	}
 	cols, err := pythonSlice(bounds[1], bounds[2], bounds[3], p.Cols)
-	return slices.DeleteFunc(cols, func(j int) bool { return j == p.idColumn || j == 0 && p.RowNames || slices.Contains(p.Indices, j) }), err
+	return slices.DeleteFunc(cols, func(j int) bool {
+		return j == p.idColumn || p.holdsSequences(j) || j == 0 && p.RowNames || slices.Contains(p.Indices, j)
+	}), err
 }
 
 // pythonSlice returns range(n)[start:stop:step], but refuses a bound past the ends, which is likelier

@@ -61,6 +61,9 @@ type part struct {
 	idColumn           int   // or none
 	columns            []int // those kept, in order
 
+	sequences      []string // of each row; may be nil
+	sequenceColumn *int     // if they were read from one
+
 	labelColumns []int // left out, because the labels or covariates are read from them
 	holdsLabels  bool  // a column of labels is kept
 
@@ -147,6 +150,9 @@ func (l *loader) open(key string, src *Source, r role, usual *Reading) (*input, 
 			if err := p.asOnePicture(src); err != nil {
 				return nil, in.blame(p, err)
 			}
+		}
+		if err := p.readSequences(src); err != nil {
+			return nil, in.blame(p, err)
 		}
 		in.parts = append(in.parts, p)
 		if usual == nil {

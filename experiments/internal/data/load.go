@@ -329,7 +329,14 @@ func (l *loader) readGroup(g *group, set *splits.Set) (*splits.Split, error) {
 	if g.views == nil {
 		return nil, nil
 	}
-	split := &splits.Split{IDs: slices.Clip(g.ids)}
+	sequences, err := g.sequences()
+	if err != nil {
+		return nil, err
+	}
+	if len(sequences) > 0 {
+		l.env.logf("the %s rows are in %s", g.name, count(sequences[g.rows-1]+1, "sequence"))
+	}
+	split := &splits.Split{IDs: slices.Clip(g.ids), Sequences: sequences}
 	for view, trained := range l.train.views {
 		// All of a view's sources share one Reading.
 		k := slices.IndexFunc(g.views, func(in *input) bool { return in.reading == trained.reading })

@@ -17,6 +17,8 @@ type Source struct {
 	ID      string   `option:"id" help:"the column (in .npz, .mat and HDF5, the array) that rows are joined by"`
 	Key     string   `option:"key" help:"the array in an .npz, .mat or HDF5 file, such as X, X{2}, data.train or layers/counts; or a workbook's sheet"`
 
+	Sequence string `option:"sequence" help:"the column (in .npz, .mat and HDF5, the array) in which a run of one value is a sequence"`
+
 	Transpose   bool     `option:"transpose" help:"the file has a column for each sample"`
 	Annotations []string `option:"annotations" help:"with transpose, the table's columns that describe the features and are not samples, or none; the first names the features"`
 	Shape       []int    `option:"shape" help:"the size of this source's images, if it is not the view's" min:"1"`
@@ -127,8 +129,8 @@ func (s *Source) tableOptions(r role, usual *Reading) table.Options {
 	o := table.Options{
 		Header: s.Header, HeaderRows: s.HeaderRows, Skip: s.Skip, Footer: s.Footer, Encoding: s.Encoding, Missing: s.Missing, Transpose: s.Transpose,
 		Decimal:   map[string]byte{"point": '.', "comma": ','}[s.Decimal],
-		Named:     !s.Transpose && (isName(s.ID) || slices.ContainsFunc(s.Columns, isName)),
-		OneColumn: r != asView && s.ID == "" && s.Columns == nil,
+		Named:     !s.Transpose && (isName(s.ID) || isName(s.Sequence) || slices.ContainsFunc(s.Columns, isName)),
+		OneColumn: r != asView && s.ID == "" && s.Sequence == "" && s.Columns == nil,
 	}
 	if usual != nil {
 		o.UsualStyle, o.UsualMissing = usual.Style, usual.Source.Missing
@@ -175,6 +177,7 @@ func (s *Source) checkApplies(f format) error {
 		{"first_index", s.FirstIndex != nil, indexed},
 		{"transpose", s.Transpose, text || keyed || f == formatNPY || f == formatMatrixMarket},
 		{"columns", s.Columns != nil, f != formatPictures},
+		{"sequence", s.Sequence != "", f != formatPictures},
 		{"shape", s.Shape != nil, f != formatPictures},
 	} {
 		if option.given && !option.applies {

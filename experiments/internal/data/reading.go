@@ -55,6 +55,7 @@ func (r *Reading) layOver(src *Source) *Source {
 	like.MatchRows, like.MatchColumns = src.MatchRows, src.MatchColumns
 	like.Width, like.FirstIndex = src.Width, src.FirstIndex
 	like.ID, like.Decimal = cmp.Or(src.ID, like.ID), cmp.Or(src.Decimal, like.Decimal)
+	like.Sequence = cmp.Or(src.Sequence, like.Sequence)
 	like.Header, like.HeaderRows = cmp.Or(src.Header, like.Header), cmp.Or(src.HeaderRows, like.HeaderRows)
 	like.Skip, like.Footer = cmp.Or(src.Skip, like.Skip), cmp.Or(src.Footer, like.Footer)
 	like.Separator, like.Encoding = cmp.Or(src.Separator, like.Separator), cmp.Or(src.Encoding, like.Encoding)
@@ -109,8 +110,8 @@ func (l *loader) openLike(key string, src *Source, r *Reading) (*input, error) {
 		return own, ownErr
 	case alikeFit > ownFit || like.Key != src.Key:
 	case like.Transpose == src.Transpose && slices.EqualFunc(own.parts, alike.parts, (*part).sameCells):
-		if r.saved {
-			for k, p := range own.parts {
+		for k, p := range own.parts {
+			if p.sequences = alike.parts[k].sequences; r.saved {
 				p.ids, p.idColumn = alike.parts[k].ids, alike.parts[k].idColumn
 			}
 		}

@@ -50,7 +50,7 @@ func wantSize(t *testing.T, what string, m *dense.Matrix, rows, cols int) {
 }
 
 func classSizes(s *splits.Split) (sizes []int) {
-	for _, rows := range byClass(s) {
+	for _, rows := range byClass(s.Labels, len(s.Labels)) {
 		sizes = append(sizes, len(rows))
 	}
 	return sizes

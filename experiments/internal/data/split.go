@@ -15,6 +15,7 @@ import (
 
 // Split moves rows of set.Train to set.Test and then to set.Validation. Each class gives its share and
 // keeps a training row, and each split stays in the input's order. The rows are rearranged in place.
+// Sequences are moved whole, and each counts as one row, of the class of its first.
 func Split(set *splits.Set, o SplitOptions, source rand.Source) (err error) {
 	if o.Test > 0 && set.Test != nil {
 		return fault.Atf("test", "the data have test rows of their own; remove this key")
@@ -36,18 +37,28 @@ func Split(set *splits.Set, o SplitOptions, source rand.Source) (err error) {
 
 func divide(all *splits.Split, share float64, rng *rand.Rand) (rest, apart *splits.Split, err error) {
 	n := all.Len()
-	chosen, total := make([]bool, n), 0
-	classes := byClass(all)
-	for c, quota := range quotas(classes, max(1, int(math.Round(share*float64(n)))), share, rng) {
-		rows := classes[c]
-		rng.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
-		for _, row := range rows[:quota] {
-			chosen[row] = true
-		}
-		total += quota
+	bounds, noun := sheet.Count(n+1), "row" // of what is moved as one
+	if all.Sequences != nil {
+		bounds, noun = dataset.Bounds(all.Sequences, n), "sequence"
 	}
-	if total == 0 {
-		return all, nil, fault.Inputf("no row can be set apart, as none of the %s shares its class with another; remove this key", count(n, "row"))
+	units := len(bounds) - 1
+	chosen, total := make([]bool, n), 0
+	classes := byClass(pick(all.Labels, bounds[:units]), units)
+	for c, quota := range quotas(classes, max(1, int(math.Round(share*float64(units)))), share, rng) {
+		members := classes[c]
+		rng.Shuffle(len(members), func(i, j int) { members[i], members[j] = members[j], members[i] })
+		for _, unit := range members[:quota] {
+			for row := bounds[unit]; row < bounds[unit+1]; row++ {
+				chosen[row] = true
+				total++
+			}
+		}
+	}
+	switch {
+	case units == 1 && all.Sequences != nil:
+		return all, nil, fault.Inputf("the rows are one sequence, which a split keeps whole; give a source the key sequence, or give the views such rows of their own")
+	case total == 0:
+		return all, nil, fault.Inputf("no %s can be set apart, as none of the %s shares its class with another; remove this key", noun, count(units, noun))
 	}
 	order := make([]int, 0, n)
 	for _, side := range []bool{false, true} {
@@ -66,13 +77,13 @@ func divide(all *splits.Split, share float64, rng *rand.Rand) (rest, apart *spli
 }
 
 // byClass returns the rows of each class. The rows without a label are one more class.
-func byClass(s *splits.Split) [][]int {
-	if s.Labels == nil {
-		return [][]int{sheet.Count(s.Len())}
+func byClass(labels []int, rows int) [][]int {
+	if labels == nil {
+		return [][]int{sheet.Count(rows)}
 	}
-	classes := make([][]int, slices.Max(s.Labels)+1)
+	classes := make([][]int, slices.Max(labels)+1)
 	var unlabeled []int
-	for row, label := range s.Labels {
+	for row, label := range labels {
 		if label == dataset.NoLabel {
 			unlabeled = append(unlabeled, row)
 		} else {
@@ -128,7 +139,7 @@ func permute(m *dense.Matrix, order []int) {
 // section returns some rows of a split whose matrices, and nothing else, have been permuted.
 func section(all *splits.Split, order []int, from, to int) *splits.Split {
 	rows := order[from:to]
-	s := &splits.Split{Labels: pick(all.Labels, rows), IDs: pick(all.IDs, rows), Files: pick(all.Files, rows), Origins: rows}
+	s := &splits.Split{Labels: pick(all.Labels, rows), IDs: pick(all.IDs, rows), Files: pick(all.Files, rows), Sequences: pick(all.Sequences, rows), Origins: rows}
 	if all.Origins != nil {
 		s.Origins = pick(all.Origins, rows)
 	}

@@ -31,7 +31,7 @@ func TestSplitIsStratifiedAndKeepsOrder(t *testing.T) {
 		labels := rapid.SliceOfN(rapid.IntRange(0, 3), 12, 80).Draw(t, "labels")
 		o := SplitOptions{Test: rapid.Float64Range(0.01, 0.5).Draw(t, "test"), Validation: rapid.Float64Range(0.01, 0.99).Draw(t, "validation")}
 		set := numbered(labels)
-		classes, storage := byClass(set.Train), &set.Train.Views[0].Matrix.F32[0]
+		classes, storage := byClass(set.Train.Labels, set.Train.Len()), &set.Train.Views[0].Matrix.F32[0]
 		if err := Split(set, o, rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0)); err != nil {
 			t.Fatal(err)
 		}

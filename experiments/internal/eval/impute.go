@@ -10,6 +10,7 @@ import (
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
 	"github.com/harmonium/harmonium/models"
+	"github.com/harmonium/harmonium/models/dataset"
 )
 
 func init() {
@@ -31,9 +32,18 @@ func (*imputation) Check(ctx context.Context, in *evaluate.Input) error {
 		}
 	}
 	row := in.Train.Take([]int{0})
-	dense.From(row.Views[0].Rows).Set(0, 0, math.NaN())
-	_, err := models.Impute(ctx, in.Model, row, row.Views[0].Name)
-	return err
+	views := slices.DeleteFunc(slices.Clone(row.Views), func(view dataset.View) bool { return view.Given })
+	for _, view := range views {
+		dense.From(view.Rows).Set(0, 0, math.NaN())
+	}
+	if len(views) == 0 {
+		return fault.Inputf("every view is given, so there are no cells to hide")
+	}
+	_, err := models.Impute(ctx, in.Model, row, views[0].Name)
+	if err != nil {
+		return fault.Inputf("with some cells hidden, %w", err)
+	}
+	return nil
 }
 
 func (e *imputation) Evaluate(ctx context.Context, in *evaluate.Input) (_ *models.Findings, err error) {
@@ -46,7 +56,7 @@ func (e *imputation) Evaluate(ctx context.Context, in *evaluate.Input) (_ *model
 	for k, view := range given.Views {
 		x := dense.From(view.Rows).Clone()
 		for at := range x.Rows * x.Cols {
-			if pick.Float64() < e.Share {
+			if pick.Float64() < e.Share && !view.Given {
 				x.Set(at/x.Cols, at%x.Cols, math.NaN())
 			}
 		}
@@ -61,6 +71,9 @@ func (e *imputation) Evaluate(ctx context.Context, in *evaluate.Input) (_ *model
 	found := &models.Findings{Metrics: map[string]float64{}}
 	var squares, trivial float64
 	for k, view := range whole.Views {
+		if view.Given {
+			continue
+		}
 		filled, err := models.Impute(ctx, model, &given, view.Name)
 		if err != nil {
 			return nil, err

@@ -84,8 +84,12 @@ func noteDoubts(found *models.Findings, name string, rows *dataset.Data, l *mode
 
 type loglik struct {
 	models.Estimation `option:",inline"`
+	TrainRows         int `option:"train_rows" help:"loglik.train is of only the first so many rows, which saves time where each row takes a sum of its own; 0 takes all" min:"0"`
 
 	of models.Scorer // the model whose log Z is in Earlier, for the call that scores the validation rows
+
+	trainRows *dataset.Data // that call also asks again for the likelihood of these, which may take a sum for each row
+	train     *models.Likelihood
 }
 
 const hasLikelihood = "has a likelihood"
@@ -121,16 +125,26 @@ func (e *loglik) Evaluate(ctx context.Context, in *evaluate.Input) (*models.Find
 		return nil, err
 	}
 	if e.of != m {
-		e.of, e.Earlier = m, nil
+		e.of, e.Earlier, e.trainRows = m, nil, nil
 	}
 	found := &models.Findings{}
 	words, err := scoreSplits(in, found, func(name string, rows *dataset.Data) (float64, error) {
 		how := e.Estimation
 		how.Training = learningRows(in)
 		how.Reverse = how.Reverse && (rows == in.Test.Data || in.Test.Data == nil) // It is costly, and held-out rows are the ones to publish.
-		l, err := m.LogLikelihood(ctx, rows, &how, in.Stream)
-		if err != nil {
-			return 0, err
+		l, isTraining := e.train, name == "train"
+		isKnown := isTraining && rows == e.trainRows && !how.Reverse
+		if isTraining {
+			e.trainRows, rows = rows, firstRows(rows, e.TrainRows)
+		}
+		if !isKnown {
+			if l, err = m.LogLikelihood(ctx, rows, &how, in.Stream); err != nil {
+				e.trainRows = nil
+				return 0, err
+			}
+		}
+		if isTraining {
+			e.train = l
 		}
 		if e.Earlier = l; !l.Exact {
 			found.Metrics[name+".low"], found.Metrics[name+".high"], found.Metrics["effective_chains"] = l.Low, l.High, l.EffectiveChains
@@ -152,6 +166,18 @@ func (e *loglik) Evaluate(ctx context.Context, in *evaluate.Input) (*models.Find
 	found.Summary = append(found.Summary, describeCompany(in, found.Metrics)...)
 	found.Verdicts = likelihoodVerdict(found.Metrics)
 	return found, nil
+}
+
+// firstRows returns all the rows if limit is 0.
+func firstRows(data *dataset.Data, limit int) *dataset.Data {
+	if limit == 0 || limit >= data.Len() {
+		return data
+	}
+	rows := make([]int, limit)
+	for i := range rows {
+		rows[i] = i
+	}
+	return data.Take(rows)
 }
 
 // A model has overfitted if it keeps less than this share of its gain over independent units on the test rows, and that

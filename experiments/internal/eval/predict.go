@@ -31,6 +31,12 @@ func LabelView(m models.Model) (name string, classes []string) {
 	return "", nil
 }
 
+// HasStates reports whether a kind of model, with its options, carries a state from each row to the next.
+func HasStates(kind models.Kind) bool {
+	recurrent, ok := kind.(interface{ HasStates() bool })
+	return ok && recurrent.HasStates()
+}
+
 // Audit returns what a model has to tell of the rows that it was given so far, such as that some were not solved exactly.
 func Audit(m models.Model) *models.Findings {
 	if auditor, ok := m.(interface{ Audit() *models.Findings }); ok {
@@ -61,7 +67,9 @@ func (e *prediction) Check(_ context.Context, in *evaluate.Input) error {
 		return fault.Atf("target", "%s is the label view; score it with {type: free-energy}", e.Target)
 	case !slices.Contains(views, e.Target):
 		return fault.Atf("target", "there is no view %q; the views are %s", e.Target, strings.Join(views, ", "))
-	case len(views) < 2:
+	case in.Train.Views[slices.Index(views, e.Target)].Given:
+		return fault.Atf("target", "%s is a given view, of which the model says nothing; name another", e.Target)
+	case len(views) < 2 && !HasStates(in.Model.About().Kind.Part):
 		return fault.Atf("target", "%s is the only view, so there is nothing to predict it from; try reconstruction", e.Target)
 	}
 	return nil

@@ -32,7 +32,7 @@ type sharingTest struct {
 func WithSharing(specs []Spec, in *evaluate.Input, s *models.Structure) (_ []Spec, note []string) {
 	isAsked := slices.ContainsFunc(specs, func(s Spec) bool { return s.Name == sharingName || s.Heading() == sharingName })
 	switch {
-	case isAsked || s == nil || len(in.Train.Views) < 2:
+	case isAsked || s == nil || in.Train.Sequences != nil || len(in.Train.Views) < 2:
 		return specs, nil
 	case heldOut(in) == nil:
 		return specs, []string{"The count of shared units is untested, and noise can give as many. " +
@@ -53,6 +53,8 @@ func (e *sharingTest) Check(_ context.Context, in *evaluate.Input) error {
 	switch {
 	case len(in.Train.Views) < 2:
 		return fault.Inputf("sharing is between two or more views, and there is one; remove this evaluator")
+	case in.Train.Sequences != nil:
+		return fault.Inputf("the test of sharing takes rows to be independent, and those of a sequence are not; remove this evaluator")
 	case heldOut(in) == nil && in.Unlabeled != nil:
 		return fault.Inputf("the model learns from unlabeled rows, so give it test rows to be tested on, such as data.split: {test: 0.5}")
 	case heldOut(in) == nil && 1/float64(e.Refits+1) >= e.Level:

@@ -12,7 +12,7 @@ import (
 )
 
 func init() {
-	Steps.Register("one-hot", "turn one column of class numbers into a column of 0 or 1 for each class", func() Step { return &oneHot{} })
+	Steps.Register("one-hot", "turn each column of class numbers into a column of 0 or 1 for each class", func() Step { return &oneHot{} })
 }
 
 type oneHot struct {
@@ -28,8 +28,8 @@ func (o *oneHot) Validate() error {
 }
 
 func (o *oneHot) fit(_ *job, learning splits.Block) (state, error) {
-	if learning.Matrix == nil || learning.Matrix.Cols != 1 {
-		return nil, fault.Inputf("this step takes one column of class numbers, and these rows are %v; give each such column a view of its own", layoutOf(learning))
+	if err := needMatrix(learning, 0); err != nil {
+		return nil, err
 	}
 	var classes []float64
 	for _, class := range o.Classes {
@@ -37,11 +37,11 @@ func (o *oneHot) fit(_ *job, learning splits.Block) (state, error) {
 	}
 	if classes == nil {
 		seen := map[float64]bool{}
-		for i := range learning.Len() {
-			if x := learning.Matrix.At(i, 0); x == math.Trunc(x) {
+		for at, x := range dense.Values[float64](learning.Matrix) {
+			if x == math.Trunc(x) {
 				seen[x] = true
 			} else if !math.IsNaN(x) {
-				return nil, fault.Inputf("row %d holds %g, which is no class number; choose another column", i+1, x)
+				return nil, fault.Inputf("row %d holds %g, which is no class number; choose another column", at/learning.Matrix.Cols+1, x)
 			}
 		}
 		if classes = slices.Sorted(maps.Keys(seen)); len(classes) == 0 {
@@ -56,25 +56,29 @@ func (*oneHot) apply(j *job, in splits.Block, s state) (splits.Block, error) {
 		return in, errIncomplete
 	}
 	classes, columns := s["classes"].F64, map[float64]int{}
-	if err := needMatrix(in, 1); err != nil {
+	if err := needMatrix(in, 0); err != nil {
 		return in, err
 	}
-	if err := memory.Need(memory.Bytes(j.Precision.Size(), in.Len(), len(classes)), "a column for each class"); err != nil {
+	if err := memory.Need(memory.Bytes(j.Precision.Size(), in.Len(), in.Matrix.Cols, len(classes)), "a column for each class"); err != nil {
 		return in, err
 	}
 	for column, class := range classes {
 		columns[class] = column
 	}
-	out := dense.New(j.Precision, in.Len(), len(classes))
+	out := dense.New(j.Precision, in.Len(), in.Matrix.Cols*len(classes))
 	return splits.Block{Matrix: out}, j.each(in.Len(), func(_, i int) error {
-		x := in.Matrix.At(i, 0)
-		switch column, known := columns[x]; {
-		case known:
-			out.Set(i, column, 1)
-		case math.IsNaN(x):
-			setMissing(out, i)
-		default:
-			return fault.Inputf("row %d holds the class %g, which this step does not know; list every class in its classes", i+1, x)
+		for variable := range in.Matrix.Cols {
+			x, first := in.Matrix.At(i, variable), variable*len(classes)
+			switch column, known := columns[x]; {
+			case known:
+				out.Set(i, first+column, 1)
+			case math.IsNaN(x):
+				for column := range classes {
+					out.Set(i, first+column, x)
+				}
+			default:
+				return fault.Inputf("row %d holds the class %g, which this step does not know; list every class in its classes", i+1, x)
+			}
 		}
 		return nil
 	})

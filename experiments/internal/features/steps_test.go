@@ -144,6 +144,8 @@ func TestOneHot(t *testing.T) {
 	}
 	out, _ = fit(t, chain(t, "one-hot", `{"classes":[7,2,-1]}`), table(1, 7, -1), double)
 	near(t, out.Matrix, []float64{1, 0, 0, 0, 0, 1}, 0)
+	out, _ = fit(t, chain(t, "one-hot"), table(2, 7, 3, nan, 7), double)
+	near(t, out.Matrix, []float64{0, 1, 1, 0, nan, nan, 0, 1}, 0)
 }
 
 func TestMinMaxKeepsNewRowsInRange(t *testing.T) {

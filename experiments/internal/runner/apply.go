@@ -15,6 +15,7 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/internal/store"
 	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/models/dataset"
@@ -82,7 +83,7 @@ func (s *Saved) Predict(ctx context.Context, given map[string]splits.Block, targ
 	if err != nil {
 		return Values{}, err
 	}
-	if _, ok := given[target]; ok {
+	if _, ok := given[target]; ok && !readsPast(&s.Config.Config) { // Such a model predicts each row from the ones before it.
 		return Values{}, fault.Inputf("%s is the view to predict, so it cannot also be given", target)
 	}
 	rows, err := s.Preprocess(ctx, given)
@@ -96,13 +97,27 @@ func (s *Saved) Predict(ctx context.Context, given map[string]splits.Block, targ
 	return s.invert(index, x), nil
 }
 
-// Sample draws rows of each of the Outputs.
-func (s *Saved) Sample(ctx context.Context, rows, steps int, seed uint64) (views []Values, err error) {
+// Sampling says what is to be drawn.
+type Sampling struct {
+	Rows   int                     // unless Given has some
+	Length int                     // of each sequence among those; 0 makes them one
+	Given  map[string]splits.Block // views to be conditioned on, or rows to go on from
+	Steps  int
+	Seed   uint64
+}
+
+// Sample draws rows of each of the Outputs. It returns any given views too.
+func (s *Saved) Sample(ctx context.Context, how Sampling) (views []Values, err error) {
 	sampler, ok := s.Model.(models.Sampler)
 	if !ok {
 		return nil, fault.Inputf("a model of type %s cannot be sampled; train a harmonium", s.Config.Model.Name)
 	}
-	samples, err := sampler.Sample(ctx, rows, steps, random.New(seed))
+	var samples *dataset.Data
+	if len(how.Given) == 0 && how.Length == 0 {
+		samples, err = sampler.Sample(ctx, how.Rows, how.Steps, random.New(how.Seed))
+	} else {
+		samples, err = s.generate(ctx, how)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -110,6 +125,31 @@ func (s *Saved) Sample(ctx context.Context, rows, steps int, seed uint64) (views
 		views = append(views, s.invert(i, view.Rows))
 	}
 	return views, nil
+}
+
+func (s *Saved) generate(ctx context.Context, how Sampling) (rows *dataset.Data, err error) {
+	generator, ok := s.Model.(models.Generator)
+	switch {
+	case !ok:
+		return nil, fault.Inputf("a model of type %s draws rows that depend on nothing; remove -view and -length", s.Config.Model.Name)
+	case how.Length > 0 && (!readsPast(&s.Config.Config) || len(how.Given) > 0):
+		return nil, fault.Inputf("-length is for a model with lags or states, and no -view, whose file would say where sequences start; remove it")
+	case len(how.Given) > 0:
+		if rows, err = s.Preprocess(ctx, how.Given); err != nil {
+			return nil, err
+		}
+	default:
+		views := s.Model.About().Views
+		first := views[slices.IndexFunc(views, func(v models.View) bool { return !v.Given })]
+		if err := memory.Need(memory.Bytes(dense.Float64.Size(), how.Rows, first.Width), "the sample of "+first.Name); err != nil {
+			return nil, err
+		}
+		rows = dataset.Of(dense.Missing(how.Rows, first.Width)).Named(first.Name)
+		for i := range how.Rows {
+			rows.Sequences = append(rows.Sequences, i/how.Length)
+		}
+	}
+	return generator.Generate(ctx, rows, how.Steps, random.New(how.Seed))
 }
 
 // invert undoes the preprocessing of an output. A label view has none.
@@ -146,7 +186,7 @@ func (s *Saved) Preprocess(ctx context.Context, given map[string]splits.Block) (
 			return nil, fmt.Errorf("view %s: %w", name, err)
 		}
 		block.Columns = nil // They were matched by name when they were read.
-		rows.Views = append(rows.Views, viewOf(name, block))
+		rows.Views, rows.Sequences = append(rows.Views, viewOf(name, block)), given[name].Sequences
 	}
 	if rows.Len() == 0 {
 		return nil, fault.Inputf("there are no rows; give at least one view")

@@ -31,6 +31,9 @@ func (s *Saved) Read(specs []string, log *console.Log) (given map[string]splits.
 		if seen[name] {
 			return nil, nil, nil, fault.Inputf("-view %s: the view %s is given twice", spec, name)
 		}
+		if lags := s.Model.About().Views[i].Lags; lags != nil {
+			return nil, nil, nil, fault.Inputf("-view %s: %s is made from the earlier rows of %s; give that view alone", spec, name, lags.Of)
+		}
 		seen[name] = true
 		own := s.Config.Data.Views[i]
 		request.Views = append(request.Views, data.View{Name: name, Train: source, Shape: own.Shape, Pictures: own.PictureOptions, Saved: s.reading(i)})
@@ -41,6 +44,7 @@ func (s *Saved) Read(specs []string, log *console.Log) (given map[string]splits.
 	}
 	given = map[string]splits.Block{}
 	for i, name := range set.Names {
+		set.Train.Views[i].Sequences = set.Train.Sequences
 		given[name] = set.Train.Views[i]
 	}
 	return given, set.Train.IDs, set.Train.Files, nil

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/harmonium/harmonium/experiments/internal/eval"
 	"github.com/harmonium/harmonium/experiments/internal/report"
 	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
@@ -88,6 +89,9 @@ type picturing struct {
 
 func (p picturing) reconstructions(ctx context.Context) error {
 	all := encodedSplits(p.data)
+	if eval.HasStates(p.file.Model.Part) { // Rows that are picked at random would get the wrong states.
+		return nil
+	}
 	split := all[len(all)-1] // the test rows, or else the validation rows, or else the training rows
 	rows := p.someRows(split.Split)
 	for _, k := range p.shown {
@@ -128,6 +132,9 @@ func (p picturing) reconstruct(ctx context.Context, rows *dataset.Data, k int) (
 func (p picturing) samples(ctx context.Context) error {
 	if _, ok := p.model.(models.Sampler); !ok {
 		return nil
+	}
+	if slices.ContainsFunc(p.model.About().Views, func(v models.View) bool { return v.Given }) || readsPast(p.file.Config) {
+		return nil // Rows that stand alone would be no samples of such a model.
 	}
 	chains, err := p.runChains(ctx, p.model)
 	if err != nil {

@@ -153,6 +153,9 @@ func (r *run) load(ctx context.Context) (err error) {
 	for path, hash := range r.data.Hashes {
 		r.result.Inputs[path] = hash
 	}
+	if err := r.markSequences(); err != nil {
+		return err
+	}
 	if err := data.Split(r.data, section.Split, r.stream.Fork("split")); err != nil {
 		return fault.Under("split", err)
 	}
@@ -165,7 +168,7 @@ func (r *run) load(ctx context.Context) (err error) {
 func (r *run) preprocess(ctx context.Context) (err error) {
 	r.standardizeIfNeeded()
 	var recipes []features.Recipe
-	for i, v := range r.file.Data.Views {
+	for i, v := range r.file.Data.Read() {
 		r.columns = append(r.columns, r.data.Train.Views[i].Columns)
 		recipes = append(recipes, features.Recipe{
 			Steps: v.Preprocess, Train: v.Train.Steps(), Validation: v.Validation.Steps(), Test: v.Test.Steps(), Unlabeled: v.Unlabeled.Steps(),
@@ -184,6 +187,9 @@ func (r *run) preprocess(ctx context.Context) (err error) {
 				return err
 			}
 		}
+	}
+	if err := r.addLags(); err != nil {
+		return err
 	}
 	r.log.Note(describeData(r.data, r.views))
 	return r.preprocessClean(ctx)

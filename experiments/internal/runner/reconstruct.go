@@ -98,6 +98,9 @@ func (r *run) writeReconstructions(ctx context.Context, model models.Model) erro
 		return err
 	}
 	for k, own := range r.views {
+		if model.About().Views[k].Given {
+			continue
+		}
 		view, err := model.(models.Reconstructor).Reconstruct(ctx, r.dataOf(r.data.Train), own.Name)
 		if err != nil {
 			return fault.Under("output.reconstruct", err)

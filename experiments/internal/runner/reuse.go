@@ -57,7 +57,7 @@ func (r *run) dataKey() (string, error) {
 
 func requestOf(section *config.Data, env data.Env) data.Request {
 	request := data.Request{Labels: section.Labels, Covariates: section.Covariates, Bundle: section.Bundle, Env: env}
-	for _, v := range section.Views {
+	for _, v := range section.Read() {
 		view := data.View{Name: v.Name, Shape: v.Shape, Pictures: v.PictureOptions}
 		view.Train, view.Validation, view.Test, view.Unlabeled = v.Train.File(), v.Validation.File(), v.Test.File(), v.Unlabeled.File()
 		view.OwnSteps.Validation, view.OwnSteps.Test = v.Validation.Steps() != nil, v.Test.Steps() != nil

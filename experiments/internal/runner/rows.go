@@ -24,9 +24,11 @@ func (r *run) dataOf(s *splits.Split) *dataset.Data {
 	if s == nil {
 		return nil
 	}
-	data := &dataset.Data{Labels: s.Labels, Classes: r.data.Classes, IDs: s.IDs}
+	data := &dataset.Data{Labels: s.Labels, Classes: r.data.Classes, IDs: s.IDs, Sequences: s.Sequences}
 	for k, block := range s.Views {
-		data.Views = append(data.Views, viewOf(r.data.Names[k], block))
+		view, own := viewOf(r.data.Names[k], block), r.file.Data.Views[k]
+		view.Given, view.Lags = own.Given || own.Lags != nil, own.Lags
+		data.Views = append(data.Views, view)
 	}
 	return data
 }

@@ -23,7 +23,7 @@ func (r *run) standardizeIfNeeded() {
 		return
 	}
 	learning := r.dataOf(cmp.Or(r.data.Unlabeled, r.data.Train))
-	for i := range r.file.Data.Views {
+	for i := range learning.Views {
 		v := &r.file.Data.Views[i]
 		isOpen := v.Preprocess == nil && len(slices.Concat(v.Train.Steps(), v.Unlabeled.Steps())) == 0
 		if r.earlier != nil && i < len(r.earlier[0].Data.Views) { // A run goes on as it began.

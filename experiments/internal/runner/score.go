@@ -83,7 +83,7 @@ func (s *Saved) describeLikelihood(l *models.Likelihood) []string {
 
 // describeScored says what the likelihood is of, wherever that is not simply the rows of the files.
 func (s *Saved) describeScored(given map[string]splits.Block) (lines []string) {
-	for _, view := range s.Config.Data.Views {
+	for _, view := range s.Config.Data.Read() {
 		var steps []string
 		for _, step := range slices.Concat(view.Train.Steps(), view.Preprocess) {
 			steps = append(steps, step.Name)

@@ -51,6 +51,8 @@ type Split struct {
 	Origins []int         // each row's index among those that were read, if they have since been split
 	Latents *dense.Matrix // a generator's true factors for these rows; otherwise nil
 
+	Sequences []int // as in dataset.Data
+
 	Covariates *dense.Matrix // in float64, with NaN for a gap; nil unless the set has any
 }
 
@@ -85,6 +87,8 @@ type Block struct {
 	Shape   []int         // if each row is an image: height, width and, for colour, channels (last in memory)
 	Columns []string      // the columns' names, if the file had any
 	Images  []Image       // in place of Matrix, until preprocessing gives them one size
+
+	Sequences []int // only of new rows for a saved model, which come as blocks and in no Split
 }
 
 // Len returns the number of rows.

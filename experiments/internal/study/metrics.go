@@ -16,7 +16,7 @@ import (
 const stabilityMetric = "stability"
 
 // trainingMetrics are those that training may give for any kind of model, beside those that start with chosenPrefix.
-var trainingMetrics = []string{"steps", "epochs", "best_epoch", "monitor.loglik", "monitor.impute", "monitor.loss", "monitor.objective"}
+var trainingMetrics = []string{"steps", "epochs", "best_epoch", "monitor.loglik", "monitor.impute", "monitor.target", "monitor.loss", "monitor.objective"}
 
 // chosenPrefix starts the metrics that record what a model chose for itself.
 const chosenPrefix = "chosen."

@@ -11,6 +11,7 @@ import (
 
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/layers"
 	"github.com/harmonium/harmonium/objectives"
 	"github.com/harmonium/harmonium/random"
 	"github.com/harmonium/harmonium/samplers"
@@ -36,10 +37,12 @@ type clampedChains struct {
 
 func (j Joint) newChains(q Quantity) (*clampedChains, error) {
 	draws := j.Draws
-	for k := range j.Energy.Views() {
-		draws = draws || j.Energy.Conjugate(k) != nil
+	for k, view := range j.Energy.Holding(j.complete...).Views() {
+		draws = draws || view.Role != layers.Given && j.Energy.Conjugate(k) != nil
 	}
 	p, err := j.compilePass(PassRows, func(c *samplers.Chain, inputs []*gorgonia.Node) []*gorgonia.Node {
+		joint := c
+		c = c.Holding(j.complete...)
 		clamped, s := j.clamp(c, inputs)
 		sweep := clamped.MeanField
 		if draws {
@@ -51,8 +54,7 @@ func (j Joint) newChains(q Quantity) (*clampedChains, error) {
 		}
 		c.Field = c.Heated(c.Recall(betaCell, 1, 1, 1), around)
 		s = continued(c, s, sweep)
-		c.Field = cold
-		return []*gorgonia.Node{q(c, s)}
+		return []*gorgonia.Node{q(joint, s)}
 	})
 	return &clampedChains{p, j.Sweeps, draws, random.New(0)}, err
 }

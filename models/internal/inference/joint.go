@@ -13,6 +13,7 @@ import (
 
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/layers"
 	"github.com/harmonium/harmonium/objectives"
 	"github.com/harmonium/harmonium/samplers"
 )
@@ -29,6 +30,17 @@ type Joint struct {
 	// Precise is for results that are scored or read by themselves. It spends more on exact sums, and runs chains
 	// again until their noise is small.
 	Precise bool
+
+	complete []int // the observed views that chains need not move; see For
+}
+
+// For returns j for the rows of data alone. With latent blocks every row needs inference, which then spends nothing on the views
+// that have no missing cell.
+func (j Joint) For(data []*dense.Matrix) Joint {
+	if j.Energy.Having(layers.Latent) != nil {
+		j.complete = slices.DeleteFunc(j.Energy.Having(layers.Observed), func(k int) bool { return data[k].HasMissing() })
+	}
+	return j
 }
 
 // Quantity builds a function of the views, with a row for each of theirs. The state has a hidden block only if that
@@ -69,7 +81,7 @@ func (j Joint) Observe(c *samplers.Chain, inputs []*gorgonia.Node, incomplete bo
 	if !incomplete {
 		return c.Field.Observe(inputs...)
 	}
-	clamped, s := j.clamp(c, inputs)
+	clamped, s := j.clamp(c.Holding(j.complete...), inputs)
 	for range j.TrainingSweeps {
 		if c.Tune && j.Draws {
 			s = clamped.Sweep(s)
@@ -130,7 +142,7 @@ func (j Joint) Expect(ctx context.Context, data []*dense.Matrix, q Quantity, blo
 		if block != NoBlock && j.canSumHidden(len(sums.Left)) {
 			inferred.Matrix, err = j.sumHidden(ctx, rest, block)
 		} else {
-			inferred, err = j.infer(ctx, rest, q)
+			inferred, err = j.For(rest).infer(ctx, rest, q)
 		}
 		if err != nil {
 			return Expectation{}, err

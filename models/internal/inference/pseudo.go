@@ -6,6 +6,7 @@ import (
 
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/enumerate"
+	"github.com/harmonium/harmonium/layers"
 	"github.com/harmonium/harmonium/random"
 )
 
@@ -88,7 +89,7 @@ func (c *completer) drawTerms(data []*dense.Matrix, how Pseudo, stream *random.S
 			continue
 		}
 		for _, v := range c.variables {
-			if v.missingIn(row) {
+			if v.missingIn(row) || v.Role == layers.Given {
 				continue
 			}
 			observed++

@@ -134,7 +134,8 @@ func (v *Value) ListLength() int {
 	return 0
 }
 
-// Sheet returns v's numbers or, for a char array or a cell array of strings, its text.
+// Sheet returns v's numbers or, for a char array or a cell array of strings, its text. A cell array of matrices of one
+// width is a list of sequences.
 func (v *Value) Sheet(transposed bool) (s *sheet.Sheet, err error) {
 	switch {
 	case v.IsMatrix():
@@ -145,6 +146,10 @@ func (v *Value) Sheet(transposed bool) (s *sheet.Sheet, err error) {
 			text = append(text, strings.Join(item.Text, ""))
 		}
 		s = sheet.OfText(text)
+	case v.Class == Cell && len(v.Items) > 0 && !slices.ContainsFunc(v.Items, func(item *Value) bool { return !item.IsMatrix() }):
+		if s, err = v.sequences(transposed); err != nil {
+			return nil, fmt.Errorf("%s holds %s; choose one with key (they are no list of sequences: %w)", v, list(v.Items), err)
+		}
 	case len(v.Items) > 0:
 		return nil, fmt.Errorf("%s holds %s; choose one with key", v, list(v.Items))
 	case v.Class == Complex:
@@ -159,6 +164,23 @@ func (v *Value) Sheet(transposed bool) (s *sheet.Sheet, err error) {
 	}
 	s.Notes = append(s.Notes, "variable "+v.Name)
 	return s, nil
+}
+
+// sequences stacks a cell array of matrices.
+func (v *Value) sequences(transposed bool) (*sheet.Sheet, error) {
+	sheets := make([]*sheet.Sheet, len(v.Items))
+	for i, item := range v.Items {
+		var err error
+		if sheets[i], err = item.open(transposed); err != nil {
+			return nil, err
+		}
+	}
+	s, err := sheet.Stack(sheets)
+	if err == nil && len(sheets) > 1 && !slices.ContainsFunc(sheets, func(other *sheet.Sheet) bool { return other.Rows != sheets[0].Rows }) {
+		s.Warnings = append(s.Warnings, fmt.Sprintf("the %d matrices of %s are read as sequences, one after another; if they are views of the same %d rows, use data.bundle, or a key such as %s",
+			len(sheets), v.Name, sheets[0].Rows, v.Items[0].Name))
+	}
+	return s, err
 }
 
 // Choose returns the only variable, or else the only list, if one is wanted, or the only matrix.

@@ -8,6 +8,7 @@ package sheet
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/harmonium/harmonium/internal/dense"
@@ -38,6 +39,8 @@ type Sheet struct {
 	IDs     []string // the name of each row, in formats that keep them apart from the columns
 	Labels  []string // the class of each row, in formats that carry one
 	Classes []string // the order of those classes, if the format has one
+
+	Sequences []string // the sequence of each row, in formats that hold several
 
 	Notes    []string // what the reader assumed, for the log
 	Warnings []string
@@ -115,6 +118,36 @@ func (s *Sheet) Oriented(transposed bool) (*Sheet, error) {
 		sink.Transpose()
 		return s.Scan(sink)
 	}}, CheckSize(s.Cols, s.Rows)
+}
+
+// Stack returns the sheet whose sequences are sheets of one width.
+func Stack(sheets []*Sheet) (*Sheet, error) {
+	stack := &Sheet{Cols: sheets[0].Cols, Shape: sheets[0].Shape}
+	for _, s := range sheets {
+		if s.Cols != stack.Cols {
+			return nil, fmt.Errorf("one has %d columns, and another %d", stack.Cols, s.Cols)
+		}
+		stack.Rows += s.Rows
+	}
+	if err := CheckSize(stack.Rows, stack.Cols); err != nil {
+		return nil, err
+	}
+	for i, s := range sheets {
+		stack.Sequences = append(stack.Sequences, slices.Repeat([]string{strconv.Itoa(i)}, s.Rows)...)
+	}
+	stack.Scan = func(sink *Sink) error {
+		places := sink.Rows
+		for _, s := range sheets {
+			own := *sink // A sheet may rearrange it.
+			own.Rows, places = places[:s.Rows], places[s.Rows:]
+			if err := s.Scan(&own); err != nil {
+				return err
+			}
+			sink.Missing, sink.err = own.Missing, own.err
+		}
+		return nil
+	}
+	return stack, nil
 }
 
 // OfText returns a sheet of one column of strings, which can be labels or ids but not a view.

@@ -62,6 +62,11 @@ def matlab_files() -> None:
         do_compression=True,
     )
     save(HERE / "unsure.mat", {"X": cell(A, A)})
+    rows = np.array([[1, 2], [3, 4], [5, 6], [7, 8], [9, np.nan], [11, 12]])
+    save(
+        HERE / "sequences.mat",
+        {"S": cell(rows[:2], rows[2:3], rows[3:]), "T": cell(rows[:2].T, rows[2:4].T)},
+    )
     save(HERE / "nested.mat", {"s": {"a": A > 0, "b": cell("text", sparse > 0, A * 1j)}})
     stored_false = scipy.sparse.csc_matrix(([True, False, True], [0, 1, 1], [0, 2, 3]))
     save(HERE / "logical.mat", {"S": stored_false})
