@@ -62,6 +62,9 @@ func (e *psnr) Check(_ context.Context, in *evaluate.Input) error {
 	if k < 0 || e.Target == "" && len(rows.Views) > 1 {
 		return fault.Atf("target", "name one of the views %s", strings.Join(viewNames(in), ", "))
 	}
+	if rows.Views[k].Lags != nil {
+		return fault.Atf("target", "%s is made of another view's earlier rows, and has no clean version; name that view", rows.Views[k].Name)
+	}
 	given, clean := blockOf(rows.Views[k]), blockOf(rows.Clean.Views[k])
 	for i := range given.Len() {
 		same := given.Row(i).Cols == clean.Row(i).Cols
