@@ -203,13 +203,14 @@ func (m *Model) checkDistribution(_ context.Context, c *checkup.Report) error {
 		return nil
 	}
 	f, err := m.factors()
-	if exact, inexact := objectives.NewPartition(m.energy); f != nil && f.IsGaussian() {
+	switch exact, inexact := objectives.NewPartition(m.energy); {
+	case f != nil && f.IsGaussian():
 		c.Note("likelihood", "%s", closedForm)
-	} else if f != nil {
+	case f != nil:
 		c.Note("likelihood", "by importance sampling of each row's factors")
-	} else if inexact != nil {
+	case inexact != nil:
 		c.Note("likelihood", "by AIS, as %v", inexact)
-	} else {
+	default:
 		c.Note("likelihood", "exact, %v", exact)
 	}
 	return err
