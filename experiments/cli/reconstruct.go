@@ -5,6 +5,8 @@ import (
 	"flag"
 
 	"github.com/harmonium/harmonium/experiments/internal/console"
+	"github.com/harmonium/harmonium/experiments/internal/runner"
+	"github.com/harmonium/harmonium/experiments/internal/splits"
 )
 
 var decodeCommand = command{
@@ -51,7 +53,12 @@ var reconstructCommand = command{
 		"harmonium reconstruct -model runs/mine -view gene=gene.csv -view lipid=lipid.csv -target gene -o gene-rebuilt.csv",
 		"harmonium reconstruct -model runs/photos -view image=photo.jpg -o rebuilt.png",
 	},
-	flags: func(flags *flag.FlagSet) action {
+	flags: viewAction((*runner.Saved).Reconstruct),
+}
+
+// viewAction returns the flags of a command that makes one view from the given ones.
+func viewAction(produce func(*runner.Saved, context.Context, map[string]splits.Block, string) (runner.Values, error)) func(*flag.FlagSet) action {
+	return func(flags *flag.FlagSet) action {
 		f := newRowFlags(flags)
 		f.output.allowPictures(flags)
 		target := targetFlag(flags)
@@ -60,13 +67,13 @@ var reconstructCommand = command{
 			if err != nil {
 				return err
 			}
-			x, err := in.saved.Reconstruct(ctx, in.given, *target)
+			x, err := produce(in.saved, ctx, in.given, *target)
 			if err != nil {
 				return err
 			}
 			return f.output.writeView(out.stdout, x, in)
 		}
-	},
+	}
 }
 
 func targetFlag(flags *flag.FlagSet) *string {

@@ -24,6 +24,9 @@ const chosenPrefix = "chosen."
 // layerPrefix starts the metrics of a stack's layers.
 const layerPrefix = "layer."
 
+// structureHeadings start the metrics that a model with a structure gives unasked.
+var structureHeadings = []string{"units", "explained", "sharing"}
+
 func ofTraining(metric string) bool {
 	return slices.Contains(trainingMetrics, metric) || strings.HasPrefix(metric, chosenPrefix) || strings.HasPrefix(metric, layerPrefix)
 }
@@ -110,7 +113,7 @@ func (p *plan) foreseeColumns() error {
 		if p.foreseen.excludes(metric) {
 			return fault.Atf(fmt.Sprint("summary.metrics.", i), "no evaluator gives %s; %s", written, alternatives(metric, p.foreseen.names))
 		}
-		if near := fault.Nearest(metric, slices.Concat(p.foreseen.names, trainingMetrics)); !isEvaluator && near != "" {
+		if near := fault.Nearest(metric, slices.Concat(p.foreseen.names, trainingMetrics)); !isEvaluator && near != "" && !slices.Contains(structureHeadings, head) {
 			p.warnf("summary.metrics names %s, which no evaluator gives; did you mean %s?", written, near)
 		}
 	}
