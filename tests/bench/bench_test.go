@@ -30,10 +30,10 @@ func TestEveryWorkloadRuns(t *testing.T) {
 	}
 	dir := t.TempDir()
 	for name, arrays := range map[string]map[string]any{
-		"gemm":       {"v": matrix(4, 6, 1), "h": matrix(4, 5, 1), "w": matrix(6, 5, 1)},
-		"cd-large":   cd(1),
-		"cd-digits":  cd(0),
-		"rbm":        {"x": matrix(40, 6, 1), "hidden": []int64{3}, "batch": []int64{10}, "rate": []float64{0.05}},
+		"gemm":      {"v": matrix(4, 6, 1), "h": matrix(4, 5, 1), "w": matrix(6, 5, 1)},
+		"cd-large":  cd(1),
+		"cd-digits": cd(0),
+		"rbm":       {"x": matrix(40, 6, 1), "hidden": []int64{3}, "batch": []int64{10}, "rate": []float64{0.05}},
 		"autoencoder": {
 			"x": matrix(20, 6, 1), "w": matrix(6, 3, 0.1), "batch": []int64{10}, "epochs": []int64{3}, "rate": []float64{0.01}, "noise": []float64{0.3},
 		},
