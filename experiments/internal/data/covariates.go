@@ -96,6 +96,7 @@ func (l *loader) readCovariates(set *splits.Set) error {
 		kind := "numbers"
 		if c.Categories != nil {
 			kind = fmt.Sprint(len(c.Categories), " categories")
+			l.warnOfTwins(fmt.Sprintf("in the covariate %.40q,", c.Name), "categories", c.Categories)
 		}
 		set.Covariates, columns = append(set.Covariates, c), append(columns, dense.Of(len(values), 1, values))
 		kinds = append(kinds, fmt.Sprintf("%.40q (%s)", c.Name, kind))

@@ -29,6 +29,8 @@ func TestCovariateFiles(t *testing.T) {
 	}{
 		{content: "id,sex,age\ns4,m,52\ns9,x,old\ns1,f,31.5\ns2,,NA\ns3,f,40\n", src: id,
 			want: "[{sex [f m]} {age []}] [[0 31.5] [NaN NaN] [0 40] [1 52] [NaN NaN]]", told: "lacks 1 of the 5"},
+		{content: "kind\nLumA\nLumA\nluma\nLumA\nluma\n", src: Source{Columns: []string{"kind"}},
+			want: "[{kind [LumA luma]}] [[0] [0] [1] [0] [1]]", told: "differ only in how they are typed"},
 		{content: "id;age\ns1;31,5\ns2;\ns3;40\ns4;52\ns5;60\n", src: id, want: ages},
 		{content: "age\n31.5\n\n40\n52\n60\n", want: ages, told: "1 empty line"},
 		{content: "age\n31.5\n-9.0\n40\n52\n60\n", src: Source{Missing: []string{"-9"}}, want: ages},

@@ -277,15 +277,7 @@ func (l *loader) listClasses() []string {
 	if order := l.train.labeller().parts[0].Classes; order != nil {
 		slices.SortStableFunc(classes, func(a, b string) int { return cmp.Compare(slices.Index(order, a), slices.Index(order, b)) })
 	}
-	folded := map[string]string{}
-	for _, class := range classes {
-		// Single letters of both cases are the classes of character recognition.
-		plain := plainSpelling(class)
-		if other, twinned := folded[plain]; twinned && len(class) > 1 {
-			l.env.warnf("the labels %q and %q differ only in how they are typed, and are taken as two classes", other, class)
-		}
-		folded[plain] = class
-	}
+	l.warnOfTwins("the labels", "classes", classes)
 	trained := indexOf(distinct(l.train.classes))
 	for _, g := range l.heldOut() {
 		unseen := slices.DeleteFunc(distinct(g.classes), func(class string) bool {
@@ -297,6 +289,19 @@ func (l *loader) listClasses() []string {
 		}
 	}
 	return classes
+}
+
+// warnOfTwins points out values that are probably one, typed in two ways.
+func (l *loader) warnOfTwins(what, kinds string, values []string) {
+	folded := map[string]string{}
+	for _, value := range values {
+		// Single letters of both cases are the classes of character recognition.
+		plain := plainSpelling(value)
+		if other, twinned := folded[plain]; twinned && len(value) > 1 {
+			l.env.warnf("%s %q and %q differ only in how they are typed, and are taken as two %s", what, other, value, kinds)
+		}
+		folded[plain] = value
+	}
 }
 
 // plainSpelling disregards letter case, full-width letters, a closing period, and the blanks or underscores between words.
