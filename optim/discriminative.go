@@ -41,7 +41,7 @@ func (d *Discriminative) Loss(s *Step, data objectives.State) (*gorgonia.Node, e
 	// A row without a target has nothing to teach, and what was inferred in its place would only add noise.
 	weight := s.Scalar(1)
 	if s.hasGaps(target) {
-		weight = s.Max(given.Clamp(s.inputs...).Observed(target), 1)
+		weight = s.Max(given.Clamp(*s.inputs...).Observed(target), 1)
 	}
 
 	var loss *gorgonia.Node
@@ -54,7 +54,7 @@ func (d *Discriminative) Loss(s *Step, data objectives.State) (*gorgonia.Node, e
 	if loss == nil {
 		sweep := given.Sweep
 		if !isAlone {
-			sweep = given.Clamp(s.inputs...).Freeing(target).Sweep
+			sweep = given.Clamp(*s.inputs...).Freeing(target).Sweep
 		}
 		chains := data
 		for range max(d.K, 1) {

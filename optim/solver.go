@@ -30,8 +30,8 @@ type Step struct {
 	Batch int // rows in a full batch, of which this step's data may have fewer
 
 	trainer *Trainer
-	inputs  []*gorgonia.Node // of each view, with NaN in the missing cells
-	pace    *gorgonia.Node   // a factor of every rate, if the solver sets one
+	inputs  *[]*gorgonia.Node // of each view, with NaN in the missing cells; a pointer keeps a Step comparable
+	pace    *gorgonia.Node    // a factor of every rate, if the solver sets one
 }
 
 func (s *Step) hasGaps(view int) bool { return slices.Contains(s.trainer.problem.Incomplete, view) }

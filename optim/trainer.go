@@ -66,7 +66,7 @@ func (t *Trainer) objective(c *layers.Circuit, rows int) (_ Objective, err error
 	if err := c.Err(); err != nil {
 		return Objective{}, err
 	}
-	s.inputs = inputs
+	s.inputs = &inputs
 	data := s.Field.Observe(inputs...)
 	if p.Infer != nil {
 		if data, err = p.Infer(s, inputs); err != nil {

@@ -48,7 +48,8 @@ func (f *Fit) Model() (m *Model, odds *dense.Matrix) {
 					if !f.Switches || odds.At(v, j) > 0 {
 						m.Loadings.Set(j, at, loading)
 						row(doubts, v)[j] += slope * f.columns.variance(g, 1+j) / view.columns
-						shares[j] += math.Pow(loading*slope/(m.Scales[at]*c.sd), 2) / view.columns
+						shift := loading * slope / (m.Scales[at] * c.sd)
+						shares[j] += shift * shift / view.columns
 					}
 				}
 			}
