@@ -148,6 +148,9 @@ func walk[T any](t *testing.T, table *registry.Table[T], use func(T) error) {
 			key, _, _ := strings.Cut(field.Tag.Get("option"), ",")
 			for _, bad := range outOfRange(field) {
 				part := table.Default(name).Part
+				if solver, ok := any(part).(*optim.Discriminative); ok { // It has no default.
+					solver.Target = "x"
+				}
 				option := reflect.ValueOf(part).Elem().FieldByIndex(field.Index)
 				if option.Kind() == reflect.Pointer {
 					option.Set(reflect.New(field.Type.Elem()))

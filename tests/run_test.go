@@ -29,7 +29,7 @@ func TestARunWritesItsFolder(t *testing.T) {
 	if lines := strings.Count(d.read("a/history.csv"), "\n"); lines != 41 {
 		t.Errorf("history.csv has %d lines for 40 epochs", lines)
 	}
-	d.mentions(d.read("a/structure.csv"), "unit,view,gate,norm,connected\n0,left,", "\n4,right,")
+	d.mentions(d.read("a/structure.csv"), "unit,view,gate,norm,connected,variance\n0,left,", "\n4,right,")
 	if !d.has("a/report.html") || d.has("a/checkpoint.npz") {
 		t.Error("a complete run has a report and no checkpoint")
 	}
