@@ -26,17 +26,23 @@ type Builder struct {
 	precision dense.Precision
 	err       error
 
-	shared  map[*tensor.Dense]*gorgonia.Node
-	origins map[*gorgonia.Node]origin
-	origin  origin // Given to each new node.
+	isPrivate bool           // Nobody else has had the graph.
+	names     map[string]int // The last suffix of each name that is taken, or 1.
+	shared    map[*tensor.Dense]*gorgonia.Node
+	origins   map[*gorgonia.Node]origin
+	origin    origin // Given to each new node.
 }
 
 // NewBuilder returns a Builder on a new graph whose elements are tensor.Float32 or tensor.Float64.
-func NewBuilder(dt tensor.Dtype) *Builder { return On(gorgonia.NewGraph(), dt) }
+func NewBuilder(dt tensor.Dtype) *Builder {
+	b := On(gorgonia.NewGraph(), dt)
+	b.isPrivate = true
+	return b
+}
 
 // On returns a Builder that adds to g. Its methods take g's own nodes too: a scalar as 1×1, a vector as one row.
 func On(g *gorgonia.ExprGraph, dt tensor.Dtype) *Builder {
-	b := &Builder{g: g, shared: map[*tensor.Dense]*gorgonia.Node{}, origins: map[*gorgonia.Node]origin{}}
+	b := &Builder{g: g, names: map[string]int{}, shared: map[*tensor.Dense]*gorgonia.Node{}, origins: map[*gorgonia.Node]origin{}}
 	switch {
 	case g == nil:
 		b.failf("the graph is nil")
@@ -49,7 +55,10 @@ func On(g *gorgonia.ExprGraph, dt tensor.Dtype) *Builder {
 }
 
 // Graph returns the graph being built.
-func (b *Builder) Graph() *gorgonia.ExprGraph { return b.g }
+func (b *Builder) Graph() *gorgonia.ExprGraph {
+	b.isPrivate = false
+	return b.g
+}
 
 // Dtype returns the type of the elements.
 func (b *Builder) Dtype() tensor.Dtype { return b.precision.Dtype() }
@@ -108,13 +117,21 @@ func (b *Builder) Shared(name string, t *tensor.Dense) *gorgonia.Node {
 	if t.Dtype() != b.Dtype() {
 		return b.failf("%s holds %v, and the graph %v", name, t.Dtype(), b.Dtype())
 	}
-	unique := name
-	for i := 2; unique == "" || len(b.g.ByName(unique)) > 0; i++ {
-		unique = name + "#" + strconv.Itoa(i)
-	}
-	n := gorgonia.NewMatrix(b.g, b.Dtype(), gorgonia.WithShape(t.Shape()...), gorgonia.WithName(unique), gorgonia.WithValue(t))
+	n := gorgonia.NewMatrix(b.g, b.Dtype(), gorgonia.WithShape(t.Shape()...), gorgonia.WithName(b.unique(name)), gorgonia.WithValue(t))
 	b.shared[t] = n
 	return n
+}
+
+// unique returns name, with a suffix if an input has it already.
+func (b *Builder) unique(name string) string {
+	unique := name
+	// Gorgonia's search goes through every node, so it is kept for a graph that others may add to.
+	for unique == "" || b.names[unique] > 0 || !b.isPrivate && len(b.g.ByName(unique)) > 0 {
+		b.names[name] = max(b.names[name], 1) + 1
+		unique = name + "#" + strconv.Itoa(b.names[name])
+	}
+	b.names[unique]++
+	return unique
 }
 
 // Constant returns a node that holds a copy of the matrix t, in the graph's precision. It is a named input,

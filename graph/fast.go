@@ -1,6 +1,8 @@
 package graph
 
 import (
+	"slices"
+
 	"gorgonia.org/gorgonia"
 
 	"github.com/harmonium/harmonium/graph/internal/ir"
@@ -16,7 +18,7 @@ type fast[T dense.Float] struct {
 	schedule *schedule.Plan
 }
 
-func newFast[T dense.Float](precision dense.Precision, results []result, updates []Update) (runner, error) {
+func newFast[T dense.Float](precision dense.Precision, results []result, updates []Update, varying []*gorgonia.Node) (runner, error) {
 	return recovered(func() (runner, error) {
 		var (
 			outputs []*gorgonia.Node
@@ -29,7 +31,12 @@ func newFast[T dense.Float](precision dense.Precision, results []result, updates
 		for _, u := range updates {
 			lowered = append(lowered, ir.Update(u))
 		}
-		plan := schedule.New(ir.Lower(precision.Dtype(), outputs, lowered))
+		stores := ir.Lower(precision.Dtype(), outputs, lowered)
+		var steady map[*ir.Node]bool
+		if varying != nil {
+			steady = ir.Steady(ir.Sorted(stores), func(input *gorgonia.Node) bool { return slices.Contains(varying, input) })
+		}
+		plan := schedule.New(stores, steady)
 		elements := 0
 		for _, size := range plan.Sizes {
 			elements += size

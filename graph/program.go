@@ -54,6 +54,28 @@ type Plan struct {
 
 // Compile returns a Program that computes outputs and applies updates. It returns b's error, if there is one.
 func (b *Builder) Compile(engine Engine, outputs []*gorgonia.Node, updates ...Update) (Program, error) {
+	return b.compile(engine, outputs, updates, nil)
+}
+
+// A Loop is a Program that is run many times in a row, as the sweep of a Markov chain is.
+type Loop interface {
+	Program
+	// RunAgain is RunAll, for when only the varying inputs have changed since the last run. What is computed from the
+	// others alone, such as gates and rearranged weights, is kept from then.
+	RunAgain() error
+}
+
+// CompileLoop is Compile for a Loop. The inputs that it updates vary, and so do those that are listed.
+func (b *Builder) CompileLoop(engine Engine, varying, outputs []*gorgonia.Node, updates ...Update) (Loop, error) {
+	varying = append([]*gorgonia.Node{}, varying...)
+	for _, u := range updates {
+		varying = append(varying, u.Input)
+	}
+	return b.compile(engine, outputs, updates, varying)
+}
+
+// compile keeps nothing from one run to the next if varying is nil.
+func (b *Builder) compile(engine Engine, outputs []*gorgonia.Node, updates []Update, varying []*gorgonia.Node) (Loop, error) {
 	roots := slices.Clone(outputs)
 	var targets []*gorgonia.Node
 	for _, u := range updates {
@@ -93,9 +115,9 @@ func (b *Builder) Compile(engine Engine, outputs []*gorgonia.Node, updates ...Up
 	var err error
 	switch {
 	case engine == Fast && b.precision == dense.Float32:
-		p.runner, err = newFast[float32](b.precision, results, updates)
+		p.runner, err = newFast[float32](b.precision, results, updates, varying)
 	case engine == Fast:
-		p.runner, err = newFast[float64](b.precision, results, updates)
+		p.runner, err = newFast[float64](b.precision, results, updates, varying)
 	case engine == Tape:
 		p.runner, err = newTape(results, updates)
 	default:
@@ -115,18 +137,29 @@ type result struct {
 
 // runner is what an engine makes.
 type runner interface {
-	Run() error
+	Run(again bool) error
 	Plan() Plan
 }
 
 type program struct {
 	runner
 	values map[*gorgonia.Node]*tensor.Dense
+	hasRun bool // to its end
 }
 
-func (p *program) RunAll() error { return p.Run() }
-func (p *program) Reset()        {}
-func (p *program) Close() error  { return nil }
+func (p *program) RunAll() error {
+	p.hasRun = false
+	return p.RunAgain()
+}
+
+func (p *program) RunAgain() error {
+	err := p.Run(p.hasRun)
+	p.hasRun = err == nil
+	return err
+}
+
+func (p *program) Reset()       {}
+func (p *program) Close() error { return nil }
 
 func (p *program) Value(n *gorgonia.Node) *tensor.Dense {
 	if n == nil || n.Op() != nil {

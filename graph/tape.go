@@ -100,7 +100,7 @@ func (t *tape) record(n *gorgonia.Node) {
 
 func (t *tape) Plan() Plan { return Plan{MultiplyAdds: t.multiplyAdds, Listing: t.listing.String()} }
 
-func (t *tape) Run() error {
+func (t *tape) Run(bool) error {
 	if t.machine == nil {
 		return nil
 	}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/internal/dense"
-	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/random"
 )
 
@@ -24,6 +23,8 @@ type Circuit struct {
 	updates []graph.Update
 	gauges  []gauge
 	before  []func(*random.Stream) error
+	loops   []*loop
+	open    *loop // the one whose body is being built
 
 	share    *dense.Matrix // of training that is done
 	progress *tensor.Dense // over share
@@ -51,7 +52,8 @@ type cell struct {
 
 type gauge struct {
 	name  string
-	nodes []*gorgonia.Node
+	total *gorgonia.Node
+	count int
 }
 
 // Memory holds what circuits remember: chains, step sizes, velocities. Circuits that share one go on from
@@ -112,9 +114,16 @@ func (c *Circuit) SetProgress(share float64) { c.share.Set(0, 0, share) }
 // Recall returns what was last given to Remember under name, in this circuit or in an earlier run.
 // Before any, that is a rows × cols matrix filled with start.
 func (c *Circuit) Recall(name string, rows, cols int, start float64) *gorgonia.Node {
-	if known := c.cell(name); known != nil {
-		return known.latest
+	known := c.cell(name)
+	if known == nil {
+		if known = c.newCell(name, rows, cols, start); known == nil {
+			return nil
+		}
 	}
+	return c.latest(known)
+}
+
+func (c *Circuit) newCell(name string, rows, cols int, start float64) *cell {
 	p := c.memory.Cell(name)
 	if p == nil {
 		// Input refuses a size that cannot be had, and fails the circuit.
@@ -128,7 +137,7 @@ func (c *Circuit) Recall(name string, rows, cols int, start float64) *gorgonia.N
 	}
 	node := c.Param(p)
 	c.cells = append(c.cells, &cell{name, node, node})
-	return node
+	return c.cells[len(c.cells)-1]
 }
 
 // Remember keeps value under a name that was recalled before. No gradient passes through it.
@@ -138,6 +147,7 @@ func (c *Circuit) Remember(name string, value *gorgonia.Node) {
 		c.Fail(fmt.Errorf("layers: %q is remembered before it is recalled", name))
 		return
 	}
+	c.latest(known) // A loop has to carry it, even if its body never reads it.
 	known.latest = c.Stop(value)
 }
 
@@ -158,76 +168,17 @@ func (c *Circuit) Assign(input, value *gorgonia.Node) {
 // Report offers the mean of value to whoever runs the circuit, as a figure such as an acceptance rate.
 // Reports under one name are averaged.
 func (c *Circuit) Report(name string, value *gorgonia.Node) {
+	mean, count := c.Mean(value, graph.All), 1
+	if c.open != nil {
+		mean, count = c.open.total(c, mean), c.open.times
+	}
 	at := slices.IndexFunc(c.gauges, func(g gauge) bool { return g.name == name })
 	if at < 0 {
-		at, c.gauges = len(c.gauges), append(c.gauges, gauge{name: name})
+		c.gauges = append(c.gauges, gauge{name, mean, count})
+		return
 	}
-	c.gauges[at].nodes = append(c.gauges[at].nodes, c.Mean(value, graph.All))
+	c.gauges[at].total, c.gauges[at].count = c.Add(c.gauges[at].total, mean), c.gauges[at].count+count
 }
 
 // Before has f called at the start of each run, for work that is not a graph's. It may write to Memory's cells.
 func (c *Circuit) Before(f func(stream *random.Stream) error) { c.before = append(c.before, f) }
-
-// Machine is a compiled Circuit.
-type Machine struct {
-	program graph.Program
-	noise   []noise
-	before  []func(*random.Stream) error
-	names   []string
-	reports []*dense.Matrix
-}
-
-// Compile returns a machine that computes outputs and the reports, and then updates what c remembers or assigns.
-func (c *Circuit) Compile(engine graph.Engine, outputs ...*gorgonia.Node) (*Machine, error) {
-	updates := slices.Clone(c.updates)
-	for _, known := range c.cells {
-		if known.latest != known.input {
-			updates = append(updates, graph.Update{Input: known.input, Value: known.latest})
-		}
-	}
-	var reports []*gorgonia.Node
-	for _, g := range c.gauges {
-		total := g.nodes[0]
-		for _, node := range g.nodes[1:] {
-			total = c.Add(total, node)
-		}
-		reports = append(reports, c.Scale(total, 1/float64(len(g.nodes))))
-	}
-	program, err := c.Builder.Compile(engine, slices.Concat(outputs, reports), updates...)
-	if err != nil {
-		return nil, err
-	}
-	m := &Machine{program: program, noise: c.noise, before: c.before}
-	for i, g := range c.gauges {
-		m.names = append(m.names, g.name)
-		m.reports = append(m.reports, dense.FromTensor(program.Value(reports[i])))
-	}
-	return m, nil
-}
-
-// Run draws the noise from stream, which may be nil if there is none, and runs the circuit once.
-func (m *Machine) Run(stream *random.Stream) (err error) {
-	defer memory.Recover(&err)
-	for _, f := range m.before {
-		if err := f(stream); err != nil {
-			return err
-		}
-	}
-	for _, n := range m.noise {
-		n.fill(stream)
-	}
-	m.program.Reset()
-	return m.program.RunAll()
-}
-
-// Value returns the storage of an output, or of an input, which is fed by writing to it.
-func (m *Machine) Value(node *gorgonia.Node) *tensor.Dense { return m.program.Value(node) }
-
-// Reports returns the names given to Circuit.Report.
-func (m *Machine) Reports() []string { return m.names }
-
-// Report returns the last run's value of Reports()[i].
-func (m *Machine) Report(i int) float64 { return m.reports[i].At(0, 0) }
-
-// Program returns the compiled graph.
-func (m *Machine) Program() graph.Program { return m.program }

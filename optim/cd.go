@@ -37,15 +37,10 @@ func (cd *CD) Loss(s *Step, data objectives.State) (*gorgonia.Node, error) {
 	chains := data
 	if cd.Persistent {
 		// Ending on the hidden block lets its draw share a product with the gradient.
-		chains = s.RecallState("chains", s.Batch, data)
-		for range cd.K {
-			chains = s.MoveHidden(s.MoveViews(chains))
-		}
+		chains = s.MoveHidden(s.Sweeps(s.MoveViews(s.RecallState("chains", s.Batch, data)), cd.K-1))
 		s.RememberState("chains", chains)
 	} else {
-		for range cd.K {
-			chains = s.Sweep(chains)
-		}
+		chains = s.Sweeps(data, cd.K)
 	}
 	return s.contrast(data, chains), nil
 }

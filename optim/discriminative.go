@@ -56,10 +56,7 @@ func (d *Discriminative) Loss(s *Step, data objectives.State) (*gorgonia.Node, e
 		if !isAlone {
 			sweep = given.Clamp(*s.inputs...).Freeing(target).Sweep
 		}
-		chains := data
-		for range max(d.K, 1) {
-			chains = sweep(chains)
-		}
+		chains := sweep(given.Repeated(data, d.K-1, sweep))
 		loss = s.Mul(weight, s.Sub(s.Field.ExpectedEnergy(data), s.Field.ExpectedEnergy(chains)))
 	}
 	if loss = s.Mean(loss, graph.All); d.Generative == 0 {

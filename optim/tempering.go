@@ -30,11 +30,13 @@ func (t *Tempering) Loss(s *Step, data objectives.State) (*gorgonia.Node, error)
 		return nil, fault.Atf("k", "tempering needs at least one round")
 	}
 	s.needOneDistribution()
-	var chains objectives.State
 	around := runningMeans(s, data)
-	for range t.K {
-		chains = s.Temper("ladder", cmp.Or(t.Chains, s.Batch), t.Temperatures, around)
-	}
+	round := func() objectives.State { return s.Temper("ladder", cmp.Or(t.Chains, s.Batch), t.Temperatures, around) }
+	s.Repeat(t.K-1, nil, func([]*gorgonia.Node) []*gorgonia.Node {
+		round() // The circuit remembers the ladder.
+		return nil
+	})
+	chains := round()
 	return s.Mean(s.Sub(s.Field.ExpectedEnergy(data), s.Mean(s.Field.ExpectedEnergy(chains), graph.All)), graph.All), nil
 }
 

@@ -60,9 +60,7 @@ func (tt *TrajectoryTempering) Loss(s *Step, data objectives.State) (_ *gorgonia
 			chains[k] = view.Statistics(s.Builder, s.Where(restarts, s.Stop(data[k][0]), chains[k][0]))
 		}
 	}
-	for range tt.K {
-		chains = s.Sweep(chains) // It draws the hidden block first, so an exchange need only bring the views.
-	}
+	chains = s.Sweeps(chains, tt.K) // A sweep draws the hidden block first, so an exchange need only bring the views.
 	s.RememberState(chainsCell, chains)
 
 	t := s.trainer

@@ -88,6 +88,44 @@ func (c *Chain) MoveViews(s objectives.State) objectives.State {
 // Sweep moves the hidden block, which s need not hold, and then the views.
 func (c *Chain) Sweep(s objectives.State) objectives.State { return c.MoveViews(c.MoveHidden(s)) }
 
+// Sweeps makes several sweeps. Its graph is no larger for a thousand than for four.
+func (c *Chain) Sweeps(s objectives.State, sweeps int) objectives.State {
+	if sweeps < 1 {
+		return s
+	}
+	// The last stands apart, since the hidden block is not carried, and so that what follows can see that it has states.
+	return c.Sweep(c.Repeated(s, sweeps-1, c.Sweep))
+}
+
+// Repeated applies step to s the given number of times, as by Circuit.Repeat. Only the views go from one turn to the
+// next, so step must move the hidden block first. The result has none.
+func (c *Chain) Repeated(s objectives.State, times int, step func(objectives.State) objectives.State) objectives.State {
+	var moving []int
+	for k, view := range c.Field.Model().Views() {
+		if view.Role != layers.Given {
+			moving = append(moving, k)
+		}
+	}
+	carried := func(s objectives.State) (values []*gorgonia.Node) {
+		for _, k := range moving {
+			values = append(values, s[k]...)
+		}
+		return values
+	}
+	with := func(values []*gorgonia.Node) objectives.State {
+		next := make(objectives.State, len(s))
+		copy(next, s[:len(c.Field.Model().Views())])
+		for _, k := range moving {
+			next[k], values = values[:len(s[k]):len(s[k])], values[len(s[k]):]
+		}
+		return next
+	}
+	if times < 1 {
+		return s
+	}
+	return with(c.Repeat(times, carried(s), func(values []*gorgonia.Node) []*gorgonia.Node { return carried(step(with(values))) }))
+}
+
 // RecallState returns the persistent chains that RememberState kept under name. In the first run, each block is as
 // in start, if that has it with the same number of rows, and otherwise as near 0 as its support allows.
 func (c *Chain) RecallState(name string, rows int, start objectives.State) objectives.State {

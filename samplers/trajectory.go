@@ -101,7 +101,7 @@ func (t *Trajectory) compile(memory *layers.Memory) (err error) {
 	for k, x := range c.Sweep(c.Field.Observe(rows...))[:len(rows)] {
 		c.Assign(rows[k], x[0])
 	}
-	t.sweep, err = c.Compile(graph.Fast)
+	t.sweep, err = c.CompileSweep(graph.Fast, nil)
 	return err
 }
 
@@ -185,8 +185,12 @@ func (t *Trajectory) link(e *objectives.Energy, share float64, gains []float64, 
 	wasEven, logRatio := t.isEven(), t.meanGain(gains)
 	t.redraw(t.withOwed(gains), stream)
 	err := dense.Windows(context.Background(), t.window, t.reservoir, func(first, count int) (err error) {
+		run := t.sweep.RunAgain
+		if first == 0 {
+			run = t.sweep.Run
+		}
 		for range t.sweeps {
-			err = cmp.Or(err, t.sweep.Run(stream))
+			err, run = cmp.Or(err, run(stream)), t.sweep.RunAgain
 		}
 		for k, x := range t.reservoir {
 			x.Slice(first, first+count).CopyFrom(t.window[k].Slice(0, count))

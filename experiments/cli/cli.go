@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"runtime/debug"
+	"runtime/pprof"
 	"slices"
 	"strings"
 
@@ -57,6 +58,27 @@ func Main() {
 	os.Exit(execute(interruptible(), os.Args[1:], streams{os.Stdout, os.Stderr}))
 }
 
+// profileVariable names the environment variable that asks for a profile, for go tool pprof.
+const profileVariable = "HARMONIUM_PROFILE"
+
+// profiled runs work, and writes a profile of it if the environment asks for one.
+func profiled(work func() error) error {
+	path := os.Getenv(profileVariable)
+	if path == "" {
+		return work()
+	}
+	f, err := os.Create(path)
+	if err != nil {
+		return fault.Inputf("%s: %w; name a file that can be written", profileVariable, err)
+	}
+	defer f.Close()
+	if err := pprof.StartCPUProfile(f); err != nil {
+		return err
+	}
+	defer pprof.StopCPUProfile()
+	return work()
+}
+
 func execute(ctx context.Context, args []string, out streams) (status int) {
 	defer func() {
 		// Go's own status after a panic is 2, which would blame the input.
@@ -66,7 +88,7 @@ func execute(ctx context.Context, args []string, out streams) (status int) {
 		}
 	}()
 	results := &checkedWriter{Writer: out.stdout}
-	err := dispatch(ctx, args, streams{results, out.stderr})
+	err := profiled(func() error { return dispatch(ctx, args, streams{results, out.stderr}) })
 	if err == nil && results.err != nil {
 		err = fmt.Errorf("the output is incomplete: %w", results.err)
 	}

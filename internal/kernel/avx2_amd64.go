@@ -4,7 +4,7 @@ package kernel
 
 // avx2Install puts the assembly into p.
 func avx2Install(p *path) {
-	p.f32.lanes, p.f32.panelWidth, p.f32.sparseColumns = 8, 16, 64
+	p.f32.lanes, p.f32.panelWidth, p.f32.sparseColumns, p.f32.tableColumns = 8, 16, 64, 64
 	p.f32.unary[Neg] = avx2F32UnaryNeg
 	p.f32.unary[Abs] = avx2F32UnaryAbs
 	p.f32.unary[Sign] = avx2F32UnarySign
@@ -63,11 +63,15 @@ func avx2Install(p *path) {
 	p.f32.strip[5] = avx2F32Strip5
 	p.f32.markNonzeros = avx2F32MarkNonzeros
 	p.f32.sparse = avx2F32Sparse
+	p.f32.markLevels = avx2F32MarkLevels
+	p.f32.tabulate = avx2F32Tabulate
+	p.f32.lookUp = avx2F32LookUp
+	p.f32.mergeSums = avx2F32MergeSums
 	p.f32.pack = avx2F32Pack
 	p.randomBits = avx2RandomBits
 	p.laneMaxima = avx2LaneMaxima
 	p.f32.transpose = avx2F32Transpose
-	p.f64.lanes, p.f64.panelWidth, p.f64.sparseColumns = 4, 8, 32
+	p.f64.lanes, p.f64.panelWidth, p.f64.sparseColumns, p.f64.tableColumns = 4, 8, 32, 32
 	p.f64.unary[Neg] = avx2F64UnaryNeg
 	p.f64.unary[Abs] = avx2F64UnaryAbs
 	p.f64.unary[Sign] = avx2F64UnarySign
@@ -126,6 +130,10 @@ func avx2Install(p *path) {
 	p.f64.strip[5] = avx2F64Strip5
 	p.f64.markNonzeros = avx2F64MarkNonzeros
 	p.f64.sparse = avx2F64Sparse
+	p.f64.markLevels = avx2F64MarkLevels
+	p.f64.tabulate = avx2F64Tabulate
+	p.f64.lookUp = avx2F64LookUp
+	p.f64.mergeSums = avx2F64MergeSums
 	p.f64.pack = avx2F64Pack
 	p.narrow = avx2Narrow
 	p.f64.transpose = avx2F64Transpose
@@ -306,6 +314,18 @@ func avx2F32MarkNonzeros(marks []uint64, a []float32, lda, cols int)
 
 //go:noescape
 func avx2F32Sparse(c, a, b, fetch []float32, marks []uint64, ldc, lda, ldf, cols int, alpha, beta float32)
+
+//go:noescape
+func avx2F32MarkLevels(marks []uint64, a, seen []float32, lda, cols int)
+
+//go:noescape
+func avx2F32Tabulate(tables, b, base, rise []float32, ldb, cols int)
+
+//go:noescape
+func avx2F32LookUp(sums, tables []float32, marks []uint64, fetch *[5]int, firstByte, cols int)
+
+//go:noescape
+func avx2F32MergeSums(c, sums []float32, ldc, rows, cols int, alpha, beta float32)
 
 //go:noescape
 func avx2F32Pack(dst, src []float32, lds, rows, cols, width, panelStride int)
@@ -492,6 +512,18 @@ func avx2F64MarkNonzeros(marks []uint64, a []float64, lda, cols int)
 
 //go:noescape
 func avx2F64Sparse(c, a, b, fetch []float64, marks []uint64, ldc, lda, ldf, cols int, alpha, beta float64)
+
+//go:noescape
+func avx2F64MarkLevels(marks []uint64, a, seen []float64, lda, cols int)
+
+//go:noescape
+func avx2F64Tabulate(tables, b, base, rise []float64, ldb, cols int)
+
+//go:noescape
+func avx2F64LookUp(sums, tables []float64, marks []uint64, fetch *[5]int, firstByte, cols int)
+
+//go:noescape
+func avx2F64MergeSums(c, sums []float64, ldc, rows, cols int, alpha, beta float64)
 
 //go:noescape
 func avx2F64Pack(dst, src []float64, lds, rows, cols, width, panelStride int)

@@ -41,7 +41,7 @@ DATA constants<>+280(SB)/8, $0x40490fdbc0a55de7
 DATA constants<>+288(SB)/8, $0xbcd368f93afce9c5
 DATA constants<>+296(SB)/8, $0xbfaae9e43e70fa83
 DATA constants<>+304(SB)/8, $0xc09de9e64081e0f8
-DATA constants<>+312(SB)/8, $0x0000000000000000
+DATA constants<>+312(SB)/8, $0x00000000ffffffff
 DATA constants<>+320(SB)/8, $0x0000000100000000
 DATA constants<>+328(SB)/8, $0x0000000300000002
 DATA constants<>+336(SB)/8, $0x0000000500000004
@@ -118,7 +118,8 @@ DATA constants<>+896(SB)/8, $0x3fce1f506891bab9
 DATA constants<>+904(SB)/8, $0xbff55d3c7e3cbff9
 DATA constants<>+912(SB)/8, $0x40103c1f081b5ac3
 DATA constants<>+920(SB)/8, $0xc013bd3cc9be45de
-GLOBL constants<>(SB), RODATA|NOPTR, $928
+DATA constants<>+928(SB)/8, $0xffffffffffffffff
+GLOBL constants<>(SB), RODATA|NOPTR, $936
 
 // func avx2F32UnaryNeg(dst []float32, x []float32)
 // Requires: AVX
@@ -7069,51 +7070,52 @@ done9:
 	RET
 
 // func avx2F32MarkNonzeros(marks []uint64, a []float32, lda int, cols int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·avx2F32MarkNonzeros(SB), NOSPLIT, $0-64
-	MOVQ    marks_base+0(FP), AX
-	MOVQ    lda+48(FP), CX
-	SHLQ    $0x02, CX
 	VXORPS  Y0, Y0, Y0
-	MOVQ    cols+56(FP), DX
+	MOVQ    marks_base+0(FP), AX
+	MOVQ    a_base+24(FP), CX
+	MOVQ    lda+48(FP), DX
+	SHLQ    $0x02, DX
 	MOVQ    cols+56(FP), BX
-	ADDQ    $-1, DX
-	ANDQ    $-8, DX
-	SUBQ    DX, BX
-	LEAQ    constants<>+96(SB), DI
-	MOVQ    $+0, SI
+	MOVQ    cols+56(FP), SI
+	ADDQ    $-1, BX
+	ANDQ    $-8, BX
 	SUBQ    BX, SI
-	VMOVUPS (DI)(SI*4), Y1
-	MOVQ    a_base+24(FP), BX
-	LEAQ    (BX)(DX*4), BX
+	LEAQ    constants<>+96(SB), R8
+	MOVQ    $+0, DI
+	SUBQ    SI, DI
+	VMOVUPS (R8)(DI*4), Y1
 	MOVQ    marks_len+8(FP), SI
 	CMPQ    SI, $+1
 	JLT     skip1
 
 loop2:
-	VMASKMOVPS (BX), Y1, Y2
+	PREFETCHT0 255(CX)(DX*8)
+	PREFETCHT0 191(CX)(DX*8)
+	PREFETCHT0 127(CX)(DX*8)
+	PREFETCHT0 63(CX)(DX*8)
+	MOVQ       BX, DI
+	VMASKMOVPS (CX)(DI*4), Y1, Y2
 	VCMPPS     $0x04, Y0, Y2, Y2
-	VMOVMSKPS  Y2, DI
-	MOVQ       BX, R8
-	MOVQ       DX, R9
-	CMPQ       R9, $+8
+	VMOVMSKPS  Y2, R8
+	CMPQ       DI, $+8
 	JLT        skip3
 
 loop4:
-	ADDQ      $-32, R8
-	SHLQ      $0x08, DI
-	VMOVUPS   (R8), Y2
+	SHLQ      $0x08, R8
+	VMOVUPS   -32(CX)(DI*4), Y2
 	VCMPPS    $0x04, Y0, Y2, Y2
-	VMOVMSKPS Y2, R10
-	ADDQ      R10, DI
-	ADDQ      $-8, R9
-	CMPQ      R9, $+7
+	VMOVMSKPS Y2, R9
+	ADDQ      R9, R8
+	ADDQ      $-8, DI
+	CMPQ      DI, $+7
 	JGT       loop4
 
 skip3:
-	MOVQ DI, (AX)
+	MOVQ R8, (AX)
 	ADDQ $+8, AX
-	ADDQ CX, BX
+	ADDQ DX, CX
 	ADDQ $-1, SI
 	CMPQ SI, $+0
 	JGT  loop2
@@ -7902,6 +7904,1254 @@ skip54:
 
 skip50:
 done7:
+	VZEROUPPER
+	RET
+
+// func avx2F32MarkLevels(marks []uint64, a []float32, seen []float32, lda int, cols int)
+// Requires: AVX, MMX+
+TEXT ·avx2F32MarkLevels(SB), NOSPLIT, $0-88
+	MOVQ         seen_base+48(FP), AX
+	VBROADCASTSS constants<>+312(SB), Y0
+	MOVQ         marks_base+0(FP), CX
+	MOVQ         a_base+24(FP), DX
+	MOVQ         lda+72(FP), BX
+	SHLQ         $0x02, BX
+	MOVQ         cols+80(FP), SI
+	MOVQ         cols+80(FP), DI
+	ADDQ         $-1, SI
+	ANDQ         $-8, SI
+	SUBQ         SI, DI
+	LEAQ         constants<>+96(SB), R9
+	MOVQ         $+0, R8
+	SUBQ         DI, R8
+	VMOVUPS      (R9)(R8*4), Y1
+	MOVQ         marks_len+8(FP), DI
+	CMPQ         DI, $+1
+	JLT          skip1
+
+loop2:
+	PREFETCHT0 255(DX)(BX*8)
+	PREFETCHT0 191(DX)(BX*8)
+	PREFETCHT0 127(DX)(BX*8)
+	PREFETCHT0 63(DX)(BX*8)
+	MOVQ       SI, R8
+	VMASKMOVPS (DX)(R8*4), Y1, Y2
+	VMOVUPS    (AX)(R8*4), Y3
+	VCMPPS     $0x04, Y3, Y2, Y3
+	VANDPS     Y3, Y2, Y4
+	VMOVUPS    256(AX)(R8*4), Y5
+	VORPS      Y5, Y4, Y4
+	VMOVUPS    Y4, 256(AX)(R8*4)
+	VBLENDVPS  Y3, Y2, Y0, Y2
+	VMOVUPS    512(AX)(R8*4), Y4
+	VANDPS     Y4, Y2, Y2
+	VMOVUPS    Y2, 512(AX)(R8*4)
+	VMOVMSKPS  Y3, R9
+	CMPQ       R8, $+8
+	JLT        skip3
+
+loop4:
+	SHLQ      $0x08, R9
+	VMOVUPS   -32(DX)(R8*4), Y2
+	VMOVUPS   -32(AX)(R8*4), Y3
+	VCMPPS    $0x04, Y3, Y2, Y3
+	VANDPS    Y3, Y2, Y4
+	VMOVUPS   224(AX)(R8*4), Y5
+	VORPS     Y5, Y4, Y4
+	VMOVUPS   Y4, 224(AX)(R8*4)
+	VBLENDVPS Y3, Y2, Y0, Y2
+	VMOVUPS   480(AX)(R8*4), Y4
+	VANDPS    Y4, Y2, Y2
+	VMOVUPS   Y2, 480(AX)(R8*4)
+	VMOVMSKPS Y3, R10
+	ADDQ      R10, R9
+	ADDQ      $-8, R8
+	CMPQ      R8, $+7
+	JGT       loop4
+
+skip3:
+	MOVQ R9, (CX)
+	ADDQ $+8, CX
+	ADDQ BX, DX
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func avx2F32Tabulate(tables []float32, b []float32, base []float32, rise []float32, ldb int, cols int)
+// Requires: AVX, FMA3
+TEXT ·avx2F32Tabulate(SB), NOSPLIT, $0-112
+	MOVQ tables_base+0(FP), AX
+	MOVQ b_base+24(FP), CX
+	MOVQ base_base+48(FP), DX
+	MOVQ rise_base+72(FP), BX
+	MOVQ ldb+96(FP), SI
+	SHLQ $0x02, SI
+	MOVQ $+4, DI
+	CMPQ DI, $+1
+	JLT  skip1
+
+loop2:
+	VBROADCASTSS (BX), Y0
+	VBROADCASTSS 4(BX), Y1
+	VBROADCASTSS 8(BX), Y2
+	VBROADCASTSS 12(BX), Y3
+	MOVQ         AX, R8
+	MOVQ         CX, R9
+	LEAQ         (R9)(SI*2), R10
+	ADDQ         SI, R10
+	MOVQ         cols+104(FP), R11
+	ADDQ         $+7, R11
+	CMPQ         R11, $+8
+	JLT          skip3
+
+loop4:
+	VXORPS       Y4, Y4, Y4
+	VMOVUPS      (R9), Y5
+	VBROADCASTSS (DX), Y6
+	VFMADD231PS  Y6, Y5, Y4
+	VMULPS       Y0, Y5, Y5
+	VMOVUPS      (R9)(SI*1), Y6
+	VBROADCASTSS 4(DX), Y7
+	VFMADD231PS  Y7, Y6, Y4
+	VMULPS       Y1, Y6, Y6
+	VMOVUPS      (R9)(SI*2), Y7
+	VBROADCASTSS 8(DX), Y8
+	VFMADD231PS  Y8, Y7, Y4
+	VMULPS       Y2, Y7, Y7
+	VMOVUPS      (R10), Y8
+	VBROADCASTSS 12(DX), Y9
+	VFMADD231PS  Y9, Y8, Y4
+	VMULPS       Y3, Y8, Y8
+	VMOVUPS      Y4, (R8)
+	VADDPS       Y5, Y4, Y5
+	VMOVUPS      Y5, 256(R8)
+	VADDPS       Y6, Y5, Y9
+	VMOVUPS      Y9, 768(R8)
+	VADDPS       Y7, Y9, Y10
+	VMOVUPS      Y10, 1792(R8)
+	VADDPS       Y8, Y10, Y10
+	VMOVUPS      Y10, 3840(R8)
+	VADDPS       Y8, Y9, Y9
+	VMOVUPS      Y9, 2816(R8)
+	VADDPS       Y7, Y5, Y9
+	VMOVUPS      Y9, 1280(R8)
+	VADDPS       Y8, Y9, Y9
+	VMOVUPS      Y9, 3328(R8)
+	VADDPS       Y8, Y5, Y5
+	VMOVUPS      Y5, 2304(R8)
+	VADDPS       Y6, Y4, Y5
+	VMOVUPS      Y5, 512(R8)
+	VADDPS       Y7, Y5, Y6
+	VMOVUPS      Y6, 1536(R8)
+	VADDPS       Y8, Y6, Y6
+	VMOVUPS      Y6, 3584(R8)
+	VADDPS       Y8, Y5, Y5
+	VMOVUPS      Y5, 2560(R8)
+	VADDPS       Y7, Y4, Y5
+	VMOVUPS      Y5, 1024(R8)
+	VADDPS       Y8, Y5, Y5
+	VMOVUPS      Y5, 3072(R8)
+	VADDPS       Y8, Y4, Y4
+	VMOVUPS      Y4, 2048(R8)
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $-8, R11
+	CMPQ         R11, $+7
+	JGT          loop4
+
+skip3:
+	ADDQ $+4096, AX
+	LEAQ (CX)(SI*4), CX
+	ADDQ $+16, DX
+	ADDQ $+16, BX
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func avx2F32LookUp(sums []float32, tables []float32, marks []uint64, fetch *[5]int, firstByte int, cols int)
+// Requires: AVX, BMI2, MMX+
+TEXT ·avx2F32LookUp(SB), NOSPLIT, $0-96
+	MOVQ sums_base+0(FP), AX
+	MOVQ tables_base+24(FP), CX
+	MOVQ marks_base+48(FP), DX
+	MOVQ marks_len+56(FP), BX
+	MOVQ firstByte+80(FP), SI
+	ADDQ SI, DX
+	MOVQ fetch+72(FP), SI
+	MOVQ (SI), DI
+	MOVQ 8(SI), SI
+	MOVQ cols+88(FP), R8
+	CMPQ R8, $+0
+	JEQ  done1
+	CMPQ R8, $+8
+	JGT  skip2
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ       (DX), R8
+	VMOVUPS    (AX), Y0
+	RORXQ      $0x38, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPS     (R9), Y0, Y0
+	RORXQ      $0x3c, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPS     4096(R9), Y0, Y0
+	RORXQ      $0x00, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPS     8192(R9), Y0, Y0
+	RORXQ      $0x04, R8, R8
+	ANDQ       $+3840, R8
+	ADDQ       CX, R8
+	VADDPS     12288(R8), Y0, Y0
+	VMOVUPS    Y0, (AX)
+	ADDQ       $+256, AX
+	ADDQ       $+8, DX
+	CMPQ       SI, $+0
+	JEQ        done5
+	PREFETCHT1 (DI)
+	ADDQ       $+64, DI
+	ADDQ       $-1, SI
+	CMPQ       SI, $+0
+	JNE        done5
+	MOVQ       fetch+72(FP), R8
+	MOVQ       16(R8), R8
+	CMPQ       R8, $+0
+	JEQ        done5
+	ADDQ       $-1, R8
+	MOVQ       fetch+72(FP), R9
+	MOVQ       R8, 16(R9)
+	MOVQ       fetch+72(FP), R8
+	MOVQ       32(R8), R8
+	ADDQ       R8, DI
+	MOVQ       fetch+72(FP), R8
+	MOVQ       24(R8), R8
+	ADDQ       R8, SI
+
+done5:
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT  loop4
+
+skip3:
+	JMP done1
+
+skip2:
+	CMPQ R8, $+16
+	JGT  skip6
+	CMPQ BX, $+1
+	JLT  skip7
+
+loop8:
+	MOVQ       (DX), R8
+	VMOVUPS    (AX), Y0
+	VMOVUPS    32(AX), Y1
+	RORXQ      $0x38, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPS     (R9), Y0, Y0
+	VADDPS     32(R9), Y1, Y1
+	RORXQ      $0x3c, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPS     4096(R9), Y0, Y0
+	VADDPS     4128(R9), Y1, Y1
+	RORXQ      $0x00, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPS     8192(R9), Y0, Y0
+	VADDPS     8224(R9), Y1, Y1
+	RORXQ      $0x04, R8, R8
+	ANDQ       $+3840, R8
+	ADDQ       CX, R8
+	VADDPS     12288(R8), Y0, Y0
+	VADDPS     12320(R8), Y1, Y1
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	ADDQ       $+256, AX
+	ADDQ       $+8, DX
+	CMPQ       SI, $+0
+	JEQ        done9
+	PREFETCHT1 (DI)
+	ADDQ       $+64, DI
+	ADDQ       $-1, SI
+	CMPQ       SI, $+0
+	JNE        done9
+	MOVQ       fetch+72(FP), R8
+	MOVQ       16(R8), R8
+	CMPQ       R8, $+0
+	JEQ        done9
+	ADDQ       $-1, R8
+	MOVQ       fetch+72(FP), R9
+	MOVQ       R8, 16(R9)
+	MOVQ       fetch+72(FP), R8
+	MOVQ       32(R8), R8
+	ADDQ       R8, DI
+	MOVQ       fetch+72(FP), R8
+	MOVQ       24(R8), R8
+	ADDQ       R8, SI
+
+done9:
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT  loop8
+
+skip7:
+	JMP done1
+
+skip6:
+	CMPQ R8, $+24
+	JGT  skip10
+	CMPQ BX, $+1
+	JLT  skip11
+
+loop12:
+	MOVQ       (DX), R8
+	VMOVUPS    (AX), Y0
+	VMOVUPS    32(AX), Y1
+	VMOVUPS    64(AX), Y2
+	RORXQ      $0x38, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPS     (R9), Y0, Y0
+	VADDPS     32(R9), Y1, Y1
+	VADDPS     64(R9), Y2, Y2
+	RORXQ      $0x3c, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPS     4096(R9), Y0, Y0
+	VADDPS     4128(R9), Y1, Y1
+	VADDPS     4160(R9), Y2, Y2
+	RORXQ      $0x00, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPS     8192(R9), Y0, Y0
+	VADDPS     8224(R9), Y1, Y1
+	VADDPS     8256(R9), Y2, Y2
+	RORXQ      $0x04, R8, R8
+	ANDQ       $+3840, R8
+	ADDQ       CX, R8
+	VADDPS     12288(R8), Y0, Y0
+	VADDPS     12320(R8), Y1, Y1
+	VADDPS     12352(R8), Y2, Y2
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, 64(AX)
+	ADDQ       $+256, AX
+	ADDQ       $+8, DX
+	CMPQ       SI, $+0
+	JEQ        done13
+	PREFETCHT1 (DI)
+	ADDQ       $+64, DI
+	ADDQ       $-1, SI
+	CMPQ       SI, $+0
+	JNE        done13
+	MOVQ       fetch+72(FP), R8
+	MOVQ       16(R8), R8
+	CMPQ       R8, $+0
+	JEQ        done13
+	ADDQ       $-1, R8
+	MOVQ       fetch+72(FP), R9
+	MOVQ       R8, 16(R9)
+	MOVQ       fetch+72(FP), R8
+	MOVQ       32(R8), R8
+	ADDQ       R8, DI
+	MOVQ       fetch+72(FP), R8
+	MOVQ       24(R8), R8
+	ADDQ       R8, SI
+
+done13:
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT  loop12
+
+skip11:
+	JMP done1
+
+skip10:
+	CMPQ R8, $+32
+	JGT  skip14
+	CMPQ BX, $+1
+	JLT  skip15
+
+loop16:
+	MOVQ       (DX), R8
+	VMOVUPS    (AX), Y0
+	VMOVUPS    32(AX), Y1
+	VMOVUPS    64(AX), Y2
+	VMOVUPS    96(AX), Y3
+	RORXQ      $0x38, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPS     (R9), Y0, Y0
+	VADDPS     32(R9), Y1, Y1
+	VADDPS     64(R9), Y2, Y2
+	VADDPS     96(R9), Y3, Y3
+	RORXQ      $0x3c, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPS     4096(R9), Y0, Y0
+	VADDPS     4128(R9), Y1, Y1
+	VADDPS     4160(R9), Y2, Y2
+	VADDPS     4192(R9), Y3, Y3
+	RORXQ      $0x00, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPS     8192(R9), Y0, Y0
+	VADDPS     8224(R9), Y1, Y1
+	VADDPS     8256(R9), Y2, Y2
+	VADDPS     8288(R9), Y3, Y3
+	RORXQ      $0x04, R8, R8
+	ANDQ       $+3840, R8
+	ADDQ       CX, R8
+	VADDPS     12288(R8), Y0, Y0
+	VADDPS     12320(R8), Y1, Y1
+	VADDPS     12352(R8), Y2, Y2
+	VADDPS     12384(R8), Y3, Y3
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, 64(AX)
+	VMOVUPS    Y3, 96(AX)
+	ADDQ       $+256, AX
+	ADDQ       $+8, DX
+	CMPQ       SI, $+0
+	JEQ        done17
+	PREFETCHT1 (DI)
+	ADDQ       $+64, DI
+	ADDQ       $-1, SI
+	CMPQ       SI, $+0
+	JNE        done17
+	MOVQ       fetch+72(FP), R8
+	MOVQ       16(R8), R8
+	CMPQ       R8, $+0
+	JEQ        done17
+	ADDQ       $-1, R8
+	MOVQ       fetch+72(FP), R9
+	MOVQ       R8, 16(R9)
+	MOVQ       fetch+72(FP), R8
+	MOVQ       32(R8), R8
+	ADDQ       R8, DI
+	MOVQ       fetch+72(FP), R8
+	MOVQ       24(R8), R8
+	ADDQ       R8, SI
+
+done17:
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT  loop16
+
+skip15:
+	JMP done1
+
+skip14:
+	CMPQ R8, $+40
+	JGT  skip18
+	CMPQ BX, $+1
+	JLT  skip19
+
+loop20:
+	MOVQ       (DX), R8
+	VMOVUPS    (AX), Y0
+	VMOVUPS    32(AX), Y1
+	VMOVUPS    64(AX), Y2
+	VMOVUPS    96(AX), Y3
+	VMOVUPS    128(AX), Y4
+	RORXQ      $0x38, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPS     (R9), Y0, Y0
+	VADDPS     32(R9), Y1, Y1
+	VADDPS     64(R9), Y2, Y2
+	VADDPS     96(R9), Y3, Y3
+	VADDPS     128(R9), Y4, Y4
+	RORXQ      $0x3c, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPS     4096(R9), Y0, Y0
+	VADDPS     4128(R9), Y1, Y1
+	VADDPS     4160(R9), Y2, Y2
+	VADDPS     4192(R9), Y3, Y3
+	VADDPS     4224(R9), Y4, Y4
+	RORXQ      $0x00, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPS     8192(R9), Y0, Y0
+	VADDPS     8224(R9), Y1, Y1
+	VADDPS     8256(R9), Y2, Y2
+	VADDPS     8288(R9), Y3, Y3
+	VADDPS     8320(R9), Y4, Y4
+	RORXQ      $0x04, R8, R8
+	ANDQ       $+3840, R8
+	ADDQ       CX, R8
+	VADDPS     12288(R8), Y0, Y0
+	VADDPS     12320(R8), Y1, Y1
+	VADDPS     12352(R8), Y2, Y2
+	VADDPS     12384(R8), Y3, Y3
+	VADDPS     12416(R8), Y4, Y4
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, 64(AX)
+	VMOVUPS    Y3, 96(AX)
+	VMOVUPS    Y4, 128(AX)
+	ADDQ       $+256, AX
+	ADDQ       $+8, DX
+	CMPQ       SI, $+0
+	JEQ        done21
+	PREFETCHT1 (DI)
+	ADDQ       $+64, DI
+	ADDQ       $-1, SI
+	CMPQ       SI, $+0
+	JNE        done21
+	MOVQ       fetch+72(FP), R8
+	MOVQ       16(R8), R8
+	CMPQ       R8, $+0
+	JEQ        done21
+	ADDQ       $-1, R8
+	MOVQ       fetch+72(FP), R9
+	MOVQ       R8, 16(R9)
+	MOVQ       fetch+72(FP), R8
+	MOVQ       32(R8), R8
+	ADDQ       R8, DI
+	MOVQ       fetch+72(FP), R8
+	MOVQ       24(R8), R8
+	ADDQ       R8, SI
+
+done21:
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT  loop20
+
+skip19:
+	JMP done1
+
+skip18:
+	CMPQ R8, $+48
+	JGT  skip22
+	CMPQ BX, $+1
+	JLT  skip23
+
+loop24:
+	MOVQ       (DX), R8
+	VMOVUPS    (AX), Y0
+	VMOVUPS    32(AX), Y1
+	VMOVUPS    64(AX), Y2
+	VMOVUPS    96(AX), Y3
+	VMOVUPS    128(AX), Y4
+	VMOVUPS    160(AX), Y5
+	RORXQ      $0x38, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPS     (R9), Y0, Y0
+	VADDPS     32(R9), Y1, Y1
+	VADDPS     64(R9), Y2, Y2
+	VADDPS     96(R9), Y3, Y3
+	VADDPS     128(R9), Y4, Y4
+	VADDPS     160(R9), Y5, Y5
+	RORXQ      $0x3c, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPS     4096(R9), Y0, Y0
+	VADDPS     4128(R9), Y1, Y1
+	VADDPS     4160(R9), Y2, Y2
+	VADDPS     4192(R9), Y3, Y3
+	VADDPS     4224(R9), Y4, Y4
+	VADDPS     4256(R9), Y5, Y5
+	RORXQ      $0x00, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPS     8192(R9), Y0, Y0
+	VADDPS     8224(R9), Y1, Y1
+	VADDPS     8256(R9), Y2, Y2
+	VADDPS     8288(R9), Y3, Y3
+	VADDPS     8320(R9), Y4, Y4
+	VADDPS     8352(R9), Y5, Y5
+	RORXQ      $0x04, R8, R8
+	ANDQ       $+3840, R8
+	ADDQ       CX, R8
+	VADDPS     12288(R8), Y0, Y0
+	VADDPS     12320(R8), Y1, Y1
+	VADDPS     12352(R8), Y2, Y2
+	VADDPS     12384(R8), Y3, Y3
+	VADDPS     12416(R8), Y4, Y4
+	VADDPS     12448(R8), Y5, Y5
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, 64(AX)
+	VMOVUPS    Y3, 96(AX)
+	VMOVUPS    Y4, 128(AX)
+	VMOVUPS    Y5, 160(AX)
+	ADDQ       $+256, AX
+	ADDQ       $+8, DX
+	CMPQ       SI, $+0
+	JEQ        done25
+	PREFETCHT1 (DI)
+	ADDQ       $+64, DI
+	ADDQ       $-1, SI
+	CMPQ       SI, $+0
+	JNE        done25
+	MOVQ       fetch+72(FP), R8
+	MOVQ       16(R8), R8
+	CMPQ       R8, $+0
+	JEQ        done25
+	ADDQ       $-1, R8
+	MOVQ       fetch+72(FP), R9
+	MOVQ       R8, 16(R9)
+	MOVQ       fetch+72(FP), R8
+	MOVQ       32(R8), R8
+	ADDQ       R8, DI
+	MOVQ       fetch+72(FP), R8
+	MOVQ       24(R8), R8
+	ADDQ       R8, SI
+
+done25:
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT  loop24
+
+skip23:
+	JMP done1
+
+skip22:
+	CMPQ R8, $+56
+	JGT  skip26
+	CMPQ BX, $+1
+	JLT  skip27
+
+loop28:
+	MOVQ       (DX), R8
+	VMOVUPS    (AX), Y0
+	VMOVUPS    32(AX), Y1
+	VMOVUPS    64(AX), Y2
+	VMOVUPS    96(AX), Y3
+	VMOVUPS    128(AX), Y4
+	VMOVUPS    160(AX), Y5
+	VMOVUPS    192(AX), Y6
+	RORXQ      $0x38, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPS     (R9), Y0, Y0
+	VADDPS     32(R9), Y1, Y1
+	VADDPS     64(R9), Y2, Y2
+	VADDPS     96(R9), Y3, Y3
+	VADDPS     128(R9), Y4, Y4
+	VADDPS     160(R9), Y5, Y5
+	VADDPS     192(R9), Y6, Y6
+	RORXQ      $0x3c, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPS     4096(R9), Y0, Y0
+	VADDPS     4128(R9), Y1, Y1
+	VADDPS     4160(R9), Y2, Y2
+	VADDPS     4192(R9), Y3, Y3
+	VADDPS     4224(R9), Y4, Y4
+	VADDPS     4256(R9), Y5, Y5
+	VADDPS     4288(R9), Y6, Y6
+	RORXQ      $0x00, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPS     8192(R9), Y0, Y0
+	VADDPS     8224(R9), Y1, Y1
+	VADDPS     8256(R9), Y2, Y2
+	VADDPS     8288(R9), Y3, Y3
+	VADDPS     8320(R9), Y4, Y4
+	VADDPS     8352(R9), Y5, Y5
+	VADDPS     8384(R9), Y6, Y6
+	RORXQ      $0x04, R8, R8
+	ANDQ       $+3840, R8
+	ADDQ       CX, R8
+	VADDPS     12288(R8), Y0, Y0
+	VADDPS     12320(R8), Y1, Y1
+	VADDPS     12352(R8), Y2, Y2
+	VADDPS     12384(R8), Y3, Y3
+	VADDPS     12416(R8), Y4, Y4
+	VADDPS     12448(R8), Y5, Y5
+	VADDPS     12480(R8), Y6, Y6
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, 64(AX)
+	VMOVUPS    Y3, 96(AX)
+	VMOVUPS    Y4, 128(AX)
+	VMOVUPS    Y5, 160(AX)
+	VMOVUPS    Y6, 192(AX)
+	ADDQ       $+256, AX
+	ADDQ       $+8, DX
+	CMPQ       SI, $+0
+	JEQ        done29
+	PREFETCHT1 (DI)
+	ADDQ       $+64, DI
+	ADDQ       $-1, SI
+	CMPQ       SI, $+0
+	JNE        done29
+	MOVQ       fetch+72(FP), R8
+	MOVQ       16(R8), R8
+	CMPQ       R8, $+0
+	JEQ        done29
+	ADDQ       $-1, R8
+	MOVQ       fetch+72(FP), R9
+	MOVQ       R8, 16(R9)
+	MOVQ       fetch+72(FP), R8
+	MOVQ       32(R8), R8
+	ADDQ       R8, DI
+	MOVQ       fetch+72(FP), R8
+	MOVQ       24(R8), R8
+	ADDQ       R8, SI
+
+done29:
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT  loop28
+
+skip27:
+	JMP done1
+
+skip26:
+	CMPQ BX, $+1
+	JLT  skip30
+
+loop31:
+	MOVQ       (DX), R8
+	VMOVUPS    (AX), Y0
+	VMOVUPS    32(AX), Y1
+	VMOVUPS    64(AX), Y2
+	VMOVUPS    96(AX), Y3
+	VMOVUPS    128(AX), Y4
+	VMOVUPS    160(AX), Y5
+	VMOVUPS    192(AX), Y6
+	VMOVUPS    224(AX), Y7
+	RORXQ      $0x38, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPS     (R9), Y0, Y0
+	VADDPS     32(R9), Y1, Y1
+	VADDPS     64(R9), Y2, Y2
+	VADDPS     96(R9), Y3, Y3
+	VADDPS     128(R9), Y4, Y4
+	VADDPS     160(R9), Y5, Y5
+	VADDPS     192(R9), Y6, Y6
+	VADDPS     224(R9), Y7, Y7
+	RORXQ      $0x3c, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPS     4096(R9), Y0, Y0
+	VADDPS     4128(R9), Y1, Y1
+	VADDPS     4160(R9), Y2, Y2
+	VADDPS     4192(R9), Y3, Y3
+	VADDPS     4224(R9), Y4, Y4
+	VADDPS     4256(R9), Y5, Y5
+	VADDPS     4288(R9), Y6, Y6
+	VADDPS     4320(R9), Y7, Y7
+	RORXQ      $0x00, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPS     8192(R9), Y0, Y0
+	VADDPS     8224(R9), Y1, Y1
+	VADDPS     8256(R9), Y2, Y2
+	VADDPS     8288(R9), Y3, Y3
+	VADDPS     8320(R9), Y4, Y4
+	VADDPS     8352(R9), Y5, Y5
+	VADDPS     8384(R9), Y6, Y6
+	VADDPS     8416(R9), Y7, Y7
+	RORXQ      $0x04, R8, R8
+	ANDQ       $+3840, R8
+	ADDQ       CX, R8
+	VADDPS     12288(R8), Y0, Y0
+	VADDPS     12320(R8), Y1, Y1
+	VADDPS     12352(R8), Y2, Y2
+	VADDPS     12384(R8), Y3, Y3
+	VADDPS     12416(R8), Y4, Y4
+	VADDPS     12448(R8), Y5, Y5
+	VADDPS     12480(R8), Y6, Y6
+	VADDPS     12512(R8), Y7, Y7
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, 64(AX)
+	VMOVUPS    Y3, 96(AX)
+	VMOVUPS    Y4, 128(AX)
+	VMOVUPS    Y5, 160(AX)
+	VMOVUPS    Y6, 192(AX)
+	VMOVUPS    Y7, 224(AX)
+	ADDQ       $+256, AX
+	ADDQ       $+8, DX
+	CMPQ       SI, $+0
+	JEQ        done32
+	PREFETCHT1 (DI)
+	ADDQ       $+64, DI
+	ADDQ       $-1, SI
+	CMPQ       SI, $+0
+	JNE        done32
+	MOVQ       fetch+72(FP), R8
+	MOVQ       16(R8), R8
+	CMPQ       R8, $+0
+	JEQ        done32
+	ADDQ       $-1, R8
+	MOVQ       fetch+72(FP), R9
+	MOVQ       R8, 16(R9)
+	MOVQ       fetch+72(FP), R8
+	MOVQ       32(R8), R8
+	ADDQ       R8, DI
+	MOVQ       fetch+72(FP), R8
+	MOVQ       24(R8), R8
+	ADDQ       R8, SI
+
+done32:
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT  loop31
+
+skip30:
+done1:
+	MOVQ fetch+72(FP), AX
+	MOVQ DI, (AX)
+	MOVQ SI, 8(AX)
+	VZEROUPPER
+	RET
+
+// func avx2F32MergeSums(c []float32, sums []float32, ldc int, rows int, cols int, alpha float32, beta float32)
+// Requires: AVX, FMA3
+TEXT ·avx2F32MergeSums(SB), NOSPLIT, $0-80
+	MOVQ    c_base+0(FP), AX
+	MOVQ    sums_base+24(FP), CX
+	MOVQ    ldc+48(FP), DX
+	SHLQ    $0x02, DX
+	MOVQ    rows+56(FP), BX
+	MOVQ    cols+64(FP), SI
+	CMPQ    SI, $+0
+	JEQ     done1
+	CMPQ    SI, $+8
+	JGT     skip2
+	LEAQ    constants<>+96(SB), R8
+	MOVQ    $+0, DI
+	SUBQ    SI, DI
+	VMOVUPS (R8)(DI*4), Y0
+	CMPQ    BX, $+1
+	JLT     skip3
+
+loop4:
+	VMOVUPS      (CX), Y1
+	VBROADCASTSS alpha+72(FP), Y2
+	VMULPS       Y2, Y1, Y1
+	VBROADCASTSS beta+76(FP), Y2
+	VXORPS       Y3, Y3, Y3
+	VCMPPS       $0x00, Y3, Y2, Y3
+	VMOVMSKPS    Y3, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
+	JEQ          skip5
+	VMASKMOVPS   (AX), Y0, Y3
+	VFMADD231PS  Y3, Y2, Y1
+
+skip5:
+	VMASKMOVPS Y1, Y0, (AX)
+	ADDQ       DX, AX
+	ADDQ       $+256, CX
+	ADDQ       $-1, BX
+	CMPQ       BX, $+0
+	JGT        loop4
+
+skip3:
+	JMP done1
+
+skip2:
+	CMPQ    SI, $+16
+	JGT     skip6
+	LEAQ    -8(SI), SI
+	LEAQ    constants<>+96(SB), R8
+	MOVQ    $+0, DI
+	SUBQ    SI, DI
+	VMOVUPS (R8)(DI*4), Y0
+	CMPQ    BX, $+1
+	JLT     skip7
+
+loop8:
+	VMOVUPS      (CX), Y1
+	VMOVUPS      32(CX), Y2
+	VBROADCASTSS alpha+72(FP), Y3
+	VMULPS       Y3, Y1, Y1
+	VMULPS       Y3, Y2, Y2
+	VBROADCASTSS beta+76(FP), Y3
+	VXORPS       Y4, Y4, Y4
+	VCMPPS       $0x00, Y4, Y3, Y4
+	VMOVMSKPS    Y4, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
+	JEQ          skip9
+	VMOVUPS      (AX), Y4
+	VFMADD231PS  Y4, Y3, Y1
+	VMASKMOVPS   32(AX), Y0, Y4
+	VFMADD231PS  Y4, Y3, Y2
+
+skip9:
+	VMOVUPS    Y1, (AX)
+	VMASKMOVPS Y2, Y0, 32(AX)
+	ADDQ       DX, AX
+	ADDQ       $+256, CX
+	ADDQ       $-1, BX
+	CMPQ       BX, $+0
+	JGT        loop8
+
+skip7:
+	JMP done1
+
+skip6:
+	CMPQ    SI, $+24
+	JGT     skip10
+	LEAQ    -16(SI), SI
+	LEAQ    constants<>+96(SB), R8
+	MOVQ    $+0, DI
+	SUBQ    SI, DI
+	VMOVUPS (R8)(DI*4), Y0
+	CMPQ    BX, $+1
+	JLT     skip11
+
+loop12:
+	VMOVUPS      (CX), Y1
+	VMOVUPS      32(CX), Y2
+	VMOVUPS      64(CX), Y3
+	VBROADCASTSS alpha+72(FP), Y4
+	VMULPS       Y4, Y1, Y1
+	VMULPS       Y4, Y2, Y2
+	VMULPS       Y4, Y3, Y3
+	VBROADCASTSS beta+76(FP), Y4
+	VXORPS       Y5, Y5, Y5
+	VCMPPS       $0x00, Y5, Y4, Y5
+	VMOVMSKPS    Y5, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
+	JEQ          skip13
+	VMOVUPS      (AX), Y5
+	VFMADD231PS  Y5, Y4, Y1
+	VMOVUPS      32(AX), Y5
+	VFMADD231PS  Y5, Y4, Y2
+	VMASKMOVPS   64(AX), Y0, Y5
+	VFMADD231PS  Y5, Y4, Y3
+
+skip13:
+	VMOVUPS    Y1, (AX)
+	VMOVUPS    Y2, 32(AX)
+	VMASKMOVPS Y3, Y0, 64(AX)
+	ADDQ       DX, AX
+	ADDQ       $+256, CX
+	ADDQ       $-1, BX
+	CMPQ       BX, $+0
+	JGT        loop12
+
+skip11:
+	JMP done1
+
+skip10:
+	CMPQ    SI, $+32
+	JGT     skip14
+	LEAQ    -24(SI), SI
+	LEAQ    constants<>+96(SB), R8
+	MOVQ    $+0, DI
+	SUBQ    SI, DI
+	VMOVUPS (R8)(DI*4), Y0
+	CMPQ    BX, $+1
+	JLT     skip15
+
+loop16:
+	VMOVUPS      (CX), Y1
+	VMOVUPS      32(CX), Y2
+	VMOVUPS      64(CX), Y3
+	VMOVUPS      96(CX), Y4
+	VBROADCASTSS alpha+72(FP), Y5
+	VMULPS       Y5, Y1, Y1
+	VMULPS       Y5, Y2, Y2
+	VMULPS       Y5, Y3, Y3
+	VMULPS       Y5, Y4, Y4
+	VBROADCASTSS beta+76(FP), Y5
+	VXORPS       Y6, Y6, Y6
+	VCMPPS       $0x00, Y6, Y5, Y6
+	VMOVMSKPS    Y6, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
+	JEQ          skip17
+	VMOVUPS      (AX), Y6
+	VFMADD231PS  Y6, Y5, Y1
+	VMOVUPS      32(AX), Y6
+	VFMADD231PS  Y6, Y5, Y2
+	VMOVUPS      64(AX), Y6
+	VFMADD231PS  Y6, Y5, Y3
+	VMASKMOVPS   96(AX), Y0, Y6
+	VFMADD231PS  Y6, Y5, Y4
+
+skip17:
+	VMOVUPS    Y1, (AX)
+	VMOVUPS    Y2, 32(AX)
+	VMOVUPS    Y3, 64(AX)
+	VMASKMOVPS Y4, Y0, 96(AX)
+	ADDQ       DX, AX
+	ADDQ       $+256, CX
+	ADDQ       $-1, BX
+	CMPQ       BX, $+0
+	JGT        loop16
+
+skip15:
+	JMP done1
+
+skip14:
+	CMPQ    SI, $+40
+	JGT     skip18
+	LEAQ    -32(SI), SI
+	LEAQ    constants<>+96(SB), R8
+	MOVQ    $+0, DI
+	SUBQ    SI, DI
+	VMOVUPS (R8)(DI*4), Y0
+	CMPQ    BX, $+1
+	JLT     skip19
+
+loop20:
+	VMOVUPS      (CX), Y1
+	VMOVUPS      32(CX), Y2
+	VMOVUPS      64(CX), Y3
+	VMOVUPS      96(CX), Y4
+	VMOVUPS      128(CX), Y5
+	VBROADCASTSS alpha+72(FP), Y6
+	VMULPS       Y6, Y1, Y1
+	VMULPS       Y6, Y2, Y2
+	VMULPS       Y6, Y3, Y3
+	VMULPS       Y6, Y4, Y4
+	VMULPS       Y6, Y5, Y5
+	VBROADCASTSS beta+76(FP), Y6
+	VXORPS       Y7, Y7, Y7
+	VCMPPS       $0x00, Y7, Y6, Y7
+	VMOVMSKPS    Y7, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
+	JEQ          skip21
+	VMOVUPS      (AX), Y7
+	VFMADD231PS  Y7, Y6, Y1
+	VMOVUPS      32(AX), Y7
+	VFMADD231PS  Y7, Y6, Y2
+	VMOVUPS      64(AX), Y7
+	VFMADD231PS  Y7, Y6, Y3
+	VMOVUPS      96(AX), Y7
+	VFMADD231PS  Y7, Y6, Y4
+	VMASKMOVPS   128(AX), Y0, Y7
+	VFMADD231PS  Y7, Y6, Y5
+
+skip21:
+	VMOVUPS    Y1, (AX)
+	VMOVUPS    Y2, 32(AX)
+	VMOVUPS    Y3, 64(AX)
+	VMOVUPS    Y4, 96(AX)
+	VMASKMOVPS Y5, Y0, 128(AX)
+	ADDQ       DX, AX
+	ADDQ       $+256, CX
+	ADDQ       $-1, BX
+	CMPQ       BX, $+0
+	JGT        loop20
+
+skip19:
+	JMP done1
+
+skip18:
+	CMPQ    SI, $+48
+	JGT     skip22
+	LEAQ    -40(SI), SI
+	LEAQ    constants<>+96(SB), R8
+	MOVQ    $+0, DI
+	SUBQ    SI, DI
+	VMOVUPS (R8)(DI*4), Y0
+	CMPQ    BX, $+1
+	JLT     skip23
+
+loop24:
+	VMOVUPS      (CX), Y1
+	VMOVUPS      32(CX), Y2
+	VMOVUPS      64(CX), Y3
+	VMOVUPS      96(CX), Y4
+	VMOVUPS      128(CX), Y5
+	VMOVUPS      160(CX), Y6
+	VBROADCASTSS alpha+72(FP), Y7
+	VMULPS       Y7, Y1, Y1
+	VMULPS       Y7, Y2, Y2
+	VMULPS       Y7, Y3, Y3
+	VMULPS       Y7, Y4, Y4
+	VMULPS       Y7, Y5, Y5
+	VMULPS       Y7, Y6, Y6
+	VBROADCASTSS beta+76(FP), Y7
+	VXORPS       Y8, Y8, Y8
+	VCMPPS       $0x00, Y8, Y7, Y8
+	VMOVMSKPS    Y8, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
+	JEQ          skip25
+	VMOVUPS      (AX), Y8
+	VFMADD231PS  Y8, Y7, Y1
+	VMOVUPS      32(AX), Y8
+	VFMADD231PS  Y8, Y7, Y2
+	VMOVUPS      64(AX), Y8
+	VFMADD231PS  Y8, Y7, Y3
+	VMOVUPS      96(AX), Y8
+	VFMADD231PS  Y8, Y7, Y4
+	VMOVUPS      128(AX), Y8
+	VFMADD231PS  Y8, Y7, Y5
+	VMASKMOVPS   160(AX), Y0, Y8
+	VFMADD231PS  Y8, Y7, Y6
+
+skip25:
+	VMOVUPS    Y1, (AX)
+	VMOVUPS    Y2, 32(AX)
+	VMOVUPS    Y3, 64(AX)
+	VMOVUPS    Y4, 96(AX)
+	VMOVUPS    Y5, 128(AX)
+	VMASKMOVPS Y6, Y0, 160(AX)
+	ADDQ       DX, AX
+	ADDQ       $+256, CX
+	ADDQ       $-1, BX
+	CMPQ       BX, $+0
+	JGT        loop24
+
+skip23:
+	JMP done1
+
+skip22:
+	CMPQ    SI, $+56
+	JGT     skip26
+	LEAQ    -48(SI), SI
+	LEAQ    constants<>+96(SB), R8
+	MOVQ    $+0, DI
+	SUBQ    SI, DI
+	VMOVUPS (R8)(DI*4), Y0
+	CMPQ    BX, $+1
+	JLT     skip27
+
+loop28:
+	VMOVUPS      (CX), Y1
+	VMOVUPS      32(CX), Y2
+	VMOVUPS      64(CX), Y3
+	VMOVUPS      96(CX), Y4
+	VMOVUPS      128(CX), Y5
+	VMOVUPS      160(CX), Y6
+	VMOVUPS      192(CX), Y7
+	VBROADCASTSS alpha+72(FP), Y8
+	VMULPS       Y8, Y1, Y1
+	VMULPS       Y8, Y2, Y2
+	VMULPS       Y8, Y3, Y3
+	VMULPS       Y8, Y4, Y4
+	VMULPS       Y8, Y5, Y5
+	VMULPS       Y8, Y6, Y6
+	VMULPS       Y8, Y7, Y7
+	VBROADCASTSS beta+76(FP), Y8
+	VXORPS       Y9, Y9, Y9
+	VCMPPS       $0x00, Y9, Y8, Y9
+	VMOVMSKPS    Y9, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
+	JEQ          skip29
+	VMOVUPS      (AX), Y9
+	VFMADD231PS  Y9, Y8, Y1
+	VMOVUPS      32(AX), Y9
+	VFMADD231PS  Y9, Y8, Y2
+	VMOVUPS      64(AX), Y9
+	VFMADD231PS  Y9, Y8, Y3
+	VMOVUPS      96(AX), Y9
+	VFMADD231PS  Y9, Y8, Y4
+	VMOVUPS      128(AX), Y9
+	VFMADD231PS  Y9, Y8, Y5
+	VMOVUPS      160(AX), Y9
+	VFMADD231PS  Y9, Y8, Y6
+	VMASKMOVPS   192(AX), Y0, Y9
+	VFMADD231PS  Y9, Y8, Y7
+
+skip29:
+	VMOVUPS    Y1, (AX)
+	VMOVUPS    Y2, 32(AX)
+	VMOVUPS    Y3, 64(AX)
+	VMOVUPS    Y4, 96(AX)
+	VMOVUPS    Y5, 128(AX)
+	VMOVUPS    Y6, 160(AX)
+	VMASKMOVPS Y7, Y0, 192(AX)
+	ADDQ       DX, AX
+	ADDQ       $+256, CX
+	ADDQ       $-1, BX
+	CMPQ       BX, $+0
+	JGT        loop28
+
+skip27:
+	JMP done1
+
+skip26:
+	LEAQ    -56(SI), SI
+	LEAQ    constants<>+96(SB), R8
+	MOVQ    $+0, DI
+	SUBQ    SI, DI
+	VMOVUPS (R8)(DI*4), Y0
+	CMPQ    BX, $+1
+	JLT     skip30
+
+loop31:
+	VMOVUPS      (CX), Y1
+	VMOVUPS      32(CX), Y2
+	VMOVUPS      64(CX), Y3
+	VMOVUPS      96(CX), Y4
+	VMOVUPS      128(CX), Y5
+	VMOVUPS      160(CX), Y6
+	VMOVUPS      192(CX), Y7
+	VMOVUPS      224(CX), Y8
+	VBROADCASTSS alpha+72(FP), Y9
+	VMULPS       Y9, Y1, Y1
+	VMULPS       Y9, Y2, Y2
+	VMULPS       Y9, Y3, Y3
+	VMULPS       Y9, Y4, Y4
+	VMULPS       Y9, Y5, Y5
+	VMULPS       Y9, Y6, Y6
+	VMULPS       Y9, Y7, Y7
+	VMULPS       Y9, Y8, Y8
+	VBROADCASTSS beta+76(FP), Y9
+	VXORPS       Y10, Y10, Y10
+	VCMPPS       $0x00, Y10, Y9, Y10
+	VMOVMSKPS    Y10, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
+	JEQ          skip32
+	VMOVUPS      (AX), Y10
+	VFMADD231PS  Y10, Y9, Y1
+	VMOVUPS      32(AX), Y10
+	VFMADD231PS  Y10, Y9, Y2
+	VMOVUPS      64(AX), Y10
+	VFMADD231PS  Y10, Y9, Y3
+	VMOVUPS      96(AX), Y10
+	VFMADD231PS  Y10, Y9, Y4
+	VMOVUPS      128(AX), Y10
+	VFMADD231PS  Y10, Y9, Y5
+	VMOVUPS      160(AX), Y10
+	VFMADD231PS  Y10, Y9, Y6
+	VMOVUPS      192(AX), Y10
+	VFMADD231PS  Y10, Y9, Y7
+	VMASKMOVPS   224(AX), Y0, Y10
+	VFMADD231PS  Y10, Y9, Y8
+
+skip32:
+	VMOVUPS    Y1, (AX)
+	VMOVUPS    Y2, 32(AX)
+	VMOVUPS    Y3, 64(AX)
+	VMOVUPS    Y4, 96(AX)
+	VMOVUPS    Y5, 128(AX)
+	VMOVUPS    Y6, 160(AX)
+	VMOVUPS    Y7, 192(AX)
+	VMASKMOVPS Y8, Y0, 224(AX)
+	ADDQ       DX, AX
+	ADDQ       $+256, CX
+	ADDQ       $-1, BX
+	CMPQ       BX, $+0
+	JGT        loop31
+
+skip30:
+done1:
 	VZEROUPPER
 	RET
 
@@ -15954,51 +17204,56 @@ done9:
 	RET
 
 // func avx2F64MarkNonzeros(marks []uint64, a []float64, lda int, cols int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·avx2F64MarkNonzeros(SB), NOSPLIT, $0-64
-	MOVQ    marks_base+0(FP), AX
-	MOVQ    lda+48(FP), CX
-	SHLQ    $0x03, CX
 	VXORPS  Y0, Y0, Y0
-	MOVQ    cols+56(FP), DX
+	MOVQ    marks_base+0(FP), AX
+	MOVQ    a_base+24(FP), CX
+	MOVQ    lda+48(FP), DX
+	SHLQ    $0x03, DX
 	MOVQ    cols+56(FP), BX
-	ADDQ    $-1, DX
-	ANDQ    $-4, DX
-	SUBQ    DX, BX
-	LEAQ    constants<>+96(SB), DI
-	MOVQ    $+0, SI
+	MOVQ    cols+56(FP), SI
+	ADDQ    $-1, BX
+	ANDQ    $-4, BX
 	SUBQ    BX, SI
-	VMOVUPS (DI)(SI*8), Y1
-	MOVQ    a_base+24(FP), BX
-	LEAQ    (BX)(DX*8), BX
+	LEAQ    constants<>+96(SB), R8
+	MOVQ    $+0, DI
+	SUBQ    SI, DI
+	VMOVUPS (R8)(DI*8), Y1
 	MOVQ    marks_len+8(FP), SI
 	CMPQ    SI, $+1
 	JLT     skip1
 
 loop2:
-	VMASKMOVPD (BX), Y1, Y2
+	PREFETCHT0 511(CX)(DX*8)
+	PREFETCHT0 447(CX)(DX*8)
+	PREFETCHT0 383(CX)(DX*8)
+	PREFETCHT0 319(CX)(DX*8)
+	PREFETCHT0 255(CX)(DX*8)
+	PREFETCHT0 191(CX)(DX*8)
+	PREFETCHT0 127(CX)(DX*8)
+	PREFETCHT0 63(CX)(DX*8)
+	MOVQ       BX, DI
+	VMASKMOVPD (CX)(DI*8), Y1, Y2
 	VCMPPD     $0x04, Y0, Y2, Y2
-	VMOVMSKPD  Y2, DI
-	MOVQ       BX, R8
-	MOVQ       DX, R9
-	CMPQ       R9, $+4
+	VMOVMSKPD  Y2, R8
+	CMPQ       DI, $+4
 	JLT        skip3
 
 loop4:
-	ADDQ      $-32, R8
-	SHLQ      $0x04, DI
-	VMOVUPS   (R8), Y2
+	SHLQ      $0x04, R8
+	VMOVUPS   -32(CX)(DI*8), Y2
 	VCMPPD    $0x04, Y0, Y2, Y2
-	VMOVMSKPD Y2, R10
-	ADDQ      R10, DI
-	ADDQ      $-4, R9
-	CMPQ      R9, $+3
+	VMOVMSKPD Y2, R9
+	ADDQ      R9, R8
+	ADDQ      $-4, DI
+	CMPQ      DI, $+3
 	JGT       loop4
 
 skip3:
-	MOVQ DI, (AX)
+	MOVQ R8, (AX)
 	ADDQ $+8, AX
-	ADDQ CX, BX
+	ADDQ DX, CX
 	ADDQ $-1, SI
 	CMPQ SI, $+0
 	JGT  loop2
@@ -16823,6 +18078,1258 @@ skip54:
 
 skip50:
 done7:
+	VZEROUPPER
+	RET
+
+// func avx2F64MarkLevels(marks []uint64, a []float64, seen []float64, lda int, cols int)
+// Requires: AVX, MMX+
+TEXT ·avx2F64MarkLevels(SB), NOSPLIT, $0-88
+	MOVQ         seen_base+48(FP), AX
+	VBROADCASTSD constants<>+928(SB), Y0
+	MOVQ         marks_base+0(FP), CX
+	MOVQ         a_base+24(FP), DX
+	MOVQ         lda+72(FP), BX
+	SHLQ         $0x03, BX
+	MOVQ         cols+80(FP), SI
+	MOVQ         cols+80(FP), DI
+	ADDQ         $-1, SI
+	ANDQ         $-4, SI
+	SUBQ         SI, DI
+	LEAQ         constants<>+96(SB), R9
+	MOVQ         $+0, R8
+	SUBQ         DI, R8
+	VMOVUPS      (R9)(R8*8), Y1
+	MOVQ         marks_len+8(FP), DI
+	CMPQ         DI, $+1
+	JLT          skip1
+
+loop2:
+	PREFETCHT0 511(DX)(BX*8)
+	PREFETCHT0 447(DX)(BX*8)
+	PREFETCHT0 383(DX)(BX*8)
+	PREFETCHT0 319(DX)(BX*8)
+	PREFETCHT0 255(DX)(BX*8)
+	PREFETCHT0 191(DX)(BX*8)
+	PREFETCHT0 127(DX)(BX*8)
+	PREFETCHT0 63(DX)(BX*8)
+	MOVQ       SI, R8
+	VMASKMOVPD (DX)(R8*8), Y1, Y2
+	VMOVUPS    (AX)(R8*8), Y3
+	VCMPPD     $0x04, Y3, Y2, Y3
+	VANDPD     Y3, Y2, Y4
+	VMOVUPS    512(AX)(R8*8), Y5
+	VORPD      Y5, Y4, Y4
+	VMOVUPS    Y4, 512(AX)(R8*8)
+	VBLENDVPD  Y3, Y2, Y0, Y2
+	VMOVUPS    1024(AX)(R8*8), Y4
+	VANDPD     Y4, Y2, Y2
+	VMOVUPS    Y2, 1024(AX)(R8*8)
+	VMOVMSKPD  Y3, R9
+	CMPQ       R8, $+4
+	JLT        skip3
+
+loop4:
+	SHLQ      $0x04, R9
+	VMOVUPS   -32(DX)(R8*8), Y2
+	VMOVUPS   -32(AX)(R8*8), Y3
+	VCMPPD    $0x04, Y3, Y2, Y3
+	VANDPD    Y3, Y2, Y4
+	VMOVUPS   480(AX)(R8*8), Y5
+	VORPD     Y5, Y4, Y4
+	VMOVUPS   Y4, 480(AX)(R8*8)
+	VBLENDVPD Y3, Y2, Y0, Y2
+	VMOVUPS   992(AX)(R8*8), Y4
+	VANDPD    Y4, Y2, Y2
+	VMOVUPS   Y2, 992(AX)(R8*8)
+	VMOVMSKPD Y3, R10
+	ADDQ      R10, R9
+	ADDQ      $-4, R8
+	CMPQ      R8, $+3
+	JGT       loop4
+
+skip3:
+	MOVQ R9, (CX)
+	ADDQ $+8, CX
+	ADDQ BX, DX
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func avx2F64Tabulate(tables []float64, b []float64, base []float64, rise []float64, ldb int, cols int)
+// Requires: AVX, FMA3
+TEXT ·avx2F64Tabulate(SB), NOSPLIT, $0-112
+	MOVQ tables_base+0(FP), AX
+	MOVQ b_base+24(FP), CX
+	MOVQ base_base+48(FP), DX
+	MOVQ rise_base+72(FP), BX
+	MOVQ ldb+96(FP), SI
+	SHLQ $0x03, SI
+	MOVQ $+4, DI
+	CMPQ DI, $+1
+	JLT  skip1
+
+loop2:
+	VBROADCASTSD (BX), Y0
+	VBROADCASTSD 8(BX), Y1
+	VBROADCASTSD 16(BX), Y2
+	VBROADCASTSD 24(BX), Y3
+	MOVQ         AX, R8
+	MOVQ         CX, R9
+	LEAQ         (R9)(SI*2), R10
+	ADDQ         SI, R10
+	MOVQ         cols+104(FP), R11
+	ADDQ         $+3, R11
+	CMPQ         R11, $+4
+	JLT          skip3
+
+loop4:
+	VXORPS       Y4, Y4, Y4
+	VMOVUPS      (R9), Y5
+	VBROADCASTSD (DX), Y6
+	VFMADD231PD  Y6, Y5, Y4
+	VMULPD       Y0, Y5, Y5
+	VMOVUPS      (R9)(SI*1), Y6
+	VBROADCASTSD 8(DX), Y7
+	VFMADD231PD  Y7, Y6, Y4
+	VMULPD       Y1, Y6, Y6
+	VMOVUPS      (R9)(SI*2), Y7
+	VBROADCASTSD 16(DX), Y8
+	VFMADD231PD  Y8, Y7, Y4
+	VMULPD       Y2, Y7, Y7
+	VMOVUPS      (R10), Y8
+	VBROADCASTSD 24(DX), Y9
+	VFMADD231PD  Y9, Y8, Y4
+	VMULPD       Y3, Y8, Y8
+	VMOVUPS      Y4, (R8)
+	VADDPD       Y5, Y4, Y5
+	VMOVUPS      Y5, 256(R8)
+	VADDPD       Y6, Y5, Y9
+	VMOVUPS      Y9, 768(R8)
+	VADDPD       Y7, Y9, Y10
+	VMOVUPS      Y10, 1792(R8)
+	VADDPD       Y8, Y10, Y10
+	VMOVUPS      Y10, 3840(R8)
+	VADDPD       Y8, Y9, Y9
+	VMOVUPS      Y9, 2816(R8)
+	VADDPD       Y7, Y5, Y9
+	VMOVUPS      Y9, 1280(R8)
+	VADDPD       Y8, Y9, Y9
+	VMOVUPS      Y9, 3328(R8)
+	VADDPD       Y8, Y5, Y5
+	VMOVUPS      Y5, 2304(R8)
+	VADDPD       Y6, Y4, Y5
+	VMOVUPS      Y5, 512(R8)
+	VADDPD       Y7, Y5, Y6
+	VMOVUPS      Y6, 1536(R8)
+	VADDPD       Y8, Y6, Y6
+	VMOVUPS      Y6, 3584(R8)
+	VADDPD       Y8, Y5, Y5
+	VMOVUPS      Y5, 2560(R8)
+	VADDPD       Y7, Y4, Y5
+	VMOVUPS      Y5, 1024(R8)
+	VADDPD       Y8, Y5, Y5
+	VMOVUPS      Y5, 3072(R8)
+	VADDPD       Y8, Y4, Y4
+	VMOVUPS      Y4, 2048(R8)
+	ADDQ         $+32, R8
+	ADDQ         $+32, R9
+	ADDQ         $+32, R10
+	ADDQ         $-4, R11
+	CMPQ         R11, $+3
+	JGT          loop4
+
+skip3:
+	ADDQ $+4096, AX
+	LEAQ (CX)(SI*4), CX
+	ADDQ $+32, DX
+	ADDQ $+32, BX
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func avx2F64LookUp(sums []float64, tables []float64, marks []uint64, fetch *[5]int, firstByte int, cols int)
+// Requires: AVX, BMI2, MMX+
+TEXT ·avx2F64LookUp(SB), NOSPLIT, $0-96
+	MOVQ sums_base+0(FP), AX
+	MOVQ tables_base+24(FP), CX
+	MOVQ marks_base+48(FP), DX
+	MOVQ marks_len+56(FP), BX
+	MOVQ firstByte+80(FP), SI
+	ADDQ SI, DX
+	MOVQ fetch+72(FP), SI
+	MOVQ (SI), DI
+	MOVQ 8(SI), SI
+	MOVQ cols+88(FP), R8
+	CMPQ R8, $+0
+	JEQ  done1
+	CMPQ R8, $+4
+	JGT  skip2
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ       (DX), R8
+	VMOVUPS    (AX), Y0
+	RORXQ      $0x38, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPD     (R9), Y0, Y0
+	RORXQ      $0x3c, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPD     4096(R9), Y0, Y0
+	RORXQ      $0x00, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPD     8192(R9), Y0, Y0
+	RORXQ      $0x04, R8, R8
+	ANDQ       $+3840, R8
+	ADDQ       CX, R8
+	VADDPD     12288(R8), Y0, Y0
+	VMOVUPS    Y0, (AX)
+	ADDQ       $+256, AX
+	ADDQ       $+8, DX
+	CMPQ       SI, $+0
+	JEQ        done5
+	PREFETCHT1 (DI)
+	ADDQ       $+64, DI
+	ADDQ       $-1, SI
+	CMPQ       SI, $+0
+	JNE        done5
+	MOVQ       fetch+72(FP), R8
+	MOVQ       16(R8), R8
+	CMPQ       R8, $+0
+	JEQ        done5
+	ADDQ       $-1, R8
+	MOVQ       fetch+72(FP), R9
+	MOVQ       R8, 16(R9)
+	MOVQ       fetch+72(FP), R8
+	MOVQ       32(R8), R8
+	ADDQ       R8, DI
+	MOVQ       fetch+72(FP), R8
+	MOVQ       24(R8), R8
+	ADDQ       R8, SI
+
+done5:
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT  loop4
+
+skip3:
+	JMP done1
+
+skip2:
+	CMPQ R8, $+8
+	JGT  skip6
+	CMPQ BX, $+1
+	JLT  skip7
+
+loop8:
+	MOVQ       (DX), R8
+	VMOVUPS    (AX), Y0
+	VMOVUPS    32(AX), Y1
+	RORXQ      $0x38, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPD     (R9), Y0, Y0
+	VADDPD     32(R9), Y1, Y1
+	RORXQ      $0x3c, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPD     4096(R9), Y0, Y0
+	VADDPD     4128(R9), Y1, Y1
+	RORXQ      $0x00, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPD     8192(R9), Y0, Y0
+	VADDPD     8224(R9), Y1, Y1
+	RORXQ      $0x04, R8, R8
+	ANDQ       $+3840, R8
+	ADDQ       CX, R8
+	VADDPD     12288(R8), Y0, Y0
+	VADDPD     12320(R8), Y1, Y1
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	ADDQ       $+256, AX
+	ADDQ       $+8, DX
+	CMPQ       SI, $+0
+	JEQ        done9
+	PREFETCHT1 (DI)
+	ADDQ       $+64, DI
+	ADDQ       $-1, SI
+	CMPQ       SI, $+0
+	JNE        done9
+	MOVQ       fetch+72(FP), R8
+	MOVQ       16(R8), R8
+	CMPQ       R8, $+0
+	JEQ        done9
+	ADDQ       $-1, R8
+	MOVQ       fetch+72(FP), R9
+	MOVQ       R8, 16(R9)
+	MOVQ       fetch+72(FP), R8
+	MOVQ       32(R8), R8
+	ADDQ       R8, DI
+	MOVQ       fetch+72(FP), R8
+	MOVQ       24(R8), R8
+	ADDQ       R8, SI
+
+done9:
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT  loop8
+
+skip7:
+	JMP done1
+
+skip6:
+	CMPQ R8, $+12
+	JGT  skip10
+	CMPQ BX, $+1
+	JLT  skip11
+
+loop12:
+	MOVQ       (DX), R8
+	VMOVUPS    (AX), Y0
+	VMOVUPS    32(AX), Y1
+	VMOVUPS    64(AX), Y2
+	RORXQ      $0x38, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPD     (R9), Y0, Y0
+	VADDPD     32(R9), Y1, Y1
+	VADDPD     64(R9), Y2, Y2
+	RORXQ      $0x3c, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPD     4096(R9), Y0, Y0
+	VADDPD     4128(R9), Y1, Y1
+	VADDPD     4160(R9), Y2, Y2
+	RORXQ      $0x00, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPD     8192(R9), Y0, Y0
+	VADDPD     8224(R9), Y1, Y1
+	VADDPD     8256(R9), Y2, Y2
+	RORXQ      $0x04, R8, R8
+	ANDQ       $+3840, R8
+	ADDQ       CX, R8
+	VADDPD     12288(R8), Y0, Y0
+	VADDPD     12320(R8), Y1, Y1
+	VADDPD     12352(R8), Y2, Y2
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, 64(AX)
+	ADDQ       $+256, AX
+	ADDQ       $+8, DX
+	CMPQ       SI, $+0
+	JEQ        done13
+	PREFETCHT1 (DI)
+	ADDQ       $+64, DI
+	ADDQ       $-1, SI
+	CMPQ       SI, $+0
+	JNE        done13
+	MOVQ       fetch+72(FP), R8
+	MOVQ       16(R8), R8
+	CMPQ       R8, $+0
+	JEQ        done13
+	ADDQ       $-1, R8
+	MOVQ       fetch+72(FP), R9
+	MOVQ       R8, 16(R9)
+	MOVQ       fetch+72(FP), R8
+	MOVQ       32(R8), R8
+	ADDQ       R8, DI
+	MOVQ       fetch+72(FP), R8
+	MOVQ       24(R8), R8
+	ADDQ       R8, SI
+
+done13:
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT  loop12
+
+skip11:
+	JMP done1
+
+skip10:
+	CMPQ R8, $+16
+	JGT  skip14
+	CMPQ BX, $+1
+	JLT  skip15
+
+loop16:
+	MOVQ       (DX), R8
+	VMOVUPS    (AX), Y0
+	VMOVUPS    32(AX), Y1
+	VMOVUPS    64(AX), Y2
+	VMOVUPS    96(AX), Y3
+	RORXQ      $0x38, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPD     (R9), Y0, Y0
+	VADDPD     32(R9), Y1, Y1
+	VADDPD     64(R9), Y2, Y2
+	VADDPD     96(R9), Y3, Y3
+	RORXQ      $0x3c, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPD     4096(R9), Y0, Y0
+	VADDPD     4128(R9), Y1, Y1
+	VADDPD     4160(R9), Y2, Y2
+	VADDPD     4192(R9), Y3, Y3
+	RORXQ      $0x00, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPD     8192(R9), Y0, Y0
+	VADDPD     8224(R9), Y1, Y1
+	VADDPD     8256(R9), Y2, Y2
+	VADDPD     8288(R9), Y3, Y3
+	RORXQ      $0x04, R8, R8
+	ANDQ       $+3840, R8
+	ADDQ       CX, R8
+	VADDPD     12288(R8), Y0, Y0
+	VADDPD     12320(R8), Y1, Y1
+	VADDPD     12352(R8), Y2, Y2
+	VADDPD     12384(R8), Y3, Y3
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, 64(AX)
+	VMOVUPS    Y3, 96(AX)
+	ADDQ       $+256, AX
+	ADDQ       $+8, DX
+	CMPQ       SI, $+0
+	JEQ        done17
+	PREFETCHT1 (DI)
+	ADDQ       $+64, DI
+	ADDQ       $-1, SI
+	CMPQ       SI, $+0
+	JNE        done17
+	MOVQ       fetch+72(FP), R8
+	MOVQ       16(R8), R8
+	CMPQ       R8, $+0
+	JEQ        done17
+	ADDQ       $-1, R8
+	MOVQ       fetch+72(FP), R9
+	MOVQ       R8, 16(R9)
+	MOVQ       fetch+72(FP), R8
+	MOVQ       32(R8), R8
+	ADDQ       R8, DI
+	MOVQ       fetch+72(FP), R8
+	MOVQ       24(R8), R8
+	ADDQ       R8, SI
+
+done17:
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT  loop16
+
+skip15:
+	JMP done1
+
+skip14:
+	CMPQ R8, $+20
+	JGT  skip18
+	CMPQ BX, $+1
+	JLT  skip19
+
+loop20:
+	MOVQ       (DX), R8
+	VMOVUPS    (AX), Y0
+	VMOVUPS    32(AX), Y1
+	VMOVUPS    64(AX), Y2
+	VMOVUPS    96(AX), Y3
+	VMOVUPS    128(AX), Y4
+	RORXQ      $0x38, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPD     (R9), Y0, Y0
+	VADDPD     32(R9), Y1, Y1
+	VADDPD     64(R9), Y2, Y2
+	VADDPD     96(R9), Y3, Y3
+	VADDPD     128(R9), Y4, Y4
+	RORXQ      $0x3c, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPD     4096(R9), Y0, Y0
+	VADDPD     4128(R9), Y1, Y1
+	VADDPD     4160(R9), Y2, Y2
+	VADDPD     4192(R9), Y3, Y3
+	VADDPD     4224(R9), Y4, Y4
+	RORXQ      $0x00, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPD     8192(R9), Y0, Y0
+	VADDPD     8224(R9), Y1, Y1
+	VADDPD     8256(R9), Y2, Y2
+	VADDPD     8288(R9), Y3, Y3
+	VADDPD     8320(R9), Y4, Y4
+	RORXQ      $0x04, R8, R8
+	ANDQ       $+3840, R8
+	ADDQ       CX, R8
+	VADDPD     12288(R8), Y0, Y0
+	VADDPD     12320(R8), Y1, Y1
+	VADDPD     12352(R8), Y2, Y2
+	VADDPD     12384(R8), Y3, Y3
+	VADDPD     12416(R8), Y4, Y4
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, 64(AX)
+	VMOVUPS    Y3, 96(AX)
+	VMOVUPS    Y4, 128(AX)
+	ADDQ       $+256, AX
+	ADDQ       $+8, DX
+	CMPQ       SI, $+0
+	JEQ        done21
+	PREFETCHT1 (DI)
+	ADDQ       $+64, DI
+	ADDQ       $-1, SI
+	CMPQ       SI, $+0
+	JNE        done21
+	MOVQ       fetch+72(FP), R8
+	MOVQ       16(R8), R8
+	CMPQ       R8, $+0
+	JEQ        done21
+	ADDQ       $-1, R8
+	MOVQ       fetch+72(FP), R9
+	MOVQ       R8, 16(R9)
+	MOVQ       fetch+72(FP), R8
+	MOVQ       32(R8), R8
+	ADDQ       R8, DI
+	MOVQ       fetch+72(FP), R8
+	MOVQ       24(R8), R8
+	ADDQ       R8, SI
+
+done21:
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT  loop20
+
+skip19:
+	JMP done1
+
+skip18:
+	CMPQ R8, $+24
+	JGT  skip22
+	CMPQ BX, $+1
+	JLT  skip23
+
+loop24:
+	MOVQ       (DX), R8
+	VMOVUPS    (AX), Y0
+	VMOVUPS    32(AX), Y1
+	VMOVUPS    64(AX), Y2
+	VMOVUPS    96(AX), Y3
+	VMOVUPS    128(AX), Y4
+	VMOVUPS    160(AX), Y5
+	RORXQ      $0x38, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPD     (R9), Y0, Y0
+	VADDPD     32(R9), Y1, Y1
+	VADDPD     64(R9), Y2, Y2
+	VADDPD     96(R9), Y3, Y3
+	VADDPD     128(R9), Y4, Y4
+	VADDPD     160(R9), Y5, Y5
+	RORXQ      $0x3c, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPD     4096(R9), Y0, Y0
+	VADDPD     4128(R9), Y1, Y1
+	VADDPD     4160(R9), Y2, Y2
+	VADDPD     4192(R9), Y3, Y3
+	VADDPD     4224(R9), Y4, Y4
+	VADDPD     4256(R9), Y5, Y5
+	RORXQ      $0x00, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPD     8192(R9), Y0, Y0
+	VADDPD     8224(R9), Y1, Y1
+	VADDPD     8256(R9), Y2, Y2
+	VADDPD     8288(R9), Y3, Y3
+	VADDPD     8320(R9), Y4, Y4
+	VADDPD     8352(R9), Y5, Y5
+	RORXQ      $0x04, R8, R8
+	ANDQ       $+3840, R8
+	ADDQ       CX, R8
+	VADDPD     12288(R8), Y0, Y0
+	VADDPD     12320(R8), Y1, Y1
+	VADDPD     12352(R8), Y2, Y2
+	VADDPD     12384(R8), Y3, Y3
+	VADDPD     12416(R8), Y4, Y4
+	VADDPD     12448(R8), Y5, Y5
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, 64(AX)
+	VMOVUPS    Y3, 96(AX)
+	VMOVUPS    Y4, 128(AX)
+	VMOVUPS    Y5, 160(AX)
+	ADDQ       $+256, AX
+	ADDQ       $+8, DX
+	CMPQ       SI, $+0
+	JEQ        done25
+	PREFETCHT1 (DI)
+	ADDQ       $+64, DI
+	ADDQ       $-1, SI
+	CMPQ       SI, $+0
+	JNE        done25
+	MOVQ       fetch+72(FP), R8
+	MOVQ       16(R8), R8
+	CMPQ       R8, $+0
+	JEQ        done25
+	ADDQ       $-1, R8
+	MOVQ       fetch+72(FP), R9
+	MOVQ       R8, 16(R9)
+	MOVQ       fetch+72(FP), R8
+	MOVQ       32(R8), R8
+	ADDQ       R8, DI
+	MOVQ       fetch+72(FP), R8
+	MOVQ       24(R8), R8
+	ADDQ       R8, SI
+
+done25:
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT  loop24
+
+skip23:
+	JMP done1
+
+skip22:
+	CMPQ R8, $+28
+	JGT  skip26
+	CMPQ BX, $+1
+	JLT  skip27
+
+loop28:
+	MOVQ       (DX), R8
+	VMOVUPS    (AX), Y0
+	VMOVUPS    32(AX), Y1
+	VMOVUPS    64(AX), Y2
+	VMOVUPS    96(AX), Y3
+	VMOVUPS    128(AX), Y4
+	VMOVUPS    160(AX), Y5
+	VMOVUPS    192(AX), Y6
+	RORXQ      $0x38, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPD     (R9), Y0, Y0
+	VADDPD     32(R9), Y1, Y1
+	VADDPD     64(R9), Y2, Y2
+	VADDPD     96(R9), Y3, Y3
+	VADDPD     128(R9), Y4, Y4
+	VADDPD     160(R9), Y5, Y5
+	VADDPD     192(R9), Y6, Y6
+	RORXQ      $0x3c, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPD     4096(R9), Y0, Y0
+	VADDPD     4128(R9), Y1, Y1
+	VADDPD     4160(R9), Y2, Y2
+	VADDPD     4192(R9), Y3, Y3
+	VADDPD     4224(R9), Y4, Y4
+	VADDPD     4256(R9), Y5, Y5
+	VADDPD     4288(R9), Y6, Y6
+	RORXQ      $0x00, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPD     8192(R9), Y0, Y0
+	VADDPD     8224(R9), Y1, Y1
+	VADDPD     8256(R9), Y2, Y2
+	VADDPD     8288(R9), Y3, Y3
+	VADDPD     8320(R9), Y4, Y4
+	VADDPD     8352(R9), Y5, Y5
+	VADDPD     8384(R9), Y6, Y6
+	RORXQ      $0x04, R8, R8
+	ANDQ       $+3840, R8
+	ADDQ       CX, R8
+	VADDPD     12288(R8), Y0, Y0
+	VADDPD     12320(R8), Y1, Y1
+	VADDPD     12352(R8), Y2, Y2
+	VADDPD     12384(R8), Y3, Y3
+	VADDPD     12416(R8), Y4, Y4
+	VADDPD     12448(R8), Y5, Y5
+	VADDPD     12480(R8), Y6, Y6
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, 64(AX)
+	VMOVUPS    Y3, 96(AX)
+	VMOVUPS    Y4, 128(AX)
+	VMOVUPS    Y5, 160(AX)
+	VMOVUPS    Y6, 192(AX)
+	ADDQ       $+256, AX
+	ADDQ       $+8, DX
+	CMPQ       SI, $+0
+	JEQ        done29
+	PREFETCHT1 (DI)
+	ADDQ       $+64, DI
+	ADDQ       $-1, SI
+	CMPQ       SI, $+0
+	JNE        done29
+	MOVQ       fetch+72(FP), R8
+	MOVQ       16(R8), R8
+	CMPQ       R8, $+0
+	JEQ        done29
+	ADDQ       $-1, R8
+	MOVQ       fetch+72(FP), R9
+	MOVQ       R8, 16(R9)
+	MOVQ       fetch+72(FP), R8
+	MOVQ       32(R8), R8
+	ADDQ       R8, DI
+	MOVQ       fetch+72(FP), R8
+	MOVQ       24(R8), R8
+	ADDQ       R8, SI
+
+done29:
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT  loop28
+
+skip27:
+	JMP done1
+
+skip26:
+	CMPQ BX, $+1
+	JLT  skip30
+
+loop31:
+	MOVQ       (DX), R8
+	VMOVUPS    (AX), Y0
+	VMOVUPS    32(AX), Y1
+	VMOVUPS    64(AX), Y2
+	VMOVUPS    96(AX), Y3
+	VMOVUPS    128(AX), Y4
+	VMOVUPS    160(AX), Y5
+	VMOVUPS    192(AX), Y6
+	VMOVUPS    224(AX), Y7
+	RORXQ      $0x38, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPD     (R9), Y0, Y0
+	VADDPD     32(R9), Y1, Y1
+	VADDPD     64(R9), Y2, Y2
+	VADDPD     96(R9), Y3, Y3
+	VADDPD     128(R9), Y4, Y4
+	VADDPD     160(R9), Y5, Y5
+	VADDPD     192(R9), Y6, Y6
+	VADDPD     224(R9), Y7, Y7
+	RORXQ      $0x3c, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPD     4096(R9), Y0, Y0
+	VADDPD     4128(R9), Y1, Y1
+	VADDPD     4160(R9), Y2, Y2
+	VADDPD     4192(R9), Y3, Y3
+	VADDPD     4224(R9), Y4, Y4
+	VADDPD     4256(R9), Y5, Y5
+	VADDPD     4288(R9), Y6, Y6
+	VADDPD     4320(R9), Y7, Y7
+	RORXQ      $0x00, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPD     8192(R9), Y0, Y0
+	VADDPD     8224(R9), Y1, Y1
+	VADDPD     8256(R9), Y2, Y2
+	VADDPD     8288(R9), Y3, Y3
+	VADDPD     8320(R9), Y4, Y4
+	VADDPD     8352(R9), Y5, Y5
+	VADDPD     8384(R9), Y6, Y6
+	VADDPD     8416(R9), Y7, Y7
+	RORXQ      $0x04, R8, R8
+	ANDQ       $+3840, R8
+	ADDQ       CX, R8
+	VADDPD     12288(R8), Y0, Y0
+	VADDPD     12320(R8), Y1, Y1
+	VADDPD     12352(R8), Y2, Y2
+	VADDPD     12384(R8), Y3, Y3
+	VADDPD     12416(R8), Y4, Y4
+	VADDPD     12448(R8), Y5, Y5
+	VADDPD     12480(R8), Y6, Y6
+	VADDPD     12512(R8), Y7, Y7
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, 64(AX)
+	VMOVUPS    Y3, 96(AX)
+	VMOVUPS    Y4, 128(AX)
+	VMOVUPS    Y5, 160(AX)
+	VMOVUPS    Y6, 192(AX)
+	VMOVUPS    Y7, 224(AX)
+	ADDQ       $+256, AX
+	ADDQ       $+8, DX
+	CMPQ       SI, $+0
+	JEQ        done32
+	PREFETCHT1 (DI)
+	ADDQ       $+64, DI
+	ADDQ       $-1, SI
+	CMPQ       SI, $+0
+	JNE        done32
+	MOVQ       fetch+72(FP), R8
+	MOVQ       16(R8), R8
+	CMPQ       R8, $+0
+	JEQ        done32
+	ADDQ       $-1, R8
+	MOVQ       fetch+72(FP), R9
+	MOVQ       R8, 16(R9)
+	MOVQ       fetch+72(FP), R8
+	MOVQ       32(R8), R8
+	ADDQ       R8, DI
+	MOVQ       fetch+72(FP), R8
+	MOVQ       24(R8), R8
+	ADDQ       R8, SI
+
+done32:
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT  loop31
+
+skip30:
+done1:
+	MOVQ fetch+72(FP), AX
+	MOVQ DI, (AX)
+	MOVQ SI, 8(AX)
+	VZEROUPPER
+	RET
+
+// func avx2F64MergeSums(c []float64, sums []float64, ldc int, rows int, cols int, alpha float64, beta float64)
+// Requires: AVX, FMA3
+TEXT ·avx2F64MergeSums(SB), NOSPLIT, $0-88
+	MOVQ    c_base+0(FP), AX
+	MOVQ    sums_base+24(FP), CX
+	MOVQ    ldc+48(FP), DX
+	SHLQ    $0x03, DX
+	MOVQ    rows+56(FP), BX
+	MOVQ    cols+64(FP), SI
+	CMPQ    SI, $+0
+	JEQ     done1
+	CMPQ    SI, $+4
+	JGT     skip2
+	LEAQ    constants<>+96(SB), R8
+	MOVQ    $+0, DI
+	SUBQ    SI, DI
+	VMOVUPS (R8)(DI*8), Y0
+	CMPQ    BX, $+1
+	JLT     skip3
+
+loop4:
+	VMOVUPS      (CX), Y1
+	VBROADCASTSD alpha+72(FP), Y2
+	VMULPD       Y2, Y1, Y1
+	VBROADCASTSD beta+80(FP), Y2
+	VXORPS       Y3, Y3, Y3
+	VCMPPD       $0x00, Y3, Y2, Y3
+	VMOVMSKPD    Y3, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
+	JEQ          skip5
+	VMASKMOVPD   (AX), Y0, Y3
+	VFMADD231PD  Y3, Y2, Y1
+
+skip5:
+	VMASKMOVPD Y1, Y0, (AX)
+	ADDQ       DX, AX
+	ADDQ       $+256, CX
+	ADDQ       $-1, BX
+	CMPQ       BX, $+0
+	JGT        loop4
+
+skip3:
+	JMP done1
+
+skip2:
+	CMPQ    SI, $+8
+	JGT     skip6
+	LEAQ    -4(SI), SI
+	LEAQ    constants<>+96(SB), R8
+	MOVQ    $+0, DI
+	SUBQ    SI, DI
+	VMOVUPS (R8)(DI*8), Y0
+	CMPQ    BX, $+1
+	JLT     skip7
+
+loop8:
+	VMOVUPS      (CX), Y1
+	VMOVUPS      32(CX), Y2
+	VBROADCASTSD alpha+72(FP), Y3
+	VMULPD       Y3, Y1, Y1
+	VMULPD       Y3, Y2, Y2
+	VBROADCASTSD beta+80(FP), Y3
+	VXORPS       Y4, Y4, Y4
+	VCMPPD       $0x00, Y4, Y3, Y4
+	VMOVMSKPD    Y4, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
+	JEQ          skip9
+	VMOVUPS      (AX), Y4
+	VFMADD231PD  Y4, Y3, Y1
+	VMASKMOVPD   32(AX), Y0, Y4
+	VFMADD231PD  Y4, Y3, Y2
+
+skip9:
+	VMOVUPS    Y1, (AX)
+	VMASKMOVPD Y2, Y0, 32(AX)
+	ADDQ       DX, AX
+	ADDQ       $+256, CX
+	ADDQ       $-1, BX
+	CMPQ       BX, $+0
+	JGT        loop8
+
+skip7:
+	JMP done1
+
+skip6:
+	CMPQ    SI, $+12
+	JGT     skip10
+	LEAQ    -8(SI), SI
+	LEAQ    constants<>+96(SB), R8
+	MOVQ    $+0, DI
+	SUBQ    SI, DI
+	VMOVUPS (R8)(DI*8), Y0
+	CMPQ    BX, $+1
+	JLT     skip11
+
+loop12:
+	VMOVUPS      (CX), Y1
+	VMOVUPS      32(CX), Y2
+	VMOVUPS      64(CX), Y3
+	VBROADCASTSD alpha+72(FP), Y4
+	VMULPD       Y4, Y1, Y1
+	VMULPD       Y4, Y2, Y2
+	VMULPD       Y4, Y3, Y3
+	VBROADCASTSD beta+80(FP), Y4
+	VXORPS       Y5, Y5, Y5
+	VCMPPD       $0x00, Y5, Y4, Y5
+	VMOVMSKPD    Y5, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
+	JEQ          skip13
+	VMOVUPS      (AX), Y5
+	VFMADD231PD  Y5, Y4, Y1
+	VMOVUPS      32(AX), Y5
+	VFMADD231PD  Y5, Y4, Y2
+	VMASKMOVPD   64(AX), Y0, Y5
+	VFMADD231PD  Y5, Y4, Y3
+
+skip13:
+	VMOVUPS    Y1, (AX)
+	VMOVUPS    Y2, 32(AX)
+	VMASKMOVPD Y3, Y0, 64(AX)
+	ADDQ       DX, AX
+	ADDQ       $+256, CX
+	ADDQ       $-1, BX
+	CMPQ       BX, $+0
+	JGT        loop12
+
+skip11:
+	JMP done1
+
+skip10:
+	CMPQ    SI, $+16
+	JGT     skip14
+	LEAQ    -12(SI), SI
+	LEAQ    constants<>+96(SB), R8
+	MOVQ    $+0, DI
+	SUBQ    SI, DI
+	VMOVUPS (R8)(DI*8), Y0
+	CMPQ    BX, $+1
+	JLT     skip15
+
+loop16:
+	VMOVUPS      (CX), Y1
+	VMOVUPS      32(CX), Y2
+	VMOVUPS      64(CX), Y3
+	VMOVUPS      96(CX), Y4
+	VBROADCASTSD alpha+72(FP), Y5
+	VMULPD       Y5, Y1, Y1
+	VMULPD       Y5, Y2, Y2
+	VMULPD       Y5, Y3, Y3
+	VMULPD       Y5, Y4, Y4
+	VBROADCASTSD beta+80(FP), Y5
+	VXORPS       Y6, Y6, Y6
+	VCMPPD       $0x00, Y6, Y5, Y6
+	VMOVMSKPD    Y6, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
+	JEQ          skip17
+	VMOVUPS      (AX), Y6
+	VFMADD231PD  Y6, Y5, Y1
+	VMOVUPS      32(AX), Y6
+	VFMADD231PD  Y6, Y5, Y2
+	VMOVUPS      64(AX), Y6
+	VFMADD231PD  Y6, Y5, Y3
+	VMASKMOVPD   96(AX), Y0, Y6
+	VFMADD231PD  Y6, Y5, Y4
+
+skip17:
+	VMOVUPS    Y1, (AX)
+	VMOVUPS    Y2, 32(AX)
+	VMOVUPS    Y3, 64(AX)
+	VMASKMOVPD Y4, Y0, 96(AX)
+	ADDQ       DX, AX
+	ADDQ       $+256, CX
+	ADDQ       $-1, BX
+	CMPQ       BX, $+0
+	JGT        loop16
+
+skip15:
+	JMP done1
+
+skip14:
+	CMPQ    SI, $+20
+	JGT     skip18
+	LEAQ    -16(SI), SI
+	LEAQ    constants<>+96(SB), R8
+	MOVQ    $+0, DI
+	SUBQ    SI, DI
+	VMOVUPS (R8)(DI*8), Y0
+	CMPQ    BX, $+1
+	JLT     skip19
+
+loop20:
+	VMOVUPS      (CX), Y1
+	VMOVUPS      32(CX), Y2
+	VMOVUPS      64(CX), Y3
+	VMOVUPS      96(CX), Y4
+	VMOVUPS      128(CX), Y5
+	VBROADCASTSD alpha+72(FP), Y6
+	VMULPD       Y6, Y1, Y1
+	VMULPD       Y6, Y2, Y2
+	VMULPD       Y6, Y3, Y3
+	VMULPD       Y6, Y4, Y4
+	VMULPD       Y6, Y5, Y5
+	VBROADCASTSD beta+80(FP), Y6
+	VXORPS       Y7, Y7, Y7
+	VCMPPD       $0x00, Y7, Y6, Y7
+	VMOVMSKPD    Y7, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
+	JEQ          skip21
+	VMOVUPS      (AX), Y7
+	VFMADD231PD  Y7, Y6, Y1
+	VMOVUPS      32(AX), Y7
+	VFMADD231PD  Y7, Y6, Y2
+	VMOVUPS      64(AX), Y7
+	VFMADD231PD  Y7, Y6, Y3
+	VMOVUPS      96(AX), Y7
+	VFMADD231PD  Y7, Y6, Y4
+	VMASKMOVPD   128(AX), Y0, Y7
+	VFMADD231PD  Y7, Y6, Y5
+
+skip21:
+	VMOVUPS    Y1, (AX)
+	VMOVUPS    Y2, 32(AX)
+	VMOVUPS    Y3, 64(AX)
+	VMOVUPS    Y4, 96(AX)
+	VMASKMOVPD Y5, Y0, 128(AX)
+	ADDQ       DX, AX
+	ADDQ       $+256, CX
+	ADDQ       $-1, BX
+	CMPQ       BX, $+0
+	JGT        loop20
+
+skip19:
+	JMP done1
+
+skip18:
+	CMPQ    SI, $+24
+	JGT     skip22
+	LEAQ    -20(SI), SI
+	LEAQ    constants<>+96(SB), R8
+	MOVQ    $+0, DI
+	SUBQ    SI, DI
+	VMOVUPS (R8)(DI*8), Y0
+	CMPQ    BX, $+1
+	JLT     skip23
+
+loop24:
+	VMOVUPS      (CX), Y1
+	VMOVUPS      32(CX), Y2
+	VMOVUPS      64(CX), Y3
+	VMOVUPS      96(CX), Y4
+	VMOVUPS      128(CX), Y5
+	VMOVUPS      160(CX), Y6
+	VBROADCASTSD alpha+72(FP), Y7
+	VMULPD       Y7, Y1, Y1
+	VMULPD       Y7, Y2, Y2
+	VMULPD       Y7, Y3, Y3
+	VMULPD       Y7, Y4, Y4
+	VMULPD       Y7, Y5, Y5
+	VMULPD       Y7, Y6, Y6
+	VBROADCASTSD beta+80(FP), Y7
+	VXORPS       Y8, Y8, Y8
+	VCMPPD       $0x00, Y8, Y7, Y8
+	VMOVMSKPD    Y8, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
+	JEQ          skip25
+	VMOVUPS      (AX), Y8
+	VFMADD231PD  Y8, Y7, Y1
+	VMOVUPS      32(AX), Y8
+	VFMADD231PD  Y8, Y7, Y2
+	VMOVUPS      64(AX), Y8
+	VFMADD231PD  Y8, Y7, Y3
+	VMOVUPS      96(AX), Y8
+	VFMADD231PD  Y8, Y7, Y4
+	VMOVUPS      128(AX), Y8
+	VFMADD231PD  Y8, Y7, Y5
+	VMASKMOVPD   160(AX), Y0, Y8
+	VFMADD231PD  Y8, Y7, Y6
+
+skip25:
+	VMOVUPS    Y1, (AX)
+	VMOVUPS    Y2, 32(AX)
+	VMOVUPS    Y3, 64(AX)
+	VMOVUPS    Y4, 96(AX)
+	VMOVUPS    Y5, 128(AX)
+	VMASKMOVPD Y6, Y0, 160(AX)
+	ADDQ       DX, AX
+	ADDQ       $+256, CX
+	ADDQ       $-1, BX
+	CMPQ       BX, $+0
+	JGT        loop24
+
+skip23:
+	JMP done1
+
+skip22:
+	CMPQ    SI, $+28
+	JGT     skip26
+	LEAQ    -24(SI), SI
+	LEAQ    constants<>+96(SB), R8
+	MOVQ    $+0, DI
+	SUBQ    SI, DI
+	VMOVUPS (R8)(DI*8), Y0
+	CMPQ    BX, $+1
+	JLT     skip27
+
+loop28:
+	VMOVUPS      (CX), Y1
+	VMOVUPS      32(CX), Y2
+	VMOVUPS      64(CX), Y3
+	VMOVUPS      96(CX), Y4
+	VMOVUPS      128(CX), Y5
+	VMOVUPS      160(CX), Y6
+	VMOVUPS      192(CX), Y7
+	VBROADCASTSD alpha+72(FP), Y8
+	VMULPD       Y8, Y1, Y1
+	VMULPD       Y8, Y2, Y2
+	VMULPD       Y8, Y3, Y3
+	VMULPD       Y8, Y4, Y4
+	VMULPD       Y8, Y5, Y5
+	VMULPD       Y8, Y6, Y6
+	VMULPD       Y8, Y7, Y7
+	VBROADCASTSD beta+80(FP), Y8
+	VXORPS       Y9, Y9, Y9
+	VCMPPD       $0x00, Y9, Y8, Y9
+	VMOVMSKPD    Y9, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
+	JEQ          skip29
+	VMOVUPS      (AX), Y9
+	VFMADD231PD  Y9, Y8, Y1
+	VMOVUPS      32(AX), Y9
+	VFMADD231PD  Y9, Y8, Y2
+	VMOVUPS      64(AX), Y9
+	VFMADD231PD  Y9, Y8, Y3
+	VMOVUPS      96(AX), Y9
+	VFMADD231PD  Y9, Y8, Y4
+	VMOVUPS      128(AX), Y9
+	VFMADD231PD  Y9, Y8, Y5
+	VMOVUPS      160(AX), Y9
+	VFMADD231PD  Y9, Y8, Y6
+	VMASKMOVPD   192(AX), Y0, Y9
+	VFMADD231PD  Y9, Y8, Y7
+
+skip29:
+	VMOVUPS    Y1, (AX)
+	VMOVUPS    Y2, 32(AX)
+	VMOVUPS    Y3, 64(AX)
+	VMOVUPS    Y4, 96(AX)
+	VMOVUPS    Y5, 128(AX)
+	VMOVUPS    Y6, 160(AX)
+	VMASKMOVPD Y7, Y0, 192(AX)
+	ADDQ       DX, AX
+	ADDQ       $+256, CX
+	ADDQ       $-1, BX
+	CMPQ       BX, $+0
+	JGT        loop28
+
+skip27:
+	JMP done1
+
+skip26:
+	LEAQ    -28(SI), SI
+	LEAQ    constants<>+96(SB), R8
+	MOVQ    $+0, DI
+	SUBQ    SI, DI
+	VMOVUPS (R8)(DI*8), Y0
+	CMPQ    BX, $+1
+	JLT     skip30
+
+loop31:
+	VMOVUPS      (CX), Y1
+	VMOVUPS      32(CX), Y2
+	VMOVUPS      64(CX), Y3
+	VMOVUPS      96(CX), Y4
+	VMOVUPS      128(CX), Y5
+	VMOVUPS      160(CX), Y6
+	VMOVUPS      192(CX), Y7
+	VMOVUPS      224(CX), Y8
+	VBROADCASTSD alpha+72(FP), Y9
+	VMULPD       Y9, Y1, Y1
+	VMULPD       Y9, Y2, Y2
+	VMULPD       Y9, Y3, Y3
+	VMULPD       Y9, Y4, Y4
+	VMULPD       Y9, Y5, Y5
+	VMULPD       Y9, Y6, Y6
+	VMULPD       Y9, Y7, Y7
+	VMULPD       Y9, Y8, Y8
+	VBROADCASTSD beta+80(FP), Y9
+	VXORPS       Y10, Y10, Y10
+	VCMPPD       $0x00, Y10, Y9, Y10
+	VMOVMSKPD    Y10, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
+	JEQ          skip32
+	VMOVUPS      (AX), Y10
+	VFMADD231PD  Y10, Y9, Y1
+	VMOVUPS      32(AX), Y10
+	VFMADD231PD  Y10, Y9, Y2
+	VMOVUPS      64(AX), Y10
+	VFMADD231PD  Y10, Y9, Y3
+	VMOVUPS      96(AX), Y10
+	VFMADD231PD  Y10, Y9, Y4
+	VMOVUPS      128(AX), Y10
+	VFMADD231PD  Y10, Y9, Y5
+	VMOVUPS      160(AX), Y10
+	VFMADD231PD  Y10, Y9, Y6
+	VMOVUPS      192(AX), Y10
+	VFMADD231PD  Y10, Y9, Y7
+	VMASKMOVPD   224(AX), Y0, Y10
+	VFMADD231PD  Y10, Y9, Y8
+
+skip32:
+	VMOVUPS    Y1, (AX)
+	VMOVUPS    Y2, 32(AX)
+	VMOVUPS    Y3, 64(AX)
+	VMOVUPS    Y4, 96(AX)
+	VMOVUPS    Y5, 128(AX)
+	VMOVUPS    Y6, 160(AX)
+	VMOVUPS    Y7, 192(AX)
+	VMASKMOVPD Y8, Y0, 224(AX)
+	ADDQ       DX, AX
+	ADDQ       $+256, CX
+	ADDQ       $-1, BX
+	CMPQ       BX, $+0
+	JGT        loop31
+
+skip30:
+done1:
 	VZEROUPPER
 	RET
 

@@ -4,7 +4,7 @@ package kernel
 
 // avx512Install puts the assembly into p.
 func avx512Install(p *path) {
-	p.f32.lanes, p.f32.panelWidth, p.f32.sparseColumns = 16, 64, 128
+	p.f32.lanes, p.f32.panelWidth, p.f32.sparseColumns, p.f32.tableColumns = 16, 64, 128, 64
 	p.f32.unary[Neg] = avx512F32UnaryNeg
 	p.f32.unary[Abs] = avx512F32UnaryAbs
 	p.f32.unary[Sign] = avx512F32UnarySign
@@ -63,10 +63,14 @@ func avx512Install(p *path) {
 	p.f32.strip[5] = avx512F32Strip5
 	p.f32.markNonzeros = avx512F32MarkNonzeros
 	p.f32.sparse = avx512F32Sparse
+	p.f32.markLevels = avx512F32MarkLevels
+	p.f32.tabulate = avx512F32Tabulate
+	p.f32.lookUp = avx512F32LookUp
+	p.f32.mergeSums = avx512F32MergeSums
 	p.f32.pack = avx512F32Pack
 	p.randomBits = avx512RandomBits
 	p.laneMaxima = avx512LaneMaxima
-	p.f64.lanes, p.f64.panelWidth, p.f64.sparseColumns = 8, 32, 64
+	p.f64.lanes, p.f64.panelWidth, p.f64.sparseColumns, p.f64.tableColumns = 8, 32, 64, 32
 	p.f64.unary[Neg] = avx512F64UnaryNeg
 	p.f64.unary[Abs] = avx512F64UnaryAbs
 	p.f64.unary[Sign] = avx512F64UnarySign
@@ -125,6 +129,10 @@ func avx512Install(p *path) {
 	p.f64.strip[5] = avx512F64Strip5
 	p.f64.markNonzeros = avx512F64MarkNonzeros
 	p.f64.sparse = avx512F64Sparse
+	p.f64.markLevels = avx512F64MarkLevels
+	p.f64.tabulate = avx512F64Tabulate
+	p.f64.lookUp = avx512F64LookUp
+	p.f64.mergeSums = avx512F64MergeSums
 	p.f64.pack = avx512F64Pack
 	p.narrow = avx512Narrow
 }
@@ -302,6 +310,18 @@ func avx512F32MarkNonzeros(marks []uint64, a []float32, lda, cols int)
 
 //go:noescape
 func avx512F32Sparse(c, a, b, fetch []float32, marks []uint64, ldc, lda, ldf, cols int, alpha, beta float32)
+
+//go:noescape
+func avx512F32MarkLevels(marks []uint64, a, seen []float32, lda, cols int)
+
+//go:noescape
+func avx512F32Tabulate(tables, b, base, rise []float32, ldb, cols int)
+
+//go:noescape
+func avx512F32LookUp(sums, tables []float32, marks []uint64, fetch *[5]int, firstByte, cols int)
+
+//go:noescape
+func avx512F32MergeSums(c, sums []float32, ldc, rows, cols int, alpha, beta float32)
 
 //go:noescape
 func avx512F32Pack(dst, src []float32, lds, rows, cols, width, panelStride int)
@@ -485,6 +505,18 @@ func avx512F64MarkNonzeros(marks []uint64, a []float64, lda, cols int)
 
 //go:noescape
 func avx512F64Sparse(c, a, b, fetch []float64, marks []uint64, ldc, lda, ldf, cols int, alpha, beta float64)
+
+//go:noescape
+func avx512F64MarkLevels(marks []uint64, a, seen []float64, lda, cols int)
+
+//go:noescape
+func avx512F64Tabulate(tables, b, base, rise []float64, ldb, cols int)
+
+//go:noescape
+func avx512F64LookUp(sums, tables []float64, marks []uint64, fetch *[5]int, firstByte, cols int)
+
+//go:noescape
+func avx512F64MergeSums(c, sums []float64, ldc, rows, cols int, alpha, beta float64)
 
 //go:noescape
 func avx512F64Pack(dst, src []float64, lds, rows, cols, width, panelStride int)

@@ -33,79 +33,84 @@ DATA constants<>+216(SB)/8, $0xc0a55de7402335e3
 DATA constants<>+224(SB)/8, $0x3afce9c540490fdb
 DATA constants<>+232(SB)/8, $0x3e70fa83bcd368f9
 DATA constants<>+240(SB)/8, $0x4081e0f8bfaae9e4
-DATA constants<>+248(SB)/8, $0x00000010c09de9e6
-DATA constants<>+256(SB)/8, $0x8000000000000000
-DATA constants<>+264(SB)/8, $0x7fffffffffffffff
-DATA constants<>+272(SB)/8, $0x3ff0000000000000
-DATA constants<>+280(SB)/8, $0x7ff8000000000001
-DATA constants<>+288(SB)/8, $0xc086232bdd7abcd2
-DATA constants<>+296(SB)/8, $0x408633ce8fb9f87d
-DATA constants<>+304(SB)/8, $0x43380000000003fe
-DATA constants<>+312(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+320(SB)/8, $0x3fe6300000000000
-DATA constants<>+328(SB)/8, $0xbf2bd0105c610ca8
-DATA constants<>+336(SB)/8, $0x3df6124613a86d09
-DATA constants<>+344(SB)/8, $0x3e31eed8eff8d898
-DATA constants<>+352(SB)/8, $0x3e6ae64567f544e4
-DATA constants<>+360(SB)/8, $0x3ea27e4fb7789f5c
-DATA constants<>+368(SB)/8, $0x3ed71de3a556c734
-DATA constants<>+376(SB)/8, $0x3f0a01a01a01a01a
-DATA constants<>+384(SB)/8, $0x3f3a01a01a01a01a
-DATA constants<>+392(SB)/8, $0x3f66c16c16c16c17
-DATA constants<>+400(SB)/8, $0x3f91111111111111
-DATA constants<>+408(SB)/8, $0x3fb5555555555555
-DATA constants<>+416(SB)/8, $0x3fd5555555555555
-DATA constants<>+424(SB)/8, $0x4000000000000000
-DATA constants<>+432(SB)/8, $0x0010000000000000
-DATA constants<>+440(SB)/8, $0x4330000000000000
-DATA constants<>+448(SB)/8, $0x00095f619980c433
-DATA constants<>+456(SB)/8, $0x000fffffffffffff
-DATA constants<>+464(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+472(SB)/8, $0x43300000000003ff
-DATA constants<>+480(SB)/8, $0x3fb8618618618618
-DATA constants<>+488(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+496(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+504(SB)/8, $0x3fc1111111111111
-DATA constants<>+512(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+520(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+528(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+536(SB)/8, $0x3fd2492492492492
-DATA constants<>+544(SB)/8, $0x3fd999999999999a
-DATA constants<>+552(SB)/8, $0x3fe5555555555555
-DATA constants<>+560(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+568(SB)/8, $0x404205966f2b4f12
-DATA constants<>+576(SB)/8, $0x7ff0000000000000
-DATA constants<>+584(SB)/8, $0xfff0000000000000
-DATA constants<>+592(SB)/8, $0xc000000000000000
-DATA constants<>+600(SB)/8, $0xbff0000000000000
-DATA constants<>+608(SB)/8, $0x0000000100000000
-DATA constants<>+616(SB)/8, $0x0000000300000002
-DATA constants<>+624(SB)/8, $0x0000000500000004
-DATA constants<>+632(SB)/8, $0x0000000700000006
-DATA constants<>+640(SB)/8, $0x3fefffffffffffff
-DATA constants<>+648(SB)/8, $0x3fe0000000000000
-DATA constants<>+656(SB)/8, $0x3e02877020d52cec
-DATA constants<>+664(SB)/8, $0xbe58a404211f9543
-DATA constants<>+672(SB)/8, $0x3eaaaec32af93355
-DATA constants<>+680(SB)/8, $0xbef6fadb9f155741
-DATA constants<>+688(SB)/8, $0x3f3e8f434d018d60
-DATA constants<>+696(SB)/8, $0xbf7e3074fde8871d
-DATA constants<>+704(SB)/8, $0x3fb50783487ee780
-DATA constants<>+712(SB)/8, $0xbfe32d2cce62bd84
-DATA constants<>+720(SB)/8, $0x400466bc6775aae1
-DATA constants<>+728(SB)/8, $0xc014abbce625be52
-DATA constants<>+736(SB)/8, $0x400921fb54442d18
-DATA constants<>+744(SB)/8, $0x3e2ef6e308d6d1bf
-DATA constants<>+752(SB)/8, $0xbe82a0c591af8312
-DATA constants<>+760(SB)/8, $0x3ed20c62c2f2d7f2
-DATA constants<>+768(SB)/8, $0xbf1b6e24f44b128b
-DATA constants<>+776(SB)/8, $0x3f5f9d38a3763cc0
-DATA constants<>+784(SB)/8, $0xbf9a6d1f2a204a8a
-DATA constants<>+792(SB)/8, $0x3fce1f506891bab9
-DATA constants<>+800(SB)/8, $0xbff55d3c7e3cbff9
-DATA constants<>+808(SB)/8, $0x40103c1f081b5ac3
-DATA constants<>+816(SB)/8, $0xc013bd3cc9be45de
-GLOBL constants<>(SB), RODATA|NOPTR, $824
+DATA constants<>+248(SB)/8, $0xffffffffc09de9e6
+DATA constants<>+256(SB)/8, $0x0000000000000010
+DATA constants<>+264(SB)/8, $0x8000000000000000
+DATA constants<>+272(SB)/8, $0x7fffffffffffffff
+DATA constants<>+280(SB)/8, $0x3ff0000000000000
+DATA constants<>+288(SB)/8, $0x7ff8000000000001
+DATA constants<>+296(SB)/8, $0xc086232bdd7abcd2
+DATA constants<>+304(SB)/8, $0x408633ce8fb9f87d
+DATA constants<>+312(SB)/8, $0x43380000000003fe
+DATA constants<>+320(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+328(SB)/8, $0x3fe6300000000000
+DATA constants<>+336(SB)/8, $0xbf2bd0105c610ca8
+DATA constants<>+344(SB)/8, $0x3df6124613a86d09
+DATA constants<>+352(SB)/8, $0x3e31eed8eff8d898
+DATA constants<>+360(SB)/8, $0x3e6ae64567f544e4
+DATA constants<>+368(SB)/8, $0x3ea27e4fb7789f5c
+DATA constants<>+376(SB)/8, $0x3ed71de3a556c734
+DATA constants<>+384(SB)/8, $0x3f0a01a01a01a01a
+DATA constants<>+392(SB)/8, $0x3f3a01a01a01a01a
+DATA constants<>+400(SB)/8, $0x3f66c16c16c16c17
+DATA constants<>+408(SB)/8, $0x3f91111111111111
+DATA constants<>+416(SB)/8, $0x3fb5555555555555
+DATA constants<>+424(SB)/8, $0x3fd5555555555555
+DATA constants<>+432(SB)/8, $0x4000000000000000
+DATA constants<>+440(SB)/8, $0x0010000000000000
+DATA constants<>+448(SB)/8, $0x4330000000000000
+DATA constants<>+456(SB)/8, $0x00095f619980c433
+DATA constants<>+464(SB)/8, $0x000fffffffffffff
+DATA constants<>+472(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+480(SB)/8, $0x43300000000003ff
+DATA constants<>+488(SB)/8, $0x3fb8618618618618
+DATA constants<>+496(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+504(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+512(SB)/8, $0x3fc1111111111111
+DATA constants<>+520(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+528(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+536(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+544(SB)/8, $0x3fd2492492492492
+DATA constants<>+552(SB)/8, $0x3fd999999999999a
+DATA constants<>+560(SB)/8, $0x3fe5555555555555
+DATA constants<>+568(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+576(SB)/8, $0x404205966f2b4f12
+DATA constants<>+584(SB)/8, $0x7ff0000000000000
+DATA constants<>+592(SB)/8, $0xfff0000000000000
+DATA constants<>+600(SB)/8, $0xc000000000000000
+DATA constants<>+608(SB)/8, $0xbff0000000000000
+DATA constants<>+616(SB)/8, $0x0000000000000000
+DATA constants<>+624(SB)/8, $0x0000000000000000
+DATA constants<>+632(SB)/8, $0x0000000000000000
+DATA constants<>+640(SB)/8, $0x0000000100000000
+DATA constants<>+648(SB)/8, $0x0000000300000002
+DATA constants<>+656(SB)/8, $0x0000000500000004
+DATA constants<>+664(SB)/8, $0x0000000700000006
+DATA constants<>+672(SB)/8, $0x3fefffffffffffff
+DATA constants<>+680(SB)/8, $0x3fe0000000000000
+DATA constants<>+688(SB)/8, $0x3e02877020d52cec
+DATA constants<>+696(SB)/8, $0xbe58a404211f9543
+DATA constants<>+704(SB)/8, $0x3eaaaec32af93355
+DATA constants<>+712(SB)/8, $0xbef6fadb9f155741
+DATA constants<>+720(SB)/8, $0x3f3e8f434d018d60
+DATA constants<>+728(SB)/8, $0xbf7e3074fde8871d
+DATA constants<>+736(SB)/8, $0x3fb50783487ee780
+DATA constants<>+744(SB)/8, $0xbfe32d2cce62bd84
+DATA constants<>+752(SB)/8, $0x400466bc6775aae1
+DATA constants<>+760(SB)/8, $0xc014abbce625be52
+DATA constants<>+768(SB)/8, $0x400921fb54442d18
+DATA constants<>+776(SB)/8, $0x3e2ef6e308d6d1bf
+DATA constants<>+784(SB)/8, $0xbe82a0c591af8312
+DATA constants<>+792(SB)/8, $0x3ed20c62c2f2d7f2
+DATA constants<>+800(SB)/8, $0xbf1b6e24f44b128b
+DATA constants<>+808(SB)/8, $0x3f5f9d38a3763cc0
+DATA constants<>+816(SB)/8, $0xbf9a6d1f2a204a8a
+DATA constants<>+824(SB)/8, $0x3fce1f506891bab9
+DATA constants<>+832(SB)/8, $0xbff55d3c7e3cbff9
+DATA constants<>+840(SB)/8, $0x40103c1f081b5ac3
+DATA constants<>+848(SB)/8, $0xc013bd3cc9be45de
+DATA constants<>+856(SB)/8, $0xffffffffffffffff
+GLOBL constants<>(SB), RODATA|NOPTR, $864
 
 // func avx512F32UnaryNeg(dst []float32, x []float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
@@ -9312,50 +9317,51 @@ done9:
 	RET
 
 // func avx512F32MarkNonzeros(marks []uint64, a []float32, lda int, cols int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·avx512F32MarkNonzeros(SB), NOSPLIT, $0-64
-	MOVQ   marks_base+0(FP), AX
-	MOVQ   lda+48(FP), CX
-	SHLQ   $0x02, CX
 	VXORPS Z0, Z0, Z0
-	MOVQ   cols+56(FP), DX
+	MOVQ   marks_base+0(FP), AX
+	MOVQ   a_base+24(FP), CX
+	MOVQ   lda+48(FP), DX
+	SHLQ   $0x02, DX
 	MOVQ   cols+56(FP), BX
-	ADDQ   $-1, DX
-	ANDQ   $-16, DX
-	SUBQ   DX, BX
-	MOVQ   $-1, SI
-	BZHIQ  BX, SI, SI
-	KMOVW  SI, K1
-	MOVQ   a_base+24(FP), BX
-	LEAQ   (BX)(DX*4), BX
+	MOVQ   cols+56(FP), SI
+	ADDQ   $-1, BX
+	ANDQ   $-16, BX
+	SUBQ   BX, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, DI
+	KMOVW  DI, K1
 	MOVQ   marks_len+8(FP), SI
 	CMPQ   SI, $+1
 	JLT    skip1
 
 loop2:
-	VMOVUPS.Z (BX), K1, Z1
-	VCMPPS    $0x04, Z0, Z1, K2
-	KMOVW     K2, DI
-	MOVQ      BX, R8
-	MOVQ      DX, R9
-	CMPQ      R9, $+16
-	JLT       skip3
+	PREFETCHT0 255(CX)(DX*8)
+	PREFETCHT0 191(CX)(DX*8)
+	PREFETCHT0 127(CX)(DX*8)
+	PREFETCHT0 63(CX)(DX*8)
+	MOVQ       BX, DI
+	VMOVUPS.Z  (CX)(DI*4), K1, Z1
+	VCMPPS     $0x04, Z0, Z1, K2
+	KMOVW      K2, R8
+	CMPQ       DI, $+16
+	JLT        skip3
 
 loop4:
-	ADDQ    $-64, R8
-	SHLQ    $0x10, DI
-	VMOVUPS (R8), Z1
+	SHLQ    $0x10, R8
+	VMOVUPS -64(CX)(DI*4), Z1
 	VCMPPS  $0x04, Z0, Z1, K2
-	KMOVW   K2, R10
-	ADDQ    R10, DI
-	ADDQ    $-16, R9
-	CMPQ    R9, $+15
+	KMOVW   K2, R9
+	ADDQ    R9, R8
+	ADDQ    $-16, DI
+	CMPQ    DI, $+15
 	JGT     loop4
 
 skip3:
-	MOVQ DI, (AX)
+	MOVQ R8, (AX)
 	ADDQ $+8, AX
-	ADDQ CX, BX
+	ADDQ DX, CX
 	ADDQ $-1, SI
 	CMPQ SI, $+0
 	JGT  loop2
@@ -10179,6 +10185,635 @@ done7:
 	VZEROUPPER
 	RET
 
+// func avx512F32MarkLevels(marks []uint64, a []float32, seen []float32, lda int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512F32MarkLevels(SB), NOSPLIT, $0-88
+	MOVQ         seen_base+48(FP), AX
+	VBROADCASTSS constants<>+252(SB), Z0
+	MOVQ         marks_base+0(FP), CX
+	MOVQ         a_base+24(FP), DX
+	MOVQ         lda+72(FP), BX
+	SHLQ         $0x02, BX
+	MOVQ         cols+80(FP), SI
+	MOVQ         cols+80(FP), DI
+	ADDQ         $-1, SI
+	ANDQ         $-16, SI
+	SUBQ         SI, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVW        R8, K1
+	MOVQ         marks_len+8(FP), DI
+	CMPQ         DI, $+1
+	JLT          skip1
+
+loop2:
+	PREFETCHT0 255(DX)(BX*8)
+	PREFETCHT0 191(DX)(BX*8)
+	PREFETCHT0 127(DX)(BX*8)
+	PREFETCHT0 63(DX)(BX*8)
+	MOVQ       SI, R8
+	VMOVUPS.Z  (DX)(R8*4), K1, Z1
+	VMOVUPS    (AX)(R8*4), Z2
+	VCMPPS     $0x04, Z2, Z1, K2
+	VMOVAPS.Z  Z1, K2, Z2
+	VMOVUPS    256(AX)(R8*4), Z5
+	VORPS      Z5, Z2, Z2
+	VMOVUPS    Z2, 256(AX)(R8*4)
+	VBLENDMPS  Z1, Z0, K2, Z3
+	VMOVUPS    512(AX)(R8*4), Z1
+	VANDPS     Z1, Z3, Z1
+	VMOVUPS    Z1, 512(AX)(R8*4)
+	KMOVW      K2, R9
+	CMPQ       R8, $+16
+	JLT        skip3
+
+loop4:
+	SHLQ      $0x10, R9
+	VMOVUPS   -64(DX)(R8*4), Z1
+	VMOVUPS   -64(AX)(R8*4), Z2
+	VCMPPS    $0x04, Z2, Z1, K2
+	VMOVAPS.Z Z1, K2, Z2
+	VMOVUPS   192(AX)(R8*4), Z5
+	VORPS     Z5, Z2, Z2
+	VMOVUPS   Z2, 192(AX)(R8*4)
+	VBLENDMPS Z1, Z0, K2, Z4
+	VMOVUPS   448(AX)(R8*4), Z1
+	VANDPS    Z1, Z4, Z1
+	VMOVUPS   Z1, 448(AX)(R8*4)
+	KMOVW     K2, R10
+	ADDQ      R10, R9
+	ADDQ      $-16, R8
+	CMPQ      R8, $+15
+	JGT       loop4
+
+skip3:
+	MOVQ R9, (CX)
+	ADDQ $+8, CX
+	ADDQ BX, DX
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func avx512F32Tabulate(tables []float32, b []float32, base []float32, rise []float32, ldb int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512F32Tabulate(SB), NOSPLIT, $0-112
+	MOVQ tables_base+0(FP), AX
+	MOVQ b_base+24(FP), CX
+	MOVQ base_base+48(FP), DX
+	MOVQ rise_base+72(FP), BX
+	MOVQ ldb+96(FP), SI
+	SHLQ $0x02, SI
+	MOVQ $+4, DI
+	CMPQ DI, $+1
+	JLT  skip1
+
+loop2:
+	VBROADCASTSS (BX), Z0
+	VBROADCASTSS 4(BX), Z1
+	VBROADCASTSS 8(BX), Z2
+	VBROADCASTSS 12(BX), Z3
+	MOVQ         AX, R8
+	MOVQ         CX, R9
+	LEAQ         (R9)(SI*2), R10
+	ADDQ         SI, R10
+	MOVQ         cols+104(FP), R11
+	ADDQ         $+15, R11
+	CMPQ         R11, $+16
+	JLT          skip3
+
+loop4:
+	VXORPS       Z4, Z4, Z4
+	VMOVUPS      (R9), Z5
+	VBROADCASTSS (DX), Z6
+	VFMADD231PS  Z6, Z5, Z4
+	VMULPS       Z0, Z5, Z5
+	VMOVUPS      (R9)(SI*1), Z6
+	VBROADCASTSS 4(DX), Z7
+	VFMADD231PS  Z7, Z6, Z4
+	VMULPS       Z1, Z6, Z6
+	VMOVUPS      (R9)(SI*2), Z7
+	VBROADCASTSS 8(DX), Z8
+	VFMADD231PS  Z8, Z7, Z4
+	VMULPS       Z2, Z7, Z7
+	VMOVUPS      (R10), Z8
+	VBROADCASTSS 12(DX), Z9
+	VFMADD231PS  Z9, Z8, Z4
+	VMULPS       Z3, Z8, Z8
+	VMOVUPS      Z4, (R8)
+	VADDPS       Z5, Z4, Z5
+	VMOVUPS      Z5, 256(R8)
+	VADDPS       Z6, Z5, Z9
+	VMOVUPS      Z9, 768(R8)
+	VADDPS       Z7, Z9, Z10
+	VMOVUPS      Z10, 1792(R8)
+	VADDPS       Z8, Z10, Z10
+	VMOVUPS      Z10, 3840(R8)
+	VADDPS       Z8, Z9, Z9
+	VMOVUPS      Z9, 2816(R8)
+	VADDPS       Z7, Z5, Z9
+	VMOVUPS      Z9, 1280(R8)
+	VADDPS       Z8, Z9, Z9
+	VMOVUPS      Z9, 3328(R8)
+	VADDPS       Z8, Z5, Z5
+	VMOVUPS      Z5, 2304(R8)
+	VADDPS       Z6, Z4, Z5
+	VMOVUPS      Z5, 512(R8)
+	VADDPS       Z7, Z5, Z6
+	VMOVUPS      Z6, 1536(R8)
+	VADDPS       Z8, Z6, Z6
+	VMOVUPS      Z6, 3584(R8)
+	VADDPS       Z8, Z5, Z5
+	VMOVUPS      Z5, 2560(R8)
+	VADDPS       Z7, Z4, Z5
+	VMOVUPS      Z5, 1024(R8)
+	VADDPS       Z8, Z5, Z5
+	VMOVUPS      Z5, 3072(R8)
+	VADDPS       Z8, Z4, Z4
+	VMOVUPS      Z4, 2048(R8)
+	ADDQ         $+64, R8
+	ADDQ         $+64, R9
+	ADDQ         $+64, R10
+	ADDQ         $-16, R11
+	CMPQ         R11, $+15
+	JGT          loop4
+
+skip3:
+	ADDQ $+4096, AX
+	LEAQ (CX)(SI*4), CX
+	ADDQ $+16, DX
+	ADDQ $+16, BX
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func avx512F32LookUp(sums []float32, tables []float32, marks []uint64, fetch *[5]int, firstByte int, cols int)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512F32LookUp(SB), NOSPLIT, $0-96
+	MOVQ sums_base+0(FP), AX
+	MOVQ tables_base+24(FP), CX
+	MOVQ marks_base+48(FP), DX
+	MOVQ marks_len+56(FP), BX
+	MOVQ firstByte+80(FP), SI
+	ADDQ SI, DX
+	MOVQ fetch+72(FP), SI
+	MOVQ (SI), DI
+	MOVQ 8(SI), SI
+	MOVQ cols+88(FP), R8
+	CMPQ R8, $+0
+	JEQ  done1
+	CMPQ R8, $+16
+	JGT  skip2
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ       (DX), R8
+	VMOVUPS    (AX), Z0
+	RORXQ      $0x38, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPS     (R9), Z0, Z0
+	RORXQ      $0x3c, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPS     4096(R9), Z0, Z0
+	RORXQ      $0x00, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPS     8192(R9), Z0, Z0
+	RORXQ      $0x04, R8, R8
+	ANDQ       $+3840, R8
+	ADDQ       CX, R8
+	VADDPS     12288(R8), Z0, Z0
+	VMOVUPS    Z0, (AX)
+	ADDQ       $+256, AX
+	ADDQ       $+8, DX
+	CMPQ       SI, $+0
+	JEQ        done5
+	PREFETCHT1 (DI)
+	ADDQ       $+64, DI
+	ADDQ       $-1, SI
+	CMPQ       SI, $+0
+	JNE        done5
+	MOVQ       fetch+72(FP), R8
+	MOVQ       16(R8), R8
+	CMPQ       R8, $+0
+	JEQ        done5
+	ADDQ       $-1, R8
+	MOVQ       fetch+72(FP), R9
+	MOVQ       R8, 16(R9)
+	MOVQ       fetch+72(FP), R8
+	MOVQ       32(R8), R8
+	ADDQ       R8, DI
+	MOVQ       fetch+72(FP), R8
+	MOVQ       24(R8), R8
+	ADDQ       R8, SI
+
+done5:
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT  loop4
+
+skip3:
+	JMP done1
+
+skip2:
+	CMPQ R8, $+32
+	JGT  skip6
+	CMPQ BX, $+1
+	JLT  skip7
+
+loop8:
+	MOVQ       (DX), R8
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
+	RORXQ      $0x38, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPS     (R9), Z0, Z0
+	VADDPS     64(R9), Z1, Z1
+	RORXQ      $0x3c, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPS     4096(R9), Z0, Z0
+	VADDPS     4160(R9), Z1, Z1
+	RORXQ      $0x00, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPS     8192(R9), Z0, Z0
+	VADDPS     8256(R9), Z1, Z1
+	RORXQ      $0x04, R8, R8
+	ANDQ       $+3840, R8
+	ADDQ       CX, R8
+	VADDPS     12288(R8), Z0, Z0
+	VADDPS     12352(R8), Z1, Z1
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, 64(AX)
+	ADDQ       $+256, AX
+	ADDQ       $+8, DX
+	CMPQ       SI, $+0
+	JEQ        done9
+	PREFETCHT1 (DI)
+	ADDQ       $+64, DI
+	ADDQ       $-1, SI
+	CMPQ       SI, $+0
+	JNE        done9
+	MOVQ       fetch+72(FP), R8
+	MOVQ       16(R8), R8
+	CMPQ       R8, $+0
+	JEQ        done9
+	ADDQ       $-1, R8
+	MOVQ       fetch+72(FP), R9
+	MOVQ       R8, 16(R9)
+	MOVQ       fetch+72(FP), R8
+	MOVQ       32(R8), R8
+	ADDQ       R8, DI
+	MOVQ       fetch+72(FP), R8
+	MOVQ       24(R8), R8
+	ADDQ       R8, SI
+
+done9:
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT  loop8
+
+skip7:
+	JMP done1
+
+skip6:
+	CMPQ R8, $+48
+	JGT  skip10
+	CMPQ BX, $+1
+	JLT  skip11
+
+loop12:
+	MOVQ       (DX), R8
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
+	VMOVUPS    128(AX), Z2
+	RORXQ      $0x38, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPS     (R9), Z0, Z0
+	VADDPS     64(R9), Z1, Z1
+	VADDPS     128(R9), Z2, Z2
+	RORXQ      $0x3c, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPS     4096(R9), Z0, Z0
+	VADDPS     4160(R9), Z1, Z1
+	VADDPS     4224(R9), Z2, Z2
+	RORXQ      $0x00, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPS     8192(R9), Z0, Z0
+	VADDPS     8256(R9), Z1, Z1
+	VADDPS     8320(R9), Z2, Z2
+	RORXQ      $0x04, R8, R8
+	ANDQ       $+3840, R8
+	ADDQ       CX, R8
+	VADDPS     12288(R8), Z0, Z0
+	VADDPS     12352(R8), Z1, Z1
+	VADDPS     12416(R8), Z2, Z2
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, 64(AX)
+	VMOVUPS    Z2, 128(AX)
+	ADDQ       $+256, AX
+	ADDQ       $+8, DX
+	CMPQ       SI, $+0
+	JEQ        done13
+	PREFETCHT1 (DI)
+	ADDQ       $+64, DI
+	ADDQ       $-1, SI
+	CMPQ       SI, $+0
+	JNE        done13
+	MOVQ       fetch+72(FP), R8
+	MOVQ       16(R8), R8
+	CMPQ       R8, $+0
+	JEQ        done13
+	ADDQ       $-1, R8
+	MOVQ       fetch+72(FP), R9
+	MOVQ       R8, 16(R9)
+	MOVQ       fetch+72(FP), R8
+	MOVQ       32(R8), R8
+	ADDQ       R8, DI
+	MOVQ       fetch+72(FP), R8
+	MOVQ       24(R8), R8
+	ADDQ       R8, SI
+
+done13:
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT  loop12
+
+skip11:
+	JMP done1
+
+skip10:
+	CMPQ BX, $+1
+	JLT  skip14
+
+loop15:
+	MOVQ       (DX), R8
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
+	VMOVUPS    128(AX), Z2
+	VMOVUPS    192(AX), Z3
+	RORXQ      $0x38, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPS     (R9), Z0, Z0
+	VADDPS     64(R9), Z1, Z1
+	VADDPS     128(R9), Z2, Z2
+	VADDPS     192(R9), Z3, Z3
+	RORXQ      $0x3c, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPS     4096(R9), Z0, Z0
+	VADDPS     4160(R9), Z1, Z1
+	VADDPS     4224(R9), Z2, Z2
+	VADDPS     4288(R9), Z3, Z3
+	RORXQ      $0x00, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPS     8192(R9), Z0, Z0
+	VADDPS     8256(R9), Z1, Z1
+	VADDPS     8320(R9), Z2, Z2
+	VADDPS     8384(R9), Z3, Z3
+	RORXQ      $0x04, R8, R8
+	ANDQ       $+3840, R8
+	ADDQ       CX, R8
+	VADDPS     12288(R8), Z0, Z0
+	VADDPS     12352(R8), Z1, Z1
+	VADDPS     12416(R8), Z2, Z2
+	VADDPS     12480(R8), Z3, Z3
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, 64(AX)
+	VMOVUPS    Z2, 128(AX)
+	VMOVUPS    Z3, 192(AX)
+	ADDQ       $+256, AX
+	ADDQ       $+8, DX
+	CMPQ       SI, $+0
+	JEQ        done16
+	PREFETCHT1 (DI)
+	ADDQ       $+64, DI
+	ADDQ       $-1, SI
+	CMPQ       SI, $+0
+	JNE        done16
+	MOVQ       fetch+72(FP), R8
+	MOVQ       16(R8), R8
+	CMPQ       R8, $+0
+	JEQ        done16
+	ADDQ       $-1, R8
+	MOVQ       fetch+72(FP), R9
+	MOVQ       R8, 16(R9)
+	MOVQ       fetch+72(FP), R8
+	MOVQ       32(R8), R8
+	ADDQ       R8, DI
+	MOVQ       fetch+72(FP), R8
+	MOVQ       24(R8), R8
+	ADDQ       R8, SI
+
+done16:
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT  loop15
+
+skip14:
+done1:
+	MOVQ fetch+72(FP), AX
+	MOVQ DI, (AX)
+	MOVQ SI, 8(AX)
+	VZEROUPPER
+	RET
+
+// func avx512F32MergeSums(c []float32, sums []float32, ldc int, rows int, cols int, alpha float32, beta float32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·avx512F32MergeSums(SB), NOSPLIT, $0-80
+	MOVQ  c_base+0(FP), AX
+	MOVQ  sums_base+24(FP), CX
+	MOVQ  ldc+48(FP), DX
+	SHLQ  $0x02, DX
+	MOVQ  rows+56(FP), BX
+	MOVQ  cols+64(FP), SI
+	CMPQ  SI, $+0
+	JEQ   done1
+	CMPQ  SI, $+16
+	JGT   skip2
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, DI
+	KMOVW DI, K1
+	CMPQ  BX, $+1
+	JLT   skip3
+
+loop4:
+	VMOVUPS      (CX), Z0
+	VBROADCASTSS alpha+72(FP), Z1
+	VMULPS       Z1, Z0, Z0
+	VBROADCASTSS beta+76(FP), Z1
+	VXORPS       Z2, Z2, Z2
+	VCMPPS       $0x00, Z2, Z1, K2
+	KMOVW        K2, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
+	JEQ          skip5
+	VMOVUPS.Z    (AX), K1, Z2
+	VFMADD231PS  Z2, Z1, Z0
+
+skip5:
+	VMOVUPS Z0, K1, (AX)
+	ADDQ    DX, AX
+	ADDQ    $+256, CX
+	ADDQ    $-1, BX
+	CMPQ    BX, $+0
+	JGT     loop4
+
+skip3:
+	JMP done1
+
+skip2:
+	CMPQ  SI, $+32
+	JGT   skip6
+	LEAQ  -16(SI), SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, DI
+	KMOVW DI, K1
+	CMPQ  BX, $+1
+	JLT   skip7
+
+loop8:
+	VMOVUPS      (CX), Z0
+	VMOVUPS      64(CX), Z1
+	VBROADCASTSS alpha+72(FP), Z2
+	VMULPS       Z2, Z0, Z0
+	VMULPS       Z2, Z1, Z1
+	VBROADCASTSS beta+76(FP), Z2
+	VXORPS       Z3, Z3, Z3
+	VCMPPS       $0x00, Z3, Z2, K2
+	KMOVW        K2, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
+	JEQ          skip9
+	VMOVUPS      (AX), Z3
+	VFMADD231PS  Z3, Z2, Z0
+	VMOVUPS.Z    64(AX), K1, Z3
+	VFMADD231PS  Z3, Z2, Z1
+
+skip9:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, K1, 64(AX)
+	ADDQ    DX, AX
+	ADDQ    $+256, CX
+	ADDQ    $-1, BX
+	CMPQ    BX, $+0
+	JGT     loop8
+
+skip7:
+	JMP done1
+
+skip6:
+	CMPQ  SI, $+48
+	JGT   skip10
+	LEAQ  -32(SI), SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, DI
+	KMOVW DI, K1
+	CMPQ  BX, $+1
+	JLT   skip11
+
+loop12:
+	VMOVUPS      (CX), Z0
+	VMOVUPS      64(CX), Z1
+	VMOVUPS      128(CX), Z2
+	VBROADCASTSS alpha+72(FP), Z3
+	VMULPS       Z3, Z0, Z0
+	VMULPS       Z3, Z1, Z1
+	VMULPS       Z3, Z2, Z2
+	VBROADCASTSS beta+76(FP), Z3
+	VXORPS       Z4, Z4, Z4
+	VCMPPS       $0x00, Z4, Z3, K2
+	KMOVW        K2, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
+	JEQ          skip13
+	VMOVUPS      (AX), Z4
+	VFMADD231PS  Z4, Z3, Z0
+	VMOVUPS      64(AX), Z4
+	VFMADD231PS  Z4, Z3, Z1
+	VMOVUPS.Z    128(AX), K1, Z4
+	VFMADD231PS  Z4, Z3, Z2
+
+skip13:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, K1, 128(AX)
+	ADDQ    DX, AX
+	ADDQ    $+256, CX
+	ADDQ    $-1, BX
+	CMPQ    BX, $+0
+	JGT     loop12
+
+skip11:
+	JMP done1
+
+skip10:
+	LEAQ  -48(SI), SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, DI
+	KMOVW DI, K1
+	CMPQ  BX, $+1
+	JLT   skip14
+
+loop15:
+	VMOVUPS      (CX), Z0
+	VMOVUPS      64(CX), Z1
+	VMOVUPS      128(CX), Z2
+	VMOVUPS      192(CX), Z3
+	VBROADCASTSS alpha+72(FP), Z4
+	VMULPS       Z4, Z0, Z0
+	VMULPS       Z4, Z1, Z1
+	VMULPS       Z4, Z2, Z2
+	VMULPS       Z4, Z3, Z3
+	VBROADCASTSS beta+76(FP), Z4
+	VXORPS       Z5, Z5, Z5
+	VCMPPS       $0x00, Z5, Z4, K2
+	KMOVW        K2, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
+	JEQ          skip16
+	VMOVUPS      (AX), Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VMOVUPS      64(AX), Z5
+	VFMADD231PS  Z5, Z4, Z1
+	VMOVUPS      128(AX), Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VMOVUPS.Z    192(AX), K1, Z5
+	VFMADD231PS  Z5, Z4, Z3
+
+skip16:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, K1, 192(AX)
+	ADDQ    DX, AX
+	ADDQ    $+256, CX
+	ADDQ    $-1, BX
+	CMPQ    BX, $+0
+	JGT     loop15
+
+skip14:
+done1:
+	VZEROUPPER
+	RET
+
 // func avx512F32Pack(dst []float32, src []float32, lds int, rows int, cols int, width int, panelStride int)
 // Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·avx512F32Pack(SB), NOSPLIT, $0-88
@@ -10463,7 +11098,7 @@ loop2:
 	VMOVUPS      Z2, 64(AX)
 	VMOVUPS      Z3, 128(AX)
 	VMOVUPS      Z4, 192(AX)
-	VBROADCASTSS constants<>+252(SB), Z1
+	VBROADCASTSS constants<>+256(SB), Z1
 	VPADDD       Z1, Z0, Z0
 	ADDQ         $+256, AX
 	ADDQ         $-64, DX
@@ -10497,7 +11132,7 @@ loop2:
 	VBLENDMPS    Z3, Z2, K1, Z6
 	VMOVAPS      Z6, Z2
 	VMAXPS       Z1, Z4, Z1
-	VBROADCASTSS constants<>+252(SB), Z4
+	VBROADCASTSS constants<>+256(SB), Z4
 	VPADDD       Z4, Z3, Z3
 	ADDQ         $+64, AX
 	ADDQ         $+64, CX
@@ -10529,7 +11164,7 @@ loop2:
 	VMOVUPS      64(CX), Z1
 	VMOVUPS      128(CX), Z2
 	VMOVUPS      192(CX), Z3
-	VBROADCASTSD constants<>+256(SB), Z4
+	VBROADCASTSD constants<>+264(SB), Z4
 	VXORPD       Z4, Z0, Z0
 	VXORPD       Z4, Z1, Z1
 	VXORPD       Z4, Z2, Z2
@@ -10550,7 +11185,7 @@ skip1:
 
 loop4:
 	VMOVUPS      (CX), Z0
-	VBROADCASTSD constants<>+256(SB), Z1
+	VBROADCASTSD constants<>+264(SB), Z1
 	VXORPD       Z1, Z0, Z0
 	VMOVUPS      Z0, (AX)
 	ADDQ         $+64, AX
@@ -10566,7 +11201,7 @@ skip3:
 	BZHIQ        DX, BX, BX
 	KMOVW        BX, K1
 	VMOVUPD.Z    (CX), K1, Z0
-	VBROADCASTSD constants<>+256(SB), Z1
+	VBROADCASTSD constants<>+264(SB), Z1
 	VXORPD       Z1, Z0, Z0
 	VMOVUPD      Z0, K1, (AX)
 
@@ -10588,7 +11223,7 @@ loop2:
 	VMOVUPS      64(CX), Z1
 	VMOVUPS      128(CX), Z2
 	VMOVUPS      192(CX), Z3
-	VBROADCASTSD constants<>+264(SB), Z4
+	VBROADCASTSD constants<>+272(SB), Z4
 	VANDPD       Z4, Z0, Z0
 	VANDPD       Z4, Z1, Z1
 	VANDPD       Z4, Z2, Z2
@@ -10609,7 +11244,7 @@ skip1:
 
 loop4:
 	VMOVUPS      (CX), Z0
-	VBROADCASTSD constants<>+264(SB), Z1
+	VBROADCASTSD constants<>+272(SB), Z1
 	VANDPD       Z1, Z0, Z0
 	VMOVUPS      Z0, (AX)
 	ADDQ         $+64, AX
@@ -10625,7 +11260,7 @@ skip3:
 	BZHIQ        DX, BX, BX
 	KMOVW        BX, K1
 	VMOVUPD.Z    (CX), K1, Z0
-	VBROADCASTSD constants<>+264(SB), Z1
+	VBROADCASTSD constants<>+272(SB), Z1
 	VANDPD       Z1, Z0, Z0
 	VMOVUPD      Z0, K1, (AX)
 
@@ -10645,10 +11280,10 @@ TEXT ·avx512F64UnarySign(SB), NOSPLIT, $0-48
 loop2:
 	VMOVUPS      (CX), Z0
 	VMOVUPS      64(CX), Z1
-	VBROADCASTSD constants<>+256(SB), Z2
+	VBROADCASTSD constants<>+264(SB), Z2
 	VANDPD       Z2, Z0, Z3
 	VANDPD       Z2, Z1, Z2
-	VBROADCASTSD constants<>+272(SB), Z4
+	VBROADCASTSD constants<>+280(SB), Z4
 	VORPD        Z4, Z3, Z3
 	VORPD        Z4, Z2, Z2
 	VXORPS       Z4, Z4, Z4
@@ -10658,7 +11293,7 @@ loop2:
 	VMOVAPD.Z    Z2, K2, Z2
 	VCMPPD       $0x03, Z0, Z0, K1
 	VCMPPD       $0x03, Z1, Z1, K2
-	VBROADCASTSD constants<>+280(SB), Z0
+	VBROADCASTSD constants<>+288(SB), Z0
 	VMOVAPD.Z    Z0, K1, Z1
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z1, Z3, Z1
@@ -10677,15 +11312,15 @@ skip1:
 
 loop4:
 	VMOVUPS      (CX), Z0
-	VBROADCASTSD constants<>+256(SB), Z1
+	VBROADCASTSD constants<>+264(SB), Z1
 	VANDPD       Z1, Z0, Z1
-	VBROADCASTSD constants<>+272(SB), Z2
+	VBROADCASTSD constants<>+280(SB), Z2
 	VORPD        Z2, Z1, Z1
 	VXORPS       Z2, Z2, Z2
 	VCMPPD       $0x04, Z2, Z0, K1
 	VMOVAPD.Z    Z1, K1, Z1
 	VCMPPD       $0x03, Z0, Z0, K1
-	VBROADCASTSD constants<>+280(SB), Z0
+	VBROADCASTSD constants<>+288(SB), Z0
 	VMOVAPD.Z    Z0, K1, Z0
 	VORPD        Z0, Z1, Z0
 	VMOVUPS      Z0, (AX)
@@ -10702,15 +11337,15 @@ skip3:
 	BZHIQ        DX, BX, BX
 	KMOVW        BX, K1
 	VMOVUPD.Z    (CX), K1, Z0
-	VBROADCASTSD constants<>+256(SB), Z1
+	VBROADCASTSD constants<>+264(SB), Z1
 	VANDPD       Z1, Z0, Z1
-	VBROADCASTSD constants<>+272(SB), Z2
+	VBROADCASTSD constants<>+280(SB), Z2
 	VORPD        Z2, Z1, Z1
 	VXORPS       Z2, Z2, Z2
 	VCMPPD       $0x04, Z2, Z0, K2
 	VMOVAPD.Z    Z1, K2, Z1
 	VCMPPD       $0x03, Z0, Z0, K2
-	VBROADCASTSD constants<>+280(SB), Z0
+	VBROADCASTSD constants<>+288(SB), Z0
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z0, Z1, Z0
 	VMOVUPD      Z0, K1, (AX)
@@ -10837,7 +11472,7 @@ TEXT ·avx512F64UnaryInverse(SB), NOSPLIT, $0-48
 loop2:
 	VMOVUPS      (CX), Z0
 	VMOVUPS      64(CX), Z1
-	VBROADCASTSD constants<>+272(SB), Z2
+	VBROADCASTSD constants<>+280(SB), Z2
 	VDIVPD       Z0, Z2, Z0
 	VDIVPD       Z1, Z2, Z1
 	VMOVUPS      Z0, (AX)
@@ -10854,7 +11489,7 @@ skip1:
 
 loop4:
 	VMOVUPS      (CX), Z0
-	VBROADCASTSD constants<>+272(SB), Z1
+	VBROADCASTSD constants<>+280(SB), Z1
 	VDIVPD       Z0, Z1, Z0
 	VMOVUPS      Z0, (AX)
 	ADDQ         $+64, AX
@@ -10870,7 +11505,7 @@ skip3:
 	BZHIQ        DX, BX, BX
 	KMOVW        BX, K1
 	VMOVUPD.Z    (CX), K1, Z0
-	VBROADCASTSD constants<>+272(SB), Z1
+	VBROADCASTSD constants<>+280(SB), Z1
 	VDIVPD       Z0, Z1, Z0
 	VMOVUPD      Z0, K1, (AX)
 
@@ -10891,16 +11526,16 @@ loop2:
 	VMOVUPS      (CX), Z0
 	VMOVUPS      64(CX), Z1
 	VMOVUPS      128(CX), Z2
-	VBROADCASTSD constants<>+288(SB), Z3
+	VBROADCASTSD constants<>+296(SB), Z3
 	VMAXPD       Z0, Z3, Z0
 	VMAXPD       Z1, Z3, Z1
 	VMAXPD       Z2, Z3, Z2
-	VBROADCASTSD constants<>+296(SB), Z3
+	VBROADCASTSD constants<>+304(SB), Z3
 	VMINPD       Z0, Z3, Z0
 	VMINPD       Z1, Z3, Z1
 	VMINPD       Z2, Z3, Z2
-	VBROADCASTSD constants<>+304(SB), Z3
-	VBROADCASTSD constants<>+312(SB), Z4
+	VBROADCASTSD constants<>+312(SB), Z3
+	VBROADCASTSD constants<>+320(SB), Z4
 	VMOVAPS      Z3, Z5
 	VFMADD231PD  Z4, Z0, Z5
 	VMOVAPS      Z3, Z6
@@ -10910,91 +11545,91 @@ loop2:
 	VSUBPD       Z3, Z5, Z4
 	VSUBPD       Z3, Z6, Z8
 	VSUBPD       Z3, Z7, Z3
-	VBROADCASTSD constants<>+320(SB), Z9
+	VBROADCASTSD constants<>+328(SB), Z9
 	VFNMADD231PD Z9, Z4, Z0
 	VFNMADD231PD Z9, Z8, Z1
 	VFNMADD231PD Z9, Z3, Z2
-	VBROADCASTSD constants<>+328(SB), Z9
+	VBROADCASTSD constants<>+336(SB), Z9
 	VFNMADD231PD Z9, Z4, Z0
 	VFNMADD231PD Z9, Z8, Z1
 	VFNMADD231PD Z9, Z3, Z2
 	VPSLLQ       $0x34, Z5, Z3
 	VPSLLQ       $0x34, Z6, Z4
 	VPSLLQ       $0x34, Z7, Z5
-	VBROADCASTSD constants<>+336(SB), Z6
-	VBROADCASTSD constants<>+344(SB), Z7
+	VBROADCASTSD constants<>+344(SB), Z6
+	VBROADCASTSD constants<>+352(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z0, Z6, Z8
 	VMOVAPS      Z7, Z9
 	VFMADD231PD  Z1, Z6, Z9
 	VFMADD231PD  Z2, Z6, Z7
-	VBROADCASTSD constants<>+352(SB), Z6
+	VBROADCASTSD constants<>+360(SB), Z6
 	VMOVAPS      Z6, Z10
 	VFMADD231PD  Z0, Z8, Z10
 	VMOVAPS      Z6, Z8
 	VFMADD231PD  Z1, Z9, Z8
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+360(SB), Z7
+	VBROADCASTSD constants<>+368(SB), Z7
 	VMOVAPS      Z7, Z9
 	VFMADD231PD  Z0, Z10, Z9
 	VMOVAPS      Z7, Z10
 	VFMADD231PD  Z1, Z8, Z10
 	VFMADD231PD  Z2, Z6, Z7
-	VBROADCASTSD constants<>+368(SB), Z6
+	VBROADCASTSD constants<>+376(SB), Z6
 	VMOVAPS      Z6, Z8
 	VFMADD231PD  Z0, Z9, Z8
 	VMOVAPS      Z6, Z9
 	VFMADD231PD  Z1, Z10, Z9
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+376(SB), Z7
+	VBROADCASTSD constants<>+384(SB), Z7
 	VMOVAPS      Z7, Z10
 	VFMADD231PD  Z0, Z8, Z10
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z1, Z9, Z8
 	VFMADD231PD  Z2, Z6, Z7
-	VBROADCASTSD constants<>+384(SB), Z6
+	VBROADCASTSD constants<>+392(SB), Z6
 	VMOVAPS      Z6, Z9
 	VFMADD231PD  Z0, Z10, Z9
 	VMOVAPS      Z6, Z10
 	VFMADD231PD  Z1, Z8, Z10
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+392(SB), Z7
+	VBROADCASTSD constants<>+400(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z0, Z9, Z8
 	VMOVAPS      Z7, Z9
 	VFMADD231PD  Z1, Z10, Z9
 	VFMADD231PD  Z2, Z6, Z7
-	VBROADCASTSD constants<>+400(SB), Z6
+	VBROADCASTSD constants<>+408(SB), Z6
 	VMOVAPS      Z6, Z10
 	VFMADD231PD  Z0, Z8, Z10
 	VMOVAPS      Z6, Z8
 	VFMADD231PD  Z1, Z9, Z8
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+408(SB), Z7
+	VBROADCASTSD constants<>+416(SB), Z7
 	VMOVAPS      Z7, Z9
 	VFMADD231PD  Z0, Z10, Z9
 	VMOVAPS      Z7, Z10
 	VFMADD231PD  Z1, Z8, Z10
-	VFMADD231PD  Z2, Z6, Z7
-	VBROADCASTSD constants<>+416(SB), Z6
-	VMOVAPS      Z6, Z8
-	VFMADD231PD  Z0, Z9, Z8
-	VMOVAPS      Z6, Z9
-	VFMADD231PD  Z1, Z10, Z9
-	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+272(SB), Z7
-	VMOVAPS      Z7, Z10
-	VFMADD231PD  Z0, Z8, Z10
-	VMOVAPS      Z7, Z8
-	VFMADD231PD  Z1, Z9, Z8
 	VFMADD231PD  Z2, Z6, Z7
 	VBROADCASTSD constants<>+424(SB), Z6
+	VMOVAPS      Z6, Z8
+	VFMADD231PD  Z0, Z9, Z8
+	VMOVAPS      Z6, Z9
+	VFMADD231PD  Z1, Z10, Z9
+	VFMADD231PD  Z2, Z7, Z6
+	VBROADCASTSD constants<>+280(SB), Z7
+	VMOVAPS      Z7, Z10
+	VFMADD231PD  Z0, Z8, Z10
+	VMOVAPS      Z7, Z8
+	VFMADD231PD  Z1, Z9, Z8
+	VFMADD231PD  Z2, Z6, Z7
+	VBROADCASTSD constants<>+432(SB), Z6
 	VMOVAPS      Z6, Z9
 	VFMADD231PD  Z0, Z10, Z9
 	VMOVAPS      Z6, Z10
 	VFMADD231PD  Z1, Z8, Z10
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+424(SB), Z7
+	VBROADCASTSD constants<>+432(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z9, Z0, Z8
 	VMOVAPS      Z7, Z0
@@ -11019,46 +11654,46 @@ skip1:
 
 loop4:
 	VMOVUPS      (CX), Z0
-	VBROADCASTSD constants<>+288(SB), Z1
-	VMAXPD       Z0, Z1, Z0
 	VBROADCASTSD constants<>+296(SB), Z1
-	VMINPD       Z0, Z1, Z0
+	VMAXPD       Z0, Z1, Z0
 	VBROADCASTSD constants<>+304(SB), Z1
-	VBROADCASTSD constants<>+312(SB), Z2
+	VMINPD       Z0, Z1, Z0
+	VBROADCASTSD constants<>+312(SB), Z1
+	VBROADCASTSD constants<>+320(SB), Z2
 	VMOVAPS      Z1, Z3
 	VFMADD231PD  Z2, Z0, Z3
 	VSUBPD       Z1, Z3, Z1
-	VBROADCASTSD constants<>+320(SB), Z2
-	VFNMADD231PD Z2, Z1, Z0
 	VBROADCASTSD constants<>+328(SB), Z2
 	VFNMADD231PD Z2, Z1, Z0
-	VPSLLQ       $0x34, Z3, Z1
 	VBROADCASTSD constants<>+336(SB), Z2
-	VBROADCASTSD constants<>+344(SB), Z3
+	VFNMADD231PD Z2, Z1, Z0
+	VPSLLQ       $0x34, Z3, Z1
+	VBROADCASTSD constants<>+344(SB), Z2
+	VBROADCASTSD constants<>+352(SB), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+352(SB), Z2
+	VBROADCASTSD constants<>+360(SB), Z2
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+360(SB), Z3
+	VBROADCASTSD constants<>+368(SB), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+368(SB), Z2
+	VBROADCASTSD constants<>+376(SB), Z2
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+376(SB), Z3
+	VBROADCASTSD constants<>+384(SB), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+384(SB), Z2
+	VBROADCASTSD constants<>+392(SB), Z2
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+392(SB), Z3
+	VBROADCASTSD constants<>+400(SB), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+400(SB), Z2
+	VBROADCASTSD constants<>+408(SB), Z2
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+408(SB), Z3
-	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+416(SB), Z2
-	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+272(SB), Z3
+	VBROADCASTSD constants<>+416(SB), Z3
 	VFMADD231PD  Z0, Z2, Z3
 	VBROADCASTSD constants<>+424(SB), Z2
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+424(SB), Z3
+	VBROADCASTSD constants<>+280(SB), Z3
+	VFMADD231PD  Z0, Z2, Z3
+	VBROADCASTSD constants<>+432(SB), Z2
+	VFMADD231PD  Z0, Z3, Z2
+	VBROADCASTSD constants<>+432(SB), Z3
 	VFMADD231PD  Z2, Z0, Z3
 	VMULPD       Z1, Z3, Z0
 	VMOVUPS      Z0, (AX)
@@ -11075,46 +11710,46 @@ skip3:
 	BZHIQ        DX, BX, BX
 	KMOVW        BX, K1
 	VMOVUPD.Z    (CX), K1, Z0
-	VBROADCASTSD constants<>+288(SB), Z1
-	VMAXPD       Z0, Z1, Z0
 	VBROADCASTSD constants<>+296(SB), Z1
-	VMINPD       Z0, Z1, Z0
+	VMAXPD       Z0, Z1, Z0
 	VBROADCASTSD constants<>+304(SB), Z1
-	VBROADCASTSD constants<>+312(SB), Z2
+	VMINPD       Z0, Z1, Z0
+	VBROADCASTSD constants<>+312(SB), Z1
+	VBROADCASTSD constants<>+320(SB), Z2
 	VMOVAPS      Z1, Z3
 	VFMADD231PD  Z2, Z0, Z3
 	VSUBPD       Z1, Z3, Z1
-	VBROADCASTSD constants<>+320(SB), Z2
-	VFNMADD231PD Z2, Z1, Z0
 	VBROADCASTSD constants<>+328(SB), Z2
 	VFNMADD231PD Z2, Z1, Z0
-	VPSLLQ       $0x34, Z3, Z1
 	VBROADCASTSD constants<>+336(SB), Z2
-	VBROADCASTSD constants<>+344(SB), Z3
+	VFNMADD231PD Z2, Z1, Z0
+	VPSLLQ       $0x34, Z3, Z1
+	VBROADCASTSD constants<>+344(SB), Z2
+	VBROADCASTSD constants<>+352(SB), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+352(SB), Z2
+	VBROADCASTSD constants<>+360(SB), Z2
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+360(SB), Z3
+	VBROADCASTSD constants<>+368(SB), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+368(SB), Z2
+	VBROADCASTSD constants<>+376(SB), Z2
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+376(SB), Z3
+	VBROADCASTSD constants<>+384(SB), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+384(SB), Z2
+	VBROADCASTSD constants<>+392(SB), Z2
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+392(SB), Z3
+	VBROADCASTSD constants<>+400(SB), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+400(SB), Z2
+	VBROADCASTSD constants<>+408(SB), Z2
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+408(SB), Z3
-	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+416(SB), Z2
-	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+272(SB), Z3
+	VBROADCASTSD constants<>+416(SB), Z3
 	VFMADD231PD  Z0, Z2, Z3
 	VBROADCASTSD constants<>+424(SB), Z2
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+424(SB), Z3
+	VBROADCASTSD constants<>+280(SB), Z3
+	VFMADD231PD  Z0, Z2, Z3
+	VBROADCASTSD constants<>+432(SB), Z2
+	VFMADD231PD  Z0, Z3, Z2
+	VBROADCASTSD constants<>+432(SB), Z3
 	VFMADD231PD  Z2, Z0, Z3
 	VMULPD       Z1, Z3, Z0
 	VMOVUPD      Z0, K1, (AX)
@@ -11136,20 +11771,20 @@ loop2:
 	VMOVUPS      (CX), Z0
 	VMOVUPS      64(CX), Z1
 	VMOVUPS      128(CX), Z2
-	VBROADCASTSD constants<>+256(SB), Z3
+	VBROADCASTSD constants<>+264(SB), Z3
 	VXORPD       Z3, Z0, Z0
 	VXORPD       Z3, Z1, Z1
 	VXORPD       Z3, Z2, Z2
-	VBROADCASTSD constants<>+288(SB), Z3
+	VBROADCASTSD constants<>+296(SB), Z3
 	VMAXPD       Z0, Z3, Z0
 	VMAXPD       Z1, Z3, Z1
 	VMAXPD       Z2, Z3, Z2
-	VBROADCASTSD constants<>+296(SB), Z3
+	VBROADCASTSD constants<>+304(SB), Z3
 	VMINPD       Z0, Z3, Z0
 	VMINPD       Z1, Z3, Z1
 	VMINPD       Z2, Z3, Z2
-	VBROADCASTSD constants<>+304(SB), Z3
-	VBROADCASTSD constants<>+312(SB), Z4
+	VBROADCASTSD constants<>+312(SB), Z3
+	VBROADCASTSD constants<>+320(SB), Z4
 	VMOVAPS      Z3, Z5
 	VFMADD231PD  Z4, Z0, Z5
 	VMOVAPS      Z3, Z6
@@ -11159,91 +11794,91 @@ loop2:
 	VSUBPD       Z3, Z5, Z4
 	VSUBPD       Z3, Z6, Z8
 	VSUBPD       Z3, Z7, Z3
-	VBROADCASTSD constants<>+320(SB), Z9
+	VBROADCASTSD constants<>+328(SB), Z9
 	VFNMADD231PD Z9, Z4, Z0
 	VFNMADD231PD Z9, Z8, Z1
 	VFNMADD231PD Z9, Z3, Z2
-	VBROADCASTSD constants<>+328(SB), Z9
+	VBROADCASTSD constants<>+336(SB), Z9
 	VFNMADD231PD Z9, Z4, Z0
 	VFNMADD231PD Z9, Z8, Z1
 	VFNMADD231PD Z9, Z3, Z2
 	VPSLLQ       $0x34, Z5, Z3
 	VPSLLQ       $0x34, Z6, Z4
 	VPSLLQ       $0x34, Z7, Z5
-	VBROADCASTSD constants<>+336(SB), Z6
-	VBROADCASTSD constants<>+344(SB), Z7
+	VBROADCASTSD constants<>+344(SB), Z6
+	VBROADCASTSD constants<>+352(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z0, Z6, Z8
 	VMOVAPS      Z7, Z9
 	VFMADD231PD  Z1, Z6, Z9
 	VFMADD231PD  Z2, Z6, Z7
-	VBROADCASTSD constants<>+352(SB), Z6
+	VBROADCASTSD constants<>+360(SB), Z6
 	VMOVAPS      Z6, Z10
 	VFMADD231PD  Z0, Z8, Z10
 	VMOVAPS      Z6, Z8
 	VFMADD231PD  Z1, Z9, Z8
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+360(SB), Z7
+	VBROADCASTSD constants<>+368(SB), Z7
 	VMOVAPS      Z7, Z9
 	VFMADD231PD  Z0, Z10, Z9
 	VMOVAPS      Z7, Z10
 	VFMADD231PD  Z1, Z8, Z10
 	VFMADD231PD  Z2, Z6, Z7
-	VBROADCASTSD constants<>+368(SB), Z6
+	VBROADCASTSD constants<>+376(SB), Z6
 	VMOVAPS      Z6, Z8
 	VFMADD231PD  Z0, Z9, Z8
 	VMOVAPS      Z6, Z9
 	VFMADD231PD  Z1, Z10, Z9
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+376(SB), Z7
+	VBROADCASTSD constants<>+384(SB), Z7
 	VMOVAPS      Z7, Z10
 	VFMADD231PD  Z0, Z8, Z10
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z1, Z9, Z8
 	VFMADD231PD  Z2, Z6, Z7
-	VBROADCASTSD constants<>+384(SB), Z6
+	VBROADCASTSD constants<>+392(SB), Z6
 	VMOVAPS      Z6, Z9
 	VFMADD231PD  Z0, Z10, Z9
 	VMOVAPS      Z6, Z10
 	VFMADD231PD  Z1, Z8, Z10
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+392(SB), Z7
+	VBROADCASTSD constants<>+400(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z0, Z9, Z8
 	VMOVAPS      Z7, Z9
 	VFMADD231PD  Z1, Z10, Z9
 	VFMADD231PD  Z2, Z6, Z7
-	VBROADCASTSD constants<>+400(SB), Z6
+	VBROADCASTSD constants<>+408(SB), Z6
 	VMOVAPS      Z6, Z10
 	VFMADD231PD  Z0, Z8, Z10
 	VMOVAPS      Z6, Z8
 	VFMADD231PD  Z1, Z9, Z8
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+408(SB), Z7
+	VBROADCASTSD constants<>+416(SB), Z7
 	VMOVAPS      Z7, Z9
 	VFMADD231PD  Z0, Z10, Z9
 	VMOVAPS      Z7, Z10
 	VFMADD231PD  Z1, Z8, Z10
-	VFMADD231PD  Z2, Z6, Z7
-	VBROADCASTSD constants<>+416(SB), Z6
-	VMOVAPS      Z6, Z8
-	VFMADD231PD  Z0, Z9, Z8
-	VMOVAPS      Z6, Z9
-	VFMADD231PD  Z1, Z10, Z9
-	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+272(SB), Z7
-	VMOVAPS      Z7, Z10
-	VFMADD231PD  Z0, Z8, Z10
-	VMOVAPS      Z7, Z8
-	VFMADD231PD  Z1, Z9, Z8
 	VFMADD231PD  Z2, Z6, Z7
 	VBROADCASTSD constants<>+424(SB), Z6
+	VMOVAPS      Z6, Z8
+	VFMADD231PD  Z0, Z9, Z8
+	VMOVAPS      Z6, Z9
+	VFMADD231PD  Z1, Z10, Z9
+	VFMADD231PD  Z2, Z7, Z6
+	VBROADCASTSD constants<>+280(SB), Z7
+	VMOVAPS      Z7, Z10
+	VFMADD231PD  Z0, Z8, Z10
+	VMOVAPS      Z7, Z8
+	VFMADD231PD  Z1, Z9, Z8
+	VFMADD231PD  Z2, Z6, Z7
+	VBROADCASTSD constants<>+432(SB), Z6
 	VMOVAPS      Z6, Z9
 	VFMADD231PD  Z0, Z10, Z9
 	VMOVAPS      Z6, Z10
 	VFMADD231PD  Z1, Z8, Z10
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+424(SB), Z7
+	VBROADCASTSD constants<>+432(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z9, Z0, Z8
 	VMOVAPS      Z7, Z0
@@ -11253,7 +11888,7 @@ loop2:
 	VMULPD       Z3, Z8, Z2
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z5, Z1, Z1
-	VBROADCASTSD constants<>+272(SB), Z3
+	VBROADCASTSD constants<>+280(SB), Z3
 	VADDPD       Z3, Z2, Z2
 	VADDPD       Z3, Z0, Z0
 	VADDPD       Z3, Z1, Z1
@@ -11275,51 +11910,51 @@ skip1:
 
 loop4:
 	VMOVUPS      (CX), Z0
-	VBROADCASTSD constants<>+256(SB), Z1
+	VBROADCASTSD constants<>+264(SB), Z1
 	VXORPD       Z1, Z0, Z0
-	VBROADCASTSD constants<>+288(SB), Z1
-	VMAXPD       Z0, Z1, Z0
 	VBROADCASTSD constants<>+296(SB), Z1
-	VMINPD       Z0, Z1, Z0
+	VMAXPD       Z0, Z1, Z0
 	VBROADCASTSD constants<>+304(SB), Z1
-	VBROADCASTSD constants<>+312(SB), Z2
+	VMINPD       Z0, Z1, Z0
+	VBROADCASTSD constants<>+312(SB), Z1
+	VBROADCASTSD constants<>+320(SB), Z2
 	VMOVAPS      Z1, Z3
 	VFMADD231PD  Z2, Z0, Z3
 	VSUBPD       Z1, Z3, Z1
-	VBROADCASTSD constants<>+320(SB), Z2
-	VFNMADD231PD Z2, Z1, Z0
 	VBROADCASTSD constants<>+328(SB), Z2
 	VFNMADD231PD Z2, Z1, Z0
-	VPSLLQ       $0x34, Z3, Z1
 	VBROADCASTSD constants<>+336(SB), Z2
-	VBROADCASTSD constants<>+344(SB), Z3
+	VFNMADD231PD Z2, Z1, Z0
+	VPSLLQ       $0x34, Z3, Z1
+	VBROADCASTSD constants<>+344(SB), Z2
+	VBROADCASTSD constants<>+352(SB), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+352(SB), Z2
+	VBROADCASTSD constants<>+360(SB), Z2
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+360(SB), Z3
+	VBROADCASTSD constants<>+368(SB), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+368(SB), Z2
+	VBROADCASTSD constants<>+376(SB), Z2
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+376(SB), Z3
+	VBROADCASTSD constants<>+384(SB), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+384(SB), Z2
+	VBROADCASTSD constants<>+392(SB), Z2
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+392(SB), Z3
+	VBROADCASTSD constants<>+400(SB), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+400(SB), Z2
+	VBROADCASTSD constants<>+408(SB), Z2
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+408(SB), Z3
-	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+416(SB), Z2
-	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+272(SB), Z3
+	VBROADCASTSD constants<>+416(SB), Z3
 	VFMADD231PD  Z0, Z2, Z3
 	VBROADCASTSD constants<>+424(SB), Z2
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+424(SB), Z3
+	VBROADCASTSD constants<>+280(SB), Z3
+	VFMADD231PD  Z0, Z2, Z3
+	VBROADCASTSD constants<>+432(SB), Z2
+	VFMADD231PD  Z0, Z3, Z2
+	VBROADCASTSD constants<>+432(SB), Z3
 	VFMADD231PD  Z2, Z0, Z3
 	VMULPD       Z1, Z3, Z0
-	VBROADCASTSD constants<>+272(SB), Z1
+	VBROADCASTSD constants<>+280(SB), Z1
 	VADDPD       Z1, Z0, Z0
 	VDIVPD       Z0, Z1, Z0
 	VMOVUPS      Z0, (AX)
@@ -11336,51 +11971,51 @@ skip3:
 	BZHIQ        DX, BX, BX
 	KMOVW        BX, K1
 	VMOVUPD.Z    (CX), K1, Z0
-	VBROADCASTSD constants<>+256(SB), Z1
+	VBROADCASTSD constants<>+264(SB), Z1
 	VXORPD       Z1, Z0, Z0
-	VBROADCASTSD constants<>+288(SB), Z1
-	VMAXPD       Z0, Z1, Z0
 	VBROADCASTSD constants<>+296(SB), Z1
-	VMINPD       Z0, Z1, Z0
+	VMAXPD       Z0, Z1, Z0
 	VBROADCASTSD constants<>+304(SB), Z1
-	VBROADCASTSD constants<>+312(SB), Z2
+	VMINPD       Z0, Z1, Z0
+	VBROADCASTSD constants<>+312(SB), Z1
+	VBROADCASTSD constants<>+320(SB), Z2
 	VMOVAPS      Z1, Z3
 	VFMADD231PD  Z2, Z0, Z3
 	VSUBPD       Z1, Z3, Z1
-	VBROADCASTSD constants<>+320(SB), Z2
-	VFNMADD231PD Z2, Z1, Z0
 	VBROADCASTSD constants<>+328(SB), Z2
 	VFNMADD231PD Z2, Z1, Z0
-	VPSLLQ       $0x34, Z3, Z1
 	VBROADCASTSD constants<>+336(SB), Z2
-	VBROADCASTSD constants<>+344(SB), Z3
+	VFNMADD231PD Z2, Z1, Z0
+	VPSLLQ       $0x34, Z3, Z1
+	VBROADCASTSD constants<>+344(SB), Z2
+	VBROADCASTSD constants<>+352(SB), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+352(SB), Z2
+	VBROADCASTSD constants<>+360(SB), Z2
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+360(SB), Z3
+	VBROADCASTSD constants<>+368(SB), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+368(SB), Z2
+	VBROADCASTSD constants<>+376(SB), Z2
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+376(SB), Z3
+	VBROADCASTSD constants<>+384(SB), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+384(SB), Z2
+	VBROADCASTSD constants<>+392(SB), Z2
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+392(SB), Z3
+	VBROADCASTSD constants<>+400(SB), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+400(SB), Z2
+	VBROADCASTSD constants<>+408(SB), Z2
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+408(SB), Z3
-	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+416(SB), Z2
-	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+272(SB), Z3
+	VBROADCASTSD constants<>+416(SB), Z3
 	VFMADD231PD  Z0, Z2, Z3
 	VBROADCASTSD constants<>+424(SB), Z2
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+424(SB), Z3
+	VBROADCASTSD constants<>+280(SB), Z3
+	VFMADD231PD  Z0, Z2, Z3
+	VBROADCASTSD constants<>+432(SB), Z2
+	VFMADD231PD  Z0, Z3, Z2
+	VBROADCASTSD constants<>+432(SB), Z3
 	VFMADD231PD  Z2, Z0, Z3
 	VMULPD       Z1, Z3, Z0
-	VBROADCASTSD constants<>+272(SB), Z1
+	VBROADCASTSD constants<>+280(SB), Z1
 	VADDPD       Z1, Z0, Z0
 	VDIVPD       Z0, Z1, Z0
 	VMOVUPD      Z0, K1, (AX)
@@ -11401,32 +12036,32 @@ TEXT ·avx512F64UnaryLog(SB), NOSPLIT, $0-48
 loop2:
 	VMOVUPS      (CX), Z0
 	VMOVUPS      64(CX), Z1
-	VBROADCASTSD constants<>+432(SB), Z2
+	VBROADCASTSD constants<>+440(SB), Z2
 	VCMPPD       $0x01, Z2, Z0, K1
 	VCMPPD       $0x01, Z2, Z1, K2
-	VBROADCASTSD constants<>+440(SB), Z2
+	VBROADCASTSD constants<>+448(SB), Z2
 	VMULPD       Z2, Z0, Z19
 	VMULPD       Z2, Z1, Z2
 	VBLENDMPD    Z19, Z0, K1, Z3
 	VBLENDMPD    Z2, Z1, K2, Z4
-	VBROADCASTSD constants<>+448(SB), Z2
+	VBROADCASTSD constants<>+456(SB), Z2
 	VPADDQ       Z2, Z3, Z19
 	VPADDQ       Z2, Z4, Z2
-	VBROADCASTSD constants<>+456(SB), Z20
+	VBROADCASTSD constants<>+464(SB), Z20
 	VANDPD       Z20, Z19, Z21
 	VANDPD       Z20, Z2, Z20
-	VBROADCASTSD constants<>+464(SB), Z22
+	VBROADCASTSD constants<>+472(SB), Z22
 	VPADDQ       Z22, Z21, Z21
 	VPADDQ       Z22, Z20, Z20
 	VPSRLQ       $0x34, Z19, Z19
 	VPSRLQ       $0x34, Z2, Z2
-	VBROADCASTSD constants<>+440(SB), Z22
+	VBROADCASTSD constants<>+448(SB), Z22
 	VORPD        Z22, Z19, Z19
 	VORPD        Z22, Z2, Z2
-	VBROADCASTSD constants<>+472(SB), Z22
+	VBROADCASTSD constants<>+480(SB), Z22
 	VSUBPD       Z22, Z19, Z19
 	VSUBPD       Z22, Z2, Z2
-	VBROADCASTSD constants<>+272(SB), Z22
+	VBROADCASTSD constants<>+280(SB), Z22
 	VSUBPD       Z22, Z21, Z23
 	VSUBPD       Z22, Z20, Z24
 	VADDPD       Z22, Z21, Z21
@@ -11435,60 +12070,60 @@ loop2:
 	VDIVPD       Z20, Z24, Z20
 	VMULPD       Z21, Z21, Z22
 	VMULPD       Z20, Z20, Z23
-	VBROADCASTSD constants<>+480(SB), Z24
-	VBROADCASTSD constants<>+488(SB), Z25
+	VBROADCASTSD constants<>+488(SB), Z24
+	VBROADCASTSD constants<>+496(SB), Z25
 	VMOVAPS      Z25, Z26
 	VFMADD231PD  Z22, Z24, Z26
 	VFMADD231PD  Z23, Z24, Z25
-	VBROADCASTSD constants<>+496(SB), Z24
+	VBROADCASTSD constants<>+504(SB), Z24
 	VMOVAPS      Z24, Z27
 	VFMADD231PD  Z22, Z26, Z27
 	VFMADD231PD  Z23, Z25, Z24
-	VBROADCASTSD constants<>+504(SB), Z25
+	VBROADCASTSD constants<>+512(SB), Z25
 	VMOVAPS      Z25, Z26
 	VFMADD231PD  Z22, Z27, Z26
 	VFMADD231PD  Z23, Z24, Z25
-	VBROADCASTSD constants<>+512(SB), Z24
+	VBROADCASTSD constants<>+520(SB), Z24
 	VMOVAPS      Z24, Z27
 	VFMADD231PD  Z22, Z26, Z27
 	VFMADD231PD  Z23, Z25, Z24
-	VBROADCASTSD constants<>+520(SB), Z25
+	VBROADCASTSD constants<>+528(SB), Z25
 	VMOVAPS      Z25, Z26
 	VFMADD231PD  Z22, Z27, Z26
 	VFMADD231PD  Z23, Z24, Z25
-	VBROADCASTSD constants<>+528(SB), Z24
+	VBROADCASTSD constants<>+536(SB), Z24
 	VMOVAPS      Z24, Z27
 	VFMADD231PD  Z22, Z26, Z27
 	VFMADD231PD  Z23, Z25, Z24
-	VBROADCASTSD constants<>+536(SB), Z25
+	VBROADCASTSD constants<>+544(SB), Z25
 	VMOVAPS      Z25, Z26
 	VFMADD231PD  Z22, Z27, Z26
 	VFMADD231PD  Z23, Z24, Z25
-	VBROADCASTSD constants<>+544(SB), Z24
+	VBROADCASTSD constants<>+552(SB), Z24
 	VMOVAPS      Z24, Z27
 	VFMADD231PD  Z22, Z26, Z27
 	VFMADD231PD  Z23, Z25, Z24
-	VBROADCASTSD constants<>+552(SB), Z25
+	VBROADCASTSD constants<>+560(SB), Z25
 	VMOVAPS      Z25, Z26
 	VFMADD231PD  Z22, Z27, Z26
 	VFMADD231PD  Z23, Z24, Z25
-	VBROADCASTSD constants<>+424(SB), Z24
+	VBROADCASTSD constants<>+432(SB), Z24
 	VMOVAPS      Z24, Z27
 	VFMADD231PD  Z22, Z26, Z27
 	VMOVAPS      Z24, Z22
 	VFMADD231PD  Z23, Z25, Z22
 	VMULPD       Z27, Z21, Z21
 	VMULPD       Z22, Z20, Z20
-	VBROADCASTSD constants<>+560(SB), Z22
+	VBROADCASTSD constants<>+568(SB), Z22
 	VFMADD231PD  Z22, Z19, Z21
 	VMOVAPS      Z20, Z19
 	VFMADD231PD  Z22, Z2, Z19
-	VBROADCASTSD constants<>+568(SB), Z2
+	VBROADCASTSD constants<>+576(SB), Z2
 	VMOVAPD.Z    Z2, K1, Z20
 	VMOVAPD.Z    Z2, K2, Z2
 	VSUBPD       Z20, Z21, Z20
 	VSUBPD       Z2, Z19, Z2
-	VBROADCASTSD constants<>+576(SB), Z19
+	VBROADCASTSD constants<>+584(SB), Z19
 	VCMPPD       $0x01, Z19, Z0, K1
 	VCMPPD       $0x01, Z19, Z1, K2
 	VBLENDMPD    Z20, Z0, K1, Z5
@@ -11496,13 +12131,13 @@ loop2:
 	VXORPS       Z2, Z2, Z2
 	VCMPPD       $0x00, Z2, Z0, K1
 	VCMPPD       $0x00, Z2, Z1, K2
-	VBROADCASTSD constants<>+584(SB), Z2
+	VBROADCASTSD constants<>+592(SB), Z2
 	VBLENDMPD    Z2, Z5, K1, Z7
 	VBLENDMPD    Z2, Z6, K2, Z8
 	VXORPS       Z2, Z2, Z2
 	VCMPPD       $0x01, Z2, Z0, K1
 	VCMPPD       $0x01, Z2, Z1, K2
-	VBROADCASTSD constants<>+280(SB), Z0
+	VBROADCASTSD constants<>+288(SB), Z0
 	VBLENDMPD    Z0, Z7, K1, Z9
 	VBLENDMPD    Z0, Z8, K2, Z10
 	VMOVUPS      Z9, (AX)
@@ -11519,64 +12154,64 @@ skip1:
 
 loop4:
 	VMOVUPS      (CX), Z0
-	VBROADCASTSD constants<>+432(SB), Z1
-	VCMPPD       $0x01, Z1, Z0, K1
 	VBROADCASTSD constants<>+440(SB), Z1
+	VCMPPD       $0x01, Z1, Z0, K1
+	VBROADCASTSD constants<>+448(SB), Z1
 	VMULPD       Z1, Z0, Z1
 	VBLENDMPD    Z1, Z0, K1, Z11
-	VBROADCASTSD constants<>+448(SB), Z1
+	VBROADCASTSD constants<>+456(SB), Z1
 	VPADDQ       Z1, Z11, Z1
-	VBROADCASTSD constants<>+456(SB), Z2
+	VBROADCASTSD constants<>+464(SB), Z2
 	VANDPD       Z2, Z1, Z2
-	VBROADCASTSD constants<>+464(SB), Z3
+	VBROADCASTSD constants<>+472(SB), Z3
 	VPADDQ       Z3, Z2, Z2
 	VPSRLQ       $0x34, Z1, Z1
-	VBROADCASTSD constants<>+440(SB), Z3
+	VBROADCASTSD constants<>+448(SB), Z3
 	VORPD        Z3, Z1, Z1
-	VBROADCASTSD constants<>+472(SB), Z3
+	VBROADCASTSD constants<>+480(SB), Z3
 	VSUBPD       Z3, Z1, Z1
-	VBROADCASTSD constants<>+272(SB), Z3
+	VBROADCASTSD constants<>+280(SB), Z3
 	VSUBPD       Z3, Z2, Z4
 	VADDPD       Z3, Z2, Z2
 	VDIVPD       Z2, Z4, Z2
 	VMULPD       Z2, Z2, Z3
-	VBROADCASTSD constants<>+480(SB), Z4
-	VBROADCASTSD constants<>+488(SB), Z5
+	VBROADCASTSD constants<>+488(SB), Z4
+	VBROADCASTSD constants<>+496(SB), Z5
 	VFMADD231PD  Z3, Z4, Z5
-	VBROADCASTSD constants<>+496(SB), Z4
+	VBROADCASTSD constants<>+504(SB), Z4
 	VFMADD231PD  Z3, Z5, Z4
-	VBROADCASTSD constants<>+504(SB), Z5
+	VBROADCASTSD constants<>+512(SB), Z5
 	VFMADD231PD  Z3, Z4, Z5
-	VBROADCASTSD constants<>+512(SB), Z4
+	VBROADCASTSD constants<>+520(SB), Z4
 	VFMADD231PD  Z3, Z5, Z4
-	VBROADCASTSD constants<>+520(SB), Z5
+	VBROADCASTSD constants<>+528(SB), Z5
 	VFMADD231PD  Z3, Z4, Z5
-	VBROADCASTSD constants<>+528(SB), Z4
+	VBROADCASTSD constants<>+536(SB), Z4
 	VFMADD231PD  Z3, Z5, Z4
-	VBROADCASTSD constants<>+536(SB), Z5
+	VBROADCASTSD constants<>+544(SB), Z5
 	VFMADD231PD  Z3, Z4, Z5
-	VBROADCASTSD constants<>+544(SB), Z4
+	VBROADCASTSD constants<>+552(SB), Z4
 	VFMADD231PD  Z3, Z5, Z4
-	VBROADCASTSD constants<>+552(SB), Z5
+	VBROADCASTSD constants<>+560(SB), Z5
 	VFMADD231PD  Z3, Z4, Z5
-	VBROADCASTSD constants<>+424(SB), Z4
+	VBROADCASTSD constants<>+432(SB), Z4
 	VFMADD231PD  Z3, Z5, Z4
 	VMULPD       Z4, Z2, Z2
-	VBROADCASTSD constants<>+560(SB), Z3
+	VBROADCASTSD constants<>+568(SB), Z3
 	VFMADD231PD  Z3, Z1, Z2
-	VBROADCASTSD constants<>+568(SB), Z1
+	VBROADCASTSD constants<>+576(SB), Z1
 	VMOVAPD.Z    Z1, K1, Z1
 	VSUBPD       Z1, Z2, Z1
-	VBROADCASTSD constants<>+576(SB), Z2
+	VBROADCASTSD constants<>+584(SB), Z2
 	VCMPPD       $0x01, Z2, Z0, K1
 	VBLENDMPD    Z1, Z0, K1, Z12
 	VXORPS       Z1, Z1, Z1
 	VCMPPD       $0x00, Z1, Z0, K1
-	VBROADCASTSD constants<>+584(SB), Z1
+	VBROADCASTSD constants<>+592(SB), Z1
 	VBLENDMPD    Z1, Z12, K1, Z13
 	VXORPS       Z1, Z1, Z1
 	VCMPPD       $0x01, Z1, Z0, K1
-	VBROADCASTSD constants<>+280(SB), Z0
+	VBROADCASTSD constants<>+288(SB), Z0
 	VBLENDMPD    Z0, Z13, K1, Z14
 	VMOVUPS      Z14, (AX)
 	ADDQ         $+64, AX
@@ -11592,64 +12227,64 @@ skip3:
 	BZHIQ        DX, BX, BX
 	KMOVW        BX, K1
 	VMOVUPD.Z    (CX), K1, Z0
-	VBROADCASTSD constants<>+432(SB), Z1
-	VCMPPD       $0x01, Z1, Z0, K2
 	VBROADCASTSD constants<>+440(SB), Z1
+	VCMPPD       $0x01, Z1, Z0, K2
+	VBROADCASTSD constants<>+448(SB), Z1
 	VMULPD       Z1, Z0, Z1
 	VBLENDMPD    Z1, Z0, K2, Z15
-	VBROADCASTSD constants<>+448(SB), Z1
+	VBROADCASTSD constants<>+456(SB), Z1
 	VPADDQ       Z1, Z15, Z1
-	VBROADCASTSD constants<>+456(SB), Z2
+	VBROADCASTSD constants<>+464(SB), Z2
 	VANDPD       Z2, Z1, Z2
-	VBROADCASTSD constants<>+464(SB), Z3
+	VBROADCASTSD constants<>+472(SB), Z3
 	VPADDQ       Z3, Z2, Z2
 	VPSRLQ       $0x34, Z1, Z1
-	VBROADCASTSD constants<>+440(SB), Z3
+	VBROADCASTSD constants<>+448(SB), Z3
 	VORPD        Z3, Z1, Z1
-	VBROADCASTSD constants<>+472(SB), Z3
+	VBROADCASTSD constants<>+480(SB), Z3
 	VSUBPD       Z3, Z1, Z1
-	VBROADCASTSD constants<>+272(SB), Z3
+	VBROADCASTSD constants<>+280(SB), Z3
 	VSUBPD       Z3, Z2, Z4
 	VADDPD       Z3, Z2, Z2
 	VDIVPD       Z2, Z4, Z2
 	VMULPD       Z2, Z2, Z3
-	VBROADCASTSD constants<>+480(SB), Z4
-	VBROADCASTSD constants<>+488(SB), Z5
+	VBROADCASTSD constants<>+488(SB), Z4
+	VBROADCASTSD constants<>+496(SB), Z5
 	VFMADD231PD  Z3, Z4, Z5
-	VBROADCASTSD constants<>+496(SB), Z4
+	VBROADCASTSD constants<>+504(SB), Z4
 	VFMADD231PD  Z3, Z5, Z4
-	VBROADCASTSD constants<>+504(SB), Z5
+	VBROADCASTSD constants<>+512(SB), Z5
 	VFMADD231PD  Z3, Z4, Z5
-	VBROADCASTSD constants<>+512(SB), Z4
+	VBROADCASTSD constants<>+520(SB), Z4
 	VFMADD231PD  Z3, Z5, Z4
-	VBROADCASTSD constants<>+520(SB), Z5
+	VBROADCASTSD constants<>+528(SB), Z5
 	VFMADD231PD  Z3, Z4, Z5
-	VBROADCASTSD constants<>+528(SB), Z4
+	VBROADCASTSD constants<>+536(SB), Z4
 	VFMADD231PD  Z3, Z5, Z4
-	VBROADCASTSD constants<>+536(SB), Z5
+	VBROADCASTSD constants<>+544(SB), Z5
 	VFMADD231PD  Z3, Z4, Z5
-	VBROADCASTSD constants<>+544(SB), Z4
+	VBROADCASTSD constants<>+552(SB), Z4
 	VFMADD231PD  Z3, Z5, Z4
-	VBROADCASTSD constants<>+552(SB), Z5
+	VBROADCASTSD constants<>+560(SB), Z5
 	VFMADD231PD  Z3, Z4, Z5
-	VBROADCASTSD constants<>+424(SB), Z4
+	VBROADCASTSD constants<>+432(SB), Z4
 	VFMADD231PD  Z3, Z5, Z4
 	VMULPD       Z4, Z2, Z2
-	VBROADCASTSD constants<>+560(SB), Z3
+	VBROADCASTSD constants<>+568(SB), Z3
 	VFMADD231PD  Z3, Z1, Z2
-	VBROADCASTSD constants<>+568(SB), Z1
+	VBROADCASTSD constants<>+576(SB), Z1
 	VMOVAPD.Z    Z1, K2, Z1
 	VSUBPD       Z1, Z2, Z1
-	VBROADCASTSD constants<>+576(SB), Z2
+	VBROADCASTSD constants<>+584(SB), Z2
 	VCMPPD       $0x01, Z2, Z0, K2
 	VBLENDMPD    Z1, Z0, K2, Z16
 	VXORPS       Z1, Z1, Z1
 	VCMPPD       $0x00, Z1, Z0, K2
-	VBROADCASTSD constants<>+584(SB), Z1
+	VBROADCASTSD constants<>+592(SB), Z1
 	VBLENDMPD    Z1, Z16, K2, Z17
 	VXORPS       Z1, Z1, Z1
 	VCMPPD       $0x01, Z1, Z0, K2
-	VBROADCASTSD constants<>+280(SB), Z0
+	VBROADCASTSD constants<>+288(SB), Z0
 	VBLENDMPD    Z0, Z17, K2, Z18
 	VMOVUPD      Z18, K1, (AX)
 
@@ -11669,34 +12304,34 @@ TEXT ·avx512F64UnaryLog1p(SB), NOSPLIT, $0-48
 loop2:
 	VMOVUPS      (CX), Z0
 	VMOVUPS      64(CX), Z1
-	VBROADCASTSD constants<>+272(SB), Z2
+	VBROADCASTSD constants<>+280(SB), Z2
 	VADDPD       Z2, Z0, Z3
 	VADDPD       Z2, Z1, Z2
-	VBROADCASTSD constants<>+272(SB), Z16
+	VBROADCASTSD constants<>+280(SB), Z16
 	VSUBPD       Z16, Z3, Z17
 	VSUBPD       Z16, Z2, Z16
 	VSUBPD       Z17, Z0, Z0
 	VSUBPD       Z16, Z1, Z1
 	VDIVPD       Z3, Z0, Z0
 	VDIVPD       Z2, Z1, Z1
-	VBROADCASTSD constants<>+448(SB), Z16
+	VBROADCASTSD constants<>+456(SB), Z16
 	VPADDQ       Z16, Z3, Z17
 	VPADDQ       Z16, Z2, Z16
-	VBROADCASTSD constants<>+456(SB), Z18
+	VBROADCASTSD constants<>+464(SB), Z18
 	VANDPD       Z18, Z17, Z19
 	VANDPD       Z18, Z16, Z18
-	VBROADCASTSD constants<>+464(SB), Z20
+	VBROADCASTSD constants<>+472(SB), Z20
 	VPADDQ       Z20, Z19, Z19
 	VPADDQ       Z20, Z18, Z18
 	VPSRLQ       $0x34, Z17, Z17
 	VPSRLQ       $0x34, Z16, Z16
-	VBROADCASTSD constants<>+440(SB), Z20
+	VBROADCASTSD constants<>+448(SB), Z20
 	VORPD        Z20, Z17, Z17
 	VORPD        Z20, Z16, Z16
-	VBROADCASTSD constants<>+472(SB), Z20
+	VBROADCASTSD constants<>+480(SB), Z20
 	VSUBPD       Z20, Z17, Z17
 	VSUBPD       Z20, Z16, Z16
-	VBROADCASTSD constants<>+272(SB), Z20
+	VBROADCASTSD constants<>+280(SB), Z20
 	VSUBPD       Z20, Z19, Z21
 	VSUBPD       Z20, Z18, Z22
 	VADDPD       Z20, Z19, Z19
@@ -11705,57 +12340,57 @@ loop2:
 	VDIVPD       Z18, Z22, Z18
 	VMULPD       Z19, Z19, Z20
 	VMULPD       Z18, Z18, Z21
-	VBROADCASTSD constants<>+480(SB), Z22
-	VBROADCASTSD constants<>+488(SB), Z23
+	VBROADCASTSD constants<>+488(SB), Z22
+	VBROADCASTSD constants<>+496(SB), Z23
 	VMOVAPS      Z23, Z24
 	VFMADD231PD  Z20, Z22, Z24
 	VFMADD231PD  Z21, Z22, Z23
-	VBROADCASTSD constants<>+496(SB), Z22
+	VBROADCASTSD constants<>+504(SB), Z22
 	VMOVAPS      Z22, Z25
 	VFMADD231PD  Z20, Z24, Z25
 	VFMADD231PD  Z21, Z23, Z22
-	VBROADCASTSD constants<>+504(SB), Z23
+	VBROADCASTSD constants<>+512(SB), Z23
 	VMOVAPS      Z23, Z24
 	VFMADD231PD  Z20, Z25, Z24
 	VFMADD231PD  Z21, Z22, Z23
-	VBROADCASTSD constants<>+512(SB), Z22
+	VBROADCASTSD constants<>+520(SB), Z22
 	VMOVAPS      Z22, Z25
 	VFMADD231PD  Z20, Z24, Z25
 	VFMADD231PD  Z21, Z23, Z22
-	VBROADCASTSD constants<>+520(SB), Z23
+	VBROADCASTSD constants<>+528(SB), Z23
 	VMOVAPS      Z23, Z24
 	VFMADD231PD  Z20, Z25, Z24
 	VFMADD231PD  Z21, Z22, Z23
-	VBROADCASTSD constants<>+528(SB), Z22
+	VBROADCASTSD constants<>+536(SB), Z22
 	VMOVAPS      Z22, Z25
 	VFMADD231PD  Z20, Z24, Z25
 	VFMADD231PD  Z21, Z23, Z22
-	VBROADCASTSD constants<>+536(SB), Z23
+	VBROADCASTSD constants<>+544(SB), Z23
 	VMOVAPS      Z23, Z24
 	VFMADD231PD  Z20, Z25, Z24
 	VFMADD231PD  Z21, Z22, Z23
-	VBROADCASTSD constants<>+544(SB), Z22
+	VBROADCASTSD constants<>+552(SB), Z22
 	VMOVAPS      Z22, Z25
 	VFMADD231PD  Z20, Z24, Z25
 	VFMADD231PD  Z21, Z23, Z22
-	VBROADCASTSD constants<>+552(SB), Z23
+	VBROADCASTSD constants<>+560(SB), Z23
 	VMOVAPS      Z23, Z24
 	VFMADD231PD  Z20, Z25, Z24
 	VFMADD231PD  Z21, Z22, Z23
-	VBROADCASTSD constants<>+424(SB), Z22
+	VBROADCASTSD constants<>+432(SB), Z22
 	VMOVAPS      Z22, Z25
 	VFMADD231PD  Z20, Z24, Z25
 	VMOVAPS      Z22, Z20
 	VFMADD231PD  Z21, Z23, Z20
 	VMULPD       Z25, Z19, Z19
 	VMULPD       Z20, Z18, Z18
-	VBROADCASTSD constants<>+560(SB), Z20
+	VBROADCASTSD constants<>+568(SB), Z20
 	VFMADD231PD  Z20, Z17, Z19
 	VMOVAPS      Z18, Z17
 	VFMADD231PD  Z20, Z16, Z17
 	VADDPD       Z0, Z19, Z0
 	VADDPD       Z1, Z17, Z1
-	VBROADCASTSD constants<>+576(SB), Z16
+	VBROADCASTSD constants<>+584(SB), Z16
 	VCMPPD       $0x01, Z16, Z3, K1
 	VCMPPD       $0x01, Z16, Z2, K2
 	VBLENDMPD    Z0, Z3, K1, Z4
@@ -11763,13 +12398,13 @@ loop2:
 	VXORPS       Z0, Z0, Z0
 	VCMPPD       $0x00, Z0, Z3, K1
 	VCMPPD       $0x00, Z0, Z2, K2
-	VBROADCASTSD constants<>+584(SB), Z0
+	VBROADCASTSD constants<>+592(SB), Z0
 	VBLENDMPD    Z0, Z4, K1, Z6
 	VBLENDMPD    Z0, Z5, K2, Z7
 	VXORPS       Z0, Z0, Z0
 	VCMPPD       $0x01, Z0, Z3, K1
 	VCMPPD       $0x01, Z0, Z2, K2
-	VBROADCASTSD constants<>+280(SB), Z0
+	VBROADCASTSD constants<>+288(SB), Z0
 	VBLENDMPD    Z0, Z6, K1, Z8
 	VBLENDMPD    Z0, Z7, K2, Z9
 	VMOVUPS      Z8, (AX)
@@ -11786,63 +12421,63 @@ skip1:
 
 loop4:
 	VMOVUPS      (CX), Z0
-	VBROADCASTSD constants<>+272(SB), Z1
+	VBROADCASTSD constants<>+280(SB), Z1
 	VADDPD       Z1, Z0, Z1
-	VBROADCASTSD constants<>+272(SB), Z2
+	VBROADCASTSD constants<>+280(SB), Z2
 	VSUBPD       Z2, Z1, Z2
 	VSUBPD       Z2, Z0, Z0
 	VDIVPD       Z1, Z0, Z0
-	VBROADCASTSD constants<>+448(SB), Z2
+	VBROADCASTSD constants<>+456(SB), Z2
 	VPADDQ       Z2, Z1, Z2
-	VBROADCASTSD constants<>+456(SB), Z3
+	VBROADCASTSD constants<>+464(SB), Z3
 	VANDPD       Z3, Z2, Z3
-	VBROADCASTSD constants<>+464(SB), Z4
+	VBROADCASTSD constants<>+472(SB), Z4
 	VPADDQ       Z4, Z3, Z3
 	VPSRLQ       $0x34, Z2, Z2
-	VBROADCASTSD constants<>+440(SB), Z4
+	VBROADCASTSD constants<>+448(SB), Z4
 	VORPD        Z4, Z2, Z2
-	VBROADCASTSD constants<>+472(SB), Z4
+	VBROADCASTSD constants<>+480(SB), Z4
 	VSUBPD       Z4, Z2, Z2
-	VBROADCASTSD constants<>+272(SB), Z4
+	VBROADCASTSD constants<>+280(SB), Z4
 	VSUBPD       Z4, Z3, Z5
 	VADDPD       Z4, Z3, Z3
 	VDIVPD       Z3, Z5, Z3
 	VMULPD       Z3, Z3, Z4
-	VBROADCASTSD constants<>+480(SB), Z5
-	VBROADCASTSD constants<>+488(SB), Z6
+	VBROADCASTSD constants<>+488(SB), Z5
+	VBROADCASTSD constants<>+496(SB), Z6
 	VFMADD231PD  Z4, Z5, Z6
-	VBROADCASTSD constants<>+496(SB), Z5
+	VBROADCASTSD constants<>+504(SB), Z5
 	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD constants<>+504(SB), Z6
+	VBROADCASTSD constants<>+512(SB), Z6
 	VFMADD231PD  Z4, Z5, Z6
-	VBROADCASTSD constants<>+512(SB), Z5
+	VBROADCASTSD constants<>+520(SB), Z5
 	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD constants<>+520(SB), Z6
+	VBROADCASTSD constants<>+528(SB), Z6
 	VFMADD231PD  Z4, Z5, Z6
-	VBROADCASTSD constants<>+528(SB), Z5
+	VBROADCASTSD constants<>+536(SB), Z5
 	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD constants<>+536(SB), Z6
+	VBROADCASTSD constants<>+544(SB), Z6
 	VFMADD231PD  Z4, Z5, Z6
-	VBROADCASTSD constants<>+544(SB), Z5
+	VBROADCASTSD constants<>+552(SB), Z5
 	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD constants<>+552(SB), Z6
+	VBROADCASTSD constants<>+560(SB), Z6
 	VFMADD231PD  Z4, Z5, Z6
-	VBROADCASTSD constants<>+424(SB), Z5
+	VBROADCASTSD constants<>+432(SB), Z5
 	VFMADD231PD  Z4, Z6, Z5
 	VMULPD       Z5, Z3, Z3
-	VBROADCASTSD constants<>+560(SB), Z4
+	VBROADCASTSD constants<>+568(SB), Z4
 	VFMADD231PD  Z4, Z2, Z3
 	VADDPD       Z0, Z3, Z0
-	VBROADCASTSD constants<>+576(SB), Z2
+	VBROADCASTSD constants<>+584(SB), Z2
 	VCMPPD       $0x01, Z2, Z1, K1
 	VBLENDMPD    Z0, Z1, K1, Z10
 	VXORPS       Z0, Z0, Z0
 	VCMPPD       $0x00, Z0, Z1, K1
-	VBROADCASTSD constants<>+584(SB), Z0
+	VBROADCASTSD constants<>+592(SB), Z0
 	VBLENDMPD    Z0, Z10, K1, Z11
 	VXORPS       Z0, Z0, Z0
 	VCMPPD       $0x01, Z0, Z1, K1
-	VBROADCASTSD constants<>+280(SB), Z0
+	VBROADCASTSD constants<>+288(SB), Z0
 	VBLENDMPD    Z0, Z11, K1, Z12
 	VMOVUPS      Z12, (AX)
 	ADDQ         $+64, AX
@@ -11858,63 +12493,63 @@ skip3:
 	BZHIQ        DX, BX, BX
 	KMOVW        BX, K1
 	VMOVUPD.Z    (CX), K1, Z0
-	VBROADCASTSD constants<>+272(SB), Z1
+	VBROADCASTSD constants<>+280(SB), Z1
 	VADDPD       Z1, Z0, Z1
-	VBROADCASTSD constants<>+272(SB), Z2
+	VBROADCASTSD constants<>+280(SB), Z2
 	VSUBPD       Z2, Z1, Z2
 	VSUBPD       Z2, Z0, Z0
 	VDIVPD       Z1, Z0, Z0
-	VBROADCASTSD constants<>+448(SB), Z2
+	VBROADCASTSD constants<>+456(SB), Z2
 	VPADDQ       Z2, Z1, Z2
-	VBROADCASTSD constants<>+456(SB), Z3
+	VBROADCASTSD constants<>+464(SB), Z3
 	VANDPD       Z3, Z2, Z3
-	VBROADCASTSD constants<>+464(SB), Z4
+	VBROADCASTSD constants<>+472(SB), Z4
 	VPADDQ       Z4, Z3, Z3
 	VPSRLQ       $0x34, Z2, Z2
-	VBROADCASTSD constants<>+440(SB), Z4
+	VBROADCASTSD constants<>+448(SB), Z4
 	VORPD        Z4, Z2, Z2
-	VBROADCASTSD constants<>+472(SB), Z4
+	VBROADCASTSD constants<>+480(SB), Z4
 	VSUBPD       Z4, Z2, Z2
-	VBROADCASTSD constants<>+272(SB), Z4
+	VBROADCASTSD constants<>+280(SB), Z4
 	VSUBPD       Z4, Z3, Z5
 	VADDPD       Z4, Z3, Z3
 	VDIVPD       Z3, Z5, Z3
 	VMULPD       Z3, Z3, Z4
-	VBROADCASTSD constants<>+480(SB), Z5
-	VBROADCASTSD constants<>+488(SB), Z6
+	VBROADCASTSD constants<>+488(SB), Z5
+	VBROADCASTSD constants<>+496(SB), Z6
 	VFMADD231PD  Z4, Z5, Z6
-	VBROADCASTSD constants<>+496(SB), Z5
+	VBROADCASTSD constants<>+504(SB), Z5
 	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD constants<>+504(SB), Z6
+	VBROADCASTSD constants<>+512(SB), Z6
 	VFMADD231PD  Z4, Z5, Z6
-	VBROADCASTSD constants<>+512(SB), Z5
+	VBROADCASTSD constants<>+520(SB), Z5
 	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD constants<>+520(SB), Z6
+	VBROADCASTSD constants<>+528(SB), Z6
 	VFMADD231PD  Z4, Z5, Z6
-	VBROADCASTSD constants<>+528(SB), Z5
+	VBROADCASTSD constants<>+536(SB), Z5
 	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD constants<>+536(SB), Z6
+	VBROADCASTSD constants<>+544(SB), Z6
 	VFMADD231PD  Z4, Z5, Z6
-	VBROADCASTSD constants<>+544(SB), Z5
+	VBROADCASTSD constants<>+552(SB), Z5
 	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD constants<>+552(SB), Z6
+	VBROADCASTSD constants<>+560(SB), Z6
 	VFMADD231PD  Z4, Z5, Z6
-	VBROADCASTSD constants<>+424(SB), Z5
+	VBROADCASTSD constants<>+432(SB), Z5
 	VFMADD231PD  Z4, Z6, Z5
 	VMULPD       Z5, Z3, Z3
-	VBROADCASTSD constants<>+560(SB), Z4
+	VBROADCASTSD constants<>+568(SB), Z4
 	VFMADD231PD  Z4, Z2, Z3
 	VADDPD       Z0, Z3, Z0
-	VBROADCASTSD constants<>+576(SB), Z2
+	VBROADCASTSD constants<>+584(SB), Z2
 	VCMPPD       $0x01, Z2, Z1, K2
 	VBLENDMPD    Z0, Z1, K2, Z13
 	VXORPS       Z0, Z0, Z0
 	VCMPPD       $0x00, Z0, Z1, K2
-	VBROADCASTSD constants<>+584(SB), Z0
+	VBROADCASTSD constants<>+592(SB), Z0
 	VBLENDMPD    Z0, Z13, K2, Z14
 	VXORPS       Z0, Z0, Z0
 	VCMPPD       $0x01, Z0, Z1, K2
-	VBROADCASTSD constants<>+280(SB), Z0
+	VBROADCASTSD constants<>+288(SB), Z0
 	VBLENDMPD    Z0, Z14, K2, Z15
 	VMOVUPD      Z15, K1, (AX)
 
@@ -11934,73 +12569,65 @@ TEXT ·avx512F64UnarySoftplus(SB), NOSPLIT, $0-48
 loop2:
 	VMOVUPS      (CX), Z0
 	VMOVUPS      64(CX), Z1
-	VBROADCASTSD constants<>+256(SB), Z2
+	VBROADCASTSD constants<>+264(SB), Z2
 	VORPD        Z2, Z0, Z3
 	VORPD        Z2, Z1, Z2
-	VBROADCASTSD constants<>+288(SB), Z4
+	VBROADCASTSD constants<>+296(SB), Z4
 	VMAXPD       Z3, Z4, Z3
 	VMAXPD       Z2, Z4, Z2
-	VBROADCASTSD constants<>+296(SB), Z4
+	VBROADCASTSD constants<>+304(SB), Z4
 	VMINPD       Z3, Z4, Z3
 	VMINPD       Z2, Z4, Z2
-	VBROADCASTSD constants<>+304(SB), Z4
-	VBROADCASTSD constants<>+312(SB), Z5
+	VBROADCASTSD constants<>+312(SB), Z4
+	VBROADCASTSD constants<>+320(SB), Z5
 	VMOVAPS      Z4, Z6
 	VFMADD231PD  Z5, Z3, Z6
 	VMOVAPS      Z4, Z7
 	VFMADD231PD  Z5, Z2, Z7
 	VSUBPD       Z4, Z6, Z5
 	VSUBPD       Z4, Z7, Z4
-	VBROADCASTSD constants<>+320(SB), Z8
+	VBROADCASTSD constants<>+328(SB), Z8
 	VFNMADD231PD Z8, Z5, Z3
 	VFNMADD231PD Z8, Z4, Z2
-	VBROADCASTSD constants<>+328(SB), Z8
+	VBROADCASTSD constants<>+336(SB), Z8
 	VFNMADD231PD Z8, Z5, Z3
 	VFNMADD231PD Z8, Z4, Z2
 	VPSLLQ       $0x34, Z6, Z4
 	VPSLLQ       $0x34, Z7, Z5
-	VBROADCASTSD constants<>+336(SB), Z6
-	VBROADCASTSD constants<>+344(SB), Z7
+	VBROADCASTSD constants<>+344(SB), Z6
+	VBROADCASTSD constants<>+352(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z3, Z6, Z8
 	VFMADD231PD  Z2, Z6, Z7
-	VBROADCASTSD constants<>+352(SB), Z6
+	VBROADCASTSD constants<>+360(SB), Z6
 	VMOVAPS      Z6, Z9
 	VFMADD231PD  Z3, Z8, Z9
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+360(SB), Z7
+	VBROADCASTSD constants<>+368(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z3, Z9, Z8
 	VFMADD231PD  Z2, Z6, Z7
-	VBROADCASTSD constants<>+368(SB), Z6
+	VBROADCASTSD constants<>+376(SB), Z6
 	VMOVAPS      Z6, Z9
 	VFMADD231PD  Z3, Z8, Z9
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+376(SB), Z7
+	VBROADCASTSD constants<>+384(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z3, Z9, Z8
 	VFMADD231PD  Z2, Z6, Z7
-	VBROADCASTSD constants<>+384(SB), Z6
+	VBROADCASTSD constants<>+392(SB), Z6
 	VMOVAPS      Z6, Z9
 	VFMADD231PD  Z3, Z8, Z9
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+392(SB), Z7
+	VBROADCASTSD constants<>+400(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z3, Z9, Z8
 	VFMADD231PD  Z2, Z6, Z7
-	VBROADCASTSD constants<>+400(SB), Z6
+	VBROADCASTSD constants<>+408(SB), Z6
 	VMOVAPS      Z6, Z9
 	VFMADD231PD  Z3, Z8, Z9
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+408(SB), Z7
-	VMOVAPS      Z7, Z8
-	VFMADD231PD  Z3, Z9, Z8
-	VFMADD231PD  Z2, Z6, Z7
-	VBROADCASTSD constants<>+416(SB), Z6
-	VMOVAPS      Z6, Z9
-	VFMADD231PD  Z3, Z8, Z9
-	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+272(SB), Z7
+	VBROADCASTSD constants<>+416(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z3, Z9, Z8
 	VFMADD231PD  Z2, Z6, Z7
@@ -12008,41 +12635,49 @@ loop2:
 	VMOVAPS      Z6, Z9
 	VFMADD231PD  Z3, Z8, Z9
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+424(SB), Z7
+	VBROADCASTSD constants<>+280(SB), Z7
+	VMOVAPS      Z7, Z8
+	VFMADD231PD  Z3, Z9, Z8
+	VFMADD231PD  Z2, Z6, Z7
+	VBROADCASTSD constants<>+432(SB), Z6
+	VMOVAPS      Z6, Z9
+	VFMADD231PD  Z3, Z8, Z9
+	VFMADD231PD  Z2, Z7, Z6
+	VBROADCASTSD constants<>+432(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z9, Z3, Z8
 	VMOVAPS      Z7, Z3
 	VFMADD231PD  Z6, Z2, Z3
 	VMULPD       Z4, Z8, Z2
 	VMULPD       Z5, Z3, Z3
-	VBROADCASTSD constants<>+272(SB), Z4
+	VBROADCASTSD constants<>+280(SB), Z4
 	VADDPD       Z4, Z2, Z5
 	VADDPD       Z4, Z3, Z4
-	VBROADCASTSD constants<>+272(SB), Z6
+	VBROADCASTSD constants<>+280(SB), Z6
 	VSUBPD       Z6, Z5, Z7
 	VSUBPD       Z6, Z4, Z6
 	VSUBPD       Z7, Z2, Z2
 	VSUBPD       Z6, Z3, Z3
 	VDIVPD       Z5, Z2, Z2
 	VDIVPD       Z4, Z3, Z3
-	VBROADCASTSD constants<>+448(SB), Z6
+	VBROADCASTSD constants<>+456(SB), Z6
 	VPADDQ       Z6, Z5, Z5
 	VPADDQ       Z6, Z4, Z4
-	VBROADCASTSD constants<>+456(SB), Z6
+	VBROADCASTSD constants<>+464(SB), Z6
 	VANDPD       Z6, Z5, Z7
 	VANDPD       Z6, Z4, Z6
-	VBROADCASTSD constants<>+464(SB), Z8
+	VBROADCASTSD constants<>+472(SB), Z8
 	VPADDQ       Z8, Z7, Z7
 	VPADDQ       Z8, Z6, Z6
 	VPSRLQ       $0x34, Z5, Z5
 	VPSRLQ       $0x34, Z4, Z4
-	VBROADCASTSD constants<>+440(SB), Z8
+	VBROADCASTSD constants<>+448(SB), Z8
 	VORPD        Z8, Z5, Z5
 	VORPD        Z8, Z4, Z4
-	VBROADCASTSD constants<>+472(SB), Z8
+	VBROADCASTSD constants<>+480(SB), Z8
 	VSUBPD       Z8, Z5, Z5
 	VSUBPD       Z8, Z4, Z4
-	VBROADCASTSD constants<>+272(SB), Z8
+	VBROADCASTSD constants<>+280(SB), Z8
 	VSUBPD       Z8, Z7, Z9
 	VSUBPD       Z8, Z6, Z10
 	VADDPD       Z8, Z7, Z7
@@ -12051,51 +12686,51 @@ loop2:
 	VDIVPD       Z6, Z10, Z6
 	VMULPD       Z7, Z7, Z8
 	VMULPD       Z6, Z6, Z9
-	VBROADCASTSD constants<>+480(SB), Z10
-	VBROADCASTSD constants<>+488(SB), Z11
+	VBROADCASTSD constants<>+488(SB), Z10
+	VBROADCASTSD constants<>+496(SB), Z11
 	VMOVAPS      Z11, Z12
 	VFMADD231PD  Z8, Z10, Z12
 	VFMADD231PD  Z9, Z10, Z11
-	VBROADCASTSD constants<>+496(SB), Z10
+	VBROADCASTSD constants<>+504(SB), Z10
 	VMOVAPS      Z10, Z13
 	VFMADD231PD  Z8, Z12, Z13
 	VFMADD231PD  Z9, Z11, Z10
-	VBROADCASTSD constants<>+504(SB), Z11
+	VBROADCASTSD constants<>+512(SB), Z11
 	VMOVAPS      Z11, Z12
 	VFMADD231PD  Z8, Z13, Z12
 	VFMADD231PD  Z9, Z10, Z11
-	VBROADCASTSD constants<>+512(SB), Z10
+	VBROADCASTSD constants<>+520(SB), Z10
 	VMOVAPS      Z10, Z13
 	VFMADD231PD  Z8, Z12, Z13
 	VFMADD231PD  Z9, Z11, Z10
-	VBROADCASTSD constants<>+520(SB), Z11
+	VBROADCASTSD constants<>+528(SB), Z11
 	VMOVAPS      Z11, Z12
 	VFMADD231PD  Z8, Z13, Z12
 	VFMADD231PD  Z9, Z10, Z11
-	VBROADCASTSD constants<>+528(SB), Z10
+	VBROADCASTSD constants<>+536(SB), Z10
 	VMOVAPS      Z10, Z13
 	VFMADD231PD  Z8, Z12, Z13
 	VFMADD231PD  Z9, Z11, Z10
-	VBROADCASTSD constants<>+536(SB), Z11
+	VBROADCASTSD constants<>+544(SB), Z11
 	VMOVAPS      Z11, Z12
 	VFMADD231PD  Z8, Z13, Z12
 	VFMADD231PD  Z9, Z10, Z11
-	VBROADCASTSD constants<>+544(SB), Z10
+	VBROADCASTSD constants<>+552(SB), Z10
 	VMOVAPS      Z10, Z13
 	VFMADD231PD  Z8, Z12, Z13
 	VFMADD231PD  Z9, Z11, Z10
-	VBROADCASTSD constants<>+552(SB), Z11
+	VBROADCASTSD constants<>+560(SB), Z11
 	VMOVAPS      Z11, Z12
 	VFMADD231PD  Z8, Z13, Z12
 	VFMADD231PD  Z9, Z10, Z11
-	VBROADCASTSD constants<>+424(SB), Z10
+	VBROADCASTSD constants<>+432(SB), Z10
 	VMOVAPS      Z10, Z13
 	VFMADD231PD  Z8, Z12, Z13
 	VMOVAPS      Z10, Z8
 	VFMADD231PD  Z9, Z11, Z8
 	VMULPD       Z13, Z7, Z7
 	VMULPD       Z8, Z6, Z6
-	VBROADCASTSD constants<>+560(SB), Z8
+	VBROADCASTSD constants<>+568(SB), Z8
 	VFMADD231PD  Z8, Z5, Z7
 	VMOVAPS      Z6, Z5
 	VFMADD231PD  Z8, Z4, Z5
@@ -12120,95 +12755,95 @@ skip1:
 
 loop4:
 	VMOVUPS      (CX), Z0
-	VBROADCASTSD constants<>+256(SB), Z1
+	VBROADCASTSD constants<>+264(SB), Z1
 	VORPD        Z1, Z0, Z1
-	VBROADCASTSD constants<>+288(SB), Z2
-	VMAXPD       Z1, Z2, Z1
 	VBROADCASTSD constants<>+296(SB), Z2
-	VMINPD       Z1, Z2, Z1
+	VMAXPD       Z1, Z2, Z1
 	VBROADCASTSD constants<>+304(SB), Z2
-	VBROADCASTSD constants<>+312(SB), Z3
+	VMINPD       Z1, Z2, Z1
+	VBROADCASTSD constants<>+312(SB), Z2
+	VBROADCASTSD constants<>+320(SB), Z3
 	VMOVAPS      Z2, Z4
 	VFMADD231PD  Z3, Z1, Z4
 	VSUBPD       Z2, Z4, Z2
-	VBROADCASTSD constants<>+320(SB), Z3
-	VFNMADD231PD Z3, Z2, Z1
 	VBROADCASTSD constants<>+328(SB), Z3
 	VFNMADD231PD Z3, Z2, Z1
-	VPSLLQ       $0x34, Z4, Z2
 	VBROADCASTSD constants<>+336(SB), Z3
-	VBROADCASTSD constants<>+344(SB), Z4
+	VFNMADD231PD Z3, Z2, Z1
+	VPSLLQ       $0x34, Z4, Z2
+	VBROADCASTSD constants<>+344(SB), Z3
+	VBROADCASTSD constants<>+352(SB), Z4
 	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD constants<>+352(SB), Z3
+	VBROADCASTSD constants<>+360(SB), Z3
 	VFMADD231PD  Z1, Z4, Z3
-	VBROADCASTSD constants<>+360(SB), Z4
+	VBROADCASTSD constants<>+368(SB), Z4
 	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD constants<>+368(SB), Z3
+	VBROADCASTSD constants<>+376(SB), Z3
 	VFMADD231PD  Z1, Z4, Z3
-	VBROADCASTSD constants<>+376(SB), Z4
+	VBROADCASTSD constants<>+384(SB), Z4
 	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD constants<>+384(SB), Z3
+	VBROADCASTSD constants<>+392(SB), Z3
 	VFMADD231PD  Z1, Z4, Z3
-	VBROADCASTSD constants<>+392(SB), Z4
+	VBROADCASTSD constants<>+400(SB), Z4
 	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD constants<>+400(SB), Z3
+	VBROADCASTSD constants<>+408(SB), Z3
 	VFMADD231PD  Z1, Z4, Z3
-	VBROADCASTSD constants<>+408(SB), Z4
-	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD constants<>+416(SB), Z3
-	VFMADD231PD  Z1, Z4, Z3
-	VBROADCASTSD constants<>+272(SB), Z4
+	VBROADCASTSD constants<>+416(SB), Z4
 	VFMADD231PD  Z1, Z3, Z4
 	VBROADCASTSD constants<>+424(SB), Z3
 	VFMADD231PD  Z1, Z4, Z3
-	VBROADCASTSD constants<>+424(SB), Z4
+	VBROADCASTSD constants<>+280(SB), Z4
+	VFMADD231PD  Z1, Z3, Z4
+	VBROADCASTSD constants<>+432(SB), Z3
+	VFMADD231PD  Z1, Z4, Z3
+	VBROADCASTSD constants<>+432(SB), Z4
 	VFMADD231PD  Z3, Z1, Z4
 	VMULPD       Z2, Z4, Z1
-	VBROADCASTSD constants<>+272(SB), Z2
+	VBROADCASTSD constants<>+280(SB), Z2
 	VADDPD       Z2, Z1, Z2
-	VBROADCASTSD constants<>+272(SB), Z3
+	VBROADCASTSD constants<>+280(SB), Z3
 	VSUBPD       Z3, Z2, Z3
 	VSUBPD       Z3, Z1, Z1
 	VDIVPD       Z2, Z1, Z1
-	VBROADCASTSD constants<>+448(SB), Z3
-	VPADDQ       Z3, Z2, Z2
 	VBROADCASTSD constants<>+456(SB), Z3
+	VPADDQ       Z3, Z2, Z2
+	VBROADCASTSD constants<>+464(SB), Z3
 	VANDPD       Z3, Z2, Z3
-	VBROADCASTSD constants<>+464(SB), Z4
+	VBROADCASTSD constants<>+472(SB), Z4
 	VPADDQ       Z4, Z3, Z3
 	VPSRLQ       $0x34, Z2, Z2
-	VBROADCASTSD constants<>+440(SB), Z4
+	VBROADCASTSD constants<>+448(SB), Z4
 	VORPD        Z4, Z2, Z2
-	VBROADCASTSD constants<>+472(SB), Z4
+	VBROADCASTSD constants<>+480(SB), Z4
 	VSUBPD       Z4, Z2, Z2
-	VBROADCASTSD constants<>+272(SB), Z4
+	VBROADCASTSD constants<>+280(SB), Z4
 	VSUBPD       Z4, Z3, Z5
 	VADDPD       Z4, Z3, Z3
 	VDIVPD       Z3, Z5, Z3
 	VMULPD       Z3, Z3, Z4
-	VBROADCASTSD constants<>+480(SB), Z5
-	VBROADCASTSD constants<>+488(SB), Z6
+	VBROADCASTSD constants<>+488(SB), Z5
+	VBROADCASTSD constants<>+496(SB), Z6
 	VFMADD231PD  Z4, Z5, Z6
-	VBROADCASTSD constants<>+496(SB), Z5
+	VBROADCASTSD constants<>+504(SB), Z5
 	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD constants<>+504(SB), Z6
+	VBROADCASTSD constants<>+512(SB), Z6
 	VFMADD231PD  Z4, Z5, Z6
-	VBROADCASTSD constants<>+512(SB), Z5
+	VBROADCASTSD constants<>+520(SB), Z5
 	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD constants<>+520(SB), Z6
+	VBROADCASTSD constants<>+528(SB), Z6
 	VFMADD231PD  Z4, Z5, Z6
-	VBROADCASTSD constants<>+528(SB), Z5
+	VBROADCASTSD constants<>+536(SB), Z5
 	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD constants<>+536(SB), Z6
+	VBROADCASTSD constants<>+544(SB), Z6
 	VFMADD231PD  Z4, Z5, Z6
-	VBROADCASTSD constants<>+544(SB), Z5
+	VBROADCASTSD constants<>+552(SB), Z5
 	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD constants<>+552(SB), Z6
+	VBROADCASTSD constants<>+560(SB), Z6
 	VFMADD231PD  Z4, Z5, Z6
-	VBROADCASTSD constants<>+424(SB), Z5
+	VBROADCASTSD constants<>+432(SB), Z5
 	VFMADD231PD  Z4, Z6, Z5
 	VMULPD       Z5, Z3, Z3
-	VBROADCASTSD constants<>+560(SB), Z4
+	VBROADCASTSD constants<>+568(SB), Z4
 	VFMADD231PD  Z4, Z2, Z3
 	VADDPD       Z1, Z3, Z1
 	VXORPS       Z2, Z2, Z2
@@ -12228,95 +12863,95 @@ skip3:
 	BZHIQ        DX, BX, BX
 	KMOVW        BX, K1
 	VMOVUPD.Z    (CX), K1, Z0
-	VBROADCASTSD constants<>+256(SB), Z1
+	VBROADCASTSD constants<>+264(SB), Z1
 	VORPD        Z1, Z0, Z1
-	VBROADCASTSD constants<>+288(SB), Z2
-	VMAXPD       Z1, Z2, Z1
 	VBROADCASTSD constants<>+296(SB), Z2
-	VMINPD       Z1, Z2, Z1
+	VMAXPD       Z1, Z2, Z1
 	VBROADCASTSD constants<>+304(SB), Z2
-	VBROADCASTSD constants<>+312(SB), Z3
+	VMINPD       Z1, Z2, Z1
+	VBROADCASTSD constants<>+312(SB), Z2
+	VBROADCASTSD constants<>+320(SB), Z3
 	VMOVAPS      Z2, Z4
 	VFMADD231PD  Z3, Z1, Z4
 	VSUBPD       Z2, Z4, Z2
-	VBROADCASTSD constants<>+320(SB), Z3
-	VFNMADD231PD Z3, Z2, Z1
 	VBROADCASTSD constants<>+328(SB), Z3
 	VFNMADD231PD Z3, Z2, Z1
-	VPSLLQ       $0x34, Z4, Z2
 	VBROADCASTSD constants<>+336(SB), Z3
-	VBROADCASTSD constants<>+344(SB), Z4
+	VFNMADD231PD Z3, Z2, Z1
+	VPSLLQ       $0x34, Z4, Z2
+	VBROADCASTSD constants<>+344(SB), Z3
+	VBROADCASTSD constants<>+352(SB), Z4
 	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD constants<>+352(SB), Z3
+	VBROADCASTSD constants<>+360(SB), Z3
 	VFMADD231PD  Z1, Z4, Z3
-	VBROADCASTSD constants<>+360(SB), Z4
+	VBROADCASTSD constants<>+368(SB), Z4
 	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD constants<>+368(SB), Z3
+	VBROADCASTSD constants<>+376(SB), Z3
 	VFMADD231PD  Z1, Z4, Z3
-	VBROADCASTSD constants<>+376(SB), Z4
+	VBROADCASTSD constants<>+384(SB), Z4
 	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD constants<>+384(SB), Z3
+	VBROADCASTSD constants<>+392(SB), Z3
 	VFMADD231PD  Z1, Z4, Z3
-	VBROADCASTSD constants<>+392(SB), Z4
+	VBROADCASTSD constants<>+400(SB), Z4
 	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD constants<>+400(SB), Z3
+	VBROADCASTSD constants<>+408(SB), Z3
 	VFMADD231PD  Z1, Z4, Z3
-	VBROADCASTSD constants<>+408(SB), Z4
-	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD constants<>+416(SB), Z3
-	VFMADD231PD  Z1, Z4, Z3
-	VBROADCASTSD constants<>+272(SB), Z4
+	VBROADCASTSD constants<>+416(SB), Z4
 	VFMADD231PD  Z1, Z3, Z4
 	VBROADCASTSD constants<>+424(SB), Z3
 	VFMADD231PD  Z1, Z4, Z3
-	VBROADCASTSD constants<>+424(SB), Z4
+	VBROADCASTSD constants<>+280(SB), Z4
+	VFMADD231PD  Z1, Z3, Z4
+	VBROADCASTSD constants<>+432(SB), Z3
+	VFMADD231PD  Z1, Z4, Z3
+	VBROADCASTSD constants<>+432(SB), Z4
 	VFMADD231PD  Z3, Z1, Z4
 	VMULPD       Z2, Z4, Z1
-	VBROADCASTSD constants<>+272(SB), Z2
+	VBROADCASTSD constants<>+280(SB), Z2
 	VADDPD       Z2, Z1, Z2
-	VBROADCASTSD constants<>+272(SB), Z3
+	VBROADCASTSD constants<>+280(SB), Z3
 	VSUBPD       Z3, Z2, Z3
 	VSUBPD       Z3, Z1, Z1
 	VDIVPD       Z2, Z1, Z1
-	VBROADCASTSD constants<>+448(SB), Z3
-	VPADDQ       Z3, Z2, Z2
 	VBROADCASTSD constants<>+456(SB), Z3
+	VPADDQ       Z3, Z2, Z2
+	VBROADCASTSD constants<>+464(SB), Z3
 	VANDPD       Z3, Z2, Z3
-	VBROADCASTSD constants<>+464(SB), Z4
+	VBROADCASTSD constants<>+472(SB), Z4
 	VPADDQ       Z4, Z3, Z3
 	VPSRLQ       $0x34, Z2, Z2
-	VBROADCASTSD constants<>+440(SB), Z4
+	VBROADCASTSD constants<>+448(SB), Z4
 	VORPD        Z4, Z2, Z2
-	VBROADCASTSD constants<>+472(SB), Z4
+	VBROADCASTSD constants<>+480(SB), Z4
 	VSUBPD       Z4, Z2, Z2
-	VBROADCASTSD constants<>+272(SB), Z4
+	VBROADCASTSD constants<>+280(SB), Z4
 	VSUBPD       Z4, Z3, Z5
 	VADDPD       Z4, Z3, Z3
 	VDIVPD       Z3, Z5, Z3
 	VMULPD       Z3, Z3, Z4
-	VBROADCASTSD constants<>+480(SB), Z5
-	VBROADCASTSD constants<>+488(SB), Z6
+	VBROADCASTSD constants<>+488(SB), Z5
+	VBROADCASTSD constants<>+496(SB), Z6
 	VFMADD231PD  Z4, Z5, Z6
-	VBROADCASTSD constants<>+496(SB), Z5
+	VBROADCASTSD constants<>+504(SB), Z5
 	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD constants<>+504(SB), Z6
+	VBROADCASTSD constants<>+512(SB), Z6
 	VFMADD231PD  Z4, Z5, Z6
-	VBROADCASTSD constants<>+512(SB), Z5
+	VBROADCASTSD constants<>+520(SB), Z5
 	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD constants<>+520(SB), Z6
+	VBROADCASTSD constants<>+528(SB), Z6
 	VFMADD231PD  Z4, Z5, Z6
-	VBROADCASTSD constants<>+528(SB), Z5
+	VBROADCASTSD constants<>+536(SB), Z5
 	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD constants<>+536(SB), Z6
+	VBROADCASTSD constants<>+544(SB), Z6
 	VFMADD231PD  Z4, Z5, Z6
-	VBROADCASTSD constants<>+544(SB), Z5
+	VBROADCASTSD constants<>+552(SB), Z5
 	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD constants<>+552(SB), Z6
+	VBROADCASTSD constants<>+560(SB), Z6
 	VFMADD231PD  Z4, Z5, Z6
-	VBROADCASTSD constants<>+424(SB), Z5
+	VBROADCASTSD constants<>+432(SB), Z5
 	VFMADD231PD  Z4, Z6, Z5
 	VMULPD       Z5, Z3, Z3
-	VBROADCASTSD constants<>+560(SB), Z4
+	VBROADCASTSD constants<>+568(SB), Z4
 	VFMADD231PD  Z4, Z2, Z3
 	VADDPD       Z1, Z3, Z1
 	VXORPS       Z2, Z2, Z2
@@ -12340,87 +12975,87 @@ TEXT ·avx512F64UnaryTanh(SB), NOSPLIT, $0-48
 loop2:
 	VMOVUPS      (CX), Z0
 	VMOVUPS      64(CX), Z1
-	VBROADCASTSD constants<>+264(SB), Z2
+	VBROADCASTSD constants<>+272(SB), Z2
 	VANDPD       Z2, Z0, Z3
 	VANDPD       Z2, Z1, Z2
-	VBROADCASTSD constants<>+592(SB), Z4
+	VBROADCASTSD constants<>+600(SB), Z4
 	VMULPD       Z4, Z3, Z3
 	VMULPD       Z4, Z2, Z2
-	VBROADCASTSD constants<>+288(SB), Z4
+	VBROADCASTSD constants<>+296(SB), Z4
 	VMAXPD       Z3, Z4, Z3
 	VMAXPD       Z2, Z4, Z2
-	VBROADCASTSD constants<>+296(SB), Z4
+	VBROADCASTSD constants<>+304(SB), Z4
 	VMINPD       Z3, Z4, Z3
 	VMINPD       Z2, Z4, Z2
-	VBROADCASTSD constants<>+304(SB), Z4
-	VBROADCASTSD constants<>+312(SB), Z5
+	VBROADCASTSD constants<>+312(SB), Z4
+	VBROADCASTSD constants<>+320(SB), Z5
 	VMOVAPS      Z4, Z6
 	VFMADD231PD  Z5, Z3, Z6
 	VMOVAPS      Z4, Z7
 	VFMADD231PD  Z5, Z2, Z7
 	VSUBPD       Z4, Z6, Z5
 	VSUBPD       Z4, Z7, Z4
-	VBROADCASTSD constants<>+320(SB), Z8
+	VBROADCASTSD constants<>+328(SB), Z8
 	VFNMADD231PD Z8, Z5, Z3
 	VFNMADD231PD Z8, Z4, Z2
-	VBROADCASTSD constants<>+328(SB), Z8
+	VBROADCASTSD constants<>+336(SB), Z8
 	VFNMADD231PD Z8, Z5, Z3
 	VFNMADD231PD Z8, Z4, Z2
 	VPSLLQ       $0x34, Z6, Z4
 	VPSLLQ       $0x34, Z7, Z5
-	VBROADCASTSD constants<>+336(SB), Z6
-	VBROADCASTSD constants<>+344(SB), Z7
+	VBROADCASTSD constants<>+344(SB), Z6
+	VBROADCASTSD constants<>+352(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z3, Z6, Z8
 	VFMADD231PD  Z2, Z6, Z7
-	VBROADCASTSD constants<>+352(SB), Z6
+	VBROADCASTSD constants<>+360(SB), Z6
 	VMOVAPS      Z6, Z9
 	VFMADD231PD  Z3, Z8, Z9
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+360(SB), Z7
+	VBROADCASTSD constants<>+368(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z3, Z9, Z8
 	VFMADD231PD  Z2, Z6, Z7
-	VBROADCASTSD constants<>+368(SB), Z6
+	VBROADCASTSD constants<>+376(SB), Z6
 	VMOVAPS      Z6, Z9
 	VFMADD231PD  Z3, Z8, Z9
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+376(SB), Z7
+	VBROADCASTSD constants<>+384(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z3, Z9, Z8
 	VFMADD231PD  Z2, Z6, Z7
-	VBROADCASTSD constants<>+384(SB), Z6
+	VBROADCASTSD constants<>+392(SB), Z6
 	VMOVAPS      Z6, Z9
 	VFMADD231PD  Z3, Z8, Z9
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+392(SB), Z7
+	VBROADCASTSD constants<>+400(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z3, Z9, Z8
 	VFMADD231PD  Z2, Z6, Z7
-	VBROADCASTSD constants<>+400(SB), Z6
+	VBROADCASTSD constants<>+408(SB), Z6
 	VMOVAPS      Z6, Z9
 	VFMADD231PD  Z3, Z8, Z9
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+408(SB), Z7
-	VMOVAPS      Z7, Z8
-	VFMADD231PD  Z3, Z9, Z8
-	VFMADD231PD  Z2, Z6, Z7
-	VBROADCASTSD constants<>+416(SB), Z6
-	VMOVAPS      Z6, Z9
-	VFMADD231PD  Z3, Z8, Z9
-	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+272(SB), Z7
+	VBROADCASTSD constants<>+416(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z3, Z9, Z8
 	VFMADD231PD  Z2, Z6, Z7
 	VBROADCASTSD constants<>+424(SB), Z6
+	VMOVAPS      Z6, Z9
+	VFMADD231PD  Z3, Z8, Z9
+	VFMADD231PD  Z2, Z7, Z6
+	VBROADCASTSD constants<>+280(SB), Z7
+	VMOVAPS      Z7, Z8
+	VFMADD231PD  Z3, Z9, Z8
+	VFMADD231PD  Z2, Z6, Z7
+	VBROADCASTSD constants<>+432(SB), Z6
 	VMOVAPS      Z6, Z9
 	VFMADD231PD  Z3, Z8, Z9
 	VFMADD231PD  Z2, Z7, Z6
 	VMULPD       Z9, Z3, Z3
 	VMULPD       Z6, Z2, Z2
-	VBROADCASTSD constants<>+424(SB), Z6
-	VBROADCASTSD constants<>+600(SB), Z7
+	VBROADCASTSD constants<>+432(SB), Z6
+	VBROADCASTSD constants<>+608(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z6, Z4, Z8
 	VFMADD231PD  Z6, Z5, Z7
@@ -12431,10 +13066,10 @@ loop2:
 	VADDPD       Z6, Z3, Z4
 	VDIVPD       Z2, Z8, Z2
 	VDIVPD       Z4, Z3, Z3
-	VBROADCASTSD constants<>+264(SB), Z4
+	VBROADCASTSD constants<>+272(SB), Z4
 	VANDPD       Z4, Z2, Z2
 	VANDPD       Z4, Z3, Z3
-	VBROADCASTSD constants<>+256(SB), Z4
+	VBROADCASTSD constants<>+264(SB), Z4
 	VANDPD       Z4, Z0, Z0
 	VANDPD       Z4, Z1, Z1
 	VORPD        Z0, Z2, Z0
@@ -12453,59 +13088,59 @@ skip1:
 
 loop4:
 	VMOVUPS      (CX), Z0
-	VBROADCASTSD constants<>+264(SB), Z1
+	VBROADCASTSD constants<>+272(SB), Z1
 	VANDPD       Z1, Z0, Z1
-	VBROADCASTSD constants<>+592(SB), Z2
+	VBROADCASTSD constants<>+600(SB), Z2
 	VMULPD       Z2, Z1, Z1
-	VBROADCASTSD constants<>+288(SB), Z2
-	VMAXPD       Z1, Z2, Z1
 	VBROADCASTSD constants<>+296(SB), Z2
-	VMINPD       Z1, Z2, Z1
+	VMAXPD       Z1, Z2, Z1
 	VBROADCASTSD constants<>+304(SB), Z2
-	VBROADCASTSD constants<>+312(SB), Z3
+	VMINPD       Z1, Z2, Z1
+	VBROADCASTSD constants<>+312(SB), Z2
+	VBROADCASTSD constants<>+320(SB), Z3
 	VMOVAPS      Z2, Z4
 	VFMADD231PD  Z3, Z1, Z4
 	VSUBPD       Z2, Z4, Z2
-	VBROADCASTSD constants<>+320(SB), Z3
-	VFNMADD231PD Z3, Z2, Z1
 	VBROADCASTSD constants<>+328(SB), Z3
 	VFNMADD231PD Z3, Z2, Z1
-	VPSLLQ       $0x34, Z4, Z2
 	VBROADCASTSD constants<>+336(SB), Z3
-	VBROADCASTSD constants<>+344(SB), Z4
+	VFNMADD231PD Z3, Z2, Z1
+	VPSLLQ       $0x34, Z4, Z2
+	VBROADCASTSD constants<>+344(SB), Z3
+	VBROADCASTSD constants<>+352(SB), Z4
 	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD constants<>+352(SB), Z3
+	VBROADCASTSD constants<>+360(SB), Z3
 	VFMADD231PD  Z1, Z4, Z3
-	VBROADCASTSD constants<>+360(SB), Z4
+	VBROADCASTSD constants<>+368(SB), Z4
 	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD constants<>+368(SB), Z3
+	VBROADCASTSD constants<>+376(SB), Z3
 	VFMADD231PD  Z1, Z4, Z3
-	VBROADCASTSD constants<>+376(SB), Z4
+	VBROADCASTSD constants<>+384(SB), Z4
 	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD constants<>+384(SB), Z3
+	VBROADCASTSD constants<>+392(SB), Z3
 	VFMADD231PD  Z1, Z4, Z3
-	VBROADCASTSD constants<>+392(SB), Z4
+	VBROADCASTSD constants<>+400(SB), Z4
 	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD constants<>+400(SB), Z3
+	VBROADCASTSD constants<>+408(SB), Z3
 	VFMADD231PD  Z1, Z4, Z3
-	VBROADCASTSD constants<>+408(SB), Z4
-	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD constants<>+416(SB), Z3
-	VFMADD231PD  Z1, Z4, Z3
-	VBROADCASTSD constants<>+272(SB), Z4
+	VBROADCASTSD constants<>+416(SB), Z4
 	VFMADD231PD  Z1, Z3, Z4
 	VBROADCASTSD constants<>+424(SB), Z3
+	VFMADD231PD  Z1, Z4, Z3
+	VBROADCASTSD constants<>+280(SB), Z4
+	VFMADD231PD  Z1, Z3, Z4
+	VBROADCASTSD constants<>+432(SB), Z3
 	VFMADD231PD  Z1, Z4, Z3
 	VMULPD       Z3, Z1, Z1
-	VBROADCASTSD constants<>+424(SB), Z3
-	VBROADCASTSD constants<>+600(SB), Z4
+	VBROADCASTSD constants<>+432(SB), Z3
+	VBROADCASTSD constants<>+608(SB), Z4
 	VFMADD231PD  Z3, Z2, Z4
 	VFMADD231PD  Z1, Z2, Z4
 	VADDPD       Z3, Z4, Z1
 	VDIVPD       Z1, Z4, Z1
-	VBROADCASTSD constants<>+264(SB), Z2
+	VBROADCASTSD constants<>+272(SB), Z2
 	VANDPD       Z2, Z1, Z1
-	VBROADCASTSD constants<>+256(SB), Z2
+	VBROADCASTSD constants<>+264(SB), Z2
 	VANDPD       Z2, Z0, Z0
 	VORPD        Z0, Z1, Z0
 	VMOVUPS      Z0, (AX)
@@ -12522,59 +13157,59 @@ skip3:
 	BZHIQ        DX, BX, BX
 	KMOVW        BX, K1
 	VMOVUPD.Z    (CX), K1, Z0
-	VBROADCASTSD constants<>+264(SB), Z1
+	VBROADCASTSD constants<>+272(SB), Z1
 	VANDPD       Z1, Z0, Z1
-	VBROADCASTSD constants<>+592(SB), Z2
+	VBROADCASTSD constants<>+600(SB), Z2
 	VMULPD       Z2, Z1, Z1
-	VBROADCASTSD constants<>+288(SB), Z2
-	VMAXPD       Z1, Z2, Z1
 	VBROADCASTSD constants<>+296(SB), Z2
-	VMINPD       Z1, Z2, Z1
+	VMAXPD       Z1, Z2, Z1
 	VBROADCASTSD constants<>+304(SB), Z2
-	VBROADCASTSD constants<>+312(SB), Z3
+	VMINPD       Z1, Z2, Z1
+	VBROADCASTSD constants<>+312(SB), Z2
+	VBROADCASTSD constants<>+320(SB), Z3
 	VMOVAPS      Z2, Z4
 	VFMADD231PD  Z3, Z1, Z4
 	VSUBPD       Z2, Z4, Z2
-	VBROADCASTSD constants<>+320(SB), Z3
-	VFNMADD231PD Z3, Z2, Z1
 	VBROADCASTSD constants<>+328(SB), Z3
 	VFNMADD231PD Z3, Z2, Z1
-	VPSLLQ       $0x34, Z4, Z2
 	VBROADCASTSD constants<>+336(SB), Z3
-	VBROADCASTSD constants<>+344(SB), Z4
+	VFNMADD231PD Z3, Z2, Z1
+	VPSLLQ       $0x34, Z4, Z2
+	VBROADCASTSD constants<>+344(SB), Z3
+	VBROADCASTSD constants<>+352(SB), Z4
 	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD constants<>+352(SB), Z3
+	VBROADCASTSD constants<>+360(SB), Z3
 	VFMADD231PD  Z1, Z4, Z3
-	VBROADCASTSD constants<>+360(SB), Z4
+	VBROADCASTSD constants<>+368(SB), Z4
 	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD constants<>+368(SB), Z3
+	VBROADCASTSD constants<>+376(SB), Z3
 	VFMADD231PD  Z1, Z4, Z3
-	VBROADCASTSD constants<>+376(SB), Z4
+	VBROADCASTSD constants<>+384(SB), Z4
 	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD constants<>+384(SB), Z3
+	VBROADCASTSD constants<>+392(SB), Z3
 	VFMADD231PD  Z1, Z4, Z3
-	VBROADCASTSD constants<>+392(SB), Z4
+	VBROADCASTSD constants<>+400(SB), Z4
 	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD constants<>+400(SB), Z3
+	VBROADCASTSD constants<>+408(SB), Z3
 	VFMADD231PD  Z1, Z4, Z3
-	VBROADCASTSD constants<>+408(SB), Z4
-	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD constants<>+416(SB), Z3
-	VFMADD231PD  Z1, Z4, Z3
-	VBROADCASTSD constants<>+272(SB), Z4
+	VBROADCASTSD constants<>+416(SB), Z4
 	VFMADD231PD  Z1, Z3, Z4
 	VBROADCASTSD constants<>+424(SB), Z3
+	VFMADD231PD  Z1, Z4, Z3
+	VBROADCASTSD constants<>+280(SB), Z4
+	VFMADD231PD  Z1, Z3, Z4
+	VBROADCASTSD constants<>+432(SB), Z3
 	VFMADD231PD  Z1, Z4, Z3
 	VMULPD       Z3, Z1, Z1
-	VBROADCASTSD constants<>+424(SB), Z3
-	VBROADCASTSD constants<>+600(SB), Z4
+	VBROADCASTSD constants<>+432(SB), Z3
+	VBROADCASTSD constants<>+608(SB), Z4
 	VFMADD231PD  Z3, Z2, Z4
 	VFMADD231PD  Z1, Z2, Z4
 	VADDPD       Z3, Z4, Z1
 	VDIVPD       Z1, Z4, Z1
-	VBROADCASTSD constants<>+264(SB), Z2
+	VBROADCASTSD constants<>+272(SB), Z2
 	VANDPD       Z2, Z1, Z1
-	VBROADCASTSD constants<>+256(SB), Z2
+	VBROADCASTSD constants<>+264(SB), Z2
 	VANDPD       Z2, Z0, Z0
 	VORPD        Z0, Z1, Z0
 	VMOVUPD      Z0, K1, (AX)
@@ -13184,7 +13819,7 @@ loop2:
 	VMINPD       Z3, Z1, Z5
 	VCMPPD       $0x03, Z2, Z0, K1
 	VCMPPD       $0x03, Z3, Z1, K2
-	VBROADCASTSD constants<>+280(SB), Z0
+	VBROADCASTSD constants<>+288(SB), Z0
 	VMOVAPD.Z    Z0, K1, Z1
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z1, Z4, Z1
@@ -13207,7 +13842,7 @@ loop4:
 	VMOVUPS      (DX), Z1
 	VMINPD       Z1, Z0, Z2
 	VCMPPD       $0x03, Z1, Z0, K1
-	VBROADCASTSD constants<>+280(SB), Z0
+	VBROADCASTSD constants<>+288(SB), Z0
 	VMOVAPD.Z    Z0, K1, Z0
 	VORPD        Z0, Z2, Z0
 	VMOVUPS      Z0, (AX)
@@ -13228,7 +13863,7 @@ skip3:
 	VMOVUPD.Z    (DX), K1, Z1
 	VMINPD       Z1, Z0, Z2
 	VCMPPD       $0x03, Z1, Z0, K2
-	VBROADCASTSD constants<>+280(SB), Z0
+	VBROADCASTSD constants<>+288(SB), Z0
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z0, Z2, Z0
 	VMOVUPD      Z0, K1, (AX)
@@ -13254,7 +13889,7 @@ loop2:
 	VMINPD       Z0, Z2, Z4
 	VCMPPD       $0x03, Z0, Z1, K1
 	VCMPPD       $0x03, Z0, Z2, K2
-	VBROADCASTSD constants<>+280(SB), Z1
+	VBROADCASTSD constants<>+288(SB), Z1
 	VMOVAPD.Z    Z1, K1, Z2
 	VMOVAPD.Z    Z1, K2, Z1
 	VORPD        Z2, Z3, Z2
@@ -13275,7 +13910,7 @@ loop4:
 	VMOVUPS      (CX), Z1
 	VMINPD       Z0, Z1, Z2
 	VCMPPD       $0x03, Z0, Z1, K1
-	VBROADCASTSD constants<>+280(SB), Z1
+	VBROADCASTSD constants<>+288(SB), Z1
 	VMOVAPD.Z    Z1, K1, Z1
 	VORPD        Z1, Z2, Z1
 	VMOVUPS      Z1, (AX)
@@ -13294,7 +13929,7 @@ skip3:
 	VMOVUPD.Z    (CX), K1, Z1
 	VMINPD       Z0, Z1, Z2
 	VCMPPD       $0x03, Z0, Z1, K2
-	VBROADCASTSD constants<>+280(SB), Z0
+	VBROADCASTSD constants<>+288(SB), Z0
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z0, Z2, Z0
 	VMOVUPD      Z0, K1, (AX)
@@ -13322,7 +13957,7 @@ loop2:
 	VMAXPD       Z3, Z1, Z5
 	VCMPPD       $0x03, Z2, Z0, K1
 	VCMPPD       $0x03, Z3, Z1, K2
-	VBROADCASTSD constants<>+280(SB), Z0
+	VBROADCASTSD constants<>+288(SB), Z0
 	VMOVAPD.Z    Z0, K1, Z1
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z1, Z4, Z1
@@ -13345,7 +13980,7 @@ loop4:
 	VMOVUPS      (DX), Z1
 	VMAXPD       Z1, Z0, Z2
 	VCMPPD       $0x03, Z1, Z0, K1
-	VBROADCASTSD constants<>+280(SB), Z0
+	VBROADCASTSD constants<>+288(SB), Z0
 	VMOVAPD.Z    Z0, K1, Z0
 	VORPD        Z0, Z2, Z0
 	VMOVUPS      Z0, (AX)
@@ -13366,7 +14001,7 @@ skip3:
 	VMOVUPD.Z    (DX), K1, Z1
 	VMAXPD       Z1, Z0, Z2
 	VCMPPD       $0x03, Z1, Z0, K2
-	VBROADCASTSD constants<>+280(SB), Z0
+	VBROADCASTSD constants<>+288(SB), Z0
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z0, Z2, Z0
 	VMOVUPD      Z0, K1, (AX)
@@ -13392,7 +14027,7 @@ loop2:
 	VMAXPD       Z0, Z2, Z4
 	VCMPPD       $0x03, Z0, Z1, K1
 	VCMPPD       $0x03, Z0, Z2, K2
-	VBROADCASTSD constants<>+280(SB), Z1
+	VBROADCASTSD constants<>+288(SB), Z1
 	VMOVAPD.Z    Z1, K1, Z2
 	VMOVAPD.Z    Z1, K2, Z1
 	VORPD        Z2, Z3, Z2
@@ -13413,7 +14048,7 @@ loop4:
 	VMOVUPS      (CX), Z1
 	VMAXPD       Z0, Z1, Z2
 	VCMPPD       $0x03, Z0, Z1, K1
-	VBROADCASTSD constants<>+280(SB), Z1
+	VBROADCASTSD constants<>+288(SB), Z1
 	VMOVAPD.Z    Z1, K1, Z1
 	VORPD        Z1, Z2, Z1
 	VMOVUPS      Z1, (AX)
@@ -13432,7 +14067,7 @@ skip3:
 	VMOVUPD.Z    (CX), K1, Z1
 	VMAXPD       Z0, Z1, Z2
 	VCMPPD       $0x03, Z0, Z1, K2
-	VBROADCASTSD constants<>+280(SB), Z0
+	VBROADCASTSD constants<>+288(SB), Z0
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z0, Z2, Z0
 	VMOVUPD      Z0, K1, (AX)
@@ -13458,12 +14093,12 @@ loop2:
 	VMOVUPS      64(DX), Z3
 	VCMPPD       $0x01, Z2, Z0, K1
 	VCMPPD       $0x01, Z3, Z1, K2
-	VBROADCASTSD constants<>+272(SB), Z4
+	VBROADCASTSD constants<>+280(SB), Z4
 	VMOVAPD.Z    Z4, K1, Z5
 	VMOVAPD.Z    Z4, K2, Z4
 	VCMPPD       $0x03, Z2, Z0, K1
 	VCMPPD       $0x03, Z3, Z1, K2
-	VBROADCASTSD constants<>+280(SB), Z0
+	VBROADCASTSD constants<>+288(SB), Z0
 	VMOVAPD.Z    Z0, K1, Z1
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z1, Z5, Z1
@@ -13485,10 +14120,10 @@ loop4:
 	VMOVUPS      (CX), Z0
 	VMOVUPS      (DX), Z1
 	VCMPPD       $0x01, Z1, Z0, K1
-	VBROADCASTSD constants<>+272(SB), Z2
+	VBROADCASTSD constants<>+280(SB), Z2
 	VMOVAPD.Z    Z2, K1, Z2
 	VCMPPD       $0x03, Z1, Z0, K1
-	VBROADCASTSD constants<>+280(SB), Z0
+	VBROADCASTSD constants<>+288(SB), Z0
 	VMOVAPD.Z    Z0, K1, Z0
 	VORPD        Z0, Z2, Z0
 	VMOVUPS      Z0, (AX)
@@ -13508,10 +14143,10 @@ skip3:
 	VMOVUPD.Z    (CX), K1, Z0
 	VMOVUPD.Z    (DX), K1, Z1
 	VCMPPD       $0x01, Z1, Z0, K2
-	VBROADCASTSD constants<>+272(SB), Z2
+	VBROADCASTSD constants<>+280(SB), Z2
 	VMOVAPD.Z    Z2, K2, Z2
 	VCMPPD       $0x03, Z1, Z0, K2
-	VBROADCASTSD constants<>+280(SB), Z0
+	VBROADCASTSD constants<>+288(SB), Z0
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z0, Z2, Z0
 	VMOVUPD      Z0, K1, (AX)
@@ -13535,12 +14170,12 @@ loop2:
 	VMOVUPS      64(CX), Z2
 	VCMPPD       $0x01, Z0, Z1, K1
 	VCMPPD       $0x01, Z0, Z2, K2
-	VBROADCASTSD constants<>+272(SB), Z3
+	VBROADCASTSD constants<>+280(SB), Z3
 	VMOVAPD.Z    Z3, K1, Z4
 	VMOVAPD.Z    Z3, K2, Z3
 	VCMPPD       $0x03, Z0, Z1, K1
 	VCMPPD       $0x03, Z0, Z2, K2
-	VBROADCASTSD constants<>+280(SB), Z1
+	VBROADCASTSD constants<>+288(SB), Z1
 	VMOVAPD.Z    Z1, K1, Z2
 	VMOVAPD.Z    Z1, K2, Z1
 	VORPD        Z2, Z4, Z2
@@ -13560,10 +14195,10 @@ skip1:
 loop4:
 	VMOVUPS      (CX), Z1
 	VCMPPD       $0x01, Z0, Z1, K1
-	VBROADCASTSD constants<>+272(SB), Z2
+	VBROADCASTSD constants<>+280(SB), Z2
 	VMOVAPD.Z    Z2, K1, Z2
 	VCMPPD       $0x03, Z0, Z1, K1
-	VBROADCASTSD constants<>+280(SB), Z1
+	VBROADCASTSD constants<>+288(SB), Z1
 	VMOVAPD.Z    Z1, K1, Z1
 	VORPD        Z1, Z2, Z1
 	VMOVUPS      Z1, (AX)
@@ -13581,10 +14216,10 @@ skip3:
 	KMOVW        BX, K1
 	VMOVUPD.Z    (CX), K1, Z1
 	VCMPPD       $0x01, Z0, Z1, K2
-	VBROADCASTSD constants<>+272(SB), Z2
+	VBROADCASTSD constants<>+280(SB), Z2
 	VMOVAPD.Z    Z2, K2, Z2
 	VCMPPD       $0x03, Z0, Z1, K2
-	VBROADCASTSD constants<>+280(SB), Z0
+	VBROADCASTSD constants<>+288(SB), Z0
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z0, Z2, Z0
 	VMOVUPD      Z0, K1, (AX)
@@ -13608,12 +14243,12 @@ loop2:
 	VMOVUPS      64(CX), Z2
 	VCMPPD       $0x01, Z1, Z0, K1
 	VCMPPD       $0x01, Z2, Z0, K2
-	VBROADCASTSD constants<>+272(SB), Z3
+	VBROADCASTSD constants<>+280(SB), Z3
 	VMOVAPD.Z    Z3, K1, Z4
 	VMOVAPD.Z    Z3, K2, Z3
 	VCMPPD       $0x03, Z1, Z0, K1
 	VCMPPD       $0x03, Z2, Z0, K2
-	VBROADCASTSD constants<>+280(SB), Z1
+	VBROADCASTSD constants<>+288(SB), Z1
 	VMOVAPD.Z    Z1, K1, Z2
 	VMOVAPD.Z    Z1, K2, Z1
 	VORPD        Z2, Z4, Z2
@@ -13633,10 +14268,10 @@ skip1:
 loop4:
 	VMOVUPS      (CX), Z1
 	VCMPPD       $0x01, Z1, Z0, K1
-	VBROADCASTSD constants<>+272(SB), Z2
+	VBROADCASTSD constants<>+280(SB), Z2
 	VMOVAPD.Z    Z2, K1, Z2
 	VCMPPD       $0x03, Z1, Z0, K1
-	VBROADCASTSD constants<>+280(SB), Z1
+	VBROADCASTSD constants<>+288(SB), Z1
 	VMOVAPD.Z    Z1, K1, Z1
 	VORPD        Z1, Z2, Z1
 	VMOVUPS      Z1, (AX)
@@ -13654,10 +14289,10 @@ skip3:
 	KMOVW        BX, K1
 	VMOVUPD.Z    (CX), K1, Z1
 	VCMPPD       $0x01, Z1, Z0, K2
-	VBROADCASTSD constants<>+272(SB), Z2
+	VBROADCASTSD constants<>+280(SB), Z2
 	VMOVAPD.Z    Z2, K2, Z2
 	VCMPPD       $0x03, Z1, Z0, K2
-	VBROADCASTSD constants<>+280(SB), Z0
+	VBROADCASTSD constants<>+288(SB), Z0
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z0, Z2, Z0
 	VMOVUPD      Z0, K1, (AX)
@@ -13683,12 +14318,12 @@ loop2:
 	VMOVUPS      64(DX), Z3
 	VCMPPD       $0x02, Z2, Z0, K1
 	VCMPPD       $0x02, Z3, Z1, K2
-	VBROADCASTSD constants<>+272(SB), Z4
+	VBROADCASTSD constants<>+280(SB), Z4
 	VMOVAPD.Z    Z4, K1, Z5
 	VMOVAPD.Z    Z4, K2, Z4
 	VCMPPD       $0x03, Z2, Z0, K1
 	VCMPPD       $0x03, Z3, Z1, K2
-	VBROADCASTSD constants<>+280(SB), Z0
+	VBROADCASTSD constants<>+288(SB), Z0
 	VMOVAPD.Z    Z0, K1, Z1
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z1, Z5, Z1
@@ -13710,10 +14345,10 @@ loop4:
 	VMOVUPS      (CX), Z0
 	VMOVUPS      (DX), Z1
 	VCMPPD       $0x02, Z1, Z0, K1
-	VBROADCASTSD constants<>+272(SB), Z2
+	VBROADCASTSD constants<>+280(SB), Z2
 	VMOVAPD.Z    Z2, K1, Z2
 	VCMPPD       $0x03, Z1, Z0, K1
-	VBROADCASTSD constants<>+280(SB), Z0
+	VBROADCASTSD constants<>+288(SB), Z0
 	VMOVAPD.Z    Z0, K1, Z0
 	VORPD        Z0, Z2, Z0
 	VMOVUPS      Z0, (AX)
@@ -13733,10 +14368,10 @@ skip3:
 	VMOVUPD.Z    (CX), K1, Z0
 	VMOVUPD.Z    (DX), K1, Z1
 	VCMPPD       $0x02, Z1, Z0, K2
-	VBROADCASTSD constants<>+272(SB), Z2
+	VBROADCASTSD constants<>+280(SB), Z2
 	VMOVAPD.Z    Z2, K2, Z2
 	VCMPPD       $0x03, Z1, Z0, K2
-	VBROADCASTSD constants<>+280(SB), Z0
+	VBROADCASTSD constants<>+288(SB), Z0
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z0, Z2, Z0
 	VMOVUPD      Z0, K1, (AX)
@@ -13760,12 +14395,12 @@ loop2:
 	VMOVUPS      64(CX), Z2
 	VCMPPD       $0x02, Z0, Z1, K1
 	VCMPPD       $0x02, Z0, Z2, K2
-	VBROADCASTSD constants<>+272(SB), Z3
+	VBROADCASTSD constants<>+280(SB), Z3
 	VMOVAPD.Z    Z3, K1, Z4
 	VMOVAPD.Z    Z3, K2, Z3
 	VCMPPD       $0x03, Z0, Z1, K1
 	VCMPPD       $0x03, Z0, Z2, K2
-	VBROADCASTSD constants<>+280(SB), Z1
+	VBROADCASTSD constants<>+288(SB), Z1
 	VMOVAPD.Z    Z1, K1, Z2
 	VMOVAPD.Z    Z1, K2, Z1
 	VORPD        Z2, Z4, Z2
@@ -13785,10 +14420,10 @@ skip1:
 loop4:
 	VMOVUPS      (CX), Z1
 	VCMPPD       $0x02, Z0, Z1, K1
-	VBROADCASTSD constants<>+272(SB), Z2
+	VBROADCASTSD constants<>+280(SB), Z2
 	VMOVAPD.Z    Z2, K1, Z2
 	VCMPPD       $0x03, Z0, Z1, K1
-	VBROADCASTSD constants<>+280(SB), Z1
+	VBROADCASTSD constants<>+288(SB), Z1
 	VMOVAPD.Z    Z1, K1, Z1
 	VORPD        Z1, Z2, Z1
 	VMOVUPS      Z1, (AX)
@@ -13806,10 +14441,10 @@ skip3:
 	KMOVW        BX, K1
 	VMOVUPD.Z    (CX), K1, Z1
 	VCMPPD       $0x02, Z0, Z1, K2
-	VBROADCASTSD constants<>+272(SB), Z2
+	VBROADCASTSD constants<>+280(SB), Z2
 	VMOVAPD.Z    Z2, K2, Z2
 	VCMPPD       $0x03, Z0, Z1, K2
-	VBROADCASTSD constants<>+280(SB), Z0
+	VBROADCASTSD constants<>+288(SB), Z0
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z0, Z2, Z0
 	VMOVUPD      Z0, K1, (AX)
@@ -13833,12 +14468,12 @@ loop2:
 	VMOVUPS      64(CX), Z2
 	VCMPPD       $0x02, Z1, Z0, K1
 	VCMPPD       $0x02, Z2, Z0, K2
-	VBROADCASTSD constants<>+272(SB), Z3
+	VBROADCASTSD constants<>+280(SB), Z3
 	VMOVAPD.Z    Z3, K1, Z4
 	VMOVAPD.Z    Z3, K2, Z3
 	VCMPPD       $0x03, Z1, Z0, K1
 	VCMPPD       $0x03, Z2, Z0, K2
-	VBROADCASTSD constants<>+280(SB), Z1
+	VBROADCASTSD constants<>+288(SB), Z1
 	VMOVAPD.Z    Z1, K1, Z2
 	VMOVAPD.Z    Z1, K2, Z1
 	VORPD        Z2, Z4, Z2
@@ -13858,10 +14493,10 @@ skip1:
 loop4:
 	VMOVUPS      (CX), Z1
 	VCMPPD       $0x02, Z1, Z0, K1
-	VBROADCASTSD constants<>+272(SB), Z2
+	VBROADCASTSD constants<>+280(SB), Z2
 	VMOVAPD.Z    Z2, K1, Z2
 	VCMPPD       $0x03, Z1, Z0, K1
-	VBROADCASTSD constants<>+280(SB), Z1
+	VBROADCASTSD constants<>+288(SB), Z1
 	VMOVAPD.Z    Z1, K1, Z1
 	VORPD        Z1, Z2, Z1
 	VMOVUPS      Z1, (AX)
@@ -13879,10 +14514,10 @@ skip3:
 	KMOVW        BX, K1
 	VMOVUPD.Z    (CX), K1, Z1
 	VCMPPD       $0x02, Z1, Z0, K2
-	VBROADCASTSD constants<>+272(SB), Z2
+	VBROADCASTSD constants<>+280(SB), Z2
 	VMOVAPD.Z    Z2, K2, Z2
 	VCMPPD       $0x03, Z1, Z0, K2
-	VBROADCASTSD constants<>+280(SB), Z0
+	VBROADCASTSD constants<>+288(SB), Z0
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z0, Z2, Z0
 	VMOVUPD      Z0, K1, (AX)
@@ -13908,12 +14543,12 @@ loop2:
 	VMOVUPS      64(DX), Z3
 	VCMPPD       $0x00, Z2, Z0, K1
 	VCMPPD       $0x00, Z3, Z1, K2
-	VBROADCASTSD constants<>+272(SB), Z4
+	VBROADCASTSD constants<>+280(SB), Z4
 	VMOVAPD.Z    Z4, K1, Z5
 	VMOVAPD.Z    Z4, K2, Z4
 	VCMPPD       $0x03, Z2, Z0, K1
 	VCMPPD       $0x03, Z3, Z1, K2
-	VBROADCASTSD constants<>+280(SB), Z0
+	VBROADCASTSD constants<>+288(SB), Z0
 	VMOVAPD.Z    Z0, K1, Z1
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z1, Z5, Z1
@@ -13935,10 +14570,10 @@ loop4:
 	VMOVUPS      (CX), Z0
 	VMOVUPS      (DX), Z1
 	VCMPPD       $0x00, Z1, Z0, K1
-	VBROADCASTSD constants<>+272(SB), Z2
+	VBROADCASTSD constants<>+280(SB), Z2
 	VMOVAPD.Z    Z2, K1, Z2
 	VCMPPD       $0x03, Z1, Z0, K1
-	VBROADCASTSD constants<>+280(SB), Z0
+	VBROADCASTSD constants<>+288(SB), Z0
 	VMOVAPD.Z    Z0, K1, Z0
 	VORPD        Z0, Z2, Z0
 	VMOVUPS      Z0, (AX)
@@ -13958,10 +14593,10 @@ skip3:
 	VMOVUPD.Z    (CX), K1, Z0
 	VMOVUPD.Z    (DX), K1, Z1
 	VCMPPD       $0x00, Z1, Z0, K2
-	VBROADCASTSD constants<>+272(SB), Z2
+	VBROADCASTSD constants<>+280(SB), Z2
 	VMOVAPD.Z    Z2, K2, Z2
 	VCMPPD       $0x03, Z1, Z0, K2
-	VBROADCASTSD constants<>+280(SB), Z0
+	VBROADCASTSD constants<>+288(SB), Z0
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z0, Z2, Z0
 	VMOVUPD      Z0, K1, (AX)
@@ -13985,12 +14620,12 @@ loop2:
 	VMOVUPS      64(CX), Z2
 	VCMPPD       $0x00, Z0, Z1, K1
 	VCMPPD       $0x00, Z0, Z2, K2
-	VBROADCASTSD constants<>+272(SB), Z3
+	VBROADCASTSD constants<>+280(SB), Z3
 	VMOVAPD.Z    Z3, K1, Z4
 	VMOVAPD.Z    Z3, K2, Z3
 	VCMPPD       $0x03, Z0, Z1, K1
 	VCMPPD       $0x03, Z0, Z2, K2
-	VBROADCASTSD constants<>+280(SB), Z1
+	VBROADCASTSD constants<>+288(SB), Z1
 	VMOVAPD.Z    Z1, K1, Z2
 	VMOVAPD.Z    Z1, K2, Z1
 	VORPD        Z2, Z4, Z2
@@ -14010,10 +14645,10 @@ skip1:
 loop4:
 	VMOVUPS      (CX), Z1
 	VCMPPD       $0x00, Z0, Z1, K1
-	VBROADCASTSD constants<>+272(SB), Z2
+	VBROADCASTSD constants<>+280(SB), Z2
 	VMOVAPD.Z    Z2, K1, Z2
 	VCMPPD       $0x03, Z0, Z1, K1
-	VBROADCASTSD constants<>+280(SB), Z1
+	VBROADCASTSD constants<>+288(SB), Z1
 	VMOVAPD.Z    Z1, K1, Z1
 	VORPD        Z1, Z2, Z1
 	VMOVUPS      Z1, (AX)
@@ -14031,10 +14666,10 @@ skip3:
 	KMOVW        BX, K1
 	VMOVUPD.Z    (CX), K1, Z1
 	VCMPPD       $0x00, Z0, Z1, K2
-	VBROADCASTSD constants<>+272(SB), Z2
+	VBROADCASTSD constants<>+280(SB), Z2
 	VMOVAPD.Z    Z2, K2, Z2
 	VCMPPD       $0x03, Z0, Z1, K2
-	VBROADCASTSD constants<>+280(SB), Z0
+	VBROADCASTSD constants<>+288(SB), Z0
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z0, Z2, Z0
 	VMOVUPD      Z0, K1, (AX)
@@ -14060,12 +14695,12 @@ loop2:
 	VMOVUPS      64(DX), Z3
 	VCMPPD       $0x04, Z2, Z0, K1
 	VCMPPD       $0x04, Z3, Z1, K2
-	VBROADCASTSD constants<>+272(SB), Z4
+	VBROADCASTSD constants<>+280(SB), Z4
 	VMOVAPD.Z    Z4, K1, Z5
 	VMOVAPD.Z    Z4, K2, Z4
 	VCMPPD       $0x03, Z2, Z0, K1
 	VCMPPD       $0x03, Z3, Z1, K2
-	VBROADCASTSD constants<>+280(SB), Z0
+	VBROADCASTSD constants<>+288(SB), Z0
 	VMOVAPD.Z    Z0, K1, Z1
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z1, Z5, Z1
@@ -14087,10 +14722,10 @@ loop4:
 	VMOVUPS      (CX), Z0
 	VMOVUPS      (DX), Z1
 	VCMPPD       $0x04, Z1, Z0, K1
-	VBROADCASTSD constants<>+272(SB), Z2
+	VBROADCASTSD constants<>+280(SB), Z2
 	VMOVAPD.Z    Z2, K1, Z2
 	VCMPPD       $0x03, Z1, Z0, K1
-	VBROADCASTSD constants<>+280(SB), Z0
+	VBROADCASTSD constants<>+288(SB), Z0
 	VMOVAPD.Z    Z0, K1, Z0
 	VORPD        Z0, Z2, Z0
 	VMOVUPS      Z0, (AX)
@@ -14110,10 +14745,10 @@ skip3:
 	VMOVUPD.Z    (CX), K1, Z0
 	VMOVUPD.Z    (DX), K1, Z1
 	VCMPPD       $0x04, Z1, Z0, K2
-	VBROADCASTSD constants<>+272(SB), Z2
+	VBROADCASTSD constants<>+280(SB), Z2
 	VMOVAPD.Z    Z2, K2, Z2
 	VCMPPD       $0x03, Z1, Z0, K2
-	VBROADCASTSD constants<>+280(SB), Z0
+	VBROADCASTSD constants<>+288(SB), Z0
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z0, Z2, Z0
 	VMOVUPD      Z0, K1, (AX)
@@ -14137,12 +14772,12 @@ loop2:
 	VMOVUPS      64(CX), Z2
 	VCMPPD       $0x04, Z0, Z1, K1
 	VCMPPD       $0x04, Z0, Z2, K2
-	VBROADCASTSD constants<>+272(SB), Z3
+	VBROADCASTSD constants<>+280(SB), Z3
 	VMOVAPD.Z    Z3, K1, Z4
 	VMOVAPD.Z    Z3, K2, Z3
 	VCMPPD       $0x03, Z0, Z1, K1
 	VCMPPD       $0x03, Z0, Z2, K2
-	VBROADCASTSD constants<>+280(SB), Z1
+	VBROADCASTSD constants<>+288(SB), Z1
 	VMOVAPD.Z    Z1, K1, Z2
 	VMOVAPD.Z    Z1, K2, Z1
 	VORPD        Z2, Z4, Z2
@@ -14162,10 +14797,10 @@ skip1:
 loop4:
 	VMOVUPS      (CX), Z1
 	VCMPPD       $0x04, Z0, Z1, K1
-	VBROADCASTSD constants<>+272(SB), Z2
+	VBROADCASTSD constants<>+280(SB), Z2
 	VMOVAPD.Z    Z2, K1, Z2
 	VCMPPD       $0x03, Z0, Z1, K1
-	VBROADCASTSD constants<>+280(SB), Z1
+	VBROADCASTSD constants<>+288(SB), Z1
 	VMOVAPD.Z    Z1, K1, Z1
 	VORPD        Z1, Z2, Z1
 	VMOVUPS      Z1, (AX)
@@ -14183,10 +14818,10 @@ skip3:
 	KMOVW        BX, K1
 	VMOVUPD.Z    (CX), K1, Z1
 	VCMPPD       $0x04, Z0, Z1, K2
-	VBROADCASTSD constants<>+272(SB), Z2
+	VBROADCASTSD constants<>+280(SB), Z2
 	VMOVAPD.Z    Z2, K2, Z2
 	VCMPPD       $0x03, Z0, Z1, K2
-	VBROADCASTSD constants<>+280(SB), Z0
+	VBROADCASTSD constants<>+288(SB), Z0
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z0, Z2, Z0
 	VMOVUPD      Z0, K1, (AX)
@@ -14716,10 +15351,10 @@ skip5:
 TEXT ·avx512F64Largest(SB), NOSPLIT, $0-32
 	MOVQ         x_base+0(FP), AX
 	MOVQ         x_len+8(FP), CX
-	VBROADCASTSD constants<>+584(SB), Z0
-	VBROADCASTSD constants<>+584(SB), Z1
-	VBROADCASTSD constants<>+584(SB), Z2
-	VBROADCASTSD constants<>+584(SB), Z3
+	VBROADCASTSD constants<>+592(SB), Z0
+	VBROADCASTSD constants<>+592(SB), Z1
+	VBROADCASTSD constants<>+592(SB), Z2
+	VBROADCASTSD constants<>+592(SB), Z3
 	CMPQ         CX, $+32
 	JLT          skip1
 
@@ -14727,25 +15362,25 @@ loop2:
 	VMOVUPS      (AX), Z4
 	VMAXPD       Z4, Z0, Z5
 	VCMPPD       $0x03, Z4, Z0, K1
-	VBROADCASTSD constants<>+280(SB), Z0
+	VBROADCASTSD constants<>+288(SB), Z0
 	VMOVAPD.Z    Z0, K1, Z0
 	VORPD        Z0, Z5, Z0
 	VMOVUPS      64(AX), Z4
 	VMAXPD       Z4, Z1, Z5
 	VCMPPD       $0x03, Z4, Z1, K1
-	VBROADCASTSD constants<>+280(SB), Z1
+	VBROADCASTSD constants<>+288(SB), Z1
 	VMOVAPD.Z    Z1, K1, Z1
 	VORPD        Z1, Z5, Z1
 	VMOVUPS      128(AX), Z4
 	VMAXPD       Z4, Z2, Z5
 	VCMPPD       $0x03, Z4, Z2, K1
-	VBROADCASTSD constants<>+280(SB), Z2
+	VBROADCASTSD constants<>+288(SB), Z2
 	VMOVAPD.Z    Z2, K1, Z2
 	VORPD        Z2, Z5, Z2
 	VMOVUPS      192(AX), Z4
 	VMAXPD       Z4, Z3, Z5
 	VCMPPD       $0x03, Z4, Z3, K1
-	VBROADCASTSD constants<>+280(SB), Z3
+	VBROADCASTSD constants<>+288(SB), Z3
 	VMOVAPD.Z    Z3, K1, Z3
 	VORPD        Z3, Z5, Z3
 	ADDQ         $+256, AX
@@ -14761,7 +15396,7 @@ loop4:
 	VMOVUPS      (AX), Z4
 	VMAXPD       Z4, Z0, Z5
 	VCMPPD       $0x03, Z4, Z0, K1
-	VBROADCASTSD constants<>+280(SB), Z0
+	VBROADCASTSD constants<>+288(SB), Z0
 	VMOVAPD.Z    Z0, K1, Z0
 	VORPD        Z0, Z5, Z0
 	ADDQ         $+64, AX
@@ -14777,7 +15412,7 @@ loop6:
 	VBROADCASTSD (AX), Z4
 	VMAXPD       Z4, Z0, Z5
 	VCMPPD       $0x03, Z4, Z0, K1
-	VBROADCASTSD constants<>+280(SB), Z0
+	VBROADCASTSD constants<>+288(SB), Z0
 	VMOVAPD.Z    Z0, K1, Z0
 	VORPD        Z0, Z5, Z0
 	ADDQ         $+8, AX
@@ -14790,32 +15425,32 @@ skip5:
 	VMAXPD       Z3, Z1, Z5
 	VCMPPD       $0x03, Z2, Z0, K1
 	VCMPPD       $0x03, Z3, Z1, K2
-	VBROADCASTSD constants<>+280(SB), Z0
+	VBROADCASTSD constants<>+288(SB), Z0
 	VMOVAPD.Z    Z0, K1, Z1
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z1, Z4, Z1
 	VORPD        Z0, Z5, Z0
 	VMAXPD       Z0, Z1, Z2
 	VCMPPD       $0x03, Z0, Z1, K1
-	VBROADCASTSD constants<>+280(SB), Z0
+	VBROADCASTSD constants<>+288(SB), Z0
 	VMOVAPD.Z    Z0, K1, Z0
 	VORPD        Z0, Z2, Z0
 	VSHUFF32X4   $0x4e, Z0, Z0, Z1
 	VMAXPD       Z1, Z0, Z2
 	VCMPPD       $0x03, Z1, Z0, K1
-	VBROADCASTSD constants<>+280(SB), Z0
+	VBROADCASTSD constants<>+288(SB), Z0
 	VMOVAPD.Z    Z0, K1, Z0
 	VORPD        Z0, Z2, Z0
 	VSHUFF32X4   $0xb1, Z0, Z0, Z1
 	VMAXPD       Z1, Z0, Z2
 	VCMPPD       $0x03, Z1, Z0, K1
-	VBROADCASTSD constants<>+280(SB), Z0
+	VBROADCASTSD constants<>+288(SB), Z0
 	VMOVAPD.Z    Z0, K1, Z0
 	VORPD        Z0, Z2, Z0
 	VPERMILPS    $0x4e, Z0, Z1
 	VMAXPD       Z1, Z0, Z2
 	VCMPPD       $0x03, Z1, Z0, K1
-	VBROADCASTSD constants<>+280(SB), Z0
+	VBROADCASTSD constants<>+288(SB), Z0
 	VMOVAPD.Z    Z0, K1, Z0
 	VORPD        Z0, Z2, Z0
 	VMOVSD       X0, ret+24(FP)
@@ -14840,7 +15475,7 @@ loop2:
 	KMOVW         K1, DI
 	POPCNTQ       DI, DI
 	VPBROADCASTD  BX, Y1
-	VPADDD        constants<>+608(SB), Y1, Y1
+	VPADDD        constants<>+640(SB), Y1, Y1
 	VPCOMPRESSD.Z Y1, K1, Y1
 	VMOVUPS       Y1, (AX)(SI*4)
 	ADDQ          DI, SI
@@ -14888,7 +15523,7 @@ loop2:
 	KMOVW         K1, DI
 	POPCNTQ       DI, DI
 	VPBROADCASTD  BX, Y1
-	VPADDD        constants<>+608(SB), Y1, Y1
+	VPADDD        constants<>+640(SB), Y1, Y1
 	VPCOMPRESSD.Z Y1, K1, Y1
 	VMOVUPS       Y1, (AX)(SI*4)
 	ADDQ          DI, SI
@@ -15124,12 +15759,12 @@ loop2:
 	VPSRLQ       $0x0c, Z1, Z1
 	VPSRLQ       $0x0c, Z2, Z2
 	VPSRLQ       $0x0c, Z3, Z3
-	VBROADCASTSD constants<>+272(SB), Z4
+	VBROADCASTSD constants<>+280(SB), Z4
 	VORPD        Z4, Z0, Z0
 	VORPD        Z4, Z1, Z1
 	VORPD        Z4, Z2, Z2
 	VORPD        Z4, Z3, Z3
-	VBROADCASTSD constants<>+640(SB), Z4
+	VBROADCASTSD constants<>+672(SB), Z4
 	VSUBPD       Z4, Z0, Z0
 	VSUBPD       Z4, Z1, Z1
 	VSUBPD       Z4, Z2, Z2
@@ -15150,9 +15785,9 @@ skip1:
 loop4:
 	VMOVUPS      (AX), Z0
 	VPSRLQ       $0x0c, Z0, Z0
-	VBROADCASTSD constants<>+272(SB), Z1
+	VBROADCASTSD constants<>+280(SB), Z1
 	VORPD        Z1, Z0, Z0
-	VBROADCASTSD constants<>+640(SB), Z1
+	VBROADCASTSD constants<>+672(SB), Z1
 	VSUBPD       Z1, Z0, Z0
 	VMOVUPS      Z0, (AX)
 	ADDQ         $+64, AX
@@ -15168,9 +15803,9 @@ skip3:
 	KMOVW        DX, K1
 	VMOVUPD.Z    (AX), K1, Z0
 	VPSRLQ       $0x0c, Z0, Z0
-	VBROADCASTSD constants<>+272(SB), Z1
+	VBROADCASTSD constants<>+280(SB), Z1
 	VORPD        Z1, Z0, Z0
-	VBROADCASTSD constants<>+640(SB), Z1
+	VBROADCASTSD constants<>+672(SB), Z1
 	VSUBPD       Z1, Z0, Z0
 	VMOVUPD      Z0, K1, (AX)
 
@@ -15190,24 +15825,24 @@ TEXT ·avx512F64BoxMuller(SB), NOSPLIT, $0-48
 loop2:
 	VMOVUPS      (AX), Z0
 	VMOVUPS      64(AX), Z1
-	VBROADCASTSD constants<>+448(SB), Z2
+	VBROADCASTSD constants<>+456(SB), Z2
 	VPADDQ       Z2, Z0, Z0
 	VPADDQ       Z2, Z1, Z1
-	VBROADCASTSD constants<>+456(SB), Z2
+	VBROADCASTSD constants<>+464(SB), Z2
 	VANDPD       Z2, Z0, Z3
 	VANDPD       Z2, Z1, Z2
-	VBROADCASTSD constants<>+464(SB), Z4
+	VBROADCASTSD constants<>+472(SB), Z4
 	VPADDQ       Z4, Z3, Z3
 	VPADDQ       Z4, Z2, Z2
 	VPSRLQ       $0x34, Z0, Z0
 	VPSRLQ       $0x34, Z1, Z1
-	VBROADCASTSD constants<>+440(SB), Z4
+	VBROADCASTSD constants<>+448(SB), Z4
 	VORPD        Z4, Z0, Z0
 	VORPD        Z4, Z1, Z1
-	VBROADCASTSD constants<>+472(SB), Z4
+	VBROADCASTSD constants<>+480(SB), Z4
 	VSUBPD       Z4, Z0, Z0
 	VSUBPD       Z4, Z1, Z1
-	VBROADCASTSD constants<>+272(SB), Z4
+	VBROADCASTSD constants<>+280(SB), Z4
 	VSUBPD       Z4, Z3, Z5
 	VSUBPD       Z4, Z2, Z6
 	VADDPD       Z4, Z3, Z3
@@ -15216,86 +15851,70 @@ loop2:
 	VDIVPD       Z2, Z6, Z2
 	VMULPD       Z3, Z3, Z4
 	VMULPD       Z2, Z2, Z5
-	VBROADCASTSD constants<>+480(SB), Z6
-	VBROADCASTSD constants<>+488(SB), Z7
+	VBROADCASTSD constants<>+488(SB), Z6
+	VBROADCASTSD constants<>+496(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z4, Z6, Z8
 	VFMADD231PD  Z5, Z6, Z7
-	VBROADCASTSD constants<>+496(SB), Z6
+	VBROADCASTSD constants<>+504(SB), Z6
 	VMOVAPS      Z6, Z9
 	VFMADD231PD  Z4, Z8, Z9
 	VFMADD231PD  Z5, Z7, Z6
-	VBROADCASTSD constants<>+504(SB), Z7
+	VBROADCASTSD constants<>+512(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z4, Z9, Z8
 	VFMADD231PD  Z5, Z6, Z7
-	VBROADCASTSD constants<>+512(SB), Z6
+	VBROADCASTSD constants<>+520(SB), Z6
 	VMOVAPS      Z6, Z9
 	VFMADD231PD  Z4, Z8, Z9
 	VFMADD231PD  Z5, Z7, Z6
-	VBROADCASTSD constants<>+520(SB), Z7
+	VBROADCASTSD constants<>+528(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z4, Z9, Z8
 	VFMADD231PD  Z5, Z6, Z7
-	VBROADCASTSD constants<>+528(SB), Z6
+	VBROADCASTSD constants<>+536(SB), Z6
 	VMOVAPS      Z6, Z9
 	VFMADD231PD  Z4, Z8, Z9
 	VFMADD231PD  Z5, Z7, Z6
-	VBROADCASTSD constants<>+536(SB), Z7
+	VBROADCASTSD constants<>+544(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z4, Z9, Z8
 	VFMADD231PD  Z5, Z6, Z7
-	VBROADCASTSD constants<>+544(SB), Z6
+	VBROADCASTSD constants<>+552(SB), Z6
 	VMOVAPS      Z6, Z9
 	VFMADD231PD  Z4, Z8, Z9
 	VFMADD231PD  Z5, Z7, Z6
-	VBROADCASTSD constants<>+552(SB), Z7
+	VBROADCASTSD constants<>+560(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z4, Z9, Z8
 	VFMADD231PD  Z5, Z6, Z7
-	VBROADCASTSD constants<>+424(SB), Z6
+	VBROADCASTSD constants<>+432(SB), Z6
 	VMOVAPS      Z6, Z9
 	VFMADD231PD  Z4, Z8, Z9
 	VMOVAPS      Z6, Z4
 	VFMADD231PD  Z5, Z7, Z4
 	VMULPD       Z9, Z3, Z3
 	VMULPD       Z4, Z2, Z2
-	VBROADCASTSD constants<>+560(SB), Z4
+	VBROADCASTSD constants<>+568(SB), Z4
 	VFMADD231PD  Z4, Z0, Z3
 	VMOVAPS      Z2, Z0
 	VFMADD231PD  Z4, Z1, Z0
-	VBROADCASTSD constants<>+592(SB), Z1
+	VBROADCASTSD constants<>+600(SB), Z1
 	VMULPD       Z1, Z3, Z2
 	VMULPD       Z1, Z0, Z0
 	VSQRTPD      Z2, Z1
 	VSQRTPD      Z0, Z0
 	VMOVUPS      (CX), Z2
 	VMOVUPS      64(CX), Z3
-	VBROADCASTSD constants<>+648(SB), Z4
+	VBROADCASTSD constants<>+680(SB), Z4
 	VSUBPD       Z4, Z2, Z2
 	VSUBPD       Z4, Z3, Z3
 	VMULPD       Z2, Z2, Z4
 	VMULPD       Z3, Z3, Z5
-	VBROADCASTSD constants<>+656(SB), Z6
-	VBROADCASTSD constants<>+664(SB), Z7
-	VMOVAPS      Z7, Z8
-	VFMADD231PD  Z4, Z6, Z8
-	VFMADD231PD  Z5, Z6, Z7
-	VBROADCASTSD constants<>+672(SB), Z6
-	VMOVAPS      Z6, Z9
-	VFMADD231PD  Z4, Z8, Z9
-	VFMADD231PD  Z5, Z7, Z6
-	VBROADCASTSD constants<>+680(SB), Z7
-	VMOVAPS      Z7, Z8
-	VFMADD231PD  Z4, Z9, Z8
-	VFMADD231PD  Z5, Z6, Z7
 	VBROADCASTSD constants<>+688(SB), Z6
-	VMOVAPS      Z6, Z9
-	VFMADD231PD  Z4, Z8, Z9
-	VFMADD231PD  Z5, Z7, Z6
 	VBROADCASTSD constants<>+696(SB), Z7
 	VMOVAPS      Z7, Z8
-	VFMADD231PD  Z4, Z9, Z8
+	VFMADD231PD  Z4, Z6, Z8
 	VFMADD231PD  Z5, Z6, Z7
 	VBROADCASTSD constants<>+704(SB), Z6
 	VMOVAPS      Z6, Z9
@@ -15317,28 +15936,28 @@ loop2:
 	VMOVAPS      Z6, Z9
 	VFMADD231PD  Z4, Z8, Z9
 	VFMADD231PD  Z5, Z7, Z6
+	VBROADCASTSD constants<>+744(SB), Z7
+	VMOVAPS      Z7, Z8
+	VFMADD231PD  Z4, Z9, Z8
+	VFMADD231PD  Z5, Z6, Z7
+	VBROADCASTSD constants<>+752(SB), Z6
+	VMOVAPS      Z6, Z9
+	VFMADD231PD  Z4, Z8, Z9
+	VFMADD231PD  Z5, Z7, Z6
+	VBROADCASTSD constants<>+760(SB), Z7
+	VMOVAPS      Z7, Z8
+	VFMADD231PD  Z4, Z9, Z8
+	VFMADD231PD  Z5, Z6, Z7
+	VBROADCASTSD constants<>+768(SB), Z6
+	VMOVAPS      Z6, Z9
+	VFMADD231PD  Z4, Z8, Z9
+	VFMADD231PD  Z5, Z7, Z6
 	VMULPD       Z2, Z9, Z2
 	VMULPD       Z3, Z6, Z3
-	VBROADCASTSD constants<>+744(SB), Z6
-	VBROADCASTSD constants<>+752(SB), Z7
-	VMOVAPS      Z7, Z8
-	VFMADD231PD  Z4, Z6, Z8
-	VFMADD231PD  Z5, Z6, Z7
-	VBROADCASTSD constants<>+760(SB), Z6
-	VMOVAPS      Z6, Z9
-	VFMADD231PD  Z4, Z8, Z9
-	VFMADD231PD  Z5, Z7, Z6
-	VBROADCASTSD constants<>+768(SB), Z7
-	VMOVAPS      Z7, Z8
-	VFMADD231PD  Z4, Z9, Z8
-	VFMADD231PD  Z5, Z6, Z7
 	VBROADCASTSD constants<>+776(SB), Z6
-	VMOVAPS      Z6, Z9
-	VFMADD231PD  Z4, Z8, Z9
-	VFMADD231PD  Z5, Z7, Z6
 	VBROADCASTSD constants<>+784(SB), Z7
 	VMOVAPS      Z7, Z8
-	VFMADD231PD  Z4, Z9, Z8
+	VFMADD231PD  Z4, Z6, Z8
 	VFMADD231PD  Z5, Z6, Z7
 	VBROADCASTSD constants<>+792(SB), Z6
 	VMOVAPS      Z6, Z9
@@ -15356,7 +15975,23 @@ loop2:
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z4, Z9, Z8
 	VFMADD231PD  Z5, Z6, Z7
-	VBROADCASTSD constants<>+272(SB), Z6
+	VBROADCASTSD constants<>+824(SB), Z6
+	VMOVAPS      Z6, Z9
+	VFMADD231PD  Z4, Z8, Z9
+	VFMADD231PD  Z5, Z7, Z6
+	VBROADCASTSD constants<>+832(SB), Z7
+	VMOVAPS      Z7, Z8
+	VFMADD231PD  Z4, Z9, Z8
+	VFMADD231PD  Z5, Z6, Z7
+	VBROADCASTSD constants<>+840(SB), Z6
+	VMOVAPS      Z6, Z9
+	VFMADD231PD  Z4, Z8, Z9
+	VFMADD231PD  Z5, Z7, Z6
+	VBROADCASTSD constants<>+848(SB), Z7
+	VMOVAPS      Z7, Z8
+	VFMADD231PD  Z4, Z9, Z8
+	VFMADD231PD  Z5, Z6, Z7
+	VBROADCASTSD constants<>+280(SB), Z6
 	VMOVAPS      Z6, Z9
 	VFMADD231PD  Z4, Z8, Z9
 	VMOVAPS      Z6, Z4
@@ -15365,7 +16000,7 @@ loop2:
 	VADDPD       Z3, Z3, Z6
 	VMULPD       Z9, Z5, Z7
 	VMULPD       Z4, Z6, Z4
-	VBROADCASTSD constants<>+272(SB), Z8
+	VBROADCASTSD constants<>+280(SB), Z8
 	VMOVAPS      Z8, Z9
 	VFNMADD231PD Z2, Z5, Z9
 	VMOVAPS      Z8, Z2
@@ -15390,62 +16025,54 @@ skip1:
 
 loop4:
 	VMOVUPS      (AX), Z0
-	VBROADCASTSD constants<>+448(SB), Z1
-	VPADDQ       Z1, Z0, Z0
 	VBROADCASTSD constants<>+456(SB), Z1
+	VPADDQ       Z1, Z0, Z0
+	VBROADCASTSD constants<>+464(SB), Z1
 	VANDPD       Z1, Z0, Z1
-	VBROADCASTSD constants<>+464(SB), Z2
+	VBROADCASTSD constants<>+472(SB), Z2
 	VPADDQ       Z2, Z1, Z1
 	VPSRLQ       $0x34, Z0, Z0
-	VBROADCASTSD constants<>+440(SB), Z2
+	VBROADCASTSD constants<>+448(SB), Z2
 	VORPD        Z2, Z0, Z0
-	VBROADCASTSD constants<>+472(SB), Z2
+	VBROADCASTSD constants<>+480(SB), Z2
 	VSUBPD       Z2, Z0, Z0
-	VBROADCASTSD constants<>+272(SB), Z2
+	VBROADCASTSD constants<>+280(SB), Z2
 	VSUBPD       Z2, Z1, Z3
 	VADDPD       Z2, Z1, Z1
 	VDIVPD       Z1, Z3, Z1
 	VMULPD       Z1, Z1, Z2
-	VBROADCASTSD constants<>+480(SB), Z3
-	VBROADCASTSD constants<>+488(SB), Z4
+	VBROADCASTSD constants<>+488(SB), Z3
+	VBROADCASTSD constants<>+496(SB), Z4
 	VFMADD231PD  Z2, Z3, Z4
-	VBROADCASTSD constants<>+496(SB), Z3
+	VBROADCASTSD constants<>+504(SB), Z3
 	VFMADD231PD  Z2, Z4, Z3
-	VBROADCASTSD constants<>+504(SB), Z4
+	VBROADCASTSD constants<>+512(SB), Z4
 	VFMADD231PD  Z2, Z3, Z4
-	VBROADCASTSD constants<>+512(SB), Z3
+	VBROADCASTSD constants<>+520(SB), Z3
 	VFMADD231PD  Z2, Z4, Z3
-	VBROADCASTSD constants<>+520(SB), Z4
+	VBROADCASTSD constants<>+528(SB), Z4
 	VFMADD231PD  Z2, Z3, Z4
-	VBROADCASTSD constants<>+528(SB), Z3
+	VBROADCASTSD constants<>+536(SB), Z3
 	VFMADD231PD  Z2, Z4, Z3
-	VBROADCASTSD constants<>+536(SB), Z4
+	VBROADCASTSD constants<>+544(SB), Z4
 	VFMADD231PD  Z2, Z3, Z4
-	VBROADCASTSD constants<>+544(SB), Z3
+	VBROADCASTSD constants<>+552(SB), Z3
 	VFMADD231PD  Z2, Z4, Z3
-	VBROADCASTSD constants<>+552(SB), Z4
+	VBROADCASTSD constants<>+560(SB), Z4
 	VFMADD231PD  Z2, Z3, Z4
-	VBROADCASTSD constants<>+424(SB), Z3
+	VBROADCASTSD constants<>+432(SB), Z3
 	VFMADD231PD  Z2, Z4, Z3
 	VMULPD       Z3, Z1, Z1
-	VBROADCASTSD constants<>+560(SB), Z2
+	VBROADCASTSD constants<>+568(SB), Z2
 	VFMADD231PD  Z2, Z0, Z1
-	VBROADCASTSD constants<>+592(SB), Z0
+	VBROADCASTSD constants<>+600(SB), Z0
 	VMULPD       Z0, Z1, Z0
 	VSQRTPD      Z0, Z0
 	VMOVUPS      (CX), Z1
-	VBROADCASTSD constants<>+648(SB), Z2
+	VBROADCASTSD constants<>+680(SB), Z2
 	VSUBPD       Z2, Z1, Z1
 	VMULPD       Z1, Z1, Z2
-	VBROADCASTSD constants<>+656(SB), Z3
-	VBROADCASTSD constants<>+664(SB), Z4
-	VFMADD231PD  Z2, Z3, Z4
-	VBROADCASTSD constants<>+672(SB), Z3
-	VFMADD231PD  Z2, Z4, Z3
-	VBROADCASTSD constants<>+680(SB), Z4
-	VFMADD231PD  Z2, Z3, Z4
 	VBROADCASTSD constants<>+688(SB), Z3
-	VFMADD231PD  Z2, Z4, Z3
 	VBROADCASTSD constants<>+696(SB), Z4
 	VFMADD231PD  Z2, Z3, Z4
 	VBROADCASTSD constants<>+704(SB), Z3
@@ -15458,16 +16085,16 @@ loop4:
 	VFMADD231PD  Z2, Z3, Z4
 	VBROADCASTSD constants<>+736(SB), Z3
 	VFMADD231PD  Z2, Z4, Z3
+	VBROADCASTSD constants<>+744(SB), Z4
+	VFMADD231PD  Z2, Z3, Z4
+	VBROADCASTSD constants<>+752(SB), Z3
+	VFMADD231PD  Z2, Z4, Z3
+	VBROADCASTSD constants<>+760(SB), Z4
+	VFMADD231PD  Z2, Z3, Z4
+	VBROADCASTSD constants<>+768(SB), Z3
+	VFMADD231PD  Z2, Z4, Z3
 	VMULPD       Z1, Z3, Z1
-	VBROADCASTSD constants<>+744(SB), Z3
-	VBROADCASTSD constants<>+752(SB), Z4
-	VFMADD231PD  Z2, Z3, Z4
-	VBROADCASTSD constants<>+760(SB), Z3
-	VFMADD231PD  Z2, Z4, Z3
-	VBROADCASTSD constants<>+768(SB), Z4
-	VFMADD231PD  Z2, Z3, Z4
 	VBROADCASTSD constants<>+776(SB), Z3
-	VFMADD231PD  Z2, Z4, Z3
 	VBROADCASTSD constants<>+784(SB), Z4
 	VFMADD231PD  Z2, Z3, Z4
 	VBROADCASTSD constants<>+792(SB), Z3
@@ -15478,11 +16105,19 @@ loop4:
 	VFMADD231PD  Z2, Z4, Z3
 	VBROADCASTSD constants<>+816(SB), Z4
 	VFMADD231PD  Z2, Z3, Z4
-	VBROADCASTSD constants<>+272(SB), Z3
+	VBROADCASTSD constants<>+824(SB), Z3
+	VFMADD231PD  Z2, Z4, Z3
+	VBROADCASTSD constants<>+832(SB), Z4
+	VFMADD231PD  Z2, Z3, Z4
+	VBROADCASTSD constants<>+840(SB), Z3
+	VFMADD231PD  Z2, Z4, Z3
+	VBROADCASTSD constants<>+848(SB), Z4
+	VFMADD231PD  Z2, Z3, Z4
+	VBROADCASTSD constants<>+280(SB), Z3
 	VFMADD231PD  Z2, Z4, Z3
 	VADDPD       Z1, Z1, Z2
 	VMULPD       Z3, Z2, Z3
-	VBROADCASTSD constants<>+272(SB), Z4
+	VBROADCASTSD constants<>+280(SB), Z4
 	VFNMADD231PD Z1, Z2, Z4
 	VMULPD       Z4, Z0, Z1
 	VMOVUPS      Z1, (AX)
@@ -15501,62 +16136,54 @@ skip3:
 	BZHIQ        DX, BX, BX
 	KMOVW        BX, K1
 	VMOVUPD.Z    (AX), K1, Z0
-	VBROADCASTSD constants<>+448(SB), Z1
-	VPADDQ       Z1, Z0, Z0
 	VBROADCASTSD constants<>+456(SB), Z1
+	VPADDQ       Z1, Z0, Z0
+	VBROADCASTSD constants<>+464(SB), Z1
 	VANDPD       Z1, Z0, Z1
-	VBROADCASTSD constants<>+464(SB), Z2
+	VBROADCASTSD constants<>+472(SB), Z2
 	VPADDQ       Z2, Z1, Z1
 	VPSRLQ       $0x34, Z0, Z0
-	VBROADCASTSD constants<>+440(SB), Z2
+	VBROADCASTSD constants<>+448(SB), Z2
 	VORPD        Z2, Z0, Z0
-	VBROADCASTSD constants<>+472(SB), Z2
+	VBROADCASTSD constants<>+480(SB), Z2
 	VSUBPD       Z2, Z0, Z0
-	VBROADCASTSD constants<>+272(SB), Z2
+	VBROADCASTSD constants<>+280(SB), Z2
 	VSUBPD       Z2, Z1, Z3
 	VADDPD       Z2, Z1, Z1
 	VDIVPD       Z1, Z3, Z1
 	VMULPD       Z1, Z1, Z2
-	VBROADCASTSD constants<>+480(SB), Z3
-	VBROADCASTSD constants<>+488(SB), Z4
+	VBROADCASTSD constants<>+488(SB), Z3
+	VBROADCASTSD constants<>+496(SB), Z4
 	VFMADD231PD  Z2, Z3, Z4
-	VBROADCASTSD constants<>+496(SB), Z3
+	VBROADCASTSD constants<>+504(SB), Z3
 	VFMADD231PD  Z2, Z4, Z3
-	VBROADCASTSD constants<>+504(SB), Z4
+	VBROADCASTSD constants<>+512(SB), Z4
 	VFMADD231PD  Z2, Z3, Z4
-	VBROADCASTSD constants<>+512(SB), Z3
+	VBROADCASTSD constants<>+520(SB), Z3
 	VFMADD231PD  Z2, Z4, Z3
-	VBROADCASTSD constants<>+520(SB), Z4
+	VBROADCASTSD constants<>+528(SB), Z4
 	VFMADD231PD  Z2, Z3, Z4
-	VBROADCASTSD constants<>+528(SB), Z3
+	VBROADCASTSD constants<>+536(SB), Z3
 	VFMADD231PD  Z2, Z4, Z3
-	VBROADCASTSD constants<>+536(SB), Z4
+	VBROADCASTSD constants<>+544(SB), Z4
 	VFMADD231PD  Z2, Z3, Z4
-	VBROADCASTSD constants<>+544(SB), Z3
+	VBROADCASTSD constants<>+552(SB), Z3
 	VFMADD231PD  Z2, Z4, Z3
-	VBROADCASTSD constants<>+552(SB), Z4
+	VBROADCASTSD constants<>+560(SB), Z4
 	VFMADD231PD  Z2, Z3, Z4
-	VBROADCASTSD constants<>+424(SB), Z3
+	VBROADCASTSD constants<>+432(SB), Z3
 	VFMADD231PD  Z2, Z4, Z3
 	VMULPD       Z3, Z1, Z1
-	VBROADCASTSD constants<>+560(SB), Z2
+	VBROADCASTSD constants<>+568(SB), Z2
 	VFMADD231PD  Z2, Z0, Z1
-	VBROADCASTSD constants<>+592(SB), Z0
+	VBROADCASTSD constants<>+600(SB), Z0
 	VMULPD       Z0, Z1, Z0
 	VSQRTPD      Z0, Z0
 	VMOVUPD.Z    (CX), K1, Z1
-	VBROADCASTSD constants<>+648(SB), Z2
+	VBROADCASTSD constants<>+680(SB), Z2
 	VSUBPD       Z2, Z1, Z1
 	VMULPD       Z1, Z1, Z2
-	VBROADCASTSD constants<>+656(SB), Z3
-	VBROADCASTSD constants<>+664(SB), Z4
-	VFMADD231PD  Z2, Z3, Z4
-	VBROADCASTSD constants<>+672(SB), Z3
-	VFMADD231PD  Z2, Z4, Z3
-	VBROADCASTSD constants<>+680(SB), Z4
-	VFMADD231PD  Z2, Z3, Z4
 	VBROADCASTSD constants<>+688(SB), Z3
-	VFMADD231PD  Z2, Z4, Z3
 	VBROADCASTSD constants<>+696(SB), Z4
 	VFMADD231PD  Z2, Z3, Z4
 	VBROADCASTSD constants<>+704(SB), Z3
@@ -15569,16 +16196,16 @@ skip3:
 	VFMADD231PD  Z2, Z3, Z4
 	VBROADCASTSD constants<>+736(SB), Z3
 	VFMADD231PD  Z2, Z4, Z3
+	VBROADCASTSD constants<>+744(SB), Z4
+	VFMADD231PD  Z2, Z3, Z4
+	VBROADCASTSD constants<>+752(SB), Z3
+	VFMADD231PD  Z2, Z4, Z3
+	VBROADCASTSD constants<>+760(SB), Z4
+	VFMADD231PD  Z2, Z3, Z4
+	VBROADCASTSD constants<>+768(SB), Z3
+	VFMADD231PD  Z2, Z4, Z3
 	VMULPD       Z1, Z3, Z1
-	VBROADCASTSD constants<>+744(SB), Z3
-	VBROADCASTSD constants<>+752(SB), Z4
-	VFMADD231PD  Z2, Z3, Z4
-	VBROADCASTSD constants<>+760(SB), Z3
-	VFMADD231PD  Z2, Z4, Z3
-	VBROADCASTSD constants<>+768(SB), Z4
-	VFMADD231PD  Z2, Z3, Z4
 	VBROADCASTSD constants<>+776(SB), Z3
-	VFMADD231PD  Z2, Z4, Z3
 	VBROADCASTSD constants<>+784(SB), Z4
 	VFMADD231PD  Z2, Z3, Z4
 	VBROADCASTSD constants<>+792(SB), Z3
@@ -15589,11 +16216,19 @@ skip3:
 	VFMADD231PD  Z2, Z4, Z3
 	VBROADCASTSD constants<>+816(SB), Z4
 	VFMADD231PD  Z2, Z3, Z4
-	VBROADCASTSD constants<>+272(SB), Z3
+	VBROADCASTSD constants<>+824(SB), Z3
+	VFMADD231PD  Z2, Z4, Z3
+	VBROADCASTSD constants<>+832(SB), Z4
+	VFMADD231PD  Z2, Z3, Z4
+	VBROADCASTSD constants<>+840(SB), Z3
+	VFMADD231PD  Z2, Z4, Z3
+	VBROADCASTSD constants<>+848(SB), Z4
+	VFMADD231PD  Z2, Z3, Z4
+	VBROADCASTSD constants<>+280(SB), Z3
 	VFMADD231PD  Z2, Z4, Z3
 	VADDPD       Z1, Z1, Z2
 	VMULPD       Z3, Z2, Z3
-	VBROADCASTSD constants<>+272(SB), Z4
+	VBROADCASTSD constants<>+280(SB), Z4
 	VFNMADD231PD Z1, Z2, Z4
 	VMULPD       Z4, Z0, Z1
 	VMOVUPD      Z1, K1, (AX)
@@ -20180,50 +20815,55 @@ done9:
 	RET
 
 // func avx512F64MarkNonzeros(marks []uint64, a []float64, lda int, cols int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·avx512F64MarkNonzeros(SB), NOSPLIT, $0-64
-	MOVQ   marks_base+0(FP), AX
-	MOVQ   lda+48(FP), CX
-	SHLQ   $0x03, CX
 	VXORPS Z0, Z0, Z0
-	MOVQ   cols+56(FP), DX
+	MOVQ   marks_base+0(FP), AX
+	MOVQ   a_base+24(FP), CX
+	MOVQ   lda+48(FP), DX
+	SHLQ   $0x03, DX
 	MOVQ   cols+56(FP), BX
-	ADDQ   $-1, DX
-	ANDQ   $-8, DX
-	SUBQ   DX, BX
-	MOVQ   $-1, SI
-	BZHIQ  BX, SI, SI
-	KMOVW  SI, K1
-	MOVQ   a_base+24(FP), BX
-	LEAQ   (BX)(DX*8), BX
+	MOVQ   cols+56(FP), SI
+	ADDQ   $-1, BX
+	ANDQ   $-8, BX
+	SUBQ   BX, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, DI
+	KMOVW  DI, K1
 	MOVQ   marks_len+8(FP), SI
 	CMPQ   SI, $+1
 	JLT    skip1
 
 loop2:
-	VMOVUPD.Z (BX), K1, Z1
-	VCMPPD    $0x04, Z0, Z1, K2
-	KMOVW     K2, DI
-	MOVQ      BX, R8
-	MOVQ      DX, R9
-	CMPQ      R9, $+8
-	JLT       skip3
+	PREFETCHT0 511(CX)(DX*8)
+	PREFETCHT0 447(CX)(DX*8)
+	PREFETCHT0 383(CX)(DX*8)
+	PREFETCHT0 319(CX)(DX*8)
+	PREFETCHT0 255(CX)(DX*8)
+	PREFETCHT0 191(CX)(DX*8)
+	PREFETCHT0 127(CX)(DX*8)
+	PREFETCHT0 63(CX)(DX*8)
+	MOVQ       BX, DI
+	VMOVUPD.Z  (CX)(DI*8), K1, Z1
+	VCMPPD     $0x04, Z0, Z1, K2
+	KMOVW      K2, R8
+	CMPQ       DI, $+8
+	JLT        skip3
 
 loop4:
-	ADDQ    $-64, R8
-	SHLQ    $0x08, DI
-	VMOVUPS (R8), Z1
+	SHLQ    $0x08, R8
+	VMOVUPS -64(CX)(DI*8), Z1
 	VCMPPD  $0x04, Z0, Z1, K2
-	KMOVW   K2, R10
-	ADDQ    R10, DI
-	ADDQ    $-8, R9
-	CMPQ    R9, $+7
+	KMOVW   K2, R9
+	ADDQ    R9, R8
+	ADDQ    $-8, DI
+	CMPQ    DI, $+7
 	JGT     loop4
 
 skip3:
-	MOVQ DI, (AX)
+	MOVQ R8, (AX)
 	ADDQ $+8, AX
-	ADDQ CX, BX
+	ADDQ DX, CX
 	ADDQ $-1, SI
 	CMPQ SI, $+0
 	JGT  loop2
@@ -21080,6 +21720,639 @@ skip54:
 
 skip50:
 done7:
+	VZEROUPPER
+	RET
+
+// func avx512F64MarkLevels(marks []uint64, a []float64, seen []float64, lda int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512F64MarkLevels(SB), NOSPLIT, $0-88
+	MOVQ         seen_base+48(FP), AX
+	VBROADCASTSD constants<>+856(SB), Z0
+	MOVQ         marks_base+0(FP), CX
+	MOVQ         a_base+24(FP), DX
+	MOVQ         lda+72(FP), BX
+	SHLQ         $0x03, BX
+	MOVQ         cols+80(FP), SI
+	MOVQ         cols+80(FP), DI
+	ADDQ         $-1, SI
+	ANDQ         $-8, SI
+	SUBQ         SI, DI
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVW        R8, K1
+	MOVQ         marks_len+8(FP), DI
+	CMPQ         DI, $+1
+	JLT          skip1
+
+loop2:
+	PREFETCHT0 511(DX)(BX*8)
+	PREFETCHT0 447(DX)(BX*8)
+	PREFETCHT0 383(DX)(BX*8)
+	PREFETCHT0 319(DX)(BX*8)
+	PREFETCHT0 255(DX)(BX*8)
+	PREFETCHT0 191(DX)(BX*8)
+	PREFETCHT0 127(DX)(BX*8)
+	PREFETCHT0 63(DX)(BX*8)
+	MOVQ       SI, R8
+	VMOVUPD.Z  (DX)(R8*8), K1, Z1
+	VMOVUPS    (AX)(R8*8), Z2
+	VCMPPD     $0x04, Z2, Z1, K2
+	VMOVAPD.Z  Z1, K2, Z2
+	VMOVUPS    512(AX)(R8*8), Z5
+	VORPD      Z5, Z2, Z2
+	VMOVUPS    Z2, 512(AX)(R8*8)
+	VBLENDMPD  Z1, Z0, K2, Z3
+	VMOVUPS    1024(AX)(R8*8), Z1
+	VANDPD     Z1, Z3, Z1
+	VMOVUPS    Z1, 1024(AX)(R8*8)
+	KMOVW      K2, R9
+	CMPQ       R8, $+8
+	JLT        skip3
+
+loop4:
+	SHLQ      $0x08, R9
+	VMOVUPS   -64(DX)(R8*8), Z1
+	VMOVUPS   -64(AX)(R8*8), Z2
+	VCMPPD    $0x04, Z2, Z1, K2
+	VMOVAPD.Z Z1, K2, Z2
+	VMOVUPS   448(AX)(R8*8), Z5
+	VORPD     Z5, Z2, Z2
+	VMOVUPS   Z2, 448(AX)(R8*8)
+	VBLENDMPD Z1, Z0, K2, Z4
+	VMOVUPS   960(AX)(R8*8), Z1
+	VANDPD    Z1, Z4, Z1
+	VMOVUPS   Z1, 960(AX)(R8*8)
+	KMOVW     K2, R10
+	ADDQ      R10, R9
+	ADDQ      $-8, R8
+	CMPQ      R8, $+7
+	JGT       loop4
+
+skip3:
+	MOVQ R9, (CX)
+	ADDQ $+8, CX
+	ADDQ BX, DX
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func avx512F64Tabulate(tables []float64, b []float64, base []float64, rise []float64, ldb int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512F64Tabulate(SB), NOSPLIT, $0-112
+	MOVQ tables_base+0(FP), AX
+	MOVQ b_base+24(FP), CX
+	MOVQ base_base+48(FP), DX
+	MOVQ rise_base+72(FP), BX
+	MOVQ ldb+96(FP), SI
+	SHLQ $0x03, SI
+	MOVQ $+4, DI
+	CMPQ DI, $+1
+	JLT  skip1
+
+loop2:
+	VBROADCASTSD (BX), Z0
+	VBROADCASTSD 8(BX), Z1
+	VBROADCASTSD 16(BX), Z2
+	VBROADCASTSD 24(BX), Z3
+	MOVQ         AX, R8
+	MOVQ         CX, R9
+	LEAQ         (R9)(SI*2), R10
+	ADDQ         SI, R10
+	MOVQ         cols+104(FP), R11
+	ADDQ         $+7, R11
+	CMPQ         R11, $+8
+	JLT          skip3
+
+loop4:
+	VXORPS       Z4, Z4, Z4
+	VMOVUPS      (R9), Z5
+	VBROADCASTSD (DX), Z6
+	VFMADD231PD  Z6, Z5, Z4
+	VMULPD       Z0, Z5, Z5
+	VMOVUPS      (R9)(SI*1), Z6
+	VBROADCASTSD 8(DX), Z7
+	VFMADD231PD  Z7, Z6, Z4
+	VMULPD       Z1, Z6, Z6
+	VMOVUPS      (R9)(SI*2), Z7
+	VBROADCASTSD 16(DX), Z8
+	VFMADD231PD  Z8, Z7, Z4
+	VMULPD       Z2, Z7, Z7
+	VMOVUPS      (R10), Z8
+	VBROADCASTSD 24(DX), Z9
+	VFMADD231PD  Z9, Z8, Z4
+	VMULPD       Z3, Z8, Z8
+	VMOVUPS      Z4, (R8)
+	VADDPD       Z5, Z4, Z5
+	VMOVUPS      Z5, 256(R8)
+	VADDPD       Z6, Z5, Z9
+	VMOVUPS      Z9, 768(R8)
+	VADDPD       Z7, Z9, Z10
+	VMOVUPS      Z10, 1792(R8)
+	VADDPD       Z8, Z10, Z10
+	VMOVUPS      Z10, 3840(R8)
+	VADDPD       Z8, Z9, Z9
+	VMOVUPS      Z9, 2816(R8)
+	VADDPD       Z7, Z5, Z9
+	VMOVUPS      Z9, 1280(R8)
+	VADDPD       Z8, Z9, Z9
+	VMOVUPS      Z9, 3328(R8)
+	VADDPD       Z8, Z5, Z5
+	VMOVUPS      Z5, 2304(R8)
+	VADDPD       Z6, Z4, Z5
+	VMOVUPS      Z5, 512(R8)
+	VADDPD       Z7, Z5, Z6
+	VMOVUPS      Z6, 1536(R8)
+	VADDPD       Z8, Z6, Z6
+	VMOVUPS      Z6, 3584(R8)
+	VADDPD       Z8, Z5, Z5
+	VMOVUPS      Z5, 2560(R8)
+	VADDPD       Z7, Z4, Z5
+	VMOVUPS      Z5, 1024(R8)
+	VADDPD       Z8, Z5, Z5
+	VMOVUPS      Z5, 3072(R8)
+	VADDPD       Z8, Z4, Z4
+	VMOVUPS      Z4, 2048(R8)
+	ADDQ         $+64, R8
+	ADDQ         $+64, R9
+	ADDQ         $+64, R10
+	ADDQ         $-8, R11
+	CMPQ         R11, $+7
+	JGT          loop4
+
+skip3:
+	ADDQ $+4096, AX
+	LEAQ (CX)(SI*4), CX
+	ADDQ $+32, DX
+	ADDQ $+32, BX
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func avx512F64LookUp(sums []float64, tables []float64, marks []uint64, fetch *[5]int, firstByte int, cols int)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·avx512F64LookUp(SB), NOSPLIT, $0-96
+	MOVQ sums_base+0(FP), AX
+	MOVQ tables_base+24(FP), CX
+	MOVQ marks_base+48(FP), DX
+	MOVQ marks_len+56(FP), BX
+	MOVQ firstByte+80(FP), SI
+	ADDQ SI, DX
+	MOVQ fetch+72(FP), SI
+	MOVQ (SI), DI
+	MOVQ 8(SI), SI
+	MOVQ cols+88(FP), R8
+	CMPQ R8, $+0
+	JEQ  done1
+	CMPQ R8, $+8
+	JGT  skip2
+	CMPQ BX, $+1
+	JLT  skip3
+
+loop4:
+	MOVQ       (DX), R8
+	VMOVUPS    (AX), Z0
+	RORXQ      $0x38, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPD     (R9), Z0, Z0
+	RORXQ      $0x3c, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPD     4096(R9), Z0, Z0
+	RORXQ      $0x00, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPD     8192(R9), Z0, Z0
+	RORXQ      $0x04, R8, R8
+	ANDQ       $+3840, R8
+	ADDQ       CX, R8
+	VADDPD     12288(R8), Z0, Z0
+	VMOVUPS    Z0, (AX)
+	ADDQ       $+256, AX
+	ADDQ       $+8, DX
+	CMPQ       SI, $+0
+	JEQ        done5
+	PREFETCHT1 (DI)
+	ADDQ       $+64, DI
+	ADDQ       $-1, SI
+	CMPQ       SI, $+0
+	JNE        done5
+	MOVQ       fetch+72(FP), R8
+	MOVQ       16(R8), R8
+	CMPQ       R8, $+0
+	JEQ        done5
+	ADDQ       $-1, R8
+	MOVQ       fetch+72(FP), R9
+	MOVQ       R8, 16(R9)
+	MOVQ       fetch+72(FP), R8
+	MOVQ       32(R8), R8
+	ADDQ       R8, DI
+	MOVQ       fetch+72(FP), R8
+	MOVQ       24(R8), R8
+	ADDQ       R8, SI
+
+done5:
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT  loop4
+
+skip3:
+	JMP done1
+
+skip2:
+	CMPQ R8, $+16
+	JGT  skip6
+	CMPQ BX, $+1
+	JLT  skip7
+
+loop8:
+	MOVQ       (DX), R8
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
+	RORXQ      $0x38, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPD     (R9), Z0, Z0
+	VADDPD     64(R9), Z1, Z1
+	RORXQ      $0x3c, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPD     4096(R9), Z0, Z0
+	VADDPD     4160(R9), Z1, Z1
+	RORXQ      $0x00, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPD     8192(R9), Z0, Z0
+	VADDPD     8256(R9), Z1, Z1
+	RORXQ      $0x04, R8, R8
+	ANDQ       $+3840, R8
+	ADDQ       CX, R8
+	VADDPD     12288(R8), Z0, Z0
+	VADDPD     12352(R8), Z1, Z1
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, 64(AX)
+	ADDQ       $+256, AX
+	ADDQ       $+8, DX
+	CMPQ       SI, $+0
+	JEQ        done9
+	PREFETCHT1 (DI)
+	ADDQ       $+64, DI
+	ADDQ       $-1, SI
+	CMPQ       SI, $+0
+	JNE        done9
+	MOVQ       fetch+72(FP), R8
+	MOVQ       16(R8), R8
+	CMPQ       R8, $+0
+	JEQ        done9
+	ADDQ       $-1, R8
+	MOVQ       fetch+72(FP), R9
+	MOVQ       R8, 16(R9)
+	MOVQ       fetch+72(FP), R8
+	MOVQ       32(R8), R8
+	ADDQ       R8, DI
+	MOVQ       fetch+72(FP), R8
+	MOVQ       24(R8), R8
+	ADDQ       R8, SI
+
+done9:
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT  loop8
+
+skip7:
+	JMP done1
+
+skip6:
+	CMPQ R8, $+24
+	JGT  skip10
+	CMPQ BX, $+1
+	JLT  skip11
+
+loop12:
+	MOVQ       (DX), R8
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
+	VMOVUPS    128(AX), Z2
+	RORXQ      $0x38, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPD     (R9), Z0, Z0
+	VADDPD     64(R9), Z1, Z1
+	VADDPD     128(R9), Z2, Z2
+	RORXQ      $0x3c, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPD     4096(R9), Z0, Z0
+	VADDPD     4160(R9), Z1, Z1
+	VADDPD     4224(R9), Z2, Z2
+	RORXQ      $0x00, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPD     8192(R9), Z0, Z0
+	VADDPD     8256(R9), Z1, Z1
+	VADDPD     8320(R9), Z2, Z2
+	RORXQ      $0x04, R8, R8
+	ANDQ       $+3840, R8
+	ADDQ       CX, R8
+	VADDPD     12288(R8), Z0, Z0
+	VADDPD     12352(R8), Z1, Z1
+	VADDPD     12416(R8), Z2, Z2
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, 64(AX)
+	VMOVUPS    Z2, 128(AX)
+	ADDQ       $+256, AX
+	ADDQ       $+8, DX
+	CMPQ       SI, $+0
+	JEQ        done13
+	PREFETCHT1 (DI)
+	ADDQ       $+64, DI
+	ADDQ       $-1, SI
+	CMPQ       SI, $+0
+	JNE        done13
+	MOVQ       fetch+72(FP), R8
+	MOVQ       16(R8), R8
+	CMPQ       R8, $+0
+	JEQ        done13
+	ADDQ       $-1, R8
+	MOVQ       fetch+72(FP), R9
+	MOVQ       R8, 16(R9)
+	MOVQ       fetch+72(FP), R8
+	MOVQ       32(R8), R8
+	ADDQ       R8, DI
+	MOVQ       fetch+72(FP), R8
+	MOVQ       24(R8), R8
+	ADDQ       R8, SI
+
+done13:
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT  loop12
+
+skip11:
+	JMP done1
+
+skip10:
+	CMPQ BX, $+1
+	JLT  skip14
+
+loop15:
+	MOVQ       (DX), R8
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
+	VMOVUPS    128(AX), Z2
+	VMOVUPS    192(AX), Z3
+	RORXQ      $0x38, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPD     (R9), Z0, Z0
+	VADDPD     64(R9), Z1, Z1
+	VADDPD     128(R9), Z2, Z2
+	VADDPD     192(R9), Z3, Z3
+	RORXQ      $0x3c, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPD     4096(R9), Z0, Z0
+	VADDPD     4160(R9), Z1, Z1
+	VADDPD     4224(R9), Z2, Z2
+	VADDPD     4288(R9), Z3, Z3
+	RORXQ      $0x00, R8, R9
+	ANDQ       $+3840, R9
+	ADDQ       CX, R9
+	VADDPD     8192(R9), Z0, Z0
+	VADDPD     8256(R9), Z1, Z1
+	VADDPD     8320(R9), Z2, Z2
+	VADDPD     8384(R9), Z3, Z3
+	RORXQ      $0x04, R8, R8
+	ANDQ       $+3840, R8
+	ADDQ       CX, R8
+	VADDPD     12288(R8), Z0, Z0
+	VADDPD     12352(R8), Z1, Z1
+	VADDPD     12416(R8), Z2, Z2
+	VADDPD     12480(R8), Z3, Z3
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, 64(AX)
+	VMOVUPS    Z2, 128(AX)
+	VMOVUPS    Z3, 192(AX)
+	ADDQ       $+256, AX
+	ADDQ       $+8, DX
+	CMPQ       SI, $+0
+	JEQ        done16
+	PREFETCHT1 (DI)
+	ADDQ       $+64, DI
+	ADDQ       $-1, SI
+	CMPQ       SI, $+0
+	JNE        done16
+	MOVQ       fetch+72(FP), R8
+	MOVQ       16(R8), R8
+	CMPQ       R8, $+0
+	JEQ        done16
+	ADDQ       $-1, R8
+	MOVQ       fetch+72(FP), R9
+	MOVQ       R8, 16(R9)
+	MOVQ       fetch+72(FP), R8
+	MOVQ       32(R8), R8
+	ADDQ       R8, DI
+	MOVQ       fetch+72(FP), R8
+	MOVQ       24(R8), R8
+	ADDQ       R8, SI
+
+done16:
+	ADDQ $-1, BX
+	CMPQ BX, $+0
+	JGT  loop15
+
+skip14:
+done1:
+	MOVQ fetch+72(FP), AX
+	MOVQ DI, (AX)
+	MOVQ SI, 8(AX)
+	VZEROUPPER
+	RET
+
+// func avx512F64MergeSums(c []float64, sums []float64, ldc int, rows int, cols int, alpha float64, beta float64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·avx512F64MergeSums(SB), NOSPLIT, $0-88
+	MOVQ  c_base+0(FP), AX
+	MOVQ  sums_base+24(FP), CX
+	MOVQ  ldc+48(FP), DX
+	SHLQ  $0x03, DX
+	MOVQ  rows+56(FP), BX
+	MOVQ  cols+64(FP), SI
+	CMPQ  SI, $+0
+	JEQ   done1
+	CMPQ  SI, $+8
+	JGT   skip2
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, DI
+	KMOVW DI, K1
+	CMPQ  BX, $+1
+	JLT   skip3
+
+loop4:
+	VMOVUPS      (CX), Z0
+	VBROADCASTSD alpha+72(FP), Z1
+	VMULPD       Z1, Z0, Z0
+	VBROADCASTSD beta+80(FP), Z1
+	VXORPS       Z2, Z2, Z2
+	VCMPPD       $0x00, Z2, Z1, K2
+	KMOVW        K2, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
+	JEQ          skip5
+	VMOVUPD.Z    (AX), K1, Z2
+	VFMADD231PD  Z2, Z1, Z0
+
+skip5:
+	VMOVUPD Z0, K1, (AX)
+	ADDQ    DX, AX
+	ADDQ    $+256, CX
+	ADDQ    $-1, BX
+	CMPQ    BX, $+0
+	JGT     loop4
+
+skip3:
+	JMP done1
+
+skip2:
+	CMPQ  SI, $+16
+	JGT   skip6
+	LEAQ  -8(SI), SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, DI
+	KMOVW DI, K1
+	CMPQ  BX, $+1
+	JLT   skip7
+
+loop8:
+	VMOVUPS      (CX), Z0
+	VMOVUPS      64(CX), Z1
+	VBROADCASTSD alpha+72(FP), Z2
+	VMULPD       Z2, Z0, Z0
+	VMULPD       Z2, Z1, Z1
+	VBROADCASTSD beta+80(FP), Z2
+	VXORPS       Z3, Z3, Z3
+	VCMPPD       $0x00, Z3, Z2, K2
+	KMOVW        K2, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
+	JEQ          skip9
+	VMOVUPS      (AX), Z3
+	VFMADD231PD  Z3, Z2, Z0
+	VMOVUPD.Z    64(AX), K1, Z3
+	VFMADD231PD  Z3, Z2, Z1
+
+skip9:
+	VMOVUPS Z0, (AX)
+	VMOVUPD Z1, K1, 64(AX)
+	ADDQ    DX, AX
+	ADDQ    $+256, CX
+	ADDQ    $-1, BX
+	CMPQ    BX, $+0
+	JGT     loop8
+
+skip7:
+	JMP done1
+
+skip6:
+	CMPQ  SI, $+24
+	JGT   skip10
+	LEAQ  -16(SI), SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, DI
+	KMOVW DI, K1
+	CMPQ  BX, $+1
+	JLT   skip11
+
+loop12:
+	VMOVUPS      (CX), Z0
+	VMOVUPS      64(CX), Z1
+	VMOVUPS      128(CX), Z2
+	VBROADCASTSD alpha+72(FP), Z3
+	VMULPD       Z3, Z0, Z0
+	VMULPD       Z3, Z1, Z1
+	VMULPD       Z3, Z2, Z2
+	VBROADCASTSD beta+80(FP), Z3
+	VXORPS       Z4, Z4, Z4
+	VCMPPD       $0x00, Z4, Z3, K2
+	KMOVW        K2, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
+	JEQ          skip13
+	VMOVUPS      (AX), Z4
+	VFMADD231PD  Z4, Z3, Z0
+	VMOVUPS      64(AX), Z4
+	VFMADD231PD  Z4, Z3, Z1
+	VMOVUPD.Z    128(AX), K1, Z4
+	VFMADD231PD  Z4, Z3, Z2
+
+skip13:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPD Z2, K1, 128(AX)
+	ADDQ    DX, AX
+	ADDQ    $+256, CX
+	ADDQ    $-1, BX
+	CMPQ    BX, $+0
+	JGT     loop12
+
+skip11:
+	JMP done1
+
+skip10:
+	LEAQ  -24(SI), SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, DI
+	KMOVW DI, K1
+	CMPQ  BX, $+1
+	JLT   skip14
+
+loop15:
+	VMOVUPS      (CX), Z0
+	VMOVUPS      64(CX), Z1
+	VMOVUPS      128(CX), Z2
+	VMOVUPS      192(CX), Z3
+	VBROADCASTSD alpha+72(FP), Z4
+	VMULPD       Z4, Z0, Z0
+	VMULPD       Z4, Z1, Z1
+	VMULPD       Z4, Z2, Z2
+	VMULPD       Z4, Z3, Z3
+	VBROADCASTSD beta+80(FP), Z4
+	VXORPS       Z5, Z5, Z5
+	VCMPPD       $0x00, Z5, Z4, K2
+	KMOVW        K2, SI
+	ANDQ         $+1, SI
+	CMPQ         SI, $+1
+	JEQ          skip16
+	VMOVUPS      (AX), Z5
+	VFMADD231PD  Z5, Z4, Z0
+	VMOVUPS      64(AX), Z5
+	VFMADD231PD  Z5, Z4, Z1
+	VMOVUPS      128(AX), Z5
+	VFMADD231PD  Z5, Z4, Z2
+	VMOVUPD.Z    192(AX), K1, Z5
+	VFMADD231PD  Z5, Z4, Z3
+
+skip16:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPD Z3, K1, 192(AX)
+	ADDQ    DX, AX
+	ADDQ    $+256, CX
+	ADDQ    $-1, BX
+	CMPQ    BX, $+0
+	JGT     loop15
+
+skip14:
+done1:
 	VZEROUPPER
 	RET
 

@@ -62,6 +62,30 @@ func BenchmarkSkipZeros(b *testing.B) {
 	}
 }
 
+// BenchmarkTwoValued shows the density from which tables beat skipping, which is what blocking.tableDensity should be.
+func BenchmarkTwoValued(b *testing.B) {
+	defer func(before blocking) { active.f32.blocking = before }(active.f32.blocking)
+	const visible, hidden = 784, 500
+	for _, rows := range []int{leastTableRows, 100, 1000} {
+		rng, v := seeded(), make([]float32, rows*visible)
+		term := Term[float32]{K: visible, Alpha: 1, A: Operand[float32]{Data: v, Stride: visible}, Packed: new(Packed[float32])}
+		term.B = Operand[float32]{Data: noise[float32](rng, visible*hidden), Stride: hidden}
+		run := func(name string, density, limit float64) {
+			for i := range v {
+				v[i] = float32(int(rng.Float64() + density))
+			}
+			active.f32.tableDensity, term.TwoValued = limit, density < 1
+			p := Product[float32]{M: rows, N: hidden, Terms: []Term[float32]{term}, C: make([]float32, rows*hidden), Stride: hidden}
+			benchmark(b, fmt.Sprint(rows, "/", name), "GFLOP/s", 2*rows*visible*hidden, p.Run)
+		}
+		run("dense", 1, 0)
+		run("tables", 0.5, 0)
+		for _, density := range []float64{0.1, 0.2, 0.3} {
+			run(fmt.Sprint("skipping/", density), density, 1)
+		}
+	}
+}
+
 func BenchmarkElementwise(b *testing.B) {
 	const n = 1000
 	x, y := make([]float32, n), make([]float32, n)

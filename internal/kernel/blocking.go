@@ -11,14 +11,24 @@ type blocking struct {
 	blockBytes int // of that block, which stays in L2 while the rows of A pass by
 
 	sparseDensity float64 // the share of non-zeros in A up to which skipping the zeros pays
+	tableDensity  float64 // the same for a two-valued A, against tables
 }
 
-var portableBlocking = blocking{depth: 256, blockBytes: 128 << 10, sparseDensity: 0.3}
+var portableBlocking = blocking{depth: 256, blockBytes: 128 << 10, sparseDensity: 0.3, tableDensity: 0.08}
 
 const (
-	// sparseDepth is that of a panel of B in a product that skips zeros. A row's non-zeros then fit in one
-	// word, and the panel in L1.
-	sparseDepth = 64
+	// markBits is the columns of A that one word describes. It is also the depth of a panel of B in a product that
+	// skips zeros, which then fits in L1.
+	markBits = 64
+	// A table has an entry for each subset of groupBits rows of B. tableGroups tables are made at a time, and take up
+	// half of L1.
+	groupBits, tableGroups = 4, 4
+	tableDepth             = groupBits * tableGroups
+	// Making the tables costs about as much as multiplying by ten rows, and reading A as bits as much as one vector of
+	// columns, so smaller products than these do neither.
+	leastTableRows, leastTableVectors = 24, 3
+	// taskMarks is the fewest elements whose reading into bits is shared among threads.
+	taskMarks = 1 << 15
 	// taskWork is the fewest multiply-adds that are worth handing to another thread.
 	taskWork = 1 << 18
 	// splitRows is the fewest rows of a task. Each task packs B for itself, which costs about as

@@ -44,7 +44,7 @@ func (t *task[T]) nextBlock(later []segment[T]) cursor {
 		later = t.segments
 		col, cols = share(t.n, t.columnUnit, t.along, next%t.along)
 	}
-	if s := later[0]; s.Packed == nil && cols > 0 {
+	if s := later[0]; s.Packed == nil && s.method != byTables && cols > 0 {
 		return cursorOver(s.B, s.start, col, s.depth, cols)
 	}
 	return cursor{}

@@ -4,7 +4,7 @@ package kernel
 
 // neonInstall puts the assembly into p.
 func neonInstall(p *path) {
-	p.f32.lanes, p.f32.panelWidth, p.f32.sparseColumns = 4, 16, 32
+	p.f32.lanes, p.f32.panelWidth, p.f32.sparseColumns, p.f32.tableColumns = 4, 16, 32, 32
 	p.f32.unary[Neg] = neonF32UnaryNeg
 	p.f32.unary[Abs] = neonF32UnaryAbs
 	p.f32.unary[Sign] = neonF32UnarySign
@@ -63,11 +63,15 @@ func neonInstall(p *path) {
 	p.f32.strip[5] = neonF32Strip5
 	p.f32.markNonzeros = neonF32MarkNonzeros
 	p.f32.sparse = neonF32Sparse
+	p.f32.markLevels = neonF32MarkLevels
+	p.f32.tabulate = neonF32Tabulate
+	p.f32.lookUp = neonF32LookUp
+	p.f32.mergeSums = neonF32MergeSums
 	p.f32.pack = neonF32Pack
 	p.randomBits = neonRandomBits
 	p.laneMaxima = neonLaneMaxima
 	p.f32.transpose = neonF32Transpose
-	p.f64.lanes, p.f64.panelWidth, p.f64.sparseColumns = 2, 8, 16
+	p.f64.lanes, p.f64.panelWidth, p.f64.sparseColumns, p.f64.tableColumns = 2, 8, 16, 16
 	p.f64.unary[Neg] = neonF64UnaryNeg
 	p.f64.unary[Abs] = neonF64UnaryAbs
 	p.f64.unary[Sign] = neonF64UnarySign
@@ -126,6 +130,10 @@ func neonInstall(p *path) {
 	p.f64.strip[5] = neonF64Strip5
 	p.f64.markNonzeros = neonF64MarkNonzeros
 	p.f64.sparse = neonF64Sparse
+	p.f64.markLevels = neonF64MarkLevels
+	p.f64.tabulate = neonF64Tabulate
+	p.f64.lookUp = neonF64LookUp
+	p.f64.mergeSums = neonF64MergeSums
 	p.f64.pack = neonF64Pack
 	p.narrow = neonNarrow
 	p.f64.transpose = neonF64Transpose
@@ -306,6 +314,18 @@ func neonF32MarkNonzeros(marks []uint64, a []float32, lda, cols int)
 
 //go:noescape
 func neonF32Sparse(c, a, b, fetch []float32, marks []uint64, ldc, lda, ldf, cols int, alpha, beta float32)
+
+//go:noescape
+func neonF32MarkLevels(marks []uint64, a, seen []float32, lda, cols int)
+
+//go:noescape
+func neonF32Tabulate(tables, b, base, rise []float32, ldb, cols int)
+
+//go:noescape
+func neonF32LookUp(sums, tables []float32, marks []uint64, fetch *[5]int, firstByte, cols int)
+
+//go:noescape
+func neonF32MergeSums(c, sums []float32, ldc, rows, cols int, alpha, beta float32)
 
 //go:noescape
 func neonF32Pack(dst, src []float32, lds, rows, cols, width, panelStride int)
@@ -492,6 +512,18 @@ func neonF64MarkNonzeros(marks []uint64, a []float64, lda, cols int)
 
 //go:noescape
 func neonF64Sparse(c, a, b, fetch []float64, marks []uint64, ldc, lda, ldf, cols int, alpha, beta float64)
+
+//go:noescape
+func neonF64MarkLevels(marks []uint64, a, seen []float64, lda, cols int)
+
+//go:noescape
+func neonF64Tabulate(tables, b, base, rise []float64, ldb, cols int)
+
+//go:noescape
+func neonF64LookUp(sums, tables []float64, marks []uint64, fetch *[5]int, firstByte, cols int)
+
+//go:noescape
+func neonF64MergeSums(c, sums []float64, ldc, rows, cols int, alpha, beta float64)
 
 //go:noescape
 func neonF64Pack(dst, src []float64, lds, rows, cols, width, panelStride int)

@@ -12662,67 +12662,69 @@ done8:
 // func(marks []uint64, a []float32, lda, cols int)
 TEXT ·neonF32MarkNonzeros(SB), NOSPLIT, $0-64
 	MOVD $constants<>(SB), R0
-	MOVD marks_base+0(FP), R1
-	MOVD lda+48(FP), R2
-	LSL $2, R2
 	VMOVI $0, V0.B16
-	MOVD cols+56(FP), R3
+	MOVD marks_base+0(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD lda+48(FP), R3
+	LSL $2, R3
 	MOVD cols+56(FP), R4
-	ADD $-1, R3, R3
-	AND $-4, R3
-	SUB R3, R4
-	MOVD a_base+24(FP), R5
-	ADD R3<<2, R5, R6
-	MOVD marks_len+8(FP), R5
-	CMP $1, R5
+	MOVD cols+56(FP), R5
+	ADD $-1, R4, R4
+	AND $-4, R4
+	SUB R4, R5
+	MOVD marks_len+8(FP), R6
+	CMP $1, R6
 	BLT skip1
 loop2:
-	FMOVS 0(R6), F1
-	CMP $1, R4
-	BEQ lanes17
-	FMOVS 4(R6), F2
+	ADD $0, R4, R7
+	ADD R7<<2, R2, R8
+	FMOVS 0(R8), F1
+	CMP $1, R5
+	BEQ lanes18
+	ADD R7<<2, R2, R8
+	FMOVS 4(R8), F2
 	VMOV V2.S[0], V1.S[1]
-	CMP $2, R4
-	BEQ lanes17
-	FMOVS 8(R6), F2
+	CMP $2, R5
+	BEQ lanes18
+	ADD R7<<2, R2, R8
+	FMOVS 8(R8), F2
 	VMOV V2.S[0], V1.S[2]
-	CMP $3, R4
-	BEQ lanes17
-	FMOVS 12(R6), F2
+	CMP $3, R5
+	BEQ lanes18
+	ADD R7<<2, R2, R8
+	FMOVS 12(R8), F2
 	VMOV V2.S[0], V1.S[3]
-lanes17:
+lanes18:
 	WORD $0x4e20e422 // fcmeq [2 1 0]
 	FMOVQ 48(R0), F1
 	VEOR V1.B16, V2.B16, V2.B16
 	FMOVQ 800(R0), F1
 	VAND V1.B16, V2.B16, V3.B16
 	VADDV V3.S4, V3
-	VMOV V3.S[0], R7
-	ADD $0, R6, R8
-	ADD $0, R3, R9
-	CMP $4, R9
+	VMOV V3.S[0], R8
+	CMP $4, R7
 	BLT skip3
 loop4:
-	ADD $-16, R8, R8
-	LSL $4, R7
-	FMOVQ 0(R8), F1
+	LSL $4, R8
+	ADD R7<<2, R2, R9
+	FMOVQ -16(R9), F1
 	WORD $0x4e20e422 // fcmeq [2 1 0]
 	FMOVQ 48(R0), F1
 	VEOR V1.B16, V2.B16, V2.B16
 	FMOVQ 800(R0), F1
 	VAND V1.B16, V2.B16, V3.B16
 	VADDV V3.S4, V3
-	VMOV V3.S[0], R10
-	ADD R10<<0, R7, R7
-	ADD $-4, R9, R9
-	CMP $3, R9
+	VMOV V3.S[0], R9
+	ADD R9<<0, R8, R8
+	ADD $-4, R7, R7
+	CMP $3, R7
 	BGT loop4
 skip3:
-	MOVD R7, 0(R1)
+	MOVD R8, 0(R1)
 	ADD $8, R1, R1
-	ADD R2<<0, R6, R6
-	ADD $-1, R5, R5
-	CMP $0, R5
+	ADD R3<<0, R2, R2
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop2
 skip1:
 	RET
@@ -13644,6 +13646,1388 @@ lanes893:
 	BGT loop51
 skip50:
 done7:
+	RET
+
+// func(marks []uint64, a, seen []float32, lda, cols int)
+TEXT ·neonF32MarkLevels(SB), NOSPLIT, $0-88
+	MOVD $constants<>(SB), R0
+	MOVD seen_base+48(FP), R1
+	FMOVQ 48(R0), F0
+	MOVD marks_base+0(FP), R2
+	MOVD a_base+24(FP), R3
+	MOVD lda+72(FP), R4
+	LSL $2, R4
+	MOVD cols+80(FP), R5
+	MOVD cols+80(FP), R6
+	ADD $-1, R5, R5
+	AND $-4, R5
+	SUB R5, R6
+	MOVD marks_len+8(FP), R7
+	CMP $1, R7
+	BLT skip1
+loop2:
+	ADD $0, R5, R8
+	ADD R8<<2, R3, R9
+	FMOVS 0(R9), F1
+	CMP $1, R6
+	BEQ lanes19
+	ADD R8<<2, R3, R9
+	FMOVS 4(R9), F2
+	VMOV V2.S[0], V1.S[1]
+	CMP $2, R6
+	BEQ lanes19
+	ADD R8<<2, R3, R9
+	FMOVS 8(R9), F2
+	VMOV V2.S[0], V1.S[2]
+	CMP $3, R6
+	BEQ lanes19
+	ADD R8<<2, R3, R9
+	FMOVS 12(R9), F2
+	VMOV V2.S[0], V1.S[3]
+lanes19:
+	ADD R8<<2, R1, R9
+	FMOVQ 0(R9), F2
+	WORD $0x4e22e423 // fcmeq [3 1 2]
+	FMOVQ 48(R0), F2
+	VEOR V2.B16, V3.B16, V3.B16
+	VAND V1.B16, V3.B16, V2.B16
+	ADD R8<<2, R1, R9
+	FMOVQ 256(R9), F4
+	VORR V4.B16, V2.B16, V5.B16
+	ADD R8<<2, R1, R9
+	FMOVQ F5, 256(R9)
+	VMOV V3.B16, V2.B16
+	VBSL V0.B16, V1.B16, V2.B16
+	ADD R8<<2, R1, R9
+	FMOVQ 512(R9), F1
+	VAND V1.B16, V2.B16, V4.B16
+	ADD R8<<2, R1, R9
+	FMOVQ F4, 512(R9)
+	FMOVQ 800(R0), F1
+	VAND V1.B16, V3.B16, V2.B16
+	VADDV V2.S4, V2
+	VMOV V2.S[0], R9
+	CMP $4, R8
+	BLT skip3
+loop4:
+	LSL $4, R9
+	ADD R8<<2, R3, R10
+	FMOVQ -16(R10), F1
+	ADD R8<<2, R1, R10
+	FMOVQ -16(R10), F2
+	WORD $0x4e22e423 // fcmeq [3 1 2]
+	FMOVQ 48(R0), F2
+	VEOR V2.B16, V3.B16, V3.B16
+	VAND V1.B16, V3.B16, V2.B16
+	ADD R8<<2, R1, R10
+	FMOVQ 240(R10), F4
+	VORR V4.B16, V2.B16, V5.B16
+	ADD R8<<2, R1, R10
+	FMOVQ F5, 240(R10)
+	VMOV V3.B16, V2.B16
+	VBSL V0.B16, V1.B16, V2.B16
+	ADD R8<<2, R1, R10
+	FMOVQ 496(R10), F1
+	VAND V1.B16, V2.B16, V4.B16
+	ADD R8<<2, R1, R10
+	FMOVQ F4, 496(R10)
+	FMOVQ 800(R0), F1
+	VAND V1.B16, V3.B16, V2.B16
+	VADDV V2.S4, V2
+	VMOV V2.S[0], R10
+	ADD R10<<0, R9, R9
+	ADD $-4, R8, R8
+	CMP $3, R8
+	BGT loop4
+skip3:
+	MOVD R9, 0(R2)
+	ADD $8, R2, R2
+	ADD R4<<0, R3, R3
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop2
+skip1:
+	RET
+
+// func(tables, b, base, rise []float32, ldb, cols int)
+TEXT ·neonF32Tabulate(SB), NOSPLIT, $0-112
+	MOVD $constants<>(SB), R0
+	MOVD tables_base+0(FP), R0
+	MOVD b_base+24(FP), R1
+	MOVD base_base+48(FP), R2
+	MOVD rise_base+72(FP), R3
+	MOVD ldb+96(FP), R4
+	LSL $2, R4
+	MOVD $4, R5
+	CMP $1, R5
+	BLT skip1
+loop2:
+	FMOVS 0(R3), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS 4(R3), F1
+	VDUP V1.S[0], V1.S4
+	FMOVS 8(R3), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS 12(R3), F3
+	VDUP V3.S[0], V3.S4
+	ADD $0, R0, R6
+	ADD $0, R1, R7
+	ADD R4<<0, R7, R8
+	ADD R4<<0, R8, R9
+	ADD R4<<0, R9, R10
+	MOVD cols+104(FP), R11
+	ADD $3, R11, R11
+	CMP $4, R11
+	BLT skip3
+loop4:
+	VMOVI $0, V4.B16
+	FMOVQ 0(R7), F5
+	FMOVS 0(R2), F6
+	WORD $0x4f8610a4 // fmla[0] [4 5 6]
+	WORD $0x6e20dca6 // fmul [6 5 0]
+	FMOVQ 0(R8), F5
+	FMOVS 4(R2), F7
+	WORD $0x4f8710a4 // fmla[0] [4 5 7]
+	WORD $0x6e21dca7 // fmul [7 5 1]
+	FMOVQ 0(R9), F5
+	FMOVS 8(R2), F8
+	WORD $0x4f8810a4 // fmla[0] [4 5 8]
+	WORD $0x6e22dca8 // fmul [8 5 2]
+	FMOVQ 0(R10), F5
+	FMOVS 12(R2), F9
+	WORD $0x4f8910a4 // fmla[0] [4 5 9]
+	WORD $0x6e23dca9 // fmul [9 5 3]
+	FMOVQ F4, 0(R6)
+	WORD $0x4e26d485 // fadd [5 4 6]
+	FMOVQ F5, 128(R6)
+	WORD $0x4e27d4a6 // fadd [6 5 7]
+	FMOVQ F6, 384(R6)
+	WORD $0x4e28d4ca // fadd [10 6 8]
+	FMOVQ F10, 896(R6)
+	WORD $0x4e29d54b // fadd [11 10 9]
+	FMOVQ F11, 1920(R6)
+	WORD $0x4e29d4ca // fadd [10 6 9]
+	FMOVQ F10, 1408(R6)
+	WORD $0x4e28d4a6 // fadd [6 5 8]
+	FMOVQ F6, 640(R6)
+	WORD $0x4e29d4ca // fadd [10 6 9]
+	FMOVQ F10, 1664(R6)
+	WORD $0x4e29d4a6 // fadd [6 5 9]
+	FMOVQ F6, 1152(R6)
+	WORD $0x4e27d485 // fadd [5 4 7]
+	FMOVQ F5, 256(R6)
+	WORD $0x4e28d4a6 // fadd [6 5 8]
+	FMOVQ F6, 768(R6)
+	WORD $0x4e29d4c7 // fadd [7 6 9]
+	FMOVQ F7, 1792(R6)
+	WORD $0x4e29d4a6 // fadd [6 5 9]
+	FMOVQ F6, 1280(R6)
+	WORD $0x4e28d485 // fadd [5 4 8]
+	FMOVQ F5, 512(R6)
+	WORD $0x4e29d4a6 // fadd [6 5 9]
+	FMOVQ F6, 1536(R6)
+	WORD $0x4e29d485 // fadd [5 4 9]
+	FMOVQ F5, 1024(R6)
+	ADD $16, R6, R6
+	ADD $16, R7, R7
+	ADD $16, R8, R8
+	ADD $16, R9, R9
+	ADD $16, R10, R10
+	ADD $-4, R11, R11
+	CMP $3, R11
+	BGT loop4
+skip3:
+	ADD $2048, R0, R0
+	ADD R4<<2, R1, R1
+	ADD $16, R2, R2
+	ADD $16, R3, R3
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop2
+skip1:
+	RET
+
+// func(sums, tables []float32, marks []uint64, fetch *[5]int, firstByte, cols int)
+TEXT ·neonF32LookUp(SB), NOSPLIT, $0-96
+	MOVD $constants<>(SB), R0
+	MOVD sums_base+0(FP), R0
+	MOVD tables_base+24(FP), R1
+	MOVD marks_base+48(FP), R2
+	MOVD marks_len+56(FP), R3
+	MOVD firstByte+80(FP), R4
+	ADD R4<<0, R2, R2
+	MOVD fetch+72(FP), R4
+	MOVD 0(R4), R5
+	MOVD 8(R4), R6
+	MOVD cols+88(FP), R4
+	CMP $0, R4
+	BEQ done1
+	CMP $4, R4
+	BGT skip2
+	CMP $1, R3
+	BLT skip3
+loop4:
+	MOVD 0(R2), R7
+	FMOVQ 0(R0), F0
+	ROR $57, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 0(R8), F1
+	WORD $0x4e21d400 // fadd [0 0 1]
+	ROR $61, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 2048(R8), F1
+	WORD $0x4e21d400 // fadd [0 0 1]
+	ROR $1, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 4096(R8), F1
+	WORD $0x4e21d400 // fadd [0 0 1]
+	ROR $5, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 6144(R8), F1
+	WORD $0x4e21d400 // fadd [0 0 1]
+	FMOVQ F0, 0(R0)
+	ADD $128, R0, R0
+	ADD $8, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop4
+skip3:
+	B done1
+skip2:
+	CMP $8, R4
+	BGT skip5
+	CMP $1, R3
+	BLT skip6
+loop7:
+	MOVD 0(R2), R7
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	ROR $57, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 0(R8), F2
+	WORD $0x4e22d400 // fadd [0 0 2]
+	FMOVQ 16(R8), F2
+	WORD $0x4e22d421 // fadd [1 1 2]
+	ROR $61, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 2048(R8), F2
+	WORD $0x4e22d400 // fadd [0 0 2]
+	FMOVQ 2064(R8), F2
+	WORD $0x4e22d421 // fadd [1 1 2]
+	ROR $1, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 4096(R8), F2
+	WORD $0x4e22d400 // fadd [0 0 2]
+	FMOVQ 4112(R8), F2
+	WORD $0x4e22d421 // fadd [1 1 2]
+	ROR $5, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 6144(R8), F2
+	WORD $0x4e22d400 // fadd [0 0 2]
+	FMOVQ 6160(R8), F2
+	WORD $0x4e22d421 // fadd [1 1 2]
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	ADD $128, R0, R0
+	ADD $8, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop7
+skip6:
+	B done1
+skip5:
+	CMP $12, R4
+	BGT skip8
+	CMP $1, R3
+	BLT skip9
+loop10:
+	MOVD 0(R2), R7
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	ROR $57, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e23d400 // fadd [0 0 3]
+	FMOVQ 16(R8), F3
+	WORD $0x4e23d421 // fadd [1 1 3]
+	FMOVQ 32(R8), F3
+	WORD $0x4e23d442 // fadd [2 2 3]
+	ROR $61, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 2048(R8), F3
+	WORD $0x4e23d400 // fadd [0 0 3]
+	FMOVQ 2064(R8), F3
+	WORD $0x4e23d421 // fadd [1 1 3]
+	FMOVQ 2080(R8), F3
+	WORD $0x4e23d442 // fadd [2 2 3]
+	ROR $1, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 4096(R8), F3
+	WORD $0x4e23d400 // fadd [0 0 3]
+	FMOVQ 4112(R8), F3
+	WORD $0x4e23d421 // fadd [1 1 3]
+	FMOVQ 4128(R8), F3
+	WORD $0x4e23d442 // fadd [2 2 3]
+	ROR $5, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 6144(R8), F3
+	WORD $0x4e23d400 // fadd [0 0 3]
+	FMOVQ 6160(R8), F3
+	WORD $0x4e23d421 // fadd [1 1 3]
+	FMOVQ 6176(R8), F3
+	WORD $0x4e23d442 // fadd [2 2 3]
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	ADD $128, R0, R0
+	ADD $8, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop10
+skip9:
+	B done1
+skip8:
+	CMP $16, R4
+	BGT skip11
+	CMP $1, R3
+	BLT skip12
+loop13:
+	MOVD 0(R2), R7
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	ROR $57, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 0(R8), F4
+	WORD $0x4e24d400 // fadd [0 0 4]
+	FMOVQ 16(R8), F4
+	WORD $0x4e24d421 // fadd [1 1 4]
+	FMOVQ 32(R8), F4
+	WORD $0x4e24d442 // fadd [2 2 4]
+	FMOVQ 48(R8), F4
+	WORD $0x4e24d463 // fadd [3 3 4]
+	ROR $61, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 2048(R8), F4
+	WORD $0x4e24d400 // fadd [0 0 4]
+	FMOVQ 2064(R8), F4
+	WORD $0x4e24d421 // fadd [1 1 4]
+	FMOVQ 2080(R8), F4
+	WORD $0x4e24d442 // fadd [2 2 4]
+	FMOVQ 2096(R8), F4
+	WORD $0x4e24d463 // fadd [3 3 4]
+	ROR $1, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 4096(R8), F4
+	WORD $0x4e24d400 // fadd [0 0 4]
+	FMOVQ 4112(R8), F4
+	WORD $0x4e24d421 // fadd [1 1 4]
+	FMOVQ 4128(R8), F4
+	WORD $0x4e24d442 // fadd [2 2 4]
+	FMOVQ 4144(R8), F4
+	WORD $0x4e24d463 // fadd [3 3 4]
+	ROR $5, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 6144(R8), F4
+	WORD $0x4e24d400 // fadd [0 0 4]
+	FMOVQ 6160(R8), F4
+	WORD $0x4e24d421 // fadd [1 1 4]
+	FMOVQ 6176(R8), F4
+	WORD $0x4e24d442 // fadd [2 2 4]
+	FMOVQ 6192(R8), F4
+	WORD $0x4e24d463 // fadd [3 3 4]
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	ADD $128, R0, R0
+	ADD $8, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop13
+skip12:
+	B done1
+skip11:
+	CMP $20, R4
+	BGT skip14
+	CMP $1, R3
+	BLT skip15
+loop16:
+	MOVD 0(R2), R7
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	ROR $57, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e25d400 // fadd [0 0 5]
+	FMOVQ 16(R8), F5
+	WORD $0x4e25d421 // fadd [1 1 5]
+	FMOVQ 32(R8), F5
+	WORD $0x4e25d442 // fadd [2 2 5]
+	FMOVQ 48(R8), F5
+	WORD $0x4e25d463 // fadd [3 3 5]
+	FMOVQ 64(R8), F5
+	WORD $0x4e25d484 // fadd [4 4 5]
+	ROR $61, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 2048(R8), F5
+	WORD $0x4e25d400 // fadd [0 0 5]
+	FMOVQ 2064(R8), F5
+	WORD $0x4e25d421 // fadd [1 1 5]
+	FMOVQ 2080(R8), F5
+	WORD $0x4e25d442 // fadd [2 2 5]
+	FMOVQ 2096(R8), F5
+	WORD $0x4e25d463 // fadd [3 3 5]
+	FMOVQ 2112(R8), F5
+	WORD $0x4e25d484 // fadd [4 4 5]
+	ROR $1, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 4096(R8), F5
+	WORD $0x4e25d400 // fadd [0 0 5]
+	FMOVQ 4112(R8), F5
+	WORD $0x4e25d421 // fadd [1 1 5]
+	FMOVQ 4128(R8), F5
+	WORD $0x4e25d442 // fadd [2 2 5]
+	FMOVQ 4144(R8), F5
+	WORD $0x4e25d463 // fadd [3 3 5]
+	FMOVQ 4160(R8), F5
+	WORD $0x4e25d484 // fadd [4 4 5]
+	ROR $5, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 6144(R8), F5
+	WORD $0x4e25d400 // fadd [0 0 5]
+	FMOVQ 6160(R8), F5
+	WORD $0x4e25d421 // fadd [1 1 5]
+	FMOVQ 6176(R8), F5
+	WORD $0x4e25d442 // fadd [2 2 5]
+	FMOVQ 6192(R8), F5
+	WORD $0x4e25d463 // fadd [3 3 5]
+	FMOVQ 6208(R8), F5
+	WORD $0x4e25d484 // fadd [4 4 5]
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	ADD $128, R0, R0
+	ADD $8, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop16
+skip15:
+	B done1
+skip14:
+	CMP $24, R4
+	BGT skip17
+	CMP $1, R3
+	BLT skip18
+loop19:
+	MOVD 0(R2), R7
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	ROR $57, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 0(R8), F6
+	WORD $0x4e26d400 // fadd [0 0 6]
+	FMOVQ 16(R8), F6
+	WORD $0x4e26d421 // fadd [1 1 6]
+	FMOVQ 32(R8), F6
+	WORD $0x4e26d442 // fadd [2 2 6]
+	FMOVQ 48(R8), F6
+	WORD $0x4e26d463 // fadd [3 3 6]
+	FMOVQ 64(R8), F6
+	WORD $0x4e26d484 // fadd [4 4 6]
+	FMOVQ 80(R8), F6
+	WORD $0x4e26d4a5 // fadd [5 5 6]
+	ROR $61, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 2048(R8), F6
+	WORD $0x4e26d400 // fadd [0 0 6]
+	FMOVQ 2064(R8), F6
+	WORD $0x4e26d421 // fadd [1 1 6]
+	FMOVQ 2080(R8), F6
+	WORD $0x4e26d442 // fadd [2 2 6]
+	FMOVQ 2096(R8), F6
+	WORD $0x4e26d463 // fadd [3 3 6]
+	FMOVQ 2112(R8), F6
+	WORD $0x4e26d484 // fadd [4 4 6]
+	FMOVQ 2128(R8), F6
+	WORD $0x4e26d4a5 // fadd [5 5 6]
+	ROR $1, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 4096(R8), F6
+	WORD $0x4e26d400 // fadd [0 0 6]
+	FMOVQ 4112(R8), F6
+	WORD $0x4e26d421 // fadd [1 1 6]
+	FMOVQ 4128(R8), F6
+	WORD $0x4e26d442 // fadd [2 2 6]
+	FMOVQ 4144(R8), F6
+	WORD $0x4e26d463 // fadd [3 3 6]
+	FMOVQ 4160(R8), F6
+	WORD $0x4e26d484 // fadd [4 4 6]
+	FMOVQ 4176(R8), F6
+	WORD $0x4e26d4a5 // fadd [5 5 6]
+	ROR $5, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 6144(R8), F6
+	WORD $0x4e26d400 // fadd [0 0 6]
+	FMOVQ 6160(R8), F6
+	WORD $0x4e26d421 // fadd [1 1 6]
+	FMOVQ 6176(R8), F6
+	WORD $0x4e26d442 // fadd [2 2 6]
+	FMOVQ 6192(R8), F6
+	WORD $0x4e26d463 // fadd [3 3 6]
+	FMOVQ 6208(R8), F6
+	WORD $0x4e26d484 // fadd [4 4 6]
+	FMOVQ 6224(R8), F6
+	WORD $0x4e26d4a5 // fadd [5 5 6]
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	ADD $128, R0, R0
+	ADD $8, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop19
+skip18:
+	B done1
+skip17:
+	CMP $28, R4
+	BGT skip20
+	CMP $1, R3
+	BLT skip21
+loop22:
+	MOVD 0(R2), R4
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	ROR $57, R4, R7
+	AND $1920, R7
+	ADD R1<<0, R7, R7
+	FMOVQ 0(R7), F7
+	WORD $0x4e27d400 // fadd [0 0 7]
+	FMOVQ 16(R7), F7
+	WORD $0x4e27d421 // fadd [1 1 7]
+	FMOVQ 32(R7), F7
+	WORD $0x4e27d442 // fadd [2 2 7]
+	FMOVQ 48(R7), F7
+	WORD $0x4e27d463 // fadd [3 3 7]
+	FMOVQ 64(R7), F7
+	WORD $0x4e27d484 // fadd [4 4 7]
+	FMOVQ 80(R7), F7
+	WORD $0x4e27d4a5 // fadd [5 5 7]
+	FMOVQ 96(R7), F7
+	WORD $0x4e27d4c6 // fadd [6 6 7]
+	ROR $61, R4, R7
+	AND $1920, R7
+	ADD R1<<0, R7, R7
+	FMOVQ 2048(R7), F7
+	WORD $0x4e27d400 // fadd [0 0 7]
+	FMOVQ 2064(R7), F7
+	WORD $0x4e27d421 // fadd [1 1 7]
+	FMOVQ 2080(R7), F7
+	WORD $0x4e27d442 // fadd [2 2 7]
+	FMOVQ 2096(R7), F7
+	WORD $0x4e27d463 // fadd [3 3 7]
+	FMOVQ 2112(R7), F7
+	WORD $0x4e27d484 // fadd [4 4 7]
+	FMOVQ 2128(R7), F7
+	WORD $0x4e27d4a5 // fadd [5 5 7]
+	FMOVQ 2144(R7), F7
+	WORD $0x4e27d4c6 // fadd [6 6 7]
+	ROR $1, R4, R7
+	AND $1920, R7
+	ADD R1<<0, R7, R7
+	FMOVQ 4096(R7), F7
+	WORD $0x4e27d400 // fadd [0 0 7]
+	FMOVQ 4112(R7), F7
+	WORD $0x4e27d421 // fadd [1 1 7]
+	FMOVQ 4128(R7), F7
+	WORD $0x4e27d442 // fadd [2 2 7]
+	FMOVQ 4144(R7), F7
+	WORD $0x4e27d463 // fadd [3 3 7]
+	FMOVQ 4160(R7), F7
+	WORD $0x4e27d484 // fadd [4 4 7]
+	FMOVQ 4176(R7), F7
+	WORD $0x4e27d4a5 // fadd [5 5 7]
+	FMOVQ 4192(R7), F7
+	WORD $0x4e27d4c6 // fadd [6 6 7]
+	ROR $5, R4, R7
+	AND $1920, R7
+	ADD R1<<0, R7, R7
+	FMOVQ 6144(R7), F7
+	WORD $0x4e27d400 // fadd [0 0 7]
+	FMOVQ 6160(R7), F7
+	WORD $0x4e27d421 // fadd [1 1 7]
+	FMOVQ 6176(R7), F7
+	WORD $0x4e27d442 // fadd [2 2 7]
+	FMOVQ 6192(R7), F7
+	WORD $0x4e27d463 // fadd [3 3 7]
+	FMOVQ 6208(R7), F7
+	WORD $0x4e27d484 // fadd [4 4 7]
+	FMOVQ 6224(R7), F7
+	WORD $0x4e27d4a5 // fadd [5 5 7]
+	FMOVQ 6240(R7), F7
+	WORD $0x4e27d4c6 // fadd [6 6 7]
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	ADD $128, R0, R0
+	ADD $8, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop22
+skip21:
+	B done1
+skip20:
+	CMP $1, R3
+	BLT skip23
+loop24:
+	MOVD 0(R2), R4
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	FMOVQ 112(R0), F7
+	ROR $57, R4, R7
+	AND $1920, R7
+	ADD R1<<0, R7, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e28d400 // fadd [0 0 8]
+	FMOVQ 16(R7), F8
+	WORD $0x4e28d421 // fadd [1 1 8]
+	FMOVQ 32(R7), F8
+	WORD $0x4e28d442 // fadd [2 2 8]
+	FMOVQ 48(R7), F8
+	WORD $0x4e28d463 // fadd [3 3 8]
+	FMOVQ 64(R7), F8
+	WORD $0x4e28d484 // fadd [4 4 8]
+	FMOVQ 80(R7), F8
+	WORD $0x4e28d4a5 // fadd [5 5 8]
+	FMOVQ 96(R7), F8
+	WORD $0x4e28d4c6 // fadd [6 6 8]
+	FMOVQ 112(R7), F8
+	WORD $0x4e28d4e7 // fadd [7 7 8]
+	ROR $61, R4, R7
+	AND $1920, R7
+	ADD R1<<0, R7, R7
+	FMOVQ 2048(R7), F8
+	WORD $0x4e28d400 // fadd [0 0 8]
+	FMOVQ 2064(R7), F8
+	WORD $0x4e28d421 // fadd [1 1 8]
+	FMOVQ 2080(R7), F8
+	WORD $0x4e28d442 // fadd [2 2 8]
+	FMOVQ 2096(R7), F8
+	WORD $0x4e28d463 // fadd [3 3 8]
+	FMOVQ 2112(R7), F8
+	WORD $0x4e28d484 // fadd [4 4 8]
+	FMOVQ 2128(R7), F8
+	WORD $0x4e28d4a5 // fadd [5 5 8]
+	FMOVQ 2144(R7), F8
+	WORD $0x4e28d4c6 // fadd [6 6 8]
+	FMOVQ 2160(R7), F8
+	WORD $0x4e28d4e7 // fadd [7 7 8]
+	ROR $1, R4, R7
+	AND $1920, R7
+	ADD R1<<0, R7, R7
+	FMOVQ 4096(R7), F8
+	WORD $0x4e28d400 // fadd [0 0 8]
+	FMOVQ 4112(R7), F8
+	WORD $0x4e28d421 // fadd [1 1 8]
+	FMOVQ 4128(R7), F8
+	WORD $0x4e28d442 // fadd [2 2 8]
+	FMOVQ 4144(R7), F8
+	WORD $0x4e28d463 // fadd [3 3 8]
+	FMOVQ 4160(R7), F8
+	WORD $0x4e28d484 // fadd [4 4 8]
+	FMOVQ 4176(R7), F8
+	WORD $0x4e28d4a5 // fadd [5 5 8]
+	FMOVQ 4192(R7), F8
+	WORD $0x4e28d4c6 // fadd [6 6 8]
+	FMOVQ 4208(R7), F8
+	WORD $0x4e28d4e7 // fadd [7 7 8]
+	ROR $5, R4, R7
+	AND $1920, R7
+	ADD R1<<0, R7, R7
+	FMOVQ 6144(R7), F8
+	WORD $0x4e28d400 // fadd [0 0 8]
+	FMOVQ 6160(R7), F8
+	WORD $0x4e28d421 // fadd [1 1 8]
+	FMOVQ 6176(R7), F8
+	WORD $0x4e28d442 // fadd [2 2 8]
+	FMOVQ 6192(R7), F8
+	WORD $0x4e28d463 // fadd [3 3 8]
+	FMOVQ 6208(R7), F8
+	WORD $0x4e28d484 // fadd [4 4 8]
+	FMOVQ 6224(R7), F8
+	WORD $0x4e28d4a5 // fadd [5 5 8]
+	FMOVQ 6240(R7), F8
+	WORD $0x4e28d4c6 // fadd [6 6 8]
+	FMOVQ 6256(R7), F8
+	WORD $0x4e28d4e7 // fadd [7 7 8]
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	ADD $128, R0, R0
+	ADD $8, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop24
+skip23:
+done1:
+	MOVD fetch+72(FP), R0
+	MOVD R5, 0(R0)
+	MOVD R6, 8(R0)
+	RET
+
+// func(c, sums []float32, ldc, rows, cols int, alpha, beta float32)
+TEXT ·neonF32MergeSums(SB), NOSPLIT, $0-80
+	MOVD $constants<>(SB), R0
+	MOVD c_base+0(FP), R0
+	MOVD sums_base+24(FP), R1
+	MOVD ldc+48(FP), R2
+	LSL $2, R2
+	MOVD rows+56(FP), R3
+	MOVD cols+64(FP), R4
+	CMP $0, R4
+	BEQ done1
+	CMP $4, R4
+	BGT skip2
+	ADD $0, R4, R5
+	CMP $1, R3
+	BLT skip3
+loop4:
+	FMOVQ 0(R1), F0
+	FMOVS alpha+72(FP), F1
+	VDUP V1.S[0], V1.S4
+	WORD $0x6e21dc00 // fmul [0 0 1]
+	FMOVS beta+76(FP), F1
+	VDUP V1.S[0], V1.S4
+	VMOVI $0, V2.B16
+	WORD $0x4e21e443 // fcmeq [3 2 1]
+	VMOV V3.S[0], R6
+	AND $1, R6
+	CMP $1, R6
+	BEQ skip5
+	FMOVS 0(R0), F2
+	CMP $1, R5
+	BEQ lanes28
+	FMOVS 4(R0), F3
+	VMOV V3.S[0], V2.S[1]
+	CMP $2, R5
+	BEQ lanes28
+	FMOVS 8(R0), F3
+	VMOV V3.S[0], V2.S[2]
+	CMP $3, R5
+	BEQ lanes28
+	FMOVS 12(R0), F3
+	VMOV V3.S[0], V2.S[3]
+lanes28:
+	WORD $0x4e22cc20 // fmla [0 1 2]
+skip5:
+	FMOVS F0, 0(R0)
+	CMP $1, R5
+	BEQ lanes44
+	VMOV V0.S[1], V1.S[0]
+	FMOVS F1, 4(R0)
+	CMP $2, R5
+	BEQ lanes44
+	VMOV V0.S[2], V1.S[0]
+	FMOVS F1, 8(R0)
+	CMP $3, R5
+	BEQ lanes44
+	VMOV V0.S[3], V1.S[0]
+	FMOVS F1, 12(R0)
+lanes44:
+	ADD R2<<0, R0, R0
+	ADD $128, R1, R1
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop4
+skip3:
+	B done1
+skip2:
+	CMP $8, R4
+	BGT skip6
+	ADD $-4, R4, R5
+	CMP $1, R3
+	BLT skip7
+loop8:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVS alpha+72(FP), F2
+	VDUP V2.S[0], V2.S4
+	WORD $0x6e22dc00 // fmul [0 0 2]
+	WORD $0x6e22dc21 // fmul [1 1 2]
+	FMOVS beta+76(FP), F2
+	VDUP V2.S[0], V2.S4
+	VMOVI $0, V3.B16
+	WORD $0x4e22e464 // fcmeq [4 3 2]
+	VMOV V4.S[0], R6
+	AND $1, R6
+	CMP $1, R6
+	BEQ skip9
+	FMOVQ 0(R0), F3
+	WORD $0x4e23cc40 // fmla [0 2 3]
+	FMOVS 16(R0), F3
+	CMP $1, R5
+	BEQ lanes88
+	FMOVS 20(R0), F4
+	VMOV V4.S[0], V3.S[1]
+	CMP $2, R5
+	BEQ lanes88
+	FMOVS 24(R0), F4
+	VMOV V4.S[0], V3.S[2]
+	CMP $3, R5
+	BEQ lanes88
+	FMOVS 28(R0), F4
+	VMOV V4.S[0], V3.S[3]
+lanes88:
+	WORD $0x4e23cc41 // fmla [1 2 3]
+skip9:
+	FMOVQ F0, 0(R0)
+	FMOVS F1, 16(R0)
+	CMP $1, R5
+	BEQ lanes105
+	VMOV V1.S[1], V0.S[0]
+	FMOVS F0, 20(R0)
+	CMP $2, R5
+	BEQ lanes105
+	VMOV V1.S[2], V0.S[0]
+	FMOVS F0, 24(R0)
+	CMP $3, R5
+	BEQ lanes105
+	VMOV V1.S[3], V0.S[0]
+	FMOVS F0, 28(R0)
+lanes105:
+	ADD R2<<0, R0, R0
+	ADD $128, R1, R1
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop8
+skip7:
+	B done1
+skip6:
+	CMP $12, R4
+	BGT skip10
+	ADD $-8, R4, R5
+	CMP $1, R3
+	BLT skip11
+loop12:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVS alpha+72(FP), F3
+	VDUP V3.S[0], V3.S4
+	WORD $0x6e23dc00 // fmul [0 0 3]
+	WORD $0x6e23dc21 // fmul [1 1 3]
+	WORD $0x6e23dc42 // fmul [2 2 3]
+	FMOVS beta+76(FP), F3
+	VDUP V3.S[0], V3.S4
+	VMOVI $0, V4.B16
+	WORD $0x4e23e485 // fcmeq [5 4 3]
+	VMOV V5.S[0], R6
+	AND $1, R6
+	CMP $1, R6
+	BEQ skip13
+	FMOVQ 0(R0), F4
+	WORD $0x4e24cc60 // fmla [0 3 4]
+	FMOVQ 16(R0), F4
+	WORD $0x4e24cc61 // fmla [1 3 4]
+	FMOVS 32(R0), F4
+	CMP $1, R5
+	BEQ lanes153
+	FMOVS 36(R0), F5
+	VMOV V5.S[0], V4.S[1]
+	CMP $2, R5
+	BEQ lanes153
+	FMOVS 40(R0), F5
+	VMOV V5.S[0], V4.S[2]
+	CMP $3, R5
+	BEQ lanes153
+	FMOVS 44(R0), F5
+	VMOV V5.S[0], V4.S[3]
+lanes153:
+	WORD $0x4e24cc62 // fmla [2 3 4]
+skip13:
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVS F2, 32(R0)
+	CMP $1, R5
+	BEQ lanes171
+	VMOV V2.S[1], V0.S[0]
+	FMOVS F0, 36(R0)
+	CMP $2, R5
+	BEQ lanes171
+	VMOV V2.S[2], V0.S[0]
+	FMOVS F0, 40(R0)
+	CMP $3, R5
+	BEQ lanes171
+	VMOV V2.S[3], V0.S[0]
+	FMOVS F0, 44(R0)
+lanes171:
+	ADD R2<<0, R0, R0
+	ADD $128, R1, R1
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop12
+skip11:
+	B done1
+skip10:
+	CMP $16, R4
+	BGT skip14
+	ADD $-12, R4, R5
+	CMP $1, R3
+	BLT skip15
+loop16:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	FMOVS alpha+72(FP), F4
+	VDUP V4.S[0], V4.S4
+	WORD $0x6e24dc00 // fmul [0 0 4]
+	WORD $0x6e24dc21 // fmul [1 1 4]
+	WORD $0x6e24dc42 // fmul [2 2 4]
+	WORD $0x6e24dc63 // fmul [3 3 4]
+	FMOVS beta+76(FP), F4
+	VDUP V4.S[0], V4.S4
+	VMOVI $0, V5.B16
+	WORD $0x4e24e4a6 // fcmeq [6 5 4]
+	VMOV V6.S[0], R6
+	AND $1, R6
+	CMP $1, R6
+	BEQ skip17
+	FMOVQ 0(R0), F5
+	WORD $0x4e25cc80 // fmla [0 4 5]
+	FMOVQ 16(R0), F5
+	WORD $0x4e25cc81 // fmla [1 4 5]
+	FMOVQ 32(R0), F5
+	WORD $0x4e25cc82 // fmla [2 4 5]
+	FMOVS 48(R0), F5
+	CMP $1, R5
+	BEQ lanes223
+	FMOVS 52(R0), F6
+	VMOV V6.S[0], V5.S[1]
+	CMP $2, R5
+	BEQ lanes223
+	FMOVS 56(R0), F6
+	VMOV V6.S[0], V5.S[2]
+	CMP $3, R5
+	BEQ lanes223
+	FMOVS 60(R0), F6
+	VMOV V6.S[0], V5.S[3]
+lanes223:
+	WORD $0x4e25cc83 // fmla [3 4 5]
+skip17:
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVS F3, 48(R0)
+	CMP $1, R5
+	BEQ lanes242
+	VMOV V3.S[1], V0.S[0]
+	FMOVS F0, 52(R0)
+	CMP $2, R5
+	BEQ lanes242
+	VMOV V3.S[2], V0.S[0]
+	FMOVS F0, 56(R0)
+	CMP $3, R5
+	BEQ lanes242
+	VMOV V3.S[3], V0.S[0]
+	FMOVS F0, 60(R0)
+lanes242:
+	ADD R2<<0, R0, R0
+	ADD $128, R1, R1
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop16
+skip15:
+	B done1
+skip14:
+	CMP $20, R4
+	BGT skip18
+	ADD $-16, R4, R5
+	CMP $1, R3
+	BLT skip19
+loop20:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	FMOVQ 64(R1), F4
+	FMOVS alpha+72(FP), F5
+	VDUP V5.S[0], V5.S4
+	WORD $0x6e25dc00 // fmul [0 0 5]
+	WORD $0x6e25dc21 // fmul [1 1 5]
+	WORD $0x6e25dc42 // fmul [2 2 5]
+	WORD $0x6e25dc63 // fmul [3 3 5]
+	WORD $0x6e25dc84 // fmul [4 4 5]
+	FMOVS beta+76(FP), F5
+	VDUP V5.S[0], V5.S4
+	VMOVI $0, V6.B16
+	WORD $0x4e25e4c7 // fcmeq [7 6 5]
+	VMOV V7.S[0], R6
+	AND $1, R6
+	CMP $1, R6
+	BEQ skip21
+	FMOVQ 0(R0), F6
+	WORD $0x4e26cca0 // fmla [0 5 6]
+	FMOVQ 16(R0), F6
+	WORD $0x4e26cca1 // fmla [1 5 6]
+	FMOVQ 32(R0), F6
+	WORD $0x4e26cca2 // fmla [2 5 6]
+	FMOVQ 48(R0), F6
+	WORD $0x4e26cca3 // fmla [3 5 6]
+	FMOVS 64(R0), F6
+	CMP $1, R5
+	BEQ lanes298
+	FMOVS 68(R0), F7
+	VMOV V7.S[0], V6.S[1]
+	CMP $2, R5
+	BEQ lanes298
+	FMOVS 72(R0), F7
+	VMOV V7.S[0], V6.S[2]
+	CMP $3, R5
+	BEQ lanes298
+	FMOVS 76(R0), F7
+	VMOV V7.S[0], V6.S[3]
+lanes298:
+	WORD $0x4e26cca4 // fmla [4 5 6]
+skip21:
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVS F4, 64(R0)
+	CMP $1, R5
+	BEQ lanes318
+	VMOV V4.S[1], V0.S[0]
+	FMOVS F0, 68(R0)
+	CMP $2, R5
+	BEQ lanes318
+	VMOV V4.S[2], V0.S[0]
+	FMOVS F0, 72(R0)
+	CMP $3, R5
+	BEQ lanes318
+	VMOV V4.S[3], V0.S[0]
+	FMOVS F0, 76(R0)
+lanes318:
+	ADD R2<<0, R0, R0
+	ADD $128, R1, R1
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop20
+skip19:
+	B done1
+skip18:
+	CMP $24, R4
+	BGT skip22
+	ADD $-20, R4, R5
+	CMP $1, R3
+	BLT skip23
+loop24:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	FMOVQ 64(R1), F4
+	FMOVQ 80(R1), F5
+	FMOVS alpha+72(FP), F6
+	VDUP V6.S[0], V6.S4
+	WORD $0x6e26dc00 // fmul [0 0 6]
+	WORD $0x6e26dc21 // fmul [1 1 6]
+	WORD $0x6e26dc42 // fmul [2 2 6]
+	WORD $0x6e26dc63 // fmul [3 3 6]
+	WORD $0x6e26dc84 // fmul [4 4 6]
+	WORD $0x6e26dca5 // fmul [5 5 6]
+	FMOVS beta+76(FP), F6
+	VDUP V6.S[0], V6.S4
+	VMOVI $0, V7.B16
+	WORD $0x4e26e4e8 // fcmeq [8 7 6]
+	VMOV V8.S[0], R6
+	AND $1, R6
+	CMP $1, R6
+	BEQ skip25
+	FMOVQ 0(R0), F7
+	WORD $0x4e27ccc0 // fmla [0 6 7]
+	FMOVQ 16(R0), F7
+	WORD $0x4e27ccc1 // fmla [1 6 7]
+	FMOVQ 32(R0), F7
+	WORD $0x4e27ccc2 // fmla [2 6 7]
+	FMOVQ 48(R0), F7
+	WORD $0x4e27ccc3 // fmla [3 6 7]
+	FMOVQ 64(R0), F7
+	WORD $0x4e27ccc4 // fmla [4 6 7]
+	FMOVS 80(R0), F7
+	CMP $1, R5
+	BEQ lanes378
+	FMOVS 84(R0), F8
+	VMOV V8.S[0], V7.S[1]
+	CMP $2, R5
+	BEQ lanes378
+	FMOVS 88(R0), F8
+	VMOV V8.S[0], V7.S[2]
+	CMP $3, R5
+	BEQ lanes378
+	FMOVS 92(R0), F8
+	VMOV V8.S[0], V7.S[3]
+lanes378:
+	WORD $0x4e27ccc5 // fmla [5 6 7]
+skip25:
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVS F5, 80(R0)
+	CMP $1, R5
+	BEQ lanes399
+	VMOV V5.S[1], V0.S[0]
+	FMOVS F0, 84(R0)
+	CMP $2, R5
+	BEQ lanes399
+	VMOV V5.S[2], V0.S[0]
+	FMOVS F0, 88(R0)
+	CMP $3, R5
+	BEQ lanes399
+	VMOV V5.S[3], V0.S[0]
+	FMOVS F0, 92(R0)
+lanes399:
+	ADD R2<<0, R0, R0
+	ADD $128, R1, R1
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop24
+skip23:
+	B done1
+skip22:
+	CMP $28, R4
+	BGT skip26
+	ADD $-24, R4, R5
+	CMP $1, R3
+	BLT skip27
+loop28:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	FMOVQ 64(R1), F4
+	FMOVQ 80(R1), F5
+	FMOVQ 96(R1), F6
+	FMOVS alpha+72(FP), F7
+	VDUP V7.S[0], V7.S4
+	WORD $0x6e27dc00 // fmul [0 0 7]
+	WORD $0x6e27dc21 // fmul [1 1 7]
+	WORD $0x6e27dc42 // fmul [2 2 7]
+	WORD $0x6e27dc63 // fmul [3 3 7]
+	WORD $0x6e27dc84 // fmul [4 4 7]
+	WORD $0x6e27dca5 // fmul [5 5 7]
+	WORD $0x6e27dcc6 // fmul [6 6 7]
+	FMOVS beta+76(FP), F7
+	VDUP V7.S[0], V7.S4
+	VMOVI $0, V8.B16
+	WORD $0x4e27e509 // fcmeq [9 8 7]
+	VMOV V9.S[0], R6
+	AND $1, R6
+	CMP $1, R6
+	BEQ skip29
+	FMOVQ 0(R0), F8
+	WORD $0x4e28cce0 // fmla [0 7 8]
+	FMOVQ 16(R0), F8
+	WORD $0x4e28cce1 // fmla [1 7 8]
+	FMOVQ 32(R0), F8
+	WORD $0x4e28cce2 // fmla [2 7 8]
+	FMOVQ 48(R0), F8
+	WORD $0x4e28cce3 // fmla [3 7 8]
+	FMOVQ 64(R0), F8
+	WORD $0x4e28cce4 // fmla [4 7 8]
+	FMOVQ 80(R0), F8
+	WORD $0x4e28cce5 // fmla [5 7 8]
+	FMOVS 96(R0), F8
+	CMP $1, R5
+	BEQ lanes463
+	FMOVS 100(R0), F9
+	VMOV V9.S[0], V8.S[1]
+	CMP $2, R5
+	BEQ lanes463
+	FMOVS 104(R0), F9
+	VMOV V9.S[0], V8.S[2]
+	CMP $3, R5
+	BEQ lanes463
+	FMOVS 108(R0), F9
+	VMOV V9.S[0], V8.S[3]
+lanes463:
+	WORD $0x4e28cce6 // fmla [6 7 8]
+skip29:
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVS F6, 96(R0)
+	CMP $1, R5
+	BEQ lanes485
+	VMOV V6.S[1], V0.S[0]
+	FMOVS F0, 100(R0)
+	CMP $2, R5
+	BEQ lanes485
+	VMOV V6.S[2], V0.S[0]
+	FMOVS F0, 104(R0)
+	CMP $3, R5
+	BEQ lanes485
+	VMOV V6.S[3], V0.S[0]
+	FMOVS F0, 108(R0)
+lanes485:
+	ADD R2<<0, R0, R0
+	ADD $128, R1, R1
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop28
+skip27:
+	B done1
+skip26:
+	ADD $-28, R4, R5
+	CMP $1, R3
+	BLT skip30
+loop31:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	FMOVQ 64(R1), F4
+	FMOVQ 80(R1), F5
+	FMOVQ 96(R1), F6
+	FMOVQ 112(R1), F7
+	FMOVS alpha+72(FP), F8
+	VDUP V8.S[0], V8.S4
+	WORD $0x6e28dc00 // fmul [0 0 8]
+	WORD $0x6e28dc21 // fmul [1 1 8]
+	WORD $0x6e28dc42 // fmul [2 2 8]
+	WORD $0x6e28dc63 // fmul [3 3 8]
+	WORD $0x6e28dc84 // fmul [4 4 8]
+	WORD $0x6e28dca5 // fmul [5 5 8]
+	WORD $0x6e28dcc6 // fmul [6 6 8]
+	WORD $0x6e28dce7 // fmul [7 7 8]
+	FMOVS beta+76(FP), F8
+	VDUP V8.S[0], V8.S4
+	VMOVI $0, V9.B16
+	WORD $0x4e28e52a // fcmeq [10 9 8]
+	VMOV V10.S[0], R4
+	AND $1, R4
+	CMP $1, R4
+	BEQ skip32
+	FMOVQ 0(R0), F9
+	WORD $0x4e29cd00 // fmla [0 8 9]
+	FMOVQ 16(R0), F9
+	WORD $0x4e29cd01 // fmla [1 8 9]
+	FMOVQ 32(R0), F9
+	WORD $0x4e29cd02 // fmla [2 8 9]
+	FMOVQ 48(R0), F9
+	WORD $0x4e29cd03 // fmla [3 8 9]
+	FMOVQ 64(R0), F9
+	WORD $0x4e29cd04 // fmla [4 8 9]
+	FMOVQ 80(R0), F9
+	WORD $0x4e29cd05 // fmla [5 8 9]
+	FMOVQ 96(R0), F9
+	WORD $0x4e29cd06 // fmla [6 8 9]
+	FMOVS 112(R0), F9
+	CMP $1, R5
+	BEQ lanes551
+	FMOVS 116(R0), F10
+	VMOV V10.S[0], V9.S[1]
+	CMP $2, R5
+	BEQ lanes551
+	FMOVS 120(R0), F10
+	VMOV V10.S[0], V9.S[2]
+	CMP $3, R5
+	BEQ lanes551
+	FMOVS 124(R0), F10
+	VMOV V10.S[0], V9.S[3]
+lanes551:
+	WORD $0x4e29cd07 // fmla [7 8 9]
+skip32:
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVS F7, 112(R0)
+	CMP $1, R5
+	BEQ lanes574
+	VMOV V7.S[1], V0.S[0]
+	FMOVS F0, 116(R0)
+	CMP $2, R5
+	BEQ lanes574
+	VMOV V7.S[2], V0.S[0]
+	FMOVS F0, 120(R0)
+	CMP $3, R5
+	BEQ lanes574
+	VMOV V7.S[3], V0.S[0]
+	FMOVS F0, 124(R0)
+lanes574:
+	ADD R2<<0, R0, R0
+	ADD $128, R1, R1
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop31
+skip30:
+done1:
 	RET
 
 // func(dst, src []float32, lds, rows, cols, width, panelStride int)
@@ -25307,59 +26691,59 @@ done8:
 // func(marks []uint64, a []float64, lda, cols int)
 TEXT ·neonF64MarkNonzeros(SB), NOSPLIT, $0-64
 	MOVD $constants<>(SB), R0
-	MOVD marks_base+0(FP), R1
-	MOVD lda+48(FP), R2
-	LSL $3, R2
 	VMOVI $0, V0.B16
-	MOVD cols+56(FP), R3
+	MOVD marks_base+0(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD lda+48(FP), R3
+	LSL $3, R3
 	MOVD cols+56(FP), R4
-	ADD $-1, R3, R3
-	AND $-2, R3
-	SUB R3, R4
-	MOVD a_base+24(FP), R5
-	ADD R3<<3, R5, R6
-	MOVD marks_len+8(FP), R5
-	CMP $1, R5
+	MOVD cols+56(FP), R5
+	ADD $-1, R4, R4
+	AND $-2, R4
+	SUB R4, R5
+	MOVD marks_len+8(FP), R6
+	CMP $1, R6
 	BLT skip1
 loop2:
-	FMOVD 0(R6), F1
-	CMP $1, R4
-	BEQ lanes17
-	FMOVD 8(R6), F2
+	ADD $0, R4, R7
+	ADD R7<<3, R2, R8
+	FMOVD 0(R8), F1
+	CMP $1, R5
+	BEQ lanes18
+	ADD R7<<3, R2, R8
+	FMOVD 8(R8), F2
 	VMOV V2.D[0], V1.D[1]
-lanes17:
+lanes18:
 	WORD $0x4e60e422 // fcmeq [2 1 0]
 	FMOVQ 48(R0), F1
 	VEOR V1.B16, V2.B16, V2.B16
 	FMOVQ 2000(R0), F1
 	VAND V1.B16, V2.B16, V3.B16
 	VADDV V3.S4, V3
-	VMOV V3.S[0], R7
-	ADD $0, R6, R8
-	ADD $0, R3, R9
-	CMP $2, R9
+	VMOV V3.S[0], R8
+	CMP $2, R7
 	BLT skip3
 loop4:
-	ADD $-16, R8, R8
-	LSL $2, R7
-	FMOVQ 0(R8), F1
+	LSL $2, R8
+	ADD R7<<3, R2, R9
+	FMOVQ -16(R9), F1
 	WORD $0x4e60e422 // fcmeq [2 1 0]
 	FMOVQ 48(R0), F1
 	VEOR V1.B16, V2.B16, V2.B16
 	FMOVQ 2000(R0), F1
 	VAND V1.B16, V2.B16, V3.B16
 	VADDV V3.S4, V3
-	VMOV V3.S[0], R10
-	ADD R10<<0, R7, R7
-	ADD $-2, R9, R9
-	CMP $1, R9
+	VMOV V3.S[0], R9
+	ADD R9<<0, R8, R8
+	ADD $-2, R7, R7
+	CMP $1, R7
 	BGT loop4
 skip3:
-	MOVD R7, 0(R1)
+	MOVD R8, 0(R1)
 	ADD $8, R1, R1
-	ADD R2<<0, R6, R6
-	ADD $-1, R5, R5
-	CMP $0, R5
+	ADD R3<<0, R2, R2
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop2
 skip1:
 	RET
@@ -26153,6 +27537,1250 @@ lanes773:
 	BGT loop51
 skip50:
 done7:
+	RET
+
+// func(marks []uint64, a, seen []float64, lda, cols int)
+TEXT ·neonF64MarkLevels(SB), NOSPLIT, $0-88
+	MOVD $constants<>(SB), R0
+	MOVD seen_base+48(FP), R1
+	FMOVQ 48(R0), F0
+	MOVD marks_base+0(FP), R2
+	MOVD a_base+24(FP), R3
+	MOVD lda+72(FP), R4
+	LSL $3, R4
+	MOVD cols+80(FP), R5
+	MOVD cols+80(FP), R6
+	ADD $-1, R5, R5
+	AND $-2, R5
+	SUB R5, R6
+	MOVD marks_len+8(FP), R7
+	CMP $1, R7
+	BLT skip1
+loop2:
+	ADD $0, R5, R8
+	ADD R8<<3, R3, R9
+	FMOVD 0(R9), F1
+	CMP $1, R6
+	BEQ lanes19
+	ADD R8<<3, R3, R9
+	FMOVD 8(R9), F2
+	VMOV V2.D[0], V1.D[1]
+lanes19:
+	ADD R8<<3, R1, R9
+	FMOVQ 0(R9), F2
+	WORD $0x4e62e423 // fcmeq [3 1 2]
+	FMOVQ 48(R0), F2
+	VEOR V2.B16, V3.B16, V3.B16
+	VAND V1.B16, V3.B16, V2.B16
+	ADD R8<<3, R1, R9
+	FMOVQ 512(R9), F4
+	VORR V4.B16, V2.B16, V5.B16
+	ADD R8<<3, R1, R9
+	FMOVQ F5, 512(R9)
+	VMOV V3.B16, V2.B16
+	VBSL V0.B16, V1.B16, V2.B16
+	ADD R8<<3, R1, R9
+	FMOVQ 1024(R9), F1
+	VAND V1.B16, V2.B16, V4.B16
+	ADD R8<<3, R1, R9
+	FMOVQ F4, 1024(R9)
+	FMOVQ 2000(R0), F1
+	VAND V1.B16, V3.B16, V2.B16
+	VADDV V2.S4, V2
+	VMOV V2.S[0], R9
+	CMP $2, R8
+	BLT skip3
+loop4:
+	LSL $2, R9
+	ADD R8<<3, R3, R10
+	FMOVQ -16(R10), F1
+	ADD R8<<3, R1, R10
+	FMOVQ -16(R10), F2
+	WORD $0x4e62e423 // fcmeq [3 1 2]
+	FMOVQ 48(R0), F2
+	VEOR V2.B16, V3.B16, V3.B16
+	VAND V1.B16, V3.B16, V2.B16
+	ADD R8<<3, R1, R10
+	FMOVQ 496(R10), F4
+	VORR V4.B16, V2.B16, V5.B16
+	ADD R8<<3, R1, R10
+	FMOVQ F5, 496(R10)
+	VMOV V3.B16, V2.B16
+	VBSL V0.B16, V1.B16, V2.B16
+	ADD R8<<3, R1, R10
+	FMOVQ 1008(R10), F1
+	VAND V1.B16, V2.B16, V4.B16
+	ADD R8<<3, R1, R10
+	FMOVQ F4, 1008(R10)
+	FMOVQ 2000(R0), F1
+	VAND V1.B16, V3.B16, V2.B16
+	VADDV V2.S4, V2
+	VMOV V2.S[0], R10
+	ADD R10<<0, R9, R9
+	ADD $-2, R8, R8
+	CMP $1, R8
+	BGT loop4
+skip3:
+	MOVD R9, 0(R2)
+	ADD $8, R2, R2
+	ADD R4<<0, R3, R3
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop2
+skip1:
+	RET
+
+// func(tables, b, base, rise []float64, ldb, cols int)
+TEXT ·neonF64Tabulate(SB), NOSPLIT, $0-112
+	MOVD $constants<>(SB), R0
+	MOVD tables_base+0(FP), R0
+	MOVD b_base+24(FP), R1
+	MOVD base_base+48(FP), R2
+	MOVD rise_base+72(FP), R3
+	MOVD ldb+96(FP), R4
+	LSL $3, R4
+	MOVD $4, R5
+	CMP $1, R5
+	BLT skip1
+loop2:
+	FMOVD 0(R3), F0
+	VDUP V0.D[0], V0.D2
+	FMOVD 8(R3), F1
+	VDUP V1.D[0], V1.D2
+	FMOVD 16(R3), F2
+	VDUP V2.D[0], V2.D2
+	FMOVD 24(R3), F3
+	VDUP V3.D[0], V3.D2
+	ADD $0, R0, R6
+	ADD $0, R1, R7
+	ADD R4<<0, R7, R8
+	ADD R4<<0, R8, R9
+	ADD R4<<0, R9, R10
+	MOVD cols+104(FP), R11
+	ADD $1, R11, R11
+	CMP $2, R11
+	BLT skip3
+loop4:
+	VMOVI $0, V4.B16
+	FMOVQ 0(R7), F5
+	FMOVD 0(R2), F6
+	WORD $0x4fc610a4 // fmla[0] [4 5 6]
+	WORD $0x6e60dca6 // fmul [6 5 0]
+	FMOVQ 0(R8), F5
+	FMOVD 8(R2), F7
+	WORD $0x4fc710a4 // fmla[0] [4 5 7]
+	WORD $0x6e61dca7 // fmul [7 5 1]
+	FMOVQ 0(R9), F5
+	FMOVD 16(R2), F8
+	WORD $0x4fc810a4 // fmla[0] [4 5 8]
+	WORD $0x6e62dca8 // fmul [8 5 2]
+	FMOVQ 0(R10), F5
+	FMOVD 24(R2), F9
+	WORD $0x4fc910a4 // fmla[0] [4 5 9]
+	WORD $0x6e63dca9 // fmul [9 5 3]
+	FMOVQ F4, 0(R6)
+	WORD $0x4e66d485 // fadd [5 4 6]
+	FMOVQ F5, 128(R6)
+	WORD $0x4e67d4a6 // fadd [6 5 7]
+	FMOVQ F6, 384(R6)
+	WORD $0x4e68d4ca // fadd [10 6 8]
+	FMOVQ F10, 896(R6)
+	WORD $0x4e69d54b // fadd [11 10 9]
+	FMOVQ F11, 1920(R6)
+	WORD $0x4e69d4ca // fadd [10 6 9]
+	FMOVQ F10, 1408(R6)
+	WORD $0x4e68d4a6 // fadd [6 5 8]
+	FMOVQ F6, 640(R6)
+	WORD $0x4e69d4ca // fadd [10 6 9]
+	FMOVQ F10, 1664(R6)
+	WORD $0x4e69d4a6 // fadd [6 5 9]
+	FMOVQ F6, 1152(R6)
+	WORD $0x4e67d485 // fadd [5 4 7]
+	FMOVQ F5, 256(R6)
+	WORD $0x4e68d4a6 // fadd [6 5 8]
+	FMOVQ F6, 768(R6)
+	WORD $0x4e69d4c7 // fadd [7 6 9]
+	FMOVQ F7, 1792(R6)
+	WORD $0x4e69d4a6 // fadd [6 5 9]
+	FMOVQ F6, 1280(R6)
+	WORD $0x4e68d485 // fadd [5 4 8]
+	FMOVQ F5, 512(R6)
+	WORD $0x4e69d4a6 // fadd [6 5 9]
+	FMOVQ F6, 1536(R6)
+	WORD $0x4e69d485 // fadd [5 4 9]
+	FMOVQ F5, 1024(R6)
+	ADD $16, R6, R6
+	ADD $16, R7, R7
+	ADD $16, R8, R8
+	ADD $16, R9, R9
+	ADD $16, R10, R10
+	ADD $-2, R11, R11
+	CMP $1, R11
+	BGT loop4
+skip3:
+	ADD $2048, R0, R0
+	ADD R4<<2, R1, R1
+	ADD $32, R2, R2
+	ADD $32, R3, R3
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop2
+skip1:
+	RET
+
+// func(sums, tables []float64, marks []uint64, fetch *[5]int, firstByte, cols int)
+TEXT ·neonF64LookUp(SB), NOSPLIT, $0-96
+	MOVD $constants<>(SB), R0
+	MOVD sums_base+0(FP), R0
+	MOVD tables_base+24(FP), R1
+	MOVD marks_base+48(FP), R2
+	MOVD marks_len+56(FP), R3
+	MOVD firstByte+80(FP), R4
+	ADD R4<<0, R2, R2
+	MOVD fetch+72(FP), R4
+	MOVD 0(R4), R5
+	MOVD 8(R4), R6
+	MOVD cols+88(FP), R4
+	CMP $0, R4
+	BEQ done1
+	CMP $2, R4
+	BGT skip2
+	CMP $1, R3
+	BLT skip3
+loop4:
+	MOVD 0(R2), R7
+	FMOVQ 0(R0), F0
+	ROR $57, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 0(R8), F1
+	WORD $0x4e61d400 // fadd [0 0 1]
+	ROR $61, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 2048(R8), F1
+	WORD $0x4e61d400 // fadd [0 0 1]
+	ROR $1, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 4096(R8), F1
+	WORD $0x4e61d400 // fadd [0 0 1]
+	ROR $5, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 6144(R8), F1
+	WORD $0x4e61d400 // fadd [0 0 1]
+	FMOVQ F0, 0(R0)
+	ADD $128, R0, R0
+	ADD $8, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop4
+skip3:
+	B done1
+skip2:
+	CMP $4, R4
+	BGT skip5
+	CMP $1, R3
+	BLT skip6
+loop7:
+	MOVD 0(R2), R7
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	ROR $57, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 0(R8), F2
+	WORD $0x4e62d400 // fadd [0 0 2]
+	FMOVQ 16(R8), F2
+	WORD $0x4e62d421 // fadd [1 1 2]
+	ROR $61, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 2048(R8), F2
+	WORD $0x4e62d400 // fadd [0 0 2]
+	FMOVQ 2064(R8), F2
+	WORD $0x4e62d421 // fadd [1 1 2]
+	ROR $1, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 4096(R8), F2
+	WORD $0x4e62d400 // fadd [0 0 2]
+	FMOVQ 4112(R8), F2
+	WORD $0x4e62d421 // fadd [1 1 2]
+	ROR $5, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 6144(R8), F2
+	WORD $0x4e62d400 // fadd [0 0 2]
+	FMOVQ 6160(R8), F2
+	WORD $0x4e62d421 // fadd [1 1 2]
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	ADD $128, R0, R0
+	ADD $8, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop7
+skip6:
+	B done1
+skip5:
+	CMP $6, R4
+	BGT skip8
+	CMP $1, R3
+	BLT skip9
+loop10:
+	MOVD 0(R2), R7
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	ROR $57, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e63d400 // fadd [0 0 3]
+	FMOVQ 16(R8), F3
+	WORD $0x4e63d421 // fadd [1 1 3]
+	FMOVQ 32(R8), F3
+	WORD $0x4e63d442 // fadd [2 2 3]
+	ROR $61, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 2048(R8), F3
+	WORD $0x4e63d400 // fadd [0 0 3]
+	FMOVQ 2064(R8), F3
+	WORD $0x4e63d421 // fadd [1 1 3]
+	FMOVQ 2080(R8), F3
+	WORD $0x4e63d442 // fadd [2 2 3]
+	ROR $1, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 4096(R8), F3
+	WORD $0x4e63d400 // fadd [0 0 3]
+	FMOVQ 4112(R8), F3
+	WORD $0x4e63d421 // fadd [1 1 3]
+	FMOVQ 4128(R8), F3
+	WORD $0x4e63d442 // fadd [2 2 3]
+	ROR $5, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 6144(R8), F3
+	WORD $0x4e63d400 // fadd [0 0 3]
+	FMOVQ 6160(R8), F3
+	WORD $0x4e63d421 // fadd [1 1 3]
+	FMOVQ 6176(R8), F3
+	WORD $0x4e63d442 // fadd [2 2 3]
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	ADD $128, R0, R0
+	ADD $8, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop10
+skip9:
+	B done1
+skip8:
+	CMP $8, R4
+	BGT skip11
+	CMP $1, R3
+	BLT skip12
+loop13:
+	MOVD 0(R2), R7
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	ROR $57, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 0(R8), F4
+	WORD $0x4e64d400 // fadd [0 0 4]
+	FMOVQ 16(R8), F4
+	WORD $0x4e64d421 // fadd [1 1 4]
+	FMOVQ 32(R8), F4
+	WORD $0x4e64d442 // fadd [2 2 4]
+	FMOVQ 48(R8), F4
+	WORD $0x4e64d463 // fadd [3 3 4]
+	ROR $61, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 2048(R8), F4
+	WORD $0x4e64d400 // fadd [0 0 4]
+	FMOVQ 2064(R8), F4
+	WORD $0x4e64d421 // fadd [1 1 4]
+	FMOVQ 2080(R8), F4
+	WORD $0x4e64d442 // fadd [2 2 4]
+	FMOVQ 2096(R8), F4
+	WORD $0x4e64d463 // fadd [3 3 4]
+	ROR $1, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 4096(R8), F4
+	WORD $0x4e64d400 // fadd [0 0 4]
+	FMOVQ 4112(R8), F4
+	WORD $0x4e64d421 // fadd [1 1 4]
+	FMOVQ 4128(R8), F4
+	WORD $0x4e64d442 // fadd [2 2 4]
+	FMOVQ 4144(R8), F4
+	WORD $0x4e64d463 // fadd [3 3 4]
+	ROR $5, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 6144(R8), F4
+	WORD $0x4e64d400 // fadd [0 0 4]
+	FMOVQ 6160(R8), F4
+	WORD $0x4e64d421 // fadd [1 1 4]
+	FMOVQ 6176(R8), F4
+	WORD $0x4e64d442 // fadd [2 2 4]
+	FMOVQ 6192(R8), F4
+	WORD $0x4e64d463 // fadd [3 3 4]
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	ADD $128, R0, R0
+	ADD $8, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop13
+skip12:
+	B done1
+skip11:
+	CMP $10, R4
+	BGT skip14
+	CMP $1, R3
+	BLT skip15
+loop16:
+	MOVD 0(R2), R7
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	ROR $57, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e65d400 // fadd [0 0 5]
+	FMOVQ 16(R8), F5
+	WORD $0x4e65d421 // fadd [1 1 5]
+	FMOVQ 32(R8), F5
+	WORD $0x4e65d442 // fadd [2 2 5]
+	FMOVQ 48(R8), F5
+	WORD $0x4e65d463 // fadd [3 3 5]
+	FMOVQ 64(R8), F5
+	WORD $0x4e65d484 // fadd [4 4 5]
+	ROR $61, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 2048(R8), F5
+	WORD $0x4e65d400 // fadd [0 0 5]
+	FMOVQ 2064(R8), F5
+	WORD $0x4e65d421 // fadd [1 1 5]
+	FMOVQ 2080(R8), F5
+	WORD $0x4e65d442 // fadd [2 2 5]
+	FMOVQ 2096(R8), F5
+	WORD $0x4e65d463 // fadd [3 3 5]
+	FMOVQ 2112(R8), F5
+	WORD $0x4e65d484 // fadd [4 4 5]
+	ROR $1, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 4096(R8), F5
+	WORD $0x4e65d400 // fadd [0 0 5]
+	FMOVQ 4112(R8), F5
+	WORD $0x4e65d421 // fadd [1 1 5]
+	FMOVQ 4128(R8), F5
+	WORD $0x4e65d442 // fadd [2 2 5]
+	FMOVQ 4144(R8), F5
+	WORD $0x4e65d463 // fadd [3 3 5]
+	FMOVQ 4160(R8), F5
+	WORD $0x4e65d484 // fadd [4 4 5]
+	ROR $5, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 6144(R8), F5
+	WORD $0x4e65d400 // fadd [0 0 5]
+	FMOVQ 6160(R8), F5
+	WORD $0x4e65d421 // fadd [1 1 5]
+	FMOVQ 6176(R8), F5
+	WORD $0x4e65d442 // fadd [2 2 5]
+	FMOVQ 6192(R8), F5
+	WORD $0x4e65d463 // fadd [3 3 5]
+	FMOVQ 6208(R8), F5
+	WORD $0x4e65d484 // fadd [4 4 5]
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	ADD $128, R0, R0
+	ADD $8, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop16
+skip15:
+	B done1
+skip14:
+	CMP $12, R4
+	BGT skip17
+	CMP $1, R3
+	BLT skip18
+loop19:
+	MOVD 0(R2), R7
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	ROR $57, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 0(R8), F6
+	WORD $0x4e66d400 // fadd [0 0 6]
+	FMOVQ 16(R8), F6
+	WORD $0x4e66d421 // fadd [1 1 6]
+	FMOVQ 32(R8), F6
+	WORD $0x4e66d442 // fadd [2 2 6]
+	FMOVQ 48(R8), F6
+	WORD $0x4e66d463 // fadd [3 3 6]
+	FMOVQ 64(R8), F6
+	WORD $0x4e66d484 // fadd [4 4 6]
+	FMOVQ 80(R8), F6
+	WORD $0x4e66d4a5 // fadd [5 5 6]
+	ROR $61, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 2048(R8), F6
+	WORD $0x4e66d400 // fadd [0 0 6]
+	FMOVQ 2064(R8), F6
+	WORD $0x4e66d421 // fadd [1 1 6]
+	FMOVQ 2080(R8), F6
+	WORD $0x4e66d442 // fadd [2 2 6]
+	FMOVQ 2096(R8), F6
+	WORD $0x4e66d463 // fadd [3 3 6]
+	FMOVQ 2112(R8), F6
+	WORD $0x4e66d484 // fadd [4 4 6]
+	FMOVQ 2128(R8), F6
+	WORD $0x4e66d4a5 // fadd [5 5 6]
+	ROR $1, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 4096(R8), F6
+	WORD $0x4e66d400 // fadd [0 0 6]
+	FMOVQ 4112(R8), F6
+	WORD $0x4e66d421 // fadd [1 1 6]
+	FMOVQ 4128(R8), F6
+	WORD $0x4e66d442 // fadd [2 2 6]
+	FMOVQ 4144(R8), F6
+	WORD $0x4e66d463 // fadd [3 3 6]
+	FMOVQ 4160(R8), F6
+	WORD $0x4e66d484 // fadd [4 4 6]
+	FMOVQ 4176(R8), F6
+	WORD $0x4e66d4a5 // fadd [5 5 6]
+	ROR $5, R7, R8
+	AND $1920, R8
+	ADD R1<<0, R8, R8
+	FMOVQ 6144(R8), F6
+	WORD $0x4e66d400 // fadd [0 0 6]
+	FMOVQ 6160(R8), F6
+	WORD $0x4e66d421 // fadd [1 1 6]
+	FMOVQ 6176(R8), F6
+	WORD $0x4e66d442 // fadd [2 2 6]
+	FMOVQ 6192(R8), F6
+	WORD $0x4e66d463 // fadd [3 3 6]
+	FMOVQ 6208(R8), F6
+	WORD $0x4e66d484 // fadd [4 4 6]
+	FMOVQ 6224(R8), F6
+	WORD $0x4e66d4a5 // fadd [5 5 6]
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	ADD $128, R0, R0
+	ADD $8, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop19
+skip18:
+	B done1
+skip17:
+	CMP $14, R4
+	BGT skip20
+	CMP $1, R3
+	BLT skip21
+loop22:
+	MOVD 0(R2), R4
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	ROR $57, R4, R7
+	AND $1920, R7
+	ADD R1<<0, R7, R7
+	FMOVQ 0(R7), F7
+	WORD $0x4e67d400 // fadd [0 0 7]
+	FMOVQ 16(R7), F7
+	WORD $0x4e67d421 // fadd [1 1 7]
+	FMOVQ 32(R7), F7
+	WORD $0x4e67d442 // fadd [2 2 7]
+	FMOVQ 48(R7), F7
+	WORD $0x4e67d463 // fadd [3 3 7]
+	FMOVQ 64(R7), F7
+	WORD $0x4e67d484 // fadd [4 4 7]
+	FMOVQ 80(R7), F7
+	WORD $0x4e67d4a5 // fadd [5 5 7]
+	FMOVQ 96(R7), F7
+	WORD $0x4e67d4c6 // fadd [6 6 7]
+	ROR $61, R4, R7
+	AND $1920, R7
+	ADD R1<<0, R7, R7
+	FMOVQ 2048(R7), F7
+	WORD $0x4e67d400 // fadd [0 0 7]
+	FMOVQ 2064(R7), F7
+	WORD $0x4e67d421 // fadd [1 1 7]
+	FMOVQ 2080(R7), F7
+	WORD $0x4e67d442 // fadd [2 2 7]
+	FMOVQ 2096(R7), F7
+	WORD $0x4e67d463 // fadd [3 3 7]
+	FMOVQ 2112(R7), F7
+	WORD $0x4e67d484 // fadd [4 4 7]
+	FMOVQ 2128(R7), F7
+	WORD $0x4e67d4a5 // fadd [5 5 7]
+	FMOVQ 2144(R7), F7
+	WORD $0x4e67d4c6 // fadd [6 6 7]
+	ROR $1, R4, R7
+	AND $1920, R7
+	ADD R1<<0, R7, R7
+	FMOVQ 4096(R7), F7
+	WORD $0x4e67d400 // fadd [0 0 7]
+	FMOVQ 4112(R7), F7
+	WORD $0x4e67d421 // fadd [1 1 7]
+	FMOVQ 4128(R7), F7
+	WORD $0x4e67d442 // fadd [2 2 7]
+	FMOVQ 4144(R7), F7
+	WORD $0x4e67d463 // fadd [3 3 7]
+	FMOVQ 4160(R7), F7
+	WORD $0x4e67d484 // fadd [4 4 7]
+	FMOVQ 4176(R7), F7
+	WORD $0x4e67d4a5 // fadd [5 5 7]
+	FMOVQ 4192(R7), F7
+	WORD $0x4e67d4c6 // fadd [6 6 7]
+	ROR $5, R4, R7
+	AND $1920, R7
+	ADD R1<<0, R7, R7
+	FMOVQ 6144(R7), F7
+	WORD $0x4e67d400 // fadd [0 0 7]
+	FMOVQ 6160(R7), F7
+	WORD $0x4e67d421 // fadd [1 1 7]
+	FMOVQ 6176(R7), F7
+	WORD $0x4e67d442 // fadd [2 2 7]
+	FMOVQ 6192(R7), F7
+	WORD $0x4e67d463 // fadd [3 3 7]
+	FMOVQ 6208(R7), F7
+	WORD $0x4e67d484 // fadd [4 4 7]
+	FMOVQ 6224(R7), F7
+	WORD $0x4e67d4a5 // fadd [5 5 7]
+	FMOVQ 6240(R7), F7
+	WORD $0x4e67d4c6 // fadd [6 6 7]
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	ADD $128, R0, R0
+	ADD $8, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop22
+skip21:
+	B done1
+skip20:
+	CMP $1, R3
+	BLT skip23
+loop24:
+	MOVD 0(R2), R4
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	FMOVQ 112(R0), F7
+	ROR $57, R4, R7
+	AND $1920, R7
+	ADD R1<<0, R7, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e68d400 // fadd [0 0 8]
+	FMOVQ 16(R7), F8
+	WORD $0x4e68d421 // fadd [1 1 8]
+	FMOVQ 32(R7), F8
+	WORD $0x4e68d442 // fadd [2 2 8]
+	FMOVQ 48(R7), F8
+	WORD $0x4e68d463 // fadd [3 3 8]
+	FMOVQ 64(R7), F8
+	WORD $0x4e68d484 // fadd [4 4 8]
+	FMOVQ 80(R7), F8
+	WORD $0x4e68d4a5 // fadd [5 5 8]
+	FMOVQ 96(R7), F8
+	WORD $0x4e68d4c6 // fadd [6 6 8]
+	FMOVQ 112(R7), F8
+	WORD $0x4e68d4e7 // fadd [7 7 8]
+	ROR $61, R4, R7
+	AND $1920, R7
+	ADD R1<<0, R7, R7
+	FMOVQ 2048(R7), F8
+	WORD $0x4e68d400 // fadd [0 0 8]
+	FMOVQ 2064(R7), F8
+	WORD $0x4e68d421 // fadd [1 1 8]
+	FMOVQ 2080(R7), F8
+	WORD $0x4e68d442 // fadd [2 2 8]
+	FMOVQ 2096(R7), F8
+	WORD $0x4e68d463 // fadd [3 3 8]
+	FMOVQ 2112(R7), F8
+	WORD $0x4e68d484 // fadd [4 4 8]
+	FMOVQ 2128(R7), F8
+	WORD $0x4e68d4a5 // fadd [5 5 8]
+	FMOVQ 2144(R7), F8
+	WORD $0x4e68d4c6 // fadd [6 6 8]
+	FMOVQ 2160(R7), F8
+	WORD $0x4e68d4e7 // fadd [7 7 8]
+	ROR $1, R4, R7
+	AND $1920, R7
+	ADD R1<<0, R7, R7
+	FMOVQ 4096(R7), F8
+	WORD $0x4e68d400 // fadd [0 0 8]
+	FMOVQ 4112(R7), F8
+	WORD $0x4e68d421 // fadd [1 1 8]
+	FMOVQ 4128(R7), F8
+	WORD $0x4e68d442 // fadd [2 2 8]
+	FMOVQ 4144(R7), F8
+	WORD $0x4e68d463 // fadd [3 3 8]
+	FMOVQ 4160(R7), F8
+	WORD $0x4e68d484 // fadd [4 4 8]
+	FMOVQ 4176(R7), F8
+	WORD $0x4e68d4a5 // fadd [5 5 8]
+	FMOVQ 4192(R7), F8
+	WORD $0x4e68d4c6 // fadd [6 6 8]
+	FMOVQ 4208(R7), F8
+	WORD $0x4e68d4e7 // fadd [7 7 8]
+	ROR $5, R4, R7
+	AND $1920, R7
+	ADD R1<<0, R7, R7
+	FMOVQ 6144(R7), F8
+	WORD $0x4e68d400 // fadd [0 0 8]
+	FMOVQ 6160(R7), F8
+	WORD $0x4e68d421 // fadd [1 1 8]
+	FMOVQ 6176(R7), F8
+	WORD $0x4e68d442 // fadd [2 2 8]
+	FMOVQ 6192(R7), F8
+	WORD $0x4e68d463 // fadd [3 3 8]
+	FMOVQ 6208(R7), F8
+	WORD $0x4e68d484 // fadd [4 4 8]
+	FMOVQ 6224(R7), F8
+	WORD $0x4e68d4a5 // fadd [5 5 8]
+	FMOVQ 6240(R7), F8
+	WORD $0x4e68d4c6 // fadd [6 6 8]
+	FMOVQ 6256(R7), F8
+	WORD $0x4e68d4e7 // fadd [7 7 8]
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	ADD $128, R0, R0
+	ADD $8, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop24
+skip23:
+done1:
+	MOVD fetch+72(FP), R0
+	MOVD R5, 0(R0)
+	MOVD R6, 8(R0)
+	RET
+
+// func(c, sums []float64, ldc, rows, cols int, alpha, beta float64)
+TEXT ·neonF64MergeSums(SB), NOSPLIT, $0-88
+	MOVD $constants<>(SB), R0
+	MOVD c_base+0(FP), R0
+	MOVD sums_base+24(FP), R1
+	MOVD ldc+48(FP), R2
+	LSL $3, R2
+	MOVD rows+56(FP), R3
+	MOVD cols+64(FP), R4
+	CMP $0, R4
+	BEQ done1
+	CMP $2, R4
+	BGT skip2
+	ADD $0, R4, R5
+	CMP $1, R3
+	BLT skip3
+loop4:
+	FMOVQ 0(R1), F0
+	FMOVD alpha+72(FP), F1
+	VDUP V1.D[0], V1.D2
+	WORD $0x6e61dc00 // fmul [0 0 1]
+	FMOVD beta+80(FP), F1
+	VDUP V1.D[0], V1.D2
+	VMOVI $0, V2.B16
+	WORD $0x4e61e443 // fcmeq [3 2 1]
+	VMOV V3.S[0], R6
+	AND $1, R6
+	CMP $1, R6
+	BEQ skip5
+	FMOVD 0(R0), F2
+	CMP $1, R5
+	BEQ lanes28
+	FMOVD 8(R0), F3
+	VMOV V3.D[0], V2.D[1]
+lanes28:
+	WORD $0x4e62cc20 // fmla [0 1 2]
+skip5:
+	FMOVD F0, 0(R0)
+	CMP $1, R5
+	BEQ lanes36
+	VMOV V0.D[1], V1.D[0]
+	FMOVD F1, 8(R0)
+lanes36:
+	ADD R2<<0, R0, R0
+	ADD $128, R1, R1
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop4
+skip3:
+	B done1
+skip2:
+	CMP $4, R4
+	BGT skip6
+	ADD $-2, R4, R5
+	CMP $1, R3
+	BLT skip7
+loop8:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVD alpha+72(FP), F2
+	VDUP V2.D[0], V2.D2
+	WORD $0x6e62dc00 // fmul [0 0 2]
+	WORD $0x6e62dc21 // fmul [1 1 2]
+	FMOVD beta+80(FP), F2
+	VDUP V2.D[0], V2.D2
+	VMOVI $0, V3.B16
+	WORD $0x4e62e464 // fcmeq [4 3 2]
+	VMOV V4.S[0], R6
+	AND $1, R6
+	CMP $1, R6
+	BEQ skip9
+	FMOVQ 0(R0), F3
+	WORD $0x4e63cc40 // fmla [0 2 3]
+	FMOVD 16(R0), F3
+	CMP $1, R5
+	BEQ lanes72
+	FMOVD 24(R0), F4
+	VMOV V4.D[0], V3.D[1]
+lanes72:
+	WORD $0x4e63cc41 // fmla [1 2 3]
+skip9:
+	FMOVQ F0, 0(R0)
+	FMOVD F1, 16(R0)
+	CMP $1, R5
+	BEQ lanes81
+	VMOV V1.D[1], V0.D[0]
+	FMOVD F0, 24(R0)
+lanes81:
+	ADD R2<<0, R0, R0
+	ADD $128, R1, R1
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop8
+skip7:
+	B done1
+skip6:
+	CMP $6, R4
+	BGT skip10
+	ADD $-4, R4, R5
+	CMP $1, R3
+	BLT skip11
+loop12:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVD alpha+72(FP), F3
+	VDUP V3.D[0], V3.D2
+	WORD $0x6e63dc00 // fmul [0 0 3]
+	WORD $0x6e63dc21 // fmul [1 1 3]
+	WORD $0x6e63dc42 // fmul [2 2 3]
+	FMOVD beta+80(FP), F3
+	VDUP V3.D[0], V3.D2
+	VMOVI $0, V4.B16
+	WORD $0x4e63e485 // fcmeq [5 4 3]
+	VMOV V5.S[0], R6
+	AND $1, R6
+	CMP $1, R6
+	BEQ skip13
+	FMOVQ 0(R0), F4
+	WORD $0x4e64cc60 // fmla [0 3 4]
+	FMOVQ 16(R0), F4
+	WORD $0x4e64cc61 // fmla [1 3 4]
+	FMOVD 32(R0), F4
+	CMP $1, R5
+	BEQ lanes121
+	FMOVD 40(R0), F5
+	VMOV V5.D[0], V4.D[1]
+lanes121:
+	WORD $0x4e64cc62 // fmla [2 3 4]
+skip13:
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVD F2, 32(R0)
+	CMP $1, R5
+	BEQ lanes131
+	VMOV V2.D[1], V0.D[0]
+	FMOVD F0, 40(R0)
+lanes131:
+	ADD R2<<0, R0, R0
+	ADD $128, R1, R1
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop12
+skip11:
+	B done1
+skip10:
+	CMP $8, R4
+	BGT skip14
+	ADD $-6, R4, R5
+	CMP $1, R3
+	BLT skip15
+loop16:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	FMOVD alpha+72(FP), F4
+	VDUP V4.D[0], V4.D2
+	WORD $0x6e64dc00 // fmul [0 0 4]
+	WORD $0x6e64dc21 // fmul [1 1 4]
+	WORD $0x6e64dc42 // fmul [2 2 4]
+	WORD $0x6e64dc63 // fmul [3 3 4]
+	FMOVD beta+80(FP), F4
+	VDUP V4.D[0], V4.D2
+	VMOVI $0, V5.B16
+	WORD $0x4e64e4a6 // fcmeq [6 5 4]
+	VMOV V6.S[0], R6
+	AND $1, R6
+	CMP $1, R6
+	BEQ skip17
+	FMOVQ 0(R0), F5
+	WORD $0x4e65cc80 // fmla [0 4 5]
+	FMOVQ 16(R0), F5
+	WORD $0x4e65cc81 // fmla [1 4 5]
+	FMOVQ 32(R0), F5
+	WORD $0x4e65cc82 // fmla [2 4 5]
+	FMOVD 48(R0), F5
+	CMP $1, R5
+	BEQ lanes175
+	FMOVD 56(R0), F6
+	VMOV V6.D[0], V5.D[1]
+lanes175:
+	WORD $0x4e65cc83 // fmla [3 4 5]
+skip17:
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVD F3, 48(R0)
+	CMP $1, R5
+	BEQ lanes186
+	VMOV V3.D[1], V0.D[0]
+	FMOVD F0, 56(R0)
+lanes186:
+	ADD R2<<0, R0, R0
+	ADD $128, R1, R1
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop16
+skip15:
+	B done1
+skip14:
+	CMP $10, R4
+	BGT skip18
+	ADD $-8, R4, R5
+	CMP $1, R3
+	BLT skip19
+loop20:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	FMOVQ 64(R1), F4
+	FMOVD alpha+72(FP), F5
+	VDUP V5.D[0], V5.D2
+	WORD $0x6e65dc00 // fmul [0 0 5]
+	WORD $0x6e65dc21 // fmul [1 1 5]
+	WORD $0x6e65dc42 // fmul [2 2 5]
+	WORD $0x6e65dc63 // fmul [3 3 5]
+	WORD $0x6e65dc84 // fmul [4 4 5]
+	FMOVD beta+80(FP), F5
+	VDUP V5.D[0], V5.D2
+	VMOVI $0, V6.B16
+	WORD $0x4e65e4c7 // fcmeq [7 6 5]
+	VMOV V7.S[0], R6
+	AND $1, R6
+	CMP $1, R6
+	BEQ skip21
+	FMOVQ 0(R0), F6
+	WORD $0x4e66cca0 // fmla [0 5 6]
+	FMOVQ 16(R0), F6
+	WORD $0x4e66cca1 // fmla [1 5 6]
+	FMOVQ 32(R0), F6
+	WORD $0x4e66cca2 // fmla [2 5 6]
+	FMOVQ 48(R0), F6
+	WORD $0x4e66cca3 // fmla [3 5 6]
+	FMOVD 64(R0), F6
+	CMP $1, R5
+	BEQ lanes234
+	FMOVD 72(R0), F7
+	VMOV V7.D[0], V6.D[1]
+lanes234:
+	WORD $0x4e66cca4 // fmla [4 5 6]
+skip21:
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVD F4, 64(R0)
+	CMP $1, R5
+	BEQ lanes246
+	VMOV V4.D[1], V0.D[0]
+	FMOVD F0, 72(R0)
+lanes246:
+	ADD R2<<0, R0, R0
+	ADD $128, R1, R1
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop20
+skip19:
+	B done1
+skip18:
+	CMP $12, R4
+	BGT skip22
+	ADD $-10, R4, R5
+	CMP $1, R3
+	BLT skip23
+loop24:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	FMOVQ 64(R1), F4
+	FMOVQ 80(R1), F5
+	FMOVD alpha+72(FP), F6
+	VDUP V6.D[0], V6.D2
+	WORD $0x6e66dc00 // fmul [0 0 6]
+	WORD $0x6e66dc21 // fmul [1 1 6]
+	WORD $0x6e66dc42 // fmul [2 2 6]
+	WORD $0x6e66dc63 // fmul [3 3 6]
+	WORD $0x6e66dc84 // fmul [4 4 6]
+	WORD $0x6e66dca5 // fmul [5 5 6]
+	FMOVD beta+80(FP), F6
+	VDUP V6.D[0], V6.D2
+	VMOVI $0, V7.B16
+	WORD $0x4e66e4e8 // fcmeq [8 7 6]
+	VMOV V8.S[0], R6
+	AND $1, R6
+	CMP $1, R6
+	BEQ skip25
+	FMOVQ 0(R0), F7
+	WORD $0x4e67ccc0 // fmla [0 6 7]
+	FMOVQ 16(R0), F7
+	WORD $0x4e67ccc1 // fmla [1 6 7]
+	FMOVQ 32(R0), F7
+	WORD $0x4e67ccc2 // fmla [2 6 7]
+	FMOVQ 48(R0), F7
+	WORD $0x4e67ccc3 // fmla [3 6 7]
+	FMOVQ 64(R0), F7
+	WORD $0x4e67ccc4 // fmla [4 6 7]
+	FMOVD 80(R0), F7
+	CMP $1, R5
+	BEQ lanes298
+	FMOVD 88(R0), F8
+	VMOV V8.D[0], V7.D[1]
+lanes298:
+	WORD $0x4e67ccc5 // fmla [5 6 7]
+skip25:
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVD F5, 80(R0)
+	CMP $1, R5
+	BEQ lanes311
+	VMOV V5.D[1], V0.D[0]
+	FMOVD F0, 88(R0)
+lanes311:
+	ADD R2<<0, R0, R0
+	ADD $128, R1, R1
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop24
+skip23:
+	B done1
+skip22:
+	CMP $14, R4
+	BGT skip26
+	ADD $-12, R4, R5
+	CMP $1, R3
+	BLT skip27
+loop28:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	FMOVQ 64(R1), F4
+	FMOVQ 80(R1), F5
+	FMOVQ 96(R1), F6
+	FMOVD alpha+72(FP), F7
+	VDUP V7.D[0], V7.D2
+	WORD $0x6e67dc00 // fmul [0 0 7]
+	WORD $0x6e67dc21 // fmul [1 1 7]
+	WORD $0x6e67dc42 // fmul [2 2 7]
+	WORD $0x6e67dc63 // fmul [3 3 7]
+	WORD $0x6e67dc84 // fmul [4 4 7]
+	WORD $0x6e67dca5 // fmul [5 5 7]
+	WORD $0x6e67dcc6 // fmul [6 6 7]
+	FMOVD beta+80(FP), F7
+	VDUP V7.D[0], V7.D2
+	VMOVI $0, V8.B16
+	WORD $0x4e67e509 // fcmeq [9 8 7]
+	VMOV V9.S[0], R6
+	AND $1, R6
+	CMP $1, R6
+	BEQ skip29
+	FMOVQ 0(R0), F8
+	WORD $0x4e68cce0 // fmla [0 7 8]
+	FMOVQ 16(R0), F8
+	WORD $0x4e68cce1 // fmla [1 7 8]
+	FMOVQ 32(R0), F8
+	WORD $0x4e68cce2 // fmla [2 7 8]
+	FMOVQ 48(R0), F8
+	WORD $0x4e68cce3 // fmla [3 7 8]
+	FMOVQ 64(R0), F8
+	WORD $0x4e68cce4 // fmla [4 7 8]
+	FMOVQ 80(R0), F8
+	WORD $0x4e68cce5 // fmla [5 7 8]
+	FMOVD 96(R0), F8
+	CMP $1, R5
+	BEQ lanes367
+	FMOVD 104(R0), F9
+	VMOV V9.D[0], V8.D[1]
+lanes367:
+	WORD $0x4e68cce6 // fmla [6 7 8]
+skip29:
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVD F6, 96(R0)
+	CMP $1, R5
+	BEQ lanes381
+	VMOV V6.D[1], V0.D[0]
+	FMOVD F0, 104(R0)
+lanes381:
+	ADD R2<<0, R0, R0
+	ADD $128, R1, R1
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop28
+skip27:
+	B done1
+skip26:
+	ADD $-14, R4, R5
+	CMP $1, R3
+	BLT skip30
+loop31:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	FMOVQ 64(R1), F4
+	FMOVQ 80(R1), F5
+	FMOVQ 96(R1), F6
+	FMOVQ 112(R1), F7
+	FMOVD alpha+72(FP), F8
+	VDUP V8.D[0], V8.D2
+	WORD $0x6e68dc00 // fmul [0 0 8]
+	WORD $0x6e68dc21 // fmul [1 1 8]
+	WORD $0x6e68dc42 // fmul [2 2 8]
+	WORD $0x6e68dc63 // fmul [3 3 8]
+	WORD $0x6e68dc84 // fmul [4 4 8]
+	WORD $0x6e68dca5 // fmul [5 5 8]
+	WORD $0x6e68dcc6 // fmul [6 6 8]
+	WORD $0x6e68dce7 // fmul [7 7 8]
+	FMOVD beta+80(FP), F8
+	VDUP V8.D[0], V8.D2
+	VMOVI $0, V9.B16
+	WORD $0x4e68e52a // fcmeq [10 9 8]
+	VMOV V10.S[0], R4
+	AND $1, R4
+	CMP $1, R4
+	BEQ skip32
+	FMOVQ 0(R0), F9
+	WORD $0x4e69cd00 // fmla [0 8 9]
+	FMOVQ 16(R0), F9
+	WORD $0x4e69cd01 // fmla [1 8 9]
+	FMOVQ 32(R0), F9
+	WORD $0x4e69cd02 // fmla [2 8 9]
+	FMOVQ 48(R0), F9
+	WORD $0x4e69cd03 // fmla [3 8 9]
+	FMOVQ 64(R0), F9
+	WORD $0x4e69cd04 // fmla [4 8 9]
+	FMOVQ 80(R0), F9
+	WORD $0x4e69cd05 // fmla [5 8 9]
+	FMOVQ 96(R0), F9
+	WORD $0x4e69cd06 // fmla [6 8 9]
+	FMOVD 112(R0), F9
+	CMP $1, R5
+	BEQ lanes439
+	FMOVD 120(R0), F10
+	VMOV V10.D[0], V9.D[1]
+lanes439:
+	WORD $0x4e69cd07 // fmla [7 8 9]
+skip32:
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVD F7, 112(R0)
+	CMP $1, R5
+	BEQ lanes454
+	VMOV V7.D[1], V0.D[0]
+	FMOVD F0, 120(R0)
+lanes454:
+	ADD R2<<0, R0, R0
+	ADD $128, R1, R1
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop31
+skip30:
+done1:
 	RET
 
 // func(dst, src []float64, lds, rows, cols, width, panelStride int)

@@ -15,6 +15,16 @@ func (o Operand[T]) from(i, j int) []T {
 	return o.Data[i*o.Stride+j:]
 }
 
+// plain returns the rows×cols block at (i, j) with its rows along memory, transposing it into buffer if need be.
+func (o Operand[T]) plain(r *routines[T], i, j, rows, cols int, buffer []T) Operand[T] {
+	if !o.Trans {
+		return Operand[T]{Data: o.from(i, j), Stride: o.Stride}
+	}
+	stride := paddedStride[T](cols)
+	r.transpose(buffer, o.from(i, j), stride, o.Stride, cols, rows)
+	return Operand[T]{Data: buffer, Stride: stride}
+}
+
 // mustHold panics unless the operand has room for rows×cols elements.
 func (o Operand[T]) mustHold(rows, cols int) {
 	if o.Trans {

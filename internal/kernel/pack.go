@@ -1,6 +1,6 @@
 package kernel
 
-// panels is a block of B as the strip routines read it.
+// panels is a block of B as the routines read it: cut into strips of columns, each of which lies row after row.
 type panels[T Float] struct {
 	data         []T
 	stride, step int // between rows, and between panels
@@ -12,63 +12,81 @@ func panelStep[T Float](depth, width int) int { return depth*width + cacheLine/s
 
 // packPanels copies the depth×cols block of b at (p, j) into panels of the given width.
 func packPanels[T Float](r *routines[T], dst []T, b Operand[T], p, j, depth, cols, width int) panels[T] {
-	step := panelStep[T](depth, width)
+	packed := panels[T]{dst, width, panelStep[T](depth, width)}
+	packed.fill(r, b, p, j, depth, cols)
+	return packed
+}
+
+// fill is packPanels for panels that are laid out already.
+func (to panels[T]) fill(r *routines[T], b Operand[T], p, j, depth, cols int) {
+	width := to.stride
 	if !b.Trans {
-		r.pack(dst, b.from(p, j), b.Stride, depth, cols, width, step)
-		return panels[T]{dst, width, step}
+		r.pack(to.data, b.from(p, j), b.Stride, depth, cols, width, to.step)
+		return
 	}
-	for col, at := 0, 0; col < cols; col, at = col+width, at+step {
+	for col, at := 0, 0; col < cols; col, at = col+width, at+to.step {
 		n := min(width, cols-col)
 		if n%r.lanes != 0 {
 			// Spare lanes are computed and dropped; stale subnormal numbers would slow them down.
-			clear(dst[at:][:depth*width])
+			clear(to.data[at:][:depth*width])
 		}
-		r.transpose(dst[at:], b.from(p, j+col), width, b.Stride, n, depth)
+		r.transpose(to.data[at:], b.from(p, j+col), width, b.Stride, n, depth)
 	}
-	return panels[T]{dst, width, step}
 }
 
-// Packed is the right operand of products, rearranged once for all of them. The zero value is ready
-// for Pack.
-type Packed[T Float] struct {
+// from returns the panels from a row on, and from a column at which one starts.
+func (to panels[T]) from(row, col int) panels[T] {
+	to.data = to.data[col/to.stride*to.step+row*to.stride:]
+	return to
+}
+
+// Packed keeps one right operand, as the products that use it have rearranged it, for those that follow. The zero value
+// is ready to use.
+type Packed[T Float] struct{ copies []*packedCopy[T] }
+
+// Reset says that the operand's values have changed.
+func (p *Packed[T]) Reset() {
+	for _, c := range p.copies {
+		c.isCurrent = false
+	}
+}
+
+// packedCopy is a whole operand in panels of one width. Zeros pad their depth to whole tables.
+type packedCopy[T Float] struct {
+	panels[T]
+	k, n      int
+	isCurrent bool
+
 	routines *routines[T]
 	source   Operand[T]
-	k, n     int
-	depth    int // of each block but the last
-	size     int // of each block
-	memory   aligned[T]
 }
 
-// Pack copies the k×n matrix b, reusing the memory of earlier calls.
-func (p *Packed[T]) Pack(b Operand[T], k, n int) {
-	b.mustHold(k, n)
-	r := current[T]()
-	p.routines, p.source, p.k, p.n = r, b, k, n
-	if k == 0 || n == 0 {
-		return
+// inPanels returns the k×n matrix b in panels of the given width, packing it unless that has been done.
+func (p *Packed[T]) inPanels(r *routines[T], b Operand[T], k, n, width int) panels[T] {
+	at := 0
+	for at < len(p.copies) && p.copies[at].stride != width {
+		at++
 	}
-	p.depth = evenPart(k, r.depth)
-	p.size = ceilDiv(n, r.panelWidth) * panelStep[T](p.depth, r.panelWidth)
-	blocks := ceilDiv(k, p.depth)
-	p.memory.take(blocks * p.size)
-	Do(blocks*ceilDiv(n, packColumns), (*packJob[T])(p))
+	if at == len(p.copies) {
+		step := panelStep[T](ceilDiv(k, tableDepth)*tableDepth, width)
+		p.copies = append(p.copies, &packedCopy[T]{panels: panels[T]{new(aligned[T]).take(ceilDiv(n, width) * step), width, step}, k: k, n: n})
+	}
+	c := p.copies[at]
+	if c.k != k || c.n != n {
+		panic("kernel: operand was packed for another product")
+	}
+	if !c.isCurrent {
+		c.routines, c.source, c.isCurrent = r, b, true
+		Do(ceilDiv(k, packedSide)*ceilDiv(n, packedSide), c)
+	}
+	return c.panels
 }
 
-// packColumns is the width of one thread's share of packing: a multiple of every panel width.
-const packColumns = 256
+// packedSide is the side of one thread's share of packing: a multiple of every panel width.
+const packedSide = 256
 
-type packJob[T Float] Packed[T]
-
-func (job *packJob[T]) Run(_, i int) {
-	p, across := (*Packed[T])(job), ceilDiv(job.n, packColumns)
-	row, col := i/across*p.depth, i%across*packColumns
-	packPanels(p.routines, p.block(row, col).data, p.source, row, col,
-		min(p.depth, p.k-row), min(packColumns, p.n-col), p.routines.panelWidth)
-}
-
-// block returns the panels from column col on, in the block that starts at the given row.
-func (p *Packed[T]) block(row, col int) panels[T] {
-	width := p.routines.panelWidth
-	step := panelStep[T](min(p.depth, p.k-row), width)
-	return panels[T]{p.memory.values[row/p.depth*p.size+col/width*step:], width, step}
+func (c *packedCopy[T]) Run(_, i int) {
+	across := ceilDiv(c.n, packedSide)
+	row, col := i/across*packedSide, i%across*packedSide
+	c.from(row, col).fill(c.routines, c.source, row, col, min(packedSide, c.k-row), min(packedSide, c.n-col))
 }

@@ -18,6 +18,7 @@ type routines[T Float] struct {
 	lanes         int // elements in a vector
 	panelWidth    int // columns of a packed panel of B
 	sparseColumns int // the same in a product that skips zeros
+	tableColumns  int // and in one that goes by tables
 
 	unary     [unaryCount]func(dst, x []T)
 	zip       [binaryCount]func(dst, a, b []T)
@@ -46,6 +47,16 @@ type routines[T Float] struct {
 	// sparse is strip for one packed panel b and len(marks) rows, reading only the marked elements of a.
 	// With each row, it asks the cache for a row of fetch.
 	sparse func(c, a, b, fetch []T, marks []uint64, ldc, lda, ldf, cols int, alpha, beta T)
+	// markLevels is markNonzeros for the elements that differ from seen[j]. It also gathers the bits that any of those
+	// has into seen[markBits+j], and those that all have into seen[2*markBits+j].
+	markLevels func(marks []uint64, a, seen []T, lda, cols int)
+	// tabulate fills a table for each of tableGroups groups of rows of b, which can be read to the end of a vector.
+	// Entry s of a table is the sum over its rows k of (base[k] + rise[k]·bit k of s)·b[k], and has tableColumns elements.
+	tabulate func(tables, b, base, rise []T, ldb, cols int)
+	// lookUp adds to row i of sums the entry of each table that marks[i] names, from the given byte on.
+	lookUp func(sums, tables []T, marks []uint64, fetch *[5]int, firstByte, cols int)
+	// mergeSums sets c to alpha·sums + beta·c.
+	mergeSums func(c, sums []T, ldc, rows, cols int, alpha, beta T)
 	// pack copies a rows×cols matrix into panels of the given width, which lie panelStride apart.
 	pack      func(dst, src []T, lds, rows, cols, width, panelStride int)
 	transpose func(dst, src []T, ldd, lds, rows, cols int)

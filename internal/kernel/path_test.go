@@ -62,12 +62,13 @@ func testAllocations[T Float](t *testing.T) {
 	product, _, _ := randomProduct[T](rng, m, n, k)
 	product.Epilogue = func(tile Tile[T]) { Scale(0.5, tile.Values[:tile.Cols]) }
 	a, b, c := noise[T](rng, m*k), noise[T](rng, k*n), noise[T](rng, m*n)
-	var packed Packed[T]
+	packed := new(Packed[T])
+	product.Terms[0].Packed = packed
 	part := func(_, i int) { Map(Sigmoid, c[i*n:][:n], b) }
 	// The count is rounded down, which forgives a worker whose first turn comes late.
 	if count := testing.AllocsPerRun(10, func() {
 		product.Run()
-		packed.Pack(Operand[T]{Data: b, Stride: n}, k, n)
+		packed.Reset()
 		Gemm(true, true, m, n, k, 1, a, m, b, k, 0, c, n)
 		For(m, part)
 		Normal(c, testKey, 0)

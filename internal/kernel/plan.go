@@ -14,18 +14,12 @@ type plan[T Float] struct {
 	companion []T
 
 	segments    []segment[T]
-	columnUnit  int // tasks start at multiples of it
-	down, along int // the grid of tasks
-	threads     int // that share them
+	levels      []*levels[T] // for each term
+	columnUnit  int          // tasks start at multiples of it
+	down, along int          // the grid of tasks
+	threads     int          // that share them
 	workers     []workspace[T]
 	transposer  transposer[T]
-}
-
-// segment is the part of a term that covers depth values of k from start on.
-type segment[T Float] struct {
-	*Term[T]
-	start, depth int
-	skipsZeros   bool
 }
 
 var (
@@ -49,27 +43,8 @@ func (p *plan[T]) execute() {
 		Do(p.down*p.along, p)
 	}
 	clear(p.terms)
+	clear(p.segments)
 	p.c, p.epilogue, p.companion = nil, nil, nil
-}
-
-func (p *plan[T]) cutTerms() {
-	p.segments, p.columnUnit = p.segments[:0], p.panelWidth
-	for i := range p.terms {
-		t := &p.terms[i]
-		t.A.mustHold(p.m, t.K)
-		t.B.mustHold(t.K, p.n)
-		if b := t.Packed; b != nil && (b.routines != p.routines || b.k != t.K || b.n != p.n) {
-			panic("kernel: operand was packed for another product")
-		}
-		limit, skips := p.depth, t.SkipZeros && t.K > 0 && p.density(t) <= p.sparseDensity
-		if skips {
-			limit, p.columnUnit = sparseDepth, p.sparseColumns
-		}
-		depth := evenPart(t.K, limit)
-		for start := 0; start < t.K; start += depth {
-			p.segments = append(p.segments, segment[T]{t, start, min(depth, t.K-start), skips})
-		}
-	}
 }
 
 // cutResult chooses the grid of tasks: blocks of columns narrow enough for L2, in a number that
@@ -78,10 +53,12 @@ func (p *plan[T]) cutResult(threads int) {
 	depth, footprint := 0, p.depth/4 // the rows that a task keeps in L2
 	for _, s := range p.segments {
 		depth += s.depth
-		if s.skipsZeros {
-			// These passes are so short that their part of C should stay there too.
-			footprint = max(footprint, sparseDepth*7/4)
-		} else {
+		switch s.method {
+		case skipping: // These passes are so short that their part of C should stay there too.
+			footprint = max(footprint, markBits*7/4)
+		case byTables: // Here only C does.
+			footprint = max(footprint, min(p.m, scratchRows))
+		default:
 			footprint = max(footprint, s.depth)
 		}
 	}
@@ -121,23 +98,26 @@ func (p *plan[T]) duration(down, along, threads int) int {
 // transposeShared replaces each transposed A by a plain copy, if many tasks would each make one.
 func (p *plan[T]) transposeShared() {
 	size := 0
-	for _, t := range p.terms {
-		if t.A.Trans {
-			size += p.m * paddedStride[T](t.K)
+	for _, s := range p.segments {
+		if s.readsTranspose() {
+			size += p.m * paddedStride[T](s.K)
 		}
 	}
 	if p.along < sharingTasks || size*sizeOf[T]() > sharedBytes {
 		return
 	}
 	free := p.transposer.memory.take(size)
-	for i := range p.terms {
-		if t := &p.terms[i]; t.A.Trans && t.K > 0 {
+	for _, s := range p.segments {
+		if t := s.Term; s.readsTranspose() {
 			plain := Operand[T]{Data: free, Stride: paddedStride[T](t.K)}
 			p.transposer.copy(plain, t.A, p.m, t.K)
 			t.A, free = plain, free[p.m*plain.Stride:]
 		}
 	}
 }
+
+// readsTranspose reports whether s is the first segment of a term whose tasks would each transpose A.
+func (s segment[T]) readsTranspose() bool { return s.start == 0 && s.A.Trans && s.levels == nil }
 
 // share returns the i-th of parts nearly equal ranges of 0..n that start at multiples of unit.
 func share(n, unit, parts, i int) (start, size int) {

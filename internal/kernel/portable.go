@@ -4,6 +4,7 @@ import "math"
 
 const (
 	portablePanelWidth    = 4
+	portableTableColumns  = 32
 	portableSparseColumns = 64
 )
 
@@ -20,12 +21,13 @@ func portablePath() *path {
 // portableRoutines returns plain Go loops, which are also the definition of what the assembly does.
 func portableRoutines[T Float](b blocking) routines[T] {
 	r := routines[T]{
-		blocking: b, lanes: 1, panelWidth: portablePanelWidth, sparseColumns: portableSparseColumns,
+		blocking: b, lanes: 1, panelWidth: portablePanelWidth, sparseColumns: portableSparseColumns, tableColumns: portableTableColumns,
 		mulAdd: mulAddGo[T], addScaled: addScaledGo[T], affine: affineGo[T], axpby: axpbyGo[T],
 		fill: fillGo[T],
 		dot:  dotGo[T], sum: sumGo[T], largest: largestGo[T], residual: residualGo[T],
 		subtractRows: subtractRowsGo[T],
 		findBelow:    findBelowGo[T], findNonzero: findNonzeroGo[T],
+		markLevels: markLevelsGo[T], tabulate: tabulateGo[T], lookUp: lookUpGo[T], mergeSums: mergeSumsGo[T],
 		markNonzeros: markNonzerosGo[T], sparse: sparseGo[T], pack: packGo[T], transpose: transposeGo[T],
 		uniform: uniformGo[T], boxMuller: boxMullerGo[T],
 	}

@@ -38,12 +38,15 @@ type Term[T Float] struct {
 	Alpha T
 	A, B  Operand[T]
 
-	// Packed, if set, is a packed copy of B.
+	// Packed, if set, keeps B rearranged from one product to the next.
 	Packed *Packed[T]
 
 	// SkipZeros says that A may be sparse. If a sample of its rows is, the product leaves out the
 	// zeros of A, and with them any NaN or infinity in B that they would have met.
 	SkipZeros bool
+	// TwoValued says that each column of A may hold just two values, as binary states do. If so, the product adds up
+	// sums of B's rows from tables, or skips the commoner value. A NaN or infinity in B may then reach other rows, or none.
+	TwoValued bool
 }
 
 // Tile is a finished part of a product.

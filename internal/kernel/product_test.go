@@ -82,7 +82,21 @@ func testGemm[T Float](t *testing.T) {
 	}
 }
 
-// randomProduct mixes dense, sparse, transposed and packed terms, and returns their sum in gonum.
+// makeTwoValued overwrites a and its twin with states that are 0 and 1, ±1, or centred and gated.
+func makeTwoValued[T Float](rng *rand.Rand, a Operand[T], twin *mat.Dense) {
+	rows, cols := twin.Dims()
+	coding, share := rng.IntN(3), []float64{0.03, 0.5, 0.97}[rng.IntN(3)]
+	for j := range cols {
+		centre, gate := T(share*rng.Float64()), T(2*rng.Float64()-1)
+		values := [][2]T{{0, 1}, {-1, 1}, {-centre * gate, (1 - centre) * gate}}[coding]
+		for i := range rows {
+			a.from(i, j)[0] = values[int(rng.Float64()+share)]
+			twin.Set(i, j, float64(a.from(i, j)[0]))
+		}
+	}
+}
+
+// randomProduct mixes dense, sparse, two-valued, transposed and packed terms, and returns their sum in gonum.
 func randomProduct[T Float](rng *rand.Rand, m, n, maxDepth int) (p Product[T], want *mat.Dense, depth int) {
 	c, want := randomOperand[T](rng, m, n, false, 1)
 	p = Product[T]{M: m, N: n, C: c.Data, Stride: c.Stride, Beta: []T{0, 1, 0.5}[rng.IntN(3)]}
@@ -91,10 +105,12 @@ func randomProduct[T Float](rng *rand.Rand, m, n, maxDepth int) (p Product[T], w
 		k := 1 + rng.IntN(maxDepth)
 		a, twinA := randomOperand[T](rng, m, k, rng.IntN(2) == 0, []float64{0.01, 0.2, 1}[rng.IntN(3)])
 		b, twinB := randomOperand[T](rng, k, n, rng.IntN(2) == 0, 1)
-		term := Term[T]{K: k, Alpha: []T{1, -0.5}[rng.IntN(2)], A: a, B: b, SkipZeros: rng.IntN(3) > 0}
+		if rng.IntN(2) == 0 {
+			makeTwoValued(rng, a, twinA)
+		}
+		term := Term[T]{K: k, Alpha: []T{1, -0.5}[rng.IntN(2)], A: a, B: b, SkipZeros: rng.IntN(3) > 0, TwoValued: rng.IntN(4) > 0}
 		if rng.IntN(2) == 0 {
 			term.Packed = new(Packed[T])
-			term.Packed.Pack(b, k, n)
 		}
 		p.Terms, depth = append(p.Terms, term), depth+k
 		addProduct(want, float64(term.Alpha), twinA, twinB)
@@ -108,8 +124,9 @@ func TestProductMatchesGonum(t *testing.T) {
 
 func testProduct[T Float](t *testing.T) {
 	rng := seeded()
-	shapes := [][3]int{{140, 20, 300}, {9, 600, 300}, {30, 1, 600}}
+	shapes := [][3]int{{140, 20, 300}, {9, 600, 300}, {30, 1, 600}, {700, 70, 40}, {30, 600, 300}}
 	for n := 1; n <= 135; n += 2 {
+		shapes = append(shapes, [3]int{leastTableRows + rng.IntN(4), n + rng.IntN(2), 90})
 		shapes = append(shapes, [3]int{1 + rng.IntN(14), n + rng.IntN(2), 20})
 	}
 	for _, shape := range shapes {
@@ -117,6 +134,56 @@ func testProduct[T Float](t *testing.T) {
 		p.C = fenced(t, p.C)
 		p.Run()
 		checkMatrix(t, fmt.Sprint(shape), Operand[T]{Data: p.C, Stride: p.Stride}, want, depth)
+	}
+}
+
+func TestTheMethodFollowsFromTheOperand(t *testing.T) {
+	onEveryPath(t, testMethods[float32], testMethods[float64])
+}
+
+func testMethods[T Float](t *testing.T) {
+	const m, n, k = 150, 64, 70
+	for name, c := range map[string]struct {
+		element func(i, j int) float64
+		want    method
+		asBits  bool
+	}{
+		"half ones":       {func(i, j int) float64 { return float64((i + j) % 2) }, byTables, true},
+		"few, centred":    {func(i, j int) float64 { return float64((i+j)%50/49) - 0.02 }, skipping, true},
+		"mostly, centred": {func(i, j int) float64 { return 0.02 - float64((i+j)%50/49) }, skipping, true},
+		"a third value":   {func(i, j int) float64 { return float64(1 + i%2 + i/(m-1)*j/(k-1)) }, everyElement, false},
+		"sparse counts":   {func(i, j int) float64 { return float64((i + j) % 50 / 49 * i) }, skipping, false},
+		"NaN":             {func(i, _ int) float64 { return []float64{1, math.NaN()}[i%2] }, everyElement, false},
+		"infinity":        {func(i, _ int) float64 { return []float64{1, math.Inf(1)}[i%2] }, everyElement, false},
+	} {
+		for _, trans := range []bool{false, true} {
+			a, _ := randomOperand[T](seeded(), m, k, trans, 1)
+			for at := range m * k {
+				a.from(at/k, at%k)[0] = T(c.element(at/k, at%k))
+			}
+			a.Data = fenced(t, a.Data)
+			p := plan[T]{routines: current[T](), m: m, n: n, workers: make([]workspace[T], Threads())}
+			s := p.choose(&Term[T]{K: k, A: a, SkipZeros: true, TwoValued: true}, new(levels[T]))
+			if s.method != c.want || (s.levels != nil) != c.asBits {
+				t.Errorf("%s, transposed %v: the method is %d, with levels %v", name, trans, s.method, s.levels != nil)
+			}
+		}
+	}
+}
+
+func TestAPackedOperandIsKeptUntilReset(t *testing.T) {
+	b, packed := []float64{1, 2}, new(Packed[float64])
+	p := Product[float64]{M: 1, N: 2, C: make([]float64, 2), Terms: []Term[float64]{
+		{K: 1, Alpha: 1, A: Operand[float64]{Data: []float64{1}}, B: Operand[float64]{Data: b}, Packed: packed},
+	}}
+	p.Run()
+	b[0] = 3
+	if p.Run(); p.C[0] != 1 {
+		t.Errorf("it was packed again: %v", p.C)
+	}
+	packed.Reset()
+	if p.Run(); p.C[0] != 3 {
+		t.Errorf("it was not packed again: %v", p.C)
 	}
 }
 

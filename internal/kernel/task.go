@@ -2,11 +2,11 @@ package kernel
 
 // workspace is the memory of one worker.
 type workspace[T Float] struct {
-	a, b, c aligned[T]
-	index   []int32
-	marks   [chunkRows]uint64
-	fetch   cursor
-	_       [cacheLine]byte // Keeps the workers' cursors apart.
+	a, b, c, tables, bases aligned[T]
+	index                  []int32
+	marks                  [chunkRows]uint64
+	fetch                  cursor
+	_                      [cacheLine]byte // Keeps the workers' cursors apart.
 }
 
 // task is a rectangle of C that one worker computes. It packs a block of B into its own L2 cache,
@@ -46,7 +46,9 @@ func (p *plan[T]) Run(worker, i int) {
 	for rest, beta := p.segments, p.beta; len(rest) > 0; beta = 1 {
 		n := 1
 		switch {
-		case rest[0].skipsZeros:
+		case rest[0].method == byTables:
+			t.tablePass(rest[0], beta, len(rest) == 1)
+		case rest[0].method == skipping:
 			t.sparsePass(rest, beta)
 		case p.n == 1:
 			t.vectorPass(rest[0], beta, len(rest) == 1)
@@ -70,7 +72,7 @@ func (p *plan[T]) stackable(segments []segment[T]) int {
 	depth := 0
 	for i, s := range segments {
 		depth += s.depth
-		if i == maxStacked || s.skipsZeros || depth > p.depth {
+		if i == maxStacked || s.method != everyElement || depth > p.depth {
 			return i
 		}
 	}
@@ -132,21 +134,15 @@ func stripHeight(remaining int) int {
 
 // left returns rows of a segment of A with k along each row, transposing into buffer if need be.
 func (t *task[T]) left(s segment[T], top, rows int, buffer []T) Operand[T] {
-	source := s.A.from(t.tile.Row+top, s.start)
-	if !s.A.Trans {
-		return Operand[T]{Data: source, Stride: s.A.Stride}
-	}
-	stride := paddedStride[T](s.depth)
-	t.transpose(buffer, source, stride, s.A.Stride, s.depth, rows)
-	return Operand[T]{Data: buffer, Stride: stride}
+	return s.A.plain(t.routines, t.tile.Row+top, s.start, rows, s.depth, buffer)
 }
 
 // right returns the task's columns of a segment of B, packing them into buffer if that pays.
 func (t *task[T]) right(s segment[T], buffer []T) panels[T] {
 	tile := &t.tile
 	switch {
-	case s.Packed != nil:
-		return s.Packed.block(s.start, tile.Col)
+	case s.packed.data != nil:
+		return s.packed.from(s.start, tile.Col)
 	case tile.Rows <= inPlaceRows && !s.B.Trans && tile.Cols%t.lanes == 0:
 		return panels[T]{s.B.from(s.start, tile.Col), s.B.Stride, t.panelWidth}
 	}

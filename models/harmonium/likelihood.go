@@ -106,13 +106,22 @@ func (m *Model) precise() *Model {
 	return &other
 }
 
+// annealed returns the energy for the chains of AIS. Where all units have a few values, energies are small enough for the
+// precision of training, whose rounding is then far below the chains' own noise.
+func (m *Model) annealed() *objectives.Energy {
+	if slices.ContainsFunc(m.energy.Blocks(), func(b layers.Block) bool { return b.Family.Support().Values == nil && !b.Family.Support().OneHot }) {
+		return m.energy
+	}
+	return m.energy.Copy(m.options.precision().Dtype())
+}
+
 // anneal estimates log Z. The interval is about a Mean of 0.
 func (m *Model) anneal(ctx context.Context, how *models.Estimation, stream *random.Stream) (l models.Likelihood, err error) {
 	like, err := m.like(ctx, how, stream)
 	if err != nil {
 		return l, err
 	}
-	z, err := samplers.AIS{Chains: how.Chains, Steps: how.Steps, Within: how.Within, Rounds: how.Rounds}.Run(ctx, m.energy, m.samplers, like, stream)
+	z, err := samplers.AIS{Chains: how.Chains, Steps: how.Steps, Within: how.Within, Rounds: how.Rounds}.Run(ctx, m.annealed(), m.samplers, like, stream)
 	if err != nil {
 		return l, err
 	}
@@ -149,11 +158,7 @@ func (m *Model) like(ctx context.Context, how *models.Estimation, stream *random
 	}
 	// Such a view starts as a normal distribution, and the model keeps no spread for it.
 	steps := max(how.Steps/stepsPerTrialStep, 1)
-	trial, err := samplers.AIS{Chains: max(how.Chains, leastChains), Steps: steps, Settle: steps}.Run(ctx, m.energy, m.samplers, like, stream)
-	if err != nil {
-		return nil, err
-	}
-	return trial.Views, nil
+	return samplers.AIS{Chains: max(how.Chains, leastChains), Steps: steps, Settle: steps}.Draw(ctx, m.energy, m.samplers, like, stream)
 }
 
 // withMeans returns rows of view k in float64, with the training means in their missing cells.

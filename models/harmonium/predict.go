@@ -130,11 +130,11 @@ func (m *Model) Sample(ctx context.Context, rows, steps int, stream *random.Stre
 	for first := 0; first < rows; first += mostChains {
 		count := min(mostChains, rows-first)
 		annealing := samplers.AIS{Chains: max(count, leastChains), Steps: steps - steps/2, Settle: steps / 2}
-		annealed, err := annealing.Run(ctx, m.energy, m.samplers, m.joint().MeanRows(), groups.Fork(fmt.Sprint("rows ", first)))
+		ends, err := annealing.Draw(ctx, m.energy, m.samplers, m.joint().MeanRows(), groups.Fork(fmt.Sprint("rows ", first)))
 		if err != nil {
 			return nil, err
 		}
-		for k, x := range annealed.Views[:len(m.views)] {
+		for k, x := range ends[:len(m.views)] {
 			dense.From(samples.Views[k].Rows).Slice(first, first+count).CopyFrom(dense.FromTensor(x).Slice(0, count))
 		}
 	}

@@ -34,7 +34,7 @@ func (m *Model) reverse(ctx context.Context, rows []*dense.Matrix, how *models.E
 		l.Warnings = append(slices.Clip(l.Warnings), reverseWarning+"was not run, since it starts from rows with nothing missing and there are none.")
 		return nil
 	}
-	logZ, err := samplers.AIS{Steps: how.Steps}.Reverse(ctx, m.energy, m.samplers, like, from, stream)
+	logZ, err := samplers.AIS{Steps: how.Steps}.Reverse(ctx, m.annealed(), m.samplers, like, from, stream)
 	if err != nil {
 		return err
 	}

@@ -1,15 +1,6 @@
 package main
 
-import (
-	_ "embed"
-
-	"gonum.org/v1/gonum/floats"
-)
-
-// autoencoderPeer stands in for peers.py, which has no such workload.
-//
-//go:embed autoencoder.py
-var autoencoderPeer string
+import "gonum.org/v1/gonum/floats"
 
 // autoencoder gives the time of one step of a denoising autoencoder with tied weights, as the mean over a whole run.
 func autoencoder(t *trial) []measurement {

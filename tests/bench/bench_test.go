@@ -28,9 +28,14 @@ func TestEveryWorkloadRuns(t *testing.T) {
 			"batch": []int64{10}, "gaussian": []int64{gaussian}, "rate": []float64{0.01}, "momentum": []float64{0.9}, "penalty": []float64{0.01},
 		}
 	}
+	chains := map[string]any{
+		"x": matrix(20, 6, 1), "w": matrix(6, 3, 0.01), "b": matrix(1, 6, 0), "c": matrix(1, 3, 0),
+		"chains": []int64{20}, "steps": []int64{60}, "k": []int64{10}, "rate": []float64{0.01},
+	}
 	dir := t.TempDir()
 	for name, arrays := range map[string]map[string]any{
-		"gemm":      {"v": matrix(4, 6, 1), "h": matrix(4, 5, 1), "w": matrix(6, 5, 1)},
+		"gemm":  {"v": matrix(4, 6, 1), "h": matrix(4, 5, 1), "w": matrix(6, 5, 1)},
+		"gibbs": chains, "ais": chains, "pcd-10": chains,
 		"cd-large":  cd(1),
 		"cd-digits": cd(0),
 		"rbm":       {"x": matrix(40, 6, 1), "hidden": []int64{3}, "batch": []int64{10}, "rate": []float64{0.05}},
@@ -55,7 +60,8 @@ func TestEveryWorkloadRuns(t *testing.T) {
 		count       int
 		least, most float64
 	}{
-		"max_error": {3, 0, 1e-5}, "steps": {2, 60, 60}, "reconstruction_mse": {4, 0.04, 0.12}, // Uniform data have variance 1/12.
+		"max_error": {3, 0, 1e-5}, "steps": {3, 60, 60}, "reconstruction_mse": {5, 0.04, 0.12}, // Uniform data have variance 1/12.
+		"ones": {1, 0.35, 0.65}, "free_energy": {1, -2.15, -2.08}, "log_partition": {1, 6.2, 6.3}, // Near 3 and 9 times log 2.
 		"kkt": {2, 0, 1e-6}, "objective": {3, 0.1, 1}, "recall": {1, 1, 1},
 	} {
 		found := regexp.MustCompile(figure+`=(\S+)`).FindAllStringSubmatch(out.String(), -1)
@@ -92,7 +98,7 @@ func TestAVerdictTakesTheFastestMatchingPeer(t *testing.T) {
 func TestBadFlagsAndMissingPeersAreErrors(t *testing.T) {
 	for _, args := range [][]string{
 		{"-workloads", "gem"}, {"-threads", "0"}, {"-runs", "0"},
-		{"-inputs", t.TempDir(), "-python", filepath.Join(t.TempDir(), "absent")},
+		{"-command", "harmonium", "-inputs", t.TempDir(), "-python", filepath.Join(t.TempDir(), "absent")},
 	} {
 		if run(t.Context(), args, io.Discard) == nil {
 			t.Errorf("%v is accepted", args)

@@ -1,10 +1,10 @@
 // Command bench times Harmonium on the workloads of peers.py, runs the other libraries in turn on the same
 // inputs, and prints the ratios beside each contender's quality.
 //
-//	go run ./tests/bench -python ENV/bin/python -peers peers.py
+//	go run ./tests/bench -python ENV/bin/python
 //
-// All but gemm go through a config, as a user's run does, and are timed by the run's own result.json. Quality is
-// computed here, from the files that the run saved. Use an idle machine.
+// All but gemm go through the built command in a fresh process, as a user's run does. Quality is computed here, from
+// the files that the command saved. Use an idle machine.
 package main
 
 import (
@@ -17,7 +17,6 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime"
-	"runtime/pprof"
 	"slices"
 	"strconv"
 	"strings"
@@ -37,9 +36,12 @@ type workload struct {
 
 var workloads = []workload{
 	{"gemm", gemm, "numpy", 0.95},
-	{"cd-large", contrastiveDivergence, "", 1.25},
-	{"cd-digits", contrastiveDivergence, "", 1.6},
-	{"rbm", rbm, "sklearn", 3.5},
+	{"cd-large", contrastiveDivergence, "", 1.3},
+	{"cd-digits", contrastiveDivergence, "", 2},
+	{"rbm", rbm, "sklearn", 5},
+	{"gibbs", gibbs, "", 2.5},
+	{"ais", ais, "", 2},
+	{"pcd-10", persistent, "", 2},
 	{"autoencoder", autoencoder, "torch", 1},
 	{"encode", encode, "lasso_cd", 28},
 	{"dictionary", dictionary, "sklearn/DictionaryLearning", 12},
@@ -50,10 +52,9 @@ type settings struct {
 	peers     peers
 	workloads []workload
 	threads   []int
-	runs      int
-	rounds    int
-	alone     bool
-	profile   string
+	launch
+	rounds int
+	alone  bool
 }
 
 func main() {
@@ -74,12 +75,13 @@ func parse(args []string) (settings, error) {
 	}
 	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
 	flags.StringVar(&s.peers.python, "python", "python3", "the Python that has the peers' libraries")
-	flags.StringVar(&s.peers.script, "peers", filepath.Join("..", "shared", "peers", "peers.py"), "the peers' script")
+	flags.StringVar(&s.peers.script, "peers", filepath.Join("tests", "bench", "peers", "peers.py"), "the peers' script")
 	flags.StringVar(&s.peers.inputs, "inputs", filepath.Join(os.TempDir(), "bench-inputs"), "the folder of dumped inputs; missing ones are dumped")
 	only := flags.String("only", "", "run only the peers whose names contain this")
 	flags.DurationVar(&s.peers.patience, "patience", 100*time.Second, "how long each peer may learn a dictionary")
 	flags.BoolVar(&s.alone, "no-peers", false, "time Harmonium alone")
-	flags.StringVar(&s.profile, "cpuprofile", "", "write a profile of Harmonium's side to this file")
+	flags.StringVar(&s.profile, "cpuprofile", "", "write a profile of the command's last run to this file")
+	flags.StringVar(&s.command, "command", "", "the harmonium command to time; by default it is built from this checkout")
 	flags.IntVar(&s.runs, "runs", 3, "how many times each config is run in a round")
 	flags.IntVar(&s.rounds, "rounds", 1, "how many times Harmonium and the peers take turns; after the first, only the peers that set the target do")
 	chosen := flags.String("workloads", strings.Join(names, ","), "the workloads to run")
@@ -113,16 +115,15 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	if err = errors.Join(err, kernel.Err()); err != nil {
 		return err
 	}
-	if s.profile != "" {
-		f, err := os.Create(s.profile)
+	if s.command == "" {
+		folder, err := os.MkdirTemp("", "harmonium-bench")
 		if err != nil {
 			return err
 		}
-		defer f.Close()
-		if err := pprof.StartCPUProfile(f); err != nil {
+		defer os.RemoveAll(folder)
+		if s.command, err = buildCommand(ctx, folder); err != nil {
 			return err
 		}
-		defer pprof.StopCPUProfile()
 	}
 	fmt.Fprintf(out, "kernel %s; a ratio is a peer's median time over Harmonium's, and the median of the rounds\n", kernel.Name())
 	var verdicts []verdict
@@ -150,7 +151,7 @@ func (s settings) contest(ctx context.Context, out io.Writer, w workload, thread
 	experiments.SetThreads(threads)
 	var ours, theirs []measurement
 	for rivals := s.peers; s.rounds > 0; s.rounds-- {
-		turn, err := measure(ctx, w, filepath.Join(s.peers.inputs, w.name), s.runs)
+		turn, err := measure(ctx, w, filepath.Join(s.peers.inputs, w.name), s.launch)
 		if err != nil {
 			return nil, err
 		}

@@ -52,31 +52,21 @@ func (p peers) measure(ctx context.Context, workload string, threads int) ([]mea
 	return measurements, nil
 }
 
-// launcher runs the script with another time budget for dictionary learning, for which it has no flag.
-const launcher = `
-import runpy, sys
-peers = runpy.run_path(sys.argv.pop(1))
-peers["time_to_target"].__defaults__ = (float(sys.argv.pop(1)),)
-peers["main"]()`
-
 func (p peers) run(ctx context.Context, workload string, args ...string) ([]byte, error) {
-	program := []string{"-c", launcher, p.script, fmt.Sprint(p.patience.Seconds()), workload}
-	if workload == "autoencoder" {
-		program = []string{"-c", autoencoderPeer, workload}
-	}
-	cmd := exec.CommandContext(ctx, p.python, append(program, args...)...)
+	cmd := exec.CommandContext(ctx, p.python, append([]string{"-B", p.script, workload}, args...)...)
 	cmd.Stderr = os.Stderr
 	// The first two would hold OpenBLAS to a slower kernel, and the last would count another clock than ours.
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return name == "OPENBLAS_CORETYPE" || name == "OPENBLAS_L2_SIZE" || name == "PEERS_CLOCK"
 	})
+	cmd.Env = append(cmd.Env, fmt.Sprint("PEERS_PATIENCE=", p.patience.Seconds()))
 	if kernel.Name() == "avx2" && kernel.Paths()[0] == "avx512" { // HARMONIUM_KERNEL holds us to AVX2, so the BLAS is held too.
 		cmd.Env = append(cmd.Env, "OPENBLAS_CORETYPE=Haswell")
 	}
 	output, err := cmd.Output()
 	if err != nil {
-		return nil, fmt.Errorf("%s %s: %w; -python and -peers say where these are", p.python, p.script, err)
+		return nil, fmt.Errorf("%s %s %s: %w. The setup.sh beside that script makes a Python for -python", p.python, p.script, workload, err)
 	}
 	return output, nil
 }

@@ -3,7 +3,9 @@ package main
 import (
 	"archive/zip"
 	"bufio"
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,12 +13,10 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"runtime"
 	"strings"
 
 	"codeberg.org/sbinet/npyio/npy"
 
-	"github.com/harmonium/harmonium/experiments"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/kernel"
 	"github.com/harmonium/harmonium/internal/memory"
@@ -26,7 +26,13 @@ import (
 type trial struct {
 	ctx             context.Context
 	inputs, scratch string
-	runs            int
+	launch
+}
+
+// launch says how our side is run.
+type launch struct {
+	command, profile string
+	runs             int
 }
 
 type failure struct{ error }
@@ -37,8 +43,8 @@ func check(err error) {
 	}
 }
 
-func measure(ctx context.Context, w workload, inputs string, runs int) (_ []measurement, err error) {
-	t := &trial{ctx: ctx, runs: runs}
+func measure(ctx context.Context, w workload, inputs string, how launch) (_ []measurement, err error) {
+	t := &trial{ctx: ctx, launch: how}
 	if t.inputs, err = filepath.Abs(inputs); err != nil {
 		return nil, err
 	}
@@ -134,9 +140,10 @@ func (t *trial) run(phase, config string, args ...any) (seconds []float64, metri
 	out := filepath.Join(t.scratch, "run")
 	for range t.runs {
 		check(os.RemoveAll(out))
-		runtime.GC() // A user's run does not start with an earlier one's garbage.
-		result, err := experiments.Run(t.ctx, filepath.Join(t.scratch, "config.yaml"), experiments.Options{Out: out})
-		check(err)
+		t.execute("run", "-config", filepath.Join(t.scratch, "config.yaml"), "-out", out)
+		var result struct{ Seconds, Metrics map[string]float64 }
+		text, err := os.ReadFile(filepath.Join(out, "result.json"))
+		check(cmp.Or(err, json.Unmarshal(text, &result)))
 		seconds, metrics = append(seconds, result.Seconds[phase]), result.Metrics
 	}
 	return seconds, metrics

@@ -9,9 +9,9 @@ const leastUncentredRows = 48
 // binaryCentres returns the rows that are subtracted from sampled binary states. Whatever else they are subtracted
 // from is the data of the same units, and so as likely to hold zeros.
 func binaryCentres(order []*Node) map[*Node]bool {
-	centres, sparsity := map[*Node]bool{}, Sparsities(order)
+	centres, sparsity, twoValued := map[*Node]bool{}, Sparsities(order), TwoValued(order)
 	for _, n := range order {
-		if x, centre := splitCentre(n); centre != nil && sparsity[x] == Likely {
+		if x, centre := splitCentre(n); centre != nil && max(sparsity[x], twoValued[x]) == Likely {
 			centres[centre] = true
 		}
 	}
@@ -29,7 +29,7 @@ func splitCentre(n *Node) (x, centre *Node) {
 //
 //	(x − μ)·b = x·b − μ·b    and    (x − μ)ᵀ·b = xᵀ·b − μᵀ·(the column sums of b).
 //
-// Both phases of a step share each correction.
+// Both phases of a step share each correction. The second also puts two values into each column of xᵀ.
 func (s *stacker) pushUncentred(c *combination, a, b *Node, weight term) (done bool) {
 	stored := a
 	if a.Op == Transpose {

@@ -9,6 +9,7 @@ package ir
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"gorgonia.org/gorgonia"
 
@@ -114,6 +115,16 @@ func Sorted(roots []*Node) []*Node {
 	}
 	visit(roots)
 	return order
+}
+
+// Steady returns the nodes of a sorted list that are computed from no input that varies.
+func Steady(order []*Node, varies func(input *gorgonia.Node) bool) map[*Node]bool {
+	steady := map[*Node]bool{}
+	for _, n := range order {
+		steady[n] = n.Op != Store && (n.Op != Input || !varies(n.Source)) &&
+			!slices.ContainsFunc(n.Args, func(arg *Node) bool { return !steady[arg] })
+	}
+	return steady
 }
 
 // countUses returns how many times each node is an argument.

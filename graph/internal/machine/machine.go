@@ -22,6 +22,7 @@ type Machine[T kernel.Float] struct {
 	outputs [][]T
 	buffers [][]T
 	leaves  map[*ir.Node]*[]T
+	packs   map[rightOperand]*kernel.Packed[T]
 	inputs  []input[T]
 	opaque  map[*ir.Node]gorgonia.Value
 
@@ -49,13 +50,13 @@ func New[T kernel.Float](plan *schedule.Plan, outputs [][]T) *Machine[T] {
 	for _, size := range plan.Sizes {
 		m.buffers = append(m.buffers, memory.Aligned[T](size))
 	}
-	packs := sharedPacks[T](plan)
+	m.packs = sharedPacks[T](plan)
 	for _, step := range plan.Steps {
 		switch {
 		case step.Head == nil:
 			m.steps = append(m.steps, m.newPass(step).run)
 		case step.Head.Op == ir.Product:
-			m.steps = append(m.steps, m.newProduct(step, packs).run)
+			m.steps = append(m.steps, m.newProduct(step).run)
 		case step.Head.Op == ir.Foreign:
 			m.steps = append(m.steps, m.newForeign(step.Head))
 		default:
@@ -88,7 +89,8 @@ func (m *Machine[T]) locate(n *ir.Node) place[T] {
 }
 
 // Run computes the outputs and applies the updates. After an error, some of those may have been applied.
-func (m *Machine[T]) Run() (err error) {
+// If again is set, the plan's steady values are taken from the run before.
+func (m *Machine[T]) Run(again bool) (err error) {
 	defer func() {
 		if r := recover(); r != nil {
 			err = cmp.Or(memory.Refusal(r), fmt.Errorf("graph: a function panicked: %v", r))
@@ -102,7 +104,15 @@ func (m *Machine[T]) Run() (err error) {
 	for len(m.workers) < kernel.Threads() {
 		m.workers = append(m.workers, newWorker[T](m.registers, m.arity))
 	}
-	for _, step := range m.steps {
+	for operand, pack := range m.packs {
+		if !again || !m.plan.Steady[operand.node] {
+			pack.Reset()
+		}
+	}
+	for i, step := range m.steps {
+		if again && m.plan.Steps[i].IsSteady {
+			continue
+		}
 		if err := step(); err != nil {
 			return err
 		}

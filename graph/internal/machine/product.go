@@ -8,7 +8,7 @@ import (
 	"github.com/harmonium/harmonium/internal/kernel"
 )
 
-// leastPackedUses is how many dense products must share a right operand before packing it once pays. Without that,
+// leastPackedUses is how many products must share a right operand before packing it once pays. Without that,
 // each task packs its part into its own cache, which is hardly slower than reading a packed copy.
 const leastPackedUses = 3
 
@@ -16,7 +16,6 @@ const leastPackedUses = 3
 type product[T kernel.Float] struct {
 	kernel.Product[T]
 	args       []place[T] // Alpha, A and B of each term.
-	packs      []bool     // Whether a term is the first to use its packed operand.
 	into, beta place[T]
 	companion  place[T] // What the epilogue overwrites, which the product fetches ahead.
 }
@@ -26,48 +25,34 @@ type rightOperand struct {
 	trans bool
 }
 
-type pack[T kernel.Float] struct {
-	kernel.Packed[T]
-	uses    int
-	claimed bool
-}
-
-// sharedPacks counts the dense products of each right operand.
-func sharedPacks[T kernel.Float](plan *schedule.Plan) map[rightOperand]*pack[T] {
-	packs := map[rightOperand]*pack[T]{}
+// sharedPacks returns a place to keep each right operand that many products use, or that a repeated product uses while
+// it stays the same.
+func sharedPacks[T kernel.Float](plan *schedule.Plan) map[rightOperand]*kernel.Packed[T] {
+	packs, uses := map[rightOperand]*kernel.Packed[T]{}, map[rightOperand]int{}
 	for _, step := range plan.Steps {
-		if step.Head == nil || step.Head.Op != ir.Product {
+		if step.Head == nil || step.Head.Op != ir.Product || step.Rows == 1 || step.Cols == 1 {
 			continue
 		}
 		for _, t := range step.Head.Terms() {
 			key := rightOperand{t.B, t.TransB}
-			if packs[key] == nil {
-				packs[key] = &pack[T]{}
-			}
-			if plan.Sparsity[t.A] != ir.Likely && step.Rows > 1 && step.Cols > 1 {
-				packs[key].uses++
+			if uses[key]++; uses[key] >= leastPackedUses || plan.Steady[t.B] && !step.IsSteady {
+				packs[key] = new(kernel.Packed[T])
 			}
 		}
 	}
 	return packs
 }
 
-func (m *Machine[T]) newProduct(step *schedule.Step, packs map[rightOperand]*pack[T]) *product[T] {
+func (m *Machine[T]) newProduct(step *schedule.Step) *product[T] {
 	n := step.Head
 	p := &product[T]{args: m.locateAll(n.Args)}
 	p.M, p.N, p.Stride = n.Rows, n.Cols, n.Cols
 	for _, t := range n.Terms() {
-		term := kernel.Term[T]{
-			K: t.K, SkipZeros: m.plan.Sparsity[t.A] != ir.Dense,
+		p.Terms = append(p.Terms, kernel.Term[T]{
+			K: t.K, SkipZeros: m.plan.Sparsity[t.A] != ir.Unlikely, TwoValued: m.plan.TwoValued[t.A] != ir.Unlikely,
 			A: kernel.Operand[T]{Stride: t.A.Cols, Trans: t.TransA},
-			B: kernel.Operand[T]{Stride: t.B.Cols, Trans: t.TransB},
-		}
-		shared := packs[rightOperand{t.B, t.TransB}]
-		if shared.uses >= leastPackedUses {
-			term.Packed = &shared.Packed
-		}
-		p.Terms, p.packs = append(p.Terms, term), append(p.packs, term.Packed != nil && !shared.claimed)
-		shared.claimed = true
+			B: kernel.Operand[T]{Stride: t.B.Cols, Trans: t.TransB}, Packed: m.packs[rightOperand{t.B, t.TransB}],
+		})
 	}
 	if step.Accumulate != nil {
 		p.into, p.beta = m.locate(step.Accumulate), m.locate(step.Beta)
@@ -94,9 +79,6 @@ func (p *product[T]) run() error {
 	for i := range p.Terms {
 		t := &p.Terms[i]
 		t.Alpha, t.A.Data, t.B.Data = p.args[3*i].slice()[0], p.args[3*i+1].slice(), p.args[3*i+2].slice()
-		if p.packs[i] {
-			t.Packed.Pack(t.B, t.K, p.N)
-		}
 	}
 	if p.into.data != nil {
 		p.C = p.into.slice()

@@ -33,6 +33,7 @@ type fusion struct {
 	readers map[*ir.Node][]edge // Of each input.
 	groups  map[*ir.Node]*group
 	visit   int
+	steady  map[*ir.Node]bool
 }
 
 // domain returns a node with the shape that n's step runs over.
@@ -43,8 +44,8 @@ func domain(n *ir.Node) *ir.Node {
 	return n
 }
 
-func newFusion(stores []*ir.Node) *fusion {
-	f := &fusion{edges: map[*ir.Node][]edge{}, readers: map[*ir.Node][]edge{}, groups: map[*ir.Node]*group{}}
+func newFusion(stores []*ir.Node, steady map[*ir.Node]bool) *fusion {
+	f := &fusion{edges: map[*ir.Node][]edge{}, readers: map[*ir.Node][]edge{}, groups: map[*ir.Node]*group{}, steady: steady}
 	for _, n := range ir.Sorted(stores) {
 		if n.Op > ir.View && n.Op != ir.Store {
 			f.order = append(f.order, n)
@@ -121,7 +122,7 @@ func (f *fusion) onlyUser(n *ir.Node) *group {
 func (f *fusion) merge(from, to *group) {
 	product, reduces := from.product || to.product, from.reduces || to.reduces
 	f.visit++
-	if from == to || from.product && to.product || product && reduces || f.blocked(from, to, true) {
+	if from == to || from.product && to.product || product && reduces || f.steady[from.nodes[0]] != f.steady[to.nodes[0]] || f.blocked(from, to, true) {
 		return
 	}
 	if len(from.nodes) > len(to.nodes) {

@@ -34,6 +34,9 @@ func (p *Plan) String() string {
 		} else if step.Head != nil {
 			kind = "move"
 		}
+		if step.IsSteady {
+			kind = "first " + kind
+		}
 		fmt.Fprintf(&out, "%s %d×%d\n", kind, step.Rows, step.Cols)
 		for _, n := range step.nodes() {
 			note := ""
@@ -98,8 +101,11 @@ func (p *Plan) product(n *ir.Node) string {
 	var terms []string
 	for _, t := range n.Terms() {
 		text := fmt.Sprintf("%s * %s%s @ %s%s [k=%d", p.name(t.Alpha), p.name(t.A), marks[t.TransA], p.name(t.B), marks[t.TransB], t.K)
-		if p.Sparsity[t.A] != ir.Dense {
+		if p.Sparsity[t.A] != ir.Unlikely {
 			text += ", skips zeros"
+		}
+		if p.TwoValued[t.A] != ir.Unlikely {
+			text += ", tables"
 		}
 		terms = append(terms, strings.TrimPrefix(text, "1 * ")+"]")
 	}

@@ -15,8 +15,10 @@ type Plan struct {
 	// Buffers holds the buffer of each other node that outlives its tiles, and Sizes each buffer's elements.
 	Buffers map[*ir.Node]int
 	Sizes   []int
-	// Sparsity says which left operands are worth a search for zeros.
-	Sparsity map[*ir.Node]ir.Sparsity
+	// Sparsity and TwoValued say which left operands are worth a search for zeros, and for two values in each column.
+	Sparsity, TwoValued map[*ir.Node]ir.Expectation
+	// Steady holds the nodes that a repeated run need not compute again. No step has both kinds.
+	Steady map[*ir.Node]bool
 }
 
 // A Step is one node that needs whole matrices, a pass over tiles, or a product and a pass over its tiles.
@@ -24,6 +26,7 @@ type Step struct {
 	Head       *ir.Node   // Nil for a plain pass.
 	Body       []*ir.Node // Elementwise nodes and reductions.
 	Rows, Cols int        // Of the pass.
+	IsSteady   bool
 
 	// Accumulate, if set, is the node Beta·X + Head that overwrites the input X. The product computes it in place.
 	Accumulate, Beta *ir.Node
@@ -34,11 +37,11 @@ func (s *Step) nodes() []*ir.Node {
 	return slices.DeleteFunc(append([]*ir.Node{s.Head, s.Accumulate}, s.Body...), func(n *ir.Node) bool { return n == nil })
 }
 
-// New plans the work that stores need.
-func New(stores []*ir.Node) *Plan {
-	f := newFusion(stores)
+// New plans the work that stores need. steady may be nil.
+func New(stores []*ir.Node, steady map[*ir.Node]bool) *Plan {
+	f, order := newFusion(stores, steady), ir.Sorted(stores)
 	f.fuse()
-	p := &Plan{Homes: map[*ir.Node]*ir.Node{}, Buffers: map[*ir.Node]int{}, Sparsity: ir.Sparsities(ir.Sorted(stores))}
+	p := &Plan{Homes: map[*ir.Node]*ir.Node{}, Buffers: map[*ir.Node]int{}, Sparsity: ir.Sparsities(order), TwoValued: ir.TwoValued(order), Steady: steady}
 	groups := f.sequence()
 	elided := p.findHomes(f, groups, stores)
 	for _, nodes := range groups {
@@ -46,7 +49,7 @@ func New(stores []*ir.Node) *Plan {
 			continue
 		}
 		first := nodes[0]
-		step := &Step{Body: nodes, Rows: domain(first).Rows, Cols: domain(first).Cols}
+		step := &Step{Body: nodes, Rows: domain(first).Rows, Cols: domain(first).Cols, IsSteady: steady[first]}
 		if !first.Elementwise() && !first.Reduces() {
 			step.Head, step.Body = first, nodes[1:]
 			p.findAccumulation(f, step)
@@ -71,7 +74,7 @@ func (p *Plan) findHomes(f *fusion, groups [][]*ir.Node, stores []*ir.Node) map[
 			together := f.groups[reader.to] == f.groups[value]
 			return position[reader.to] > position[value] || together && (!reader.local || !value.Elementwise())
 		}
-		if value.Op > ir.View && p.Homes[value] == nil && !slices.ContainsFunc(f.readers[store.Target], conflicts) {
+		if value.Op > ir.View && !p.Steady[value] && p.Homes[value] == nil && !slices.ContainsFunc(f.readers[store.Target], conflicts) {
 			p.Homes[value], elided[store] = store.Target, true
 		}
 	}
@@ -94,13 +97,14 @@ func (p *Plan) findAccumulation(f *fusion, step *Step) {
 }
 
 // assignBuffers gives memory to the values that a later step reads, and takes it back after the last such step.
+// A steady value that a repeated step reads has its buffer to itself.
 func (p *Plan) assignBuffers() {
-	lastRead := map[*ir.Node]int{}
+	lastRead, kept := map[*ir.Node]int{}, map[*ir.Node]bool{}
 	for i, step := range p.Steps {
 		for _, n := range step.nodes() {
 			for _, arg := range n.Args {
 				base, _ := arg.Base()
-				lastRead[base] = i
+				lastRead[base], kept[base] = i, kept[base] || p.Steady[base] && !step.IsSteady
 			}
 		}
 	}
@@ -114,7 +118,7 @@ func (p *Plan) assignBuffers() {
 			// The buffer freed last is the likeliest to be in the cache. A far larger one is kept for its like.
 			buffer := len(p.Sizes)
 			for k, b := range slices.Backward(free) {
-				if n.Size() <= p.Sizes[b] && p.Sizes[b] <= 4*n.Size() {
+				if !kept[n] && n.Size() <= p.Sizes[b] && p.Sizes[b] <= 4*n.Size() {
 					buffer, free = b, slices.Delete(free, k, k+1)
 					break
 				}
@@ -122,7 +126,9 @@ func (p *Plan) assignBuffers() {
 			if buffer == len(p.Sizes) {
 				p.Sizes = append(p.Sizes, n.Size())
 			}
-			p.Buffers[n], expiring[lastRead[n]] = buffer, append(expiring[lastRead[n]], buffer)
+			if p.Buffers[n] = buffer; !kept[n] {
+				expiring[lastRead[n]] = append(expiring[lastRead[n]], buffer)
+			}
 		}
 		free = append(free, expiring[i]...)
 	}

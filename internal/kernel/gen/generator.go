@@ -111,9 +111,9 @@ func (g *generator) counter() integer {
 	return x
 }
 
-func (g *generator) scale(x integer, powerOfTwo int) {
-	g.shiftLeft(x, bits.TrailingZeros(uint(powerOfTwo)))
-}
+func log2(powerOfTwo int) int { return bits.TrailingZeros(uint(powerOfTwo)) }
+
+func (g *generator) scale(x integer, powerOfTwo int) { g.shiftLeft(x, log2(powerOfTwo)) }
 
 // stride loads an argument that counts elements, as bytes.
 func (g *generator) stride(name string) integer {

@@ -104,6 +104,7 @@ type integers interface {
 	subtract(dst, x integer)
 	multiply(dst, x integer)
 	shiftLeft(dst integer, bits int)
+	rotatedRight(x integer, bits int) integer // or left, by a negative number
 	clearBits(dst integer, bits int)
 	loadIndex(a address) integer // of an int32
 	storeIndex(a address, x integer)
@@ -129,7 +130,7 @@ type memory interface {
 	loadPart(a address, part mask) vector // with zeros in the other lanes
 	storePart(a address, part mask, v vector)
 	// loadFactor and broadcastFactor are cheaper forms of load and broadcast, whose result can only
-	// be the last operand of accumulate. That takes at most one of them.
+	// be the last operand of accumulate, which takes at most one of them. loadFactor also suits apply.
 	loadFactor(a address) vector
 	broadcastFactor(a address) vector
 	// loadTransposed returns the columns of a square block.

@@ -149,6 +149,10 @@ func (m *neon) loadWord(a address) integer {
 	return x
 }
 
+func (m *neon) rotatedRight(x integer, bits int) integer {
+	return m.loadInteger("ROR", "$%d, R%d", bits&63, x)
+}
+
 func (m *neon) takeLowestBit(x integer) integer {
 	position := m.loadInteger("CLZ", "R%d", m.loadInteger("RBIT", "R%d", x))
 	m.emit("AND R%d, R%d", m.loadInteger("SUB", "$1, R%d", x), x)

@@ -3,25 +3,35 @@ package main
 // sparseVectors is enough independent sums for two multiply-adds a cycle at a latency of four.
 const sparseVectors = 8
 
-// markNonzeros takes each row's vectors from the last to the first, shifting their bits into one word.
 func (g *generator) markNonzeros() {
 	g.routine("markNonzeros", "(marks []uint64, a []T, lda, cols int)")
-	marks, lda, zero := g.argument("marks"), g.stride("lda"), g.zero()
+	zero := g.zero()
+	g.markRows(func(x vector, _ func(integer) address) mask { return g.compare(x, notEqual, zero) })
+}
+
+// markRows takes each row's vectors from the last to the first, shifting the bits of a test into one word.
+// The test's second argument gives the vector's place in any other row.
+func (g *generator) markRows(test func(x vector, place func(row integer) address) mask) {
+	const rowsAhead = 8
+	marks, row, lda := g.argument("marks"), g.argument("a"), g.stride("lda")
 	whole, rest := g.argument("cols"), g.argument("cols") // The last vector has from one to all of its lanes.
 	g.advance(-1, whole)
 	g.clearBits(whole, g.lanes()-1)
 	g.subtract(rest, whole)
-	part, last := g.firstLanes(rest), g.pointer(indexed(g.argument("a"), whole, g.size))
+	part := g.firstLanes(rest)
 	g.countDown(g.length("marks"), 1, func() {
-		word, from := g.truthBits(g.compare(g.loadPart(at(last), part), notEqual, zero)), g.pointer(at(last))
-		g.countDown(g.pointer(at(whole)), g.lanes(), func() {
-			g.advance(-g.width, from)
+		g.prefetchVectors(indexed(row, lda, rowsAhead), markBits/g.lanes(), 1)
+		col := g.pointer(at(whole))
+		last := func(row integer) address { return indexed(row, col, g.size) }
+		before := func(row integer) address { return last(row).plus(-g.width) }
+		word := g.truthBits(test(g.loadPart(last(row), part), last))
+		g.countDown(col, g.lanes(), func() {
 			g.shiftLeft(word, g.lanes())
-			g.addTo(word, g.truthBits(g.compare(g.load(at(from)), notEqual, zero)))
+			g.addTo(word, g.truthBits(test(g.load(before(row)), before)))
 		})
 		g.storeWord(at(marks), word)
 		g.advance(8, marks)
-		g.addTo(last, lda)
+		g.addTo(row, lda)
 	})
 	g.ret()
 }

@@ -194,6 +194,12 @@ func (m *x86) storeIndex(a address, x integer) { m.emit("MOVL", m.gp(x).As32(), 
 func (m *x86) loadWord(a address) integer     { return m.loadInteger("MOVQ", a) }
 func (m *x86) storeWord(a address, x integer) { m.emit("MOVQ", x, a) }
 
+func (m *x86) rotatedRight(x integer, bits int) integer {
+	rotated := m.newInteger()
+	m.emit("RORXQ", bits&63, x, rotated)
+	return rotated
+}
+
 func (m *x86) takeLowestBit(x integer) integer {
 	position := m.loadInteger("TZCNTQ", x)
 	m.emit("BLSRQ", x, x)

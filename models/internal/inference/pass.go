@@ -38,7 +38,7 @@ func (j Joint) compilePass(rows int, build func(c *samplers.Chain, inputs []*gor
 	inputs := c.Field.Inputs("data", rows)
 	p.nodes = build(c, inputs)
 	var err error
-	if p.machine, err = c.Compile(j.Engine, slices.Concat(p.nodes, inputs)...); err != nil {
+	if p.machine, err = c.CompileSweep(j.Engine, inputs, slices.Concat(p.nodes, inputs)...); err != nil {
 		return nil, err
 	}
 	for _, node := range inputs {
@@ -55,7 +55,11 @@ func (j Joint) compilePass(rows int, build func(c *samplers.Chain, inputs []*gor
 func (p *Pass) Over(ctx context.Context, views []*dense.Matrix, use func(first, count int) error) error {
 	stream := random.New(0)
 	return dense.Windows(ctx, p.inputs, views, func(first, count int) error {
-		if err := p.machine.Run(stream); err != nil {
+		run := p.machine.RunAgain
+		if first == 0 {
+			run = p.machine.Run
+		}
+		if err := run(stream); err != nil {
 			return err
 		}
 		return use(first, count)
