@@ -4,7 +4,7 @@ package kernel
 
 // avx2Install puts the assembly into p.
 func avx2Install(p *path) {
-	p.f32.lanes, p.f32.panelWidth, p.f32.sparseColumns, p.f32.tableColumns = 8, 16, 64, 64
+	p.f32.lanes, p.f32.panelWidth, p.f32.sparseColumns = 8, 16, 64
 	p.f32.unary[Neg] = avx2F32UnaryNeg
 	p.f32.unary[Abs] = avx2F32UnaryAbs
 	p.f32.unary[Sign] = avx2F32UnarySign
@@ -71,7 +71,7 @@ func avx2Install(p *path) {
 	p.randomBits = avx2RandomBits
 	p.laneMaxima = avx2LaneMaxima
 	p.f32.transpose = avx2F32Transpose
-	p.f64.lanes, p.f64.panelWidth, p.f64.sparseColumns, p.f64.tableColumns = 4, 8, 32, 32
+	p.f64.lanes, p.f64.panelWidth, p.f64.sparseColumns = 4, 8, 32
 	p.f64.unary[Neg] = avx2F64UnaryNeg
 	p.f64.unary[Abs] = avx2F64UnaryAbs
 	p.f64.unary[Sign] = avx2F64UnarySign

@@ -9744,7 +9744,8 @@ loop3:
 	VUNPCKHPS   Y8, Y6, Y4
 	VUNPCKLPD   Y4, Y2, Y6
 	VUNPCKHPD   Y4, Y2, Y2
-	LEAQ        (R8)(CX*8), R8
+	LEAQ        (R8)(CX*4), R8
+	LEAQ        (R8)(CX*4), R8
 	LEAQ        (R8)(CX*2), R9
 	ADDQ        CX, R9
 	LEAQ        (R9)(CX*2), R10
@@ -9762,18 +9763,22 @@ loop3:
 	MOVQ        dst_base+0(FP), R9
 	ADDQ        R9, R8
 	LEAQ        (R8)(DX*4), R8
-	LEAQ        (R8)(AX*2), R9
-	ADDQ        AX, R9
-	LEAQ        (R9)(AX*2), R10
-	ADDQ        AX, R10
 	VMOVUPS     Y7, (R8)
-	VMOVUPS     Y5, (R8)(AX*1)
-	VMOVUPS     Y3, (R8)(AX*2)
-	VMOVUPS     Y1, (R9)
-	VMOVUPS     Y11, (R9)(AX*1)
-	VMOVUPS     Y9, (R9)(AX*2)
-	VMOVUPS     Y6, (R10)
-	VMOVUPS     Y2, (R10)(AX*1)
+	ADDQ        AX, R8
+	VMOVUPS     Y5, (R8)
+	ADDQ        AX, R8
+	VMOVUPS     Y3, (R8)
+	ADDQ        AX, R8
+	VMOVUPS     Y1, (R8)
+	ADDQ        AX, R8
+	VMOVUPS     Y11, (R8)
+	ADDQ        AX, R8
+	VMOVUPS     Y9, (R8)
+	ADDQ        AX, R8
+	VMOVUPS     Y6, (R8)
+	ADDQ        AX, R8
+	VMOVUPS     Y2, (R8)
+	ADDQ        AX, R8
 	CMPQ        SI, DI
 	JEQ         done4
 	ADDQ        $+8, SI
@@ -19538,7 +19543,8 @@ loop3:
 	VINSERTF128 $0x01, 16(R10), Y0, Y4
 	VUNPCKLPD   Y4, Y2, Y5
 	VUNPCKHPD   Y4, Y2, Y2
-	LEAQ        (R8)(CX*4), R8
+	LEAQ        (R8)(CX*2), R8
+	LEAQ        (R8)(CX*2), R8
 	LEAQ        (R8)(CX*2), R9
 	ADDQ        CX, R9
 	PREFETCHT1  (R8)
@@ -19550,12 +19556,14 @@ loop3:
 	MOVQ        dst_base+0(FP), R9
 	ADDQ        R9, R8
 	LEAQ        (R8)(DX*8), R8
-	LEAQ        (R8)(AX*2), R9
-	ADDQ        AX, R9
 	VMOVUPS     Y3, (R8)
-	VMOVUPS     Y1, (R8)(AX*1)
-	VMOVUPS     Y5, (R8)(AX*2)
-	VMOVUPS     Y2, (R9)
+	ADDQ        AX, R8
+	VMOVUPS     Y1, (R8)
+	ADDQ        AX, R8
+	VMOVUPS     Y5, (R8)
+	ADDQ        AX, R8
+	VMOVUPS     Y2, (R8)
+	ADDQ        AX, R8
 	CMPQ        SI, DI
 	JEQ         done4
 	ADDQ        $+4, SI

@@ -4,7 +4,7 @@ package kernel
 
 // avx512Install puts the assembly into p.
 func avx512Install(p *path) {
-	p.f32.lanes, p.f32.panelWidth, p.f32.sparseColumns, p.f32.tableColumns = 16, 64, 128, 64
+	p.f32.lanes, p.f32.panelWidth, p.f32.sparseColumns = 16, 64, 128
 	p.f32.unary[Neg] = avx512F32UnaryNeg
 	p.f32.unary[Abs] = avx512F32UnaryAbs
 	p.f32.unary[Sign] = avx512F32UnarySign
@@ -64,13 +64,22 @@ func avx512Install(p *path) {
 	p.f32.markNonzeros = avx512F32MarkNonzeros
 	p.f32.sparse = avx512F32Sparse
 	p.f32.markLevels = avx512F32MarkLevels
-	p.f32.tabulate = avx512F32Tabulate
-	p.f32.lookUp = avx512F32LookUp
-	p.f32.mergeSums = avx512F32MergeSums
+	p.f32.writeSigns = avx512F32WriteSigns
+	p.f32.writeSelectors = avx512F32WriteSelectors
+	p.f32.selectSums[0] = avx512F32SelectSums0
+	p.f32.selectSums[1] = avx512F32SelectSums1
+	p.f32.selectSums[2] = avx512F32SelectSums2
+	p.f32.selectSums[3] = avx512F32SelectSums3
+	p.f32.selectSums[4] = avx512F32SelectSums4
+	p.f32.selectSums[5] = avx512F32SelectSums5
+	p.f32.selectSums[6] = avx512F32SelectSums6
+	p.f32.selectSums[7] = avx512F32SelectSums7
+	p.f32.mergeTransposed = avx512F32MergeTransposed
 	p.f32.pack = avx512F32Pack
 	p.randomBits = avx512RandomBits
 	p.laneMaxima = avx512LaneMaxima
-	p.f64.lanes, p.f64.panelWidth, p.f64.sparseColumns, p.f64.tableColumns = 8, 32, 64, 32
+	p.f32.transpose = avx512F32Transpose
+	p.f64.lanes, p.f64.panelWidth, p.f64.sparseColumns = 8, 32, 64
 	p.f64.unary[Neg] = avx512F64UnaryNeg
 	p.f64.unary[Abs] = avx512F64UnaryAbs
 	p.f64.unary[Sign] = avx512F64UnarySign
@@ -130,11 +139,20 @@ func avx512Install(p *path) {
 	p.f64.markNonzeros = avx512F64MarkNonzeros
 	p.f64.sparse = avx512F64Sparse
 	p.f64.markLevels = avx512F64MarkLevels
-	p.f64.tabulate = avx512F64Tabulate
-	p.f64.lookUp = avx512F64LookUp
-	p.f64.mergeSums = avx512F64MergeSums
+	p.f64.writeSigns = avx512F64WriteSigns
+	p.f64.writeSelectors = avx512F64WriteSelectors
+	p.f64.selectSums[0] = avx512F64SelectSums0
+	p.f64.selectSums[1] = avx512F64SelectSums1
+	p.f64.selectSums[2] = avx512F64SelectSums2
+	p.f64.selectSums[3] = avx512F64SelectSums3
+	p.f64.selectSums[4] = avx512F64SelectSums4
+	p.f64.selectSums[5] = avx512F64SelectSums5
+	p.f64.selectSums[6] = avx512F64SelectSums6
+	p.f64.selectSums[7] = avx512F64SelectSums7
+	p.f64.mergeTransposed = avx512F64MergeTransposed
 	p.f64.pack = avx512F64Pack
 	p.narrow = avx512Narrow
+	p.f64.transpose = avx512F64Transpose
 }
 
 //go:noescape
@@ -315,13 +333,37 @@ func avx512F32Sparse(c, a, b, fetch []float32, marks []uint64, ldc, lda, ldf, co
 func avx512F32MarkLevels(marks []uint64, a, seen []float32, lda, cols int)
 
 //go:noescape
-func avx512F32Tabulate(tables, b, base, rise []float32, ldb, cols int)
+func avx512F32WriteSigns(dst, rise []float32, stride, groups int, scale float32)
 
 //go:noescape
-func avx512F32LookUp(sums, tables []float32, marks []uint64, fetch *[5]int, firstByte, cols int)
+func avx512F32WriteSelectors(dst, words []float32, stride int)
 
 //go:noescape
-func avx512F32MergeSums(c, sums []float32, ldc, rows, cols int, alpha, beta float32)
+func avx512F32SelectSums0(sums, recipe, middles, b []float32, fetch *[5]int, ldb, groups, cols, keep int)
+
+//go:noescape
+func avx512F32SelectSums1(sums, recipe, middles, b []float32, fetch *[5]int, ldb, groups, cols, keep int)
+
+//go:noescape
+func avx512F32SelectSums2(sums, recipe, middles, b []float32, fetch *[5]int, ldb, groups, cols, keep int)
+
+//go:noescape
+func avx512F32SelectSums3(sums, recipe, middles, b []float32, fetch *[5]int, ldb, groups, cols, keep int)
+
+//go:noescape
+func avx512F32SelectSums4(sums, recipe, middles, b []float32, fetch *[5]int, ldb, groups, cols, keep int)
+
+//go:noescape
+func avx512F32SelectSums5(sums, recipe, middles, b []float32, fetch *[5]int, ldb, groups, cols, keep int)
+
+//go:noescape
+func avx512F32SelectSums6(sums, recipe, middles, b []float32, fetch *[5]int, ldb, groups, cols, keep int)
+
+//go:noescape
+func avx512F32SelectSums7(sums, recipe, middles, b []float32, fetch *[5]int, ldb, groups, cols, keep int)
+
+//go:noescape
+func avx512F32MergeTransposed(c, sums, shared []float32, ldc, rows, cols int, beta float32)
 
 //go:noescape
 func avx512F32Pack(dst, src []float32, lds, rows, cols, width, panelStride int)
@@ -331,6 +373,9 @@ func avx512RandomBits(dst []uint32, schedule *[16]uint32, c0, c1, c2, c3 uint32)
 
 //go:noescape
 func avx512LaneMaxima(x, limit []float32, mirror float32, best *[16]float32, at *[16]int32)
+
+//go:noescape
+func avx512F32Transpose(dst, src []float32, ldd, lds, rows, cols int)
 
 //go:noescape
 func avx512F64UnaryNeg(dst, x []float64)
@@ -510,16 +555,43 @@ func avx512F64Sparse(c, a, b, fetch []float64, marks []uint64, ldc, lda, ldf, co
 func avx512F64MarkLevels(marks []uint64, a, seen []float64, lda, cols int)
 
 //go:noescape
-func avx512F64Tabulate(tables, b, base, rise []float64, ldb, cols int)
+func avx512F64WriteSigns(dst, rise []float64, stride, groups int, scale float64)
 
 //go:noescape
-func avx512F64LookUp(sums, tables []float64, marks []uint64, fetch *[5]int, firstByte, cols int)
+func avx512F64WriteSelectors(dst, words []float64, stride int)
 
 //go:noescape
-func avx512F64MergeSums(c, sums []float64, ldc, rows, cols int, alpha, beta float64)
+func avx512F64SelectSums0(sums, recipe, middles, b []float64, fetch *[5]int, ldb, groups, cols, keep int)
+
+//go:noescape
+func avx512F64SelectSums1(sums, recipe, middles, b []float64, fetch *[5]int, ldb, groups, cols, keep int)
+
+//go:noescape
+func avx512F64SelectSums2(sums, recipe, middles, b []float64, fetch *[5]int, ldb, groups, cols, keep int)
+
+//go:noescape
+func avx512F64SelectSums3(sums, recipe, middles, b []float64, fetch *[5]int, ldb, groups, cols, keep int)
+
+//go:noescape
+func avx512F64SelectSums4(sums, recipe, middles, b []float64, fetch *[5]int, ldb, groups, cols, keep int)
+
+//go:noescape
+func avx512F64SelectSums5(sums, recipe, middles, b []float64, fetch *[5]int, ldb, groups, cols, keep int)
+
+//go:noescape
+func avx512F64SelectSums6(sums, recipe, middles, b []float64, fetch *[5]int, ldb, groups, cols, keep int)
+
+//go:noescape
+func avx512F64SelectSums7(sums, recipe, middles, b []float64, fetch *[5]int, ldb, groups, cols, keep int)
+
+//go:noescape
+func avx512F64MergeTransposed(c, sums, shared []float64, ldc, rows, cols int, beta float64)
 
 //go:noescape
 func avx512F64Pack(dst, src []float64, lds, rows, cols, width, panelStride int)
 
 //go:noescape
 func avx512Narrow(dst []float32, src []float64)
+
+//go:noescape
+func avx512F64Transpose(dst, src []float64, ldd, lds, rows, cols int)

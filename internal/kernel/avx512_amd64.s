@@ -34,83 +34,160 @@ DATA constants<>+224(SB)/8, $0x3afce9c540490fdb
 DATA constants<>+232(SB)/8, $0x3e70fa83bcd368f9
 DATA constants<>+240(SB)/8, $0x4081e0f8bfaae9e4
 DATA constants<>+248(SB)/8, $0xffffffffc09de9e6
-DATA constants<>+256(SB)/8, $0x0000000000000010
-DATA constants<>+264(SB)/8, $0x8000000000000000
-DATA constants<>+272(SB)/8, $0x7fffffffffffffff
-DATA constants<>+280(SB)/8, $0x3ff0000000000000
-DATA constants<>+288(SB)/8, $0x7ff8000000000001
-DATA constants<>+296(SB)/8, $0xc086232bdd7abcd2
-DATA constants<>+304(SB)/8, $0x408633ce8fb9f87d
-DATA constants<>+312(SB)/8, $0x43380000000003fe
-DATA constants<>+320(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+328(SB)/8, $0x3fe6300000000000
-DATA constants<>+336(SB)/8, $0xbf2bd0105c610ca8
-DATA constants<>+344(SB)/8, $0x3df6124613a86d09
-DATA constants<>+352(SB)/8, $0x3e31eed8eff8d898
-DATA constants<>+360(SB)/8, $0x3e6ae64567f544e4
-DATA constants<>+368(SB)/8, $0x3ea27e4fb7789f5c
-DATA constants<>+376(SB)/8, $0x3ed71de3a556c734
-DATA constants<>+384(SB)/8, $0x3f0a01a01a01a01a
-DATA constants<>+392(SB)/8, $0x3f3a01a01a01a01a
-DATA constants<>+400(SB)/8, $0x3f66c16c16c16c17
-DATA constants<>+408(SB)/8, $0x3f91111111111111
-DATA constants<>+416(SB)/8, $0x3fb5555555555555
-DATA constants<>+424(SB)/8, $0x3fd5555555555555
-DATA constants<>+432(SB)/8, $0x4000000000000000
-DATA constants<>+440(SB)/8, $0x0010000000000000
-DATA constants<>+448(SB)/8, $0x4330000000000000
-DATA constants<>+456(SB)/8, $0x00095f619980c433
-DATA constants<>+464(SB)/8, $0x000fffffffffffff
-DATA constants<>+472(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+480(SB)/8, $0x43300000000003ff
-DATA constants<>+488(SB)/8, $0x3fb8618618618618
-DATA constants<>+496(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+504(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+512(SB)/8, $0x3fc1111111111111
-DATA constants<>+520(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+528(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+536(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+544(SB)/8, $0x3fd2492492492492
-DATA constants<>+552(SB)/8, $0x3fd999999999999a
-DATA constants<>+560(SB)/8, $0x3fe5555555555555
-DATA constants<>+568(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+576(SB)/8, $0x404205966f2b4f12
-DATA constants<>+584(SB)/8, $0x7ff0000000000000
-DATA constants<>+592(SB)/8, $0xfff0000000000000
-DATA constants<>+600(SB)/8, $0xc000000000000000
-DATA constants<>+608(SB)/8, $0xbff0000000000000
-DATA constants<>+616(SB)/8, $0x0000000000000000
-DATA constants<>+624(SB)/8, $0x0000000000000000
-DATA constants<>+632(SB)/8, $0x0000000000000000
-DATA constants<>+640(SB)/8, $0x0000000100000000
-DATA constants<>+648(SB)/8, $0x0000000300000002
-DATA constants<>+656(SB)/8, $0x0000000500000004
-DATA constants<>+664(SB)/8, $0x0000000700000006
-DATA constants<>+672(SB)/8, $0x3fefffffffffffff
-DATA constants<>+680(SB)/8, $0x3fe0000000000000
-DATA constants<>+688(SB)/8, $0x3e02877020d52cec
-DATA constants<>+696(SB)/8, $0xbe58a404211f9543
-DATA constants<>+704(SB)/8, $0x3eaaaec32af93355
-DATA constants<>+712(SB)/8, $0xbef6fadb9f155741
-DATA constants<>+720(SB)/8, $0x3f3e8f434d018d60
-DATA constants<>+728(SB)/8, $0xbf7e3074fde8871d
-DATA constants<>+736(SB)/8, $0x3fb50783487ee780
-DATA constants<>+744(SB)/8, $0xbfe32d2cce62bd84
-DATA constants<>+752(SB)/8, $0x400466bc6775aae1
-DATA constants<>+760(SB)/8, $0xc014abbce625be52
-DATA constants<>+768(SB)/8, $0x400921fb54442d18
-DATA constants<>+776(SB)/8, $0x3e2ef6e308d6d1bf
-DATA constants<>+784(SB)/8, $0xbe82a0c591af8312
-DATA constants<>+792(SB)/8, $0x3ed20c62c2f2d7f2
-DATA constants<>+800(SB)/8, $0xbf1b6e24f44b128b
-DATA constants<>+808(SB)/8, $0x3f5f9d38a3763cc0
-DATA constants<>+816(SB)/8, $0xbf9a6d1f2a204a8a
-DATA constants<>+824(SB)/8, $0x3fce1f506891bab9
-DATA constants<>+832(SB)/8, $0xbff55d3c7e3cbff9
-DATA constants<>+840(SB)/8, $0x40103c1f081b5ac3
-DATA constants<>+848(SB)/8, $0xc013bd3cc9be45de
-DATA constants<>+856(SB)/8, $0xffffffffffffffff
-GLOBL constants<>(SB), RODATA|NOPTR, $864
+DATA constants<>+256(SB)/8, $0x3f7ffffebf800000
+DATA constants<>+264(SB)/8, $0x3f7ffffabf7ffffc
+DATA constants<>+272(SB)/8, $0x3f7ffff6bf7ffff8
+DATA constants<>+280(SB)/8, $0x3f7ffff2bf7ffff4
+DATA constants<>+288(SB)/8, $0x3f7fffeebf7ffff0
+DATA constants<>+296(SB)/8, $0x3f7fffeabf7fffec
+DATA constants<>+304(SB)/8, $0x3f7fffe6bf7fffe8
+DATA constants<>+312(SB)/8, $0x3f7fffe2bf7fffe4
+DATA constants<>+320(SB)/8, $0xbf7ffffebf800000
+DATA constants<>+328(SB)/8, $0x3f7ffffa3f7ffffc
+DATA constants<>+336(SB)/8, $0xbf7ffff6bf7ffff8
+DATA constants<>+344(SB)/8, $0x3f7ffff23f7ffff4
+DATA constants<>+352(SB)/8, $0xbf7fffeebf7ffff0
+DATA constants<>+360(SB)/8, $0x3f7fffea3f7fffec
+DATA constants<>+368(SB)/8, $0xbf7fffe6bf7fffe8
+DATA constants<>+376(SB)/8, $0x3f7fffe23f7fffe4
+DATA constants<>+384(SB)/8, $0xbf7ffffebf800000
+DATA constants<>+392(SB)/8, $0xbf7ffffabf7ffffc
+DATA constants<>+400(SB)/8, $0x3f7ffff63f7ffff8
+DATA constants<>+408(SB)/8, $0x3f7ffff23f7ffff4
+DATA constants<>+416(SB)/8, $0xbf7fffeebf7ffff0
+DATA constants<>+424(SB)/8, $0xbf7fffeabf7fffec
+DATA constants<>+432(SB)/8, $0x3f7fffe63f7fffe8
+DATA constants<>+440(SB)/8, $0x3f7fffe23f7fffe4
+DATA constants<>+448(SB)/8, $0xbf7ffffebf800000
+DATA constants<>+456(SB)/8, $0xbf7ffffabf7ffffc
+DATA constants<>+464(SB)/8, $0xbf7ffff6bf7ffff8
+DATA constants<>+472(SB)/8, $0xbf7ffff2bf7ffff4
+DATA constants<>+480(SB)/8, $0x3f7fffee3f7ffff0
+DATA constants<>+488(SB)/8, $0x3f7fffea3f7fffec
+DATA constants<>+496(SB)/8, $0x3f7fffe63f7fffe8
+DATA constants<>+504(SB)/8, $0x3f7fffe23f7fffe4
+DATA constants<>+512(SB)/8, $0xbf7ffffebf800000
+DATA constants<>+520(SB)/8, $0xbf7ffffabf7ffffc
+DATA constants<>+528(SB)/8, $0xbf7ffff6bf7ffff8
+DATA constants<>+536(SB)/8, $0xbf7ffff2bf7ffff4
+DATA constants<>+544(SB)/8, $0xbf7fffeebf7ffff0
+DATA constants<>+552(SB)/8, $0xbf7fffeabf7fffec
+DATA constants<>+560(SB)/8, $0xbf7fffe6bf7fffe8
+DATA constants<>+568(SB)/8, $0xbf7fffe2bf7fffe4
+DATA constants<>+576(SB)/8, $0x000000100000000f
+DATA constants<>+584(SB)/8, $0x8000000000000000
+DATA constants<>+592(SB)/8, $0x7fffffffffffffff
+DATA constants<>+600(SB)/8, $0x3ff0000000000000
+DATA constants<>+608(SB)/8, $0x7ff8000000000001
+DATA constants<>+616(SB)/8, $0xc086232bdd7abcd2
+DATA constants<>+624(SB)/8, $0x408633ce8fb9f87d
+DATA constants<>+632(SB)/8, $0x43380000000003fe
+DATA constants<>+640(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+648(SB)/8, $0x3fe6300000000000
+DATA constants<>+656(SB)/8, $0xbf2bd0105c610ca8
+DATA constants<>+664(SB)/8, $0x3df6124613a86d09
+DATA constants<>+672(SB)/8, $0x3e31eed8eff8d898
+DATA constants<>+680(SB)/8, $0x3e6ae64567f544e4
+DATA constants<>+688(SB)/8, $0x3ea27e4fb7789f5c
+DATA constants<>+696(SB)/8, $0x3ed71de3a556c734
+DATA constants<>+704(SB)/8, $0x3f0a01a01a01a01a
+DATA constants<>+712(SB)/8, $0x3f3a01a01a01a01a
+DATA constants<>+720(SB)/8, $0x3f66c16c16c16c17
+DATA constants<>+728(SB)/8, $0x3f91111111111111
+DATA constants<>+736(SB)/8, $0x3fb5555555555555
+DATA constants<>+744(SB)/8, $0x3fd5555555555555
+DATA constants<>+752(SB)/8, $0x4000000000000000
+DATA constants<>+760(SB)/8, $0x0010000000000000
+DATA constants<>+768(SB)/8, $0x4330000000000000
+DATA constants<>+776(SB)/8, $0x00095f619980c433
+DATA constants<>+784(SB)/8, $0x000fffffffffffff
+DATA constants<>+792(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+800(SB)/8, $0x43300000000003ff
+DATA constants<>+808(SB)/8, $0x3fb8618618618618
+DATA constants<>+816(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+824(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+832(SB)/8, $0x3fc1111111111111
+DATA constants<>+840(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+848(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+856(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+864(SB)/8, $0x3fd2492492492492
+DATA constants<>+872(SB)/8, $0x3fd999999999999a
+DATA constants<>+880(SB)/8, $0x3fe5555555555555
+DATA constants<>+888(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+896(SB)/8, $0x404205966f2b4f12
+DATA constants<>+904(SB)/8, $0x7ff0000000000000
+DATA constants<>+912(SB)/8, $0xfff0000000000000
+DATA constants<>+920(SB)/8, $0xc000000000000000
+DATA constants<>+928(SB)/8, $0xbff0000000000000
+DATA constants<>+936(SB)/8, $0x0000000000000000
+DATA constants<>+944(SB)/8, $0x0000000000000000
+DATA constants<>+952(SB)/8, $0x0000000000000000
+DATA constants<>+960(SB)/8, $0x0000000100000000
+DATA constants<>+968(SB)/8, $0x0000000300000002
+DATA constants<>+976(SB)/8, $0x0000000500000004
+DATA constants<>+984(SB)/8, $0x0000000700000006
+DATA constants<>+992(SB)/8, $0x3fefffffffffffff
+DATA constants<>+1000(SB)/8, $0x3fe0000000000000
+DATA constants<>+1008(SB)/8, $0x3e02877020d52cec
+DATA constants<>+1016(SB)/8, $0xbe58a404211f9543
+DATA constants<>+1024(SB)/8, $0x3eaaaec32af93355
+DATA constants<>+1032(SB)/8, $0xbef6fadb9f155741
+DATA constants<>+1040(SB)/8, $0x3f3e8f434d018d60
+DATA constants<>+1048(SB)/8, $0xbf7e3074fde8871d
+DATA constants<>+1056(SB)/8, $0x3fb50783487ee780
+DATA constants<>+1064(SB)/8, $0xbfe32d2cce62bd84
+DATA constants<>+1072(SB)/8, $0x400466bc6775aae1
+DATA constants<>+1080(SB)/8, $0xc014abbce625be52
+DATA constants<>+1088(SB)/8, $0x400921fb54442d18
+DATA constants<>+1096(SB)/8, $0x3e2ef6e308d6d1bf
+DATA constants<>+1104(SB)/8, $0xbe82a0c591af8312
+DATA constants<>+1112(SB)/8, $0x3ed20c62c2f2d7f2
+DATA constants<>+1120(SB)/8, $0xbf1b6e24f44b128b
+DATA constants<>+1128(SB)/8, $0x3f5f9d38a3763cc0
+DATA constants<>+1136(SB)/8, $0xbf9a6d1f2a204a8a
+DATA constants<>+1144(SB)/8, $0x3fce1f506891bab9
+DATA constants<>+1152(SB)/8, $0xbff55d3c7e3cbff9
+DATA constants<>+1160(SB)/8, $0x40103c1f081b5ac3
+DATA constants<>+1168(SB)/8, $0xc013bd3cc9be45de
+DATA constants<>+1176(SB)/8, $0xffffffffffffffff
+DATA constants<>+1184(SB)/8, $0x0000000000000000
+DATA constants<>+1192(SB)/8, $0x0000000000000000
+DATA constants<>+1200(SB)/8, $0x0000000000000000
+DATA constants<>+1208(SB)/8, $0x0000000000000000
+DATA constants<>+1216(SB)/8, $0xbff0000000000000
+DATA constants<>+1224(SB)/8, $0x3feffffffffffffe
+DATA constants<>+1232(SB)/8, $0xbfeffffffffffffc
+DATA constants<>+1240(SB)/8, $0x3feffffffffffffa
+DATA constants<>+1248(SB)/8, $0xbfeffffffffffff8
+DATA constants<>+1256(SB)/8, $0x3feffffffffffff6
+DATA constants<>+1264(SB)/8, $0xbfeffffffffffff4
+DATA constants<>+1272(SB)/8, $0x3feffffffffffff2
+DATA constants<>+1280(SB)/8, $0xbff0000000000000
+DATA constants<>+1288(SB)/8, $0xbfeffffffffffffe
+DATA constants<>+1296(SB)/8, $0x3feffffffffffffc
+DATA constants<>+1304(SB)/8, $0x3feffffffffffffa
+DATA constants<>+1312(SB)/8, $0xbfeffffffffffff8
+DATA constants<>+1320(SB)/8, $0xbfeffffffffffff6
+DATA constants<>+1328(SB)/8, $0x3feffffffffffff4
+DATA constants<>+1336(SB)/8, $0x3feffffffffffff2
+DATA constants<>+1344(SB)/8, $0xbff0000000000000
+DATA constants<>+1352(SB)/8, $0xbfeffffffffffffe
+DATA constants<>+1360(SB)/8, $0xbfeffffffffffffc
+DATA constants<>+1368(SB)/8, $0xbfeffffffffffffa
+DATA constants<>+1376(SB)/8, $0x3feffffffffffff8
+DATA constants<>+1384(SB)/8, $0x3feffffffffffff6
+DATA constants<>+1392(SB)/8, $0x3feffffffffffff4
+DATA constants<>+1400(SB)/8, $0x3feffffffffffff2
+DATA constants<>+1408(SB)/8, $0xbff0000000000000
+DATA constants<>+1416(SB)/8, $0xbfeffffffffffffe
+DATA constants<>+1424(SB)/8, $0xbfeffffffffffffc
+DATA constants<>+1432(SB)/8, $0xbfeffffffffffffa
+DATA constants<>+1440(SB)/8, $0xbfeffffffffffff8
+DATA constants<>+1448(SB)/8, $0xbfeffffffffffff6
+DATA constants<>+1456(SB)/8, $0xbfeffffffffffff4
+DATA constants<>+1464(SB)/8, $0xbfeffffffffffff2
+DATA constants<>+1472(SB)/8, $0x0000000000000007
+GLOBL constants<>(SB), RODATA|NOPTR, $1480
 
 // func avx512F32UnaryNeg(dst []float32, x []float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
@@ -10258,559 +10335,3299 @@ skip1:
 	VZEROUPPER
 	RET
 
-// func avx512F32Tabulate(tables []float32, b []float32, base []float32, rise []float32, ldb int, cols int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512F32Tabulate(SB), NOSPLIT, $0-112
-	MOVQ tables_base+0(FP), AX
-	MOVQ b_base+24(FP), CX
-	MOVQ base_base+48(FP), DX
-	MOVQ rise_base+72(FP), BX
-	MOVQ ldb+96(FP), SI
-	SHLQ $0x02, SI
-	MOVQ $+4, DI
-	CMPQ DI, $+1
-	JLT  skip1
+// func avx512F32WriteSigns(dst []float32, rise []float32, stride int, groups int, scale float32)
+// Requires: AVX, AVX512F
+TEXT ·avx512F32WriteSigns(SB), NOSPLIT, $0-68
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         rise_base+24(FP), CX
+	MOVQ         stride+48(FP), DX
+	SHLQ         $0x02, DX
+	VBROADCASTSS scale+64(FP), Z0
+	VMOVUPS      constants<>+256(SB), Z1
+	VMULPS       Z1, Z0, Z1
+	VMOVUPS      constants<>+320(SB), Z2
+	VMULPS       Z2, Z0, Z2
+	VMOVUPS      constants<>+384(SB), Z3
+	VMULPS       Z3, Z0, Z3
+	VMOVUPS      constants<>+448(SB), Z4
+	VMULPS       Z4, Z0, Z4
+	VMOVUPS      constants<>+512(SB), Z5
+	VMULPS       Z5, Z0, Z0
+	MOVQ         groups+56(FP), BX
+	CMPQ         BX, $+1
+	JLT          skip1
 
 loop2:
-	VBROADCASTSS (BX), Z0
-	VBROADCASTSS 4(BX), Z1
-	VBROADCASTSS 8(BX), Z2
-	VBROADCASTSS 12(BX), Z3
-	MOVQ         AX, R8
-	MOVQ         CX, R9
-	LEAQ         (R9)(SI*2), R10
-	ADDQ         SI, R10
-	MOVQ         cols+104(FP), R11
-	ADDQ         $+15, R11
-	CMPQ         R11, $+16
-	JLT          skip3
-
-loop4:
-	VXORPS       Z4, Z4, Z4
-	VMOVUPS      (R9), Z5
-	VBROADCASTSS (DX), Z6
-	VFMADD231PS  Z6, Z5, Z4
-	VMULPS       Z0, Z5, Z5
-	VMOVUPS      (R9)(SI*1), Z6
-	VBROADCASTSS 4(DX), Z7
-	VFMADD231PS  Z7, Z6, Z4
-	VMULPS       Z1, Z6, Z6
-	VMOVUPS      (R9)(SI*2), Z7
-	VBROADCASTSS 8(DX), Z8
-	VFMADD231PS  Z8, Z7, Z4
-	VMULPS       Z2, Z7, Z7
-	VMOVUPS      (R10), Z8
-	VBROADCASTSS 12(DX), Z9
-	VFMADD231PS  Z9, Z8, Z4
-	VMULPS       Z3, Z8, Z8
-	VMOVUPS      Z4, (R8)
-	VADDPS       Z5, Z4, Z5
-	VMOVUPS      Z5, 256(R8)
-	VADDPS       Z6, Z5, Z9
-	VMOVUPS      Z9, 768(R8)
-	VADDPS       Z7, Z9, Z10
-	VMOVUPS      Z10, 1792(R8)
-	VADDPS       Z8, Z10, Z10
-	VMOVUPS      Z10, 3840(R8)
-	VADDPS       Z8, Z9, Z9
-	VMOVUPS      Z9, 2816(R8)
-	VADDPS       Z7, Z5, Z9
-	VMOVUPS      Z9, 1280(R8)
-	VADDPS       Z8, Z9, Z9
-	VMOVUPS      Z9, 3328(R8)
-	VADDPS       Z8, Z5, Z5
-	VMOVUPS      Z5, 2304(R8)
-	VADDPS       Z6, Z4, Z5
-	VMOVUPS      Z5, 512(R8)
-	VADDPS       Z7, Z5, Z6
-	VMOVUPS      Z6, 1536(R8)
-	VADDPS       Z8, Z6, Z6
-	VMOVUPS      Z6, 3584(R8)
-	VADDPS       Z8, Z5, Z5
-	VMOVUPS      Z5, 2560(R8)
-	VADDPS       Z7, Z4, Z5
-	VMOVUPS      Z5, 1024(R8)
-	VADDPS       Z8, Z5, Z5
-	VMOVUPS      Z5, 3072(R8)
-	VADDPS       Z8, Z4, Z4
-	VMOVUPS      Z4, 2048(R8)
-	ADDQ         $+64, R8
-	ADDQ         $+64, R9
-	ADDQ         $+64, R10
-	ADDQ         $-16, R11
-	CMPQ         R11, $+15
-	JGT          loop4
-
-skip3:
-	ADDQ $+4096, AX
-	LEAQ (CX)(SI*4), CX
-	ADDQ $+16, DX
-	ADDQ $+16, BX
-	ADDQ $-1, DI
-	CMPQ DI, $+0
-	JGT  loop2
+	VBROADCASTSS (CX), Z5
+	VMULPS       Z5, Z1, Z5
+	VMOVUPS      Z5, (AX)
+	VBROADCASTSS 4(CX), Z5
+	VMULPS       Z5, Z2, Z5
+	VMOVUPS      Z5, 64(AX)
+	VBROADCASTSS 8(CX), Z5
+	VMULPS       Z5, Z3, Z5
+	VMOVUPS      Z5, 128(AX)
+	VBROADCASTSS 12(CX), Z5
+	VMULPS       Z5, Z4, Z5
+	VMOVUPS      Z5, 192(AX)
+	VBROADCASTSS 16(CX), Z5
+	VMULPS       Z5, Z0, Z5
+	VMOVUPS      Z5, 256(AX)
+	ADDQ         $+20, CX
+	ADDQ         DX, AX
+	ADDQ         $-1, BX
+	CMPQ         BX, $+0
+	JGT          loop2
 
 skip1:
 	VZEROUPPER
 	RET
 
-// func avx512F32LookUp(sums []float32, tables []float32, marks []uint64, fetch *[5]int, firstByte int, cols int)
-// Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512F32LookUp(SB), NOSPLIT, $0-96
-	MOVQ sums_base+0(FP), AX
-	MOVQ tables_base+24(FP), CX
-	MOVQ marks_base+48(FP), DX
-	MOVQ marks_len+56(FP), BX
-	MOVQ firstByte+80(FP), SI
-	ADDQ SI, DX
-	MOVQ fetch+72(FP), SI
-	MOVQ (SI), DI
-	MOVQ 8(SI), SI
-	MOVQ cols+88(FP), R8
-	CMPQ R8, $+0
-	JEQ  done1
-	CMPQ R8, $+16
-	JGT  skip2
-	CMPQ BX, $+1
-	JLT  skip3
+// func avx512F32WriteSelectors(dst []float32, words []float32, stride int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512F32WriteSelectors(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         words_base+24(FP), CX
+	MOVQ         stride+48(FP), DX
+	SHLQ         $0x02, DX
+	VBROADCASTSS constants<>+8(SB), Z0
+	VBROADCASTSS constants<>+576(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	MOVQ         words_len+32(FP), BX
+	CMPQ         BX, $+16
+	JLT          skip1
 
-loop4:
-	MOVQ       (DX), R8
-	VMOVUPS    (AX), Z0
-	RORXQ      $0x38, R8, R9
-	ANDQ       $+3840, R9
-	ADDQ       CX, R9
-	VADDPS     (R9), Z0, Z0
-	RORXQ      $0x3c, R8, R9
-	ANDQ       $+3840, R9
-	ADDQ       CX, R9
-	VADDPS     4096(R9), Z0, Z0
-	RORXQ      $0x00, R8, R9
-	ANDQ       $+3840, R9
-	ADDQ       CX, R9
-	VADDPS     8192(R9), Z0, Z0
-	RORXQ      $0x04, R8, R8
-	ANDQ       $+3840, R8
-	ADDQ       CX, R8
-	VADDPS     12288(R8), Z0, Z0
-	VMOVUPS    Z0, (AX)
-	ADDQ       $+256, AX
-	ADDQ       $+8, DX
-	CMPQ       SI, $+0
-	JEQ        done5
-	PREFETCHT1 (DI)
-	ADDQ       $+64, DI
-	ADDQ       $-1, SI
-	CMPQ       SI, $+0
-	JNE        done5
-	MOVQ       fetch+72(FP), R8
-	MOVQ       16(R8), R8
-	CMPQ       R8, $+0
-	JEQ        done5
-	ADDQ       $-1, R8
-	MOVQ       fetch+72(FP), R9
-	MOVQ       R8, 16(R9)
-	MOVQ       fetch+72(FP), R8
-	MOVQ       32(R8), R8
-	ADDQ       R8, DI
-	MOVQ       fetch+72(FP), R8
-	MOVQ       24(R8), R8
-	ADDQ       R8, SI
+loop2:
+	VMOVUPS   (CX), Z3
+	MOVQ      AX, SI
+	VPSLLD    $0x1b, Z3, Z4
+	VANDPS    Z2, Z4, Z4
+	VORPS     Z0, Z4, Z4
+	VPSRLD    $0x00, Z3, Z5
+	VCMPPS    $0x01, Z0, Z4, K1
+	VMOVAPS.Z Z1, K1, Z6
+	VXORPS    Z6, Z5, Z5
+	VANDPS    Z1, Z5, Z5
+	VORPS     Z4, Z5, Z4
+	VMOVUPS   Z4, (SI)
+	ADDQ      DX, SI
+	VPSLLD    $0x16, Z3, Z4
+	VANDPS    Z2, Z4, Z4
+	VORPS     Z0, Z4, Z4
+	VPSRLD    $0x05, Z3, Z5
+	VCMPPS    $0x01, Z0, Z4, K1
+	VMOVAPS.Z Z1, K1, Z6
+	VXORPS    Z6, Z5, Z5
+	VANDPS    Z1, Z5, Z5
+	VORPS     Z4, Z5, Z4
+	VMOVUPS   Z4, (SI)
+	ADDQ      DX, SI
+	VPSLLD    $0x11, Z3, Z4
+	VANDPS    Z2, Z4, Z4
+	VORPS     Z0, Z4, Z4
+	VPSRLD    $0x0a, Z3, Z5
+	VCMPPS    $0x01, Z0, Z4, K1
+	VMOVAPS.Z Z1, K1, Z6
+	VXORPS    Z6, Z5, Z5
+	VANDPS    Z1, Z5, Z5
+	VORPS     Z4, Z5, Z4
+	VMOVUPS   Z4, (SI)
+	ADDQ      DX, SI
+	VPSLLD    $0x0c, Z3, Z4
+	VANDPS    Z2, Z4, Z4
+	VORPS     Z0, Z4, Z4
+	VPSRLD    $0x0f, Z3, Z5
+	VCMPPS    $0x01, Z0, Z4, K1
+	VMOVAPS.Z Z1, K1, Z6
+	VXORPS    Z6, Z5, Z5
+	VANDPS    Z1, Z5, Z5
+	VORPS     Z4, Z5, Z4
+	VMOVUPS   Z4, (SI)
+	ADDQ      DX, SI
+	VPSLLD    $0x07, Z3, Z4
+	VANDPS    Z2, Z4, Z4
+	VORPS     Z0, Z4, Z4
+	VPSRLD    $0x14, Z3, Z5
+	VCMPPS    $0x01, Z0, Z4, K1
+	VMOVAPS.Z Z1, K1, Z6
+	VXORPS    Z6, Z5, Z5
+	VANDPS    Z1, Z5, Z5
+	VORPS     Z4, Z5, Z4
+	VMOVUPS   Z4, (SI)
+	ADDQ      DX, SI
+	VPSLLD    $0x02, Z3, Z4
+	VANDPS    Z2, Z4, Z4
+	VORPS     Z0, Z4, Z4
+	VPSRLD    $0x19, Z3, Z3
+	VCMPPS    $0x01, Z0, Z4, K1
+	VMOVAPS.Z Z1, K1, Z5
+	VXORPS    Z5, Z3, Z3
+	VANDPS    Z1, Z3, Z3
+	VORPS     Z4, Z3, Z3
+	VMOVUPS   Z3, (SI)
+	ADDQ      DX, SI
+	ADDQ      $+64, AX
+	ADDQ      $+64, CX
+	ADDQ      $-16, BX
+	CMPQ      BX, $+15
+	JGT       loop2
 
-done5:
-	ADDQ $-1, BX
-	CMPQ BX, $+0
-	JGT  loop4
-
-skip3:
-	JMP done1
-
-skip2:
-	CMPQ R8, $+32
-	JGT  skip6
-	CMPQ BX, $+1
-	JLT  skip7
-
-loop8:
-	MOVQ       (DX), R8
-	VMOVUPS    (AX), Z0
-	VMOVUPS    64(AX), Z1
-	RORXQ      $0x38, R8, R9
-	ANDQ       $+3840, R9
-	ADDQ       CX, R9
-	VADDPS     (R9), Z0, Z0
-	VADDPS     64(R9), Z1, Z1
-	RORXQ      $0x3c, R8, R9
-	ANDQ       $+3840, R9
-	ADDQ       CX, R9
-	VADDPS     4096(R9), Z0, Z0
-	VADDPS     4160(R9), Z1, Z1
-	RORXQ      $0x00, R8, R9
-	ANDQ       $+3840, R9
-	ADDQ       CX, R9
-	VADDPS     8192(R9), Z0, Z0
-	VADDPS     8256(R9), Z1, Z1
-	RORXQ      $0x04, R8, R8
-	ANDQ       $+3840, R8
-	ADDQ       CX, R8
-	VADDPS     12288(R8), Z0, Z0
-	VADDPS     12352(R8), Z1, Z1
-	VMOVUPS    Z0, (AX)
-	VMOVUPS    Z1, 64(AX)
-	ADDQ       $+256, AX
-	ADDQ       $+8, DX
-	CMPQ       SI, $+0
-	JEQ        done9
-	PREFETCHT1 (DI)
-	ADDQ       $+64, DI
-	ADDQ       $-1, SI
-	CMPQ       SI, $+0
-	JNE        done9
-	MOVQ       fetch+72(FP), R8
-	MOVQ       16(R8), R8
-	CMPQ       R8, $+0
-	JEQ        done9
-	ADDQ       $-1, R8
-	MOVQ       fetch+72(FP), R9
-	MOVQ       R8, 16(R9)
-	MOVQ       fetch+72(FP), R8
-	MOVQ       32(R8), R8
-	ADDQ       R8, DI
-	MOVQ       fetch+72(FP), R8
-	MOVQ       24(R8), R8
-	ADDQ       R8, SI
-
-done9:
-	ADDQ $-1, BX
-	CMPQ BX, $+0
-	JGT  loop8
-
-skip7:
-	JMP done1
-
-skip6:
-	CMPQ R8, $+48
-	JGT  skip10
-	CMPQ BX, $+1
-	JLT  skip11
-
-loop12:
-	MOVQ       (DX), R8
-	VMOVUPS    (AX), Z0
-	VMOVUPS    64(AX), Z1
-	VMOVUPS    128(AX), Z2
-	RORXQ      $0x38, R8, R9
-	ANDQ       $+3840, R9
-	ADDQ       CX, R9
-	VADDPS     (R9), Z0, Z0
-	VADDPS     64(R9), Z1, Z1
-	VADDPS     128(R9), Z2, Z2
-	RORXQ      $0x3c, R8, R9
-	ANDQ       $+3840, R9
-	ADDQ       CX, R9
-	VADDPS     4096(R9), Z0, Z0
-	VADDPS     4160(R9), Z1, Z1
-	VADDPS     4224(R9), Z2, Z2
-	RORXQ      $0x00, R8, R9
-	ANDQ       $+3840, R9
-	ADDQ       CX, R9
-	VADDPS     8192(R9), Z0, Z0
-	VADDPS     8256(R9), Z1, Z1
-	VADDPS     8320(R9), Z2, Z2
-	RORXQ      $0x04, R8, R8
-	ANDQ       $+3840, R8
-	ADDQ       CX, R8
-	VADDPS     12288(R8), Z0, Z0
-	VADDPS     12352(R8), Z1, Z1
-	VADDPS     12416(R8), Z2, Z2
-	VMOVUPS    Z0, (AX)
-	VMOVUPS    Z1, 64(AX)
-	VMOVUPS    Z2, 128(AX)
-	ADDQ       $+256, AX
-	ADDQ       $+8, DX
-	CMPQ       SI, $+0
-	JEQ        done13
-	PREFETCHT1 (DI)
-	ADDQ       $+64, DI
-	ADDQ       $-1, SI
-	CMPQ       SI, $+0
-	JNE        done13
-	MOVQ       fetch+72(FP), R8
-	MOVQ       16(R8), R8
-	CMPQ       R8, $+0
-	JEQ        done13
-	ADDQ       $-1, R8
-	MOVQ       fetch+72(FP), R9
-	MOVQ       R8, 16(R9)
-	MOVQ       fetch+72(FP), R8
-	MOVQ       32(R8), R8
-	ADDQ       R8, DI
-	MOVQ       fetch+72(FP), R8
-	MOVQ       24(R8), R8
-	ADDQ       R8, SI
-
-done13:
-	ADDQ $-1, BX
-	CMPQ BX, $+0
-	JGT  loop12
-
-skip11:
-	JMP done1
-
-skip10:
-	CMPQ BX, $+1
-	JLT  skip14
-
-loop15:
-	MOVQ       (DX), R8
-	VMOVUPS    (AX), Z0
-	VMOVUPS    64(AX), Z1
-	VMOVUPS    128(AX), Z2
-	VMOVUPS    192(AX), Z3
-	RORXQ      $0x38, R8, R9
-	ANDQ       $+3840, R9
-	ADDQ       CX, R9
-	VADDPS     (R9), Z0, Z0
-	VADDPS     64(R9), Z1, Z1
-	VADDPS     128(R9), Z2, Z2
-	VADDPS     192(R9), Z3, Z3
-	RORXQ      $0x3c, R8, R9
-	ANDQ       $+3840, R9
-	ADDQ       CX, R9
-	VADDPS     4096(R9), Z0, Z0
-	VADDPS     4160(R9), Z1, Z1
-	VADDPS     4224(R9), Z2, Z2
-	VADDPS     4288(R9), Z3, Z3
-	RORXQ      $0x00, R8, R9
-	ANDQ       $+3840, R9
-	ADDQ       CX, R9
-	VADDPS     8192(R9), Z0, Z0
-	VADDPS     8256(R9), Z1, Z1
-	VADDPS     8320(R9), Z2, Z2
-	VADDPS     8384(R9), Z3, Z3
-	RORXQ      $0x04, R8, R8
-	ANDQ       $+3840, R8
-	ADDQ       CX, R8
-	VADDPS     12288(R8), Z0, Z0
-	VADDPS     12352(R8), Z1, Z1
-	VADDPS     12416(R8), Z2, Z2
-	VADDPS     12480(R8), Z3, Z3
-	VMOVUPS    Z0, (AX)
-	VMOVUPS    Z1, 64(AX)
-	VMOVUPS    Z2, 128(AX)
-	VMOVUPS    Z3, 192(AX)
-	ADDQ       $+256, AX
-	ADDQ       $+8, DX
-	CMPQ       SI, $+0
-	JEQ        done16
-	PREFETCHT1 (DI)
-	ADDQ       $+64, DI
-	ADDQ       $-1, SI
-	CMPQ       SI, $+0
-	JNE        done16
-	MOVQ       fetch+72(FP), R8
-	MOVQ       16(R8), R8
-	CMPQ       R8, $+0
-	JEQ        done16
-	ADDQ       $-1, R8
-	MOVQ       fetch+72(FP), R9
-	MOVQ       R8, 16(R9)
-	MOVQ       fetch+72(FP), R8
-	MOVQ       32(R8), R8
-	ADDQ       R8, DI
-	MOVQ       fetch+72(FP), R8
-	MOVQ       24(R8), R8
-	ADDQ       R8, SI
-
-done16:
-	ADDQ $-1, BX
-	CMPQ BX, $+0
-	JGT  loop15
-
-skip14:
-done1:
-	MOVQ fetch+72(FP), AX
-	MOVQ DI, (AX)
-	MOVQ SI, 8(AX)
+skip1:
 	VZEROUPPER
 	RET
 
-// func avx512F32MergeSums(c []float32, sums []float32, ldc int, rows int, cols int, alpha float32, beta float32)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512F32MergeSums(SB), NOSPLIT, $0-80
-	MOVQ  c_base+0(FP), AX
-	MOVQ  sums_base+24(FP), CX
-	MOVQ  ldc+48(FP), DX
-	SHLQ  $0x02, DX
-	MOVQ  rows+56(FP), BX
-	MOVQ  cols+64(FP), SI
-	CMPQ  SI, $+0
-	JEQ   done1
-	CMPQ  SI, $+16
-	JGT   skip2
-	MOVQ  $-1, DI
-	BZHIQ SI, DI, DI
-	KMOVW DI, K1
-	CMPQ  BX, $+1
-	JLT   skip3
+// func avx512F32SelectSums0(sums []float32, recipe []float32, middles []float32, b []float32, fetch *[5]int, ldb int, groups int, cols int, keep int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512F32SelectSums0(SB), NOSPLIT, $0-136
+	MOVQ sums_base+0(FP), AX
+	MOVQ b_base+72(FP), CX
+	MOVQ ldb+104(FP), DX
+	SHLQ $0x02, DX
+	MOVQ cols+120(FP), BX
+	CMPQ BX, $+3
+	JLT  skip1
+
+loop2:
+	MOVQ   CX, SI
+	LEAQ   (CX)(DX*1), DI
+	LEAQ   (CX)(DX*2), R8
+	MOVQ   middles_base+48(FP), R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   middles_len+56(FP), R10
+	CMPQ   R10, $+16
+	JLT    skip3
 
 loop4:
-	VMOVUPS      (CX), Z0
-	VBROADCASTSS alpha+72(FP), Z1
-	VMULPS       Z1, Z0, Z0
-	VBROADCASTSS beta+76(FP), Z1
-	VXORPS       Z2, Z2, Z2
-	VCMPPS       $0x00, Z2, Z1, K2
-	KMOVW        K2, SI
-	ANDQ         $+1, SI
-	CMPQ         SI, $+1
-	JEQ          skip5
-	VMOVUPS.Z    (AX), K1, Z2
-	VFMADD231PS  Z2, Z1, Z0
-
-skip5:
-	VMOVUPS Z0, K1, (AX)
-	ADDQ    DX, AX
-	ADDQ    $+256, CX
-	ADDQ    $-1, BX
-	CMPQ    BX, $+0
-	JGT     loop4
+	VMOVUPS     (R9), Z3
+	VFMADD231PS (SI), Z3, Z0
+	VFMADD231PS (DI), Z3, Z1
+	VFMADD231PS (R8), Z3, Z2
+	ADDQ        $+64, SI
+	ADDQ        $+64, DI
+	ADDQ        $+64, R8
+	ADDQ        $+64, R9
+	ADDQ        $-16, R10
+	CMPQ        R10, $+15
+	JGT         loop4
 
 skip3:
-	JMP done1
+	CMPQ        R10, $+0
+	JEQ         skip5
+	MOVQ        $-1, R11
+	BZHIQ       R10, R11, R11
+	KMOVW       R11, K1
+	VMOVUPS.Z   (R9), K1, Z3
+	VMOVUPS.Z   (SI), K1, Z4
+	VFMADD231PS Z4, Z3, Z0
+	VMOVUPS.Z   (DI), K1, Z4
+	VFMADD231PS Z4, Z3, Z1
+	VMOVUPS.Z   (R8), K1, Z4
+	VFMADD231PS Z4, Z3, Z2
 
-skip2:
-	CMPQ  SI, $+32
-	JGT   skip6
-	LEAQ  -16(SI), SI
-	MOVQ  $-1, DI
-	BZHIQ SI, DI, DI
-	KMOVW DI, K1
-	CMPQ  BX, $+1
-	JLT   skip7
-
-loop8:
-	VMOVUPS      (CX), Z0
-	VMOVUPS      64(CX), Z1
-	VBROADCASTSS alpha+72(FP), Z2
-	VMULPS       Z2, Z0, Z0
-	VMULPS       Z2, Z1, Z1
-	VBROADCASTSS beta+76(FP), Z2
-	VXORPS       Z3, Z3, Z3
-	VCMPPS       $0x00, Z3, Z2, K2
-	KMOVW        K2, SI
-	ANDQ         $+1, SI
-	CMPQ         SI, $+1
-	JEQ          skip9
-	VMOVUPS      (AX), Z3
-	VFMADD231PS  Z3, Z2, Z0
-	VMOVUPS.Z    64(AX), K1, Z3
-	VFMADD231PS  Z3, Z2, Z1
-
-skip9:
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, K1, 64(AX)
-	ADDQ    DX, AX
-	ADDQ    $+256, CX
-	ADDQ    $-1, BX
-	CMPQ    BX, $+0
-	JGT     loop8
-
-skip7:
-	JMP done1
+skip5:
+	MOVQ   keep+128(FP), SI
+	CMPQ   SI, $+0
+	JEQ    skip6
+	VADDPS 512(AX), Z0, Z0
+	VADDPS 1088(AX), Z1, Z1
+	VADDPS 1664(AX), Z2, Z2
 
 skip6:
-	CMPQ  SI, $+48
-	JGT   skip10
-	LEAQ  -32(SI), SI
-	MOVQ  $-1, DI
-	BZHIQ SI, DI, DI
-	KMOVW DI, K1
-	CMPQ  BX, $+1
-	JLT   skip11
+	VMOVUPS          Z0, 512(AX)
+	VMOVUPS          Z1, 1088(AX)
+	VMOVUPS          Z2, 1664(AX)
+	MOVQ             CX, SI
+	LEAQ             (CX)(DX*1), DI
+	LEAQ             (CX)(DX*2), R8
+	VXORPS           Z0, Z0, Z0
+	VXORPS           Z1, Z1, Z1
+	VXORPS           Z2, Z2, Z2
+	MOVQ             recipe_base+24(FP), R9
+	MOVQ             fetch+96(FP), R10
+	MOVQ             (R10), R11
+	MOVQ             8(R10), R10
+	VMOVUPS          (R9), Z3
+	VMULPS.BCST      (SI), Z3, Z4
+	VMULPS.BCST      (DI), Z3, Z5
+	VMULPS.BCST      (R8), Z3, Z3
+	VMOVUPS          64(R9), Z6
+	VFMADD231PS.BCST 4(SI), Z6, Z4
+	VFMADD231PS.BCST 4(DI), Z6, Z5
+	VFMADD231PS.BCST 4(R8), Z6, Z3
+	VMOVUPS          128(R9), Z6
+	VFMADD231PS.BCST 8(SI), Z6, Z4
+	VFMADD231PS.BCST 8(DI), Z6, Z5
+	VFMADD231PS.BCST 8(R8), Z6, Z3
+	VMOVUPS          192(R9), Z6
+	VFMADD231PS.BCST 12(SI), Z6, Z4
+	VFMADD231PS.BCST 12(DI), Z6, Z5
+	VFMADD231PS.BCST 12(R8), Z6, Z3
+	VMOVUPS          256(R9), Z6
+	VFMADD231PS.BCST 16(SI), Z6, Z4
+	VFMADD231PS.BCST 16(DI), Z6, Z5
+	VFMADD231PS.BCST 16(R8), Z6, Z3
+	ADDQ             $+20, SI
+	ADDQ             $+20, DI
+	ADDQ             $+20, R8
+	MOVQ             groups+112(FP), R12
+	ADDQ             $-1, R12
+	CMPQ             R12, $+1
+	JLT              skip7
 
-loop12:
-	VMOVUPS      (CX), Z0
-	VMOVUPS      64(CX), Z1
-	VMOVUPS      128(CX), Z2
-	VBROADCASTSS alpha+72(FP), Z3
-	VMULPS       Z3, Z0, Z0
-	VMULPS       Z3, Z1, Z1
-	VMULPS       Z3, Z2, Z2
-	VBROADCASTSS beta+76(FP), Z3
-	VXORPS       Z4, Z4, Z4
-	VCMPPS       $0x00, Z4, Z3, K2
-	KMOVW        K2, SI
-	ANDQ         $+1, SI
-	CMPQ         SI, $+1
-	JEQ          skip13
-	VMOVUPS      (AX), Z4
-	VFMADD231PS  Z4, Z3, Z0
-	VMOVUPS      64(AX), Z4
-	VFMADD231PS  Z4, Z3, Z1
-	VMOVUPS.Z    128(AX), K1, Z4
-	VFMADD231PS  Z4, Z3, Z2
+loop8:
+	CMPQ       R10, $+0
+	JEQ        done9
+	PREFETCHT1 (R11)
+	ADDQ       $+64, R11
+	ADDQ       $-1, R10
+	CMPQ       R10, $+0
+	JNE        done9
+	MOVQ       fetch+96(FP), R13
+	MOVQ       16(R13), R13
+	CMPQ       R13, $+0
+	JEQ        done9
+	ADDQ       $-1, R13
+	MOVQ       fetch+96(FP), R14
+	MOVQ       R13, 16(R14)
+	MOVQ       fetch+96(FP), R13
+	MOVQ       32(R13), R13
+	ADDQ       R13, R11
+	MOVQ       fetch+96(FP), R13
+	MOVQ       24(R13), R13
+	ADDQ       R13, R10
 
-skip13:
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, K1, 128(AX)
-	ADDQ    DX, AX
-	ADDQ    $+256, CX
-	ADDQ    $-1, BX
-	CMPQ    BX, $+0
-	JGT     loop12
+done9:
+	CMPQ       R10, $+0
+	JEQ        done10
+	PREFETCHT1 (R11)
+	ADDQ       $+64, R11
+	ADDQ       $-1, R10
+	CMPQ       R10, $+0
+	JNE        done10
+	MOVQ       fetch+96(FP), R13
+	MOVQ       16(R13), R13
+	CMPQ       R13, $+0
+	JEQ        done10
+	ADDQ       $-1, R13
+	MOVQ       fetch+96(FP), R14
+	MOVQ       R13, 16(R14)
+	MOVQ       fetch+96(FP), R13
+	MOVQ       32(R13), R13
+	ADDQ       R13, R11
+	MOVQ       fetch+96(FP), R13
+	MOVQ       24(R13), R13
+	ADDQ       R13, R10
+
+done10:
+	VMOVUPS          384(R9), Z6
+	VMULPS.BCST      (SI), Z6, Z7
+	VMULPS.BCST      (DI), Z6, Z8
+	VMULPS.BCST      (R8), Z6, Z6
+	VMOVUPS          320(R9), Z9
+	VPERMPS          Z4, Z9, Z4
+	VFMADD231PS      Z9, Z4, Z0
+	VPERMPS          Z5, Z9, Z4
+	VFMADD231PS      Z9, Z4, Z1
+	VPERMPS          Z3, Z9, Z3
+	VFMADD231PS      Z9, Z3, Z2
+	VMOVUPS          448(R9), Z3
+	VFMADD231PS.BCST 4(SI), Z3, Z7
+	VFMADD231PS.BCST 4(DI), Z3, Z8
+	VFMADD231PS.BCST 4(R8), Z3, Z6
+	VMOVUPS          512(R9), Z3
+	VFMADD231PS.BCST 8(SI), Z3, Z7
+	VFMADD231PS.BCST 8(DI), Z3, Z8
+	VFMADD231PS.BCST 8(R8), Z3, Z6
+	VMOVUPS          576(R9), Z3
+	VFMADD231PS.BCST 12(SI), Z3, Z7
+	VFMADD231PS.BCST 12(DI), Z3, Z8
+	VFMADD231PS.BCST 12(R8), Z3, Z6
+	VMOVUPS          640(R9), Z3
+	VFMADD231PS.BCST 16(SI), Z3, Z7
+	VFMADD231PS.BCST 16(DI), Z3, Z8
+	VFMADD231PS.BCST 16(R8), Z3, Z6
+	ADDQ             $+20, SI
+	ADDQ             $+20, DI
+	ADDQ             $+20, R8
+	VMOVAPS          Z7, Z4
+	VMOVAPS          Z8, Z5
+	VMOVAPS          Z6, Z3
+	ADDQ             $+384, R9
+	ADDQ             $-1, R12
+	CMPQ             R12, $+0
+	JGT              loop8
+
+skip7:
+	VMOVUPS     320(R9), Z6
+	VPERMPS     Z4, Z6, Z4
+	VFMADD231PS Z6, Z4, Z0
+	VPERMPS     Z5, Z6, Z4
+	VFMADD231PS Z6, Z4, Z1
+	VPERMPS     Z3, Z6, Z3
+	VFMADD231PS Z6, Z3, Z2
+	MOVQ        fetch+96(FP), SI
+	MOVQ        R11, (SI)
+	MOVQ        R10, 8(SI)
+	MOVQ        keep+128(FP), SI
+	CMPQ        SI, $+0
+	JEQ         skip11
+	VADDPS      (AX), Z0, Z0
+	VADDPS      576(AX), Z1, Z1
+	VADDPS      1152(AX), Z2, Z2
 
 skip11:
-	JMP done1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 576(AX)
+	VMOVUPS Z2, 1152(AX)
+	ADDQ    $+1728, AX
+	LEAQ    (CX)(DX*2), CX
+	ADDQ    DX, CX
+	ADDQ    $-3, BX
+	CMPQ    BX, $+2
+	JGT     loop2
 
-skip10:
-	LEAQ  -48(SI), SI
-	MOVQ  $-1, DI
-	BZHIQ SI, DI, DI
-	KMOVW DI, K1
-	CMPQ  BX, $+1
-	JLT   skip14
+skip1:
+	VZEROUPPER
+	RET
 
-loop15:
-	VMOVUPS      (CX), Z0
-	VMOVUPS      64(CX), Z1
-	VMOVUPS      128(CX), Z2
-	VMOVUPS      192(CX), Z3
-	VBROADCASTSS alpha+72(FP), Z4
-	VMULPS       Z4, Z0, Z0
-	VMULPS       Z4, Z1, Z1
-	VMULPS       Z4, Z2, Z2
-	VMULPS       Z4, Z3, Z3
-	VBROADCASTSS beta+76(FP), Z4
-	VXORPS       Z5, Z5, Z5
-	VCMPPS       $0x00, Z5, Z4, K2
-	KMOVW        K2, SI
-	ANDQ         $+1, SI
-	CMPQ         SI, $+1
-	JEQ          skip16
-	VMOVUPS      (AX), Z5
-	VFMADD231PS  Z5, Z4, Z0
-	VMOVUPS      64(AX), Z5
-	VFMADD231PS  Z5, Z4, Z1
-	VMOVUPS      128(AX), Z5
-	VFMADD231PS  Z5, Z4, Z2
-	VMOVUPS.Z    192(AX), K1, Z5
-	VFMADD231PS  Z5, Z4, Z3
+// func avx512F32SelectSums1(sums []float32, recipe []float32, middles []float32, b []float32, fetch *[5]int, ldb int, groups int, cols int, keep int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512F32SelectSums1(SB), NOSPLIT, $0-136
+	MOVQ sums_base+0(FP), AX
+	MOVQ b_base+72(FP), CX
+	MOVQ ldb+104(FP), DX
+	SHLQ $0x02, DX
+	MOVQ cols+120(FP), BX
+	CMPQ BX, $+3
+	JLT  skip1
 
-skip16:
+loop2:
+	MOVQ   CX, SI
+	LEAQ   (CX)(DX*1), DI
+	LEAQ   (CX)(DX*2), R8
+	MOVQ   middles_base+48(FP), R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   middles_len+56(FP), R10
+	CMPQ   R10, $+16
+	JLT    skip3
+
+loop4:
+	VMOVUPS     (R9), Z3
+	VFMADD231PS (SI), Z3, Z0
+	VFMADD231PS (DI), Z3, Z1
+	VFMADD231PS (R8), Z3, Z2
+	ADDQ        $+64, SI
+	ADDQ        $+64, DI
+	ADDQ        $+64, R8
+	ADDQ        $+64, R9
+	ADDQ        $-16, R10
+	CMPQ        R10, $+15
+	JGT         loop4
+
+skip3:
+	CMPQ        R10, $+0
+	JEQ         skip5
+	MOVQ        $-1, R11
+	BZHIQ       R10, R11, R11
+	KMOVW       R11, K1
+	VMOVUPS.Z   (R9), K1, Z3
+	VMOVUPS.Z   (SI), K1, Z4
+	VFMADD231PS Z4, Z3, Z0
+	VMOVUPS.Z   (DI), K1, Z4
+	VFMADD231PS Z4, Z3, Z1
+	VMOVUPS.Z   (R8), K1, Z4
+	VFMADD231PS Z4, Z3, Z2
+
+skip5:
+	MOVQ   keep+128(FP), SI
+	CMPQ   SI, $+0
+	JEQ    skip6
+	VADDPS 512(AX), Z0, Z0
+	VADDPS 1088(AX), Z1, Z1
+	VADDPS 1664(AX), Z2, Z2
+
+skip6:
+	VMOVUPS          Z0, 512(AX)
+	VMOVUPS          Z1, 1088(AX)
+	VMOVUPS          Z2, 1664(AX)
+	MOVQ             CX, SI
+	LEAQ             (CX)(DX*1), DI
+	LEAQ             (CX)(DX*2), R8
+	VXORPS           Z0, Z0, Z0
+	VXORPS           Z1, Z1, Z1
+	VXORPS           Z2, Z2, Z2
+	VXORPS           Z3, Z3, Z3
+	VXORPS           Z4, Z4, Z4
+	VXORPS           Z5, Z5, Z5
+	MOVQ             recipe_base+24(FP), R9
+	MOVQ             fetch+96(FP), R10
+	MOVQ             (R10), R11
+	MOVQ             8(R10), R10
+	VMOVUPS          (R9), Z6
+	VMULPS.BCST      (SI), Z6, Z7
+	VMULPS.BCST      (DI), Z6, Z8
+	VMULPS.BCST      (R8), Z6, Z6
+	VMOVUPS          64(R9), Z9
+	VFMADD231PS.BCST 4(SI), Z9, Z7
+	VFMADD231PS.BCST 4(DI), Z9, Z8
+	VFMADD231PS.BCST 4(R8), Z9, Z6
+	VMOVUPS          128(R9), Z9
+	VFMADD231PS.BCST 8(SI), Z9, Z7
+	VFMADD231PS.BCST 8(DI), Z9, Z8
+	VFMADD231PS.BCST 8(R8), Z9, Z6
+	VMOVUPS          192(R9), Z9
+	VFMADD231PS.BCST 12(SI), Z9, Z7
+	VFMADD231PS.BCST 12(DI), Z9, Z8
+	VFMADD231PS.BCST 12(R8), Z9, Z6
+	VMOVUPS          256(R9), Z9
+	VFMADD231PS.BCST 16(SI), Z9, Z7
+	VFMADD231PS.BCST 16(DI), Z9, Z8
+	VFMADD231PS.BCST 16(R8), Z9, Z6
+	ADDQ             $+20, SI
+	ADDQ             $+20, DI
+	ADDQ             $+20, R8
+	MOVQ             groups+112(FP), R12
+	ADDQ             $-1, R12
+	CMPQ             R12, $+1
+	JLT              skip7
+
+loop8:
+	CMPQ       R10, $+0
+	JEQ        done9
+	PREFETCHT1 (R11)
+	ADDQ       $+64, R11
+	ADDQ       $-1, R10
+	CMPQ       R10, $+0
+	JNE        done9
+	MOVQ       fetch+96(FP), R13
+	MOVQ       16(R13), R13
+	CMPQ       R13, $+0
+	JEQ        done9
+	ADDQ       $-1, R13
+	MOVQ       fetch+96(FP), R14
+	MOVQ       R13, 16(R14)
+	MOVQ       fetch+96(FP), R13
+	MOVQ       32(R13), R13
+	ADDQ       R13, R11
+	MOVQ       fetch+96(FP), R13
+	MOVQ       24(R13), R13
+	ADDQ       R13, R10
+
+done9:
+	CMPQ       R10, $+0
+	JEQ        done10
+	PREFETCHT1 (R11)
+	ADDQ       $+64, R11
+	ADDQ       $-1, R10
+	CMPQ       R10, $+0
+	JNE        done10
+	MOVQ       fetch+96(FP), R13
+	MOVQ       16(R13), R13
+	CMPQ       R13, $+0
+	JEQ        done10
+	ADDQ       $-1, R13
+	MOVQ       fetch+96(FP), R14
+	MOVQ       R13, 16(R14)
+	MOVQ       fetch+96(FP), R13
+	MOVQ       32(R13), R13
+	ADDQ       R13, R11
+	MOVQ       fetch+96(FP), R13
+	MOVQ       24(R13), R13
+	ADDQ       R13, R10
+
+done10:
+	VMOVUPS          448(R9), Z9
+	VMULPS.BCST      (SI), Z9, Z10
+	VMULPS.BCST      (DI), Z9, Z11
+	VMULPS.BCST      (R8), Z9, Z9
+	VMOVUPS          320(R9), Z12
+	VPERMPS          Z7, Z12, Z13
+	VFMADD231PS      Z12, Z13, Z0
+	VPERMPS          Z8, Z12, Z13
+	VFMADD231PS      Z12, Z13, Z2
+	VPERMPS          Z6, Z12, Z13
+	VFMADD231PS      Z12, Z13, Z4
+	VMOVUPS          512(R9), Z12
+	VFMADD231PS.BCST 4(SI), Z12, Z10
+	VFMADD231PS.BCST 4(DI), Z12, Z11
+	VFMADD231PS.BCST 4(R8), Z12, Z9
+	VMOVUPS          384(R9), Z12
+	VPERMPS          Z7, Z12, Z7
+	VFMADD231PS      Z12, Z7, Z1
+	VPERMPS          Z8, Z12, Z7
+	VFMADD231PS      Z12, Z7, Z3
+	VPERMPS          Z6, Z12, Z6
+	VFMADD231PS      Z12, Z6, Z5
+	VMOVUPS          576(R9), Z6
+	VFMADD231PS.BCST 8(SI), Z6, Z10
+	VFMADD231PS.BCST 8(DI), Z6, Z11
+	VFMADD231PS.BCST 8(R8), Z6, Z9
+	VMOVUPS          640(R9), Z6
+	VFMADD231PS.BCST 12(SI), Z6, Z10
+	VFMADD231PS.BCST 12(DI), Z6, Z11
+	VFMADD231PS.BCST 12(R8), Z6, Z9
+	VMOVUPS          704(R9), Z6
+	VFMADD231PS.BCST 16(SI), Z6, Z10
+	VFMADD231PS.BCST 16(DI), Z6, Z11
+	VFMADD231PS.BCST 16(R8), Z6, Z9
+	ADDQ             $+20, SI
+	ADDQ             $+20, DI
+	ADDQ             $+20, R8
+	VMOVAPS          Z10, Z7
+	VMOVAPS          Z11, Z8
+	VMOVAPS          Z9, Z6
+	ADDQ             $+448, R9
+	ADDQ             $-1, R12
+	CMPQ             R12, $+0
+	JGT              loop8
+
+skip7:
+	VMOVUPS     320(R9), Z9
+	VPERMPS     Z7, Z9, Z10
+	VFMADD231PS Z9, Z10, Z0
+	VPERMPS     Z8, Z9, Z10
+	VFMADD231PS Z9, Z10, Z2
+	VPERMPS     Z6, Z9, Z10
+	VFMADD231PS Z9, Z10, Z4
+	VMOVUPS     384(R9), Z9
+	VPERMPS     Z7, Z9, Z7
+	VFMADD231PS Z9, Z7, Z1
+	VPERMPS     Z8, Z9, Z7
+	VFMADD231PS Z9, Z7, Z3
+	VPERMPS     Z6, Z9, Z6
+	VFMADD231PS Z9, Z6, Z5
+	MOVQ        fetch+96(FP), SI
+	MOVQ        R11, (SI)
+	MOVQ        R10, 8(SI)
+	MOVQ        keep+128(FP), SI
+	CMPQ        SI, $+0
+	JEQ         skip11
+	VADDPS      (AX), Z0, Z0
+	VADDPS      64(AX), Z1, Z1
+	VADDPS      576(AX), Z2, Z2
+	VADDPS      640(AX), Z3, Z3
+	VADDPS      1152(AX), Z4, Z4
+	VADDPS      1216(AX), Z5, Z5
+
+skip11:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 576(AX)
+	VMOVUPS Z3, 640(AX)
+	VMOVUPS Z4, 1152(AX)
+	VMOVUPS Z5, 1216(AX)
+	ADDQ    $+1728, AX
+	LEAQ    (CX)(DX*2), CX
+	ADDQ    DX, CX
+	ADDQ    $-3, BX
+	CMPQ    BX, $+2
+	JGT     loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func avx512F32SelectSums2(sums []float32, recipe []float32, middles []float32, b []float32, fetch *[5]int, ldb int, groups int, cols int, keep int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512F32SelectSums2(SB), NOSPLIT, $0-136
+	MOVQ sums_base+0(FP), AX
+	MOVQ b_base+72(FP), CX
+	MOVQ ldb+104(FP), DX
+	SHLQ $0x02, DX
+	MOVQ cols+120(FP), BX
+	CMPQ BX, $+3
+	JLT  skip1
+
+loop2:
+	MOVQ   CX, SI
+	LEAQ   (CX)(DX*1), DI
+	LEAQ   (CX)(DX*2), R8
+	MOVQ   middles_base+48(FP), R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   middles_len+56(FP), R10
+	CMPQ   R10, $+16
+	JLT    skip3
+
+loop4:
+	VMOVUPS     (R9), Z3
+	VFMADD231PS (SI), Z3, Z0
+	VFMADD231PS (DI), Z3, Z1
+	VFMADD231PS (R8), Z3, Z2
+	ADDQ        $+64, SI
+	ADDQ        $+64, DI
+	ADDQ        $+64, R8
+	ADDQ        $+64, R9
+	ADDQ        $-16, R10
+	CMPQ        R10, $+15
+	JGT         loop4
+
+skip3:
+	CMPQ        R10, $+0
+	JEQ         skip5
+	MOVQ        $-1, R11
+	BZHIQ       R10, R11, R11
+	KMOVW       R11, K1
+	VMOVUPS.Z   (R9), K1, Z3
+	VMOVUPS.Z   (SI), K1, Z4
+	VFMADD231PS Z4, Z3, Z0
+	VMOVUPS.Z   (DI), K1, Z4
+	VFMADD231PS Z4, Z3, Z1
+	VMOVUPS.Z   (R8), K1, Z4
+	VFMADD231PS Z4, Z3, Z2
+
+skip5:
+	MOVQ   keep+128(FP), SI
+	CMPQ   SI, $+0
+	JEQ    skip6
+	VADDPS 512(AX), Z0, Z0
+	VADDPS 1088(AX), Z1, Z1
+	VADDPS 1664(AX), Z2, Z2
+
+skip6:
+	VMOVUPS          Z0, 512(AX)
+	VMOVUPS          Z1, 1088(AX)
+	VMOVUPS          Z2, 1664(AX)
+	MOVQ             CX, SI
+	LEAQ             (CX)(DX*1), DI
+	LEAQ             (CX)(DX*2), R8
+	VXORPS           Z0, Z0, Z0
+	VXORPS           Z1, Z1, Z1
+	VXORPS           Z2, Z2, Z2
+	VXORPS           Z3, Z3, Z3
+	VXORPS           Z4, Z4, Z4
+	VXORPS           Z5, Z5, Z5
+	VXORPS           Z6, Z6, Z6
+	VXORPS           Z7, Z7, Z7
+	VXORPS           Z8, Z8, Z8
+	MOVQ             recipe_base+24(FP), R9
+	MOVQ             fetch+96(FP), R10
+	MOVQ             (R10), R11
+	MOVQ             8(R10), R10
+	VMOVUPS          (R9), Z9
+	VMULPS.BCST      (SI), Z9, Z10
+	VMULPS.BCST      (DI), Z9, Z11
+	VMULPS.BCST      (R8), Z9, Z9
+	VMOVUPS          64(R9), Z12
+	VFMADD231PS.BCST 4(SI), Z12, Z10
+	VFMADD231PS.BCST 4(DI), Z12, Z11
+	VFMADD231PS.BCST 4(R8), Z12, Z9
+	VMOVUPS          128(R9), Z12
+	VFMADD231PS.BCST 8(SI), Z12, Z10
+	VFMADD231PS.BCST 8(DI), Z12, Z11
+	VFMADD231PS.BCST 8(R8), Z12, Z9
+	VMOVUPS          192(R9), Z12
+	VFMADD231PS.BCST 12(SI), Z12, Z10
+	VFMADD231PS.BCST 12(DI), Z12, Z11
+	VFMADD231PS.BCST 12(R8), Z12, Z9
+	VMOVUPS          256(R9), Z12
+	VFMADD231PS.BCST 16(SI), Z12, Z10
+	VFMADD231PS.BCST 16(DI), Z12, Z11
+	VFMADD231PS.BCST 16(R8), Z12, Z9
+	ADDQ             $+20, SI
+	ADDQ             $+20, DI
+	ADDQ             $+20, R8
+	MOVQ             groups+112(FP), R12
+	ADDQ             $-1, R12
+	CMPQ             R12, $+1
+	JLT              skip7
+
+loop8:
+	CMPQ       R10, $+0
+	JEQ        done9
+	PREFETCHT1 (R11)
+	ADDQ       $+64, R11
+	ADDQ       $-1, R10
+	CMPQ       R10, $+0
+	JNE        done9
+	MOVQ       fetch+96(FP), R13
+	MOVQ       16(R13), R13
+	CMPQ       R13, $+0
+	JEQ        done9
+	ADDQ       $-1, R13
+	MOVQ       fetch+96(FP), R14
+	MOVQ       R13, 16(R14)
+	MOVQ       fetch+96(FP), R13
+	MOVQ       32(R13), R13
+	ADDQ       R13, R11
+	MOVQ       fetch+96(FP), R13
+	MOVQ       24(R13), R13
+	ADDQ       R13, R10
+
+done9:
+	CMPQ       R10, $+0
+	JEQ        done10
+	PREFETCHT1 (R11)
+	ADDQ       $+64, R11
+	ADDQ       $-1, R10
+	CMPQ       R10, $+0
+	JNE        done10
+	MOVQ       fetch+96(FP), R13
+	MOVQ       16(R13), R13
+	CMPQ       R13, $+0
+	JEQ        done10
+	ADDQ       $-1, R13
+	MOVQ       fetch+96(FP), R14
+	MOVQ       R13, 16(R14)
+	MOVQ       fetch+96(FP), R13
+	MOVQ       32(R13), R13
+	ADDQ       R13, R11
+	MOVQ       fetch+96(FP), R13
+	MOVQ       24(R13), R13
+	ADDQ       R13, R10
+
+done10:
+	VMOVUPS          512(R9), Z12
+	VMULPS.BCST      (SI), Z12, Z13
+	VMULPS.BCST      (DI), Z12, Z14
+	VMULPS.BCST      (R8), Z12, Z12
+	VMOVUPS          320(R9), Z15
+	VPERMPS          Z10, Z15, Z16
+	VFMADD231PS      Z15, Z16, Z0
+	VPERMPS          Z11, Z15, Z16
+	VFMADD231PS      Z15, Z16, Z3
+	VPERMPS          Z9, Z15, Z16
+	VFMADD231PS      Z15, Z16, Z6
+	VMOVUPS          576(R9), Z15
+	VFMADD231PS.BCST 4(SI), Z15, Z13
+	VFMADD231PS.BCST 4(DI), Z15, Z14
+	VFMADD231PS.BCST 4(R8), Z15, Z12
+	VMOVUPS          384(R9), Z15
+	VPERMPS          Z10, Z15, Z16
+	VFMADD231PS      Z15, Z16, Z1
+	VPERMPS          Z11, Z15, Z16
+	VFMADD231PS      Z15, Z16, Z4
+	VPERMPS          Z9, Z15, Z16
+	VFMADD231PS      Z15, Z16, Z7
+	VMOVUPS          640(R9), Z15
+	VFMADD231PS.BCST 8(SI), Z15, Z13
+	VFMADD231PS.BCST 8(DI), Z15, Z14
+	VFMADD231PS.BCST 8(R8), Z15, Z12
+	VMOVUPS          448(R9), Z15
+	VPERMPS          Z10, Z15, Z10
+	VFMADD231PS      Z15, Z10, Z2
+	VPERMPS          Z11, Z15, Z10
+	VFMADD231PS      Z15, Z10, Z5
+	VPERMPS          Z9, Z15, Z9
+	VFMADD231PS      Z15, Z9, Z8
+	VMOVUPS          704(R9), Z9
+	VFMADD231PS.BCST 12(SI), Z9, Z13
+	VFMADD231PS.BCST 12(DI), Z9, Z14
+	VFMADD231PS.BCST 12(R8), Z9, Z12
+	VMOVUPS          768(R9), Z9
+	VFMADD231PS.BCST 16(SI), Z9, Z13
+	VFMADD231PS.BCST 16(DI), Z9, Z14
+	VFMADD231PS.BCST 16(R8), Z9, Z12
+	ADDQ             $+20, SI
+	ADDQ             $+20, DI
+	ADDQ             $+20, R8
+	VMOVAPS          Z13, Z10
+	VMOVAPS          Z14, Z11
+	VMOVAPS          Z12, Z9
+	ADDQ             $+512, R9
+	ADDQ             $-1, R12
+	CMPQ             R12, $+0
+	JGT              loop8
+
+skip7:
+	VMOVUPS     320(R9), Z12
+	VPERMPS     Z10, Z12, Z13
+	VFMADD231PS Z12, Z13, Z0
+	VPERMPS     Z11, Z12, Z13
+	VFMADD231PS Z12, Z13, Z3
+	VPERMPS     Z9, Z12, Z13
+	VFMADD231PS Z12, Z13, Z6
+	VMOVUPS     384(R9), Z12
+	VPERMPS     Z10, Z12, Z13
+	VFMADD231PS Z12, Z13, Z1
+	VPERMPS     Z11, Z12, Z13
+	VFMADD231PS Z12, Z13, Z4
+	VPERMPS     Z9, Z12, Z13
+	VFMADD231PS Z12, Z13, Z7
+	VMOVUPS     448(R9), Z12
+	VPERMPS     Z10, Z12, Z10
+	VFMADD231PS Z12, Z10, Z2
+	VPERMPS     Z11, Z12, Z10
+	VFMADD231PS Z12, Z10, Z5
+	VPERMPS     Z9, Z12, Z9
+	VFMADD231PS Z12, Z9, Z8
+	MOVQ        fetch+96(FP), SI
+	MOVQ        R11, (SI)
+	MOVQ        R10, 8(SI)
+	MOVQ        keep+128(FP), SI
+	CMPQ        SI, $+0
+	JEQ         skip11
+	VADDPS      (AX), Z0, Z0
+	VADDPS      64(AX), Z1, Z1
+	VADDPS      128(AX), Z2, Z2
+	VADDPS      576(AX), Z3, Z3
+	VADDPS      640(AX), Z4, Z4
+	VADDPS      704(AX), Z5, Z5
+	VADDPS      1152(AX), Z6, Z6
+	VADDPS      1216(AX), Z7, Z7
+	VADDPS      1280(AX), Z8, Z8
+
+skip11:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
-	VMOVUPS Z3, K1, 192(AX)
-	ADDQ    DX, AX
-	ADDQ    $+256, CX
-	ADDQ    $-1, BX
-	CMPQ    BX, $+0
-	JGT     loop15
+	VMOVUPS Z3, 576(AX)
+	VMOVUPS Z4, 640(AX)
+	VMOVUPS Z5, 704(AX)
+	VMOVUPS Z6, 1152(AX)
+	VMOVUPS Z7, 1216(AX)
+	VMOVUPS Z8, 1280(AX)
+	ADDQ    $+1728, AX
+	LEAQ    (CX)(DX*2), CX
+	ADDQ    DX, CX
+	ADDQ    $-3, BX
+	CMPQ    BX, $+2
+	JGT     loop2
 
-skip14:
-done1:
+skip1:
+	VZEROUPPER
+	RET
+
+// func avx512F32SelectSums3(sums []float32, recipe []float32, middles []float32, b []float32, fetch *[5]int, ldb int, groups int, cols int, keep int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512F32SelectSums3(SB), NOSPLIT, $0-136
+	MOVQ sums_base+0(FP), AX
+	MOVQ b_base+72(FP), CX
+	MOVQ ldb+104(FP), DX
+	SHLQ $0x02, DX
+	MOVQ cols+120(FP), BX
+	CMPQ BX, $+3
+	JLT  skip1
+
+loop2:
+	MOVQ   CX, SI
+	LEAQ   (CX)(DX*1), DI
+	LEAQ   (CX)(DX*2), R8
+	MOVQ   middles_base+48(FP), R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   middles_len+56(FP), R10
+	CMPQ   R10, $+16
+	JLT    skip3
+
+loop4:
+	VMOVUPS     (R9), Z3
+	VFMADD231PS (SI), Z3, Z0
+	VFMADD231PS (DI), Z3, Z1
+	VFMADD231PS (R8), Z3, Z2
+	ADDQ        $+64, SI
+	ADDQ        $+64, DI
+	ADDQ        $+64, R8
+	ADDQ        $+64, R9
+	ADDQ        $-16, R10
+	CMPQ        R10, $+15
+	JGT         loop4
+
+skip3:
+	CMPQ        R10, $+0
+	JEQ         skip5
+	MOVQ        $-1, R11
+	BZHIQ       R10, R11, R11
+	KMOVW       R11, K1
+	VMOVUPS.Z   (R9), K1, Z3
+	VMOVUPS.Z   (SI), K1, Z4
+	VFMADD231PS Z4, Z3, Z0
+	VMOVUPS.Z   (DI), K1, Z4
+	VFMADD231PS Z4, Z3, Z1
+	VMOVUPS.Z   (R8), K1, Z4
+	VFMADD231PS Z4, Z3, Z2
+
+skip5:
+	MOVQ   keep+128(FP), SI
+	CMPQ   SI, $+0
+	JEQ    skip6
+	VADDPS 512(AX), Z0, Z0
+	VADDPS 1088(AX), Z1, Z1
+	VADDPS 1664(AX), Z2, Z2
+
+skip6:
+	VMOVUPS          Z0, 512(AX)
+	VMOVUPS          Z1, 1088(AX)
+	VMOVUPS          Z2, 1664(AX)
+	MOVQ             CX, SI
+	LEAQ             (CX)(DX*1), DI
+	LEAQ             (CX)(DX*2), R8
+	VXORPS           Z0, Z0, Z0
+	VXORPS           Z1, Z1, Z1
+	VXORPS           Z2, Z2, Z2
+	VXORPS           Z3, Z3, Z3
+	VXORPS           Z4, Z4, Z4
+	VXORPS           Z5, Z5, Z5
+	VXORPS           Z6, Z6, Z6
+	VXORPS           Z7, Z7, Z7
+	VXORPS           Z8, Z8, Z8
+	VXORPS           Z9, Z9, Z9
+	VXORPS           Z10, Z10, Z10
+	VXORPS           Z11, Z11, Z11
+	MOVQ             recipe_base+24(FP), R9
+	MOVQ             fetch+96(FP), R10
+	MOVQ             (R10), R11
+	MOVQ             8(R10), R10
+	VMOVUPS          (R9), Z12
+	VMULPS.BCST      (SI), Z12, Z13
+	VMULPS.BCST      (DI), Z12, Z14
+	VMULPS.BCST      (R8), Z12, Z12
+	VMOVUPS          64(R9), Z15
+	VFMADD231PS.BCST 4(SI), Z15, Z13
+	VFMADD231PS.BCST 4(DI), Z15, Z14
+	VFMADD231PS.BCST 4(R8), Z15, Z12
+	VMOVUPS          128(R9), Z15
+	VFMADD231PS.BCST 8(SI), Z15, Z13
+	VFMADD231PS.BCST 8(DI), Z15, Z14
+	VFMADD231PS.BCST 8(R8), Z15, Z12
+	VMOVUPS          192(R9), Z15
+	VFMADD231PS.BCST 12(SI), Z15, Z13
+	VFMADD231PS.BCST 12(DI), Z15, Z14
+	VFMADD231PS.BCST 12(R8), Z15, Z12
+	VMOVUPS          256(R9), Z15
+	VFMADD231PS.BCST 16(SI), Z15, Z13
+	VFMADD231PS.BCST 16(DI), Z15, Z14
+	VFMADD231PS.BCST 16(R8), Z15, Z12
+	ADDQ             $+20, SI
+	ADDQ             $+20, DI
+	ADDQ             $+20, R8
+	MOVQ             groups+112(FP), R12
+	ADDQ             $-1, R12
+	CMPQ             R12, $+1
+	JLT              skip7
+
+loop8:
+	CMPQ       R10, $+0
+	JEQ        done9
+	PREFETCHT1 (R11)
+	ADDQ       $+64, R11
+	ADDQ       $-1, R10
+	CMPQ       R10, $+0
+	JNE        done9
+	MOVQ       fetch+96(FP), R13
+	MOVQ       16(R13), R13
+	CMPQ       R13, $+0
+	JEQ        done9
+	ADDQ       $-1, R13
+	MOVQ       fetch+96(FP), R14
+	MOVQ       R13, 16(R14)
+	MOVQ       fetch+96(FP), R13
+	MOVQ       32(R13), R13
+	ADDQ       R13, R11
+	MOVQ       fetch+96(FP), R13
+	MOVQ       24(R13), R13
+	ADDQ       R13, R10
+
+done9:
+	CMPQ       R10, $+0
+	JEQ        done10
+	PREFETCHT1 (R11)
+	ADDQ       $+64, R11
+	ADDQ       $-1, R10
+	CMPQ       R10, $+0
+	JNE        done10
+	MOVQ       fetch+96(FP), R13
+	MOVQ       16(R13), R13
+	CMPQ       R13, $+0
+	JEQ        done10
+	ADDQ       $-1, R13
+	MOVQ       fetch+96(FP), R14
+	MOVQ       R13, 16(R14)
+	MOVQ       fetch+96(FP), R13
+	MOVQ       32(R13), R13
+	ADDQ       R13, R11
+	MOVQ       fetch+96(FP), R13
+	MOVQ       24(R13), R13
+	ADDQ       R13, R10
+
+done10:
+	VMOVUPS          576(R9), Z15
+	VMULPS.BCST      (SI), Z15, Z16
+	VMULPS.BCST      (DI), Z15, Z17
+	VMULPS.BCST      (R8), Z15, Z15
+	VMOVUPS          320(R9), Z18
+	VPERMPS          Z13, Z18, Z19
+	VFMADD231PS      Z18, Z19, Z0
+	VPERMPS          Z14, Z18, Z19
+	VFMADD231PS      Z18, Z19, Z4
+	VPERMPS          Z12, Z18, Z19
+	VFMADD231PS      Z18, Z19, Z8
+	VMOVUPS          640(R9), Z18
+	VFMADD231PS.BCST 4(SI), Z18, Z16
+	VFMADD231PS.BCST 4(DI), Z18, Z17
+	VFMADD231PS.BCST 4(R8), Z18, Z15
+	VMOVUPS          384(R9), Z18
+	VPERMPS          Z13, Z18, Z19
+	VFMADD231PS      Z18, Z19, Z1
+	VPERMPS          Z14, Z18, Z19
+	VFMADD231PS      Z18, Z19, Z5
+	VPERMPS          Z12, Z18, Z19
+	VFMADD231PS      Z18, Z19, Z9
+	VMOVUPS          704(R9), Z18
+	VFMADD231PS.BCST 8(SI), Z18, Z16
+	VFMADD231PS.BCST 8(DI), Z18, Z17
+	VFMADD231PS.BCST 8(R8), Z18, Z15
+	VMOVUPS          448(R9), Z18
+	VPERMPS          Z13, Z18, Z19
+	VFMADD231PS      Z18, Z19, Z2
+	VPERMPS          Z14, Z18, Z19
+	VFMADD231PS      Z18, Z19, Z6
+	VPERMPS          Z12, Z18, Z19
+	VFMADD231PS      Z18, Z19, Z10
+	VMOVUPS          768(R9), Z18
+	VFMADD231PS.BCST 12(SI), Z18, Z16
+	VFMADD231PS.BCST 12(DI), Z18, Z17
+	VFMADD231PS.BCST 12(R8), Z18, Z15
+	VMOVUPS          512(R9), Z18
+	VPERMPS          Z13, Z18, Z13
+	VFMADD231PS      Z18, Z13, Z3
+	VPERMPS          Z14, Z18, Z13
+	VFMADD231PS      Z18, Z13, Z7
+	VPERMPS          Z12, Z18, Z12
+	VFMADD231PS      Z18, Z12, Z11
+	VMOVUPS          832(R9), Z12
+	VFMADD231PS.BCST 16(SI), Z12, Z16
+	VFMADD231PS.BCST 16(DI), Z12, Z17
+	VFMADD231PS.BCST 16(R8), Z12, Z15
+	ADDQ             $+20, SI
+	ADDQ             $+20, DI
+	ADDQ             $+20, R8
+	VMOVAPS          Z16, Z13
+	VMOVAPS          Z17, Z14
+	VMOVAPS          Z15, Z12
+	ADDQ             $+576, R9
+	ADDQ             $-1, R12
+	CMPQ             R12, $+0
+	JGT              loop8
+
+skip7:
+	VMOVUPS     320(R9), Z15
+	VPERMPS     Z13, Z15, Z16
+	VFMADD231PS Z15, Z16, Z0
+	VPERMPS     Z14, Z15, Z16
+	VFMADD231PS Z15, Z16, Z4
+	VPERMPS     Z12, Z15, Z16
+	VFMADD231PS Z15, Z16, Z8
+	VMOVUPS     384(R9), Z15
+	VPERMPS     Z13, Z15, Z16
+	VFMADD231PS Z15, Z16, Z1
+	VPERMPS     Z14, Z15, Z16
+	VFMADD231PS Z15, Z16, Z5
+	VPERMPS     Z12, Z15, Z16
+	VFMADD231PS Z15, Z16, Z9
+	VMOVUPS     448(R9), Z15
+	VPERMPS     Z13, Z15, Z16
+	VFMADD231PS Z15, Z16, Z2
+	VPERMPS     Z14, Z15, Z16
+	VFMADD231PS Z15, Z16, Z6
+	VPERMPS     Z12, Z15, Z16
+	VFMADD231PS Z15, Z16, Z10
+	VMOVUPS     512(R9), Z15
+	VPERMPS     Z13, Z15, Z13
+	VFMADD231PS Z15, Z13, Z3
+	VPERMPS     Z14, Z15, Z13
+	VFMADD231PS Z15, Z13, Z7
+	VPERMPS     Z12, Z15, Z12
+	VFMADD231PS Z15, Z12, Z11
+	MOVQ        fetch+96(FP), SI
+	MOVQ        R11, (SI)
+	MOVQ        R10, 8(SI)
+	MOVQ        keep+128(FP), SI
+	CMPQ        SI, $+0
+	JEQ         skip11
+	VADDPS      (AX), Z0, Z0
+	VADDPS      64(AX), Z1, Z1
+	VADDPS      128(AX), Z2, Z2
+	VADDPS      192(AX), Z3, Z3
+	VADDPS      576(AX), Z4, Z4
+	VADDPS      640(AX), Z5, Z5
+	VADDPS      704(AX), Z6, Z6
+	VADDPS      768(AX), Z7, Z7
+	VADDPS      1152(AX), Z8, Z8
+	VADDPS      1216(AX), Z9, Z9
+	VADDPS      1280(AX), Z10, Z10
+	VADDPS      1344(AX), Z11, Z11
+
+skip11:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 576(AX)
+	VMOVUPS Z5, 640(AX)
+	VMOVUPS Z6, 704(AX)
+	VMOVUPS Z7, 768(AX)
+	VMOVUPS Z8, 1152(AX)
+	VMOVUPS Z9, 1216(AX)
+	VMOVUPS Z10, 1280(AX)
+	VMOVUPS Z11, 1344(AX)
+	ADDQ    $+1728, AX
+	LEAQ    (CX)(DX*2), CX
+	ADDQ    DX, CX
+	ADDQ    $-3, BX
+	CMPQ    BX, $+2
+	JGT     loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func avx512F32SelectSums4(sums []float32, recipe []float32, middles []float32, b []float32, fetch *[5]int, ldb int, groups int, cols int, keep int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512F32SelectSums4(SB), NOSPLIT, $0-136
+	MOVQ sums_base+0(FP), AX
+	MOVQ b_base+72(FP), CX
+	MOVQ ldb+104(FP), DX
+	SHLQ $0x02, DX
+	MOVQ cols+120(FP), BX
+	CMPQ BX, $+3
+	JLT  skip1
+
+loop2:
+	MOVQ   CX, SI
+	LEAQ   (CX)(DX*1), DI
+	LEAQ   (CX)(DX*2), R8
+	MOVQ   middles_base+48(FP), R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   middles_len+56(FP), R10
+	CMPQ   R10, $+16
+	JLT    skip3
+
+loop4:
+	VMOVUPS     (R9), Z3
+	VFMADD231PS (SI), Z3, Z0
+	VFMADD231PS (DI), Z3, Z1
+	VFMADD231PS (R8), Z3, Z2
+	ADDQ        $+64, SI
+	ADDQ        $+64, DI
+	ADDQ        $+64, R8
+	ADDQ        $+64, R9
+	ADDQ        $-16, R10
+	CMPQ        R10, $+15
+	JGT         loop4
+
+skip3:
+	CMPQ        R10, $+0
+	JEQ         skip5
+	MOVQ        $-1, R11
+	BZHIQ       R10, R11, R11
+	KMOVW       R11, K1
+	VMOVUPS.Z   (R9), K1, Z3
+	VMOVUPS.Z   (SI), K1, Z4
+	VFMADD231PS Z4, Z3, Z0
+	VMOVUPS.Z   (DI), K1, Z4
+	VFMADD231PS Z4, Z3, Z1
+	VMOVUPS.Z   (R8), K1, Z4
+	VFMADD231PS Z4, Z3, Z2
+
+skip5:
+	MOVQ   keep+128(FP), SI
+	CMPQ   SI, $+0
+	JEQ    skip6
+	VADDPS 512(AX), Z0, Z0
+	VADDPS 1088(AX), Z1, Z1
+	VADDPS 1664(AX), Z2, Z2
+
+skip6:
+	VMOVUPS          Z0, 512(AX)
+	VMOVUPS          Z1, 1088(AX)
+	VMOVUPS          Z2, 1664(AX)
+	MOVQ             CX, SI
+	LEAQ             (CX)(DX*1), DI
+	LEAQ             (CX)(DX*2), R8
+	VXORPS           Z0, Z0, Z0
+	VXORPS           Z1, Z1, Z1
+	VXORPS           Z2, Z2, Z2
+	VXORPS           Z3, Z3, Z3
+	VXORPS           Z4, Z4, Z4
+	VXORPS           Z5, Z5, Z5
+	VXORPS           Z6, Z6, Z6
+	VXORPS           Z7, Z7, Z7
+	VXORPS           Z8, Z8, Z8
+	VXORPS           Z9, Z9, Z9
+	VXORPS           Z10, Z10, Z10
+	VXORPS           Z11, Z11, Z11
+	VXORPS           Z12, Z12, Z12
+	VXORPS           Z13, Z13, Z13
+	VXORPS           Z14, Z14, Z14
+	MOVQ             recipe_base+24(FP), R9
+	MOVQ             fetch+96(FP), R10
+	MOVQ             (R10), R11
+	MOVQ             8(R10), R10
+	VMOVUPS          (R9), Z15
+	VMULPS.BCST      (SI), Z15, Z16
+	VMULPS.BCST      (DI), Z15, Z17
+	VMULPS.BCST      (R8), Z15, Z15
+	VMOVUPS          64(R9), Z18
+	VFMADD231PS.BCST 4(SI), Z18, Z16
+	VFMADD231PS.BCST 4(DI), Z18, Z17
+	VFMADD231PS.BCST 4(R8), Z18, Z15
+	VMOVUPS          128(R9), Z18
+	VFMADD231PS.BCST 8(SI), Z18, Z16
+	VFMADD231PS.BCST 8(DI), Z18, Z17
+	VFMADD231PS.BCST 8(R8), Z18, Z15
+	VMOVUPS          192(R9), Z18
+	VFMADD231PS.BCST 12(SI), Z18, Z16
+	VFMADD231PS.BCST 12(DI), Z18, Z17
+	VFMADD231PS.BCST 12(R8), Z18, Z15
+	VMOVUPS          256(R9), Z18
+	VFMADD231PS.BCST 16(SI), Z18, Z16
+	VFMADD231PS.BCST 16(DI), Z18, Z17
+	VFMADD231PS.BCST 16(R8), Z18, Z15
+	ADDQ             $+20, SI
+	ADDQ             $+20, DI
+	ADDQ             $+20, R8
+	MOVQ             groups+112(FP), R12
+	ADDQ             $-1, R12
+	CMPQ             R12, $+1
+	JLT              skip7
+
+loop8:
+	CMPQ       R10, $+0
+	JEQ        done9
+	PREFETCHT1 (R11)
+	ADDQ       $+64, R11
+	ADDQ       $-1, R10
+	CMPQ       R10, $+0
+	JNE        done9
+	MOVQ       fetch+96(FP), R13
+	MOVQ       16(R13), R13
+	CMPQ       R13, $+0
+	JEQ        done9
+	ADDQ       $-1, R13
+	MOVQ       fetch+96(FP), R14
+	MOVQ       R13, 16(R14)
+	MOVQ       fetch+96(FP), R13
+	MOVQ       32(R13), R13
+	ADDQ       R13, R11
+	MOVQ       fetch+96(FP), R13
+	MOVQ       24(R13), R13
+	ADDQ       R13, R10
+
+done9:
+	CMPQ       R10, $+0
+	JEQ        done10
+	PREFETCHT1 (R11)
+	ADDQ       $+64, R11
+	ADDQ       $-1, R10
+	CMPQ       R10, $+0
+	JNE        done10
+	MOVQ       fetch+96(FP), R13
+	MOVQ       16(R13), R13
+	CMPQ       R13, $+0
+	JEQ        done10
+	ADDQ       $-1, R13
+	MOVQ       fetch+96(FP), R14
+	MOVQ       R13, 16(R14)
+	MOVQ       fetch+96(FP), R13
+	MOVQ       32(R13), R13
+	ADDQ       R13, R11
+	MOVQ       fetch+96(FP), R13
+	MOVQ       24(R13), R13
+	ADDQ       R13, R10
+
+done10:
+	VMOVUPS          640(R9), Z18
+	VMULPS.BCST      (SI), Z18, Z19
+	VMULPS.BCST      (DI), Z18, Z20
+	VMULPS.BCST      (R8), Z18, Z18
+	VMOVUPS          320(R9), Z21
+	VPERMPS          Z16, Z21, Z22
+	VFMADD231PS      Z21, Z22, Z0
+	VPERMPS          Z17, Z21, Z22
+	VFMADD231PS      Z21, Z22, Z5
+	VPERMPS          Z15, Z21, Z22
+	VFMADD231PS      Z21, Z22, Z10
+	VMOVUPS          704(R9), Z21
+	VFMADD231PS.BCST 4(SI), Z21, Z19
+	VFMADD231PS.BCST 4(DI), Z21, Z20
+	VFMADD231PS.BCST 4(R8), Z21, Z18
+	VMOVUPS          384(R9), Z21
+	VPERMPS          Z16, Z21, Z22
+	VFMADD231PS      Z21, Z22, Z1
+	VPERMPS          Z17, Z21, Z22
+	VFMADD231PS      Z21, Z22, Z6
+	VPERMPS          Z15, Z21, Z22
+	VFMADD231PS      Z21, Z22, Z11
+	VMOVUPS          768(R9), Z21
+	VFMADD231PS.BCST 8(SI), Z21, Z19
+	VFMADD231PS.BCST 8(DI), Z21, Z20
+	VFMADD231PS.BCST 8(R8), Z21, Z18
+	VMOVUPS          448(R9), Z21
+	VPERMPS          Z16, Z21, Z22
+	VFMADD231PS      Z21, Z22, Z2
+	VPERMPS          Z17, Z21, Z22
+	VFMADD231PS      Z21, Z22, Z7
+	VPERMPS          Z15, Z21, Z22
+	VFMADD231PS      Z21, Z22, Z12
+	VMOVUPS          832(R9), Z21
+	VFMADD231PS.BCST 12(SI), Z21, Z19
+	VFMADD231PS.BCST 12(DI), Z21, Z20
+	VFMADD231PS.BCST 12(R8), Z21, Z18
+	VMOVUPS          512(R9), Z21
+	VPERMPS          Z16, Z21, Z22
+	VFMADD231PS      Z21, Z22, Z3
+	VPERMPS          Z17, Z21, Z22
+	VFMADD231PS      Z21, Z22, Z8
+	VPERMPS          Z15, Z21, Z22
+	VFMADD231PS      Z21, Z22, Z13
+	VMOVUPS          896(R9), Z21
+	VFMADD231PS.BCST 16(SI), Z21, Z19
+	VFMADD231PS.BCST 16(DI), Z21, Z20
+	VFMADD231PS.BCST 16(R8), Z21, Z18
+	ADDQ             $+20, SI
+	ADDQ             $+20, DI
+	ADDQ             $+20, R8
+	VMOVUPS          576(R9), Z21
+	VPERMPS          Z16, Z21, Z16
+	VFMADD231PS      Z21, Z16, Z4
+	VPERMPS          Z17, Z21, Z16
+	VFMADD231PS      Z21, Z16, Z9
+	VPERMPS          Z15, Z21, Z15
+	VFMADD231PS      Z21, Z15, Z14
+	VMOVAPS          Z19, Z16
+	VMOVAPS          Z20, Z17
+	VMOVAPS          Z18, Z15
+	ADDQ             $+640, R9
+	ADDQ             $-1, R12
+	CMPQ             R12, $+0
+	JGT              loop8
+
+skip7:
+	VMOVUPS     320(R9), Z18
+	VPERMPS     Z16, Z18, Z19
+	VFMADD231PS Z18, Z19, Z0
+	VPERMPS     Z17, Z18, Z19
+	VFMADD231PS Z18, Z19, Z5
+	VPERMPS     Z15, Z18, Z19
+	VFMADD231PS Z18, Z19, Z10
+	VMOVUPS     384(R9), Z18
+	VPERMPS     Z16, Z18, Z19
+	VFMADD231PS Z18, Z19, Z1
+	VPERMPS     Z17, Z18, Z19
+	VFMADD231PS Z18, Z19, Z6
+	VPERMPS     Z15, Z18, Z19
+	VFMADD231PS Z18, Z19, Z11
+	VMOVUPS     448(R9), Z18
+	VPERMPS     Z16, Z18, Z19
+	VFMADD231PS Z18, Z19, Z2
+	VPERMPS     Z17, Z18, Z19
+	VFMADD231PS Z18, Z19, Z7
+	VPERMPS     Z15, Z18, Z19
+	VFMADD231PS Z18, Z19, Z12
+	VMOVUPS     512(R9), Z18
+	VPERMPS     Z16, Z18, Z19
+	VFMADD231PS Z18, Z19, Z3
+	VPERMPS     Z17, Z18, Z19
+	VFMADD231PS Z18, Z19, Z8
+	VPERMPS     Z15, Z18, Z19
+	VFMADD231PS Z18, Z19, Z13
+	VMOVUPS     576(R9), Z18
+	VPERMPS     Z16, Z18, Z16
+	VFMADD231PS Z18, Z16, Z4
+	VPERMPS     Z17, Z18, Z16
+	VFMADD231PS Z18, Z16, Z9
+	VPERMPS     Z15, Z18, Z15
+	VFMADD231PS Z18, Z15, Z14
+	MOVQ        fetch+96(FP), SI
+	MOVQ        R11, (SI)
+	MOVQ        R10, 8(SI)
+	MOVQ        keep+128(FP), SI
+	CMPQ        SI, $+0
+	JEQ         skip11
+	VADDPS      (AX), Z0, Z0
+	VADDPS      64(AX), Z1, Z1
+	VADDPS      128(AX), Z2, Z2
+	VADDPS      192(AX), Z3, Z3
+	VADDPS      256(AX), Z4, Z4
+	VADDPS      576(AX), Z5, Z5
+	VADDPS      640(AX), Z6, Z6
+	VADDPS      704(AX), Z7, Z7
+	VADDPS      768(AX), Z8, Z8
+	VADDPS      832(AX), Z9, Z9
+	VADDPS      1152(AX), Z10, Z10
+	VADDPS      1216(AX), Z11, Z11
+	VADDPS      1280(AX), Z12, Z12
+	VADDPS      1344(AX), Z13, Z13
+	VADDPS      1408(AX), Z14, Z14
+
+skip11:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 576(AX)
+	VMOVUPS Z6, 640(AX)
+	VMOVUPS Z7, 704(AX)
+	VMOVUPS Z8, 768(AX)
+	VMOVUPS Z9, 832(AX)
+	VMOVUPS Z10, 1152(AX)
+	VMOVUPS Z11, 1216(AX)
+	VMOVUPS Z12, 1280(AX)
+	VMOVUPS Z13, 1344(AX)
+	VMOVUPS Z14, 1408(AX)
+	ADDQ    $+1728, AX
+	LEAQ    (CX)(DX*2), CX
+	ADDQ    DX, CX
+	ADDQ    $-3, BX
+	CMPQ    BX, $+2
+	JGT     loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func avx512F32SelectSums5(sums []float32, recipe []float32, middles []float32, b []float32, fetch *[5]int, ldb int, groups int, cols int, keep int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512F32SelectSums5(SB), NOSPLIT, $0-136
+	MOVQ sums_base+0(FP), AX
+	MOVQ b_base+72(FP), CX
+	MOVQ ldb+104(FP), DX
+	SHLQ $0x02, DX
+	MOVQ cols+120(FP), BX
+	CMPQ BX, $+3
+	JLT  skip1
+
+loop2:
+	MOVQ   CX, SI
+	LEAQ   (CX)(DX*1), DI
+	LEAQ   (CX)(DX*2), R8
+	MOVQ   middles_base+48(FP), R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   middles_len+56(FP), R10
+	CMPQ   R10, $+16
+	JLT    skip3
+
+loop4:
+	VMOVUPS     (R9), Z3
+	VFMADD231PS (SI), Z3, Z0
+	VFMADD231PS (DI), Z3, Z1
+	VFMADD231PS (R8), Z3, Z2
+	ADDQ        $+64, SI
+	ADDQ        $+64, DI
+	ADDQ        $+64, R8
+	ADDQ        $+64, R9
+	ADDQ        $-16, R10
+	CMPQ        R10, $+15
+	JGT         loop4
+
+skip3:
+	CMPQ        R10, $+0
+	JEQ         skip5
+	MOVQ        $-1, R11
+	BZHIQ       R10, R11, R11
+	KMOVW       R11, K1
+	VMOVUPS.Z   (R9), K1, Z3
+	VMOVUPS.Z   (SI), K1, Z4
+	VFMADD231PS Z4, Z3, Z0
+	VMOVUPS.Z   (DI), K1, Z4
+	VFMADD231PS Z4, Z3, Z1
+	VMOVUPS.Z   (R8), K1, Z4
+	VFMADD231PS Z4, Z3, Z2
+
+skip5:
+	MOVQ   keep+128(FP), SI
+	CMPQ   SI, $+0
+	JEQ    skip6
+	VADDPS 512(AX), Z0, Z0
+	VADDPS 1088(AX), Z1, Z1
+	VADDPS 1664(AX), Z2, Z2
+
+skip6:
+	VMOVUPS          Z0, 512(AX)
+	VMOVUPS          Z1, 1088(AX)
+	VMOVUPS          Z2, 1664(AX)
+	MOVQ             CX, SI
+	LEAQ             (CX)(DX*1), DI
+	LEAQ             (CX)(DX*2), R8
+	VXORPS           Z0, Z0, Z0
+	VXORPS           Z1, Z1, Z1
+	VXORPS           Z2, Z2, Z2
+	VXORPS           Z3, Z3, Z3
+	VXORPS           Z4, Z4, Z4
+	VXORPS           Z5, Z5, Z5
+	VXORPS           Z6, Z6, Z6
+	VXORPS           Z7, Z7, Z7
+	VXORPS           Z8, Z8, Z8
+	VXORPS           Z9, Z9, Z9
+	VXORPS           Z10, Z10, Z10
+	VXORPS           Z11, Z11, Z11
+	VXORPS           Z12, Z12, Z12
+	VXORPS           Z13, Z13, Z13
+	VXORPS           Z14, Z14, Z14
+	VXORPS           Z15, Z15, Z15
+	VXORPS           Z16, Z16, Z16
+	VXORPS           Z17, Z17, Z17
+	MOVQ             recipe_base+24(FP), R9
+	MOVQ             fetch+96(FP), R10
+	MOVQ             (R10), R11
+	MOVQ             8(R10), R10
+	VMOVUPS          (R9), Z18
+	VMULPS.BCST      (SI), Z18, Z19
+	VMULPS.BCST      (DI), Z18, Z20
+	VMULPS.BCST      (R8), Z18, Z18
+	VMOVUPS          64(R9), Z21
+	VFMADD231PS.BCST 4(SI), Z21, Z19
+	VFMADD231PS.BCST 4(DI), Z21, Z20
+	VFMADD231PS.BCST 4(R8), Z21, Z18
+	VMOVUPS          128(R9), Z21
+	VFMADD231PS.BCST 8(SI), Z21, Z19
+	VFMADD231PS.BCST 8(DI), Z21, Z20
+	VFMADD231PS.BCST 8(R8), Z21, Z18
+	VMOVUPS          192(R9), Z21
+	VFMADD231PS.BCST 12(SI), Z21, Z19
+	VFMADD231PS.BCST 12(DI), Z21, Z20
+	VFMADD231PS.BCST 12(R8), Z21, Z18
+	VMOVUPS          256(R9), Z21
+	VFMADD231PS.BCST 16(SI), Z21, Z19
+	VFMADD231PS.BCST 16(DI), Z21, Z20
+	VFMADD231PS.BCST 16(R8), Z21, Z18
+	ADDQ             $+20, SI
+	ADDQ             $+20, DI
+	ADDQ             $+20, R8
+	MOVQ             groups+112(FP), R12
+	ADDQ             $-1, R12
+	CMPQ             R12, $+1
+	JLT              skip7
+
+loop8:
+	CMPQ       R10, $+0
+	JEQ        done9
+	PREFETCHT1 (R11)
+	ADDQ       $+64, R11
+	ADDQ       $-1, R10
+	CMPQ       R10, $+0
+	JNE        done9
+	MOVQ       fetch+96(FP), R13
+	MOVQ       16(R13), R13
+	CMPQ       R13, $+0
+	JEQ        done9
+	ADDQ       $-1, R13
+	MOVQ       fetch+96(FP), R14
+	MOVQ       R13, 16(R14)
+	MOVQ       fetch+96(FP), R13
+	MOVQ       32(R13), R13
+	ADDQ       R13, R11
+	MOVQ       fetch+96(FP), R13
+	MOVQ       24(R13), R13
+	ADDQ       R13, R10
+
+done9:
+	CMPQ       R10, $+0
+	JEQ        done10
+	PREFETCHT1 (R11)
+	ADDQ       $+64, R11
+	ADDQ       $-1, R10
+	CMPQ       R10, $+0
+	JNE        done10
+	MOVQ       fetch+96(FP), R13
+	MOVQ       16(R13), R13
+	CMPQ       R13, $+0
+	JEQ        done10
+	ADDQ       $-1, R13
+	MOVQ       fetch+96(FP), R14
+	MOVQ       R13, 16(R14)
+	MOVQ       fetch+96(FP), R13
+	MOVQ       32(R13), R13
+	ADDQ       R13, R11
+	MOVQ       fetch+96(FP), R13
+	MOVQ       24(R13), R13
+	ADDQ       R13, R10
+
+done10:
+	VMOVUPS          704(R9), Z21
+	VMULPS.BCST      (SI), Z21, Z22
+	VMULPS.BCST      (DI), Z21, Z23
+	VMULPS.BCST      (R8), Z21, Z21
+	VMOVUPS          320(R9), Z24
+	VPERMPS          Z19, Z24, Z25
+	VFMADD231PS      Z24, Z25, Z0
+	VPERMPS          Z20, Z24, Z25
+	VFMADD231PS      Z24, Z25, Z6
+	VPERMPS          Z18, Z24, Z25
+	VFMADD231PS      Z24, Z25, Z12
+	VMOVUPS          768(R9), Z24
+	VFMADD231PS.BCST 4(SI), Z24, Z22
+	VFMADD231PS.BCST 4(DI), Z24, Z23
+	VFMADD231PS.BCST 4(R8), Z24, Z21
+	VMOVUPS          384(R9), Z24
+	VPERMPS          Z19, Z24, Z25
+	VFMADD231PS      Z24, Z25, Z1
+	VPERMPS          Z20, Z24, Z25
+	VFMADD231PS      Z24, Z25, Z7
+	VPERMPS          Z18, Z24, Z25
+	VFMADD231PS      Z24, Z25, Z13
+	VMOVUPS          832(R9), Z24
+	VFMADD231PS.BCST 8(SI), Z24, Z22
+	VFMADD231PS.BCST 8(DI), Z24, Z23
+	VFMADD231PS.BCST 8(R8), Z24, Z21
+	VMOVUPS          448(R9), Z24
+	VPERMPS          Z19, Z24, Z25
+	VFMADD231PS      Z24, Z25, Z2
+	VPERMPS          Z20, Z24, Z25
+	VFMADD231PS      Z24, Z25, Z8
+	VPERMPS          Z18, Z24, Z25
+	VFMADD231PS      Z24, Z25, Z14
+	VMOVUPS          896(R9), Z24
+	VFMADD231PS.BCST 12(SI), Z24, Z22
+	VFMADD231PS.BCST 12(DI), Z24, Z23
+	VFMADD231PS.BCST 12(R8), Z24, Z21
+	VMOVUPS          512(R9), Z24
+	VPERMPS          Z19, Z24, Z25
+	VFMADD231PS      Z24, Z25, Z3
+	VPERMPS          Z20, Z24, Z25
+	VFMADD231PS      Z24, Z25, Z9
+	VPERMPS          Z18, Z24, Z25
+	VFMADD231PS      Z24, Z25, Z15
+	VMOVUPS          960(R9), Z24
+	VFMADD231PS.BCST 16(SI), Z24, Z22
+	VFMADD231PS.BCST 16(DI), Z24, Z23
+	VFMADD231PS.BCST 16(R8), Z24, Z21
+	ADDQ             $+20, SI
+	ADDQ             $+20, DI
+	ADDQ             $+20, R8
+	VMOVUPS          576(R9), Z24
+	VPERMPS          Z19, Z24, Z25
+	VFMADD231PS      Z24, Z25, Z4
+	VPERMPS          Z20, Z24, Z25
+	VFMADD231PS      Z24, Z25, Z10
+	VPERMPS          Z18, Z24, Z25
+	VFMADD231PS      Z24, Z25, Z16
+	VMOVUPS          640(R9), Z24
+	VPERMPS          Z19, Z24, Z19
+	VFMADD231PS      Z24, Z19, Z5
+	VPERMPS          Z20, Z24, Z19
+	VFMADD231PS      Z24, Z19, Z11
+	VPERMPS          Z18, Z24, Z18
+	VFMADD231PS      Z24, Z18, Z17
+	VMOVAPS          Z22, Z19
+	VMOVAPS          Z23, Z20
+	VMOVAPS          Z21, Z18
+	ADDQ             $+704, R9
+	ADDQ             $-1, R12
+	CMPQ             R12, $+0
+	JGT              loop8
+
+skip7:
+	VMOVUPS     320(R9), Z21
+	VPERMPS     Z19, Z21, Z22
+	VFMADD231PS Z21, Z22, Z0
+	VPERMPS     Z20, Z21, Z22
+	VFMADD231PS Z21, Z22, Z6
+	VPERMPS     Z18, Z21, Z22
+	VFMADD231PS Z21, Z22, Z12
+	VMOVUPS     384(R9), Z21
+	VPERMPS     Z19, Z21, Z22
+	VFMADD231PS Z21, Z22, Z1
+	VPERMPS     Z20, Z21, Z22
+	VFMADD231PS Z21, Z22, Z7
+	VPERMPS     Z18, Z21, Z22
+	VFMADD231PS Z21, Z22, Z13
+	VMOVUPS     448(R9), Z21
+	VPERMPS     Z19, Z21, Z22
+	VFMADD231PS Z21, Z22, Z2
+	VPERMPS     Z20, Z21, Z22
+	VFMADD231PS Z21, Z22, Z8
+	VPERMPS     Z18, Z21, Z22
+	VFMADD231PS Z21, Z22, Z14
+	VMOVUPS     512(R9), Z21
+	VPERMPS     Z19, Z21, Z22
+	VFMADD231PS Z21, Z22, Z3
+	VPERMPS     Z20, Z21, Z22
+	VFMADD231PS Z21, Z22, Z9
+	VPERMPS     Z18, Z21, Z22
+	VFMADD231PS Z21, Z22, Z15
+	VMOVUPS     576(R9), Z21
+	VPERMPS     Z19, Z21, Z22
+	VFMADD231PS Z21, Z22, Z4
+	VPERMPS     Z20, Z21, Z22
+	VFMADD231PS Z21, Z22, Z10
+	VPERMPS     Z18, Z21, Z22
+	VFMADD231PS Z21, Z22, Z16
+	VMOVUPS     640(R9), Z21
+	VPERMPS     Z19, Z21, Z19
+	VFMADD231PS Z21, Z19, Z5
+	VPERMPS     Z20, Z21, Z19
+	VFMADD231PS Z21, Z19, Z11
+	VPERMPS     Z18, Z21, Z18
+	VFMADD231PS Z21, Z18, Z17
+	MOVQ        fetch+96(FP), SI
+	MOVQ        R11, (SI)
+	MOVQ        R10, 8(SI)
+	MOVQ        keep+128(FP), SI
+	CMPQ        SI, $+0
+	JEQ         skip11
+	VADDPS      (AX), Z0, Z0
+	VADDPS      64(AX), Z1, Z1
+	VADDPS      128(AX), Z2, Z2
+	VADDPS      192(AX), Z3, Z3
+	VADDPS      256(AX), Z4, Z4
+	VADDPS      320(AX), Z5, Z5
+	VADDPS      576(AX), Z6, Z6
+	VADDPS      640(AX), Z7, Z7
+	VADDPS      704(AX), Z8, Z8
+	VADDPS      768(AX), Z9, Z9
+	VADDPS      832(AX), Z10, Z10
+	VADDPS      896(AX), Z11, Z11
+	VADDPS      1152(AX), Z12, Z12
+	VADDPS      1216(AX), Z13, Z13
+	VADDPS      1280(AX), Z14, Z14
+	VADDPS      1344(AX), Z15, Z15
+	VADDPS      1408(AX), Z16, Z16
+	VADDPS      1472(AX), Z17, Z17
+
+skip11:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 576(AX)
+	VMOVUPS Z7, 640(AX)
+	VMOVUPS Z8, 704(AX)
+	VMOVUPS Z9, 768(AX)
+	VMOVUPS Z10, 832(AX)
+	VMOVUPS Z11, 896(AX)
+	VMOVUPS Z12, 1152(AX)
+	VMOVUPS Z13, 1216(AX)
+	VMOVUPS Z14, 1280(AX)
+	VMOVUPS Z15, 1344(AX)
+	VMOVUPS Z16, 1408(AX)
+	VMOVUPS Z17, 1472(AX)
+	ADDQ    $+1728, AX
+	LEAQ    (CX)(DX*2), CX
+	ADDQ    DX, CX
+	ADDQ    $-3, BX
+	CMPQ    BX, $+2
+	JGT     loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func avx512F32SelectSums6(sums []float32, recipe []float32, middles []float32, b []float32, fetch *[5]int, ldb int, groups int, cols int, keep int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512F32SelectSums6(SB), NOSPLIT, $0-136
+	MOVQ sums_base+0(FP), AX
+	MOVQ b_base+72(FP), CX
+	MOVQ ldb+104(FP), DX
+	SHLQ $0x02, DX
+	MOVQ cols+120(FP), BX
+	CMPQ BX, $+3
+	JLT  skip1
+
+loop2:
+	MOVQ   CX, SI
+	LEAQ   (CX)(DX*1), DI
+	LEAQ   (CX)(DX*2), R8
+	MOVQ   middles_base+48(FP), R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   middles_len+56(FP), R10
+	CMPQ   R10, $+16
+	JLT    skip3
+
+loop4:
+	VMOVUPS     (R9), Z3
+	VFMADD231PS (SI), Z3, Z0
+	VFMADD231PS (DI), Z3, Z1
+	VFMADD231PS (R8), Z3, Z2
+	ADDQ        $+64, SI
+	ADDQ        $+64, DI
+	ADDQ        $+64, R8
+	ADDQ        $+64, R9
+	ADDQ        $-16, R10
+	CMPQ        R10, $+15
+	JGT         loop4
+
+skip3:
+	CMPQ        R10, $+0
+	JEQ         skip5
+	MOVQ        $-1, R11
+	BZHIQ       R10, R11, R11
+	KMOVW       R11, K1
+	VMOVUPS.Z   (R9), K1, Z3
+	VMOVUPS.Z   (SI), K1, Z4
+	VFMADD231PS Z4, Z3, Z0
+	VMOVUPS.Z   (DI), K1, Z4
+	VFMADD231PS Z4, Z3, Z1
+	VMOVUPS.Z   (R8), K1, Z4
+	VFMADD231PS Z4, Z3, Z2
+
+skip5:
+	MOVQ   keep+128(FP), SI
+	CMPQ   SI, $+0
+	JEQ    skip6
+	VADDPS 512(AX), Z0, Z0
+	VADDPS 1088(AX), Z1, Z1
+	VADDPS 1664(AX), Z2, Z2
+
+skip6:
+	VMOVUPS          Z0, 512(AX)
+	VMOVUPS          Z1, 1088(AX)
+	VMOVUPS          Z2, 1664(AX)
+	MOVQ             CX, SI
+	LEAQ             (CX)(DX*1), DI
+	LEAQ             (CX)(DX*2), R8
+	VXORPS           Z0, Z0, Z0
+	VXORPS           Z1, Z1, Z1
+	VXORPS           Z2, Z2, Z2
+	VXORPS           Z3, Z3, Z3
+	VXORPS           Z4, Z4, Z4
+	VXORPS           Z5, Z5, Z5
+	VXORPS           Z6, Z6, Z6
+	VXORPS           Z7, Z7, Z7
+	VXORPS           Z8, Z8, Z8
+	VXORPS           Z9, Z9, Z9
+	VXORPS           Z10, Z10, Z10
+	VXORPS           Z11, Z11, Z11
+	VXORPS           Z12, Z12, Z12
+	VXORPS           Z13, Z13, Z13
+	VXORPS           Z14, Z14, Z14
+	VXORPS           Z15, Z15, Z15
+	VXORPS           Z16, Z16, Z16
+	VXORPS           Z17, Z17, Z17
+	VXORPS           Z18, Z18, Z18
+	VXORPS           Z19, Z19, Z19
+	VXORPS           Z20, Z20, Z20
+	MOVQ             recipe_base+24(FP), R9
+	MOVQ             fetch+96(FP), R10
+	MOVQ             (R10), R11
+	MOVQ             8(R10), R10
+	VMOVUPS          (R9), Z21
+	VMULPS.BCST      (SI), Z21, Z22
+	VMULPS.BCST      (DI), Z21, Z23
+	VMULPS.BCST      (R8), Z21, Z21
+	VMOVUPS          64(R9), Z24
+	VFMADD231PS.BCST 4(SI), Z24, Z22
+	VFMADD231PS.BCST 4(DI), Z24, Z23
+	VFMADD231PS.BCST 4(R8), Z24, Z21
+	VMOVUPS          128(R9), Z24
+	VFMADD231PS.BCST 8(SI), Z24, Z22
+	VFMADD231PS.BCST 8(DI), Z24, Z23
+	VFMADD231PS.BCST 8(R8), Z24, Z21
+	VMOVUPS          192(R9), Z24
+	VFMADD231PS.BCST 12(SI), Z24, Z22
+	VFMADD231PS.BCST 12(DI), Z24, Z23
+	VFMADD231PS.BCST 12(R8), Z24, Z21
+	VMOVUPS          256(R9), Z24
+	VFMADD231PS.BCST 16(SI), Z24, Z22
+	VFMADD231PS.BCST 16(DI), Z24, Z23
+	VFMADD231PS.BCST 16(R8), Z24, Z21
+	ADDQ             $+20, SI
+	ADDQ             $+20, DI
+	ADDQ             $+20, R8
+	MOVQ             groups+112(FP), R12
+	ADDQ             $-1, R12
+	CMPQ             R12, $+1
+	JLT              skip7
+
+loop8:
+	CMPQ       R10, $+0
+	JEQ        done9
+	PREFETCHT1 (R11)
+	ADDQ       $+64, R11
+	ADDQ       $-1, R10
+	CMPQ       R10, $+0
+	JNE        done9
+	MOVQ       fetch+96(FP), R13
+	MOVQ       16(R13), R13
+	CMPQ       R13, $+0
+	JEQ        done9
+	ADDQ       $-1, R13
+	MOVQ       fetch+96(FP), R14
+	MOVQ       R13, 16(R14)
+	MOVQ       fetch+96(FP), R13
+	MOVQ       32(R13), R13
+	ADDQ       R13, R11
+	MOVQ       fetch+96(FP), R13
+	MOVQ       24(R13), R13
+	ADDQ       R13, R10
+
+done9:
+	CMPQ       R10, $+0
+	JEQ        done10
+	PREFETCHT1 (R11)
+	ADDQ       $+64, R11
+	ADDQ       $-1, R10
+	CMPQ       R10, $+0
+	JNE        done10
+	MOVQ       fetch+96(FP), R13
+	MOVQ       16(R13), R13
+	CMPQ       R13, $+0
+	JEQ        done10
+	ADDQ       $-1, R13
+	MOVQ       fetch+96(FP), R14
+	MOVQ       R13, 16(R14)
+	MOVQ       fetch+96(FP), R13
+	MOVQ       32(R13), R13
+	ADDQ       R13, R11
+	MOVQ       fetch+96(FP), R13
+	MOVQ       24(R13), R13
+	ADDQ       R13, R10
+
+done10:
+	VMOVUPS          768(R9), Z24
+	VMULPS.BCST      (SI), Z24, Z25
+	VMULPS.BCST      (DI), Z24, Z26
+	VMULPS.BCST      (R8), Z24, Z24
+	VMOVUPS          320(R9), Z27
+	VPERMPS          Z22, Z27, Z28
+	VFMADD231PS      Z27, Z28, Z0
+	VPERMPS          Z23, Z27, Z28
+	VFMADD231PS      Z27, Z28, Z7
+	VPERMPS          Z21, Z27, Z28
+	VFMADD231PS      Z27, Z28, Z14
+	VMOVUPS          832(R9), Z27
+	VFMADD231PS.BCST 4(SI), Z27, Z25
+	VFMADD231PS.BCST 4(DI), Z27, Z26
+	VFMADD231PS.BCST 4(R8), Z27, Z24
+	VMOVUPS          384(R9), Z27
+	VPERMPS          Z22, Z27, Z28
+	VFMADD231PS      Z27, Z28, Z1
+	VPERMPS          Z23, Z27, Z28
+	VFMADD231PS      Z27, Z28, Z8
+	VPERMPS          Z21, Z27, Z28
+	VFMADD231PS      Z27, Z28, Z15
+	VMOVUPS          896(R9), Z27
+	VFMADD231PS.BCST 8(SI), Z27, Z25
+	VFMADD231PS.BCST 8(DI), Z27, Z26
+	VFMADD231PS.BCST 8(R8), Z27, Z24
+	VMOVUPS          448(R9), Z27
+	VPERMPS          Z22, Z27, Z28
+	VFMADD231PS      Z27, Z28, Z2
+	VPERMPS          Z23, Z27, Z28
+	VFMADD231PS      Z27, Z28, Z9
+	VPERMPS          Z21, Z27, Z28
+	VFMADD231PS      Z27, Z28, Z16
+	VMOVUPS          960(R9), Z27
+	VFMADD231PS.BCST 12(SI), Z27, Z25
+	VFMADD231PS.BCST 12(DI), Z27, Z26
+	VFMADD231PS.BCST 12(R8), Z27, Z24
+	VMOVUPS          512(R9), Z27
+	VPERMPS          Z22, Z27, Z28
+	VFMADD231PS      Z27, Z28, Z3
+	VPERMPS          Z23, Z27, Z28
+	VFMADD231PS      Z27, Z28, Z10
+	VPERMPS          Z21, Z27, Z28
+	VFMADD231PS      Z27, Z28, Z17
+	VMOVUPS          1024(R9), Z27
+	VFMADD231PS.BCST 16(SI), Z27, Z25
+	VFMADD231PS.BCST 16(DI), Z27, Z26
+	VFMADD231PS.BCST 16(R8), Z27, Z24
+	ADDQ             $+20, SI
+	ADDQ             $+20, DI
+	ADDQ             $+20, R8
+	VMOVUPS          576(R9), Z27
+	VPERMPS          Z22, Z27, Z28
+	VFMADD231PS      Z27, Z28, Z4
+	VPERMPS          Z23, Z27, Z28
+	VFMADD231PS      Z27, Z28, Z11
+	VPERMPS          Z21, Z27, Z28
+	VFMADD231PS      Z27, Z28, Z18
+	VMOVUPS          640(R9), Z27
+	VPERMPS          Z22, Z27, Z28
+	VFMADD231PS      Z27, Z28, Z5
+	VPERMPS          Z23, Z27, Z28
+	VFMADD231PS      Z27, Z28, Z12
+	VPERMPS          Z21, Z27, Z28
+	VFMADD231PS      Z27, Z28, Z19
+	VMOVUPS          704(R9), Z27
+	VPERMPS          Z22, Z27, Z22
+	VFMADD231PS      Z27, Z22, Z6
+	VPERMPS          Z23, Z27, Z22
+	VFMADD231PS      Z27, Z22, Z13
+	VPERMPS          Z21, Z27, Z21
+	VFMADD231PS      Z27, Z21, Z20
+	VMOVAPS          Z25, Z22
+	VMOVAPS          Z26, Z23
+	VMOVAPS          Z24, Z21
+	ADDQ             $+768, R9
+	ADDQ             $-1, R12
+	CMPQ             R12, $+0
+	JGT              loop8
+
+skip7:
+	VMOVUPS     320(R9), Z24
+	VPERMPS     Z22, Z24, Z25
+	VFMADD231PS Z24, Z25, Z0
+	VPERMPS     Z23, Z24, Z25
+	VFMADD231PS Z24, Z25, Z7
+	VPERMPS     Z21, Z24, Z25
+	VFMADD231PS Z24, Z25, Z14
+	VMOVUPS     384(R9), Z24
+	VPERMPS     Z22, Z24, Z25
+	VFMADD231PS Z24, Z25, Z1
+	VPERMPS     Z23, Z24, Z25
+	VFMADD231PS Z24, Z25, Z8
+	VPERMPS     Z21, Z24, Z25
+	VFMADD231PS Z24, Z25, Z15
+	VMOVUPS     448(R9), Z24
+	VPERMPS     Z22, Z24, Z25
+	VFMADD231PS Z24, Z25, Z2
+	VPERMPS     Z23, Z24, Z25
+	VFMADD231PS Z24, Z25, Z9
+	VPERMPS     Z21, Z24, Z25
+	VFMADD231PS Z24, Z25, Z16
+	VMOVUPS     512(R9), Z24
+	VPERMPS     Z22, Z24, Z25
+	VFMADD231PS Z24, Z25, Z3
+	VPERMPS     Z23, Z24, Z25
+	VFMADD231PS Z24, Z25, Z10
+	VPERMPS     Z21, Z24, Z25
+	VFMADD231PS Z24, Z25, Z17
+	VMOVUPS     576(R9), Z24
+	VPERMPS     Z22, Z24, Z25
+	VFMADD231PS Z24, Z25, Z4
+	VPERMPS     Z23, Z24, Z25
+	VFMADD231PS Z24, Z25, Z11
+	VPERMPS     Z21, Z24, Z25
+	VFMADD231PS Z24, Z25, Z18
+	VMOVUPS     640(R9), Z24
+	VPERMPS     Z22, Z24, Z25
+	VFMADD231PS Z24, Z25, Z5
+	VPERMPS     Z23, Z24, Z25
+	VFMADD231PS Z24, Z25, Z12
+	VPERMPS     Z21, Z24, Z25
+	VFMADD231PS Z24, Z25, Z19
+	VMOVUPS     704(R9), Z24
+	VPERMPS     Z22, Z24, Z22
+	VFMADD231PS Z24, Z22, Z6
+	VPERMPS     Z23, Z24, Z22
+	VFMADD231PS Z24, Z22, Z13
+	VPERMPS     Z21, Z24, Z21
+	VFMADD231PS Z24, Z21, Z20
+	MOVQ        fetch+96(FP), SI
+	MOVQ        R11, (SI)
+	MOVQ        R10, 8(SI)
+	MOVQ        keep+128(FP), SI
+	CMPQ        SI, $+0
+	JEQ         skip11
+	VADDPS      (AX), Z0, Z0
+	VADDPS      64(AX), Z1, Z1
+	VADDPS      128(AX), Z2, Z2
+	VADDPS      192(AX), Z3, Z3
+	VADDPS      256(AX), Z4, Z4
+	VADDPS      320(AX), Z5, Z5
+	VADDPS      384(AX), Z6, Z6
+	VADDPS      576(AX), Z7, Z7
+	VADDPS      640(AX), Z8, Z8
+	VADDPS      704(AX), Z9, Z9
+	VADDPS      768(AX), Z10, Z10
+	VADDPS      832(AX), Z11, Z11
+	VADDPS      896(AX), Z12, Z12
+	VADDPS      960(AX), Z13, Z13
+	VADDPS      1152(AX), Z14, Z14
+	VADDPS      1216(AX), Z15, Z15
+	VADDPS      1280(AX), Z16, Z16
+	VADDPS      1344(AX), Z17, Z17
+	VADDPS      1408(AX), Z18, Z18
+	VADDPS      1472(AX), Z19, Z19
+	VADDPS      1536(AX), Z20, Z20
+
+skip11:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 576(AX)
+	VMOVUPS Z8, 640(AX)
+	VMOVUPS Z9, 704(AX)
+	VMOVUPS Z10, 768(AX)
+	VMOVUPS Z11, 832(AX)
+	VMOVUPS Z12, 896(AX)
+	VMOVUPS Z13, 960(AX)
+	VMOVUPS Z14, 1152(AX)
+	VMOVUPS Z15, 1216(AX)
+	VMOVUPS Z16, 1280(AX)
+	VMOVUPS Z17, 1344(AX)
+	VMOVUPS Z18, 1408(AX)
+	VMOVUPS Z19, 1472(AX)
+	VMOVUPS Z20, 1536(AX)
+	ADDQ    $+1728, AX
+	LEAQ    (CX)(DX*2), CX
+	ADDQ    DX, CX
+	ADDQ    $-3, BX
+	CMPQ    BX, $+2
+	JGT     loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func avx512F32SelectSums7(sums []float32, recipe []float32, middles []float32, b []float32, fetch *[5]int, ldb int, groups int, cols int, keep int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512F32SelectSums7(SB), NOSPLIT, $0-136
+	MOVQ sums_base+0(FP), AX
+	MOVQ b_base+72(FP), CX
+	MOVQ ldb+104(FP), DX
+	SHLQ $0x02, DX
+	MOVQ cols+120(FP), BX
+	CMPQ BX, $+3
+	JLT  skip1
+
+loop2:
+	MOVQ   CX, SI
+	LEAQ   (CX)(DX*1), DI
+	LEAQ   (CX)(DX*2), R8
+	MOVQ   middles_base+48(FP), R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   middles_len+56(FP), R10
+	CMPQ   R10, $+16
+	JLT    skip3
+
+loop4:
+	VMOVUPS     (R9), Z3
+	VFMADD231PS (SI), Z3, Z0
+	VFMADD231PS (DI), Z3, Z1
+	VFMADD231PS (R8), Z3, Z2
+	ADDQ        $+64, SI
+	ADDQ        $+64, DI
+	ADDQ        $+64, R8
+	ADDQ        $+64, R9
+	ADDQ        $-16, R10
+	CMPQ        R10, $+15
+	JGT         loop4
+
+skip3:
+	CMPQ        R10, $+0
+	JEQ         skip5
+	MOVQ        $-1, R11
+	BZHIQ       R10, R11, R11
+	KMOVW       R11, K1
+	VMOVUPS.Z   (R9), K1, Z3
+	VMOVUPS.Z   (SI), K1, Z4
+	VFMADD231PS Z4, Z3, Z0
+	VMOVUPS.Z   (DI), K1, Z4
+	VFMADD231PS Z4, Z3, Z1
+	VMOVUPS.Z   (R8), K1, Z4
+	VFMADD231PS Z4, Z3, Z2
+
+skip5:
+	MOVQ   keep+128(FP), SI
+	CMPQ   SI, $+0
+	JEQ    skip6
+	VADDPS 512(AX), Z0, Z0
+	VADDPS 1088(AX), Z1, Z1
+	VADDPS 1664(AX), Z2, Z2
+
+skip6:
+	VMOVUPS          Z0, 512(AX)
+	VMOVUPS          Z1, 1088(AX)
+	VMOVUPS          Z2, 1664(AX)
+	MOVQ             CX, SI
+	LEAQ             (CX)(DX*1), DI
+	LEAQ             (CX)(DX*2), R8
+	VXORPS           Z0, Z0, Z0
+	VXORPS           Z1, Z1, Z1
+	VXORPS           Z2, Z2, Z2
+	VXORPS           Z3, Z3, Z3
+	VXORPS           Z4, Z4, Z4
+	VXORPS           Z5, Z5, Z5
+	VXORPS           Z6, Z6, Z6
+	VXORPS           Z7, Z7, Z7
+	VXORPS           Z8, Z8, Z8
+	VXORPS           Z9, Z9, Z9
+	VXORPS           Z10, Z10, Z10
+	VXORPS           Z11, Z11, Z11
+	VXORPS           Z12, Z12, Z12
+	VXORPS           Z13, Z13, Z13
+	VXORPS           Z14, Z14, Z14
+	VXORPS           Z15, Z15, Z15
+	VXORPS           Z16, Z16, Z16
+	VXORPS           Z17, Z17, Z17
+	VXORPS           Z18, Z18, Z18
+	VXORPS           Z19, Z19, Z19
+	VXORPS           Z20, Z20, Z20
+	VXORPS           Z21, Z21, Z21
+	VXORPS           Z22, Z22, Z22
+	VXORPS           Z23, Z23, Z23
+	MOVQ             recipe_base+24(FP), R9
+	MOVQ             fetch+96(FP), R10
+	MOVQ             (R10), R11
+	MOVQ             8(R10), R10
+	VMOVUPS          (R9), Z24
+	VMULPS.BCST      (SI), Z24, Z25
+	VMULPS.BCST      (DI), Z24, Z26
+	VMULPS.BCST      (R8), Z24, Z24
+	VMOVUPS          64(R9), Z27
+	VFMADD231PS.BCST 4(SI), Z27, Z25
+	VFMADD231PS.BCST 4(DI), Z27, Z26
+	VFMADD231PS.BCST 4(R8), Z27, Z24
+	VMOVUPS          128(R9), Z27
+	VFMADD231PS.BCST 8(SI), Z27, Z25
+	VFMADD231PS.BCST 8(DI), Z27, Z26
+	VFMADD231PS.BCST 8(R8), Z27, Z24
+	VMOVUPS          192(R9), Z27
+	VFMADD231PS.BCST 12(SI), Z27, Z25
+	VFMADD231PS.BCST 12(DI), Z27, Z26
+	VFMADD231PS.BCST 12(R8), Z27, Z24
+	VMOVUPS          256(R9), Z27
+	VFMADD231PS.BCST 16(SI), Z27, Z25
+	VFMADD231PS.BCST 16(DI), Z27, Z26
+	VFMADD231PS.BCST 16(R8), Z27, Z24
+	ADDQ             $+20, SI
+	ADDQ             $+20, DI
+	ADDQ             $+20, R8
+	MOVQ             groups+112(FP), R12
+	ADDQ             $-1, R12
+	CMPQ             R12, $+1
+	JLT              skip7
+
+loop8:
+	CMPQ       R10, $+0
+	JEQ        done9
+	PREFETCHT1 (R11)
+	ADDQ       $+64, R11
+	ADDQ       $-1, R10
+	CMPQ       R10, $+0
+	JNE        done9
+	MOVQ       fetch+96(FP), R13
+	MOVQ       16(R13), R13
+	CMPQ       R13, $+0
+	JEQ        done9
+	ADDQ       $-1, R13
+	MOVQ       fetch+96(FP), R14
+	MOVQ       R13, 16(R14)
+	MOVQ       fetch+96(FP), R13
+	MOVQ       32(R13), R13
+	ADDQ       R13, R11
+	MOVQ       fetch+96(FP), R13
+	MOVQ       24(R13), R13
+	ADDQ       R13, R10
+
+done9:
+	CMPQ       R10, $+0
+	JEQ        done10
+	PREFETCHT1 (R11)
+	ADDQ       $+64, R11
+	ADDQ       $-1, R10
+	CMPQ       R10, $+0
+	JNE        done10
+	MOVQ       fetch+96(FP), R13
+	MOVQ       16(R13), R13
+	CMPQ       R13, $+0
+	JEQ        done10
+	ADDQ       $-1, R13
+	MOVQ       fetch+96(FP), R14
+	MOVQ       R13, 16(R14)
+	MOVQ       fetch+96(FP), R13
+	MOVQ       32(R13), R13
+	ADDQ       R13, R11
+	MOVQ       fetch+96(FP), R13
+	MOVQ       24(R13), R13
+	ADDQ       R13, R10
+
+done10:
+	VMOVUPS          832(R9), Z27
+	VMULPS.BCST      (SI), Z27, Z28
+	VMULPS.BCST      (DI), Z27, Z29
+	VMULPS.BCST      (R8), Z27, Z27
+	VMOVUPS          320(R9), Z30
+	VPERMPS          Z25, Z30, Z31
+	VFMADD231PS      Z30, Z31, Z0
+	VPERMPS          Z26, Z30, Z31
+	VFMADD231PS      Z30, Z31, Z8
+	VPERMPS          Z24, Z30, Z31
+	VFMADD231PS      Z30, Z31, Z16
+	VMOVUPS          896(R9), Z30
+	VFMADD231PS.BCST 4(SI), Z30, Z28
+	VFMADD231PS.BCST 4(DI), Z30, Z29
+	VFMADD231PS.BCST 4(R8), Z30, Z27
+	VMOVUPS          384(R9), Z30
+	VPERMPS          Z25, Z30, Z31
+	VFMADD231PS      Z30, Z31, Z1
+	VPERMPS          Z26, Z30, Z31
+	VFMADD231PS      Z30, Z31, Z9
+	VPERMPS          Z24, Z30, Z31
+	VFMADD231PS      Z30, Z31, Z17
+	VMOVUPS          960(R9), Z30
+	VFMADD231PS.BCST 8(SI), Z30, Z28
+	VFMADD231PS.BCST 8(DI), Z30, Z29
+	VFMADD231PS.BCST 8(R8), Z30, Z27
+	VMOVUPS          448(R9), Z30
+	VPERMPS          Z25, Z30, Z31
+	VFMADD231PS      Z30, Z31, Z2
+	VPERMPS          Z26, Z30, Z31
+	VFMADD231PS      Z30, Z31, Z10
+	VPERMPS          Z24, Z30, Z31
+	VFMADD231PS      Z30, Z31, Z18
+	VMOVUPS          1024(R9), Z30
+	VFMADD231PS.BCST 12(SI), Z30, Z28
+	VFMADD231PS.BCST 12(DI), Z30, Z29
+	VFMADD231PS.BCST 12(R8), Z30, Z27
+	VMOVUPS          512(R9), Z30
+	VPERMPS          Z25, Z30, Z31
+	VFMADD231PS      Z30, Z31, Z3
+	VPERMPS          Z26, Z30, Z31
+	VFMADD231PS      Z30, Z31, Z11
+	VPERMPS          Z24, Z30, Z31
+	VFMADD231PS      Z30, Z31, Z19
+	VMOVUPS          1088(R9), Z30
+	VFMADD231PS.BCST 16(SI), Z30, Z28
+	VFMADD231PS.BCST 16(DI), Z30, Z29
+	VFMADD231PS.BCST 16(R8), Z30, Z27
+	ADDQ             $+20, SI
+	ADDQ             $+20, DI
+	ADDQ             $+20, R8
+	VMOVUPS          576(R9), Z30
+	VPERMPS          Z25, Z30, Z31
+	VFMADD231PS      Z30, Z31, Z4
+	VPERMPS          Z26, Z30, Z31
+	VFMADD231PS      Z30, Z31, Z12
+	VPERMPS          Z24, Z30, Z31
+	VFMADD231PS      Z30, Z31, Z20
+	VMOVUPS          640(R9), Z30
+	VPERMPS          Z25, Z30, Z31
+	VFMADD231PS      Z30, Z31, Z5
+	VPERMPS          Z26, Z30, Z31
+	VFMADD231PS      Z30, Z31, Z13
+	VPERMPS          Z24, Z30, Z31
+	VFMADD231PS      Z30, Z31, Z21
+	VMOVUPS          704(R9), Z30
+	VPERMPS          Z25, Z30, Z31
+	VFMADD231PS      Z30, Z31, Z6
+	VPERMPS          Z26, Z30, Z31
+	VFMADD231PS      Z30, Z31, Z14
+	VPERMPS          Z24, Z30, Z31
+	VFMADD231PS      Z30, Z31, Z22
+	VMOVUPS          768(R9), Z30
+	VPERMPS          Z25, Z30, Z25
+	VFMADD231PS      Z30, Z25, Z7
+	VPERMPS          Z26, Z30, Z25
+	VFMADD231PS      Z30, Z25, Z15
+	VPERMPS          Z24, Z30, Z24
+	VFMADD231PS      Z30, Z24, Z23
+	VMOVAPS          Z28, Z25
+	VMOVAPS          Z29, Z26
+	VMOVAPS          Z27, Z24
+	ADDQ             $+832, R9
+	ADDQ             $-1, R12
+	CMPQ             R12, $+0
+	JGT              loop8
+
+skip7:
+	VMOVUPS     320(R9), Z27
+	VPERMPS     Z25, Z27, Z28
+	VFMADD231PS Z27, Z28, Z0
+	VPERMPS     Z26, Z27, Z28
+	VFMADD231PS Z27, Z28, Z8
+	VPERMPS     Z24, Z27, Z28
+	VFMADD231PS Z27, Z28, Z16
+	VMOVUPS     384(R9), Z27
+	VPERMPS     Z25, Z27, Z28
+	VFMADD231PS Z27, Z28, Z1
+	VPERMPS     Z26, Z27, Z28
+	VFMADD231PS Z27, Z28, Z9
+	VPERMPS     Z24, Z27, Z28
+	VFMADD231PS Z27, Z28, Z17
+	VMOVUPS     448(R9), Z27
+	VPERMPS     Z25, Z27, Z28
+	VFMADD231PS Z27, Z28, Z2
+	VPERMPS     Z26, Z27, Z28
+	VFMADD231PS Z27, Z28, Z10
+	VPERMPS     Z24, Z27, Z28
+	VFMADD231PS Z27, Z28, Z18
+	VMOVUPS     512(R9), Z27
+	VPERMPS     Z25, Z27, Z28
+	VFMADD231PS Z27, Z28, Z3
+	VPERMPS     Z26, Z27, Z28
+	VFMADD231PS Z27, Z28, Z11
+	VPERMPS     Z24, Z27, Z28
+	VFMADD231PS Z27, Z28, Z19
+	VMOVUPS     576(R9), Z27
+	VPERMPS     Z25, Z27, Z28
+	VFMADD231PS Z27, Z28, Z4
+	VPERMPS     Z26, Z27, Z28
+	VFMADD231PS Z27, Z28, Z12
+	VPERMPS     Z24, Z27, Z28
+	VFMADD231PS Z27, Z28, Z20
+	VMOVUPS     640(R9), Z27
+	VPERMPS     Z25, Z27, Z28
+	VFMADD231PS Z27, Z28, Z5
+	VPERMPS     Z26, Z27, Z28
+	VFMADD231PS Z27, Z28, Z13
+	VPERMPS     Z24, Z27, Z28
+	VFMADD231PS Z27, Z28, Z21
+	VMOVUPS     704(R9), Z27
+	VPERMPS     Z25, Z27, Z28
+	VFMADD231PS Z27, Z28, Z6
+	VPERMPS     Z26, Z27, Z28
+	VFMADD231PS Z27, Z28, Z14
+	VPERMPS     Z24, Z27, Z28
+	VFMADD231PS Z27, Z28, Z22
+	VMOVUPS     768(R9), Z27
+	VPERMPS     Z25, Z27, Z25
+	VFMADD231PS Z27, Z25, Z7
+	VPERMPS     Z26, Z27, Z25
+	VFMADD231PS Z27, Z25, Z15
+	VPERMPS     Z24, Z27, Z24
+	VFMADD231PS Z27, Z24, Z23
+	MOVQ        fetch+96(FP), SI
+	MOVQ        R11, (SI)
+	MOVQ        R10, 8(SI)
+	MOVQ        keep+128(FP), SI
+	CMPQ        SI, $+0
+	JEQ         skip11
+	VADDPS      (AX), Z0, Z0
+	VADDPS      64(AX), Z1, Z1
+	VADDPS      128(AX), Z2, Z2
+	VADDPS      192(AX), Z3, Z3
+	VADDPS      256(AX), Z4, Z4
+	VADDPS      320(AX), Z5, Z5
+	VADDPS      384(AX), Z6, Z6
+	VADDPS      448(AX), Z7, Z7
+	VADDPS      576(AX), Z8, Z8
+	VADDPS      640(AX), Z9, Z9
+	VADDPS      704(AX), Z10, Z10
+	VADDPS      768(AX), Z11, Z11
+	VADDPS      832(AX), Z12, Z12
+	VADDPS      896(AX), Z13, Z13
+	VADDPS      960(AX), Z14, Z14
+	VADDPS      1024(AX), Z15, Z15
+	VADDPS      1152(AX), Z16, Z16
+	VADDPS      1216(AX), Z17, Z17
+	VADDPS      1280(AX), Z18, Z18
+	VADDPS      1344(AX), Z19, Z19
+	VADDPS      1408(AX), Z20, Z20
+	VADDPS      1472(AX), Z21, Z21
+	VADDPS      1536(AX), Z22, Z22
+	VADDPS      1600(AX), Z23, Z23
+
+skip11:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	VMOVUPS Z8, 576(AX)
+	VMOVUPS Z9, 640(AX)
+	VMOVUPS Z10, 704(AX)
+	VMOVUPS Z11, 768(AX)
+	VMOVUPS Z12, 832(AX)
+	VMOVUPS Z13, 896(AX)
+	VMOVUPS Z14, 960(AX)
+	VMOVUPS Z15, 1024(AX)
+	VMOVUPS Z16, 1152(AX)
+	VMOVUPS Z17, 1216(AX)
+	VMOVUPS Z18, 1280(AX)
+	VMOVUPS Z19, 1344(AX)
+	VMOVUPS Z20, 1408(AX)
+	VMOVUPS Z21, 1472(AX)
+	VMOVUPS Z22, 1536(AX)
+	VMOVUPS Z23, 1600(AX)
+	ADDQ    $+1728, AX
+	LEAQ    (CX)(DX*2), CX
+	ADDQ    DX, CX
+	ADDQ    $-3, BX
+	CMPQ    BX, $+2
+	JGT     loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func avx512F32MergeTransposed(c []float32, sums []float32, shared []float32, ldc int, rows int, cols int, beta float32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·avx512F32MergeTransposed(SB), NOSPLIT, $0-100
+	MOVQ         c_base+0(FP), AX
+	MOVQ         sums_base+24(FP), CX
+	MOVQ         shared_base+48(FP), DX
+	MOVQ         ldc+72(FP), BX
+	SHLQ         $0x02, BX
+	MOVQ         rows+80(FP), SI
+	VBROADCASTSS beta+96(FP), Z0
+	VXORPS       Z1, Z1, Z1
+	VCMPPS       $0x00, Z1, Z0, K1
+	KMOVW        K1, DI
+	ANDQ         $+1, DI
+	CMPQ         DI, $+1
+	JEQ          skip1
+	MOVQ         cols+88(FP), DI
+	CMPQ         DI, $+16
+	JLT          skip2
+
+loop3:
+	VMOVUPS     (CX), Z1
+	VMOVUPS     576(CX), Z2
+	VMOVUPS     1152(CX), Z3
+	VMOVUPS     1728(CX), Z4
+	VUNPCKLPS   Z2, Z1, Z5
+	VUNPCKLPS   Z4, Z3, Z6
+	VUNPCKLPD   Z6, Z5, Z7
+	VUNPCKHPD   Z6, Z5, Z5
+	VUNPCKHPS   Z2, Z1, Z1
+	VUNPCKHPS   Z4, Z3, Z2
+	VUNPCKLPD   Z2, Z1, Z3
+	VUNPCKHPD   Z2, Z1, Z1
+	VMOVUPS     2304(CX), Z2
+	VMOVUPS     2880(CX), Z4
+	VMOVUPS     3456(CX), Z6
+	VMOVUPS     4032(CX), Z8
+	VUNPCKLPS   Z4, Z2, Z9
+	VUNPCKLPS   Z8, Z6, Z10
+	VUNPCKLPD   Z10, Z9, Z11
+	VUNPCKHPD   Z10, Z9, Z9
+	VUNPCKHPS   Z4, Z2, Z2
+	VUNPCKHPS   Z8, Z6, Z4
+	VUNPCKLPD   Z4, Z2, Z6
+	VUNPCKHPD   Z4, Z2, Z2
+	VMOVUPS     4608(CX), Z4
+	VMOVUPS     5184(CX), Z8
+	VMOVUPS     5760(CX), Z10
+	VMOVUPS     6336(CX), Z12
+	VUNPCKLPS   Z8, Z4, Z13
+	VUNPCKLPS   Z12, Z10, Z14
+	VUNPCKLPD   Z14, Z13, Z15
+	VUNPCKHPD   Z14, Z13, Z13
+	VUNPCKHPS   Z8, Z4, Z4
+	VUNPCKHPS   Z12, Z10, Z8
+	VUNPCKLPD   Z8, Z4, Z10
+	VUNPCKHPD   Z8, Z4, Z4
+	VMOVUPS     6912(CX), Z8
+	VMOVUPS     7488(CX), Z12
+	VMOVUPS     8064(CX), Z14
+	VMOVUPS     8640(CX), Z16
+	VUNPCKLPS   Z12, Z8, Z17
+	VUNPCKLPS   Z16, Z14, Z18
+	VUNPCKLPD   Z18, Z17, Z19
+	VUNPCKHPD   Z18, Z17, Z17
+	VUNPCKHPS   Z12, Z8, Z8
+	VUNPCKHPS   Z16, Z14, Z12
+	VUNPCKLPD   Z12, Z8, Z14
+	VUNPCKHPD   Z12, Z8, Z8
+	VSHUFF32X4  $0x88, Z11, Z7, Z12
+	VSHUFF32X4  $0xdd, Z11, Z7, Z7
+	VSHUFF32X4  $0x88, Z19, Z15, Z11
+	VSHUFF32X4  $0xdd, Z19, Z15, Z15
+	VSHUFF32X4  $0x88, Z11, Z12, Z16
+	VSHUFF32X4  $0xdd, Z11, Z12, Z11
+	VSHUFF32X4  $0x88, Z15, Z7, Z12
+	VSHUFF32X4  $0xdd, Z15, Z7, Z7
+	VSHUFF32X4  $0x88, Z9, Z5, Z15
+	VSHUFF32X4  $0xdd, Z9, Z5, Z5
+	VSHUFF32X4  $0x88, Z17, Z13, Z9
+	VSHUFF32X4  $0xdd, Z17, Z13, Z13
+	VSHUFF32X4  $0x88, Z9, Z15, Z17
+	VSHUFF32X4  $0xdd, Z9, Z15, Z9
+	VSHUFF32X4  $0x88, Z13, Z5, Z15
+	VSHUFF32X4  $0xdd, Z13, Z5, Z5
+	VSHUFF32X4  $0x88, Z6, Z3, Z13
+	VSHUFF32X4  $0xdd, Z6, Z3, Z3
+	VSHUFF32X4  $0x88, Z14, Z10, Z6
+	VSHUFF32X4  $0xdd, Z14, Z10, Z10
+	VSHUFF32X4  $0x88, Z6, Z13, Z14
+	VSHUFF32X4  $0xdd, Z6, Z13, Z6
+	VSHUFF32X4  $0x88, Z10, Z3, Z13
+	VSHUFF32X4  $0xdd, Z10, Z3, Z3
+	VSHUFF32X4  $0x88, Z2, Z1, Z10
+	VSHUFF32X4  $0xdd, Z2, Z1, Z1
+	VSHUFF32X4  $0x88, Z8, Z4, Z2
+	VSHUFF32X4  $0xdd, Z8, Z4, Z4
+	VSHUFF32X4  $0x88, Z2, Z10, Z8
+	VSHUFF32X4  $0xdd, Z2, Z10, Z2
+	VSHUFF32X4  $0x88, Z4, Z1, Z10
+	VSHUFF32X4  $0xdd, Z4, Z1, Z1
+	VMOVUPS     (DX), Z4
+	MOVQ        AX, R8
+	CMPQ        SI, $+0
+	JEQ         done4
+	VADDPS      Z4, Z16, Z16
+	VMOVUPS     (R8), Z18
+	VFMADD231PS Z18, Z0, Z16
+	VMOVUPS     Z16, (R8)
+	ADDQ        BX, R8
+	CMPQ        SI, $+1
+	JEQ         done4
+	VADDPS      Z4, Z17, Z16
+	VMOVUPS     (R8), Z17
+	VFMADD231PS Z17, Z0, Z16
+	VMOVUPS     Z16, (R8)
+	ADDQ        BX, R8
+	CMPQ        SI, $+2
+	JEQ         done4
+	VADDPS      Z4, Z14, Z14
+	VMOVUPS     (R8), Z16
+	VFMADD231PS Z16, Z0, Z14
+	VMOVUPS     Z14, (R8)
+	ADDQ        BX, R8
+	CMPQ        SI, $+3
+	JEQ         done4
+	VADDPS      Z4, Z8, Z8
+	VMOVUPS     (R8), Z14
+	VFMADD231PS Z14, Z0, Z8
+	VMOVUPS     Z8, (R8)
+	ADDQ        BX, R8
+	CMPQ        SI, $+4
+	JEQ         done4
+	VADDPS      Z4, Z12, Z8
+	VMOVUPS     (R8), Z12
+	VFMADD231PS Z12, Z0, Z8
+	VMOVUPS     Z8, (R8)
+	ADDQ        BX, R8
+	CMPQ        SI, $+5
+	JEQ         done4
+	VADDPS      Z4, Z15, Z8
+	VMOVUPS     (R8), Z12
+	VFMADD231PS Z12, Z0, Z8
+	VMOVUPS     Z8, (R8)
+	ADDQ        BX, R8
+	CMPQ        SI, $+6
+	JEQ         done4
+	VADDPS      Z4, Z13, Z8
+	VMOVUPS     (R8), Z12
+	VFMADD231PS Z12, Z0, Z8
+	VMOVUPS     Z8, (R8)
+	ADDQ        BX, R8
+	CMPQ        SI, $+7
+	JEQ         done4
+	VADDPS      Z4, Z10, Z8
+	VMOVUPS     (R8), Z10
+	VFMADD231PS Z10, Z0, Z8
+	VMOVUPS     Z8, (R8)
+	ADDQ        BX, R8
+	CMPQ        SI, $+8
+	JEQ         done4
+	VADDPS      Z4, Z11, Z8
+	VMOVUPS     (R8), Z10
+	VFMADD231PS Z10, Z0, Z8
+	VMOVUPS     Z8, (R8)
+	ADDQ        BX, R8
+	CMPQ        SI, $+9
+	JEQ         done4
+	VADDPS      Z4, Z9, Z8
+	VMOVUPS     (R8), Z9
+	VFMADD231PS Z9, Z0, Z8
+	VMOVUPS     Z8, (R8)
+	ADDQ        BX, R8
+	CMPQ        SI, $+10
+	JEQ         done4
+	VADDPS      Z4, Z6, Z6
+	VMOVUPS     (R8), Z8
+	VFMADD231PS Z8, Z0, Z6
+	VMOVUPS     Z6, (R8)
+	ADDQ        BX, R8
+	CMPQ        SI, $+11
+	JEQ         done4
+	VADDPS      Z4, Z2, Z2
+	VMOVUPS     (R8), Z6
+	VFMADD231PS Z6, Z0, Z2
+	VMOVUPS     Z2, (R8)
+	ADDQ        BX, R8
+	CMPQ        SI, $+12
+	JEQ         done4
+	VADDPS      Z4, Z7, Z2
+	VMOVUPS     (R8), Z6
+	VFMADD231PS Z6, Z0, Z2
+	VMOVUPS     Z2, (R8)
+	ADDQ        BX, R8
+	CMPQ        SI, $+13
+	JEQ         done4
+	VADDPS      Z4, Z5, Z2
+	VMOVUPS     (R8), Z5
+	VFMADD231PS Z5, Z0, Z2
+	VMOVUPS     Z2, (R8)
+	ADDQ        BX, R8
+	CMPQ        SI, $+14
+	JEQ         done4
+	VADDPS      Z4, Z3, Z2
+	VMOVUPS     (R8), Z3
+	VFMADD231PS Z3, Z0, Z2
+	VMOVUPS     Z2, (R8)
+	ADDQ        BX, R8
+	CMPQ        SI, $+15
+	JEQ         done4
+	VADDPS      Z4, Z1, Z1
+	VMOVUPS     (R8), Z2
+	VFMADD231PS Z2, Z0, Z1
+	VMOVUPS     Z1, (R8)
+	ADDQ        BX, R8
+
+done4:
+	ADDQ $+9216, CX
+	ADDQ $+64, AX
+	ADDQ $+64, DX
+	ADDQ $-16, DI
+	CMPQ DI, $+15
+	JGT  loop3
+
+skip2:
+	CMPQ        DI, $+0
+	JEQ         skip5
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, R8
+	KMOVW       R8, K1
+	VMOVUPS     (CX), Z1
+	VMOVUPS     576(CX), Z2
+	VMOVUPS     1152(CX), Z3
+	VMOVUPS     1728(CX), Z4
+	VUNPCKLPS   Z2, Z1, Z5
+	VUNPCKLPS   Z4, Z3, Z6
+	VUNPCKLPD   Z6, Z5, Z7
+	VUNPCKHPD   Z6, Z5, Z5
+	VUNPCKHPS   Z2, Z1, Z1
+	VUNPCKHPS   Z4, Z3, Z2
+	VUNPCKLPD   Z2, Z1, Z3
+	VUNPCKHPD   Z2, Z1, Z1
+	VMOVUPS     2304(CX), Z2
+	VMOVUPS     2880(CX), Z4
+	VMOVUPS     3456(CX), Z6
+	VMOVUPS     4032(CX), Z8
+	VUNPCKLPS   Z4, Z2, Z9
+	VUNPCKLPS   Z8, Z6, Z10
+	VUNPCKLPD   Z10, Z9, Z11
+	VUNPCKHPD   Z10, Z9, Z9
+	VUNPCKHPS   Z4, Z2, Z2
+	VUNPCKHPS   Z8, Z6, Z4
+	VUNPCKLPD   Z4, Z2, Z6
+	VUNPCKHPD   Z4, Z2, Z2
+	VMOVUPS     4608(CX), Z4
+	VMOVUPS     5184(CX), Z8
+	VMOVUPS     5760(CX), Z10
+	VMOVUPS     6336(CX), Z12
+	VUNPCKLPS   Z8, Z4, Z13
+	VUNPCKLPS   Z12, Z10, Z14
+	VUNPCKLPD   Z14, Z13, Z15
+	VUNPCKHPD   Z14, Z13, Z13
+	VUNPCKHPS   Z8, Z4, Z4
+	VUNPCKHPS   Z12, Z10, Z8
+	VUNPCKLPD   Z8, Z4, Z10
+	VUNPCKHPD   Z8, Z4, Z4
+	VMOVUPS     6912(CX), Z8
+	VMOVUPS     7488(CX), Z12
+	VMOVUPS     8064(CX), Z14
+	VMOVUPS     8640(CX), Z16
+	VUNPCKLPS   Z12, Z8, Z17
+	VUNPCKLPS   Z16, Z14, Z18
+	VUNPCKLPD   Z18, Z17, Z19
+	VUNPCKHPD   Z18, Z17, Z17
+	VUNPCKHPS   Z12, Z8, Z8
+	VUNPCKHPS   Z16, Z14, Z12
+	VUNPCKLPD   Z12, Z8, Z14
+	VUNPCKHPD   Z12, Z8, Z8
+	VSHUFF32X4  $0x88, Z11, Z7, Z12
+	VSHUFF32X4  $0xdd, Z11, Z7, Z7
+	VSHUFF32X4  $0x88, Z19, Z15, Z11
+	VSHUFF32X4  $0xdd, Z19, Z15, Z15
+	VSHUFF32X4  $0x88, Z11, Z12, Z16
+	VSHUFF32X4  $0xdd, Z11, Z12, Z11
+	VSHUFF32X4  $0x88, Z15, Z7, Z12
+	VSHUFF32X4  $0xdd, Z15, Z7, Z7
+	VSHUFF32X4  $0x88, Z9, Z5, Z15
+	VSHUFF32X4  $0xdd, Z9, Z5, Z5
+	VSHUFF32X4  $0x88, Z17, Z13, Z9
+	VSHUFF32X4  $0xdd, Z17, Z13, Z13
+	VSHUFF32X4  $0x88, Z9, Z15, Z17
+	VSHUFF32X4  $0xdd, Z9, Z15, Z9
+	VSHUFF32X4  $0x88, Z13, Z5, Z15
+	VSHUFF32X4  $0xdd, Z13, Z5, Z5
+	VSHUFF32X4  $0x88, Z6, Z3, Z13
+	VSHUFF32X4  $0xdd, Z6, Z3, Z3
+	VSHUFF32X4  $0x88, Z14, Z10, Z6
+	VSHUFF32X4  $0xdd, Z14, Z10, Z10
+	VSHUFF32X4  $0x88, Z6, Z13, Z14
+	VSHUFF32X4  $0xdd, Z6, Z13, Z6
+	VSHUFF32X4  $0x88, Z10, Z3, Z13
+	VSHUFF32X4  $0xdd, Z10, Z3, Z3
+	VSHUFF32X4  $0x88, Z2, Z1, Z10
+	VSHUFF32X4  $0xdd, Z2, Z1, Z1
+	VSHUFF32X4  $0x88, Z8, Z4, Z2
+	VSHUFF32X4  $0xdd, Z8, Z4, Z4
+	VSHUFF32X4  $0x88, Z2, Z10, Z8
+	VSHUFF32X4  $0xdd, Z2, Z10, Z2
+	VSHUFF32X4  $0x88, Z4, Z1, Z10
+	VSHUFF32X4  $0xdd, Z4, Z1, Z1
+	VMOVUPS.Z   (DX), K1, Z4
+	CMPQ        SI, $+0
+	JEQ         done6
+	VADDPS      Z4, Z16, Z16
+	VMOVUPS.Z   (AX), K1, Z18
+	VFMADD231PS Z18, Z0, Z16
+	VMOVUPS     Z16, K1, (AX)
+	ADDQ        BX, AX
+	CMPQ        SI, $+1
+	JEQ         done6
+	VADDPS      Z4, Z17, Z16
+	VMOVUPS.Z   (AX), K1, Z17
+	VFMADD231PS Z17, Z0, Z16
+	VMOVUPS     Z16, K1, (AX)
+	ADDQ        BX, AX
+	CMPQ        SI, $+2
+	JEQ         done6
+	VADDPS      Z4, Z14, Z14
+	VMOVUPS.Z   (AX), K1, Z16
+	VFMADD231PS Z16, Z0, Z14
+	VMOVUPS     Z14, K1, (AX)
+	ADDQ        BX, AX
+	CMPQ        SI, $+3
+	JEQ         done6
+	VADDPS      Z4, Z8, Z8
+	VMOVUPS.Z   (AX), K1, Z14
+	VFMADD231PS Z14, Z0, Z8
+	VMOVUPS     Z8, K1, (AX)
+	ADDQ        BX, AX
+	CMPQ        SI, $+4
+	JEQ         done6
+	VADDPS      Z4, Z12, Z8
+	VMOVUPS.Z   (AX), K1, Z12
+	VFMADD231PS Z12, Z0, Z8
+	VMOVUPS     Z8, K1, (AX)
+	ADDQ        BX, AX
+	CMPQ        SI, $+5
+	JEQ         done6
+	VADDPS      Z4, Z15, Z8
+	VMOVUPS.Z   (AX), K1, Z12
+	VFMADD231PS Z12, Z0, Z8
+	VMOVUPS     Z8, K1, (AX)
+	ADDQ        BX, AX
+	CMPQ        SI, $+6
+	JEQ         done6
+	VADDPS      Z4, Z13, Z8
+	VMOVUPS.Z   (AX), K1, Z12
+	VFMADD231PS Z12, Z0, Z8
+	VMOVUPS     Z8, K1, (AX)
+	ADDQ        BX, AX
+	CMPQ        SI, $+7
+	JEQ         done6
+	VADDPS      Z4, Z10, Z8
+	VMOVUPS.Z   (AX), K1, Z10
+	VFMADD231PS Z10, Z0, Z8
+	VMOVUPS     Z8, K1, (AX)
+	ADDQ        BX, AX
+	CMPQ        SI, $+8
+	JEQ         done6
+	VADDPS      Z4, Z11, Z8
+	VMOVUPS.Z   (AX), K1, Z10
+	VFMADD231PS Z10, Z0, Z8
+	VMOVUPS     Z8, K1, (AX)
+	ADDQ        BX, AX
+	CMPQ        SI, $+9
+	JEQ         done6
+	VADDPS      Z4, Z9, Z8
+	VMOVUPS.Z   (AX), K1, Z9
+	VFMADD231PS Z9, Z0, Z8
+	VMOVUPS     Z8, K1, (AX)
+	ADDQ        BX, AX
+	CMPQ        SI, $+10
+	JEQ         done6
+	VADDPS      Z4, Z6, Z6
+	VMOVUPS.Z   (AX), K1, Z8
+	VFMADD231PS Z8, Z0, Z6
+	VMOVUPS     Z6, K1, (AX)
+	ADDQ        BX, AX
+	CMPQ        SI, $+11
+	JEQ         done6
+	VADDPS      Z4, Z2, Z2
+	VMOVUPS.Z   (AX), K1, Z6
+	VFMADD231PS Z6, Z0, Z2
+	VMOVUPS     Z2, K1, (AX)
+	ADDQ        BX, AX
+	CMPQ        SI, $+12
+	JEQ         done6
+	VADDPS      Z4, Z7, Z2
+	VMOVUPS.Z   (AX), K1, Z6
+	VFMADD231PS Z6, Z0, Z2
+	VMOVUPS     Z2, K1, (AX)
+	ADDQ        BX, AX
+	CMPQ        SI, $+13
+	JEQ         done6
+	VADDPS      Z4, Z5, Z2
+	VMOVUPS.Z   (AX), K1, Z5
+	VFMADD231PS Z5, Z0, Z2
+	VMOVUPS     Z2, K1, (AX)
+	ADDQ        BX, AX
+	CMPQ        SI, $+14
+	JEQ         done6
+	VADDPS      Z4, Z3, Z2
+	VMOVUPS.Z   (AX), K1, Z3
+	VFMADD231PS Z3, Z0, Z2
+	VMOVUPS     Z2, K1, (AX)
+	ADDQ        BX, AX
+	CMPQ        SI, $+15
+	JEQ         done6
+	VADDPS      Z4, Z1, Z1
+	VMOVUPS.Z   (AX), K1, Z2
+	VFMADD231PS Z2, Z0, Z1
+	VMOVUPS     Z1, K1, (AX)
+	ADDQ        BX, AX
+
+done6:
+	ADDQ $+9216, CX
+
+skip5:
+	VZEROUPPER
+	RET
+
+skip1:
+	MOVQ cols+88(FP), DI
+	CMPQ DI, $+16
+	JLT  skip7
+
+loop8:
+	VMOVUPS    (CX), Z0
+	VMOVUPS    576(CX), Z1
+	VMOVUPS    1152(CX), Z2
+	VMOVUPS    1728(CX), Z3
+	VUNPCKLPS  Z1, Z0, Z4
+	VUNPCKLPS  Z3, Z2, Z5
+	VUNPCKLPD  Z5, Z4, Z6
+	VUNPCKHPD  Z5, Z4, Z4
+	VUNPCKHPS  Z1, Z0, Z0
+	VUNPCKHPS  Z3, Z2, Z1
+	VUNPCKLPD  Z1, Z0, Z2
+	VUNPCKHPD  Z1, Z0, Z0
+	VMOVUPS    2304(CX), Z1
+	VMOVUPS    2880(CX), Z3
+	VMOVUPS    3456(CX), Z5
+	VMOVUPS    4032(CX), Z7
+	VUNPCKLPS  Z3, Z1, Z8
+	VUNPCKLPS  Z7, Z5, Z9
+	VUNPCKLPD  Z9, Z8, Z10
+	VUNPCKHPD  Z9, Z8, Z8
+	VUNPCKHPS  Z3, Z1, Z1
+	VUNPCKHPS  Z7, Z5, Z3
+	VUNPCKLPD  Z3, Z1, Z5
+	VUNPCKHPD  Z3, Z1, Z1
+	VMOVUPS    4608(CX), Z3
+	VMOVUPS    5184(CX), Z7
+	VMOVUPS    5760(CX), Z9
+	VMOVUPS    6336(CX), Z11
+	VUNPCKLPS  Z7, Z3, Z12
+	VUNPCKLPS  Z11, Z9, Z13
+	VUNPCKLPD  Z13, Z12, Z14
+	VUNPCKHPD  Z13, Z12, Z12
+	VUNPCKHPS  Z7, Z3, Z3
+	VUNPCKHPS  Z11, Z9, Z7
+	VUNPCKLPD  Z7, Z3, Z9
+	VUNPCKHPD  Z7, Z3, Z3
+	VMOVUPS    6912(CX), Z7
+	VMOVUPS    7488(CX), Z11
+	VMOVUPS    8064(CX), Z13
+	VMOVUPS    8640(CX), Z15
+	VUNPCKLPS  Z11, Z7, Z16
+	VUNPCKLPS  Z15, Z13, Z17
+	VUNPCKLPD  Z17, Z16, Z18
+	VUNPCKHPD  Z17, Z16, Z16
+	VUNPCKHPS  Z11, Z7, Z7
+	VUNPCKHPS  Z15, Z13, Z11
+	VUNPCKLPD  Z11, Z7, Z13
+	VUNPCKHPD  Z11, Z7, Z7
+	VSHUFF32X4 $0x88, Z10, Z6, Z11
+	VSHUFF32X4 $0xdd, Z10, Z6, Z6
+	VSHUFF32X4 $0x88, Z18, Z14, Z10
+	VSHUFF32X4 $0xdd, Z18, Z14, Z14
+	VSHUFF32X4 $0x88, Z10, Z11, Z15
+	VSHUFF32X4 $0xdd, Z10, Z11, Z10
+	VSHUFF32X4 $0x88, Z14, Z6, Z11
+	VSHUFF32X4 $0xdd, Z14, Z6, Z6
+	VSHUFF32X4 $0x88, Z8, Z4, Z14
+	VSHUFF32X4 $0xdd, Z8, Z4, Z4
+	VSHUFF32X4 $0x88, Z16, Z12, Z8
+	VSHUFF32X4 $0xdd, Z16, Z12, Z12
+	VSHUFF32X4 $0x88, Z8, Z14, Z16
+	VSHUFF32X4 $0xdd, Z8, Z14, Z8
+	VSHUFF32X4 $0x88, Z12, Z4, Z14
+	VSHUFF32X4 $0xdd, Z12, Z4, Z4
+	VSHUFF32X4 $0x88, Z5, Z2, Z12
+	VSHUFF32X4 $0xdd, Z5, Z2, Z2
+	VSHUFF32X4 $0x88, Z13, Z9, Z5
+	VSHUFF32X4 $0xdd, Z13, Z9, Z9
+	VSHUFF32X4 $0x88, Z5, Z12, Z13
+	VSHUFF32X4 $0xdd, Z5, Z12, Z5
+	VSHUFF32X4 $0x88, Z9, Z2, Z12
+	VSHUFF32X4 $0xdd, Z9, Z2, Z2
+	VSHUFF32X4 $0x88, Z1, Z0, Z9
+	VSHUFF32X4 $0xdd, Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z7, Z3, Z1
+	VSHUFF32X4 $0xdd, Z7, Z3, Z3
+	VSHUFF32X4 $0x88, Z1, Z9, Z7
+	VSHUFF32X4 $0xdd, Z1, Z9, Z1
+	VSHUFF32X4 $0x88, Z3, Z0, Z9
+	VSHUFF32X4 $0xdd, Z3, Z0, Z0
+	VMOVUPS    (DX), Z3
+	MOVQ       AX, R8
+	CMPQ       SI, $+0
+	JEQ        done9
+	VADDPS     Z3, Z15, Z15
+	VMOVUPS    Z15, (R8)
+	ADDQ       BX, R8
+	CMPQ       SI, $+1
+	JEQ        done9
+	VADDPS     Z3, Z16, Z15
+	VMOVUPS    Z15, (R8)
+	ADDQ       BX, R8
+	CMPQ       SI, $+2
+	JEQ        done9
+	VADDPS     Z3, Z13, Z13
+	VMOVUPS    Z13, (R8)
+	ADDQ       BX, R8
+	CMPQ       SI, $+3
+	JEQ        done9
+	VADDPS     Z3, Z7, Z7
+	VMOVUPS    Z7, (R8)
+	ADDQ       BX, R8
+	CMPQ       SI, $+4
+	JEQ        done9
+	VADDPS     Z3, Z11, Z7
+	VMOVUPS    Z7, (R8)
+	ADDQ       BX, R8
+	CMPQ       SI, $+5
+	JEQ        done9
+	VADDPS     Z3, Z14, Z7
+	VMOVUPS    Z7, (R8)
+	ADDQ       BX, R8
+	CMPQ       SI, $+6
+	JEQ        done9
+	VADDPS     Z3, Z12, Z7
+	VMOVUPS    Z7, (R8)
+	ADDQ       BX, R8
+	CMPQ       SI, $+7
+	JEQ        done9
+	VADDPS     Z3, Z9, Z7
+	VMOVUPS    Z7, (R8)
+	ADDQ       BX, R8
+	CMPQ       SI, $+8
+	JEQ        done9
+	VADDPS     Z3, Z10, Z7
+	VMOVUPS    Z7, (R8)
+	ADDQ       BX, R8
+	CMPQ       SI, $+9
+	JEQ        done9
+	VADDPS     Z3, Z8, Z7
+	VMOVUPS    Z7, (R8)
+	ADDQ       BX, R8
+	CMPQ       SI, $+10
+	JEQ        done9
+	VADDPS     Z3, Z5, Z5
+	VMOVUPS    Z5, (R8)
+	ADDQ       BX, R8
+	CMPQ       SI, $+11
+	JEQ        done9
+	VADDPS     Z3, Z1, Z1
+	VMOVUPS    Z1, (R8)
+	ADDQ       BX, R8
+	CMPQ       SI, $+12
+	JEQ        done9
+	VADDPS     Z3, Z6, Z1
+	VMOVUPS    Z1, (R8)
+	ADDQ       BX, R8
+	CMPQ       SI, $+13
+	JEQ        done9
+	VADDPS     Z3, Z4, Z1
+	VMOVUPS    Z1, (R8)
+	ADDQ       BX, R8
+	CMPQ       SI, $+14
+	JEQ        done9
+	VADDPS     Z3, Z2, Z1
+	VMOVUPS    Z1, (R8)
+	ADDQ       BX, R8
+	CMPQ       SI, $+15
+	JEQ        done9
+	VADDPS     Z3, Z0, Z0
+	VMOVUPS    Z0, (R8)
+	ADDQ       BX, R8
+
+done9:
+	ADDQ $+9216, CX
+	ADDQ $+64, AX
+	ADDQ $+64, DX
+	ADDQ $-16, DI
+	CMPQ DI, $+15
+	JGT  loop8
+
+skip7:
+	CMPQ       DI, $+0
+	JEQ        skip10
+	MOVQ       $-1, R8
+	BZHIQ      DI, R8, R8
+	KMOVW      R8, K1
+	VMOVUPS    (CX), Z0
+	VMOVUPS    576(CX), Z1
+	VMOVUPS    1152(CX), Z2
+	VMOVUPS    1728(CX), Z3
+	VUNPCKLPS  Z1, Z0, Z4
+	VUNPCKLPS  Z3, Z2, Z5
+	VUNPCKLPD  Z5, Z4, Z6
+	VUNPCKHPD  Z5, Z4, Z4
+	VUNPCKHPS  Z1, Z0, Z0
+	VUNPCKHPS  Z3, Z2, Z1
+	VUNPCKLPD  Z1, Z0, Z2
+	VUNPCKHPD  Z1, Z0, Z0
+	VMOVUPS    2304(CX), Z1
+	VMOVUPS    2880(CX), Z3
+	VMOVUPS    3456(CX), Z5
+	VMOVUPS    4032(CX), Z7
+	VUNPCKLPS  Z3, Z1, Z8
+	VUNPCKLPS  Z7, Z5, Z9
+	VUNPCKLPD  Z9, Z8, Z10
+	VUNPCKHPD  Z9, Z8, Z8
+	VUNPCKHPS  Z3, Z1, Z1
+	VUNPCKHPS  Z7, Z5, Z3
+	VUNPCKLPD  Z3, Z1, Z5
+	VUNPCKHPD  Z3, Z1, Z1
+	VMOVUPS    4608(CX), Z3
+	VMOVUPS    5184(CX), Z7
+	VMOVUPS    5760(CX), Z9
+	VMOVUPS    6336(CX), Z11
+	VUNPCKLPS  Z7, Z3, Z12
+	VUNPCKLPS  Z11, Z9, Z13
+	VUNPCKLPD  Z13, Z12, Z14
+	VUNPCKHPD  Z13, Z12, Z12
+	VUNPCKHPS  Z7, Z3, Z3
+	VUNPCKHPS  Z11, Z9, Z7
+	VUNPCKLPD  Z7, Z3, Z9
+	VUNPCKHPD  Z7, Z3, Z3
+	VMOVUPS    6912(CX), Z7
+	VMOVUPS    7488(CX), Z11
+	VMOVUPS    8064(CX), Z13
+	VMOVUPS    8640(CX), Z15
+	VUNPCKLPS  Z11, Z7, Z16
+	VUNPCKLPS  Z15, Z13, Z17
+	VUNPCKLPD  Z17, Z16, Z18
+	VUNPCKHPD  Z17, Z16, Z16
+	VUNPCKHPS  Z11, Z7, Z7
+	VUNPCKHPS  Z15, Z13, Z11
+	VUNPCKLPD  Z11, Z7, Z13
+	VUNPCKHPD  Z11, Z7, Z7
+	VSHUFF32X4 $0x88, Z10, Z6, Z11
+	VSHUFF32X4 $0xdd, Z10, Z6, Z6
+	VSHUFF32X4 $0x88, Z18, Z14, Z10
+	VSHUFF32X4 $0xdd, Z18, Z14, Z14
+	VSHUFF32X4 $0x88, Z10, Z11, Z15
+	VSHUFF32X4 $0xdd, Z10, Z11, Z10
+	VSHUFF32X4 $0x88, Z14, Z6, Z11
+	VSHUFF32X4 $0xdd, Z14, Z6, Z6
+	VSHUFF32X4 $0x88, Z8, Z4, Z14
+	VSHUFF32X4 $0xdd, Z8, Z4, Z4
+	VSHUFF32X4 $0x88, Z16, Z12, Z8
+	VSHUFF32X4 $0xdd, Z16, Z12, Z12
+	VSHUFF32X4 $0x88, Z8, Z14, Z16
+	VSHUFF32X4 $0xdd, Z8, Z14, Z8
+	VSHUFF32X4 $0x88, Z12, Z4, Z14
+	VSHUFF32X4 $0xdd, Z12, Z4, Z4
+	VSHUFF32X4 $0x88, Z5, Z2, Z12
+	VSHUFF32X4 $0xdd, Z5, Z2, Z2
+	VSHUFF32X4 $0x88, Z13, Z9, Z5
+	VSHUFF32X4 $0xdd, Z13, Z9, Z9
+	VSHUFF32X4 $0x88, Z5, Z12, Z13
+	VSHUFF32X4 $0xdd, Z5, Z12, Z5
+	VSHUFF32X4 $0x88, Z9, Z2, Z12
+	VSHUFF32X4 $0xdd, Z9, Z2, Z2
+	VSHUFF32X4 $0x88, Z1, Z0, Z9
+	VSHUFF32X4 $0xdd, Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z7, Z3, Z1
+	VSHUFF32X4 $0xdd, Z7, Z3, Z3
+	VSHUFF32X4 $0x88, Z1, Z9, Z7
+	VSHUFF32X4 $0xdd, Z1, Z9, Z1
+	VSHUFF32X4 $0x88, Z3, Z0, Z9
+	VSHUFF32X4 $0xdd, Z3, Z0, Z0
+	VMOVUPS.Z  (DX), K1, Z3
+	CMPQ       SI, $+0
+	JEQ        done11
+	VADDPS     Z3, Z15, Z15
+	VMOVUPS    Z15, K1, (AX)
+	ADDQ       BX, AX
+	CMPQ       SI, $+1
+	JEQ        done11
+	VADDPS     Z3, Z16, Z15
+	VMOVUPS    Z15, K1, (AX)
+	ADDQ       BX, AX
+	CMPQ       SI, $+2
+	JEQ        done11
+	VADDPS     Z3, Z13, Z13
+	VMOVUPS    Z13, K1, (AX)
+	ADDQ       BX, AX
+	CMPQ       SI, $+3
+	JEQ        done11
+	VADDPS     Z3, Z7, Z7
+	VMOVUPS    Z7, K1, (AX)
+	ADDQ       BX, AX
+	CMPQ       SI, $+4
+	JEQ        done11
+	VADDPS     Z3, Z11, Z7
+	VMOVUPS    Z7, K1, (AX)
+	ADDQ       BX, AX
+	CMPQ       SI, $+5
+	JEQ        done11
+	VADDPS     Z3, Z14, Z7
+	VMOVUPS    Z7, K1, (AX)
+	ADDQ       BX, AX
+	CMPQ       SI, $+6
+	JEQ        done11
+	VADDPS     Z3, Z12, Z7
+	VMOVUPS    Z7, K1, (AX)
+	ADDQ       BX, AX
+	CMPQ       SI, $+7
+	JEQ        done11
+	VADDPS     Z3, Z9, Z7
+	VMOVUPS    Z7, K1, (AX)
+	ADDQ       BX, AX
+	CMPQ       SI, $+8
+	JEQ        done11
+	VADDPS     Z3, Z10, Z7
+	VMOVUPS    Z7, K1, (AX)
+	ADDQ       BX, AX
+	CMPQ       SI, $+9
+	JEQ        done11
+	VADDPS     Z3, Z8, Z7
+	VMOVUPS    Z7, K1, (AX)
+	ADDQ       BX, AX
+	CMPQ       SI, $+10
+	JEQ        done11
+	VADDPS     Z3, Z5, Z5
+	VMOVUPS    Z5, K1, (AX)
+	ADDQ       BX, AX
+	CMPQ       SI, $+11
+	JEQ        done11
+	VADDPS     Z3, Z1, Z1
+	VMOVUPS    Z1, K1, (AX)
+	ADDQ       BX, AX
+	CMPQ       SI, $+12
+	JEQ        done11
+	VADDPS     Z3, Z6, Z1
+	VMOVUPS    Z1, K1, (AX)
+	ADDQ       BX, AX
+	CMPQ       SI, $+13
+	JEQ        done11
+	VADDPS     Z3, Z4, Z1
+	VMOVUPS    Z1, K1, (AX)
+	ADDQ       BX, AX
+	CMPQ       SI, $+14
+	JEQ        done11
+	VADDPS     Z3, Z2, Z1
+	VMOVUPS    Z1, K1, (AX)
+	ADDQ       BX, AX
+	CMPQ       SI, $+15
+	JEQ        done11
+	VADDPS     Z3, Z0, Z0
+	VMOVUPS    Z0, K1, (AX)
+	ADDQ       BX, AX
+
+done11:
+	ADDQ $+9216, CX
+
+skip10:
 	VZEROUPPER
 	RET
 
@@ -11098,7 +13915,7 @@ loop2:
 	VMOVUPS      Z2, 64(AX)
 	VMOVUPS      Z3, 128(AX)
 	VMOVUPS      Z4, 192(AX)
-	VBROADCASTSS constants<>+256(SB), Z1
+	VBROADCASTSS constants<>+580(SB), Z1
 	VPADDD       Z1, Z0, Z0
 	ADDQ         $+256, AX
 	ADDQ         $-64, DX
@@ -11132,7 +13949,7 @@ loop2:
 	VBLENDMPS    Z3, Z2, K1, Z6
 	VMOVAPS      Z6, Z2
 	VMAXPS       Z1, Z4, Z1
-	VBROADCASTSS constants<>+256(SB), Z4
+	VBROADCASTSS constants<>+580(SB), Z4
 	VPADDD       Z4, Z3, Z3
 	ADDQ         $+64, AX
 	ADDQ         $+64, CX
@@ -11150,6 +13967,205 @@ skip1:
 	VZEROUPPER
 	RET
 
+// func avx512F32Transpose(dst []float32, src []float32, ldd int, lds int, rows int, cols int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512F32Transpose(SB), NOSPLIT, $0-80
+	MOVQ ldd+48(FP), AX
+	SHLQ $0x02, AX
+	MOVQ lds+56(FP), CX
+	SHLQ $0x02, CX
+	MOVQ $+0, DX
+	MOVQ rows+64(FP), BX
+	ADDQ $-16, BX
+
+loop1:
+	MOVQ $+0, SI
+	MOVQ cols+72(FP), DI
+	ADDQ $-16, DI
+
+loop3:
+	MOVQ       DX, R8
+	IMULQ      CX, R8
+	MOVQ       src_base+24(FP), R9
+	ADDQ       R9, R8
+	LEAQ       (R8)(SI*4), R8
+	MOVQ       R8, R9
+	LEAQ       (R9)(CX*2), R10
+	ADDQ       CX, R10
+	LEAQ       (R10)(CX*2), R11
+	ADDQ       CX, R11
+	LEAQ       (R11)(CX*2), R12
+	ADDQ       CX, R12
+	LEAQ       (R12)(CX*2), R13
+	ADDQ       CX, R13
+	LEAQ       (R13)(CX*2), R14
+	ADDQ       CX, R14
+	VMOVUPS    (R9), Z0
+	VMOVUPS    (R9)(CX*1), Z1
+	VMOVUPS    (R9)(CX*2), Z2
+	VMOVUPS    (R10), Z3
+	VUNPCKLPS  Z1, Z0, Z4
+	VUNPCKLPS  Z3, Z2, Z5
+	VUNPCKLPD  Z5, Z4, Z6
+	VUNPCKHPD  Z5, Z4, Z4
+	VUNPCKHPS  Z1, Z0, Z0
+	VUNPCKHPS  Z3, Z2, Z1
+	VUNPCKLPD  Z1, Z0, Z2
+	VUNPCKHPD  Z1, Z0, Z0
+	VMOVUPS    (R10)(CX*1), Z1
+	VMOVUPS    (R10)(CX*2), Z3
+	VMOVUPS    (R11), Z5
+	VMOVUPS    (R11)(CX*1), Z7
+	VUNPCKLPS  Z3, Z1, Z8
+	VUNPCKLPS  Z7, Z5, Z9
+	VUNPCKLPD  Z9, Z8, Z10
+	VUNPCKHPD  Z9, Z8, Z8
+	VUNPCKHPS  Z3, Z1, Z1
+	VUNPCKHPS  Z7, Z5, Z3
+	VUNPCKLPD  Z3, Z1, Z5
+	VUNPCKHPD  Z3, Z1, Z1
+	VMOVUPS    (R11)(CX*2), Z3
+	VMOVUPS    (R12), Z7
+	VMOVUPS    (R12)(CX*1), Z9
+	VMOVUPS    (R12)(CX*2), Z11
+	VUNPCKLPS  Z7, Z3, Z12
+	VUNPCKLPS  Z11, Z9, Z13
+	VUNPCKLPD  Z13, Z12, Z14
+	VUNPCKHPD  Z13, Z12, Z12
+	VUNPCKHPS  Z7, Z3, Z3
+	VUNPCKHPS  Z11, Z9, Z7
+	VUNPCKLPD  Z7, Z3, Z9
+	VUNPCKHPD  Z7, Z3, Z3
+	VMOVUPS    (R13), Z7
+	VMOVUPS    (R13)(CX*1), Z11
+	VMOVUPS    (R13)(CX*2), Z13
+	VMOVUPS    (R14), Z15
+	VUNPCKLPS  Z11, Z7, Z16
+	VUNPCKLPS  Z15, Z13, Z17
+	VUNPCKLPD  Z17, Z16, Z18
+	VUNPCKHPD  Z17, Z16, Z16
+	VUNPCKHPS  Z11, Z7, Z7
+	VUNPCKHPS  Z15, Z13, Z11
+	VUNPCKLPD  Z11, Z7, Z13
+	VUNPCKHPD  Z11, Z7, Z7
+	VSHUFF32X4 $0x88, Z10, Z6, Z11
+	VSHUFF32X4 $0xdd, Z10, Z6, Z6
+	VSHUFF32X4 $0x88, Z18, Z14, Z10
+	VSHUFF32X4 $0xdd, Z18, Z14, Z14
+	VSHUFF32X4 $0x88, Z10, Z11, Z15
+	VSHUFF32X4 $0xdd, Z10, Z11, Z10
+	VSHUFF32X4 $0x88, Z14, Z6, Z11
+	VSHUFF32X4 $0xdd, Z14, Z6, Z6
+	VSHUFF32X4 $0x88, Z8, Z4, Z14
+	VSHUFF32X4 $0xdd, Z8, Z4, Z4
+	VSHUFF32X4 $0x88, Z16, Z12, Z8
+	VSHUFF32X4 $0xdd, Z16, Z12, Z12
+	VSHUFF32X4 $0x88, Z8, Z14, Z16
+	VSHUFF32X4 $0xdd, Z8, Z14, Z8
+	VSHUFF32X4 $0x88, Z12, Z4, Z14
+	VSHUFF32X4 $0xdd, Z12, Z4, Z4
+	VSHUFF32X4 $0x88, Z5, Z2, Z12
+	VSHUFF32X4 $0xdd, Z5, Z2, Z2
+	VSHUFF32X4 $0x88, Z13, Z9, Z5
+	VSHUFF32X4 $0xdd, Z13, Z9, Z9
+	VSHUFF32X4 $0x88, Z5, Z12, Z13
+	VSHUFF32X4 $0xdd, Z5, Z12, Z5
+	VSHUFF32X4 $0x88, Z9, Z2, Z12
+	VSHUFF32X4 $0xdd, Z9, Z2, Z2
+	VSHUFF32X4 $0x88, Z1, Z0, Z9
+	VSHUFF32X4 $0xdd, Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z7, Z3, Z1
+	VSHUFF32X4 $0xdd, Z7, Z3, Z3
+	VSHUFF32X4 $0x88, Z1, Z9, Z7
+	VSHUFF32X4 $0xdd, Z1, Z9, Z1
+	VSHUFF32X4 $0x88, Z3, Z0, Z9
+	VSHUFF32X4 $0xdd, Z3, Z0, Z0
+	LEAQ       (R8)(CX*8), R8
+	LEAQ       (R8)(CX*8), R8
+	LEAQ       (R8)(CX*2), R9
+	ADDQ       CX, R9
+	LEAQ       (R9)(CX*2), R10
+	ADDQ       CX, R10
+	LEAQ       (R10)(CX*2), R11
+	ADDQ       CX, R11
+	LEAQ       (R11)(CX*2), R12
+	ADDQ       CX, R12
+	LEAQ       (R12)(CX*2), R13
+	ADDQ       CX, R13
+	PREFETCHT1 (R8)
+	PREFETCHT1 (R8)(CX*1)
+	PREFETCHT1 (R8)(CX*2)
+	PREFETCHT1 (R9)
+	PREFETCHT1 (R9)(CX*1)
+	PREFETCHT1 (R9)(CX*2)
+	PREFETCHT1 (R10)
+	PREFETCHT1 (R10)(CX*1)
+	PREFETCHT1 (R10)(CX*2)
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(CX*1)
+	PREFETCHT1 (R11)(CX*2)
+	PREFETCHT1 (R12)
+	PREFETCHT1 (R12)(CX*1)
+	PREFETCHT1 (R12)(CX*2)
+	PREFETCHT1 (R13)
+	MOVQ       SI, R8
+	IMULQ      AX, R8
+	MOVQ       dst_base+0(FP), R9
+	ADDQ       R9, R8
+	LEAQ       (R8)(DX*4), R8
+	VMOVUPS    Z15, (R8)
+	ADDQ       AX, R8
+	VMOVUPS    Z16, (R8)
+	ADDQ       AX, R8
+	VMOVUPS    Z13, (R8)
+	ADDQ       AX, R8
+	VMOVUPS    Z7, (R8)
+	ADDQ       AX, R8
+	VMOVUPS    Z11, (R8)
+	ADDQ       AX, R8
+	VMOVUPS    Z14, (R8)
+	ADDQ       AX, R8
+	VMOVUPS    Z12, (R8)
+	ADDQ       AX, R8
+	VMOVUPS    Z9, (R8)
+	ADDQ       AX, R8
+	VMOVUPS    Z10, (R8)
+	ADDQ       AX, R8
+	VMOVUPS    Z8, (R8)
+	ADDQ       AX, R8
+	VMOVUPS    Z5, (R8)
+	ADDQ       AX, R8
+	VMOVUPS    Z1, (R8)
+	ADDQ       AX, R8
+	VMOVUPS    Z6, (R8)
+	ADDQ       AX, R8
+	VMOVUPS    Z4, (R8)
+	ADDQ       AX, R8
+	VMOVUPS    Z2, (R8)
+	ADDQ       AX, R8
+	VMOVUPS    Z0, (R8)
+	ADDQ       AX, R8
+	CMPQ       SI, DI
+	JEQ        done4
+	ADDQ       $+16, SI
+	CMPQ       SI, DI
+	JLT        loop3
+	MOVQ       DI, SI
+	JMP        loop3
+
+done4:
+	CMPQ DX, BX
+	JEQ  done2
+	ADDQ $+16, DX
+	CMPQ DX, BX
+	JLT  loop1
+	MOVQ BX, DX
+	JMP  loop1
+
+done2:
+	VZEROUPPER
+	RET
+
 // func avx512F64UnaryNeg(dst []float64, x []float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·avx512F64UnaryNeg(SB), NOSPLIT, $0-48
@@ -11164,7 +14180,7 @@ loop2:
 	VMOVUPS      64(CX), Z1
 	VMOVUPS      128(CX), Z2
 	VMOVUPS      192(CX), Z3
-	VBROADCASTSD constants<>+264(SB), Z4
+	VBROADCASTSD constants<>+584(SB), Z4
 	VXORPD       Z4, Z0, Z0
 	VXORPD       Z4, Z1, Z1
 	VXORPD       Z4, Z2, Z2
@@ -11185,7 +14201,7 @@ skip1:
 
 loop4:
 	VMOVUPS      (CX), Z0
-	VBROADCASTSD constants<>+264(SB), Z1
+	VBROADCASTSD constants<>+584(SB), Z1
 	VXORPD       Z1, Z0, Z0
 	VMOVUPS      Z0, (AX)
 	ADDQ         $+64, AX
@@ -11201,7 +14217,7 @@ skip3:
 	BZHIQ        DX, BX, BX
 	KMOVW        BX, K1
 	VMOVUPD.Z    (CX), K1, Z0
-	VBROADCASTSD constants<>+264(SB), Z1
+	VBROADCASTSD constants<>+584(SB), Z1
 	VXORPD       Z1, Z0, Z0
 	VMOVUPD      Z0, K1, (AX)
 
@@ -11223,7 +14239,7 @@ loop2:
 	VMOVUPS      64(CX), Z1
 	VMOVUPS      128(CX), Z2
 	VMOVUPS      192(CX), Z3
-	VBROADCASTSD constants<>+272(SB), Z4
+	VBROADCASTSD constants<>+592(SB), Z4
 	VANDPD       Z4, Z0, Z0
 	VANDPD       Z4, Z1, Z1
 	VANDPD       Z4, Z2, Z2
@@ -11244,7 +14260,7 @@ skip1:
 
 loop4:
 	VMOVUPS      (CX), Z0
-	VBROADCASTSD constants<>+272(SB), Z1
+	VBROADCASTSD constants<>+592(SB), Z1
 	VANDPD       Z1, Z0, Z0
 	VMOVUPS      Z0, (AX)
 	ADDQ         $+64, AX
@@ -11260,7 +14276,7 @@ skip3:
 	BZHIQ        DX, BX, BX
 	KMOVW        BX, K1
 	VMOVUPD.Z    (CX), K1, Z0
-	VBROADCASTSD constants<>+272(SB), Z1
+	VBROADCASTSD constants<>+592(SB), Z1
 	VANDPD       Z1, Z0, Z0
 	VMOVUPD      Z0, K1, (AX)
 
@@ -11280,10 +14296,10 @@ TEXT ·avx512F64UnarySign(SB), NOSPLIT, $0-48
 loop2:
 	VMOVUPS      (CX), Z0
 	VMOVUPS      64(CX), Z1
-	VBROADCASTSD constants<>+264(SB), Z2
+	VBROADCASTSD constants<>+584(SB), Z2
 	VANDPD       Z2, Z0, Z3
 	VANDPD       Z2, Z1, Z2
-	VBROADCASTSD constants<>+280(SB), Z4
+	VBROADCASTSD constants<>+600(SB), Z4
 	VORPD        Z4, Z3, Z3
 	VORPD        Z4, Z2, Z2
 	VXORPS       Z4, Z4, Z4
@@ -11293,7 +14309,7 @@ loop2:
 	VMOVAPD.Z    Z2, K2, Z2
 	VCMPPD       $0x03, Z0, Z0, K1
 	VCMPPD       $0x03, Z1, Z1, K2
-	VBROADCASTSD constants<>+288(SB), Z0
+	VBROADCASTSD constants<>+608(SB), Z0
 	VMOVAPD.Z    Z0, K1, Z1
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z1, Z3, Z1
@@ -11312,15 +14328,15 @@ skip1:
 
 loop4:
 	VMOVUPS      (CX), Z0
-	VBROADCASTSD constants<>+264(SB), Z1
+	VBROADCASTSD constants<>+584(SB), Z1
 	VANDPD       Z1, Z0, Z1
-	VBROADCASTSD constants<>+280(SB), Z2
+	VBROADCASTSD constants<>+600(SB), Z2
 	VORPD        Z2, Z1, Z1
 	VXORPS       Z2, Z2, Z2
 	VCMPPD       $0x04, Z2, Z0, K1
 	VMOVAPD.Z    Z1, K1, Z1
 	VCMPPD       $0x03, Z0, Z0, K1
-	VBROADCASTSD constants<>+288(SB), Z0
+	VBROADCASTSD constants<>+608(SB), Z0
 	VMOVAPD.Z    Z0, K1, Z0
 	VORPD        Z0, Z1, Z0
 	VMOVUPS      Z0, (AX)
@@ -11337,15 +14353,15 @@ skip3:
 	BZHIQ        DX, BX, BX
 	KMOVW        BX, K1
 	VMOVUPD.Z    (CX), K1, Z0
-	VBROADCASTSD constants<>+264(SB), Z1
+	VBROADCASTSD constants<>+584(SB), Z1
 	VANDPD       Z1, Z0, Z1
-	VBROADCASTSD constants<>+280(SB), Z2
+	VBROADCASTSD constants<>+600(SB), Z2
 	VORPD        Z2, Z1, Z1
 	VXORPS       Z2, Z2, Z2
 	VCMPPD       $0x04, Z2, Z0, K2
 	VMOVAPD.Z    Z1, K2, Z1
 	VCMPPD       $0x03, Z0, Z0, K2
-	VBROADCASTSD constants<>+288(SB), Z0
+	VBROADCASTSD constants<>+608(SB), Z0
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z0, Z1, Z0
 	VMOVUPD      Z0, K1, (AX)
@@ -11472,7 +14488,7 @@ TEXT ·avx512F64UnaryInverse(SB), NOSPLIT, $0-48
 loop2:
 	VMOVUPS      (CX), Z0
 	VMOVUPS      64(CX), Z1
-	VBROADCASTSD constants<>+280(SB), Z2
+	VBROADCASTSD constants<>+600(SB), Z2
 	VDIVPD       Z0, Z2, Z0
 	VDIVPD       Z1, Z2, Z1
 	VMOVUPS      Z0, (AX)
@@ -11489,7 +14505,7 @@ skip1:
 
 loop4:
 	VMOVUPS      (CX), Z0
-	VBROADCASTSD constants<>+280(SB), Z1
+	VBROADCASTSD constants<>+600(SB), Z1
 	VDIVPD       Z0, Z1, Z0
 	VMOVUPS      Z0, (AX)
 	ADDQ         $+64, AX
@@ -11505,7 +14521,7 @@ skip3:
 	BZHIQ        DX, BX, BX
 	KMOVW        BX, K1
 	VMOVUPD.Z    (CX), K1, Z0
-	VBROADCASTSD constants<>+280(SB), Z1
+	VBROADCASTSD constants<>+600(SB), Z1
 	VDIVPD       Z0, Z1, Z0
 	VMOVUPD      Z0, K1, (AX)
 
@@ -11526,16 +14542,16 @@ loop2:
 	VMOVUPS      (CX), Z0
 	VMOVUPS      64(CX), Z1
 	VMOVUPS      128(CX), Z2
-	VBROADCASTSD constants<>+296(SB), Z3
+	VBROADCASTSD constants<>+616(SB), Z3
 	VMAXPD       Z0, Z3, Z0
 	VMAXPD       Z1, Z3, Z1
 	VMAXPD       Z2, Z3, Z2
-	VBROADCASTSD constants<>+304(SB), Z3
+	VBROADCASTSD constants<>+624(SB), Z3
 	VMINPD       Z0, Z3, Z0
 	VMINPD       Z1, Z3, Z1
 	VMINPD       Z2, Z3, Z2
-	VBROADCASTSD constants<>+312(SB), Z3
-	VBROADCASTSD constants<>+320(SB), Z4
+	VBROADCASTSD constants<>+632(SB), Z3
+	VBROADCASTSD constants<>+640(SB), Z4
 	VMOVAPS      Z3, Z5
 	VFMADD231PD  Z4, Z0, Z5
 	VMOVAPS      Z3, Z6
@@ -11545,91 +14561,91 @@ loop2:
 	VSUBPD       Z3, Z5, Z4
 	VSUBPD       Z3, Z6, Z8
 	VSUBPD       Z3, Z7, Z3
-	VBROADCASTSD constants<>+328(SB), Z9
+	VBROADCASTSD constants<>+648(SB), Z9
 	VFNMADD231PD Z9, Z4, Z0
 	VFNMADD231PD Z9, Z8, Z1
 	VFNMADD231PD Z9, Z3, Z2
-	VBROADCASTSD constants<>+336(SB), Z9
+	VBROADCASTSD constants<>+656(SB), Z9
 	VFNMADD231PD Z9, Z4, Z0
 	VFNMADD231PD Z9, Z8, Z1
 	VFNMADD231PD Z9, Z3, Z2
 	VPSLLQ       $0x34, Z5, Z3
 	VPSLLQ       $0x34, Z6, Z4
 	VPSLLQ       $0x34, Z7, Z5
-	VBROADCASTSD constants<>+344(SB), Z6
-	VBROADCASTSD constants<>+352(SB), Z7
+	VBROADCASTSD constants<>+664(SB), Z6
+	VBROADCASTSD constants<>+672(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z0, Z6, Z8
 	VMOVAPS      Z7, Z9
 	VFMADD231PD  Z1, Z6, Z9
 	VFMADD231PD  Z2, Z6, Z7
-	VBROADCASTSD constants<>+360(SB), Z6
+	VBROADCASTSD constants<>+680(SB), Z6
 	VMOVAPS      Z6, Z10
 	VFMADD231PD  Z0, Z8, Z10
 	VMOVAPS      Z6, Z8
 	VFMADD231PD  Z1, Z9, Z8
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+368(SB), Z7
+	VBROADCASTSD constants<>+688(SB), Z7
 	VMOVAPS      Z7, Z9
 	VFMADD231PD  Z0, Z10, Z9
 	VMOVAPS      Z7, Z10
 	VFMADD231PD  Z1, Z8, Z10
 	VFMADD231PD  Z2, Z6, Z7
-	VBROADCASTSD constants<>+376(SB), Z6
+	VBROADCASTSD constants<>+696(SB), Z6
 	VMOVAPS      Z6, Z8
 	VFMADD231PD  Z0, Z9, Z8
 	VMOVAPS      Z6, Z9
 	VFMADD231PD  Z1, Z10, Z9
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+384(SB), Z7
+	VBROADCASTSD constants<>+704(SB), Z7
 	VMOVAPS      Z7, Z10
 	VFMADD231PD  Z0, Z8, Z10
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z1, Z9, Z8
 	VFMADD231PD  Z2, Z6, Z7
-	VBROADCASTSD constants<>+392(SB), Z6
+	VBROADCASTSD constants<>+712(SB), Z6
 	VMOVAPS      Z6, Z9
 	VFMADD231PD  Z0, Z10, Z9
 	VMOVAPS      Z6, Z10
 	VFMADD231PD  Z1, Z8, Z10
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+400(SB), Z7
+	VBROADCASTSD constants<>+720(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z0, Z9, Z8
 	VMOVAPS      Z7, Z9
 	VFMADD231PD  Z1, Z10, Z9
 	VFMADD231PD  Z2, Z6, Z7
-	VBROADCASTSD constants<>+408(SB), Z6
+	VBROADCASTSD constants<>+728(SB), Z6
 	VMOVAPS      Z6, Z10
 	VFMADD231PD  Z0, Z8, Z10
 	VMOVAPS      Z6, Z8
 	VFMADD231PD  Z1, Z9, Z8
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+416(SB), Z7
+	VBROADCASTSD constants<>+736(SB), Z7
 	VMOVAPS      Z7, Z9
 	VFMADD231PD  Z0, Z10, Z9
 	VMOVAPS      Z7, Z10
 	VFMADD231PD  Z1, Z8, Z10
 	VFMADD231PD  Z2, Z6, Z7
-	VBROADCASTSD constants<>+424(SB), Z6
+	VBROADCASTSD constants<>+744(SB), Z6
 	VMOVAPS      Z6, Z8
 	VFMADD231PD  Z0, Z9, Z8
 	VMOVAPS      Z6, Z9
 	VFMADD231PD  Z1, Z10, Z9
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+280(SB), Z7
+	VBROADCASTSD constants<>+600(SB), Z7
 	VMOVAPS      Z7, Z10
 	VFMADD231PD  Z0, Z8, Z10
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z1, Z9, Z8
 	VFMADD231PD  Z2, Z6, Z7
-	VBROADCASTSD constants<>+432(SB), Z6
+	VBROADCASTSD constants<>+752(SB), Z6
 	VMOVAPS      Z6, Z9
 	VFMADD231PD  Z0, Z10, Z9
 	VMOVAPS      Z6, Z10
 	VFMADD231PD  Z1, Z8, Z10
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+432(SB), Z7
+	VBROADCASTSD constants<>+752(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z9, Z0, Z8
 	VMOVAPS      Z7, Z0
@@ -11654,46 +14670,46 @@ skip1:
 
 loop4:
 	VMOVUPS      (CX), Z0
-	VBROADCASTSD constants<>+296(SB), Z1
+	VBROADCASTSD constants<>+616(SB), Z1
 	VMAXPD       Z0, Z1, Z0
-	VBROADCASTSD constants<>+304(SB), Z1
+	VBROADCASTSD constants<>+624(SB), Z1
 	VMINPD       Z0, Z1, Z0
-	VBROADCASTSD constants<>+312(SB), Z1
-	VBROADCASTSD constants<>+320(SB), Z2
+	VBROADCASTSD constants<>+632(SB), Z1
+	VBROADCASTSD constants<>+640(SB), Z2
 	VMOVAPS      Z1, Z3
 	VFMADD231PD  Z2, Z0, Z3
 	VSUBPD       Z1, Z3, Z1
-	VBROADCASTSD constants<>+328(SB), Z2
+	VBROADCASTSD constants<>+648(SB), Z2
 	VFNMADD231PD Z2, Z1, Z0
-	VBROADCASTSD constants<>+336(SB), Z2
+	VBROADCASTSD constants<>+656(SB), Z2
 	VFNMADD231PD Z2, Z1, Z0
 	VPSLLQ       $0x34, Z3, Z1
-	VBROADCASTSD constants<>+344(SB), Z2
-	VBROADCASTSD constants<>+352(SB), Z3
+	VBROADCASTSD constants<>+664(SB), Z2
+	VBROADCASTSD constants<>+672(SB), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+360(SB), Z2
+	VBROADCASTSD constants<>+680(SB), Z2
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+368(SB), Z3
+	VBROADCASTSD constants<>+688(SB), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+376(SB), Z2
+	VBROADCASTSD constants<>+696(SB), Z2
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+384(SB), Z3
+	VBROADCASTSD constants<>+704(SB), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+392(SB), Z2
+	VBROADCASTSD constants<>+712(SB), Z2
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+400(SB), Z3
+	VBROADCASTSD constants<>+720(SB), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+408(SB), Z2
+	VBROADCASTSD constants<>+728(SB), Z2
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+416(SB), Z3
+	VBROADCASTSD constants<>+736(SB), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+424(SB), Z2
+	VBROADCASTSD constants<>+744(SB), Z2
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+280(SB), Z3
+	VBROADCASTSD constants<>+600(SB), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+432(SB), Z2
+	VBROADCASTSD constants<>+752(SB), Z2
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+432(SB), Z3
+	VBROADCASTSD constants<>+752(SB), Z3
 	VFMADD231PD  Z2, Z0, Z3
 	VMULPD       Z1, Z3, Z0
 	VMOVUPS      Z0, (AX)
@@ -11710,46 +14726,46 @@ skip3:
 	BZHIQ        DX, BX, BX
 	KMOVW        BX, K1
 	VMOVUPD.Z    (CX), K1, Z0
-	VBROADCASTSD constants<>+296(SB), Z1
+	VBROADCASTSD constants<>+616(SB), Z1
 	VMAXPD       Z0, Z1, Z0
-	VBROADCASTSD constants<>+304(SB), Z1
+	VBROADCASTSD constants<>+624(SB), Z1
 	VMINPD       Z0, Z1, Z0
-	VBROADCASTSD constants<>+312(SB), Z1
-	VBROADCASTSD constants<>+320(SB), Z2
+	VBROADCASTSD constants<>+632(SB), Z1
+	VBROADCASTSD constants<>+640(SB), Z2
 	VMOVAPS      Z1, Z3
 	VFMADD231PD  Z2, Z0, Z3
 	VSUBPD       Z1, Z3, Z1
-	VBROADCASTSD constants<>+328(SB), Z2
+	VBROADCASTSD constants<>+648(SB), Z2
 	VFNMADD231PD Z2, Z1, Z0
-	VBROADCASTSD constants<>+336(SB), Z2
+	VBROADCASTSD constants<>+656(SB), Z2
 	VFNMADD231PD Z2, Z1, Z0
 	VPSLLQ       $0x34, Z3, Z1
-	VBROADCASTSD constants<>+344(SB), Z2
-	VBROADCASTSD constants<>+352(SB), Z3
+	VBROADCASTSD constants<>+664(SB), Z2
+	VBROADCASTSD constants<>+672(SB), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+360(SB), Z2
+	VBROADCASTSD constants<>+680(SB), Z2
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+368(SB), Z3
+	VBROADCASTSD constants<>+688(SB), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+376(SB), Z2
+	VBROADCASTSD constants<>+696(SB), Z2
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+384(SB), Z3
+	VBROADCASTSD constants<>+704(SB), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+392(SB), Z2
+	VBROADCASTSD constants<>+712(SB), Z2
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+400(SB), Z3
+	VBROADCASTSD constants<>+720(SB), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+408(SB), Z2
+	VBROADCASTSD constants<>+728(SB), Z2
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+416(SB), Z3
+	VBROADCASTSD constants<>+736(SB), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+424(SB), Z2
+	VBROADCASTSD constants<>+744(SB), Z2
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+280(SB), Z3
+	VBROADCASTSD constants<>+600(SB), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+432(SB), Z2
+	VBROADCASTSD constants<>+752(SB), Z2
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+432(SB), Z3
+	VBROADCASTSD constants<>+752(SB), Z3
 	VFMADD231PD  Z2, Z0, Z3
 	VMULPD       Z1, Z3, Z0
 	VMOVUPD      Z0, K1, (AX)
@@ -11771,20 +14787,20 @@ loop2:
 	VMOVUPS      (CX), Z0
 	VMOVUPS      64(CX), Z1
 	VMOVUPS      128(CX), Z2
-	VBROADCASTSD constants<>+264(SB), Z3
+	VBROADCASTSD constants<>+584(SB), Z3
 	VXORPD       Z3, Z0, Z0
 	VXORPD       Z3, Z1, Z1
 	VXORPD       Z3, Z2, Z2
-	VBROADCASTSD constants<>+296(SB), Z3
+	VBROADCASTSD constants<>+616(SB), Z3
 	VMAXPD       Z0, Z3, Z0
 	VMAXPD       Z1, Z3, Z1
 	VMAXPD       Z2, Z3, Z2
-	VBROADCASTSD constants<>+304(SB), Z3
+	VBROADCASTSD constants<>+624(SB), Z3
 	VMINPD       Z0, Z3, Z0
 	VMINPD       Z1, Z3, Z1
 	VMINPD       Z2, Z3, Z2
-	VBROADCASTSD constants<>+312(SB), Z3
-	VBROADCASTSD constants<>+320(SB), Z4
+	VBROADCASTSD constants<>+632(SB), Z3
+	VBROADCASTSD constants<>+640(SB), Z4
 	VMOVAPS      Z3, Z5
 	VFMADD231PD  Z4, Z0, Z5
 	VMOVAPS      Z3, Z6
@@ -11794,91 +14810,91 @@ loop2:
 	VSUBPD       Z3, Z5, Z4
 	VSUBPD       Z3, Z6, Z8
 	VSUBPD       Z3, Z7, Z3
-	VBROADCASTSD constants<>+328(SB), Z9
+	VBROADCASTSD constants<>+648(SB), Z9
 	VFNMADD231PD Z9, Z4, Z0
 	VFNMADD231PD Z9, Z8, Z1
 	VFNMADD231PD Z9, Z3, Z2
-	VBROADCASTSD constants<>+336(SB), Z9
+	VBROADCASTSD constants<>+656(SB), Z9
 	VFNMADD231PD Z9, Z4, Z0
 	VFNMADD231PD Z9, Z8, Z1
 	VFNMADD231PD Z9, Z3, Z2
 	VPSLLQ       $0x34, Z5, Z3
 	VPSLLQ       $0x34, Z6, Z4
 	VPSLLQ       $0x34, Z7, Z5
-	VBROADCASTSD constants<>+344(SB), Z6
-	VBROADCASTSD constants<>+352(SB), Z7
+	VBROADCASTSD constants<>+664(SB), Z6
+	VBROADCASTSD constants<>+672(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z0, Z6, Z8
 	VMOVAPS      Z7, Z9
 	VFMADD231PD  Z1, Z6, Z9
 	VFMADD231PD  Z2, Z6, Z7
-	VBROADCASTSD constants<>+360(SB), Z6
+	VBROADCASTSD constants<>+680(SB), Z6
 	VMOVAPS      Z6, Z10
 	VFMADD231PD  Z0, Z8, Z10
 	VMOVAPS      Z6, Z8
 	VFMADD231PD  Z1, Z9, Z8
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+368(SB), Z7
+	VBROADCASTSD constants<>+688(SB), Z7
 	VMOVAPS      Z7, Z9
 	VFMADD231PD  Z0, Z10, Z9
 	VMOVAPS      Z7, Z10
 	VFMADD231PD  Z1, Z8, Z10
 	VFMADD231PD  Z2, Z6, Z7
-	VBROADCASTSD constants<>+376(SB), Z6
+	VBROADCASTSD constants<>+696(SB), Z6
 	VMOVAPS      Z6, Z8
 	VFMADD231PD  Z0, Z9, Z8
 	VMOVAPS      Z6, Z9
 	VFMADD231PD  Z1, Z10, Z9
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+384(SB), Z7
+	VBROADCASTSD constants<>+704(SB), Z7
 	VMOVAPS      Z7, Z10
 	VFMADD231PD  Z0, Z8, Z10
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z1, Z9, Z8
 	VFMADD231PD  Z2, Z6, Z7
-	VBROADCASTSD constants<>+392(SB), Z6
+	VBROADCASTSD constants<>+712(SB), Z6
 	VMOVAPS      Z6, Z9
 	VFMADD231PD  Z0, Z10, Z9
 	VMOVAPS      Z6, Z10
 	VFMADD231PD  Z1, Z8, Z10
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+400(SB), Z7
+	VBROADCASTSD constants<>+720(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z0, Z9, Z8
 	VMOVAPS      Z7, Z9
 	VFMADD231PD  Z1, Z10, Z9
 	VFMADD231PD  Z2, Z6, Z7
-	VBROADCASTSD constants<>+408(SB), Z6
+	VBROADCASTSD constants<>+728(SB), Z6
 	VMOVAPS      Z6, Z10
 	VFMADD231PD  Z0, Z8, Z10
 	VMOVAPS      Z6, Z8
 	VFMADD231PD  Z1, Z9, Z8
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+416(SB), Z7
+	VBROADCASTSD constants<>+736(SB), Z7
 	VMOVAPS      Z7, Z9
 	VFMADD231PD  Z0, Z10, Z9
 	VMOVAPS      Z7, Z10
 	VFMADD231PD  Z1, Z8, Z10
 	VFMADD231PD  Z2, Z6, Z7
-	VBROADCASTSD constants<>+424(SB), Z6
+	VBROADCASTSD constants<>+744(SB), Z6
 	VMOVAPS      Z6, Z8
 	VFMADD231PD  Z0, Z9, Z8
 	VMOVAPS      Z6, Z9
 	VFMADD231PD  Z1, Z10, Z9
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+280(SB), Z7
+	VBROADCASTSD constants<>+600(SB), Z7
 	VMOVAPS      Z7, Z10
 	VFMADD231PD  Z0, Z8, Z10
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z1, Z9, Z8
 	VFMADD231PD  Z2, Z6, Z7
-	VBROADCASTSD constants<>+432(SB), Z6
+	VBROADCASTSD constants<>+752(SB), Z6
 	VMOVAPS      Z6, Z9
 	VFMADD231PD  Z0, Z10, Z9
 	VMOVAPS      Z6, Z10
 	VFMADD231PD  Z1, Z8, Z10
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+432(SB), Z7
+	VBROADCASTSD constants<>+752(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z9, Z0, Z8
 	VMOVAPS      Z7, Z0
@@ -11888,7 +14904,7 @@ loop2:
 	VMULPD       Z3, Z8, Z2
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z5, Z1, Z1
-	VBROADCASTSD constants<>+280(SB), Z3
+	VBROADCASTSD constants<>+600(SB), Z3
 	VADDPD       Z3, Z2, Z2
 	VADDPD       Z3, Z0, Z0
 	VADDPD       Z3, Z1, Z1
@@ -11910,51 +14926,51 @@ skip1:
 
 loop4:
 	VMOVUPS      (CX), Z0
-	VBROADCASTSD constants<>+264(SB), Z1
+	VBROADCASTSD constants<>+584(SB), Z1
 	VXORPD       Z1, Z0, Z0
-	VBROADCASTSD constants<>+296(SB), Z1
+	VBROADCASTSD constants<>+616(SB), Z1
 	VMAXPD       Z0, Z1, Z0
-	VBROADCASTSD constants<>+304(SB), Z1
+	VBROADCASTSD constants<>+624(SB), Z1
 	VMINPD       Z0, Z1, Z0
-	VBROADCASTSD constants<>+312(SB), Z1
-	VBROADCASTSD constants<>+320(SB), Z2
+	VBROADCASTSD constants<>+632(SB), Z1
+	VBROADCASTSD constants<>+640(SB), Z2
 	VMOVAPS      Z1, Z3
 	VFMADD231PD  Z2, Z0, Z3
 	VSUBPD       Z1, Z3, Z1
-	VBROADCASTSD constants<>+328(SB), Z2
+	VBROADCASTSD constants<>+648(SB), Z2
 	VFNMADD231PD Z2, Z1, Z0
-	VBROADCASTSD constants<>+336(SB), Z2
+	VBROADCASTSD constants<>+656(SB), Z2
 	VFNMADD231PD Z2, Z1, Z0
 	VPSLLQ       $0x34, Z3, Z1
-	VBROADCASTSD constants<>+344(SB), Z2
-	VBROADCASTSD constants<>+352(SB), Z3
+	VBROADCASTSD constants<>+664(SB), Z2
+	VBROADCASTSD constants<>+672(SB), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+360(SB), Z2
+	VBROADCASTSD constants<>+680(SB), Z2
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+368(SB), Z3
+	VBROADCASTSD constants<>+688(SB), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+376(SB), Z2
+	VBROADCASTSD constants<>+696(SB), Z2
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+384(SB), Z3
+	VBROADCASTSD constants<>+704(SB), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+392(SB), Z2
+	VBROADCASTSD constants<>+712(SB), Z2
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+400(SB), Z3
+	VBROADCASTSD constants<>+720(SB), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+408(SB), Z2
+	VBROADCASTSD constants<>+728(SB), Z2
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+416(SB), Z3
+	VBROADCASTSD constants<>+736(SB), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+424(SB), Z2
+	VBROADCASTSD constants<>+744(SB), Z2
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+280(SB), Z3
+	VBROADCASTSD constants<>+600(SB), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+432(SB), Z2
+	VBROADCASTSD constants<>+752(SB), Z2
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+432(SB), Z3
+	VBROADCASTSD constants<>+752(SB), Z3
 	VFMADD231PD  Z2, Z0, Z3
 	VMULPD       Z1, Z3, Z0
-	VBROADCASTSD constants<>+280(SB), Z1
+	VBROADCASTSD constants<>+600(SB), Z1
 	VADDPD       Z1, Z0, Z0
 	VDIVPD       Z0, Z1, Z0
 	VMOVUPS      Z0, (AX)
@@ -11971,51 +14987,51 @@ skip3:
 	BZHIQ        DX, BX, BX
 	KMOVW        BX, K1
 	VMOVUPD.Z    (CX), K1, Z0
-	VBROADCASTSD constants<>+264(SB), Z1
+	VBROADCASTSD constants<>+584(SB), Z1
 	VXORPD       Z1, Z0, Z0
-	VBROADCASTSD constants<>+296(SB), Z1
+	VBROADCASTSD constants<>+616(SB), Z1
 	VMAXPD       Z0, Z1, Z0
-	VBROADCASTSD constants<>+304(SB), Z1
+	VBROADCASTSD constants<>+624(SB), Z1
 	VMINPD       Z0, Z1, Z0
-	VBROADCASTSD constants<>+312(SB), Z1
-	VBROADCASTSD constants<>+320(SB), Z2
+	VBROADCASTSD constants<>+632(SB), Z1
+	VBROADCASTSD constants<>+640(SB), Z2
 	VMOVAPS      Z1, Z3
 	VFMADD231PD  Z2, Z0, Z3
 	VSUBPD       Z1, Z3, Z1
-	VBROADCASTSD constants<>+328(SB), Z2
+	VBROADCASTSD constants<>+648(SB), Z2
 	VFNMADD231PD Z2, Z1, Z0
-	VBROADCASTSD constants<>+336(SB), Z2
+	VBROADCASTSD constants<>+656(SB), Z2
 	VFNMADD231PD Z2, Z1, Z0
 	VPSLLQ       $0x34, Z3, Z1
-	VBROADCASTSD constants<>+344(SB), Z2
-	VBROADCASTSD constants<>+352(SB), Z3
+	VBROADCASTSD constants<>+664(SB), Z2
+	VBROADCASTSD constants<>+672(SB), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+360(SB), Z2
+	VBROADCASTSD constants<>+680(SB), Z2
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+368(SB), Z3
+	VBROADCASTSD constants<>+688(SB), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+376(SB), Z2
+	VBROADCASTSD constants<>+696(SB), Z2
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+384(SB), Z3
+	VBROADCASTSD constants<>+704(SB), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+392(SB), Z2
+	VBROADCASTSD constants<>+712(SB), Z2
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+400(SB), Z3
+	VBROADCASTSD constants<>+720(SB), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+408(SB), Z2
+	VBROADCASTSD constants<>+728(SB), Z2
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+416(SB), Z3
+	VBROADCASTSD constants<>+736(SB), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+424(SB), Z2
+	VBROADCASTSD constants<>+744(SB), Z2
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+280(SB), Z3
+	VBROADCASTSD constants<>+600(SB), Z3
 	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD constants<>+432(SB), Z2
+	VBROADCASTSD constants<>+752(SB), Z2
 	VFMADD231PD  Z0, Z3, Z2
-	VBROADCASTSD constants<>+432(SB), Z3
+	VBROADCASTSD constants<>+752(SB), Z3
 	VFMADD231PD  Z2, Z0, Z3
 	VMULPD       Z1, Z3, Z0
-	VBROADCASTSD constants<>+280(SB), Z1
+	VBROADCASTSD constants<>+600(SB), Z1
 	VADDPD       Z1, Z0, Z0
 	VDIVPD       Z0, Z1, Z0
 	VMOVUPD      Z0, K1, (AX)
@@ -12036,32 +15052,32 @@ TEXT ·avx512F64UnaryLog(SB), NOSPLIT, $0-48
 loop2:
 	VMOVUPS      (CX), Z0
 	VMOVUPS      64(CX), Z1
-	VBROADCASTSD constants<>+440(SB), Z2
+	VBROADCASTSD constants<>+760(SB), Z2
 	VCMPPD       $0x01, Z2, Z0, K1
 	VCMPPD       $0x01, Z2, Z1, K2
-	VBROADCASTSD constants<>+448(SB), Z2
+	VBROADCASTSD constants<>+768(SB), Z2
 	VMULPD       Z2, Z0, Z19
 	VMULPD       Z2, Z1, Z2
 	VBLENDMPD    Z19, Z0, K1, Z3
 	VBLENDMPD    Z2, Z1, K2, Z4
-	VBROADCASTSD constants<>+456(SB), Z2
+	VBROADCASTSD constants<>+776(SB), Z2
 	VPADDQ       Z2, Z3, Z19
 	VPADDQ       Z2, Z4, Z2
-	VBROADCASTSD constants<>+464(SB), Z20
+	VBROADCASTSD constants<>+784(SB), Z20
 	VANDPD       Z20, Z19, Z21
 	VANDPD       Z20, Z2, Z20
-	VBROADCASTSD constants<>+472(SB), Z22
+	VBROADCASTSD constants<>+792(SB), Z22
 	VPADDQ       Z22, Z21, Z21
 	VPADDQ       Z22, Z20, Z20
 	VPSRLQ       $0x34, Z19, Z19
 	VPSRLQ       $0x34, Z2, Z2
-	VBROADCASTSD constants<>+448(SB), Z22
+	VBROADCASTSD constants<>+768(SB), Z22
 	VORPD        Z22, Z19, Z19
 	VORPD        Z22, Z2, Z2
-	VBROADCASTSD constants<>+480(SB), Z22
+	VBROADCASTSD constants<>+800(SB), Z22
 	VSUBPD       Z22, Z19, Z19
 	VSUBPD       Z22, Z2, Z2
-	VBROADCASTSD constants<>+280(SB), Z22
+	VBROADCASTSD constants<>+600(SB), Z22
 	VSUBPD       Z22, Z21, Z23
 	VSUBPD       Z22, Z20, Z24
 	VADDPD       Z22, Z21, Z21
@@ -12070,60 +15086,60 @@ loop2:
 	VDIVPD       Z20, Z24, Z20
 	VMULPD       Z21, Z21, Z22
 	VMULPD       Z20, Z20, Z23
-	VBROADCASTSD constants<>+488(SB), Z24
-	VBROADCASTSD constants<>+496(SB), Z25
+	VBROADCASTSD constants<>+808(SB), Z24
+	VBROADCASTSD constants<>+816(SB), Z25
 	VMOVAPS      Z25, Z26
 	VFMADD231PD  Z22, Z24, Z26
 	VFMADD231PD  Z23, Z24, Z25
-	VBROADCASTSD constants<>+504(SB), Z24
+	VBROADCASTSD constants<>+824(SB), Z24
 	VMOVAPS      Z24, Z27
 	VFMADD231PD  Z22, Z26, Z27
 	VFMADD231PD  Z23, Z25, Z24
-	VBROADCASTSD constants<>+512(SB), Z25
+	VBROADCASTSD constants<>+832(SB), Z25
 	VMOVAPS      Z25, Z26
 	VFMADD231PD  Z22, Z27, Z26
 	VFMADD231PD  Z23, Z24, Z25
-	VBROADCASTSD constants<>+520(SB), Z24
+	VBROADCASTSD constants<>+840(SB), Z24
 	VMOVAPS      Z24, Z27
 	VFMADD231PD  Z22, Z26, Z27
 	VFMADD231PD  Z23, Z25, Z24
-	VBROADCASTSD constants<>+528(SB), Z25
+	VBROADCASTSD constants<>+848(SB), Z25
 	VMOVAPS      Z25, Z26
 	VFMADD231PD  Z22, Z27, Z26
 	VFMADD231PD  Z23, Z24, Z25
-	VBROADCASTSD constants<>+536(SB), Z24
+	VBROADCASTSD constants<>+856(SB), Z24
 	VMOVAPS      Z24, Z27
 	VFMADD231PD  Z22, Z26, Z27
 	VFMADD231PD  Z23, Z25, Z24
-	VBROADCASTSD constants<>+544(SB), Z25
+	VBROADCASTSD constants<>+864(SB), Z25
 	VMOVAPS      Z25, Z26
 	VFMADD231PD  Z22, Z27, Z26
 	VFMADD231PD  Z23, Z24, Z25
-	VBROADCASTSD constants<>+552(SB), Z24
+	VBROADCASTSD constants<>+872(SB), Z24
 	VMOVAPS      Z24, Z27
 	VFMADD231PD  Z22, Z26, Z27
 	VFMADD231PD  Z23, Z25, Z24
-	VBROADCASTSD constants<>+560(SB), Z25
+	VBROADCASTSD constants<>+880(SB), Z25
 	VMOVAPS      Z25, Z26
 	VFMADD231PD  Z22, Z27, Z26
 	VFMADD231PD  Z23, Z24, Z25
-	VBROADCASTSD constants<>+432(SB), Z24
+	VBROADCASTSD constants<>+752(SB), Z24
 	VMOVAPS      Z24, Z27
 	VFMADD231PD  Z22, Z26, Z27
 	VMOVAPS      Z24, Z22
 	VFMADD231PD  Z23, Z25, Z22
 	VMULPD       Z27, Z21, Z21
 	VMULPD       Z22, Z20, Z20
-	VBROADCASTSD constants<>+568(SB), Z22
+	VBROADCASTSD constants<>+888(SB), Z22
 	VFMADD231PD  Z22, Z19, Z21
 	VMOVAPS      Z20, Z19
 	VFMADD231PD  Z22, Z2, Z19
-	VBROADCASTSD constants<>+576(SB), Z2
+	VBROADCASTSD constants<>+896(SB), Z2
 	VMOVAPD.Z    Z2, K1, Z20
 	VMOVAPD.Z    Z2, K2, Z2
 	VSUBPD       Z20, Z21, Z20
 	VSUBPD       Z2, Z19, Z2
-	VBROADCASTSD constants<>+584(SB), Z19
+	VBROADCASTSD constants<>+904(SB), Z19
 	VCMPPD       $0x01, Z19, Z0, K1
 	VCMPPD       $0x01, Z19, Z1, K2
 	VBLENDMPD    Z20, Z0, K1, Z5
@@ -12131,13 +15147,13 @@ loop2:
 	VXORPS       Z2, Z2, Z2
 	VCMPPD       $0x00, Z2, Z0, K1
 	VCMPPD       $0x00, Z2, Z1, K2
-	VBROADCASTSD constants<>+592(SB), Z2
+	VBROADCASTSD constants<>+912(SB), Z2
 	VBLENDMPD    Z2, Z5, K1, Z7
 	VBLENDMPD    Z2, Z6, K2, Z8
 	VXORPS       Z2, Z2, Z2
 	VCMPPD       $0x01, Z2, Z0, K1
 	VCMPPD       $0x01, Z2, Z1, K2
-	VBROADCASTSD constants<>+288(SB), Z0
+	VBROADCASTSD constants<>+608(SB), Z0
 	VBLENDMPD    Z0, Z7, K1, Z9
 	VBLENDMPD    Z0, Z8, K2, Z10
 	VMOVUPS      Z9, (AX)
@@ -12154,64 +15170,64 @@ skip1:
 
 loop4:
 	VMOVUPS      (CX), Z0
-	VBROADCASTSD constants<>+440(SB), Z1
+	VBROADCASTSD constants<>+760(SB), Z1
 	VCMPPD       $0x01, Z1, Z0, K1
-	VBROADCASTSD constants<>+448(SB), Z1
+	VBROADCASTSD constants<>+768(SB), Z1
 	VMULPD       Z1, Z0, Z1
 	VBLENDMPD    Z1, Z0, K1, Z11
-	VBROADCASTSD constants<>+456(SB), Z1
+	VBROADCASTSD constants<>+776(SB), Z1
 	VPADDQ       Z1, Z11, Z1
-	VBROADCASTSD constants<>+464(SB), Z2
+	VBROADCASTSD constants<>+784(SB), Z2
 	VANDPD       Z2, Z1, Z2
-	VBROADCASTSD constants<>+472(SB), Z3
+	VBROADCASTSD constants<>+792(SB), Z3
 	VPADDQ       Z3, Z2, Z2
 	VPSRLQ       $0x34, Z1, Z1
-	VBROADCASTSD constants<>+448(SB), Z3
+	VBROADCASTSD constants<>+768(SB), Z3
 	VORPD        Z3, Z1, Z1
-	VBROADCASTSD constants<>+480(SB), Z3
+	VBROADCASTSD constants<>+800(SB), Z3
 	VSUBPD       Z3, Z1, Z1
-	VBROADCASTSD constants<>+280(SB), Z3
+	VBROADCASTSD constants<>+600(SB), Z3
 	VSUBPD       Z3, Z2, Z4
 	VADDPD       Z3, Z2, Z2
 	VDIVPD       Z2, Z4, Z2
 	VMULPD       Z2, Z2, Z3
-	VBROADCASTSD constants<>+488(SB), Z4
-	VBROADCASTSD constants<>+496(SB), Z5
+	VBROADCASTSD constants<>+808(SB), Z4
+	VBROADCASTSD constants<>+816(SB), Z5
 	VFMADD231PD  Z3, Z4, Z5
-	VBROADCASTSD constants<>+504(SB), Z4
+	VBROADCASTSD constants<>+824(SB), Z4
 	VFMADD231PD  Z3, Z5, Z4
-	VBROADCASTSD constants<>+512(SB), Z5
+	VBROADCASTSD constants<>+832(SB), Z5
 	VFMADD231PD  Z3, Z4, Z5
-	VBROADCASTSD constants<>+520(SB), Z4
+	VBROADCASTSD constants<>+840(SB), Z4
 	VFMADD231PD  Z3, Z5, Z4
-	VBROADCASTSD constants<>+528(SB), Z5
+	VBROADCASTSD constants<>+848(SB), Z5
 	VFMADD231PD  Z3, Z4, Z5
-	VBROADCASTSD constants<>+536(SB), Z4
+	VBROADCASTSD constants<>+856(SB), Z4
 	VFMADD231PD  Z3, Z5, Z4
-	VBROADCASTSD constants<>+544(SB), Z5
+	VBROADCASTSD constants<>+864(SB), Z5
 	VFMADD231PD  Z3, Z4, Z5
-	VBROADCASTSD constants<>+552(SB), Z4
+	VBROADCASTSD constants<>+872(SB), Z4
 	VFMADD231PD  Z3, Z5, Z4
-	VBROADCASTSD constants<>+560(SB), Z5
+	VBROADCASTSD constants<>+880(SB), Z5
 	VFMADD231PD  Z3, Z4, Z5
-	VBROADCASTSD constants<>+432(SB), Z4
+	VBROADCASTSD constants<>+752(SB), Z4
 	VFMADD231PD  Z3, Z5, Z4
 	VMULPD       Z4, Z2, Z2
-	VBROADCASTSD constants<>+568(SB), Z3
+	VBROADCASTSD constants<>+888(SB), Z3
 	VFMADD231PD  Z3, Z1, Z2
-	VBROADCASTSD constants<>+576(SB), Z1
+	VBROADCASTSD constants<>+896(SB), Z1
 	VMOVAPD.Z    Z1, K1, Z1
 	VSUBPD       Z1, Z2, Z1
-	VBROADCASTSD constants<>+584(SB), Z2
+	VBROADCASTSD constants<>+904(SB), Z2
 	VCMPPD       $0x01, Z2, Z0, K1
 	VBLENDMPD    Z1, Z0, K1, Z12
 	VXORPS       Z1, Z1, Z1
 	VCMPPD       $0x00, Z1, Z0, K1
-	VBROADCASTSD constants<>+592(SB), Z1
+	VBROADCASTSD constants<>+912(SB), Z1
 	VBLENDMPD    Z1, Z12, K1, Z13
 	VXORPS       Z1, Z1, Z1
 	VCMPPD       $0x01, Z1, Z0, K1
-	VBROADCASTSD constants<>+288(SB), Z0
+	VBROADCASTSD constants<>+608(SB), Z0
 	VBLENDMPD    Z0, Z13, K1, Z14
 	VMOVUPS      Z14, (AX)
 	ADDQ         $+64, AX
@@ -12227,64 +15243,64 @@ skip3:
 	BZHIQ        DX, BX, BX
 	KMOVW        BX, K1
 	VMOVUPD.Z    (CX), K1, Z0
-	VBROADCASTSD constants<>+440(SB), Z1
+	VBROADCASTSD constants<>+760(SB), Z1
 	VCMPPD       $0x01, Z1, Z0, K2
-	VBROADCASTSD constants<>+448(SB), Z1
+	VBROADCASTSD constants<>+768(SB), Z1
 	VMULPD       Z1, Z0, Z1
 	VBLENDMPD    Z1, Z0, K2, Z15
-	VBROADCASTSD constants<>+456(SB), Z1
+	VBROADCASTSD constants<>+776(SB), Z1
 	VPADDQ       Z1, Z15, Z1
-	VBROADCASTSD constants<>+464(SB), Z2
+	VBROADCASTSD constants<>+784(SB), Z2
 	VANDPD       Z2, Z1, Z2
-	VBROADCASTSD constants<>+472(SB), Z3
+	VBROADCASTSD constants<>+792(SB), Z3
 	VPADDQ       Z3, Z2, Z2
 	VPSRLQ       $0x34, Z1, Z1
-	VBROADCASTSD constants<>+448(SB), Z3
+	VBROADCASTSD constants<>+768(SB), Z3
 	VORPD        Z3, Z1, Z1
-	VBROADCASTSD constants<>+480(SB), Z3
+	VBROADCASTSD constants<>+800(SB), Z3
 	VSUBPD       Z3, Z1, Z1
-	VBROADCASTSD constants<>+280(SB), Z3
+	VBROADCASTSD constants<>+600(SB), Z3
 	VSUBPD       Z3, Z2, Z4
 	VADDPD       Z3, Z2, Z2
 	VDIVPD       Z2, Z4, Z2
 	VMULPD       Z2, Z2, Z3
-	VBROADCASTSD constants<>+488(SB), Z4
-	VBROADCASTSD constants<>+496(SB), Z5
+	VBROADCASTSD constants<>+808(SB), Z4
+	VBROADCASTSD constants<>+816(SB), Z5
 	VFMADD231PD  Z3, Z4, Z5
-	VBROADCASTSD constants<>+504(SB), Z4
+	VBROADCASTSD constants<>+824(SB), Z4
 	VFMADD231PD  Z3, Z5, Z4
-	VBROADCASTSD constants<>+512(SB), Z5
+	VBROADCASTSD constants<>+832(SB), Z5
 	VFMADD231PD  Z3, Z4, Z5
-	VBROADCASTSD constants<>+520(SB), Z4
+	VBROADCASTSD constants<>+840(SB), Z4
 	VFMADD231PD  Z3, Z5, Z4
-	VBROADCASTSD constants<>+528(SB), Z5
+	VBROADCASTSD constants<>+848(SB), Z5
 	VFMADD231PD  Z3, Z4, Z5
-	VBROADCASTSD constants<>+536(SB), Z4
+	VBROADCASTSD constants<>+856(SB), Z4
 	VFMADD231PD  Z3, Z5, Z4
-	VBROADCASTSD constants<>+544(SB), Z5
+	VBROADCASTSD constants<>+864(SB), Z5
 	VFMADD231PD  Z3, Z4, Z5
-	VBROADCASTSD constants<>+552(SB), Z4
+	VBROADCASTSD constants<>+872(SB), Z4
 	VFMADD231PD  Z3, Z5, Z4
-	VBROADCASTSD constants<>+560(SB), Z5
+	VBROADCASTSD constants<>+880(SB), Z5
 	VFMADD231PD  Z3, Z4, Z5
-	VBROADCASTSD constants<>+432(SB), Z4
+	VBROADCASTSD constants<>+752(SB), Z4
 	VFMADD231PD  Z3, Z5, Z4
 	VMULPD       Z4, Z2, Z2
-	VBROADCASTSD constants<>+568(SB), Z3
+	VBROADCASTSD constants<>+888(SB), Z3
 	VFMADD231PD  Z3, Z1, Z2
-	VBROADCASTSD constants<>+576(SB), Z1
+	VBROADCASTSD constants<>+896(SB), Z1
 	VMOVAPD.Z    Z1, K2, Z1
 	VSUBPD       Z1, Z2, Z1
-	VBROADCASTSD constants<>+584(SB), Z2
+	VBROADCASTSD constants<>+904(SB), Z2
 	VCMPPD       $0x01, Z2, Z0, K2
 	VBLENDMPD    Z1, Z0, K2, Z16
 	VXORPS       Z1, Z1, Z1
 	VCMPPD       $0x00, Z1, Z0, K2
-	VBROADCASTSD constants<>+592(SB), Z1
+	VBROADCASTSD constants<>+912(SB), Z1
 	VBLENDMPD    Z1, Z16, K2, Z17
 	VXORPS       Z1, Z1, Z1
 	VCMPPD       $0x01, Z1, Z0, K2
-	VBROADCASTSD constants<>+288(SB), Z0
+	VBROADCASTSD constants<>+608(SB), Z0
 	VBLENDMPD    Z0, Z17, K2, Z18
 	VMOVUPD      Z18, K1, (AX)
 
@@ -12304,34 +15320,34 @@ TEXT ·avx512F64UnaryLog1p(SB), NOSPLIT, $0-48
 loop2:
 	VMOVUPS      (CX), Z0
 	VMOVUPS      64(CX), Z1
-	VBROADCASTSD constants<>+280(SB), Z2
+	VBROADCASTSD constants<>+600(SB), Z2
 	VADDPD       Z2, Z0, Z3
 	VADDPD       Z2, Z1, Z2
-	VBROADCASTSD constants<>+280(SB), Z16
+	VBROADCASTSD constants<>+600(SB), Z16
 	VSUBPD       Z16, Z3, Z17
 	VSUBPD       Z16, Z2, Z16
 	VSUBPD       Z17, Z0, Z0
 	VSUBPD       Z16, Z1, Z1
 	VDIVPD       Z3, Z0, Z0
 	VDIVPD       Z2, Z1, Z1
-	VBROADCASTSD constants<>+456(SB), Z16
+	VBROADCASTSD constants<>+776(SB), Z16
 	VPADDQ       Z16, Z3, Z17
 	VPADDQ       Z16, Z2, Z16
-	VBROADCASTSD constants<>+464(SB), Z18
+	VBROADCASTSD constants<>+784(SB), Z18
 	VANDPD       Z18, Z17, Z19
 	VANDPD       Z18, Z16, Z18
-	VBROADCASTSD constants<>+472(SB), Z20
+	VBROADCASTSD constants<>+792(SB), Z20
 	VPADDQ       Z20, Z19, Z19
 	VPADDQ       Z20, Z18, Z18
 	VPSRLQ       $0x34, Z17, Z17
 	VPSRLQ       $0x34, Z16, Z16
-	VBROADCASTSD constants<>+448(SB), Z20
+	VBROADCASTSD constants<>+768(SB), Z20
 	VORPD        Z20, Z17, Z17
 	VORPD        Z20, Z16, Z16
-	VBROADCASTSD constants<>+480(SB), Z20
+	VBROADCASTSD constants<>+800(SB), Z20
 	VSUBPD       Z20, Z17, Z17
 	VSUBPD       Z20, Z16, Z16
-	VBROADCASTSD constants<>+280(SB), Z20
+	VBROADCASTSD constants<>+600(SB), Z20
 	VSUBPD       Z20, Z19, Z21
 	VSUBPD       Z20, Z18, Z22
 	VADDPD       Z20, Z19, Z19
@@ -12340,57 +15356,57 @@ loop2:
 	VDIVPD       Z18, Z22, Z18
 	VMULPD       Z19, Z19, Z20
 	VMULPD       Z18, Z18, Z21
-	VBROADCASTSD constants<>+488(SB), Z22
-	VBROADCASTSD constants<>+496(SB), Z23
+	VBROADCASTSD constants<>+808(SB), Z22
+	VBROADCASTSD constants<>+816(SB), Z23
 	VMOVAPS      Z23, Z24
 	VFMADD231PD  Z20, Z22, Z24
 	VFMADD231PD  Z21, Z22, Z23
-	VBROADCASTSD constants<>+504(SB), Z22
+	VBROADCASTSD constants<>+824(SB), Z22
 	VMOVAPS      Z22, Z25
 	VFMADD231PD  Z20, Z24, Z25
 	VFMADD231PD  Z21, Z23, Z22
-	VBROADCASTSD constants<>+512(SB), Z23
+	VBROADCASTSD constants<>+832(SB), Z23
 	VMOVAPS      Z23, Z24
 	VFMADD231PD  Z20, Z25, Z24
 	VFMADD231PD  Z21, Z22, Z23
-	VBROADCASTSD constants<>+520(SB), Z22
+	VBROADCASTSD constants<>+840(SB), Z22
 	VMOVAPS      Z22, Z25
 	VFMADD231PD  Z20, Z24, Z25
 	VFMADD231PD  Z21, Z23, Z22
-	VBROADCASTSD constants<>+528(SB), Z23
+	VBROADCASTSD constants<>+848(SB), Z23
 	VMOVAPS      Z23, Z24
 	VFMADD231PD  Z20, Z25, Z24
 	VFMADD231PD  Z21, Z22, Z23
-	VBROADCASTSD constants<>+536(SB), Z22
+	VBROADCASTSD constants<>+856(SB), Z22
 	VMOVAPS      Z22, Z25
 	VFMADD231PD  Z20, Z24, Z25
 	VFMADD231PD  Z21, Z23, Z22
-	VBROADCASTSD constants<>+544(SB), Z23
+	VBROADCASTSD constants<>+864(SB), Z23
 	VMOVAPS      Z23, Z24
 	VFMADD231PD  Z20, Z25, Z24
 	VFMADD231PD  Z21, Z22, Z23
-	VBROADCASTSD constants<>+552(SB), Z22
+	VBROADCASTSD constants<>+872(SB), Z22
 	VMOVAPS      Z22, Z25
 	VFMADD231PD  Z20, Z24, Z25
 	VFMADD231PD  Z21, Z23, Z22
-	VBROADCASTSD constants<>+560(SB), Z23
+	VBROADCASTSD constants<>+880(SB), Z23
 	VMOVAPS      Z23, Z24
 	VFMADD231PD  Z20, Z25, Z24
 	VFMADD231PD  Z21, Z22, Z23
-	VBROADCASTSD constants<>+432(SB), Z22
+	VBROADCASTSD constants<>+752(SB), Z22
 	VMOVAPS      Z22, Z25
 	VFMADD231PD  Z20, Z24, Z25
 	VMOVAPS      Z22, Z20
 	VFMADD231PD  Z21, Z23, Z20
 	VMULPD       Z25, Z19, Z19
 	VMULPD       Z20, Z18, Z18
-	VBROADCASTSD constants<>+568(SB), Z20
+	VBROADCASTSD constants<>+888(SB), Z20
 	VFMADD231PD  Z20, Z17, Z19
 	VMOVAPS      Z18, Z17
 	VFMADD231PD  Z20, Z16, Z17
 	VADDPD       Z0, Z19, Z0
 	VADDPD       Z1, Z17, Z1
-	VBROADCASTSD constants<>+584(SB), Z16
+	VBROADCASTSD constants<>+904(SB), Z16
 	VCMPPD       $0x01, Z16, Z3, K1
 	VCMPPD       $0x01, Z16, Z2, K2
 	VBLENDMPD    Z0, Z3, K1, Z4
@@ -12398,13 +15414,13 @@ loop2:
 	VXORPS       Z0, Z0, Z0
 	VCMPPD       $0x00, Z0, Z3, K1
 	VCMPPD       $0x00, Z0, Z2, K2
-	VBROADCASTSD constants<>+592(SB), Z0
+	VBROADCASTSD constants<>+912(SB), Z0
 	VBLENDMPD    Z0, Z4, K1, Z6
 	VBLENDMPD    Z0, Z5, K2, Z7
 	VXORPS       Z0, Z0, Z0
 	VCMPPD       $0x01, Z0, Z3, K1
 	VCMPPD       $0x01, Z0, Z2, K2
-	VBROADCASTSD constants<>+288(SB), Z0
+	VBROADCASTSD constants<>+608(SB), Z0
 	VBLENDMPD    Z0, Z6, K1, Z8
 	VBLENDMPD    Z0, Z7, K2, Z9
 	VMOVUPS      Z8, (AX)
@@ -12421,63 +15437,63 @@ skip1:
 
 loop4:
 	VMOVUPS      (CX), Z0
-	VBROADCASTSD constants<>+280(SB), Z1
+	VBROADCASTSD constants<>+600(SB), Z1
 	VADDPD       Z1, Z0, Z1
-	VBROADCASTSD constants<>+280(SB), Z2
+	VBROADCASTSD constants<>+600(SB), Z2
 	VSUBPD       Z2, Z1, Z2
 	VSUBPD       Z2, Z0, Z0
 	VDIVPD       Z1, Z0, Z0
-	VBROADCASTSD constants<>+456(SB), Z2
+	VBROADCASTSD constants<>+776(SB), Z2
 	VPADDQ       Z2, Z1, Z2
-	VBROADCASTSD constants<>+464(SB), Z3
+	VBROADCASTSD constants<>+784(SB), Z3
 	VANDPD       Z3, Z2, Z3
-	VBROADCASTSD constants<>+472(SB), Z4
+	VBROADCASTSD constants<>+792(SB), Z4
 	VPADDQ       Z4, Z3, Z3
 	VPSRLQ       $0x34, Z2, Z2
-	VBROADCASTSD constants<>+448(SB), Z4
+	VBROADCASTSD constants<>+768(SB), Z4
 	VORPD        Z4, Z2, Z2
-	VBROADCASTSD constants<>+480(SB), Z4
+	VBROADCASTSD constants<>+800(SB), Z4
 	VSUBPD       Z4, Z2, Z2
-	VBROADCASTSD constants<>+280(SB), Z4
+	VBROADCASTSD constants<>+600(SB), Z4
 	VSUBPD       Z4, Z3, Z5
 	VADDPD       Z4, Z3, Z3
 	VDIVPD       Z3, Z5, Z3
 	VMULPD       Z3, Z3, Z4
-	VBROADCASTSD constants<>+488(SB), Z5
-	VBROADCASTSD constants<>+496(SB), Z6
+	VBROADCASTSD constants<>+808(SB), Z5
+	VBROADCASTSD constants<>+816(SB), Z6
 	VFMADD231PD  Z4, Z5, Z6
-	VBROADCASTSD constants<>+504(SB), Z5
+	VBROADCASTSD constants<>+824(SB), Z5
 	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD constants<>+512(SB), Z6
+	VBROADCASTSD constants<>+832(SB), Z6
 	VFMADD231PD  Z4, Z5, Z6
-	VBROADCASTSD constants<>+520(SB), Z5
+	VBROADCASTSD constants<>+840(SB), Z5
 	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD constants<>+528(SB), Z6
+	VBROADCASTSD constants<>+848(SB), Z6
 	VFMADD231PD  Z4, Z5, Z6
-	VBROADCASTSD constants<>+536(SB), Z5
+	VBROADCASTSD constants<>+856(SB), Z5
 	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD constants<>+544(SB), Z6
+	VBROADCASTSD constants<>+864(SB), Z6
 	VFMADD231PD  Z4, Z5, Z6
-	VBROADCASTSD constants<>+552(SB), Z5
+	VBROADCASTSD constants<>+872(SB), Z5
 	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD constants<>+560(SB), Z6
+	VBROADCASTSD constants<>+880(SB), Z6
 	VFMADD231PD  Z4, Z5, Z6
-	VBROADCASTSD constants<>+432(SB), Z5
+	VBROADCASTSD constants<>+752(SB), Z5
 	VFMADD231PD  Z4, Z6, Z5
 	VMULPD       Z5, Z3, Z3
-	VBROADCASTSD constants<>+568(SB), Z4
+	VBROADCASTSD constants<>+888(SB), Z4
 	VFMADD231PD  Z4, Z2, Z3
 	VADDPD       Z0, Z3, Z0
-	VBROADCASTSD constants<>+584(SB), Z2
+	VBROADCASTSD constants<>+904(SB), Z2
 	VCMPPD       $0x01, Z2, Z1, K1
 	VBLENDMPD    Z0, Z1, K1, Z10
 	VXORPS       Z0, Z0, Z0
 	VCMPPD       $0x00, Z0, Z1, K1
-	VBROADCASTSD constants<>+592(SB), Z0
+	VBROADCASTSD constants<>+912(SB), Z0
 	VBLENDMPD    Z0, Z10, K1, Z11
 	VXORPS       Z0, Z0, Z0
 	VCMPPD       $0x01, Z0, Z1, K1
-	VBROADCASTSD constants<>+288(SB), Z0
+	VBROADCASTSD constants<>+608(SB), Z0
 	VBLENDMPD    Z0, Z11, K1, Z12
 	VMOVUPS      Z12, (AX)
 	ADDQ         $+64, AX
@@ -12493,63 +15509,63 @@ skip3:
 	BZHIQ        DX, BX, BX
 	KMOVW        BX, K1
 	VMOVUPD.Z    (CX), K1, Z0
-	VBROADCASTSD constants<>+280(SB), Z1
+	VBROADCASTSD constants<>+600(SB), Z1
 	VADDPD       Z1, Z0, Z1
-	VBROADCASTSD constants<>+280(SB), Z2
+	VBROADCASTSD constants<>+600(SB), Z2
 	VSUBPD       Z2, Z1, Z2
 	VSUBPD       Z2, Z0, Z0
 	VDIVPD       Z1, Z0, Z0
-	VBROADCASTSD constants<>+456(SB), Z2
+	VBROADCASTSD constants<>+776(SB), Z2
 	VPADDQ       Z2, Z1, Z2
-	VBROADCASTSD constants<>+464(SB), Z3
+	VBROADCASTSD constants<>+784(SB), Z3
 	VANDPD       Z3, Z2, Z3
-	VBROADCASTSD constants<>+472(SB), Z4
+	VBROADCASTSD constants<>+792(SB), Z4
 	VPADDQ       Z4, Z3, Z3
 	VPSRLQ       $0x34, Z2, Z2
-	VBROADCASTSD constants<>+448(SB), Z4
+	VBROADCASTSD constants<>+768(SB), Z4
 	VORPD        Z4, Z2, Z2
-	VBROADCASTSD constants<>+480(SB), Z4
+	VBROADCASTSD constants<>+800(SB), Z4
 	VSUBPD       Z4, Z2, Z2
-	VBROADCASTSD constants<>+280(SB), Z4
+	VBROADCASTSD constants<>+600(SB), Z4
 	VSUBPD       Z4, Z3, Z5
 	VADDPD       Z4, Z3, Z3
 	VDIVPD       Z3, Z5, Z3
 	VMULPD       Z3, Z3, Z4
-	VBROADCASTSD constants<>+488(SB), Z5
-	VBROADCASTSD constants<>+496(SB), Z6
+	VBROADCASTSD constants<>+808(SB), Z5
+	VBROADCASTSD constants<>+816(SB), Z6
 	VFMADD231PD  Z4, Z5, Z6
-	VBROADCASTSD constants<>+504(SB), Z5
+	VBROADCASTSD constants<>+824(SB), Z5
 	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD constants<>+512(SB), Z6
+	VBROADCASTSD constants<>+832(SB), Z6
 	VFMADD231PD  Z4, Z5, Z6
-	VBROADCASTSD constants<>+520(SB), Z5
+	VBROADCASTSD constants<>+840(SB), Z5
 	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD constants<>+528(SB), Z6
+	VBROADCASTSD constants<>+848(SB), Z6
 	VFMADD231PD  Z4, Z5, Z6
-	VBROADCASTSD constants<>+536(SB), Z5
+	VBROADCASTSD constants<>+856(SB), Z5
 	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD constants<>+544(SB), Z6
+	VBROADCASTSD constants<>+864(SB), Z6
 	VFMADD231PD  Z4, Z5, Z6
-	VBROADCASTSD constants<>+552(SB), Z5
+	VBROADCASTSD constants<>+872(SB), Z5
 	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD constants<>+560(SB), Z6
+	VBROADCASTSD constants<>+880(SB), Z6
 	VFMADD231PD  Z4, Z5, Z6
-	VBROADCASTSD constants<>+432(SB), Z5
+	VBROADCASTSD constants<>+752(SB), Z5
 	VFMADD231PD  Z4, Z6, Z5
 	VMULPD       Z5, Z3, Z3
-	VBROADCASTSD constants<>+568(SB), Z4
+	VBROADCASTSD constants<>+888(SB), Z4
 	VFMADD231PD  Z4, Z2, Z3
 	VADDPD       Z0, Z3, Z0
-	VBROADCASTSD constants<>+584(SB), Z2
+	VBROADCASTSD constants<>+904(SB), Z2
 	VCMPPD       $0x01, Z2, Z1, K2
 	VBLENDMPD    Z0, Z1, K2, Z13
 	VXORPS       Z0, Z0, Z0
 	VCMPPD       $0x00, Z0, Z1, K2
-	VBROADCASTSD constants<>+592(SB), Z0
+	VBROADCASTSD constants<>+912(SB), Z0
 	VBLENDMPD    Z0, Z13, K2, Z14
 	VXORPS       Z0, Z0, Z0
 	VCMPPD       $0x01, Z0, Z1, K2
-	VBROADCASTSD constants<>+288(SB), Z0
+	VBROADCASTSD constants<>+608(SB), Z0
 	VBLENDMPD    Z0, Z14, K2, Z15
 	VMOVUPD      Z15, K1, (AX)
 
@@ -12569,115 +15585,115 @@ TEXT ·avx512F64UnarySoftplus(SB), NOSPLIT, $0-48
 loop2:
 	VMOVUPS      (CX), Z0
 	VMOVUPS      64(CX), Z1
-	VBROADCASTSD constants<>+264(SB), Z2
+	VBROADCASTSD constants<>+584(SB), Z2
 	VORPD        Z2, Z0, Z3
 	VORPD        Z2, Z1, Z2
-	VBROADCASTSD constants<>+296(SB), Z4
+	VBROADCASTSD constants<>+616(SB), Z4
 	VMAXPD       Z3, Z4, Z3
 	VMAXPD       Z2, Z4, Z2
-	VBROADCASTSD constants<>+304(SB), Z4
+	VBROADCASTSD constants<>+624(SB), Z4
 	VMINPD       Z3, Z4, Z3
 	VMINPD       Z2, Z4, Z2
-	VBROADCASTSD constants<>+312(SB), Z4
-	VBROADCASTSD constants<>+320(SB), Z5
+	VBROADCASTSD constants<>+632(SB), Z4
+	VBROADCASTSD constants<>+640(SB), Z5
 	VMOVAPS      Z4, Z6
 	VFMADD231PD  Z5, Z3, Z6
 	VMOVAPS      Z4, Z7
 	VFMADD231PD  Z5, Z2, Z7
 	VSUBPD       Z4, Z6, Z5
 	VSUBPD       Z4, Z7, Z4
-	VBROADCASTSD constants<>+328(SB), Z8
+	VBROADCASTSD constants<>+648(SB), Z8
 	VFNMADD231PD Z8, Z5, Z3
 	VFNMADD231PD Z8, Z4, Z2
-	VBROADCASTSD constants<>+336(SB), Z8
+	VBROADCASTSD constants<>+656(SB), Z8
 	VFNMADD231PD Z8, Z5, Z3
 	VFNMADD231PD Z8, Z4, Z2
 	VPSLLQ       $0x34, Z6, Z4
 	VPSLLQ       $0x34, Z7, Z5
-	VBROADCASTSD constants<>+344(SB), Z6
-	VBROADCASTSD constants<>+352(SB), Z7
+	VBROADCASTSD constants<>+664(SB), Z6
+	VBROADCASTSD constants<>+672(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z3, Z6, Z8
 	VFMADD231PD  Z2, Z6, Z7
-	VBROADCASTSD constants<>+360(SB), Z6
+	VBROADCASTSD constants<>+680(SB), Z6
 	VMOVAPS      Z6, Z9
 	VFMADD231PD  Z3, Z8, Z9
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+368(SB), Z7
+	VBROADCASTSD constants<>+688(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z3, Z9, Z8
 	VFMADD231PD  Z2, Z6, Z7
-	VBROADCASTSD constants<>+376(SB), Z6
+	VBROADCASTSD constants<>+696(SB), Z6
 	VMOVAPS      Z6, Z9
 	VFMADD231PD  Z3, Z8, Z9
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+384(SB), Z7
+	VBROADCASTSD constants<>+704(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z3, Z9, Z8
 	VFMADD231PD  Z2, Z6, Z7
-	VBROADCASTSD constants<>+392(SB), Z6
+	VBROADCASTSD constants<>+712(SB), Z6
 	VMOVAPS      Z6, Z9
 	VFMADD231PD  Z3, Z8, Z9
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+400(SB), Z7
+	VBROADCASTSD constants<>+720(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z3, Z9, Z8
 	VFMADD231PD  Z2, Z6, Z7
-	VBROADCASTSD constants<>+408(SB), Z6
+	VBROADCASTSD constants<>+728(SB), Z6
 	VMOVAPS      Z6, Z9
 	VFMADD231PD  Z3, Z8, Z9
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+416(SB), Z7
+	VBROADCASTSD constants<>+736(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z3, Z9, Z8
 	VFMADD231PD  Z2, Z6, Z7
-	VBROADCASTSD constants<>+424(SB), Z6
+	VBROADCASTSD constants<>+744(SB), Z6
 	VMOVAPS      Z6, Z9
 	VFMADD231PD  Z3, Z8, Z9
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+280(SB), Z7
+	VBROADCASTSD constants<>+600(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z3, Z9, Z8
 	VFMADD231PD  Z2, Z6, Z7
-	VBROADCASTSD constants<>+432(SB), Z6
+	VBROADCASTSD constants<>+752(SB), Z6
 	VMOVAPS      Z6, Z9
 	VFMADD231PD  Z3, Z8, Z9
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+432(SB), Z7
+	VBROADCASTSD constants<>+752(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z9, Z3, Z8
 	VMOVAPS      Z7, Z3
 	VFMADD231PD  Z6, Z2, Z3
 	VMULPD       Z4, Z8, Z2
 	VMULPD       Z5, Z3, Z3
-	VBROADCASTSD constants<>+280(SB), Z4
+	VBROADCASTSD constants<>+600(SB), Z4
 	VADDPD       Z4, Z2, Z5
 	VADDPD       Z4, Z3, Z4
-	VBROADCASTSD constants<>+280(SB), Z6
+	VBROADCASTSD constants<>+600(SB), Z6
 	VSUBPD       Z6, Z5, Z7
 	VSUBPD       Z6, Z4, Z6
 	VSUBPD       Z7, Z2, Z2
 	VSUBPD       Z6, Z3, Z3
 	VDIVPD       Z5, Z2, Z2
 	VDIVPD       Z4, Z3, Z3
-	VBROADCASTSD constants<>+456(SB), Z6
+	VBROADCASTSD constants<>+776(SB), Z6
 	VPADDQ       Z6, Z5, Z5
 	VPADDQ       Z6, Z4, Z4
-	VBROADCASTSD constants<>+464(SB), Z6
+	VBROADCASTSD constants<>+784(SB), Z6
 	VANDPD       Z6, Z5, Z7
 	VANDPD       Z6, Z4, Z6
-	VBROADCASTSD constants<>+472(SB), Z8
+	VBROADCASTSD constants<>+792(SB), Z8
 	VPADDQ       Z8, Z7, Z7
 	VPADDQ       Z8, Z6, Z6
 	VPSRLQ       $0x34, Z5, Z5
 	VPSRLQ       $0x34, Z4, Z4
-	VBROADCASTSD constants<>+448(SB), Z8
+	VBROADCASTSD constants<>+768(SB), Z8
 	VORPD        Z8, Z5, Z5
 	VORPD        Z8, Z4, Z4
-	VBROADCASTSD constants<>+480(SB), Z8
+	VBROADCASTSD constants<>+800(SB), Z8
 	VSUBPD       Z8, Z5, Z5
 	VSUBPD       Z8, Z4, Z4
-	VBROADCASTSD constants<>+280(SB), Z8
+	VBROADCASTSD constants<>+600(SB), Z8
 	VSUBPD       Z8, Z7, Z9
 	VSUBPD       Z8, Z6, Z10
 	VADDPD       Z8, Z7, Z7
@@ -12686,51 +15702,51 @@ loop2:
 	VDIVPD       Z6, Z10, Z6
 	VMULPD       Z7, Z7, Z8
 	VMULPD       Z6, Z6, Z9
-	VBROADCASTSD constants<>+488(SB), Z10
-	VBROADCASTSD constants<>+496(SB), Z11
+	VBROADCASTSD constants<>+808(SB), Z10
+	VBROADCASTSD constants<>+816(SB), Z11
 	VMOVAPS      Z11, Z12
 	VFMADD231PD  Z8, Z10, Z12
 	VFMADD231PD  Z9, Z10, Z11
-	VBROADCASTSD constants<>+504(SB), Z10
+	VBROADCASTSD constants<>+824(SB), Z10
 	VMOVAPS      Z10, Z13
 	VFMADD231PD  Z8, Z12, Z13
 	VFMADD231PD  Z9, Z11, Z10
-	VBROADCASTSD constants<>+512(SB), Z11
+	VBROADCASTSD constants<>+832(SB), Z11
 	VMOVAPS      Z11, Z12
 	VFMADD231PD  Z8, Z13, Z12
 	VFMADD231PD  Z9, Z10, Z11
-	VBROADCASTSD constants<>+520(SB), Z10
+	VBROADCASTSD constants<>+840(SB), Z10
 	VMOVAPS      Z10, Z13
 	VFMADD231PD  Z8, Z12, Z13
 	VFMADD231PD  Z9, Z11, Z10
-	VBROADCASTSD constants<>+528(SB), Z11
+	VBROADCASTSD constants<>+848(SB), Z11
 	VMOVAPS      Z11, Z12
 	VFMADD231PD  Z8, Z13, Z12
 	VFMADD231PD  Z9, Z10, Z11
-	VBROADCASTSD constants<>+536(SB), Z10
+	VBROADCASTSD constants<>+856(SB), Z10
 	VMOVAPS      Z10, Z13
 	VFMADD231PD  Z8, Z12, Z13
 	VFMADD231PD  Z9, Z11, Z10
-	VBROADCASTSD constants<>+544(SB), Z11
+	VBROADCASTSD constants<>+864(SB), Z11
 	VMOVAPS      Z11, Z12
 	VFMADD231PD  Z8, Z13, Z12
 	VFMADD231PD  Z9, Z10, Z11
-	VBROADCASTSD constants<>+552(SB), Z10
+	VBROADCASTSD constants<>+872(SB), Z10
 	VMOVAPS      Z10, Z13
 	VFMADD231PD  Z8, Z12, Z13
 	VFMADD231PD  Z9, Z11, Z10
-	VBROADCASTSD constants<>+560(SB), Z11
+	VBROADCASTSD constants<>+880(SB), Z11
 	VMOVAPS      Z11, Z12
 	VFMADD231PD  Z8, Z13, Z12
 	VFMADD231PD  Z9, Z10, Z11
-	VBROADCASTSD constants<>+432(SB), Z10
+	VBROADCASTSD constants<>+752(SB), Z10
 	VMOVAPS      Z10, Z13
 	VFMADD231PD  Z8, Z12, Z13
 	VMOVAPS      Z10, Z8
 	VFMADD231PD  Z9, Z11, Z8
 	VMULPD       Z13, Z7, Z7
 	VMULPD       Z8, Z6, Z6
-	VBROADCASTSD constants<>+568(SB), Z8
+	VBROADCASTSD constants<>+888(SB), Z8
 	VFMADD231PD  Z8, Z5, Z7
 	VMOVAPS      Z6, Z5
 	VFMADD231PD  Z8, Z4, Z5
@@ -12755,95 +15771,95 @@ skip1:
 
 loop4:
 	VMOVUPS      (CX), Z0
-	VBROADCASTSD constants<>+264(SB), Z1
+	VBROADCASTSD constants<>+584(SB), Z1
 	VORPD        Z1, Z0, Z1
-	VBROADCASTSD constants<>+296(SB), Z2
+	VBROADCASTSD constants<>+616(SB), Z2
 	VMAXPD       Z1, Z2, Z1
-	VBROADCASTSD constants<>+304(SB), Z2
+	VBROADCASTSD constants<>+624(SB), Z2
 	VMINPD       Z1, Z2, Z1
-	VBROADCASTSD constants<>+312(SB), Z2
-	VBROADCASTSD constants<>+320(SB), Z3
+	VBROADCASTSD constants<>+632(SB), Z2
+	VBROADCASTSD constants<>+640(SB), Z3
 	VMOVAPS      Z2, Z4
 	VFMADD231PD  Z3, Z1, Z4
 	VSUBPD       Z2, Z4, Z2
-	VBROADCASTSD constants<>+328(SB), Z3
+	VBROADCASTSD constants<>+648(SB), Z3
 	VFNMADD231PD Z3, Z2, Z1
-	VBROADCASTSD constants<>+336(SB), Z3
+	VBROADCASTSD constants<>+656(SB), Z3
 	VFNMADD231PD Z3, Z2, Z1
 	VPSLLQ       $0x34, Z4, Z2
-	VBROADCASTSD constants<>+344(SB), Z3
-	VBROADCASTSD constants<>+352(SB), Z4
+	VBROADCASTSD constants<>+664(SB), Z3
+	VBROADCASTSD constants<>+672(SB), Z4
 	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD constants<>+360(SB), Z3
+	VBROADCASTSD constants<>+680(SB), Z3
 	VFMADD231PD  Z1, Z4, Z3
-	VBROADCASTSD constants<>+368(SB), Z4
+	VBROADCASTSD constants<>+688(SB), Z4
 	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD constants<>+376(SB), Z3
+	VBROADCASTSD constants<>+696(SB), Z3
 	VFMADD231PD  Z1, Z4, Z3
-	VBROADCASTSD constants<>+384(SB), Z4
+	VBROADCASTSD constants<>+704(SB), Z4
 	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD constants<>+392(SB), Z3
+	VBROADCASTSD constants<>+712(SB), Z3
 	VFMADD231PD  Z1, Z4, Z3
-	VBROADCASTSD constants<>+400(SB), Z4
+	VBROADCASTSD constants<>+720(SB), Z4
 	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD constants<>+408(SB), Z3
+	VBROADCASTSD constants<>+728(SB), Z3
 	VFMADD231PD  Z1, Z4, Z3
-	VBROADCASTSD constants<>+416(SB), Z4
+	VBROADCASTSD constants<>+736(SB), Z4
 	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD constants<>+424(SB), Z3
+	VBROADCASTSD constants<>+744(SB), Z3
 	VFMADD231PD  Z1, Z4, Z3
-	VBROADCASTSD constants<>+280(SB), Z4
+	VBROADCASTSD constants<>+600(SB), Z4
 	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD constants<>+432(SB), Z3
+	VBROADCASTSD constants<>+752(SB), Z3
 	VFMADD231PD  Z1, Z4, Z3
-	VBROADCASTSD constants<>+432(SB), Z4
+	VBROADCASTSD constants<>+752(SB), Z4
 	VFMADD231PD  Z3, Z1, Z4
 	VMULPD       Z2, Z4, Z1
-	VBROADCASTSD constants<>+280(SB), Z2
+	VBROADCASTSD constants<>+600(SB), Z2
 	VADDPD       Z2, Z1, Z2
-	VBROADCASTSD constants<>+280(SB), Z3
+	VBROADCASTSD constants<>+600(SB), Z3
 	VSUBPD       Z3, Z2, Z3
 	VSUBPD       Z3, Z1, Z1
 	VDIVPD       Z2, Z1, Z1
-	VBROADCASTSD constants<>+456(SB), Z3
+	VBROADCASTSD constants<>+776(SB), Z3
 	VPADDQ       Z3, Z2, Z2
-	VBROADCASTSD constants<>+464(SB), Z3
+	VBROADCASTSD constants<>+784(SB), Z3
 	VANDPD       Z3, Z2, Z3
-	VBROADCASTSD constants<>+472(SB), Z4
+	VBROADCASTSD constants<>+792(SB), Z4
 	VPADDQ       Z4, Z3, Z3
 	VPSRLQ       $0x34, Z2, Z2
-	VBROADCASTSD constants<>+448(SB), Z4
+	VBROADCASTSD constants<>+768(SB), Z4
 	VORPD        Z4, Z2, Z2
-	VBROADCASTSD constants<>+480(SB), Z4
+	VBROADCASTSD constants<>+800(SB), Z4
 	VSUBPD       Z4, Z2, Z2
-	VBROADCASTSD constants<>+280(SB), Z4
+	VBROADCASTSD constants<>+600(SB), Z4
 	VSUBPD       Z4, Z3, Z5
 	VADDPD       Z4, Z3, Z3
 	VDIVPD       Z3, Z5, Z3
 	VMULPD       Z3, Z3, Z4
-	VBROADCASTSD constants<>+488(SB), Z5
-	VBROADCASTSD constants<>+496(SB), Z6
+	VBROADCASTSD constants<>+808(SB), Z5
+	VBROADCASTSD constants<>+816(SB), Z6
 	VFMADD231PD  Z4, Z5, Z6
-	VBROADCASTSD constants<>+504(SB), Z5
+	VBROADCASTSD constants<>+824(SB), Z5
 	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD constants<>+512(SB), Z6
+	VBROADCASTSD constants<>+832(SB), Z6
 	VFMADD231PD  Z4, Z5, Z6
-	VBROADCASTSD constants<>+520(SB), Z5
+	VBROADCASTSD constants<>+840(SB), Z5
 	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD constants<>+528(SB), Z6
+	VBROADCASTSD constants<>+848(SB), Z6
 	VFMADD231PD  Z4, Z5, Z6
-	VBROADCASTSD constants<>+536(SB), Z5
+	VBROADCASTSD constants<>+856(SB), Z5
 	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD constants<>+544(SB), Z6
+	VBROADCASTSD constants<>+864(SB), Z6
 	VFMADD231PD  Z4, Z5, Z6
-	VBROADCASTSD constants<>+552(SB), Z5
+	VBROADCASTSD constants<>+872(SB), Z5
 	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD constants<>+560(SB), Z6
+	VBROADCASTSD constants<>+880(SB), Z6
 	VFMADD231PD  Z4, Z5, Z6
-	VBROADCASTSD constants<>+432(SB), Z5
+	VBROADCASTSD constants<>+752(SB), Z5
 	VFMADD231PD  Z4, Z6, Z5
 	VMULPD       Z5, Z3, Z3
-	VBROADCASTSD constants<>+568(SB), Z4
+	VBROADCASTSD constants<>+888(SB), Z4
 	VFMADD231PD  Z4, Z2, Z3
 	VADDPD       Z1, Z3, Z1
 	VXORPS       Z2, Z2, Z2
@@ -12863,95 +15879,95 @@ skip3:
 	BZHIQ        DX, BX, BX
 	KMOVW        BX, K1
 	VMOVUPD.Z    (CX), K1, Z0
-	VBROADCASTSD constants<>+264(SB), Z1
+	VBROADCASTSD constants<>+584(SB), Z1
 	VORPD        Z1, Z0, Z1
-	VBROADCASTSD constants<>+296(SB), Z2
+	VBROADCASTSD constants<>+616(SB), Z2
 	VMAXPD       Z1, Z2, Z1
-	VBROADCASTSD constants<>+304(SB), Z2
+	VBROADCASTSD constants<>+624(SB), Z2
 	VMINPD       Z1, Z2, Z1
-	VBROADCASTSD constants<>+312(SB), Z2
-	VBROADCASTSD constants<>+320(SB), Z3
+	VBROADCASTSD constants<>+632(SB), Z2
+	VBROADCASTSD constants<>+640(SB), Z3
 	VMOVAPS      Z2, Z4
 	VFMADD231PD  Z3, Z1, Z4
 	VSUBPD       Z2, Z4, Z2
-	VBROADCASTSD constants<>+328(SB), Z3
+	VBROADCASTSD constants<>+648(SB), Z3
 	VFNMADD231PD Z3, Z2, Z1
-	VBROADCASTSD constants<>+336(SB), Z3
+	VBROADCASTSD constants<>+656(SB), Z3
 	VFNMADD231PD Z3, Z2, Z1
 	VPSLLQ       $0x34, Z4, Z2
-	VBROADCASTSD constants<>+344(SB), Z3
-	VBROADCASTSD constants<>+352(SB), Z4
+	VBROADCASTSD constants<>+664(SB), Z3
+	VBROADCASTSD constants<>+672(SB), Z4
 	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD constants<>+360(SB), Z3
+	VBROADCASTSD constants<>+680(SB), Z3
 	VFMADD231PD  Z1, Z4, Z3
-	VBROADCASTSD constants<>+368(SB), Z4
+	VBROADCASTSD constants<>+688(SB), Z4
 	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD constants<>+376(SB), Z3
+	VBROADCASTSD constants<>+696(SB), Z3
 	VFMADD231PD  Z1, Z4, Z3
-	VBROADCASTSD constants<>+384(SB), Z4
+	VBROADCASTSD constants<>+704(SB), Z4
 	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD constants<>+392(SB), Z3
+	VBROADCASTSD constants<>+712(SB), Z3
 	VFMADD231PD  Z1, Z4, Z3
-	VBROADCASTSD constants<>+400(SB), Z4
+	VBROADCASTSD constants<>+720(SB), Z4
 	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD constants<>+408(SB), Z3
+	VBROADCASTSD constants<>+728(SB), Z3
 	VFMADD231PD  Z1, Z4, Z3
-	VBROADCASTSD constants<>+416(SB), Z4
+	VBROADCASTSD constants<>+736(SB), Z4
 	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD constants<>+424(SB), Z3
+	VBROADCASTSD constants<>+744(SB), Z3
 	VFMADD231PD  Z1, Z4, Z3
-	VBROADCASTSD constants<>+280(SB), Z4
+	VBROADCASTSD constants<>+600(SB), Z4
 	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD constants<>+432(SB), Z3
+	VBROADCASTSD constants<>+752(SB), Z3
 	VFMADD231PD  Z1, Z4, Z3
-	VBROADCASTSD constants<>+432(SB), Z4
+	VBROADCASTSD constants<>+752(SB), Z4
 	VFMADD231PD  Z3, Z1, Z4
 	VMULPD       Z2, Z4, Z1
-	VBROADCASTSD constants<>+280(SB), Z2
+	VBROADCASTSD constants<>+600(SB), Z2
 	VADDPD       Z2, Z1, Z2
-	VBROADCASTSD constants<>+280(SB), Z3
+	VBROADCASTSD constants<>+600(SB), Z3
 	VSUBPD       Z3, Z2, Z3
 	VSUBPD       Z3, Z1, Z1
 	VDIVPD       Z2, Z1, Z1
-	VBROADCASTSD constants<>+456(SB), Z3
+	VBROADCASTSD constants<>+776(SB), Z3
 	VPADDQ       Z3, Z2, Z2
-	VBROADCASTSD constants<>+464(SB), Z3
+	VBROADCASTSD constants<>+784(SB), Z3
 	VANDPD       Z3, Z2, Z3
-	VBROADCASTSD constants<>+472(SB), Z4
+	VBROADCASTSD constants<>+792(SB), Z4
 	VPADDQ       Z4, Z3, Z3
 	VPSRLQ       $0x34, Z2, Z2
-	VBROADCASTSD constants<>+448(SB), Z4
+	VBROADCASTSD constants<>+768(SB), Z4
 	VORPD        Z4, Z2, Z2
-	VBROADCASTSD constants<>+480(SB), Z4
+	VBROADCASTSD constants<>+800(SB), Z4
 	VSUBPD       Z4, Z2, Z2
-	VBROADCASTSD constants<>+280(SB), Z4
+	VBROADCASTSD constants<>+600(SB), Z4
 	VSUBPD       Z4, Z3, Z5
 	VADDPD       Z4, Z3, Z3
 	VDIVPD       Z3, Z5, Z3
 	VMULPD       Z3, Z3, Z4
-	VBROADCASTSD constants<>+488(SB), Z5
-	VBROADCASTSD constants<>+496(SB), Z6
+	VBROADCASTSD constants<>+808(SB), Z5
+	VBROADCASTSD constants<>+816(SB), Z6
 	VFMADD231PD  Z4, Z5, Z6
-	VBROADCASTSD constants<>+504(SB), Z5
+	VBROADCASTSD constants<>+824(SB), Z5
 	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD constants<>+512(SB), Z6
+	VBROADCASTSD constants<>+832(SB), Z6
 	VFMADD231PD  Z4, Z5, Z6
-	VBROADCASTSD constants<>+520(SB), Z5
+	VBROADCASTSD constants<>+840(SB), Z5
 	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD constants<>+528(SB), Z6
+	VBROADCASTSD constants<>+848(SB), Z6
 	VFMADD231PD  Z4, Z5, Z6
-	VBROADCASTSD constants<>+536(SB), Z5
+	VBROADCASTSD constants<>+856(SB), Z5
 	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD constants<>+544(SB), Z6
+	VBROADCASTSD constants<>+864(SB), Z6
 	VFMADD231PD  Z4, Z5, Z6
-	VBROADCASTSD constants<>+552(SB), Z5
+	VBROADCASTSD constants<>+872(SB), Z5
 	VFMADD231PD  Z4, Z6, Z5
-	VBROADCASTSD constants<>+560(SB), Z6
+	VBROADCASTSD constants<>+880(SB), Z6
 	VFMADD231PD  Z4, Z5, Z6
-	VBROADCASTSD constants<>+432(SB), Z5
+	VBROADCASTSD constants<>+752(SB), Z5
 	VFMADD231PD  Z4, Z6, Z5
 	VMULPD       Z5, Z3, Z3
-	VBROADCASTSD constants<>+568(SB), Z4
+	VBROADCASTSD constants<>+888(SB), Z4
 	VFMADD231PD  Z4, Z2, Z3
 	VADDPD       Z1, Z3, Z1
 	VXORPS       Z2, Z2, Z2
@@ -12975,87 +15991,87 @@ TEXT ·avx512F64UnaryTanh(SB), NOSPLIT, $0-48
 loop2:
 	VMOVUPS      (CX), Z0
 	VMOVUPS      64(CX), Z1
-	VBROADCASTSD constants<>+272(SB), Z2
+	VBROADCASTSD constants<>+592(SB), Z2
 	VANDPD       Z2, Z0, Z3
 	VANDPD       Z2, Z1, Z2
-	VBROADCASTSD constants<>+600(SB), Z4
+	VBROADCASTSD constants<>+920(SB), Z4
 	VMULPD       Z4, Z3, Z3
 	VMULPD       Z4, Z2, Z2
-	VBROADCASTSD constants<>+296(SB), Z4
+	VBROADCASTSD constants<>+616(SB), Z4
 	VMAXPD       Z3, Z4, Z3
 	VMAXPD       Z2, Z4, Z2
-	VBROADCASTSD constants<>+304(SB), Z4
+	VBROADCASTSD constants<>+624(SB), Z4
 	VMINPD       Z3, Z4, Z3
 	VMINPD       Z2, Z4, Z2
-	VBROADCASTSD constants<>+312(SB), Z4
-	VBROADCASTSD constants<>+320(SB), Z5
+	VBROADCASTSD constants<>+632(SB), Z4
+	VBROADCASTSD constants<>+640(SB), Z5
 	VMOVAPS      Z4, Z6
 	VFMADD231PD  Z5, Z3, Z6
 	VMOVAPS      Z4, Z7
 	VFMADD231PD  Z5, Z2, Z7
 	VSUBPD       Z4, Z6, Z5
 	VSUBPD       Z4, Z7, Z4
-	VBROADCASTSD constants<>+328(SB), Z8
+	VBROADCASTSD constants<>+648(SB), Z8
 	VFNMADD231PD Z8, Z5, Z3
 	VFNMADD231PD Z8, Z4, Z2
-	VBROADCASTSD constants<>+336(SB), Z8
+	VBROADCASTSD constants<>+656(SB), Z8
 	VFNMADD231PD Z8, Z5, Z3
 	VFNMADD231PD Z8, Z4, Z2
 	VPSLLQ       $0x34, Z6, Z4
 	VPSLLQ       $0x34, Z7, Z5
-	VBROADCASTSD constants<>+344(SB), Z6
-	VBROADCASTSD constants<>+352(SB), Z7
+	VBROADCASTSD constants<>+664(SB), Z6
+	VBROADCASTSD constants<>+672(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z3, Z6, Z8
 	VFMADD231PD  Z2, Z6, Z7
-	VBROADCASTSD constants<>+360(SB), Z6
+	VBROADCASTSD constants<>+680(SB), Z6
 	VMOVAPS      Z6, Z9
 	VFMADD231PD  Z3, Z8, Z9
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+368(SB), Z7
+	VBROADCASTSD constants<>+688(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z3, Z9, Z8
 	VFMADD231PD  Z2, Z6, Z7
-	VBROADCASTSD constants<>+376(SB), Z6
+	VBROADCASTSD constants<>+696(SB), Z6
 	VMOVAPS      Z6, Z9
 	VFMADD231PD  Z3, Z8, Z9
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+384(SB), Z7
+	VBROADCASTSD constants<>+704(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z3, Z9, Z8
 	VFMADD231PD  Z2, Z6, Z7
-	VBROADCASTSD constants<>+392(SB), Z6
+	VBROADCASTSD constants<>+712(SB), Z6
 	VMOVAPS      Z6, Z9
 	VFMADD231PD  Z3, Z8, Z9
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+400(SB), Z7
+	VBROADCASTSD constants<>+720(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z3, Z9, Z8
 	VFMADD231PD  Z2, Z6, Z7
-	VBROADCASTSD constants<>+408(SB), Z6
+	VBROADCASTSD constants<>+728(SB), Z6
 	VMOVAPS      Z6, Z9
 	VFMADD231PD  Z3, Z8, Z9
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+416(SB), Z7
+	VBROADCASTSD constants<>+736(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z3, Z9, Z8
 	VFMADD231PD  Z2, Z6, Z7
-	VBROADCASTSD constants<>+424(SB), Z6
+	VBROADCASTSD constants<>+744(SB), Z6
 	VMOVAPS      Z6, Z9
 	VFMADD231PD  Z3, Z8, Z9
 	VFMADD231PD  Z2, Z7, Z6
-	VBROADCASTSD constants<>+280(SB), Z7
+	VBROADCASTSD constants<>+600(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z3, Z9, Z8
 	VFMADD231PD  Z2, Z6, Z7
-	VBROADCASTSD constants<>+432(SB), Z6
+	VBROADCASTSD constants<>+752(SB), Z6
 	VMOVAPS      Z6, Z9
 	VFMADD231PD  Z3, Z8, Z9
 	VFMADD231PD  Z2, Z7, Z6
 	VMULPD       Z9, Z3, Z3
 	VMULPD       Z6, Z2, Z2
-	VBROADCASTSD constants<>+432(SB), Z6
-	VBROADCASTSD constants<>+608(SB), Z7
+	VBROADCASTSD constants<>+752(SB), Z6
+	VBROADCASTSD constants<>+928(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z6, Z4, Z8
 	VFMADD231PD  Z6, Z5, Z7
@@ -13066,10 +16082,10 @@ loop2:
 	VADDPD       Z6, Z3, Z4
 	VDIVPD       Z2, Z8, Z2
 	VDIVPD       Z4, Z3, Z3
-	VBROADCASTSD constants<>+272(SB), Z4
+	VBROADCASTSD constants<>+592(SB), Z4
 	VANDPD       Z4, Z2, Z2
 	VANDPD       Z4, Z3, Z3
-	VBROADCASTSD constants<>+264(SB), Z4
+	VBROADCASTSD constants<>+584(SB), Z4
 	VANDPD       Z4, Z0, Z0
 	VANDPD       Z4, Z1, Z1
 	VORPD        Z0, Z2, Z0
@@ -13088,59 +16104,59 @@ skip1:
 
 loop4:
 	VMOVUPS      (CX), Z0
-	VBROADCASTSD constants<>+272(SB), Z1
+	VBROADCASTSD constants<>+592(SB), Z1
 	VANDPD       Z1, Z0, Z1
-	VBROADCASTSD constants<>+600(SB), Z2
+	VBROADCASTSD constants<>+920(SB), Z2
 	VMULPD       Z2, Z1, Z1
-	VBROADCASTSD constants<>+296(SB), Z2
+	VBROADCASTSD constants<>+616(SB), Z2
 	VMAXPD       Z1, Z2, Z1
-	VBROADCASTSD constants<>+304(SB), Z2
+	VBROADCASTSD constants<>+624(SB), Z2
 	VMINPD       Z1, Z2, Z1
-	VBROADCASTSD constants<>+312(SB), Z2
-	VBROADCASTSD constants<>+320(SB), Z3
+	VBROADCASTSD constants<>+632(SB), Z2
+	VBROADCASTSD constants<>+640(SB), Z3
 	VMOVAPS      Z2, Z4
 	VFMADD231PD  Z3, Z1, Z4
 	VSUBPD       Z2, Z4, Z2
-	VBROADCASTSD constants<>+328(SB), Z3
+	VBROADCASTSD constants<>+648(SB), Z3
 	VFNMADD231PD Z3, Z2, Z1
-	VBROADCASTSD constants<>+336(SB), Z3
+	VBROADCASTSD constants<>+656(SB), Z3
 	VFNMADD231PD Z3, Z2, Z1
 	VPSLLQ       $0x34, Z4, Z2
-	VBROADCASTSD constants<>+344(SB), Z3
-	VBROADCASTSD constants<>+352(SB), Z4
+	VBROADCASTSD constants<>+664(SB), Z3
+	VBROADCASTSD constants<>+672(SB), Z4
 	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD constants<>+360(SB), Z3
+	VBROADCASTSD constants<>+680(SB), Z3
 	VFMADD231PD  Z1, Z4, Z3
-	VBROADCASTSD constants<>+368(SB), Z4
+	VBROADCASTSD constants<>+688(SB), Z4
 	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD constants<>+376(SB), Z3
+	VBROADCASTSD constants<>+696(SB), Z3
 	VFMADD231PD  Z1, Z4, Z3
-	VBROADCASTSD constants<>+384(SB), Z4
+	VBROADCASTSD constants<>+704(SB), Z4
 	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD constants<>+392(SB), Z3
+	VBROADCASTSD constants<>+712(SB), Z3
 	VFMADD231PD  Z1, Z4, Z3
-	VBROADCASTSD constants<>+400(SB), Z4
+	VBROADCASTSD constants<>+720(SB), Z4
 	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD constants<>+408(SB), Z3
+	VBROADCASTSD constants<>+728(SB), Z3
 	VFMADD231PD  Z1, Z4, Z3
-	VBROADCASTSD constants<>+416(SB), Z4
+	VBROADCASTSD constants<>+736(SB), Z4
 	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD constants<>+424(SB), Z3
+	VBROADCASTSD constants<>+744(SB), Z3
 	VFMADD231PD  Z1, Z4, Z3
-	VBROADCASTSD constants<>+280(SB), Z4
+	VBROADCASTSD constants<>+600(SB), Z4
 	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD constants<>+432(SB), Z3
+	VBROADCASTSD constants<>+752(SB), Z3
 	VFMADD231PD  Z1, Z4, Z3
 	VMULPD       Z3, Z1, Z1
-	VBROADCASTSD constants<>+432(SB), Z3
-	VBROADCASTSD constants<>+608(SB), Z4
+	VBROADCASTSD constants<>+752(SB), Z3
+	VBROADCASTSD constants<>+928(SB), Z4
 	VFMADD231PD  Z3, Z2, Z4
 	VFMADD231PD  Z1, Z2, Z4
 	VADDPD       Z3, Z4, Z1
 	VDIVPD       Z1, Z4, Z1
-	VBROADCASTSD constants<>+272(SB), Z2
+	VBROADCASTSD constants<>+592(SB), Z2
 	VANDPD       Z2, Z1, Z1
-	VBROADCASTSD constants<>+264(SB), Z2
+	VBROADCASTSD constants<>+584(SB), Z2
 	VANDPD       Z2, Z0, Z0
 	VORPD        Z0, Z1, Z0
 	VMOVUPS      Z0, (AX)
@@ -13157,59 +16173,59 @@ skip3:
 	BZHIQ        DX, BX, BX
 	KMOVW        BX, K1
 	VMOVUPD.Z    (CX), K1, Z0
-	VBROADCASTSD constants<>+272(SB), Z1
+	VBROADCASTSD constants<>+592(SB), Z1
 	VANDPD       Z1, Z0, Z1
-	VBROADCASTSD constants<>+600(SB), Z2
+	VBROADCASTSD constants<>+920(SB), Z2
 	VMULPD       Z2, Z1, Z1
-	VBROADCASTSD constants<>+296(SB), Z2
+	VBROADCASTSD constants<>+616(SB), Z2
 	VMAXPD       Z1, Z2, Z1
-	VBROADCASTSD constants<>+304(SB), Z2
+	VBROADCASTSD constants<>+624(SB), Z2
 	VMINPD       Z1, Z2, Z1
-	VBROADCASTSD constants<>+312(SB), Z2
-	VBROADCASTSD constants<>+320(SB), Z3
+	VBROADCASTSD constants<>+632(SB), Z2
+	VBROADCASTSD constants<>+640(SB), Z3
 	VMOVAPS      Z2, Z4
 	VFMADD231PD  Z3, Z1, Z4
 	VSUBPD       Z2, Z4, Z2
-	VBROADCASTSD constants<>+328(SB), Z3
+	VBROADCASTSD constants<>+648(SB), Z3
 	VFNMADD231PD Z3, Z2, Z1
-	VBROADCASTSD constants<>+336(SB), Z3
+	VBROADCASTSD constants<>+656(SB), Z3
 	VFNMADD231PD Z3, Z2, Z1
 	VPSLLQ       $0x34, Z4, Z2
-	VBROADCASTSD constants<>+344(SB), Z3
-	VBROADCASTSD constants<>+352(SB), Z4
+	VBROADCASTSD constants<>+664(SB), Z3
+	VBROADCASTSD constants<>+672(SB), Z4
 	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD constants<>+360(SB), Z3
+	VBROADCASTSD constants<>+680(SB), Z3
 	VFMADD231PD  Z1, Z4, Z3
-	VBROADCASTSD constants<>+368(SB), Z4
+	VBROADCASTSD constants<>+688(SB), Z4
 	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD constants<>+376(SB), Z3
+	VBROADCASTSD constants<>+696(SB), Z3
 	VFMADD231PD  Z1, Z4, Z3
-	VBROADCASTSD constants<>+384(SB), Z4
+	VBROADCASTSD constants<>+704(SB), Z4
 	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD constants<>+392(SB), Z3
+	VBROADCASTSD constants<>+712(SB), Z3
 	VFMADD231PD  Z1, Z4, Z3
-	VBROADCASTSD constants<>+400(SB), Z4
+	VBROADCASTSD constants<>+720(SB), Z4
 	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD constants<>+408(SB), Z3
+	VBROADCASTSD constants<>+728(SB), Z3
 	VFMADD231PD  Z1, Z4, Z3
-	VBROADCASTSD constants<>+416(SB), Z4
+	VBROADCASTSD constants<>+736(SB), Z4
 	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD constants<>+424(SB), Z3
+	VBROADCASTSD constants<>+744(SB), Z3
 	VFMADD231PD  Z1, Z4, Z3
-	VBROADCASTSD constants<>+280(SB), Z4
+	VBROADCASTSD constants<>+600(SB), Z4
 	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD constants<>+432(SB), Z3
+	VBROADCASTSD constants<>+752(SB), Z3
 	VFMADD231PD  Z1, Z4, Z3
 	VMULPD       Z3, Z1, Z1
-	VBROADCASTSD constants<>+432(SB), Z3
-	VBROADCASTSD constants<>+608(SB), Z4
+	VBROADCASTSD constants<>+752(SB), Z3
+	VBROADCASTSD constants<>+928(SB), Z4
 	VFMADD231PD  Z3, Z2, Z4
 	VFMADD231PD  Z1, Z2, Z4
 	VADDPD       Z3, Z4, Z1
 	VDIVPD       Z1, Z4, Z1
-	VBROADCASTSD constants<>+272(SB), Z2
+	VBROADCASTSD constants<>+592(SB), Z2
 	VANDPD       Z2, Z1, Z1
-	VBROADCASTSD constants<>+264(SB), Z2
+	VBROADCASTSD constants<>+584(SB), Z2
 	VANDPD       Z2, Z0, Z0
 	VORPD        Z0, Z1, Z0
 	VMOVUPD      Z0, K1, (AX)
@@ -13819,7 +16835,7 @@ loop2:
 	VMINPD       Z3, Z1, Z5
 	VCMPPD       $0x03, Z2, Z0, K1
 	VCMPPD       $0x03, Z3, Z1, K2
-	VBROADCASTSD constants<>+288(SB), Z0
+	VBROADCASTSD constants<>+608(SB), Z0
 	VMOVAPD.Z    Z0, K1, Z1
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z1, Z4, Z1
@@ -13842,7 +16858,7 @@ loop4:
 	VMOVUPS      (DX), Z1
 	VMINPD       Z1, Z0, Z2
 	VCMPPD       $0x03, Z1, Z0, K1
-	VBROADCASTSD constants<>+288(SB), Z0
+	VBROADCASTSD constants<>+608(SB), Z0
 	VMOVAPD.Z    Z0, K1, Z0
 	VORPD        Z0, Z2, Z0
 	VMOVUPS      Z0, (AX)
@@ -13863,7 +16879,7 @@ skip3:
 	VMOVUPD.Z    (DX), K1, Z1
 	VMINPD       Z1, Z0, Z2
 	VCMPPD       $0x03, Z1, Z0, K2
-	VBROADCASTSD constants<>+288(SB), Z0
+	VBROADCASTSD constants<>+608(SB), Z0
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z0, Z2, Z0
 	VMOVUPD      Z0, K1, (AX)
@@ -13889,7 +16905,7 @@ loop2:
 	VMINPD       Z0, Z2, Z4
 	VCMPPD       $0x03, Z0, Z1, K1
 	VCMPPD       $0x03, Z0, Z2, K2
-	VBROADCASTSD constants<>+288(SB), Z1
+	VBROADCASTSD constants<>+608(SB), Z1
 	VMOVAPD.Z    Z1, K1, Z2
 	VMOVAPD.Z    Z1, K2, Z1
 	VORPD        Z2, Z3, Z2
@@ -13910,7 +16926,7 @@ loop4:
 	VMOVUPS      (CX), Z1
 	VMINPD       Z0, Z1, Z2
 	VCMPPD       $0x03, Z0, Z1, K1
-	VBROADCASTSD constants<>+288(SB), Z1
+	VBROADCASTSD constants<>+608(SB), Z1
 	VMOVAPD.Z    Z1, K1, Z1
 	VORPD        Z1, Z2, Z1
 	VMOVUPS      Z1, (AX)
@@ -13929,7 +16945,7 @@ skip3:
 	VMOVUPD.Z    (CX), K1, Z1
 	VMINPD       Z0, Z1, Z2
 	VCMPPD       $0x03, Z0, Z1, K2
-	VBROADCASTSD constants<>+288(SB), Z0
+	VBROADCASTSD constants<>+608(SB), Z0
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z0, Z2, Z0
 	VMOVUPD      Z0, K1, (AX)
@@ -13957,7 +16973,7 @@ loop2:
 	VMAXPD       Z3, Z1, Z5
 	VCMPPD       $0x03, Z2, Z0, K1
 	VCMPPD       $0x03, Z3, Z1, K2
-	VBROADCASTSD constants<>+288(SB), Z0
+	VBROADCASTSD constants<>+608(SB), Z0
 	VMOVAPD.Z    Z0, K1, Z1
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z1, Z4, Z1
@@ -13980,7 +16996,7 @@ loop4:
 	VMOVUPS      (DX), Z1
 	VMAXPD       Z1, Z0, Z2
 	VCMPPD       $0x03, Z1, Z0, K1
-	VBROADCASTSD constants<>+288(SB), Z0
+	VBROADCASTSD constants<>+608(SB), Z0
 	VMOVAPD.Z    Z0, K1, Z0
 	VORPD        Z0, Z2, Z0
 	VMOVUPS      Z0, (AX)
@@ -14001,7 +17017,7 @@ skip3:
 	VMOVUPD.Z    (DX), K1, Z1
 	VMAXPD       Z1, Z0, Z2
 	VCMPPD       $0x03, Z1, Z0, K2
-	VBROADCASTSD constants<>+288(SB), Z0
+	VBROADCASTSD constants<>+608(SB), Z0
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z0, Z2, Z0
 	VMOVUPD      Z0, K1, (AX)
@@ -14027,7 +17043,7 @@ loop2:
 	VMAXPD       Z0, Z2, Z4
 	VCMPPD       $0x03, Z0, Z1, K1
 	VCMPPD       $0x03, Z0, Z2, K2
-	VBROADCASTSD constants<>+288(SB), Z1
+	VBROADCASTSD constants<>+608(SB), Z1
 	VMOVAPD.Z    Z1, K1, Z2
 	VMOVAPD.Z    Z1, K2, Z1
 	VORPD        Z2, Z3, Z2
@@ -14048,7 +17064,7 @@ loop4:
 	VMOVUPS      (CX), Z1
 	VMAXPD       Z0, Z1, Z2
 	VCMPPD       $0x03, Z0, Z1, K1
-	VBROADCASTSD constants<>+288(SB), Z1
+	VBROADCASTSD constants<>+608(SB), Z1
 	VMOVAPD.Z    Z1, K1, Z1
 	VORPD        Z1, Z2, Z1
 	VMOVUPS      Z1, (AX)
@@ -14067,7 +17083,7 @@ skip3:
 	VMOVUPD.Z    (CX), K1, Z1
 	VMAXPD       Z0, Z1, Z2
 	VCMPPD       $0x03, Z0, Z1, K2
-	VBROADCASTSD constants<>+288(SB), Z0
+	VBROADCASTSD constants<>+608(SB), Z0
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z0, Z2, Z0
 	VMOVUPD      Z0, K1, (AX)
@@ -14093,12 +17109,12 @@ loop2:
 	VMOVUPS      64(DX), Z3
 	VCMPPD       $0x01, Z2, Z0, K1
 	VCMPPD       $0x01, Z3, Z1, K2
-	VBROADCASTSD constants<>+280(SB), Z4
+	VBROADCASTSD constants<>+600(SB), Z4
 	VMOVAPD.Z    Z4, K1, Z5
 	VMOVAPD.Z    Z4, K2, Z4
 	VCMPPD       $0x03, Z2, Z0, K1
 	VCMPPD       $0x03, Z3, Z1, K2
-	VBROADCASTSD constants<>+288(SB), Z0
+	VBROADCASTSD constants<>+608(SB), Z0
 	VMOVAPD.Z    Z0, K1, Z1
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z1, Z5, Z1
@@ -14120,10 +17136,10 @@ loop4:
 	VMOVUPS      (CX), Z0
 	VMOVUPS      (DX), Z1
 	VCMPPD       $0x01, Z1, Z0, K1
-	VBROADCASTSD constants<>+280(SB), Z2
+	VBROADCASTSD constants<>+600(SB), Z2
 	VMOVAPD.Z    Z2, K1, Z2
 	VCMPPD       $0x03, Z1, Z0, K1
-	VBROADCASTSD constants<>+288(SB), Z0
+	VBROADCASTSD constants<>+608(SB), Z0
 	VMOVAPD.Z    Z0, K1, Z0
 	VORPD        Z0, Z2, Z0
 	VMOVUPS      Z0, (AX)
@@ -14143,10 +17159,10 @@ skip3:
 	VMOVUPD.Z    (CX), K1, Z0
 	VMOVUPD.Z    (DX), K1, Z1
 	VCMPPD       $0x01, Z1, Z0, K2
-	VBROADCASTSD constants<>+280(SB), Z2
+	VBROADCASTSD constants<>+600(SB), Z2
 	VMOVAPD.Z    Z2, K2, Z2
 	VCMPPD       $0x03, Z1, Z0, K2
-	VBROADCASTSD constants<>+288(SB), Z0
+	VBROADCASTSD constants<>+608(SB), Z0
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z0, Z2, Z0
 	VMOVUPD      Z0, K1, (AX)
@@ -14170,12 +17186,12 @@ loop2:
 	VMOVUPS      64(CX), Z2
 	VCMPPD       $0x01, Z0, Z1, K1
 	VCMPPD       $0x01, Z0, Z2, K2
-	VBROADCASTSD constants<>+280(SB), Z3
+	VBROADCASTSD constants<>+600(SB), Z3
 	VMOVAPD.Z    Z3, K1, Z4
 	VMOVAPD.Z    Z3, K2, Z3
 	VCMPPD       $0x03, Z0, Z1, K1
 	VCMPPD       $0x03, Z0, Z2, K2
-	VBROADCASTSD constants<>+288(SB), Z1
+	VBROADCASTSD constants<>+608(SB), Z1
 	VMOVAPD.Z    Z1, K1, Z2
 	VMOVAPD.Z    Z1, K2, Z1
 	VORPD        Z2, Z4, Z2
@@ -14195,10 +17211,10 @@ skip1:
 loop4:
 	VMOVUPS      (CX), Z1
 	VCMPPD       $0x01, Z0, Z1, K1
-	VBROADCASTSD constants<>+280(SB), Z2
+	VBROADCASTSD constants<>+600(SB), Z2
 	VMOVAPD.Z    Z2, K1, Z2
 	VCMPPD       $0x03, Z0, Z1, K1
-	VBROADCASTSD constants<>+288(SB), Z1
+	VBROADCASTSD constants<>+608(SB), Z1
 	VMOVAPD.Z    Z1, K1, Z1
 	VORPD        Z1, Z2, Z1
 	VMOVUPS      Z1, (AX)
@@ -14216,10 +17232,10 @@ skip3:
 	KMOVW        BX, K1
 	VMOVUPD.Z    (CX), K1, Z1
 	VCMPPD       $0x01, Z0, Z1, K2
-	VBROADCASTSD constants<>+280(SB), Z2
+	VBROADCASTSD constants<>+600(SB), Z2
 	VMOVAPD.Z    Z2, K2, Z2
 	VCMPPD       $0x03, Z0, Z1, K2
-	VBROADCASTSD constants<>+288(SB), Z0
+	VBROADCASTSD constants<>+608(SB), Z0
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z0, Z2, Z0
 	VMOVUPD      Z0, K1, (AX)
@@ -14243,12 +17259,12 @@ loop2:
 	VMOVUPS      64(CX), Z2
 	VCMPPD       $0x01, Z1, Z0, K1
 	VCMPPD       $0x01, Z2, Z0, K2
-	VBROADCASTSD constants<>+280(SB), Z3
+	VBROADCASTSD constants<>+600(SB), Z3
 	VMOVAPD.Z    Z3, K1, Z4
 	VMOVAPD.Z    Z3, K2, Z3
 	VCMPPD       $0x03, Z1, Z0, K1
 	VCMPPD       $0x03, Z2, Z0, K2
-	VBROADCASTSD constants<>+288(SB), Z1
+	VBROADCASTSD constants<>+608(SB), Z1
 	VMOVAPD.Z    Z1, K1, Z2
 	VMOVAPD.Z    Z1, K2, Z1
 	VORPD        Z2, Z4, Z2
@@ -14268,10 +17284,10 @@ skip1:
 loop4:
 	VMOVUPS      (CX), Z1
 	VCMPPD       $0x01, Z1, Z0, K1
-	VBROADCASTSD constants<>+280(SB), Z2
+	VBROADCASTSD constants<>+600(SB), Z2
 	VMOVAPD.Z    Z2, K1, Z2
 	VCMPPD       $0x03, Z1, Z0, K1
-	VBROADCASTSD constants<>+288(SB), Z1
+	VBROADCASTSD constants<>+608(SB), Z1
 	VMOVAPD.Z    Z1, K1, Z1
 	VORPD        Z1, Z2, Z1
 	VMOVUPS      Z1, (AX)
@@ -14289,10 +17305,10 @@ skip3:
 	KMOVW        BX, K1
 	VMOVUPD.Z    (CX), K1, Z1
 	VCMPPD       $0x01, Z1, Z0, K2
-	VBROADCASTSD constants<>+280(SB), Z2
+	VBROADCASTSD constants<>+600(SB), Z2
 	VMOVAPD.Z    Z2, K2, Z2
 	VCMPPD       $0x03, Z1, Z0, K2
-	VBROADCASTSD constants<>+288(SB), Z0
+	VBROADCASTSD constants<>+608(SB), Z0
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z0, Z2, Z0
 	VMOVUPD      Z0, K1, (AX)
@@ -14318,12 +17334,12 @@ loop2:
 	VMOVUPS      64(DX), Z3
 	VCMPPD       $0x02, Z2, Z0, K1
 	VCMPPD       $0x02, Z3, Z1, K2
-	VBROADCASTSD constants<>+280(SB), Z4
+	VBROADCASTSD constants<>+600(SB), Z4
 	VMOVAPD.Z    Z4, K1, Z5
 	VMOVAPD.Z    Z4, K2, Z4
 	VCMPPD       $0x03, Z2, Z0, K1
 	VCMPPD       $0x03, Z3, Z1, K2
-	VBROADCASTSD constants<>+288(SB), Z0
+	VBROADCASTSD constants<>+608(SB), Z0
 	VMOVAPD.Z    Z0, K1, Z1
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z1, Z5, Z1
@@ -14345,10 +17361,10 @@ loop4:
 	VMOVUPS      (CX), Z0
 	VMOVUPS      (DX), Z1
 	VCMPPD       $0x02, Z1, Z0, K1
-	VBROADCASTSD constants<>+280(SB), Z2
+	VBROADCASTSD constants<>+600(SB), Z2
 	VMOVAPD.Z    Z2, K1, Z2
 	VCMPPD       $0x03, Z1, Z0, K1
-	VBROADCASTSD constants<>+288(SB), Z0
+	VBROADCASTSD constants<>+608(SB), Z0
 	VMOVAPD.Z    Z0, K1, Z0
 	VORPD        Z0, Z2, Z0
 	VMOVUPS      Z0, (AX)
@@ -14368,10 +17384,10 @@ skip3:
 	VMOVUPD.Z    (CX), K1, Z0
 	VMOVUPD.Z    (DX), K1, Z1
 	VCMPPD       $0x02, Z1, Z0, K2
-	VBROADCASTSD constants<>+280(SB), Z2
+	VBROADCASTSD constants<>+600(SB), Z2
 	VMOVAPD.Z    Z2, K2, Z2
 	VCMPPD       $0x03, Z1, Z0, K2
-	VBROADCASTSD constants<>+288(SB), Z0
+	VBROADCASTSD constants<>+608(SB), Z0
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z0, Z2, Z0
 	VMOVUPD      Z0, K1, (AX)
@@ -14395,12 +17411,12 @@ loop2:
 	VMOVUPS      64(CX), Z2
 	VCMPPD       $0x02, Z0, Z1, K1
 	VCMPPD       $0x02, Z0, Z2, K2
-	VBROADCASTSD constants<>+280(SB), Z3
+	VBROADCASTSD constants<>+600(SB), Z3
 	VMOVAPD.Z    Z3, K1, Z4
 	VMOVAPD.Z    Z3, K2, Z3
 	VCMPPD       $0x03, Z0, Z1, K1
 	VCMPPD       $0x03, Z0, Z2, K2
-	VBROADCASTSD constants<>+288(SB), Z1
+	VBROADCASTSD constants<>+608(SB), Z1
 	VMOVAPD.Z    Z1, K1, Z2
 	VMOVAPD.Z    Z1, K2, Z1
 	VORPD        Z2, Z4, Z2
@@ -14420,10 +17436,10 @@ skip1:
 loop4:
 	VMOVUPS      (CX), Z1
 	VCMPPD       $0x02, Z0, Z1, K1
-	VBROADCASTSD constants<>+280(SB), Z2
+	VBROADCASTSD constants<>+600(SB), Z2
 	VMOVAPD.Z    Z2, K1, Z2
 	VCMPPD       $0x03, Z0, Z1, K1
-	VBROADCASTSD constants<>+288(SB), Z1
+	VBROADCASTSD constants<>+608(SB), Z1
 	VMOVAPD.Z    Z1, K1, Z1
 	VORPD        Z1, Z2, Z1
 	VMOVUPS      Z1, (AX)
@@ -14441,10 +17457,10 @@ skip3:
 	KMOVW        BX, K1
 	VMOVUPD.Z    (CX), K1, Z1
 	VCMPPD       $0x02, Z0, Z1, K2
-	VBROADCASTSD constants<>+280(SB), Z2
+	VBROADCASTSD constants<>+600(SB), Z2
 	VMOVAPD.Z    Z2, K2, Z2
 	VCMPPD       $0x03, Z0, Z1, K2
-	VBROADCASTSD constants<>+288(SB), Z0
+	VBROADCASTSD constants<>+608(SB), Z0
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z0, Z2, Z0
 	VMOVUPD      Z0, K1, (AX)
@@ -14468,12 +17484,12 @@ loop2:
 	VMOVUPS      64(CX), Z2
 	VCMPPD       $0x02, Z1, Z0, K1
 	VCMPPD       $0x02, Z2, Z0, K2
-	VBROADCASTSD constants<>+280(SB), Z3
+	VBROADCASTSD constants<>+600(SB), Z3
 	VMOVAPD.Z    Z3, K1, Z4
 	VMOVAPD.Z    Z3, K2, Z3
 	VCMPPD       $0x03, Z1, Z0, K1
 	VCMPPD       $0x03, Z2, Z0, K2
-	VBROADCASTSD constants<>+288(SB), Z1
+	VBROADCASTSD constants<>+608(SB), Z1
 	VMOVAPD.Z    Z1, K1, Z2
 	VMOVAPD.Z    Z1, K2, Z1
 	VORPD        Z2, Z4, Z2
@@ -14493,10 +17509,10 @@ skip1:
 loop4:
 	VMOVUPS      (CX), Z1
 	VCMPPD       $0x02, Z1, Z0, K1
-	VBROADCASTSD constants<>+280(SB), Z2
+	VBROADCASTSD constants<>+600(SB), Z2
 	VMOVAPD.Z    Z2, K1, Z2
 	VCMPPD       $0x03, Z1, Z0, K1
-	VBROADCASTSD constants<>+288(SB), Z1
+	VBROADCASTSD constants<>+608(SB), Z1
 	VMOVAPD.Z    Z1, K1, Z1
 	VORPD        Z1, Z2, Z1
 	VMOVUPS      Z1, (AX)
@@ -14514,10 +17530,10 @@ skip3:
 	KMOVW        BX, K1
 	VMOVUPD.Z    (CX), K1, Z1
 	VCMPPD       $0x02, Z1, Z0, K2
-	VBROADCASTSD constants<>+280(SB), Z2
+	VBROADCASTSD constants<>+600(SB), Z2
 	VMOVAPD.Z    Z2, K2, Z2
 	VCMPPD       $0x03, Z1, Z0, K2
-	VBROADCASTSD constants<>+288(SB), Z0
+	VBROADCASTSD constants<>+608(SB), Z0
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z0, Z2, Z0
 	VMOVUPD      Z0, K1, (AX)
@@ -14543,12 +17559,12 @@ loop2:
 	VMOVUPS      64(DX), Z3
 	VCMPPD       $0x00, Z2, Z0, K1
 	VCMPPD       $0x00, Z3, Z1, K2
-	VBROADCASTSD constants<>+280(SB), Z4
+	VBROADCASTSD constants<>+600(SB), Z4
 	VMOVAPD.Z    Z4, K1, Z5
 	VMOVAPD.Z    Z4, K2, Z4
 	VCMPPD       $0x03, Z2, Z0, K1
 	VCMPPD       $0x03, Z3, Z1, K2
-	VBROADCASTSD constants<>+288(SB), Z0
+	VBROADCASTSD constants<>+608(SB), Z0
 	VMOVAPD.Z    Z0, K1, Z1
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z1, Z5, Z1
@@ -14570,10 +17586,10 @@ loop4:
 	VMOVUPS      (CX), Z0
 	VMOVUPS      (DX), Z1
 	VCMPPD       $0x00, Z1, Z0, K1
-	VBROADCASTSD constants<>+280(SB), Z2
+	VBROADCASTSD constants<>+600(SB), Z2
 	VMOVAPD.Z    Z2, K1, Z2
 	VCMPPD       $0x03, Z1, Z0, K1
-	VBROADCASTSD constants<>+288(SB), Z0
+	VBROADCASTSD constants<>+608(SB), Z0
 	VMOVAPD.Z    Z0, K1, Z0
 	VORPD        Z0, Z2, Z0
 	VMOVUPS      Z0, (AX)
@@ -14593,10 +17609,10 @@ skip3:
 	VMOVUPD.Z    (CX), K1, Z0
 	VMOVUPD.Z    (DX), K1, Z1
 	VCMPPD       $0x00, Z1, Z0, K2
-	VBROADCASTSD constants<>+280(SB), Z2
+	VBROADCASTSD constants<>+600(SB), Z2
 	VMOVAPD.Z    Z2, K2, Z2
 	VCMPPD       $0x03, Z1, Z0, K2
-	VBROADCASTSD constants<>+288(SB), Z0
+	VBROADCASTSD constants<>+608(SB), Z0
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z0, Z2, Z0
 	VMOVUPD      Z0, K1, (AX)
@@ -14620,12 +17636,12 @@ loop2:
 	VMOVUPS      64(CX), Z2
 	VCMPPD       $0x00, Z0, Z1, K1
 	VCMPPD       $0x00, Z0, Z2, K2
-	VBROADCASTSD constants<>+280(SB), Z3
+	VBROADCASTSD constants<>+600(SB), Z3
 	VMOVAPD.Z    Z3, K1, Z4
 	VMOVAPD.Z    Z3, K2, Z3
 	VCMPPD       $0x03, Z0, Z1, K1
 	VCMPPD       $0x03, Z0, Z2, K2
-	VBROADCASTSD constants<>+288(SB), Z1
+	VBROADCASTSD constants<>+608(SB), Z1
 	VMOVAPD.Z    Z1, K1, Z2
 	VMOVAPD.Z    Z1, K2, Z1
 	VORPD        Z2, Z4, Z2
@@ -14645,10 +17661,10 @@ skip1:
 loop4:
 	VMOVUPS      (CX), Z1
 	VCMPPD       $0x00, Z0, Z1, K1
-	VBROADCASTSD constants<>+280(SB), Z2
+	VBROADCASTSD constants<>+600(SB), Z2
 	VMOVAPD.Z    Z2, K1, Z2
 	VCMPPD       $0x03, Z0, Z1, K1
-	VBROADCASTSD constants<>+288(SB), Z1
+	VBROADCASTSD constants<>+608(SB), Z1
 	VMOVAPD.Z    Z1, K1, Z1
 	VORPD        Z1, Z2, Z1
 	VMOVUPS      Z1, (AX)
@@ -14666,10 +17682,10 @@ skip3:
 	KMOVW        BX, K1
 	VMOVUPD.Z    (CX), K1, Z1
 	VCMPPD       $0x00, Z0, Z1, K2
-	VBROADCASTSD constants<>+280(SB), Z2
+	VBROADCASTSD constants<>+600(SB), Z2
 	VMOVAPD.Z    Z2, K2, Z2
 	VCMPPD       $0x03, Z0, Z1, K2
-	VBROADCASTSD constants<>+288(SB), Z0
+	VBROADCASTSD constants<>+608(SB), Z0
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z0, Z2, Z0
 	VMOVUPD      Z0, K1, (AX)
@@ -14695,12 +17711,12 @@ loop2:
 	VMOVUPS      64(DX), Z3
 	VCMPPD       $0x04, Z2, Z0, K1
 	VCMPPD       $0x04, Z3, Z1, K2
-	VBROADCASTSD constants<>+280(SB), Z4
+	VBROADCASTSD constants<>+600(SB), Z4
 	VMOVAPD.Z    Z4, K1, Z5
 	VMOVAPD.Z    Z4, K2, Z4
 	VCMPPD       $0x03, Z2, Z0, K1
 	VCMPPD       $0x03, Z3, Z1, K2
-	VBROADCASTSD constants<>+288(SB), Z0
+	VBROADCASTSD constants<>+608(SB), Z0
 	VMOVAPD.Z    Z0, K1, Z1
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z1, Z5, Z1
@@ -14722,10 +17738,10 @@ loop4:
 	VMOVUPS      (CX), Z0
 	VMOVUPS      (DX), Z1
 	VCMPPD       $0x04, Z1, Z0, K1
-	VBROADCASTSD constants<>+280(SB), Z2
+	VBROADCASTSD constants<>+600(SB), Z2
 	VMOVAPD.Z    Z2, K1, Z2
 	VCMPPD       $0x03, Z1, Z0, K1
-	VBROADCASTSD constants<>+288(SB), Z0
+	VBROADCASTSD constants<>+608(SB), Z0
 	VMOVAPD.Z    Z0, K1, Z0
 	VORPD        Z0, Z2, Z0
 	VMOVUPS      Z0, (AX)
@@ -14745,10 +17761,10 @@ skip3:
 	VMOVUPD.Z    (CX), K1, Z0
 	VMOVUPD.Z    (DX), K1, Z1
 	VCMPPD       $0x04, Z1, Z0, K2
-	VBROADCASTSD constants<>+280(SB), Z2
+	VBROADCASTSD constants<>+600(SB), Z2
 	VMOVAPD.Z    Z2, K2, Z2
 	VCMPPD       $0x03, Z1, Z0, K2
-	VBROADCASTSD constants<>+288(SB), Z0
+	VBROADCASTSD constants<>+608(SB), Z0
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z0, Z2, Z0
 	VMOVUPD      Z0, K1, (AX)
@@ -14772,12 +17788,12 @@ loop2:
 	VMOVUPS      64(CX), Z2
 	VCMPPD       $0x04, Z0, Z1, K1
 	VCMPPD       $0x04, Z0, Z2, K2
-	VBROADCASTSD constants<>+280(SB), Z3
+	VBROADCASTSD constants<>+600(SB), Z3
 	VMOVAPD.Z    Z3, K1, Z4
 	VMOVAPD.Z    Z3, K2, Z3
 	VCMPPD       $0x03, Z0, Z1, K1
 	VCMPPD       $0x03, Z0, Z2, K2
-	VBROADCASTSD constants<>+288(SB), Z1
+	VBROADCASTSD constants<>+608(SB), Z1
 	VMOVAPD.Z    Z1, K1, Z2
 	VMOVAPD.Z    Z1, K2, Z1
 	VORPD        Z2, Z4, Z2
@@ -14797,10 +17813,10 @@ skip1:
 loop4:
 	VMOVUPS      (CX), Z1
 	VCMPPD       $0x04, Z0, Z1, K1
-	VBROADCASTSD constants<>+280(SB), Z2
+	VBROADCASTSD constants<>+600(SB), Z2
 	VMOVAPD.Z    Z2, K1, Z2
 	VCMPPD       $0x03, Z0, Z1, K1
-	VBROADCASTSD constants<>+288(SB), Z1
+	VBROADCASTSD constants<>+608(SB), Z1
 	VMOVAPD.Z    Z1, K1, Z1
 	VORPD        Z1, Z2, Z1
 	VMOVUPS      Z1, (AX)
@@ -14818,10 +17834,10 @@ skip3:
 	KMOVW        BX, K1
 	VMOVUPD.Z    (CX), K1, Z1
 	VCMPPD       $0x04, Z0, Z1, K2
-	VBROADCASTSD constants<>+280(SB), Z2
+	VBROADCASTSD constants<>+600(SB), Z2
 	VMOVAPD.Z    Z2, K2, Z2
 	VCMPPD       $0x03, Z0, Z1, K2
-	VBROADCASTSD constants<>+288(SB), Z0
+	VBROADCASTSD constants<>+608(SB), Z0
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z0, Z2, Z0
 	VMOVUPD      Z0, K1, (AX)
@@ -15351,10 +18367,10 @@ skip5:
 TEXT ·avx512F64Largest(SB), NOSPLIT, $0-32
 	MOVQ         x_base+0(FP), AX
 	MOVQ         x_len+8(FP), CX
-	VBROADCASTSD constants<>+592(SB), Z0
-	VBROADCASTSD constants<>+592(SB), Z1
-	VBROADCASTSD constants<>+592(SB), Z2
-	VBROADCASTSD constants<>+592(SB), Z3
+	VBROADCASTSD constants<>+912(SB), Z0
+	VBROADCASTSD constants<>+912(SB), Z1
+	VBROADCASTSD constants<>+912(SB), Z2
+	VBROADCASTSD constants<>+912(SB), Z3
 	CMPQ         CX, $+32
 	JLT          skip1
 
@@ -15362,25 +18378,25 @@ loop2:
 	VMOVUPS      (AX), Z4
 	VMAXPD       Z4, Z0, Z5
 	VCMPPD       $0x03, Z4, Z0, K1
-	VBROADCASTSD constants<>+288(SB), Z0
+	VBROADCASTSD constants<>+608(SB), Z0
 	VMOVAPD.Z    Z0, K1, Z0
 	VORPD        Z0, Z5, Z0
 	VMOVUPS      64(AX), Z4
 	VMAXPD       Z4, Z1, Z5
 	VCMPPD       $0x03, Z4, Z1, K1
-	VBROADCASTSD constants<>+288(SB), Z1
+	VBROADCASTSD constants<>+608(SB), Z1
 	VMOVAPD.Z    Z1, K1, Z1
 	VORPD        Z1, Z5, Z1
 	VMOVUPS      128(AX), Z4
 	VMAXPD       Z4, Z2, Z5
 	VCMPPD       $0x03, Z4, Z2, K1
-	VBROADCASTSD constants<>+288(SB), Z2
+	VBROADCASTSD constants<>+608(SB), Z2
 	VMOVAPD.Z    Z2, K1, Z2
 	VORPD        Z2, Z5, Z2
 	VMOVUPS      192(AX), Z4
 	VMAXPD       Z4, Z3, Z5
 	VCMPPD       $0x03, Z4, Z3, K1
-	VBROADCASTSD constants<>+288(SB), Z3
+	VBROADCASTSD constants<>+608(SB), Z3
 	VMOVAPD.Z    Z3, K1, Z3
 	VORPD        Z3, Z5, Z3
 	ADDQ         $+256, AX
@@ -15396,7 +18412,7 @@ loop4:
 	VMOVUPS      (AX), Z4
 	VMAXPD       Z4, Z0, Z5
 	VCMPPD       $0x03, Z4, Z0, K1
-	VBROADCASTSD constants<>+288(SB), Z0
+	VBROADCASTSD constants<>+608(SB), Z0
 	VMOVAPD.Z    Z0, K1, Z0
 	VORPD        Z0, Z5, Z0
 	ADDQ         $+64, AX
@@ -15412,7 +18428,7 @@ loop6:
 	VBROADCASTSD (AX), Z4
 	VMAXPD       Z4, Z0, Z5
 	VCMPPD       $0x03, Z4, Z0, K1
-	VBROADCASTSD constants<>+288(SB), Z0
+	VBROADCASTSD constants<>+608(SB), Z0
 	VMOVAPD.Z    Z0, K1, Z0
 	VORPD        Z0, Z5, Z0
 	ADDQ         $+8, AX
@@ -15425,32 +18441,32 @@ skip5:
 	VMAXPD       Z3, Z1, Z5
 	VCMPPD       $0x03, Z2, Z0, K1
 	VCMPPD       $0x03, Z3, Z1, K2
-	VBROADCASTSD constants<>+288(SB), Z0
+	VBROADCASTSD constants<>+608(SB), Z0
 	VMOVAPD.Z    Z0, K1, Z1
 	VMOVAPD.Z    Z0, K2, Z0
 	VORPD        Z1, Z4, Z1
 	VORPD        Z0, Z5, Z0
 	VMAXPD       Z0, Z1, Z2
 	VCMPPD       $0x03, Z0, Z1, K1
-	VBROADCASTSD constants<>+288(SB), Z0
+	VBROADCASTSD constants<>+608(SB), Z0
 	VMOVAPD.Z    Z0, K1, Z0
 	VORPD        Z0, Z2, Z0
 	VSHUFF32X4   $0x4e, Z0, Z0, Z1
 	VMAXPD       Z1, Z0, Z2
 	VCMPPD       $0x03, Z1, Z0, K1
-	VBROADCASTSD constants<>+288(SB), Z0
+	VBROADCASTSD constants<>+608(SB), Z0
 	VMOVAPD.Z    Z0, K1, Z0
 	VORPD        Z0, Z2, Z0
 	VSHUFF32X4   $0xb1, Z0, Z0, Z1
 	VMAXPD       Z1, Z0, Z2
 	VCMPPD       $0x03, Z1, Z0, K1
-	VBROADCASTSD constants<>+288(SB), Z0
+	VBROADCASTSD constants<>+608(SB), Z0
 	VMOVAPD.Z    Z0, K1, Z0
 	VORPD        Z0, Z2, Z0
 	VPERMILPS    $0x4e, Z0, Z1
 	VMAXPD       Z1, Z0, Z2
 	VCMPPD       $0x03, Z1, Z0, K1
-	VBROADCASTSD constants<>+288(SB), Z0
+	VBROADCASTSD constants<>+608(SB), Z0
 	VMOVAPD.Z    Z0, K1, Z0
 	VORPD        Z0, Z2, Z0
 	VMOVSD       X0, ret+24(FP)
@@ -15475,7 +18491,7 @@ loop2:
 	KMOVW         K1, DI
 	POPCNTQ       DI, DI
 	VPBROADCASTD  BX, Y1
-	VPADDD        constants<>+640(SB), Y1, Y1
+	VPADDD        constants<>+960(SB), Y1, Y1
 	VPCOMPRESSD.Z Y1, K1, Y1
 	VMOVUPS       Y1, (AX)(SI*4)
 	ADDQ          DI, SI
@@ -15523,7 +18539,7 @@ loop2:
 	KMOVW         K1, DI
 	POPCNTQ       DI, DI
 	VPBROADCASTD  BX, Y1
-	VPADDD        constants<>+640(SB), Y1, Y1
+	VPADDD        constants<>+960(SB), Y1, Y1
 	VPCOMPRESSD.Z Y1, K1, Y1
 	VMOVUPS       Y1, (AX)(SI*4)
 	ADDQ          DI, SI
@@ -15759,12 +18775,12 @@ loop2:
 	VPSRLQ       $0x0c, Z1, Z1
 	VPSRLQ       $0x0c, Z2, Z2
 	VPSRLQ       $0x0c, Z3, Z3
-	VBROADCASTSD constants<>+280(SB), Z4
+	VBROADCASTSD constants<>+600(SB), Z4
 	VORPD        Z4, Z0, Z0
 	VORPD        Z4, Z1, Z1
 	VORPD        Z4, Z2, Z2
 	VORPD        Z4, Z3, Z3
-	VBROADCASTSD constants<>+672(SB), Z4
+	VBROADCASTSD constants<>+992(SB), Z4
 	VSUBPD       Z4, Z0, Z0
 	VSUBPD       Z4, Z1, Z1
 	VSUBPD       Z4, Z2, Z2
@@ -15785,9 +18801,9 @@ skip1:
 loop4:
 	VMOVUPS      (AX), Z0
 	VPSRLQ       $0x0c, Z0, Z0
-	VBROADCASTSD constants<>+280(SB), Z1
+	VBROADCASTSD constants<>+600(SB), Z1
 	VORPD        Z1, Z0, Z0
-	VBROADCASTSD constants<>+672(SB), Z1
+	VBROADCASTSD constants<>+992(SB), Z1
 	VSUBPD       Z1, Z0, Z0
 	VMOVUPS      Z0, (AX)
 	ADDQ         $+64, AX
@@ -15803,9 +18819,9 @@ skip3:
 	KMOVW        DX, K1
 	VMOVUPD.Z    (AX), K1, Z0
 	VPSRLQ       $0x0c, Z0, Z0
-	VBROADCASTSD constants<>+280(SB), Z1
+	VBROADCASTSD constants<>+600(SB), Z1
 	VORPD        Z1, Z0, Z0
-	VBROADCASTSD constants<>+672(SB), Z1
+	VBROADCASTSD constants<>+992(SB), Z1
 	VSUBPD       Z1, Z0, Z0
 	VMOVUPD      Z0, K1, (AX)
 
@@ -15825,24 +18841,24 @@ TEXT ·avx512F64BoxMuller(SB), NOSPLIT, $0-48
 loop2:
 	VMOVUPS      (AX), Z0
 	VMOVUPS      64(AX), Z1
-	VBROADCASTSD constants<>+456(SB), Z2
+	VBROADCASTSD constants<>+776(SB), Z2
 	VPADDQ       Z2, Z0, Z0
 	VPADDQ       Z2, Z1, Z1
-	VBROADCASTSD constants<>+464(SB), Z2
+	VBROADCASTSD constants<>+784(SB), Z2
 	VANDPD       Z2, Z0, Z3
 	VANDPD       Z2, Z1, Z2
-	VBROADCASTSD constants<>+472(SB), Z4
+	VBROADCASTSD constants<>+792(SB), Z4
 	VPADDQ       Z4, Z3, Z3
 	VPADDQ       Z4, Z2, Z2
 	VPSRLQ       $0x34, Z0, Z0
 	VPSRLQ       $0x34, Z1, Z1
-	VBROADCASTSD constants<>+448(SB), Z4
+	VBROADCASTSD constants<>+768(SB), Z4
 	VORPD        Z4, Z0, Z0
 	VORPD        Z4, Z1, Z1
-	VBROADCASTSD constants<>+480(SB), Z4
+	VBROADCASTSD constants<>+800(SB), Z4
 	VSUBPD       Z4, Z0, Z0
 	VSUBPD       Z4, Z1, Z1
-	VBROADCASTSD constants<>+280(SB), Z4
+	VBROADCASTSD constants<>+600(SB), Z4
 	VSUBPD       Z4, Z3, Z5
 	VSUBPD       Z4, Z2, Z6
 	VADDPD       Z4, Z3, Z3
@@ -15851,129 +18867,10 @@ loop2:
 	VDIVPD       Z2, Z6, Z2
 	VMULPD       Z3, Z3, Z4
 	VMULPD       Z2, Z2, Z5
-	VBROADCASTSD constants<>+488(SB), Z6
-	VBROADCASTSD constants<>+496(SB), Z7
-	VMOVAPS      Z7, Z8
-	VFMADD231PD  Z4, Z6, Z8
-	VFMADD231PD  Z5, Z6, Z7
-	VBROADCASTSD constants<>+504(SB), Z6
-	VMOVAPS      Z6, Z9
-	VFMADD231PD  Z4, Z8, Z9
-	VFMADD231PD  Z5, Z7, Z6
-	VBROADCASTSD constants<>+512(SB), Z7
-	VMOVAPS      Z7, Z8
-	VFMADD231PD  Z4, Z9, Z8
-	VFMADD231PD  Z5, Z6, Z7
-	VBROADCASTSD constants<>+520(SB), Z6
-	VMOVAPS      Z6, Z9
-	VFMADD231PD  Z4, Z8, Z9
-	VFMADD231PD  Z5, Z7, Z6
-	VBROADCASTSD constants<>+528(SB), Z7
-	VMOVAPS      Z7, Z8
-	VFMADD231PD  Z4, Z9, Z8
-	VFMADD231PD  Z5, Z6, Z7
-	VBROADCASTSD constants<>+536(SB), Z6
-	VMOVAPS      Z6, Z9
-	VFMADD231PD  Z4, Z8, Z9
-	VFMADD231PD  Z5, Z7, Z6
-	VBROADCASTSD constants<>+544(SB), Z7
-	VMOVAPS      Z7, Z8
-	VFMADD231PD  Z4, Z9, Z8
-	VFMADD231PD  Z5, Z6, Z7
-	VBROADCASTSD constants<>+552(SB), Z6
-	VMOVAPS      Z6, Z9
-	VFMADD231PD  Z4, Z8, Z9
-	VFMADD231PD  Z5, Z7, Z6
-	VBROADCASTSD constants<>+560(SB), Z7
-	VMOVAPS      Z7, Z8
-	VFMADD231PD  Z4, Z9, Z8
-	VFMADD231PD  Z5, Z6, Z7
-	VBROADCASTSD constants<>+432(SB), Z6
-	VMOVAPS      Z6, Z9
-	VFMADD231PD  Z4, Z8, Z9
-	VMOVAPS      Z6, Z4
-	VFMADD231PD  Z5, Z7, Z4
-	VMULPD       Z9, Z3, Z3
-	VMULPD       Z4, Z2, Z2
-	VBROADCASTSD constants<>+568(SB), Z4
-	VFMADD231PD  Z4, Z0, Z3
-	VMOVAPS      Z2, Z0
-	VFMADD231PD  Z4, Z1, Z0
-	VBROADCASTSD constants<>+600(SB), Z1
-	VMULPD       Z1, Z3, Z2
-	VMULPD       Z1, Z0, Z0
-	VSQRTPD      Z2, Z1
-	VSQRTPD      Z0, Z0
-	VMOVUPS      (CX), Z2
-	VMOVUPS      64(CX), Z3
-	VBROADCASTSD constants<>+680(SB), Z4
-	VSUBPD       Z4, Z2, Z2
-	VSUBPD       Z4, Z3, Z3
-	VMULPD       Z2, Z2, Z4
-	VMULPD       Z3, Z3, Z5
-	VBROADCASTSD constants<>+688(SB), Z6
-	VBROADCASTSD constants<>+696(SB), Z7
-	VMOVAPS      Z7, Z8
-	VFMADD231PD  Z4, Z6, Z8
-	VFMADD231PD  Z5, Z6, Z7
-	VBROADCASTSD constants<>+704(SB), Z6
-	VMOVAPS      Z6, Z9
-	VFMADD231PD  Z4, Z8, Z9
-	VFMADD231PD  Z5, Z7, Z6
-	VBROADCASTSD constants<>+712(SB), Z7
-	VMOVAPS      Z7, Z8
-	VFMADD231PD  Z4, Z9, Z8
-	VFMADD231PD  Z5, Z6, Z7
-	VBROADCASTSD constants<>+720(SB), Z6
-	VMOVAPS      Z6, Z9
-	VFMADD231PD  Z4, Z8, Z9
-	VFMADD231PD  Z5, Z7, Z6
-	VBROADCASTSD constants<>+728(SB), Z7
-	VMOVAPS      Z7, Z8
-	VFMADD231PD  Z4, Z9, Z8
-	VFMADD231PD  Z5, Z6, Z7
-	VBROADCASTSD constants<>+736(SB), Z6
-	VMOVAPS      Z6, Z9
-	VFMADD231PD  Z4, Z8, Z9
-	VFMADD231PD  Z5, Z7, Z6
-	VBROADCASTSD constants<>+744(SB), Z7
-	VMOVAPS      Z7, Z8
-	VFMADD231PD  Z4, Z9, Z8
-	VFMADD231PD  Z5, Z6, Z7
-	VBROADCASTSD constants<>+752(SB), Z6
-	VMOVAPS      Z6, Z9
-	VFMADD231PD  Z4, Z8, Z9
-	VFMADD231PD  Z5, Z7, Z6
-	VBROADCASTSD constants<>+760(SB), Z7
-	VMOVAPS      Z7, Z8
-	VFMADD231PD  Z4, Z9, Z8
-	VFMADD231PD  Z5, Z6, Z7
-	VBROADCASTSD constants<>+768(SB), Z6
-	VMOVAPS      Z6, Z9
-	VFMADD231PD  Z4, Z8, Z9
-	VFMADD231PD  Z5, Z7, Z6
-	VMULPD       Z2, Z9, Z2
-	VMULPD       Z3, Z6, Z3
-	VBROADCASTSD constants<>+776(SB), Z6
-	VBROADCASTSD constants<>+784(SB), Z7
-	VMOVAPS      Z7, Z8
-	VFMADD231PD  Z4, Z6, Z8
-	VFMADD231PD  Z5, Z6, Z7
-	VBROADCASTSD constants<>+792(SB), Z6
-	VMOVAPS      Z6, Z9
-	VFMADD231PD  Z4, Z8, Z9
-	VFMADD231PD  Z5, Z7, Z6
-	VBROADCASTSD constants<>+800(SB), Z7
-	VMOVAPS      Z7, Z8
-	VFMADD231PD  Z4, Z9, Z8
-	VFMADD231PD  Z5, Z6, Z7
 	VBROADCASTSD constants<>+808(SB), Z6
-	VMOVAPS      Z6, Z9
-	VFMADD231PD  Z4, Z8, Z9
-	VFMADD231PD  Z5, Z7, Z6
 	VBROADCASTSD constants<>+816(SB), Z7
 	VMOVAPS      Z7, Z8
-	VFMADD231PD  Z4, Z9, Z8
+	VFMADD231PD  Z4, Z6, Z8
 	VFMADD231PD  Z5, Z6, Z7
 	VBROADCASTSD constants<>+824(SB), Z6
 	VMOVAPS      Z6, Z9
@@ -15991,7 +18888,126 @@ loop2:
 	VMOVAPS      Z7, Z8
 	VFMADD231PD  Z4, Z9, Z8
 	VFMADD231PD  Z5, Z6, Z7
-	VBROADCASTSD constants<>+280(SB), Z6
+	VBROADCASTSD constants<>+856(SB), Z6
+	VMOVAPS      Z6, Z9
+	VFMADD231PD  Z4, Z8, Z9
+	VFMADD231PD  Z5, Z7, Z6
+	VBROADCASTSD constants<>+864(SB), Z7
+	VMOVAPS      Z7, Z8
+	VFMADD231PD  Z4, Z9, Z8
+	VFMADD231PD  Z5, Z6, Z7
+	VBROADCASTSD constants<>+872(SB), Z6
+	VMOVAPS      Z6, Z9
+	VFMADD231PD  Z4, Z8, Z9
+	VFMADD231PD  Z5, Z7, Z6
+	VBROADCASTSD constants<>+880(SB), Z7
+	VMOVAPS      Z7, Z8
+	VFMADD231PD  Z4, Z9, Z8
+	VFMADD231PD  Z5, Z6, Z7
+	VBROADCASTSD constants<>+752(SB), Z6
+	VMOVAPS      Z6, Z9
+	VFMADD231PD  Z4, Z8, Z9
+	VMOVAPS      Z6, Z4
+	VFMADD231PD  Z5, Z7, Z4
+	VMULPD       Z9, Z3, Z3
+	VMULPD       Z4, Z2, Z2
+	VBROADCASTSD constants<>+888(SB), Z4
+	VFMADD231PD  Z4, Z0, Z3
+	VMOVAPS      Z2, Z0
+	VFMADD231PD  Z4, Z1, Z0
+	VBROADCASTSD constants<>+920(SB), Z1
+	VMULPD       Z1, Z3, Z2
+	VMULPD       Z1, Z0, Z0
+	VSQRTPD      Z2, Z1
+	VSQRTPD      Z0, Z0
+	VMOVUPS      (CX), Z2
+	VMOVUPS      64(CX), Z3
+	VBROADCASTSD constants<>+1000(SB), Z4
+	VSUBPD       Z4, Z2, Z2
+	VSUBPD       Z4, Z3, Z3
+	VMULPD       Z2, Z2, Z4
+	VMULPD       Z3, Z3, Z5
+	VBROADCASTSD constants<>+1008(SB), Z6
+	VBROADCASTSD constants<>+1016(SB), Z7
+	VMOVAPS      Z7, Z8
+	VFMADD231PD  Z4, Z6, Z8
+	VFMADD231PD  Z5, Z6, Z7
+	VBROADCASTSD constants<>+1024(SB), Z6
+	VMOVAPS      Z6, Z9
+	VFMADD231PD  Z4, Z8, Z9
+	VFMADD231PD  Z5, Z7, Z6
+	VBROADCASTSD constants<>+1032(SB), Z7
+	VMOVAPS      Z7, Z8
+	VFMADD231PD  Z4, Z9, Z8
+	VFMADD231PD  Z5, Z6, Z7
+	VBROADCASTSD constants<>+1040(SB), Z6
+	VMOVAPS      Z6, Z9
+	VFMADD231PD  Z4, Z8, Z9
+	VFMADD231PD  Z5, Z7, Z6
+	VBROADCASTSD constants<>+1048(SB), Z7
+	VMOVAPS      Z7, Z8
+	VFMADD231PD  Z4, Z9, Z8
+	VFMADD231PD  Z5, Z6, Z7
+	VBROADCASTSD constants<>+1056(SB), Z6
+	VMOVAPS      Z6, Z9
+	VFMADD231PD  Z4, Z8, Z9
+	VFMADD231PD  Z5, Z7, Z6
+	VBROADCASTSD constants<>+1064(SB), Z7
+	VMOVAPS      Z7, Z8
+	VFMADD231PD  Z4, Z9, Z8
+	VFMADD231PD  Z5, Z6, Z7
+	VBROADCASTSD constants<>+1072(SB), Z6
+	VMOVAPS      Z6, Z9
+	VFMADD231PD  Z4, Z8, Z9
+	VFMADD231PD  Z5, Z7, Z6
+	VBROADCASTSD constants<>+1080(SB), Z7
+	VMOVAPS      Z7, Z8
+	VFMADD231PD  Z4, Z9, Z8
+	VFMADD231PD  Z5, Z6, Z7
+	VBROADCASTSD constants<>+1088(SB), Z6
+	VMOVAPS      Z6, Z9
+	VFMADD231PD  Z4, Z8, Z9
+	VFMADD231PD  Z5, Z7, Z6
+	VMULPD       Z2, Z9, Z2
+	VMULPD       Z3, Z6, Z3
+	VBROADCASTSD constants<>+1096(SB), Z6
+	VBROADCASTSD constants<>+1104(SB), Z7
+	VMOVAPS      Z7, Z8
+	VFMADD231PD  Z4, Z6, Z8
+	VFMADD231PD  Z5, Z6, Z7
+	VBROADCASTSD constants<>+1112(SB), Z6
+	VMOVAPS      Z6, Z9
+	VFMADD231PD  Z4, Z8, Z9
+	VFMADD231PD  Z5, Z7, Z6
+	VBROADCASTSD constants<>+1120(SB), Z7
+	VMOVAPS      Z7, Z8
+	VFMADD231PD  Z4, Z9, Z8
+	VFMADD231PD  Z5, Z6, Z7
+	VBROADCASTSD constants<>+1128(SB), Z6
+	VMOVAPS      Z6, Z9
+	VFMADD231PD  Z4, Z8, Z9
+	VFMADD231PD  Z5, Z7, Z6
+	VBROADCASTSD constants<>+1136(SB), Z7
+	VMOVAPS      Z7, Z8
+	VFMADD231PD  Z4, Z9, Z8
+	VFMADD231PD  Z5, Z6, Z7
+	VBROADCASTSD constants<>+1144(SB), Z6
+	VMOVAPS      Z6, Z9
+	VFMADD231PD  Z4, Z8, Z9
+	VFMADD231PD  Z5, Z7, Z6
+	VBROADCASTSD constants<>+1152(SB), Z7
+	VMOVAPS      Z7, Z8
+	VFMADD231PD  Z4, Z9, Z8
+	VFMADD231PD  Z5, Z6, Z7
+	VBROADCASTSD constants<>+1160(SB), Z6
+	VMOVAPS      Z6, Z9
+	VFMADD231PD  Z4, Z8, Z9
+	VFMADD231PD  Z5, Z7, Z6
+	VBROADCASTSD constants<>+1168(SB), Z7
+	VMOVAPS      Z7, Z8
+	VFMADD231PD  Z4, Z9, Z8
+	VFMADD231PD  Z5, Z6, Z7
+	VBROADCASTSD constants<>+600(SB), Z6
 	VMOVAPS      Z6, Z9
 	VFMADD231PD  Z4, Z8, Z9
 	VMOVAPS      Z6, Z4
@@ -16000,7 +19016,7 @@ loop2:
 	VADDPD       Z3, Z3, Z6
 	VMULPD       Z9, Z5, Z7
 	VMULPD       Z4, Z6, Z4
-	VBROADCASTSD constants<>+280(SB), Z8
+	VBROADCASTSD constants<>+600(SB), Z8
 	VMOVAPS      Z8, Z9
 	VFNMADD231PD Z2, Z5, Z9
 	VMOVAPS      Z8, Z2
@@ -16025,84 +19041,23 @@ skip1:
 
 loop4:
 	VMOVUPS      (AX), Z0
-	VBROADCASTSD constants<>+456(SB), Z1
+	VBROADCASTSD constants<>+776(SB), Z1
 	VPADDQ       Z1, Z0, Z0
-	VBROADCASTSD constants<>+464(SB), Z1
+	VBROADCASTSD constants<>+784(SB), Z1
 	VANDPD       Z1, Z0, Z1
-	VBROADCASTSD constants<>+472(SB), Z2
+	VBROADCASTSD constants<>+792(SB), Z2
 	VPADDQ       Z2, Z1, Z1
 	VPSRLQ       $0x34, Z0, Z0
-	VBROADCASTSD constants<>+448(SB), Z2
+	VBROADCASTSD constants<>+768(SB), Z2
 	VORPD        Z2, Z0, Z0
-	VBROADCASTSD constants<>+480(SB), Z2
+	VBROADCASTSD constants<>+800(SB), Z2
 	VSUBPD       Z2, Z0, Z0
-	VBROADCASTSD constants<>+280(SB), Z2
+	VBROADCASTSD constants<>+600(SB), Z2
 	VSUBPD       Z2, Z1, Z3
 	VADDPD       Z2, Z1, Z1
 	VDIVPD       Z1, Z3, Z1
 	VMULPD       Z1, Z1, Z2
-	VBROADCASTSD constants<>+488(SB), Z3
-	VBROADCASTSD constants<>+496(SB), Z4
-	VFMADD231PD  Z2, Z3, Z4
-	VBROADCASTSD constants<>+504(SB), Z3
-	VFMADD231PD  Z2, Z4, Z3
-	VBROADCASTSD constants<>+512(SB), Z4
-	VFMADD231PD  Z2, Z3, Z4
-	VBROADCASTSD constants<>+520(SB), Z3
-	VFMADD231PD  Z2, Z4, Z3
-	VBROADCASTSD constants<>+528(SB), Z4
-	VFMADD231PD  Z2, Z3, Z4
-	VBROADCASTSD constants<>+536(SB), Z3
-	VFMADD231PD  Z2, Z4, Z3
-	VBROADCASTSD constants<>+544(SB), Z4
-	VFMADD231PD  Z2, Z3, Z4
-	VBROADCASTSD constants<>+552(SB), Z3
-	VFMADD231PD  Z2, Z4, Z3
-	VBROADCASTSD constants<>+560(SB), Z4
-	VFMADD231PD  Z2, Z3, Z4
-	VBROADCASTSD constants<>+432(SB), Z3
-	VFMADD231PD  Z2, Z4, Z3
-	VMULPD       Z3, Z1, Z1
-	VBROADCASTSD constants<>+568(SB), Z2
-	VFMADD231PD  Z2, Z0, Z1
-	VBROADCASTSD constants<>+600(SB), Z0
-	VMULPD       Z0, Z1, Z0
-	VSQRTPD      Z0, Z0
-	VMOVUPS      (CX), Z1
-	VBROADCASTSD constants<>+680(SB), Z2
-	VSUBPD       Z2, Z1, Z1
-	VMULPD       Z1, Z1, Z2
-	VBROADCASTSD constants<>+688(SB), Z3
-	VBROADCASTSD constants<>+696(SB), Z4
-	VFMADD231PD  Z2, Z3, Z4
-	VBROADCASTSD constants<>+704(SB), Z3
-	VFMADD231PD  Z2, Z4, Z3
-	VBROADCASTSD constants<>+712(SB), Z4
-	VFMADD231PD  Z2, Z3, Z4
-	VBROADCASTSD constants<>+720(SB), Z3
-	VFMADD231PD  Z2, Z4, Z3
-	VBROADCASTSD constants<>+728(SB), Z4
-	VFMADD231PD  Z2, Z3, Z4
-	VBROADCASTSD constants<>+736(SB), Z3
-	VFMADD231PD  Z2, Z4, Z3
-	VBROADCASTSD constants<>+744(SB), Z4
-	VFMADD231PD  Z2, Z3, Z4
-	VBROADCASTSD constants<>+752(SB), Z3
-	VFMADD231PD  Z2, Z4, Z3
-	VBROADCASTSD constants<>+760(SB), Z4
-	VFMADD231PD  Z2, Z3, Z4
-	VBROADCASTSD constants<>+768(SB), Z3
-	VFMADD231PD  Z2, Z4, Z3
-	VMULPD       Z1, Z3, Z1
-	VBROADCASTSD constants<>+776(SB), Z3
-	VBROADCASTSD constants<>+784(SB), Z4
-	VFMADD231PD  Z2, Z3, Z4
-	VBROADCASTSD constants<>+792(SB), Z3
-	VFMADD231PD  Z2, Z4, Z3
-	VBROADCASTSD constants<>+800(SB), Z4
-	VFMADD231PD  Z2, Z3, Z4
 	VBROADCASTSD constants<>+808(SB), Z3
-	VFMADD231PD  Z2, Z4, Z3
 	VBROADCASTSD constants<>+816(SB), Z4
 	VFMADD231PD  Z2, Z3, Z4
 	VBROADCASTSD constants<>+824(SB), Z3
@@ -16113,11 +19068,72 @@ loop4:
 	VFMADD231PD  Z2, Z4, Z3
 	VBROADCASTSD constants<>+848(SB), Z4
 	VFMADD231PD  Z2, Z3, Z4
-	VBROADCASTSD constants<>+280(SB), Z3
+	VBROADCASTSD constants<>+856(SB), Z3
+	VFMADD231PD  Z2, Z4, Z3
+	VBROADCASTSD constants<>+864(SB), Z4
+	VFMADD231PD  Z2, Z3, Z4
+	VBROADCASTSD constants<>+872(SB), Z3
+	VFMADD231PD  Z2, Z4, Z3
+	VBROADCASTSD constants<>+880(SB), Z4
+	VFMADD231PD  Z2, Z3, Z4
+	VBROADCASTSD constants<>+752(SB), Z3
+	VFMADD231PD  Z2, Z4, Z3
+	VMULPD       Z3, Z1, Z1
+	VBROADCASTSD constants<>+888(SB), Z2
+	VFMADD231PD  Z2, Z0, Z1
+	VBROADCASTSD constants<>+920(SB), Z0
+	VMULPD       Z0, Z1, Z0
+	VSQRTPD      Z0, Z0
+	VMOVUPS      (CX), Z1
+	VBROADCASTSD constants<>+1000(SB), Z2
+	VSUBPD       Z2, Z1, Z1
+	VMULPD       Z1, Z1, Z2
+	VBROADCASTSD constants<>+1008(SB), Z3
+	VBROADCASTSD constants<>+1016(SB), Z4
+	VFMADD231PD  Z2, Z3, Z4
+	VBROADCASTSD constants<>+1024(SB), Z3
+	VFMADD231PD  Z2, Z4, Z3
+	VBROADCASTSD constants<>+1032(SB), Z4
+	VFMADD231PD  Z2, Z3, Z4
+	VBROADCASTSD constants<>+1040(SB), Z3
+	VFMADD231PD  Z2, Z4, Z3
+	VBROADCASTSD constants<>+1048(SB), Z4
+	VFMADD231PD  Z2, Z3, Z4
+	VBROADCASTSD constants<>+1056(SB), Z3
+	VFMADD231PD  Z2, Z4, Z3
+	VBROADCASTSD constants<>+1064(SB), Z4
+	VFMADD231PD  Z2, Z3, Z4
+	VBROADCASTSD constants<>+1072(SB), Z3
+	VFMADD231PD  Z2, Z4, Z3
+	VBROADCASTSD constants<>+1080(SB), Z4
+	VFMADD231PD  Z2, Z3, Z4
+	VBROADCASTSD constants<>+1088(SB), Z3
+	VFMADD231PD  Z2, Z4, Z3
+	VMULPD       Z1, Z3, Z1
+	VBROADCASTSD constants<>+1096(SB), Z3
+	VBROADCASTSD constants<>+1104(SB), Z4
+	VFMADD231PD  Z2, Z3, Z4
+	VBROADCASTSD constants<>+1112(SB), Z3
+	VFMADD231PD  Z2, Z4, Z3
+	VBROADCASTSD constants<>+1120(SB), Z4
+	VFMADD231PD  Z2, Z3, Z4
+	VBROADCASTSD constants<>+1128(SB), Z3
+	VFMADD231PD  Z2, Z4, Z3
+	VBROADCASTSD constants<>+1136(SB), Z4
+	VFMADD231PD  Z2, Z3, Z4
+	VBROADCASTSD constants<>+1144(SB), Z3
+	VFMADD231PD  Z2, Z4, Z3
+	VBROADCASTSD constants<>+1152(SB), Z4
+	VFMADD231PD  Z2, Z3, Z4
+	VBROADCASTSD constants<>+1160(SB), Z3
+	VFMADD231PD  Z2, Z4, Z3
+	VBROADCASTSD constants<>+1168(SB), Z4
+	VFMADD231PD  Z2, Z3, Z4
+	VBROADCASTSD constants<>+600(SB), Z3
 	VFMADD231PD  Z2, Z4, Z3
 	VADDPD       Z1, Z1, Z2
 	VMULPD       Z3, Z2, Z3
-	VBROADCASTSD constants<>+280(SB), Z4
+	VBROADCASTSD constants<>+600(SB), Z4
 	VFNMADD231PD Z1, Z2, Z4
 	VMULPD       Z4, Z0, Z1
 	VMOVUPS      Z1, (AX)
@@ -16136,84 +19152,23 @@ skip3:
 	BZHIQ        DX, BX, BX
 	KMOVW        BX, K1
 	VMOVUPD.Z    (AX), K1, Z0
-	VBROADCASTSD constants<>+456(SB), Z1
+	VBROADCASTSD constants<>+776(SB), Z1
 	VPADDQ       Z1, Z0, Z0
-	VBROADCASTSD constants<>+464(SB), Z1
+	VBROADCASTSD constants<>+784(SB), Z1
 	VANDPD       Z1, Z0, Z1
-	VBROADCASTSD constants<>+472(SB), Z2
+	VBROADCASTSD constants<>+792(SB), Z2
 	VPADDQ       Z2, Z1, Z1
 	VPSRLQ       $0x34, Z0, Z0
-	VBROADCASTSD constants<>+448(SB), Z2
+	VBROADCASTSD constants<>+768(SB), Z2
 	VORPD        Z2, Z0, Z0
-	VBROADCASTSD constants<>+480(SB), Z2
+	VBROADCASTSD constants<>+800(SB), Z2
 	VSUBPD       Z2, Z0, Z0
-	VBROADCASTSD constants<>+280(SB), Z2
+	VBROADCASTSD constants<>+600(SB), Z2
 	VSUBPD       Z2, Z1, Z3
 	VADDPD       Z2, Z1, Z1
 	VDIVPD       Z1, Z3, Z1
 	VMULPD       Z1, Z1, Z2
-	VBROADCASTSD constants<>+488(SB), Z3
-	VBROADCASTSD constants<>+496(SB), Z4
-	VFMADD231PD  Z2, Z3, Z4
-	VBROADCASTSD constants<>+504(SB), Z3
-	VFMADD231PD  Z2, Z4, Z3
-	VBROADCASTSD constants<>+512(SB), Z4
-	VFMADD231PD  Z2, Z3, Z4
-	VBROADCASTSD constants<>+520(SB), Z3
-	VFMADD231PD  Z2, Z4, Z3
-	VBROADCASTSD constants<>+528(SB), Z4
-	VFMADD231PD  Z2, Z3, Z4
-	VBROADCASTSD constants<>+536(SB), Z3
-	VFMADD231PD  Z2, Z4, Z3
-	VBROADCASTSD constants<>+544(SB), Z4
-	VFMADD231PD  Z2, Z3, Z4
-	VBROADCASTSD constants<>+552(SB), Z3
-	VFMADD231PD  Z2, Z4, Z3
-	VBROADCASTSD constants<>+560(SB), Z4
-	VFMADD231PD  Z2, Z3, Z4
-	VBROADCASTSD constants<>+432(SB), Z3
-	VFMADD231PD  Z2, Z4, Z3
-	VMULPD       Z3, Z1, Z1
-	VBROADCASTSD constants<>+568(SB), Z2
-	VFMADD231PD  Z2, Z0, Z1
-	VBROADCASTSD constants<>+600(SB), Z0
-	VMULPD       Z0, Z1, Z0
-	VSQRTPD      Z0, Z0
-	VMOVUPD.Z    (CX), K1, Z1
-	VBROADCASTSD constants<>+680(SB), Z2
-	VSUBPD       Z2, Z1, Z1
-	VMULPD       Z1, Z1, Z2
-	VBROADCASTSD constants<>+688(SB), Z3
-	VBROADCASTSD constants<>+696(SB), Z4
-	VFMADD231PD  Z2, Z3, Z4
-	VBROADCASTSD constants<>+704(SB), Z3
-	VFMADD231PD  Z2, Z4, Z3
-	VBROADCASTSD constants<>+712(SB), Z4
-	VFMADD231PD  Z2, Z3, Z4
-	VBROADCASTSD constants<>+720(SB), Z3
-	VFMADD231PD  Z2, Z4, Z3
-	VBROADCASTSD constants<>+728(SB), Z4
-	VFMADD231PD  Z2, Z3, Z4
-	VBROADCASTSD constants<>+736(SB), Z3
-	VFMADD231PD  Z2, Z4, Z3
-	VBROADCASTSD constants<>+744(SB), Z4
-	VFMADD231PD  Z2, Z3, Z4
-	VBROADCASTSD constants<>+752(SB), Z3
-	VFMADD231PD  Z2, Z4, Z3
-	VBROADCASTSD constants<>+760(SB), Z4
-	VFMADD231PD  Z2, Z3, Z4
-	VBROADCASTSD constants<>+768(SB), Z3
-	VFMADD231PD  Z2, Z4, Z3
-	VMULPD       Z1, Z3, Z1
-	VBROADCASTSD constants<>+776(SB), Z3
-	VBROADCASTSD constants<>+784(SB), Z4
-	VFMADD231PD  Z2, Z3, Z4
-	VBROADCASTSD constants<>+792(SB), Z3
-	VFMADD231PD  Z2, Z4, Z3
-	VBROADCASTSD constants<>+800(SB), Z4
-	VFMADD231PD  Z2, Z3, Z4
 	VBROADCASTSD constants<>+808(SB), Z3
-	VFMADD231PD  Z2, Z4, Z3
 	VBROADCASTSD constants<>+816(SB), Z4
 	VFMADD231PD  Z2, Z3, Z4
 	VBROADCASTSD constants<>+824(SB), Z3
@@ -16224,11 +19179,72 @@ skip3:
 	VFMADD231PD  Z2, Z4, Z3
 	VBROADCASTSD constants<>+848(SB), Z4
 	VFMADD231PD  Z2, Z3, Z4
-	VBROADCASTSD constants<>+280(SB), Z3
+	VBROADCASTSD constants<>+856(SB), Z3
+	VFMADD231PD  Z2, Z4, Z3
+	VBROADCASTSD constants<>+864(SB), Z4
+	VFMADD231PD  Z2, Z3, Z4
+	VBROADCASTSD constants<>+872(SB), Z3
+	VFMADD231PD  Z2, Z4, Z3
+	VBROADCASTSD constants<>+880(SB), Z4
+	VFMADD231PD  Z2, Z3, Z4
+	VBROADCASTSD constants<>+752(SB), Z3
+	VFMADD231PD  Z2, Z4, Z3
+	VMULPD       Z3, Z1, Z1
+	VBROADCASTSD constants<>+888(SB), Z2
+	VFMADD231PD  Z2, Z0, Z1
+	VBROADCASTSD constants<>+920(SB), Z0
+	VMULPD       Z0, Z1, Z0
+	VSQRTPD      Z0, Z0
+	VMOVUPD.Z    (CX), K1, Z1
+	VBROADCASTSD constants<>+1000(SB), Z2
+	VSUBPD       Z2, Z1, Z1
+	VMULPD       Z1, Z1, Z2
+	VBROADCASTSD constants<>+1008(SB), Z3
+	VBROADCASTSD constants<>+1016(SB), Z4
+	VFMADD231PD  Z2, Z3, Z4
+	VBROADCASTSD constants<>+1024(SB), Z3
+	VFMADD231PD  Z2, Z4, Z3
+	VBROADCASTSD constants<>+1032(SB), Z4
+	VFMADD231PD  Z2, Z3, Z4
+	VBROADCASTSD constants<>+1040(SB), Z3
+	VFMADD231PD  Z2, Z4, Z3
+	VBROADCASTSD constants<>+1048(SB), Z4
+	VFMADD231PD  Z2, Z3, Z4
+	VBROADCASTSD constants<>+1056(SB), Z3
+	VFMADD231PD  Z2, Z4, Z3
+	VBROADCASTSD constants<>+1064(SB), Z4
+	VFMADD231PD  Z2, Z3, Z4
+	VBROADCASTSD constants<>+1072(SB), Z3
+	VFMADD231PD  Z2, Z4, Z3
+	VBROADCASTSD constants<>+1080(SB), Z4
+	VFMADD231PD  Z2, Z3, Z4
+	VBROADCASTSD constants<>+1088(SB), Z3
+	VFMADD231PD  Z2, Z4, Z3
+	VMULPD       Z1, Z3, Z1
+	VBROADCASTSD constants<>+1096(SB), Z3
+	VBROADCASTSD constants<>+1104(SB), Z4
+	VFMADD231PD  Z2, Z3, Z4
+	VBROADCASTSD constants<>+1112(SB), Z3
+	VFMADD231PD  Z2, Z4, Z3
+	VBROADCASTSD constants<>+1120(SB), Z4
+	VFMADD231PD  Z2, Z3, Z4
+	VBROADCASTSD constants<>+1128(SB), Z3
+	VFMADD231PD  Z2, Z4, Z3
+	VBROADCASTSD constants<>+1136(SB), Z4
+	VFMADD231PD  Z2, Z3, Z4
+	VBROADCASTSD constants<>+1144(SB), Z3
+	VFMADD231PD  Z2, Z4, Z3
+	VBROADCASTSD constants<>+1152(SB), Z4
+	VFMADD231PD  Z2, Z3, Z4
+	VBROADCASTSD constants<>+1160(SB), Z3
+	VFMADD231PD  Z2, Z4, Z3
+	VBROADCASTSD constants<>+1168(SB), Z4
+	VFMADD231PD  Z2, Z3, Z4
+	VBROADCASTSD constants<>+600(SB), Z3
 	VFMADD231PD  Z2, Z4, Z3
 	VADDPD       Z1, Z1, Z2
 	VMULPD       Z3, Z2, Z3
-	VBROADCASTSD constants<>+280(SB), Z4
+	VBROADCASTSD constants<>+600(SB), Z4
 	VFNMADD231PD Z1, Z2, Z4
 	VMULPD       Z4, Z0, Z1
 	VMOVUPD      Z1, K1, (AX)
@@ -21727,7 +24743,7 @@ done7:
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·avx512F64MarkLevels(SB), NOSPLIT, $0-88
 	MOVQ         seen_base+48(FP), AX
-	VBROADCASTSD constants<>+856(SB), Z0
+	VBROADCASTSD constants<>+1176(SB), Z0
 	MOVQ         marks_base+0(FP), CX
 	MOVQ         a_base+24(FP), DX
 	MOVQ         lda+72(FP), BX
@@ -21800,559 +24816,2846 @@ skip1:
 	VZEROUPPER
 	RET
 
-// func avx512F64Tabulate(tables []float64, b []float64, base []float64, rise []float64, ldb int, cols int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512F64Tabulate(SB), NOSPLIT, $0-112
-	MOVQ tables_base+0(FP), AX
-	MOVQ b_base+24(FP), CX
-	MOVQ base_base+48(FP), DX
-	MOVQ rise_base+72(FP), BX
-	MOVQ ldb+96(FP), SI
-	SHLQ $0x03, SI
-	MOVQ $+4, DI
-	CMPQ DI, $+1
-	JLT  skip1
+// func avx512F64WriteSigns(dst []float64, rise []float64, stride int, groups int, scale float64)
+// Requires: AVX, AVX512F
+TEXT ·avx512F64WriteSigns(SB), NOSPLIT, $0-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         rise_base+24(FP), CX
+	MOVQ         stride+48(FP), DX
+	SHLQ         $0x03, DX
+	VBROADCASTSD scale+64(FP), Z0
+	VMOVUPS      constants<>+1216(SB), Z1
+	VMULPD       Z1, Z0, Z1
+	VMOVUPS      constants<>+1280(SB), Z2
+	VMULPD       Z2, Z0, Z2
+	VMOVUPS      constants<>+1344(SB), Z3
+	VMULPD       Z3, Z0, Z3
+	VMOVUPS      constants<>+1408(SB), Z4
+	VMULPD       Z4, Z0, Z0
+	MOVQ         groups+56(FP), BX
+	CMPQ         BX, $+1
+	JLT          skip1
 
 loop2:
-	VBROADCASTSD (BX), Z0
-	VBROADCASTSD 8(BX), Z1
-	VBROADCASTSD 16(BX), Z2
-	VBROADCASTSD 24(BX), Z3
-	MOVQ         AX, R8
-	MOVQ         CX, R9
-	LEAQ         (R9)(SI*2), R10
-	ADDQ         SI, R10
-	MOVQ         cols+104(FP), R11
-	ADDQ         $+7, R11
-	CMPQ         R11, $+8
-	JLT          skip3
-
-loop4:
-	VXORPS       Z4, Z4, Z4
-	VMOVUPS      (R9), Z5
-	VBROADCASTSD (DX), Z6
-	VFMADD231PD  Z6, Z5, Z4
-	VMULPD       Z0, Z5, Z5
-	VMOVUPS      (R9)(SI*1), Z6
-	VBROADCASTSD 8(DX), Z7
-	VFMADD231PD  Z7, Z6, Z4
-	VMULPD       Z1, Z6, Z6
-	VMOVUPS      (R9)(SI*2), Z7
-	VBROADCASTSD 16(DX), Z8
-	VFMADD231PD  Z8, Z7, Z4
-	VMULPD       Z2, Z7, Z7
-	VMOVUPS      (R10), Z8
-	VBROADCASTSD 24(DX), Z9
-	VFMADD231PD  Z9, Z8, Z4
-	VMULPD       Z3, Z8, Z8
-	VMOVUPS      Z4, (R8)
-	VADDPD       Z5, Z4, Z5
-	VMOVUPS      Z5, 256(R8)
-	VADDPD       Z6, Z5, Z9
-	VMOVUPS      Z9, 768(R8)
-	VADDPD       Z7, Z9, Z10
-	VMOVUPS      Z10, 1792(R8)
-	VADDPD       Z8, Z10, Z10
-	VMOVUPS      Z10, 3840(R8)
-	VADDPD       Z8, Z9, Z9
-	VMOVUPS      Z9, 2816(R8)
-	VADDPD       Z7, Z5, Z9
-	VMOVUPS      Z9, 1280(R8)
-	VADDPD       Z8, Z9, Z9
-	VMOVUPS      Z9, 3328(R8)
-	VADDPD       Z8, Z5, Z5
-	VMOVUPS      Z5, 2304(R8)
-	VADDPD       Z6, Z4, Z5
-	VMOVUPS      Z5, 512(R8)
-	VADDPD       Z7, Z5, Z6
-	VMOVUPS      Z6, 1536(R8)
-	VADDPD       Z8, Z6, Z6
-	VMOVUPS      Z6, 3584(R8)
-	VADDPD       Z8, Z5, Z5
-	VMOVUPS      Z5, 2560(R8)
-	VADDPD       Z7, Z4, Z5
-	VMOVUPS      Z5, 1024(R8)
-	VADDPD       Z8, Z5, Z5
-	VMOVUPS      Z5, 3072(R8)
-	VADDPD       Z8, Z4, Z4
-	VMOVUPS      Z4, 2048(R8)
-	ADDQ         $+64, R8
-	ADDQ         $+64, R9
-	ADDQ         $+64, R10
-	ADDQ         $-8, R11
-	CMPQ         R11, $+7
-	JGT          loop4
-
-skip3:
-	ADDQ $+4096, AX
-	LEAQ (CX)(SI*4), CX
-	ADDQ $+32, DX
-	ADDQ $+32, BX
-	ADDQ $-1, DI
-	CMPQ DI, $+0
-	JGT  loop2
+	VBROADCASTSD (CX), Z4
+	VMULPD       Z4, Z1, Z4
+	VMOVUPS      Z4, (AX)
+	VBROADCASTSD 8(CX), Z4
+	VMULPD       Z4, Z2, Z4
+	VMOVUPS      Z4, 64(AX)
+	VBROADCASTSD 16(CX), Z4
+	VMULPD       Z4, Z3, Z4
+	VMOVUPS      Z4, 128(AX)
+	VBROADCASTSD 24(CX), Z4
+	VMULPD       Z4, Z0, Z4
+	VMOVUPS      Z4, 192(AX)
+	ADDQ         $+32, CX
+	ADDQ         DX, AX
+	ADDQ         $-1, BX
+	CMPQ         BX, $+0
+	JGT          loop2
 
 skip1:
 	VZEROUPPER
 	RET
 
-// func avx512F64LookUp(sums []float64, tables []float64, marks []uint64, fetch *[5]int, firstByte int, cols int)
-// Requires: AVX, AVX512F, BMI2, MMX+
-TEXT ·avx512F64LookUp(SB), NOSPLIT, $0-96
-	MOVQ sums_base+0(FP), AX
-	MOVQ tables_base+24(FP), CX
-	MOVQ marks_base+48(FP), DX
-	MOVQ marks_len+56(FP), BX
-	MOVQ firstByte+80(FP), SI
-	ADDQ SI, DX
-	MOVQ fetch+72(FP), SI
-	MOVQ (SI), DI
-	MOVQ 8(SI), SI
-	MOVQ cols+88(FP), R8
-	CMPQ R8, $+0
-	JEQ  done1
-	CMPQ R8, $+8
-	JGT  skip2
-	CMPQ BX, $+1
-	JLT  skip3
+// func avx512F64WriteSelectors(dst []float64, words []float64, stride int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512F64WriteSelectors(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         words_base+24(FP), CX
+	MOVQ         stride+48(FP), DX
+	SHLQ         $0x03, DX
+	VBROADCASTSD constants<>+600(SB), Z0
+	VBROADCASTSD constants<>+1472(SB), Z1
+	VBROADCASTSD constants<>+584(SB), Z2
+	MOVQ         words_len+32(FP), BX
+	CMPQ         BX, $+8
+	JLT          skip1
 
-loop4:
-	MOVQ       (DX), R8
-	VMOVUPS    (AX), Z0
-	RORXQ      $0x38, R8, R9
-	ANDQ       $+3840, R9
-	ADDQ       CX, R9
-	VADDPD     (R9), Z0, Z0
-	RORXQ      $0x3c, R8, R9
-	ANDQ       $+3840, R9
-	ADDQ       CX, R9
-	VADDPD     4096(R9), Z0, Z0
-	RORXQ      $0x00, R8, R9
-	ANDQ       $+3840, R9
-	ADDQ       CX, R9
-	VADDPD     8192(R9), Z0, Z0
-	RORXQ      $0x04, R8, R8
-	ANDQ       $+3840, R8
-	ADDQ       CX, R8
-	VADDPD     12288(R8), Z0, Z0
-	VMOVUPS    Z0, (AX)
-	ADDQ       $+256, AX
-	ADDQ       $+8, DX
-	CMPQ       SI, $+0
-	JEQ        done5
-	PREFETCHT1 (DI)
-	ADDQ       $+64, DI
-	ADDQ       $-1, SI
-	CMPQ       SI, $+0
-	JNE        done5
-	MOVQ       fetch+72(FP), R8
-	MOVQ       16(R8), R8
-	CMPQ       R8, $+0
-	JEQ        done5
-	ADDQ       $-1, R8
-	MOVQ       fetch+72(FP), R9
-	MOVQ       R8, 16(R9)
-	MOVQ       fetch+72(FP), R8
-	MOVQ       32(R8), R8
-	ADDQ       R8, DI
-	MOVQ       fetch+72(FP), R8
-	MOVQ       24(R8), R8
-	ADDQ       R8, SI
+loop2:
+	VMOVUPS   (CX), Z3
+	MOVQ      AX, SI
+	VPSLLQ    $0x3c, Z3, Z4
+	VANDPD    Z2, Z4, Z4
+	VORPD     Z0, Z4, Z4
+	VPSRLQ    $0x00, Z3, Z5
+	VCMPPD    $0x01, Z0, Z4, K1
+	VMOVAPD.Z Z1, K1, Z6
+	VXORPD    Z6, Z5, Z5
+	VANDPD    Z1, Z5, Z5
+	VORPD     Z4, Z5, Z4
+	VMOVUPS   Z4, (SI)
+	ADDQ      DX, SI
+	VPSLLQ    $0x38, Z3, Z4
+	VANDPD    Z2, Z4, Z4
+	VORPD     Z0, Z4, Z4
+	VPSRLQ    $0x04, Z3, Z5
+	VCMPPD    $0x01, Z0, Z4, K1
+	VMOVAPD.Z Z1, K1, Z6
+	VXORPD    Z6, Z5, Z5
+	VANDPD    Z1, Z5, Z5
+	VORPD     Z4, Z5, Z4
+	VMOVUPS   Z4, (SI)
+	ADDQ      DX, SI
+	VPSLLQ    $0x34, Z3, Z4
+	VANDPD    Z2, Z4, Z4
+	VORPD     Z0, Z4, Z4
+	VPSRLQ    $0x08, Z3, Z5
+	VCMPPD    $0x01, Z0, Z4, K1
+	VMOVAPD.Z Z1, K1, Z6
+	VXORPD    Z6, Z5, Z5
+	VANDPD    Z1, Z5, Z5
+	VORPD     Z4, Z5, Z4
+	VMOVUPS   Z4, (SI)
+	ADDQ      DX, SI
+	VPSLLQ    $0x30, Z3, Z4
+	VANDPD    Z2, Z4, Z4
+	VORPD     Z0, Z4, Z4
+	VPSRLQ    $0x0c, Z3, Z5
+	VCMPPD    $0x01, Z0, Z4, K1
+	VMOVAPD.Z Z1, K1, Z6
+	VXORPD    Z6, Z5, Z5
+	VANDPD    Z1, Z5, Z5
+	VORPD     Z4, Z5, Z4
+	VMOVUPS   Z4, (SI)
+	ADDQ      DX, SI
+	VPSLLQ    $0x2c, Z3, Z4
+	VANDPD    Z2, Z4, Z4
+	VORPD     Z0, Z4, Z4
+	VPSRLQ    $0x10, Z3, Z5
+	VCMPPD    $0x01, Z0, Z4, K1
+	VMOVAPD.Z Z1, K1, Z6
+	VXORPD    Z6, Z5, Z5
+	VANDPD    Z1, Z5, Z5
+	VORPD     Z4, Z5, Z4
+	VMOVUPS   Z4, (SI)
+	ADDQ      DX, SI
+	VPSLLQ    $0x28, Z3, Z4
+	VANDPD    Z2, Z4, Z4
+	VORPD     Z0, Z4, Z4
+	VPSRLQ    $0x14, Z3, Z3
+	VCMPPD    $0x01, Z0, Z4, K1
+	VMOVAPD.Z Z1, K1, Z5
+	VXORPD    Z5, Z3, Z3
+	VANDPD    Z1, Z3, Z3
+	VORPD     Z4, Z3, Z3
+	VMOVUPS   Z3, (SI)
+	ADDQ      DX, SI
+	ADDQ      $+64, AX
+	ADDQ      $+64, CX
+	ADDQ      $-8, BX
+	CMPQ      BX, $+7
+	JGT       loop2
 
-done5:
-	ADDQ $-1, BX
-	CMPQ BX, $+0
-	JGT  loop4
-
-skip3:
-	JMP done1
-
-skip2:
-	CMPQ R8, $+16
-	JGT  skip6
-	CMPQ BX, $+1
-	JLT  skip7
-
-loop8:
-	MOVQ       (DX), R8
-	VMOVUPS    (AX), Z0
-	VMOVUPS    64(AX), Z1
-	RORXQ      $0x38, R8, R9
-	ANDQ       $+3840, R9
-	ADDQ       CX, R9
-	VADDPD     (R9), Z0, Z0
-	VADDPD     64(R9), Z1, Z1
-	RORXQ      $0x3c, R8, R9
-	ANDQ       $+3840, R9
-	ADDQ       CX, R9
-	VADDPD     4096(R9), Z0, Z0
-	VADDPD     4160(R9), Z1, Z1
-	RORXQ      $0x00, R8, R9
-	ANDQ       $+3840, R9
-	ADDQ       CX, R9
-	VADDPD     8192(R9), Z0, Z0
-	VADDPD     8256(R9), Z1, Z1
-	RORXQ      $0x04, R8, R8
-	ANDQ       $+3840, R8
-	ADDQ       CX, R8
-	VADDPD     12288(R8), Z0, Z0
-	VADDPD     12352(R8), Z1, Z1
-	VMOVUPS    Z0, (AX)
-	VMOVUPS    Z1, 64(AX)
-	ADDQ       $+256, AX
-	ADDQ       $+8, DX
-	CMPQ       SI, $+0
-	JEQ        done9
-	PREFETCHT1 (DI)
-	ADDQ       $+64, DI
-	ADDQ       $-1, SI
-	CMPQ       SI, $+0
-	JNE        done9
-	MOVQ       fetch+72(FP), R8
-	MOVQ       16(R8), R8
-	CMPQ       R8, $+0
-	JEQ        done9
-	ADDQ       $-1, R8
-	MOVQ       fetch+72(FP), R9
-	MOVQ       R8, 16(R9)
-	MOVQ       fetch+72(FP), R8
-	MOVQ       32(R8), R8
-	ADDQ       R8, DI
-	MOVQ       fetch+72(FP), R8
-	MOVQ       24(R8), R8
-	ADDQ       R8, SI
-
-done9:
-	ADDQ $-1, BX
-	CMPQ BX, $+0
-	JGT  loop8
-
-skip7:
-	JMP done1
-
-skip6:
-	CMPQ R8, $+24
-	JGT  skip10
-	CMPQ BX, $+1
-	JLT  skip11
-
-loop12:
-	MOVQ       (DX), R8
-	VMOVUPS    (AX), Z0
-	VMOVUPS    64(AX), Z1
-	VMOVUPS    128(AX), Z2
-	RORXQ      $0x38, R8, R9
-	ANDQ       $+3840, R9
-	ADDQ       CX, R9
-	VADDPD     (R9), Z0, Z0
-	VADDPD     64(R9), Z1, Z1
-	VADDPD     128(R9), Z2, Z2
-	RORXQ      $0x3c, R8, R9
-	ANDQ       $+3840, R9
-	ADDQ       CX, R9
-	VADDPD     4096(R9), Z0, Z0
-	VADDPD     4160(R9), Z1, Z1
-	VADDPD     4224(R9), Z2, Z2
-	RORXQ      $0x00, R8, R9
-	ANDQ       $+3840, R9
-	ADDQ       CX, R9
-	VADDPD     8192(R9), Z0, Z0
-	VADDPD     8256(R9), Z1, Z1
-	VADDPD     8320(R9), Z2, Z2
-	RORXQ      $0x04, R8, R8
-	ANDQ       $+3840, R8
-	ADDQ       CX, R8
-	VADDPD     12288(R8), Z0, Z0
-	VADDPD     12352(R8), Z1, Z1
-	VADDPD     12416(R8), Z2, Z2
-	VMOVUPS    Z0, (AX)
-	VMOVUPS    Z1, 64(AX)
-	VMOVUPS    Z2, 128(AX)
-	ADDQ       $+256, AX
-	ADDQ       $+8, DX
-	CMPQ       SI, $+0
-	JEQ        done13
-	PREFETCHT1 (DI)
-	ADDQ       $+64, DI
-	ADDQ       $-1, SI
-	CMPQ       SI, $+0
-	JNE        done13
-	MOVQ       fetch+72(FP), R8
-	MOVQ       16(R8), R8
-	CMPQ       R8, $+0
-	JEQ        done13
-	ADDQ       $-1, R8
-	MOVQ       fetch+72(FP), R9
-	MOVQ       R8, 16(R9)
-	MOVQ       fetch+72(FP), R8
-	MOVQ       32(R8), R8
-	ADDQ       R8, DI
-	MOVQ       fetch+72(FP), R8
-	MOVQ       24(R8), R8
-	ADDQ       R8, SI
-
-done13:
-	ADDQ $-1, BX
-	CMPQ BX, $+0
-	JGT  loop12
-
-skip11:
-	JMP done1
-
-skip10:
-	CMPQ BX, $+1
-	JLT  skip14
-
-loop15:
-	MOVQ       (DX), R8
-	VMOVUPS    (AX), Z0
-	VMOVUPS    64(AX), Z1
-	VMOVUPS    128(AX), Z2
-	VMOVUPS    192(AX), Z3
-	RORXQ      $0x38, R8, R9
-	ANDQ       $+3840, R9
-	ADDQ       CX, R9
-	VADDPD     (R9), Z0, Z0
-	VADDPD     64(R9), Z1, Z1
-	VADDPD     128(R9), Z2, Z2
-	VADDPD     192(R9), Z3, Z3
-	RORXQ      $0x3c, R8, R9
-	ANDQ       $+3840, R9
-	ADDQ       CX, R9
-	VADDPD     4096(R9), Z0, Z0
-	VADDPD     4160(R9), Z1, Z1
-	VADDPD     4224(R9), Z2, Z2
-	VADDPD     4288(R9), Z3, Z3
-	RORXQ      $0x00, R8, R9
-	ANDQ       $+3840, R9
-	ADDQ       CX, R9
-	VADDPD     8192(R9), Z0, Z0
-	VADDPD     8256(R9), Z1, Z1
-	VADDPD     8320(R9), Z2, Z2
-	VADDPD     8384(R9), Z3, Z3
-	RORXQ      $0x04, R8, R8
-	ANDQ       $+3840, R8
-	ADDQ       CX, R8
-	VADDPD     12288(R8), Z0, Z0
-	VADDPD     12352(R8), Z1, Z1
-	VADDPD     12416(R8), Z2, Z2
-	VADDPD     12480(R8), Z3, Z3
-	VMOVUPS    Z0, (AX)
-	VMOVUPS    Z1, 64(AX)
-	VMOVUPS    Z2, 128(AX)
-	VMOVUPS    Z3, 192(AX)
-	ADDQ       $+256, AX
-	ADDQ       $+8, DX
-	CMPQ       SI, $+0
-	JEQ        done16
-	PREFETCHT1 (DI)
-	ADDQ       $+64, DI
-	ADDQ       $-1, SI
-	CMPQ       SI, $+0
-	JNE        done16
-	MOVQ       fetch+72(FP), R8
-	MOVQ       16(R8), R8
-	CMPQ       R8, $+0
-	JEQ        done16
-	ADDQ       $-1, R8
-	MOVQ       fetch+72(FP), R9
-	MOVQ       R8, 16(R9)
-	MOVQ       fetch+72(FP), R8
-	MOVQ       32(R8), R8
-	ADDQ       R8, DI
-	MOVQ       fetch+72(FP), R8
-	MOVQ       24(R8), R8
-	ADDQ       R8, SI
-
-done16:
-	ADDQ $-1, BX
-	CMPQ BX, $+0
-	JGT  loop15
-
-skip14:
-done1:
-	MOVQ fetch+72(FP), AX
-	MOVQ DI, (AX)
-	MOVQ SI, 8(AX)
+skip1:
 	VZEROUPPER
 	RET
 
-// func avx512F64MergeSums(c []float64, sums []float64, ldc int, rows int, cols int, alpha float64, beta float64)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·avx512F64MergeSums(SB), NOSPLIT, $0-88
-	MOVQ  c_base+0(FP), AX
-	MOVQ  sums_base+24(FP), CX
-	MOVQ  ldc+48(FP), DX
-	SHLQ  $0x03, DX
-	MOVQ  rows+56(FP), BX
-	MOVQ  cols+64(FP), SI
-	CMPQ  SI, $+0
-	JEQ   done1
-	CMPQ  SI, $+8
-	JGT   skip2
-	MOVQ  $-1, DI
-	BZHIQ SI, DI, DI
-	KMOVW DI, K1
-	CMPQ  BX, $+1
-	JLT   skip3
+// func avx512F64SelectSums0(sums []float64, recipe []float64, middles []float64, b []float64, fetch *[5]int, ldb int, groups int, cols int, keep int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512F64SelectSums0(SB), NOSPLIT, $0-136
+	MOVQ sums_base+0(FP), AX
+	MOVQ b_base+72(FP), CX
+	MOVQ ldb+104(FP), DX
+	SHLQ $0x03, DX
+	MOVQ cols+120(FP), BX
+	CMPQ BX, $+3
+	JLT  skip1
+
+loop2:
+	MOVQ   CX, SI
+	LEAQ   (CX)(DX*1), DI
+	LEAQ   (CX)(DX*2), R8
+	MOVQ   middles_base+48(FP), R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   middles_len+56(FP), R10
+	CMPQ   R10, $+8
+	JLT    skip3
 
 loop4:
-	VMOVUPS      (CX), Z0
-	VBROADCASTSD alpha+72(FP), Z1
-	VMULPD       Z1, Z0, Z0
-	VBROADCASTSD beta+80(FP), Z1
-	VXORPS       Z2, Z2, Z2
-	VCMPPD       $0x00, Z2, Z1, K2
-	KMOVW        K2, SI
-	ANDQ         $+1, SI
-	CMPQ         SI, $+1
-	JEQ          skip5
-	VMOVUPD.Z    (AX), K1, Z2
-	VFMADD231PD  Z2, Z1, Z0
-
-skip5:
-	VMOVUPD Z0, K1, (AX)
-	ADDQ    DX, AX
-	ADDQ    $+256, CX
-	ADDQ    $-1, BX
-	CMPQ    BX, $+0
-	JGT     loop4
+	VMOVUPS     (R9), Z3
+	VFMADD231PD (SI), Z3, Z0
+	VFMADD231PD (DI), Z3, Z1
+	VFMADD231PD (R8), Z3, Z2
+	ADDQ        $+64, SI
+	ADDQ        $+64, DI
+	ADDQ        $+64, R8
+	ADDQ        $+64, R9
+	ADDQ        $-8, R10
+	CMPQ        R10, $+7
+	JGT         loop4
 
 skip3:
-	JMP done1
+	CMPQ        R10, $+0
+	JEQ         skip5
+	MOVQ        $-1, R11
+	BZHIQ       R10, R11, R11
+	KMOVW       R11, K1
+	VMOVUPD.Z   (R9), K1, Z3
+	VMOVUPD.Z   (SI), K1, Z4
+	VFMADD231PD Z4, Z3, Z0
+	VMOVUPD.Z   (DI), K1, Z4
+	VFMADD231PD Z4, Z3, Z1
+	VMOVUPD.Z   (R8), K1, Z4
+	VFMADD231PD Z4, Z3, Z2
 
-skip2:
-	CMPQ  SI, $+16
-	JGT   skip6
-	LEAQ  -8(SI), SI
-	MOVQ  $-1, DI
-	BZHIQ SI, DI, DI
-	KMOVW DI, K1
-	CMPQ  BX, $+1
-	JLT   skip7
-
-loop8:
-	VMOVUPS      (CX), Z0
-	VMOVUPS      64(CX), Z1
-	VBROADCASTSD alpha+72(FP), Z2
-	VMULPD       Z2, Z0, Z0
-	VMULPD       Z2, Z1, Z1
-	VBROADCASTSD beta+80(FP), Z2
-	VXORPS       Z3, Z3, Z3
-	VCMPPD       $0x00, Z3, Z2, K2
-	KMOVW        K2, SI
-	ANDQ         $+1, SI
-	CMPQ         SI, $+1
-	JEQ          skip9
-	VMOVUPS      (AX), Z3
-	VFMADD231PD  Z3, Z2, Z0
-	VMOVUPD.Z    64(AX), K1, Z3
-	VFMADD231PD  Z3, Z2, Z1
-
-skip9:
-	VMOVUPS Z0, (AX)
-	VMOVUPD Z1, K1, 64(AX)
-	ADDQ    DX, AX
-	ADDQ    $+256, CX
-	ADDQ    $-1, BX
-	CMPQ    BX, $+0
-	JGT     loop8
-
-skip7:
-	JMP done1
+skip5:
+	MOVQ   keep+128(FP), SI
+	CMPQ   SI, $+0
+	JEQ    skip6
+	VADDPD 512(AX), Z0, Z0
+	VADDPD 1088(AX), Z1, Z1
+	VADDPD 1664(AX), Z2, Z2
 
 skip6:
-	CMPQ  SI, $+24
-	JGT   skip10
-	LEAQ  -16(SI), SI
-	MOVQ  $-1, DI
-	BZHIQ SI, DI, DI
-	KMOVW DI, K1
-	CMPQ  BX, $+1
-	JLT   skip11
+	VMOVUPS          Z0, 512(AX)
+	VMOVUPS          Z1, 1088(AX)
+	VMOVUPS          Z2, 1664(AX)
+	MOVQ             CX, SI
+	LEAQ             (CX)(DX*1), DI
+	LEAQ             (CX)(DX*2), R8
+	VXORPS           Z0, Z0, Z0
+	VXORPS           Z1, Z1, Z1
+	VXORPS           Z2, Z2, Z2
+	MOVQ             recipe_base+24(FP), R9
+	MOVQ             fetch+96(FP), R10
+	MOVQ             (R10), R11
+	MOVQ             8(R10), R10
+	VMOVUPS          (R9), Z3
+	VMULPD.BCST      (SI), Z3, Z4
+	VMULPD.BCST      (DI), Z3, Z5
+	VMULPD.BCST      (R8), Z3, Z3
+	VMOVUPS          64(R9), Z6
+	VFMADD231PD.BCST 8(SI), Z6, Z4
+	VFMADD231PD.BCST 8(DI), Z6, Z5
+	VFMADD231PD.BCST 8(R8), Z6, Z3
+	VMOVUPS          128(R9), Z6
+	VFMADD231PD.BCST 16(SI), Z6, Z4
+	VFMADD231PD.BCST 16(DI), Z6, Z5
+	VFMADD231PD.BCST 16(R8), Z6, Z3
+	VMOVUPS          192(R9), Z6
+	VFMADD231PD.BCST 24(SI), Z6, Z4
+	VFMADD231PD.BCST 24(DI), Z6, Z5
+	VFMADD231PD.BCST 24(R8), Z6, Z3
+	ADDQ             $+32, SI
+	ADDQ             $+32, DI
+	ADDQ             $+32, R8
+	MOVQ             groups+112(FP), R12
+	ADDQ             $-1, R12
+	CMPQ             R12, $+1
+	JLT              skip7
 
-loop12:
-	VMOVUPS      (CX), Z0
-	VMOVUPS      64(CX), Z1
-	VMOVUPS      128(CX), Z2
-	VBROADCASTSD alpha+72(FP), Z3
-	VMULPD       Z3, Z0, Z0
-	VMULPD       Z3, Z1, Z1
-	VMULPD       Z3, Z2, Z2
-	VBROADCASTSD beta+80(FP), Z3
-	VXORPS       Z4, Z4, Z4
-	VCMPPD       $0x00, Z4, Z3, K2
-	KMOVW        K2, SI
-	ANDQ         $+1, SI
-	CMPQ         SI, $+1
-	JEQ          skip13
-	VMOVUPS      (AX), Z4
-	VFMADD231PD  Z4, Z3, Z0
-	VMOVUPS      64(AX), Z4
-	VFMADD231PD  Z4, Z3, Z1
-	VMOVUPD.Z    128(AX), K1, Z4
-	VFMADD231PD  Z4, Z3, Z2
+loop8:
+	CMPQ       R10, $+0
+	JEQ        done9
+	PREFETCHT1 (R11)
+	ADDQ       $+64, R11
+	ADDQ       $-1, R10
+	CMPQ       R10, $+0
+	JNE        done9
+	MOVQ       fetch+96(FP), R13
+	MOVQ       16(R13), R13
+	CMPQ       R13, $+0
+	JEQ        done9
+	ADDQ       $-1, R13
+	MOVQ       fetch+96(FP), R14
+	MOVQ       R13, 16(R14)
+	MOVQ       fetch+96(FP), R13
+	MOVQ       32(R13), R13
+	ADDQ       R13, R11
+	MOVQ       fetch+96(FP), R13
+	MOVQ       24(R13), R13
+	ADDQ       R13, R10
 
-skip13:
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPD Z2, K1, 128(AX)
-	ADDQ    DX, AX
-	ADDQ    $+256, CX
-	ADDQ    $-1, BX
-	CMPQ    BX, $+0
-	JGT     loop12
+done9:
+	CMPQ       R10, $+0
+	JEQ        done10
+	PREFETCHT1 (R11)
+	ADDQ       $+64, R11
+	ADDQ       $-1, R10
+	CMPQ       R10, $+0
+	JNE        done10
+	MOVQ       fetch+96(FP), R13
+	MOVQ       16(R13), R13
+	CMPQ       R13, $+0
+	JEQ        done10
+	ADDQ       $-1, R13
+	MOVQ       fetch+96(FP), R14
+	MOVQ       R13, 16(R14)
+	MOVQ       fetch+96(FP), R13
+	MOVQ       32(R13), R13
+	ADDQ       R13, R11
+	MOVQ       fetch+96(FP), R13
+	MOVQ       24(R13), R13
+	ADDQ       R13, R10
+
+done10:
+	VMOVUPS          320(R9), Z6
+	VMULPD.BCST      (SI), Z6, Z7
+	VMULPD.BCST      (DI), Z6, Z8
+	VMULPD.BCST      (R8), Z6, Z6
+	VMOVUPS          256(R9), Z9
+	VPERMPD          Z4, Z9, Z4
+	VFMADD231PD      Z9, Z4, Z0
+	VPERMPD          Z5, Z9, Z4
+	VFMADD231PD      Z9, Z4, Z1
+	VPERMPD          Z3, Z9, Z3
+	VFMADD231PD      Z9, Z3, Z2
+	VMOVUPS          384(R9), Z3
+	VFMADD231PD.BCST 8(SI), Z3, Z7
+	VFMADD231PD.BCST 8(DI), Z3, Z8
+	VFMADD231PD.BCST 8(R8), Z3, Z6
+	VMOVUPS          448(R9), Z3
+	VFMADD231PD.BCST 16(SI), Z3, Z7
+	VFMADD231PD.BCST 16(DI), Z3, Z8
+	VFMADD231PD.BCST 16(R8), Z3, Z6
+	VMOVUPS          512(R9), Z3
+	VFMADD231PD.BCST 24(SI), Z3, Z7
+	VFMADD231PD.BCST 24(DI), Z3, Z8
+	VFMADD231PD.BCST 24(R8), Z3, Z6
+	ADDQ             $+32, SI
+	ADDQ             $+32, DI
+	ADDQ             $+32, R8
+	VMOVAPS          Z7, Z4
+	VMOVAPS          Z8, Z5
+	VMOVAPS          Z6, Z3
+	ADDQ             $+320, R9
+	ADDQ             $-1, R12
+	CMPQ             R12, $+0
+	JGT              loop8
+
+skip7:
+	VMOVUPS     256(R9), Z6
+	VPERMPD     Z4, Z6, Z4
+	VFMADD231PD Z6, Z4, Z0
+	VPERMPD     Z5, Z6, Z4
+	VFMADD231PD Z6, Z4, Z1
+	VPERMPD     Z3, Z6, Z3
+	VFMADD231PD Z6, Z3, Z2
+	MOVQ        fetch+96(FP), SI
+	MOVQ        R11, (SI)
+	MOVQ        R10, 8(SI)
+	MOVQ        keep+128(FP), SI
+	CMPQ        SI, $+0
+	JEQ         skip11
+	VADDPD      (AX), Z0, Z0
+	VADDPD      576(AX), Z1, Z1
+	VADDPD      1152(AX), Z2, Z2
 
 skip11:
-	JMP done1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 576(AX)
+	VMOVUPS Z2, 1152(AX)
+	ADDQ    $+1728, AX
+	LEAQ    (CX)(DX*2), CX
+	ADDQ    DX, CX
+	ADDQ    $-3, BX
+	CMPQ    BX, $+2
+	JGT     loop2
 
-skip10:
-	LEAQ  -24(SI), SI
-	MOVQ  $-1, DI
-	BZHIQ SI, DI, DI
-	KMOVW DI, K1
-	CMPQ  BX, $+1
-	JLT   skip14
+skip1:
+	VZEROUPPER
+	RET
 
-loop15:
-	VMOVUPS      (CX), Z0
-	VMOVUPS      64(CX), Z1
-	VMOVUPS      128(CX), Z2
-	VMOVUPS      192(CX), Z3
-	VBROADCASTSD alpha+72(FP), Z4
-	VMULPD       Z4, Z0, Z0
-	VMULPD       Z4, Z1, Z1
-	VMULPD       Z4, Z2, Z2
-	VMULPD       Z4, Z3, Z3
-	VBROADCASTSD beta+80(FP), Z4
-	VXORPS       Z5, Z5, Z5
-	VCMPPD       $0x00, Z5, Z4, K2
-	KMOVW        K2, SI
-	ANDQ         $+1, SI
-	CMPQ         SI, $+1
-	JEQ          skip16
-	VMOVUPS      (AX), Z5
-	VFMADD231PD  Z5, Z4, Z0
-	VMOVUPS      64(AX), Z5
-	VFMADD231PD  Z5, Z4, Z1
-	VMOVUPS      128(AX), Z5
-	VFMADD231PD  Z5, Z4, Z2
-	VMOVUPD.Z    192(AX), K1, Z5
-	VFMADD231PD  Z5, Z4, Z3
+// func avx512F64SelectSums1(sums []float64, recipe []float64, middles []float64, b []float64, fetch *[5]int, ldb int, groups int, cols int, keep int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512F64SelectSums1(SB), NOSPLIT, $0-136
+	MOVQ sums_base+0(FP), AX
+	MOVQ b_base+72(FP), CX
+	MOVQ ldb+104(FP), DX
+	SHLQ $0x03, DX
+	MOVQ cols+120(FP), BX
+	CMPQ BX, $+3
+	JLT  skip1
 
-skip16:
+loop2:
+	MOVQ   CX, SI
+	LEAQ   (CX)(DX*1), DI
+	LEAQ   (CX)(DX*2), R8
+	MOVQ   middles_base+48(FP), R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   middles_len+56(FP), R10
+	CMPQ   R10, $+8
+	JLT    skip3
+
+loop4:
+	VMOVUPS     (R9), Z3
+	VFMADD231PD (SI), Z3, Z0
+	VFMADD231PD (DI), Z3, Z1
+	VFMADD231PD (R8), Z3, Z2
+	ADDQ        $+64, SI
+	ADDQ        $+64, DI
+	ADDQ        $+64, R8
+	ADDQ        $+64, R9
+	ADDQ        $-8, R10
+	CMPQ        R10, $+7
+	JGT         loop4
+
+skip3:
+	CMPQ        R10, $+0
+	JEQ         skip5
+	MOVQ        $-1, R11
+	BZHIQ       R10, R11, R11
+	KMOVW       R11, K1
+	VMOVUPD.Z   (R9), K1, Z3
+	VMOVUPD.Z   (SI), K1, Z4
+	VFMADD231PD Z4, Z3, Z0
+	VMOVUPD.Z   (DI), K1, Z4
+	VFMADD231PD Z4, Z3, Z1
+	VMOVUPD.Z   (R8), K1, Z4
+	VFMADD231PD Z4, Z3, Z2
+
+skip5:
+	MOVQ   keep+128(FP), SI
+	CMPQ   SI, $+0
+	JEQ    skip6
+	VADDPD 512(AX), Z0, Z0
+	VADDPD 1088(AX), Z1, Z1
+	VADDPD 1664(AX), Z2, Z2
+
+skip6:
+	VMOVUPS          Z0, 512(AX)
+	VMOVUPS          Z1, 1088(AX)
+	VMOVUPS          Z2, 1664(AX)
+	MOVQ             CX, SI
+	LEAQ             (CX)(DX*1), DI
+	LEAQ             (CX)(DX*2), R8
+	VXORPS           Z0, Z0, Z0
+	VXORPS           Z1, Z1, Z1
+	VXORPS           Z2, Z2, Z2
+	VXORPS           Z3, Z3, Z3
+	VXORPS           Z4, Z4, Z4
+	VXORPS           Z5, Z5, Z5
+	MOVQ             recipe_base+24(FP), R9
+	MOVQ             fetch+96(FP), R10
+	MOVQ             (R10), R11
+	MOVQ             8(R10), R10
+	VMOVUPS          (R9), Z6
+	VMULPD.BCST      (SI), Z6, Z7
+	VMULPD.BCST      (DI), Z6, Z8
+	VMULPD.BCST      (R8), Z6, Z6
+	VMOVUPS          64(R9), Z9
+	VFMADD231PD.BCST 8(SI), Z9, Z7
+	VFMADD231PD.BCST 8(DI), Z9, Z8
+	VFMADD231PD.BCST 8(R8), Z9, Z6
+	VMOVUPS          128(R9), Z9
+	VFMADD231PD.BCST 16(SI), Z9, Z7
+	VFMADD231PD.BCST 16(DI), Z9, Z8
+	VFMADD231PD.BCST 16(R8), Z9, Z6
+	VMOVUPS          192(R9), Z9
+	VFMADD231PD.BCST 24(SI), Z9, Z7
+	VFMADD231PD.BCST 24(DI), Z9, Z8
+	VFMADD231PD.BCST 24(R8), Z9, Z6
+	ADDQ             $+32, SI
+	ADDQ             $+32, DI
+	ADDQ             $+32, R8
+	MOVQ             groups+112(FP), R12
+	ADDQ             $-1, R12
+	CMPQ             R12, $+1
+	JLT              skip7
+
+loop8:
+	CMPQ       R10, $+0
+	JEQ        done9
+	PREFETCHT1 (R11)
+	ADDQ       $+64, R11
+	ADDQ       $-1, R10
+	CMPQ       R10, $+0
+	JNE        done9
+	MOVQ       fetch+96(FP), R13
+	MOVQ       16(R13), R13
+	CMPQ       R13, $+0
+	JEQ        done9
+	ADDQ       $-1, R13
+	MOVQ       fetch+96(FP), R14
+	MOVQ       R13, 16(R14)
+	MOVQ       fetch+96(FP), R13
+	MOVQ       32(R13), R13
+	ADDQ       R13, R11
+	MOVQ       fetch+96(FP), R13
+	MOVQ       24(R13), R13
+	ADDQ       R13, R10
+
+done9:
+	CMPQ       R10, $+0
+	JEQ        done10
+	PREFETCHT1 (R11)
+	ADDQ       $+64, R11
+	ADDQ       $-1, R10
+	CMPQ       R10, $+0
+	JNE        done10
+	MOVQ       fetch+96(FP), R13
+	MOVQ       16(R13), R13
+	CMPQ       R13, $+0
+	JEQ        done10
+	ADDQ       $-1, R13
+	MOVQ       fetch+96(FP), R14
+	MOVQ       R13, 16(R14)
+	MOVQ       fetch+96(FP), R13
+	MOVQ       32(R13), R13
+	ADDQ       R13, R11
+	MOVQ       fetch+96(FP), R13
+	MOVQ       24(R13), R13
+	ADDQ       R13, R10
+
+done10:
+	VMOVUPS          384(R9), Z9
+	VMULPD.BCST      (SI), Z9, Z10
+	VMULPD.BCST      (DI), Z9, Z11
+	VMULPD.BCST      (R8), Z9, Z9
+	VMOVUPS          256(R9), Z12
+	VPERMPD          Z7, Z12, Z13
+	VFMADD231PD      Z12, Z13, Z0
+	VPERMPD          Z8, Z12, Z13
+	VFMADD231PD      Z12, Z13, Z2
+	VPERMPD          Z6, Z12, Z13
+	VFMADD231PD      Z12, Z13, Z4
+	VMOVUPS          448(R9), Z12
+	VFMADD231PD.BCST 8(SI), Z12, Z10
+	VFMADD231PD.BCST 8(DI), Z12, Z11
+	VFMADD231PD.BCST 8(R8), Z12, Z9
+	VMOVUPS          320(R9), Z12
+	VPERMPD          Z7, Z12, Z7
+	VFMADD231PD      Z12, Z7, Z1
+	VPERMPD          Z8, Z12, Z7
+	VFMADD231PD      Z12, Z7, Z3
+	VPERMPD          Z6, Z12, Z6
+	VFMADD231PD      Z12, Z6, Z5
+	VMOVUPS          512(R9), Z6
+	VFMADD231PD.BCST 16(SI), Z6, Z10
+	VFMADD231PD.BCST 16(DI), Z6, Z11
+	VFMADD231PD.BCST 16(R8), Z6, Z9
+	VMOVUPS          576(R9), Z6
+	VFMADD231PD.BCST 24(SI), Z6, Z10
+	VFMADD231PD.BCST 24(DI), Z6, Z11
+	VFMADD231PD.BCST 24(R8), Z6, Z9
+	ADDQ             $+32, SI
+	ADDQ             $+32, DI
+	ADDQ             $+32, R8
+	VMOVAPS          Z10, Z7
+	VMOVAPS          Z11, Z8
+	VMOVAPS          Z9, Z6
+	ADDQ             $+384, R9
+	ADDQ             $-1, R12
+	CMPQ             R12, $+0
+	JGT              loop8
+
+skip7:
+	VMOVUPS     256(R9), Z9
+	VPERMPD     Z7, Z9, Z10
+	VFMADD231PD Z9, Z10, Z0
+	VPERMPD     Z8, Z9, Z10
+	VFMADD231PD Z9, Z10, Z2
+	VPERMPD     Z6, Z9, Z10
+	VFMADD231PD Z9, Z10, Z4
+	VMOVUPS     320(R9), Z9
+	VPERMPD     Z7, Z9, Z7
+	VFMADD231PD Z9, Z7, Z1
+	VPERMPD     Z8, Z9, Z7
+	VFMADD231PD Z9, Z7, Z3
+	VPERMPD     Z6, Z9, Z6
+	VFMADD231PD Z9, Z6, Z5
+	MOVQ        fetch+96(FP), SI
+	MOVQ        R11, (SI)
+	MOVQ        R10, 8(SI)
+	MOVQ        keep+128(FP), SI
+	CMPQ        SI, $+0
+	JEQ         skip11
+	VADDPD      (AX), Z0, Z0
+	VADDPD      64(AX), Z1, Z1
+	VADDPD      576(AX), Z2, Z2
+	VADDPD      640(AX), Z3, Z3
+	VADDPD      1152(AX), Z4, Z4
+	VADDPD      1216(AX), Z5, Z5
+
+skip11:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 576(AX)
+	VMOVUPS Z3, 640(AX)
+	VMOVUPS Z4, 1152(AX)
+	VMOVUPS Z5, 1216(AX)
+	ADDQ    $+1728, AX
+	LEAQ    (CX)(DX*2), CX
+	ADDQ    DX, CX
+	ADDQ    $-3, BX
+	CMPQ    BX, $+2
+	JGT     loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func avx512F64SelectSums2(sums []float64, recipe []float64, middles []float64, b []float64, fetch *[5]int, ldb int, groups int, cols int, keep int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512F64SelectSums2(SB), NOSPLIT, $0-136
+	MOVQ sums_base+0(FP), AX
+	MOVQ b_base+72(FP), CX
+	MOVQ ldb+104(FP), DX
+	SHLQ $0x03, DX
+	MOVQ cols+120(FP), BX
+	CMPQ BX, $+3
+	JLT  skip1
+
+loop2:
+	MOVQ   CX, SI
+	LEAQ   (CX)(DX*1), DI
+	LEAQ   (CX)(DX*2), R8
+	MOVQ   middles_base+48(FP), R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   middles_len+56(FP), R10
+	CMPQ   R10, $+8
+	JLT    skip3
+
+loop4:
+	VMOVUPS     (R9), Z3
+	VFMADD231PD (SI), Z3, Z0
+	VFMADD231PD (DI), Z3, Z1
+	VFMADD231PD (R8), Z3, Z2
+	ADDQ        $+64, SI
+	ADDQ        $+64, DI
+	ADDQ        $+64, R8
+	ADDQ        $+64, R9
+	ADDQ        $-8, R10
+	CMPQ        R10, $+7
+	JGT         loop4
+
+skip3:
+	CMPQ        R10, $+0
+	JEQ         skip5
+	MOVQ        $-1, R11
+	BZHIQ       R10, R11, R11
+	KMOVW       R11, K1
+	VMOVUPD.Z   (R9), K1, Z3
+	VMOVUPD.Z   (SI), K1, Z4
+	VFMADD231PD Z4, Z3, Z0
+	VMOVUPD.Z   (DI), K1, Z4
+	VFMADD231PD Z4, Z3, Z1
+	VMOVUPD.Z   (R8), K1, Z4
+	VFMADD231PD Z4, Z3, Z2
+
+skip5:
+	MOVQ   keep+128(FP), SI
+	CMPQ   SI, $+0
+	JEQ    skip6
+	VADDPD 512(AX), Z0, Z0
+	VADDPD 1088(AX), Z1, Z1
+	VADDPD 1664(AX), Z2, Z2
+
+skip6:
+	VMOVUPS          Z0, 512(AX)
+	VMOVUPS          Z1, 1088(AX)
+	VMOVUPS          Z2, 1664(AX)
+	MOVQ             CX, SI
+	LEAQ             (CX)(DX*1), DI
+	LEAQ             (CX)(DX*2), R8
+	VXORPS           Z0, Z0, Z0
+	VXORPS           Z1, Z1, Z1
+	VXORPS           Z2, Z2, Z2
+	VXORPS           Z3, Z3, Z3
+	VXORPS           Z4, Z4, Z4
+	VXORPS           Z5, Z5, Z5
+	VXORPS           Z6, Z6, Z6
+	VXORPS           Z7, Z7, Z7
+	VXORPS           Z8, Z8, Z8
+	MOVQ             recipe_base+24(FP), R9
+	MOVQ             fetch+96(FP), R10
+	MOVQ             (R10), R11
+	MOVQ             8(R10), R10
+	VMOVUPS          (R9), Z9
+	VMULPD.BCST      (SI), Z9, Z10
+	VMULPD.BCST      (DI), Z9, Z11
+	VMULPD.BCST      (R8), Z9, Z9
+	VMOVUPS          64(R9), Z12
+	VFMADD231PD.BCST 8(SI), Z12, Z10
+	VFMADD231PD.BCST 8(DI), Z12, Z11
+	VFMADD231PD.BCST 8(R8), Z12, Z9
+	VMOVUPS          128(R9), Z12
+	VFMADD231PD.BCST 16(SI), Z12, Z10
+	VFMADD231PD.BCST 16(DI), Z12, Z11
+	VFMADD231PD.BCST 16(R8), Z12, Z9
+	VMOVUPS          192(R9), Z12
+	VFMADD231PD.BCST 24(SI), Z12, Z10
+	VFMADD231PD.BCST 24(DI), Z12, Z11
+	VFMADD231PD.BCST 24(R8), Z12, Z9
+	ADDQ             $+32, SI
+	ADDQ             $+32, DI
+	ADDQ             $+32, R8
+	MOVQ             groups+112(FP), R12
+	ADDQ             $-1, R12
+	CMPQ             R12, $+1
+	JLT              skip7
+
+loop8:
+	CMPQ       R10, $+0
+	JEQ        done9
+	PREFETCHT1 (R11)
+	ADDQ       $+64, R11
+	ADDQ       $-1, R10
+	CMPQ       R10, $+0
+	JNE        done9
+	MOVQ       fetch+96(FP), R13
+	MOVQ       16(R13), R13
+	CMPQ       R13, $+0
+	JEQ        done9
+	ADDQ       $-1, R13
+	MOVQ       fetch+96(FP), R14
+	MOVQ       R13, 16(R14)
+	MOVQ       fetch+96(FP), R13
+	MOVQ       32(R13), R13
+	ADDQ       R13, R11
+	MOVQ       fetch+96(FP), R13
+	MOVQ       24(R13), R13
+	ADDQ       R13, R10
+
+done9:
+	CMPQ       R10, $+0
+	JEQ        done10
+	PREFETCHT1 (R11)
+	ADDQ       $+64, R11
+	ADDQ       $-1, R10
+	CMPQ       R10, $+0
+	JNE        done10
+	MOVQ       fetch+96(FP), R13
+	MOVQ       16(R13), R13
+	CMPQ       R13, $+0
+	JEQ        done10
+	ADDQ       $-1, R13
+	MOVQ       fetch+96(FP), R14
+	MOVQ       R13, 16(R14)
+	MOVQ       fetch+96(FP), R13
+	MOVQ       32(R13), R13
+	ADDQ       R13, R11
+	MOVQ       fetch+96(FP), R13
+	MOVQ       24(R13), R13
+	ADDQ       R13, R10
+
+done10:
+	VMOVUPS          448(R9), Z12
+	VMULPD.BCST      (SI), Z12, Z13
+	VMULPD.BCST      (DI), Z12, Z14
+	VMULPD.BCST      (R8), Z12, Z12
+	VMOVUPS          256(R9), Z15
+	VPERMPD          Z10, Z15, Z16
+	VFMADD231PD      Z15, Z16, Z0
+	VPERMPD          Z11, Z15, Z16
+	VFMADD231PD      Z15, Z16, Z3
+	VPERMPD          Z9, Z15, Z16
+	VFMADD231PD      Z15, Z16, Z6
+	VMOVUPS          512(R9), Z15
+	VFMADD231PD.BCST 8(SI), Z15, Z13
+	VFMADD231PD.BCST 8(DI), Z15, Z14
+	VFMADD231PD.BCST 8(R8), Z15, Z12
+	VMOVUPS          320(R9), Z15
+	VPERMPD          Z10, Z15, Z16
+	VFMADD231PD      Z15, Z16, Z1
+	VPERMPD          Z11, Z15, Z16
+	VFMADD231PD      Z15, Z16, Z4
+	VPERMPD          Z9, Z15, Z16
+	VFMADD231PD      Z15, Z16, Z7
+	VMOVUPS          576(R9), Z15
+	VFMADD231PD.BCST 16(SI), Z15, Z13
+	VFMADD231PD.BCST 16(DI), Z15, Z14
+	VFMADD231PD.BCST 16(R8), Z15, Z12
+	VMOVUPS          384(R9), Z15
+	VPERMPD          Z10, Z15, Z10
+	VFMADD231PD      Z15, Z10, Z2
+	VPERMPD          Z11, Z15, Z10
+	VFMADD231PD      Z15, Z10, Z5
+	VPERMPD          Z9, Z15, Z9
+	VFMADD231PD      Z15, Z9, Z8
+	VMOVUPS          640(R9), Z9
+	VFMADD231PD.BCST 24(SI), Z9, Z13
+	VFMADD231PD.BCST 24(DI), Z9, Z14
+	VFMADD231PD.BCST 24(R8), Z9, Z12
+	ADDQ             $+32, SI
+	ADDQ             $+32, DI
+	ADDQ             $+32, R8
+	VMOVAPS          Z13, Z10
+	VMOVAPS          Z14, Z11
+	VMOVAPS          Z12, Z9
+	ADDQ             $+448, R9
+	ADDQ             $-1, R12
+	CMPQ             R12, $+0
+	JGT              loop8
+
+skip7:
+	VMOVUPS     256(R9), Z12
+	VPERMPD     Z10, Z12, Z13
+	VFMADD231PD Z12, Z13, Z0
+	VPERMPD     Z11, Z12, Z13
+	VFMADD231PD Z12, Z13, Z3
+	VPERMPD     Z9, Z12, Z13
+	VFMADD231PD Z12, Z13, Z6
+	VMOVUPS     320(R9), Z12
+	VPERMPD     Z10, Z12, Z13
+	VFMADD231PD Z12, Z13, Z1
+	VPERMPD     Z11, Z12, Z13
+	VFMADD231PD Z12, Z13, Z4
+	VPERMPD     Z9, Z12, Z13
+	VFMADD231PD Z12, Z13, Z7
+	VMOVUPS     384(R9), Z12
+	VPERMPD     Z10, Z12, Z10
+	VFMADD231PD Z12, Z10, Z2
+	VPERMPD     Z11, Z12, Z10
+	VFMADD231PD Z12, Z10, Z5
+	VPERMPD     Z9, Z12, Z9
+	VFMADD231PD Z12, Z9, Z8
+	MOVQ        fetch+96(FP), SI
+	MOVQ        R11, (SI)
+	MOVQ        R10, 8(SI)
+	MOVQ        keep+128(FP), SI
+	CMPQ        SI, $+0
+	JEQ         skip11
+	VADDPD      (AX), Z0, Z0
+	VADDPD      64(AX), Z1, Z1
+	VADDPD      128(AX), Z2, Z2
+	VADDPD      576(AX), Z3, Z3
+	VADDPD      640(AX), Z4, Z4
+	VADDPD      704(AX), Z5, Z5
+	VADDPD      1152(AX), Z6, Z6
+	VADDPD      1216(AX), Z7, Z7
+	VADDPD      1280(AX), Z8, Z8
+
+skip11:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
-	VMOVUPD Z3, K1, 192(AX)
-	ADDQ    DX, AX
-	ADDQ    $+256, CX
-	ADDQ    $-1, BX
-	CMPQ    BX, $+0
-	JGT     loop15
+	VMOVUPS Z3, 576(AX)
+	VMOVUPS Z4, 640(AX)
+	VMOVUPS Z5, 704(AX)
+	VMOVUPS Z6, 1152(AX)
+	VMOVUPS Z7, 1216(AX)
+	VMOVUPS Z8, 1280(AX)
+	ADDQ    $+1728, AX
+	LEAQ    (CX)(DX*2), CX
+	ADDQ    DX, CX
+	ADDQ    $-3, BX
+	CMPQ    BX, $+2
+	JGT     loop2
 
-skip14:
-done1:
+skip1:
+	VZEROUPPER
+	RET
+
+// func avx512F64SelectSums3(sums []float64, recipe []float64, middles []float64, b []float64, fetch *[5]int, ldb int, groups int, cols int, keep int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512F64SelectSums3(SB), NOSPLIT, $0-136
+	MOVQ sums_base+0(FP), AX
+	MOVQ b_base+72(FP), CX
+	MOVQ ldb+104(FP), DX
+	SHLQ $0x03, DX
+	MOVQ cols+120(FP), BX
+	CMPQ BX, $+3
+	JLT  skip1
+
+loop2:
+	MOVQ   CX, SI
+	LEAQ   (CX)(DX*1), DI
+	LEAQ   (CX)(DX*2), R8
+	MOVQ   middles_base+48(FP), R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   middles_len+56(FP), R10
+	CMPQ   R10, $+8
+	JLT    skip3
+
+loop4:
+	VMOVUPS     (R9), Z3
+	VFMADD231PD (SI), Z3, Z0
+	VFMADD231PD (DI), Z3, Z1
+	VFMADD231PD (R8), Z3, Z2
+	ADDQ        $+64, SI
+	ADDQ        $+64, DI
+	ADDQ        $+64, R8
+	ADDQ        $+64, R9
+	ADDQ        $-8, R10
+	CMPQ        R10, $+7
+	JGT         loop4
+
+skip3:
+	CMPQ        R10, $+0
+	JEQ         skip5
+	MOVQ        $-1, R11
+	BZHIQ       R10, R11, R11
+	KMOVW       R11, K1
+	VMOVUPD.Z   (R9), K1, Z3
+	VMOVUPD.Z   (SI), K1, Z4
+	VFMADD231PD Z4, Z3, Z0
+	VMOVUPD.Z   (DI), K1, Z4
+	VFMADD231PD Z4, Z3, Z1
+	VMOVUPD.Z   (R8), K1, Z4
+	VFMADD231PD Z4, Z3, Z2
+
+skip5:
+	MOVQ   keep+128(FP), SI
+	CMPQ   SI, $+0
+	JEQ    skip6
+	VADDPD 512(AX), Z0, Z0
+	VADDPD 1088(AX), Z1, Z1
+	VADDPD 1664(AX), Z2, Z2
+
+skip6:
+	VMOVUPS          Z0, 512(AX)
+	VMOVUPS          Z1, 1088(AX)
+	VMOVUPS          Z2, 1664(AX)
+	MOVQ             CX, SI
+	LEAQ             (CX)(DX*1), DI
+	LEAQ             (CX)(DX*2), R8
+	VXORPS           Z0, Z0, Z0
+	VXORPS           Z1, Z1, Z1
+	VXORPS           Z2, Z2, Z2
+	VXORPS           Z3, Z3, Z3
+	VXORPS           Z4, Z4, Z4
+	VXORPS           Z5, Z5, Z5
+	VXORPS           Z6, Z6, Z6
+	VXORPS           Z7, Z7, Z7
+	VXORPS           Z8, Z8, Z8
+	VXORPS           Z9, Z9, Z9
+	VXORPS           Z10, Z10, Z10
+	VXORPS           Z11, Z11, Z11
+	MOVQ             recipe_base+24(FP), R9
+	MOVQ             fetch+96(FP), R10
+	MOVQ             (R10), R11
+	MOVQ             8(R10), R10
+	VMOVUPS          (R9), Z12
+	VMULPD.BCST      (SI), Z12, Z13
+	VMULPD.BCST      (DI), Z12, Z14
+	VMULPD.BCST      (R8), Z12, Z12
+	VMOVUPS          64(R9), Z15
+	VFMADD231PD.BCST 8(SI), Z15, Z13
+	VFMADD231PD.BCST 8(DI), Z15, Z14
+	VFMADD231PD.BCST 8(R8), Z15, Z12
+	VMOVUPS          128(R9), Z15
+	VFMADD231PD.BCST 16(SI), Z15, Z13
+	VFMADD231PD.BCST 16(DI), Z15, Z14
+	VFMADD231PD.BCST 16(R8), Z15, Z12
+	VMOVUPS          192(R9), Z15
+	VFMADD231PD.BCST 24(SI), Z15, Z13
+	VFMADD231PD.BCST 24(DI), Z15, Z14
+	VFMADD231PD.BCST 24(R8), Z15, Z12
+	ADDQ             $+32, SI
+	ADDQ             $+32, DI
+	ADDQ             $+32, R8
+	MOVQ             groups+112(FP), R12
+	ADDQ             $-1, R12
+	CMPQ             R12, $+1
+	JLT              skip7
+
+loop8:
+	CMPQ       R10, $+0
+	JEQ        done9
+	PREFETCHT1 (R11)
+	ADDQ       $+64, R11
+	ADDQ       $-1, R10
+	CMPQ       R10, $+0
+	JNE        done9
+	MOVQ       fetch+96(FP), R13
+	MOVQ       16(R13), R13
+	CMPQ       R13, $+0
+	JEQ        done9
+	ADDQ       $-1, R13
+	MOVQ       fetch+96(FP), R14
+	MOVQ       R13, 16(R14)
+	MOVQ       fetch+96(FP), R13
+	MOVQ       32(R13), R13
+	ADDQ       R13, R11
+	MOVQ       fetch+96(FP), R13
+	MOVQ       24(R13), R13
+	ADDQ       R13, R10
+
+done9:
+	CMPQ       R10, $+0
+	JEQ        done10
+	PREFETCHT1 (R11)
+	ADDQ       $+64, R11
+	ADDQ       $-1, R10
+	CMPQ       R10, $+0
+	JNE        done10
+	MOVQ       fetch+96(FP), R13
+	MOVQ       16(R13), R13
+	CMPQ       R13, $+0
+	JEQ        done10
+	ADDQ       $-1, R13
+	MOVQ       fetch+96(FP), R14
+	MOVQ       R13, 16(R14)
+	MOVQ       fetch+96(FP), R13
+	MOVQ       32(R13), R13
+	ADDQ       R13, R11
+	MOVQ       fetch+96(FP), R13
+	MOVQ       24(R13), R13
+	ADDQ       R13, R10
+
+done10:
+	VMOVUPS          512(R9), Z15
+	VMULPD.BCST      (SI), Z15, Z16
+	VMULPD.BCST      (DI), Z15, Z17
+	VMULPD.BCST      (R8), Z15, Z15
+	VMOVUPS          256(R9), Z18
+	VPERMPD          Z13, Z18, Z19
+	VFMADD231PD      Z18, Z19, Z0
+	VPERMPD          Z14, Z18, Z19
+	VFMADD231PD      Z18, Z19, Z4
+	VPERMPD          Z12, Z18, Z19
+	VFMADD231PD      Z18, Z19, Z8
+	VMOVUPS          576(R9), Z18
+	VFMADD231PD.BCST 8(SI), Z18, Z16
+	VFMADD231PD.BCST 8(DI), Z18, Z17
+	VFMADD231PD.BCST 8(R8), Z18, Z15
+	VMOVUPS          320(R9), Z18
+	VPERMPD          Z13, Z18, Z19
+	VFMADD231PD      Z18, Z19, Z1
+	VPERMPD          Z14, Z18, Z19
+	VFMADD231PD      Z18, Z19, Z5
+	VPERMPD          Z12, Z18, Z19
+	VFMADD231PD      Z18, Z19, Z9
+	VMOVUPS          640(R9), Z18
+	VFMADD231PD.BCST 16(SI), Z18, Z16
+	VFMADD231PD.BCST 16(DI), Z18, Z17
+	VFMADD231PD.BCST 16(R8), Z18, Z15
+	VMOVUPS          384(R9), Z18
+	VPERMPD          Z13, Z18, Z19
+	VFMADD231PD      Z18, Z19, Z2
+	VPERMPD          Z14, Z18, Z19
+	VFMADD231PD      Z18, Z19, Z6
+	VPERMPD          Z12, Z18, Z19
+	VFMADD231PD      Z18, Z19, Z10
+	VMOVUPS          704(R9), Z18
+	VFMADD231PD.BCST 24(SI), Z18, Z16
+	VFMADD231PD.BCST 24(DI), Z18, Z17
+	VFMADD231PD.BCST 24(R8), Z18, Z15
+	ADDQ             $+32, SI
+	ADDQ             $+32, DI
+	ADDQ             $+32, R8
+	VMOVUPS          448(R9), Z18
+	VPERMPD          Z13, Z18, Z13
+	VFMADD231PD      Z18, Z13, Z3
+	VPERMPD          Z14, Z18, Z13
+	VFMADD231PD      Z18, Z13, Z7
+	VPERMPD          Z12, Z18, Z12
+	VFMADD231PD      Z18, Z12, Z11
+	VMOVAPS          Z16, Z13
+	VMOVAPS          Z17, Z14
+	VMOVAPS          Z15, Z12
+	ADDQ             $+512, R9
+	ADDQ             $-1, R12
+	CMPQ             R12, $+0
+	JGT              loop8
+
+skip7:
+	VMOVUPS     256(R9), Z15
+	VPERMPD     Z13, Z15, Z16
+	VFMADD231PD Z15, Z16, Z0
+	VPERMPD     Z14, Z15, Z16
+	VFMADD231PD Z15, Z16, Z4
+	VPERMPD     Z12, Z15, Z16
+	VFMADD231PD Z15, Z16, Z8
+	VMOVUPS     320(R9), Z15
+	VPERMPD     Z13, Z15, Z16
+	VFMADD231PD Z15, Z16, Z1
+	VPERMPD     Z14, Z15, Z16
+	VFMADD231PD Z15, Z16, Z5
+	VPERMPD     Z12, Z15, Z16
+	VFMADD231PD Z15, Z16, Z9
+	VMOVUPS     384(R9), Z15
+	VPERMPD     Z13, Z15, Z16
+	VFMADD231PD Z15, Z16, Z2
+	VPERMPD     Z14, Z15, Z16
+	VFMADD231PD Z15, Z16, Z6
+	VPERMPD     Z12, Z15, Z16
+	VFMADD231PD Z15, Z16, Z10
+	VMOVUPS     448(R9), Z15
+	VPERMPD     Z13, Z15, Z13
+	VFMADD231PD Z15, Z13, Z3
+	VPERMPD     Z14, Z15, Z13
+	VFMADD231PD Z15, Z13, Z7
+	VPERMPD     Z12, Z15, Z12
+	VFMADD231PD Z15, Z12, Z11
+	MOVQ        fetch+96(FP), SI
+	MOVQ        R11, (SI)
+	MOVQ        R10, 8(SI)
+	MOVQ        keep+128(FP), SI
+	CMPQ        SI, $+0
+	JEQ         skip11
+	VADDPD      (AX), Z0, Z0
+	VADDPD      64(AX), Z1, Z1
+	VADDPD      128(AX), Z2, Z2
+	VADDPD      192(AX), Z3, Z3
+	VADDPD      576(AX), Z4, Z4
+	VADDPD      640(AX), Z5, Z5
+	VADDPD      704(AX), Z6, Z6
+	VADDPD      768(AX), Z7, Z7
+	VADDPD      1152(AX), Z8, Z8
+	VADDPD      1216(AX), Z9, Z9
+	VADDPD      1280(AX), Z10, Z10
+	VADDPD      1344(AX), Z11, Z11
+
+skip11:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 576(AX)
+	VMOVUPS Z5, 640(AX)
+	VMOVUPS Z6, 704(AX)
+	VMOVUPS Z7, 768(AX)
+	VMOVUPS Z8, 1152(AX)
+	VMOVUPS Z9, 1216(AX)
+	VMOVUPS Z10, 1280(AX)
+	VMOVUPS Z11, 1344(AX)
+	ADDQ    $+1728, AX
+	LEAQ    (CX)(DX*2), CX
+	ADDQ    DX, CX
+	ADDQ    $-3, BX
+	CMPQ    BX, $+2
+	JGT     loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func avx512F64SelectSums4(sums []float64, recipe []float64, middles []float64, b []float64, fetch *[5]int, ldb int, groups int, cols int, keep int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512F64SelectSums4(SB), NOSPLIT, $0-136
+	MOVQ sums_base+0(FP), AX
+	MOVQ b_base+72(FP), CX
+	MOVQ ldb+104(FP), DX
+	SHLQ $0x03, DX
+	MOVQ cols+120(FP), BX
+	CMPQ BX, $+3
+	JLT  skip1
+
+loop2:
+	MOVQ   CX, SI
+	LEAQ   (CX)(DX*1), DI
+	LEAQ   (CX)(DX*2), R8
+	MOVQ   middles_base+48(FP), R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   middles_len+56(FP), R10
+	CMPQ   R10, $+8
+	JLT    skip3
+
+loop4:
+	VMOVUPS     (R9), Z3
+	VFMADD231PD (SI), Z3, Z0
+	VFMADD231PD (DI), Z3, Z1
+	VFMADD231PD (R8), Z3, Z2
+	ADDQ        $+64, SI
+	ADDQ        $+64, DI
+	ADDQ        $+64, R8
+	ADDQ        $+64, R9
+	ADDQ        $-8, R10
+	CMPQ        R10, $+7
+	JGT         loop4
+
+skip3:
+	CMPQ        R10, $+0
+	JEQ         skip5
+	MOVQ        $-1, R11
+	BZHIQ       R10, R11, R11
+	KMOVW       R11, K1
+	VMOVUPD.Z   (R9), K1, Z3
+	VMOVUPD.Z   (SI), K1, Z4
+	VFMADD231PD Z4, Z3, Z0
+	VMOVUPD.Z   (DI), K1, Z4
+	VFMADD231PD Z4, Z3, Z1
+	VMOVUPD.Z   (R8), K1, Z4
+	VFMADD231PD Z4, Z3, Z2
+
+skip5:
+	MOVQ   keep+128(FP), SI
+	CMPQ   SI, $+0
+	JEQ    skip6
+	VADDPD 512(AX), Z0, Z0
+	VADDPD 1088(AX), Z1, Z1
+	VADDPD 1664(AX), Z2, Z2
+
+skip6:
+	VMOVUPS          Z0, 512(AX)
+	VMOVUPS          Z1, 1088(AX)
+	VMOVUPS          Z2, 1664(AX)
+	MOVQ             CX, SI
+	LEAQ             (CX)(DX*1), DI
+	LEAQ             (CX)(DX*2), R8
+	VXORPS           Z0, Z0, Z0
+	VXORPS           Z1, Z1, Z1
+	VXORPS           Z2, Z2, Z2
+	VXORPS           Z3, Z3, Z3
+	VXORPS           Z4, Z4, Z4
+	VXORPS           Z5, Z5, Z5
+	VXORPS           Z6, Z6, Z6
+	VXORPS           Z7, Z7, Z7
+	VXORPS           Z8, Z8, Z8
+	VXORPS           Z9, Z9, Z9
+	VXORPS           Z10, Z10, Z10
+	VXORPS           Z11, Z11, Z11
+	VXORPS           Z12, Z12, Z12
+	VXORPS           Z13, Z13, Z13
+	VXORPS           Z14, Z14, Z14
+	MOVQ             recipe_base+24(FP), R9
+	MOVQ             fetch+96(FP), R10
+	MOVQ             (R10), R11
+	MOVQ             8(R10), R10
+	VMOVUPS          (R9), Z15
+	VMULPD.BCST      (SI), Z15, Z16
+	VMULPD.BCST      (DI), Z15, Z17
+	VMULPD.BCST      (R8), Z15, Z15
+	VMOVUPS          64(R9), Z18
+	VFMADD231PD.BCST 8(SI), Z18, Z16
+	VFMADD231PD.BCST 8(DI), Z18, Z17
+	VFMADD231PD.BCST 8(R8), Z18, Z15
+	VMOVUPS          128(R9), Z18
+	VFMADD231PD.BCST 16(SI), Z18, Z16
+	VFMADD231PD.BCST 16(DI), Z18, Z17
+	VFMADD231PD.BCST 16(R8), Z18, Z15
+	VMOVUPS          192(R9), Z18
+	VFMADD231PD.BCST 24(SI), Z18, Z16
+	VFMADD231PD.BCST 24(DI), Z18, Z17
+	VFMADD231PD.BCST 24(R8), Z18, Z15
+	ADDQ             $+32, SI
+	ADDQ             $+32, DI
+	ADDQ             $+32, R8
+	MOVQ             groups+112(FP), R12
+	ADDQ             $-1, R12
+	CMPQ             R12, $+1
+	JLT              skip7
+
+loop8:
+	CMPQ       R10, $+0
+	JEQ        done9
+	PREFETCHT1 (R11)
+	ADDQ       $+64, R11
+	ADDQ       $-1, R10
+	CMPQ       R10, $+0
+	JNE        done9
+	MOVQ       fetch+96(FP), R13
+	MOVQ       16(R13), R13
+	CMPQ       R13, $+0
+	JEQ        done9
+	ADDQ       $-1, R13
+	MOVQ       fetch+96(FP), R14
+	MOVQ       R13, 16(R14)
+	MOVQ       fetch+96(FP), R13
+	MOVQ       32(R13), R13
+	ADDQ       R13, R11
+	MOVQ       fetch+96(FP), R13
+	MOVQ       24(R13), R13
+	ADDQ       R13, R10
+
+done9:
+	CMPQ       R10, $+0
+	JEQ        done10
+	PREFETCHT1 (R11)
+	ADDQ       $+64, R11
+	ADDQ       $-1, R10
+	CMPQ       R10, $+0
+	JNE        done10
+	MOVQ       fetch+96(FP), R13
+	MOVQ       16(R13), R13
+	CMPQ       R13, $+0
+	JEQ        done10
+	ADDQ       $-1, R13
+	MOVQ       fetch+96(FP), R14
+	MOVQ       R13, 16(R14)
+	MOVQ       fetch+96(FP), R13
+	MOVQ       32(R13), R13
+	ADDQ       R13, R11
+	MOVQ       fetch+96(FP), R13
+	MOVQ       24(R13), R13
+	ADDQ       R13, R10
+
+done10:
+	VMOVUPS          576(R9), Z18
+	VMULPD.BCST      (SI), Z18, Z19
+	VMULPD.BCST      (DI), Z18, Z20
+	VMULPD.BCST      (R8), Z18, Z18
+	VMOVUPS          256(R9), Z21
+	VPERMPD          Z16, Z21, Z22
+	VFMADD231PD      Z21, Z22, Z0
+	VPERMPD          Z17, Z21, Z22
+	VFMADD231PD      Z21, Z22, Z5
+	VPERMPD          Z15, Z21, Z22
+	VFMADD231PD      Z21, Z22, Z10
+	VMOVUPS          640(R9), Z21
+	VFMADD231PD.BCST 8(SI), Z21, Z19
+	VFMADD231PD.BCST 8(DI), Z21, Z20
+	VFMADD231PD.BCST 8(R8), Z21, Z18
+	VMOVUPS          320(R9), Z21
+	VPERMPD          Z16, Z21, Z22
+	VFMADD231PD      Z21, Z22, Z1
+	VPERMPD          Z17, Z21, Z22
+	VFMADD231PD      Z21, Z22, Z6
+	VPERMPD          Z15, Z21, Z22
+	VFMADD231PD      Z21, Z22, Z11
+	VMOVUPS          704(R9), Z21
+	VFMADD231PD.BCST 16(SI), Z21, Z19
+	VFMADD231PD.BCST 16(DI), Z21, Z20
+	VFMADD231PD.BCST 16(R8), Z21, Z18
+	VMOVUPS          384(R9), Z21
+	VPERMPD          Z16, Z21, Z22
+	VFMADD231PD      Z21, Z22, Z2
+	VPERMPD          Z17, Z21, Z22
+	VFMADD231PD      Z21, Z22, Z7
+	VPERMPD          Z15, Z21, Z22
+	VFMADD231PD      Z21, Z22, Z12
+	VMOVUPS          768(R9), Z21
+	VFMADD231PD.BCST 24(SI), Z21, Z19
+	VFMADD231PD.BCST 24(DI), Z21, Z20
+	VFMADD231PD.BCST 24(R8), Z21, Z18
+	ADDQ             $+32, SI
+	ADDQ             $+32, DI
+	ADDQ             $+32, R8
+	VMOVUPS          448(R9), Z21
+	VPERMPD          Z16, Z21, Z22
+	VFMADD231PD      Z21, Z22, Z3
+	VPERMPD          Z17, Z21, Z22
+	VFMADD231PD      Z21, Z22, Z8
+	VPERMPD          Z15, Z21, Z22
+	VFMADD231PD      Z21, Z22, Z13
+	VMOVUPS          512(R9), Z21
+	VPERMPD          Z16, Z21, Z16
+	VFMADD231PD      Z21, Z16, Z4
+	VPERMPD          Z17, Z21, Z16
+	VFMADD231PD      Z21, Z16, Z9
+	VPERMPD          Z15, Z21, Z15
+	VFMADD231PD      Z21, Z15, Z14
+	VMOVAPS          Z19, Z16
+	VMOVAPS          Z20, Z17
+	VMOVAPS          Z18, Z15
+	ADDQ             $+576, R9
+	ADDQ             $-1, R12
+	CMPQ             R12, $+0
+	JGT              loop8
+
+skip7:
+	VMOVUPS     256(R9), Z18
+	VPERMPD     Z16, Z18, Z19
+	VFMADD231PD Z18, Z19, Z0
+	VPERMPD     Z17, Z18, Z19
+	VFMADD231PD Z18, Z19, Z5
+	VPERMPD     Z15, Z18, Z19
+	VFMADD231PD Z18, Z19, Z10
+	VMOVUPS     320(R9), Z18
+	VPERMPD     Z16, Z18, Z19
+	VFMADD231PD Z18, Z19, Z1
+	VPERMPD     Z17, Z18, Z19
+	VFMADD231PD Z18, Z19, Z6
+	VPERMPD     Z15, Z18, Z19
+	VFMADD231PD Z18, Z19, Z11
+	VMOVUPS     384(R9), Z18
+	VPERMPD     Z16, Z18, Z19
+	VFMADD231PD Z18, Z19, Z2
+	VPERMPD     Z17, Z18, Z19
+	VFMADD231PD Z18, Z19, Z7
+	VPERMPD     Z15, Z18, Z19
+	VFMADD231PD Z18, Z19, Z12
+	VMOVUPS     448(R9), Z18
+	VPERMPD     Z16, Z18, Z19
+	VFMADD231PD Z18, Z19, Z3
+	VPERMPD     Z17, Z18, Z19
+	VFMADD231PD Z18, Z19, Z8
+	VPERMPD     Z15, Z18, Z19
+	VFMADD231PD Z18, Z19, Z13
+	VMOVUPS     512(R9), Z18
+	VPERMPD     Z16, Z18, Z16
+	VFMADD231PD Z18, Z16, Z4
+	VPERMPD     Z17, Z18, Z16
+	VFMADD231PD Z18, Z16, Z9
+	VPERMPD     Z15, Z18, Z15
+	VFMADD231PD Z18, Z15, Z14
+	MOVQ        fetch+96(FP), SI
+	MOVQ        R11, (SI)
+	MOVQ        R10, 8(SI)
+	MOVQ        keep+128(FP), SI
+	CMPQ        SI, $+0
+	JEQ         skip11
+	VADDPD      (AX), Z0, Z0
+	VADDPD      64(AX), Z1, Z1
+	VADDPD      128(AX), Z2, Z2
+	VADDPD      192(AX), Z3, Z3
+	VADDPD      256(AX), Z4, Z4
+	VADDPD      576(AX), Z5, Z5
+	VADDPD      640(AX), Z6, Z6
+	VADDPD      704(AX), Z7, Z7
+	VADDPD      768(AX), Z8, Z8
+	VADDPD      832(AX), Z9, Z9
+	VADDPD      1152(AX), Z10, Z10
+	VADDPD      1216(AX), Z11, Z11
+	VADDPD      1280(AX), Z12, Z12
+	VADDPD      1344(AX), Z13, Z13
+	VADDPD      1408(AX), Z14, Z14
+
+skip11:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 576(AX)
+	VMOVUPS Z6, 640(AX)
+	VMOVUPS Z7, 704(AX)
+	VMOVUPS Z8, 768(AX)
+	VMOVUPS Z9, 832(AX)
+	VMOVUPS Z10, 1152(AX)
+	VMOVUPS Z11, 1216(AX)
+	VMOVUPS Z12, 1280(AX)
+	VMOVUPS Z13, 1344(AX)
+	VMOVUPS Z14, 1408(AX)
+	ADDQ    $+1728, AX
+	LEAQ    (CX)(DX*2), CX
+	ADDQ    DX, CX
+	ADDQ    $-3, BX
+	CMPQ    BX, $+2
+	JGT     loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func avx512F64SelectSums5(sums []float64, recipe []float64, middles []float64, b []float64, fetch *[5]int, ldb int, groups int, cols int, keep int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512F64SelectSums5(SB), NOSPLIT, $0-136
+	MOVQ sums_base+0(FP), AX
+	MOVQ b_base+72(FP), CX
+	MOVQ ldb+104(FP), DX
+	SHLQ $0x03, DX
+	MOVQ cols+120(FP), BX
+	CMPQ BX, $+3
+	JLT  skip1
+
+loop2:
+	MOVQ   CX, SI
+	LEAQ   (CX)(DX*1), DI
+	LEAQ   (CX)(DX*2), R8
+	MOVQ   middles_base+48(FP), R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   middles_len+56(FP), R10
+	CMPQ   R10, $+8
+	JLT    skip3
+
+loop4:
+	VMOVUPS     (R9), Z3
+	VFMADD231PD (SI), Z3, Z0
+	VFMADD231PD (DI), Z3, Z1
+	VFMADD231PD (R8), Z3, Z2
+	ADDQ        $+64, SI
+	ADDQ        $+64, DI
+	ADDQ        $+64, R8
+	ADDQ        $+64, R9
+	ADDQ        $-8, R10
+	CMPQ        R10, $+7
+	JGT         loop4
+
+skip3:
+	CMPQ        R10, $+0
+	JEQ         skip5
+	MOVQ        $-1, R11
+	BZHIQ       R10, R11, R11
+	KMOVW       R11, K1
+	VMOVUPD.Z   (R9), K1, Z3
+	VMOVUPD.Z   (SI), K1, Z4
+	VFMADD231PD Z4, Z3, Z0
+	VMOVUPD.Z   (DI), K1, Z4
+	VFMADD231PD Z4, Z3, Z1
+	VMOVUPD.Z   (R8), K1, Z4
+	VFMADD231PD Z4, Z3, Z2
+
+skip5:
+	MOVQ   keep+128(FP), SI
+	CMPQ   SI, $+0
+	JEQ    skip6
+	VADDPD 512(AX), Z0, Z0
+	VADDPD 1088(AX), Z1, Z1
+	VADDPD 1664(AX), Z2, Z2
+
+skip6:
+	VMOVUPS          Z0, 512(AX)
+	VMOVUPS          Z1, 1088(AX)
+	VMOVUPS          Z2, 1664(AX)
+	MOVQ             CX, SI
+	LEAQ             (CX)(DX*1), DI
+	LEAQ             (CX)(DX*2), R8
+	VXORPS           Z0, Z0, Z0
+	VXORPS           Z1, Z1, Z1
+	VXORPS           Z2, Z2, Z2
+	VXORPS           Z3, Z3, Z3
+	VXORPS           Z4, Z4, Z4
+	VXORPS           Z5, Z5, Z5
+	VXORPS           Z6, Z6, Z6
+	VXORPS           Z7, Z7, Z7
+	VXORPS           Z8, Z8, Z8
+	VXORPS           Z9, Z9, Z9
+	VXORPS           Z10, Z10, Z10
+	VXORPS           Z11, Z11, Z11
+	VXORPS           Z12, Z12, Z12
+	VXORPS           Z13, Z13, Z13
+	VXORPS           Z14, Z14, Z14
+	VXORPS           Z15, Z15, Z15
+	VXORPS           Z16, Z16, Z16
+	VXORPS           Z17, Z17, Z17
+	MOVQ             recipe_base+24(FP), R9
+	MOVQ             fetch+96(FP), R10
+	MOVQ             (R10), R11
+	MOVQ             8(R10), R10
+	VMOVUPS          (R9), Z18
+	VMULPD.BCST      (SI), Z18, Z19
+	VMULPD.BCST      (DI), Z18, Z20
+	VMULPD.BCST      (R8), Z18, Z18
+	VMOVUPS          64(R9), Z21
+	VFMADD231PD.BCST 8(SI), Z21, Z19
+	VFMADD231PD.BCST 8(DI), Z21, Z20
+	VFMADD231PD.BCST 8(R8), Z21, Z18
+	VMOVUPS          128(R9), Z21
+	VFMADD231PD.BCST 16(SI), Z21, Z19
+	VFMADD231PD.BCST 16(DI), Z21, Z20
+	VFMADD231PD.BCST 16(R8), Z21, Z18
+	VMOVUPS          192(R9), Z21
+	VFMADD231PD.BCST 24(SI), Z21, Z19
+	VFMADD231PD.BCST 24(DI), Z21, Z20
+	VFMADD231PD.BCST 24(R8), Z21, Z18
+	ADDQ             $+32, SI
+	ADDQ             $+32, DI
+	ADDQ             $+32, R8
+	MOVQ             groups+112(FP), R12
+	ADDQ             $-1, R12
+	CMPQ             R12, $+1
+	JLT              skip7
+
+loop8:
+	CMPQ       R10, $+0
+	JEQ        done9
+	PREFETCHT1 (R11)
+	ADDQ       $+64, R11
+	ADDQ       $-1, R10
+	CMPQ       R10, $+0
+	JNE        done9
+	MOVQ       fetch+96(FP), R13
+	MOVQ       16(R13), R13
+	CMPQ       R13, $+0
+	JEQ        done9
+	ADDQ       $-1, R13
+	MOVQ       fetch+96(FP), R14
+	MOVQ       R13, 16(R14)
+	MOVQ       fetch+96(FP), R13
+	MOVQ       32(R13), R13
+	ADDQ       R13, R11
+	MOVQ       fetch+96(FP), R13
+	MOVQ       24(R13), R13
+	ADDQ       R13, R10
+
+done9:
+	CMPQ       R10, $+0
+	JEQ        done10
+	PREFETCHT1 (R11)
+	ADDQ       $+64, R11
+	ADDQ       $-1, R10
+	CMPQ       R10, $+0
+	JNE        done10
+	MOVQ       fetch+96(FP), R13
+	MOVQ       16(R13), R13
+	CMPQ       R13, $+0
+	JEQ        done10
+	ADDQ       $-1, R13
+	MOVQ       fetch+96(FP), R14
+	MOVQ       R13, 16(R14)
+	MOVQ       fetch+96(FP), R13
+	MOVQ       32(R13), R13
+	ADDQ       R13, R11
+	MOVQ       fetch+96(FP), R13
+	MOVQ       24(R13), R13
+	ADDQ       R13, R10
+
+done10:
+	VMOVUPS          640(R9), Z21
+	VMULPD.BCST      (SI), Z21, Z22
+	VMULPD.BCST      (DI), Z21, Z23
+	VMULPD.BCST      (R8), Z21, Z21
+	VMOVUPS          256(R9), Z24
+	VPERMPD          Z19, Z24, Z25
+	VFMADD231PD      Z24, Z25, Z0
+	VPERMPD          Z20, Z24, Z25
+	VFMADD231PD      Z24, Z25, Z6
+	VPERMPD          Z18, Z24, Z25
+	VFMADD231PD      Z24, Z25, Z12
+	VMOVUPS          704(R9), Z24
+	VFMADD231PD.BCST 8(SI), Z24, Z22
+	VFMADD231PD.BCST 8(DI), Z24, Z23
+	VFMADD231PD.BCST 8(R8), Z24, Z21
+	VMOVUPS          320(R9), Z24
+	VPERMPD          Z19, Z24, Z25
+	VFMADD231PD      Z24, Z25, Z1
+	VPERMPD          Z20, Z24, Z25
+	VFMADD231PD      Z24, Z25, Z7
+	VPERMPD          Z18, Z24, Z25
+	VFMADD231PD      Z24, Z25, Z13
+	VMOVUPS          768(R9), Z24
+	VFMADD231PD.BCST 16(SI), Z24, Z22
+	VFMADD231PD.BCST 16(DI), Z24, Z23
+	VFMADD231PD.BCST 16(R8), Z24, Z21
+	VMOVUPS          384(R9), Z24
+	VPERMPD          Z19, Z24, Z25
+	VFMADD231PD      Z24, Z25, Z2
+	VPERMPD          Z20, Z24, Z25
+	VFMADD231PD      Z24, Z25, Z8
+	VPERMPD          Z18, Z24, Z25
+	VFMADD231PD      Z24, Z25, Z14
+	VMOVUPS          832(R9), Z24
+	VFMADD231PD.BCST 24(SI), Z24, Z22
+	VFMADD231PD.BCST 24(DI), Z24, Z23
+	VFMADD231PD.BCST 24(R8), Z24, Z21
+	ADDQ             $+32, SI
+	ADDQ             $+32, DI
+	ADDQ             $+32, R8
+	VMOVUPS          448(R9), Z24
+	VPERMPD          Z19, Z24, Z25
+	VFMADD231PD      Z24, Z25, Z3
+	VPERMPD          Z20, Z24, Z25
+	VFMADD231PD      Z24, Z25, Z9
+	VPERMPD          Z18, Z24, Z25
+	VFMADD231PD      Z24, Z25, Z15
+	VMOVUPS          512(R9), Z24
+	VPERMPD          Z19, Z24, Z25
+	VFMADD231PD      Z24, Z25, Z4
+	VPERMPD          Z20, Z24, Z25
+	VFMADD231PD      Z24, Z25, Z10
+	VPERMPD          Z18, Z24, Z25
+	VFMADD231PD      Z24, Z25, Z16
+	VMOVUPS          576(R9), Z24
+	VPERMPD          Z19, Z24, Z19
+	VFMADD231PD      Z24, Z19, Z5
+	VPERMPD          Z20, Z24, Z19
+	VFMADD231PD      Z24, Z19, Z11
+	VPERMPD          Z18, Z24, Z18
+	VFMADD231PD      Z24, Z18, Z17
+	VMOVAPS          Z22, Z19
+	VMOVAPS          Z23, Z20
+	VMOVAPS          Z21, Z18
+	ADDQ             $+640, R9
+	ADDQ             $-1, R12
+	CMPQ             R12, $+0
+	JGT              loop8
+
+skip7:
+	VMOVUPS     256(R9), Z21
+	VPERMPD     Z19, Z21, Z22
+	VFMADD231PD Z21, Z22, Z0
+	VPERMPD     Z20, Z21, Z22
+	VFMADD231PD Z21, Z22, Z6
+	VPERMPD     Z18, Z21, Z22
+	VFMADD231PD Z21, Z22, Z12
+	VMOVUPS     320(R9), Z21
+	VPERMPD     Z19, Z21, Z22
+	VFMADD231PD Z21, Z22, Z1
+	VPERMPD     Z20, Z21, Z22
+	VFMADD231PD Z21, Z22, Z7
+	VPERMPD     Z18, Z21, Z22
+	VFMADD231PD Z21, Z22, Z13
+	VMOVUPS     384(R9), Z21
+	VPERMPD     Z19, Z21, Z22
+	VFMADD231PD Z21, Z22, Z2
+	VPERMPD     Z20, Z21, Z22
+	VFMADD231PD Z21, Z22, Z8
+	VPERMPD     Z18, Z21, Z22
+	VFMADD231PD Z21, Z22, Z14
+	VMOVUPS     448(R9), Z21
+	VPERMPD     Z19, Z21, Z22
+	VFMADD231PD Z21, Z22, Z3
+	VPERMPD     Z20, Z21, Z22
+	VFMADD231PD Z21, Z22, Z9
+	VPERMPD     Z18, Z21, Z22
+	VFMADD231PD Z21, Z22, Z15
+	VMOVUPS     512(R9), Z21
+	VPERMPD     Z19, Z21, Z22
+	VFMADD231PD Z21, Z22, Z4
+	VPERMPD     Z20, Z21, Z22
+	VFMADD231PD Z21, Z22, Z10
+	VPERMPD     Z18, Z21, Z22
+	VFMADD231PD Z21, Z22, Z16
+	VMOVUPS     576(R9), Z21
+	VPERMPD     Z19, Z21, Z19
+	VFMADD231PD Z21, Z19, Z5
+	VPERMPD     Z20, Z21, Z19
+	VFMADD231PD Z21, Z19, Z11
+	VPERMPD     Z18, Z21, Z18
+	VFMADD231PD Z21, Z18, Z17
+	MOVQ        fetch+96(FP), SI
+	MOVQ        R11, (SI)
+	MOVQ        R10, 8(SI)
+	MOVQ        keep+128(FP), SI
+	CMPQ        SI, $+0
+	JEQ         skip11
+	VADDPD      (AX), Z0, Z0
+	VADDPD      64(AX), Z1, Z1
+	VADDPD      128(AX), Z2, Z2
+	VADDPD      192(AX), Z3, Z3
+	VADDPD      256(AX), Z4, Z4
+	VADDPD      320(AX), Z5, Z5
+	VADDPD      576(AX), Z6, Z6
+	VADDPD      640(AX), Z7, Z7
+	VADDPD      704(AX), Z8, Z8
+	VADDPD      768(AX), Z9, Z9
+	VADDPD      832(AX), Z10, Z10
+	VADDPD      896(AX), Z11, Z11
+	VADDPD      1152(AX), Z12, Z12
+	VADDPD      1216(AX), Z13, Z13
+	VADDPD      1280(AX), Z14, Z14
+	VADDPD      1344(AX), Z15, Z15
+	VADDPD      1408(AX), Z16, Z16
+	VADDPD      1472(AX), Z17, Z17
+
+skip11:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 576(AX)
+	VMOVUPS Z7, 640(AX)
+	VMOVUPS Z8, 704(AX)
+	VMOVUPS Z9, 768(AX)
+	VMOVUPS Z10, 832(AX)
+	VMOVUPS Z11, 896(AX)
+	VMOVUPS Z12, 1152(AX)
+	VMOVUPS Z13, 1216(AX)
+	VMOVUPS Z14, 1280(AX)
+	VMOVUPS Z15, 1344(AX)
+	VMOVUPS Z16, 1408(AX)
+	VMOVUPS Z17, 1472(AX)
+	ADDQ    $+1728, AX
+	LEAQ    (CX)(DX*2), CX
+	ADDQ    DX, CX
+	ADDQ    $-3, BX
+	CMPQ    BX, $+2
+	JGT     loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func avx512F64SelectSums6(sums []float64, recipe []float64, middles []float64, b []float64, fetch *[5]int, ldb int, groups int, cols int, keep int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512F64SelectSums6(SB), NOSPLIT, $0-136
+	MOVQ sums_base+0(FP), AX
+	MOVQ b_base+72(FP), CX
+	MOVQ ldb+104(FP), DX
+	SHLQ $0x03, DX
+	MOVQ cols+120(FP), BX
+	CMPQ BX, $+3
+	JLT  skip1
+
+loop2:
+	MOVQ   CX, SI
+	LEAQ   (CX)(DX*1), DI
+	LEAQ   (CX)(DX*2), R8
+	MOVQ   middles_base+48(FP), R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   middles_len+56(FP), R10
+	CMPQ   R10, $+8
+	JLT    skip3
+
+loop4:
+	VMOVUPS     (R9), Z3
+	VFMADD231PD (SI), Z3, Z0
+	VFMADD231PD (DI), Z3, Z1
+	VFMADD231PD (R8), Z3, Z2
+	ADDQ        $+64, SI
+	ADDQ        $+64, DI
+	ADDQ        $+64, R8
+	ADDQ        $+64, R9
+	ADDQ        $-8, R10
+	CMPQ        R10, $+7
+	JGT         loop4
+
+skip3:
+	CMPQ        R10, $+0
+	JEQ         skip5
+	MOVQ        $-1, R11
+	BZHIQ       R10, R11, R11
+	KMOVW       R11, K1
+	VMOVUPD.Z   (R9), K1, Z3
+	VMOVUPD.Z   (SI), K1, Z4
+	VFMADD231PD Z4, Z3, Z0
+	VMOVUPD.Z   (DI), K1, Z4
+	VFMADD231PD Z4, Z3, Z1
+	VMOVUPD.Z   (R8), K1, Z4
+	VFMADD231PD Z4, Z3, Z2
+
+skip5:
+	MOVQ   keep+128(FP), SI
+	CMPQ   SI, $+0
+	JEQ    skip6
+	VADDPD 512(AX), Z0, Z0
+	VADDPD 1088(AX), Z1, Z1
+	VADDPD 1664(AX), Z2, Z2
+
+skip6:
+	VMOVUPS          Z0, 512(AX)
+	VMOVUPS          Z1, 1088(AX)
+	VMOVUPS          Z2, 1664(AX)
+	MOVQ             CX, SI
+	LEAQ             (CX)(DX*1), DI
+	LEAQ             (CX)(DX*2), R8
+	VXORPS           Z0, Z0, Z0
+	VXORPS           Z1, Z1, Z1
+	VXORPS           Z2, Z2, Z2
+	VXORPS           Z3, Z3, Z3
+	VXORPS           Z4, Z4, Z4
+	VXORPS           Z5, Z5, Z5
+	VXORPS           Z6, Z6, Z6
+	VXORPS           Z7, Z7, Z7
+	VXORPS           Z8, Z8, Z8
+	VXORPS           Z9, Z9, Z9
+	VXORPS           Z10, Z10, Z10
+	VXORPS           Z11, Z11, Z11
+	VXORPS           Z12, Z12, Z12
+	VXORPS           Z13, Z13, Z13
+	VXORPS           Z14, Z14, Z14
+	VXORPS           Z15, Z15, Z15
+	VXORPS           Z16, Z16, Z16
+	VXORPS           Z17, Z17, Z17
+	VXORPS           Z18, Z18, Z18
+	VXORPS           Z19, Z19, Z19
+	VXORPS           Z20, Z20, Z20
+	MOVQ             recipe_base+24(FP), R9
+	MOVQ             fetch+96(FP), R10
+	MOVQ             (R10), R11
+	MOVQ             8(R10), R10
+	VMOVUPS          (R9), Z21
+	VMULPD.BCST      (SI), Z21, Z22
+	VMULPD.BCST      (DI), Z21, Z23
+	VMULPD.BCST      (R8), Z21, Z21
+	VMOVUPS          64(R9), Z24
+	VFMADD231PD.BCST 8(SI), Z24, Z22
+	VFMADD231PD.BCST 8(DI), Z24, Z23
+	VFMADD231PD.BCST 8(R8), Z24, Z21
+	VMOVUPS          128(R9), Z24
+	VFMADD231PD.BCST 16(SI), Z24, Z22
+	VFMADD231PD.BCST 16(DI), Z24, Z23
+	VFMADD231PD.BCST 16(R8), Z24, Z21
+	VMOVUPS          192(R9), Z24
+	VFMADD231PD.BCST 24(SI), Z24, Z22
+	VFMADD231PD.BCST 24(DI), Z24, Z23
+	VFMADD231PD.BCST 24(R8), Z24, Z21
+	ADDQ             $+32, SI
+	ADDQ             $+32, DI
+	ADDQ             $+32, R8
+	MOVQ             groups+112(FP), R12
+	ADDQ             $-1, R12
+	CMPQ             R12, $+1
+	JLT              skip7
+
+loop8:
+	CMPQ       R10, $+0
+	JEQ        done9
+	PREFETCHT1 (R11)
+	ADDQ       $+64, R11
+	ADDQ       $-1, R10
+	CMPQ       R10, $+0
+	JNE        done9
+	MOVQ       fetch+96(FP), R13
+	MOVQ       16(R13), R13
+	CMPQ       R13, $+0
+	JEQ        done9
+	ADDQ       $-1, R13
+	MOVQ       fetch+96(FP), R14
+	MOVQ       R13, 16(R14)
+	MOVQ       fetch+96(FP), R13
+	MOVQ       32(R13), R13
+	ADDQ       R13, R11
+	MOVQ       fetch+96(FP), R13
+	MOVQ       24(R13), R13
+	ADDQ       R13, R10
+
+done9:
+	CMPQ       R10, $+0
+	JEQ        done10
+	PREFETCHT1 (R11)
+	ADDQ       $+64, R11
+	ADDQ       $-1, R10
+	CMPQ       R10, $+0
+	JNE        done10
+	MOVQ       fetch+96(FP), R13
+	MOVQ       16(R13), R13
+	CMPQ       R13, $+0
+	JEQ        done10
+	ADDQ       $-1, R13
+	MOVQ       fetch+96(FP), R14
+	MOVQ       R13, 16(R14)
+	MOVQ       fetch+96(FP), R13
+	MOVQ       32(R13), R13
+	ADDQ       R13, R11
+	MOVQ       fetch+96(FP), R13
+	MOVQ       24(R13), R13
+	ADDQ       R13, R10
+
+done10:
+	VMOVUPS          704(R9), Z24
+	VMULPD.BCST      (SI), Z24, Z25
+	VMULPD.BCST      (DI), Z24, Z26
+	VMULPD.BCST      (R8), Z24, Z24
+	VMOVUPS          256(R9), Z27
+	VPERMPD          Z22, Z27, Z28
+	VFMADD231PD      Z27, Z28, Z0
+	VPERMPD          Z23, Z27, Z28
+	VFMADD231PD      Z27, Z28, Z7
+	VPERMPD          Z21, Z27, Z28
+	VFMADD231PD      Z27, Z28, Z14
+	VMOVUPS          768(R9), Z27
+	VFMADD231PD.BCST 8(SI), Z27, Z25
+	VFMADD231PD.BCST 8(DI), Z27, Z26
+	VFMADD231PD.BCST 8(R8), Z27, Z24
+	VMOVUPS          320(R9), Z27
+	VPERMPD          Z22, Z27, Z28
+	VFMADD231PD      Z27, Z28, Z1
+	VPERMPD          Z23, Z27, Z28
+	VFMADD231PD      Z27, Z28, Z8
+	VPERMPD          Z21, Z27, Z28
+	VFMADD231PD      Z27, Z28, Z15
+	VMOVUPS          832(R9), Z27
+	VFMADD231PD.BCST 16(SI), Z27, Z25
+	VFMADD231PD.BCST 16(DI), Z27, Z26
+	VFMADD231PD.BCST 16(R8), Z27, Z24
+	VMOVUPS          384(R9), Z27
+	VPERMPD          Z22, Z27, Z28
+	VFMADD231PD      Z27, Z28, Z2
+	VPERMPD          Z23, Z27, Z28
+	VFMADD231PD      Z27, Z28, Z9
+	VPERMPD          Z21, Z27, Z28
+	VFMADD231PD      Z27, Z28, Z16
+	VMOVUPS          896(R9), Z27
+	VFMADD231PD.BCST 24(SI), Z27, Z25
+	VFMADD231PD.BCST 24(DI), Z27, Z26
+	VFMADD231PD.BCST 24(R8), Z27, Z24
+	ADDQ             $+32, SI
+	ADDQ             $+32, DI
+	ADDQ             $+32, R8
+	VMOVUPS          448(R9), Z27
+	VPERMPD          Z22, Z27, Z28
+	VFMADD231PD      Z27, Z28, Z3
+	VPERMPD          Z23, Z27, Z28
+	VFMADD231PD      Z27, Z28, Z10
+	VPERMPD          Z21, Z27, Z28
+	VFMADD231PD      Z27, Z28, Z17
+	VMOVUPS          512(R9), Z27
+	VPERMPD          Z22, Z27, Z28
+	VFMADD231PD      Z27, Z28, Z4
+	VPERMPD          Z23, Z27, Z28
+	VFMADD231PD      Z27, Z28, Z11
+	VPERMPD          Z21, Z27, Z28
+	VFMADD231PD      Z27, Z28, Z18
+	VMOVUPS          576(R9), Z27
+	VPERMPD          Z22, Z27, Z28
+	VFMADD231PD      Z27, Z28, Z5
+	VPERMPD          Z23, Z27, Z28
+	VFMADD231PD      Z27, Z28, Z12
+	VPERMPD          Z21, Z27, Z28
+	VFMADD231PD      Z27, Z28, Z19
+	VMOVUPS          640(R9), Z27
+	VPERMPD          Z22, Z27, Z22
+	VFMADD231PD      Z27, Z22, Z6
+	VPERMPD          Z23, Z27, Z22
+	VFMADD231PD      Z27, Z22, Z13
+	VPERMPD          Z21, Z27, Z21
+	VFMADD231PD      Z27, Z21, Z20
+	VMOVAPS          Z25, Z22
+	VMOVAPS          Z26, Z23
+	VMOVAPS          Z24, Z21
+	ADDQ             $+704, R9
+	ADDQ             $-1, R12
+	CMPQ             R12, $+0
+	JGT              loop8
+
+skip7:
+	VMOVUPS     256(R9), Z24
+	VPERMPD     Z22, Z24, Z25
+	VFMADD231PD Z24, Z25, Z0
+	VPERMPD     Z23, Z24, Z25
+	VFMADD231PD Z24, Z25, Z7
+	VPERMPD     Z21, Z24, Z25
+	VFMADD231PD Z24, Z25, Z14
+	VMOVUPS     320(R9), Z24
+	VPERMPD     Z22, Z24, Z25
+	VFMADD231PD Z24, Z25, Z1
+	VPERMPD     Z23, Z24, Z25
+	VFMADD231PD Z24, Z25, Z8
+	VPERMPD     Z21, Z24, Z25
+	VFMADD231PD Z24, Z25, Z15
+	VMOVUPS     384(R9), Z24
+	VPERMPD     Z22, Z24, Z25
+	VFMADD231PD Z24, Z25, Z2
+	VPERMPD     Z23, Z24, Z25
+	VFMADD231PD Z24, Z25, Z9
+	VPERMPD     Z21, Z24, Z25
+	VFMADD231PD Z24, Z25, Z16
+	VMOVUPS     448(R9), Z24
+	VPERMPD     Z22, Z24, Z25
+	VFMADD231PD Z24, Z25, Z3
+	VPERMPD     Z23, Z24, Z25
+	VFMADD231PD Z24, Z25, Z10
+	VPERMPD     Z21, Z24, Z25
+	VFMADD231PD Z24, Z25, Z17
+	VMOVUPS     512(R9), Z24
+	VPERMPD     Z22, Z24, Z25
+	VFMADD231PD Z24, Z25, Z4
+	VPERMPD     Z23, Z24, Z25
+	VFMADD231PD Z24, Z25, Z11
+	VPERMPD     Z21, Z24, Z25
+	VFMADD231PD Z24, Z25, Z18
+	VMOVUPS     576(R9), Z24
+	VPERMPD     Z22, Z24, Z25
+	VFMADD231PD Z24, Z25, Z5
+	VPERMPD     Z23, Z24, Z25
+	VFMADD231PD Z24, Z25, Z12
+	VPERMPD     Z21, Z24, Z25
+	VFMADD231PD Z24, Z25, Z19
+	VMOVUPS     640(R9), Z24
+	VPERMPD     Z22, Z24, Z22
+	VFMADD231PD Z24, Z22, Z6
+	VPERMPD     Z23, Z24, Z22
+	VFMADD231PD Z24, Z22, Z13
+	VPERMPD     Z21, Z24, Z21
+	VFMADD231PD Z24, Z21, Z20
+	MOVQ        fetch+96(FP), SI
+	MOVQ        R11, (SI)
+	MOVQ        R10, 8(SI)
+	MOVQ        keep+128(FP), SI
+	CMPQ        SI, $+0
+	JEQ         skip11
+	VADDPD      (AX), Z0, Z0
+	VADDPD      64(AX), Z1, Z1
+	VADDPD      128(AX), Z2, Z2
+	VADDPD      192(AX), Z3, Z3
+	VADDPD      256(AX), Z4, Z4
+	VADDPD      320(AX), Z5, Z5
+	VADDPD      384(AX), Z6, Z6
+	VADDPD      576(AX), Z7, Z7
+	VADDPD      640(AX), Z8, Z8
+	VADDPD      704(AX), Z9, Z9
+	VADDPD      768(AX), Z10, Z10
+	VADDPD      832(AX), Z11, Z11
+	VADDPD      896(AX), Z12, Z12
+	VADDPD      960(AX), Z13, Z13
+	VADDPD      1152(AX), Z14, Z14
+	VADDPD      1216(AX), Z15, Z15
+	VADDPD      1280(AX), Z16, Z16
+	VADDPD      1344(AX), Z17, Z17
+	VADDPD      1408(AX), Z18, Z18
+	VADDPD      1472(AX), Z19, Z19
+	VADDPD      1536(AX), Z20, Z20
+
+skip11:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 576(AX)
+	VMOVUPS Z8, 640(AX)
+	VMOVUPS Z9, 704(AX)
+	VMOVUPS Z10, 768(AX)
+	VMOVUPS Z11, 832(AX)
+	VMOVUPS Z12, 896(AX)
+	VMOVUPS Z13, 960(AX)
+	VMOVUPS Z14, 1152(AX)
+	VMOVUPS Z15, 1216(AX)
+	VMOVUPS Z16, 1280(AX)
+	VMOVUPS Z17, 1344(AX)
+	VMOVUPS Z18, 1408(AX)
+	VMOVUPS Z19, 1472(AX)
+	VMOVUPS Z20, 1536(AX)
+	ADDQ    $+1728, AX
+	LEAQ    (CX)(DX*2), CX
+	ADDQ    DX, CX
+	ADDQ    $-3, BX
+	CMPQ    BX, $+2
+	JGT     loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func avx512F64SelectSums7(sums []float64, recipe []float64, middles []float64, b []float64, fetch *[5]int, ldb int, groups int, cols int, keep int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·avx512F64SelectSums7(SB), NOSPLIT, $0-136
+	MOVQ sums_base+0(FP), AX
+	MOVQ b_base+72(FP), CX
+	MOVQ ldb+104(FP), DX
+	SHLQ $0x03, DX
+	MOVQ cols+120(FP), BX
+	CMPQ BX, $+3
+	JLT  skip1
+
+loop2:
+	MOVQ   CX, SI
+	LEAQ   (CX)(DX*1), DI
+	LEAQ   (CX)(DX*2), R8
+	MOVQ   middles_base+48(FP), R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   middles_len+56(FP), R10
+	CMPQ   R10, $+8
+	JLT    skip3
+
+loop4:
+	VMOVUPS     (R9), Z3
+	VFMADD231PD (SI), Z3, Z0
+	VFMADD231PD (DI), Z3, Z1
+	VFMADD231PD (R8), Z3, Z2
+	ADDQ        $+64, SI
+	ADDQ        $+64, DI
+	ADDQ        $+64, R8
+	ADDQ        $+64, R9
+	ADDQ        $-8, R10
+	CMPQ        R10, $+7
+	JGT         loop4
+
+skip3:
+	CMPQ        R10, $+0
+	JEQ         skip5
+	MOVQ        $-1, R11
+	BZHIQ       R10, R11, R11
+	KMOVW       R11, K1
+	VMOVUPD.Z   (R9), K1, Z3
+	VMOVUPD.Z   (SI), K1, Z4
+	VFMADD231PD Z4, Z3, Z0
+	VMOVUPD.Z   (DI), K1, Z4
+	VFMADD231PD Z4, Z3, Z1
+	VMOVUPD.Z   (R8), K1, Z4
+	VFMADD231PD Z4, Z3, Z2
+
+skip5:
+	MOVQ   keep+128(FP), SI
+	CMPQ   SI, $+0
+	JEQ    skip6
+	VADDPD 512(AX), Z0, Z0
+	VADDPD 1088(AX), Z1, Z1
+	VADDPD 1664(AX), Z2, Z2
+
+skip6:
+	VMOVUPS          Z0, 512(AX)
+	VMOVUPS          Z1, 1088(AX)
+	VMOVUPS          Z2, 1664(AX)
+	MOVQ             CX, SI
+	LEAQ             (CX)(DX*1), DI
+	LEAQ             (CX)(DX*2), R8
+	VXORPS           Z0, Z0, Z0
+	VXORPS           Z1, Z1, Z1
+	VXORPS           Z2, Z2, Z2
+	VXORPS           Z3, Z3, Z3
+	VXORPS           Z4, Z4, Z4
+	VXORPS           Z5, Z5, Z5
+	VXORPS           Z6, Z6, Z6
+	VXORPS           Z7, Z7, Z7
+	VXORPS           Z8, Z8, Z8
+	VXORPS           Z9, Z9, Z9
+	VXORPS           Z10, Z10, Z10
+	VXORPS           Z11, Z11, Z11
+	VXORPS           Z12, Z12, Z12
+	VXORPS           Z13, Z13, Z13
+	VXORPS           Z14, Z14, Z14
+	VXORPS           Z15, Z15, Z15
+	VXORPS           Z16, Z16, Z16
+	VXORPS           Z17, Z17, Z17
+	VXORPS           Z18, Z18, Z18
+	VXORPS           Z19, Z19, Z19
+	VXORPS           Z20, Z20, Z20
+	VXORPS           Z21, Z21, Z21
+	VXORPS           Z22, Z22, Z22
+	VXORPS           Z23, Z23, Z23
+	MOVQ             recipe_base+24(FP), R9
+	MOVQ             fetch+96(FP), R10
+	MOVQ             (R10), R11
+	MOVQ             8(R10), R10
+	VMOVUPS          (R9), Z24
+	VMULPD.BCST      (SI), Z24, Z25
+	VMULPD.BCST      (DI), Z24, Z26
+	VMULPD.BCST      (R8), Z24, Z24
+	VMOVUPS          64(R9), Z27
+	VFMADD231PD.BCST 8(SI), Z27, Z25
+	VFMADD231PD.BCST 8(DI), Z27, Z26
+	VFMADD231PD.BCST 8(R8), Z27, Z24
+	VMOVUPS          128(R9), Z27
+	VFMADD231PD.BCST 16(SI), Z27, Z25
+	VFMADD231PD.BCST 16(DI), Z27, Z26
+	VFMADD231PD.BCST 16(R8), Z27, Z24
+	VMOVUPS          192(R9), Z27
+	VFMADD231PD.BCST 24(SI), Z27, Z25
+	VFMADD231PD.BCST 24(DI), Z27, Z26
+	VFMADD231PD.BCST 24(R8), Z27, Z24
+	ADDQ             $+32, SI
+	ADDQ             $+32, DI
+	ADDQ             $+32, R8
+	MOVQ             groups+112(FP), R12
+	ADDQ             $-1, R12
+	CMPQ             R12, $+1
+	JLT              skip7
+
+loop8:
+	CMPQ       R10, $+0
+	JEQ        done9
+	PREFETCHT1 (R11)
+	ADDQ       $+64, R11
+	ADDQ       $-1, R10
+	CMPQ       R10, $+0
+	JNE        done9
+	MOVQ       fetch+96(FP), R13
+	MOVQ       16(R13), R13
+	CMPQ       R13, $+0
+	JEQ        done9
+	ADDQ       $-1, R13
+	MOVQ       fetch+96(FP), R14
+	MOVQ       R13, 16(R14)
+	MOVQ       fetch+96(FP), R13
+	MOVQ       32(R13), R13
+	ADDQ       R13, R11
+	MOVQ       fetch+96(FP), R13
+	MOVQ       24(R13), R13
+	ADDQ       R13, R10
+
+done9:
+	CMPQ       R10, $+0
+	JEQ        done10
+	PREFETCHT1 (R11)
+	ADDQ       $+64, R11
+	ADDQ       $-1, R10
+	CMPQ       R10, $+0
+	JNE        done10
+	MOVQ       fetch+96(FP), R13
+	MOVQ       16(R13), R13
+	CMPQ       R13, $+0
+	JEQ        done10
+	ADDQ       $-1, R13
+	MOVQ       fetch+96(FP), R14
+	MOVQ       R13, 16(R14)
+	MOVQ       fetch+96(FP), R13
+	MOVQ       32(R13), R13
+	ADDQ       R13, R11
+	MOVQ       fetch+96(FP), R13
+	MOVQ       24(R13), R13
+	ADDQ       R13, R10
+
+done10:
+	VMOVUPS          768(R9), Z27
+	VMULPD.BCST      (SI), Z27, Z28
+	VMULPD.BCST      (DI), Z27, Z29
+	VMULPD.BCST      (R8), Z27, Z27
+	VMOVUPS          256(R9), Z30
+	VPERMPD          Z25, Z30, Z31
+	VFMADD231PD      Z30, Z31, Z0
+	VPERMPD          Z26, Z30, Z31
+	VFMADD231PD      Z30, Z31, Z8
+	VPERMPD          Z24, Z30, Z31
+	VFMADD231PD      Z30, Z31, Z16
+	VMOVUPS          832(R9), Z30
+	VFMADD231PD.BCST 8(SI), Z30, Z28
+	VFMADD231PD.BCST 8(DI), Z30, Z29
+	VFMADD231PD.BCST 8(R8), Z30, Z27
+	VMOVUPS          320(R9), Z30
+	VPERMPD          Z25, Z30, Z31
+	VFMADD231PD      Z30, Z31, Z1
+	VPERMPD          Z26, Z30, Z31
+	VFMADD231PD      Z30, Z31, Z9
+	VPERMPD          Z24, Z30, Z31
+	VFMADD231PD      Z30, Z31, Z17
+	VMOVUPS          896(R9), Z30
+	VFMADD231PD.BCST 16(SI), Z30, Z28
+	VFMADD231PD.BCST 16(DI), Z30, Z29
+	VFMADD231PD.BCST 16(R8), Z30, Z27
+	VMOVUPS          384(R9), Z30
+	VPERMPD          Z25, Z30, Z31
+	VFMADD231PD      Z30, Z31, Z2
+	VPERMPD          Z26, Z30, Z31
+	VFMADD231PD      Z30, Z31, Z10
+	VPERMPD          Z24, Z30, Z31
+	VFMADD231PD      Z30, Z31, Z18
+	VMOVUPS          960(R9), Z30
+	VFMADD231PD.BCST 24(SI), Z30, Z28
+	VFMADD231PD.BCST 24(DI), Z30, Z29
+	VFMADD231PD.BCST 24(R8), Z30, Z27
+	ADDQ             $+32, SI
+	ADDQ             $+32, DI
+	ADDQ             $+32, R8
+	VMOVUPS          448(R9), Z30
+	VPERMPD          Z25, Z30, Z31
+	VFMADD231PD      Z30, Z31, Z3
+	VPERMPD          Z26, Z30, Z31
+	VFMADD231PD      Z30, Z31, Z11
+	VPERMPD          Z24, Z30, Z31
+	VFMADD231PD      Z30, Z31, Z19
+	VMOVUPS          512(R9), Z30
+	VPERMPD          Z25, Z30, Z31
+	VFMADD231PD      Z30, Z31, Z4
+	VPERMPD          Z26, Z30, Z31
+	VFMADD231PD      Z30, Z31, Z12
+	VPERMPD          Z24, Z30, Z31
+	VFMADD231PD      Z30, Z31, Z20
+	VMOVUPS          576(R9), Z30
+	VPERMPD          Z25, Z30, Z31
+	VFMADD231PD      Z30, Z31, Z5
+	VPERMPD          Z26, Z30, Z31
+	VFMADD231PD      Z30, Z31, Z13
+	VPERMPD          Z24, Z30, Z31
+	VFMADD231PD      Z30, Z31, Z21
+	VMOVUPS          640(R9), Z30
+	VPERMPD          Z25, Z30, Z31
+	VFMADD231PD      Z30, Z31, Z6
+	VPERMPD          Z26, Z30, Z31
+	VFMADD231PD      Z30, Z31, Z14
+	VPERMPD          Z24, Z30, Z31
+	VFMADD231PD      Z30, Z31, Z22
+	VMOVUPS          704(R9), Z30
+	VPERMPD          Z25, Z30, Z25
+	VFMADD231PD      Z30, Z25, Z7
+	VPERMPD          Z26, Z30, Z25
+	VFMADD231PD      Z30, Z25, Z15
+	VPERMPD          Z24, Z30, Z24
+	VFMADD231PD      Z30, Z24, Z23
+	VMOVAPS          Z28, Z25
+	VMOVAPS          Z29, Z26
+	VMOVAPS          Z27, Z24
+	ADDQ             $+768, R9
+	ADDQ             $-1, R12
+	CMPQ             R12, $+0
+	JGT              loop8
+
+skip7:
+	VMOVUPS     256(R9), Z27
+	VPERMPD     Z25, Z27, Z28
+	VFMADD231PD Z27, Z28, Z0
+	VPERMPD     Z26, Z27, Z28
+	VFMADD231PD Z27, Z28, Z8
+	VPERMPD     Z24, Z27, Z28
+	VFMADD231PD Z27, Z28, Z16
+	VMOVUPS     320(R9), Z27
+	VPERMPD     Z25, Z27, Z28
+	VFMADD231PD Z27, Z28, Z1
+	VPERMPD     Z26, Z27, Z28
+	VFMADD231PD Z27, Z28, Z9
+	VPERMPD     Z24, Z27, Z28
+	VFMADD231PD Z27, Z28, Z17
+	VMOVUPS     384(R9), Z27
+	VPERMPD     Z25, Z27, Z28
+	VFMADD231PD Z27, Z28, Z2
+	VPERMPD     Z26, Z27, Z28
+	VFMADD231PD Z27, Z28, Z10
+	VPERMPD     Z24, Z27, Z28
+	VFMADD231PD Z27, Z28, Z18
+	VMOVUPS     448(R9), Z27
+	VPERMPD     Z25, Z27, Z28
+	VFMADD231PD Z27, Z28, Z3
+	VPERMPD     Z26, Z27, Z28
+	VFMADD231PD Z27, Z28, Z11
+	VPERMPD     Z24, Z27, Z28
+	VFMADD231PD Z27, Z28, Z19
+	VMOVUPS     512(R9), Z27
+	VPERMPD     Z25, Z27, Z28
+	VFMADD231PD Z27, Z28, Z4
+	VPERMPD     Z26, Z27, Z28
+	VFMADD231PD Z27, Z28, Z12
+	VPERMPD     Z24, Z27, Z28
+	VFMADD231PD Z27, Z28, Z20
+	VMOVUPS     576(R9), Z27
+	VPERMPD     Z25, Z27, Z28
+	VFMADD231PD Z27, Z28, Z5
+	VPERMPD     Z26, Z27, Z28
+	VFMADD231PD Z27, Z28, Z13
+	VPERMPD     Z24, Z27, Z28
+	VFMADD231PD Z27, Z28, Z21
+	VMOVUPS     640(R9), Z27
+	VPERMPD     Z25, Z27, Z28
+	VFMADD231PD Z27, Z28, Z6
+	VPERMPD     Z26, Z27, Z28
+	VFMADD231PD Z27, Z28, Z14
+	VPERMPD     Z24, Z27, Z28
+	VFMADD231PD Z27, Z28, Z22
+	VMOVUPS     704(R9), Z27
+	VPERMPD     Z25, Z27, Z25
+	VFMADD231PD Z27, Z25, Z7
+	VPERMPD     Z26, Z27, Z25
+	VFMADD231PD Z27, Z25, Z15
+	VPERMPD     Z24, Z27, Z24
+	VFMADD231PD Z27, Z24, Z23
+	MOVQ        fetch+96(FP), SI
+	MOVQ        R11, (SI)
+	MOVQ        R10, 8(SI)
+	MOVQ        keep+128(FP), SI
+	CMPQ        SI, $+0
+	JEQ         skip11
+	VADDPD      (AX), Z0, Z0
+	VADDPD      64(AX), Z1, Z1
+	VADDPD      128(AX), Z2, Z2
+	VADDPD      192(AX), Z3, Z3
+	VADDPD      256(AX), Z4, Z4
+	VADDPD      320(AX), Z5, Z5
+	VADDPD      384(AX), Z6, Z6
+	VADDPD      448(AX), Z7, Z7
+	VADDPD      576(AX), Z8, Z8
+	VADDPD      640(AX), Z9, Z9
+	VADDPD      704(AX), Z10, Z10
+	VADDPD      768(AX), Z11, Z11
+	VADDPD      832(AX), Z12, Z12
+	VADDPD      896(AX), Z13, Z13
+	VADDPD      960(AX), Z14, Z14
+	VADDPD      1024(AX), Z15, Z15
+	VADDPD      1152(AX), Z16, Z16
+	VADDPD      1216(AX), Z17, Z17
+	VADDPD      1280(AX), Z18, Z18
+	VADDPD      1344(AX), Z19, Z19
+	VADDPD      1408(AX), Z20, Z20
+	VADDPD      1472(AX), Z21, Z21
+	VADDPD      1536(AX), Z22, Z22
+	VADDPD      1600(AX), Z23, Z23
+
+skip11:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	VMOVUPS Z8, 576(AX)
+	VMOVUPS Z9, 640(AX)
+	VMOVUPS Z10, 704(AX)
+	VMOVUPS Z11, 768(AX)
+	VMOVUPS Z12, 832(AX)
+	VMOVUPS Z13, 896(AX)
+	VMOVUPS Z14, 960(AX)
+	VMOVUPS Z15, 1024(AX)
+	VMOVUPS Z16, 1152(AX)
+	VMOVUPS Z17, 1216(AX)
+	VMOVUPS Z18, 1280(AX)
+	VMOVUPS Z19, 1344(AX)
+	VMOVUPS Z20, 1408(AX)
+	VMOVUPS Z21, 1472(AX)
+	VMOVUPS Z22, 1536(AX)
+	VMOVUPS Z23, 1600(AX)
+	ADDQ    $+1728, AX
+	LEAQ    (CX)(DX*2), CX
+	ADDQ    DX, CX
+	ADDQ    $-3, BX
+	CMPQ    BX, $+2
+	JGT     loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func avx512F64MergeTransposed(c []float64, sums []float64, shared []float64, ldc int, rows int, cols int, beta float64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·avx512F64MergeTransposed(SB), NOSPLIT, $0-104
+	MOVQ         c_base+0(FP), AX
+	MOVQ         sums_base+24(FP), CX
+	MOVQ         shared_base+48(FP), DX
+	MOVQ         ldc+72(FP), BX
+	SHLQ         $0x03, BX
+	MOVQ         rows+80(FP), SI
+	VBROADCASTSD beta+96(FP), Z0
+	VXORPS       Z1, Z1, Z1
+	VCMPPD       $0x00, Z1, Z0, K1
+	KMOVW        K1, DI
+	ANDQ         $+1, DI
+	CMPQ         DI, $+1
+	JEQ          skip1
+	MOVQ         cols+88(FP), DI
+	CMPQ         DI, $+8
+	JLT          skip2
+
+loop3:
+	VMOVUPS     (CX), Z1
+	VMOVUPS     576(CX), Z2
+	VUNPCKLPD   Z2, Z1, Z3
+	VUNPCKHPD   Z2, Z1, Z1
+	VMOVUPS     1152(CX), Z2
+	VMOVUPS     1728(CX), Z4
+	VUNPCKLPD   Z4, Z2, Z5
+	VUNPCKHPD   Z4, Z2, Z2
+	VMOVUPS     2304(CX), Z4
+	VMOVUPS     2880(CX), Z6
+	VUNPCKLPD   Z6, Z4, Z7
+	VUNPCKHPD   Z6, Z4, Z4
+	VMOVUPS     3456(CX), Z6
+	VMOVUPS     4032(CX), Z8
+	VUNPCKLPD   Z8, Z6, Z9
+	VUNPCKHPD   Z8, Z6, Z6
+	VSHUFF32X4  $0x88, Z5, Z3, Z8
+	VSHUFF32X4  $0xdd, Z5, Z3, Z3
+	VSHUFF32X4  $0x88, Z9, Z7, Z5
+	VSHUFF32X4  $0xdd, Z9, Z7, Z7
+	VSHUFF32X4  $0x88, Z5, Z8, Z9
+	VSHUFF32X4  $0xdd, Z5, Z8, Z5
+	VSHUFF32X4  $0x88, Z7, Z3, Z8
+	VSHUFF32X4  $0xdd, Z7, Z3, Z3
+	VSHUFF32X4  $0x88, Z2, Z1, Z7
+	VSHUFF32X4  $0xdd, Z2, Z1, Z1
+	VSHUFF32X4  $0x88, Z6, Z4, Z2
+	VSHUFF32X4  $0xdd, Z6, Z4, Z4
+	VSHUFF32X4  $0x88, Z2, Z7, Z6
+	VSHUFF32X4  $0xdd, Z2, Z7, Z2
+	VSHUFF32X4  $0x88, Z4, Z1, Z7
+	VSHUFF32X4  $0xdd, Z4, Z1, Z1
+	VMOVUPS     (DX), Z4
+	MOVQ        AX, R8
+	CMPQ        SI, $+0
+	JEQ         done4
+	VADDPD      Z4, Z9, Z9
+	VMOVUPS     (R8), Z10
+	VFMADD231PD Z10, Z0, Z9
+	VMOVUPS     Z9, (R8)
+	ADDQ        BX, R8
+	CMPQ        SI, $+1
+	JEQ         done4
+	VADDPD      Z4, Z6, Z6
+	VMOVUPS     (R8), Z9
+	VFMADD231PD Z9, Z0, Z6
+	VMOVUPS     Z6, (R8)
+	ADDQ        BX, R8
+	CMPQ        SI, $+2
+	JEQ         done4
+	VADDPD      Z4, Z8, Z6
+	VMOVUPS     (R8), Z8
+	VFMADD231PD Z8, Z0, Z6
+	VMOVUPS     Z6, (R8)
+	ADDQ        BX, R8
+	CMPQ        SI, $+3
+	JEQ         done4
+	VADDPD      Z4, Z7, Z6
+	VMOVUPS     (R8), Z7
+	VFMADD231PD Z7, Z0, Z6
+	VMOVUPS     Z6, (R8)
+	ADDQ        BX, R8
+	CMPQ        SI, $+4
+	JEQ         done4
+	VADDPD      Z4, Z5, Z5
+	VMOVUPS     (R8), Z6
+	VFMADD231PD Z6, Z0, Z5
+	VMOVUPS     Z5, (R8)
+	ADDQ        BX, R8
+	CMPQ        SI, $+5
+	JEQ         done4
+	VADDPD      Z4, Z2, Z2
+	VMOVUPS     (R8), Z5
+	VFMADD231PD Z5, Z0, Z2
+	VMOVUPS     Z2, (R8)
+	ADDQ        BX, R8
+	CMPQ        SI, $+6
+	JEQ         done4
+	VADDPD      Z4, Z3, Z2
+	VMOVUPS     (R8), Z3
+	VFMADD231PD Z3, Z0, Z2
+	VMOVUPS     Z2, (R8)
+	ADDQ        BX, R8
+	CMPQ        SI, $+7
+	JEQ         done4
+	VADDPD      Z4, Z1, Z1
+	VMOVUPS     (R8), Z2
+	VFMADD231PD Z2, Z0, Z1
+	VMOVUPS     Z1, (R8)
+	ADDQ        BX, R8
+
+done4:
+	ADDQ $+4608, CX
+	ADDQ $+64, AX
+	ADDQ $+64, DX
+	ADDQ $-8, DI
+	CMPQ DI, $+7
+	JGT  loop3
+
+skip2:
+	CMPQ        DI, $+0
+	JEQ         skip5
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, R8
+	KMOVW       R8, K1
+	VMOVUPS     (CX), Z1
+	VMOVUPS     576(CX), Z2
+	VUNPCKLPD   Z2, Z1, Z3
+	VUNPCKHPD   Z2, Z1, Z1
+	VMOVUPS     1152(CX), Z2
+	VMOVUPS     1728(CX), Z4
+	VUNPCKLPD   Z4, Z2, Z5
+	VUNPCKHPD   Z4, Z2, Z2
+	VMOVUPS     2304(CX), Z4
+	VMOVUPS     2880(CX), Z6
+	VUNPCKLPD   Z6, Z4, Z7
+	VUNPCKHPD   Z6, Z4, Z4
+	VMOVUPS     3456(CX), Z6
+	VMOVUPS     4032(CX), Z8
+	VUNPCKLPD   Z8, Z6, Z9
+	VUNPCKHPD   Z8, Z6, Z6
+	VSHUFF32X4  $0x88, Z5, Z3, Z8
+	VSHUFF32X4  $0xdd, Z5, Z3, Z3
+	VSHUFF32X4  $0x88, Z9, Z7, Z5
+	VSHUFF32X4  $0xdd, Z9, Z7, Z7
+	VSHUFF32X4  $0x88, Z5, Z8, Z9
+	VSHUFF32X4  $0xdd, Z5, Z8, Z5
+	VSHUFF32X4  $0x88, Z7, Z3, Z8
+	VSHUFF32X4  $0xdd, Z7, Z3, Z3
+	VSHUFF32X4  $0x88, Z2, Z1, Z7
+	VSHUFF32X4  $0xdd, Z2, Z1, Z1
+	VSHUFF32X4  $0x88, Z6, Z4, Z2
+	VSHUFF32X4  $0xdd, Z6, Z4, Z4
+	VSHUFF32X4  $0x88, Z2, Z7, Z6
+	VSHUFF32X4  $0xdd, Z2, Z7, Z2
+	VSHUFF32X4  $0x88, Z4, Z1, Z7
+	VSHUFF32X4  $0xdd, Z4, Z1, Z1
+	VMOVUPD.Z   (DX), K1, Z4
+	CMPQ        SI, $+0
+	JEQ         done6
+	VADDPD      Z4, Z9, Z9
+	VMOVUPD.Z   (AX), K1, Z10
+	VFMADD231PD Z10, Z0, Z9
+	VMOVUPD     Z9, K1, (AX)
+	ADDQ        BX, AX
+	CMPQ        SI, $+1
+	JEQ         done6
+	VADDPD      Z4, Z6, Z6
+	VMOVUPD.Z   (AX), K1, Z9
+	VFMADD231PD Z9, Z0, Z6
+	VMOVUPD     Z6, K1, (AX)
+	ADDQ        BX, AX
+	CMPQ        SI, $+2
+	JEQ         done6
+	VADDPD      Z4, Z8, Z6
+	VMOVUPD.Z   (AX), K1, Z8
+	VFMADD231PD Z8, Z0, Z6
+	VMOVUPD     Z6, K1, (AX)
+	ADDQ        BX, AX
+	CMPQ        SI, $+3
+	JEQ         done6
+	VADDPD      Z4, Z7, Z6
+	VMOVUPD.Z   (AX), K1, Z7
+	VFMADD231PD Z7, Z0, Z6
+	VMOVUPD     Z6, K1, (AX)
+	ADDQ        BX, AX
+	CMPQ        SI, $+4
+	JEQ         done6
+	VADDPD      Z4, Z5, Z5
+	VMOVUPD.Z   (AX), K1, Z6
+	VFMADD231PD Z6, Z0, Z5
+	VMOVUPD     Z5, K1, (AX)
+	ADDQ        BX, AX
+	CMPQ        SI, $+5
+	JEQ         done6
+	VADDPD      Z4, Z2, Z2
+	VMOVUPD.Z   (AX), K1, Z5
+	VFMADD231PD Z5, Z0, Z2
+	VMOVUPD     Z2, K1, (AX)
+	ADDQ        BX, AX
+	CMPQ        SI, $+6
+	JEQ         done6
+	VADDPD      Z4, Z3, Z2
+	VMOVUPD.Z   (AX), K1, Z3
+	VFMADD231PD Z3, Z0, Z2
+	VMOVUPD     Z2, K1, (AX)
+	ADDQ        BX, AX
+	CMPQ        SI, $+7
+	JEQ         done6
+	VADDPD      Z4, Z1, Z1
+	VMOVUPD.Z   (AX), K1, Z2
+	VFMADD231PD Z2, Z0, Z1
+	VMOVUPD     Z1, K1, (AX)
+	ADDQ        BX, AX
+
+done6:
+	ADDQ $+4608, CX
+
+skip5:
+	VZEROUPPER
+	RET
+
+skip1:
+	MOVQ cols+88(FP), DI
+	CMPQ DI, $+8
+	JLT  skip7
+
+loop8:
+	VMOVUPS    (CX), Z0
+	VMOVUPS    576(CX), Z1
+	VUNPCKLPD  Z1, Z0, Z2
+	VUNPCKHPD  Z1, Z0, Z0
+	VMOVUPS    1152(CX), Z1
+	VMOVUPS    1728(CX), Z3
+	VUNPCKLPD  Z3, Z1, Z4
+	VUNPCKHPD  Z3, Z1, Z1
+	VMOVUPS    2304(CX), Z3
+	VMOVUPS    2880(CX), Z5
+	VUNPCKLPD  Z5, Z3, Z6
+	VUNPCKHPD  Z5, Z3, Z3
+	VMOVUPS    3456(CX), Z5
+	VMOVUPS    4032(CX), Z7
+	VUNPCKLPD  Z7, Z5, Z8
+	VUNPCKHPD  Z7, Z5, Z5
+	VSHUFF32X4 $0x88, Z4, Z2, Z7
+	VSHUFF32X4 $0xdd, Z4, Z2, Z2
+	VSHUFF32X4 $0x88, Z8, Z6, Z4
+	VSHUFF32X4 $0xdd, Z8, Z6, Z6
+	VSHUFF32X4 $0x88, Z4, Z7, Z8
+	VSHUFF32X4 $0xdd, Z4, Z7, Z4
+	VSHUFF32X4 $0x88, Z6, Z2, Z7
+	VSHUFF32X4 $0xdd, Z6, Z2, Z2
+	VSHUFF32X4 $0x88, Z1, Z0, Z6
+	VSHUFF32X4 $0xdd, Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z5, Z3, Z1
+	VSHUFF32X4 $0xdd, Z5, Z3, Z3
+	VSHUFF32X4 $0x88, Z1, Z6, Z5
+	VSHUFF32X4 $0xdd, Z1, Z6, Z1
+	VSHUFF32X4 $0x88, Z3, Z0, Z6
+	VSHUFF32X4 $0xdd, Z3, Z0, Z0
+	VMOVUPS    (DX), Z3
+	MOVQ       AX, R8
+	CMPQ       SI, $+0
+	JEQ        done9
+	VADDPD     Z3, Z8, Z8
+	VMOVUPS    Z8, (R8)
+	ADDQ       BX, R8
+	CMPQ       SI, $+1
+	JEQ        done9
+	VADDPD     Z3, Z5, Z5
+	VMOVUPS    Z5, (R8)
+	ADDQ       BX, R8
+	CMPQ       SI, $+2
+	JEQ        done9
+	VADDPD     Z3, Z7, Z5
+	VMOVUPS    Z5, (R8)
+	ADDQ       BX, R8
+	CMPQ       SI, $+3
+	JEQ        done9
+	VADDPD     Z3, Z6, Z5
+	VMOVUPS    Z5, (R8)
+	ADDQ       BX, R8
+	CMPQ       SI, $+4
+	JEQ        done9
+	VADDPD     Z3, Z4, Z4
+	VMOVUPS    Z4, (R8)
+	ADDQ       BX, R8
+	CMPQ       SI, $+5
+	JEQ        done9
+	VADDPD     Z3, Z1, Z1
+	VMOVUPS    Z1, (R8)
+	ADDQ       BX, R8
+	CMPQ       SI, $+6
+	JEQ        done9
+	VADDPD     Z3, Z2, Z1
+	VMOVUPS    Z1, (R8)
+	ADDQ       BX, R8
+	CMPQ       SI, $+7
+	JEQ        done9
+	VADDPD     Z3, Z0, Z0
+	VMOVUPS    Z0, (R8)
+	ADDQ       BX, R8
+
+done9:
+	ADDQ $+4608, CX
+	ADDQ $+64, AX
+	ADDQ $+64, DX
+	ADDQ $-8, DI
+	CMPQ DI, $+7
+	JGT  loop8
+
+skip7:
+	CMPQ       DI, $+0
+	JEQ        skip10
+	MOVQ       $-1, R8
+	BZHIQ      DI, R8, R8
+	KMOVW      R8, K1
+	VMOVUPS    (CX), Z0
+	VMOVUPS    576(CX), Z1
+	VUNPCKLPD  Z1, Z0, Z2
+	VUNPCKHPD  Z1, Z0, Z0
+	VMOVUPS    1152(CX), Z1
+	VMOVUPS    1728(CX), Z3
+	VUNPCKLPD  Z3, Z1, Z4
+	VUNPCKHPD  Z3, Z1, Z1
+	VMOVUPS    2304(CX), Z3
+	VMOVUPS    2880(CX), Z5
+	VUNPCKLPD  Z5, Z3, Z6
+	VUNPCKHPD  Z5, Z3, Z3
+	VMOVUPS    3456(CX), Z5
+	VMOVUPS    4032(CX), Z7
+	VUNPCKLPD  Z7, Z5, Z8
+	VUNPCKHPD  Z7, Z5, Z5
+	VSHUFF32X4 $0x88, Z4, Z2, Z7
+	VSHUFF32X4 $0xdd, Z4, Z2, Z2
+	VSHUFF32X4 $0x88, Z8, Z6, Z4
+	VSHUFF32X4 $0xdd, Z8, Z6, Z6
+	VSHUFF32X4 $0x88, Z4, Z7, Z8
+	VSHUFF32X4 $0xdd, Z4, Z7, Z4
+	VSHUFF32X4 $0x88, Z6, Z2, Z7
+	VSHUFF32X4 $0xdd, Z6, Z2, Z2
+	VSHUFF32X4 $0x88, Z1, Z0, Z6
+	VSHUFF32X4 $0xdd, Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z5, Z3, Z1
+	VSHUFF32X4 $0xdd, Z5, Z3, Z3
+	VSHUFF32X4 $0x88, Z1, Z6, Z5
+	VSHUFF32X4 $0xdd, Z1, Z6, Z1
+	VSHUFF32X4 $0x88, Z3, Z0, Z6
+	VSHUFF32X4 $0xdd, Z3, Z0, Z0
+	VMOVUPD.Z  (DX), K1, Z3
+	CMPQ       SI, $+0
+	JEQ        done11
+	VADDPD     Z3, Z8, Z8
+	VMOVUPD    Z8, K1, (AX)
+	ADDQ       BX, AX
+	CMPQ       SI, $+1
+	JEQ        done11
+	VADDPD     Z3, Z5, Z5
+	VMOVUPD    Z5, K1, (AX)
+	ADDQ       BX, AX
+	CMPQ       SI, $+2
+	JEQ        done11
+	VADDPD     Z3, Z7, Z5
+	VMOVUPD    Z5, K1, (AX)
+	ADDQ       BX, AX
+	CMPQ       SI, $+3
+	JEQ        done11
+	VADDPD     Z3, Z6, Z5
+	VMOVUPD    Z5, K1, (AX)
+	ADDQ       BX, AX
+	CMPQ       SI, $+4
+	JEQ        done11
+	VADDPD     Z3, Z4, Z4
+	VMOVUPD    Z4, K1, (AX)
+	ADDQ       BX, AX
+	CMPQ       SI, $+5
+	JEQ        done11
+	VADDPD     Z3, Z1, Z1
+	VMOVUPD    Z1, K1, (AX)
+	ADDQ       BX, AX
+	CMPQ       SI, $+6
+	JEQ        done11
+	VADDPD     Z3, Z2, Z1
+	VMOVUPD    Z1, K1, (AX)
+	ADDQ       BX, AX
+	CMPQ       SI, $+7
+	JEQ        done11
+	VADDPD     Z3, Z0, Z0
+	VMOVUPD    Z0, K1, (AX)
+	ADDQ       BX, AX
+
+done11:
+	ADDQ $+4608, CX
+
+skip10:
 	VZEROUPPER
 	RET
 
@@ -22530,5 +27833,120 @@ loop2:
 	JGT       loop2
 
 skip1:
+	VZEROUPPER
+	RET
+
+// func avx512F64Transpose(dst []float64, src []float64, ldd int, lds int, rows int, cols int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·avx512F64Transpose(SB), NOSPLIT, $0-80
+	MOVQ ldd+48(FP), AX
+	SHLQ $0x03, AX
+	MOVQ lds+56(FP), CX
+	SHLQ $0x03, CX
+	MOVQ $+0, DX
+	MOVQ rows+64(FP), BX
+	ADDQ $-8, BX
+
+loop1:
+	MOVQ $+0, SI
+	MOVQ cols+72(FP), DI
+	ADDQ $-8, DI
+
+loop3:
+	MOVQ       DX, R8
+	IMULQ      CX, R8
+	MOVQ       src_base+24(FP), R9
+	ADDQ       R9, R8
+	LEAQ       (R8)(SI*8), R8
+	MOVQ       R8, R9
+	LEAQ       (R9)(CX*2), R10
+	ADDQ       CX, R10
+	LEAQ       (R10)(CX*2), R11
+	ADDQ       CX, R11
+	VMOVUPS    (R9), Z0
+	VMOVUPS    (R9)(CX*1), Z1
+	VUNPCKLPD  Z1, Z0, Z2
+	VUNPCKHPD  Z1, Z0, Z0
+	VMOVUPS    (R9)(CX*2), Z1
+	VMOVUPS    (R10), Z3
+	VUNPCKLPD  Z3, Z1, Z4
+	VUNPCKHPD  Z3, Z1, Z1
+	VMOVUPS    (R10)(CX*1), Z3
+	VMOVUPS    (R10)(CX*2), Z5
+	VUNPCKLPD  Z5, Z3, Z6
+	VUNPCKHPD  Z5, Z3, Z3
+	VMOVUPS    (R11), Z5
+	VMOVUPS    (R11)(CX*1), Z7
+	VUNPCKLPD  Z7, Z5, Z8
+	VUNPCKHPD  Z7, Z5, Z5
+	VSHUFF32X4 $0x88, Z4, Z2, Z7
+	VSHUFF32X4 $0xdd, Z4, Z2, Z2
+	VSHUFF32X4 $0x88, Z8, Z6, Z4
+	VSHUFF32X4 $0xdd, Z8, Z6, Z6
+	VSHUFF32X4 $0x88, Z4, Z7, Z8
+	VSHUFF32X4 $0xdd, Z4, Z7, Z4
+	VSHUFF32X4 $0x88, Z6, Z2, Z7
+	VSHUFF32X4 $0xdd, Z6, Z2, Z2
+	VSHUFF32X4 $0x88, Z1, Z0, Z6
+	VSHUFF32X4 $0xdd, Z1, Z0, Z0
+	VSHUFF32X4 $0x88, Z5, Z3, Z1
+	VSHUFF32X4 $0xdd, Z5, Z3, Z3
+	VSHUFF32X4 $0x88, Z1, Z6, Z5
+	VSHUFF32X4 $0xdd, Z1, Z6, Z1
+	VSHUFF32X4 $0x88, Z3, Z0, Z6
+	VSHUFF32X4 $0xdd, Z3, Z0, Z0
+	LEAQ       (R8)(CX*4), R8
+	LEAQ       (R8)(CX*4), R8
+	LEAQ       (R8)(CX*2), R9
+	ADDQ       CX, R9
+	LEAQ       (R9)(CX*2), R10
+	ADDQ       CX, R10
+	PREFETCHT1 (R8)
+	PREFETCHT1 (R8)(CX*1)
+	PREFETCHT1 (R8)(CX*2)
+	PREFETCHT1 (R9)
+	PREFETCHT1 (R9)(CX*1)
+	PREFETCHT1 (R9)(CX*2)
+	PREFETCHT1 (R10)
+	PREFETCHT1 (R10)(CX*1)
+	MOVQ       SI, R8
+	IMULQ      AX, R8
+	MOVQ       dst_base+0(FP), R9
+	ADDQ       R9, R8
+	LEAQ       (R8)(DX*8), R8
+	VMOVUPS    Z8, (R8)
+	ADDQ       AX, R8
+	VMOVUPS    Z5, (R8)
+	ADDQ       AX, R8
+	VMOVUPS    Z7, (R8)
+	ADDQ       AX, R8
+	VMOVUPS    Z6, (R8)
+	ADDQ       AX, R8
+	VMOVUPS    Z4, (R8)
+	ADDQ       AX, R8
+	VMOVUPS    Z1, (R8)
+	ADDQ       AX, R8
+	VMOVUPS    Z2, (R8)
+	ADDQ       AX, R8
+	VMOVUPS    Z0, (R8)
+	ADDQ       AX, R8
+	CMPQ       SI, DI
+	JEQ        done4
+	ADDQ       $+8, SI
+	CMPQ       SI, DI
+	JLT        loop3
+	MOVQ       DI, SI
+	JMP        loop3
+
+done4:
+	CMPQ DX, BX
+	JEQ  done2
+	ADDQ $+8, DX
+	CMPQ DX, BX
+	JLT  loop1
+	MOVQ BX, DX
+	JMP  loop1
+
+done2:
 	VZEROUPPER
 	RET

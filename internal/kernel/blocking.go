@@ -24,9 +24,18 @@ const (
 	// half of L1.
 	groupBits, tableGroups = 4, 4
 	tableDepth             = groupBits * tableGroups
-	// Making the tables costs about as much as multiplying by ten rows, and reading A as bits as much as one vector of
+	// Tables in registers are made for tableColumns columns of B at a time, and looked up for up to selectorVectors
+	// vectors of rows. That many sums fill the registers. A segment has recipeWords words of wordGroups groups each.
+	tableColumns, selectorVectors = 3, 8
+	wordGroups                    = 6
+	recipeWords                   = 8
+	// A task that goes by registers keeps about this many rows of its width in L2: of its sums, of C and of B.
+	registerFootprint = 300
+	// Between so many columns, it looks for more to fetch.
+	fetchColumns = 8 * tableColumns
+	// Making the tables costs about as much as multiplying by twenty rows, and reading A as bits as much as one vector of
 	// columns, so smaller products than these do neither.
-	leastTableRows, leastTableVectors = 24, 3
+	leastTableRows, leastTableVectors = 32, 3
 	// taskMarks is the fewest elements whose reading into bits is shared among threads.
 	taskMarks = 1 << 15
 	// taskWork is the fewest multiply-adds that are worth handing to another thread.

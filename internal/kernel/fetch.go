@@ -44,18 +44,50 @@ func (t *task[T]) nextBlock(later []segment[T]) cursor {
 		later = t.segments
 		col, cols = share(t.n, t.columnUnit, t.along, next%t.along)
 	}
-	if s := later[0]; s.Packed == nil && s.method != byTables && cols > 0 {
+	if s := later[0]; s.packed.data == nil && s.method != byTables && cols > 0 {
 		return cursorOver(s.B, s.start, col, s.depth, cols)
 	}
 	return cursor{}
 }
 
-// upcoming returns what is worth fetching during a strip: its rows of the companion, if those are wanted and there
+// fetcher shares out the hints of a pass by tables. The next block of B comes first, and the time that is left goes to
+// a block of C and of each companion.
+type fetcher[T Float] struct {
+	ofB, ofResults       cursor
+	row, col, rows, cols int
+	next                 int // 0 for C, and then the companions
+}
+
+// lend returns the most urgent cursor, in the worker's memory. A routine moves it on, and takeBack keeps its place.
+func (f *fetcher[T]) lend(t *task[T]) *[5]int {
+	for ; f.ofResults.done() && f.next <= len(t.companions); f.next++ {
+		m := Operand[T]{Data: t.c, Stride: t.ldc}
+		if f.next > 0 {
+			m = t.companions[f.next-1]
+		}
+		if m.Data != nil {
+			f.ofResults = cursorOver(m, f.row, f.col, f.rows, f.cols)
+		}
+	}
+	t.memory.fetch = *f.urgent()
+	return (*[5]int)(&t.memory.fetch)
+}
+
+func (f *fetcher[T]) takeBack(t *task[T]) { *f.urgent() = t.memory.fetch }
+
+func (f *fetcher[T]) urgent() *cursor {
+	if f.ofB.done() {
+		return &f.ofResults
+	}
+	return &f.ofB
+}
+
+// upcoming returns what is worth fetching during a strip: its rows of the first companion, if those are wanted and there
 // is one, and otherwise the next strip of C.
 func (t *task[T]) upcoming(row, rows int, companion bool) cursor {
 	tile := &t.tile
-	if companion && t.companion != nil {
-		return cursorOver(Operand[T]{Data: t.companion, Stride: t.ldc}, tile.Row+row, tile.Col, rows, tile.Cols)
+	if companion && len(t.companions) > 0 {
+		return cursorOver(t.companions[0], tile.Row+row, tile.Col, rows, tile.Cols)
 	}
 	if t.c == nil {
 		return cursor{}

@@ -97,4 +97,7 @@ func (l *levels[T]) Run(worker, word int) {
 }
 
 // allBits returns the NaN in which every bit is set.
-func allBits[T Float]() T { return fromBits[T](1<<64 - 1) }
+func allBits[T Float]() (x T) {
+	setBitsOf(&x, 1<<64-1)
+	return x
+}

@@ -8,7 +8,8 @@ type method int
 const (
 	everyElement method = iota
 	skipping            // the zeros of A, or its base values if it has two levels
-	byTables
+	byTables            // of subset sums, in the cache
+	byRegisters         // that hold such tables
 )
 
 // segment is the part of a term that covers depth values of k from start on.
@@ -22,7 +23,7 @@ type segment[T Float] struct {
 
 // cutTerms chooses each term's method, from its shape and from what A holds, and cuts it into segments.
 func (p *plan[T]) cutTerms() {
-	p.segments, p.columnUnit = p.segments[:0], p.panelWidth
+	p.segments, p.rowUnit, p.columnUnit = p.segments[:0], stripRows, p.lanes
 	for i := range p.terms {
 		t := &p.terms[i]
 		t.A.mustHold(p.m, t.K)
@@ -42,15 +43,36 @@ func (p *plan[T]) cutTerms() {
 		case skipping:
 			depth, width = markBits, p.sparseColumns
 		case byTables:
-			depth, width = t.K, p.tableColumns
+			depth, width = t.K, p.sparseColumns
+		case byRegisters:
+			if t.Packed != nil && !t.B.Trans { // Its columns are read faster if each lies in one piece.
+				columns := t.Packed.inPanels(p.routines, t.B, t.K, p.n, 1)
+				t.B = Operand[T]{Data: columns.data, Stride: columns.step, Trans: true}
+			}
+			p.cutGroups(s)
+			continue
 		}
-		if p.columnUnit = max(p.columnUnit, width); t.Packed != nil && p.n > 1 {
+		if p.columnUnit = max(p.columnUnit, width, p.panelWidth); t.Packed != nil && p.n > 1 {
 			s.packed = t.Packed.inPanels(p.routines, t.B, t.K, p.n, width)
 		}
 		for ; s.start < t.K; s.start += depth {
 			s.depth = min(depth, t.K-s.start)
 			p.segments = append(p.segments, s)
 		}
+	}
+	// Those that go by registers come first, so that their sums are transposed only once.
+	slices.SortStableFunc(p.segments, func(a, b segment[T]) int { return int(b.method/byRegisters - a.method/byRegisters) })
+}
+
+// cutGroups cuts a term into segments of whole groups, and a dense one for the few columns that are left.
+func (p *plan[T]) cutGroups(s segment[T]) {
+	end, word := s.K-s.K%p.selectorBits(), wordGroups*p.selectorBits()
+	for depth := evenPart(ceilDiv(end, word), recipeWords) * word; s.start < end; s.start += depth {
+		s.depth = min(depth, end-s.start)
+		p.segments = append(p.segments, s)
+	}
+	if p.rowUnit = p.lanes; end < s.K {
+		p.segments = append(p.segments, segment[T]{Term: s.Term, start: end, depth: s.K - end})
 	}
 }
 
@@ -60,6 +82,9 @@ func (p *plan[T]) choose(t *Term[T], bits *levels[T]) segment[T] {
 	if t.TwoValued && isLarge && bits.read(p, t.A, p.m, t.K) {
 		if bits.density() <= p.tableDensity {
 			return segment[T]{Term: t, method: skipping, levels: bits}
+		}
+		if p.mergeTransposed != nil {
+			return segment[T]{Term: t, method: byRegisters, levels: bits}
 		}
 		return segment[T]{Term: t, method: byTables, levels: bits}
 	}

@@ -47,7 +47,7 @@ func (r *routines[T]) complete(b blocking) {
 		r.zip[op] = func(dst, a, b []T) { r.zip[mirror](dst, b, a) }
 		r.zipLeft[op], r.zipRight[op] = r.zipRight[mirror], r.zipLeft[mirror]
 	}
-	transposeBlocks, side := r.transpose, min(r.lanes, 32/sizeOf[T]())
+	transposeBlocks, side := r.transpose, r.lanes
 	r.transpose = func(dst, src []T, ldd, lds, rows, cols int) {
 		if rows < side || cols < side {
 			transposeGo(dst, src, ldd, lds, rows, cols)

@@ -4,7 +4,7 @@ package kernel
 
 // neonInstall puts the assembly into p.
 func neonInstall(p *path) {
-	p.f32.lanes, p.f32.panelWidth, p.f32.sparseColumns, p.f32.tableColumns = 4, 16, 32, 32
+	p.f32.lanes, p.f32.panelWidth, p.f32.sparseColumns = 4, 16, 32
 	p.f32.unary[Neg] = neonF32UnaryNeg
 	p.f32.unary[Abs] = neonF32UnaryAbs
 	p.f32.unary[Sign] = neonF32UnarySign
@@ -71,7 +71,7 @@ func neonInstall(p *path) {
 	p.randomBits = neonRandomBits
 	p.laneMaxima = neonLaneMaxima
 	p.f32.transpose = neonF32Transpose
-	p.f64.lanes, p.f64.panelWidth, p.f64.sparseColumns, p.f64.tableColumns = 2, 8, 16, 16
+	p.f64.lanes, p.f64.panelWidth, p.f64.sparseColumns = 2, 8, 16
 	p.f64.unary[Neg] = neonF64UnaryNeg
 	p.f64.unary[Abs] = neonF64UnaryAbs
 	p.f64.unary[Sign] = neonF64UnarySign

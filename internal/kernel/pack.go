@@ -20,6 +20,10 @@ func packPanels[T Float](r *routines[T], dst []T, b Operand[T], p, j, depth, col
 // fill is packPanels for panels that are laid out already.
 func (to panels[T]) fill(r *routines[T], b Operand[T], p, j, depth, cols int) {
 	width := to.stride
+	if width == 1 && !b.Trans {
+		r.transpose(to.data, b.from(p, j), to.step, b.Stride, depth, cols)
+		return
+	}
 	if !b.Trans {
 		r.pack(to.data, b.from(p, j), b.Stride, depth, cols, width, to.step)
 		return

@@ -17,8 +17,7 @@ type routines[T Float] struct {
 	blocking
 	lanes         int // elements in a vector
 	panelWidth    int // columns of a packed panel of B
-	sparseColumns int // the same in a product that skips zeros
-	tableColumns  int // and in one that goes by tables
+	sparseColumns int // the same in a product that skips zeros, or goes by tables
 
 	unary     [unaryCount]func(dst, x []T)
 	zip       [binaryCount]func(dst, a, b []T)
@@ -51,12 +50,24 @@ type routines[T Float] struct {
 	// has into seen[markBits+j], and those that all have into seen[2*markBits+j].
 	markLevels func(marks []uint64, a, seen []T, lda, cols int)
 	// tabulate fills a table for each of tableGroups groups of rows of b, which can be read to the end of a vector.
-	// Entry s of a table is the sum over its rows k of (base[k] + rise[k]·bit k of s)·b[k], and has tableColumns elements.
+	// Entry s of a table is the sum over its rows k of (base[k] + rise[k]·bit k of s)·b[k], and has sparseColumns elements.
 	tabulate func(tables, b, base, rise []T, ldb, cols int)
 	// lookUp adds to row i of sums the entry of each table that marks[i] names, from the given byte on.
 	lookUp func(sums, tables []T, marks []uint64, fetch *[5]int, firstByte, cols int)
 	// mergeSums sets c to alpha·sums + beta·c.
 	mergeSums func(c, sums []T, ldc, rows, cols int, alpha, beta T)
+
+	// These take the place of the last three where a table fits in a register, and are nil elsewhere; see registers.go.
+	// writeSigns and writeSelectors write their parts of a recipe, whose groups lie stride apart. A word has wordGroups.
+	writeSigns     func(dst, rise []T, stride, groups int, scale T)
+	writeSelectors func(dst, words []T, stride int)
+	// selectSums[vectors-1] follows a recipe for a multiple of tableColumns columns of B, which lie ldb apart in b. Each
+	// has selectorVectors vectors of sums, and then one whose lanes add up to its product with middles. It adds to what
+	// they held unless keep is 0.
+	selectSums [selectorVectors]func(sums, recipe, middles, b []T, fetch *[5]int, ldb, groups, cols, keep int)
+	// mergeTransposed sets up to a vector's worth of rows of c to the transpose of sums, plus shared, plus beta·c.
+	mergeTransposed func(c, sums, shared []T, ldc, rows, cols int, beta T)
+
 	// pack copies a rows×cols matrix into panels of the given width, which lie panelStride apart.
 	pack      func(dst, src []T, lds, rows, cols, width, panelStride int)
 	transpose func(dst, src []T, ldd, lds, rows, cols int)

@@ -5,21 +5,21 @@ package kernel
 // the number of threads cannot change a bit.
 type plan[T Float] struct {
 	*routines[T]
-	terms     []Term[T]
-	m, n      int
-	beta      T
-	c         []T
-	ldc       int
-	epilogue  func(Tile[T])
-	companion []T
+	terms      []Term[T]
+	m, n       int
+	beta       T
+	c          []T
+	ldc        int
+	epilogue   func(Tile[T])
+	companions []Operand[T]
 
-	segments    []segment[T]
-	levels      []*levels[T] // for each term
-	columnUnit  int          // tasks start at multiples of it
-	down, along int          // the grid of tasks
-	threads     int          // that share them
-	workers     []workspace[T]
-	transposer  transposer[T]
+	segments            []segment[T]
+	levels              []*levels[T] // for each term
+	rowUnit, columnUnit int          // tasks start at multiples of them
+	down, along         int          // the grid of tasks
+	threads             int          // that share them
+	workers             []workspace[T]
+	transposer          transposer[T]
 }
 
 var (
@@ -44,7 +44,8 @@ func (p *plan[T]) execute() {
 	}
 	clear(p.terms)
 	clear(p.segments)
-	p.c, p.epilogue, p.companion = nil, nil, nil
+	clear(p.companions)
+	p.c, p.epilogue, p.companions = nil, nil, p.companions[:0]
 }
 
 // cutResult chooses the grid of tasks: blocks of columns narrow enough for L2, in a number that
@@ -58,6 +59,8 @@ func (p *plan[T]) cutResult(threads int) {
 			footprint = max(footprint, markBits*7/4)
 		case byTables: // Here only C does.
 			footprint = max(footprint, min(p.m, scratchRows))
+		case byRegisters:
+			footprint = max(footprint, registerFootprint)
 		default:
 			footprint = max(footprint, s.depth)
 		}
@@ -71,6 +74,9 @@ func (p *plan[T]) cutResult(threads int) {
 	leastAlong, leastDown := ceilDiv(units, max(1, widest/p.columnUnit)), 1
 	if p.c == nil {
 		leastDown = ceilDiv(p.m, scratchRows)
+	}
+	if p.goesByRegisters() {
+		leastDown = ceilDiv(p.m, selectorVectors*p.lanes)
 	}
 	p.down, p.along, p.threads = leastDown, leastAlong, threads
 	if threads == 1 {
@@ -86,10 +92,17 @@ func (p *plan[T]) cutResult(threads int) {
 	}
 }
 
+func (p *plan[T]) goesByRegisters() bool {
+	return len(p.segments) > 0 && p.segments[0].method == byRegisters
+}
+
 // duration estimates the time that a grid takes, in multiply-adds for each value of k. A task also
 // pays for packing its columns of B and for fetching its rows of A.
 func (p *plan[T]) duration(down, along, threads int) int {
-	const packingRows, fetchingColumns = 10, 8
+	packingRows, fetchingColumns := 10, 8
+	if p.goesByRegisters() {
+		packingRows, fetchingColumns = 40, 12 // for the tables, and for the selectors
+	}
 	rows := ceilDiv(p.m, down)
 	cols := min(p.n, ceilDiv(ceilDiv(p.n, p.columnUnit), along)*p.columnUnit)
 	return ceilDiv(down*along, threads) * (rows + packingRows) * (cols + fetchingColumns)

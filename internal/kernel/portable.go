@@ -4,7 +4,6 @@ import "math"
 
 const (
 	portablePanelWidth    = 4
-	portableTableColumns  = 32
 	portableSparseColumns = 64
 )
 
@@ -21,7 +20,7 @@ func portablePath() *path {
 // portableRoutines returns plain Go loops, which are also the definition of what the assembly does.
 func portableRoutines[T Float](b blocking) routines[T] {
 	r := routines[T]{
-		blocking: b, lanes: 1, panelWidth: portablePanelWidth, sparseColumns: portableSparseColumns, tableColumns: portableTableColumns,
+		blocking: b, lanes: 1, panelWidth: portablePanelWidth, sparseColumns: portableSparseColumns,
 		mulAdd: mulAddGo[T], addScaled: addScaledGo[T], affine: affineGo[T], axpby: axpbyGo[T],
 		fill: fillGo[T],
 		dot:  dotGo[T], sum: sumGo[T], largest: largestGo[T], residual: residualGo[T],

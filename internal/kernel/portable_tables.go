@@ -1,22 +1,24 @@
 package kernel
 
 import (
-	"math"
 	"math/bits"
+	"unsafe"
 )
 
-func bitsOf[T Float](x T) uint64 {
+func bitsOf[T Float](x *T) uint64 {
 	if sizeOf[T]() == 4 {
-		return uint64(math.Float32bits(float32(x)))
+		return uint64(*(*uint32)(unsafe.Pointer(x)))
 	}
-	return math.Float64bits(float64(x))
+	return *(*uint64)(unsafe.Pointer(x))
 }
 
-func fromBits[T Float](word uint64) T {
-	if sizeOf[T]() == 4 {
-		return T(math.Float32frombits(uint32(word)))
+// setBitsOf gives x the lowest bits of word.
+func setBitsOf[T Float](x *T, word uint64) {
+	if unsafe.Sizeof(*x) == 4 {
+		*(*uint32)(unsafe.Pointer(x)) = uint32(word)
+	} else {
+		*(*uint64)(unsafe.Pointer(x)) = word
 	}
-	return T(math.Float64frombits(word))
 }
 
 func markLevelsGo[T Float](marks []uint64, a, seen []T, lda, cols int) {
@@ -26,7 +28,8 @@ func markLevelsGo[T Float](marks []uint64, a, seen []T, lda, cols int) {
 		for j, x := range a[i*lda:][:cols] {
 			if x != first[j] {
 				word |= 1 << j
-				union[j], common[j] = fromBits[T](bitsOf(union[j])|bitsOf(x)), fromBits[T](bitsOf(common[j])&bitsOf(x))
+				setBitsOf(&union[j], bitsOf(&union[j])|bitsOf(&x))
+				setBitsOf(&common[j], bitsOf(&common[j])&bitsOf(&x))
 			}
 		}
 		marks[i] = word
@@ -35,7 +38,7 @@ func markLevelsGo[T Float](marks []uint64, a, seen []T, lda, cols int) {
 
 func tabulateGo[T Float](tables, b, base, rise []T, ldb, cols int) {
 	for group := range tableGroups {
-		entry := func(subset int) []T { return tables[(group<<groupBits+subset)*portableTableColumns:][:cols] }
+		entry := func(subset int) []T { return tables[(group<<groupBits+subset)*portableSparseColumns:][:cols] }
 		clear(entry(0))
 		for k := group * groupBits; k < (group+1)*groupBits; k++ {
 			addScaledGo(entry(0), entry(0), b[k*ldb:], base[k])
@@ -52,9 +55,9 @@ func lookUpGo[T Float](sums, tables []T, marks []uint64, _ *[5]int, firstByte, c
 	for i, word := range marks {
 		entry := func(group int) []T {
 			subset := int(word>>(8*firstByte+group*groupBits)) & (1<<groupBits - 1)
-			return tables[(group<<groupBits+subset)*portableTableColumns:][:cols]
+			return tables[(group<<groupBits+subset)*portableSparseColumns:][:cols]
 		}
-		row, w, x, y, z := sums[i*portableTableColumns:][:cols], entry(0), entry(1), entry(2), entry(3)
+		row, w, x, y, z := sums[i*portableSparseColumns:][:cols], entry(0), entry(1), entry(2), entry(3)
 		for j := range row {
 			row[j] += (w[j] + x[j]) + (y[j] + z[j])
 		}
@@ -63,6 +66,6 @@ func lookUpGo[T Float](sums, tables []T, marks []uint64, _ *[5]int, firstByte, c
 
 func mergeSumsGo[T Float](c, sums []T, ldc, rows, cols int, alpha, beta T) {
 	for i := range rows {
-		mergeGo(c[i*ldc:][:cols], sums[i*portableTableColumns:], alpha, beta)
+		mergeGo(c[i*ldc:][:cols], sums[i*portableSparseColumns:], alpha, beta)
 	}
 }

@@ -27,9 +27,9 @@ type Product[T Float] struct {
 	// the tile, but no operand.
 	Epilogue func(Tile[T])
 
-	// Companion, if set along with C, is a matrix of the same layout that the epilogue will read,
-	// such as the weights when C is their velocity. It is fetched into the cache meanwhile.
-	Companion []T
+	// Companions are contiguous M×N matrices that the epilogue will read or write, such as the weights when C is their
+	// velocity, or the noise of a draw. They are fetched into the cache meanwhile, the first before the others.
+	Companions [][]T
 }
 
 // Term is the product of an M×K matrix A and a K×N matrix B, times Alpha.
@@ -65,7 +65,10 @@ func (pr *Product[T]) Run() {
 	p.m, p.n, p.beta, p.c, p.ldc, p.epilogue = pr.M, pr.N, 0, pr.C, pr.Stride, pr.Epilogue
 	if pr.C != nil {
 		Operand[T]{Data: pr.C, Stride: pr.Stride}.mustHold(pr.M, pr.N)
-		p.beta, p.companion = pr.Beta, pr.Companion
+		p.beta = pr.Beta
+	}
+	for _, companion := range pr.Companions {
+		p.companions = append(p.companions, Operand[T]{Data: companion, Stride: pr.N})
 	}
 	p.execute()
 	plans.put(p)

@@ -164,7 +164,7 @@ func testMethods[T Float](t *testing.T) {
 			a.Data = fenced(t, a.Data)
 			p := plan[T]{routines: current[T](), m: m, n: n, workers: make([]workspace[T], Threads())}
 			s := p.choose(&Term[T]{K: k, A: a, SkipZeros: true, TwoValued: true}, new(levels[T]))
-			if s.method != c.want || (s.levels != nil) != c.asBits {
+			if min(s.method, byTables) != c.want || (s.levels != nil) != c.asBits {
 				t.Errorf("%s, transposed %v: the method is %d, with levels %v", name, trans, s.method, s.levels != nil)
 			}
 		}
@@ -221,7 +221,7 @@ func testEpilogue[T Float](t *testing.T) {
 		want := p.C
 		for _, p.C = range [][]T{make([]T, len(want)), nil} {
 			seen := make([]T, len(want))
-			p.Companion = seen
+			p.Companions = [][]T{seen, want}
 			p.Epilogue = func(tile Tile[T]) {
 				for i := range tile.Rows {
 					Axpy(1, tile.Values[i*tile.Stride:][:tile.Cols], seen[(tile.Row+i)*p.Stride+tile.Col:])

@@ -22,8 +22,8 @@ func (t *task[T]) sparsePass(segments []segment[T], beta T) {
 			c := t.rowsFrom(top)[col:]
 			fetch, stride := c, 0
 			switch {
-			case last && t.companion != nil:
-				fetch, stride = t.companion[(tile.Row+top)*t.ldc+tile.Col+col:], t.ldc
+			case last && len(t.companions) > 0:
+				fetch, stride = t.companions[0].from(tile.Row+top, tile.Col+col), t.n
 			case last || top > 0:
 			case segments[1].packed.data != nil:
 				next := segments[1].packed.from(segments[1].start, tile.Col+col)

@@ -4,7 +4,7 @@ package kernel
 // Four Russians). For each group of rows of B it tabulates the sum that each setting of the group's marks stands for,
 // over a strip narrow enough for the tables to stay in L1. A row of A then adds one entry for the whole group.
 func (t *task[T]) tablePass(s segment[T], beta T, last bool) {
-	tile, width := &t.tile, t.tableColumns
+	tile, width := &t.tile, t.sparseColumns
 	tables, height := t.memory.tables.take(tableGroups<<groupBits*width), evenPart(tile.Rows, scratchRows)
 	for top := 0; top < tile.Rows; top += height {
 		rows := min(height, tile.Rows-top)
@@ -12,20 +12,16 @@ func (t *task[T]) tablePass(s segment[T], beta T, last bool) {
 		for col := 0; col < tile.Cols; col += width {
 			cols := min(width, tile.Cols-col)
 			clear(sums)
-			result := t.resultCursor(top, col, rows, cols, last)
+			fetch := fetcher[T]{row: tile.Row + top, col: tile.Col + col, rows: rows, cols: cols}
 			for start := 0; start < s.K; start += markBits {
 				depth := min(markBits, s.K-start)
-				b, next := t.tableRows(s, start, tile.Col+col, depth, cols), t.afterRows(s, start, tile.Col+col)
+				b := t.tableRows(s, start, tile.Col+col, depth, cols)
+				fetch.ofB = t.afterRows(s, start, tile.Col+col)
 				marks := s.levels.words(start, tile.Row+top, rows)
 				for k := 0; k < depth; k += tableDepth {
-					fetch := &next
-					if fetch.done() {
-						fetch = &result
-					}
-					t.memory.fetch = *fetch // Only memory that is already on the heap can go to a routine.
 					t.tabulate(tables, b.data[k*b.stride:], s.levels.base[start+k:], s.levels.rise[start+k:], b.stride, cols)
-					t.lookUp(sums, tables, marks, (*[5]int)(&t.memory.fetch), k/8, cols)
-					*fetch = t.memory.fetch
+					t.lookUp(sums, tables, marks, fetch.lend(t), k/8, cols)
+					fetch.takeBack(t)
 				}
 			}
 			t.mergeSums(t.rowsFrom(top)[col:], sums, tile.Stride, rows, cols, s.Alpha, beta)
@@ -44,7 +40,7 @@ func (t *task[T]) tableRows(s segment[T], start, col, depth, cols int) panels[T]
 	case !s.B.Trans && depth%tableDepth == 0 && cols%t.lanes == 0:
 		return panels[T]{data: s.B.from(start, col), stride: s.B.Stride}
 	}
-	b := panels[T]{data: t.memory.b.take(markBits * t.tableColumns), stride: t.tableColumns}
+	b := panels[T]{data: t.memory.b.take(markBits * t.sparseColumns), stride: t.sparseColumns}
 	clear(b.data[depth*b.stride:])
 	b.fill(t.routines, s.B, start, col, depth, cols)
 	return b
@@ -53,26 +49,14 @@ func (t *task[T]) tableRows(s segment[T], start, col, depth, cols int) panels[T]
 // afterRows returns the block of B that follows the one at (start, col): the next in its strip, or the first of the next strip.
 func (t *task[T]) afterRows(s segment[T], start, col int) cursor {
 	if start += markBits; start >= s.K {
-		start, col = 0, col+t.tableColumns
+		start, col = 0, col+t.sparseColumns
 	}
 	depth := min(markBits, s.K-start)
 	switch {
 	case col >= t.n:
 		return cursor{}
 	case s.packed.data != nil:
-		return cursorOver(Operand[T]{Data: s.packed.from(start, col).data}, 0, 0, 1, depth*t.tableColumns)
+		return cursorOver(Operand[T]{Data: s.packed.from(start, col).data}, 0, 0, 1, depth*t.sparseColumns)
 	}
-	return cursorOver(s.B, start, col, depth, min(t.tableColumns, t.n-col))
-}
-
-// resultCursor returns a block of the companion during the last pass, if there is one, and otherwise that block of C.
-func (t *task[T]) resultCursor(top, col, rows, cols int, last bool) cursor {
-	result := Operand[T]{Data: t.c, Stride: t.ldc}
-	if last && t.companion != nil {
-		result.Data = t.companion
-	}
-	if result.Data == nil {
-		return cursor{}
-	}
-	return cursorOver(result, t.tile.Row+top, t.tile.Col+col, rows, cols)
+	return cursorOver(s.B, start, col, depth, min(t.sparseColumns, t.n-col))
 }

@@ -2,11 +2,11 @@ package kernel
 
 // workspace is the memory of one worker.
 type workspace[T Float] struct {
-	a, b, c, tables, bases aligned[T]
-	index                  []int32
-	marks                  [chunkRows]uint64
-	fetch                  cursor
-	_                      [cacheLine]byte // Keeps the workers' cursors apart.
+	a, b, c, tables, bases, columns aligned[T]
+	index                           []int32
+	marks                           [chunkRows]uint64
+	fetch                           cursor
+	_                               [cacheLine]byte // Keeps the workers' cursors apart.
 }
 
 // task is a rectangle of C that one worker computes. It packs a block of B into its own L2 cache,
@@ -28,7 +28,7 @@ func (p *plan[T]) Run(worker, i int) {
 	t := task[T]{plan: p, memory: &p.workers[worker], number: i}
 	tile := &t.tile
 	tile.Worker = worker
-	tile.Row, tile.Rows = share(p.m, stripRows, p.down, i/p.along)
+	tile.Row, tile.Rows = share(p.m, p.rowUnit, p.down, i/p.along)
 	tile.Col, tile.Cols = share(p.n, p.columnUnit, p.along, i%p.along)
 	if tile.Rows == 0 {
 		return
@@ -46,6 +46,11 @@ func (p *plan[T]) Run(worker, i int) {
 	for rest, beta := p.segments, p.beta; len(rest) > 0; beta = 1 {
 		n := 1
 		switch {
+		case rest[0].method == byRegisters:
+			for n < len(rest) && rest[n].method == byRegisters {
+				n++
+			}
+			t.registerPass(rest, n, beta)
 		case rest[0].method == byTables:
 			t.tablePass(rest[0], beta, len(rest) == 1)
 		case rest[0].method == skipping:

@@ -9,6 +9,7 @@ import (
 
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/kernel"
 	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/models/dataset"
 	"github.com/harmonium/harmonium/models/internal/factor"
@@ -41,11 +42,15 @@ type squaredErrors struct {
 	sum         float64
 	cells       int
 	data, guess []float64
+	misses      []float32
 }
 
 func (s *squaredErrors) add(data []*dense.Matrix, views []int, means []*dense.Matrix, first, count int) {
 	for i := range count {
 		for n, k := range views {
+			if s.addWhole(data[k].Slice(first+i, first+i+1), means[n].Slice(i, i+1)) {
+				continue
+			}
 			s.data = data[k].ReadRow(slices.Grow(s.data[:0], data[k].Cols), first+i)
 			s.guess = means[n].ReadRow(slices.Grow(s.guess[:0], data[k].Cols), i)
 			for j, x := range s.data {
@@ -56,6 +61,21 @@ func (s *squaredErrors) add(data []*dense.Matrix, views []int, means []*dense.Ma
 			}
 		}
 	}
+}
+
+// addWhole is the quick way for a float32 row. It declines any other, and one that lacks a cell.
+func (s *squaredErrors) addWhole(row, guess *dense.Matrix) bool {
+	if row.F32 == nil || guess.F32 == nil {
+		return false
+	}
+	s.misses = append(s.misses[:0], row.F32...)
+	kernel.Axpy(-1, guess.F32, s.misses)
+	sum := float64(kernel.Dot(s.misses, s.misses))
+	if notFinite(sum) {
+		return false
+	}
+	s.sum, s.cells = s.sum+sum, s.cells+row.Cols
+	return true
 }
 
 func (s *squaredErrors) mean() float64 { return s.sum / float64(max(1, s.cells)) }

@@ -17,7 +17,7 @@ type product[T kernel.Float] struct {
 	kernel.Product[T]
 	args       []place[T] // Alpha, A and B of each term.
 	into, beta place[T]
-	companion  place[T] // What the epilogue overwrites, which the product fetches ahead.
+	companions []place[T] // What the epilogue reads or writes in memory, which the product fetches ahead.
 }
 
 type rightOperand struct {
@@ -60,8 +60,13 @@ func (m *Machine[T]) newProduct(step *schedule.Step) *product[T] {
 		p.into = m.locate(n)
 	}
 	for _, later := range step.Body {
-		if home := m.plan.Homes[later]; home != nil && slices.Contains(later.Args, home) {
-			p.companion = m.locate(home)
+		for _, x := range append([]*ir.Node{later}, later.Args...) {
+			if x == n || x == step.Accumulate || !x.SameShape(n) || !m.plan.InMemory(x) {
+				continue
+			}
+			if at := m.locate(x); !slices.Contains(p.companions, at) {
+				p.companions, p.Companions = append(p.companions, at), append(p.Companions, nil)
+			}
 		}
 	}
 	if len(step.Body) > 0 {
@@ -83,8 +88,8 @@ func (p *product[T]) run() error {
 	if p.into.data != nil {
 		p.C = p.into.slice()
 	}
-	if p.companion.data != nil {
-		p.Companion = p.companion.slice()
+	for i, companion := range p.companions {
+		p.Companions[i] = companion.slice()
 	}
 	if p.beta.data != nil {
 		p.Beta = p.beta.slice()[0]

@@ -21,7 +21,6 @@ type target struct {
 	name, arch   string
 	width        int  // bytes in a vector
 	panelVectors int  // in a row of the tile of C: six rows of them must fit in the registers
-	tableVectors int  // in an entry of a table: panelVectors or sparseVectors, which are the widths that pack knows
 	hints        bool // whether prefetch does anything
 	newFile      func() file
 }
@@ -33,9 +32,9 @@ type file interface {
 }
 
 var targets = []target{
-	{name: "avx2", arch: "amd64", width: 32, panelVectors: 2, tableVectors: 8, hints: true, newFile: newX86File},
-	{name: "avx512", arch: "amd64", width: 64, panelVectors: 4, tableVectors: 4, hints: true, newFile: newX86File},
-	{name: "neon", arch: "arm64", width: 16, panelVectors: 4, tableVectors: 8, newFile: newNEONFile},
+	{name: "avx2", arch: "amd64", width: 32, panelVectors: 2, hints: true, newFile: newX86File},
+	{name: "avx512", arch: "amd64", width: 64, panelVectors: 4, hints: true, newFile: newX86File},
+	{name: "neon", arch: "arm64", width: 16, panelVectors: 4, newFile: newNEONFile},
 }
 
 func main() {
@@ -73,8 +72,8 @@ func (t target) generate(folder string) error {
 
 // everything writes the kernels of one element type.
 func (g *generator) everything() {
-	fmt.Fprintf(g.table, "p.f%d.lanes, p.f%[1]d.panelWidth, p.f%[1]d.sparseColumns, p.f%[1]d.tableColumns = %d, %d, %d, %d\n",
-		8*g.size, g.lanes(), g.target.panelVectors*g.lanes(), sparseVectors*g.lanes(), g.target.tableVectors*g.lanes())
+	fmt.Fprintf(g.table, "p.f%d.lanes, p.f%[1]d.panelWidth, p.f%[1]d.sparseColumns = %d, %d, %d\n",
+		8*g.size, g.lanes(), g.target.panelVectors*g.lanes(), sparseVectors*g.lanes())
 	g.unaries()
 	g.binaries()
 	g.multiplyAdds()
@@ -88,9 +87,13 @@ func (g *generator) everything() {
 	g.markNonzeros()
 	g.sparse()
 	g.markLevels()
-	g.tabulate()
-	g.lookUp()
-	g.mergeSums()
+	if p, ok := g.machine.(permuter); ok && g.width == cacheLine {
+		g.registerTables(p)
+	} else {
+		g.tabulate()
+		g.lookUp()
+		g.mergeSums()
+	}
 	g.pack()
 	if g.size == 4 {
 		g.randomBits()
@@ -98,12 +101,10 @@ func (g *generator) everything() {
 	} else {
 		g.narrow()
 	}
+	g.transpose()
 	// These gain nothing from 512 bits, so that path keeps the AVX2 ones.
-	if g.width <= 32 {
-		g.transpose()
-		if g.size == 8 {
-			g.solveLower()
-			g.solveLowerT()
-		}
+	if g.width <= 32 && g.size == 8 {
+		g.solveLower()
+		g.solveLowerT()
 	}
 }

@@ -46,11 +46,13 @@ func (g *generator) transpose() {
 		g.overlappingBlocks("cols", func(j integer) {
 			from := corner("src", i, lds, j)
 			columns := g.loadTransposed(g.rows(from, lds, side))
-			for _, row := range g.rows(g.pointer(indexed(from, lds, side)), lds, side) {
+			for _, row := range g.rows(g.pointer(indexed(g.pointer(indexed(from, lds, side/2)), lds, side/2)), lds, side) {
 				g.prefetch(row, 2)
 			}
-			for k, row := range g.rows(corner("dst", j, ldd, i), ldd, side) {
-				g.store(row, columns[k])
+			to := corner("dst", j, ldd, i)
+			for _, column := range columns {
+				g.store(at(to), column)
+				g.addTo(to, ldd)
 			}
 		})
 	})

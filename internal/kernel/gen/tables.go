@@ -8,7 +8,7 @@ const (
 )
 
 // entryBytes is the size of one subset sum.
-func (g *generator) entryBytes() int { return g.target.tableVectors * g.width }
+func (g *generator) entryBytes() int { return sparseVectors * g.width }
 
 // markLevels marks the elements that differ from the first row of seen. Over those, it gathers the bitwise or into
 // the second row and the bitwise and into the third, which end up equal where a column has just one other value.
@@ -66,7 +66,7 @@ func (g *generator) lookUp() {
 	sums, tables, marks, rows := g.argument("sums"), g.argument("tables"), g.argument("marks"), g.length("marks")
 	g.addTo(marks, g.argument("firstByte"))
 	fetch := g.openCursor()
-	g.cases(g.argument("cols"), g.lanes(), g.target.tableVectors, func(vectors int) {
+	g.cases(g.argument("cols"), g.lanes(), sparseVectors, func(vectors int) {
 		g.countDown(rows, 1, func() {
 			word, row := g.loadWord(at(marks)), g.read(at(sums), span{vectors: vectors})
 			for group := range tableGroups {
@@ -93,7 +93,7 @@ func (g *generator) lookUp() {
 func (g *generator) mergeSums() {
 	g.routine("mergeSums", "(c, sums []T, ldc, rows, cols int, alpha, beta T)")
 	c, sums, ldc, rows, cols := g.argument("c"), g.argument("sums"), g.stride("ldc"), g.argument("rows"), g.argument("cols")
-	g.cases(cols, g.lanes(), g.target.tableVectors, func(vectors int) {
+	g.cases(cols, g.lanes(), sparseVectors, func(vectors int) {
 		s := g.tail(cols, vectors)
 		g.countDown(rows, 1, func() {
 			g.merge([]address{at(c)}, s, []value{g.read(at(sums), span{vectors: vectors})})

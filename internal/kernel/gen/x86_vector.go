@@ -99,25 +99,58 @@ func (m *x86) storePart(a address, part mask, v vector) {
 	}
 }
 
-// loadTransposed is for AVX2. The loads exchange the 16-byte halves, which spares the slow shuffles.
+// loadTransposed first transposes within the 16-byte parts of the vectors, and then moves those parts. AVX2 leaves
+// the second step to its loads, which spares its slow shuffles.
 func (m *x86) loadTransposed(rows []address) (columns []vector) {
-	n := len(rows) / 2
-	for _, offset := range []int{0, 16} {
-		x := times(n, func(i int) vector {
-			v := m.newVector()
-			m.emit("VMOVUPS", rows[i].plus(offset), m.low(v))
-			return m.result("VINSERTF128", 1, rows[i+n].plus(offset), v)
-		})
-		if m.size == 8 {
-			columns = append(columns, m.result("VUNPCKLPD", x[1], x[0]), m.result("VUNPCKHPD", x[1], x[0]))
-			continue
+	n := 16 / m.size
+	if !m.wide() {
+		for _, offset := range []int{0, 16} {
+			columns = append(columns, m.transposeWithin(times(n, func(i int) vector {
+				v := m.newVector()
+				m.emit("VMOVUPS", rows[i].plus(offset), m.low(v))
+				return m.result("VINSERTF128", 1, rows[i+n].plus(offset), v)
+			}))...)
 		}
-		for _, unpack := range []string{"VUNPCKLPS", "VUNPCKHPS"} {
-			upper, lower := m.result(unpack, x[1], x[0]), m.result(unpack, x[3], x[2])
-			columns = append(columns, m.result("VUNPCKLPD", lower, upper), m.result("VUNPCKHPD", lower, upper))
-		}
+		return columns
+	}
+	const evenParts, oddParts = 0b10_00_10_00, 0b11_01_11_01
+	deal := func(a, b vector) (even, odd vector) {
+		return m.result("VSHUFF32X4", evenParts, b, a), m.result("VSHUFF32X4", oddParts, b, a)
+	}
+	x := times(4, func(part int) []vector {
+		return m.transposeWithin(times(n, func(i int) vector { return m.load(rows[part*n+i]) }))
+	})
+	columns = make([]vector, len(rows))
+	for j := range n {
+		upperEven, upperOdd := deal(x[0][j], x[1][j])
+		lowerEven, lowerOdd := deal(x[2][j], x[3][j])
+		columns[j], columns[2*n+j] = deal(upperEven, lowerEven)
+		columns[n+j], columns[3*n+j] = deal(upperOdd, lowerOdd)
 	}
 	return columns
+}
+
+func (m *x86) transposeWithin(x []vector) (columns []vector) {
+	if m.size == 8 {
+		return []vector{m.result("VUNPCKLPD", x[1], x[0]), m.result("VUNPCKHPD", x[1], x[0])}
+	}
+	for _, unpack := range []string{"VUNPCKLPS", "VUNPCKHPS"} {
+		upper, lower := m.result(unpack, x[1], x[0]), m.result(unpack, x[3], x[2])
+		columns = append(columns, m.result("VUNPCKLPD", lower, upper), m.result("VUNPCKHPD", lower, upper))
+	}
+	return columns
+}
+
+func (m *x86) permute(table, selector vector) vector {
+	return m.result(m.packed("VPERM"), table, selector)
+}
+
+func (m *x86) timesElement(v vector, a address) vector {
+	return m.result(m.packed("VMUL")+"_BCST", a, v)
+}
+
+func (m *x86) addTimesElement(dst, v vector, a address) {
+	m.emit(m.packed("VFMADD231")+"_BCST", a, v, dst)
 }
 
 func (m *x86) truthBits(t mask) integer {
