@@ -173,7 +173,7 @@ func TestCentringKeepsTheZerosOfBinaryViews(t *testing.T) {
 			must(t, err)
 			// Five products, and two of a single row.
 			plan, want := p.Plan(), int64((5*s.batch+2)*hidden*(viewSizes[0]+viewSizes[1]))
-			if skipping := strings.Count(plan.Listing, "[k=60, skips zeros]"); plan.MultiplyAdds > want || skipping != 4 && !weighted {
+			if skipping := strings.Count(plan.Listing, "[k=60, skips zeros, tables]"); plan.MultiplyAdds > want || skipping != 4 && !weighted {
 				t.Errorf("%v: %d multiply-adds for at most %d, and %d of 4 gradient terms skip zeros:\n%s", s, plan.MultiplyAdds, want, skipping, plan.Listing)
 			}
 			agree(t, w.run(graph.Fast, 2, outputs, updates...), w.run(graph.Tape, 2, outputs, updates...), w.tolerance())

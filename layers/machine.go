@@ -1,6 +1,7 @@
 package layers
 
 import (
+	"context"
 	"slices"
 
 	"gorgonia.org/gorgonia"
@@ -92,13 +93,21 @@ func nodesOf(all []noise) (nodes []*gorgonia.Node) {
 }
 
 // Run draws the noise from stream, which may be nil if there is none, and runs the circuit once.
-func (m *Machine) Run(stream *random.Stream) error { return m.run(stream, false) }
+func (m *Machine) Run(stream *random.Stream) error { return m.RunContext(context.Background(), stream) }
+
+// RunContext is Run, but gives up between the turns of a loop once ctx is done. Only the stream has then changed.
+// A circuit that has work before each run always finishes.
+func (m *Machine) RunContext(ctx context.Context, stream *random.Stream) error {
+	return m.run(ctx, stream, false)
+}
 
 // RunAgain is Run, for when nothing has been written since the last run but the inputs that CompileSweep was told of.
 // It keeps what it has computed from the others, such as the parameters.
-func (m *Machine) RunAgain(stream *random.Stream) error { return m.run(stream, true) }
+func (m *Machine) RunAgain(stream *random.Stream) error {
+	return m.run(context.Background(), stream, true)
+}
 
-func (m *Machine) run(stream *random.Stream, again bool) (err error) {
+func (m *Machine) run(ctx context.Context, stream *random.Stream, again bool) (err error) {
 	defer memory.Recover(&err)
 	for _, f := range m.before {
 		if err := f(stream); err != nil {
@@ -107,6 +116,9 @@ func (m *Machine) run(stream *random.Stream, again bool) (err error) {
 	}
 	for i, s := range m.stages {
 		for turn := range s.times {
+			if turn > 0 && m.before == nil && ctx.Err() != nil {
+				return ctx.Err()
+			}
 			if err := s.run(stream, turn > 0 || again && i == len(m.stages)-1); err != nil {
 				return err
 			}

@@ -2,7 +2,6 @@ package models
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -51,13 +50,7 @@ func Impute(ctx context.Context, m Model, data *dataset.Data, view string) (mat.
 	if err != nil {
 		return nil, err
 	}
-	filled := dense.From(given.Rows).Clone()
-	for i := range filled.Rows {
-		for j := range filled.Cols {
-			if math.IsNaN(filled.At(i, j)) {
-				filled.Set(i, j, guess.At(i, j))
-			}
-		}
-	}
+	filled := dense.Lazily(given.Rows).Clone()
+	filled.FillFrom(guess)
 	return filled, nil
 }

@@ -124,7 +124,7 @@ func (v View) align(given dataset.View) (dataset.View, error) {
 	if given.Rows == nil || v.Width == 0 {
 		return given, fmt.Errorf("the images of %s differ in size, so they have no common columns; add resize or a descriptor to its preprocess", v.Name)
 	}
-	x := dense.From(given.Rows)
+	x := dense.Lazily(given.Rows)
 	if v.Columns != nil && given.Columns != nil && !slices.Equal(v.Columns, given.Columns) {
 		order, err := names.Match(v.Columns, given.Columns)
 		if err != nil {
@@ -168,7 +168,7 @@ func named(data *dataset.Data) (*dataset.Data, error) {
 			return nil, err
 		}
 		if v.Rows != nil {
-			v.Rows = dense.From(v.Rows) // If that takes a copy, it is the only one.
+			v.Rows = dense.Lazily(v.Rows) // If that takes a copy, it is the only one.
 		}
 	}
 	return &copied, nil

@@ -2,6 +2,8 @@ package optim
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 
 	"gorgonia.org/gorgonia"
@@ -119,13 +121,23 @@ func (b *Batch) rate(pace *Pace, name string) *gorgonia.Node {
 
 // Step trains on what is in b.Views. progress is the share of training done, for schedules and penalties' starts.
 func (b *Batch) Step(progress float64, stream *random.Stream) error {
-	d := b.descent
-	d.progress = progress
+	return b.StepContext(context.Background(), progress, stream)
+}
+
+// StepContext is Step, but may give up during a long chain once ctx is done. It then leaves everything as it was, the stream too.
+func (b *Batch) StepContext(ctx context.Context, progress float64, stream *random.Stream) error {
+	d, before := b.descent, random.Stream{}
+	if d.ctx, d.progress = ctx, progress; stream != nil {
+		before = *stream
+	}
 	b.circuit.SetProgress(progress)
 	for _, input := range b.scheduled {
 		input.storage.Set(0, 0, input.at(progress))
 	}
-	if err := b.machine.Run(stream); err != nil {
+	if err := b.machine.RunContext(ctx, stream); err != nil {
+		if stream != nil && errors.Is(err, ctx.Err()) {
+			*stream = before
+		}
 		return err
 	}
 	if _, done := d.task.Optimizer.(Rule); !done {

@@ -2,6 +2,7 @@ package optim
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 
 	"gorgonia.org/gorgonia"
@@ -53,7 +54,10 @@ type Descent struct {
 	projector *Projector
 	memory    layers.Memory
 	batches   map[int]*Batch
-	progress  float64 // of the step under way
+
+	// Of the step under way.
+	progress float64
+	ctx      context.Context
 }
 
 // NewDescent compiles the step for a full batch, and brings the parameters within the constraints.

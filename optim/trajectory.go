@@ -1,8 +1,6 @@
 package optim
 
 import (
-	"context"
-
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
@@ -91,7 +89,7 @@ func (tt *TrajectoryTempering) exchange(t *Trainer, stream *random.Stream) error
 	if !t.trajectory.Started() {
 		pace.Set(0, 0, firstPace)
 		cell(restartCell).Set(0, 0, 0)
-		return t.trajectory.Start(context.Background(), e, chains, stream)
+		return t.trajectory.Start(t.ctx, e, chains, stream)
 	}
 	steps := (int(cell(stepsCell).At(0, 0)) + 1) % tt.Renew
 	cell(stepsCell).Set(0, 0, float64(steps))

@@ -43,11 +43,8 @@ func BenchmarkTenTimesTheRows(b *testing.B) {
 		d := newDesk(b)
 		d.writeUniform("x.npy", rows, cols)
 		d.write("e.yaml", "data: {views: [{name: x, train: x.npy, preprocess: [standardize]}]}\nmodel: {hidden: 100}\ntrain: {epochs: 2}\n")
-		cmd := d.command("run -config e.yaml -out a")
-		if o := d.finish(cmd); o.status != 0 {
-			b.Fatal(o.stderr)
-		}
-		return d.result("a").Seconds, float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss<<10) / float64(4*rows*cols)
+		peak := d.peak("", "run -config e.yaml -out a")
+		return d.result("a").Seconds, peak / float64(4*rows*cols)
 	}
 	for b.Loop() {
 		small, _ := run(60_000)
@@ -55,6 +52,62 @@ func BenchmarkTenTimesTheRows(b *testing.B) {
 		b.ReportMetric(large["train"]/small["train"], "×train")
 		b.ReportMetric(large["total"]/small["total"], "×total")
 		b.ReportMetric(peak, "peak/data")
+	}
+}
+
+// peak runs the command under a limit of the shell's, which may be "", and returns the most bytes that were resident.
+func (d desk) peak(limit, line string) float64 {
+	cmd := d.command(line)
+	if limit != "" {
+		cmd.Args, cmd.Path = append([]string{"sh", "-c", "ulimit " + limit + ` && exec "$@"`, "sh"}, cmd.Args...), "/bin/sh"
+	}
+	if o := d.finish(cmd); o.status != 0 {
+		d.Fatal(o.stderr)
+	}
+	return float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss << 10)
+}
+
+// BenchmarkLargerThanMemory sets the speed of training on a file of three times ulimit -d against that in memory, three times in turn.
+func BenchmarkLargerThanMemory(b *testing.B) {
+	const rows, cols = 400_000, 1000
+	d := newDesk(b)
+	d.writeUniform("x.npy", rows, cols)
+	d.write("e.yaml", "data: {views: [{name: x, train: x.npy, preprocess: [standardize]}]}\nmodel: {hidden: 100}\ntrain: {epochs: 1}\n")
+	for b.Loop() {
+		seconds := func(out, limit string) float64 {
+			d.peak(limit, "run -config e.yaml -out "+out)
+			return d.result(out).Seconds["train"]
+		}
+		ratios := make([]float64, 3)
+		for i := range ratios {
+			ratios[i] = seconds(fmt.Sprint("held", i), "") / seconds(fmt.Sprint("mapped", i), fmt.Sprint("-d ", 4*rows*cols/3>>10))
+		}
+		slices.Sort(ratios)
+		b.ReportMetric(ratios[0], "least")
+		b.ReportMetric(ratios[1], "mapped/held")
+		b.ReportMetric(ratios[2], "most")
+	}
+}
+
+// BenchmarkSparse gives the peak memory of a whole run on 20,000 × 20,000 cells, of which 1% are 1.
+func BenchmarkSparse(b *testing.B) {
+	d := newDesk(b)
+	d.writeSparse("x.svm", 20_000, 20_000, 0.01)
+	d.write("e.yaml", "data: {views: [{name: x, train: x.svm}]}\ntrain: {epochs: 1}\n")
+	for b.Loop() {
+		b.ReportMetric(d.peak("", "run -config e.yaml -out a")/1e9, "GB")
+	}
+}
+
+// BenchmarkSetUp gives the seconds before the first step, for a long chain and for many views.
+func BenchmarkSetUp(b *testing.B) {
+	d := newDesk(b)
+	d.write("e.yaml", "data: {generate: {type: planted, views: 2, rows: 200, test: 0, columns: 10}}\nmodel: {hidden: 10}\ntrain: {epochs: 1}\noutput: {report: false}\n")
+	for b.Loop() {
+		for name, setting := range map[string]string{"CD-1000": "train.solver.k=1000", "100-views": "data.generate.views=100"} {
+			d.succeed("run -config e.yaml -out " + name + " -set " + setting)
+			b.ReportMetric(d.result(name).Seconds["setup"], "s/"+name)
+		}
 	}
 }
 

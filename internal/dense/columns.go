@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/harmonium/harmonium/internal/memory"
 )
 
@@ -101,11 +103,39 @@ func (m *Matrix) Filled(values []float64) *Matrix {
 	return out
 }
 
+// FillFrom gives each missing cell of m the value that guess has there.
+func (m *Matrix) FillFrom(guess mat.Matrix) {
+	for i := range m.Rows {
+		for j := range m.Cols {
+			if math.IsNaN(m.At(i, j)) {
+				m.Set(i, j, guess.At(i, j))
+			}
+		}
+	}
+}
+
+// Find returns the place of the first cell that passes a test.
+func (m *Matrix) Find(test func(x float64) bool) (row, col int, found bool) {
+	cells := memory.Make[float64](m.Cols)
+	for i := range m.Rows {
+		if j := slices.IndexFunc(m.ReadRow(cells, i), test); j >= 0 {
+			return i, j, true
+		}
+	}
+	return 0, 0, false
+}
+
 // HasMissing reports whether any cell is NaN.
 func (m *Matrix) HasMissing() bool { return math.IsNaN(m.Largest()) }
 
 // Largest returns the largest magnitude in m, or NaN if there is one.
-func (m *Matrix) Largest() float64 {
+func (m *Matrix) Largest() (largest float64) {
+	if m.lazy != nil {
+		for _, block := range m.Blocks() {
+			largest = max(largest, block.Largest())
+		}
+		return largest
+	}
 	// Without their signs, the bits of floats are in the order of their magnitudes, with NaN last.
 	var bits32 uint32
 	for _, x := range m.F32 {
@@ -118,8 +148,11 @@ func (m *Matrix) Largest() float64 {
 	return float64(math.Float32frombits(bits32>>1)) + math.Float64frombits(bits64>>1)
 }
 
-// TakeColumns returns a copy of the listed columns.
+// TakeColumns returns a copy of the listed columns, which is lazy if m is.
 func (m *Matrix) TakeColumns(columns []int) *Matrix {
+	if m.lazy != nil {
+		return m.Derive(m.Precision(), len(columns), func(dst, src *Matrix, _ []int) { dst.CopyFrom(src.TakeColumns(columns)) })
+	}
 	out := New(m.Precision(), m.Rows, len(columns))
 	for i := range m.Rows {
 		for j, column := range columns {

@@ -3,9 +3,12 @@ package dense
 
 import (
 	"fmt"
+	"slices"
 
 	"gorgonia.org/tensor"
 
+	"github.com/harmonium/harmonium/internal/indices"
+	"github.com/harmonium/harmonium/internal/kernel"
 	"github.com/harmonium/harmonium/internal/memory"
 )
 
@@ -40,11 +43,12 @@ func (p Precision) Dtype() tensor.Dtype {
 // Float is an element of a Matrix.
 type Float interface{ float32 | float64 }
 
-// Matrix is a contiguous row-major matrix. Exactly one of F32 and F64 is non-nil.
+// Matrix is a contiguous row-major matrix. Exactly one of F32 and F64 is non-nil, unless it is lazy; see lazy.go.
 type Matrix struct {
 	Rows, Cols int
 	F32        []float32
 	F64        []float64
+	lazy       *lazy
 }
 
 // New returns a matrix of zeros.
@@ -97,15 +101,18 @@ func Values[T Float](m *Matrix) []T {
 
 // Precision returns the type of m's elements.
 func (m *Matrix) Precision() Precision {
+	if m.lazy != nil {
+		return m.lazy.precision
+	}
 	if m.F32 != nil {
 		return Float32
 	}
 	return Float64
 }
 
-// Tensor returns a Gorgonia value that shares m's memory. m must not be empty.
+// Tensor returns a Gorgonia value that shares m's memory, or a copy if m is lazy. m must not be empty.
 func (m *Matrix) Tensor() *tensor.Dense {
-	if m.F32 != nil {
+	if m = m.Held(); m.F32 != nil {
 		return tensor.New(tensor.WithShape(m.Rows, m.Cols), tensor.WithBacking(m.F32))
 	}
 	return tensor.New(tensor.WithShape(m.Rows, m.Cols), tensor.WithBacking(m.F64))
@@ -116,7 +123,16 @@ func (m *Matrix) At(i, j int) float64 {
 	if m.F32 != nil {
 		return float64(m.F32[i*m.Cols+j])
 	}
-	return m.F64[i*m.Cols+j]
+	return m.wideAt(i, j)
+}
+
+// wideAt stands apart so that At is short enough to be inlined.
+func (m *Matrix) wideAt(i, j int) (x float64) {
+	if m.lazy == nil {
+		return m.F64[i*m.Cols+j]
+	}
+	m.withRow(i, func(row *Matrix) { x = row.At(0, j) })
+	return x
 }
 
 // Set stores x in row i and column j.
@@ -131,9 +147,12 @@ func (m *Matrix) Set(i, j int, x float64) {
 // ReadRow copies row i into dst[:m.Cols] and returns that slice.
 func (m *Matrix) ReadRow(dst []float64, i int) []float64 {
 	dst = dst[:m.Cols]
-	if m.F32 != nil {
+	switch {
+	case m.lazy != nil:
+		m.withRow(i, func(row *Matrix) { row.ReadRow(dst, 0) })
+	case m.F32 != nil:
 		convert(dst, m.F32[i*m.Cols:(i+1)*m.Cols])
-	} else {
+	default:
 		copy(dst, m.F64[i*m.Cols:])
 	}
 	return dst
@@ -142,14 +161,17 @@ func (m *Matrix) ReadRow(dst []float64, i int) []float64 {
 // SetRow overwrites row i with src[:m.Cols].
 func (m *Matrix) SetRow(i int, src []float64) {
 	if m.F32 != nil {
-		convert(m.F32[i*m.Cols:], src[:m.Cols])
+		kernel.Narrow(m.F32[i*m.Cols:][:m.Cols], src)
 		return
 	}
-	copy(m.F64[i*m.Cols:], src[:m.Cols])
+	copy(m.F64[i*m.Cols:][:m.Cols], src[:m.Cols])
 }
 
 // Slice returns rows from up to to, sharing m's memory.
 func (m *Matrix) Slice(from, to int) *Matrix {
+	if m.lazy != nil {
+		return m.renumbered(to-from, func(i int) int { return from + i })
+	}
 	if m.F32 != nil {
 		return Of(to-from, m.Cols, m.F32[from*m.Cols:to*m.Cols])
 	}
@@ -159,10 +181,19 @@ func (m *Matrix) Slice(from, to int) *Matrix {
 // CopyFrom overwrites m's first elements with all of src's, converting their precision.
 func (m *Matrix) CopyFrom(src *Matrix) {
 	switch {
+	case m.lazy != nil:
+		panic("dense: a lazy matrix cannot be written to")
+	case src.lazy != nil && m.Cols == src.Cols && m.Precision() == src.Precision():
+		m.Gather(src, indices.UpTo(src.Rows))
+	case src.lazy != nil:
+		cells := &Matrix{Rows: m.Rows * m.Cols, Cols: 1, F32: m.F32, F64: m.F64}
+		for first, block := range src.Blocks() {
+			cells.Slice(first*src.Cols, cells.Rows).CopyFrom(block)
+		}
 	case m.F32 != nil && src.F32 != nil:
 		copy(m.F32, src.F32)
 	case m.F32 != nil:
-		convert(m.F32, src.F64)
+		kernel.Narrow(m.F32[:len(src.F64)], src.F64)
 	case src.F32 != nil:
 		convert(m.F64, src.F32)
 	default:
@@ -177,10 +208,13 @@ func (m *Matrix) Clone() *Matrix {
 	return out
 }
 
-// As returns m itself if it has precision p, and otherwise a converted copy.
+// As returns m itself if it has precision p, and otherwise a converted copy, which is lazy if m is.
 func (m *Matrix) As(p Precision) *Matrix {
 	if m.Precision() == p {
 		return m
+	}
+	if m.lazy != nil {
+		return m.Derive(p, m.Cols, func(dst, src *Matrix, _ []int) { dst.CopyFrom(src) })
 	}
 	out := New(p, m.Rows, m.Cols)
 	out.CopyFrom(m)
@@ -189,6 +223,10 @@ func (m *Matrix) As(p Precision) *Matrix {
 
 // Gather overwrites m's first rows with the listed rows of src, which has the same precision.
 func (m *Matrix) Gather(src *Matrix, rows []int) {
+	if src.lazy != nil {
+		m.gatherLazy(src, rows)
+		return
+	}
 	if m.F32 != nil {
 		gather(m.F32, src.F32, m.Cols, rows)
 		return
@@ -204,6 +242,7 @@ func (m *Matrix) Take(rows []int) *Matrix {
 }
 
 // Join sets matrices of equal height side by side, in the first one's precision. A single matrix is returned itself.
+// The result is lazy if a part is.
 func Join(parts ...*Matrix) *Matrix {
 	if len(parts) == 1 {
 		return parts[0]
@@ -211,6 +250,15 @@ func Join(parts ...*Matrix) *Matrix {
 	cols := 0
 	for _, part := range parts {
 		cols += part.Cols
+	}
+	if slices.ContainsFunc(parts, (*Matrix).IsLazy) {
+		return Lazy(parts[0].Precision(), parts[0].Rows, cols, func(dst *Matrix, rows []int) {
+			taken := make([]*Matrix, len(parts))
+			for k, part := range parts {
+				taken[k] = part.Take(rows)
+			}
+			dst.CopyFrom(Join(taken...))
+		})
 	}
 	out := New(parts[0].Precision(), parts[0].Rows, cols)
 	row := make([]float64, cols)

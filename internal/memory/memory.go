@@ -56,6 +56,9 @@ func Need(bytes int64, what string) error {
 // A refusal is the error of Need, on its way up from Make as a panic.
 type refusal struct{ error }
 
+// Refuse stops work that has lost its memory, as Make does, for Recover to return err.
+func Refuse(err error) { panic(refusal{err}) }
+
 // Refusal returns the error that a recovered panic carries if Make raised it, and otherwise nil.
 func Refusal(panicked any) error {
 	r, _ := panicked.(refusal)

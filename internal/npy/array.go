@@ -61,6 +61,7 @@ func Scalar[T Element](value T) *Array {
 
 // FromMatrix shares m's memory.
 func FromMatrix(m *dense.Matrix) *Array {
+	m = m.Held()
 	return &Array{Shape: []int{m.Rows, m.Cols}, F32: m.F32, F64: m.F64}
 }
 

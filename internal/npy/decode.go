@@ -49,7 +49,7 @@ func Numbers[T Number](d *Decoder, dst []T) error {
 			return err
 		}
 		n := len(src) / d.dtype.Size
-		convert(dst[:n], src, d.dtype)
+		Convert(dst[:n], src, d.dtype)
 		dst = dst[n:]
 	}
 	return nil
@@ -76,7 +76,8 @@ func (d *Decoder) Strings(dst []string) error {
 
 var le = binary.LittleEndian
 
-func convert[T Number](dst []T, src []byte, t Dtype) {
+// Convert fills dst with the little-endian numbers at the start of src.
+func Convert[T Number](dst []T, src []byte, t Dtype) {
 	t.BigEndian = false
 	switch t {
 	case Dtype{Kind: Float, Size: 4}:

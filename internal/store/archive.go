@@ -107,7 +107,7 @@ func (a *Archive) put(name string, values any, shape ...int) {
 
 // Put stores a matrix in its own precision.
 func (a *Archive) Put(name string, m *dense.Matrix) {
-	if m.F32 != nil {
+	if m = m.Held(); m.F32 != nil {
 		a.put(name, m.F32, m.Rows, m.Cols)
 		return
 	}

@@ -87,13 +87,13 @@ func (d *Data) Named(names ...string) *Data {
 	return &named
 }
 
-// Take returns a copy of the samples with the given indices.
+// Take returns a copy of the samples with the given indices. A view that the command has kept sparse or mapped stays so.
 func (d *Data) Take(rows []int) *Data {
 	taken := &Data{Views: slices.Clone(d.Views), Labels: pick(d.Labels, rows), Classes: d.Classes, IDs: pick(d.IDs, rows), err: d.err}
 	taken.Sequences = d.takeSequences(rows)
 	for k, v := range d.Views {
 		if taken.Views[k].Images = pick(v.Images, rows); v.Rows != nil {
-			taken.Views[k].Rows = dense.From(v.Rows).Take(rows)
+			taken.Views[k].Rows = dense.Lazily(v.Rows).Pick(rows)
 		}
 	}
 	return taken
@@ -156,7 +156,7 @@ func (v View) Moments() (means, variances []float64) {
 	if v.Rows == nil {
 		return nil, nil
 	}
-	s := dense.From(v.Rows).Statistics()
+	s := dense.Lazily(v.Rows).Statistics()
 	return s.Means, s.Variances
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/indices"
 	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/layers"
 	"github.com/harmonium/harmonium/models"
@@ -46,7 +47,7 @@ func (m *Model) Generate(ctx context.Context, data *dataset.Data, steps int, str
 	}
 	bounds := dataset.Bounds(data.Sequences, data.Len())
 	if !m.readsPast() { // Each row is then a sequence of its own.
-		bounds = evenlySpaced(data.Len()+1, data.Len()+1)
+		bounds = indices.UpTo(data.Len() + 1)
 	}
 	ais, err := samplers.NewConditionalAIS(m.energy, m.samplers, min(max(len(bounds)-1, scanRows), inference.PassRows))
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/indices"
 	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/models/internal/inference"
 	"github.com/harmonium/harmonium/objectives"
@@ -36,7 +37,7 @@ func (t *trainer) newTracker() (*tracker, error) {
 		return nil, err
 	}
 	if t.options.HasStates() { // A row needs all those before it, so the first ones are taken.
-		p.rows = take(t.data, evenlySpaced(p.rows[0].Rows, p.rows[0].Rows))
+		p.rows = take(t.data, indices.UpTo(p.rows[0].Rows))
 	}
 	p.refresh = func() error { return states.fill(p.rows, t.sequences) }
 	p.Pass, err = t.model.joint().For(t.data).NewPass(p.rows[0].Rows, t.incomplete, func(c *samplers.Chain, data objectives.State) (outputs []*gorgonia.Node) {
@@ -85,20 +86,18 @@ func (p *tracker) measure() ([]models.Figure, error) {
 	return figures, nil
 }
 
-// evenlySpaced returns count of the indices below n.
-func evenlySpaced(n, count int) []int {
-	indices := make([]int, count)
-	for i := range indices {
-		indices[i] = i * n / count
-	}
-	return indices
-}
+// spreadCells bounds the rows that are copied out of wide views to judge a model by, unless fewer than leastSpread would be left.
+const spreadCells, leastSpread = 1 << 22, 200
 
 // spread returns at most limit rows, evenly spaced.
 func spread(views []*dense.Matrix, limit int) []*dense.Matrix {
+	columns := 0
+	for _, x := range views {
+		columns += x.Cols
+	}
 	n := views[0].Rows
-	if n <= limit {
+	if limit = min(limit, max(spreadCells/columns, leastSpread)); n <= limit && !slices.ContainsFunc(views, (*dense.Matrix).IsLazy) {
 		return views
 	}
-	return take(views, evenlySpaced(n, limit))
+	return take(views, indices.Spaced(n, limit))
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/indices"
 	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/models/dataset"
 	"github.com/harmonium/harmonium/models/internal/inference"
@@ -104,12 +105,12 @@ func (m *Model) someRows(data *dataset.Data, limit int) *dataset.Data {
 		return data
 	}
 	if m.options.HasStates() {
-		return data.Take(evenlySpaced(limit, limit))
+		return data.Take(indices.UpTo(limit))
 	}
 	if derived, err := m.Derive(data); err == nil { // Any error is met again when the rows are used.
 		data = derived
 	}
-	return data.Take(evenlySpaced(data.Len(), limit))
+	return data.Take(indices.Spaced(data.Len(), limit))
 }
 
 func (o *Options) discriminative() *optim.Discriminative {

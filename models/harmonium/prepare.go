@@ -54,7 +54,7 @@ func (o *Options) newPreparation(job *models.Job) (*preparation, error) {
 	}
 	var summaries []summary
 	for k, view := range views {
-		t.data = append(t.data, dense.From(view.Rows).As(o.precision()))
+		t.data = append(t.data, o.rowsOf(view))
 		summaries = append(summaries, summarize(t.data[k]))
 		if !job.Info.Views[k].Given {
 			o.chooseUnit(o.view(view.Name), summaries[k], t.data[k])
@@ -104,6 +104,14 @@ func (o *Options) chooseUnit(view *View, s summary, x *dense.Matrix) {
 	if _, isGaussian := view.Unit.Part.(*layers.Gaussian); o.isFactorModel() && (isGaussian || isOpen && hasMeans(view.Unit.Part.Support(), x)) {
 		view.Unit = registry.Choice[layers.Family]{Name: "gaussian-variance", Part: &layers.GaussianVariance{MinVariance: leastNoise}}
 	}
+}
+
+// rowsOf returns a view in the model's precision. Only a factor model needs it held in memory.
+func (o *Options) rowsOf(view dataset.View) *dense.Matrix {
+	if o.isFactorModel() {
+		return dense.From(view.Rows).As(o.precision())
+	}
+	return dense.Lazily(view.Rows).As(o.precision())
 }
 
 func (o *Options) precision() dense.Precision { return dense.PrecisionNamed(o.Precision) }

@@ -31,7 +31,7 @@ const (
 	// If the second round gains less than this share of the likelihood, still longer training would only overfit.
 	leastGainOfLength = 0.005
 	// Chains are stuck if some trial's two estimates lie this share apart. They then restart from the data, with this chance.
-	stuckGap, stuckRestart = 0.1, 0.05
+	stuckGap, stuckRestart = 0.04, 0.05
 )
 
 // contest is the trials of an RBM's priors.

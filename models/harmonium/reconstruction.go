@@ -9,6 +9,7 @@ import (
 
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/indices"
 	"github.com/harmonium/harmonium/internal/kernel"
 	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/models/dataset"
@@ -112,7 +113,7 @@ func (m *Model) examine(ctx context.Context, data []*dense.Matrix) (*examination
 	}
 	x.low, x.high = slices.Repeat([]float64{math.Inf(1)}, units), slices.Repeat([]float64{math.Inf(-1)}, units)
 	row := make([]float64, units)
-	x.reconstructs = slices.ContainsFunc(evenlySpaced(len(data), len(data)), func(k int) bool { return m.energy.Conjugate(k) == nil })
+	x.reconstructs = slices.ContainsFunc(indices.UpTo(len(data)), func(k int) bool { return m.energy.Conjugate(k) == nil })
 	return x, m.respond(ctx, data, func(r response) {
 		x.errors.add(data, r.views, r.means, r.first, r.count)
 		for i := range r.count {
@@ -141,7 +142,7 @@ func (m *Model) respond(ctx context.Context, data []*dense.Matrix, use func(resp
 		hidden := dense.New(dense.Float64, 1, m.hiddenUnits())
 		return f.Infer(ctx, data, func(i int, p *factor.Posterior) {
 			copy(hidden.F64, p.Mean)
-			use(response{i, 1, hidden, evenlySpaced(len(data), len(data)), m.cut(p.Expected())})
+			use(response{i, 1, hidden, indices.UpTo(len(data)), m.cut(p.Expected())})
 		})
 	}
 	var views []int

@@ -9,6 +9,7 @@ import (
 	"gorgonia.org/gorgonia"
 
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/indices"
 	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/models/dataset"
 	"github.com/harmonium/harmonium/models/internal/inference"
@@ -151,7 +152,7 @@ func (w *windows) next(batch models.Batch) []int {
 
 // arrange depends on the epoch alone, so a checkpoint need not hold the line.
 func (w *windows) arrange(epoch int) {
-	order := evenlySpaced(len(w.bounds)-1, len(w.bounds)-1)
+	order := indices.UpTo(len(w.bounds) - 1)
 	if w.shuffle != nil {
 		order = w.shuffle.Fork(fmt.Sprint(epoch)).Rand().Perm(len(order))
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/indices"
 	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/objectives"
 )
@@ -40,7 +41,13 @@ func (t *trainer) Review(ctx context.Context, fitted models.Model, progress mode
 	if progress.Stopped == "" { // Training failed.
 		return f, nil
 	}
-	fit, err := m.examine(ctx, spread(t.data, reviewedRows))
+	reviewed := slices.Clone(t.data)
+	for k, x := range reviewed {
+		if x.Rows > reviewedRows {
+			reviewed[k] = x.Pick(indices.Spaced(x.Rows, reviewedRows))
+		}
+	}
+	fit, err := m.examine(ctx, reviewed)
 	if err != nil {
 		return nil, err
 	}

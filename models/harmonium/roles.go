@@ -77,7 +77,7 @@ func (m *Model) aligned(data *dataset.Data) (rows []*dense.Matrix, err error) {
 		return nil, err
 	}
 	for k, view := range views {
-		rows = append(rows, dense.From(view.Rows).As(m.options.precision()))
+		rows = append(rows, m.options.rowsOf(view))
 		if err := checkValues(m.energy.Views()[k], rows[k]); err != nil {
 			return nil, err
 		}
@@ -100,7 +100,8 @@ func (m *Model) checkGiven(rows []*dense.Matrix) error {
 			continue
 		}
 		const remedy = "; add fill to the preprocess of %s, or drop such %s"
-		row := 1 + slices.IndexFunc(dense.Values[float64](rows[k]), math.IsNaN)/view.Width
+		row, _, _ := rows[k].Find(math.IsNaN)
+		row++
 		switch {
 		case view.Lags != nil:
 			return fault.Atf(viewKey(k), "%s holds earlier rows of %s, which is missing or has a missing cell before row %d"+remedy, view.Name, view.Lags.Of, row, view.Lags.Of, "sequences")

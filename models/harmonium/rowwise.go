@@ -13,6 +13,7 @@ import (
 	"gorgonia.org/gorgonia"
 
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/indices"
 	"github.com/harmonium/harmonium/layers"
 	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/models/internal/inference"
@@ -120,7 +121,7 @@ func (r rowwise) logMasses(ctx context.Context, rows, like []*dense.Matrix, l *m
 		return sums.LogMass, len(sums.Left), nil
 	}
 	rows = take(rows, whole)
-	if complete := r.complete(like, evenlySpaced(like[0].Rows, like[0].Rows)); len(complete) > 0 {
+	if complete := r.complete(like, indices.UpTo(like[0].Rows)); len(complete) > 0 {
 		like = take(like, complete)
 	} else {
 		like = rows

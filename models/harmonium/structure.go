@@ -24,8 +24,8 @@ type explanation struct {
 	shares, slopes [][]float64
 }
 
-// The structure is measured on at most this many rows, and on fewer if they have over this many cells.
-const explainedRows, explainedCells, fewestExplainedRows = 2000, 1 << 23, 200
+// explainedRows is the most rows that the structure is measured on.
+const explainedRows = 2000
 
 // explain measures the explanation on the model's own rows, if it has not done so yet.
 func (m *Model) explain() error {
@@ -36,11 +36,7 @@ func (m *Model) explain() error {
 	if err != nil {
 		return err
 	}
-	columns := 0
-	for _, view := range m.views {
-		columns += view.Width
-	}
-	rows := spread(m.learned, min(max(explainedCells/columns, fewestExplainedRows), explainedRows))
+	rows := spread(m.learned, explainedRows)
 	hidden, rebuilt := dense.New(dense.Float64, rows[0].Rows, m.hiddenUnits()), make([]*dense.Matrix, len(rows))
 	err = m.respond(context.Background(), rows, func(r response) {
 		hidden.Slice(r.first, r.first+r.count).CopyFrom(r.hidden.Slice(0, r.count))

@@ -51,7 +51,7 @@ func (t *trainer) compile(monitor *models.Monitor) error {
 	t.perEpoch = (rows + t.batch - 1) / t.batch
 	if o.Epochs == nil {
 		o.Epochs = new(stepper.UsualEpochs(t.perEpoch))
-		t.open = monitor == nil && t.mayOverfit()
+		t.open = monitor == nil && (t.mayOverfit() || t.mayStayClosed())
 	}
 	t.chooseRates(t.summaries)
 

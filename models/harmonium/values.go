@@ -46,7 +46,7 @@ func (o *Options) NeedsStandardizing(view dataset.View) bool {
 	if own := o.Views[view.Name]; o.name == energyName || o.InitFrom != "" || view.Rows == nil || own != nil && own.Unit.Part != nil {
 		return false
 	}
-	s := summarize(dense.From(view.Rows))
+	s := summarize(dense.Lazily(view.Rows))
 	if s.likelyUnit() == "gaussian" {
 		return s.variance > 0 && s.variance < leastEasyVariance || s.variance > mostEasyVariance
 	}

@@ -126,13 +126,13 @@ func (p *pass) read(data *dataset.Data) (inputs, rows []*dense.Matrix, err error
 
 // complete returns view k in the model's precision. It refuses a missing cell, which a loss has no way to infer.
 func (o *Options) complete(k int, view dataset.View) (*dense.Matrix, error) {
-	x := dense.From(view.Rows).As(o.precision())
+	x := dense.Lazily(view.Rows).As(o.precision())
 	if !notFinite(x.Largest()) {
 		return x, nil
 	}
-	at := slices.IndexFunc(dense.Values[float64](x), notFinite)
+	row, col, _ := x.Find(notFinite)
 	return nil, fault.Atf(fmt.Sprint("data.views.", k), "the view %s has no value in row %d, column %d, or an infinite one, and a loss cannot infer it; "+
-		"add fill to its preprocess, or drop such rows", view.Name, at/x.Cols+1, at%x.Cols+1)
+		"add fill to its preprocess, or drop such rows", view.Name, row+1, col+1)
 }
 
 func checkLabeled(data *dataset.Data) error {

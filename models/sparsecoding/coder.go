@@ -62,8 +62,10 @@ func (c *coder) bind(rows int) (err error) {
 
 // code starts from codes, and overwrites them with the codes of x.
 func (c *coder) code(ctx context.Context, codes, x *dense.Matrix) error {
-	if !c.objective.Missing && (!kernel.AllFinite(x.F32) || !kernel.AllFinite(x.F64)) {
-		c.objective.Missing, c.solver = true, nil
+	for _, block := range x.Blocks() {
+		if !c.objective.Missing && (!kernel.AllFinite(block.F32) || !kernel.AllFinite(block.F64)) {
+			c.objective.Missing, c.solver = true, nil
+		}
 	}
 	if c.solver == nil && x.Rows > 0 {
 		if err := c.bind(x.Rows); err != nil {

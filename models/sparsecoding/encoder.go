@@ -108,17 +108,14 @@ func (m *Model) checkRange(x *dense.Matrix) error {
 	if math.IsInf(low, 0) {
 		return nil
 	}
-	for at, value := range dense.Values[float64](x) {
-		if !(value < low || value > high) {
-			continue
-		}
+	if row, column, found := x.Find(func(value float64) bool { return value < low || value > high }); found {
 		place, remedy := "a patch", "set normalize: false in model.patches"
 		for _, part := range m.design.Parts() {
-			if column := at % x.Cols; m.design.Patches == nil && part.From <= column && column < part.To {
-				place, remedy = fmt.Sprintf("row %d, column %d of %s", at/x.Cols+1, column-part.From+1, part.Name), "remove any step that centres the view"
+			if m.design.Patches == nil && part.From <= column && column < part.To {
+				place, remedy = fmt.Sprintf("row %d, column %d of %s", row+1, column-part.From+1, part.Name), "remove any step that centres the view"
 			}
 		}
-		return fault.Atf("model.loss", "%s takes values from %g to %g, and %s holds %g; %s, or choose another loss", m.options.Loss, low, high, place, value, remedy)
+		return fault.Atf("model.loss", "%s takes values from %g to %g, and %s holds %g; %s, or choose another loss", m.options.Loss, low, high, place, x.At(row, column), remedy)
 	}
 	return nil
 }

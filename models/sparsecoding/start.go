@@ -9,6 +9,7 @@ import (
 
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/indices"
 	"github.com/harmonium/harmonium/models/internal/start"
 )
 
@@ -106,6 +107,11 @@ func (t *trainer) drawAll() error {
 // seedsOf returns the rows that atoms are drawn from. Their missing cells are guessed from a patch's other pixels, or are 0.
 // Under a link or with an offset they are centred.
 func (t *trainer) seedsOf(x *dense.Matrix) *dense.Matrix {
+	const seedCells = 1 << 24 // Mini-batches spare a pass over all the rows, and so does this.
+	if count := max(seedCells/x.Cols, t.options.Hidden); t.options.Batch < x.Rows && count < x.Rows {
+		x = x.Take(indices.Spaced(x.Rows, count))
+	}
+	x = x.Held()
 	if patches := t.model.design.Patches; patches != nil && x.HasMissing() {
 		x = patches.Interpolate(x)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/indices"
 	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/internal/variance"
 	"github.com/harmonium/harmonium/models"
@@ -38,10 +39,7 @@ func (m *Model) explain() error {
 	if m.explained != nil {
 		return nil
 	}
-	rows := make([]int, min(m.learned.Rows, explainedRows))
-	for i := range rows {
-		rows[i] = i * m.learned.Rows / len(rows)
-	}
+	rows := indices.Spaced(m.learned.Rows, explainedRows)
 	x, codes := m.learned.Take(rows), dense.New(m.atoms.Precision(), len(rows), m.atoms.Rows)
 	if err := m.newEncoder(new(tally)).code(context.Background(), codes, x); err != nil {
 		return err

@@ -11,6 +11,7 @@ import (
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/internal/store"
 	"github.com/harmonium/harmonium/layers"
 	"github.com/harmonium/harmonium/models"
@@ -58,6 +59,12 @@ type state struct {
 
 func newTrainer(m *Model, x *dense.Matrix, stream *random.Stream) (_ *trainer, err error) {
 	o := m.options
+	if o.Batch >= x.Rows && x.IsLazy() {
+		if err := memory.Need(memory.Bytes(x.Precision().Size(), x.Rows, x.Cols), "taking every row in each step, as happens without train.batch,"); err != nil {
+			return nil, err
+		}
+		x = x.Held()
+	}
 	t := &trainer{
 		model: m, options: o, dictionary: layers.NewDictionary(m.atoms.Tensor()), objective: pursuedBy(o.CodeSolver.Part, m.objective()),
 		stream: stream, x: x, codes: dense.New(x.Precision(), x.Rows, m.atoms.Rows),
@@ -67,8 +74,9 @@ func newTrainer(m *Model, x *dense.Matrix, stream *random.Stream) (_ *trainer, e
 		return nil, fault.Under("model", err)
 	}
 	b := graph.NewBuilder(x.Precision().Dtype())
-	t.problem = newProblem(b, t.objective, t.x, t.codes, m.atoms)
-	if o.Batch < x.Rows {
+	if o.Batch >= x.Rows {
+		t.problem = newProblem(b, t.objective, t.x, t.codes, m.atoms)
+	} else {
 		t.batches = newBatches(x, m.atoms.Rows, o.Batch)
 		t.problem = newProblem(b, t.objective, t.batches.x, t.batches.codes, m.atoms)
 		t.problem.Moments = t.batches.moments

@@ -26,40 +26,22 @@ func (l *loader) fill(in *input, n int) (block splits.Block, err error) {
 	return block, err
 }
 
-// markAbsent writes NaN in the rows that an input lacks.
-func (in *input) markAbsent(m *dense.Matrix) {
-	present := make([]bool, m.Rows)
-	for _, row := range in.place {
-		if row != sheet.Dropped {
-			present[row] = true
-		}
-	}
-	if slices.Contains(present, false) {
-		absent := slices.Repeat([]float64{math.NaN()}, m.Cols)
-		for row := range m.Rows {
-			if !present[row] {
-				m.SetRow(row, absent)
-			}
-		}
-	}
-}
-
 func (l *loader) fillMatrix(in *input, n int) (*dense.Matrix, error) {
 	precision := l.env.Precision
 	if in.reading.Float64 {
 		precision = dense.Float64
 	}
-	m, err := sheet.NewMatrix(precision, n, len(in.parts[0].columns))
+	into, err := in.newStorage(precision, n)
 	if err != nil {
 		return nil, fault.At(in.key, fmt.Errorf("%s: %w (limit and columns take less of it)", in.name(), err))
 	}
 	var exact []rounding.Span
 	if precision != dense.Float64 && l.learnsFrom(in) && !in.parts[0].Scaled {
-		exact = rounding.Spans(m.Cols)
+		exact = rounding.Spans(len(in.parts[0].columns))
 	}
 	missing := make([]int, len(in.parts))
 	for k, p := range in.parts {
-		sink := sheet.NewSink(m, in.placesOf(k), sheet.Places(p.columns, p.Cols))
+		sink := into.sink(in.placesOf(k), sheet.Places(p.columns, p.Cols))
 		sink.Spans = exact
 		if kept(sink.Rows) > 0 {
 			if err := p.Pour(sink); err != nil {
@@ -68,14 +50,20 @@ func (l *loader) fillMatrix(in *input, n int) (*dense.Matrix, error) {
 		}
 		missing[k] = sink.Missing
 	}
-	in.markAbsent(m)
+	m, err := into.matrix()
+	if err != nil {
+		return nil, err
+	}
+	m = in.markAbsent(m)
 	if exact != nil && losesDigits(m, exact) {
 		in.reading.Float64 = true
 		return l.fillMatrix(in, n)
 	}
 	for k, p := range in.parts {
 		rows := in.placesOf(k)
-		in.matchPixels(p, runsOf(m, rows))
+		if rescale := in.matchPixels(p, runsOf(m, rows)); rescale != nil {
+			m = changeRows(m, rows, rescale)
+		}
 		size := count(m.Cols, "column")
 		if in.shape != nil {
 			size += " (" + npy.FormatShape(in.shape) + ")"
@@ -155,7 +143,11 @@ func (l *loader) fillPictures(in *input, n int) (splits.Block, error) {
 	if block.Matrix != nil {
 		in.markAbsent(block.Matrix)
 	}
-	in.matchPixels(p, block.Matrices())
+	if rescale := in.matchPixels(p, block.Matrices()); rescale != nil {
+		for _, m := range block.Matrices() {
+			rescale(m)
+		}
+	}
 	if p.skipped != nil {
 		p.warnf("skipped %s that cannot be read, in every view: %s", count(len(p.skipped), "picture"), sheet.List(p.skipped))
 	}

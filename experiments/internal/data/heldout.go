@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/harmonium/harmonium/experiments/internal/splits"
+	"github.com/harmonium/harmonium/internal/dense"
 )
 
 // warnOfRepeatedValidation catches a validation source that names the training or the test file. Nothing later would
@@ -26,7 +27,11 @@ func sameBlock(a, b splits.Block) bool {
 	if a.Matrix == nil || b.Matrix == nil {
 		return a.Len() == b.Len() && slices.EqualFunc(a.Images, b.Images, func(x, y splits.Image) bool { return sameValues(x.Pixels, y.Pixels) })
 	}
-	return sameValues(a.Matrix.F32, b.Matrix.F32) && sameValues(a.Matrix.F64, b.Matrix.F64)
+	same := a.Matrix.Rows == b.Matrix.Rows
+	for i := 0; same && i < a.Len(); i++ {
+		same = sameValues(dense.Values[float64](a.Row(i)), dense.Values[float64](b.Row(i)))
+	}
+	return same
 }
 
 // sameValues takes one missing cell to equal another.

@@ -10,6 +10,7 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/data/pictures"
 	"github.com/harmonium/harmonium/experiments/internal/data/sheet"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/indices"
 	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/internal/names"
 )
@@ -290,7 +291,7 @@ func (g *group) matchLoosely(in *input, ids []string, join bool) (nearMiss error
 			unplaced = append(unplaced, i)
 		}
 	}
-	free := slices.DeleteFunc(sheet.Count(len(g.ids)), func(row int) bool { return taken[row] })
+	free := slices.DeleteFunc(indices.UpTo(len(g.ids)), func(row int) bool { return taken[row] })
 	if len(unplaced) == 0 || len(free) == 0 {
 		return nil
 	}
@@ -324,7 +325,7 @@ func (g *group) keep(keep func(row int) bool) {
 			}
 		}
 	}
-	rows := slices.DeleteFunc(sheet.Count(g.rows), func(row int) bool { return moved[row] == sheet.Dropped })
+	rows := slices.DeleteFunc(indices.UpTo(g.rows), func(row int) bool { return moved[row] == sheet.Dropped })
 	g.rows, g.ids, g.classes = n, pick(g.ids, rows), pick(g.classes, rows)
 }
 

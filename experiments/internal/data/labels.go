@@ -16,6 +16,7 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/data/sheet"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/indices"
 	"github.com/harmonium/harmonium/internal/names"
 )
 
@@ -328,7 +329,7 @@ func (l *loader) warnOfLeak(g *group, in *input, m *dense.Matrix) {
 	warn := func(k int, sign string) {
 		l.env.warnf("%s: %s %s; if it is not a feature, leave it out with columns", p.name, p.describeColumn(p.columns[k]), sign)
 	}
-	suspects, observed := sheet.Count(m.Cols), make([]int, m.Cols)
+	suspects, observed := indices.UpTo(m.Cols), make([]int, m.Cols)
 	for row := 0; row < g.rows && len(suspects) > 0; row++ {
 		label, numeric := labelValue(g.classes[row])
 		suspects = slices.DeleteFunc(suspects, func(k int) bool {

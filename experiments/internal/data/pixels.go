@@ -22,9 +22,9 @@ const brightest = 255
 // unscaled lists the extensions of files whose pixels are read as they stand.
 var unscaled = []string{".npy", ".npz", ".mat", ".csv", ".tsv", ".txt"}
 
-// matchPixels brings the rows that a part gave to the range of the training file's pixels. The training
-// file itself sets that range.
-func (in *input) matchPixels(p *part, rows []*dense.Matrix) {
+// matchPixels returns what brings the rows that a part gave to the range of the training file's pixels, or nil if they
+// have it. The training file itself sets that range.
+func (in *input) matchPixels(p *part, rows []*dense.Matrix) (rescale func(*dense.Matrix)) {
 	r := in.reading
 	if in.sets(p) {
 		// Small counts are whole numbers too, so bytes have to use the upper half of their range.
@@ -33,22 +33,23 @@ func (in *input) matchPixels(p *part, rows []*dense.Matrix) {
 		} else if largestByte(rows) > brightest/2 {
 			r.Pixels = bytePixels
 		}
-		return
+		return nil
 	}
 	switch {
 	case in.ownSteps:
-		return
+		return nil
 	case r.Pixels == bytePixels && p.Scaled:
-		mapCells(rows, toByte)
+		rescale = eachCell(toByte)
 	case r.Pixels == unitPixels && !p.Scaled && largestByte(rows) > 1:
-		mapCells(rows, func(x float64) float64 { return x / brightest })
+		rescale = eachCell(func(x float64) float64 { return x / brightest })
 	case r.Format == "" && p.Scaled && r.Source.Path != nil && slices.Contains(unscaled, extension(r.Source.Path[0])):
 		p.warnf("its pixels are read as 0 to 1, and the model is too old to say whether its own ran to 255; if they did, give the rows in the training file's format")
-		return
+		return nil
 	default:
-		return
+		return nil
 	}
 	p.warnf("its pixels were rescaled to run from %s, as those of %s do", r.Pixels, r.file)
+	return rescale
 }
 
 // toByte undoes the division by 255, without the error that rounding left.
@@ -81,8 +82,8 @@ func largestByte(rows []*dense.Matrix) (largest float64) {
 	return largest
 }
 
-func mapCells(rows []*dense.Matrix, f func(float64) float64) {
-	for _, m := range rows {
+func eachCell(f func(float64) float64) func(*dense.Matrix) {
+	return func(m *dense.Matrix) {
 		for i := range m.Rows {
 			for j := range m.Cols {
 				m.Set(i, j, f(m.At(i, j)))

@@ -9,6 +9,7 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/indices"
 )
 
 // PictureOptions say how all the sources of a view give their pictures.
@@ -31,7 +32,7 @@ func (p *part) asOnePicture(src *Source) error {
 	}
 	lines := p.Sheet
 	p.Sheet = &sheet.Sheet{Rows: 1, Cols: lines.Rows * lines.Cols, Shape: shape, Notes: lines.Notes, Warnings: lines.Warnings, Scan: func(sink *sheet.Sink) error {
-		pixels, err := lines.Matrix(sheet.Count(lines.Cols))
+		pixels, err := lines.Matrix(indices.UpTo(lines.Cols))
 		for at := 0; err == nil && at < len(pixels.F64); at++ {
 			sink.Set(0, at, pixels.F64[at])
 		}
@@ -81,7 +82,7 @@ func (l *loader) readMasks(key, path string) (masks splits.Block, err error) {
 	if err := in.settleColumns(nil, nil); err != nil {
 		return masks, err
 	}
-	in.place = sheet.Count(in.rows())
+	in.place = indices.UpTo(in.rows())
 	if masks, err = l.fill(in, in.rows()); err == nil && (!masks.HoldsPictures() || slices.ContainsFunc(masks.Matrices(), (*dense.Matrix).HasMissing)) {
 		err = fault.At(key, fmt.Errorf("%s is no mask; give a picture or an array that is bright where pixels are missing, and 0 elsewhere", path))
 	}

@@ -6,10 +6,10 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/harmonium/harmonium/experiments/internal/data/sheet"
 	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/indices"
 	"github.com/harmonium/harmonium/models/dataset"
 )
 
@@ -37,7 +37,7 @@ func Split(set *splits.Set, o SplitOptions, source rand.Source) (err error) {
 
 func divide(all *splits.Split, share float64, rng *rand.Rand) (rest, apart *splits.Split, err error) {
 	n := all.Len()
-	bounds, noun := sheet.Count(n+1), "row" // of what is moved as one
+	bounds, noun := indices.UpTo(n+1), "row" // of what is moved as one
 	if all.Sequences != nil {
 		bounds, noun = dataset.Bounds(all.Sequences, n), "sequence"
 	}
@@ -79,7 +79,7 @@ func divide(all *splits.Split, share float64, rng *rand.Rand) (rest, apart *spli
 // byClass returns the rows of each class. The rows without a label are one more class.
 func byClass(labels []int, rows int) [][]int {
 	if labels == nil {
-		return [][]int{sheet.Count(rows)}
+		return [][]int{indices.UpTo(rows)}
 	}
 	classes := make([][]int, slices.Max(labels)+1)
 	var unlabeled []int
@@ -118,6 +118,10 @@ func quotas(classes [][]int, total int, share float64, rng *rand.Rand) []int {
 // permute makes row i of m what row order[i] was. It follows each cycle, and so needs one spare row.
 func permute(m *dense.Matrix, order []int) {
 	if m == nil {
+		return
+	}
+	if m.IsLazy() {
+		*m = *m.Pick(order)
 		return
 	}
 	spare, done := dense.New(m.Precision(), 1, m.Cols), make([]bool, m.Rows)

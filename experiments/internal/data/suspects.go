@@ -8,6 +8,7 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/data/sheet"
 	"github.com/harmonium/harmonium/experiments/internal/data/table"
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/indices"
 )
 
 // This file looks at the numbers that were read for rows and columns that may not be data: ids and
@@ -61,7 +62,7 @@ func (p *part) warnOfIDs(m *dense.Matrix, rows []int) {
 		}
 	}
 	alike := func(k int) bool { return couldBeIDs(m, rows, k) }
-	if len(rows) >= enoughToDiffer && alike(0) && !slices.ContainsFunc(sheet.Count(m.Cols)[1:], alike) {
+	if len(rows) >= enoughToDiffer && alike(0) && !slices.ContainsFunc(indices.UpTo(m.Cols)[1:], alike) {
 		warn(0, "has another whole number in each row, as ids do")
 	}
 }

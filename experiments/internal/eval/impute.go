@@ -33,8 +33,11 @@ func (*imputation) Check(ctx context.Context, in *evaluate.Input) error {
 	}
 	row := in.Train.Take([]int{0})
 	views := slices.DeleteFunc(slices.Clone(row.Views), func(view dataset.View) bool { return view.Given })
-	for _, view := range views {
-		dense.From(view.Rows).Set(0, 0, math.NaN())
+	for k, view := range row.Views {
+		if x := dense.From(view.Rows); !view.Given {
+			x.Set(0, 0, math.NaN())
+			row.Views[k].Rows = x
+		}
 	}
 	if len(views) == 0 {
 		return fault.Inputf("every view is given, so there are no cells to hide")

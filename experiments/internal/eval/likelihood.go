@@ -117,7 +117,7 @@ func (e *loglik) Check(ctx context.Context, in *evaluate.Input) error {
 	return nil
 }
 
-func hasGaps(view dataset.View) bool { return view.Rows != nil && dense.From(view.Rows).HasMissing() }
+func hasGaps(view dataset.View) bool { return view.Rows != nil && dense.Lazily(view.Rows).HasMissing() }
 
 func (e *loglik) Evaluate(ctx context.Context, in *evaluate.Input) (*models.Findings, error) {
 	m, err := ability[models.Scorer](in, hasLikelihood)

@@ -75,7 +75,7 @@ func estimates(m models.Model, rows *dataset.Data) (views []sharing.Estimates, l
 	}
 	for _, view := range rows.Views {
 		at := slices.IndexFunc(found.Filters, func(f models.Filters) bool {
-			return f.View == view.Name && view.Rows != nil && dense.From(f.Weights).Cols == dense.From(view.Rows).Cols
+			return f.View == view.Name && view.Rows != nil && dense.From(f.Weights).Cols == dense.Lazily(view.Rows).Cols
 		})
 		if at < 0 {
 			return nil, nil, fault.Inputf("sharing needs each unit's weights on the columns of %s, which this model of type %s does not have; remove this evaluator", view.Name, m.About().Kind.Name)
@@ -126,7 +126,7 @@ func (e *sharingTest) refit(ctx context.Context, in *evaluate.Input) (null []flo
 		stream, shuffled := in.Stream.Fork(fmt.Sprint("refit ", n)), *in.Train.Data
 		shuffled.Views = slices.Clone(shuffled.Views)
 		for k, view := range shuffled.Views {
-			shuffled.Views[k].Rows = dense.From(view.Rows).Take(stream.Rand().Perm(shuffled.Len()))
+			shuffled.Views[k].Rows = dense.Lazily(view.Rows).Take(stream.Rand().Perm(shuffled.Len()))
 		}
 		m, err := models.Fit(ctx, in.Model.About().Kind, &shuffled, stream)
 		if err != nil {

@@ -47,7 +47,7 @@ func (j *job) rowKeys(b splits.Block) ([]cache.Key, error) {
 			sum.Write(bytesOf(im.Pixels))
 		} else {
 			fmt.Fprintln(sum, b.Shape)
-			hashMatrix(sum, b.Matrix.Slice(i, i+1))
+			hashMatrix(sum, b.Row(i).Held())
 		}
 		sum.Sum(keys[i][:0])
 		return nil

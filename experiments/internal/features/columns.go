@@ -171,18 +171,29 @@ func summarize(m *dense.Matrix) []summary {
 	parts := make([][]summary, min(m.Rows/4096+1, 64))
 	kernel.For(len(parts), func(_, p int) {
 		rows := m.Slice(p*m.Rows/len(parts), (p+1)*m.Rows/len(parts))
-		if rows.F32 != nil {
-			parts[p] = summarizePart(rows.F32, m.Cols)
-		} else {
-			parts[p] = summarizePart(rows.F64, m.Cols)
+		for _, block := range rows.Blocks() {
+			if block.F32 != nil {
+				parts[p] = mergeColumns(parts[p], summarizePart(block.F32, m.Cols))
+			} else {
+				parts[p] = mergeColumns(parts[p], summarizePart(block.F64, m.Cols))
+			}
 		}
 	})
 	for _, part := range parts[1:] {
-		for col := range part {
-			parts[0][col].merge(part[col])
-		}
+		mergeColumns(parts[0], part)
 	}
 	return parts[0]
+}
+
+// mergeColumns adds to into, which may be nil, the summaries of more rows.
+func mergeColumns(into, more []summary) []summary {
+	if into == nil {
+		return more
+	}
+	for col := range more {
+		into[col].merge(more[col])
+	}
+	return into
 }
 
 // summarizePart sums each column's deviations from its first value, so a constant column has exactly no spread

@@ -27,7 +27,7 @@ func (o *OutsideLearner) fit(j *job, learning splits.Block) (state, error) {
 	if err := needMatrix(learning, 0); err != nil {
 		return nil, err
 	}
-	learned, err := o.Learn(j.ctx, learning.Matrix)
+	learned, err := o.Learn(j.ctx, learning.Matrix.Held())
 	s := state{}
 	for name, m := range learned {
 		s[name] = dense.From(m).As(dense.Float64).Clone()
@@ -39,6 +39,7 @@ func (o *Outside) apply(j *job, in splits.Block, s state) (splits.Block, error) 
 	if err := needMatrix(in, 0); err != nil {
 		return in, err
 	}
+	in.Matrix = in.Matrix.Held()
 	rows, err := o.Apply(j.ctx, in.Matrix, learnedOf(s))
 	if err != nil {
 		return in, err

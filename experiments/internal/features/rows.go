@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/harmonium/harmonium/experiments/internal/features/picture"
 	"github.com/harmonium/harmonium/experiments/internal/splits"
@@ -42,6 +43,11 @@ func (j *job) writable(m *dense.Matrix) *dense.Matrix {
 // mapRows lets f change each row, or each image of a ragged block.
 func (j *job) mapRows(in splits.Block, f func(row []float64) error) (splits.Block, error) {
 	out := in
+	if in.Matrix.IsLazy() {
+		var err error
+		out.Matrix, err = j.mapLazily(in.Matrix, f)
+		return out, err
+	}
 	if in.Matrix != nil {
 		out.Matrix = j.writable(in.Matrix)
 	} else {
@@ -65,6 +71,30 @@ func (j *job) mapRows(in splits.Block, f func(row []float64) error) (splits.Bloc
 		to.SetRow(at, row)
 		return nil
 	})
+}
+
+// mapLazily is mapRows for a lazy matrix, whose rows f changes whenever they are read. It tries them all once, for their errors.
+func (j *job) mapLazily(m *dense.Matrix, f func(row []float64) error) (*dense.Matrix, error) {
+	for first, block := range m.Blocks() {
+		rows := block.As(dense.Float64)
+		if err := j.each(rows.Rows, func(_, i int) error {
+			if err := f(rows.F64[i*m.Cols:][:m.Cols]); err != nil {
+				return fault.Inputf("row %d: %w", first+i+1, err)
+			}
+			return nil
+		}); err != nil {
+			return nil, err
+		}
+	}
+	buffers := sync.Pool{New: func() any { return new(memory.Make[float64](m.Cols)) }}
+	return m.Derive(j.Precision, m.Cols, func(dst, src *dense.Matrix, _ []int) {
+		row := buffers.Get().(*[]float64)
+		for i := range src.Rows {
+			_ = f(src.ReadRow(*row, i)) // It has passed already.
+			dst.SetRow(i, *row)
+		}
+		buffers.Put(row)
+	}), nil
 }
 
 // mapImages replaces each image with f's result. Where those are known to share a size, they become a matrix.

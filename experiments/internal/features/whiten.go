@@ -64,21 +64,28 @@ func (o *zca) apply(j *job, in splits.Block, s state) (splits.Block, error) {
 		return in, err
 	}
 	forward, _ := o.maps(m)
-	x, out := in.Matrix, in
-	out.Matrix = j.writable(x)
-	const chunk = 8192 // rows are whitened beside the input, whose missing cells must still be known
-	for from := 0; from < x.Rows && j.ctx.Err() == nil; from += chunk {
-		rows := x.Slice(from, min(from+chunk, x.Rows))
-		white := dense.New(j.Precision, rows.Rows, rows.Cols)
-		forward.Apply(white, rows)
-		for i := range rows.Rows {
-			for col := range rows.Cols {
-				if v := rows.At(i, col); math.IsNaN(v) {
+	whiten := func(dst, src *dense.Matrix, _ []int) {
+		white := dense.New(dst.Precision(), src.Rows, src.Cols) // The input's missing cells must still be known.
+		forward.Apply(white, src)
+		for i := range src.Rows {
+			for col := range src.Cols {
+				if v := src.At(i, col); math.IsNaN(v) {
 					white.Set(i, col, v)
 				}
 			}
 		}
-		out.Matrix.Slice(from, from+rows.Rows).CopyFrom(white)
+		dst.CopyFrom(white)
+	}
+	x, out := in.Matrix, in
+	if x.IsLazy() {
+		out.Matrix = x.Derive(j.Precision, x.Cols, whiten)
+		return out, nil
+	}
+	out.Matrix = j.writable(x)
+	const chunk = 8192
+	for from := 0; from < x.Rows && j.ctx.Err() == nil; from += chunk {
+		to := min(from+chunk, x.Rows)
+		whiten(out.Matrix.Slice(from, to), x.Slice(from, to), nil)
 	}
 	return out, j.ctx.Err()
 }

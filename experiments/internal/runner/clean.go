@@ -64,6 +64,7 @@ func (r *run) readClean(k, rows int) (splits.Block, error) {
 	}
 	if from, to := pictures.White(clean), pictures.White(damaged); from != to {
 		r.log.Notef("the clean pictures of %s are rescaled so that white is %g, as in its training rows", view.Name, to)
+		clean.Matrix = clean.Matrix.Held()
 		for _, m := range clean.Matrices() {
 			kernel.Scale(float32(to/from), m.F32)
 			kernel.Scale(to/from, m.F64)

@@ -6,9 +6,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/harmonium/harmonium/experiments/internal/data/sheet"
 	"github.com/harmonium/harmonium/experiments/internal/eval"
 	"github.com/harmonium/harmonium/experiments/internal/eval/covariates"
+	"github.com/harmonium/harmonium/internal/indices"
 	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/models/dataset"
 )
@@ -64,13 +64,13 @@ func (r *run) featuresAsUnits(fitted models.Model) covariates.Features {
 	if m, ok := fitted.(interface{ FeatureUnits() []int }); ok {
 		units = m.FeatureUnits()
 	} else if found.Structure != nil {
-		units = sheet.Count(len(found.Structure.Links))
+		units = indices.UpTo(len(found.Structure.Links))
 	} else if len(found.Filters) > 0 && found.Filters[0].Weights != nil {
 		filters, _ := found.Filters[0].Weights.Dims()
-		units = sheet.Count(filters)
+		units = indices.UpTo(filters)
 	}
 	if len(units) != width {
-		return covariates.Features{Noun: "feature", Units: sheet.Count(width)}
+		return covariates.Features{Noun: "feature", Units: indices.UpTo(width)}
 	}
 	for j, unit := range units {
 		if s := found.Structure; s != nil && !slices.ContainsFunc(s.Links[unit], func(l models.Link) bool { return l.Connected }) {

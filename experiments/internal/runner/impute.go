@@ -2,7 +2,6 @@ package runner
 
 import (
 	"context"
-	"math"
 
 	"github.com/harmonium/harmonium/experiments/internal/splits"
 	"github.com/harmonium/harmonium/internal/dense"
@@ -40,7 +39,7 @@ func (s *Saved) Impute(ctx context.Context, given map[string]splits.Block, targe
 	if observed == nil {
 		return filled, nil
 	}
-	fillFrom(observed, filled.Matrix)
+	observed.FillFrom(filled.Matrix)
 	filled.Matrix = observed
 	return filled, nil
 }
@@ -64,19 +63,8 @@ func (s *Saved) imputePictures(ctx context.Context, given map[string]splits.Bloc
 		if observed.Row(i).Cols != filled.Row(i).Cols {
 			return Values{}, fault.Inputf("picture %d of %s is grey, and the model's are in colour; use reconstruct", i+1, target)
 		}
-		fillFrom(observed.Row(i), filled.Row(i))
+		observed.Row(i).FillFrom(filled.Row(i))
 	}
 	filled.Matrix, filled.Images = observed.Matrix, observed.Images
 	return filled, nil
-}
-
-// fillFrom gives each missing cell of x the value that guess has there.
-func fillFrom(x, guess *dense.Matrix) {
-	for i := range x.Rows {
-		for j := range x.Cols {
-			if math.IsNaN(x.At(i, j)) {
-				x.Set(i, j, guess.At(i, j))
-			}
-		}
-	}
 }

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/indices"
 	"github.com/harmonium/harmonium/models"
 )
 
@@ -46,11 +47,8 @@ func (r *run) loadingsTable(found *models.Findings) []models.Table {
 	slices.SortStableFunc(links, func(a, b link) int { return a.unit - b.unit })
 	table := models.Table{Name: "loadings", Kind: models.LoadingsTable, Header: []string{"unit", "view", "column", "weight"}}
 	for _, l := range links {
-		weights, order := mat.Row(nil, l.unit, l.weights), make([]int, l.weights.Cols)
-		for j := range order {
-			order[j] = j
-		}
-		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(math.Abs(weights[b]), math.Abs(weights[a])) })
+		weights, order := mat.Row(nil, l.unit, l.weights), indices.UpTo(l.weights.Cols)
+		slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(math.Abs(weights[b]), math.Abs(weights[a])), a-b) })
 		for _, j := range order[:min(len(order), max(mostLoadings/len(links), fewestLoadings))] {
 			column := strconv.Itoa(j)
 			if l.view.Columns != nil {

@@ -142,7 +142,7 @@ func (p picturing) samples(ctx context.Context) error {
 	}
 	rows := new(dataset.Data)
 	for _, view := range chains.ends.Views {
-		view.Rows = dense.From(view.Rows).Slice(0, p.count)
+		view.Rows = dense.Lazily(view.Rows).Slice(0, p.count).Held()
 		rows.Views = append(rows.Views, view)
 	}
 	for _, k := range p.shown {

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 
 	"github.com/harmonium/harmonium/experiments/internal/config"
@@ -26,9 +27,30 @@ import (
 )
 
 // prepare does all that can show the config or the data to be wrong, before anything is written.
-func (r *run) prepare(ctx context.Context) (err error) {
+// Little of that can be cancelled and nothing is lost by leaving it, so an interruption does not wait.
+func (r *run) prepare(ctx context.Context) error {
+	done, panicked := make(chan error, 1), make(chan any, 1)
+	go func() {
+		defer func() {
+			if p := recover(); p != nil {
+				panicked <- fmt.Sprintf("%v\n\n%s", p, debug.Stack())
+			}
+		}()
+		done <- r.file.Locate(r.readAndSetUp(ctx))
+	}()
+	select {
+	case err := <-done:
+		return err
+	case p := <-panicked:
+		panic(p)
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (r *run) readAndSetUp(ctx context.Context) (err error) {
 	defer memory.Recover(&err)
-	if err := r.timed("read", func() error { return r.read(ctx) }); err != nil {
+	if err := r.timed("read", func() error { return fault.Under("data", r.load(ctx)) }); err != nil {
 		return err
 	}
 	if err := cmp.Or(r.checkEvaluators(ctx, nil), r.findPaths()); err != nil {
@@ -95,7 +117,7 @@ func (r *run) noteOptions(model models.Model) {
 func Check(ctx context.Context, file *config.File, log *console.Log) (*checkup.Report, error) {
 	r := newRun(file, log)
 	if err := r.prepare(ctx); err != nil {
-		return nil, file.Locate(err)
+		return nil, err
 	}
 	report := &checkup.Report{}
 	if checker, ok := r.training.Trainer().(checkup.Checker); ok {
@@ -114,18 +136,6 @@ func (r *run) env() data.Env {
 		Precision: r.file.Elements(),
 		Log:       r.log.Note,
 		Warn:      func(line string) { r.warn(line) },
-	}
-}
-
-func (r *run) read(ctx context.Context) error {
-	// The readers cannot be cancelled, and nothing is lost by leaving them.
-	done := make(chan error, 1)
-	go func() { done <- fault.Under("data", r.load(ctx)) }()
-	select {
-	case err := <-done:
-		return err
-	case <-ctx.Done():
-		return ctx.Err()
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/harmonium/harmonium/experiments/internal/config"
 	"github.com/harmonium/harmonium/experiments/internal/console"
 	"github.com/harmonium/harmonium/experiments/internal/folder"
+	"github.com/harmonium/harmonium/internal/fault"
 )
 
 // Inputs reads a config's data, and returns what a run of it would now record as Result.Inputs.
@@ -20,7 +21,7 @@ func Inputs(ctx context.Context, file *config.File) (map[string]string, error) {
 	}
 	own.PathsFrom = file.PathsFrom
 	r := newRun(own, console.New(nil, true))
-	if err := r.read(ctx); err != nil {
+	if err := fault.Under("data", r.load(ctx)); err != nil {
 		return nil, err
 	}
 	err = r.findPaths()

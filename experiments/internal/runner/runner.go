@@ -78,7 +78,7 @@ func Run(ctx context.Context, file *config.File, o Options) (*Result, error) {
 		return nil, err
 	}
 	if err := r.prepare(ctx); err != nil {
-		return nil, file.Locate(err)
+		return nil, err
 	}
 	if r.folder, err = folder.Claim(o.Out, file.Path, o.Resume); err != nil {
 		return nil, err

@@ -139,16 +139,18 @@ func (d *Design) Accepts(data *dataset.Data) (err error) {
 	return err
 }
 
-// Join sets the views side by side. The result may share the memory of a lone view.
+// Join sets the views side by side. The result may share the memory of a lone view, and is lazy if a view is.
 func (d *Design) Join(data *dataset.Data) (*dense.Matrix, error) {
 	parts, err := d.matrices(data)
 	if err != nil {
 		return nil, err
 	}
-	if len(parts) > 1 {
+	if len(parts) > 1 && !slices.ContainsFunc(parts, (*dense.Matrix).IsLazy) {
 		if err := memory.Need(memory.Bytes(d.Precision.Size(), data.Len(), d.Width()), "setting the views side by side"); err != nil {
 			return nil, err
 		}
+	}
+	if len(parts) > 1 {
 		parts[0] = parts[0].As(d.Precision) // The first part gives the precision.
 	}
 	return dense.Join(parts...), nil
@@ -185,15 +187,14 @@ func (d *Design) matrices(data *dataset.Data) (parts []*dense.Matrix, err error)
 		return nil, err
 	}
 	for k, view := range views {
-		x := dense.From(view.Rows)
+		x := dense.Lazily(view.Rows)
 		parts = append(parts, x)
 		if size := x.Largest(); !math.IsNaN(size) && !math.IsInf(size, 0) {
 			continue
 		}
-		at := slices.IndexFunc(dense.Values[float64](x), func(value float64) bool { return math.IsInf(value, 0) })
-		if at >= 0 {
+		if row, col, found := x.Find(func(value float64) bool { return math.IsInf(value, 0) }); found {
 			return nil, fault.Atf(fmt.Sprint("data.views.", k), "view %s has an infinite value in row %d, column %d, which a model of type %s cannot take; mend it, or make it NaN if it is missing",
-				view.Name, at/x.Cols+1, at%x.Cols+1, d.Info.Kind.Name)
+				view.Name, row+1, col+1, d.Info.Kind.Name)
 		}
 	}
 	return parts, nil

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/indices"
 	"github.com/harmonium/harmonium/internal/kernel"
 )
 
@@ -59,7 +60,7 @@ func (f *Fit) group(x *dense.Matrix, varied []int, views int) {
 		}
 	}
 	hasCounts := slices.ContainsFunc(varied, func(d int) bool { return f.columnsOf[d].family != Gaussian })
-	f.rows = newSide(upTo(x.Rows), func(i int) string {
+	f.rows = newSide(indices.UpTo(x.Rows), func(i int) string {
 		if hasCounts {
 			return ""
 		}

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/indices"
 	"github.com/harmonium/harmonium/random"
 )
 
@@ -92,7 +93,7 @@ func TestPlantedFactorsAndTheirViewsAreFound(t *testing.T) {
 					}
 				}
 			}
-			if slices.Sort(reaches); !slices.Equal(reaches, upTo(1 << len(l.widths))[1:]) {
+			if slices.Sort(reaches); !slices.Equal(reaches, indices.UpTo(1 << len(l.widths))[1:]) {
 				t.Errorf("the factors reach %03b", reaches)
 			}
 		})

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/indices"
 	"github.com/harmonium/harmonium/internal/kernel"
 	"github.com/harmonium/harmonium/internal/pca"
 )
@@ -104,7 +105,7 @@ func (f *Fit) residuals() (views []*dense.Matrix) {
 // add appends factors with the given values.
 func (f *Fit) add(factors [][]float64) {
 	k := f.rows.means.Cols
-	f.keep(upTo(k), len(factors))
+	f.keep(indices.UpTo(k), len(factors))
 	for j, z := range factors {
 		for i, value := range z {
 			f.rows.means.Set(i, k+j, value)

@@ -5,13 +5,14 @@ import (
 	"slices"
 
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/indices"
 )
 
 // revise changes the model's form between two steps: it drops, adds or mixes factors, and sets switches. It reports whether
 // it did more than mix them.
 func (f *Fit) revise() (changed bool, err error) {
 	evidence := f.evidence()
-	kept := slices.DeleteFunc(upTo(f.rows.means.Cols), func(j int) bool { return j > 0 && !f.isSupported(j, evidence) })
+	kept := slices.DeleteFunc(indices.UpTo(f.rows.means.Cols), func(j int) bool { return j > 0 && !f.isSupported(j, evidence) })
 	switch {
 	case len(kept) < f.rows.means.Cols:
 		f.keep(kept, 0)

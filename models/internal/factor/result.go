@@ -9,6 +9,7 @@ import (
 
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/indices"
 	"github.com/harmonium/harmonium/internal/store"
 )
 
@@ -55,7 +56,7 @@ func (f *Fit) Model() (m *Model, odds *dense.Matrix) {
 			}
 		}
 	}
-	order := upTo(f.Factors)
+	order := indices.UpTo(f.Factors)
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(shares[b], shares[a]) })
 	m.Loadings, m.Doubts = m.Loadings.Take(order), doubts.TakeColumns(order)
 	for j := range f.Count() {

@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/indices"
 	"github.com/harmonium/harmonium/internal/kernel"
 )
 
@@ -29,7 +30,7 @@ type basis struct {
 // rotate makes a sweep, applies it to the factors and sets α. The loadings are left stale.
 func (f *Fit) rotate() {
 	k := f.rows.means.Cols
-	b := &basis{k: k, t: selection(upTo(k), 0, k).F64, s: sumOfRows(f.rows.secondMoments()), rows: float64(f.x.Rows)}
+	b := &basis{k: k, t: selection(indices.UpTo(k), 0, k).F64, s: sumOfRows(f.rows.secondMoments()), rows: float64(f.x.Rows)}
 	b.least = f.tolerance() / float64(k*k)
 	for j := 1; j < k; j++ {
 		b.s[j*k+j] += f.leftOut(j)

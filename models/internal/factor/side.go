@@ -91,11 +91,3 @@ func selection(kept []int, added, k int) *dense.Matrix {
 	}
 	return t
 }
-
-func upTo(n int) []int {
-	all := make([]int, n)
-	for i := range all {
-		all[i] = i
-	}
-	return all
-}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/indices"
 	"github.com/harmonium/harmonium/layers"
 	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/objectives"
@@ -158,10 +159,7 @@ func (p *RowPartitions) anneal(ctx context.Context, data, like []*dense.Matrix, 
 		sums.Error = math.Sqrt(variance)
 		return sums, nil
 	}
-	few := make([]int, min(trialRows, like[0].Rows))
-	for i := range few {
-		few[i] = i * like[0].Rows / len(few)
-	}
+	few := indices.Spaced(like[0].Rows, trialRows)
 	steps := min(firstSteps, p.how.Steps)
 	for ; steps < p.how.Steps; steps = min(2*steps, p.how.Steps) {
 		trial, err := run(like, few, slices.Repeat([]float64{1 / float64(len(few))}, len(few)), steps)

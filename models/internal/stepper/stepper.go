@@ -72,7 +72,7 @@ func Blame(err error) error {
 }
 
 // Step implements models.Trainer.
-func (s *Stepper) Step(_ context.Context, batch models.Batch) error {
+func (s *Stepper) Step(ctx context.Context, batch models.Batch) error {
 	step, err := s.setup.Descent.Batch(len(batch.Rows))
 	if err != nil {
 		return Blame(err)
@@ -86,7 +86,7 @@ func (s *Stepper) Step(_ context.Context, batch models.Batch) error {
 		input.Gather(s.setup.Data[k], batch.Rows)
 	}
 	s.last, s.stepped, s.LastStep = step, true, batch.Step
-	if err := step.Step(batch.Progress, s.setup.Stream); err != nil {
+	if err := step.StepContext(ctx, batch.Progress, s.setup.Stream); err != nil {
 		return err
 	}
 	for i := range s.reports {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/harmonium/harmonium/experiments/internal/data/packed"
 	"github.com/harmonium/harmonium/experiments/internal/data/sheet"
+	"github.com/harmonium/harmonium/internal/indices"
 	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/internal/npy"
 )
@@ -88,7 +89,7 @@ func (v *Value) readTriples(a packed.Array) error {
 	if err != nil || stored.Cols != 3 {
 		return errDamaged
 	}
-	triples, err := stored.Matrix(sheet.Count(3))
+	triples, err := stored.Matrix(indices.UpTo(3))
 	if err != nil {
 		return err
 	}
@@ -96,7 +97,7 @@ func (v *Value) readTriples(a packed.Array) error {
 	rows, cols := int(triples.At(n, 0)), int(triples.At(n, 1))
 	v.Class, v.Dims = Sparse, []int{rows, cols}
 	v.open = func(transposed bool) (*sheet.Sheet, error) {
-		s := &sheet.Sheet{Rows: rows, Cols: cols, Scan: func(sink *sheet.Sink) error {
+		s := &sheet.Sheet{Rows: rows, Cols: cols, Sparse: true, Scan: func(sink *sheet.Sink) error {
 			for k := range n {
 				i, j := int(triples.At(k, 0))-1, int(triples.At(k, 1))-1
 				if i < 0 || i >= rows || j < 0 || j >= cols {

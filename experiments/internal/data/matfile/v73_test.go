@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/harmonium/harmonium/experiments/internal/data/sheet"
+	"github.com/harmonium/harmonium/internal/indices"
 	"github.com/harmonium/harmonium/internal/testenv"
 )
 
@@ -25,7 +26,7 @@ func describe(t *testing.T, values []*Value) (lines []string) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			m, err := s.Matrix(sheet.Count(s.Cols))
+			m, err := s.Matrix(indices.UpTo(s.Cols))
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -20,7 +20,7 @@ type CompressedRows struct {
 
 // Sheet returns the matrix or its transpose.
 func (c CompressedRows) Sheet(transposed bool) (*sheet.Sheet, error) {
-	s := &sheet.Sheet{Rows: c.Rows, Cols: c.Cols, Scan: c.scan}
+	s := &sheet.Sheet{Rows: c.Rows, Cols: c.Cols, Sparse: true, Scan: c.scan}
 	return s.Oriented(transposed)
 }
 

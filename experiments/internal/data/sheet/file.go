@@ -48,6 +48,9 @@ func (f *File) Open() (*bufio.Reader, error) {
 	return bufio.NewReaderSize(r, buffer), nil
 }
 
+// IsGzipped reports whether Open unpacks the bytes.
+func (f *File) IsGzipped() bool { return f.gzipped }
+
 // Bound returns the most bytes that Open can give.
 func (f *File) Bound() int64 {
 	if f.gzipped {

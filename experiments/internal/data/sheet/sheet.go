@@ -12,7 +12,9 @@ import (
 	"strconv"
 
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/indices"
 	"github.com/harmonium/harmonium/internal/memory"
+	"github.com/harmonium/harmonium/internal/npy"
 )
 
 // The largest sheet, whatever the memory.
@@ -35,6 +37,9 @@ type Sheet struct {
 
 	Style  Style // of a table
 	Scaled bool  // the numbers are pixels, which the reader brings to the range from 0 to 1
+
+	Sparse bool       // the file lists only the cells that are not 0
+	Plain  *npy.Dtype // if the file ends with the sheet's rows, one after another and little-endian, their type
 
 	IDs     []string // the name of each row, in formats that keep them apart from the columns
 	Labels  []string // the class of each row, in formats that carry one
@@ -80,7 +85,7 @@ func (s *Sheet) Matrix(cols []int) (*dense.Matrix, error) {
 	if err != nil {
 		return nil, err
 	}
-	return m, s.Pour(NewSink(m, Count(s.Rows), Places(cols, s.Cols)))
+	return m, s.Pour(NewSink(m, indices.UpTo(s.Rows), Places(cols, s.Cols)))
 }
 
 // Pour scans s into sink, and reports a value that the sink could not hold.
@@ -114,7 +119,7 @@ func (s *Sheet) Oriented(transposed bool) (*Sheet, error) {
 	if !transposed {
 		return s, CheckSize(s.Rows, s.Cols)
 	}
-	return &Sheet{Rows: s.Cols, Cols: s.Rows, Notes: s.Notes, Warnings: s.Warnings, Scan: func(sink *Sink) error {
+	return &Sheet{Rows: s.Cols, Cols: s.Rows, Sparse: s.Sparse, Notes: s.Notes, Warnings: s.Warnings, Scan: func(sink *Sink) error {
 		sink.Transpose()
 		return s.Scan(sink)
 	}}, CheckSize(s.Cols, s.Rows)
@@ -157,15 +162,6 @@ func OfText(cells []string) *Sheet {
 		Text: func(int) ([]string, error) { return cells, nil },
 		Scan: func(*Sink) error { return fmt.Errorf("it holds text, such as %.40q, and not numbers", cells[0]) },
 	}
-}
-
-// Count returns 0, 1, ..., n-1.
-func Count(n int) []int {
-	list := memory.Make[int](n)
-	for i := range list {
-		list[i] = i
-	}
-	return list
 }
 
 // Places inverts a selection from n things: it gives each its position in picked, or Dropped.

@@ -20,6 +20,7 @@ type Sink struct {
 	Spans      []rounding.Span // if not nil, they follow the range of each of the matrix's columns before rounding
 
 	matrix     *dense.Matrix
+	collect    func(row, col int, x float64) // takes its place if it is nil
 	transposed bool
 	largest    float64
 	err        error
@@ -27,8 +28,15 @@ type Sink struct {
 
 // NewSink returns a Sink that fills m.
 func NewSink(m *dense.Matrix, rows, cols []int) *Sink {
-	s := &Sink{Rows: rows, Cols: cols, Unit: 1, matrix: m, largest: math.MaxFloat64}
-	if m.Precision() == dense.Float32 {
+	s := NewCollector(m.Precision(), nil, rows, cols)
+	s.matrix = m
+	return s
+}
+
+// NewCollector returns a Sink that hands each number to add, with its place. One place may get several, which are to be summed.
+func NewCollector(p dense.Precision, add func(row, col int, x float64), rows, cols []int) *Sink {
+	s := &Sink{Rows: rows, Cols: cols, Unit: 1, collect: add, largest: math.MaxFloat64}
+	if p == dense.Float32 {
 		s.largest = math.MaxFloat32
 	}
 	return s
@@ -48,15 +56,20 @@ func (s *Sink) Set(i, j int, x float64) {
 		if s.Spans != nil {
 			s.Spans[col].Include(x)
 		}
-		s.matrix.Set(row, col, x/s.Unit)
+		if s.matrix == nil {
+			s.collect(row, col, x/s.Unit)
+		} else {
+			s.matrix.Set(row, col, x/s.Unit)
+		}
 	}
 }
 
 // Add adds to the file's element (i, j), as sparse formats do with an entry that is listed twice.
 func (s *Sink) Add(i, j int, x float64) {
-	if row, col, kept := s.place(i, j); kept {
-		s.Set(i, j, x+s.matrix.At(row, col))
+	if row, col, kept := s.place(i, j); kept && s.matrix != nil {
+		x += s.matrix.At(row, col)
 	}
+	s.Set(i, j, x)
 }
 
 func (s *Sink) place(i, j int) (row, col int, kept bool) {

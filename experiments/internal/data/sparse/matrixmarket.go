@@ -34,7 +34,7 @@ func MatrixMarket(f *sheet.File, transposed bool) (*sheet.Sheet, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &sheet.Sheet{Rows: m.rows, Cols: m.cols, Scan: func(sink *sheet.Sink) error {
+	s := &sheet.Sheet{Rows: m.rows, Cols: m.cols, Sparse: m.coordinate, Scan: func(sink *sheet.Sink) error {
 		again, err := openMarket(f)
 		if err != nil {
 			return err

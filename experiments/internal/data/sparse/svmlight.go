@@ -46,7 +46,7 @@ type SVMlight struct {
 
 // OpenSVMlight measures f. Its sheet has labels at once, and columns after Frame.
 func OpenSVMlight(f *sheet.File) (*SVMlight, error) {
-	s := &SVMlight{Sheet: &sheet.Sheet{}, file: f}
+	s := &SVMlight{Sheet: &sheet.Sheet{Sparse: true}, file: f}
 	s.Scan = s.scan
 	err := s.each(func(label []byte) error {
 		// A full list is copied to a longer one, which has to fit beside it.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/harmonium/harmonium/experiments/internal/data/sheet"
+	"github.com/harmonium/harmonium/internal/indices"
 )
 
 // A sighting is the first cell of some kind.
@@ -91,7 +92,7 @@ func (t *table) marksOf(columns []int) (all marks) {
 // style returns the separator, and the decimal mark if it is stated or some cell proves it.
 func (t *table) style() sheet.Style {
 	style := sheet.Style{Separator: string(rune(t.separator))}
-	switch all := t.marksOf(sheet.Count(t.width)); {
+	switch all := t.marksOf(indices.UpTo(t.width)); {
 	case t.options.Decimal != 0:
 		style.Decimal = string(rune(t.options.Decimal))
 	case all.point.decimal.seen() && !all.comma.decimal.seen():

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/harmonium/harmonium/experiments/internal/data/sheet"
+	"github.com/harmonium/harmonium/internal/indices"
 )
 
 // transpose turns a table that has a column for each sample. Its header becomes a column of row
@@ -19,7 +20,7 @@ func (t *table) transpose(top *sample) (*sheet.Sheet, error) {
 	if err != nil {
 		return nil, err
 	}
-	samples := slices.DeleteFunc(sheet.Count(s.Cols), func(j int) bool { return slices.Contains(annotations, j) })
+	samples := slices.DeleteFunc(indices.UpTo(s.Cols), func(j int) bool { return slices.Contains(annotations, j) })
 	if len(samples) == 0 {
 		return nil, errors.New("annotations leaves no column to be a sample")
 	}
@@ -27,7 +28,7 @@ func (t *table) transpose(top *sample) (*sheet.Sheet, error) {
 	if s.Names != nil {
 		headed = 1
 	}
-	features := slices.DeleteFunc(sheet.Count(s.Rows), func(i int) bool {
+	features := slices.DeleteFunc(indices.UpTo(s.Rows), func(i int) bool {
 		_, blank := slices.BinarySearch(s.Blank, i)
 		return blank
 	})

@@ -84,7 +84,7 @@ func (o *Output) Sheet(key string, wantList, transposed bool) (*sheet.Sheet, err
 }
 
 func (v view) sheet() *sheet.Sheet {
-	s := &sheet.Sheet{Rows: v.counts.Rows, Cols: len(v.columns), IDs: v.counts.IDs, Notes: []string{v.key}}
+	s := &sheet.Sheet{Rows: v.counts.Rows, Cols: len(v.columns), Sparse: v.counts.Sparse, IDs: v.counts.IDs, Notes: []string{v.key}}
 	for _, j := range v.columns {
 		s.Names = append(s.Names, v.counts.Names[j])
 	}

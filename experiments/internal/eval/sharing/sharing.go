@@ -10,7 +10,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/harmonium/harmonium/experiments/internal/eval/resample"
 	"github.com/harmonium/harmonium/internal/dense"
+	"github.com/harmonium/harmonium/internal/indices"
 	"github.com/harmonium/harmonium/internal/kernel"
 	"github.com/harmonium/harmonium/random"
 )
@@ -96,11 +98,7 @@ func Correlate(views []Estimates, links []Link) *Tests {
 
 // thinned returns at most limit of the rows, evenly spaced.
 func thinned(rows []int, limit int) []int {
-	few := make([]int, min(len(rows), limit))
-	for i := range few {
-		few[i] = rows[i*len(rows)/len(few)]
-	}
-	return few
+	return resample.Take(rows, indices.Spaced(len(rows), limit))
 }
 
 // correlations pairs row i of a with row order[i] of b, or with row i if order is nil.

@@ -97,11 +97,19 @@ func Get(ctx context.Context, dir, key string, warn func(string), create func(wa
 	if err != nil {
 		return nil, err
 	}
+	if slices.ContainsFunc(set.Slots(), hasLazyView) { // Stored, it would be whole.
+		_ = os.WriteFile(cheap, nil, 0o666)
+		return set, nil
+	}
 	a, values, err := pack(entry{*set, warnings})
 	if err != nil || time.Since(start).Seconds() < float64(values)/readRate || a.Write(path) != nil {
 		_ = os.WriteFile(cheap, nil, 0o666)
 	}
 	return set, nil
+}
+
+func hasLazyView(slot **splits.Split) bool {
+	return *slot != nil && slices.ContainsFunc((*slot).Views, func(view splits.Block) bool { return view.Matrix.IsLazy() })
 }
 
 func exists(path string) bool {
