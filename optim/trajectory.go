@@ -1,6 +1,8 @@
 package optim
 
 import (
+	"math"
+
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
@@ -33,11 +35,13 @@ type TrajectoryTempering struct {
 const (
 	// offerEvery is the steps between offers of an exchange, each of which costs about two sweeps.
 	offerEvery = 5
+	// auditEvery is the renewals between searches for modes that the reservoir lacks.
+	auditEvery = 3
 	// The rates' factor begins at firstPace. At each renewal it falls if the reservoir is worth less than slowBelow of
-	// its samples under the present model, and rises, up to 1, if it is worth more than hastenAbove.
-	firstPace, leastPace   = 0.5, 1.0 / 1024
+	// its samples under the present model, or the data would be, and rises, up to 1, if it is worth more than hastenAbove.
+	firstPace, leastPace   = 1.0 / 32, 1.0 / 1024
 	slowBelow, hastenAbove = 0.5, 0.8
-	slowing, hastening     = 0.5, 1.25
+	slowing, hastening     = 0.5, 1.5
 )
 
 // The cells of the solver's own state.
@@ -45,7 +49,8 @@ const (
 	chainsCell   = "chains"
 	paceCell     = "trajectory.pace"
 	exchangeCell = "trajectory.exchange"
-	stepsCell    = "trajectory.steps" // since the last renewal
+	stepsCell    = "trajectory.steps" // since the last audit
+	rowsCell     = "trajectory.rows." // the latest full batch of each view
 	restartCell  = "trajectory.restart"
 )
 
@@ -60,6 +65,12 @@ func (tt *TrajectoryTempering) Loss(s *Step, data objectives.State) (_ *gorgonia
 	}
 	chains = s.Sweeps(chains, tt.K) // A sweep draws the hidden block first, so an exchange need only bring the views.
 	s.RememberState(chainsCell, chains)
+
+	for k, view := range s.Field.Model().Views() {
+		if s.Recall(rowsCell+view.Name, s.Batch, view.Size, 0); data.Rows() == s.Batch {
+			s.Remember(rowsCell+view.Name, data[k][0])
+		}
+	}
 
 	t := s.trainer
 	if t.trajectory == nil {
@@ -82,17 +93,24 @@ func (tt *TrajectoryTempering) exchange(t *Trainer, stream *random.Stream) error
 		return nil
 	}
 	e, pace := t.problem.Energy, cell(paceCell)
-	var chains []*tensor.Dense
+	var chains, rows []*tensor.Dense
 	for _, view := range e.Views() {
 		chains = append(chains, t.memory.Cell(chainsCell+".block."+view.Name).Tensor())
+		rows = append(rows, t.memory.Cell(rowsCell+view.Name).Tensor())
 	}
 	if !t.trajectory.Started() {
 		pace.Set(0, 0, firstPace)
 		cell(restartCell).Set(0, 0, 0)
-		return t.trajectory.Start(t.ctx, e, chains, stream)
+		return t.trajectory.Start(t.ctx, e, rows, stream)
 	}
-	steps := (int(cell(stepsCell).At(0, 0)) + 1) % tt.Renew
-	cell(stepsCell).Set(0, 0, float64(steps))
+	if cell(stepsCell).At(0, 0) == 0 {
+		if err := t.trajectory.Audit(t.ctx, e, rows, stream); err != nil {
+			return err
+		}
+	}
+	sinceAudit := (int(cell(stepsCell).At(0, 0)) + 1) % (auditEvery * tt.Renew)
+	cell(stepsCell).Set(0, 0, float64(sinceAudit))
+	steps := sinceAudit % tt.Renew
 	if steps%offerEvery != 0 {
 		return nil
 	}
@@ -100,8 +118,12 @@ func (tt *TrajectoryTempering) exchange(t *Trainer, stream *random.Stream) error
 	if cell(exchangeCell).Set(0, 0, share); err != nil || steps > 0 {
 		return err
 	}
+	drift, err := t.trajectory.Drift(e, rows)
+	if err != nil {
+		return err
+	}
 	worth, err := t.trajectory.Advance(e, stream)
-	switch {
+	switch worth = min(worth, math.Exp(-drift)); { // Log weights of that variance would leave this share.
 	case worth < slowBelow:
 		pace.Set(0, 0, max(leastPace, slowing*pace.At(0, 0)))
 	case worth > hastenAbove:

@@ -49,8 +49,11 @@ const (
 	ampleShare = 0.9
 	// No link is shorter than this share of the way, so that a model that leaps cannot stall training.
 	shortestLink = 1.0 / 16
-	// The first log Z comes from AIS, of more steps in turn until its weights are worth leastLinkShare.
-	fewestStartSteps, mostStartSteps = 20, 2000
+	// An audit runs so many chains of so many steps. It acts on a gap of auditMargin nats, and replaces at most this share of the reservoir.
+	auditChains, auditSteps   = 100, 100
+	auditMargin, mostReplaced = 0.5, 0.75
+	// The first log Z comes from AIS of startSteps. That or an audit is repeated longerBy as long if its weights are not worth leastLinkShare.
+	startSteps, longerBy = 20, 10
 )
 
 // NewTrajectory returns a trajectory for states of e, with a reservoir of the given number of samples, which makes the
@@ -125,25 +128,73 @@ func (t *Trajectory) Started() bool { return t.started.At(0, 0) != 0 }
 // Start freezes e, and finds its samples and log Z by AIS, for which like is. That is quick and all but exact while
 // e's weights are small.
 func (t *Trajectory) Start(ctx context.Context, e *objectives.Energy, like []*tensor.Dense, stream *random.Stream) error {
-	for steps := fewestStartSteps; ; steps *= 10 {
-		z, err := AIS{Chains: t.held.Rows, Steps: steps}.Run(ctx, e, t.chosen, like, stream)
-		if err != nil {
-			return err
-		}
-		if z.Effective < leastLinkShare*float64(z.Chains) && steps < mostStartSteps {
-			continue
-		}
-		for k, x := range z.Views {
-			t.reservoir[k].CopyFrom(dense.FromTensor(x))
-		}
-		t.redraw(z.last, stream)
-		t.load(e, 1)
-		energies, err := t.freeEnergies(t.reservoir)
-		if err == nil {
-			t.freeze(energies, z.LogZ)
-		}
+	z, err := t.anneal(ctx, e, like, t.held.Rows, startSteps, stream)
+	if err != nil {
 		return err
 	}
+	for k, x := range z.Views {
+		t.reservoir[k].CopyFrom(dense.FromTensor(x))
+	}
+	t.redraw(z.last, stream)
+	t.load(e, 1)
+	energies, err := t.freeEnergies(t.reservoir)
+	if err == nil {
+		t.freeze(energies, z.LogZ)
+	}
+	return err
+}
+
+// anneal runs AIS, and again with more steps if its weights are worth too little.
+func (t *Trajectory) anneal(ctx context.Context, e *objectives.Energy, like []*tensor.Dense, chains, steps int, stream *random.Stream) (*Annealed, error) {
+	z, err := AIS{Chains: chains, Steps: steps}.Run(ctx, e, t.chosen, like, stream)
+	if err != nil || z.Effective >= leastLinkShare*float64(chains) {
+		return z, err
+	}
+	return AIS{Chains: chains, Steps: longerBy * steps}.Run(ctx, e, t.chosen, like, stream)
+}
+
+// Drift returns the mean square of how much more probable some rows are under e than under the frozen model, in nats.
+// Rows of the data show how the odds of their modes swing even when the reservoir has none of those modes.
+func (t *Trajectory) Drift(e *objectives.Energy, rows []*tensor.Dense) (_ float64, err error) {
+	defer memory.Recover(&err)
+	views := make([]*dense.Matrix, len(rows))
+	for k, x := range rows {
+		views[k] = dense.FromTensor(x)
+	}
+	t.load(e, 0)
+	changes, thenErr := t.freeEnergies(views)
+	gains, gainsErr := t.gains(e, 1)
+	now, nowErr := t.freeEnergies(views)
+	floats.Sub(changes, now)
+	floats.AddConst(-t.meanGain(gains), changes)
+	return floats.Dot(changes, changes) / float64(len(changes)), cmp.Or(thenErr, gainsErr, nowErr)
+}
+
+// Audit looks for modes that the reservoir lacks, since it can only reweigh those that it has.
+// AIS errs low, so if it finds a larger Z, its chains have met mass that was missed. They then take that share of the reservoir.
+func (t *Trajectory) Audit(ctx context.Context, e *objectives.Energy, like []*tensor.Dense, stream *random.Stream) error {
+	t.load(e, 0)
+	z, err := t.anneal(ctx, t.scratch, like, auditChains, auditSteps, stream)
+	if err != nil {
+		return err
+	}
+	missed := z.LogZ - t.logZ.At(0, 0)
+	if !(missed > auditMargin) {
+		return nil
+	}
+	drawn, samples := resample(z.last, stream), t.held.Rows
+	for n, i := range stream.Rand().Perm(samples)[:int(min(-math.Expm1(-missed), mostReplaced)*float64(samples))] {
+		from := drawn[n%len(drawn)]
+		for k, x := range z.Views {
+			t.reservoir[k].Slice(i, i+1).CopyFrom(dense.FromTensor(x).Slice(from, from+1))
+		}
+		t.owed.Set(i, 0, 0)
+	}
+	energies, err := t.freeEnergies(t.reservoir)
+	if err == nil {
+		t.freeze(energies, z.LogZ)
+	}
+	return err
 }
 
 // LogPartition estimates the log Z of e, advancing to it unless it is very near the frozen model.

@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 )
@@ -102,10 +103,18 @@ func BenchmarkSparse(b *testing.B) {
 // BenchmarkSetUp gives the seconds before the first step, for a long chain and for many views.
 func BenchmarkSetUp(b *testing.B) {
 	d := newDesk(b)
-	d.write("e.yaml", "data: {generate: {type: planted, views: 2, rows: 200, test: 0, columns: 10}}\nmodel: {hidden: 10}\ntrain: {epochs: 1}\noutput: {report: false}\n")
+	d.writeUniform("x.npy", 200, 10)
+	config := func(views, sweeps int) string {
+		var list []string
+		for k := range views {
+			list = append(list, fmt.Sprintf("{name: v%d, train: x.npy}", k))
+		}
+		return fmt.Sprintf("data: {views: [%s]}\nmodel: {hidden: 10}\ntrain: {epochs: 1, solver: {type: cd, k: %d}}\n", strings.Join(list, ", "), sweeps)
+	}
 	for b.Loop() {
-		for name, setting := range map[string]string{"CD-1000": "train.solver.k=1000", "100-views": "data.generate.views=100"} {
-			d.succeed("run -config e.yaml -out " + name + " -set " + setting)
+		for name, text := range map[string]string{"CD-1000": config(2, 1000), "100-views": config(100, 1)} {
+			d.write(name+".yaml", text)
+			d.succeed("run -config " + name + ".yaml -out " + name)
 			b.ReportMetric(d.result(name).Seconds["setup"], "s/"+name)
 		}
 	}

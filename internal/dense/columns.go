@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/harmonium/harmonium/internal/kernel"
 	"github.com/harmonium/harmonium/internal/memory"
 )
 
@@ -27,8 +28,20 @@ func (m *Matrix) Statistics() Statistics {
 	}
 	// Squares are taken about each column's first value, so that a large offset costs the variance no digits.
 	origins, deviations, row := floats(), floats(), floats()
+	hasOrigins, wholeRows := false, 0
 	for i := range m.Rows {
-		for j, x := range m.ReadRow(row, i) {
+		if m.ReadRow(row, i); hasOrigins && kernel.AllFinite(row) { // The same sums as below, in vectors.
+			kernel.Zip(kernel.Minimum, s.Low, s.Low, row)
+			kernel.Zip(kernel.Maximum, s.High, s.High, row)
+			kernel.Zip(kernel.Add, s.Means, s.Means, row)
+			kernel.Zip(kernel.Sub, row, row, origins)
+			kernel.Zip(kernel.Add, deviations, deviations, row)
+			kernel.Map(kernel.Square, row, row)
+			kernel.Zip(kernel.Add, s.Variances, s.Variances, row)
+			wholeRows++
+			continue
+		}
+		for j, x := range row {
 			if math.IsNaN(x) {
 				continue
 			}
@@ -47,9 +60,11 @@ func (m *Matrix) Statistics() Statistics {
 				s.High[j] = x
 			}
 		}
+		hasOrigins = hasOrigins || !slices.Contains(s.Counts, 0)
 	}
-	for j, count := range s.Counts {
-		if n := float64(count); n > 0 {
+	for j := range s.Counts {
+		s.Counts[j] += wholeRows
+		if n := float64(s.Counts[j]); n > 0 {
 			s.Means[j] = min(max(s.Means[j]/n, s.Low[j]), s.High[j])
 			s.Variances[j] = max(0, s.Variances[j]-deviations[j]*deviations[j]/n) / n
 		}

@@ -13,8 +13,10 @@ import (
 
 // Explained returns the share of x's variance that a reconstruction removes, over the observed cells, and no less than 0.
 func Explained(x, rebuilt *dense.Matrix) float64 {
-	misses := x.As(dense.Float64).Clone()
-	floats.Sub(misses.F64, dense.Values[float64](rebuilt))
+	misses := x.Derive(dense.Float64, x.Cols, func(dst, src *dense.Matrix, rows []int) {
+		dst.CopyFrom(src)
+		floats.Sub(dst.F64, dense.Values[float64](rebuilt.Take(rows)))
+	})
 	if total := sumOfSquares(x); total > 0 {
 		return max(1-sumOfSquares(misses)/total, 0)
 	}
@@ -40,15 +42,19 @@ func sumOfSquares(x *dense.Matrix) (sum float64) {
 // If rebuilt is nil, the lines are fitted to x itself.
 func Split(x, rebuilt, units, weights *dense.Matrix) (shares, slopes []float64) {
 	s := units.Statistics()
-	drive := dense.Product(units.Centered(s.Means), false, weights, false)
 	target := x
 	if rebuilt != nil {
 		target = rebuilt
 	}
-	centered, slopes, squares := target.Centered(target.Statistics().Means), make([]float64, x.Cols), make([]float64, x.Cols)
+	means, slopes, squares := target.Statistics().Means, make([]float64, x.Cols), make([]float64, x.Cols)
+	const blockRows = 32 // Wide views would take much memory in float64.
+	var drive, centered *dense.Matrix
 	for i := range x.Rows {
-		row := drive.Slice(i, i+1).F64
-		kernel.MulAdd(slopes, row, centered.Slice(i, i+1).F64, slopes)
+		if end := min(i+blockRows, x.Rows); i%blockRows == 0 {
+			drive, centered = dense.Product(units.Slice(i, end).Centered(s.Means), false, weights, false), target.Slice(i, end).Centered(means)
+		}
+		row := drive.Slice(i%blockRows, i%blockRows+1).F64
+		kernel.MulAdd(slopes, row, centered.Slice(i%blockRows, i%blockRows+1).F64, slopes)
 		kernel.MulAdd(squares, row, row, squares)
 	}
 	for d, square := range squares {

@@ -42,7 +42,7 @@ func (m *Model) explain() error {
 		hidden.Slice(r.first, r.first+r.count).CopyFrom(r.hidden.Slice(0, r.count))
 		for n, k := range r.views {
 			if rebuilt[k] == nil {
-				rebuilt[k] = dense.New(dense.Float64, rows[k].Rows, rows[k].Cols)
+				rebuilt[k] = dense.New(r.means[n].Precision(), rows[k].Rows, rows[k].Cols)
 			}
 			rebuilt[k].Slice(r.first, r.first+r.count).CopyFrom(r.means[n].Slice(0, r.count))
 		}

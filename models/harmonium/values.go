@@ -9,6 +9,7 @@ import (
 
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/kernel"
 	"github.com/harmonium/harmonium/layers"
 	"github.com/harmonium/harmonium/models/dataset"
 )
@@ -84,7 +85,7 @@ func (s summary) doubts(view layers.Block, x *dense.Matrix) []string {
 // spins, say. Read as means, they would train, and get a likelihood above 0.
 func (s summary) checkCoding(view layers.Block, x *dense.Matrix) error {
 	values := view.Family.Support().Values
-	if len(values) != 2 || s.low >= s.high || !hasMeans(view.Family.Support(), x) || hasMeans(layers.Support{Discrete: true, Values: []float64{s.low, s.high}}, x) {
+	if len(values) != 2 || s.low >= s.high || s.low == values[0] && s.high == values[1] || !hasMeans(view.Family.Support(), x) || hasMeans(layers.Support{Discrete: true, Values: []float64{s.low, s.high}}, x) {
 		return nil
 	}
 	if s.low != math.Round(s.low) || s.high != math.Round(s.high) {
@@ -103,11 +104,14 @@ const oneHotRounding = 1e-3
 
 // checkValues refuses a value that the view's units cannot have, even as a mean.
 func checkValues(view layers.Block, x *dense.Matrix) error {
-	support, row := view.Family.Support(), make([]float64, x.Cols)
+	support, row, found := view.Family.Support(), make([]float64, x.Cols), make([]int32, x.Cols)
 	low, high := max(support.Min-rounding, -math.MaxFloat64), min(support.Max+rounding, math.MaxFloat64)
 	worst, excess, worstRow, worstCol := 0.0, 0.0, 0, 0
 	for i := range x.Rows {
-		for j, v := range x.ReadRow(row, i) {
+		if x.ReadRow(row, i); !support.OneHot && kernel.Max(row) <= high && len(kernel.FindBelow(found, row, low)) == 0 {
+			continue
+		}
+		for j, v := range row {
 			if v < low || v > high {
 				if by := max(low-v, v-high); by > excess {
 					worst, excess, worstRow, worstCol = v, by, i, j
