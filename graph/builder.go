@@ -28,6 +28,7 @@ type Builder struct {
 
 	isPrivate bool           // Nobody else has had the graph.
 	names     map[string]int // The last suffix of each name that is taken, or 1.
+	built     map[request]*gorgonia.Node
 	shared    map[*tensor.Dense]*gorgonia.Node
 	origins   map[*gorgonia.Node]origin
 	origin    origin // Given to each new node.
@@ -42,7 +43,7 @@ func NewBuilder(dt tensor.Dtype) *Builder {
 
 // On returns a Builder that adds to g. Its methods take g's own nodes too: a scalar as 1×1, a vector as one row.
 func On(g *gorgonia.ExprGraph, dt tensor.Dtype) *Builder {
-	b := &Builder{g: g, names: map[string]int{}, shared: map[*tensor.Dense]*gorgonia.Node{}, origins: map[*gorgonia.Node]origin{}}
+	b := &Builder{g: g, names: map[string]int{}, built: map[request]*gorgonia.Node{}, shared: map[*tensor.Dense]*gorgonia.Node{}, origins: map[*gorgonia.Node]origin{}}
 	switch {
 	case g == nil:
 		b.failf("the graph is nil")
@@ -206,6 +207,21 @@ func (b *Builder) matrix(x *gorgonia.Node) *gorgonia.Node {
 	}
 	rows, cols := Shape(x)
 	return b.reshape(x, rows, cols)
+}
+
+// request is a method of the builder with its operands.
+type request struct {
+	verb string
+	x, y *gorgonia.Node
+}
+
+// once returns what build returned for the same request before. Gorgonia would find the same node, but a hundred times as
+// slowly, and an energy is built again for every state.
+func (b *Builder) once(r request, build func() *gorgonia.Node) *gorgonia.Node {
+	if b.built[r] == nil || b.err != nil {
+		b.built[r] = build()
+	}
+	return b.built[r]
 }
 
 // apply is gorgonia.ApplyOp with a guard. Gorgonia takes nodes with equal 32-bit hashes for the same, whatever

@@ -162,19 +162,21 @@ func (b *Builder) compare(f func(x, y *gorgonia.Node, same bool) (*gorgonia.Node
 
 // arithmetic applies f, or fold if both operands are constants. One constant stays a scalar, which f takes as it is.
 func (b *Builder) arithmetic(verb string, f binaryFunc, fold func(x, y float64) float64, x, y *gorgonia.Node) *gorgonia.Node {
-	if !b.usable(x, y) {
-		return nil
-	}
-	left, constantLeft := stock.Number(x)
-	right, constantRight := stock.Number(y)
-	switch {
-	case constantLeft && constantRight:
-		return b.Scalar(fold(left, right))
-	case constantLeft:
-		return b.binary(f, b.number(left), b.matrix(y))
-	case constantRight:
-		return b.binary(f, b.matrix(x), b.number(right))
-	}
-	x, y = b.broadcast(verb, x, y)
-	return b.binary(f, x, y)
+	return b.once(request{verb, x, y}, func() *gorgonia.Node {
+		if !b.usable(x, y) {
+			return nil
+		}
+		left, constantLeft := stock.Number(x)
+		right, constantRight := stock.Number(y)
+		switch {
+		case constantLeft && constantRight:
+			return b.Scalar(fold(left, right))
+		case constantLeft:
+			return b.binary(f, b.number(left), b.matrix(y))
+		case constantRight:
+			return b.binary(f, b.matrix(x), b.number(right))
+		}
+		x, y = b.broadcast(verb, x, y)
+		return b.binary(f, x, y)
+	})
 }

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"fmt"
 	"math"
 
 	"gorgonia.org/gorgonia"
@@ -11,7 +12,7 @@ const All = -1
 
 // Sum adds the elements of x along axis.
 func (b *Builder) Sum(x *gorgonia.Node, axis int) *gorgonia.Node {
-	return b.reduce(gorgonia.Sum, x, axis)
+	return b.once(request{verb: fmt.Sprint("sum", axis), x: x}, func() *gorgonia.Node { return b.reduce(gorgonia.Sum, x, axis) })
 }
 
 // Mean averages the elements of x along axis.

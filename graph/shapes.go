@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"fmt"
 	"slices"
 
 	"gorgonia.org/gorgonia"
@@ -18,7 +19,7 @@ func (b *Builder) MatMul(x, y *gorgonia.Node) *gorgonia.Node {
 		return b.failf("cannot take the matrix product of %s and %s: the inner sizes differ", shapeText(x), shapeText(y))
 	}
 	b.fits("a product", x.Shape()[0], y.Shape()[1])
-	return b.binary(gorgonia.Mul, x, y)
+	return b.once(request{"@", x, y}, func() *gorgonia.Node { return b.binary(gorgonia.Mul, x, y) })
 }
 
 // T returns the transpose of x.
@@ -105,12 +106,14 @@ func (b *Builder) reshape(x *gorgonia.Node, shape ...int) *gorgonia.Node {
 	if slices.Equal(x.Shape(), shape) {
 		return x
 	}
-	return b.call(func(in gorgonia.Nodes) (*gorgonia.Node, error) {
-		if len(shape) == 0 {
-			return gorgonia.Sum(in[0]) // Reshape would leave a tensor where ops expect a scalar.
-		}
-		return gorgonia.Reshape(in[0], slices.Clone(shape))
-	}, x)
+	return b.once(request{verb: fmt.Sprint("reshape", shape), x: x}, func() *gorgonia.Node {
+		return b.call(func(in gorgonia.Nodes) (*gorgonia.Node, error) {
+			if len(shape) == 0 {
+				return gorgonia.Sum(in[0]) // Reshape would leave a tensor where ops expect a scalar.
+			}
+			return gorgonia.Reshape(in[0], slices.Clone(shape))
+		}, x)
+	})
 }
 
 // shapedAs returns x, which has as many elements as like, with like's dimensions.

@@ -16,6 +16,15 @@ func DependsOn(n *gorgonia.Node, on ...*gorgonia.Node) bool {
 	})
 }
 
+// Sources returns all the nodes on which n depends, in the sense of DependsOn.
+func Sources(n *gorgonia.Node) map[*gorgonia.Node]bool {
+	sources := map[*gorgonia.Node]bool{}
+	for _, m := range stock.Sorted(stock.Operands, n) {
+		sources[m] = true
+	}
+	return sources
+}
+
 // NotAffine returns nil if n is an affine function of the nodes of in, taken together. Otherwise it returns the
 // innermost node at which that is lost, for Builder.Describe.
 //

@@ -1,7 +1,6 @@
 package objectives
 
 import (
-	"errors"
 	"maps"
 	"math"
 	"slices"
@@ -145,47 +144,49 @@ func (e *Energy) shifts() (map[string][]float64, error) {
 		origin := make(State, len(s))
 		outputs = append(outputs, c.Sub(before.Natural(origin, k)[0], after.Natural(origin, k)[0]))
 	}
-	m, err := c.Compile(graph.Fast, outputs...)
+	// p is a block's bias if the energy's slope in it is −x, but for a constant. Weights that add up to 0 cancel that.
+	weights := c.Uniform(outputs[1])
+	weights = c.Sub(weights, c.Mean(weights, graph.All))
+	candidates := slices.DeleteFunc(slices.Clone(plain.Trainable()), func(p *graph.Parameter) bool { return p.Tensor().Shape()[0] > 1 || e.nextNames(p.Name()) })
+	var nodes, wantedSlopes []*gorgonia.Node
+	for _, p := range candidates {
+		nodes = append(nodes, c.Param(p))
+	}
+	slopes := c.Grad(c.Sum(c.Mul(weights, outputs[1]), graph.All), nodes...)
+	for _, t := range s {
+		wantedSlopes = append(wantedSlopes, c.Neg(c.Sum(c.Mul(weights, t[0]), 0)))
+	}
+	m, err := c.Compile(graph.Fast, slices.Concat(outputs, slopes, wantedSlopes)...)
 	if err != nil {
 		return nil, err
 	}
-	// Every run sees the same rows.
-	run := func(output int) []float64 {
-		err = errors.Join(err, m.Run(random.New(0)))
-		return slices.Clone(m.Value(outputs[output]).Float64s())
-	}
-	wanted, start := run(0), run(1)
-
-	shifts := map[string][]float64{}
-	for k, block := range e.blocks {
-		for _, p := range plain.Trainable() {
-			if e.isGiven(k) || e.nextNames(p.Name()) || !slices.Equal(p.Tensor().Shape(), tensor.Shape{1, block.Size}) {
-				continue
-			}
-			// p is the block's bias if adding δ to it takes δ·x from the energy.
-			values, delta := p.Tensor().Float64s(), make([]float64, block.Size)
-			kept := slices.Clone(values)
-			random.FillNormal(random.New(1), delta)
-			floats.Add(values, delta)
-			moved := run(1)
-			copy(values, kept)
-			for i := range moved {
-				moved[i] += floats.Dot(delta, m.Value(s[k][0]).Float64s()[i*block.Size:][:block.Size])
-			}
-			if differByConstant(moved, start) {
-				shifts[p.Name()] = run(2 + k)
-				break
-			}
-		}
-	}
-	if plain.shift(shifts, 1); !differByConstant(run(1), wanted) {
+	run := func() error { return m.Run(random.New(0)) } // Every run sees the same rows.
+	valueOf := func(n *gorgonia.Node) []float64 { return slices.Clone(m.Value(n).Float64s()) }
+	if err := run(); err != nil {
 		return nil, err
 	}
-	return shifts, err
+	wanted, shifts := valueOf(outputs[0]), map[string][]float64{}
+	for k, block := range e.blocks {
+		isBias := func(slope *gorgonia.Node) bool {
+			_, cols := graph.Shape(slope)
+			return cols == block.Size && floats.EqualApprox(valueOf(slope), valueOf(wantedSlopes[k]), sameWithin)
+		}
+		if at := slices.IndexFunc(slopes, isBias); at >= 0 && !e.isGiven(k) {
+			shifts[candidates[at].Name()] = valueOf(outputs[2+k])
+		}
+	}
+	plain.shift(shifts, 1)
+	if err := run(); err != nil || !differByConstant(valueOf(outputs[1]), wanted) {
+		return nil, err
+	}
+	return shifts, nil
 }
 
+// sameWithin is the rounding that two ways to one number may differ by.
+const sameWithin = 1e-9
+
 func differByConstant(a, b []float64) bool {
-	tolerance := 1e-9 * (1 + floats.Norm(a, math.Inf(1)))
+	tolerance := sameWithin * (1 + floats.Norm(a, math.Inf(1)))
 	for i := range a {
 		if !(math.Abs(a[i]-b[i]-a[0]+b[0]) <= tolerance) {
 			return false

@@ -3,6 +3,8 @@ package objectives
 import (
 	"slices"
 
+	"gorgonia.org/gorgonia"
+
 	"gorgonia.org/tensor"
 
 	"github.com/harmonium/harmonium/graph"
@@ -14,7 +16,16 @@ import (
 // Coupling returns how the first natural parameters of block to change when one unit of block from goes
 // from 0 to 1, all else being 0: a row for each unit of from, in float64. Between the hidden block and
 // a view of a preset, these rows are the gated weights.
-func (e *Energy) Coupling(from, to int) (_ *tensor.Dense, err error) {
+func (e *Energy) Coupling(from, to int) (*tensor.Dense, error) {
+	couplings, err := e.Couplings(from, to)
+	if err != nil {
+		return nil, err
+	}
+	return couplings[0], nil
+}
+
+// Couplings is Coupling for several blocks, at the cost of one.
+func (e *Energy) Couplings(from int, to ...int) (couplings []*tensor.Dense, err error) {
 	defer memory.Recover(&err)
 	if e.dtype != tensor.Float64 {
 		e = e.Copy(tensor.Float64) // In float32, a large bias would swamp the difference.
@@ -26,12 +37,19 @@ func (e *Energy) Coupling(from, to int) (_ *tensor.Dense, err error) {
 	origin := make(State, len(e.blocks))
 	probe := slices.Clone(f.zero(from, rows))
 	probe[0] = c.Input("probe", rows, size)
-	change := c.Sub(f.Natural(origin.With(from, probe), to)[0], f.Natural(origin, to)[0])
-	m, err := c.Compile(graph.Fast, change, probe[0])
+	changes := make([]*gorgonia.Node, len(to))
+	for n, k := range to {
+		changes[n] = f.Natural(origin.With(from, probe), k)[0]
+	}
+	for n, k := range to {
+		changes[n] = c.Sub(changes[n], f.Natural(origin, k)[0])
+		couplings = append(couplings, dense.New(dense.Float64, size, e.blocks[k].Size).Tensor())
+	}
+	m, err := c.Compile(graph.Fast, append(changes, probe[0])...)
 	if err != nil {
 		return nil, err
 	}
-	out, units := dense.New(dense.Float64, size, e.blocks[to].Size), m.Value(probe[0]).Float64s()
+	units := m.Value(probe[0]).Float64s()
 	for first := 0; first < size; first += rows {
 		count := min(rows, size-first)
 		clear(units)
@@ -41,7 +59,9 @@ func (e *Energy) Coupling(from, to int) (_ *tensor.Dense, err error) {
 		if err := m.Run(nil); err != nil {
 			return nil, err
 		}
-		copy(out.Slice(first, first+count).F64, m.Value(change).Float64s())
+		for n, change := range changes {
+			copy(dense.FromTensor(couplings[n]).Slice(first, first+count).F64, m.Value(change).Float64s())
+		}
 	}
-	return out.Tensor(), nil
+	return couplings, nil
 }

@@ -40,11 +40,19 @@ type Field struct {
 	zeros     map[[2]int]layers.Stats // by block and rows
 	beta      *gorgonia.Node
 	reference func(State) *gorgonia.Node
+	together  *together // see natural.go
+	centered  map[statistic]layers.Stats
+}
+
+// statistic is the value of one block, by its first and last statistics.
+type statistic struct {
+	block       int
+	first, last *gorgonia.Node
 }
 
 // On returns e's field in the graph of b, which has e's type.
 func (e *Energy) On(b *graph.Builder) *Field {
-	return &Field{energy: e, b: b, zeros: map[[2]int]layers.Stats{}}
+	return &Field{energy: e, b: b, zeros: map[[2]int]layers.Stats{}, centered: map[statistic]layers.Stats{}}
 }
 
 // Model returns the energy that f builds.
@@ -110,7 +118,11 @@ func (f *Field) scope(s State) formula.Scope {
 	e := f.energy
 	scope := formula.Scope{Values: f.Parameters(), Statistics: map[string][]*gorgonia.Node{}, Definitions: e.definitions, Sizes: e.sizes}
 	for k, t := range s {
-		t = e.centered(f.b, k, t)
+		key := statistic{k, t[0], t[len(t)-1]}
+		if f.centered[key] == nil {
+			f.centered[key] = e.centered(f.b, k, t)
+		}
+		t = f.centered[key]
 		scope.Values[e.symbols[k]], scope.Statistics[e.symbols[k]] = t[0], t
 	}
 	return scope
@@ -125,14 +137,6 @@ func (f *Field) zero(k, rows int) layers.Stats {
 		}
 	}
 	return f.zeros[key]
-}
-
-// Natural returns −∂E/∂t for block k, at t = 0. If E is affine in that block, these are the natural
-// parameters of its distribution given the other blocks of s.
-func (f *Field) Natural(s State, k int) layers.Stats {
-	t := f.zero(k, s.Rows())
-	logMass := f.b.Sum(f.b.Neg(f.Energy(s.With(k, t))), graph.All)
-	return f.b.Grad(logMass, t...)
 }
 
 // Mean returns the mean of block k's statistics, given the other blocks of s.

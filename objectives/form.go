@@ -15,7 +15,8 @@ import (
 type form struct {
 	b          *graph.Builder
 	state      State
-	slopes     State // ∂E/∂t
+	slopes     State            // ∂E/∂t
+	notAffine  []*gorgonia.Node // for each block, as by graph.NotAffine
 	parameters map[string]*gorgonia.Node
 	value      *gorgonia.Node
 	next       []*gorgonia.Node // of each state
@@ -42,8 +43,13 @@ func (e *Energy) analyze() error {
 	if err := checkOneValueARow(b, "energy", value, slices.Concat(s...)); err != nil {
 		return fault.At("energy", err)
 	}
-	for _, t := range s {
-		e.form.slopes = append(e.form.slopes, b.Grad(b.Sum(e.form.value, graph.All), t...))
+	slopes := b.Grad(b.Sum(value, graph.All), slices.Concat(s...)...)
+	isAffineInViews := graph.NotAffine(value, slices.Concat(s[:len(e.views)]...)...) == nil
+	for k, t := range s {
+		e.form.slopes, slopes = append(e.form.slopes, slopes[:len(t):len(t)]), slopes[len(t):]
+		if e.form.notAffine = append(e.form.notAffine, nil); k >= len(e.views) || !isAffineInViews {
+			e.form.notAffine[k] = graph.NotAffine(value, t...)
+		}
 	}
 	h := e.Hidden()
 	switch {
@@ -76,6 +82,9 @@ func checkOneValueARow(b *graph.Builder, what string, value *gorgonia.Node, batc
 // Affine reports whether E is affine in the statistics of the given blocks together: in each of them, and with
 // no term that couples two. It is read from the formula's form, so terms that cancel still count.
 func (e *Energy) Affine(blocks ...int) bool {
+	if len(blocks) == 1 {
+		return e.form.notAffine[blocks[0]] == nil
+	}
 	var statistics []*gorgonia.Node
 	for _, k := range blocks {
 		statistics = append(statistics, e.form.state[k]...)
@@ -94,7 +103,7 @@ func (e *Energy) Pairwise() bool {
 // Conjugate returns nil if block k, given the others, has a distribution of its own family, so that it can be
 // drawn exactly or summed out. Otherwise it says why not, ending with the term in which E is not affine.
 func (e *Energy) Conjugate(k int) error {
-	if term := graph.NotAffine(e.form.value, e.form.state[k]...); term != nil {
+	if term := e.form.notAffine[k]; term != nil {
 		return fault.Inputf("the energy is not affine in %s, because of %s", e.symbols[k], e.form.b.Describe(term))
 	}
 	if e.blocks[k].Conditional() == nil {
@@ -105,13 +114,15 @@ func (e *Energy) Conjugate(k int) error {
 
 // Unused returns the names of the views and parameters that the energy does not depend on.
 func (e *Energy) Unused() (names []string) {
+	used := graph.Sources(e.form.value)
+	isUsed := func(n *gorgonia.Node) bool { return used[n] }
 	for k, view := range e.views[:len(e.spec.Views)+len(e.spec.States)] {
-		if !graph.DependsOn(e.form.value, e.form.state[k]...) && !e.NextReads(k) {
+		if !slices.ContainsFunc(e.form.state[k], isUsed) && !e.NextReads(k) {
 			names = append(names, view.Name)
 		}
 	}
 	for _, p := range e.parameters {
-		if node := e.form.parameters[p.Name()]; !graph.DependsOn(e.form.value, node) && !e.form.nextReads(node) {
+		if node := e.form.parameters[p.Name()]; !used[node] && !e.form.nextReads(node) {
 			names = append(names, p.Name())
 		}
 	}

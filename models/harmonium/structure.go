@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gorgonia.org/tensor"
 
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/fault"
+	"github.com/harmonium/harmonium/internal/indices"
 	"github.com/harmonium/harmonium/internal/memory"
 	"github.com/harmonium/harmonium/internal/variance"
 	"github.com/harmonium/harmonium/models"
@@ -64,15 +64,11 @@ func (m *Model) explain() error {
 
 // couplings returns each view's gated weights, with a row for each hidden unit.
 func (m *Model) couplings() (weights []*dense.Matrix, err error) {
-	e := m.energy.Copy(tensor.Float64)
-	for k := range m.views {
-		coupling, err := e.Coupling(e.Hidden(), k)
-		if err != nil {
-			return nil, err
-		}
+	couplings, err := m.energy.Couplings(m.energy.Hidden(), indices.UpTo(len(m.views))...)
+	for _, coupling := range couplings {
 		weights = append(weights, dense.FromTensor(coupling))
 	}
-	return weights, nil
+	return weights, err
 }
 
 // Structure implements models.Structured.

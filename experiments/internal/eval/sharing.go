@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/harmonium/harmonium/experiments/evaluate"
 	"github.com/harmonium/harmonium/experiments/internal/eval/sharing"
@@ -161,11 +162,11 @@ func (e *sharingTest) report(in *evaluate.Input, results []sharing.Result, how s
 	summary := fmt.Sprintf("%s: a test %s, at %g%% family-wise, confirms %d of the %d units that link views", in.Name, how, 100*e.Level, len(confirmed), len(claimed))
 	const mostNamed = 12
 	if len(confirmed) > 0 && len(confirmed) <= mostNamed {
-		summary += ": " + listed(confirmed)
+		summary += ": " + strings.ReplaceAll(strings.Trim(fmt.Sprint(confirmed), "[]"), " ", ", ")
 	}
 	if summary += "."; untested != nil {
 		slices.Sort(untested)
-		summary += fmt.Sprintf(" Too few of those rows have both views to test %s.", listed(slices.Compact(untested)))
+		summary += fmt.Sprintf(" Too few of those rows have both views to test %s.", strings.Join(slices.Compact(untested), ", "))
 	}
 	found := &models.Findings{
 		Metrics: map[string]float64{"confirmed": float64(len(confirmed)), "tested": float64(len(tested))},
@@ -175,14 +176,4 @@ func (e *sharingTest) report(in *evaluate.Input, results []sharing.Result, how s
 		found.Warnings = []string{"No shared unit is confirmed, so the links between views may be noise. Do not read them as findings; more rows would tell."}
 	}
 	return found
-}
-
-func listed[T any](items []T) (text string) {
-	for i, item := range items {
-		if i > 0 {
-			text += ", "
-		}
-		text += fmt.Sprint(item)
-	}
-	return text
 }

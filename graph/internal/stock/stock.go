@@ -159,10 +159,22 @@ func ints(v reflect.Value, name string) []int {
 // Operands returns the children whose values n reads, with nil for those that only lend it their shape.
 func Operands(n *gorgonia.Node) []*gorgonia.Node {
 	children := Children(n)
-	if kind := Describe(n).Kind; kind == Size || kind == Unslice {
+	if name := typeName(n.Op()); name == "sizeOp" || name == "sliceIncrOp" {
 		children[0] = nil
 	}
 	return children
+}
+
+// typeName returns the name of an op's type if that is Gorgonia's. It is far quicker than Describe.
+func typeName(op gorgonia.Op) string {
+	t := reflect.TypeOf(op)
+	if t != nil && t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if t == nil || t.PkgPath() != gorgoniaPath {
+		return ""
+	}
+	return t.Name()
 }
 
 // Sorted lists the nodes that roots reach by way of edges, each after those that it reaches.
