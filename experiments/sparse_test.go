@@ -103,16 +103,16 @@ func TestPooledCodesBeatRawPixels(t *testing.T) {
 	for _, tc := range []struct {
 		config, labels string
 		margin         float64
-		files          bool
+		sets           []string
 	}{
-		{"self-taught", "200", 0.2, false},
-		{"digits-to-letters", "500", 0.06, true},
-		{"photos-to-cifar10", "500", 0.12, true},
+		{"self-taught", "200", 0.2, nil},
+		{"digits-to-letters", "500", 0.06, []string{"mnist", "ocr-letters"}},
+		{"photos-to-cifar10", "500", 0.12, []string{"photos", "cifar10"}},
 	} {
 		t.Run(tc.config, func(t *testing.T) {
 			sets := []string{"data.generate={type: letters-to-digits, unlabeled: 300, rows: 200, test: 300}"}
-			if tc.files {
-				t.Setenv("HARMONIUM_DATA", testenv.Shared(t, "data"))
+			if tc.sets != nil {
+				testenv.Data(t, tc.sets...)
 				sets = []string{"data.views.0.train.limit=500", "data.views.0.test.limit=1500"}
 			}
 			metrics := run(t, filepath.Join(testenv.Root(t), "configs", tc.config+".yaml"), append(sets,

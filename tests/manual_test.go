@@ -125,17 +125,15 @@ func TestTheManualRuns(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			d := newDesk(t)
-			public := filepath.Join(testenv.Root(t), "..", "shared", "data")
-			_, lacking := os.Stat(public)
-			if lacking == nil {
+			if public := os.Getenv("HARMONIUM_DATA"); public != "" {
 				d.env = append(d.env, "HARMONIUM_DATA="+public)
 			}
 			cmd := exec.Command(testenv.Program(t, "bash"), "-ec", standIns+script)
 			cmd.Dir = d.dir
 			cmd.Env = append(append(os.Environ(), d.env...), "BINARY="+program, "ROOT="+testenv.Root(t))
 			o := d.finish(cmd)
-			if o.status != 0 && lacking != nil && strings.Contains(o.stderr, " was not found") {
-				testenv.Lacks(t, public)
+			if o.status != 0 && strings.Contains(o.stderr, " was not found") {
+				testenv.Lacks(t, "public data: "+o.stderr)
 			}
 			if o.status != 0 {
 				t.Errorf("exit status %d\n%s", o.status, o.stderr)

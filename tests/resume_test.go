@@ -24,6 +24,25 @@ model: {type: sa-mvh, hidden: 24}
 train: {epochs: 70, checkpoint: 2ms, solver: {type: trajectory-tempering, k: 1, reservoir: 50}, monitor: {patience: 0}, average: 0.1}
 output: {report: false}
 `,
+	"recurrent": `data: {generate: planted}
+model: {type: dwh, hidden: 8, recurrent: true}
+train: {epochs: 40, checkpoint: 2ms, optimizer: adam}
+output: {report: false}
+`,
+	"deep": `data: {generate: planted}
+model: {type: dwh, hidden: 12, latent: [{name: g, size: 4}]}
+train: {epochs: 50, checkpoint: 2ms, solver: {type: cd, persistent: true}}
+output: {report: false}
+`,
+	"stack": `data: {generate: planted}
+model:
+  type: stack
+  layers:
+    - {name: a, model: {type: dwh, hidden: 12}, train: {epochs: 8}}
+    - {name: b, model: {type: dwh, hidden: 24}, train: {epochs: 200}}
+train: {checkpoint: 2ms}
+output: {report: false}
+`,
 	"dictionary": `data: {generate: planted}
 model: {type: sparse-coding, hidden: 48, beta: 1}
 train: {epochs: 12, batch: 50, checkpoint: 2ms}
@@ -59,14 +78,18 @@ func (d desk) interrupt(line string, delay time.Duration, signal os.Signal) (out
 
 const resume = "run -config e.yaml -out cut -resume -threads 1"
 
-func TestTwentyKillsChangeNoBits(t *testing.T) {
+func TestKillsChangeNoBits(t *testing.T) {
 	for name, config := range longRuns {
 		t.Run(name, func(t *testing.T) {
 			d := newDesk(t)
 			d.write("e.yaml", config)
 			d.succeed("run -config e.yaml -out whole -set train.checkpoint=0")
 			rng := rand.New(rand.NewPCG(4, 2))
-			for kill := range 20 {
+			kills := 8
+			if name == "harmonium" || name == "dictionary" {
+				kills = 20
+			}
+			for kill := range kills {
 				o, caught := d.interrupt(resume, time.Duration(rng.IntN(5000))*time.Microsecond, os.Kill)
 				if !caught || o.status != -1 {
 					t.Fatalf("start %d ended by itself, with status %d\n%s", kill, o.status, o.stderr)

@@ -26,8 +26,8 @@ func TestEveryTrialRuns(t *testing.T) {
 				t.Fatal(err)
 			}
 			d, config := newDesk(t), string(contents)
-			if strings.Contains(config, "harmonium fetch") {
-				d.env = append(d.env, "HARMONIUM_DATA="+testenv.Shared(t, "data"))
+			if set := regexp.MustCompile(`harmonium fetch ([\w/-]+)`).FindStringSubmatch(config); set != nil {
+				d.env = append(d.env, "HARMONIUM_DATA="+testenv.Data(t, set[1]))
 			}
 			for _, change := range [][2]string{
 				{`(?ms)^(variants|sweep):.*`, ""},

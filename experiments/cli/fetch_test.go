@@ -12,7 +12,7 @@ import (
 )
 
 func TestFetchCommand(t *testing.T) {
-	mirror := httptest.NewServer(http.FileServer(http.Dir(testenv.Shared(t, "data"))))
+	mirror := httptest.NewServer(http.FileServer(http.Dir(testenv.Data(t, "nutrimouse"))))
 	defer mirror.Close()
 	home := t.TempDir()
 	t.Setenv("HARMONIUM_DATA", home)

@@ -26,14 +26,21 @@ func Root(t testing.TB) string {
 // startDir is read before any test changes folder.
 var startDir, _ = os.Getwd()
 
-// Shared returns a path under ../shared, the folder of public data beside the module.
-func Shared(t testing.TB, elems ...string) string {
+// publicData is read before any test changes the environment.
+var publicData = os.Getenv("HARMONIUM_DATA")
+
+// Data returns $HARMONIUM_DATA, the folder of public data sets, which must hold those named.
+func Data(t testing.TB, sets ...string) string {
 	t.Helper()
-	path := filepath.Join(append([]string{Root(t), "..", "shared"}, elems...)...)
-	if _, err := os.Stat(path); err != nil {
-		Lacks(t, path)
+	if publicData == "" {
+		Lacks(t, "public data, in the folder that HARMONIUM_DATA names")
 	}
-	return path
+	for _, set := range sets {
+		if _, err := os.Stat(filepath.Join(publicData, set)); err != nil {
+			Lacks(t, "the data set "+set+" in "+publicData)
+		}
+	}
+	return publicData
 }
 
 // Program returns the path of an outside program.

@@ -98,7 +98,7 @@ func sumsOf(m *dense.Matrix) []float64 {
 }
 
 func TestPublicHDF5(t *testing.T) {
-	same(t, agreesWithPython(t, "public", folder(testenv.Shared(t, "data"))) >= 11, true)
+	same(t, agreesWithPython(t, "public", folder(testenv.Data(t, "formats", "cite-seq", "multiview-mat"))) >= 11, true)
 }
 
 func TestHDF5(t *testing.T) {

@@ -348,7 +348,8 @@ func TestUnpackingStaysInside(t *testing.T) {
 
 // TestChecksumsMatchThePublicData serves the copies at hand as a mirror.
 func TestChecksumsMatchThePublicData(t *testing.T) {
-	root := testenv.Shared(t, "data")
+	sets := []string{"mfeat", "nutrimouse", "multiview-mat", "ocr-letters", "photos", "mnist", "binary-mnist", "density"}
+	root := testenv.Data(t, sets...)
 	f := newFetcher(t, nil)
 	f.mirror = serve(t, func(w http.ResponseWriter, r *http.Request) {
 		if packed, err := os.ReadFile(root + r.URL.Path + ".gz"); err == nil {
@@ -358,7 +359,7 @@ func TestChecksumsMatchThePublicData(t *testing.T) {
 		}
 		http.ServeFile(w, r, root+r.URL.Path)
 	})
-	for _, name := range []string{"mfeat", "nutrimouse", "multiview-mat", "ocr-letters", "photos", "mnist", "binary-mnist", "density"} {
+	for _, name := range sets {
 		found, err := Find(name)
 		if err != nil {
 			t.Fatal(err)

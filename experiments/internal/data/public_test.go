@@ -13,9 +13,9 @@ import (
 	"github.com/harmonium/harmonium/internal/testenv"
 )
 
-// TestSharedData reads the public data sets, and compares them with what their sources state.
-func TestSharedData(t *testing.T) {
-	p := &public{root: testenv.Shared(t, "data")}
+// TestPublicData reads the public data sets, and compares them with what their sources state.
+func TestPublicData(t *testing.T) {
+	p := &public{root: testenv.Data(t, "mfeat", "nutrimouse", "multiview-mat", "cifar10", "caltech101", "ocr-letters", "mnist", "photos", "formats")}
 	for _, check := range []func(*testing.T){
 		p.mfeat, p.nutrimouse, p.bundles, p.cifar, p.caltech, p.letters, p.mnist, p.photos, p.matValues, p.matRefusals,
 	} {
