@@ -37,9 +37,10 @@ const (
 	offerEvery = 5
 	// auditEvery is the renewals between searches for modes that the reservoir lacks.
 	auditEvery = 3
-	// The rates' factor begins at firstPace. At each renewal it falls if the reservoir is worth less than slowBelow of
-	// its samples under the present model, or the data would be, and rises, up to 1, if it is worth more than hastenAbove.
-	firstPace, leastPace   = 1.0 / 32, 1.0 / 1024
+	// The rates' factor begins at 1, or at latePace if persistent CD has had time to make the model sharp. At each renewal
+	// it falls if the reservoir is worth less than slowBelow of its samples under the present model, or the data would
+	// be, and rises, up to 1, if it is worth more than hastenAbove.
+	latePace, leastPace    = 1.0 / 32, 1.0 / 1024
 	slowBelow, hastenAbove = 0.5, 0.8
 	slowing, hastening     = 0.5, 1.5
 )
@@ -99,7 +100,9 @@ func (tt *TrajectoryTempering) exchange(t *Trainer, stream *random.Stream) error
 		rows = append(rows, t.memory.Cell(rowsCell+view.Name).Tensor())
 	}
 	if !t.trajectory.Started() {
-		pace.Set(0, 0, firstPace)
+		if tt.Start > 0 {
+			pace.Set(0, 0, latePace)
+		}
 		cell(restartCell).Set(0, 0, 0)
 		return t.trajectory.Start(t.ctx, e, rows, stream)
 	}

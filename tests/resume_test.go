@@ -24,9 +24,8 @@ model: {type: sa-mvh, hidden: 24}
 train: {epochs: 70, checkpoint: 2ms, solver: {type: trajectory-tempering, k: 1, reservoir: 50}, monitor: {patience: 0}, average: 0.1}
 output: {report: false}
 `,
-	"recurrent": `data: {generate: planted}
-model: {type: dwh, hidden: 8, recurrent: true}
-train: {epochs: 40, checkpoint: 2ms, optimizer: adam}
+	"recurrent": twoViews + `model: {type: dwh, hidden: 8, recurrent: true}
+train: {epochs: 300, checkpoint: 2ms, optimizer: adam}
 output: {report: false}
 `,
 	"deep": `data: {generate: planted}
@@ -83,6 +82,7 @@ func TestKillsChangeNoBits(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			d := newDesk(t)
 			d.write("e.yaml", config)
+			d.writeViews(500)
 			d.succeed("run -config e.yaml -out whole -set train.checkpoint=0")
 			rng := rand.New(rand.NewPCG(4, 2))
 			kills := 8

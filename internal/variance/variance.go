@@ -62,10 +62,10 @@ func Split(x, rebuilt, units, weights *dense.Matrix) (shares, slopes []float64) 
 			slopes[d] /= square
 		}
 	}
-	if rebuilt == nil {
-		rebuilt = Scaled(drive, slopes)
-	}
 	loadings := Scaled(weights, slopes)
+	if rebuilt == nil {
+		rebuilt = dense.Product(units.Centered(s.Means), false, loadings, false)
+	}
 	for j, variance := range s.Variances {
 		row := loadings.Slice(j, j+1).F64
 		shares = append(shares, variance*kernel.Dot(row, row))

@@ -27,7 +27,11 @@ func TestSharesOfVariance(t *testing.T) {
 		for _, unit := range c.units {
 			columns = append(columns, dense.Of(5, 1, unit))
 		}
-		if shares, _ := Split(x, nil, dense.Join(columns...), dense.Of(len(columns), 2, c.weights)); !floats.EqualApprox(shares, c.want, 1e-9) {
+		repeated := make([]int, 20*x.Rows) // More rows than a block holds.
+		for i := range repeated {
+			repeated[i] = i % x.Rows
+		}
+		if shares, _ := Split(x.Take(repeated), nil, dense.Join(columns...).Take(repeated), dense.Of(len(columns), 2, c.weights)); !floats.EqualApprox(shares, c.want, 1e-9) {
 			t.Errorf("%s: got %v, want %v", name, shares, c.want)
 		}
 	}

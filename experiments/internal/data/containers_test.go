@@ -86,7 +86,7 @@ func agreesWithPython(t *testing.T, command string, dir folder) int {
 // sumsOf returns the sum, the weighted sum and the count of missing cells that single_cell.py works out.
 func sumsOf(m *dense.Matrix) []float64 {
 	sums := make([]float64, 3)
-	for k, x := range m.F64 {
+	for k, x := range m.Held().F64 {
 		if math.IsNaN(x) {
 			sums[2]++
 			continue
