@@ -11,7 +11,7 @@ type blocking struct {
 	blockBytes int // of that block, which stays in L2 while the rows of A pass by
 
 	sparseDensity float64 // the share of non-zeros in A up to which skipping the zeros pays
-	tableDensity  float64 // the same for a two-valued A, against tables
+	tableDensity  float64 // the same for a two-valued A, against tables, at usualRows rows or more
 }
 
 var portableBlocking = blocking{depth: 256, blockBytes: 128 << 10, sparseDensity: 0.3, tableDensity: 0.08}
@@ -33,8 +33,9 @@ const (
 	registerFootprint = 300
 	// Between so many columns, it looks for more to fetch.
 	fetchColumns = 8 * tableColumns
-	// Making the tables costs about as much as multiplying by twenty rows, and reading A as bits as much as one vector of
-	// columns, so smaller products than these do neither.
+	// Making the tables costs about as much as looking them up for tableCostRows rows, so with few rows they are dearer.
+	tableCostRows, usualRows = 40, 100
+	// Reading A as bits costs about as much as one vector of columns, so smaller products than these do without.
 	leastTableRows, leastTableVectors = 32, 3
 	// taskMarks is the fewest elements whose reading into bits is shared among threads.
 	taskMarks = 1 << 15

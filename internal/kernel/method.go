@@ -80,7 +80,8 @@ func (p *plan[T]) cutGroups(s segment[T]) {
 func (p *plan[T]) choose(t *Term[T], bits *levels[T]) segment[T] {
 	isLarge := p.m >= leastTableRows && p.n >= leastTableVectors*p.lanes && t.K >= tableDepth
 	if t.TwoValued && isLarge && bits.read(p, t.A, p.m, t.K) {
-		if bits.density() <= p.tableDensity {
+		dearer := max(1, float64(p.m+tableCostRows)/float64(p.m)*usualRows/(usualRows+tableCostRows))
+		if bits.density() <= dearer*p.tableDensity {
 			return segment[T]{Term: t, method: skipping, levels: bits}
 		}
 		if p.mergeTransposed != nil {

@@ -6,7 +6,7 @@ import "golang.org/x/sys/cpu"
 // and C as they pass.
 var (
 	avx2Blocking   = blocking{depth: 256, blockBytes: 128 << 10, sparseDensity: 0.55, tableDensity: 0.25}
-	avx512Blocking = blocking{depth: 256, blockBytes: 256 << 10, sparseDensity: 0.45, tableDensity: 0.15}
+	avx512Blocking = blocking{depth: 256, blockBytes: 256 << 10, sparseDensity: 0.45, tableDensity: 0.3}
 )
 
 func nativePaths() (paths []*path) {

@@ -101,7 +101,7 @@ func (p *plan[T]) goesByRegisters() bool {
 func (p *plan[T]) duration(down, along, threads int) int {
 	packingRows, fetchingColumns := 10, 8
 	if p.goesByRegisters() {
-		packingRows, fetchingColumns = 40, 12 // for the tables, and for the selectors
+		packingRows, fetchingColumns = tableCostRows, 12 // for the tables, and for the selectors
 	}
 	rows := ceilDiv(p.m, down)
 	cols := min(p.n, ceilDiv(ceilDiv(p.n, p.columnUnit), along)*p.columnUnit)

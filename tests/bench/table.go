@@ -67,7 +67,7 @@ func ratios(peer, us measurement) []float64 {
 
 // closeRivals names the peers that might yet prove the fastest of those that the target is about.
 func closeRivals(w workload, ours, theirs []measurement) (names []string) {
-	const drift = 1.25
+	const drift = 1.6 // The speed of a shared core changes by about so much.
 	for _, us := range ours {
 		rivals := slices.DeleteFunc(slices.Clone(theirs), func(peer measurement) bool { return !w.setsTarget(peer, us) })
 		for _, peer := range rivals {
