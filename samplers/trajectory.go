@@ -37,6 +37,7 @@ type Trajectory struct {
 	reservoir     []*dense.Matrix // of each view
 	held          *dense.Matrix   // the frozen model's free energy at each sample
 	owed          *dense.Matrix   // the log weight that each sample has kept; see redraw
+	credit        *dense.Matrix   // more of that, for a mode that is heavier than its share of the reservoir; see Audit
 	logZ, started *dense.Matrix
 }
 
@@ -78,7 +79,7 @@ func NewTrajectory(e *objectives.Energy, chosen []Sampler, samples, sweeps int, 
 		t.reservoir = append(t.reservoir, cell("reservoir."+view.Name, samples, view.Size))
 		t.window = append(t.window, dense.New(dense.PrecisionOf(e.Dtype()), min(samples, trajectoryRows), view.Size))
 	}
-	t.held, t.owed = cell("energies", samples, 1), cell("weights", samples, 1)
+	t.held, t.owed, t.credit = cell("energies", samples, 1), cell("weights", samples, 1), cell("credits", samples, 1)
 	t.logZ, t.started = cell("log-partition", 1, 1), cell("started", 1, 1)
 	return t, cmp.Or(cells.Err(), t.compile(cells.Memory()))
 }
@@ -114,7 +115,7 @@ func (t *Trajectory) Samples() int { return t.held.Rows }
 // CopyFrom gives t the state of another trajectory, of the same energy and as many samples.
 func (t *Trajectory) CopyFrom(other *Trajectory) {
 	state := func(t *Trajectory) []*dense.Matrix {
-		return slices.Concat(t.frozen, t.reservoir, []*dense.Matrix{t.held, t.owed, t.logZ, t.started})
+		return slices.Concat(t.frozen, t.reservoir, []*dense.Matrix{t.held, t.owed, t.credit, t.logZ, t.started})
 	}
 	from := state(other)
 	for i, to := range state(t) {
@@ -171,7 +172,8 @@ func (t *Trajectory) Drift(e *objectives.Energy, rows []*tensor.Dense) (_ float6
 }
 
 // Audit looks for modes that the reservoir lacks, since it can only reweigh those that it has.
-// AIS errs low, so if it finds a larger Z, its chains have met mass that was missed. They then take that share of the reservoir.
+// AIS errs low, so if it finds a larger Z, its chains have met mass that was missed. They then take that share of the reservoir,
+// up to a limit that leaves room for the other modes. What the limit withholds is their credit.
 func (t *Trajectory) Audit(ctx context.Context, e *objectives.Energy, like []*tensor.Dense, stream *random.Stream) error {
 	t.load(e, 0)
 	z, err := t.anneal(ctx, t.scratch, like, auditChains, auditSteps, stream)
@@ -182,13 +184,18 @@ func (t *Trajectory) Audit(ctx context.Context, e *objectives.Energy, like []*te
 	if !(missed > auditMargin) {
 		return nil
 	}
-	drawn, samples := resample(z.last, stream), t.held.Rows
-	for n, i := range stream.Rand().Perm(samples)[:int(min(-math.Expm1(-missed), mostReplaced)*float64(samples))] {
+	drawn, samples, share := resample(z.last, stream), t.held.Rows, -math.Expm1(-missed)
+	credit := 0.0
+	if share > mostReplaced { // The log of the true odds of the new against the old, over that of their numbers.
+		credit = missed + math.Log(share*(1-mostReplaced)/mostReplaced) + floats.LogSumExp(t.weights()) - math.Log(float64(samples))
+	}
+	for n, i := range stream.Rand().Perm(samples)[:int(min(share, mostReplaced)*float64(samples))] {
 		from := drawn[n%len(drawn)]
 		for k, x := range z.Views {
 			t.reservoir[k].Slice(i, i+1).CopyFrom(dense.FromTensor(x).Slice(from, from+1))
 		}
 		t.owed.Set(i, 0, 0)
+		t.credit.Set(i, 0, max(credit, 0))
 	}
 	energies, err := t.freeEnergies(t.reservoir)
 	if err == nil {
@@ -234,7 +241,7 @@ func (t *Trajectory) Advance(e *objectives.Energy, stream *random.Stream) (worth
 // link moves the frozen model a share of the way to e, given the log weights that the reservoir has there.
 func (t *Trajectory) link(e *objectives.Energy, share float64, gains []float64, stream *random.Stream) error {
 	wasEven, logRatio := t.isEven(), t.meanGain(gains)
-	t.redraw(t.withOwed(gains), stream)
+	t.redraw(t.spendCredit(gains), stream)
 	err := dense.Windows(context.Background(), t.window, t.reservoir, func(first, count int) (err error) {
 		run := t.sweep.RunAgain
 		if first == 0 {
@@ -270,7 +277,7 @@ func (t *Trajectory) redraw(logWeights []float64, stream *random.Stream) {
 		floats.Scale(0.5, paid)
 	}
 	drawn := resample(paid, stream)
-	for _, x := range t.reservoir {
+	for _, x := range append([]*dense.Matrix{t.credit}, t.reservoir...) {
 		x.CopyFrom(x.Take(drawn))
 	}
 	for i, from := range drawn {
@@ -279,15 +286,42 @@ func (t *Trajectory) redraw(logWeights []float64, stream *random.Stream) {
 }
 
 // isEven reports whether all the samples have the same weight.
-func (t *Trajectory) isEven() bool { return t.owed.Largest() == 0 }
+func (t *Trajectory) isEven() bool { return t.owed.Largest() == 0 && t.credit.Largest() == 0 }
 
-func (t *Trajectory) withOwed(gains []float64) []float64 {
-	return floats.AddTo(make([]float64, len(gains)), gains, dense.Values[float64](t.owed))
+// weights returns the samples' log weights under the frozen model.
+func (t *Trajectory) weights() []float64 {
+	return floats.AddTo(make([]float64, t.owed.Rows), dense.Values[float64](t.owed), dense.Values[float64](t.credit))
+}
+
+// spendCredit returns the log weights to redraw by. A sample with credit has the usual weight for as long as that lasts, so
+// that its mode stays in the reservoir until training has really brought it down.
+func (t *Trajectory) spendCredit(gains []float64) []float64 {
+	weights := floats.AddTo(make([]float64, len(gains)), gains, dense.Values[float64](t.owed))
+	var others []float64
+	for i, weight := range weights {
+		if t.credit.At(i, 0) == 0 {
+			others = append(others, weight)
+		}
+	}
+	usual := math.Inf(1) // If all have credit, it is no advantage, and is spent at once.
+	if others != nil {
+		usual = floats.LogSumExp(others) - math.Log(float64(len(others)))
+	}
+	for i, weight := range weights {
+		if credit := t.credit.At(i, 0); credit > 0 {
+			weights[i] = min(weight+credit, usual)
+			t.credit.Set(i, 0, weight+credit-weights[i])
+		}
+	}
+	return weights
 }
 
 // meanGain estimates how much log Z grows from the frozen model to one in which the samples have these gains.
 func (t *Trajectory) meanGain(gains []float64) float64 {
-	return floats.LogSumExp(t.withOwed(gains)) - floats.LogSumExp(dense.Values[float64](t.owed))
+	weights := t.weights()
+	before := floats.LogSumExp(weights)
+	floats.Add(weights, gains)
+	return floats.LogSumExp(weights) - before
 }
 
 // Offer has each chain of e try to change places with a sample of the reservoir, by a Metropolis test on the two models'

@@ -50,3 +50,26 @@ func TestOffersGiveStuckChainsTheRightShareOfEachMode(t *testing.T) {
 	}
 	now.assertDraws(t, chains, math.NaN())
 }
+
+// The reservoir starts with next to none of (1, 1, 1), which then becomes by far the heavier mode, and is brought down again.
+func TestAnAuditFindsAMissedModeAndFollowsItsFall(t *testing.T) {
+	at := func(tilt float64) toy { return toy{family: &layers.Bernoulli{}, w: 20, b: tilt - 10, c: -30} }
+	stream, like := random.New(3), []*tensor.Dense{dense.Of(1, 3, []float64{0.5, 0.5, 0.5}).Tensor()}
+	path := must(samplers.NewTrajectory(at(-4).energy(t), nil, 2000, 2, new(layers.Memory)))
+	must(0, path.Start(t.Context(), at(-4).energy(t), like, stream))
+	logZError := func(tilt float64) float64 {
+		want, _, _ := at(tilt).sum(math.NaN())
+		return must(path.LogPartition(at(tilt).energy(t), stream)) - want
+	}
+	must(path.Advance(at(2.5).energy(t), stream))
+	if missed := logZError(2.5); missed > -5 {
+		t.Fatalf("the mode was to be missed, but log Z is out by only %.2f", missed)
+	}
+	must(0, path.Audit(t.Context(), at(2.5).energy(t), like, stream))
+	for _, tilt := range []float64{2.5, 2, 1.5, 1, 0.5, 0, -0.5, -1} {
+		must(path.Advance(at(tilt).energy(t), stream))
+		if miss := logZError(tilt); math.Abs(miss) > 0.4 {
+			t.Errorf("at a tilt of %g, log Z is out by %.2f", tilt, miss)
+		}
+	}
+}

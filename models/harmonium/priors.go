@@ -24,14 +24,16 @@ var priors = []struct {
 const (
 	// priorStart is the share of training before the penalty. From the first step, l1 can hold every weight at 0.
 	priorStart = 0.1
-	// A trial has at most this many hidden units and sweeps, and no trajectory tempering.
+	// A trial has at most this many hidden units and sweeps. It has no trajectory tempering unless chains restart.
 	trialUnits, trialSweeps = 200, 5
 	// The trials of the first round and of the second have at most this many steps.
 	heatSteps, finalSteps = 2500, 7500
 	// If the second round gains less than this share of the likelihood, still longer training would only overfit.
-	leastGainOfLength = 0.005
-	// Chains are stuck if some trial's two estimates lie this share apart. They then restart from the data, with this chance.
-	stuckGap, stuckRestart = 0.04, 0.05
+	// That is believed only if every trial's two estimates lie within trustedGap.
+	leastGainOfLength, trustedGap = 0.005, 0.02
+	// Chains are stuck if some trial's two estimates lie this share apart. They then restart from the data, with this
+	// chance. That lets modes form far from the data, so trajectory tempering begins this early, to find and remove them.
+	stuckGap, stuckRestart, stuckStart = 0.04, 0.05, 0.8
 )
 
 // contest is the trials of an RBM's priors.
@@ -69,16 +71,12 @@ func (t *rbmTrainer) Choose(try tryFunc) (models.Kind, *models.Findings, error) 
 		finalists, entries = append(finalists, entry{term: best.term, score: best.score}), entries[len(prior.strengths):]
 	}
 	before, chosen := winner(finalists), *t.options
-	tt, isStuck := chosen.Solver.Part.(*optim.TrajectoryTempering)
-	if isStuck = isStuck && tt.Restart == 0 && c.gap > stuckGap; isStuck {
-		restarting := *tt
-		restarting.Restart = stuckRestart
-		chosen.Solver.Part = &restarting
-	}
+	isStuck := c.unstick(&chosen)
 	if long > short {
 		if err := c.run(chosen, finalists, long); err != nil {
 			return nil, nil, err
 		}
+		isStuck = isStuck || c.unstick(&chosen)
 	}
 	best := winner(finalists)
 	chosen.Penalties = []objectives.Term{best.term}
@@ -95,12 +93,24 @@ func (t *rbmTrainer) Choose(try tryFunc) (models.Kind, *models.Findings, error) 
 		found.Metrics["chosen.restart"] = stuckRestart
 		found.Summary = append(found.Summary, fmt.Sprintf("The trials' chains hardly mixed, so they restart from the data now and then, and model.hidden is %d.", chosen.Hidden))
 	}
-	if t.isLengthOpen && !t.hasAmpleRows() && long < *chosen.Epochs && best.score-before.score < leastGainOfLength*math.Abs(before.score) {
+	if t.isLengthOpen && c.gap < trustedGap && !t.hasAmpleRows() && long < *chosen.Epochs && best.score-before.score < leastGainOfLength*math.Abs(before.score) {
 		chosen.Epochs, found.Metrics["chosen.epochs"] = &long, float64(long)
 		found.Summary = append(found.Summary, fmt.Sprintf("Longer trials gained next to nothing, so train.epochs is %d.", long))
 		t.planMonitor(long)
 	}
 	return &chosen, found, nil
+}
+
+// unstick has the chains of o restart if the trials so far show that they are stuck, and reports whether it did.
+func (c *contest) unstick(o *Options) bool {
+	tt, ok := o.Solver.Part.(*optim.TrajectoryTempering)
+	if !ok || tt.Restart > 0 || c.gap <= stuckGap {
+		return false
+	}
+	restarting := *tt
+	restarting.Restart, restarting.Start = stuckRestart, min(tt.Start, stuckStart)
+	o.Solver.Part = &restarting
+	return true
 }
 
 // run scores each entry by its likelihood on held-out rows after some epochs. Where chains mix slowly, a trial says little
@@ -112,7 +122,9 @@ func (c *contest) run(brief Options, entries []entry, epochs int) error {
 	}
 	if tt, ok := brief.Solver.Part.(*optim.TrajectoryTempering); ok {
 		plain := *tt
-		plain.K, plain.Start = min(tt.K, trialSweeps), 1
+		if plain.K = min(tt.K, trialSweeps); tt.Restart == 0 {
+			plain.Start = 1
+		}
 		brief.Solver.Part = &plain
 	}
 	var trials []models.Trial

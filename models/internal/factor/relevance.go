@@ -6,13 +6,14 @@ import (
 
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/internal/indices"
+	"github.com/harmonium/harmonium/internal/kernel"
 )
 
 // revise changes the model's form between two steps: it drops, adds or mixes factors, and sets switches. It reports whether
 // it did more than mix them.
 func (f *Fit) revise() (changed bool, err error) {
 	evidence := f.evidence()
-	kept := slices.DeleteFunc(indices.UpTo(f.rows.means.Cols), func(j int) bool { return j > 0 && !f.isSupported(j, evidence) })
+	kept := slices.DeleteFunc(indices.UpTo(f.rows.means.Cols), f.unsupported(evidence))
 	switch {
 	case len(kept) < f.rows.means.Cols:
 		f.keep(kept, 0)
@@ -35,7 +36,7 @@ type link struct {
 // evidence returns the link of each view and factor (Tipping and Faul, 2003). Without its own prior, a loading would have the
 // precision s and the estimate q/s. A prior of the variance p then gains (q²p/(1 + ps) − log(1 + ps))/2.
 func (f *Fit) evidence() [][]link {
-	links, k := make([][]link, len(f.views)), f.rows.means.Cols
+	links, k, squaredMeans := make([][]link, len(f.views)), f.rows.means.Cols, f.columns.squares()
 	for v, view := range f.views {
 		links[v] = make([]link, k)
 		s, squares := make([]float64, view.to-view.from), make([]float64, view.to-view.from)
@@ -44,7 +45,7 @@ func (f *Fit) evidence() [][]link {
 			for n := range s {
 				g := view.from + n
 				precision := 1 / f.columns.variance(g, j)
-				s[n], squares[n] = max(precision-f.alpha.At(v, j), 0), f.columns.squares(g, j)*precision*precision
+				s[n], squares[n] = max(precision-f.alpha.At(v, j), 0), squaredMeans.At(g, j)*precision*precision
 				excess, information = excess+squares[n]-f.columns.size(g)*s[n], information+f.columns.size(g)*s[n]*s[n]
 			}
 			if excess <= 0 || information == 0 {
@@ -60,19 +61,22 @@ func (f *Fit) evidence() [][]link {
 	return links
 }
 
-// squares returns the sum over a group of the squared means of coordinate j.
-func (s *side) squares(group, j int) (sum float64) {
-	for i := s.starts[group]; i < s.starts[group+1]; i++ {
-		sum += s.means.At(i, j) * s.means.At(i, j)
+// squares returns the sums of the squared means, groups × k.
+func (s *side) squares() *dense.Matrix {
+	sums := zeros(s.groups(), s.means.Cols)
+	for g := range s.groups() {
+		for i := s.starts[g]; i < s.starts[g+1]; i++ {
+			kernel.MulAdd(row(sums, g), row(s.means, i), row(s.means, i), row(sums, g))
+		}
 	}
-	return sum
+	return sums
 }
 
 // clarity returns the squared means of coordinate j over some groups, and their ratio to its variances.
-func (s *side) clarity(from, to, j int) (squares, ratio float64) {
+func (s *side) clarity(squaredMeans *dense.Matrix, from, to, j int) (squares, ratio float64) {
 	variances := 0.0
 	for g := from; g < to; g++ {
-		squares, variances = squares+s.squares(g, j), variances+s.size(g)*s.variance(g, j)
+		squares, variances = squares+squaredMeans.At(g, j), variances+s.size(g)*s.variance(g, j)
 	}
 	return squares, squares / variances
 }
@@ -82,17 +86,21 @@ func (s *side) clarity(from, to, j int) (squares, ratio float64) {
 // evidence would ask for more than 6 (Nakajima et al., 2015), and so lose factors that wide views show well.
 const leastClarity = 3.5
 
-// isSupported reports whether the data speak for a factor.
-func (f *Fit) isSupported(j int, evidence [][]link) bool {
-	_, ofFactor := f.rows.clarity(0, f.rows.groups(), j)
-	var total, ofLoadings, gain float64
-	for v, view := range f.views {
-		if view.columns > 0 {
-			squares, ratio := f.columns.clarity(view.from, view.to, j)
-			total, ofLoadings, gain = total+squares, ofLoadings+squares*ratio, max(gain, evidence[v][j].gain)
+// unsupported returns a function that reports whether the data fail to speak for a factor.
+func (f *Fit) unsupported(evidence [][]link) func(j int) bool {
+	rowSquares, columnSquares := f.rows.squares(), f.columns.squares()
+	return func(j int) bool {
+		_, ofFactor := f.rows.clarity(rowSquares, 0, f.rows.groups(), j)
+		var total, ofLoadings, gain float64
+		for v, view := range f.views {
+			if view.columns > 0 {
+				squares, ratio := f.columns.clarity(columnSquares, view.from, view.to, j)
+				total, ofLoadings, gain = total+squares, ofLoadings+squares*ratio, max(gain, evidence[v][j].gain)
+			}
 		}
+		isSupported := gain > f.Price && ofFactor*ofLoadings > leastClarity*total
+		return j > 0 && !isSupported
 	}
-	return gain > f.Price && ofFactor*ofLoadings > leastClarity*total
 }
 
 // A switch is off when α is this many times the precision of the loadings' likelihood, or thereabouts; see isOff.
