@@ -66,7 +66,7 @@ func (t *trainer) Measure(metric string, data *dataset.Data) (*models.Measure, e
 		data = m.someRows(data, roughRows)
 		return &models.Measure{Metric: loglikMetric, Cost: float64(data.Len()*roughRowSteps*roughRowChains) / epochCost, Score: func() (float64, error) {
 			t.steps.Energy()
-			score, _, err := m.roughLikelihood(context.Background(), data)
+			score, _, err := m.roughLikelihood(context.Background(), data, roughSteps)
 			return score, err
 		}}, nil
 	case metric == loglikMetric:
@@ -81,7 +81,7 @@ func (t *trainer) Measure(metric string, data *dataset.Data) (*models.Measure, e
 		if z.exact == nil {
 			measure.Check = func() (float64, float64, error) {
 				t.steps.Energy()
-				return m.roughLikelihood(context.Background(), data)
+				return m.roughLikelihood(context.Background(), data, roughSteps)
 			}
 		}
 		return measure, nil
@@ -162,8 +162,8 @@ const (
 )
 
 // roughLikelihood returns the lower and the higher of a short AIS and its reverse. They part where chains mix slowly.
-func (m *Model) roughLikelihood(ctx context.Context, data *dataset.Data) (low, high float64, err error) {
-	how := &models.Estimation{Method: "ais", Chains: roughChains, Steps: roughSteps, Rounds: 1, Reverse: m.options.LabelView == ""}
+func (m *Model) roughLikelihood(ctx context.Context, data *dataset.Data, steps int) (low, high float64, err error) {
+	how := &models.Estimation{Method: "ais", Chains: roughChains, Steps: steps, Rounds: 1, Reverse: m.options.LabelView == ""}
 	if m.isRowwise() {
 		data, how.Reverse, how.Within = m.someRows(data, roughRows), false, roughWithin
 		if exact, inexact := objectives.NewPartition(m.energy); inexact != nil || exact.States() <= summedStates {

@@ -34,6 +34,10 @@ const (
 	// Chains are stuck if some trial's two estimates lie this share apart. They then restart from the data, with this
 	// chance. That lets modes form far from the data, so trajectory tempering begins this early, to find and remove them.
 	stuckGap, stuckRestart, stuckStart = 0.04, 0.05, 0.8
+	// Later trials are then scored by AIS of this many steps.
+	stuckSteps = 8 * roughSteps
+	// A short trial has no time to overfit, so a prior that is weaker than the usual one must lead by this share.
+	weakHandicap = 0.01
 )
 
 // contest is the trials of an RBM's priors.
@@ -48,6 +52,7 @@ type entry struct {
 	term      objectives.Term
 	score     float64
 	isFavored bool
+	handicap  float64 // a share of the score
 }
 
 // Choose implements models.Chooser. It finds the best strength of each penalty in short trials, and the better penalty in longer ones. Those
@@ -59,7 +64,11 @@ func (t *rbmTrainer) Choose(try tryFunc) (models.Kind, *models.Findings, error) 
 	for _, prior := range priors {
 		for i, strength := range prior.strengths {
 			weight := setting.TwoDigits(strength / float64(rows))
-			entries = append(entries, entry{term: objectives.Term{Penalty: objectives.Penalties.Default(prior.penalty), Of: "W", Weight: weight, Start: priorStart}, isFavored: i == 0})
+			e := entry{term: objectives.Term{Penalty: objectives.Penalties.Default(prior.penalty), Of: "W", Weight: weight, Start: priorStart}, isFavored: i == 0}
+			if strength < prior.strengths[0] {
+				e.handicap = weakHandicap
+			}
+			entries = append(entries, e)
 		}
 	}
 	short, long := min(*t.options.Epochs, t.options.epochsFor(heatSteps, rows)), min(*t.options.Epochs, t.options.epochsFor(finalSteps, rows))
@@ -127,19 +136,23 @@ func (c *contest) run(brief Options, entries []entry, epochs int) error {
 		}
 		brief.Solver.Part = &plain
 	}
+	steps := roughSteps
+	if c.gap > stuckGap { // A short AIS is unfair to the sharper model.
+		steps = stuckSteps
+	}
 	var trials []models.Trial
 	for _, e := range entries {
 		o := brief
 		o.Penalties = []objectives.Term{e.term}
 		trials = append(trials, models.Trial{Options: &o, Judge: func(ctx context.Context, fitted models.Model, held *dataset.Data, _ models.Progress) (models.Outcome, error) {
-			low, high, err := fitted.(*Model).roughLikelihood(ctx, held)
+			low, high, err := fitted.(*Model).roughLikelihood(ctx, held, steps)
 			return models.Outcome{Low: low, High: high}, err
 		}})
 	}
 	outcomes, err := c.try(trials...)
 	for i, o := range outcomes {
 		e := &entries[i]
-		if e.score = o.Low; e.isFavored {
+		if e.score = o.Low - e.handicap*math.Abs(o.Low); e.isFavored {
 			e.score = o.High
 		}
 		if gap := (o.High - o.Low) / math.Abs(o.Low); gap > c.gap {

@@ -23,6 +23,7 @@ const (
 	relapse         = 2    // training was unstable if the error ended this many times above its lowest
 	lastStretch     = 10   // training has not converged if, in the last tenth of it, the error fell below stillFalling of itself
 	stillFalling    = 0.95
+	negligibleError = 1e-3 // of the starting error; below it, a fall says nothing
 )
 
 // Review implements models.Reviewer.
@@ -133,9 +134,11 @@ func (t *trainer) curveWarning(progress models.Progress) string {
 		curve = append(curve, row[slices.Index(progress.History.Columns, reconstructionMetric)])
 	}
 	last, earlier := curve[n], curve[n-max(1, n/lastStretch)]
-	switch {
-	case last > relapse*slices.Min(curve) && relapse*last > curve[0]:
-		return fmt.Sprintf("Training was unstable: the reconstruction error ended at %.4g, after being as low as %.4g. Lower train.optimizer.rate.", last, slices.Min(curve))
+	penalised := min(t.Schedule().SteadyFrom, n) // A penalty that starts late is meant to give up some of the fit.
+	switch lowest := slices.Min(curve[penalised:]); {
+	case last > relapse*lowest && relapse*last > curve[0]:
+		return fmt.Sprintf("Training was unstable: the reconstruction error ended at %.4g, after being as low as %.4g. Lower train.optimizer.rate.", last, lowest)
+	case last < negligibleError*curve[0]:
 	case progress.BestEpoch > 0 && progress.BestEpoch < n || t.options.shortened: // Held-out rows have spoken against more.
 	case progress.Step == progress.Steps && last < stillFalling*earlier:
 		return fmt.Sprintf("Training has not converged: the reconstruction error was still falling at the end, from %.4g to %.4g. Raise train.epochs.", earlier, last)

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/harmonium/harmonium/experiments/evaluate"
+	"github.com/harmonium/harmonium/internal/indices"
 	"github.com/harmonium/harmonium/models"
 )
 
@@ -40,14 +41,24 @@ func (e *Latents) Evaluate(_ context.Context, in *evaluate.Input) (*models.Findi
 	}
 	table := models.Table{Kind: models.LatentsTable, Title: in.Name, Header: []string{"factor", "unit", "row", "true", "recovered"}}
 	kept := min(e.Rows, m.rows.Len())
-	for f, unit := range m.units {
-		for k := 0; unit >= 0 && k < kept; k++ {
+	units := unitsOf(in)
+	for f, feature := range m.units {
+		for k := 0; feature >= 0 && k < kept; k++ {
 			i := k * m.rows.Len() / kept
-			table.Rows = append(table.Rows, []any{in.Truth.Factors[f], unit, i, m.rows.Factors.At(i, f), m.rows.Features.At(i, unit)})
+			table.Rows = append(table.Rows, []any{in.Truth.Factors[f], units[feature], i, m.rows.Factors.At(i, f), m.rows.Features.At(i, feature)})
 		}
 	}
 	if len(table.Rows) > 0 {
 		found.Tables = []models.Table{table}
 	}
 	return found, nil
+}
+
+// unitsOf numbers the features as structure.csv does, which differs from their places if the model leaves some units out.
+func unitsOf(in *evaluate.Input) []int {
+	_, features := in.Train.Features.Dims()
+	if m, ok := in.Model.(interface{ FeatureUnits() []int }); ok && len(m.FeatureUnits()) == features {
+		return m.FeatureUnits()
+	}
+	return indices.UpTo(features)
 }

@@ -45,6 +45,20 @@ func TestPlantedScores(t *testing.T) {
 	wantMetrics(t, run(t, in, specs...), map[string]float64{"structure.f1": 0.5, "latents.min": 0, "latents.mean": 0.5})
 }
 
+type sharedOnly struct{ described }
+
+func (sharedOnly) FeatureUnits() []int { return []int{4, 7} }
+
+func TestRecoveredFactorsGoByTheirUnitsNumbers(t *testing.T) {
+	in := planted(dense.Of(4, 2, []float64{1, 1, -1, 1, 1, -1, -1, -1})) // g, and then f
+	in.Model = sharedOnly{}
+	for _, row := range run(t, in, spec[*Latents]("latents", "", nil)).Tables[0].Rows {
+		if want := map[any]int{"f": 7, "g": 4}[row[0]]; row[1] != want {
+			t.Errorf("%v is matched with unit %v, want %d", row[0], row[1], want)
+		}
+	}
+}
+
 func TestLineScores(t *testing.T) {
 	columns, rows, checks := []float64{3, 0, 0, 3, 0, 0}, []float64{1, 1, 1, 3, 3, 3}, []float64{1, -1, 0, -1, 1, 0} // energies 12, 6, 4
 	filters := func(view string, units ...[]float64) models.Filters {
