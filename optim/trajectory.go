@@ -29,7 +29,7 @@ type TrajectoryTempering struct {
 	Reservoir int     `option:"reservoir" help:"samples that are kept of the frozen model" min:"2" max:"1000000"`
 	Renew     int     `option:"renew" help:"the steps after which the model is frozen anew" min:"1" max:"100000"`
 	Start     float64 `option:"start" help:"the share of training that is plain persistent CD, before the exchanges begin" min:"0" max:"1"`
-	Restart   float64 `option:"restart" help:"until then, the chance in each step that a chain goes back to a row of the data, so that no cluster is left without chains" min:"0" max:"1"`
+	Restart   float64 `option:"restart" help:"until then, the chance in each step that a chain goes back to a row of the data, and again that it takes half of that row's cells; for chains that hardly mix" min:"0" max:"1"`
 }
 
 const (
@@ -59,10 +59,7 @@ const (
 func (tt *TrajectoryTempering) Loss(s *Step, data objectives.State) (_ *gorgonia.Node, err error) {
 	chains := s.RecallState(chainsCell, s.Batch, data)
 	if chance := s.Recall(restartCell, 1, 1, tt.Restart); tt.Restart > 0 && data.Rows() == s.Batch {
-		restarts := s.Less(s.Uniform(s.Sum(chains[0][0], 1)), chance)
-		for k, view := range s.Field.Model().Views() {
-			chains[k] = view.Statistics(s.Builder, s.Where(restarts, s.Stop(data[k][0]), chains[k][0]))
-		}
+		chains = restarted(s, chains, data, chance)
 	}
 	chains = s.Sweeps(chains, tt.K) // A sweep draws the hidden block first, so an exchange need only bring the views.
 	s.RememberState(chainsCell, chains)
@@ -85,6 +82,31 @@ func (tt *TrajectoryTempering) Loss(s *Step, data objectives.State) (_ *gorgonia
 	s.Recall(stepsCell, 1, 1, 0)
 	s.Before(func(stream *random.Stream) error { return tt.exchange(t, stream) })
 	return s.contrast(data, chains), nil
+}
+
+// restarted puts each chain back at a row of the data with some chance, so that no cluster is left without chains. With the same
+// chance it takes only half of that row's cells, since it is between clusters that modes form which no chain would ever visit.
+func restarted(s *Step, chains, data objectives.State, chance *gorgonia.Node) objectives.State {
+	column := s.Sum(chains[0][0], 1)
+	whole, half := s.Less(s.Uniform(column), chance), s.Scale(s.Less(s.Uniform(column), chance), 0.5)
+	for k, view := range s.Field.Model().Views() {
+		taken, x := whole, s.Stop(data[k][0])
+		if isDrawnAnew(s.trainer.problem, k) { // Otherwise a mixture that is no valid state could stay.
+			taken = s.Less(s.Uniform(x), s.Add(whole, half))
+		}
+		chains[k] = view.Statistics(s.Builder, s.Where(taken, x, chains[k][0]))
+	}
+	return chains
+}
+
+// isDrawnAnew reports whether a sweep draws every cell of view k from the hidden units and the other views.
+func isDrawnAnew(p Problem, k int) bool {
+	if k < len(p.Samplers) && p.Samplers[k] != nil {
+		if _, isGibbs := p.Samplers[k].(*samplers.Gibbs); !isGibbs {
+			return false
+		}
+	}
+	return p.Energy.Hidden() >= 0 && p.Energy.Affine(k)
 }
 
 // exchange does the work between two steps.
@@ -130,7 +152,15 @@ func (tt *TrajectoryTempering) exchange(t *Trainer, stream *random.Stream) error
 	case worth < slowBelow:
 		pace.Set(0, 0, max(leastPace, slowing*pace.At(0, 0)))
 	case worth > hastenAbove:
-		pace.Set(0, 0, min(1, hastening*pace.At(0, 0)))
+		pace.Set(0, 0, min(tt.fastestPace(), hastening*pace.At(0, 0)))
 	}
 	return err
+}
+
+// fastestPace is low where chains need restarts: once those end, nothing holds down the modes that no sample is in.
+func (tt *TrajectoryTempering) fastestPace() float64 {
+	if tt.Restart > 0 && tt.Start > 0 {
+		return 2 * latePace
+	}
+	return 1
 }

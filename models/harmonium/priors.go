@@ -32,7 +32,7 @@ const (
 	// That is believed only if every trial's two estimates lie within trustedGap.
 	leastGainOfLength, trustedGap = 0.005, 0.02
 	// Chains are stuck if some trial's two estimates lie this share apart. They then restart from the data, with this
-	// chance. That lets modes form far from the data, so trajectory tempering begins this early, to find and remove them.
+	// chance. That biases the modes' shares, so trajectory tempering begins this early, to put them right.
 	stuckGap, stuckRestart, stuckStart = 0.04, 0.05, 0.8
 	// Later trials are then scored by AIS of this many steps.
 	stuckSteps = 8 * roughSteps
