@@ -34,14 +34,12 @@ func (cd *CD) Loss(s *Step, data objectives.State) (*gorgonia.Node, error) {
 		return nil, fault.Atf("k", "contrastive divergence needs at least one sweep")
 	}
 	s.Means = cd.Visible == "mean"
-	chains := data
-	if cd.Persistent {
-		// Ending on the hidden block lets its draw share a product with the gradient.
-		chains = s.MoveHidden(s.Sweeps(s.MoveViews(s.RecallState("chains", s.Batch, data)), cd.K-1))
-		s.RememberState("chains", chains)
-	} else {
-		chains = s.Sweeps(data, cd.K)
+	if !cd.Persistent {
+		return s.contrast(data, s.Sweeps(data, cd.K)), nil
 	}
+	// Ending on the hidden block lets its draw share a product with the gradient.
+	chains := s.MoveHidden(s.Sweeps(s.MoveViews(s.RecallState("chains", s.Batch, data)), cd.K-1))
+	s.RememberState("chains", chains)
 	return s.contrast(data, chains), nil
 }
 

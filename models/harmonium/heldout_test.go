@@ -103,6 +103,21 @@ func TestAnRBMChoosesByHeldOutRowsAndResumesInTheMiddleOfThat(t *testing.T) {
 	}
 }
 
+func TestChainsRestartOnlyWhereClustersHoldThem(t *testing.T) {
+	for flipped, want := range map[float64]float64{0.03: stuckRestart, 0.35: 0} {
+		o := RBM(8)
+		o.Epochs = new(100)
+		m := modeltest.Must(o.Fit(t.Context(), clusters(1, 300, 30, flipped), random.New(1)))
+		if got := m.options.Solver.Part.(*optim.TrajectoryTempering).Restart; got != want || m.Training.Metrics["chosen.restart"] != want {
+			t.Errorf("with %g flipped, the chance of a restart is %g, want %g; the metrics are %v", flipped, got, want, m.Training.Metrics)
+		}
+		// The rows' own distribution scores −log 3 − 30 H(0.03) = −5.14.
+		if got := modeltest.Must(m.LogLikelihood(t.Context(), clusters(2, 1000, 30, flipped), nil, nil)).Mean; want > 0 && got < -6.5 {
+			t.Errorf("with restarts the likelihood is %.2f", got)
+		}
+	}
+}
+
 func TestOverfittingIsAvoidedByDefaultAndOtherwiseNamed(t *testing.T) {
 	data, test := clusters(1, 60, 90, 0.3), models.WithTest(clusters(2, 300, 90, 0.3))
 	o := EFH(40)

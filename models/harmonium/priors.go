@@ -31,10 +31,7 @@ const (
 	// If the second round gains less than this share of the likelihood, still longer training would only overfit.
 	// That is believed only if every trial's two estimates lie within trustedGap.
 	leastGainOfLength, trustedGap = 0.005, 0.02
-	// Chains are stuck if some trial's two estimates lie this share apart. They then restart from the data, with this
-	// chance. That biases the modes' shares, so trajectory tempering begins this early, to put them right.
-	stuckGap, stuckRestart, stuckStart = 0.04, 0.05, 0.8
-	// Later trials are then scored by AIS of this many steps.
+	// Where chains restart, a short AIS is unfair to the sharper model, so it has this many steps.
 	stuckSteps = 8 * roughSteps
 	// A short trial has no time to overfit, so a prior that is weaker than the usual one must lead by this share.
 	weakHandicap = 0.01
@@ -71,6 +68,7 @@ func (t *rbmTrainer) Choose(try tryFunc) (models.Kind, *models.Findings, error) 
 			entries = append(entries, e)
 		}
 	}
+	usual := entries[0].term
 	short, long := min(*t.options.Epochs, t.options.epochsFor(heatSteps, rows)), min(*t.options.Epochs, t.options.epochsFor(finalSteps, rows))
 	if err := c.run(*t.options, entries, short); err != nil {
 		return nil, nil, err
@@ -80,12 +78,14 @@ func (t *rbmTrainer) Choose(try tryFunc) (models.Kind, *models.Findings, error) 
 		finalists, entries = append(finalists, entry{term: best.term, score: best.score}), entries[len(prior.strengths):]
 	}
 	before, chosen := winner(finalists), *t.options
-	isStuck := c.unstick(&chosen)
+	isStuck, err := chosen.unstick(try, chosen.brief(usual, short))
+	if err != nil {
+		return nil, nil, err
+	}
 	if long > short {
 		if err := c.run(chosen, finalists, long); err != nil {
 			return nil, nil, err
 		}
-		isStuck = isStuck || c.unstick(&chosen)
 	}
 	best := winner(finalists)
 	chosen.Penalties = []objectives.Term{best.term}
@@ -110,41 +110,34 @@ func (t *rbmTrainer) Choose(try tryFunc) (models.Kind, *models.Findings, error) 
 	return &chosen, found, nil
 }
 
-// unstick has the chains of o restart if the trials so far show that they are stuck, and reports whether it did.
-func (c *contest) unstick(o *Options) bool {
-	tt, ok := o.Solver.Part.(*optim.TrajectoryTempering)
-	if !ok || tt.Restart > 0 || c.gap <= stuckGap {
-		return false
+// brief returns the options of a trial of one penalty.
+func (o *Options) brief(term objectives.Term, epochs int) *Options {
+	o = new(*o)
+	o.Penalties = []objectives.Term{term}
+	o.Epochs, o.Average = &epochs, 0 // The rate ends low, and where chains mix slowly a mean is worse than the last parameters.
+	if o.InitFrom == "" {
+		o.Hidden = min(o.Hidden, trialUnits)
 	}
-	restarting := *tt
-	restarting.Restart, restarting.Start = stuckRestart, min(tt.Start, stuckStart)
-	o.Solver.Part = &restarting
-	return true
-}
-
-// run scores each entry by its likelihood on held-out rows after some epochs. Where chains mix slowly, a trial says little
-// and its two estimates part. That doubt counts for an entry that is favoured, and against any other.
-func (c *contest) run(brief Options, entries []entry, epochs int) error {
-	brief.Epochs, brief.Average = &epochs, 0 // The rate ends low, and where chains mix slowly a mean is worse than the last parameters.
-	if brief.InitFrom == "" {
-		brief.Hidden = min(brief.Hidden, trialUnits)
-	}
-	if tt, ok := brief.Solver.Part.(*optim.TrajectoryTempering); ok {
+	if tt, ok := o.Solver.Part.(*optim.TrajectoryTempering); ok {
 		plain := *tt
 		if plain.K = min(tt.K, trialSweeps); tt.Restart == 0 {
 			plain.Start = 1
 		}
-		brief.Solver.Part = &plain
+		o.Solver.Part = &plain
 	}
+	return o
+}
+
+// run scores each entry by its likelihood on held-out rows after some epochs. Where chains mix slowly, a trial says little
+// and its two estimates part. That doubt counts for an entry that is favoured, and against any other.
+func (c *contest) run(o Options, entries []entry, epochs int) error {
 	steps := roughSteps
-	if c.gap > stuckGap { // A short AIS is unfair to the sharper model.
+	if tt, ok := o.Solver.Part.(*optim.TrajectoryTempering); ok && tt.Restart > 0 {
 		steps = stuckSteps
 	}
 	var trials []models.Trial
 	for _, e := range entries {
-		o := brief
-		o.Penalties = []objectives.Term{e.term}
-		trials = append(trials, models.Trial{Options: &o, Judge: func(ctx context.Context, fitted models.Model, held *dataset.Data, _ models.Progress) (models.Outcome, error) {
+		trials = append(trials, models.Trial{Options: o.brief(e.term, epochs), Judge: func(ctx context.Context, fitted models.Model, held *dataset.Data, _ models.Progress) (models.Outcome, error) {
 			low, high, err := fitted.(*Model).roughLikelihood(ctx, held, steps)
 			return models.Outcome{Low: low, High: high}, err
 		}})

@@ -134,9 +134,8 @@ func (t *trainer) curveWarning(progress models.Progress) string {
 		curve = append(curve, row[slices.Index(progress.History.Columns, reconstructionMetric)])
 	}
 	last, earlier := curve[n], curve[n-max(1, n/lastStretch)]
-	penalised := min(t.Schedule().SteadyFrom, n) // A penalty that starts late is meant to give up some of the fit.
-	switch lowest := slices.Min(curve[penalised:]); {
-	case last > relapse*lowest && relapse*last > curve[0]:
+	switch lowest := slices.Min(curve); {
+	case last > relapse*lowest && relapse*last > curve[0] && progress.BestEpoch < n/2: // A late best epoch shows that a penalty did this.
 		return fmt.Sprintf("Training was unstable: the reconstruction error ended at %.4g, after being as low as %.4g. Lower train.optimizer.rate.", last, lowest)
 	case last < negligibleError*curve[0]:
 	case progress.BestEpoch > 0 && progress.BestEpoch < n || t.options.shortened: // Held-out rows have spoken against more.

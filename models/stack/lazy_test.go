@@ -7,7 +7,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/harmonium/harmonium/internal/dense"
-	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/models/dataset"
 	"github.com/harmonium/harmonium/models/internal/modeltest"
 	_ "github.com/harmonium/harmonium/models/sparsecoding"
@@ -34,7 +33,7 @@ func TestEveryKindLearnsTheSameFromLazyRows(t *testing.T) {
 			})
 		}
 		features := func(data *dataset.Data) mat.Matrix {
-			var model models.Model = modeltest.Must(modeltest.Job{Config: "data: {views: [{name: x}, {name: y}]}\n" + config, Data: data}.Prepare(t)).End()
+			model := modeltest.Must(modeltest.Job{Config: "data: {views: [{name: x}, {name: y}]}\n" + config, Data: data}.Prepare(t)).End()
 			return modeltest.Must(model.Encode(t.Context(), data))
 		}
 		if !mat.Equal(features(lazy), features(held)) || reads.Load() == 0 {

@@ -21,7 +21,7 @@ func NPY(f *sheet.File, transposed bool) (*sheet.Sheet, error) {
 	}
 	s, err := a.Sheet(transposed)
 	isPlanar := len(a.Shape) == 4 && s != nil && len(s.Shape) == 3 && !slices.Equal(s.Shape, a.Shape[1:])
-	if err == nil && !(f.IsGzipped() || transposed || isPlanar || a.Fortran || a.Dtype.BigEndian || a.Dtype.IsText()) {
+	if err == nil && !f.IsGzipped() && !transposed && !isPlanar && !a.Fortran && !a.Dtype.BigEndian && !a.Dtype.IsText() {
 		s.Plain = &a.Dtype
 	}
 	return s, err
