@@ -62,6 +62,11 @@ func (c *coder) bind(rows int) (err error) {
 
 // code starts from codes, and overwrites them with the codes of x.
 func (c *coder) code(ctx context.Context, codes, x *dense.Matrix) error {
+	return c.codeFrom(ctx, new(int), codes, x)
+}
+
+// codeFrom is code for the rows from *next on. It leaves there the row to go on from, which is 0 once all are done.
+func (c *coder) codeFrom(ctx context.Context, next *int, codes, x *dense.Matrix) error {
 	for _, block := range x.Blocks() {
 		if !c.objective.Missing && (!kernel.AllFinite(block.F32) || !kernel.AllFinite(block.F64)) {
 			c.objective.Missing, c.solver = true, nil
@@ -72,15 +77,16 @@ func (c *coder) code(ctx context.Context, codes, x *dense.Matrix) error {
 			return err
 		}
 	}
-	for from := 0; from < x.Rows; from += c.coded.Rows {
+	for ; *next < x.Rows; *next += c.coded.Rows {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		to := min(from+c.coded.Rows, x.Rows)
+		from, to := *next, min(*next+c.coded.Rows, x.Rows)
 		if err := c.window(codes.Slice(from, to), x.Slice(from, to)); err != nil {
 			return err
 		}
 	}
+	*next = 0
 	return nil
 }
 

@@ -40,7 +40,6 @@ type trainer struct {
 	coder      *coder
 	meter      *meter
 	atomSolver optim.SparseSolver
-	lastDead   int // the atoms that were redrawn at the end of the last epoch
 
 	state
 }
@@ -55,6 +54,11 @@ type state struct {
 	Concluded score `json:"concluded"` // of every row under the latest atoms, if that is known
 
 	Remembered float64 `json:"remembered"` // the rows in the moments of mini-batches
+
+	// A step on all the rows can be long, so it may be interrupted, and is then taken up where it was.
+	Moved    bool `json:"moved"`     // its atoms have been moved
+	Coded    int  `json:"coded"`     // the rows that the pass under way has coded
+	LastDead int  `json:"last_dead"` // the atoms that were last redrawn
 }
 
 func newTrainer(m *Model, x *dense.Matrix, stream *random.Stream) (_ *trainer, err error) {
@@ -123,9 +127,8 @@ func (t *trainer) pursue(objective objectives.SparseCoding) (err error) {
 // started returns the number of penalties that apply so far.
 func (t *trainer) started() int { return len(t.problem.Objective.Penalties) }
 
-// Step implements models.Trainer. A step once begun is finished, so that a checkpoint can follow it.
+// Step implements models.Trainer. A step on a mini-batch is always finished, so that a checkpoint can follow it.
 func (t *trainer) Step(ctx context.Context, batch models.Batch) error {
-	ctx = context.WithoutCancel(ctx)
 	objective := t.objective
 	objective.Penalties = slices.DeleteFunc(slices.Clone(objective.Penalties), func(term objectives.Term) bool { return batch.Epoch < t.firstEpochOf(term) })
 	if len(objective.Penalties) != t.started() {
@@ -134,29 +137,32 @@ func (t *trainer) Step(ctx context.Context, batch models.Batch) error {
 		}
 	}
 	if t.batches != nil {
-		return t.stepOnBatch(ctx, batch)
+		return t.stepOnBatch(context.WithoutCancel(ctx), batch)
 	}
 	return t.stepOnAll(ctx, batch.Epoch)
 }
 
 // stepOnAll moves the atoms and then the codes, so that the objective it finds is that of the atoms as they are saved.
 func (t *trainer) stepOnAll(ctx context.Context, epoch int) error {
-	if epoch == 0 {
-		if err := t.coder.code(ctx, t.codes, t.x); err != nil {
+	if epoch == 0 && !t.Moved {
+		if err := t.coder.codeFrom(ctx, &t.Coded, t.codes, t.x); err != nil {
 			return err
 		}
 	}
-	if err := t.stepAtoms(); err != nil {
-		return err
-	}
-	if _, err := t.redraw(epoch); err != nil {
-		return err
+	if !t.Moved {
+		if err := t.stepAtoms(); err != nil {
+			return err
+		}
+		if _, err := t.redraw(epoch); err != nil {
+			return err
+		}
+		t.Moved = true
 	}
 	if err := t.conclude(ctx); err != nil {
 		return err
 	}
-	err := t.mergeTwins(ctx)
-	t.Running = t.Concluded
+	err := t.mergeTwins(context.WithoutCancel(ctx))
+	t.Running, t.Moved = t.Concluded, false
 	return err
 }
 
@@ -176,7 +182,7 @@ func (t *trainer) redraw(epoch int) (dead []int, err error) {
 	if !t.problem.Objective.Penalises(objectives.Atoms) {
 		dead = t.dictionary.Unused(t.codes.Tensor())
 	}
-	if t.lastDead = len(dead); len(dead) == 0 {
+	if t.LastDead = len(dead); len(dead) == 0 {
 		return nil, nil
 	}
 	t.dictionary.Draw(dead, t.seeds.Tensor(), t.stream.Fork(fmt.Sprint("redraw ", epoch)))
@@ -189,7 +195,7 @@ func (t *trainer) conclude(ctx context.Context) error {
 	if t.Concluded.Rows > 0 {
 		return nil
 	}
-	if err := t.coder.code(ctx, t.codes, t.x); err != nil {
+	if err := t.coder.codeFrom(ctx, &t.Coded, t.codes, t.x); err != nil {
 		return err
 	}
 	var all score
@@ -214,7 +220,7 @@ func (t *trainer) EndEpoch(epoch int) (models.Epoch, error) {
 		{Name: "objective", Value: objective},
 		{Name: "nonzeros", Value: t.Running.nonZeros()},
 		{Name: "kkt", Value: t.Epoch.Violation},
-		{Name: "redrawn", Value: float64(t.lastDead)},
+		{Name: "redrawn", Value: float64(t.LastDead)},
 	}}
 	t.Codes.add(t.Epoch)
 	t.Epoch, t.Running = tally{}, score{}

@@ -1,6 +1,8 @@
 package sparsecoding
 
 import (
+	"context"
+	"errors"
 	"math"
 	"math/rand/v2"
 	"reflect"
@@ -180,6 +182,38 @@ func TestResumingGivesTheSameBits(t *testing.T) {
 			if got := finish(t, second); !reflect.DeepEqual(got.Findings, want.Findings) || !reflect.DeepEqual(second.model.atoms, whole.model.atoms) {
 				t.Errorf("%v, resumed after %d steps: got %v, want %v", sets, steps, got.Findings, want.Findings)
 			}
+		}
+	}
+}
+
+// countdown is a context that is cancelled once it has been asked so many times.
+type countdown struct {
+	context.Context
+	left *int
+}
+
+func (c countdown) Err() error {
+	if *c.left--; *c.left < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestAStepOnAllRowsIsInterruptedAndTakenUp(t *testing.T) {
+	x, start := planted(1, 2*windowRows+50, 10, 8)
+	clear(start.Slice(4, 5).F64) // so that an atom is redrawn
+	begin := func() run { return prepare(t, newJob(x, start, "model.hidden=10", "train.epochs=2")) }
+	whole := begin()
+	want := finish(t, whole)
+	for _, asks := range []int{2, 4, 6, 9} { // within the first coding, after the atoms' step, and within each pass that follows
+		first, second := begin(), begin()
+		if err := first.Training.Run(countdown{t.Context(), &asks}); !errors.Is(err, context.Canceled) || first.Coded == 0 && !first.Moved {
+			t.Fatalf("no step was interrupted: %v", err)
+		}
+		first.HandOver(second.Run)
+		if got := finish(t, second); !reflect.DeepEqual(got, want) || !reflect.DeepEqual(second.model.atoms, whole.model.atoms) ||
+			!reflect.DeepEqual(second.Progress().History, whole.Progress().History) {
+			t.Errorf("got %v, want %v", got, want)
 		}
 	}
 }
