@@ -52,6 +52,14 @@ func TestThePagesLinkToWhatExists(t *testing.T) {
 	}
 }
 
+func TestOnlyTheReferenceTabulatesDefaults(t *testing.T) {
+	for name, text := range pages(t) {
+		if name != "docs/config.md" && strings.Contains(text, "| Default |") {
+			t.Errorf("%s has a column of defaults, which would go stale", name)
+		}
+	}
+}
+
 func TestEveryShippedConfigPassesCheckOrNamesItsData(t *testing.T) {
 	for line := range strings.Lines(newDesk(t).succeed("init").stdout) {
 		name, summary, _ := strings.Cut(strings.TrimSpace(line), " ")

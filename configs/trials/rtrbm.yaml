@@ -8,9 +8,10 @@ data:
 model:
   type: efh
   recurrent: true
-  penalties: [{type: l2, of: W, weight: 0.0001}, {type: l2, of: A_r_notes, weight: 0.0001}]
+  # The weights from the past overfit first, so they pay the most.
+  penalties: [{type: l2, of: W_notes, weight: 0.00007}, {type: l2, of: W_r, weight: 0.0007}, {type: l2, of: A_r_notes, weight: 0.0002}]
 train:
-  epochs: 40
-  solver: {type: cd, k: 10}
+  epochs: 120
+  solver: {type: cd, k: 20}
   optimizer: {type: adam, rate: 0.01, schedule: cosine}
 evaluate: [{type: loglik, within: 0.25, train_rows: 250}]
