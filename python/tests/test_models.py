@@ -32,9 +32,9 @@ def test_an_rbm_follows_its_parameters(rbm):
 
 
 def test_samples_follow_the_likelihood(rbm):
-    samples = rbm.sample(4000, steps=500)
+    samples = rbm.sample(4000, steps=5000)  # A chain takes about 450 sweeps to cross between the two modes.
     shares = np.bincount((samples @ 2 ** np.arange(4, -1, -1)).astype(int), minlength=32) / len(samples)
-    assert_allclose(shares, np.exp(rbm.score_samples(STATES)), atol=0.04)
+    assert_allclose(shares, np.exp(rbm.score_samples(STATES)), atol=0.03)
     assert_array_equal(rbm.sample(20), rbm.sample(20))
     assert not np.array_equal(rbm.sample(20), rbm.sample(20, random_state=2))
 
