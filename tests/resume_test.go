@@ -25,12 +25,12 @@ train: {epochs: 70, checkpoint: 2ms, solver: {type: trajectory-tempering, k: 1, 
 output: {report: false}
 `,
 	"recurrent": twoViews + `model: {type: dwh, hidden: 8, recurrent: true}
-train: {epochs: 300, checkpoint: 2ms, optimizer: adam}
+train: {epochs: 1000, checkpoint: 2ms, optimizer: adam}
 output: {report: false}
 `,
 	"deep": `data: {generate: planted}
 model: {type: dwh, hidden: 12, latent: [{name: g, size: 4}]}
-train: {epochs: 50, checkpoint: 2ms, solver: {type: cd, persistent: true}}
+train: {epochs: 200, checkpoint: 2ms, solver: {type: cd, persistent: true}}
 output: {report: false}
 `,
 	"stack": `data: {generate: planted}
@@ -77,7 +77,7 @@ func (d desk) interrupt(line string, delay time.Duration, signal os.Signal) (out
 
 const resume = "run -config e.yaml -out cut -resume -threads 1"
 
-func TestKillsChangeNoBits(t *testing.T) {
+func TestTwentyKillsChangeNoBits(t *testing.T) {
 	for name, config := range longRuns {
 		t.Run(name, func(t *testing.T) {
 			d := newDesk(t)
@@ -85,11 +85,7 @@ func TestKillsChangeNoBits(t *testing.T) {
 			d.writeViews(500)
 			d.succeed("run -config e.yaml -out whole -set train.checkpoint=0")
 			rng := rand.New(rand.NewPCG(4, 2))
-			kills := 8
-			if name == "harmonium" || name == "dictionary" {
-				kills = 20
-			}
-			for kill := range kills {
+			for kill := range 20 {
 				o, caught := d.interrupt(resume, time.Duration(rng.IntN(5000))*time.Microsecond, os.Kill)
 				if !caught || o.status != -1 {
 					t.Fatalf("start %d ended by itself, with status %d\n%s", kill, o.status, o.stderr)

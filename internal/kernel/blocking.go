@@ -35,7 +35,7 @@ const (
 	fetchColumns = 8 * tableColumns
 	// Making the tables costs about as much as looking them up for tableCostRows rows, so with few rows they are dearer.
 	tableCostRows, usualRows = 40, 100
-	// Reading A as bits costs about as much as one vector of columns, so smaller products than these do without.
+	// Reading A as bits costs about as much as one vector of columns. Smaller products than these would repay neither.
 	leastTableRows, leastTableVectors = 32, 3
 	// taskMarks is the fewest elements whose reading into bits is shared among threads.
 	taskMarks = 1 << 15

@@ -19,7 +19,7 @@ import (
 
 const (
 	// Chains are stuck if so many of them, after so many sweeps, still have this correlation with the rows that they began at.
-	// On the density benchmarks it is either under 0.05 or over 0.3.
+	// On the eight density benchmarks that were tried, it is either under 0.05 or over 0.3.
 	mixingChains, mixingSweeps, stuckCorrelation = 200, 300, 0.15
 	// They then restart from the data with this chance. That biases the modes' shares, so trajectory tempering begins this
 	// early, to put them right.

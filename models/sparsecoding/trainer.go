@@ -144,16 +144,8 @@ func (t *trainer) Step(ctx context.Context, batch models.Batch) error {
 
 // stepOnAll moves the atoms and then the codes, so that the objective it finds is that of the atoms as they are saved.
 func (t *trainer) stepOnAll(ctx context.Context, epoch int) error {
-	if epoch == 0 && !t.Moved {
-		if err := t.coder.codeFrom(ctx, &t.Coded, t.codes, t.x); err != nil {
-			return err
-		}
-	}
 	if !t.Moved {
-		if err := t.stepAtoms(); err != nil {
-			return err
-		}
-		if _, err := t.redraw(epoch); err != nil {
+		if err := t.moveAtoms(ctx, epoch); err != nil {
 			return err
 		}
 		t.Moved = true
@@ -163,6 +155,20 @@ func (t *trainer) stepOnAll(ctx context.Context, epoch int) error {
 	}
 	err := t.mergeTwins(context.WithoutCancel(ctx))
 	t.Running, t.Moved = t.Concluded, false
+	return err
+}
+
+// moveAtoms fits the atoms to the codes, which the first epoch has yet to find, and replaces the dead ones.
+func (t *trainer) moveAtoms(ctx context.Context, epoch int) error {
+	if epoch == 0 {
+		if err := t.coder.codeFrom(ctx, &t.Coded, t.codes, t.x); err != nil {
+			return err
+		}
+	}
+	if err := t.stepAtoms(); err != nil {
+		return err
+	}
+	_, err := t.redraw(epoch)
 	return err
 }
 
