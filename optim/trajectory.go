@@ -139,6 +139,9 @@ func (tt *TrajectoryTempering) exchange(t *Trainer, stream *random.Stream) error
 	if steps%offerEvery != 0 {
 		return nil
 	}
+	if err := t.trajectory.Hop(e, rows, stream); err != nil {
+		return err
+	}
 	share, err := t.trajectory.Offer(e, chains, stream)
 	if cell(exchangeCell).Set(0, 0, share); err != nil || steps > 0 {
 		return err

@@ -158,10 +158,7 @@ func (t *Trajectory) anneal(ctx context.Context, e *objectives.Energy, like []*t
 // Rows of the data show how the odds of their modes swing even when the reservoir has none of those modes.
 func (t *Trajectory) Drift(e *objectives.Energy, rows []*tensor.Dense) (_ float64, err error) {
 	defer memory.Recover(&err)
-	views := make([]*dense.Matrix, len(rows))
-	for k, x := range rows {
-		views[k] = dense.FromTensor(x)
-	}
+	views := matrices(rows)
 	t.load(e, 0)
 	changes, thenErr := t.freeEnergies(views)
 	gains, gainsErr := t.gains(e, 1)

@@ -73,3 +73,17 @@ func TestAnAuditFindsAMissedModeAndFollowsItsFall(t *testing.T) {
 		}
 	}
 }
+
+// No sample is in (1, 1, 1) when that mode comes to hold its share. A repeated row must count once, and a mean not at all.
+func TestAHopGivesAMissedModeOfTheDataItsShare(t *testing.T) {
+	at := func(tilt float64) toy { return toy{family: &layers.Bernoulli{}, w: 30, b: tilt - 15, c: -45} }
+	stream, now := random.New(4), at(-0.2)
+	path := must(samplers.NewTrajectory(now.energy(t), nil, 20000, 2, new(layers.Memory)))
+	must(0, path.Start(t.Context(), at(-6).energy(t), []*tensor.Dense{dense.Of(1, 3, []float64{0.5, 0.5, 0.5}).Tensor()}, stream))
+	must(path.Advance(now.energy(t), stream))
+	rows := dense.Of(4, 3, []float64{1, 1, 1, 0, 0, 0, 1, 1, 1, 1, 1, 0.99})
+	must(0, path.Hop(now.energy(t), []*tensor.Dense{rows.Tensor()}, stream))
+	chains := dense.New(dense.Float64, 2000, 3).Tensor()
+	must(path.Offer(now.energy(t), []*tensor.Dense{chains}, stream))
+	now.assertDraws(t, chains, math.NaN())
+}
