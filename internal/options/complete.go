@@ -38,7 +38,7 @@ func (f Field) Complete() error {
 		}
 		v.Set(copied)
 	case reflect.Struct:
-		return completeStruct(v)
+		return completeStruct(v, Choice{})
 	}
 	return nil
 }
@@ -49,7 +49,8 @@ func shallowCopy(pointer reflect.Value) reflect.Value {
 	return copied
 }
 
-func completeStruct(v reflect.Value) error {
+// completeStruct completes v. If v is a Choice, usual is its owner's default, whose options hold for a part of that name.
+func completeStruct(v reflect.Value, usual Choice) error {
 	var s, defaults Set
 	s.add(v, Field{})
 	defaults.add(Fresh(v.Type()), Field{})
@@ -58,15 +59,25 @@ func completeStruct(v reflect.Value) error {
 			return err
 		}
 		s.Fields = append(s.Fields, c.options().Fields...)
-		if c.Name() != "" {
+		switch {
+		case c.Name() == "":
+		case usual.Valid() && usual.Name() == c.Name():
+			defaults.Fields = append(defaults.Fields, usual.options().Fields...)
+		default:
 			defaults.Fields = append(defaults.Fields, Chosen(c.Table, c.Name()).Options().Fields...)
 		}
 	}
 	for _, option := range s.Fields {
-		if fallback, ok := defaults.Find(option.Key); ok && option.Unset() && fallback.Value.Type() == option.Value.Type() {
-			option.Value.Set(fallback.Value)
+		complete := option.Complete
+		if fallback, ok := defaults.Find(option.Key); ok && fallback.Value.Type() == option.Value.Type() {
+			if option.Unset() {
+				option.Value.Set(fallback.Value)
+			}
+			if option.Value.Kind() == reflect.Struct {
+				complete = func() error { return completeStruct(option.Value, fallback.OwnOptions().Choice) }
+			}
 		}
-		if err := option.Complete(); err != nil {
+		if err := complete(); err != nil {
 			return fault.At(option.Key, err)
 		}
 	}
