@@ -41,6 +41,9 @@ type Preset struct {
 // RecurrentName is the name of the presets' state.
 const RecurrentName = "r"
 
+// HiddenBiasName is the name of the presets' bias of the hidden units.
+const HiddenBiasName = "c"
+
 // SwitchName is the name of the presets' switches, which have a row for each view and a column for each hidden unit.
 const SwitchName = "s"
 
@@ -117,7 +120,7 @@ func (p Preset) Spec(views []layers.Block, hidden layers.Block) Spec {
 		addGiven(state)
 	}
 	hidden.Name = HiddenName
-	addOwn(hidden, HiddenName, "hidden", "c", "zeros")
+	addOwn(hidden, HiddenName, "hidden", HiddenBiasName, "zeros")
 	if p.Switches {
 		s := declare(SwitchName, strconv.Itoa(len(gated)), "hidden", "normal")
 		s.Mean, s.SD = p.SwitchStart, &sd
@@ -138,7 +141,7 @@ func (p Preset) mask(view, views, hidden int) []float64 {
 
 // symbolsAround renames, within the formula, the views whose names the presets use for something else.
 func symbolsAround(views []layers.Block) map[string]string {
-	reserved := []string{HiddenName, "hidden", "c", SwitchName, "z_h"}
+	reserved := []string{HiddenName, "hidden", HiddenBiasName, SwitchName, "z_h"}
 	for _, view := range views {
 		reserved = append(reserved, "W_"+view.Name, "b_"+view.Name, "m_"+view.Name, "z_"+view.Name)
 	}

@@ -66,6 +66,7 @@ type Options struct {
 	Recurrent   bool    `option:"recurrent" help:"conditions each row on r, the hidden means of the row before it" for:"rbm,efh,dwh,mvh,sa-mvh"`
 	Specific    float64 `option:"specific" help:"the share of the hidden units that each view has to itself" min:"0" max:"1" for:"mvh"`
 	SwitchStart float64 `option:"switch_start" help:"where the switches s start" for:"sa-mvh"`
+	Activity    float64 `option:"activity" help:"the chance that a Bernoulli hidden unit is on at the start, which is also its centre" above:"0" below:"1" for:"rbm"`
 
 	Parameters []layers.Declaration    `option:"parameters" help:"the matrices that the energy learns" for:"energy"`
 	Define     []objectives.Definition `option:"define" help:"named sub-expressions" for:"energy"`

@@ -15,6 +15,7 @@ import (
 	"github.com/harmonium/harmonium/objectives"
 	"github.com/harmonium/harmonium/optim"
 	"github.com/harmonium/harmonium/random"
+	"gonum.org/v1/gonum/mat"
 )
 
 // clusters returns binary rows that each copy one of three patterns, with a share of their cells flipped.
@@ -100,6 +101,42 @@ func TestAnRBMChoosesByHeldOutRowsAndResumesInTheMiddleOfThat(t *testing.T) {
 			t.Fatal(err)
 		}
 		assertSameParameters(t, whole, modeltest.Must(o.Fit(t.Context(), data, random.New(1), models.FromCheckpoint(path))), 0)
+	}
+}
+
+func TestAnRBMStartsAtItsActivity(t *testing.T) {
+	for _, center := range []bool{true, false} {
+		o, data := RBM(6), clusters(1, 50, 12, 0.1)
+		o.Epochs, o.Center, o.Activity, o.StartSD = new(0), center, 0.3, 1e-6
+		h := modeltest.Must(modeltest.Must(o.Fit(t.Context(), data, random.New(1))).Encode(t.Context(), data))
+		if low, high := mat.Min(h), mat.Max(h); low < 0.2999 || high > 0.3001 {
+			t.Errorf("with center %v, the hidden means are from %g to %g", center, low, high)
+		}
+	}
+}
+
+func TestAnRBMsRateSuitsItsSizeUnlessItIsGiven(t *testing.T) {
+	// Each column has the variance 1/4, so the rule gives 1.6 / √(100 × 400) for the wide model.
+	for _, c := range []struct {
+		columns int
+		given   *float64
+		want    float64
+	}{{400, nil, 0.008}, {4, nil, rbmFastest}, {400, new(0.003), 0.003}} {
+		o := RBM(400)
+		o.Epochs, o.Penalties, o.Optimizer.Part.(*optim.Adam).Rate = new(1), []objectives.Term{}, c.given
+		m := modeltest.Must(o.Fit(t.Context(), clusters(1, 200, c.columns, 0.5), random.New(1)))
+		if got := *m.options.Optimizer.Part.(*optim.Adam).Rate; got != c.want {
+			t.Errorf("with %d columns the rate is %g, want %g", c.columns, got, c.want)
+		}
+	}
+}
+
+func TestAnRBMWithAGivenViewTrainsByChainsFromTheRows(t *testing.T) {
+	o, data := RBM(4), dataset.Of(clusters(1, 60, 9, 0.1).Views[0].Rows, clusters(1, 60, 9, 0.1).Views[0].Rows)
+	o.Epochs, o.Penalties, data.Views[1].Given = new(1), []objectives.Term{}, true
+	m := modeltest.Must(o.Fit(t.Context(), data, random.New(1)))
+	if cd, ok := m.options.Solver.Part.(*optim.CD); !ok || cd.Persistent || cd.K != conditionalSweeps {
+		t.Errorf("the solver is %+v", m.options.Solver.Part)
 	}
 }
 

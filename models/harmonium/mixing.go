@@ -12,6 +12,7 @@ import (
 	"github.com/harmonium/harmonium/layers"
 	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/models/dataset"
+	"github.com/harmonium/harmonium/models/internal/setting"
 	"github.com/harmonium/harmonium/optim"
 	"github.com/harmonium/harmonium/random"
 	"github.com/harmonium/harmonium/samplers"
@@ -22,12 +23,12 @@ const (
 	// On the eight density benchmarks that were tried, it is either under 0.05 or over 0.3.
 	mixingChains, mixingSweeps, stuckCorrelation = 200, 300, 0.15
 	// They then restart from the data with this chance. That biases the modes' shares, so trajectory tempering begins this
-	// early, to put them right.
-	stuckRestart, stuckStart = 0.05, 0.8
+	// early, to put them right. If that would leave it fewer than stuckTempered steps, it begins sooner still, up to a limit.
+	stuckRestart, stuckStart, stuckTempered, earliestStart = 0.05, 0.8, 2000, 0.4
 )
 
 // unstick has the chains of o restart if those of a trial of brief are stuck, and reports whether it did.
-func (o *Options) unstick(try tryFunc, brief *Options) (bool, error) {
+func (o *Options) unstick(try tryFunc, brief *Options, steps int) (bool, error) {
 	tt, ok := o.Solver.Part.(*optim.TrajectoryTempering)
 	if !ok || tt.Restart > 0 || o.LabelView != "" || len(o.Latent) > 0 {
 		return false, nil
@@ -40,7 +41,8 @@ func (o *Options) unstick(try tryFunc, brief *Options) (bool, error) {
 		return false, err
 	}
 	restarting := *tt
-	restarting.Restart, restarting.Start = stuckRestart, min(tt.Start, stuckStart)
+	soon := max(setting.TwoDigits(1-stuckTempered/float64(steps)), earliestStart)
+	restarting.Restart, restarting.Start = stuckRestart, min(tt.Start, stuckStart, soon)
 	o.Solver.Part = &restarting
 	return true, nil
 }

@@ -56,7 +56,7 @@ type entry struct {
 // also show whether more training pays.
 func (t *rbmTrainer) Choose(try tryFunc) (models.Kind, *models.Findings, error) {
 	c := &contest{try: try, table: models.Table{Name: "penalties", Title: "The penalties that were tried", Header: []string{"penalty", "weight", "epochs", "score", "low", "high"}}}
-	var entries, finalists []entry
+	var entries []entry
 	rows := t.data[0].Rows
 	for _, prior := range priors {
 		for i, strength := range prior.strengths {
@@ -68,21 +68,18 @@ func (t *rbmTrainer) Choose(try tryFunc) (models.Kind, *models.Findings, error) 
 			entries = append(entries, e)
 		}
 	}
-	usual := entries[0].term
 	short, long := min(*t.options.Epochs, t.options.epochsFor(heatSteps, rows)), min(*t.options.Epochs, t.options.epochsFor(finalSteps, rows))
-	if err := c.run(*t.options, entries, short); err != nil {
-		return nil, nil, err
-	}
-	for _, prior := range priors {
-		best := winner(entries[:len(prior.strengths)])
-		finalists, entries = append(finalists, entry{term: best.term, score: best.score}), entries[len(prior.strengths):]
-	}
-	before, chosen := winner(finalists), *t.options
-	isStuck, err := chosen.unstick(try, chosen.brief(usual, short))
+	chosen := t.reopened()
+	isStuck, err := chosen.unstick(try, chosen.brief(entries[0].term, short), *chosen.Epochs*t.perEpoch)
 	if err != nil {
 		return nil, nil, err
 	}
-	if long > short {
+	finalists, err := c.heats(chosen, entries, short, isStuck)
+	if err != nil {
+		return nil, nil, err
+	}
+	before := winner(finalists) // with no score if chains are stuck, so that any length gains
+	if long > short || isStuck {
 		if err := c.run(chosen, finalists, long); err != nil {
 			return nil, nil, err
 		}
@@ -108,6 +105,25 @@ func (t *rbmTrainer) Choose(try tryFunc) (models.Kind, *models.Findings, error) 
 		t.planMonitor(long)
 	}
 	return &chosen, found, nil
+}
+
+// heats returns the best entry of each prior. Where chains are stuck, a short trial only favours the smoothest model, so
+// all but the weak ones go on, without a score.
+func (c *contest) heats(o Options, entries []entry, epochs int, isStuck bool) (finalists []entry, _ error) {
+	if isStuck {
+		for _, e := range entries {
+			if e.handicap == 0 {
+				finalists = append(finalists, entry{term: e.term, score: math.Inf(-1)})
+			}
+		}
+		return finalists, nil
+	}
+	err := c.run(o, entries, epochs)
+	for _, prior := range priors {
+		best := winner(entries[:len(prior.strengths)])
+		finalists, entries = append(finalists, entry{term: best.term, score: best.score}), entries[len(prior.strengths):]
+	}
+	return finalists, err
 }
 
 // brief returns the options of a trial of one penalty.

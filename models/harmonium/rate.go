@@ -51,12 +51,15 @@ const (
 )
 
 // chooseRates fills in the learning rates, unless the options give one.
-func (t *trainer) chooseRates(summaries []summary) {
+func (t *trainer) chooseRates() {
 	rule, ok := t.options.Optimizer.Part.(optim.Rule)
 	if !ok || rule.Pacing().Rate != nil {
 		return
 	}
-	pace, rate := rule.Pacing(), t.model.stableRate(t.model.demandOf(summaries), t.batch)*t.options.solverFactor()
+	pace, rate := rule.Pacing(), t.model.stableRate(t.model.demandOf(t.summaries), t.batch)*t.options.solverFactor()
+	if _, isAdam := rule.(*optim.Adam); isAdam && t.options.name == rbmName {
+		rate = t.rbmRate()
+	}
 	pace.Rate = new(setting.TwoDigits(rate))
 	scale := func(name string, factor float64) {
 		if !slices.ContainsFunc(pace.Rates, func(r optim.ParameterRate) bool { return r.Of == name }) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/models"
+	"github.com/harmonium/harmonium/optim"
 	"github.com/harmonium/harmonium/random"
 	"github.com/harmonium/harmonium/samplers"
 )
@@ -47,8 +48,12 @@ func (m *Model) reverse(ctx context.Context, rows []*dense.Matrix, how *models.E
 	// the chains freeze before the model's heaviest modes take over, and more steps help only slowly.
 	advice := fmt.Sprintf("Raise their steps from %d until they agree.", how.Steps)
 	if l.Reverse > l.Mean {
+		remedy := "end training with {type: trajectory-tempering, start: 0.9} as train.solver, as model.type: rbm does"
+		if _, isTempered := m.options.Solver.Part.(*optim.TrajectoryTempering); isTempered {
+			remedy = "give W a stronger l2 penalty, under which chains mix"
+		}
 		advice = fmt.Sprintf("As it is the higher, the model probably has too much of its mass in modes with few of these rows. "+
-			"Raise their steps from %d; if the gap stays, end training with {type: trajectory-tempering, start: 0.9} as train.solver, as model.type: rbm does.", how.Steps)
+			"Raise their steps from %d; if the gap stays, %s.", how.Steps, remedy)
 	}
 	l.Warnings = append(slices.Clip(l.Warnings), fmt.Sprintf("%sgives %.2f nats and AIS %.2f, so neither figure should be published. %s", reverseWarning, l.Reverse, l.Mean, advice))
 	return nil

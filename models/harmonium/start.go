@@ -3,6 +3,7 @@ package harmonium
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -24,8 +25,14 @@ func (t *preparation) start(stream *random.Stream) error {
 	if err := e.Initialize(stream, m.means); err != nil {
 		return fault.At("model", err)
 	}
+	centers := m.means
+	if _, isBernoulli := t.options.HiddenUnit.Part.(*layers.Bernoulli); isBernoulli && t.options.name == rbmName {
+		on, units := t.options.Activity, t.options.Hidden
+		matrix(e.Parameter(objectives.HiddenBiasName)).SetRow(0, slices.Repeat([]float64{math.Log(on / (1 - on))}, units))
+		centers = append(slices.Clip(centers), slices.Repeat([]float64{on}, units))
+	}
 	if t.options.Center {
-		if err := e.Center(m.means); err != nil {
+		if err := e.Center(centers); err != nil {
 			return err
 		}
 	}

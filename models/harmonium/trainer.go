@@ -53,7 +53,7 @@ func (t *trainer) compile(monitor *models.Monitor) error {
 		o.Epochs = new(stepper.UsualEpochs(t.perEpoch))
 		t.open = monitor == nil && (t.mayOverfit() || t.mayStayClosed())
 	}
-	t.chooseRates(t.summaries)
+	t.chooseRates()
 
 	joint := t.model.joint().For(t.data)
 	incomplete := slices.DeleteFunc(t.model.energy.Having(layers.Observed), func(k int) bool { return !t.summaries[k].missing })
