@@ -115,6 +115,24 @@ func TestAnRBMStartsAtItsActivity(t *testing.T) {
 	}
 }
 
+// Centring at the activity makes the weights cancel, in the views' natural parameters, when the hidden units are at that mean.
+func TestAnRBMIsCentredAtItsActivity(t *testing.T) {
+	o, data := RBM(6), clusters(1, 50, 12, 0.1)
+	o.Epochs, o.StartSD = new(0), 1
+	parameters := func() (weights, bias *dense.Matrix) {
+		e := modeltest.Must(o.Fit(t.Context(), data, random.New(1))).energy
+		return matrix(e.Parameter("W_" + e.Views()[0].Name)), matrix(e.Parameter("b_" + e.Views()[0].Name))
+	}
+	weights, bias := parameters()
+	o.Center = false
+	_, plain := parameters()
+	for i := range weights.Rows {
+		if got := bias.At(0, i) + o.Activity*mat.Sum(weights.Slice(i, i+1)); math.Abs(got-plain.At(0, i)) > 1e-5 {
+			t.Errorf("column %d has the natural parameter %g, want %g", i, got, plain.At(0, i))
+		}
+	}
+}
+
 func TestAnRBMsRateSuitsItsSizeUnlessItIsGiven(t *testing.T) {
 	// Each column has the variance 1/4, so the rule gives 1.6 / √(100 × 400) for the wide model.
 	for _, c := range []struct {
