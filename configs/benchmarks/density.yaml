@@ -1,5 +1,5 @@
 # The standard benchmarks of binary density estimation, with every default of the RBM. Needs `harmonium fetch density`.
-seed: 7001
+seed: 9001
 model: {type: rbm}
 evaluate: [{type: loglik, steps: 4000, rounds: 1, reverse: true}]
 variants:

@@ -158,6 +158,22 @@ func TestAnRBMWithAGivenViewTrainsByChainsFromTheRows(t *testing.T) {
 	}
 }
 
+func TestAStuckTrialGetsABoundedBenefitOfTheDoubt(t *testing.T) {
+	c := &contest{try: func(...models.Trial) ([]models.Outcome, error) {
+		return []models.Outcome{{Low: -34, High: -15}, {Low: -31, High: -25}, {Low: -29.5, High: -28.5}}, nil
+	}}
+	for restart, want := range map[float64]float64{0: 2, stuckRestart: 1} {
+		o, entries := RBM(8), make([]entry, 3)
+		for i := range entries {
+			entries[i].term.Weight = float64(i)
+		}
+		o.Solver.Part.(*optim.TrajectoryTempering).Restart = restart
+		if err := c.run(*o, entries, 1); err != nil || winner(entries).term.Weight != want {
+			t.Errorf("with a restart of %g, entry %g was to win: %v, %v", restart, want, entries, err)
+		}
+	}
+}
+
 func TestChainsRestartOnlyWhereClustersHoldThem(t *testing.T) {
 	for flipped, want := range map[float64]float64{0.03: stuckRestart, 0.35: 0} {
 		o := RBM(8)

@@ -32,7 +32,9 @@ const (
 	// That is believed only if every trial's two estimates lie within trustedGap.
 	leastGainOfLength, trustedGap = 0.005, 0.02
 	// Where chains restart, a short AIS is unfair to the sharper model, so it has this many steps.
-	stuckSteps = 8 * roughSteps
+	// Even then its reverse errs low, while AIS itself can flatter without bound. So the score is midway between the two, but at most
+	// mostBenefit of itself above the lower.
+	stuckSteps, mostBenefit = 8 * roughSteps, 0.1
 	// A short trial has no time to overfit, so a prior that is weaker than the usual one must lead by this share.
 	weakHandicap = 0.01
 )
@@ -147,9 +149,9 @@ func (o *Options) brief(term objectives.Term, epochs int) *Options {
 // run scores each entry by its likelihood on held-out rows after some epochs. Where chains mix slowly, a trial says little
 // and its two estimates part. That doubt counts for an entry that is favoured, and against any other.
 func (c *contest) run(o Options, entries []entry, epochs int) error {
-	steps := roughSteps
+	steps, benefit := roughSteps, 0.0
 	if tt, ok := o.Solver.Part.(*optim.TrajectoryTempering); ok && tt.Restart > 0 {
-		steps = stuckSteps
+		steps, benefit = stuckSteps, mostBenefit
 	}
 	var trials []models.Trial
 	for _, e := range entries {
@@ -161,7 +163,7 @@ func (c *contest) run(o Options, entries []entry, epochs int) error {
 	outcomes, err := c.try(trials...)
 	for i, o := range outcomes {
 		e := &entries[i]
-		if e.score = o.Low - e.handicap*math.Abs(o.Low); e.isFavored {
+		if e.score = min((o.Low+o.High)/2, o.Low+benefit*math.Abs(o.Low)) - e.handicap*math.Abs(o.Low); e.isFavored {
 			e.score = o.High
 		}
 		if gap := (o.High - o.Low) / math.Abs(o.Low); gap > c.gap {
