@@ -88,13 +88,6 @@ func raceScikitLearn(t testing.TB, rows int, methods ...optim.OMP) (ratios []flo
 	return ratios
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func TestOMPEqualsScikitLearn(t *testing.T) {
 	raceScikitLearn(t, 50, optim.OMP{NonZeros: 12}, optim.OMP{Error: 0.2})
 }

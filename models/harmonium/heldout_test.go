@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/harmonium/harmonium/internal/dense"
 	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/models/dataset"
@@ -15,7 +17,6 @@ import (
 	"github.com/harmonium/harmonium/objectives"
 	"github.com/harmonium/harmonium/optim"
 	"github.com/harmonium/harmonium/random"
-	"gonum.org/v1/gonum/mat"
 )
 
 // clusters returns binary rows that each copy one of three patterns, with a share of their cells flipped.
